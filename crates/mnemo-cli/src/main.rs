@@ -1,0 +1,2 @@
+//! Moves Claude Code's auto memory into a project wiki.
+fn main() {}

@@ -1,0 +1,1 @@
+//! Where Claude Code keeps a checkout's memory, and why.

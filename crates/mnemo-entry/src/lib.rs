@@ -1,0 +1,1 @@
+//! Wiki entries and the memory files they come from, as pure functions.

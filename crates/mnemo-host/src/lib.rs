@@ -1,0 +1,1 @@
+//! The machine and the checkout as plain values.

@@ -1,0 +1,1 @@
+//! A disposable SQLite copy of any wiki, for search and listings.

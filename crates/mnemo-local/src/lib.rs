@@ -1,0 +1,1 @@
+//! One user's config, binding, folder wikis and index as one handle.

@@ -1,0 +1,1 @@
+//! Connect, import, write and undo on any wiki.

@@ -1,0 +1,1 @@
+//! Removes private passages and refuses secrets.

@@ -1,0 +1,1 @@
+//! Claude Code's settings files: which count, what they say, and byte-preserving patches.

@@ -1,0 +1,1 @@
+//! A wiki kept as Markdown files in a folder.

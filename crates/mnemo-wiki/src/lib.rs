@@ -1,0 +1,1 @@
+//! The WikiClient trait, an in-memory wiki and the conformance suite.
