@@ -1,0 +1,82 @@
+use mnemo_host::git::{Identity, add_exclude, identity, remove_exclude, tracks};
+
+use crate::Sandbox;
+
+#[test]
+fn the_repository_identity_wins_field_by_field() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("repo");
+    sandbox.repo("other");
+    assert_eq!(identity(&sandbox.host("repo")), Identity::default());
+
+    sandbox.write(
+        "home/.gitconfig",
+        "[user]\nname = Test User\nemail = home@example.com\n",
+    );
+    sandbox.git("repo", "config user.email work@example.com");
+    let found = identity(
+        &sandbox
+            .host("repo")
+            .with_var("GIT_DIR", sandbox.path("other/.git")),
+    );
+    assert_eq!(found.name.as_deref(), Some("Test User"));
+    assert_eq!(found.email.as_deref(), Some("work@example.com"));
+}
+
+#[test]
+fn only_a_folder_with_tracked_files_is_tracked() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("repo");
+    sandbox.write("repo/notes/deep/a.md", "a");
+    sandbox.write("repo/loose/a.md", "a");
+    sandbox.git("repo", "add notes");
+
+    let host = sandbox
+        .host("elsewhere")
+        .with_var("GIT_INDEX_FILE", sandbox.path("no-index"));
+    assert!(tracks(&host, sandbox.path("repo/notes")));
+    for other in ["repo/loose", "repo/missing", "elsewhere"] {
+        assert!(!tracks(&host, sandbox.path(other)), "{other}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_missing_git_knows_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("repo");
+    sandbox.git("repo", "config user.name Test");
+    sandbox.write("repo/a.md", "a");
+    sandbox.git("repo", "add a.md");
+
+    let host = sandbox
+        .host("repo")
+        .with_var("PATH", sandbox.path("no-bin"));
+    assert_eq!(identity(&host), Identity::default());
+    assert!(!tracks(&host, "."));
+}
+
+#[test]
+fn an_exclude_line_is_added_once_and_taken_out_alone() {
+    let sandbox = Sandbox::new();
+    sandbox.repo("repo");
+    sandbox.git("repo", "worktree add --detach ../tree");
+    let exclude = sandbox.write("repo/.git/info/exclude", "*.log\r\n# mine");
+    sandbox.write("tree/mine", "");
+    let checkout = sandbox.locate("tree");
+
+    assert!(add_exclude(&checkout, "mine").unwrap());
+    assert!(!add_exclude(&checkout, "mine").unwrap());
+    assert_eq!(sandbox.git("tree", "status --porcelain"), "");
+    assert!(remove_exclude(&checkout, "mine").unwrap());
+    assert!(!remove_exclude(&checkout, "mine").unwrap());
+    assert_eq!(
+        std::fs::read_to_string(&exclude).unwrap(),
+        "*.log\r\n# mine\n"
+    );
+
+    std::fs::remove_dir_all(exclude.parent().unwrap()).unwrap();
+    assert!(add_exclude(&checkout, "mine").unwrap());
+    assert!(add_exclude(&checkout, "two\nlines").is_err());
+    assert!(!add_exclude(&sandbox.locate("plain"), "mine").unwrap());
+}
