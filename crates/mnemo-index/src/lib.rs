@@ -1,1 +1,43 @@
-//! A disposable SQLite copy of any wiki, for search and listings.
+//! A disposable SQLite copy of any wikis, for search, listings and the log.
+//!
+//! An [`Index`] follows each wiki's changes and holds nothing else, so its file can be deleted at
+//! any time. `docs/search.md` says how matching and ranking work.
+//!
+//! ```
+//! use mnemo_entry::{Author, Entry, EntryId, Form, Timestamp};
+//! use mnemo_index::{Filter, Index};
+//! use mnemo_wiki::{Action, Batch, BatchId, Change, Code, InMemoryWiki, WikiClient, Write};
+//!
+//! let (author, now) = (Author::new("Tester", ""), Timestamp::default());
+//! let mut entry = Entry::new(EntryId::derived(&[b"window"]), Form::Source, author.clone(), now);
+//! entry.title = "Release window".to_owned();
+//! entry.set_text("We ship on Tuesdays.");
+//! let change = Change::new(Code::derived(&[b"first"]).into(), Action::Add, author, now);
+//! let wiki = InMemoryWiki::new(Some("ACME".parse()?));
+//! wiki.apply(&Batch::new(BatchId::derived(&[b"first"]), vec![Write::new(entry, None, change).screen()?]))?;
+//!
+//! let index = Index::in_memory()?;
+//! index.update("acme", &wiki)?;
+//! let hits = index.search("when are we shipping?", &Filter::default())?;
+//! assert_eq!(hits[0].row.title, "Release window");
+//! assert_eq!(hits[0].snippet, "We ship on Tuesdays.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod database;
+mod error;
+mod filter;
+mod index;
+mod listing;
+mod log;
+mod row;
+mod search;
+mod sql;
+mod update;
+
+pub use error::IndexError;
+pub use filter::{Areas, Filter, Order};
+pub use index::Index;
+pub use log::{LogFilter, Logged};
+pub use row::Row;
+pub use search::Hit;

@@ -1,0 +1,173 @@
+//! Which entries a query is about.
+
+use mnemo_entry::{
+    Area, Author, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Surface, Timestamp,
+};
+use rusqlite::types::Value;
+
+use crate::sql::{Conditions, text};
+
+/// Which entries to list, count or search. The default is every live entry, newest first; a field
+/// that is `None` or empty restricts nothing.
+///
+/// ```
+/// let mut filter = mnemo_index::Filter::default();
+/// filter.space = Some(mnemo_entry::Space::Project);
+/// filter.limit = Some(20);
+/// ```
+#[derive(Debug, Default, Clone)]
+#[non_exhaustive]
+pub struct Filter {
+    /// The labels of the wikis to look in.
+    pub wikis: Vec<String>,
+    /// Hides the entries that show only in another project.
+    pub project: Option<ProjectKey>,
+    /// Any of these entries.
+    pub ids: Vec<EntryId>,
+    /// The entry with this key.
+    pub key: Option<Key>,
+    /// The entries with this name, in any letter case.
+    pub name: Option<String>,
+    /// Only this space.
+    pub space: Option<Space>,
+    /// Only this form.
+    pub form: Option<Form>,
+    /// Only this type.
+    pub entry_type: Option<EntryType>,
+    /// Only this kind.
+    pub kind: Option<Kind>,
+    /// Only what was imported from this surface.
+    pub surface: Option<Surface>,
+    /// Part of the author's name or e-mail address, in any letter case.
+    pub author: Option<String>,
+    /// The author, by [`Author::is`].
+    pub written_by: Option<Author>,
+    /// Updated at this moment or later.
+    pub since: Option<Timestamp>,
+    /// Updated at this moment or earlier.
+    pub until: Option<Timestamp>,
+    /// Which areas.
+    pub areas: Areas,
+    /// Only this subagent's own memory.
+    pub agent: Option<String>,
+    /// Only the sections of this page; `Some(None)` is the entries that have no parent.
+    pub parent: Option<Option<EntryId>>,
+    /// Only entries with a resolved link to this one.
+    pub links_to: Option<EntryId>,
+    /// Only entries that are another version of one, kept after a conflict.
+    pub conflicts_only: bool,
+    /// Leaves out what was imported from [`Surface::Instructions`].
+    pub without_instructions: bool,
+    /// Lists tombstones too. Events are only ever in the log.
+    pub tombstones: bool,
+    /// The order of a listing.
+    pub order: Order,
+    /// At most this many.
+    pub limit: Option<usize>,
+    /// How many to pass over first.
+    pub offset: usize,
+}
+
+/// Which areas of a project's wiki a [`Filter`] lets through.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Areas {
+    /// Every entry.
+    #[default]
+    All,
+    /// Entries without an area, and those of this one.
+    Visible(Option<Area>),
+    /// Entries of this area.
+    Only(Area),
+    /// Entries that have an area, but not this one.
+    Others(Option<Area>),
+}
+
+/// The order of a listing. Entries of the same moment follow their keys.
+#[derive(Debug, Default, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Order {
+    /// The last updated first.
+    #[default]
+    Newest,
+    /// The last updated last.
+    Oldest,
+    /// By the number in the key, the project's entries before the personal ones.
+    Key,
+    /// Pinned entries, then this author's, then the rest; newest first in each.
+    Brief(Author),
+}
+
+/// [`Author::is`] in SQL. It takes the [`author_values`].
+pub(crate) const IS_AUTHOR: &str = "(CASE WHEN ? = '' OR author_email = '' THEN author_name = ? ELSE author_email = ? COLLATE NOCASE END)";
+
+pub(crate) fn author_values(author: &Author) -> [Value; 3] {
+    [&author.email, &author.name, &author.email].map(text)
+}
+
+impl Filter {
+    pub(crate) fn conditions(&self) -> Conditions {
+        let mut all = Conditions::within(&self.wikis, self.project.as_ref());
+        all.and(
+            if self.tombstones {
+                "state <> 'event'"
+            } else {
+                "state = 'live'"
+            },
+            [],
+        );
+        if !self.ids.is_empty() {
+            // One value, since SQLite limits the number of `?`s.
+            let ids = serde_json::to_string(&self.ids).unwrap_or_default();
+            all.and(
+                "id IN (SELECT unhex(value) FROM json_each(?))",
+                [ids.into()],
+            );
+        }
+        if let Some(key) = &self.key {
+            all.and("number = ? AND key = ?", [key.number().into(), text(key)]);
+        }
+        all.given(
+            "folded_name = ?",
+            self.name.as_deref().map(str::to_lowercase),
+        );
+        all.given("space = ?", self.space.map(text));
+        all.given("form = ?", self.form.map(text));
+        all.given("type = ?", self.entry_type.map(text));
+        all.given("kind = ?", self.kind.map(text));
+        all.given("surface = ?", self.surface.map(text));
+        all.given(
+            "instr(folded_author, ?)",
+            self.author.as_deref().map(str::to_lowercase),
+        );
+        if let Some(author) = &self.written_by {
+            all.and(IS_AUTHOR, author_values(author));
+        }
+        all.given("updated >= ?", self.since.map(Timestamp::millis));
+        all.given("updated <= ?", self.until.map(Timestamp::millis));
+        let or_null = |area: &Option<Area>| [area.as_ref().map_or(Value::Null, text)];
+        match &self.areas {
+            Areas::All => {}
+            Areas::Visible(area) => all.and("(area IS NULL OR area = ?)", or_null(area)),
+            Areas::Only(area) => all.and("area = ?", [text(area)]),
+            Areas::Others(area) => all.and("area IS NOT NULL AND area IS NOT ?", or_null(area)),
+        }
+        all.given("agent = ?", self.agent.clone());
+        let blob = |id: EntryId| id.to_bytes().to_vec();
+        match self.parent {
+            Some(None) => all.and("parent IS NULL", []),
+            parent => all.given("parent = ?", parent.flatten().map(blob)),
+        }
+        all.given(
+            "n IN (SELECT source FROM links WHERE target = ?)",
+            self.links_to.map(blob),
+        );
+        if self.conflicts_only {
+            all.and("conflict_of IS NOT NULL", []);
+        }
+        if self.without_instructions {
+            all.and("surface IS NOT ?", [text(Surface::Instructions)]);
+        }
+        all
+    }
+}

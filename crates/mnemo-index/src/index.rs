@@ -1,0 +1,116 @@
+//! The handle.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use camino::Utf8Path;
+use mnemo_wiki::WikiClient;
+
+use crate::database::Database;
+use crate::update::{self, Pages};
+use crate::{Filter, Hit, IndexError, LogFilter, Logged, Row, listing, log, search};
+
+/// A copy of some wikis, each under a label of the caller's choice.
+///
+/// Threads can share one handle, and processes one file. Queries answer from the last
+/// [`update`](Self::update); they never ask a wiki.
+#[derive(Debug)]
+pub struct Index {
+    database: Mutex<Database>,
+}
+
+impl Index {
+    /// Opens the index at `path`. A missing or unreadable file, or one of another version, becomes
+    /// an empty index. Only the owner can read it.
+    ///
+    /// `wait` bounds each wait for another process, after which a call gives [`IndexError::Busy`].
+    pub fn open(path: &Utf8Path, wait: Duration) -> Result<Self, IndexError> {
+        Database::open(path, wait).map(Self::new)
+    }
+
+    /// An empty index that touches no file.
+    pub fn in_memory() -> Result<Self, IndexError> {
+        Database::in_memory(true).map(Self::new)
+    }
+
+    /// An empty index in memory that only lists, and is much quicker to fill: for dry runs.
+    pub fn without_search() -> Result<Self, IndexError> {
+        Database::in_memory(false).map(Self::new)
+    }
+
+    fn new(database: Database) -> Self {
+        Self {
+            database: Mutex::new(database),
+        }
+    }
+
+    /// Takes in what `wiki` has written since the last update under `label`. With nothing new,
+    /// nothing is written. To see hand edits, call [`WikiClient::refresh`] first.
+    pub fn update(&self, label: &str, wiki: &dyn WikiClient) -> Result<(), IndexError> {
+        loop {
+            let cursor = self.database().read(|db| update::cursor(db, label))?;
+            // No lock is held here: the wiki may be slow, or take locks of its own.
+            let Some(pages) = Pages::after(cursor.as_ref(), wiki)? else {
+                return Ok(());
+            };
+            let mut database = self.database();
+            let searchable = database.is_searchable();
+            let stored = database.write(|db| {
+                let first = update::cursor(db, label)? == cursor;
+                first
+                    .then(|| pages.store(db, label, searchable))
+                    .transpose()
+            })?;
+            if stored.is_some() && !pages.more {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Starts again from an empty index, also when the file is damaged. Update it afterwards.
+    ///
+    /// If this handle met damage that another process has since cured, that one's work is kept.
+    pub fn reset(&self) -> Result<(), IndexError> {
+        self.database().reset()
+    }
+
+    /// The entries that pass `filter`, in its order.
+    pub fn list(&self, filter: &Filter) -> Result<Vec<Row>, IndexError> {
+        self.database().read(|db| listing::list(db, filter))
+    }
+
+    /// How many entries pass `filter`, whatever its limit and offset.
+    pub fn count(&self, filter: &Filter) -> Result<usize, IndexError> {
+        self.database().read(|db| listing::count(db, filter))
+    }
+
+    /// The live entries that pass `filter` and hold any word of `query`, best first. Any text is a
+    /// valid query. The filter's order is not used.
+    pub fn search(&self, query: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
+        self.searchable()?
+            .read(|db| search::search(db, query, filter))
+    }
+
+    /// The few live entries that clearly match a chat prompt, best first; none on a weak match.
+    /// Of a long prompt only the start and the end are read.
+    pub fn recall(&self, prompt: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
+        self.searchable()?
+            .read(|db| search::recall(db, prompt, filter))
+    }
+
+    /// The revisions and events that pass `filter`, newest first. One entry's revisions are always
+    /// in the reverse of their writing, even when the writers' clocks disagree.
+    pub fn log(&self, filter: &LogFilter) -> Result<Vec<Logged>, IndexError> {
+        self.database().read(|db| log::read(db, filter))
+    }
+
+    fn database(&self) -> MutexGuard<'_, Database> {
+        self.database.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn searchable(&self) -> Result<MutexGuard<'_, Database>, IndexError> {
+        Some(self.database())
+            .filter(|database| database.is_searchable())
+            .ok_or(IndexError::NoSearch)
+    }
+}

@@ -1,0 +1,65 @@
+//! Listing and counting entries.
+
+use rusqlite::{Connection, Result};
+
+use crate::filter::{IS_AUTHOR, author_values};
+use crate::sql::{Conditions, integer};
+use crate::{Filter, Order, Row};
+
+const NEWEST: &str = "updated DESC, number DESC, space DESC";
+
+pub(crate) fn list(db: &Connection, filter: &Filter) -> Result<Vec<Row>> {
+    let all = filter.conditions();
+    let (order, groups) = match &filter.order {
+        Order::Newest => (NEWEST, vec![all]),
+        Order::Oldest => ("updated, number, space", vec![all]),
+        Order::Key => ("space DESC, wiki, number", vec![all]),
+        // Three walks along an index can each stop at the limit, where one sort reads every entry.
+        Order::Brief(author) => {
+            let (mut pinned, mut own, mut rest) = (all.clone(), all.clone(), all);
+            pinned.and("pinned", []);
+            own.and(
+                &format!("NOT pinned AND {IS_AUTHOR}"),
+                author_values(author),
+            );
+            rest.and(
+                &format!("NOT pinned AND NOT {IS_AUTHOR}"),
+                author_values(author),
+            );
+            (NEWEST, vec![pinned, own, rest])
+        }
+    };
+    let (mut rows, mut offset) = (Vec::new(), filter.offset);
+    for group in groups {
+        let room = filter.limit.unwrap_or(usize::MAX) - rows.len();
+        if room == 0 {
+            break;
+        }
+        let (columns, conditions) = (Row::COLUMNS, group.sql());
+        let sql = format!(
+            "SELECT {columns} FROM entries WHERE {conditions} ORDER BY {order} LIMIT ? OFFSET ?"
+        );
+        let mut statement = db.prepare_cached(&sql)?;
+        for row in statement.query_map(group.values([integer(room), integer(offset)]), Row::read)? {
+            rows.push(row?);
+        }
+        offset = if rows.is_empty() && offset > 0 {
+            offset.saturating_sub(count_where(db, &group)?)
+        } else {
+            0
+        };
+    }
+    Ok(rows)
+}
+
+pub(crate) fn count(db: &Connection, filter: &Filter) -> Result<usize> {
+    count_where(db, &filter.conditions())
+}
+
+fn count_where(db: &Connection, conditions: &Conditions) -> Result<usize> {
+    let sql = format!("SELECT count(*) FROM entries WHERE {}", conditions.sql());
+    let count: u32 = db
+        .prepare_cached(&sql)?
+        .query_row(conditions.values([]), |row| row.get(0))?;
+    Ok(count as usize)
+}

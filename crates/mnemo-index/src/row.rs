@@ -1,0 +1,126 @@
+//! An entry without its body.
+
+use mnemo_entry::{
+    Area, Author, EntryId, EntryType, Form, Key, Kind, ProjectKey, Ref, Space, State, Surface,
+    Timestamp,
+};
+use mnemo_wiki::Revision;
+use serde::Serialize;
+
+use crate::sql::Columns;
+
+/// What listings show of an [`Entry`](mnemo_entry::Entry) at its current revision.
+///
+/// A tombstone's row keeps the title, name, type, area, source file, surface, origin and ref of
+/// its last live revision.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Row {
+    /// The label of its wiki.
+    #[serde(skip)]
+    pub wiki: String,
+    /// Who reads it.
+    pub space: Space,
+    /// Its identity.
+    pub id: EntryId,
+    /// Its current revision.
+    pub revision: Revision,
+    /// Live, or why not.
+    pub state: State,
+    /// Its short handle.
+    pub key: Option<Key>,
+    /// Its file and page name.
+    pub name: String,
+    /// Its title.
+    pub title: String,
+    /// What it is about.
+    pub description: Option<String>,
+    /// [`Entry::summary`](mnemo_entry::Entry::summary), as one line of at most 400 characters.
+    pub summary: String,
+    /// Source, page or section.
+    pub form: Form,
+    /// Claude Code's memory type.
+    #[serde(rename = "type")]
+    pub entry_type: Option<EntryType>,
+    /// What sort of knowledge it is.
+    pub kind: Option<Kind>,
+    /// Who made it.
+    pub author: Author,
+    /// When it was first written.
+    pub created: Timestamp,
+    /// When its content last changed.
+    pub updated: Timestamp,
+    /// Its part of the project wiki.
+    pub area: Option<Area>,
+    /// For a personal entry, the one project in which it shows.
+    pub project: Option<ProjectKey>,
+    /// The subagent whose own memory it is.
+    pub agent: Option<String>,
+    /// Whether briefs lead with it.
+    pub pinned: bool,
+    /// Whether it is policy text that nobody has accepted yet.
+    pub unreviewed: bool,
+    /// For a section, its page.
+    pub parent: Option<EntryId>,
+    /// The entry that it is another version of.
+    pub conflict_of: Option<EntryId>,
+    /// For a tombstone, the entry that took its place.
+    pub successor: Option<EntryId>,
+    /// The name of the file that it was imported from.
+    pub source_file: Option<String>,
+    /// What sort of file that was.
+    pub surface: Option<Surface>,
+    /// The link text that `MEMORY.md` gave that file.
+    pub index_title: Option<String>,
+    /// The opaque hash of the machine and folder that it was imported from.
+    #[serde(skip)]
+    pub origin: Option<String>,
+    /// The ref of an imported entry.
+    #[serde(rename = "ref")]
+    pub import_ref: Option<Ref>,
+    /// The size of its body.
+    pub bytes: usize,
+}
+
+impl Row {
+    pub(crate) const COLUMNS: &str = "wiki, space, id, revision, state, key, name, title, description, summary, \
+        form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
+        parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes";
+
+    pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
+        let mut next = Columns::of(row);
+        Ok(Self {
+            wiki: next.value()?,
+            space: next.word()?,
+            id: EntryId::from_bytes(next.value()?),
+            revision: Revision::from_bytes(next.value()?),
+            state: next.word()?,
+            key: next.optional_word()?,
+            name: next.value()?,
+            title: next.value()?,
+            description: next.value()?,
+            summary: next.value()?,
+            form: next.word()?,
+            entry_type: next.optional_word()?,
+            kind: next.optional_word()?,
+            author: next.author()?,
+            created: next.time()?,
+            updated: next.time()?,
+            area: next.optional_word()?,
+            project: next.optional_word()?,
+            agent: next.value()?,
+            pinned: next.value()?,
+            unreviewed: next.value()?,
+            parent: next.optional_id(EntryId::from_bytes)?,
+            conflict_of: next.optional_id(EntryId::from_bytes)?,
+            successor: next.optional_id(EntryId::from_bytes)?,
+            source_file: next.value()?,
+            surface: next.optional_word()?,
+            index_title: next.value()?,
+            origin: next.value()?,
+            import_ref: next.optional_id(Ref::from_bytes)?,
+            bytes: next.value::<u32>()? as usize,
+        })
+    }
+}

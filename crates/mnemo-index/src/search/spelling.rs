@@ -1,0 +1,97 @@
+//! Guessing what a word that no entry holds was meant as.
+
+use std::cmp::Reverse;
+
+use rusqlite::{Connection, Result, params};
+
+const MOST_GUESSES: usize = 6;
+/// Bounds the work in a vocabulary that is full of hashes.
+const MOST_READ: i64 = 20_000;
+
+/// The terms that start with `word`, else those a small typo away, each with its number of entries.
+pub(super) fn guesses(db: &Connection, word: &str, stem: &str) -> Result<Vec<(String, u32)>> {
+    let (letters, stem): (Vec<char>, Vec<char>) = (word.chars().collect(), stem.chars().collect());
+    let [first, second, _, ..] = letters[..] else {
+        return Ok(Vec::new());
+    };
+    let mut found = Vec::new();
+    starting_with(db, word, |term, entries| {
+        found.push((0, Reverse(entries), term.to_owned()))
+    })?;
+    // A number that is one digit off is another number, not a typo.
+    if found.is_empty() && letters.len() >= 4 && letters.iter().all(|letter| letter.is_alphabetic())
+    {
+        let allowed = if stem.len() >= 8 { 2 } else { 1 };
+        let (mut known, mut table) = (Vec::new(), Vec::new());
+        for start in [String::from(first), String::from_iter([second, first])] {
+            starting_with(db, &start, |term, entries| {
+                known.clear();
+                known.extend(term.chars());
+                let mut distance = edits(&stem, &known, allowed, &mut table);
+                if letters != stem {
+                    distance = distance.min(edits(&letters, &known, allowed, &mut table));
+                }
+                // A typo can keep the stemmer from taking the ending off: "configuraton", "deplyoment".
+                if known.len() >= 5 && (known.len()..=known.len() + 5).contains(&letters.len()) {
+                    distance = distance
+                        .min(1 + edits(&letters[..known.len()], &known, allowed - 1, &mut table));
+                }
+                if distance <= allowed {
+                    found.push((distance, Reverse(entries), term.to_owned()));
+                }
+            })?;
+        }
+    }
+    found.sort_unstable();
+    found.dedup();
+    let nearest = found.first().map(|guess| guess.0);
+    let found = found
+        .into_iter()
+        .take_while(|guess| Some(guess.0) == nearest)
+        .take(MOST_GUESSES);
+    Ok(found
+        .map(|(_, Reverse(entries), term)| (term, entries))
+        .collect())
+}
+
+fn starting_with(db: &Connection, start: &str, mut each: impl FnMut(&str, u32)) -> Result<()> {
+    let mut statement =
+        db.prepare_cached("SELECT term, entries FROM terms WHERE term >= ? AND term < ? LIMIT ?")?;
+    let mut rows = statement.query(params![start, format!("{start}{}", char::MAX), MOST_READ])?;
+    while let Some(row) = rows.next()? {
+        each(row.get_ref(0)?.as_str()?, row.get(1)?);
+    }
+    Ok(())
+}
+
+/// How many letters must be added, dropped, changed or swapped with a neighbour to make `a` into
+/// `b`, or some number over `allowed`. `table` is scratch space.
+fn edits(a: &[char], b: &[char], allowed: usize, table: &mut Vec<usize>) -> usize {
+    if a.len().abs_diff(b.len()) > allowed {
+        return allowed + 1;
+    }
+    let width = b.len() + 1;
+    table.clear();
+    table.extend(0..width);
+    for i in 1..=a.len() {
+        table.push(i);
+        for j in 1..width {
+            let here = table.len();
+            let changed = table[here - width - 1] + usize::from(a[i - 1] != b[j - 1]);
+            let mut least = changed
+                .min(table[here - 1] + 1)
+                .min(table[here - width] + 1);
+            if i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1] {
+                least = least.min(table[here - 2 * width - 2] + 1);
+            }
+            table.push(least);
+        }
+        if table[i * width..]
+            .iter()
+            .all(|&distance| distance > allowed)
+        {
+            return allowed + 1;
+        }
+    }
+    table[table.len() - 1]
+}

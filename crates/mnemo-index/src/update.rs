@@ -1,0 +1,225 @@
+//! Taking in a wiki's changes.
+
+use std::collections::BTreeMap;
+
+use mnemo_entry::text::one_line;
+use mnemo_entry::{Area, Entry, EntryId, EntryType, Key, Kind, ProjectKey, Ref, Space};
+use mnemo_wiki::{Cursor, Version, WikiClient, WikiError};
+use rusqlite::{Connection, OptionalExtension, Result, params};
+
+use crate::sql::{folded, integer};
+use crate::{log, search};
+
+/// About how much is read from a wiki for one transaction. More is quicker, but takes more memory
+/// and keeps readers waiting for longer.
+const TRANSACTION_BYTES: usize = 4 << 20;
+const BYTES_BESIDE_BODY: usize = 1000;
+const SUMMARY_CHARS: usize = 400;
+
+pub(crate) fn cursor(db: &Connection, label: &str) -> Result<Option<Cursor>> {
+    let mut statement = db.prepare_cached("SELECT cursor FROM wikis WHERE label = ?")?;
+    statement
+        .query_row([label], |row| row.get::<_, String>(0).map(Cursor::new))
+        .optional()
+}
+
+/// The pages of changes that one transaction stores.
+pub(crate) struct Pages {
+    space: Space,
+    versions: Vec<Version>,
+    cursor: Cursor,
+    reset: bool,
+    pub(crate) more: bool,
+}
+
+impl Pages {
+    /// The next pages, or `None` when there is nothing to store.
+    pub(crate) fn after(
+        start: Option<&Cursor>,
+        wiki: &dyn WikiClient,
+    ) -> Result<Option<Self>, WikiError> {
+        let (mut versions, mut bytes, mut reset) = (Vec::new(), 0, false);
+        let mut cursor = start.cloned();
+        loop {
+            let page = wiki.changes(cursor.as_ref())?;
+            // A back end that promises more without moving would keep us here for ever.
+            let more = page.more && cursor.as_ref() != Some(&page.cursor);
+            if page.reset {
+                versions.clear();
+                reset = true;
+            }
+            bytes += page
+                .versions
+                .iter()
+                .map(|version| version.entry.body.len() + BYTES_BESIDE_BODY)
+                .sum::<usize>();
+            versions.extend(page.versions);
+            if more && bytes < TRANSACTION_BYTES {
+                cursor = Some(page.cursor);
+            } else if versions.is_empty()
+                && !reset
+                && start.is_none_or(|start| *start == page.cursor)
+            {
+                return Ok(None);
+            } else {
+                return Ok(Some(Self {
+                    space: wiki.info()?.space(),
+                    versions,
+                    cursor: page.cursor,
+                    reset,
+                    more,
+                }));
+            }
+        }
+    }
+
+    pub(crate) fn store(&self, db: &Connection, label: &str, searchable: bool) -> Result<()> {
+        if self.reset {
+            forget(db, label, searchable)?;
+        }
+        let mut newest: BTreeMap<i64, Option<&Entry>> = BTreeMap::new();
+        for version in &self.versions {
+            let n = store_version(db, (label, self.space), version)?;
+            newest.insert(n, Some(&version.entry).filter(|entry| entry.is_live()));
+        }
+        if searchable {
+            search::replace(db, &newest)?;
+        }
+        db.execute(
+            "INSERT OR REPLACE INTO wikis VALUES(?, ?)",
+            [label, self.cursor.as_str()],
+        )?;
+        Ok(())
+    }
+}
+
+fn forget(db: &Connection, label: &str, searchable: bool) -> Result<()> {
+    if searchable {
+        let mut statement = db.prepare("SELECT n FROM entries WHERE wiki = ?")?;
+        let gone = statement
+            .query_map([label], |row| Ok((row.get(0)?, None)))?
+            .collect::<Result<_>>()?;
+        search::replace(db, &gone)?;
+    }
+    db.execute(
+        "DELETE FROM links WHERE source IN (SELECT n FROM entries WHERE wiki = ?)",
+        [label],
+    )?;
+    db.execute("DELETE FROM entries WHERE wiki = ?", [label])?;
+    db.execute("DELETE FROM log WHERE wiki = ?", [label])?;
+    Ok(())
+}
+
+/// Writes the entry's row, links and log line, and gives the row's number.
+fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Result<i64> {
+    let entry = &version.entry;
+    let earlier: Option<(i64, i64, String)> = db
+        .prepare_cached("SELECT n, log_time, title FROM entries WHERE id = ? AND wiki = ?")?
+        .query_row(params![entry.id.to_bytes(), wiki.0], |row| row.try_into())
+        .optional()?;
+    // A revision never sorts before the one that it replaced, whatever its writer's clock said.
+    let log_time = version
+        .change
+        .at
+        .millis()
+        .max(earlier.as_ref().map_or(0, |(_, time, _)| *time));
+    if let Some((n, ..)) = &earlier {
+        db.prepare_cached("DELETE FROM links WHERE source = ?")?
+            .execute([n])?;
+    }
+    let (n, title) = match &earlier {
+        Some((n, _, title)) if !entry.is_live() => {
+            bury(db, *n, version, log_time)?;
+            (*n, title)
+        }
+        _ => (
+            write_row(
+                db,
+                earlier.as_ref().map(|(n, ..)| *n),
+                wiki,
+                version,
+                log_time,
+            )?,
+            &entry.title,
+        ),
+    };
+    for target in entry.links.values() {
+        db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?
+            .execute(params![target.to_bytes(), n])?;
+    }
+    log::append(db, wiki, version, title, log_time)?;
+    Ok(n)
+}
+
+fn write_row(
+    db: &Connection,
+    n: Option<i64>,
+    (label, space): (&str, Space),
+    version: &Version,
+    log_time: i64,
+) -> Result<i64> {
+    let entry = &version.entry;
+    let source = entry.provenance.as_ref();
+    let sql = "INSERT OR REPLACE INTO entries \
+        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+    db.prepare_cached(sql)?.insert(params![
+        n,
+        label,
+        space.as_str(),
+        entry.id.to_bytes(),
+        version.revision.to_bytes(),
+        entry.state.as_str(),
+        entry.key.as_ref().map(Key::to_string),
+        entry.key.as_ref().map(Key::number),
+        entry.name,
+        entry.name.to_lowercase(),
+        entry.title,
+        entry.description,
+        one_line(entry.summary(), SUMMARY_CHARS),
+        entry.form.as_str(),
+        entry.entry_type.map(EntryType::as_str),
+        entry.kind.map(Kind::as_str),
+        entry.author.name,
+        entry.author.email,
+        folded(&entry.author),
+        entry.created.millis(),
+        entry.updated.millis(),
+        entry.area.as_ref().map(Area::as_str),
+        entry.project.as_ref().map(ProjectKey::as_str),
+        entry.agent,
+        entry.pinned,
+        entry.unreviewed,
+        entry.parent.map(EntryId::to_bytes),
+        entry.conflict_of.map(EntryId::to_bytes),
+        entry.successor.map(EntryId::to_bytes),
+        entry.source_file(),
+        source.map(|source| source.surface.as_str()),
+        source.and_then(|source| source.index_title.as_deref()),
+        source
+            .map(|source| source.origin.as_str())
+            .filter(|origin| !origin.is_empty()),
+        entry.import_ref().map(Ref::to_bytes),
+        integer(entry.body.len()),
+        log_time,
+    ])
+}
+
+/// Makes a row a tombstone's, keeping what tells a person or an import which entry it was.
+fn bury(db: &Connection, n: i64, version: &Version, log_time: i64) -> Result<()> {
+    let entry = &version.entry;
+    let sql = "UPDATE entries SET revision = ?, state = ?, key = ?, number = ?, updated = ?, project = ?, \
+        successor = ?, log_time = ?, description = NULL, summary = '', kind = NULL, agent = NULL, pinned = 0, \
+        unreviewed = 0, parent = NULL, conflict_of = NULL, index_title = NULL, bytes = 0 WHERE n = ?";
+    db.prepare_cached(sql)?.execute(params![
+        version.revision.to_bytes(),
+        entry.state.as_str(),
+        entry.key.as_ref().map(Key::to_string),
+        entry.key.as_ref().map(Key::number),
+        entry.updated.millis(),
+        entry.project.as_ref().map(ProjectKey::as_str),
+        entry.successor.map(EntryId::to_bytes),
+        log_time,
+        n,
+    ])?;
+    Ok(())
+}

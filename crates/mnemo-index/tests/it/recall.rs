@@ -1,0 +1,59 @@
+use crate::*;
+
+fn notes() -> Vec<Entry> {
+    vec![
+        note(
+            "Release window",
+            "We ship on Tuesdays only. Never deploy to production on a Friday; ask first.",
+        ),
+        note(
+            "Integration tests need a real database",
+            "Do not mock Postgres: a mock hid a broken migration. Run the tests with DB_POOL_SIZE=2.",
+        ),
+        note("温室の水やり", "温室の水やりは朝に行う。"),
+    ]
+}
+
+#[test]
+fn only_clear_matches_are_recalled_in_a_small_and_a_large_wiki() {
+    for size in [0, 1000] {
+        let index = index_of(&wiki_of([notes(), fillers(size)].concat()));
+        let recalled =
+            |prompt: &str| titles(index.recall(prompt, &Filter::default()).unwrap()).concat();
+        let pasted = format!(
+            "{}\nIs this in the release window?",
+            "at frame\n".repeat(100_000)
+        );
+        for (prompt, title) in [
+            ("When is the next release window?", "Release window"),
+            ("can I deploy to production this Friday?", "Release window"),
+            (
+                "summarise ACME-D1 for the quarterly planning meeting",
+                "Release window",
+            ),
+            (&pasted, "Release window"),
+            (
+                "Should I mock the database in these tests?",
+                "Integration tests need a real database",
+            ),
+            (
+                "why does the worker ignore DB_POOL_SIZE",
+                "Integration tests need a real database",
+            ),
+            ("温室の水やりはいつ？", "温室の水やり"),
+        ] {
+            assert_eq!(recalled(prompt), title, "{size}: {prompt:.80}");
+        }
+        for prompt in [
+            "",
+            "yes, do it",
+            "run the tests",
+            "the service writes a log",
+            "Make the browser window resizable and centre the dialog",
+            "Write a poem about a ship in a storm",
+            "is it Friday?",
+        ] {
+            assert_eq!(recalled(prompt), "", "{size}: {prompt}");
+        }
+    }
+}
