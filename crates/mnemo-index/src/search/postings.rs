@@ -57,8 +57,9 @@ pub(crate) fn replace(db: &Connection, entries: &BTreeMap<i64, Option<&Entry>>) 
 struct Vocabulary {
     terms: Vec<Term>,
     by_term: HashMap<String, usize>,
-    /// Folding and stemming cost far more than looking a spelling up.
-    by_spelling: HashMap<String, usize>,
+    /// Spares folding and stemming for spellings of up to 16 bytes. They are packed into the key,
+    /// since following a pointer for every word of every text is much of the time to index.
+    by_spelling: HashMap<(u64, u64), usize>,
     /// Each term's weighted count in the text at hand.
     counts: Vec<f64>,
 }
@@ -99,7 +100,14 @@ impl Vocabulary {
     }
 
     fn term(&mut self, spelling: &str) -> usize {
-        if let Some(&term) = self.by_spelling.get(spelling) {
+        let pack = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .fold(0, |packed, &byte| packed << 8 | u64::from(byte))
+        };
+        let (head, tail) = spelling.as_bytes().split_at(spelling.len().min(8));
+        let packed = (tail.len() <= 8).then(|| (pack(head), pack(tail)));
+        if let Some(&term) = packed.and_then(|packed| self.by_spelling.get(&packed)) {
             return term;
         }
         let mut folded = String::new();
@@ -115,7 +123,7 @@ impl Vocabulary {
                 self.counts.push(0.0);
                 self.terms.len() - 1
             });
-        self.by_spelling.insert(spelling.to_owned(), term);
+        self.by_spelling.extend(packed.map(|packed| (packed, term)));
         term
     }
 
