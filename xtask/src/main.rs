@@ -1,2 +1,23 @@
-//! Development tasks.
-fn main() {}
+//! Development tasks, run as `cargo xtask TASK`.
+
+#![expect(clippy::print_stdout, reason = "a task reports on the terminal")]
+
+mod binaries;
+mod demo;
+mod sandbox;
+mod workspace;
+
+use clap::Parser;
+
+/// Development tasks for mnemo.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    Demo(demo::Demo),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Demo(demo) => demo.run(),
+    }
+}

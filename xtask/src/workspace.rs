@@ -1,0 +1,33 @@
+//! Where the workspace is, and how to run cargo in it.
+
+use std::env;
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use camino::Utf8PathBuf;
+
+/// The folder that holds the workspace's `Cargo.toml`.
+pub fn root() -> Result<Utf8PathBuf> {
+    // The run-time value stays right when the checkout moves or shares a target folder.
+    let xtask = env::var("CARGO_MANIFEST_DIR");
+    let xtask = Utf8PathBuf::from(xtask.as_deref().unwrap_or(env!("CARGO_MANIFEST_DIR")));
+    let root = xtask.parent().context("xtask is not in a workspace")?;
+    Ok(root.to_owned())
+}
+
+/// A subcommand of the cargo that started this task.
+pub fn cargo(subcommand: &str) -> Result<Command> {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    // Changing folder instead would change the meaning of a relative `CARGO_TARGET_DIR`.
+    cargo
+        .args([subcommand, "--manifest-path"])
+        .arg(root()?.join("Cargo.toml"));
+    // `cargo run` describes xtask in these. Build scripts that watch them would run again.
+    for (name, _) in env::vars_os() {
+        let text = name.to_string_lossy();
+        if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
+            cargo.env_remove(&name);
+        }
+    }
+    Ok(cargo)
+}
