@@ -22,6 +22,8 @@ pub struct Filter {
     pub wikis: Vec<String>,
     /// Hides the entries that show only in another project.
     pub project: Option<ProjectKey>,
+    /// Hides every entry that shows only in one project, as for a chat outside any.
+    pub without_project: bool,
     /// Any of these entries.
     pub ids: Vec<EntryId>,
     /// The entry with this key.
@@ -116,6 +118,9 @@ impl Filter {
             },
             [],
         );
+        if self.without_project {
+            all.and("project IS NULL", []);
+        }
         if !self.ids.is_empty() {
             // One value, since SQLite limits the number of `?`s.
             let ids = serde_json::to_string(&self.ids).unwrap_or_default();

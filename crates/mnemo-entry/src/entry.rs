@@ -1,0 +1,450 @@
+//! One piece of knowledge, as every wiki stores it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use mnemo_screen::{Screenable, Waiver};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    Area, EntryId, EntryType, Form, Key, Kind, ProjectKey, Ref, State, Surface, Timestamp,
+};
+
+/// An entry's whole state at one revision, or its tombstone.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Entry {
+    /// The identity.
+    pub id: EntryId,
+    /// The short handle. A wiki gives one to every live entry.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub key: Option<Key>,
+    /// The file and page name. A wiki makes it portable and unique.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub name: String,
+    /// One line.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub title: String,
+    /// What the entry is about, for lists and briefs.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// Source, page or section.
+    pub form: Form,
+    /// Claude Code's memory type, if it has a known one.
+    #[serde(rename = "type", default, skip_serializing_if = "Option::is_none")]
+    pub entry_type: Option<EntryType>,
+    /// What sort of knowledge it is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kind: Option<Kind>,
+    /// Live, or why not.
+    #[serde(default, skip_serializing_if = "State::is_live")]
+    pub state: State,
+    /// Who made it. Who changed it later is in its history.
+    pub author: Author,
+    /// When it was first written.
+    pub created: Timestamp,
+    /// When its content last changed.
+    pub updated: Timestamp,
+    /// The part of the project wiki that it belongs to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub area: Option<Area>,
+    /// For a personal entry, the one project in which it shows. Without one it shows in all.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub project: Option<ProjectKey>,
+    /// The subagent whose own memory this is.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub agent: Option<String>,
+    /// Whether briefs lead with it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub pinned: bool,
+    /// Whether it is policy text that nobody has accepted as fact yet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unreviewed: bool,
+    /// For a section, its page. A section without one belongs to Working agreements.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<EntryId>,
+    /// The entry that this is another version of, kept because two edits could not be merged.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub conflict_of: Option<EntryId>,
+    /// For a tombstone, the entry that took its place.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub successor: Option<EntryId>,
+    /// The body's link targets, as written, and the entries they resolved to.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub links: BTreeMap<String, EntryId>,
+    /// Where an imported entry came from.
+    #[serde(rename = "source", default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
+    /// Findings of the secret check that the user passed on purpose.
+    #[serde(
+        rename = "allowedSecrets",
+        default,
+        skip_serializing_if = "Vec::is_empty"
+    )]
+    pub waivers: Vec<Waiver>,
+    /// Markdown, with LF line ends and no outer blank lines.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub body: String,
+    /// Fields that this version does not know. They are kept through every edit.
+    #[serde(flatten)]
+    pub extra: BTreeMap<String, Value>,
+}
+
+/// Where an imported entry came from. It holds no path outside the memory folder or checkout.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[non_exhaustive]
+pub struct Provenance {
+    /// The source file's name.
+    pub file: String,
+    /// What sort of file it is.
+    pub surface: Surface,
+    /// The hash that also ends the body.
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub import_ref: Option<Ref>,
+    /// An opaque hash of the machine and folder. Only an import with the same one supersedes this entry.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub origin: String,
+    /// For a file that was split: this part's number, and how many there are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub part: Option<(u32, u32)>,
+    /// The headings above this text in the file.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headings: Vec<String>,
+    /// What `MEMORY.md` said of the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_line: Option<String>,
+    /// The link text of that line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_title: Option<String>,
+    /// The one-line summary in that line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_summary: Option<String>,
+    /// The file's frontmatter as it was written.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frontmatter: Option<String>,
+    /// When the import ran.
+    pub imported: Timestamp,
+    /// Fields that this version does not know.
+    #[serde(flatten)]
+    pub extra: BTreeMap<String, Value>,
+}
+
+/// A person or an account, written as `Name <email>`.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(from = "String", into = "String")]
+pub struct Author {
+    /// What is shown.
+    pub name: String,
+    /// What tells two authors apart. It may be empty.
+    pub email: String,
+}
+
+impl Author {
+    /// An author, with the characters removed that would break the written form.
+    pub fn new(name: &str, email: &str) -> Self {
+        let clean = |text: &str| crate::text::one_line(&text.replace(['<', '>'], ""), 200);
+        Self {
+            name: clean(name),
+            email: clean(email),
+        }
+    }
+
+    /// Whether both are one person: by e-mail address, or by name when either has none.
+    pub fn is(&self, other: &Self) -> bool {
+        if self.email.is_empty() || other.email.is_empty() {
+            self.name == other.name
+        } else {
+            self.email.eq_ignore_ascii_case(&other.email)
+        }
+    }
+}
+
+impl fmt::Display for Author {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(if self.name.is_empty() {
+            &self.email
+        } else {
+            &self.name
+        })
+    }
+}
+
+impl From<String> for Author {
+    fn from(text: String) -> Self {
+        let (name, email) = text.rsplit_once('<').unwrap_or((&text, ""));
+        Self::new(name, email)
+    }
+}
+
+impl From<Author> for String {
+    fn from(author: Author) -> Self {
+        match (author.name.as_str(), author.email.as_str()) {
+            (name, "") => name.to_owned(),
+            (name, email) => format!("{name} <{email}>").trim_start().to_owned(),
+        }
+    }
+}
+
+impl Entry {
+    /// A live entry with no text yet.
+    pub fn new(id: EntryId, form: Form, author: Author, at: Timestamp) -> Self {
+        Self {
+            id,
+            key: None,
+            name: String::new(),
+            title: String::new(),
+            description: None,
+            form,
+            entry_type: None,
+            kind: None,
+            state: State::Live,
+            author,
+            created: at,
+            updated: at,
+            area: None,
+            project: None,
+            agent: None,
+            pinned: false,
+            unreviewed: false,
+            parent: None,
+            conflict_of: None,
+            successor: None,
+            links: BTreeMap::new(),
+            provenance: None,
+            waivers: Vec::new(),
+            body: String::new(),
+            extra: BTreeMap::new(),
+        }
+    }
+
+    /// Whether the entry is in the wiki, and no tombstone.
+    pub fn is_live(&self) -> bool {
+        self.state.is_live()
+    }
+
+    /// What stays of this entry when it leaves the wiki: its id and key, and none of its text.
+    pub fn tombstone(&self, state: State, at: Timestamp) -> Self {
+        Self {
+            key: self.key.clone(),
+            project: self.project.clone(),
+            state,
+            created: self.created,
+            ..Self::new(self.id, self.form, self.author.clone(), at)
+        }
+    }
+
+    /// Whether both say the same, whatever their aliases and time of change. A wiki may give an
+    /// entry another key or name, and that is no edit.
+    pub fn same_content(&self, other: &Self) -> bool {
+        self.body == other.body
+            && *other
+                == Self {
+                    key: other.key.clone(),
+                    name: other.name.clone(),
+                    updated: other.updated,
+                    ..self.clone()
+                }
+    }
+
+    /// The ref of an imported entry.
+    pub fn import_ref(&self) -> Option<Ref> {
+        self.provenance.as_ref()?.import_ref
+    }
+
+    /// The name of the file that the entry was imported from.
+    pub fn source_file(&self) -> Option<&str> {
+        self.provenance.as_ref().map(|source| source.file.as_str())
+    }
+
+    /// The body without what an import adds to it: the description in front, the ref line behind.
+    pub fn text(&self) -> &str {
+        let Some(import) = self.import_ref() else {
+            return &self.body;
+        };
+        let text = self
+            .body
+            .strip_suffix(&format!("ref {import}"))
+            .unwrap_or(&self.body);
+        let rest = self
+            .description
+            .as_deref()
+            .and_then(|first| text.strip_prefix(first));
+        rest.filter(|rest| rest.starts_with("\n\n"))
+            .unwrap_or(text)
+            .trim_matches('\n')
+    }
+
+    /// Sets the body. An imported entry keeps its description first and its ref line last.
+    pub fn set_text(&mut self, text: &str) {
+        self.body = tidy(text);
+        if let Some(import) = self.import_ref() {
+            // The text may be a whole earlier body, with both in place already.
+            let last = format!("ref {import}");
+            let text = self.body.strip_suffix(&last).unwrap_or(&self.body);
+            let text = text.trim_matches('\n');
+            let first = self.description.as_deref().unwrap_or_default();
+            let leads = text
+                .strip_prefix(first)
+                .is_some_and(|rest| rest.starts_with("\n\n"));
+            let pieces = [if leads { "" } else { first }, text, &last];
+            let pieces: Vec<&str> = pieces
+                .into_iter()
+                .filter(|piece| !piece.is_empty())
+                .collect();
+            self.body = pieces.join("\n\n");
+        }
+    }
+
+    /// One line about the entry: what its index line said, else its description, else its first
+    /// line of text.
+    pub fn summary(&self) -> &str {
+        let listed = self
+            .provenance
+            .as_ref()
+            .and_then(|source| source.index_summary.as_deref());
+        listed.or(self.description.as_deref()).unwrap_or_else(|| {
+            let mut lines = self.text().lines().map(str::trim);
+            lines
+                .find(|line| !line.is_empty() && !line.starts_with('#'))
+                .unwrap_or_default()
+        })
+    }
+
+    /// Brings the text into the form that a page file gives back unchanged. Wikis do this on every write.
+    pub fn normalise(&mut self) {
+        self.title = crate::text::one_line(&self.title, usize::MAX);
+        if self.title.is_empty() && self.is_live() {
+            self.title = "Untitled".to_owned();
+        }
+        let description = self.description.take().map(|text| text.trim().to_owned());
+        self.description = description.filter(|text| !text.is_empty());
+        self.body = tidy(&self.body);
+    }
+}
+
+/// LF line ends, no NUL and no outer blank lines. The first line keeps its indentation.
+fn tidy(text: &str) -> String {
+    let unix;
+    let mut text = text;
+    if memchr::memchr2(b'\r', 0, text.as_bytes()).is_some() {
+        unix = text
+            .replace("\r\n", "\n")
+            .replace('\r', "\n")
+            .replace('\0', "\u{fffd}");
+        text = &unix;
+    }
+    let blank = text.len() - text.trim_start().len();
+    let start = text[..blank].rfind('\n').map_or(0, |end| end + 1);
+    text[start..].trim_end().to_owned()
+}
+
+type Visit<'a> = &'a mut dyn FnMut(&'static str, &mut String);
+
+impl Screenable for Author {
+    fn visit_text(&mut self, visit: Visit<'_>) {
+        visit("author", &mut self.name);
+        visit("author", &mut self.email);
+    }
+}
+
+impl Screenable for Entry {
+    fn visit_text(&mut self, visit: Visit<'_>) {
+        // Naming every field makes the compiler ask how a new one is screened.
+        let Self {
+            name,
+            title,
+            description,
+            author,
+            agent,
+            links,
+            provenance,
+            body,
+            extra,
+            id: _,
+            key: _,
+            form: _,
+            entry_type: _,
+            kind: _,
+            state: _,
+            created: _,
+            updated: _,
+            area: _,
+            project: _,
+            pinned: _,
+            unreviewed: _,
+            parent: _,
+            conflict_of: _,
+            successor: _,
+            waivers: _,
+        } = self;
+        visit("title", title);
+        description
+            .iter_mut()
+            .for_each(|text| visit("description", text));
+        visit("body", body);
+        visit("name", name);
+        author.visit_text(visit);
+        agent.iter_mut().for_each(|text| visit("agent", text));
+        *links = std::mem::take(links)
+            .into_iter()
+            .map(|(mut target, id)| {
+                visit("links", &mut target);
+                (target, id)
+            })
+            .collect();
+        if let Some(source) = provenance {
+            source.visit_text(visit);
+        }
+        visit_unknown(extra, visit);
+    }
+
+    fn waivers(&mut self) -> Option<&mut Vec<Waiver>> {
+        Some(&mut self.waivers)
+    }
+}
+
+impl Screenable for Provenance {
+    fn visit_text(&mut self, visit: Visit<'_>) {
+        let Self {
+            file,
+            origin,
+            headings,
+            index_line,
+            index_title,
+            index_summary,
+            frontmatter,
+            extra,
+            surface: _,
+            import_ref: _,
+            part: _,
+            imported: _,
+        } = self;
+        visit("file name", file);
+        visit("origin", origin);
+        headings.iter_mut().for_each(|text| visit("heading", text));
+        for text in [index_line, index_title, index_summary]
+            .into_iter()
+            .flatten()
+        {
+            visit("index line", text);
+        }
+        frontmatter
+            .iter_mut()
+            .for_each(|text| visit("frontmatter", text));
+        visit_unknown(extra, visit);
+    }
+}
+
+/// Screens unknown fields as one JSON text, since `"password": "…"` is a secret only with its key.
+fn visit_unknown(fields: &mut BTreeMap<String, Value>, visit: Visit<'_>) {
+    if fields.is_empty() {
+        return;
+    }
+    let mut json = serde_json::to_string_pretty(fields).unwrap_or_default();
+    visit("frontmatter", &mut json);
+    // A private passage that cut through the structure takes all the fields with it.
+    *fields = serde_json::from_str(&json).unwrap_or_default();
+}

@@ -1,0 +1,143 @@
+//! Who wrote a revision, why, and the code that undoes it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use mnemo_entry::{Author, ParseError, Timestamp, hex_id, serde_as_text, words};
+use serde::{Deserialize, Serialize};
+
+hex_id! {
+    /// The random code that all writes of one command share, in both spaces.
+    Code, 6, "", "a receipt code"
+}
+
+/// What `knowledge undo` takes: `3fa9c41b07de-2` for one write, `3fa9c41b07de` for all of a command's.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Receipt {
+    /// The command.
+    pub code: Code,
+    /// Which of its writes, from 1. Revisions that stand or fall together share a number.
+    pub item: Option<u32>,
+}
+
+impl Receipt {
+    /// The receipt of one write among several.
+    pub fn item(code: Code, item: u32) -> Self {
+        Self {
+            code,
+            item: Some(item),
+        }
+    }
+
+    /// Whether undoing this receipt undoes the write that has `other`.
+    pub fn covers(self, other: Self) -> bool {
+        self.code == other.code && (self.item.is_none() || self.item == other.item)
+    }
+}
+
+impl From<Code> for Receipt {
+    fn from(code: Code) -> Self {
+        Self { code, item: None }
+    }
+}
+
+impl fmt::Display for Receipt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.item {
+            Some(item) => f.pad(&format!("{}-{item}", self.code)),
+            None => self.code.fmt(f),
+        }
+    }
+}
+
+impl FromStr for Receipt {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let invalid = || ParseError::new(text, "a receipt code");
+        let (code, item) = match text.trim().split_once('-') {
+            Some((code, item)) => (code, Some(item.parse().map_err(|_| invalid())?)),
+            None => (text.trim(), None),
+        };
+        Ok(Self {
+            code: code.parse().map_err(|_| invalid())?,
+            item,
+        })
+    }
+}
+
+serde_as_text!(Receipt);
+
+words! {
+    /// What a write did, as the audit log names it.
+    #[non_exhaustive]
+    Action, "an audit action", {
+        /// A file became an entry.
+        Import = "knowledge.import",
+        /// A new entry.
+        Add = "knowledge.add",
+        /// A change through mnemo.
+        Edit = "knowledge.edit",
+        /// A change that someone made to the page itself.
+        HandEdit = "knowledge.hand_edit",
+        /// The entry was deleted.
+        Delete = "knowledge.delete",
+        /// The entry changed space or area.
+        Move = "knowledge.move",
+        /// The entry was pinned or unpinned.
+        Pin = "knowledge.pin",
+        /// A newer entry took this one's place.
+        Supersede = "knowledge.supersede",
+        /// An earlier write was taken back.
+        Undo = "knowledge.undo",
+        /// Two edits were merged, or kept side by side.
+        Merge = "knowledge.merge",
+        /// The entry took another key or name, because a teammate's had it first.
+        Rename = "knowledge.rename",
+        /// Policy text was accepted as fact.
+        Review = "knowledge.review",
+        /// Auto memory went off while a local write was pending.
+        LocalOff = "knowledge.local_off",
+        /// A new page.
+        PageCreate = "page.create",
+        /// A new section of a page.
+        AppendSection = "page.append_section",
+        /// An action that a later version of mnemo recorded.
+        Other = "other",
+    }
+}
+
+/// The record of one write.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Change {
+    /// The code that undoes it.
+    pub receipt: Receipt,
+    /// What it did.
+    #[serde(deserialize_with = "known_or_other")]
+    pub action: Action,
+    /// Who wrote.
+    pub actor: Author,
+    /// When.
+    pub at: Timestamp,
+    /// For an undo, the write that it took back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub undoes: Option<Receipt>,
+}
+
+impl Change {
+    /// A write that undoes none.
+    pub fn new(receipt: Receipt, action: Action, actor: Author, at: Timestamp) -> Self {
+        Self {
+            receipt,
+            action,
+            actor,
+            at,
+            undoes: None,
+        }
+    }
+}
+
+fn known_or_other<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Action, D::Error> {
+    Ok(Action::parse(&String::deserialize(deserializer)?).unwrap_or(Action::Other))
+}
