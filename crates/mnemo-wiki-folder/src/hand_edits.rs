@@ -1,0 +1,359 @@
+//! Finds what people changed in the pages, and adopts it as revisions.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, Metadata};
+use std::io;
+
+use mnemo_entry::{Area, Entry, EntryId, Form, State, Timestamp, note, page, text};
+use mnemo_host::fs::read_limited;
+use mnemo_screen::Screened;
+use mnemo_wiki::{
+    Action, Batch, BatchId, Change, Code, Notice, Outcome, Receipt, Version, WikiError, Write,
+};
+
+use crate::catalog::Row;
+use crate::listing::{self, LISTING, Listing};
+use crate::pages::{MOST_PAGE_BYTES, Stamp, split};
+use crate::store::Store;
+
+/// How long an empty page may be an editor in the middle of saving.
+const SAVING_MILLIS: i64 = 10_000;
+
+/// The pages whose times are not what the catalog has.
+#[derive(Default)]
+pub(crate) struct Scan {
+    touched: Vec<Touched>,
+    missing: HashSet<EntryId>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+impl Scan {
+    pub(crate) fn is_clean(&self) -> bool {
+        self.touched.is_empty() && self.missing.is_empty()
+    }
+}
+
+struct Touched {
+    file: String,
+    metadata: Metadata,
+    /// The entry that had this file.
+    owner: Option<EntryId>,
+}
+
+enum Reading {
+    Unchanged(Row),
+    Changed(Box<Screened<Write>>),
+    Wait,
+}
+
+impl Store<'_> {
+    pub(crate) fn scan(&self) -> Result<Scan, WikiError> {
+        let mut expected: HashMap<&str, &Row> = HashMap::with_capacity(self.catalog.rows().len());
+        expected.extend(
+            self.catalog
+                .heads()
+                .filter(|row| row.is_live())
+                .map(|row| (row.file.as_str(), row)),
+        );
+        let mut scan = Scan::default();
+        for folder in self.folders()? {
+            let path = self.wiki.root.join(&folder);
+            let mut file = folder.clone();
+            for found in fs::read_dir(&path).map_err(WikiError::io(&path))? {
+                let found = found.map_err(WikiError::io(&path))?;
+                let name = found.file_name();
+                let Some(name) = name.to_str() else { continue };
+                if name.starts_with('.')
+                    || name.eq_ignore_ascii_case(LISTING)
+                    || note::markdown_stem(name).is_none()
+                {
+                    continue;
+                }
+                let metadata = match found.metadata() {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                    read => read.map_err(WikiError::io(&path))?,
+                };
+                file.replace_range(folder.len().., name);
+                let row = expected.remove(file.as_str());
+                if !metadata.is_file() {
+                    scan.notices.push(Notice::new(
+                        path.join(name),
+                        "left out: it is not a regular file",
+                    ));
+                } else if row.is_none_or(|row| row.stamp != Stamp::of(&metadata)) {
+                    scan.touched.push(Touched {
+                        file: file.clone(),
+                        metadata,
+                        owner: row.map(|row| row.id),
+                    });
+                }
+            }
+        }
+        scan.missing = expected.into_values().map(|row| row.id).collect();
+        // A page that stayed where it was keeps its id before any copy of it can claim that.
+        scan.touched
+            .sort_by(|a, b| (a.owner.is_none(), &a.file).cmp(&(b.owner.is_none(), &b.file)));
+        Ok(scan)
+    }
+
+    /// The wiki's own folder and those of its areas.
+    fn folders(&self) -> Result<Vec<String>, WikiError> {
+        let mut folders = vec![String::new()];
+        let areas = self.wiki.root.join("areas");
+        if areas.is_dir() {
+            for found in fs::read_dir(&areas)
+                .map_err(WikiError::io(&areas))?
+                .flatten()
+            {
+                let name = found.file_name().into_string().unwrap_or_default();
+                if name.parse::<Area>().is_ok() && found.path().is_dir() {
+                    folders.push(format!("areas/{name}/"));
+                }
+            }
+        }
+        Ok(folders)
+    }
+
+    pub(crate) fn adopt_hand_edits(&mut self) -> Result<Vec<Notice>, WikiError> {
+        let mut scan = self.scan()?;
+        let suspects = scan
+            .touched
+            .iter()
+            .filter_map(|page| page.owner)
+            .chain(scan.missing.iter().copied());
+        let heads: Vec<&Row> = suspects.filter_map(|id| self.catalog.head(id)).collect();
+        if heads
+            .iter()
+            .any(|row| matches!(self.version(row), Ok(None)))
+        {
+            self.rebuild()?;
+            scan = self.scan()?;
+        }
+        let random =
+            mnemo_host::random_bytes().map_err(WikiError::io("the system's random source"))?;
+        let (batch, code) = (BatchId::from_bytes(random), Code::derived(&[&random]));
+        let change = |count: usize, at: Timestamp| {
+            Change::new(
+                Receipt::item(code, count as u32 + 1),
+                Action::HandEdit,
+                self.wiki.user(),
+                at,
+            )
+        };
+
+        let Scan {
+            touched,
+            mut missing,
+            mut notices,
+        } = scan;
+        let (mut writes, mut files, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
+        let mut claimed = HashSet::new();
+        for page in &touched {
+            match self.read(page, &mut missing, &mut claimed, |at| {
+                change(writes.len(), at)
+            }) {
+                Ok(Reading::Changed(write)) => {
+                    writes.push(*write);
+                    files.push(Some(page));
+                }
+                Ok(Reading::Unchanged(row)) => unchanged.push(row),
+                Ok(Reading::Wait) => {}
+                Err(cause) => notices.push(Notice::new(
+                    self.wiki.root.join(&page.file),
+                    format!("held back: {cause}"),
+                )),
+            }
+        }
+        let mut missing: Vec<&Row> = missing
+            .iter()
+            .filter_map(|id| self.catalog.head(*id))
+            .collect();
+        missing.sort_by_key(|row| row.span.offset);
+        for row in missing {
+            let Some(known) = self.version(row)? else {
+                continue;
+            };
+            let now = self.wiki.now();
+            let gone = known.entry.tombstone(State::Deleted, now);
+            if let Ok(write) =
+                Write::new(gone, Some(row.revision), change(writes.len(), now)).screen()
+            {
+                writes.push(write);
+                files.push(None);
+            }
+        }
+        unchanged.into_iter().for_each(|row| self.catalog.push(row));
+        if !writes.is_empty() {
+            self.record(&Batch::new(batch, writes), &files, &mut notices)?;
+        }
+        self.save()?;
+        Ok(notices)
+    }
+
+    /// Journals the writes and leaves their files as the person saved them.
+    fn record(
+        &mut self,
+        batch: &Batch,
+        files: &[Option<&Touched>],
+        notices: &mut Vec<Notice>,
+    ) -> Result<(), WikiError> {
+        let outcomes = self.stage(batch, &[])?.into_outcomes();
+        let mut adopted: Vec<(&Version, Option<&Touched>)> = Vec::new();
+        for (outcome, page) in outcomes.iter().zip(files) {
+            match (outcome, page) {
+                (Outcome::Applied(version), _) => adopted.push((version, *page)),
+                (Outcome::Refused(cause), Some(page)) => {
+                    notices.push(Notice::new(
+                        self.wiki.root.join(&page.file),
+                        format!("held back: {cause}"),
+                    ));
+                }
+                _ => {}
+            }
+        }
+        if adopted.is_empty() {
+            return Ok(());
+        }
+        let versions: Vec<&Version> = adopted.iter().map(|(version, _)| *version).collect();
+        let spans = self.commit(batch.id, &versions, true)?;
+        if self.wiki.listing == Listing::KeptTrue {
+            let before = versions
+                .iter()
+                .filter_map(|version| self.catalog.head(version.entry.id));
+            let gone = before
+                .filter(|row| row.is_live())
+                .map(|row| (row.file.as_str(), None));
+            let live = adopted
+                .iter()
+                .filter_map(|(version, page)| Some(((*page)?.file.as_str(), Some(&version.entry))));
+            listing::update(
+                &self.wiki.root,
+                Listing::KeptTrue,
+                self.wiki.project.is_none(),
+                &gone.chain(live).collect::<Vec<_>>(),
+            );
+        }
+        for ((version, page), span) in adopted.into_iter().zip(spans) {
+            let (file, stamp) = page
+                .map(|page| (page.file.clone(), Stamp::of(&page.metadata)))
+                .unwrap_or_default();
+            self.catalog
+                .push(Row::new(version, batch.id, span, file, stamp));
+        }
+        Ok(())
+    }
+
+    /// Reads one touched page. The error is why it is held back.
+    fn read(
+        &self,
+        page: &Touched,
+        missing: &mut HashSet<EntryId>,
+        claimed: &mut HashSet<EntryId>,
+        change: impl FnOnce(Timestamp) -> Change,
+    ) -> Result<Reading, String> {
+        let path = self.wiki.root.join(&page.file);
+        let saved = page
+            .metadata
+            .modified()
+            .map_or_else(|_| self.wiki.now(), Timestamp::from);
+        let bytes = read_limited(&path, MOST_PAGE_BYTES).map_err(|error| error.to_string())?;
+        let head = |id: EntryId| {
+            let row = self.catalog.head(id)?;
+            Some((row, self.version(row).ok()??.entry))
+        };
+        let owner = page.owner.and_then(head);
+        if is_cut_short(&bytes, owner.as_ref().map(|(_, entry)| entry)) {
+            let settled = self.wiki.now().millis() - saved.millis() > SAVING_MILLIS;
+            let Some((row, entry)) = owner.filter(|_| settled) else {
+                return Ok(Reading::Wait);
+            };
+            let stamp = self
+                .wiki
+                .pages()
+                .replace(&path, &page::render(&entry))
+                .map_err(|error| error.to_string())?;
+            let mut row = row.clone();
+            row.stamp = stamp;
+            return Ok(Reading::Unchanged(row));
+        }
+        let text = text::decode(&bytes).map_err(|error| error.to_string())?;
+        // The whole file goes through first: a private passage may span fields, and line numbers are the file's.
+        let public = mnemo_screen::remove_private(&text).map_err(|error| error.to_string())?;
+        let parse = |known: &Entry| {
+            page::parse(public.text(), known)
+                .map(|page| page.entry)
+                .map_err(|error| error.to_string())
+        };
+
+        let (folder, name) = split(&page.file);
+        let mut blank = Entry::new(
+            EntryId::derived(&[b"file", page.file.as_bytes()]),
+            Form::Page,
+            self.wiki.user(),
+            saved,
+        );
+        note::markdown_stem(name)
+            .unwrap_or(name)
+            .clone_into(&mut blank.name);
+        let id = match page.owner {
+            Some(id) => id,
+            None => {
+                // A page whose entry still has its own file is a copy, and becomes a new entry.
+                let is_free = |id: &EntryId| {
+                    !claimed.contains(id)
+                        && (missing.contains(id)
+                            || self.catalog.head(*id).is_none_or(|row| !row.is_live()))
+                };
+                let fresh = EntryId::derived(&[
+                    b"file",
+                    page.file.as_bytes(),
+                    &saved.millis().to_le_bytes(),
+                ]);
+                [parse(&blank)?.id, blank.id]
+                    .into_iter()
+                    .find(is_free)
+                    .unwrap_or(fresh)
+            }
+        };
+        claimed.insert(id);
+        missing.remove(&id);
+        let known = owner.or_else(|| head(id));
+        let live = known.as_ref().filter(|(row, _)| row.is_live());
+
+        let mut entry = parse(live.map_or(&blank, |(_, entry)| entry))?;
+        (entry.id, entry.state) = (id, State::Live);
+        entry.area = folder
+            .strip_prefix("areas/")
+            .and_then(|area| area.trim_end_matches('/').parse().ok());
+        if let Some((row, before)) = live {
+            entry.key.clone_from(&before.key);
+            let renamed =
+                page.owner.is_none() && mnemo_entry::portable_name(&blank.name) != before.name;
+            if renamed {
+                entry.name = blank.name;
+            } else if entry.same_content(before) {
+                let mut row = (*row).clone();
+                (row.file, row.stamp) = (page.file.clone(), Stamp::of(&page.metadata));
+                return Ok(Reading::Unchanged(row));
+            }
+            entry.updated = saved;
+        }
+        let write = Write::new(entry, known.map(|(row, _)| row.revision), change(saved)).screen();
+        Ok(Reading::Changed(Box::new(write.map_err(|refusal| {
+            format!("{refusal}; take it out of the file")
+        })?)))
+    }
+}
+
+/// Whether a page is what a power cut leaves of one: nothing, zeros, or its first whole blocks.
+fn is_cut_short(bytes: &[u8], known: Option<&Entry>) -> bool {
+    let written = &bytes[..bytes
+        .iter()
+        .rposition(|byte| *byte != 0)
+        .map_or(0, |last| last + 1)];
+    let starts = |entry: &Entry| {
+        let whole = page::render(entry);
+        whole.len() > written.len() && whole.as_bytes().starts_with(written)
+    };
+    written.is_empty() || (written.len().is_multiple_of(4096) && known.is_some_and(starts))
+}

@@ -1,0 +1,287 @@
+//! The wiki while its lock is held: reading revisions, storing a batch, finishing an interrupted one.
+
+use std::collections::HashSet;
+
+use mnemo_entry::EntryId;
+use mnemo_wiki::{Batch, BatchId, Heads, Outcome, Staged, Version, WikiError, stage};
+
+use crate::catalog::{Catalog, Row};
+use crate::journal::{Journal, Line, Span};
+use crate::pages::{Placement, Stamp, file_for, sync_folder};
+use crate::wiki::FolderWiki;
+use crate::{STATE_DIR, listing};
+
+type Recorded = (BatchId, Span, Version);
+
+pub(crate) struct Store<'a> {
+    pub(crate) wiki: &'a FolderWiki,
+    pub(crate) journal: &'a Journal,
+    pub(crate) catalog: &'a mut Catalog,
+}
+
+impl Store<'_> {
+    /// Brings the catalog level with the journal. A writer also finishes a batch that was cut short.
+    pub(crate) fn catch_up(&mut self, writing: bool) -> Result<(), WikiError> {
+        let failed = || WikiError::io(self.wiki.journal_path());
+        self.catalog.load(&self.wiki.catalog_path());
+        if self
+            .journal
+            .mark(self.catalog.through.offset)
+            .map_err(failed())?
+            != Some(self.catalog.through)
+        {
+            *self.catalog = Catalog::default();
+        }
+        self.read_journal(writing)
+    }
+
+    /// Forgets the catalog and reads the whole journal, as after finding a damaged line.
+    pub(crate) fn rebuild(&mut self) -> Result<(), WikiError> {
+        *self.catalog = Catalog::default();
+        self.read_journal(true)
+    }
+
+    fn read_journal(&mut self, writing: bool) -> Result<(), WikiError> {
+        let failed = || WikiError::io(self.wiki.journal_path());
+        let mut whole = self.catalog.through.offset;
+        let (mut open, mut committed): (Vec<Recorded>, Vec<Recorded>) = (Vec::new(), Vec::new());
+        let mut damaged = 0;
+        for line in self.journal.lines(whole).map_err(failed())? {
+            let (span, line) = line.map_err(failed())?;
+            match line {
+                Line::Version(batch, version) => open.push((batch, span, *version)),
+                Line::Commit | Line::Placed => {
+                    committed.append(&mut open);
+                    whole = span.end();
+                    if matches!(line, Line::Placed) {
+                        self.list_unstamped(std::mem::take(&mut committed));
+                    }
+                }
+                Line::Damaged => damaged += 1,
+                Line::Header => {}
+            }
+        }
+        if damaged > 0 {
+            tracing::debug!("{} has {damaged} damaged lines", self.wiki.journal_path());
+        }
+        if !writing {
+            self.list_unstamped(committed);
+            self.catalog.through = self
+                .journal
+                .mark(whole)
+                .map_err(failed())?
+                .unwrap_or_default();
+            return Ok(());
+        }
+        self.cut_tail(whole, damaged > 1).map_err(failed())?;
+        if !self.journal.is_settled().map_err(failed())? {
+            tracing::debug!("replaying {} revisions", committed.len());
+            let batch = committed
+                .first()
+                .map_or(BatchId::from_bytes([0; 16]), |(batch, ..)| *batch);
+            let versions: Vec<_> = committed
+                .iter()
+                .map(|(_, span, version)| (*span, version))
+                .collect();
+            self.place(batch, &versions)?;
+        }
+        self.save()
+    }
+
+    /// Removes what follows the last whole batch. Nobody was told that it is stored; but more than
+    /// one torn line is damage and no crash, so that is kept for a person to look at.
+    fn cut_tail(&self, whole: u64, keep: bool) -> std::io::Result<()> {
+        if self.journal.len()? == whole {
+            return Ok(());
+        }
+        if keep {
+            let kept = self.wiki.pages().aside("journal")?;
+            std::fs::copy(self.wiki.journal_path(), &kept)?;
+            tracing::warn!(
+                "{} was damaged; it is kept as {kept}, and the pages are read again",
+                self.wiki.journal_path()
+            );
+        }
+        self.journal.truncate(whole)
+    }
+
+    /// Lists revisions whose pages were written long ago. The next scan compares them by content.
+    fn list_unstamped(&mut self, recorded: Vec<Recorded>) {
+        for (batch, span, version) in recorded {
+            let file = self.file_of(&version);
+            self.catalog
+                .push(Row::new(&version, batch, span, file, Stamp::default()));
+        }
+    }
+
+    pub(crate) fn save(&mut self) -> Result<(), WikiError> {
+        self.catalog.through = self
+            .journal
+            .end()
+            .map_err(WikiError::io(self.wiki.journal_path()))?;
+        if let Err(error) = self.catalog.save(&self.wiki.catalog_path()) {
+            tracing::debug!("cannot save the catalog: {error}");
+        }
+        Ok(())
+    }
+
+    /// The revision of a row; `None` if its line is damaged.
+    pub(crate) fn version(&self, row: &Row) -> Result<Option<Version>, WikiError> {
+        let version = self
+            .journal
+            .version(row.span)
+            .map_err(|error| WikiError::io(self.wiki.journal_path())(error))?;
+        Ok(version.filter(|version| version.revision == row.revision))
+    }
+
+    pub(crate) fn versions(
+        &self,
+        wanted: impl Fn(&Row) -> bool,
+    ) -> Result<Vec<Version>, WikiError> {
+        let rows = self.catalog.rows().iter().filter(|row| wanted(row));
+        rows.filter_map(|row| self.version(row).transpose())
+            .collect()
+    }
+
+    /// Whether an entry's page is not as mnemo left it.
+    pub(crate) fn is_touched(&self, id: EntryId) -> bool {
+        let live = self.catalog.head(id).filter(|row| row.is_live());
+        live.is_some_and(|row| {
+            row.stamp == Stamp::default() || row.stamp != Stamp::at(&self.wiki.root.join(&row.file))
+        })
+    }
+
+    pub(crate) fn stage(&self, batch: &Batch, reserved: &[String]) -> Result<Staged, WikiError> {
+        let heads = Heads::new(self.wiki.project.as_ref(), self.catalog.heads());
+        let landed = self.versions(|row| row.batch == batch.id)?;
+        Ok(stage(
+            batch,
+            heads.with_landed(landed).with_reserved(reserved.to_vec()),
+        ))
+    }
+
+    pub(crate) fn apply(&mut self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
+        if batch
+            .writes
+            .iter()
+            .any(|write| self.is_touched(write.entry.id))
+        {
+            self.adopt_hand_edits()?;
+        }
+        let mut reserved = Vec::new();
+        let staged = loop {
+            let staged = self.stage(batch, &reserved)?;
+            let mut taken = self.taken_by_strays(&staged);
+            taken.retain(|name| !reserved.contains(name));
+            if taken.is_empty() {
+                break staged;
+            }
+            reserved.extend(taken);
+        };
+        let versions: Vec<&Version> = staged.versions().collect();
+        if !versions.is_empty() {
+            let spans = self.commit(batch.id, &versions, false)?;
+            self.place(
+                batch.id,
+                &spans.into_iter().zip(versions).collect::<Vec<_>>(),
+            )?;
+            self.save()?;
+        }
+        Ok(staged.into_outcomes())
+    }
+
+    pub(crate) fn commit(
+        &self,
+        batch: BatchId,
+        versions: &[&Version],
+        placed: bool,
+    ) -> Result<Vec<Span>, WikiError> {
+        let path = self.wiki.journal_path();
+        let spans = self
+            .journal
+            .commit(batch, versions, placed)
+            .map_err(WikiError::io(path))?;
+        if self.catalog.rows().is_empty() {
+            // The journal is new, and so may be the folders above it.
+            self.wiki
+                .root
+                .join(STATE_DIR)
+                .ancestors()
+                .take(4)
+                .for_each(sync_folder);
+        }
+        Ok(spans)
+    }
+
+    /// The names in a batch whose file exists already and is no page of the batch.
+    fn taken_by_strays(&self, staged: &Staged) -> Vec<String> {
+        let own: HashSet<String> = staged
+            .versions()
+            .filter_map(|version| Some(self.catalog.head(version.entry.id)?.file.to_lowercase()))
+            .collect();
+        let is_stray = |file: String| {
+            !file.is_empty()
+                && !own.contains(&file.to_lowercase())
+                && self.wiki.root.join(file).symlink_metadata().is_ok()
+        };
+        let blocked = staged
+            .versions()
+            .filter(|version| is_stray(self.file_of(version)));
+        blocked.map(|version| version.entry.name.clone()).collect()
+    }
+
+    fn file_of(&self, version: &Version) -> String {
+        let head = self
+            .catalog
+            .head(version.entry.id)
+            .filter(|row| row.is_live());
+        file_for(
+            &version.entry,
+            head.map(|row| (row.name.as_str(), row.file.as_str())),
+        )
+    }
+
+    fn place(&mut self, batch: BatchId, versions: &[(Span, &Version)]) -> Result<(), WikiError> {
+        let mut placements = Vec::with_capacity(versions.len());
+        for (_, version) in versions {
+            let before = match self
+                .catalog
+                .head(version.entry.id)
+                .filter(|row| row.is_live())
+            {
+                Some(row) => Some((
+                    row.file.clone(),
+                    self.version(row)?.map(|known| known.entry),
+                )),
+                None => None,
+            };
+            placements.push(Placement {
+                entry: &version.entry,
+                file: self.file_of(version),
+                before,
+            });
+        }
+        let stamps = self.wiki.pages().place(&placements)?;
+        let gone = placements
+            .iter()
+            .filter_map(|page| Some((page.before.as_ref()?.0.as_str(), None)));
+        let live = placements.iter().filter(|page| !page.file.is_empty());
+        let listed: Vec<_> = gone
+            .chain(live.map(|page| (page.file.as_str(), Some(page.entry))))
+            .collect();
+        listing::update(
+            &self.wiki.root,
+            self.wiki.listing,
+            self.wiki.project.is_none(),
+            &listed,
+        );
+        self.journal
+            .placed(batch)
+            .map_err(WikiError::io(self.wiki.journal_path()))?;
+        for (((span, version), page), stamp) in versions.iter().zip(placements).zip(stamps) {
+            self.catalog
+                .push(Row::new(version, batch, *span, page.file, stamp));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,358 @@
+//! [`FolderWiki`]: the locks around the store, and the [`WikiClient`] on top.
+
+use std::io;
+use std::sync::{LazyLock, Mutex, PoisonError};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{Author, Entry, EntryId, ProjectKey, Timestamp};
+use mnemo_host::Clock;
+use mnemo_host::fs::{FileLock, create_private_dir};
+use mnemo_wiki::{
+    Batch, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
+};
+
+use crate::catalog::Catalog;
+use crate::journal::{FORMAT, Journal, Line, Mark};
+use crate::pages::{Pages, file_for};
+use crate::store::Store;
+use crate::{Listing, STATE_DIR};
+
+const PAGE_VERSIONS: usize = 500;
+const PAGE_BYTES: u64 = 4 << 20;
+
+/// One space of a wiki as a folder of pages. Any number of processes may use the folder at once.
+pub struct FolderWiki {
+    pub(crate) root: Utf8PathBuf,
+    pub(crate) project: Option<ProjectKey>,
+    pub(crate) listing: Listing,
+    read_only: bool,
+    wait: Duration,
+    clock: Clock,
+    user: LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>,
+    catalog: Mutex<Catalog>,
+}
+
+impl std::fmt::Debug for FolderWiki {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("FolderWiki")
+            .field("root", &self.root)
+            .field("project", &self.project)
+            .finish_non_exhaustive()
+    }
+}
+
+impl FolderWiki {
+    /// The wiki of `project` in `root`, or a personal space without one. The folder is made by the
+    /// first write, for its owner alone.
+    pub fn new(root: impl Into<Utf8PathBuf>, project: Option<ProjectKey>) -> Self {
+        Self {
+            root: root.into(),
+            project,
+            listing: Listing::default(),
+            read_only: false,
+            wait: Duration::from_secs(60),
+            clock: Clock::default(),
+            user: LazyLock::new(Box::new(|| Author::new("unknown", ""))),
+            catalog: Mutex::default(),
+        }
+    }
+
+    /// Names who hand edits are put down to. It is called only when there is one.
+    #[must_use]
+    pub fn with_user(self, user: impl FnOnce() -> Author + Send + 'static) -> Self {
+        Self {
+            user: LazyLock::new(Box::new(user)),
+            ..self
+        }
+    }
+
+    /// Sets how long to wait for another process before giving [`WikiError::Busy`]. The default is a minute.
+    #[must_use]
+    pub fn with_wait(self, wait: Duration) -> Self {
+        Self { wait, ..self }
+    }
+
+    /// Replaces the clock.
+    #[must_use]
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// Says whose `MEMORY.md` the folder has.
+    #[must_use]
+    pub fn with_listing(self, listing: Listing) -> Self {
+        Self { listing, ..self }
+    }
+
+    /// Makes a handle that changes no byte on disk: it adopts no hand edit and refuses writes.
+    #[must_use]
+    pub fn read_only(self) -> Self {
+        Self {
+            read_only: true,
+            ..self
+        }
+    }
+
+    /// The wiki's folder.
+    pub fn root(&self) -> &Utf8Path {
+        &self.root
+    }
+
+    pub(crate) fn user(&self) -> Author {
+        self.user.clone()
+    }
+
+    pub(crate) fn now(&self) -> Timestamp {
+        Timestamp::from_millis(self.clock.now_millis())
+    }
+
+    pub(crate) fn pages(&self) -> Pages<'_> {
+        Pages {
+            root: &self.root,
+            private: self.project.is_none(),
+        }
+    }
+
+    pub(crate) fn journal_path(&self) -> Utf8PathBuf {
+        self.root.join(STATE_DIR).join("journal")
+    }
+
+    pub(crate) fn catalog_path(&self) -> Utf8PathBuf {
+        self.root.join(STATE_DIR).join("catalog")
+    }
+
+    fn lock_error(&self, error: io::Error) -> WikiError {
+        match error.kind() {
+            io::ErrorKind::TimedOut => WikiError::Busy {
+                place: self.root.to_string(),
+            },
+            _ => WikiError::io(self.root.join(STATE_DIR))(error),
+        }
+    }
+
+    fn open_journal(&self) -> Result<Option<Journal>, WikiError> {
+        let failed = |error| WikiError::io(self.journal_path())(error);
+        let Some(journal) = Journal::read(&self.journal_path()).map_err(failed)? else {
+            return Ok(None);
+        };
+        match journal.format().map_err(failed)? {
+            Some(found) if found > FORMAT => Err(WikiError::NewerFormat {
+                place: self.root.to_string(),
+                found,
+            }),
+            _ => Ok(Some(journal)),
+        }
+    }
+
+    /// The journal under a shared lock, with any interrupted batch finished first where that is possible.
+    fn reader(&self) -> Result<Option<(Journal, Option<FileLock>)>, WikiError> {
+        let Some(journal) = self.open_journal()? else {
+            return Ok(None);
+        };
+        let path = self.root.join(STATE_DIR).join("lock");
+        let lock = || match FileLock::shared(&path, self.wait) {
+            Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(self.lock_error(error)),
+            // A folder that we cannot write to can still be read.
+            locked => Ok(locked.ok()),
+        };
+        let mut held = if self.read_only && !path.exists() {
+            None
+        } else {
+            lock()?
+        };
+        if !self.read_only
+            && !journal
+                .is_settled()
+                .map_err(WikiError::io(self.journal_path()))?
+        {
+            drop(held);
+            if let Err(error) = self.writing(|_| Ok(())) {
+                tracing::debug!("cannot finish the last write: {error}");
+            }
+            held = lock()?;
+        }
+        Ok(Some((journal, held)))
+    }
+
+    fn reading<T>(
+        &self,
+        read: impl FnOnce(&Store<'_>) -> Result<T, WikiError>,
+    ) -> Result<Option<T>, WikiError> {
+        let Some((journal, _lock)) = self.reader()? else {
+            return Ok(None);
+        };
+        let mut catalog = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut store = Store {
+            wiki: self,
+            journal: &journal,
+            catalog: &mut catalog,
+        };
+        store.catch_up(false)?;
+        read(&store).map(Some)
+    }
+
+    fn writing<T>(
+        &self,
+        write: impl FnOnce(&mut Store<'_>) -> Result<T, WikiError>,
+    ) -> Result<T, WikiError> {
+        if self.read_only {
+            return Err(WikiError::Denied {
+                place: self.root.to_string(),
+                reason: "it was opened read-only".to_owned(),
+            });
+        }
+        let state = self.root.join(STATE_DIR);
+        if self.open_journal()?.is_none() {
+            create_private_dir(&state).map_err(WikiError::io(&state))?;
+        }
+        let _lock = FileLock::exclusive(state.join("lock"), self.wait)
+            .map_err(|error| self.lock_error(error))?;
+        let journal =
+            Journal::write(&self.journal_path()).map_err(WikiError::io(self.journal_path()))?;
+        let mut catalog = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut store = Store {
+            wiki: self,
+            journal: &journal,
+            catalog: &mut catalog,
+        };
+        let done = store.catch_up(true).and_then(|()| write(&mut store));
+        if done.is_err() {
+            *catalog = Catalog::default();
+        }
+        done
+    }
+
+    /// Adopts hand edits for a reader, who is still served when the folder cannot be written.
+    fn adopt(&self, after_damage: bool) -> Result<Vec<Notice>, WikiError> {
+        let adopted = self.writing(|store| {
+            if after_damage {
+                store.rebuild()?;
+            }
+            store.adopt_hand_edits()
+        });
+        match adopted {
+            Err(error @ (WikiError::Io { .. } | WikiError::Denied { .. })) => {
+                Ok(vec![Notice::new(
+                    self.root.as_str(),
+                    format!("hand edits were not taken in: {error}"),
+                )])
+            }
+            other => other,
+        }
+    }
+
+    /// One page of changes, and whether it passed a damaged line.
+    fn read_changes(
+        &self,
+        journal: &Journal,
+        cursor: Option<&Cursor>,
+    ) -> io::Result<(Changes, bool)> {
+        let offset = cursor.and_then(|cursor| cursor.as_str().split_once(':')?.0.parse().ok());
+        let start = journal
+            .mark(offset.unwrap_or(0))?
+            .filter(|mark| Some(&mark.cursor()) == cursor);
+        let first = start.unwrap_or_default().offset;
+        let (mut versions, mut end, mut damaged, mut more) = (Vec::new(), first, false, false);
+        for line in journal.lines(first)? {
+            let (span, line) = line?;
+            match line {
+                Line::Version(..)
+                    if versions.len() >= PAGE_VERSIONS || end - first > PAGE_BYTES =>
+                {
+                    more = true;
+                    break;
+                }
+                Line::Version(_, version) => versions.push(*version),
+                Line::Damaged => damaged = true,
+                _ => {}
+            }
+            end = span.end();
+        }
+        let next = journal.mark(end)?.unwrap_or_default().cursor();
+        Ok((
+            Changes::new(versions, next, more).with_reset(cursor.is_some() && start.is_none()),
+            damaged,
+        ))
+    }
+}
+
+impl WikiClient for FolderWiki {
+    fn info(&self) -> Result<WikiInfo, WikiError> {
+        Ok(WikiInfo::new(self.project.clone(), self.root.as_str()))
+    }
+
+    fn changes(&self, cursor: Option<&Cursor>) -> Result<Changes, WikiError> {
+        let Some((journal, lock)) = self.reader()? else {
+            let start = Mark::default().cursor();
+            let reset = cursor.is_some_and(|cursor| *cursor != start);
+            return Ok(Changes::new(Vec::new(), start, false).with_reset(reset));
+        };
+        let (mut page, damaged) = self
+            .read_changes(&journal, cursor)
+            .map_err(WikiError::io(self.journal_path()))?;
+        drop(lock);
+        if damaged && !self.read_only {
+            // The pages still say what the damaged lines did; the next page of changes has it.
+            self.adopt(true)?;
+            page.more = true;
+        }
+        Ok(page)
+    }
+
+    fn get(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
+        let look = |store: &Store<'_>| {
+            let Some(row) = store.catalog.head(id) else {
+                return Ok((None, false, false));
+            };
+            let version = store.version(row)?;
+            let damaged = version.is_none();
+            Ok((version, damaged, store.is_touched(id)))
+        };
+        let (version, damaged, touched) = self.reading(look)?.unwrap_or_default();
+        if self.read_only || !(damaged || touched) {
+            return Ok(version);
+        }
+        self.adopt(damaged)?;
+        Ok(self.reading(look)?.unwrap_or_default().0)
+    }
+
+    fn history(&self, id: EntryId) -> Result<Vec<Version>, WikiError> {
+        self.get(id)?;
+        Ok(self
+            .reading(|store| store.versions(|row| row.id == id))?
+            .unwrap_or_default())
+    }
+
+    fn apply(&self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
+        if batch.writes.is_empty() {
+            return Ok(Vec::new());
+        }
+        self.writing(|store| {
+            // Pages without a journal must have their keys counted before new ones are given out.
+            if store.catalog.rows().is_empty() {
+                store.adopt_hand_edits()?;
+            }
+            store.apply(batch)
+        })
+    }
+
+    fn refresh(&self) -> Result<Vec<Notice>, WikiError> {
+        match self.reading(|store| store.scan())? {
+            Some(scan) if scan.is_clean() || self.read_only => Ok(scan.notices),
+            None if self.read_only || !self.root.is_dir() => Ok(Vec::new()),
+            _ => self.adopt(false),
+        }
+    }
+
+    fn locate(&self, entry: &Entry) -> Option<String> {
+        let known =
+            self.reading(|store| Ok(store.catalog.head(entry.id).map(|row| row.file.clone())));
+        let file = known
+            .ok()
+            .flatten()
+            .flatten()
+            .unwrap_or_else(|| file_for(entry, None));
+        (!file.is_empty()).then(|| self.root.join(file).into_string())
+    }
+}
