@@ -1,0 +1,122 @@
+//! The command line. Help, completions and the command reference all come from here.
+
+mod knowledge;
+
+use camino::Utf8PathBuf;
+use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
+use mnemo_entry::ProjectKey;
+use mnemo_orchestrator::import::{AllowedSecret, Options};
+
+pub(crate) use knowledge::{
+    Content, EditArgs, FilterArgs, Knowledge, LogArgs, MoveArgs, Page, Target, Where,
+};
+
+/// Moves Claude Code's auto memory into a project wiki, and is the memory from then on.
+#[derive(Debug, Parser)]
+#[command(
+    name = "mnemo-cli",
+    version,
+    after_help = "Start with `mnemo-cli connect --project KEY --dry-run` in a checkout.\nExit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project."
+)]
+pub(crate) struct Cli {
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 900)]
+    pub(crate) json: bool,
+    /// Log what mnemo does to stderr; twice for more (or set MNEMO_LOG=debug)
+    #[arg(short, long, global = true, action = ArgAction::Count, display_order = 901)]
+    pub(crate) verbose: u8,
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Import this checkout's auto memory, switch it off and archive the folder
+    Connect(ConnectArgs),
+    /// Take out what mnemo put in the settings; the wiki stays
+    Disconnect {
+        /// Also write today's entries back as memory files, overwriting nothing
+        #[arg(long)]
+        restore: bool,
+    },
+    /// Say which project, memory folder and settings file hold here, and why
+    Status,
+    /// Read and change the entries of the wiki and of your personal space
+    Knowledge {
+        #[command(flatten)]
+        place: Where,
+        #[command(subcommand)]
+        command: Knowledge,
+    },
+    /// Make pages, and add sections to them
+    Page {
+        #[command(flatten)]
+        place: Where,
+        #[command(subcommand)]
+        command: Page,
+    },
+    /// Print a completion script for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ConnectArgs {
+    /// The project's key, such as ACME; not needed where .mnemo.json names it
+    #[arg(long, value_name = "KEY")]
+    pub(crate) project: Option<ProjectKey>,
+    /// Keep auto memory on, or switch it off even over your own `true`
+    #[arg(long, value_name = "on|off")]
+    pub(crate) auto_memory: Option<Switch>,
+    #[command(flatten)]
+    pub(crate) import: ImportArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ImportLocalArgs {
+    /// Import this folder instead of the checkout's own
+    #[arg(long, value_name = "DIR")]
+    pub(crate) path: Option<Utf8PathBuf>,
+    /// Import only: leave the setting and the folder as they are
+    #[arg(long)]
+    pub(crate) keep: bool,
+    #[command(flatten)]
+    pub(crate) import: ImportArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ImportArgs {
+    /// Show the plan and write nothing at all
+    #[arg(long)]
+    dry_run: bool,
+    /// Keep matching files personal, whatever their type
+    #[arg(long, value_name = "GLOB")]
+    personal: Vec<String>,
+    /// Give matching files to the team; a `user` file is never shared
+    #[arg(long, value_name = "GLOB")]
+    share: Vec<String>,
+    /// Skip matching files
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Pass what the secret check found on this one line
+    #[arg(long, value_name = "FILE:LINE")]
+    allow_secret: Vec<AllowedSecret>,
+}
+
+impl From<ImportArgs> for Options {
+    fn from(args: ImportArgs) -> Self {
+        let mut options = Self::default();
+        (options.dry_run, options.allow_secret) = (args.dry_run, args.allow_secret);
+        (options.personal, options.share, options.exclude) =
+            (args.personal, args.share, args.exclude);
+        options
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Switch {
+    On,
+    Off,
+}

@@ -1,0 +1,267 @@
+//! The `knowledge` and `page` commands.
+
+use clap::{Args, Subcommand, ValueEnum};
+use mnemo_entry::{Area, EntryType, Form, ProjectKey, Space, Timestamp};
+use mnemo_orchestrator::Layer;
+use mnemo_wiki::{Action, Receipt};
+
+use super::ImportLocalArgs;
+
+#[derive(Debug, Args)]
+pub(crate) struct Where {
+    /// Use this project instead of the checkout's
+    #[arg(long, global = true, value_name = "KEY", display_order = 800)]
+    pub(crate) project: Option<ProjectKey>,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Knowledge {
+    /// Import a memory folder; in a checkout with a project, also switch auto memory off and archive it
+    ImportLocal(ImportLocalArgs),
+    /// File a fact; the body comes on stdin
+    Add(Content),
+    /// Find entries by their words
+    Search {
+        /// Words, an identifier, a path or an error message
+        #[arg(required = true)]
+        query: Vec<String>,
+        /// Show at most this many
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        limit: usize,
+        /// Look in every area, not only the live one
+        #[arg(long)]
+        all_areas: bool,
+        #[command(flatten)]
+        filter: FilterArgs,
+    },
+    /// List entries, newest first
+    List {
+        /// Show at most this many
+        #[arg(long, value_name = "N")]
+        limit: Option<usize>,
+        #[command(flatten)]
+        filter: FilterArgs,
+    },
+    /// Print an entry, or "Working agreements"
+    Show(Target),
+    /// Change an entry; a new body comes on stdin
+    Edit(EditArgs),
+    /// Delete entries
+    Delete {
+        /// Keys or names
+        #[arg(required = true, value_name = "ENTRY")]
+        entries: Vec<String>,
+        /// Look in this layer only
+        #[arg(long, value_name = "desk|project|area")]
+        scope: Option<Layer>,
+    },
+    /// Move entries between your personal space, the project and its areas
+    Move(MoveArgs),
+    /// Make briefs lead with these entries
+    Pin {
+        /// Keys or names
+        #[arg(required = true, value_name = "ENTRY")]
+        entries: Vec<String>,
+        /// Unpin them instead
+        #[arg(long, visible_alias = "remove")]
+        off: bool,
+    },
+    /// List an entry's revisions
+    History {
+        #[command(flatten)]
+        target: Target,
+        /// Print each revision's text too
+        #[arg(long)]
+        text: bool,
+    },
+    /// List the receipts of recent writes
+    Receipts(LogArgs),
+    /// Print the audit log: every revision, and who wrote it
+    Audit(LogArgs),
+    /// Take back one write, or a whole import
+    Undo {
+        /// The code on the receipt
+        code: Receipt,
+        /// Undo the rest even if some of the entries have changed since
+        #[arg(long)]
+        skip_changed: bool,
+    },
+    /// Print every current entry as JSON Lines
+    Export(FilterArgs),
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Page {
+    /// Make a page; its text comes on stdin
+    Create(Content),
+    /// Add a section to a page, or to "Working agreements"; its text comes on stdin
+    AppendSection {
+        /// The page's key, name or title
+        page: String,
+        #[command(flatten)]
+        content: Content,
+    },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Target {
+    /// A key such as ACME-D41, a name or a title
+    pub(crate) entry: String,
+    /// Look in this layer only
+    #[arg(long, value_name = "desk|project|area")]
+    pub(crate) scope: Option<Layer>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Content {
+    /// The title
+    #[arg(long, alias = "heading", allow_hyphen_values = true)]
+    pub(crate) title: String,
+    /// One line for lists and briefs
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) description: Option<String>,
+    /// `project` unless given; `feedback` joins Working agreements, `user` is always personal
+    #[arg(long = "type", value_name = "user|feedback|project|reference")]
+    pub(crate) entry_type: Option<EntryType>,
+    /// Where it goes: unless given, the live area, else the project, else the desk
+    #[arg(long, value_name = "desk|project|area")]
+    pub(crate) scope: Option<Layer>,
+    /// The name to link it by, instead of one made from the title
+    #[arg(long)]
+    pub(crate) name: Option<String>,
+    /// The body, instead of stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) body: Option<String>,
+    /// Pass what the secret check found on this line of the body
+    #[arg(long, value_name = "LINE")]
+    pub(crate) allow_secret: Vec<usize>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct EditArgs {
+    #[command(flatten)]
+    pub(crate) target: Target,
+    /// A new title
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) title: Option<String>,
+    /// A new description; "" removes it
+    #[arg(long, allow_hyphen_values = true)]
+    pub(crate) description: Option<String>,
+    /// A new type
+    #[arg(long = "type", value_name = "user|feedback|project|reference")]
+    pub(crate) entry_type: Option<EntryType>,
+    /// The new body, instead of stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    pub(crate) body: Option<String>,
+    /// Replace a text that stands once in the body
+    #[arg(long, num_args = 2, value_names = ["OLD", "NEW"], conflicts_with = "body", allow_hyphen_values = true, action = clap::ArgAction::Set)]
+    pub(crate) replace: Vec<String>,
+    /// Change nothing unless the entry is still at this revision
+    #[arg(long)]
+    pub(crate) revision: Option<String>,
+    /// Pass what the secret check found on this line of the body
+    #[arg(long, value_name = "LINE")]
+    pub(crate) allow_secret: Vec<usize>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct MoveArgs {
+    /// Keys or names
+    #[arg(required = true, value_name = "ENTRY")]
+    pub(crate) entries: Vec<String>,
+    /// Where to
+    #[arg(
+        long,
+        required_unless_present = "area",
+        alias = "space",
+        alias = "scope"
+    )]
+    pub(crate) to: Option<MoveTo>,
+    /// Into this area of the project
+    #[arg(long, value_name = "NAME")]
+    pub(crate) area: Option<Area>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum MoveTo {
+    /// The project's wiki, which the team reads
+    #[value(alias = "team")]
+    Project,
+    /// Your personal space, in this project only
+    Personal,
+    /// Your personal space, in every project
+    Desk,
+    /// The live area, or the one that --area names
+    Area,
+}
+
+impl MoveArgs {
+    /// `None` if the flags contradict each other, or name an area where there is none.
+    pub(crate) fn destination(
+        &self,
+        live: Option<&Area>,
+    ) -> Option<mnemo_orchestrator::Destination> {
+        use mnemo_orchestrator::Destination;
+        match (self.to, &self.area) {
+            (None | Some(MoveTo::Area | MoveTo::Project), Some(area)) => {
+                Some(Destination::Area(area.clone()))
+            }
+            (Some(MoveTo::Area), None) => live.cloned().map(Destination::Area),
+            (Some(MoveTo::Project), None) => Some(Destination::Project),
+            (Some(MoveTo::Personal), None) => Some(Destination::Personal),
+            (Some(MoveTo::Desk), None) => Some(Destination::Desk),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct FilterArgs {
+    /// Only this space
+    #[arg(long, value_name = "project|personal")]
+    pub(crate) space: Option<Space>,
+    /// Only this type
+    #[arg(long = "type", value_name = "user|feedback|project|reference")]
+    pub(crate) entry_type: Option<EntryType>,
+    /// Only this form
+    #[arg(long, value_name = "source|page|section")]
+    pub(crate) form: Option<Form>,
+    /// Only authors whose name or e-mail address holds this
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) author: Option<String>,
+    /// Only this area
+    #[arg(long, value_name = "NAME")]
+    pub(crate) area: Option<Area>,
+    /// Only entries last changed on or after this day (2026-01-31) or time, in UTC
+    #[arg(long, value_name = "DATE")]
+    pub(crate) since: Option<Timestamp>,
+    /// Only entries last changed on or before this day or time
+    #[arg(long, value_name = "DATE", value_parser = end_of)]
+    pub(crate) until: Option<Timestamp>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct LogArgs {
+    /// Show at most this many; 50 unless given, and all with --json
+    #[arg(long, value_name = "N")]
+    pub(crate) limit: Option<usize>,
+    /// Only writers whose name or e-mail address holds this
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) author: Option<String>,
+    /// Only this action, such as knowledge.import
+    #[arg(long)]
+    pub(crate) action: Option<Action>,
+    /// Only writes on or after this day or time
+    #[arg(long, value_name = "DATE")]
+    pub(crate) since: Option<Timestamp>,
+}
+
+/// A day alone stands for its last moment.
+fn end_of(text: &str) -> Result<Timestamp, mnemo_entry::ParseError> {
+    let start: Timestamp = text.parse()?;
+    Ok(if text.contains(':') {
+        start
+    } else {
+        Timestamp::from_millis(start.millis() + 86_399_999)
+    })
+}

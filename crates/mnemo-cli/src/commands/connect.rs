@@ -1,0 +1,195 @@
+//! `connect`, `disconnect` and `knowledge import-local`.
+
+use mnemo_entry::ProjectKey;
+use mnemo_local::Local;
+use mnemo_orchestrator::Error;
+use mnemo_orchestrator::connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
+use mnemo_orchestrator::import::{Event, ImportReport};
+use serde::Serialize;
+
+use crate::args::{ConnectArgs, ImportLocalArgs, Switch};
+use crate::failure::{Exit, Failure, Outcome};
+use crate::lines;
+use crate::terminal::{BAD, DOUBTFUL, FAINT, GOOD, KEY, Terminal};
+
+#[derive(Serialize)]
+struct Connected<'a> {
+    project: Option<&'a ProjectKey>,
+    #[serde(flatten)]
+    report: &'a ConnectReport,
+}
+
+#[derive(Serialize)]
+struct ImportedLocal<'a> {
+    #[serde(flatten)]
+    import: ImportReport,
+    steps: &'a [Step],
+}
+
+pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Terminal) -> Outcome {
+    let project = args
+        .project
+        .map_or_else(|| local.project(), |project| Ok(Some(project)))?;
+    let mut request = Request::default();
+    (request.auto_memory, request.import) = (
+        args.auto_memory.map(|switch| switch == Switch::On),
+        args.import.into(),
+    );
+    let report = match &project {
+        Some(project) => run(local, project, &request, terminal)?,
+        None => {
+            let detail = report_line!(
+                "this checkout has no project, so nothing is imported and auto memory stays as it is; name one with `mnemo-cli connect --project KEY`"
+            );
+            let mut report = ConnectReport::default();
+            report
+                .steps
+                .push(Step::new(StepName::Project, StepStatus::Skipped, detail));
+            report
+        }
+    };
+    terminal.result(
+        &Connected {
+            project: project.as_ref(),
+            report: &report,
+        },
+        |terminal| print(&report, report.steps.iter(), true, terminal),
+    );
+    Ok(finish(&report, terminal))
+}
+
+pub(super) fn import_local(
+    local: &mut Local,
+    named: Option<ProjectKey>,
+    args: ImportLocalArgs,
+    terminal: &mut Terminal,
+) -> Outcome {
+    // With --project, a broken .mnemo.json only means that this is not known to be its checkout.
+    let own = if named.is_some() {
+        local.project().ok().flatten()
+    } else {
+        local.project()?
+    };
+    let project = named.or(own.clone()).ok_or(Error::NoProject)?;
+    let mut request = Request::default();
+    request.mode = match own {
+        _ if args.keep => Mode::Keep,
+        Some(own) if own == project => Mode::Import,
+        _ => Mode::Archive,
+    };
+    (request.path, request.import) = (args.path, args.import.into());
+    let report = run(local, &project, &request, terminal)?;
+    let folder = || {
+        request
+            .path
+            .clone()
+            .unwrap_or_else(|| local.site().discovery.folder.path)
+    };
+    let mut import = report
+        .import
+        .clone()
+        .unwrap_or_else(|| ImportReport::new(project, folder().as_str(), request.import.dry_run));
+    import.warnings.extend(report.warnings.iter().cloned());
+    terminal.result(
+        &ImportedLocal {
+            import,
+            steps: &report.steps,
+        },
+        |terminal| {
+            let mut steps: Vec<&Step> = report
+                .steps
+                .iter()
+                .filter(|step| step.name != StepName::Settings)
+                .collect();
+            steps.sort_by_key(|step| !matches!(step.name, StepName::Import | StepName::Archive));
+            print(&report, steps.into_iter(), false, terminal);
+        },
+    );
+    Ok(finish(&report, terminal))
+}
+
+pub(super) fn disconnect(local: &mut Local, restore: bool, terminal: &mut Terminal) -> Outcome {
+    let report = local.disconnect(restore)?;
+    terminal.result(&report, |terminal| {
+        report
+            .steps
+            .iter()
+            .for_each(|step| print_step(step, true, terminal))
+    });
+    Ok(Exit::Done)
+}
+
+fn run(
+    local: &mut Local,
+    project: &ProjectKey,
+    request: &Request,
+    terminal: &mut Terminal,
+) -> Result<ConnectReport, Failure> {
+    let report = local.connect(project, request, &mut |event| match event {
+        Event::Progress { stage, done, total } => terminal.progress(stage.as_str(), done, total),
+        Event::Written(written) => lines::receipt(terminal, written),
+        _ => {}
+    })?;
+    terminal.end_progress();
+    let of_files = report.import.iter().flat_map(|import| &import.warnings);
+    of_files
+        .chain(&report.warnings)
+        .for_each(|warning| terminal.warn(warning));
+    Ok(report)
+}
+
+fn print<'a>(
+    report: &ConnectReport,
+    steps: impl Iterator<Item = &'a Step>,
+    labelled: bool,
+    terminal: &mut Terminal,
+) {
+    let mut import = report.import.as_ref();
+    // A step that ended in an error is told on stderr.
+    for step in steps.filter(|step| step.hint.is_none()) {
+        let entries = import.take_if(|_| step.name == StepName::Import);
+        entries
+            .iter()
+            .flat_map(|import| &import.entries)
+            .for_each(|entry| lines::imported(terminal, entry));
+        print_step(step, labelled, terminal);
+    }
+    if let Some(import) = &report.import {
+        lines::readers(terminal, import);
+    }
+}
+
+fn print_step(step: &Step, labelled: bool, terminal: &mut Terminal) {
+    let style = match step.status {
+        StepStatus::Done | StepStatus::Planned => GOOD,
+        StepStatus::Failed => BAD,
+        StepStatus::Skipped => DOUBTFUL,
+        _ => FAINT,
+    };
+    let label = if labelled {
+        format!("{}: ", step.name.as_str().replace('_', " "))
+    } else {
+        String::new()
+    };
+    terminal.marked(style, &label, &step.detail);
+}
+
+fn finish(report: &ConnectReport, terminal: &mut Terminal) -> Exit {
+    for (step, hint) in report
+        .steps
+        .iter()
+        .filter_map(|step| Some((step, step.hint.as_ref()?)))
+    {
+        terminal.note(
+            BAD,
+            "error:",
+            &report_line!(
+                " the {} step stopped the run: {}",
+                step.name.as_str().replace('_', " "),
+                step.detail
+            ),
+        );
+        terminal.note(KEY, "hint:", &format!(" {hint}"));
+    }
+    Exit::unless_refused(report.succeeded())
+}

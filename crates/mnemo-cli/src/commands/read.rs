@@ -1,0 +1,180 @@
+//! `search`, `list`, `show` and `export`.
+
+use mnemo_entry::{Space, text};
+use mnemo_index::{Areas, Filter};
+use mnemo_orchestrator::{
+    Error, Found, Memory, Selector, WORKING_AGREEMENTS, is_working_agreements,
+};
+use serde_json::json;
+
+use crate::args::{FilterArgs, Target};
+use crate::failure::{Exit, Failure, Outcome};
+use crate::lines;
+use crate::terminal::{FAINT, KEY, Terminal};
+
+pub(super) fn search(
+    memory: &Memory,
+    query: &str,
+    limit: usize,
+    all_areas: bool,
+    args: &FilterArgs,
+    terminal: &mut Terminal,
+) -> Outcome {
+    let mut filter = filter(memory, args)?;
+    filter.limit = Some(limit);
+    if !all_areas && args.area.is_none() {
+        filter.areas = Areas::Visible(memory.area().cloned());
+    }
+    let hits = memory.search(query, &filter)?;
+    let elsewhere = memory.hits_in_other_areas(query, &filter)?;
+    terminal.result(
+        &json!({"hits": hits, "otherAreas": elsewhere}),
+        |terminal| {
+            let width = lines::key_width(hits.iter().map(|hit| hit.row.key.as_ref()));
+            for hit in &hits {
+                lines::row(terminal, &hit.row, width);
+                terminal.marked(FAINT, &format!("{:width$}  {}", "", hit.snippet), "");
+            }
+            if hits.is_empty() {
+                terminal.note(FAINT, "", &report_line!("no entry matches"));
+            }
+            if elsewhere > 0 {
+                terminal.line(&report_line!(
+                    "{} in other areas; --all-areas shows them",
+                    lines::count(elsewhere, "more hit", "more hits")
+                ));
+            }
+        },
+    );
+    Ok(Exit::Done)
+}
+
+pub(super) fn list(
+    memory: &Memory,
+    limit: Option<usize>,
+    args: &FilterArgs,
+    terminal: &mut Terminal,
+) -> Outcome {
+    let mut filter = filter(memory, args)?;
+    filter.limit = limit;
+    let rows = memory.list(&filter)?;
+    terminal.result(
+        &std::collections::BTreeMap::from([("entries", &rows)]),
+        |terminal| {
+            let width = lines::key_width(rows.iter().map(|row| row.key.as_ref()));
+            rows.iter().for_each(|row| lines::row(terminal, row, width));
+            if rows.is_empty() {
+                terminal.note(FAINT, "", &report_line!("no entries"));
+            }
+        },
+    );
+    Ok(Exit::Done)
+}
+
+pub(super) fn export(memory: &Memory, args: &FilterArgs, terminal: &mut Terminal) -> Outcome {
+    for found in memory.export(&filter(memory, args)?)? {
+        terminal.json_line(&found?);
+    }
+    Ok(Exit::Done)
+}
+
+pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) -> Outcome {
+    if is_working_agreements(&target.entry) {
+        let sections = memory.working_agreements()?;
+        let body: Vec<String> = sections.iter().map(section).collect();
+        let value = json!({"title": WORKING_AGREEMENTS, "form": "page", "space": Space::Project, "body": body.join("\n\n"), "sections": sections});
+        terminal.result(&value, |terminal| {
+            terminal.text(&format!("# {WORKING_AGREEMENTS}"));
+            body.iter()
+                .for_each(|section| terminal.text(&format!("\n{section}")));
+        });
+        return Ok(Exit::Done);
+    }
+    let document = memory.read(Selector::from(&target.entry).within(target.scope))?;
+    terminal.result(&document, |terminal| {
+        let (found, entry) = (&document.found, document.found.entry());
+        terminal.marked(KEY, &found.label(), &format!(" {}", entry.title));
+        let mut fact =
+            |name: &str, value: &str| terminal.marked(FAINT, &format!("{name:10}"), value);
+        let readers = if found.space == Space::Project {
+            "the team reads it"
+        } else {
+            "only you read it"
+        };
+        let entry_type = entry
+            .entry_type
+            .map_or("no type", |entry_type| entry_type.as_str());
+        fact(
+            "is",
+            &format!(
+                "a {} ({entry_type}) in the {} layer; {readers}",
+                entry.form,
+                found.layer()
+            ),
+        );
+        fact(
+            "by",
+            &format!(
+                "{}, {}; revision {}",
+                entry.author,
+                entry.updated.date(),
+                found.version.revision.short()
+            ),
+        );
+        document.path.iter().for_each(|path| fact("file", path));
+        if let Some(source) = &entry.provenance {
+            fact(
+                "from",
+                &format!("{}, imported {}", source.file, source.imported.date()),
+            );
+        }
+        for link in &document.links {
+            let leads = link.entry.as_ref().map_or("unresolved".to_owned(), |row| {
+                format!("{} {}", lines::key(row.key.as_ref()), row.title)
+            });
+            fact(
+                "link",
+                &format!("{} -> {leads}", text::one_line(&link.target, 80)),
+            );
+        }
+        document.backlinks.iter().for_each(|row| {
+            fact(
+                "backlink",
+                &format!("{} {}", lines::key(row.key.as_ref()), row.title),
+            )
+        });
+        entry
+            .description
+            .iter()
+            .filter(|first| !entry.body.starts_with(*first))
+            .for_each(|first| terminal.text(&format!("\n{first}")));
+        terminal.text(&format!("\n{}", entry.body));
+        document
+            .sections
+            .iter()
+            .for_each(|found| terminal.text(&format!("\n{}", section(found))));
+    });
+    Ok(Exit::Done)
+}
+
+fn section(found: &Found) -> String {
+    let entry = found.entry();
+    format!(
+        "## {} ({}, {})\n\n{}",
+        entry.title,
+        found.label(),
+        entry.author,
+        entry.body
+    )
+}
+
+fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {
+    if memory.project().is_none() && args.space != Some(Space::Personal) {
+        return Err(Error::NoProject.into());
+    }
+    let mut filter = memory.filter();
+    (filter.space, filter.entry_type, filter.form) = (args.space, args.entry_type, args.form);
+    (filter.author, filter.since, filter.until) = (args.author.clone(), args.since, args.until);
+    filter.areas = args.area.clone().map_or(Areas::All, Areas::Only);
+    Ok(filter)
+}

@@ -1,0 +1,58 @@
+//! `status`.
+
+use mnemo_local::Local;
+
+use crate::failure::{Exit, Outcome};
+use crate::terminal::{FAINT, KEY, Terminal};
+
+pub(super) fn status(local: &Local, terminal: &mut Terminal) -> Outcome {
+    let status = local.status();
+    terminal.result(&status, |terminal| {
+        let mut answer = |name: &str, value: &str, why: &str| {
+            terminal.marked(KEY, &format!("{name:15}"), value);
+            if !why.is_empty() {
+                terminal.marked(FAINT, &format!("{:15}{why}", ""), "");
+            }
+        };
+        answer(
+            "project",
+            status
+                .project
+                .as_ref()
+                .map_or("none", |project| project.as_str()),
+            &status.project_why,
+        );
+        if let Some(area) = &status.area {
+            answer("area", area.as_str(), "");
+        }
+        answer("auto memory", &status.auto_memory, &status.auto_memory_why);
+        let absent = if status.memory_dir_exists {
+            ""
+        } else {
+            " (not there)"
+        };
+        answer(
+            "memory folder",
+            &format!("{}{absent}", status.memory_dir),
+            &status.memory_dir_why,
+        );
+        answer(
+            "settings file",
+            status.settings_file.as_str(),
+            &status.settings_file_why,
+        );
+        if let Some(folder) = &status.wiki_dir {
+            answer("wiki", folder.as_str(), "");
+        }
+        answer(
+            "personal space",
+            status.personal_dir.as_str(),
+            &status.personal_space,
+        );
+    });
+    status
+        .warnings
+        .iter()
+        .for_each(|warning| terminal.warn(warning));
+    Ok(Exit::Done)
+}

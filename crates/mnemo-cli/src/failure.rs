@@ -1,0 +1,76 @@
+//! How a command ends: its exit code, and for an error what happened and what to do.
+
+use mnemo_orchestrator::Error;
+
+/// The exit codes of the contract.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Exit {
+    Done = 0,
+    /// Something was refused or failed.
+    Refused = 1,
+    /// Wrong usage, or no project.
+    Usage = 2,
+}
+
+impl Exit {
+    pub(crate) fn unless_refused(succeeded: bool) -> Self {
+        if succeeded { Self::Done } else { Self::Refused }
+    }
+}
+
+pub(crate) type Outcome = Result<Exit, Failure>;
+
+#[derive(Debug)]
+pub(crate) struct Failure {
+    pub(crate) message: String,
+    pub(crate) hint: Option<String>,
+    pub(crate) exit: Exit,
+}
+
+impl Failure {
+    pub(crate) fn usage(message: impl ToString, hint: &str) -> Self {
+        Self {
+            message: message.to_string(),
+            hint: Some(hint.to_owned()),
+            exit: Exit::Usage,
+        }
+    }
+
+    pub(crate) fn refused(message: impl ToString, hint: Option<String>) -> Self {
+        Self {
+            message: message.to_string(),
+            hint,
+            exit: Exit::Refused,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let exit = if matches!(error, Error::NoProject | Error::Invalid { .. }) {
+            Exit::Usage
+        } else {
+            Exit::Refused
+        };
+        Self {
+            message: error.to_string(),
+            hint: error.hint(),
+            exit,
+        }
+    }
+}
+
+impl From<mnemo_local::Error> for Failure {
+    fn from(error: mnemo_local::Error) -> Self {
+        match error {
+            mnemo_local::Error::Command(error) => error.into(),
+            other => Self::refused(&other, other.hint()),
+        }
+    }
+}
+
+impl From<mnemo_host::HostError> for Failure {
+    fn from(error: mnemo_host::HostError) -> Self {
+        Self::refused(&error, error.hint())
+    }
+}

@@ -1,0 +1,187 @@
+//! The lines that stand for a receipt, an imported file and an entry in a list.
+
+use anstyle::Style;
+use mnemo_entry::{Key, Space, State, text};
+use mnemo_index::Row;
+use mnemo_orchestrator::import::{ImportReport, Imported, Status};
+use mnemo_orchestrator::{Report, Written};
+use mnemo_wiki::Action;
+
+use crate::terminal::{BAD, DOUBTFUL, FAINT, GOOD, KEY, Terminal};
+
+pub(crate) fn key(key: Option<&Key>) -> String {
+    key.map_or_else(|| "-".to_owned(), Key::to_string)
+}
+
+pub(crate) fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+/// What a write did, in a word or two.
+pub(crate) fn verb(action: Action, state: State) -> &'static str {
+    match (action, state) {
+        (Action::Undo, State::Live) => "restored",
+        (Action::Undo, _) => "took back",
+        (_, State::Moved) => "moved out",
+        (_, State::Superseded) => "superseded",
+        (_, State::Deleted) => "deleted",
+        (Action::Import, _) => "imported",
+        (Action::Add | Action::PageCreate | Action::AppendSection, _) => "added",
+        (Action::Move, _) => "moved",
+        (Action::Pin, _) => "set the pin of",
+        _ => "changed",
+    }
+}
+
+pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
+    let (code, verb, key) = (
+        written.receipt,
+        verb(written.action, written.state),
+        key(written.key.as_ref()),
+    );
+    let line = report_line!(
+        " {code}: {verb} {} {key} \"{}\" - undo: `mnemo-cli knowledge undo {code}`",
+        written.form,
+        written.title
+    );
+    terminal.note(FAINT, "receipt", &line);
+    if written.unclosed_private {
+        terminal.warn(&report_line!(
+            "{key}: a <private> is never closed, so everything after it was left out"
+        ));
+    }
+}
+
+/// The result of a write: where the entry is now.
+pub(crate) fn written(terminal: &mut Terminal, written: &Written) {
+    let (key, title) = (key(written.key.as_ref()), &written.title);
+    let layer = written
+        .area
+        .as_ref()
+        .map_or_else(|| written.layer.to_string(), |area| format!("area {area}"));
+    let path = written
+        .path
+        .as_ref()
+        .map(|path| format!(": {path}"))
+        .unwrap_or_default();
+    let line = if written.state.is_live() {
+        report_line!(" \"{title}\" is in the {layer} layer{path}")
+    } else {
+        report_line!(" \"{title}\" has left the {layer} layer{path}")
+    };
+    terminal.marked(KEY, &key, &line);
+}
+
+pub(crate) fn report(terminal: &mut Terminal, report: &Report) {
+    report
+        .written
+        .iter()
+        .for_each(|done| receipt(terminal, done));
+    for held in &report.held_back {
+        terminal.note(
+            BAD,
+            "held back",
+            &report_line!(" {}: {}", key(held.key.as_ref()), held.reason),
+        );
+    }
+    terminal.result(report, |terminal| {
+        report
+            .written
+            .iter()
+            .for_each(|done| written(terminal, done));
+        match report.receipt {
+            Some(code)
+                if report.written.iter().any(|done| done.receipt != code)
+                    && report.written.len() > 1 =>
+            {
+                terminal.line(&report_line!(
+                    "`mnemo-cli knowledge undo {code}` takes all of this back"
+                ));
+            }
+            None if report.held_back.is_empty() => {
+                terminal.line(&report_line!("nothing changed: it was so already"))
+            }
+            _ => {}
+        }
+    });
+}
+
+pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
+    let style: Style = match entry.status {
+        Status::Imported | Status::Planned => GOOD,
+        Status::Refused | Status::Failed => BAD,
+        Status::Skipped => DOUBTFUL,
+        _ => FAINT,
+    };
+    let file = &entry.file;
+    let mut line = match (
+        entry.form,
+        &entry.key,
+        entry.space,
+        entry.title.as_deref().unwrap_or_default(),
+    ) {
+        (Some(form), Some(key), _, title) => report_line!(" {file} -> {form} {key} \"{title}\""),
+        (Some(form), None, Some(Space::Project), title) => {
+            report_line!(" {file} -> {form} (team) \"{title}\"")
+        }
+        (Some(form), None, _, title) => report_line!(" {file} -> {form} (personal) \"{title}\""),
+        (None, ..) => report_line!(" {file} -> -"),
+    };
+    if let Some(reason) = &entry.reason {
+        line += &format!(" - {reason}");
+    }
+    if !entry.supersedes.is_empty() {
+        line += &report_line!(
+            " - supersedes {}",
+            entry
+                .supersedes
+                .iter()
+                .map(Key::to_string)
+                .collect::<Vec<_>>()
+                .join(", ")
+        );
+    }
+    terminal.marked(style, &format!("{:16}", entry.status), &line);
+}
+
+/// Who can read what an import brought, how to change that, and how to take it all back.
+pub(crate) fn readers(terminal: &mut Terminal, import: &ImportReport) {
+    let (team, personal) = (
+        count(import.counts.team, "entry", "entries"),
+        import.counts.personal,
+    );
+    if import.counts.team + personal > 0 {
+        terminal.line(&if import.dry_run {
+            report_line!("the team could read {team}, and {personal} would stay personal; --personal GLOB, --share GLOB and --exclude GLOB change that")
+        } else {
+            report_line!("the team can read {team}, and {personal} stayed personal; `mnemo-cli knowledge move KEY... --to project` or `--to personal` changes that")
+        });
+    }
+    if let Some(code) = import.receipt {
+        terminal.line(&report_line!(
+            "`mnemo-cli knowledge undo {code}` takes the whole import back"
+        ));
+    }
+}
+
+pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
+    let entry_type = row.entry_type.map_or("-", |entry_type| entry_type.as_str());
+    let area = row.area.as_ref().map(|area| format!("area {area}"));
+    let marks = [row.pinned.then(|| "pinned".to_owned()), area];
+    let marks: String = marks
+        .into_iter()
+        .flatten()
+        .map(|mark| format!(" [{mark}]"))
+        .collect();
+    let line = format!(
+        "  {}  {entry_type:9}  {}{marks}  ({})",
+        row.updated.date(),
+        text::one_line(&row.title, 120),
+        row.author
+    );
+    terminal.marked(KEY, &format!("{:key_width$}", key(row.key.as_ref())), &line);
+}
+
+pub(crate) fn key_width<'a>(keys: impl Iterator<Item = Option<&'a Key>>) -> usize {
+    keys.map(|found| key(found).len()).max().unwrap_or_default()
+}

@@ -1,0 +1,45 @@
+//! `config.json`: this user's choices for every project.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_host::Host;
+use serde::Deserialize;
+
+use crate::{Error, json};
+
+/// What `config.json` says. Every field is optional.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Config {
+    /// A folder of the user's own that serves as the desk.
+    pub memory_dir: Option<Utf8PathBuf>,
+    /// Where the projects' folders are, instead of `memory-projects` in the data folder.
+    pub project_memory_dir: Option<Utf8PathBuf>,
+}
+
+impl Config {
+    pub(crate) fn load(host: &Host, path: &Utf8Path) -> Result<Self, Error> {
+        let mut config: Self =
+            json::read(path, "correct it, or remove it to get the defaults")?.unwrap_or_default();
+        for (key, folder) in [
+            ("memory_dir", &mut config.memory_dir),
+            ("project_memory_dir", &mut config.project_memory_dir),
+        ] {
+            let Some(named) = folder.take().filter(|named| named != "") else {
+                continue;
+            };
+            let named = named
+                .strip_prefix("~")
+                .map_or(named.clone(), |rest| host.home().join(rest));
+            if !named.is_absolute() || host.home().starts_with(&named) {
+                return Err(Error::file(
+                    path,
+                    format!("{key} is \"{named}\""),
+                    "give it a folder of its own, as an absolute path or one below ~/",
+                ));
+            }
+            *folder = Some(named);
+        }
+        Ok(config)
+    }
+}

@@ -1,0 +1,179 @@
+//! Binds a checkout to its project around the four steps, and lets it go again.
+
+use std::io::ErrorKind;
+
+use camino::Utf8PathBuf;
+use mnemo_entry::{EntryId, ProjectKey};
+use mnemo_orchestrator::connect::{
+    self, ConnectReport, Mode, Request, Restored, Site, Step, StepName, StepStatus,
+};
+use mnemo_orchestrator::import::Event;
+use serde::Serialize;
+
+use crate::binding::Binding;
+use crate::{Access, Declaration, Error, Local, json};
+
+/// What [`Local::disconnect`] did.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Disconnected {
+    /// The steps, in the order they ran.
+    pub steps: Vec<Step>,
+    /// The files that were written back, if that was asked for.
+    pub restored: Option<Restored>,
+}
+
+impl Local {
+    /// The checkout with its settings read, and this user's folders.
+    pub fn site(&self) -> Site {
+        let mut site = Site::new(self.host.clone(), self.data_dir().join("archiving"));
+        site.wiki_dirs = vec![
+            self.desk_dir(),
+            self.projects_dir(),
+            self.data_dir().join("index"),
+        ];
+        site
+    }
+
+    /// Runs the steps for `project`. [`Mode::Connect`] binds the checkout to it and declares it in `.mnemo.json`.
+    pub fn connect(
+        &mut self,
+        project: &ProjectKey,
+        request: &Request,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<ConnectReport, Error> {
+        request.import.check()?;
+        let dry_run = request.import.dry_run;
+        let mut site = self.site();
+        // An import that switches auto memory off leaves the checkout connected, or nothing would brief its chats.
+        let binds = request.mode == Mode::Connect
+            || (request.mode == Mode::Import
+                && self.connected().is_none()
+                && request.path.is_none());
+        let bound = (binds && connect::check(&site).is_ok())
+            .then(|| self.bind(project, dry_run))
+            .transpose()?;
+        site.machine = self.machine(dry_run)?;
+        let memory = self.memory(
+            Some(project),
+            if dry_run {
+                Access::Untouched
+            } else {
+                Access::Write
+            },
+        )?;
+        let mut report = connect::run(&memory, &site, request, events)?;
+        report.steps.splice(..0, bound);
+        report
+            .warnings
+            .extend(memory.notices().iter().map(ToString::to_string));
+        Ok(report)
+    }
+
+    /// Takes out what mnemo put in the settings, after writing the entries back if `restore` is set.
+    /// The wiki and `.mnemo.json` stay.
+    pub fn disconnect(&mut self, restore: bool) -> Result<Disconnected, Error> {
+        let site = self.site();
+        let mut steps = Vec::new();
+        let mut restored = None;
+        if restore {
+            let project = self
+                .project()?
+                .ok_or(mnemo_orchestrator::Error::NoProject)?;
+            restored = Some(connect::restore(
+                &self.memory(Some(&project), Access::Write)?,
+                &site,
+            )?);
+            steps.extend(restored.iter().map(Restored::step));
+        }
+        steps.push(connect::switch_back(&site, false)?);
+        let path = self.binding_path();
+        steps.push(match self.binding.take() {
+            Some(Binding { project, .. }) => {
+                std::fs::remove_file(&path).map_err(Error::io(path))?;
+                let folder = self.projects_dir().join(project.as_str());
+                Step::new(StepName::Project, StepStatus::Done, report_line!("this checkout is no longer connected to {project}; its wiki stays in {folder}"))
+            }
+            None => Step::new(StepName::Project, StepStatus::Unchanged, report_line!("this checkout was not connected")),
+        });
+        Ok(Disconnected { steps, restored })
+    }
+
+    pub(crate) fn binding_path(&self) -> Utf8PathBuf {
+        Binding::path(&self.checkout, self.data_dir())
+    }
+
+    fn bind(&mut self, project: &ProjectKey, dry_run: bool) -> Result<Step, Error> {
+        let declared = self
+            .declaration()?
+            .is_some_and(|declared| declared.project == *project);
+        let known = self.connected() == Some(project);
+        // On an old branch, or where the user removed the file, a connected checkout is left as it is.
+        let file = if declared || known {
+            None
+        } else {
+            Declaration::write(&self.checkout, &[("project", project.as_str())], dry_run)?
+        };
+        if dry_run && !known {
+            return Ok(Step::new(
+                StepName::Project,
+                StepStatus::Planned,
+                report_line!("this checkout would be connected to {project}"),
+            ));
+        }
+        if !dry_run {
+            let binding = Binding {
+                project: project.clone(),
+                user: self.user(),
+            };
+            json::write(&self.binding_path(), &binding)?;
+            self.binding = Some(binding);
+        }
+        let detail = match file {
+            Some(file) => report_line!(
+                "this checkout is connected to {project}; commit {file}, and a teammate only runs `mnemo-cli connect`"
+            ),
+            None => report_line!("this checkout is connected to {project}"),
+        };
+        Ok(Step::new(
+            StepName::Project,
+            if known {
+                StepStatus::Unchanged
+            } else {
+                StepStatus::Done
+            },
+            detail,
+        ))
+    }
+
+    /// A random id of this machine, made on first use.
+    pub(crate) fn machine(&self, dry_run: bool) -> Result<String, Error> {
+        let path = self.data_dir().join("machine-id");
+        let read = || {
+            mnemo_host::fs::read_limited(&path, 1024)
+                .map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned())
+        };
+        match read() {
+            Err(error) if error.kind() == ErrorKind::NotFound && dry_run => Ok(String::new()),
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                let make = || {
+                    mnemo_host::fs::create_private_dir(self.data_dir())?;
+                    // Two first runs at once must end with the same id.
+                    let _lock = mnemo_host::fs::FileLock::exclusive(
+                        path.with_extension("lock"),
+                        std::time::Duration::from_secs(60),
+                    )?;
+                    if !path.exists() {
+                        mnemo_host::fs::write_private(
+                            &path,
+                            format!("{}\n", EntryId::from_bytes(mnemo_host::random_bytes()?)),
+                        )?;
+                    }
+                    read()
+                };
+                make().map_err(Error::io(&path))
+            }
+            read => read.map_err(Error::io(&path)),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! `.mnemo.json`: what a repository says about its project. It is meant to be committed.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{Area, ProjectKey};
+use mnemo_host::Checkout;
+use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{Error, json};
+
+/// The file's name, at the top of the checkout.
+pub const DECLARATION: &str = ".mnemo.json";
+
+const FIX: &str =
+    r#"correct it; a whole one is {"project": "ACME", "areas": {"billing": "services/billing"}}"#;
+
+/// A checkout's `.mnemo.json`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Declaration {
+    /// The file.
+    pub path: Utf8PathBuf,
+    /// The project.
+    pub project: ProjectKey,
+    /// The areas, each with a folder below the checkout's top. An area may have several.
+    pub areas: Vec<(Area, Utf8PathBuf)>,
+}
+
+#[derive(Deserialize)]
+struct Fields {
+    #[serde(alias = "key")]
+    project: ProjectKey,
+    #[serde(default)]
+    areas: Value,
+}
+
+impl Declaration {
+    /// The file of this worktree, else of the main checkout.
+    pub(crate) fn load(checkout: &Checkout) -> Result<Option<Self>, Error> {
+        let mut tops = vec![checkout.worktree_top(), checkout.root()];
+        tops.dedup();
+        for path in tops.into_iter().map(|top| top.join(DECLARATION)) {
+            if let Some(Fields { project, areas }) = json::read(&path, FIX)? {
+                let areas =
+                    read_areas(&areas).map_err(|problem| Error::file(&path, problem, FIX))?;
+                return Ok(Some(Self {
+                    path,
+                    project,
+                    areas,
+                }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Makes the checkout's file say `fields`, and leaves the rest of it alone. Gives its path if it changed.
+    pub(crate) fn write(
+        checkout: &Checkout,
+        fields: &[(&str, &str)],
+        dry_run: bool,
+    ) -> Result<Option<Utf8PathBuf>, Error> {
+        let path = Self::load(checkout)?.map_or_else(
+            || checkout.worktree_top().join(DECLARATION),
+            |found| found.path,
+        );
+        // A link that came with a clone could point at any file of the user's.
+        if path.is_symlink() {
+            return Err(Error::file(
+                path,
+                "it is a symlink, and mnemo does not write through one here",
+                "replace it with a plain file",
+            ));
+        }
+        let mut file = JsonFile::load(&path, SETTINGS_LIMIT)?;
+        if file.is_empty() {
+            file.set(&["version"], &json::FORMAT)?;
+        }
+        for &(name, value) in fields {
+            let name = if name == "project" && file.get(&["key"]).is_some() {
+                "key"
+            } else {
+                name
+            };
+            file.set(&[name], value)?;
+        }
+        let changed = if dry_run {
+            file.changed()
+        } else {
+            file.save()?
+        };
+        Ok(changed.then_some(path))
+    }
+
+    /// The area whose folder holds `folder`, which is relative to the checkout's top. The deepest wins.
+    pub fn area_of(&self, folder: &Utf8Path) -> Option<&Area> {
+        let holding = self.areas.iter().filter(|(_, top)| folder.starts_with(top));
+        holding
+            .max_by_key(|(_, top)| top.components().count())
+            .map(|(area, _)| area)
+    }
+}
+
+/// Takes `{"name": "path"}`, `{"name": ["path", …]}` and `[{"name": …, "path": …}]`.
+fn read_areas(areas: &Value) -> Result<Vec<(Area, Utf8PathBuf)>, String> {
+    let named: Vec<(&str, &Value)> = match areas {
+        Value::Null => Vec::new(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(name, paths)| (name.as_str(), paths))
+            .collect(),
+        Value::Array(list) => list
+            .iter()
+            .map(|area| (area["name"].as_str().unwrap_or_default(), area))
+            .collect(),
+        _ => return Err("areas is not an object".to_owned()),
+    };
+    let mut found = Vec::new();
+    for (name, paths) in named {
+        let area: Area = name.parse().map_err(|error| format!("areas: {error}"))?;
+        let paths = paths.get("path").or(paths.get("paths")).unwrap_or(paths);
+        for path in paths
+            .as_array()
+            .map_or(std::slice::from_ref(paths), Vec::as_slice)
+        {
+            let path = path
+                .as_str()
+                .ok_or_else(|| format!("the area {area} has no folder"))?
+                .replace('\\', "/");
+            let parts = path
+                .split('/')
+                .filter(|part| !matches!(*part, "" | "." | "**"));
+            found.push((area.clone(), parts.collect()));
+        }
+    }
+    Ok(found)
+}

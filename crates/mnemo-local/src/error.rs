@@ -1,0 +1,65 @@
+//! Why this user's set-up cannot be used.
+
+use camino::Utf8PathBuf;
+
+/// A fault in mnemo's own files, or in a command that uses them.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file of mnemo's cannot be read, understood or written. It is unchanged.
+    #[error("{path}: {problem}")]
+    File {
+        /// The file.
+        path: Utf8PathBuf,
+        /// What is wrong.
+        problem: String,
+        /// What to do.
+        fix: String,
+    },
+    /// An environment variable has a value that cannot be used.
+    #[error("{name}: {problem}")]
+    Variable {
+        /// The variable.
+        name: &'static str,
+        /// What is wrong.
+        problem: String,
+    },
+    /// The command itself failed.
+    #[error(transparent)]
+    Command(#[from] mnemo_orchestrator::Error),
+}
+
+impl Error {
+    pub(crate) fn file(path: impl Into<Utf8PathBuf>, problem: impl ToString, fix: &str) -> Self {
+        Self::File {
+            path: path.into(),
+            problem: problem.to_string(),
+            fix: fix.to_owned(),
+        }
+    }
+
+    pub(crate) fn io(path: impl Into<Utf8PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |error| {
+            Self::file(
+                path,
+                error,
+                "check its permissions and the free space, then run the command again",
+            )
+        }
+    }
+
+    /// What the user can do about it.
+    pub fn hint(&self) -> Option<String> {
+        match self {
+            Self::File { fix, .. } => Some(fix.clone()),
+            Self::Variable { name, .. } => Some(format!("correct or unset {name}")),
+            Self::Command(error) => error.hint(),
+        }
+    }
+}
+
+impl From<mnemo_settings::Error> for Error {
+    fn from(error: mnemo_settings::Error) -> Self {
+        Self::Command(error.into())
+    }
+}

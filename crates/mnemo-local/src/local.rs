@@ -1,0 +1,276 @@
+//! [`Local`]: where this user's things are, and the wikis opened from there.
+
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{Area, Author, ProjectKey, note};
+use mnemo_host::{Checkout, Host};
+use mnemo_index::{Index, IndexError};
+use mnemo_orchestrator::Memory;
+use mnemo_wiki_folder::{FolderWiki, Listing};
+
+use crate::binding::Binding;
+use crate::{Config, Declaration, Error};
+
+const PROJECTS: &str = "memory-projects";
+
+/// How the wikis are opened.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Access {
+    /// For a command: it waits for other processes, and takes in hand edits.
+    Write,
+    /// For a hook: the same, but it gives up on a lock after this long, and never runs git.
+    Hurried(Duration),
+    /// For a dry run: no byte changes on disk. Search is not available.
+    Untouched,
+}
+
+/// This user's mnemo, seen from one folder.
+#[derive(Debug, Clone)]
+pub struct Local {
+    pub(crate) host: Host,
+    pub(crate) checkout: Checkout,
+    data_dir: Utf8PathBuf,
+    config_path: Utf8PathBuf,
+    config: Config,
+    pub(crate) binding: Option<Binding>,
+    user: Arc<OnceLock<Author>>,
+}
+
+impl Local {
+    /// Reads the config and the checkout's binding. It writes nothing.
+    pub fn open(host: Host) -> Result<Self, Error> {
+        let named = |variable: &str| {
+            host.var(variable)
+                .filter(|value| !value.is_empty())
+                .map(|value| host.cwd().join(value))
+        };
+        let data_dir = named("MNEMO_DATA_DIR").unwrap_or_else(|| host.data_home().join("mnemo"));
+        let config_path = named("MNEMO_CONFIG_DIR")
+            .unwrap_or_else(|| host.config_home().join("mnemo"))
+            .join("config.json");
+        let checkout = Checkout::locate(&host);
+        let config = Config::load(&host, &config_path)?;
+        let binding = Binding::load(&Binding::path(&checkout, &data_dir))?;
+        let local = Self {
+            host,
+            checkout,
+            data_dir,
+            config_path,
+            config,
+            binding,
+            user: Arc::default(),
+        };
+        if local.desk_dir().starts_with(local.projects_dir())
+            && local.projects_dir() != local.data_dir
+        {
+            let problem = "the desk is inside the projects' folder, where it could be taken for a project's wiki";
+            return Err(Error::file(
+                &local.config_path,
+                problem,
+                "give memory_dir and project_memory_dir separate folders",
+            ));
+        }
+        Ok(local)
+    }
+
+    /// The machine.
+    pub fn host(&self) -> &Host {
+        &self.host
+    }
+
+    /// The checkout.
+    pub fn checkout(&self) -> &Checkout {
+        &self.checkout
+    }
+
+    /// The user's config.
+    pub fn config(&self) -> &Config {
+        &self.config
+    }
+
+    /// Where `config.json` is, or would be.
+    pub fn config_path(&self) -> &Utf8Path {
+        &self.config_path
+    }
+
+    /// mnemo's data folder.
+    pub fn data_dir(&self) -> &Utf8Path {
+        &self.data_dir
+    }
+
+    /// The personal space's folder.
+    pub fn desk_dir(&self) -> Utf8PathBuf {
+        self.config
+            .memory_dir
+            .clone()
+            .unwrap_or_else(|| self.data_dir.join("desk"))
+    }
+
+    /// The folder that holds one folder for each project.
+    pub fn projects_dir(&self) -> Utf8PathBuf {
+        self.config
+            .project_memory_dir
+            .clone()
+            .unwrap_or_else(|| self.data_dir.join(PROJECTS))
+    }
+
+    /// The project that `connect` bound this checkout to.
+    pub fn connected(&self) -> Option<&ProjectKey> {
+        self.binding.as_ref().map(|binding| &binding.project)
+    }
+
+    /// The checkout's `.mnemo.json`.
+    pub fn declaration(&self) -> Result<Option<Declaration>, Error> {
+        Declaration::load(&self.checkout)
+    }
+
+    /// The project that the checkout is connected to, else the one that it declares.
+    pub fn project(&self) -> Result<Option<ProjectKey>, Error> {
+        match self.connected() {
+            Some(project) => Ok(Some(project.clone())),
+            None => Ok(self.declaration()?.map(|declared| declared.project)),
+        }
+    }
+
+    /// The live area: `MNEMO_AREA`, else the declared area whose folder holds the working folder.
+    pub fn area(&self) -> Result<Option<Area>, Error> {
+        const NAME: &str = "MNEMO_AREA";
+        if let Some(name) = self.host.var(NAME).filter(|name| !name.trim().is_empty()) {
+            return name
+                .parse()
+                .map(Some)
+                .map_err(|error: mnemo_entry::ParseError| Error::Variable {
+                    name: NAME,
+                    problem: error.to_string(),
+                });
+        }
+        let folder = self
+            .checkout
+            .launch_dir()
+            .strip_prefix(self.checkout.worktree_top())
+            .unwrap_or("".into());
+        Ok(self
+            .declaration()?
+            .and_then(|declared| declared.area_of(folder).cloned()))
+    }
+
+    /// The user as git knows them, else by their login name.
+    pub fn user(&self) -> Author {
+        self.find_user(Access::Write)()
+    }
+
+    /// The folder wiki of a project, or the desk without one.
+    pub fn wiki(&self, project: Option<&ProjectKey>, access: Access) -> FolderWiki {
+        let root = project.map_or_else(
+            || self.desk_dir(),
+            |key| self.projects_dir().join(key.as_str()),
+        );
+        let users_own = project.is_none() && self.config.memory_dir.is_some();
+        let wiki = FolderWiki::new(root, project.cloned())
+            .with_clock(self.host.clock().clone())
+            .with_user(self.find_user(access))
+            .with_listing(if users_own {
+                Listing::AppendOnly
+            } else {
+                Listing::KeptTrue
+            });
+        match access {
+            Access::Write => wiki,
+            Access::Hurried(wait) => wiki.with_wait(wait),
+            Access::Untouched => wiki.read_only(),
+        }
+    }
+
+    /// The memory of `project`, or the desk alone without one.
+    pub fn memory(&self, project: Option<&ProjectKey>, access: Access) -> Result<Memory, Error> {
+        let index = self
+            .index(project, access)
+            .map_err(mnemo_orchestrator::Error::from)?;
+        let mut memory = Memory::new(
+            Arc::new(self.wiki(None, access)),
+            Arc::new(index),
+            self.find_user(access),
+        )?;
+        if project.is_some() {
+            memory = memory
+                .with_project(Arc::new(self.wiki(project, access)))?
+                .with_area(self.area()?);
+        }
+        Ok(memory
+            .with_clock(self.host.clock().clone())
+            .with_desk_first(self.config.memory_dir.is_some()))
+    }
+
+    /// With `project_memory_dir` set: the pages still in the default folder, which no chat sees.
+    pub fn left_behind(&self) -> Vec<Utf8PathBuf> {
+        let default = self.data_dir.join(PROJECTS);
+        let mut pages = Vec::new();
+        let mut folders = Vec::from_iter((self.projects_dir() != default).then_some(default));
+        while let Some(folder) = folders.pop() {
+            for found in folder
+                .read_dir_utf8()
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter(|found| !found.file_name().starts_with('.'))
+            {
+                if found.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push(found.into_path());
+                } else if note::markdown_stem(found.file_name()).is_some()
+                    && found.file_name() != mnemo_wiki_folder::LISTING
+                {
+                    pages.push(found.into_path());
+                }
+            }
+        }
+        pages.sort();
+        pages
+    }
+
+    /// Each project has its own index, with a copy of the desk, so that one query ranks both.
+    fn index(&self, project: Option<&ProjectKey>, access: Access) -> Result<Index, IndexError> {
+        let wait = match access {
+            Access::Write => Duration::from_secs(60),
+            Access::Hurried(wait) => wait,
+            Access::Untouched => return Index::without_search(),
+        };
+        let path = self.data_dir.join(format!(
+            "index/{}.sqlite",
+            project.map_or("_desk", ProjectKey::as_str)
+        ));
+        match Index::open(&path, wait) {
+            Err(error) if !matches!(error, IndexError::Busy { .. }) => {
+                tracing::debug!("keeping the index in memory: {error}");
+                Index::in_memory()
+            }
+            opened => opened,
+        }
+    }
+
+    fn find_user(&self, access: Access) -> impl FnOnce() -> Author + Send + 'static {
+        let (host, cache) = (self.host.clone(), self.user.clone());
+        let bound = self
+            .binding
+            .as_ref()
+            .filter(|_| matches!(access, Access::Hurried(_)))
+            .map(|binding| binding.user.clone());
+        move || {
+            let ask = || {
+                let identity = mnemo_host::git::identity(&host);
+                let email = identity.email.unwrap_or_default();
+                let login = host.user().login().unwrap_or("unknown");
+                Author::new(
+                    identity
+                        .name
+                        .as_deref()
+                        .unwrap_or(if email.is_empty() { login } else { "" }),
+                    &email,
+                )
+            };
+            bound.unwrap_or_else(|| cache.get_or_init(ask).clone())
+        }
+    }
+}

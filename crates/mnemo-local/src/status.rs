@@ -1,0 +1,91 @@
+//! What holds in this folder, and why.
+
+use camino::Utf8PathBuf;
+use mnemo_entry::{Area, ProjectKey};
+use serde::Serialize;
+
+use crate::Local;
+
+/// The answers of `mnemo-cli status`, each with its reason.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Status {
+    /// The checkout's project.
+    pub project: Option<ProjectKey>,
+    /// Why that one, or why none.
+    pub project_why: String,
+    /// Whether `connect` has bound the checkout to it.
+    pub connected: bool,
+    /// The live area.
+    pub area: Option<Area>,
+    /// Claude Code's memory folder, also when auto memory is off.
+    pub memory_dir: Utf8PathBuf,
+    /// Why that one.
+    pub memory_dir_why: String,
+    /// Whether it exists.
+    pub memory_dir_exists: bool,
+    /// `on` or `off`.
+    pub auto_memory: String,
+    /// What decided.
+    pub auto_memory_why: String,
+    /// The local settings file that mnemo writes.
+    pub settings_file: Utf8PathBuf,
+    /// Why that one.
+    pub settings_file_why: String,
+    /// The project wiki's folder.
+    pub wiki_dir: Option<Utf8PathBuf>,
+    /// The personal space's folder.
+    pub personal_dir: Utf8PathBuf,
+    /// The personal space's name.
+    pub personal_space: String,
+    /// Files and values that are broken or ignored.
+    pub warnings: Vec<String>,
+}
+
+impl Local {
+    /// Looks at the checkout. It works anywhere, and writes nothing.
+    pub fn status(&self) -> Status {
+        let site = self.site();
+        let (discovery, placement) = (&site.discovery, site.settings.placement());
+        let mut warnings: Vec<String> = discovery.notes.iter().map(ToString::to_string).collect();
+        let declared = self.declaration().unwrap_or_else(|error| {
+            warnings.push(error.to_string());
+            None
+        });
+        let (project, project_why) = match (self.connected(), declared) {
+            (Some(project), declared) => {
+                if let Some(other) = declared.filter(|declared| declared.project != *project) {
+                    warnings.push(format!("{} names {}; `mnemo-cli connect --project {1}` follows it", other.path, other.project));
+                }
+                (Some(project.clone()), format!("connect bound this checkout to it, in {}", self.binding_path()))
+            }
+            (None, Some(declared)) => (Some(declared.project), format!("{} declares it; `mnemo-cli connect` connects this checkout", declared.path)),
+            (None, None) => (None, "there is no .mnemo.json and no binding; `mnemo-cli connect --project KEY` names one".to_owned()),
+        };
+        let area = self.area().unwrap_or_else(|error| {
+            warnings.push(error.to_string());
+            None
+        });
+        warnings.dedup();
+        Status {
+            wiki_dir: project
+                .as_ref()
+                .map(|project| self.projects_dir().join(project.as_str())),
+            project,
+            project_why,
+            connected: self.connected().is_some(),
+            area,
+            memory_dir: discovery.folder.path.clone(),
+            memory_dir_why: discovery.folder.source.to_string(),
+            memory_dir_exists: discovery.folder.path.is_dir(),
+            auto_memory: discovery.auto_memory.to_string(),
+            auto_memory_why: discovery.auto_memory.why(),
+            settings_file: placement.path().to_owned(),
+            settings_file_why: placement.reason().to_string(),
+            personal_dir: self.desk_dir(),
+            personal_space: format!("Personal memory: {}", self.user()),
+            warnings,
+        }
+    }
+}

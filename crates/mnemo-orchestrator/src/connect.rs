@@ -1,0 +1,100 @@
+//! The four steps that make the wiki a checkout's one memory, and the way back.
+//!
+//! [`run`] checks the settings file, imports, switches auto memory off and archives the folder.
+//! Nothing prompts and nothing is deleted. A kill at any moment leaves a state that the same call finishes.
+
+/// Formats a line that users see. A test of the CLI fails until a snapshot shows each one.
+macro_rules! report_line {
+    ($($format:tt)*) => { format!($($format)*) };
+}
+
+mod archive;
+mod folder;
+mod restore;
+mod step;
+mod steps;
+mod switch;
+
+use camino::Utf8PathBuf;
+use mnemo_discovery::Discovery;
+use mnemo_host::{Checkout, Host};
+use mnemo_settings::Settings;
+
+pub use restore::{Restored, restore};
+pub use step::{ConnectReport, Step, StepName, StepStatus};
+pub use steps::{check, run};
+pub use switch::switch_back;
+
+use crate::import::Options;
+
+/// The checkout that the steps act on, and what mnemo keeps on this machine.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Site {
+    /// The machine.
+    pub host: Host,
+    /// The checkout.
+    pub checkout: Checkout,
+    /// Claude Code's settings, as they were when the site was made.
+    pub settings: Settings,
+    /// The memory folder and the switch.
+    pub discovery: Discovery,
+    /// A folder for the record of an archive that is under way. It is made when needed.
+    pub state_dir: Utf8PathBuf,
+    /// Tells this machine's folders from another's at the same path.
+    pub machine: String,
+    /// Folders that hold wikis. None of them is ever imported or archived.
+    pub wiki_dirs: Vec<Utf8PathBuf>,
+    /// Whether other people read the project's wiki.
+    pub shared: bool,
+}
+
+impl Site {
+    /// Looks at the checkout around the host's working folder.
+    pub fn new(host: Host, state_dir: impl Into<Utf8PathBuf>) -> Self {
+        let checkout = Checkout::locate(&host);
+        let settings = Settings::load(&host, &checkout);
+        let discovery = Discovery::new(&host, &checkout, &settings);
+        let (machine, wiki_dirs, shared) = Default::default();
+        Self {
+            host,
+            checkout,
+            settings,
+            discovery,
+            state_dir: state_dir.into(),
+            machine,
+            wiki_dirs,
+            shared,
+        }
+    }
+}
+
+/// How far a run goes.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// All four steps. If the user has set `autoMemoryEnabled` to `true`, none of them.
+    #[default]
+    Connect,
+    /// An import in a checkout of this project: all four steps for its own folder, else as [`Mode::Archive`].
+    /// If the user has set `autoMemoryEnabled` to `true`, the import alone.
+    Import,
+    /// Import and archive, and leave the setting alone.
+    Archive,
+    /// Import only.
+    Keep,
+}
+
+/// What the user asked for.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Request {
+    /// How far to go.
+    pub mode: Mode,
+    /// Another folder than the checkout's own.
+    pub path: Option<Utf8PathBuf>,
+    /// `true` writes the user's decision to keep auto memory; `false` overrides such a decision.
+    pub auto_memory: Option<bool>,
+    /// How to import.
+    pub import: Options,
+}

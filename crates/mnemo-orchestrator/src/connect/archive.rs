@@ -1,0 +1,115 @@
+//! Renames the folder, and makes sure of what a running chat wrote into it meanwhile.
+//!
+//! The rename is recorded first. Until the archive has been read once more, the record stays, and
+//! the next run finishes from it.
+
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{EntryId, Timestamp};
+use mnemo_host::fs::{FileLock, create_private_dir, read_limited, write_private};
+use serde::{Deserialize, Serialize};
+
+use super::Site;
+use super::folder::Folder;
+use crate::Error;
+use crate::import::Options;
+
+const INFIX: &str = "-imported-";
+const FORMAT: u64 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Record {
+    version: u64,
+    pub(super) archive: Utf8PathBuf,
+    /// The run that finishes must keep the same files from the team.
+    pub(super) options: Options,
+}
+
+/// The right to import and rename one folder.
+pub(super) struct Archiver {
+    record: Utf8PathBuf,
+    _lock: FileLock,
+}
+
+impl Archiver {
+    pub(super) fn lock(site: &Site, folder: &Folder) -> Result<Self, Error> {
+        create_private_dir(&site.state_dir).map_err(Error::io(&site.state_dir))?;
+        let stem = site
+            .state_dir
+            .join(EntryId::derived(&[folder.entry.as_str().as_bytes()]).to_string());
+        let lock = FileLock::exclusive(stem.with_extension("lock"), Duration::from_secs(300))
+            .map_err(Error::io(&folder.path))?;
+        Ok(Self {
+            record: stem.with_extension("json"),
+            _lock: lock,
+        })
+    }
+
+    /// The archive that an earlier run made and did not finish.
+    pub(super) fn unfinished(&self) -> Result<Option<Record>, Error> {
+        let bytes = match read_limited(&self.record, 16 << 20) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
+            read => read.map_err(Error::io(&self.record))?,
+        };
+        let record = serde_json::from_slice::<Record>(&bytes).ok().filter(|record| record.version <= FORMAT).ok_or_else(|| {
+            let fix = "upgrade mnemo; or import the newest archive beside the memory folder with --path, and remove this file";
+            Error::refused(format!("{} records an unfinished archive in a form that this mnemo cannot read", self.record), fix)
+        })?;
+        if record.archive.symlink_metadata().is_err() {
+            self.finish()?;
+            return Ok(None);
+        }
+        Ok(Some(record))
+    }
+
+    pub(super) fn rename(
+        &self,
+        folder: &Folder,
+        options: &Options,
+        now: Timestamp,
+    ) -> Result<Utf8PathBuf, Error> {
+        let archive = free_name(&folder.path, now);
+        let record = Record {
+            version: FORMAT,
+            archive: archive.clone(),
+            options: options.clone(),
+        };
+        let json =
+            serde_json::to_vec(&record).map_err(|error| Error::io(&self.record)(error.into()))?;
+        write_private(&self.record, json).map_err(Error::io(&self.record))?;
+        std::fs::rename(&folder.path, &archive).map_err(Error::io(&folder.path))?;
+        Ok(archive)
+    }
+
+    pub(super) fn finish(&self) -> Result<(), Error> {
+        std::fs::remove_file(&self.record).map_err(Error::io(&self.record))
+    }
+}
+
+/// `memory-imported-20261103T101500Z`, or the next second that is free.
+fn free_name(folder: &Utf8Path, mut at: Timestamp) -> Utf8PathBuf {
+    loop {
+        let archive = Utf8PathBuf::from(format!("{folder}{INFIX}{}", at.compact()));
+        let next = Timestamp::from_millis(at.millis() + 1000);
+        if archive.symlink_metadata().is_err() || next == at {
+            return archive;
+        }
+        at = next;
+    }
+}
+
+pub(super) fn is_archive(folder: &Utf8Path) -> bool {
+    let time = folder
+        .file_name()
+        .and_then(|name| name.rsplit_once(INFIX))
+        .map_or("", |(_, time)| time);
+    time.len() == 16
+        && time.bytes().enumerate().all(|(at, byte)| match at {
+            8 => byte == b'T',
+            15 => byte == b'Z',
+            _ => byte.is_ascii_digit(),
+        })
+}

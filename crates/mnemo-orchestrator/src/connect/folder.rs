@@ -1,0 +1,169 @@
+//! Whether a folder is ours to import and to rename. Settings can name any folder at all.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_discovery::FolderSource;
+use mnemo_host::fs::resolve;
+use mnemo_settings::{AUTO_MEMORY_DIRECTORY, Scope};
+
+use super::Site;
+use super::archive::is_archive;
+use crate::Error;
+
+/// The folder that a run works on.
+pub(super) struct Folder {
+    /// As the user or the settings spell it.
+    pub(super) path: Utf8PathBuf,
+    /// With the folders above it resolved, and itself not: a symlink stays the link.
+    pub(super) entry: Utf8PathBuf,
+    /// With every symlink resolved.
+    real: Utf8PathBuf,
+    /// Whether it is the checkout's own memory folder.
+    pub(super) own: bool,
+    /// Whether `--path` named it.
+    pub(super) named: bool,
+}
+
+impl Folder {
+    pub(super) fn of(site: &Site, path: Option<&Utf8Path>) -> Self {
+        let own_path = &site.discovery.folder.path;
+        let spelled: Utf8PathBuf = site
+            .host
+            .cwd()
+            .join(path.unwrap_or(own_path))
+            .components()
+            .collect();
+        let (entry, own_entry) = (entry_of(&spelled), entry_of(own_path));
+        let own = entry == own_entry || real(&spelled) == real(own_path);
+        // The target of the checkout's own link is that folder too, and it is the link that gets archived.
+        let (path_shown, entry) = if own {
+            (own_path.clone(), own_entry)
+        } else {
+            (spelled.clone(), entry)
+        };
+        let path_shown = if path_shown.components().any(|part| part.as_str() == "..") {
+            entry.clone()
+        } else {
+            path_shown
+        };
+        Self {
+            real: real(&spelled),
+            path: path_shown,
+            entry,
+            own,
+            named: path.is_some(),
+        }
+    }
+
+    /// Refuses a folder that is much more than a memory folder.
+    pub(super) fn admit(&self, site: &Site) -> Result<(), Error> {
+        let precious = [
+            (site.host.home(), "your home folder"),
+            (site.checkout.root(), "the checkout"),
+            (site.checkout.worktree_top(), "the checkout"),
+            (site.settings.config_dir(), "Claude Code's config folder"),
+        ];
+        let wikis = site
+            .wiki_dirs
+            .iter()
+            .map(|folder| (folder.as_path(), "mnemo's own store"));
+        for (folder, what) in precious.into_iter().chain(wikis) {
+            if real(folder).starts_with(&self.real) || entry_of(folder).starts_with(&self.entry) {
+                let problem = format!(
+                    "{} is or holds {what}, so it is not treated as a memory folder",
+                    self.path
+                );
+                return Err(Error::refused(
+                    problem,
+                    "copy the memory files into a folder of their own, and name that with --path or autoMemoryDirectory",
+                ));
+            }
+        }
+        if site
+            .wiki_dirs
+            .iter()
+            .any(|folder| self.real.starts_with(real(folder)))
+        {
+            return Err(Error::refused(
+                format!("{} is part of mnemo's own store", self.path),
+                "its pages are in a wiki already",
+            ));
+        }
+        if !self.named && self.is_named_by_repository(site) {
+            let problem = format!(
+                "{} is outside the checkout and only the committed settings.json names it, so it is not touched",
+                self.path
+            );
+            return Err(Error::refused(
+                problem,
+                format!(
+                    "if it is your memory folder, run `mnemo-cli knowledge import-local --path {}`",
+                    quoted(&self.path)
+                ),
+            ));
+        }
+        Ok(())
+    }
+
+    fn is_named_by_repository(&self, site: &Site) -> bool {
+        let FolderSource::Setting(origin) = &site.discovery.folder.source else {
+            return false;
+        };
+        let inside = [site.checkout.root(), site.checkout.worktree_top()]
+            .iter()
+            .any(|top| self.real.starts_with(top));
+        origin.scope == Scope::Shared && !inside && !self.is_global(site)
+    }
+
+    /// Whether user or managed settings give this folder to every project.
+    pub(super) fn is_global(&self, site: &Site) -> bool {
+        [Scope::Managed, Scope::User].into_iter().filter_map(|scope| site.settings.get_in(scope, AUTO_MEMORY_DIRECTORY)).any(|set| {
+            let value = set.value.as_str().unwrap_or_default();
+            let path = value.strip_prefix("~/").map_or_else(|| value.into(), |rest| site.host.home().join(rest));
+            let chose = matches!(&site.discovery.folder.source, FolderSource::Setting(origin) if *origin == set.origin);
+            (self.own && chose) || (path.is_absolute() && real(&path) == self.real)
+        })
+    }
+
+    /// Why the folder stays where it is although all of it is in the wiki.
+    pub(super) fn why_left(&self, site: &Site) -> Option<String> {
+        let path = &self.path;
+        if is_archive(&self.entry) {
+            Some(report_line!(
+                "{path} is an archive already, and stays where it is"
+            ))
+        } else if self.is_global(site) {
+            Some(report_line!(
+                "{path} stays where it is: user or managed settings give it to every project"
+            ))
+        } else if mnemo_host::git::tracks(&site.host, &self.entry) {
+            Some(report_line!("{path} stays where it is: git tracks it"))
+        } else {
+            None
+        }
+    }
+}
+
+/// A path as a shell takes it.
+pub(super) fn quoted(path: &Utf8Path) -> String {
+    let plain = |letter: char| letter.is_alphanumeric() || "/\\-_.:+@,".contains(letter);
+    if path.as_str().chars().all(plain) {
+        path.to_string()
+    } else {
+        format!("'{}'", path.as_str().replace('\'', "'\\''"))
+    }
+}
+
+/// The path with every symlink resolved, as far as it exists.
+fn real(path: &Utf8Path) -> Utf8PathBuf {
+    resolve(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real(parent).join(name),
+        _ => path.to_owned(),
+    })
+}
+
+fn entry_of(path: &Utf8Path) -> Utf8PathBuf {
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real(parent).join(name),
+        _ => real(path),
+    }
+}

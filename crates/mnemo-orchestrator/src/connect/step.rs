@@ -1,0 +1,107 @@
+//! What each step did.
+
+use mnemo_entry::{ParseError, words};
+use serde::Serialize;
+
+use crate::Error;
+use crate::import::ImportReport;
+
+words! {
+    /// The steps of connecting and disconnecting.
+    #[non_exhaustive]
+    StepName, "a step", {
+        /// The checkout is bound to its project, or let go.
+        Project = "project",
+        /// The local settings file is checked.
+        Settings = "settings",
+        /// The memory folder is imported.
+        Import = "import",
+        /// Auto memory is switched.
+        AutoMemory = "auto_memory",
+        /// The memory folder is archived.
+        Archive = "archive",
+        /// The entries are written back as memory files.
+        Restore = "restore",
+    }
+}
+
+words! {
+    /// How a step ended.
+    #[non_exhaustive]
+    StepStatus, "a step status", {
+        /// It was carried out.
+        Done = "done",
+        /// It was so already.
+        Unchanged = "unchanged",
+        /// A real run would carry it out.
+        Planned = "planned",
+        /// It does not apply, or waits for an earlier step.
+        Skipped = "skipped",
+        /// It was refused or went wrong.
+        Failed = "failed",
+    }
+}
+
+/// One step, in words for the user.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Step {
+    /// Which step.
+    pub name: StepName,
+    /// How it ended.
+    pub status: StepStatus,
+    /// What happened and why.
+    pub detail: String,
+    /// What to do about a failure.
+    pub hint: Option<String>,
+}
+
+impl Step {
+    /// A step without a hint.
+    pub fn new(name: StepName, status: StepStatus, detail: impl Into<String>) -> Self {
+        Self {
+            name,
+            status,
+            detail: detail.into(),
+            hint: None,
+        }
+    }
+
+    /// A step that ended in `error`.
+    pub fn failed(name: StepName, error: &Error) -> Self {
+        Self {
+            name,
+            status: StepStatus::Failed,
+            detail: error.to_string(),
+            hint: error
+                .hint()
+                .or_else(|| Some("mend that, then run the command again".to_owned())),
+        }
+    }
+}
+
+/// The result of a run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct ConnectReport {
+    /// The steps, in the order they ran.
+    pub steps: Vec<Step>,
+    /// The import, if there was one.
+    pub import: Option<ImportReport>,
+    /// What the user should know, though it stopped nothing.
+    pub warnings: Vec<String>,
+}
+
+impl ConnectReport {
+    /// Whether nothing was refused and nothing failed.
+    pub fn succeeded(&self) -> bool {
+        self.steps
+            .iter()
+            .all(|step| step.status != StepStatus::Failed)
+    }
+
+    pub(super) fn push(&mut self, name: StepName, status: StepStatus, detail: String) {
+        self.steps.push(Step::new(name, status, detail));
+    }
+}

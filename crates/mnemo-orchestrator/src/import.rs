@@ -1,0 +1,46 @@
+//! Brings a memory folder into the wiki: read, plan, then apply.
+//!
+//! ```
+//! use mnemo_entry::Author;
+//! use mnemo_orchestrator::Memory;
+//! use mnemo_orchestrator::import::{Options, Source, Status};
+//!
+//! let memory = Memory::in_memory("ACME".parse()?, Author::new("Tester", ""))?;
+//! let source = Source::of_files("upload", [("project_window.md", "We ship on Tuesdays.")])?;
+//! let report = memory.import(&source, &Options::default(), &mut |_| {})?;
+//! assert_eq!(report.entries[0].status, Status::Imported);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod apply;
+mod draft;
+mod known;
+mod options;
+mod plan;
+mod report;
+mod source;
+
+pub use options::{AllowedSecret, Options};
+pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
+pub use source::{MOST_FILE_BYTES, MOST_FILES, Source};
+
+use crate::{Error, Memory};
+
+impl Memory {
+    /// Imports every file of `source`. One bad file never stops the others, and a second run
+    /// imports only what is missing. `events` hears of progress and of each receipt.
+    pub fn import(
+        &self,
+        source: &Source,
+        options: &Options,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<ImportReport, Error> {
+        let project = self.project().ok_or(Error::NoProject)?;
+        let rules = options.rules()?;
+        let mut report = ImportReport::new(project.clone(), source.label(), options.dry_run);
+        let files = draft::read_all(source, &rules, &mut report.warnings, events);
+        let known = known::Known::load(self, source)?;
+        let plan = plan::plan(self, &known, &rules, files, &mut report.warnings)?;
+        apply::apply(self, &known, plan, report, events)
+    }
+}

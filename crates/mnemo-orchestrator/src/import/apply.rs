@@ -1,0 +1,375 @@
+//! Carries a plan out, a batch at a time, so that memory stays flat and a cut run loses little work.
+
+use std::collections::HashMap;
+
+use mnemo_entry::links::{self, Targets};
+use mnemo_entry::{Entry, EntryId, EntryType, Space, State, note};
+use mnemo_index::Row;
+use mnemo_wiki::{Action, Outcome, Receipt};
+
+use super::draft::MOST_REPEATED_BYTES;
+use super::known::Known;
+use super::plan::{FilePlan, Plan, Step};
+use super::{Event, ImportReport, Imported, Stage, Status};
+use crate::add::form_for;
+use crate::read::targets_of;
+use crate::relocate::Crossing;
+use crate::transaction::{Landing, Transaction};
+use crate::{Destination, Error, Memory};
+
+const BATCH_ENTRIES: usize = 500;
+const BATCH_BYTES: usize = 4 << 20;
+
+struct Run<'a> {
+    memory: &'a Memory,
+    known: &'a Known,
+    transaction: Transaction<'a>,
+    /// Link targets among the files, then among the wiki's entries.
+    targets: [Targets<(Space, EntryId)>; 2],
+    crossing: Crossing,
+    dry_run: bool,
+    /// The report's lines, each with its file's place in the folder.
+    lines: Vec<(usize, Imported)>,
+    /// The line of each receipt that has not landed yet.
+    waiting: HashMap<Receipt, usize>,
+    waiting_bytes: usize,
+    wrote: bool,
+}
+
+pub(super) fn apply(
+    memory: &Memory,
+    known: &Known,
+    plan: Plan<'_>,
+    mut report: ImportReport,
+    events: &mut dyn FnMut(Event<'_>),
+) -> Result<ImportReport, Error> {
+    let writes = plan
+        .iter()
+        .flatten()
+        .flat_map(|file| &file.steps)
+        .any(|step| matches!(step, Step::Write(_)));
+    let mut run = Run {
+        memory,
+        known,
+        transaction: Transaction::new(memory, Action::Import)?,
+        targets: if writes {
+            [
+                targets_in(known, &plan),
+                targets_of(known.rows.iter().filter(|row| row.state.is_live())),
+            ]
+        } else {
+            Default::default()
+        },
+        crossing: crossing(known, &plan),
+        dry_run: report.dry_run,
+        lines: Vec::with_capacity(plan.len()),
+        waiting: HashMap::new(),
+        waiting_bytes: 0,
+        wrote: false,
+    };
+    let total = plan.len();
+    let mut files: Vec<_> = plan.into_iter().enumerate().collect();
+    // Team entries are numbered first, so that no gap in their receipts tells of a personal one.
+    files.sort_by_key(|(_, file)| file.as_ref().map(|file| file.space).ok());
+    for (done, (at, file)) in files.into_iter().enumerate() {
+        match file {
+            Ok(file) => run.take(at, &file)?,
+            Err(ended) => run.lines.push((at, *ended)),
+        }
+        if run.waiting.len() >= BATCH_ENTRIES
+            || run.waiting_bytes >= BATCH_BYTES
+            || done + 1 == total
+        {
+            run.send(events)?;
+            events(Event::Progress {
+                stage: Stage::Writing,
+                done: done + 1,
+                total,
+            });
+        }
+    }
+    report.receipt = run.wrote.then(|| run.transaction.receipt());
+    run.lines.sort_by_key(|(at, _)| *at);
+    report.entries = run.lines.into_iter().map(|(_, line)| line).collect();
+    report.count();
+    memory.index_soon();
+    Ok(report)
+}
+
+fn targets_in(known: &Known, plan: &Plan<'_>) -> Targets<(Space, EntryId)> {
+    let mut targets = Targets::default();
+    let first = |file: &FilePlan<'_>| match (file.steps.first()?, file.draft.parts.first()?) {
+        (Step::Keep(row), _) => Some((row.space, row.id)),
+        (_, (import, _)) => Some((file.space, known.id(file.space, *import))),
+    };
+    let names = plan
+        .iter()
+        .flatten()
+        .map(|file| (file.draft.link_name.as_deref(), file));
+    let stems = plan
+        .iter()
+        .flatten()
+        .map(|file| (note::markdown_stem(&file.draft.source.file), file));
+    for (name, file) in stems.chain(names) {
+        if let (Some(name), Some(target)) = (name, first(file)) {
+            targets.insert(name, target);
+        }
+    }
+    targets
+}
+
+fn crossing(known: &Known, plan: &Plan<'_>) -> Crossing {
+    let parts = plan.iter().flatten().flat_map(|file| {
+        file.steps
+            .iter()
+            .zip(&file.draft.parts)
+            .map(|part| (file.space, part))
+    });
+    let moved = parts.filter_map(|(space, (step, (import, _)))| match step {
+        Step::Move(row) => Some((row.id, known.id(space, *import))),
+        _ => None,
+    });
+    moved.collect()
+}
+
+impl Run<'_> {
+    fn take(&mut self, at: usize, file: &FilePlan<'_>) -> Result<(), Error> {
+        let start = self.lines.len();
+        let mut last = None;
+        for (part, step) in file.steps.iter().enumerate() {
+            let mut line = Imported::new(&file.draft.source.file, Status::AlreadyImported, None);
+            if let Step::Keep(row) = step {
+                describe_kept(&mut line, row);
+            } else {
+                let receipt = self.transaction.next_item();
+                match self.write(file, part, step, receipt, &mut line) {
+                    Ok(()) => {
+                        self.waiting.insert(receipt, self.lines.len());
+                        last = last.or(Some(receipt));
+                    }
+                    Err(error @ (Error::Screen(_) | Error::Refused { .. })) => {
+                        let reason = error.to_string().trim_start_matches("refused: ").to_owned();
+                        line =
+                            Imported::new(&file.draft.source.file, Status::Refused, Some(reason));
+                    }
+                    Err(error) => return Err(error),
+                }
+            }
+            self.lines.push((at, line));
+        }
+        if file.superseded.is_empty()
+            || self.lines[start..]
+                .iter()
+                .any(|(_, line)| line.status == Status::Refused)
+        {
+            return Ok(());
+        }
+        let receipt = last.unwrap_or_else(|| self.transaction.next_item());
+        let line = &mut self.lines[start].1;
+        line.supersedes = file
+            .superseded
+            .iter()
+            .filter_map(|row| row.key.clone())
+            .collect();
+        for row in file.superseded.iter().filter(|_| !self.dry_run) {
+            if let Some(found) = self.memory.get(row.space, row.id)? {
+                // A team tombstone must not point into the personal space.
+                let successor = line
+                    .id
+                    .filter(|_| row.space == Space::Personal || line.space == Some(Space::Project));
+                self.transaction.remove(
+                    receipt,
+                    &found,
+                    State::Superseded,
+                    successor,
+                    line.space != Some(row.space),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn write(
+        &mut self,
+        file: &FilePlan<'_>,
+        part: usize,
+        step: &Step<'_>,
+        receipt: Receipt,
+        line: &mut Imported,
+    ) -> Result<(), Error> {
+        let entry = self.entry(file, part);
+        line.status = if self.dry_run {
+            Status::Planned
+        } else {
+            Status::Imported
+        };
+        (line.form, line.space, line.id, line.entry_type) = (
+            Some(entry.form),
+            Some(file.space),
+            Some(entry.id),
+            entry.entry_type,
+        );
+        (line.title, line.reason) = (Some(entry.title.clone()), file.reason.map(str::to_owned));
+        self.waiting_bytes += entry.body.len();
+        match step {
+            Step::Move(row) => {
+                let was = row
+                    .key
+                    .as_ref()
+                    .map(ToString::to_string)
+                    .unwrap_or_default();
+                line.reason = Some(format!("moved from {was} in the {} space", row.space));
+                let to = if file.space == Space::Project {
+                    Destination::Project
+                } else {
+                    Destination::Personal
+                };
+                match self
+                    .memory
+                    .get(row.space, row.id)?
+                    .filter(|_| !self.dry_run)
+                {
+                    Some(found) => self.memory.relocate(
+                        &mut self.transaction,
+                        receipt,
+                        &found,
+                        &to,
+                        &self.crossing,
+                    ),
+                    None => Ok(()),
+                }
+            }
+            _ if self.dry_run => Ok(mnemo_screen::screen(entry).map(drop)?),
+            Step::Write(Some(tombstone)) => {
+                let mut entry = entry;
+                entry.key.clone_from(&tombstone.key);
+                Ok(self
+                    .transaction
+                    .put(receipt, file.space, entry, Some(tombstone.revision))?)
+            }
+            _ => Ok(self.transaction.put(receipt, file.space, entry, None)?),
+        }
+    }
+
+    fn entry(&self, file: &FilePlan<'_>, part: usize) -> Entry {
+        let (draft, now) = (&file.draft, self.memory.now());
+        let (import, range) = draft.parts[part].clone();
+        let form = form_for(file.space, draft.entry_type);
+        let mut entry = Entry::new(
+            self.known.id(file.space, import),
+            form,
+            self.memory.actor().clone(),
+            draft.dated.unwrap_or(now),
+        );
+        let mut source = draft.source.clone();
+        (source.import_ref, source.origin, source.imported) =
+            (Some(import), self.known.origin.clone(), now);
+        (entry.title, entry.name) = (draft.title.clone(), draft.name.clone());
+        if let (number, count @ 2..) = (part + 1, draft.parts.len()) {
+            source.part = Some((number as u32, count as u32));
+            entry.title += &format!(" (part {number} of {count})");
+        }
+        if part > 0 {
+            entry.name += &format!("-part-{}", part + 1);
+            (
+                source.frontmatter,
+                source.index_line,
+                source.index_title,
+                source.index_summary,
+            ) = (None, None, None, None);
+        }
+        entry.description = draft
+            .description
+            .as_ref()
+            .filter(|text| part == 0 || text.len() <= MOST_REPEATED_BYTES)
+            .cloned();
+        entry.entry_type = draft.entry_type;
+        entry.waivers = draft.secrets.clone().unwrap_or_default();
+        if file.space == Space::Personal && draft.entry_type != Some(EntryType::User) {
+            entry.project = Some(self.known.project.clone());
+        }
+        if let Some(earlier) = file.superseded.iter().find(|row| row.space == file.space) {
+            (entry.pinned, entry.area) = (earlier.pinned, earlier.area.clone());
+        }
+        entry.provenance = Some(source);
+        entry.set_text(&draft.text[range]);
+        for link in links::find(&entry.body) {
+            let target = self
+                .targets
+                .iter()
+                .find_map(|targets| targets.resolve(&link.target));
+            if let Some((_, id)) = target
+                .filter(|(space, _)| *space == Space::Project || file.space == Space::Personal)
+            {
+                entry.links.insert(link.target, id);
+            }
+        }
+        entry
+    }
+
+    fn send(&mut self, events: &mut dyn FnMut(Event<'_>)) -> Result<(), Error> {
+        for landing in self.transaction.send()? {
+            match landing {
+                Landing::Written(written) => {
+                    self.wrote = true;
+                    events(Event::Written(&written));
+                    if let Some((_, line)) = self
+                        .waiting
+                        .get(&written.receipt)
+                        .map(|&at| &mut self.lines[at])
+                    {
+                        line.receipt = Some(written.receipt);
+                        if written.state.is_live() {
+                            (line.key, line.title, line.form) =
+                                (written.key, Some(written.title), Some(written.form));
+                        }
+                    }
+                }
+                Landing::Missed {
+                    id,
+                    space,
+                    receipt,
+                    outcome,
+                    ..
+                } => {
+                    let Some((_, line)) = self.waiting.get(&receipt).map(|&at| &mut self.lines[at])
+                    else {
+                        continue;
+                    };
+                    let raced = self
+                        .memory
+                        .get(space, id)?
+                        .filter(|_| matches!(outcome, Outcome::Stale(_)));
+                    match raced {
+                        // Another import of the same folder got there first.
+                        Some(found) if line.id == Some(id) && found.entry().is_live() => {
+                            (line.status, line.key) =
+                                (Status::AlreadyImported, found.version.entry.key);
+                        }
+                        Some(found) if line.id != Some(id) && !found.entry().is_live() => {}
+                        _ => {
+                            line.status = if matches!(outcome, Outcome::Refused(_)) {
+                                Status::Refused
+                            } else {
+                                Status::Failed
+                            };
+                            line.reason = Some(self.memory.explain(space, id, outcome).to_string());
+                        }
+                    }
+                }
+            }
+        }
+        (self.waiting, self.waiting_bytes) = Default::default();
+        Ok(())
+    }
+}
+
+fn describe_kept(line: &mut Imported, row: &Row) {
+    (line.form, line.key, line.id) = (Some(row.form), row.key.clone(), Some(row.id));
+    (line.title, line.entry_type) = (Some(row.title.clone()), row.entry_type);
+    if row.state.is_live() {
+        line.space = Some(row.space);
+    } else {
+        line.reason = Some(format!("it was {} in the wiki, and stays so", row.state));
+    }
+}

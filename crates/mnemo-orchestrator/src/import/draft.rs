@@ -1,0 +1,247 @@
+//! From a file's bytes to a draft of its entries. Private passages are gone before anything else looks.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use mnemo_entry::listing::Listing;
+use mnemo_entry::note::{self, Note};
+use mnemo_entry::parts::{self, PART_BYTES};
+use mnemo_entry::{EntryType, Provenance, Ref, Surface, Timestamp, text};
+use mnemo_screen::{Public, Waiver};
+
+use super::options::Rules;
+use super::source::File;
+use super::{Event, Imported, Source, Stage, Status};
+
+/// Room in a part for the ref line and the blank lines around the text.
+const REF_BYTES: usize = 40;
+/// A longer description is put before the first part only.
+pub(super) const MOST_REPEATED_BYTES: usize = 2000;
+const MOST_FINDINGS_NAMED: usize = 5;
+
+/// A file that has something to import.
+pub(super) struct Draft {
+    pub(super) title: String,
+    pub(super) name: String,
+    /// What other files call it in their links, beside its stem.
+    pub(super) link_name: Option<String>,
+    pub(super) description: Option<String>,
+    pub(super) entry_type: Option<EntryType>,
+    pub(super) dated: Option<Timestamp>,
+    pub(super) text: String,
+    pub(super) parts: Vec<(Ref, Range<usize>)>,
+    pub(super) source: Provenance,
+    /// The findings that the user passed, or why the file is refused.
+    pub(super) secrets: Result<Vec<Waiver>, String>,
+}
+
+pub(super) type Reading = Result<Draft, Box<Imported>>;
+
+struct Index {
+    listing: Listing,
+    /// `None` if the index is refused: then only its clean lines may be used.
+    waivers: Option<Vec<Waiver>>,
+}
+
+/// Reads every file, in the source's order.
+pub(super) fn read_all(
+    source: &Source,
+    rules: &Rules<'_>,
+    warnings: &mut Vec<String>,
+    events: &mut dyn FnMut(Event<'_>),
+) -> Vec<Reading> {
+    let names: HashSet<&str> = source.files.iter().map(|file| file.name.as_str()).collect();
+    if !names.is_empty() {
+        warnings.extend(rules.idle(names.iter().copied()));
+    }
+    let mut order: Vec<(usize, &File)> = source.files.iter().enumerate().collect();
+    // Indexes give titles to the others, and the main one has the first say.
+    order.sort_by_key(|(_, file)| {
+        (
+            !note::is_index(&file.name),
+            !file.name.eq_ignore_ascii_case("MEMORY.md"),
+        )
+    });
+    let mut indexes = Vec::new();
+    let mut readings = Vec::with_capacity(order.len());
+    for (done, (at, file)) in order.into_iter().enumerate() {
+        events(Event::Progress {
+            stage: Stage::Reading,
+            done,
+            total: source.files.len(),
+        });
+        let reading = read(file, rules, &names, &mut indexes, warnings);
+        readings.push((
+            at,
+            reading.map_err(|(status, reason)| {
+                Box::new(Imported::new(&file.name, status, Some(reason)))
+            }),
+        ));
+    }
+    readings.sort_by_key(|(at, _)| *at);
+    readings.into_iter().map(|(_, reading)| reading).collect()
+}
+
+fn read(
+    file: &File,
+    rules: &Rules<'_>,
+    names: &HashSet<&str>,
+    indexes: &mut Vec<Index>,
+    warnings: &mut Vec<String>,
+) -> Result<Draft, (Status, String)> {
+    let name = file.name.as_str();
+    let skipped = |reason: &str| (Status::Skipped, reason.to_owned());
+    if rules.excludes(name) {
+        return Err(skipped("excluded by --exclude"));
+    }
+    let (bytes, saved) = file.read()?;
+    let whole = text::decode(&bytes).map_err(|error| skipped(&error.to_string()))?;
+    let public = mnemo_screen::remove_private(&whole).map_err(|stray| {
+        (Status::Refused, format!("line {} closes a private passage that was never opened; add the <private> before it", stray.line))
+    })?;
+    let mut warn =
+        |warning: String| warnings.push(format!("{}: {warning}", mnemo_screen::redact(name)));
+    if let Some(line) = public.unclosed() {
+        warn(format!(
+            "<private> on line {line} is never closed, so everything after it is left out"
+        ));
+    }
+    let mut note = Note::parse(name, public.text());
+    if public.removed_any() && note.body.trim().is_empty() {
+        return Err(skipped("private throughout"));
+    }
+    if note.is_empty() {
+        return Err(skipped("empty"));
+    }
+    // A private passage around the type must not turn a user file into a team one.
+    if public.removed_any() && Note::parse(name, &whole).entry_type == Some(EntryType::User) {
+        note.entry_type = Some(EntryType::User);
+    }
+    if let Some((prefix, said)) = &note.disagreement {
+        let said = text::one_line(&mnemo_screen::redact(said), 40);
+        warn(format!(
+            "the name says {prefix} and the frontmatter says {said}; it is imported as {}",
+            note.entry_type.unwrap_or(*prefix)
+        ));
+    }
+
+    let mut secrets = check(name, &public, rules);
+    let mut source = Provenance::default();
+    source.file = name.to_owned();
+    let stem = note::markdown_stem(name).unwrap_or(name);
+    let (title, content) = if note::is_index(name) {
+        let listing = Listing::parse(public.text(), &|listed| names.contains(listed));
+        let own = listing
+            .knowledge()
+            .map(|text| (text.to_owned(), listing.title().map(str::to_owned)));
+        indexes.push(Index {
+            listing,
+            waivers: secrets.clone().ok(),
+        });
+        let Some((knowledge, title)) = own else {
+            secrets.map_err(|reason| (Status::Refused, reason))?;
+            return Err(skipped(&format!(
+                "{name} is the index of the other entries, not knowledge of its own"
+            )));
+        };
+        source.surface = Surface::Index;
+        (note.body, note.entry_type) = (knowledge, None);
+        (title.unwrap_or_else(|| note.title(None)), note.body.clone())
+    } else {
+        let listed = indexes
+            .iter()
+            .find_map(|index| Some((index.listing.get(name)?, &index.waivers)));
+        let listed = listed.filter(|(listed, waivers)| {
+            waivers.is_some() || mnemo_screen::find_secrets(&listed.line).is_empty()
+        });
+        if let Some((listed, waivers)) = listed {
+            source.index_line = Some(listed.line.clone());
+            source.index_title.clone_from(&listed.link_text);
+            source.index_summary.clone_from(&listed.summary);
+            secrets
+                .iter_mut()
+                .for_each(|own| own.extend(waivers.iter().flatten().cloned()));
+        }
+        (
+            note.title(source.index_title.as_deref()),
+            note.stable_content(),
+        )
+    };
+    source.frontmatter = note.frontmatter;
+    let slug = note.name.as_deref().filter(|name| {
+        !name.contains(char::is_whitespace) && !name.starts_with(char::is_uppercase)
+    });
+    Ok(Draft {
+        title,
+        name: mnemo_entry::portable_name(slug.unwrap_or(stem)),
+        parts: split(name, &note.body, note.description.as_deref(), &content),
+        link_name: note.name,
+        description: note.description,
+        entry_type: note.entry_type,
+        dated: note.modified.or(saved),
+        text: note.body,
+        source,
+        secrets,
+    })
+}
+
+/// Checks the whole file, so that a refusal can name the line that the user sees in an editor.
+fn check(name: &str, public: &Public<'_>, rules: &Rules<'_>) -> Result<Vec<Waiver>, String> {
+    if let Some(finding) = mnemo_screen::find_secrets(name).first() {
+        return Err(format!(
+            "its name holds a secret ({}); rename the file",
+            finding.rule()
+        ));
+    }
+    let (mut waivers, mut open) = (Vec::new(), Vec::new());
+    for finding in mnemo_screen::find_secrets(public.text()) {
+        let line = public.original_line(finding.offset());
+        if rules.allows(name, line) {
+            waivers.push(finding.waiver().at(format!("{name}:{line}")));
+        } else {
+            open.push((line, finding.rule()));
+        }
+    }
+    open.dedup();
+    let Some(&(first, _)) = open.first() else {
+        return Ok(waivers);
+    };
+    let mut named: Vec<String> = open
+        .iter()
+        .take(MOST_FINDINGS_NAMED)
+        .map(|(line, rule)| format!("line {line} ({rule})"))
+        .collect();
+    if open.len() > named.len() {
+        named.push(format!("and {} more", open.len() - named.len()));
+    }
+    Err(format!(
+        "a secret on {}; take it out, wrap it in <private>...</private>, or pass --allow-secret {name}:{first}",
+        named.join(", ")
+    ))
+}
+
+fn split(
+    name: &str,
+    body: &str,
+    description: Option<&str>,
+    content: &str,
+) -> Vec<(Ref, Range<usize>)> {
+    let described = description.map_or(0, str::len);
+    let pieces = if body.len() + described <= PART_BYTES || body.is_empty() {
+        vec![body]
+    } else {
+        parts::split(
+            body,
+            PART_BYTES - REF_BYTES - described.min(MOST_REPEATED_BYTES),
+        )
+    };
+    let mut end = 0;
+    let ranges = pieces.iter().map(|piece| {
+        end += piece.len();
+        end - piece.len()..end
+    });
+    Ref::of_parts(name, pieces.len() as u32, content)
+        .into_iter()
+        .zip(ranges)
+        .collect()
+}

@@ -1,0 +1,85 @@
+//! What earlier imports left in the wiki.
+
+use std::collections::HashMap;
+
+use mnemo_entry::{EntryId, ProjectKey, Ref, Space};
+use mnemo_index::Row;
+
+use super::Source;
+use crate::{Error, Memory};
+
+pub(super) struct Known {
+    pub(super) project: ProjectKey,
+    /// What this import's entries are marked with.
+    pub(super) origin: String,
+    /// The mark of this folder's entries when they were kept from a shared wiki, and when not.
+    pub(super) held_origin: String,
+    open_origin: String,
+    pub(super) rows: Vec<Row>,
+    by_id: HashMap<(Space, EntryId), usize>,
+    by_file: HashMap<String, Vec<usize>>,
+    by_name: HashMap<(Space, String), usize>,
+}
+
+impl Known {
+    pub(super) fn load(memory: &Memory, source: &Source) -> Result<Self, Error> {
+        let mut filter = memory.filter();
+        filter.tombstones = true;
+        let mut known = Self {
+            project: memory.project().ok_or(Error::NoProject)?.clone(),
+            origin: source.origin(source.held),
+            held_origin: source.origin(true),
+            open_origin: source.origin(false),
+            rows: memory.list(&filter)?,
+            by_id: HashMap::new(),
+            by_file: HashMap::new(),
+            by_name: HashMap::new(),
+        };
+        for (at, row) in known.rows.iter().enumerate() {
+            known.by_id.insert((row.space, row.id), at);
+            if let (true, Some(file)) = (known.is_ours(row), &row.source_file) {
+                known.by_file.entry(file.clone()).or_default().push(at);
+            }
+            if row.state.is_live() {
+                known.by_name.insert((row.space, row.name.clone()), at);
+            }
+        }
+        Ok(known)
+    }
+
+    /// Whether an entry came from this folder on this machine.
+    pub(super) fn is_ours(&self, row: &Row) -> bool {
+        row.origin
+            .as_ref()
+            .is_some_and(|origin| *origin == self.held_origin || *origin == self.open_origin)
+    }
+
+    pub(super) fn is_held(&self) -> bool {
+        self.origin == self.held_origin
+    }
+
+    pub(super) fn id(&self, space: Space, import: Ref) -> EntryId {
+        EntryId::of_import(space, &self.project, import)
+    }
+
+    pub(super) fn by_id(&self, space: Space, id: EntryId) -> Option<&Row> {
+        self.rows.get(*self.by_id.get(&(space, id))?)
+    }
+
+    pub(super) fn by_ref(&self, space: Space, import: Ref) -> Option<&Row> {
+        self.by_id(space, self.id(space, import))
+    }
+
+    /// Every entry and tombstone that this folder's file of that name has given.
+    pub(super) fn by_file(&self, file: &str) -> impl Iterator<Item = &Row> {
+        self.by_file
+            .get(file)
+            .into_iter()
+            .flatten()
+            .filter_map(|&at| self.rows.get(at))
+    }
+
+    pub(super) fn by_name(&self, space: Space, name: &str) -> Option<&Row> {
+        self.rows.get(*self.by_name.get(&(space, name.to_owned()))?)
+    }
+}

@@ -1,0 +1,153 @@
+//! What the user says about an import.
+
+use std::fmt;
+use std::str::FromStr;
+
+use globset::{GlobBuilder, GlobMatcher};
+use mnemo_entry::{ParseError, Space, serde_as_text};
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// How to import. Globs match file names, in any letter case.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+#[non_exhaustive]
+pub struct Options {
+    /// Plan only, and write nothing.
+    pub dry_run: bool,
+    /// Files that stay personal whatever their type. This wins over `share`.
+    pub personal: Vec<String>,
+    /// Files that go to the team although they have no team type. A `user` file never does.
+    pub share: Vec<String>,
+    /// Files to skip.
+    pub exclude: Vec<String>,
+    /// Findings of the secret check to pass.
+    pub allow_secret: Vec<AllowedSecret>,
+}
+
+/// One line of one file, written `FILE:LINE`, on which a finding of the secret check is passed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct AllowedSecret {
+    file: String,
+    line: usize,
+}
+
+impl FromStr for AllowedSecret {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        text.rsplit_once(':')
+            .and_then(|(file, line)| {
+                Some(Self {
+                    file: file.to_owned(),
+                    line: line.parse().ok()?,
+                })
+            })
+            .ok_or_else(|| ParseError::new(text, "FILE:LINE, such as project_hosts.md:12"))
+    }
+}
+
+impl fmt::Display for AllowedSecret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
+}
+
+serde_as_text!(AllowedSecret);
+
+pub(super) struct Rules<'a> {
+    options: &'a Options,
+    personal: Vec<GlobMatcher>,
+    share: Vec<GlobMatcher>,
+    exclude: Vec<GlobMatcher>,
+}
+
+impl Options {
+    /// Checks the globs, so that a caller can stop before it has changed anything.
+    pub fn check(&self) -> Result<(), Error> {
+        self.rules().map(drop)
+    }
+
+    /// Adds the globs and allowances of `other`.
+    pub(crate) fn extend(&mut self, other: &Self) {
+        self.personal.extend_from_slice(&other.personal);
+        self.share.extend_from_slice(&other.share);
+        self.exclude.extend_from_slice(&other.exclude);
+        self.allow_secret.extend_from_slice(&other.allow_secret);
+    }
+
+    pub(super) fn rules(&self) -> Result<Rules<'_>, Error> {
+        let compile = |globs: &[String]| -> Result<Vec<GlobMatcher>, Error> {
+            let build = |glob: &String| {
+                GlobBuilder::new(glob.trim_start_matches("./"))
+                    .case_insensitive(true)
+                    .build()
+            };
+            let compiled = globs
+                .iter()
+                .map(|glob| build(glob).map(|glob| glob.compile_matcher()));
+            compiled.collect::<Result<_, _>>().map_err(|error| {
+                Error::invalid(error.to_string(), "write a glob such as 'project_*.md'")
+            })
+        };
+        Ok(Rules {
+            options: self,
+            personal: compile(&self.personal)?,
+            share: compile(&self.share)?,
+            exclude: compile(&self.exclude)?,
+        })
+    }
+}
+
+impl Rules<'_> {
+    pub(super) fn excludes(&self, file: &str) -> bool {
+        self.exclude.iter().any(|glob| fits(glob, file))
+    }
+
+    /// The space that the user asked for.
+    pub(super) fn asked(&self, file: &str) -> Option<Space> {
+        let any = |globs: &[GlobMatcher]| globs.iter().any(|glob| fits(glob, file));
+        any(&self.personal)
+            .then_some(Space::Personal)
+            .or_else(|| any(&self.share).then_some(Space::Project))
+    }
+
+    pub(super) fn allows(&self, file: &str, line: usize) -> bool {
+        let names = |allowed: &str| {
+            allowed == file
+                || allowed
+                    .strip_suffix(file)
+                    .is_some_and(|folder| folder.ends_with(['/', '\\']))
+        };
+        self.options
+            .allow_secret
+            .iter()
+            .any(|allowed| allowed.line == line && names(&allowed.file))
+    }
+
+    /// The globs that fit none of these files. A typo in `--personal` must not pass unseen.
+    pub(super) fn idle<'a>(&self, files: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+        let flags = [
+            ("personal", &self.personal),
+            ("share", &self.share),
+            ("exclude", &self.exclude),
+        ];
+        let globs = flags
+            .into_iter()
+            .flat_map(|(flag, globs)| globs.iter().map(move |glob| (flag, glob)));
+        let idle = globs.filter(|(_, glob)| !files.clone().any(|file| fits(glob, file)));
+        idle.map(|(flag, glob)| format!("--{flag} '{}' matches no file", glob.glob()))
+            .collect()
+    }
+}
+
+/// A name also fits as it stands, brackets and all, without its extension, and at the end of a path.
+fn fits(glob: &GlobMatcher, file: &str) -> bool {
+    let text = glob.glob().glob();
+    glob.is_match(file)
+        || text
+            .strip_suffix(file)
+            .is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
+        || mnemo_entry::note::markdown_stem(file) == Some(text)
+}

@@ -1,0 +1,216 @@
+//! Decides, for each part of each file, whether it is new and who gets to read it. Writes nothing.
+
+use mnemo_entry::{EntryType, Ref, Space, State};
+use mnemo_index::Row;
+
+use super::draft::{Draft, Reading};
+use super::known::Known;
+use super::options::Rules;
+use super::{Imported, Status};
+use crate::{Error, Memory};
+
+/// What to do about one part.
+pub(super) enum Step<'a> {
+    /// Nothing: it is this entry, or was until it was taken out.
+    Keep(&'a Row),
+    /// Write it, over its tombstone if it has one.
+    Write(Option<&'a Row>),
+    /// Take this entry to the other space.
+    Move(&'a Row),
+}
+
+pub(super) struct FilePlan<'a> {
+    pub(super) draft: Draft,
+    pub(super) space: Space,
+    pub(super) steps: Vec<Step<'a>>,
+    /// The entries of earlier contents of the file.
+    pub(super) superseded: Vec<&'a Row>,
+    /// Why it does not go where its type says.
+    pub(super) reason: Option<&'static str>,
+}
+
+pub(super) type Plan<'a> = Vec<Result<FilePlan<'a>, Box<Imported>>>;
+
+pub(super) fn plan<'a>(
+    memory: &Memory,
+    known: &'a Known,
+    rules: &Rules<'_>,
+    files: Vec<Reading>,
+    warnings: &mut Vec<String>,
+) -> Result<Plan<'a>, Error> {
+    let mut plan = Vec::with_capacity(files.len());
+    for reading in files {
+        plan.push(match reading {
+            Ok(draft) => plan_file(memory, known, rules, draft, warnings)?,
+            Err(ended) => Err(ended),
+        });
+    }
+    Ok(plan)
+}
+
+fn is_team_type(entry_type: Option<EntryType>) -> bool {
+    entry_type.is_some_and(|entry_type| entry_type != EntryType::User)
+}
+
+fn plan_file<'a>(
+    memory: &Memory,
+    known: &'a Known,
+    rules: &Rules<'_>,
+    draft: Draft,
+    warnings: &mut Vec<String>,
+) -> Result<Result<FilePlan<'a>, Box<Imported>>, Error> {
+    let file = draft.source.file.as_str();
+    let mut asked = rules.asked(file);
+    if asked == Some(Space::Project) && draft.entry_type == Some(EntryType::User) {
+        warnings.push(format!(
+            "{}: a user file is never shared, so it stays personal",
+            mnemo_screen::redact(file)
+        ));
+        asked = None;
+    }
+    let (space, reason) = route(known, &draft, asked);
+    let mut steps: Vec<Step<'a>> = draft
+        .parts
+        .iter()
+        .map(|(import, _)| step(memory, known, *import, space, asked.is_some()))
+        .collect();
+    if let ([Step::Write(None)], None) = (steps.as_slice(), asked)
+        && let Some(row) = restored_from(memory, known, &draft)?
+    {
+        steps = vec![Step::Keep(row)];
+    }
+    if let (true, Err(reason)) = (
+        steps.iter().any(|step| matches!(step, Step::Write(_))),
+        &draft.secrets,
+    ) {
+        return Ok(Err(Box::new(Imported::new(
+            file,
+            Status::Refused,
+            Some(reason.clone()),
+        ))));
+    }
+    let replaced = steps
+        .iter()
+        .all(|step| !matches!(step, Step::Keep(row) if !row.state.is_live()));
+    let is_earlier = |row: &&Row| {
+        row.state.is_live()
+            && !draft
+                .parts
+                .iter()
+                .any(|(import, _)| row.import_ref == Some(*import))
+    };
+    let superseded = known
+        .by_file(file)
+        .filter(is_earlier)
+        .filter(|_| replaced)
+        .collect();
+    Ok(Ok(FilePlan {
+        draft,
+        space,
+        steps,
+        superseded,
+        reason,
+    }))
+}
+
+/// The space for a file's new entries. A note that was once kept from the team stays so until
+/// `--share` says otherwise: forgetting a flag must never publish it.
+fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&'static str>) {
+    let kept = |row: &Row| {
+        row.space == Space::Personal
+            && is_team_type(row.entry_type)
+            && !matches!(row.state, State::Undone | State::Moved)
+            && row.origin.as_ref() != Some(&known.held_origin)
+    };
+    let taken_back = |(import, _): &(Ref, _)| {
+        known
+            .by_ref(Space::Project, *import)
+            .is_some_and(|row| row.state == State::Moved)
+    };
+    let namesake = known
+        .by_name(Space::Personal, &draft.name)
+        .filter(|row| row.origin.is_none() || row.project.is_some());
+    match asked {
+        Some(Space::Project) | None if known.is_held() => (Space::Personal, None),
+        Some(space) => (space, None),
+        None if !is_team_type(draft.entry_type) => (Space::Personal, None),
+        None if known.by_file(&draft.source.file).chain(namesake).any(kept)
+            || draft.parts.iter().any(taken_back) =>
+        {
+            (
+                Space::Personal,
+                Some("it was kept personal before; --share changes that"),
+            )
+        }
+        None => (Space::Project, None),
+    }
+}
+
+fn step<'a>(memory: &Memory, known: &'a Known, import: Ref, space: Space, asked: bool) -> Step<'a> {
+    let other = if space == Space::Project {
+        Space::Personal
+    } else {
+        Space::Project
+    };
+    let (here, there) = (known.by_ref(space, import), known.by_ref(other, import));
+    let is_own = |row: &Row| {
+        row.space == Space::Personal || known.is_ours(row) || row.author.is(memory.actor())
+    };
+    let released = |row: &Row| !known.is_held() && row.origin.as_ref() == Some(&known.held_origin);
+    let live = |row: &&Row| row.state.is_live();
+    match (here.filter(live), there.filter(live)) {
+        // Both copies are what a move leaves when it is cut short.
+        (Some(_), Some(row)) if asked && known.is_ours(row) => Step::Move(row),
+        (Some(row), _) => Step::Keep(row),
+        (None, Some(row))
+            if (asked && is_own(row)) || (released(row) && space == Space::Project) =>
+        {
+            Step::Move(row)
+        }
+        (None, Some(row)) if !asked => Step::Keep(row),
+        (None, _) => here
+            .into_iter()
+            .chain(there)
+            .find(|row| stays_out(known, row))
+            .map_or(Step::Write(here), Step::Keep),
+    }
+}
+
+/// Whether a tombstone keeps its content from being imported again.
+fn stays_out(known: &Known, row: &Row) -> bool {
+    match row.state {
+        State::Deleted => true,
+        // Only editing the file back revives what a later edit of that file superseded.
+        State::Superseded => {
+            let successor = row.successor.and_then(|id| known.by_id(row.space, id));
+            !known.is_ours(row)
+                || successor
+                    .is_some_and(|next| next.source_file != row.source_file || !known.is_ours(next))
+        }
+        _ => false,
+    }
+}
+
+/// The entry that `disconnect --restore` wrote this file from, if the file still says the same.
+fn restored_from<'a>(
+    memory: &Memory,
+    known: &'a Known,
+    draft: &Draft,
+) -> Result<Option<&'a Row>, Error> {
+    let namesakes = Space::ALL
+        .iter()
+        .filter_map(|space| known.by_name(*space, &draft.name));
+    for row in namesakes
+        .filter(|row| row.entry_type == draft.entry_type && row.description == draft.description)
+    {
+        let same_file = known.is_ours(row) && row.source_file.as_ref() == Some(&draft.source.file);
+        if !same_file
+            && memory
+                .get(row.space, row.id)?
+                .is_some_and(|found| found.entry().text() == draft.text.trim_end())
+        {
+            return Ok(Some(row));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,218 @@
+//! The files that an import reads: a folder's top level, or names and contents from elsewhere.
+
+use std::borrow::Cow;
+use std::io::{self, ErrorKind};
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use camino::Utf8Path;
+use mnemo_entry::{EntryId, Timestamp, note};
+
+use super::Status;
+use crate::Error;
+
+/// The largest file that is imported, in bytes.
+pub const MOST_FILE_BYTES: u64 = 16 << 20;
+/// The most files that one folder may hold.
+pub const MOST_FILES: usize = 100_000;
+
+/// A list of memory files, and where they are from.
+#[derive(Debug, Clone)]
+pub struct Source {
+    label: String,
+    place: String,
+    machine: String,
+    pub(super) held: bool,
+    pub(super) files: Vec<File>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct File {
+    pub(super) name: String,
+    content: Content,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Content {
+    OnDisk {
+        path: PathBuf,
+        len: u64,
+        modified: Option<SystemTime>,
+    },
+    Given(Vec<u8>),
+    Unread(Status, String),
+}
+
+impl Source {
+    /// The top level of `folder`, without hidden files. Contents are read during the import.
+    pub fn of_folder(folder: impl AsRef<Utf8Path>) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        let mut found = Vec::new();
+        for file in std::fs::read_dir(folder).map_err(Error::io(folder))? {
+            let file = file.map_err(Error::io(folder))?;
+            if !file.file_name().as_encoded_bytes().starts_with(b".") {
+                found.push(file);
+                within_limit(folder.as_str(), found.len())?;
+            }
+        }
+        let files = found.iter().map(|file| {
+            let name = file.file_name().to_string_lossy().into_owned();
+            let metadata = file.metadata().and_then(|link| {
+                if link.is_symlink() {
+                    std::fs::metadata(file.path())
+                } else {
+                    Ok(link)
+                }
+            });
+            let content = match metadata {
+                Ok(found) if found.is_dir() => Content::Unread(
+                    Status::Skipped,
+                    "a folder; only the top level is read".into(),
+                ),
+                Ok(found) if !found.is_file() => {
+                    Content::Unread(Status::Skipped, "not a regular file".into())
+                }
+                Ok(found) => Content::OnDisk {
+                    path: file.path(),
+                    len: found.len(),
+                    modified: found.modified().ok(),
+                },
+                Err(error) if error.kind() == ErrorKind::PermissionDenied => unread(&error),
+                Err(_) => Content::Unread(Status::Skipped, "a link that leads to no file".into()),
+            };
+            File { name, content }
+        });
+        Ok(Self::sorted(folder.as_str(), files.collect()))
+    }
+
+    /// Files that are already in hand. `label` stands for their folder: a later import under the
+    /// same label supersedes the entries of files that changed.
+    pub fn of_files(
+        label: &str,
+        files: impl IntoIterator<Item = (impl Into<String>, impl Into<Vec<u8>>)>,
+    ) -> Result<Self, Error> {
+        let mut given = Vec::new();
+        for (name, bytes) in files {
+            let name: String = name.into();
+            let content = if name.contains(['/', '\\']) {
+                Content::Unread(Status::Refused, "a file name, not a path, is needed".into())
+            } else {
+                Content::Given(bytes.into())
+            };
+            given.push(File { name, content });
+            within_limit(label, given.len())?;
+        }
+        given.retain(|file| {
+            !file.name.starts_with('.') || matches!(file.content, Content::Unread(..))
+        });
+        Ok(Self::sorted(label, given))
+    }
+
+    /// Names the machine, so that equal paths on two machines are two folders. Only a hash of it is stored.
+    #[must_use]
+    pub fn on_machine(self, machine: impl Into<String>) -> Self {
+        Self {
+            machine: machine.into(),
+            ..self
+        }
+    }
+
+    /// Treats the files as those of `folder`, as for its archive.
+    #[must_use]
+    pub(crate) fn standing_for(self, folder: &Utf8Path) -> Self {
+        Self {
+            place: folder.to_string(),
+            ..self
+        }
+    }
+
+    /// Keeps every file personal until the folder is imported without this.
+    #[must_use]
+    pub(crate) fn held(self, held: bool) -> Self {
+        Self { held, ..self }
+    }
+
+    pub(crate) fn is_held(&self) -> bool {
+        self.held
+    }
+
+    /// The folder or label.
+    pub fn label(&self) -> &str {
+        &self.label
+    }
+
+    /// Whether there are no files at all.
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
+    /// Whether both have the same names, sizes and times.
+    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+        let look = |file: &File| match &file.content {
+            Content::OnDisk { len, modified, .. } => (file.name.clone(), Some((*len, *modified))),
+            _ => (file.name.clone(), None),
+        };
+        self.files.iter().map(look).eq(other.files.iter().map(look))
+    }
+
+    pub(super) fn origin(&self, held: bool) -> String {
+        let hash = EntryId::derived(&[
+            self.machine.as_bytes(),
+            self.place.as_bytes(),
+            &[u8::from(held)],
+        ]);
+        format!("{hash:.16}")
+    }
+
+    fn sorted(label: &str, mut files: Vec<File>) -> Self {
+        files.sort_by(|a, b| a.name.cmp(&b.name));
+        Self {
+            label: label.to_owned(),
+            place: label.to_owned(),
+            machine: String::new(),
+            held: false,
+            files,
+        }
+    }
+}
+
+impl File {
+    /// The bytes and the file's time, or why it ends here.
+    pub(super) fn read(&self) -> Result<(Cow<'_, [u8]>, Option<Timestamp>), (Status, String)> {
+        let too_large = || {
+            (
+                Status::Refused,
+                "it is over the limit of 16 MiB a file; split it, or pass --exclude".to_owned(),
+            )
+        };
+        match &self.content {
+            Content::Unread(status, reason) => Err((*status, reason.clone())),
+            _ if note::markdown_stem(&self.name).is_none() => {
+                Err((Status::Skipped, "not a Markdown file".to_owned()))
+            }
+            Content::Given(bytes) if bytes.len() as u64 > MOST_FILE_BYTES => Err(too_large()),
+            Content::Given(bytes) => Ok((bytes.into(), None)),
+            Content::OnDisk { path, modified, .. } => {
+                match mnemo_host::fs::read_limited(path, MOST_FILE_BYTES) {
+                    Ok(bytes) => Ok((bytes.into(), modified.map(Timestamp::from))),
+                    Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(too_large()),
+                    Err(error) => Err((Status::Failed, format!("cannot read it: {error}"))),
+                }
+            }
+        }
+    }
+}
+
+fn unread(error: &io::Error) -> Content {
+    Content::Unread(Status::Failed, format!("cannot read it: {error}"))
+}
+
+fn within_limit(label: &str, count: usize) -> Result<(), Error> {
+    if count > MOST_FILES {
+        return Err(Error::refused(
+            format!("{label} holds more than the limit of 100,000 files"),
+            "split it, and import each folder with --path",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,214 @@
+//! [`Memory`]: two spaces and their index, for one user in one project.
+
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+
+use mnemo_entry::{Area, Author, ProjectKey, Space, Timestamp};
+use mnemo_host::Clock;
+use mnemo_index::{Filter, Index, IndexError};
+use mnemo_wiki::{InMemoryWiki, Notice, WikiClient};
+
+use crate::Error;
+
+struct Mounted {
+    /// What the index knows this wiki by.
+    label: String,
+    client: Arc<dyn WikiClient>,
+}
+
+/// What one user's chats in one project remember: the project's wiki and the personal space.
+pub struct Memory {
+    project: Option<(ProjectKey, Mounted)>,
+    personal: Mounted,
+    index: Arc<Index>,
+    actor: LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>,
+    clock: Clock,
+    area: Option<Area>,
+    pub(crate) desk_first: bool,
+    notices: Mutex<Vec<Notice>>,
+}
+
+impl std::fmt::Debug for Memory {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Memory")
+            .field("project", &self.project())
+            .field("area", &self.area)
+            .finish_non_exhaustive()
+    }
+}
+
+impl Memory {
+    /// A personal space alone; add a project with [`with_project`](Self::with_project).
+    /// `actor` names who writes, and is called only when that is needed.
+    ///
+    /// Several memories may share an index: it tells wikis apart by their location.
+    pub fn new(
+        personal: Arc<dyn WikiClient>,
+        index: Arc<Index>,
+        actor: impl FnOnce() -> Author + Send + 'static,
+    ) -> Result<Self, Error> {
+        let info = personal.info()?;
+        if info.project.is_some() {
+            return Err(Error::invalid(
+                "a project's wiki cannot be a personal space",
+                "open a wiki that has no project",
+            ));
+        }
+        Ok(Self {
+            project: None,
+            personal: Mounted {
+                label: format!("personal {}", info.location),
+                client: personal,
+            },
+            index,
+            actor: LazyLock::new(Box::new(actor)),
+            clock: Clock::default(),
+            area: None,
+            desk_first: false,
+            notices: Mutex::default(),
+        })
+    }
+
+    /// An empty project and personal space that last as long as the value.
+    pub fn in_memory(project: ProjectKey, actor: Author) -> Result<Self, Error> {
+        Self::new(
+            Arc::new(InMemoryWiki::new(None)),
+            Arc::new(Index::in_memory()?),
+            || actor,
+        )?
+        .with_project(Arc::new(InMemoryWiki::new(Some(project))))
+    }
+
+    /// Adds the project's wiki.
+    pub fn with_project(self, wiki: Arc<dyn WikiClient>) -> Result<Self, Error> {
+        let info = wiki.info()?;
+        let key = info.project.ok_or_else(|| {
+            Error::invalid(
+                "a personal space is never a project's wiki",
+                "open a wiki that has a project",
+            )
+        })?;
+        let label = format!("{key} {}", info.location);
+        Ok(Self {
+            project: Some((
+                key,
+                Mounted {
+                    label,
+                    client: wiki,
+                },
+            )),
+            ..self
+        })
+    }
+
+    /// Sets the live area: writes with no scope land there, and its entries are looked at first.
+    #[must_use]
+    pub fn with_area(self, area: Option<Area>) -> Self {
+        Self { area, ..self }
+    }
+
+    /// Makes writes with no scope land on the desk, as for a user who has named their own `memory_dir`.
+    #[must_use]
+    pub fn with_desk_first(self, desk_first: bool) -> Self {
+        Self { desk_first, ..self }
+    }
+
+    /// Replaces the clock.
+    #[must_use]
+    pub fn with_clock(self, clock: Clock) -> Self {
+        Self { clock, ..self }
+    }
+
+    /// The project, if there is one.
+    pub fn project(&self) -> Option<&ProjectKey> {
+        self.project.as_ref().map(|(key, _)| key)
+    }
+
+    /// The live area.
+    pub fn area(&self) -> Option<&Area> {
+        self.area.as_ref()
+    }
+
+    /// Who writes.
+    pub fn actor(&self) -> &Author {
+        &self.actor
+    }
+
+    /// The time by this memory's clock.
+    pub fn now(&self) -> Timestamp {
+        Timestamp::from_millis(self.clock.now_millis())
+    }
+
+    /// The wiki that holds a space.
+    pub fn wiki(&self, space: Space) -> Result<&dyn WikiClient, Error> {
+        match (space, &self.project) {
+            (Space::Personal, _) => Ok(&*self.personal.client),
+            (Space::Project, Some((_, wiki))) => Ok(&*wiki.client),
+            (Space::Project, None) => Err(Error::NoProject),
+        }
+    }
+
+    /// A filter for every live entry that shows in this project, in all areas. Narrow it as needed.
+    pub fn filter(&self) -> Filter {
+        self.scoped(&Filter::default())
+    }
+
+    /// Takes in hand edits and brings the index level. Search and lists do this themselves.
+    pub fn refresh(&self) -> Result<(), Error> {
+        let mut notices = Vec::new();
+        for wiki in self.mounted() {
+            notices.extend(wiki.client.refresh()?);
+        }
+        *self.notices.lock().unwrap_or_else(PoisonError::into_inner) = notices;
+        self.level()
+    }
+
+    /// What the last [`refresh`](Self::refresh) had to leave out, such as a page with a secret typed into it.
+    pub fn notices(&self) -> Vec<Notice> {
+        self.notices
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone()
+    }
+
+    /// Keeps a caller's filter within what this memory may see.
+    pub(crate) fn scoped(&self, filter: &Filter) -> Filter {
+        let mut filter = filter.clone();
+        filter.wikis = self.mounted().map(|wiki| wiki.label.clone()).collect();
+        filter.project = self.project().cloned();
+        filter.without_project = self.project.is_none();
+        filter
+    }
+
+    /// Brings the index level with what the wikis have recorded, without looking for hand edits.
+    pub(crate) fn level(&self) -> Result<(), Error> {
+        self.query(|_| self.update())
+    }
+
+    /// Asks the index, and rebuilds it if it turns out to be damaged.
+    pub(crate) fn query<T>(
+        &self,
+        ask: impl Fn(&Index) -> Result<T, IndexError>,
+    ) -> Result<T, Error> {
+        match ask(&self.index) {
+            Err(error) if error.is_damaged() => {
+                tracing::debug!("rebuilding the index: {error}");
+                self.index.reset()?;
+                self.update()?;
+                Ok(ask(&self.index)?)
+            }
+            answer => Ok(answer?),
+        }
+    }
+
+    fn update(&self) -> Result<(), IndexError> {
+        self.mounted()
+            .try_for_each(|wiki| self.index.update(&wiki.label, &*wiki.client))
+    }
+
+    fn mounted(&self) -> impl Iterator<Item = &Mounted> {
+        self.project
+            .iter()
+            .map(|(_, wiki)| wiki)
+            .chain([&self.personal])
+    }
+}

@@ -1,0 +1,389 @@
+//! The one write path: every change is screened here, gets its receipt, and goes to its wiki.
+
+use std::collections::HashSet;
+
+use mnemo_entry::{Area, Entry, EntryId, Form, Key, Space, State, Timestamp};
+use mnemo_screen::{Refusal, Screened};
+use mnemo_wiki::{
+    Action, Batch, BatchId, Change, Code, Outcome, Receipt, Revision, Version, Write,
+};
+use serde::Serialize;
+
+use crate::{Error, Found, Layer, Memory};
+
+/// One write that landed.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Written {
+    /// The code that undoes it.
+    pub receipt: Receipt,
+    /// What it did.
+    pub action: Action,
+    /// The entry.
+    pub id: EntryId,
+    /// Its key.
+    pub key: Option<Key>,
+    /// Its name; empty if it left the wiki.
+    pub name: String,
+    /// Its title; the last one if it left the wiki.
+    pub title: String,
+    /// Its form.
+    pub form: Form,
+    /// Its space.
+    pub space: Space,
+    /// Its layer.
+    pub layer: Layer,
+    /// Its area.
+    pub area: Option<Area>,
+    /// Whether it is live now.
+    pub state: State,
+    /// Its new revision.
+    pub revision: Revision,
+    /// Its file, or the one it had. Left out of an import's and other long reports.
+    pub path: Option<String>,
+    /// Whether a `<private>` passage was taken out first.
+    pub removed_private: bool,
+    /// Whether that passage was never closed, and so ran to the end of the text.
+    pub unclosed_private: bool,
+}
+
+/// A write that did not land, while the others of its command did.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct HeldBack {
+    /// The entry.
+    pub id: EntryId,
+    /// Its key, if it has one yet.
+    pub key: Option<Key>,
+    /// Why.
+    pub reason: String,
+}
+
+/// What a command on several entries did.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Report {
+    /// The code that undoes all of it, if anything was written.
+    pub receipt: Option<Receipt>,
+    /// The writes that landed.
+    pub written: Vec<Written>,
+    /// Those that did not.
+    pub held_back: Vec<HeldBack>,
+}
+
+/// A write that is screened and waiting.
+struct Pending {
+    space: Space,
+    write: Screened<Write>,
+    /// For a tombstone: the title, area and path that the entry had.
+    was: Option<(String, Option<Area>, Option<String>)>,
+}
+
+/// A write's fate.
+pub(crate) enum Landing {
+    Written(Box<Written>),
+    Missed {
+        id: EntryId,
+        key: Option<Key>,
+        space: Space,
+        receipt: Receipt,
+        outcome: Outcome,
+    },
+}
+
+/// Beyond this many writes, a report leaves out their paths.
+const MOST_LOCATED: usize = 20;
+
+/// The writes of one command, which share a receipt code.
+pub(crate) struct Transaction<'a> {
+    memory: &'a Memory,
+    code: Code,
+    at: Timestamp,
+    action: Action,
+    pub(crate) undoes: Option<Receipt>,
+    items: u32,
+    first: Vec<Pending>,
+    last: Vec<Pending>,
+    held_back: Vec<HeldBack>,
+}
+
+impl<'a> Transaction<'a> {
+    pub(crate) fn new(memory: &'a Memory, action: Action) -> Result<Self, Error> {
+        Ok(Self {
+            memory,
+            code: Code::from_bytes(random()?),
+            at: memory.now(),
+            action,
+            undoes: None,
+            items: 0,
+            first: Vec::new(),
+            last: Vec::new(),
+            held_back: Vec::new(),
+        })
+    }
+
+    /// The receipt of the whole command.
+    pub(crate) fn receipt(&self) -> Receipt {
+        self.code.into()
+    }
+
+    /// A receipt for the next item, for all the revisions that make it up.
+    pub(crate) fn next_item(&mut self) -> Receipt {
+        self.items += 1;
+        Receipt::item(self.code, self.items)
+    }
+
+    pub(crate) fn put(
+        &mut self,
+        receipt: Receipt,
+        space: Space,
+        entry: Entry,
+        expected: Option<Revision>,
+    ) -> Result<(), Refusal> {
+        let write = self.screen(receipt, self.action, entry, expected)?;
+        self.first.push(Pending {
+            space,
+            write,
+            was: None,
+        });
+        Ok(())
+    }
+
+    /// Takes an entry out. With `last`, that waits until the other writes of its receipt have
+    /// landed, so that a crash in a move leaves two copies and never none.
+    pub(crate) fn remove(
+        &mut self,
+        receipt: Receipt,
+        found: &Found,
+        state: State,
+        successor: Option<EntryId>,
+        last: bool,
+    ) -> Result<(), Refusal> {
+        let entry = &found.version.entry;
+        let mut tombstone = entry.tombstone(state, self.at);
+        tombstone.successor = successor;
+        let action = match (self.action, state) {
+            (Action::Import, State::Superseded) => Action::Supersede,
+            (Action::Import, State::Moved) => Action::Move,
+            (action, _) => action,
+        };
+        let write = self.screen(receipt, action, tombstone, Some(found.version.revision))?;
+        let path = (self.first.len() + self.last.len() < MOST_LOCATED)
+            .then(|| self.memory.locate(found))
+            .flatten();
+        let pending = Pending {
+            space: found.space,
+            write,
+            was: Some((entry.title.clone(), entry.area.clone(), path)),
+        };
+        if last {
+            &mut self.last
+        } else {
+            &mut self.first
+        }
+        .push(pending);
+        Ok(())
+    }
+
+    /// Notes a write that the screen turned down, so that the others can go on.
+    pub(crate) fn hold_back(&mut self, entry: &Entry, reason: impl ToString) {
+        self.held_back.push(HeldBack {
+            id: entry.id,
+            key: entry.key.clone(),
+            reason: reason.to_string(),
+        });
+    }
+
+    fn screen(
+        &self,
+        receipt: Receipt,
+        action: Action,
+        entry: Entry,
+        expected: Option<Revision>,
+    ) -> Result<Screened<Write>, Refusal> {
+        let mut change = Change::new(receipt, action, self.memory.actor().clone(), self.at);
+        change.undoes = self.undoes;
+        Write::new(entry, expected, change).screen()
+    }
+
+    /// Sends what is waiting, a batch a space.
+    pub(crate) fn send(&mut self) -> Result<Vec<Landing>, Error> {
+        let first = std::mem::take(&mut self.first);
+        let locate = first.len() <= MOST_LOCATED && self.action != Action::Import;
+        let mut landings = self.apply(first, locate)?;
+        let missed: HashSet<Receipt> = landings
+            .iter()
+            .filter_map(|landing| match landing {
+                Landing::Missed { receipt, .. } => Some(*receipt),
+                Landing::Written(_) => None,
+            })
+            .collect();
+        let mut last = std::mem::take(&mut self.last);
+        last.retain(|pending| !missed.contains(&pending.write.change.receipt));
+        landings.extend(self.apply(last, false)?);
+        Ok(landings)
+    }
+
+    fn apply(&self, pending: Vec<Pending>, locate: bool) -> Result<Vec<Landing>, Error> {
+        let mut landings = Vec::with_capacity(pending.len());
+        let (project, personal): (Vec<_>, Vec<_>) = pending
+            .into_iter()
+            .partition(|write| write.space == Space::Project);
+        for (space, pending) in [(Space::Project, project), (Space::Personal, personal)] {
+            if pending.is_empty() {
+                continue;
+            }
+            let wiki = self.memory.wiki(space)?;
+            let (writes, was): (Vec<_>, Vec<_>) = pending
+                .into_iter()
+                .map(|pending| (pending.write, pending.was))
+                .unzip();
+            let batch = Batch::new(BatchId::from_bytes(random()?), writes);
+            tracing::debug!(
+                "writing {} revisions to the {space} space",
+                batch.writes.len()
+            );
+            let unanswered =
+                std::iter::repeat_with(|| Outcome::Failed("the wiki gave no answer".to_owned()));
+            for ((write, was), outcome) in batch
+                .writes
+                .iter()
+                .zip(was)
+                .zip(wiki.apply(&batch)?.into_iter().chain(unanswered))
+            {
+                landings.push(match outcome {
+                    Outcome::Applied(version) => {
+                        let path = (locate && version.entry.is_live())
+                            .then(|| wiki.locate(&version.entry))
+                            .flatten();
+                        let was = was.unwrap_or_else(|| {
+                            (
+                                version.entry.title.clone(),
+                                version.entry.area.clone(),
+                                path,
+                            )
+                        });
+                        Landing::Written(Box::new(written(space, *version, write, was)))
+                    }
+                    outcome => {
+                        let (id, key) = (write.entry.id, write.entry.key.clone());
+                        Landing::Missed {
+                            id,
+                            key,
+                            space,
+                            receipt: write.change.receipt,
+                            outcome,
+                        }
+                    }
+                });
+            }
+        }
+        Ok(landings)
+    }
+
+    pub(crate) fn commit(mut self) -> Result<Report, Error> {
+        let mut written = Vec::new();
+        for landing in self.send()? {
+            match landing {
+                Landing::Written(done) => written.push(*done),
+                Landing::Missed {
+                    id,
+                    key,
+                    space,
+                    outcome,
+                    ..
+                } => {
+                    let reason = self.memory.explain(space, id, outcome).to_string();
+                    self.held_back.push(HeldBack { id, key, reason });
+                }
+            }
+        }
+        self.memory.index_soon();
+        let receipt = (!written.is_empty()).then(|| self.receipt());
+        Ok(Report {
+            receipt,
+            written,
+            held_back: self.held_back,
+        })
+    }
+}
+
+impl Memory {
+    /// The whole of a command that writes one entry.
+    pub(crate) fn write_one(
+        &self,
+        action: Action,
+        space: Space,
+        entry: Entry,
+        expected: Option<Revision>,
+    ) -> Result<Written, Error> {
+        let id = entry.id;
+        let mut transaction = Transaction::new(self, action)?;
+        transaction.put(transaction.receipt(), space, entry, expected)?;
+        let landing = transaction.send()?.pop();
+        self.index_soon();
+        match landing {
+            Some(Landing::Written(written)) => Ok(*written),
+            Some(Landing::Missed { outcome, .. }) => Err(self.explain(space, id, outcome)),
+            None => Err(Error::NotFound(id.to_string())),
+        }
+    }
+
+    /// The write is durable already, so a failure here only leaves the work to the next reader.
+    pub(crate) fn index_soon(&self) {
+        if let Err(error) = self.level() {
+            tracing::debug!("the index is behind: {error}");
+        }
+    }
+
+    /// Why a write did not land.
+    pub(crate) fn explain(&self, space: Space, id: EntryId, outcome: Outcome) -> Error {
+        match outcome {
+            Outcome::Refused(reason) => Error::refused(
+                format!("the wiki refused it: {reason}"),
+                "change what it names and try again",
+            ),
+            Outcome::Failed(reason) => Error::refused(
+                format!("the wiki could not store it: {reason}"),
+                "try again",
+            ),
+            _ => match self.get(space, id) {
+                Ok(Some(found)) => found.changed(),
+                Ok(None) => Error::NotFound(id.to_string()),
+                Err(error) => error,
+            },
+        }
+    }
+}
+
+fn written(
+    space: Space,
+    version: Version,
+    sent: &Screened<Write>,
+    was: (String, Option<Area>, Option<String>),
+) -> Written {
+    let (title, area, path) = was;
+    Written {
+        receipt: version.change.receipt,
+        action: version.change.action,
+        id: version.entry.id,
+        key: version.entry.key,
+        name: version.entry.name,
+        title,
+        form: version.entry.form,
+        space,
+        layer: Layer::of(space, area.as_ref()),
+        area,
+        state: version.entry.state,
+        revision: version.revision,
+        path,
+        removed_private: sent.removed_private(),
+        unclosed_private: sent.unclosed(),
+    }
+}
+
+pub(crate) fn random<const N: usize>() -> Result<[u8; N], Error> {
+    mnemo_host::random_bytes().map_err(Error::io("the system's random source"))
+}
