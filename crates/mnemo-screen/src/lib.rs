@@ -1,1 +1,28 @@
-//! Removes private passages and refuses secrets.
+//! Removes `<private>` passages and refuses secrets.
+//!
+//! [`screen`] does both to every field of a value and is the only maker of [`Screened`], so code
+//! that asks for a `Screened<T>` cannot be handed unchecked text. [`remove_private`] and
+//! [`find_secrets`] are its two halves, for callers that report on whole files.
+//!
+//! ```
+//! use mnemo_screen::{Refusal, screen};
+//!
+//! let note = screen(String::from("Deploy on Fridays.<private> Ask Sam first.</private>"))?;
+//! assert_eq!(*note, "Deploy on Fridays.");
+//! assert!(note.removed_private());
+//!
+//! let leak = format!("# Staging\nThe password is {}{}", "Tulip", "2031!");
+//! assert!(matches!(screen(leak), Err(Refusal::Secret { line: 2, .. })));
+//! # Ok::<(), Refusal>(())
+//! ```
+
+mod finding;
+mod marker;
+mod private;
+mod screened;
+mod secrets;
+
+pub use finding::{Finding, Waiver};
+pub use private::{Public, StrayClose, remove_private};
+pub use screened::{Refusal, Screenable, Screened, screen};
+pub use secrets::{find_secrets, redact};

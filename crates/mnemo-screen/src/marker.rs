@@ -1,0 +1,113 @@
+//! Finds the `<private>` and `</private>` markers that count.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+const NAME: &str = "private";
+
+pub(crate) struct Marker {
+    pub span: Range<usize>,
+    pub closes: bool,
+}
+
+/// Every marker in `text`, except one that is the whole of an inline code span.
+pub(crate) fn markers(text: &str) -> impl Iterator<Item = Marker> {
+    let mut spans = CodeSpans::default();
+    memchr::memchr_iter(b'<', text.as_bytes())
+        .filter_map(|start| marker_at(text, start))
+        .filter(move |marker| !spans.hold_only(text, &marker.span))
+}
+
+fn marker_at(text: &str, start: usize) -> Option<Marker> {
+    let rest = text.get(start + 1..)?.trim_start();
+    let (closes, rest) = match rest.strip_prefix('/') {
+        Some(rest) => (true, rest.trim_start()),
+        None => (false, rest),
+    };
+    let (name, tail) = rest.split_at_checked(NAME.len())?;
+    if !name.eq_ignore_ascii_case(NAME) {
+        return None;
+    }
+    let inner = tail.trim_start();
+    let after = if let Some(after) = inner.strip_prefix('>') {
+        after
+    } else if inner.len() < tail.len() && starts_with_attribute(inner) {
+        let end = inner.trim_start_matches(|c| !matches!(c, '<' | '>'));
+        match end.strip_prefix('>') {
+            Some(after) => after,
+            // An opening marker that is cut short still hides; a closing one reveals nothing.
+            None if closes => return None,
+            None => inner,
+        }
+    } else if closes {
+        return None;
+    } else {
+        inner.strip_prefix("/>")?
+    };
+    let span = start..text.len() - after.len();
+    Some(Marker { span, closes })
+}
+
+/// An attribute needs its `=`: `<private key>` and `<private ip>` are everyday placeholders.
+fn starts_with_attribute(text: &str) -> bool {
+    let after = text.trim_start_matches(|c: char| c.is_alphanumeric() || "-_:".contains(c));
+    after.len() < text.len() && after.trim_start().starts_with('=')
+}
+
+/// The inline code spans of the line that was last asked about.
+#[derive(Default)]
+struct CodeSpans {
+    line_end: usize,
+    contents: Vec<Range<usize>>,
+}
+
+impl CodeSpans {
+    /// Markers must be asked about in order.
+    fn hold_only(&mut self, text: &str, marker: &Range<usize>) -> bool {
+        let (before, after) = (&text[..marker.start], &text[marker.end..]);
+        if !before.trim_end_matches(' ').ends_with('`')
+            || !after.trim_start_matches(' ').starts_with('`')
+        {
+            return false;
+        }
+        if marker.start >= self.line_end {
+            let start = before.rfind('\n').map_or(0, |at| at + 1);
+            let rest = &text[marker.start..];
+            self.line_end = marker.start + rest.find('\n').unwrap_or(rest.len());
+            self.contents = span_contents(text, start..self.line_end);
+        }
+        self.contents
+            .binary_search_by_key(&(marker.start, marker.end), |span| (span.start, span.end))
+            .is_ok()
+    }
+}
+
+/// Pairs backtick runs of equal length from the left, as Markdown does.
+fn span_contents(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for at in memchr::memchr_iter(b'`', &text.as_bytes()[line.clone()]) {
+        let at = line.start + at;
+        match runs.last_mut() {
+            Some(run) if run.end == at => run.end += 1,
+            _ => runs.push(at..at + 1),
+        }
+    }
+    let mut next_of_length = HashMap::new();
+    let mut partners = vec![None; runs.len()];
+    for (index, run) in runs.iter().enumerate().rev() {
+        partners[index] = next_of_length.insert(run.len(), index);
+    }
+    let mut contents = Vec::new();
+    let mut index = 0;
+    while let Some(open) = runs.get(index) {
+        let escaped = text[..open.start].ends_with('\\');
+        if let Some(partner) = partners[index].filter(|_| !escaped) {
+            let padded = &text[open.end..runs[partner].start];
+            let start = runs[partner].start - padded.trim_start_matches(' ').len();
+            contents.push(start..start + padded.trim_matches(' ').len());
+            index = partner;
+        }
+        index += 1;
+    }
+    contents
+}

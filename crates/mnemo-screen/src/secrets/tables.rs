@@ -1,0 +1,43 @@
+//! Markdown tables with a column of passwords or keys.
+
+use super::cursor::Candidate;
+use super::labelled::{Label, judge_cell};
+
+/// Calls `found` for each secret under a heading that `label_of` takes for a label.
+pub(super) fn scan<'a>(
+    text: &'a str,
+    label_of: impl Fn(&str) -> Option<Label>,
+    mut found: impl FnMut(&'static str, &'a str),
+) {
+    if memchr::memchr(b'|', text.as_bytes()).is_none() {
+        return;
+    }
+    let mut previous = "";
+    let mut columns: Vec<Option<Label>> = Vec::new();
+    for line in text.lines() {
+        if !line.contains('|') {
+            columns.clear();
+        } else if line.contains('-') && line.bytes().all(|b| b"|-: \t".contains(&b)) {
+            columns = cells(previous)
+                .map(|cell| label_of(cell.trim_matches([' ', '*', '`'])))
+                .collect();
+            if columns.iter().all(Option::is_none) {
+                columns.clear();
+            }
+        } else {
+            for (label, cell) in columns.iter().zip(cells(line)) {
+                let Some(label) = *label else { continue };
+                let candidate = Candidate::read(cell);
+                if let Some(rule) = judge_cell(label, candidate) {
+                    found(rule, candidate.value);
+                }
+            }
+        }
+        previous = line;
+    }
+}
+
+fn cells(row: &str) -> impl Iterator<Item = &str> {
+    let row = row.trim_start();
+    row.strip_prefix('|').unwrap_or(row).split('|')
+}
