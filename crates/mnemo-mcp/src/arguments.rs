@@ -1,0 +1,122 @@
+//! A call's arguments, read as leniently as is safe.
+
+use std::collections::HashMap;
+use std::str::FromStr;
+
+use mnemo_entry::ParseError;
+use serde_json::Value;
+
+use crate::catalogue::Parameter;
+use crate::refusal::quoted;
+use crate::{Refusal, Tool};
+
+/// The values of one call, by the names that the tool advertises.
+pub(crate) struct Arguments {
+    tool: Tool,
+    values: HashMap<&'static str, String>,
+}
+
+impl Arguments {
+    /// An unknown argument is refused: passing over it could lose text, or share what was meant for the desk.
+    pub(crate) fn new(tool: Tool, given: Value) -> Result<Self, Refusal> {
+        let mut arguments = Self {
+            tool,
+            values: HashMap::new(),
+        };
+        let given = match given {
+            Value::Object(given) => given,
+            Value::Null => return Ok(arguments),
+            _ => return Err(arguments.misuse("the arguments are not an object")),
+        };
+        for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
+            let is_called = |known: &str| {
+                known
+                    .replace('_', "")
+                    .eq_ignore_ascii_case(&name.replace(['_', '-'], ""))
+            };
+            let Some(parameter) = tool.accepted().find(|parameter| {
+                is_called(parameter.name) || parameter.synonyms.iter().copied().any(is_called)
+            }) else {
+                return Err(arguments.misuse(format!("there is no argument {}", quoted(&name))));
+            };
+            let name = parameter.name;
+            let value = match value {
+                Value::String(text) => text,
+                Value::Bool(_) | Value::Number(_) => value.to_string(),
+                _ => {
+                    return Err(arguments
+                        .misuse(format!("{name} must be one value, not a list or an object")));
+                }
+            };
+            if arguments
+                .values
+                .get(name)
+                .is_some_and(|earlier| *earlier != value)
+            {
+                return Err(arguments.misuse(format!("{name} is given twice, under two names")));
+            }
+            arguments.values.insert(name, value);
+        }
+        Ok(arguments)
+    }
+
+    /// The value as it was sent, even if it is empty.
+    pub(crate) fn exact(&self, parameter: Parameter) -> Option<&str> {
+        self.values.get(parameter.name).map(String::as_str)
+    }
+
+    /// The value, unless it is blank: some models fill in every argument.
+    pub(crate) fn text(&self, parameter: Parameter) -> Option<&str> {
+        self.exact(parameter).filter(|text| !text.trim().is_empty())
+    }
+
+    pub(crate) fn required(&self, parameter: Parameter) -> Result<&str, Refusal> {
+        self.text(parameter).ok_or_else(|| self.missing(parameter))
+    }
+
+    pub(crate) fn word<T: FromStr<Err = ParseError>>(
+        &self,
+        parameter: Parameter,
+    ) -> Result<Option<T>, Refusal> {
+        let parsed = self
+            .text(parameter)
+            .map(|text| text.trim().parse())
+            .transpose();
+        parsed.map_err(|error: ParseError| {
+            Refusal::new(error, format!("correct {} and call again", parameter.name))
+        })
+    }
+
+    pub(crate) fn number(&self, parameter: Parameter) -> Result<Option<usize>, Refusal> {
+        let parsed = self
+            .text(parameter)
+            .map(|text| text.trim().trim_end_matches(".0").parse())
+            .transpose();
+        parsed.map_err(|_| {
+            self.misuse(format!(
+                "{} must be a whole number, 0 or more",
+                parameter.name
+            ))
+        })
+    }
+
+    pub(crate) fn flag(&self, parameter: Parameter) -> Result<bool, Refusal> {
+        let parsed = self
+            .text(parameter)
+            .map_or(Ok(false), |text| text.trim().to_lowercase().parse());
+        parsed.map_err(|_| self.misuse(format!("{} must be true or false", parameter.name)))
+    }
+
+    pub(crate) fn missing(&self, parameter: Parameter) -> Refusal {
+        self.misuse(format!("{} is missing", parameter.name))
+    }
+
+    fn misuse(&self, cause: impl ToString) -> Refusal {
+        let names: Vec<_> = self
+            .tool
+            .accepted()
+            .map(|parameter| parameter.name)
+            .collect();
+        Refusal::new(cause, format!("{} takes {}", self.tool, names.join(", ")))
+    }
+}

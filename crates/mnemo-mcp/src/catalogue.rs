@@ -1,0 +1,252 @@
+//! Which tools there are, and which arguments each takes.
+
+use mnemo_entry::{ParseError, words};
+use serde_json::{Map, Value, json};
+
+words! {
+    /// One of the memory tools.
+    #[non_exhaustive]
+    Tool, "a tool of mnemo; tools/list names them", {
+        /// Finds entries.
+        Search = "memory_search",
+        /// Reads an entry, or a part of a long one.
+        Read = "memory_read",
+        /// Files a new entry.
+        Write = "memory_write",
+        /// Changes an entry.
+        Edit = "memory_edit",
+        /// Deletes an entry.
+        Delete = "memory_delete",
+        /// Takes a write back.
+        Undo = "memory_undo",
+        /// Gives the brief, for an agent without hooks.
+        Brief = "memory_brief",
+    }
+}
+
+/// An argument. Its synonyms are accepted but not advertised.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Parameter {
+    pub(crate) name: &'static str,
+    pub(crate) synonyms: &'static [&'static str],
+    shape: Shape,
+    about: &'static str,
+}
+
+#[derive(Debug, Clone, Copy)]
+enum Shape {
+    Text,
+    Number,
+    Flag,
+    Word(&'static [&'static str]),
+}
+
+const fn parameter(
+    name: &'static str,
+    shape: Shape,
+    about: &'static str,
+    synonyms: &'static [&'static str],
+) -> Parameter {
+    Parameter {
+        name,
+        synonyms,
+        shape,
+        about,
+    }
+}
+
+const LAYERS: Shape = Shape::Word(&["desk", "project", "area"]);
+const TYPES: Shape = Shape::Word(&["user", "feedback", "project", "reference"]);
+
+pub(crate) const QUERY: Parameter = parameter(
+    "query",
+    Shape::Text,
+    "A few words",
+    &["q", "text", "search", "keywords"],
+);
+pub(crate) const LIMIT: Parameter = parameter(
+    "limit",
+    Shape::Number,
+    "Default 8, at most 25",
+    &["max_results", "count"],
+);
+pub(crate) const ALL_AREAS: Parameter = parameter(
+    "all_areas",
+    Shape::Flag,
+    "Also search the project's other areas",
+    &[],
+);
+pub(crate) const KEY: Parameter = parameter(
+    "key",
+    Shape::Text,
+    "A key such as ACME-D41, or a name",
+    &[
+        "id",
+        "name",
+        "file",
+        "filename",
+        "file_path",
+        "path",
+        "entry",
+        "page",
+    ],
+);
+pub(crate) const WITHIN: Parameter =
+    parameter("scope", LAYERS, "Look in this layer only", &["layer"]);
+pub(crate) const SECTION: Parameter = parameter(
+    "section",
+    Shape::Text,
+    "A heading, or its number in the outline",
+    &["heading"],
+);
+pub(crate) const OFFSET: Parameter = parameter(
+    "offset",
+    Shape::Number,
+    "Where to go on, as the last result said",
+    &[],
+);
+pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "One line", &[]);
+pub(crate) const BODY: Parameter = parameter(
+    "body",
+    Shape::Text,
+    "The whole text, in Markdown",
+    &["content", "text"],
+);
+pub(crate) const DESCRIPTION: Parameter = parameter(
+    "description",
+    Shape::Text,
+    "One line that briefs show",
+    &["summary"],
+);
+pub(crate) const TYPE: Parameter = parameter(
+    "type",
+    TYPES,
+    "user: about the user, never shared. feedback: how to work. project (default): a fact. reference: where to look",
+    &[],
+);
+pub(crate) const SCOPE: Parameter = parameter(
+    "scope",
+    LAYERS,
+    "desk is personal; the team reads project and area. Usually left out",
+    &["layer"],
+);
+pub(crate) const NAME: Parameter = parameter(
+    "name",
+    Shape::Text,
+    "For [[name]] links. Default: from the title",
+    &["file", "filename", "file_path", "path", "key", "id"],
+);
+pub(crate) const AGENT: Parameter = parameter(
+    "agent",
+    Shape::Text,
+    "The subagent whose own memory this is",
+    &["agent_type", "subagent"],
+);
+pub(crate) const OLD_TEXT: Parameter = parameter(
+    "old_text",
+    Shape::Text,
+    "Text that occurs exactly once",
+    &["old_string", "old_str", "old"],
+);
+pub(crate) const NEW_TEXT: Parameter = parameter(
+    "new_text",
+    Shape::Text,
+    "What replaces it; may be empty",
+    &["new_string", "new_str", "new"],
+);
+pub(crate) const REVISION: Parameter = parameter(
+    "revision",
+    Shape::Text,
+    "From memory_read; needed with body",
+    &["rev", "expected_revision"],
+);
+pub(crate) const RECEIPT: Parameter = parameter(
+    "receipt",
+    Shape::Text,
+    "From the result of the write",
+    &["code", "receipt_code", "id"],
+);
+pub(crate) const PART: Parameter = parameter("part", Shape::Number, "Default 1", &["page"]);
+
+impl Tool {
+    /// The tool's entry in `tools/list`: name, description, input schema and annotations.
+    pub fn definition(self) -> Value {
+        let (required, _) = self.parameters();
+        let required: Vec<_> = required.iter().map(|parameter| parameter.name).collect();
+        let properties: Map<_, _> = self
+            .accepted()
+            .map(|parameter| (parameter.name.to_owned(), parameter.schema()))
+            .collect();
+        json!({
+            "name": self.as_str(),
+            "description": self.description(),
+            "inputSchema": {"type": "object", "properties": properties, "required": required},
+            "annotations": {
+                "readOnlyHint": matches!(self, Self::Search | Self::Read | Self::Brief),
+                "destructiveHint": matches!(self, Self::Edit | Self::Delete | Self::Undo),
+                "openWorldHint": false,
+            },
+            "_meta": {"anthropic/alwaysLoad": true},
+        })
+    }
+
+    pub(crate) fn accepted(self) -> impl Iterator<Item = &'static Parameter> {
+        let (required, optional) = self.parameters();
+        required.iter().chain(optional)
+    }
+
+    /// The required ones, and the rest.
+    fn parameters(self) -> (&'static [Parameter], &'static [Parameter]) {
+        match self {
+            Self::Search => (&[QUERY], &[LIMIT, ALL_AREAS]),
+            Self::Read => (&[KEY], &[WITHIN, SECTION, OFFSET]),
+            Self::Write => (&[TITLE, BODY], &[DESCRIPTION, TYPE, SCOPE, NAME, AGENT]),
+            Self::Edit => (
+                &[KEY],
+                &[
+                    WITHIN,
+                    OLD_TEXT,
+                    NEW_TEXT,
+                    BODY,
+                    REVISION,
+                    TITLE,
+                    DESCRIPTION,
+                ],
+            ),
+            Self::Delete => (&[KEY], &[WITHIN]),
+            Self::Undo => (&[RECEIPT], &[]),
+            Self::Brief => (&[], &[PART]),
+        }
+    }
+
+    fn description(self) -> &'static str {
+        match self {
+            Self::Search => "Search what you and the team have remembered.",
+            Self::Read => {
+                "Read an entry, or \"Working agreements\". A long one gives an outline; then ask for a section."
+            }
+            Self::Write => "Remember one durable fact for later chats. No secrets.",
+            Self::Edit => {
+                "Correct an entry: replace old_text with new_text, or give a new body, title or description."
+            }
+            Self::Delete => "Delete an entry that is wrong or out of date.",
+            Self::Undo => "Take back a write, edit or delete.",
+            Self::Brief => {
+                "What is known about this project and user. Call it first, unless this chat has a mnemo brief already."
+            }
+        }
+    }
+}
+
+impl Parameter {
+    fn schema(&self) -> Value {
+        let mut schema = match self.shape {
+            Shape::Text => json!({"type": "string"}),
+            Shape::Number => json!({"type": "integer"}),
+            Shape::Flag => json!({"type": "boolean"}),
+            Shape::Word(words) => json!({"type": "string", "enum": words}),
+        };
+        schema["description"] = self.about.into();
+        schema
+    }
+}

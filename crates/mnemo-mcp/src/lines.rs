@@ -1,0 +1,202 @@
+//! The transport: one JSON-RPC message a line, one request at a time.
+//!
+//! The next line is read only when the last request has its answer. So writes land in the order
+//! they were sent, nothing is pending at the end of input, and a blocking read holds up no work.
+
+use std::io::{self, BufRead, Read, Write};
+use std::sync::mpsc::{Receiver, Sender, channel};
+
+use rmcp::RoleServer;
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode, JsonRpcMessage, ServerJsonRpcMessage};
+use rmcp::transport::Transport;
+use serde_json::{Value, json};
+
+const MOST_LINE_BYTES: usize = 32 << 20;
+
+/// How much of each end of an over-long line is searched for its id.
+const END_BYTES: usize = 512;
+
+pub(crate) struct Lines<R, W> {
+    input: R,
+    output: W,
+    owes_answer: bool,
+    is_broken: bool,
+    faults: Sender<io::Error>,
+}
+
+impl<R: BufRead, W: Write> Lines<R, W> {
+    /// The transport, and where the fault that ended it can be collected.
+    pub(crate) fn new(input: R, output: W) -> (Self, Receiver<io::Error>) {
+        let (faults, collected) = channel();
+        (
+            Self {
+                input,
+                output,
+                owes_answer: false,
+                is_broken: false,
+                faults,
+            },
+            collected,
+        )
+    }
+
+    /// The next message for the server. Lines that hold none are answered here.
+    fn next_message(&mut self) -> io::Result<Option<ClientJsonRpcMessage>> {
+        loop {
+            let line = self.read_line(MOST_LINE_BYTES + 1)?;
+            if line.is_empty() {
+                return Ok(None);
+            }
+            if line.len() > MOST_LINE_BYTES && !line.ends_with(b"\n") {
+                let id = self.skip_rest(line)?;
+                let problem = "a message may hold 32 MiB at most; send less at once";
+                self.refuse(&id, ErrorCode::INVALID_REQUEST, problem)?;
+            } else if let Some(message) = self.parse(&line)? {
+                return Ok(Some(message));
+            }
+        }
+    }
+
+    fn read_line(&mut self, most: usize) -> io::Result<Vec<u8>> {
+        let mut line = Vec::new();
+        self.input
+            .by_ref()
+            .take(most as u64)
+            .read_until(b'\n', &mut line)?;
+        Ok(line)
+    }
+
+    /// Drops an over-long line, but finds its id, since the client waits for an answer to that.
+    fn skip_rest(&mut self, mut tail: Vec<u8>) -> io::Result<Value> {
+        let head = String::from_utf8_lossy(&tail[..END_BYTES.min(tail.len())]).into_owned();
+        loop {
+            tail.drain(..tail.len().saturating_sub(END_BYTES));
+            let more = if tail.ends_with(b"\n") {
+                Vec::new()
+            } else {
+                self.read_line(1 << 20)?
+            };
+            if more.is_empty() {
+                break;
+            }
+            tail.extend(more);
+        }
+        let tail = String::from_utf8_lossy(&tail);
+        let before = head
+            .split_once("\"params\"")
+            .map(|(fields, _)| format!("{fields}\"params\":0}}"));
+        let after = tail
+            .rsplit_once("\"id\"")
+            .map(|(_, fields)| format!("{{\"id\"{fields}"));
+        let mut ends = before.into_iter().chain(after);
+        Ok(ends
+            .find_map(|end| id_of(&serde_json::from_str(&end).ok()?))
+            .unwrap_or_default())
+    }
+
+    fn parse(&mut self, line: &[u8]) -> io::Result<Option<ClientJsonRpcMessage>> {
+        let line = line
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(line)
+            .trim_ascii();
+        if line.is_empty() {
+            return Ok(None);
+        }
+        let Ok(value) = serde_json::from_slice::<Value>(line) else {
+            self.refuse(
+                &Value::Null,
+                ErrorCode::PARSE_ERROR,
+                "the line is not JSON; send one message a line",
+            )?;
+            return Ok(None);
+        };
+        let id = id_of(&value).unwrap_or_default();
+        let is_notification = value.get("id").is_none() && value["method"].is_string();
+        let is_answer =
+            value.get("method").is_none() && (value.get("result").or(value.get("error"))).is_some();
+        if is_notification || is_answer {
+            // The server asks nothing, and has nothing under way that a notification could bear on.
+            return Ok(None);
+        }
+        if value["method"] == "server/discover" {
+            // This code is what makes a client go on to `initialize`.
+            self.refuse(
+                &id,
+                ErrorCode::METHOD_NOT_FOUND,
+                "server/discover is not offered; send initialize",
+            )?;
+            return Ok(None);
+        }
+        if let Ok(request @ JsonRpcMessage::Request(_)) = serde_json::from_value(value) {
+            return Ok(Some(request));
+        }
+        self.refuse(
+            &id,
+            ErrorCode::INVALID_REQUEST,
+            "the line is not one JSON-RPC 2.0 request",
+        )?;
+        Ok(None)
+    }
+
+    fn refuse(&mut self, id: &Value, code: ErrorCode, message: &str) -> io::Result<()> {
+        let answer =
+            json!({"jsonrpc": "2.0", "id": id, "error": {"code": code.0, "message": message}});
+        self.write_line(answer.to_string())
+    }
+
+    fn write_line(&mut self, line: String) -> io::Result<()> {
+        self.output.write_all((line + "\n").as_bytes())?;
+        self.output.flush()
+    }
+
+    fn break_off(&mut self, fault: io::Error) {
+        self.is_broken = true;
+        self.faults.send(fault).ok();
+    }
+}
+
+fn id_of(message: &Value) -> Option<Value> {
+    message
+        .get("id")
+        .filter(|id| id.is_string() || id.is_number())
+        .cloned()
+}
+
+impl<R: BufRead + Send, W: Write + Send> Transport<RoleServer> for Lines<R, W> {
+    type Error = io::Error;
+
+    fn send(
+        &mut self,
+        message: ServerJsonRpcMessage,
+    ) -> impl Future<Output = io::Result<()>> + Send + 'static {
+        self.owes_answer &= !matches!(
+            message,
+            JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)
+        );
+        let line = serde_json::to_string(&message).map_err(io::Error::from);
+        if let Err(fault) = line.and_then(|line| self.write_line(line)) {
+            self.break_off(fault);
+        }
+        std::future::ready(Ok(()))
+    }
+
+    async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        if self.is_broken {
+            return None;
+        }
+        if self.owes_answer {
+            // No wake-up is needed: `send` cannot be called until this future is dropped.
+            return std::future::pending().await;
+        }
+        let message = self
+            .next_message()
+            .map_err(|fault| self.break_off(fault))
+            .ok()??;
+        self.owes_answer = true;
+        Some(message)
+    }
+
+    async fn close(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

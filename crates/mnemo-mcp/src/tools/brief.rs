@@ -1,0 +1,29 @@
+//! `memory_brief`.
+
+use mnemo_agent::Audience;
+
+use super::{Call, Outcome};
+use crate::Refusal;
+use crate::catalogue::PART;
+
+impl Call {
+    pub(super) fn brief(&self) -> Outcome {
+        let number = self.arguments.number(PART)?.unwrap_or(1).max(1);
+        let brief = mnemo_agent::brief(&self.local, &self.memory, &Audience::OtherAgent)?;
+        let count = brief.parts().len();
+        let Some(part) = brief.parts().get(number - 1) else {
+            return Err(Refusal::new(
+                format!("the brief ends with part {count}"),
+                "leave part out to start again",
+            ));
+        };
+        let mut result = vec![part.clone()];
+        if number < count {
+            result.push(format!(
+                "The brief goes on: call memory_brief with part {}.",
+                number + 1
+            ));
+        }
+        Ok(result)
+    }
+}

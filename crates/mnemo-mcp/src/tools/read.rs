@@ -1,0 +1,222 @@
+//! `memory_read`.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use mnemo_entry::{Form, Space, parts, text};
+use mnemo_orchestrator::{Found, Layer, WORKING_AGREEMENTS, is_working_agreements};
+
+use super::{Call, Outcome, listing, place, window};
+use crate::Refusal;
+use crate::catalogue::{KEY, OFFSET, SECTION, WITHIN};
+use crate::refusal::quoted;
+
+/// The `section` that reads a long page straight through.
+const ALL: &str = "all";
+
+/// An entry's text with the sections appended to it, as one text.
+struct Page {
+    head: String,
+    text: String,
+    outline: Vec<Heading>,
+}
+
+struct Heading {
+    title: String,
+    depth: usize,
+    /// Up to the next heading of any depth.
+    range: Range<usize>,
+    /// For a section that is an entry of its own, with its own author.
+    byline: Option<String>,
+}
+
+impl Call {
+    pub(super) fn read(&self) -> Outcome {
+        let key = self.arguments.required(KEY)?;
+        let (lead, page) = if listing::is_listing(key) {
+            let text = self.listing()?;
+            (
+                format!("MEMORY.md {}", self.listing_place()),
+                Page::new(self.listing_byline(), &text),
+            )
+        } else if is_working_agreements(key) {
+            self.agreements()?
+        } else {
+            self.entry()?
+        };
+        let shown = page.show(
+            self.arguments.text(SECTION),
+            self.arguments.number(OFFSET)?.unwrap_or(0),
+        )?;
+        Ok([vec![lead], shown].concat())
+    }
+
+    fn agreements(&self) -> Result<(String, Page), Refusal> {
+        if self.arguments.word(WITHIN)? == Some(Layer::Desk) {
+            return Err(Refusal::new(
+                "Working agreements belongs to the project, not the desk",
+                "leave scope out",
+            ));
+        }
+        let sections = self.memory.working_agreements()?;
+        let lead = if sections.is_empty() {
+            "There are no working agreements yet: memory_write with type feedback adds one."
+        } else {
+            "Each section is an entry: edit or delete it by its key. memory_write with type feedback adds one."
+        };
+        let mut page = Page::new(WORKING_AGREEMENTS.to_owned(), "");
+        self.append(&mut page, Space::Project, &sections)?;
+        Ok((lead.to_owned(), page))
+    }
+
+    fn entry(&self) -> Result<(String, Page), Refusal> {
+        let found = self.find()?;
+        let mut head = self.byline(&self.row(found.space, found.entry().id)?);
+        let document = self.memory.read(found.entry().id.to_string())?;
+        let (found, entry) = (&document.found, document.found.entry());
+        if let Some(description) = &entry.description {
+            head += &format!("\nDescription: {}", text::one_line(description, 400));
+        }
+        let mut page = Page::new(head, entry.text());
+        self.append(&mut page, found.space, &document.sections)?;
+        let place = place(found.layer(), entry.area.as_ref(), document.path.as_deref());
+        let mut lead = format!(
+            "{} {place}\nRevision {}.",
+            found.label(),
+            found.version.revision.short()
+        );
+        if !document.sections.is_empty() {
+            lead += " A section that has a key is an entry of its own: edit it by that key.";
+        }
+        Ok((lead, page))
+    }
+
+    fn append(&self, page: &mut Page, space: Space, sections: &[Found]) -> Result<(), Refusal> {
+        let Some(first) = sections.first() else {
+            return Ok(());
+        };
+        let mut filter = self.memory.filter();
+        (filter.space, filter.form, filter.parent) =
+            (Some(space), Some(Form::Section), Some(first.entry().parent));
+        let rows: HashMap<_, _> = self
+            .memory
+            .list(&filter)?
+            .into_iter()
+            .map(|row| (row.id, row))
+            .collect();
+        for section in sections {
+            if let Some(row) = rows.get(&section.entry().id) {
+                page.append(section, self.byline(row));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Page {
+    fn new(head: String, text: &str) -> Self {
+        let outline = parts::sections(text)
+            .into_iter()
+            .map(|mut section| Heading {
+                depth: section.path.len(),
+                title: section.path.pop().unwrap_or_else(|| "(start)".to_owned()),
+                range: section.range,
+                byline: None,
+            });
+        Self {
+            head,
+            text: text.to_owned(),
+            outline: outline.collect(),
+        }
+    }
+
+    fn append(&mut self, section: &Found, byline: String) {
+        if !self.text.is_empty() {
+            self.text += "\n\n";
+        }
+        let (start, entry) = (self.text.len(), section.entry());
+        self.text += &format!(
+            "## {byline}\nRevision {}.\n\n",
+            section.version.revision.short()
+        );
+        self.text += match entry.text() {
+            "" => entry.summary(),
+            text => text,
+        };
+        self.outline.push(Heading {
+            title: entry.title.clone(),
+            depth: 1,
+            range: start..self.text.len(),
+            byline: Some(byline),
+        });
+    }
+
+    fn show(&self, section: Option<&str>, offset: usize) -> Outcome {
+        let range = match section.map(str::trim) {
+            Some(ALL) => 0..self.text.len(),
+            Some(wanted) => self.section(wanted)?,
+            None if self.outline.len() < 2
+                || window::fits(&format!("{}\n\n{}", self.head, self.text)) =>
+            {
+                0..self.text.len()
+            }
+            None => return self.show_outline(offset),
+        };
+        let at = range.start.saturating_add(offset);
+        let entered = self
+            .outline
+            .iter()
+            .find(|heading| heading.range.start < at && at < heading.range.end);
+        let head = match entered.and_then(|heading| heading.byline.as_ref()) {
+            Some(byline) => format!("{}\nContinuing {byline}", self.head),
+            None => self.head.clone(),
+        };
+        window::show(&head, &self.text[range], offset)
+    }
+
+    fn show_outline(&self, offset: usize) -> Outcome {
+        let lines = self.outline.iter().zip(1..).map(|(heading, number)| {
+            let indent = "  ".repeat(heading.depth.saturating_sub(1));
+            let title = heading.byline.as_ref().unwrap_or(&heading.title);
+            format!(
+                "{indent}{number}. {title} ({} bytes)\n",
+                heading.range.len()
+            )
+        });
+        let advice = format!(
+            "It is long, so this is its outline. Call again with section set to a number, a heading or \"{ALL}\"."
+        );
+        Ok([
+            vec![advice],
+            window::show(&self.head, &lines.collect::<String>(), offset)?,
+        ]
+        .concat())
+    }
+
+    /// A section with those below it: by number, else by its heading, else by a part of that.
+    fn section(&self, wanted: &str) -> Result<Range<usize>, Refusal> {
+        let words = wanted.trim_start_matches('#').trim().to_lowercase();
+        let numbered = wanted
+            .parse::<usize>()
+            .ok()
+            .and_then(|number| number.checked_sub(1));
+        let titles = || {
+            self.outline
+                .iter()
+                .map(|heading| heading.title.to_lowercase())
+        };
+        let at = (numbered.filter(|at| *at < self.outline.len()))
+            .or_else(|| titles().position(|title| title == words))
+            .or_else(|| titles().position(|title| numbered.is_none() && title.contains(&words)));
+        let Some((heading, later)) = at.and_then(|at| self.outline[at..].split_first()) else {
+            return Err(Refusal::new(
+                format!("there is no section {}", quoted(wanted)),
+                "leave section out to see the text or its outline",
+            ));
+        };
+        let below = later
+            .iter()
+            .take_while(|next| heading.depth > 0 && next.depth > heading.depth);
+        Ok(heading.range.start..below.last().unwrap_or(heading).range.end)
+    }
+}

@@ -1,0 +1,136 @@
+//! `memory_write`.
+
+use mnemo_agent::frame;
+use mnemo_entry::{Entry, EntryId, Form, note, portable_name};
+use mnemo_orchestrator::{Found, Layer, NewEntry, Written};
+
+use super::{Call, Outcome, is_path, listing, place};
+use crate::Refusal;
+use crate::catalogue::{AGENT, BODY, DESCRIPTION, NAME, SCOPE, TITLE, TYPE};
+use crate::refusal::quoted;
+
+const MOST_SIMILAR: usize = 3;
+
+impl Call {
+    pub(super) fn write(&self) -> Outcome {
+        let new = self.new_entry()?;
+        let layer = self.layer(new.scope, new.entry_type)?;
+        if let Some(found) = self.repeated(&new, layer)? {
+            let place = place(
+                found.layer(),
+                found.entry().area.as_ref(),
+                self.memory.locate(&found).as_deref(),
+            );
+            return Ok(vec![
+                format!(
+                    "Nothing was stored, since this title and text are already in {} {place}",
+                    found.label()
+                ),
+                "To change that entry, use memory_edit.".to_owned(),
+            ]);
+        }
+        let (scope, name) = (new.scope, new.name.clone());
+        let written = self.memory.add(new)?;
+        let mut result = self.landed("Stored", &written);
+        if written.form == Form::Section {
+            result.push("It is a section of Working agreements.".to_owned());
+        }
+        if scope.is_some_and(|scope| scope != written.layer) {
+            result
+                .push("An entry of type user is never shared, so it went to the desk.".to_owned());
+        }
+        if name.is_some_and(|name| {
+            portable_name(note::markdown_stem(&name).unwrap_or(&name)) != written.name
+        }) {
+            result.push(format!("That name was taken, so this entry is {}. To change the other one, use memory_edit.", quoted(&written.name)));
+        }
+        result.extend(self.similar(&written));
+        Ok(result)
+    }
+
+    fn new_entry(&self) -> Result<NewEntry, Refusal> {
+        let arguments = &self.arguments;
+        let name = arguments.text(NAME).map(str::trim);
+        match name {
+            Some(name) if is_path(name) || name.contains(['/', '\\']) => {
+                return Err(Refusal::new(
+                    format!("the name {} is a path", quoted(name)),
+                    "give a plain name such as release-window, or none; scope chooses the layer",
+                ));
+            }
+            Some(name) if listing::is_listing(name) => {
+                return Err(Refusal::new(
+                    "MEMORY.md is an index, and every new entry gets its line there",
+                    "write the fact itself, under another name or none",
+                ));
+            }
+            _ => {}
+        }
+        let title = (arguments.text(TITLE).map(str::to_owned))
+            .or_else(|| name.map(|name| note::Note::parse(name, "").title(None)))
+            .ok_or_else(|| arguments.missing(TITLE))?;
+        let mut new = NewEntry::new(title, arguments.required(BODY)?);
+        new.description = arguments.text(DESCRIPTION).map(str::to_owned);
+        (new.entry_type, new.scope) = (arguments.word(TYPE)?, arguments.word(SCOPE)?);
+        new.name = name.map(str::to_owned);
+        new.agent = arguments.text(AGENT).map(|agent| agent.trim().to_owned());
+        Ok(new)
+    }
+
+    /// An entry with this title and text that already reaches everyone whom `new` would reach.
+    fn repeated(&self, new: &NewEntry, layer: Layer) -> Result<Option<Found>, Refusal> {
+        let public =
+            |text| mnemo_screen::remove_private(text).map(|public| public.into_text().into_owned());
+        let (Ok(title), Ok(body)) = (public(&new.title), public(&new.body)) else {
+            return Ok(None);
+        };
+        let mut stored = Entry::new(
+            EntryId::from_bytes([0; 16]),
+            Form::Source,
+            self.memory.actor().clone(),
+            self.memory.now(),
+        );
+        (stored.title, stored.body) = (title, body);
+        stored.normalise();
+
+        let area = self.memory.area().filter(|_| layer == Layer::Area);
+        let mut filter = self.memory.filter();
+        (filter.space, filter.entry_type) = (Some(layer.space()), new.entry_type);
+        for row in self.memory.list(&filter)? {
+            let reaches = row.area.as_ref() == area || (row.area.is_none() && new.scope.is_none());
+            if reaches && row.title == stored.title && row.agent == new.agent {
+                let found = self.memory.get(row.space, row.id)?;
+                if found
+                    .as_ref()
+                    .is_some_and(|found| found.entry().text() == stored.body)
+                {
+                    return Ok(found);
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The write has landed, so a failure here must not read as a refusal of it.
+    fn similar(&self, written: &Written) -> Vec<String> {
+        let rows = self
+            .memory
+            .near_duplicates(written.space, written.id)
+            .unwrap_or_else(|error| {
+                tracing::debug!("cannot look for near-duplicates: {error}");
+                Vec::new()
+            });
+        if rows.is_empty() {
+            return Vec::new();
+        }
+        let lines: Vec<_> = rows
+            .iter()
+            .take(MOST_SIMILAR)
+            .map(|row| self.byline(row))
+            .collect();
+        vec![
+            "It is much like what follows. If that is the same fact, take this write back with memory_undo and use memory_edit there.".to_owned(),
+            frame(&lines.join("\n")),
+        ]
+    }
+}

@@ -1,0 +1,178 @@
+//! The handshake, and input that is not what it should be.
+
+use std::io::{self, BufReader, Cursor, Read, pipe};
+
+use mnemo_testkit::{Json, Sandbox, Value, json};
+
+use crate::client::{Client, assert_holds, initialize};
+
+fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
+    json!({"jsonrpc": "2.0", "id": id.into(), "method": method, "params": params})
+}
+
+#[test]
+fn discover_is_answered_and_initialize_follows() {
+    let mut client = Client::start(&Sandbox::new());
+    let meta = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}});
+    let probe = client.ask(request("probe-1", "server/discover", meta));
+    assert_eq!(
+        (&probe["id"], &probe["error"]["code"]),
+        (&json!("probe-1"), &json!(-32601))
+    );
+
+    let mut opened = client.ask(initialize("2025-11-25"))["result"].take();
+    assert_eq!(
+        opened["serverInfo"]["version"].take(),
+        env!("CARGO_PKG_VERSION")
+    );
+    opened.sort_all_objects();
+    insta::assert_snapshot!("initialize", format!("{opened:#}"));
+
+    client.tell(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    let mut tools = client.ask(request(1, "tools/list", json!({})))["result"].take();
+    tools.sort_all_objects();
+    insta::assert_snapshot!("tools", format!("{tools:#}"));
+}
+
+#[test]
+fn agrees_on_a_version() {
+    let sandbox = Sandbox::new();
+    for (asked, agreed) in [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")] {
+        assert_eq!(
+            Client::start(&sandbox).ask(initialize(asked))["result"]["protocolVersion"],
+            agreed
+        );
+    }
+}
+
+#[test]
+fn bad_lines_are_answered_and_end_nothing() {
+    let sandbox = Sandbox::new();
+    for mut client in [Client::start(&sandbox), Client::new(&sandbox)] {
+        for (line, id, code) in [
+            ("{not json".to_owned(), Value::Null, -32700),
+            ("[".repeat(100_000), Value::Null, -32700),
+            ("[]".to_owned(), Value::Null, -32600),
+            (
+                r#"{"jsonrpc":"2.0","id":null,"method":"ping"}"#.to_owned(),
+                Value::Null,
+                -32600,
+            ),
+            (r#"{"id":3}"#.to_owned(), json!(3), -32600),
+            (
+                request(4, "no/such", json!({})).to_string(),
+                json!(4),
+                -32601,
+            ),
+            (
+                request(5, "tools/call", json!({"name": "nope"})).to_string(),
+                json!(5),
+                -32602,
+            ),
+        ] {
+            let answer = client.ask(&line);
+            assert_eq!(
+                (&answer["id"], &answer["error"]["code"]),
+                (&id, &json!(code)),
+                "{answer}"
+            );
+        }
+        for params in [
+            json!(7),
+            json!({}),
+            json!({"name": "memory_read", "arguments": 7}),
+        ] {
+            let answer = client.ask(request(6, "tools/call", params));
+            assert!(answer["id"] == 6 && answer["error"].is_object(), "{answer}");
+        }
+        client.tell("");
+        client.tell(json!({"jsonrpc": "2.0", "id": 9, "result": {}}));
+        client.tell(json!({"jsonrpc": "2.0", "method": "no/such"}));
+        assert_eq!(
+            client.ask(request(7, "ping", json!({}))),
+            json!({"jsonrpc": "2.0", "id": 7, "result": {}})
+        );
+    }
+}
+
+#[test]
+fn an_over_long_line_is_refused_under_its_id() {
+    let mut client = Client::new(&Sandbox::new());
+    let params = format!(r#""params":{{"id":1,"body":"{}"}}"#, "x".repeat(32 << 20));
+    for line in [
+        format!(r#"{{"jsonrpc":"2.0","id":8,"method":"tools/call",{params}}}"#),
+        format!(r#"{{"method":"tools/call",{params},"jsonrpc":"2.0","id":8}}"#),
+    ] {
+        let answer = client.ask(line);
+        assert_eq!(answer["id"], 8);
+        assert_holds(answer["error"]["message"].text(), "32 MiB");
+    }
+    assert_eq!(client.ask(request(9, "ping", json!({})))["id"], 9);
+}
+
+#[test]
+fn the_end_of_input_comes_after_every_answer() {
+    let sandbox = Sandbox::new();
+    let write =
+        json!({"name": "memory_write", "arguments": {"title": "Pump", "body": "It runs at dawn."}});
+    let read = json!({"name": "memory_read", "arguments": {"key": "pump"}});
+    let mut input = format!("{}\r\n", initialize("2025-11-25")).into_bytes();
+    input.extend(b"\xff\xfe\n");
+    input.extend(
+        format!(
+            "{}\n{}",
+            request(1, "tools/call", write),
+            request(2, "tools/call", read)
+        )
+        .bytes(),
+    );
+    let (answers, output) = pipe().unwrap();
+    let host = sandbox.host();
+    let server = std::thread::spawn(move || mnemo_mcp::serve_on(host, Cursor::new(input), output));
+
+    let answers: Vec<Value> = (io::read_to_string(answers).unwrap().lines())
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    server.join().unwrap().unwrap();
+    let ids: Value = answers.iter().map(|answer| answer["id"].clone()).collect();
+    assert_eq!(ids, json!([0, null, 1, 2]));
+    assert_holds(
+        answers[3]["result"]["content"][0]["text"].text(),
+        "It runs at dawn.",
+    );
+}
+
+#[test]
+fn a_client_that_leaves_is_no_error_but_a_broken_stream_is() {
+    struct Broken;
+    impl Read for Broken {
+        fn read(&mut self, _: &mut [u8]) -> io::Result<usize> {
+            Err(io::Error::other("unplugged"))
+        }
+    }
+    let sandbox = Sandbox::new();
+    mnemo_mcp::serve_on(sandbox.host(), io::empty(), io::sink()).unwrap();
+    let (_, closed) = pipe().unwrap();
+    mnemo_mcp::serve_on(
+        sandbox.host(),
+        Cursor::new(initialize("2025-11-25").to_string()),
+        closed,
+    )
+    .unwrap();
+    let error =
+        mnemo_mcp::serve_on(sandbox.host(), BufReader::new(Broken), io::sink()).unwrap_err();
+    assert_holds(&error.to_string(), "unplugged");
+}
+
+#[test]
+fn a_broken_config_is_a_tool_error_until_it_is_mended() {
+    let sandbox = Sandbox::new();
+    let config = sandbox.write(sandbox.config_dir().join("config.json"), "{");
+    let mut client = Client::new(&sandbox);
+    assert_holds(
+        &client.refused("search", json!({"query": "pump"})),
+        "config.json",
+    );
+    sandbox.write(config, "{}");
+    client.ok("search", json!({"query": "pump"}));
+}
