@@ -55,11 +55,46 @@ pub(crate) enum Command {
         #[command(subcommand)]
         command: Page,
     },
+    /// Register, remove or run the memory tools
+    #[command(subcommand)]
+    Mcp(Mcp),
+    /// Print the brief that a chat gets when it starts
+    Brief {
+        /// Only this part, from 1
+        #[arg(long, value_name = "N")]
+        part: Option<std::num::NonZeroUsize>,
+        /// The brief of the subagent with this name
+        #[arg(long, value_name = "NAME")]
+        agent: Option<String>,
+    },
     /// Print a completion script for a shell
     Completions {
         /// The shell
         shell: clap_complete::Shell,
     },
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Mcp {
+    /// Register the MCP server with Claude Code for this checkout
+    Install {
+        /// Do all that `connect` does: also register the hooks, import, switch auto memory off and archive
+        #[arg(long)]
+        session_reporting: bool,
+        /// Change nothing; print the entry for another MCP client, and a line for AGENTS.md
+        #[arg(long, conflicts_with = "session_reporting")]
+        print: bool,
+        #[command(flatten)]
+        connect: ConnectArgs,
+    },
+    /// Remove the server, the hooks and a `false` for auto memory
+    Uninstall {
+        /// Remove the hooks from your user settings even if other checkouts use them
+        #[arg(long)]
+        user_hooks: bool,
+    },
+    /// Serve the memory tools on stdin and stdout
+    Serve,
 }
 
 #[derive(Debug, Args)]
@@ -70,6 +105,9 @@ pub(crate) struct ConnectArgs {
     /// Keep auto memory on, or switch it off even over your own `true`
     #[arg(long, value_name = "on|off")]
     pub(crate) auto_memory: Option<Switch>,
+    /// Register the hooks once in your user settings, for Windows and bare repositories
+    #[arg(long)]
+    pub(crate) user_hooks: bool,
     #[command(flatten)]
     pub(crate) import: ImportArgs,
 }

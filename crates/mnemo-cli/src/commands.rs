@@ -1,7 +1,9 @@
 //! From a parsed command to the function that carries it out.
 
+mod brief;
 mod connect;
 mod log;
+mod mcp;
 mod read;
 mod status;
 mod write;
@@ -36,6 +38,8 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
                 }
             },
         ),
+        Command::Mcp(command) => mcp::run(command, terminal),
+        Command::Brief { part, agent } => brief::brief(&open(terminal)?, part, agent, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "mnemo-cli", &mut script);

@@ -21,6 +21,20 @@ use crate::args::Cli;
 use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
+    // Before clap, whose exit code 2 for a wrong flag would block the chat's prompt.
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|command| command == "hook")
+    {
+        let host = mnemo_host::Host::from_process();
+        mnemo_agent::hook::run(
+            host,
+            std::env::args_os().skip(2),
+            std::io::stdin(),
+            std::io::stdout(),
+        );
+        return ExitCode::SUCCESS;
+    }
     let cli = Cli::parse();
     logging::start(cli.verbose);
     let mut terminal = Terminal::new(cli.json);

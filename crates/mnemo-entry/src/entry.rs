@@ -62,6 +62,9 @@ pub struct Entry {
     /// Whether it is policy text that nobody has accepted as fact yet.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unreviewed: bool,
+    /// Whether a person wrote it as a page on the wiki's host. mnemo reads such a page and never changes it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub external: bool,
     /// For a section, its page. A section without one belongs to Working agreements.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub parent: Option<EntryId>,
@@ -122,6 +125,9 @@ pub struct Provenance {
     /// The one-line summary in that line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index_summary: Option<String>,
+    /// Whether that line was among those that Claude Code loaded into every chat.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub loaded: bool,
     /// The file's frontmatter as it was written.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub frontmatter: Option<String>,
@@ -209,6 +215,7 @@ impl Entry {
             agent: None,
             pinned: false,
             unreviewed: false,
+            external: false,
             parent: None,
             conflict_of: None,
             successor: None,
@@ -283,7 +290,12 @@ impl Entry {
         if let Some(import) = self.import_ref() {
             // The text may be a whole earlier body, with both in place already.
             let last = format!("ref {import}");
-            let text = self.body.strip_suffix(&last).unwrap_or(&self.body);
+            let text = self
+                .body
+                .lines()
+                .filter(|line| *line != last)
+                .collect::<Vec<_>>()
+                .join("\n");
             let text = text.trim_matches('\n');
             let first = self.description.as_deref().unwrap_or_default();
             let leads = text
@@ -375,6 +387,7 @@ impl Screenable for Entry {
             project: _,
             pinned: _,
             unreviewed: _,
+            external: _,
             parent: _,
             conflict_of: _,
             successor: _,
@@ -418,6 +431,7 @@ impl Screenable for Provenance {
             frontmatter,
             extra,
             surface: _,
+            loaded: _,
             import_ref: _,
             part: _,
             imported: _,

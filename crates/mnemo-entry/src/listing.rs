@@ -8,6 +8,37 @@ use std::collections::{BTreeMap, HashSet};
 use crate::note::Note;
 use crate::text::{markdown, trim_blank_lines};
 
+/// How many lines of `MEMORY.md` Claude Code loads.
+pub const LOADED_LINES: usize = 200;
+/// How many UTF-16 units of `MEMORY.md` Claude Code loads.
+pub const LOADED_UNITS: usize = 25_000;
+
+/// An index as Claude Code reads it, without frontmatter, comments and outer blank lines: the
+/// lines that it loads into a chat, and those that it cuts off.
+pub fn loaded(index_text: &str) -> (String, String) {
+    let mut rest = crate::frontmatter::split(index_text).1;
+    let mut text = String::with_capacity(rest.len());
+    while let Some((before, (_, after))) = rest
+        .split_once("<!--")
+        .and_then(|(before, open)| Some((before, open.split_once("-->")?)))
+    {
+        text.push_str(before);
+        let alone = text.is_empty() || text.ends_with('\n');
+        rest = after.strip_prefix('\n').filter(|_| alone).unwrap_or(after);
+    }
+    text.push_str(rest);
+    let text = text.trim();
+    let (mut units, mut end) = (0, 0);
+    for line in text.split_inclusive('\n').take(LOADED_LINES) {
+        units += line.encode_utf16().count();
+        if end > 0 && units - usize::from(line.ends_with('\n')) > LOADED_UNITS {
+            break;
+        }
+        end += line.len();
+    }
+    (text[..end].trim_end().to_owned(), text[end..].to_owned())
+}
+
 /// What an index says about one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]

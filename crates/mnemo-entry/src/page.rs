@@ -14,7 +14,7 @@ use crate::note::Note;
 pub const FORMAT: u64 = 1;
 
 /// The known fields, in the order they are written: what people read comes first.
-const FIELDS: [&str; 22] = [
+const FIELDS: [&str; 23] = [
     "title",
     "description",
     "key",
@@ -30,6 +30,7 @@ const FIELDS: [&str; 22] = [
     "agent",
     "pinned",
     "unreviewed",
+    "external",
     "parent",
     "conflictOf",
     "successor",

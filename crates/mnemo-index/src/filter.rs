@@ -24,6 +24,8 @@ pub struct Filter {
     pub project: Option<ProjectKey>,
     /// Hides every entry that shows only in one project, as for a chat outside any.
     pub without_project: bool,
+    /// Only entries that `MEMORY.md` showed to every chat before their import.
+    pub loaded_only: bool,
     /// Any of these entries.
     pub ids: Vec<EntryId>,
     /// The entry with this key.
@@ -120,6 +122,9 @@ impl Filter {
         );
         if self.without_project {
             all.and("project IS NULL", []);
+        }
+        if self.loaded_only {
+            all.and("loaded IS NOT NULL", []);
         }
         if !self.ids.is_empty() {
             // One value, since SQLite limits the number of `?`s.

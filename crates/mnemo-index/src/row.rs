@@ -81,12 +81,15 @@ pub struct Row {
     pub import_ref: Option<Ref>,
     /// The size of its body.
     pub bytes: usize,
+    /// When it was imported, if until then `MEMORY.md` showed it to every chat.
+    #[serde(skip)]
+    pub loaded: Option<Timestamp>,
 }
 
 impl Row {
     pub(crate) const COLUMNS: &str = "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
-        parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes";
+        parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded";
 
     pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let mut next = Columns::of(row);
@@ -121,6 +124,7 @@ impl Row {
             origin: next.value()?,
             import_ref: next.optional_id(Ref::from_bytes)?,
             bytes: next.value::<u32>()? as usize,
+            loaded: next.value::<Option<i64>>()?.map(Timestamp::from_millis),
         })
     }
 }

@@ -5,7 +5,7 @@ CREATE TABLE entries(
   n INTEGER PRIMARY KEY, wiki, space, id, revision, state, key, number, name, folded_name,
   title, description, summary, form, type, kind, author_name, author_email, folded_author,
   created, updated, area, project, agent, pinned, unreviewed, parent, conflict_of, successor,
-  source_file, surface, index_title, origin, ref, bytes, log_time
+  source_file, surface, index_title, origin, ref, bytes, log_time, loaded
 );
 CREATE UNIQUE INDEX by_id ON entries(id, wiki);
 CREATE INDEX by_number ON entries(number);

@@ -15,6 +15,8 @@ pub struct Config {
     pub memory_dir: Option<Utf8PathBuf>,
     /// Where the projects' folders are, instead of `memory-projects` in the data folder.
     pub project_memory_dir: Option<Utf8PathBuf>,
+    /// How long the brief may be, in UTF-16 units.
+    pub brief_budget: Option<usize>,
 }
 
 impl Config {

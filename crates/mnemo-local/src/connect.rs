@@ -47,9 +47,7 @@ impl Local {
         let mut site = self.site();
         // An import that switches auto memory off leaves the checkout connected, or nothing would brief its chats.
         let binds = request.mode == Mode::Connect
-            || (request.mode == Mode::Import
-                && self.connected().is_none()
-                && request.path.is_none());
+            || (self.connected().is_none() && request.switches(&site));
         let bound = (binds && connect::check(&site).is_ok())
             .then(|| self.bind(project, dry_run))
             .transpose()?;
@@ -86,7 +84,7 @@ impl Local {
             )?);
             steps.extend(restored.iter().map(Restored::step));
         }
-        steps.push(connect::switch_back(&site, false)?);
+        steps.extend(self.uninstall(false)?);
         let path = self.binding_path();
         steps.push(match self.binding.take() {
             Some(Binding { project, .. }) => {
@@ -97,6 +95,16 @@ impl Local {
             None => Step::new(StepName::Project, StepStatus::Unchanged, report_line!("this checkout was not connected")),
         });
         Ok(Disconnected { steps, restored })
+    }
+
+    /// Switches auto memory on again, then removes the hooks and tools. The checkout stays connected.
+    ///
+    /// Hooks in the user's settings stay while another checkout has the tools, unless `user_hooks` is set.
+    pub fn uninstall(&self, user_hooks: bool) -> Result<Vec<Step>, Error> {
+        let site = self.site();
+        let mut steps = vec![connect::switch_back(&site, false)?];
+        steps.extend(connect::unregister(&site, user_hooks)?);
+        Ok(steps)
     }
 
     pub(crate) fn binding_path(&self) -> Utf8PathBuf {

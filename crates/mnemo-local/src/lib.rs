@@ -20,6 +20,7 @@ macro_rules! report_line {
 }
 
 mod binding;
+mod chat;
 mod config;
 mod connect;
 mod declaration;

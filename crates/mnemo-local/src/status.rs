@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use mnemo_entry::{Area, ProjectKey};
 use serde::Serialize;
 
-use crate::Local;
+use crate::{Access, Local};
 
 /// The answers of `mnemo-cli status`, each with its reason.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -25,6 +25,8 @@ pub struct Status {
     pub memory_dir_why: String,
     /// Whether it exists.
     pub memory_dir_exists: bool,
+    /// The files in it that are not in the wiki, in a checkout with a project.
+    pub pending_files: Vec<String>,
     /// `on` or `off`.
     pub auto_memory: String,
     /// What decided.
@@ -67,6 +69,14 @@ impl Local {
             warnings.push(error.to_string());
             None
         });
+        let pending = project
+            .as_ref()
+            .filter(|_| discovery.folder.path.is_dir())
+            .map(|project| self.pending(&self.memory(Some(project), Access::Untouched)?, &site));
+        let pending_files = pending.transpose().unwrap_or_else(|error| {
+            warnings.push(error.to_string());
+            None
+        });
         warnings.dedup();
         Status {
             wiki_dir: project
@@ -76,6 +86,7 @@ impl Local {
             project_why,
             connected: self.connected().is_some(),
             area,
+            pending_files: pending_files.unwrap_or_default(),
             memory_dir: discovery.folder.path.clone(),
             memory_dir_why: discovery.folder.source.to_string(),
             memory_dir_exists: discovery.folder.path.is_dir(),

@@ -10,6 +10,8 @@ macro_rules! report_line {
 
 mod archive;
 mod folder;
+mod programs;
+mod register;
 mod restore;
 mod step;
 mod steps;
@@ -20,6 +22,8 @@ use mnemo_discovery::Discovery;
 use mnemo_host::{Checkout, Host};
 use mnemo_settings::Settings;
 
+pub use programs::Programs;
+pub use register::{SERVER_NAME, register_server, unregister};
 pub use restore::{Restored, restore};
 pub use step::{ConnectReport, Step, StepName, StepStatus};
 pub use steps::{check, run};
@@ -67,6 +71,18 @@ impl Site {
             shared,
         }
     }
+
+    /// Whether the checkout's memory folder is no more than that. Settings can name the home folder or the checkout itself.
+    pub fn has_plain_folder(&self) -> bool {
+        folder::Folder::of(self, None).admit(self).is_ok()
+    }
+
+    /// The files of the checkout's memory folder, as an import of it would see them.
+    pub fn source(&self) -> Result<crate::import::Source, crate::Error> {
+        let folder = folder::Folder::of(self, None);
+        folder.admit(self)?;
+        folder.source(self, &folder.path)
+    }
 }
 
 /// How far a run goes.
@@ -97,4 +113,16 @@ pub struct Request {
     pub auto_memory: Option<bool>,
     /// How to import.
     pub import: Options,
+    /// The hooks and tools to register before auto memory goes off. Without them, the caller briefs the chats itself.
+    pub programs: Option<Programs>,
+    /// Registers the hooks once in the user's settings, for worktrees that each read only their own file.
+    pub user_hooks: bool,
+}
+
+impl Request {
+    /// Whether the run is about the checkout's own folder and its setting.
+    pub fn switches(&self, site: &Site) -> bool {
+        matches!(self.mode, Mode::Connect | Mode::Import)
+            && folder::Folder::of(site, self.path.as_deref()).own
+    }
 }

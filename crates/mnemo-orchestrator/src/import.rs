@@ -38,9 +38,15 @@ impl Memory {
         let project = self.project().ok_or(Error::NoProject)?;
         let rules = options.rules()?;
         let mut report = ImportReport::new(project.clone(), source.label(), options.dry_run);
+        let idle = if source.is_empty() {
+            Vec::new()
+        } else {
+            rules.idle(source.files.iter().map(|file| file.name.as_str()))
+        };
+        report.warnings.extend(idle.iter().map(ToString::to_string));
         let files = draft::read_all(source, &rules, &mut report.warnings, events);
         let known = known::Known::load(self, source)?;
-        let plan = plan::plan(self, &known, &rules, files, &mut report.warnings)?;
+        let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;
         apply::apply(self, &known, plan, report, events)
     }
 }

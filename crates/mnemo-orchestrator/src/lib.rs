@@ -17,8 +17,10 @@
 //! ```
 
 mod add;
+mod duplicates;
 mod edit;
 mod error;
+mod event;
 mod find;
 mod layer;
 mod memory;

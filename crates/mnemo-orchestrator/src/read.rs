@@ -56,6 +56,38 @@ impl Memory {
         self.query(|index| index.search(query, &self.scoped(filter)))
     }
 
+    /// The entries that clearly match a chat's prompt. Only the hits are checked for hand edits.
+    pub fn recall(&self, prompt: &str, filter: &Filter) -> Result<Vec<(Row, Found)>, Error> {
+        let mut checked = Vec::new();
+        // A hit whose page was edited is asked about once more, since it may match no longer.
+        for _ in 0..2 {
+            self.level()?;
+            let hits = self.query(|index| index.recall(prompt, &self.scoped(filter)))?;
+            let asked = hits.len();
+            checked.clear();
+            for Hit { row, .. } in hits {
+                let found = self
+                    .get(row.space, row.id)?
+                    .filter(|found| found.version.revision == row.revision);
+                checked.extend(found.map(|found| (row, found)));
+            }
+            if checked.len() == asked {
+                break;
+            }
+        }
+        Ok(checked)
+    }
+
+    /// Like [`list`](Self::list) as of the last [`refresh`](Self::refresh), for several lists in a row.
+    pub fn list_again(&self, filter: &Filter) -> Result<Vec<Row>, Error> {
+        self.rows(&self.scoped(filter))
+    }
+
+    /// How many entries pass `filter`, as of the last [`refresh`](Self::refresh).
+    pub fn count(&self, filter: &Filter) -> Result<usize, Error> {
+        self.query(|index| index.count(&self.scoped(filter)))
+    }
+
     /// How many more entries match, up to 100, in the areas that `filter` does not let through.
     pub fn hits_in_other_areas(&self, query: &str, filter: &Filter) -> Result<usize, Error> {
         let mut filter = self.scoped(filter);

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::EntryId;
+use mnemo_entry::{EntryId, page, text};
+use mnemo_host::fs::read_limited;
 use mnemo_wiki::{Batch, BatchId, Heads, Outcome, Staged, Version, WikiError, stage};
 
 use crate::catalog::{Catalog, Row};
 use crate::journal::{Journal, Line, Span};
-use crate::pages::{Placement, Stamp, file_for, sync_folder};
+use crate::pages::{MOST_PAGE_BYTES, Placement, Stamp, file_for, sync_folder};
 use crate::wiki::FolderWiki;
 use crate::{STATE_DIR, listing};
 
@@ -167,6 +168,10 @@ impl Store<'_> {
             .any(|write| self.is_touched(write.entry.id))
         {
             self.adopt_hand_edits()?;
+            batch
+                .writes
+                .iter()
+                .try_for_each(|write| self.refuse_newer_page(write.entry.id))?;
         }
         let mut reserved = Vec::new();
         let staged = loop {
@@ -211,6 +216,26 @@ impl Store<'_> {
                 .for_each(sync_folder);
         }
         Ok(spans)
+    }
+
+    fn refuse_newer_page(&self, id: EntryId) -> Result<(), WikiError> {
+        let Some(row) = self.catalog.head(id).filter(|_| self.is_touched(id)) else {
+            return Ok(());
+        };
+        let path = self.wiki.root.join(&row.file);
+        let text = read_limited(&path, MOST_PAGE_BYTES)
+            .ok()
+            .and_then(|bytes| text::decode(&bytes).ok());
+        match text
+            .zip(self.version(row)?)
+            .map(|(text, known)| page::parse(&text, &known.entry))
+        {
+            Some(Err(newer)) => Err(WikiError::NewerFormat {
+                place: path.into_string(),
+                found: newer.found,
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// The names in a batch whose file exists already and is no page of the batch.

@@ -7,6 +7,7 @@ use mnemo_orchestrator::connect::{ConnectReport, Mode, Request, Step, StepName, 
 use mnemo_orchestrator::import::{Event, ImportReport};
 use serde::Serialize;
 
+use super::mcp::programs;
 use crate::args::{ConnectArgs, ImportLocalArgs, Switch};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::lines;
@@ -35,6 +36,7 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         args.auto_memory.map(|switch| switch == Switch::On),
         args.import.into(),
     );
+    (request.programs, request.user_hooks) = (Some(programs()?), args.user_hooks);
     let report = match &project {
         Some(project) => run(local, project, &request, terminal)?,
         None => {
@@ -78,6 +80,7 @@ pub(super) fn import_local(
         _ => Mode::Archive,
     };
     (request.path, request.import) = (args.path, args.import.into());
+    request.programs = Some(programs()?);
     let report = run(local, &project, &request, terminal)?;
     let folder = || {
         request
@@ -159,7 +162,7 @@ fn print<'a>(
     }
 }
 
-fn print_step(step: &Step, labelled: bool, terminal: &mut Terminal) {
+pub(super) fn print_step(step: &Step, labelled: bool, terminal: &mut Terminal) {
     let style = match step.status {
         StepStatus::Done | StepStatus::Planned => GOOD,
         StepStatus::Failed => BAD,
@@ -167,7 +170,7 @@ fn print_step(step: &Step, labelled: bool, terminal: &mut Terminal) {
         _ => FAINT,
     };
     let label = if labelled {
-        format!("{}: ", step.name.as_str().replace('_', " "))
+        format!("{}: ", step.name)
     } else {
         String::new()
     };
@@ -183,11 +186,7 @@ fn finish(report: &ConnectReport, terminal: &mut Terminal) -> Exit {
         terminal.note(
             BAD,
             "error:",
-            &report_line!(
-                " the {} step stopped the run: {}",
-                step.name.as_str().replace('_', " "),
-                step.detail
-            ),
+            &report_line!(" the {} step stopped the run: {}", step.name, step.detail),
         );
         terminal.note(KEY, "hint:", &format!(" {hint}"));
     }

@@ -41,6 +41,13 @@ pub(super) fn status(local: &Local, terminal: &mut Terminal) -> Outcome {
             status.settings_file.as_str(),
             &status.settings_file_why,
         );
+        if !status.pending_files.is_empty() {
+            answer(
+                "not in wiki",
+                &status.pending_files.join(", "),
+                "`mnemo-cli knowledge import-local` imports them",
+            );
+        }
         if let Some(folder) = &status.wiki_dir {
             answer("wiki", folder.as_str(), "");
         }

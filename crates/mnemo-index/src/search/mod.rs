@@ -222,3 +222,15 @@ fn read<'a>(
         is_named,
     }))
 }
+
+/// The words of a text as search sees them: folded, stemmed, and without stop words.
+pub fn terms(text: &str) -> Vec<String> {
+    let (mut terms, mut folded) = (Vec::new(), String::new());
+    words::scan(text, |range, _| {
+        words::fold(&text[range], &mut folded);
+        if !common::is_stop_word(&folded) {
+            terms.push(words::stem(&folded).into_owned());
+        }
+    });
+    terms
+}

@@ -113,3 +113,17 @@ pub(super) fn is_archive(folder: &Utf8Path) -> bool {
             _ => byte.is_ascii_digit(),
         })
 }
+
+/// An archive inside the checkout holds private passages, and no longer fits the user's ignore rule.
+pub(super) fn keep_out_of_git(site: &Site, archive: &Utf8Path) {
+    let folder = archive
+        .parent()
+        .and_then(|folder| mnemo_host::fs::resolve(folder).ok());
+    if folder.is_some_and(|folder| {
+        folder.starts_with(site.checkout.root()) || folder.starts_with(site.checkout.worktree_top())
+    }) && let Err(error) =
+        mnemo_host::git::add_exclude(&site.checkout, &format!("*{INFIX}????????T??????Z"))
+    {
+        tracing::warn!("cannot keep {archive} out of git ({error}); do not commit it");
+    }
+}

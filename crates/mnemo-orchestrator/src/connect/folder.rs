@@ -7,7 +7,9 @@ use mnemo_settings::{AUTO_MEMORY_DIRECTORY, Scope};
 
 use super::Site;
 use super::archive::is_archive;
+use super::programs::shell_word;
 use crate::Error;
+use crate::import::Source;
 
 /// The folder that a run works on.
 pub(super) struct Folder {
@@ -54,6 +56,15 @@ impl Folder {
         }
     }
 
+    /// The files at `path`, which is this folder or its archive.
+    pub(super) fn source(&self, site: &Site, path: &Utf8Path) -> Result<Source, Error> {
+        let held = site.shared && !self.named && self.is_global(site);
+        Ok(Source::of_folder(path)?
+            .on_machine(&site.machine)
+            .standing_for(&self.entry)
+            .held(held))
+    }
+
     /// Refuses a folder that is much more than a memory folder.
     pub(super) fn admit(&self, site: &Site) -> Result<(), Error> {
         let precious = [
@@ -97,7 +108,7 @@ impl Folder {
                 problem,
                 format!(
                     "if it is your memory folder, run `mnemo-cli knowledge import-local --path {}`",
-                    quoted(&self.path)
+                    shell_word(&self.path)
                 ),
             ));
         }
@@ -140,16 +151,6 @@ impl Folder {
         } else {
             None
         }
-    }
-}
-
-/// A path as a shell takes it.
-pub(super) fn quoted(path: &Utf8Path) -> String {
-    let plain = |letter: char| letter.is_alphanumeric() || "/\\-_.:+@,".contains(letter);
-    if path.as_str().chars().all(plain) {
-        path.to_string()
-    } else {
-        format!("'{}'", path.as_str().replace('\'', "'\\''"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::{Entry, Surface, note, text};
+use mnemo_entry::{Entry, Ref, Space, Surface, note, text};
 use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
 use serde::Serialize;
 
@@ -25,20 +25,26 @@ pub struct Restored {
     pub written: Vec<String>,
     /// The topic files that were there already, with the same text.
     pub present: Vec<String>,
+    /// How many personal entries were not written, because git tracks the folder.
+    pub left_personal: usize,
 }
 
 impl Restored {
     /// The step, in words.
     pub fn step(&self) -> Step {
-        let detail = report_line!(
-            "wrote {} topic files to {} and listed them in MEMORY.md; {} were there already, and no file was overwritten",
-            self.written.len(),
-            self.folder,
-            self.present.len()
+        let (folder, new, there) = (&self.folder, self.written.len(), self.present.len());
+        let mut detail = report_line!(
+            "topic files in {folder}: {new} written and {there} there already; nothing was overwritten, and private passages and skipped files are only in the archive"
         );
+        if self.left_personal > 0 {
+            detail += &report_line!(
+                "; git tracks that folder, so the personal entries ({}) stay in your personal space",
+                self.left_personal
+            );
+        }
         Step::new(
             StepName::Restore,
-            if self.written.is_empty() {
+            if new == 0 {
                 StepStatus::Unchanged
             } else {
                 StepStatus::Done
@@ -59,14 +65,26 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     let mut filter = memory.filter();
     // Instruction files were never moved, so they need no way back.
     filter.without_instructions = true;
+    let mut left_personal = 0;
+    if mnemo_host::git::tracks(&site.host, &folder) {
+        filter.space = Some(Space::Personal);
+        left_personal = memory.list(&filter)?.len();
+        filter.space = Some(Space::Project);
+    }
     let entries: Vec<Entry> = memory
         .export(&filter)?
         .map(|found| Ok(found?.version.entry))
         .collect::<Result<_, Error>>()?;
+    let entries = rejoin(entries);
+    memory
+        .notices()
+        .iter()
+        .for_each(|notice| tracing::warn!("{notice}"));
     let mut restored = Restored {
         folder: folder.clone(),
         written: Vec::new(),
         present: Vec::new(),
+        left_personal,
     };
     if entries.is_empty() {
         return Ok(restored);
@@ -135,38 +153,43 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     Ok(restored)
 }
 
+/// Makes one entry again of the parts of a split file, which follow each other by key.
+fn rejoin(entries: Vec<Entry>) -> Vec<Entry> {
+    let place = |entry: &Entry| {
+        entry
+            .provenance
+            .as_ref()
+            .and_then(|source| Some((source.origin.clone(), source.file.clone(), source.part?.0)))
+    };
+    let follows = |one: &Entry, next: &Entry| {
+        place(one).is_some_and(|(origin, file, part)| place(next) == Some((origin, file, part + 1)))
+    };
+    let join = |parts: &[Entry]| {
+        let mut whole = parts[0].clone();
+        let all = whole
+            .provenance
+            .as_mut()
+            .filter(|source| source.part == Some((1, parts.len() as u32)));
+        let Some(source) = all else {
+            return parts.to_vec();
+        };
+        source.part = None;
+        whole.title = whole
+            .title
+            .replace(&format!(" (part 1 of {})", parts.len()), "");
+        whole.set_text(&parts.iter().map(Entry::text).collect::<Vec<_>>().join("\n"));
+        vec![whole]
+    };
+    entries.chunk_by(follows).flat_map(join).collect()
+}
+
 /// Gives the file's name, and whether it is new.
 fn write_topic(
     folder: &Utf8Path,
     entry: &Entry,
     taken: &mut HashSet<String>,
 ) -> Result<(String, bool), Error> {
-    let content = note::render(
-        &entry.name,
-        entry.description.as_deref(),
-        entry.entry_type,
-        Some(entry.updated),
-        entry.text(),
-    );
-    // A teammate chose the source's name, so it is used only if it is a plain one that says the right type.
-    let fits = |stem: &&str| {
-        let file = format!("{stem}.md");
-        mnemo_entry::portable_name(stem) == *stem
-            && !note::is_index(&file)
-            && note::Note::parse(&file, &content).entry_type == entry.entry_type
-    };
-    let whole = entry
-        .provenance
-        .as_ref()
-        .filter(|source| source.part.is_none());
-    let stems = whole
-        .and_then(|source| note::markdown_stem(&source.file))
-        .into_iter()
-        .chain([entry.name.as_str()]);
-    let stem = stems.into_iter().find(fits).map_or_else(
-        || format!("note-{}", mnemo_entry::portable_name(&entry.name)),
-        str::to_owned,
-    );
+    let (stem, content) = as_imported(entry).unwrap_or_else(|| as_written_today(entry));
     let mut number = 0;
     loop {
         number += 1;
@@ -193,6 +216,63 @@ fn write_topic(
             Err(_) => drop(taken.remove(&file)),
         }
     }
+}
+
+/// The stem and text of the file that an entry came from, if it has not been edited since. That
+/// file has the same ref, so connecting again imports nothing.
+fn as_imported(entry: &Entry) -> Option<(String, String)> {
+    let source = entry.provenance.as_ref()?;
+    // A teammate may have chosen the name.
+    let plain = |stem: &&str| {
+        !stem.starts_with('.')
+            && stem
+                .chars()
+                .all(|letter| letter.is_alphanumeric() || " -_.".contains(letter))
+    };
+    let stem = source
+        .file
+        .strip_suffix(".md")
+        .filter(plain)
+        .filter(|_| !note::is_index(&source.file))?;
+    let fence = source
+        .frontmatter
+        .as_ref()
+        .map(|block| format!("---\n{block}\n---\n\n"))
+        .unwrap_or_default();
+    let content = format!("{fence}{}\n", entry.text());
+    let note = note::Note::parse(&source.file, &content);
+    let unedited = Some(Ref::of(&source.file, 1, &note.stable_content())) == source.import_ref
+        && (note.entry_type, &note.description) == (entry.entry_type, &entry.description);
+    unedited.then(|| (stem.to_owned(), content))
+}
+
+fn as_written_today(entry: &Entry) -> (String, String) {
+    let content = note::render(
+        &entry.name,
+        entry.description.as_deref(),
+        entry.entry_type,
+        Some(entry.updated),
+        entry.text(),
+    );
+    let fits = |stem: &&str| {
+        let file = format!("{stem}.md");
+        mnemo_entry::portable_name(stem) == *stem
+            && !note::is_index(&file)
+            && note::Note::parse(&file, &content).entry_type == entry.entry_type
+    };
+    let whole = entry
+        .provenance
+        .as_ref()
+        .filter(|source| source.part.is_none());
+    let stems = whole
+        .and_then(|source| note::markdown_stem(&source.file))
+        .into_iter()
+        .chain([entry.name.as_str()]);
+    let stem = stems.into_iter().find(fits).map_or_else(
+        || format!("note-{}", mnemo_entry::portable_name(&entry.name)),
+        str::to_owned,
+    );
+    (stem, content)
 }
 
 fn says_the_same(path: &Utf8Path, file: &str, entry: &Entry) -> bool {

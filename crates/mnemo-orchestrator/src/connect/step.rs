@@ -14,10 +14,14 @@ words! {
         Project = "project",
         /// The local settings file is checked.
         Settings = "settings",
+        /// The MCP server is registered, or removed.
+        Tools = "tools",
+        /// The hooks and the permission for the tools are registered, or removed.
+        Hooks = "hooks",
         /// The memory folder is imported.
         Import = "import",
         /// Auto memory is switched.
-        AutoMemory = "auto_memory",
+        AutoMemory = "switch",
         /// The memory folder is archived.
         Archive = "archive",
         /// The entries are written back as memory files.

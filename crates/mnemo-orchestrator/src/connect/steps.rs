@@ -2,8 +2,10 @@
 
 use camino::Utf8Path;
 
-use super::archive::Archiver;
-use super::folder::{Folder, quoted};
+use super::archive::{Archiver, keep_out_of_git};
+use super::folder::Folder;
+use super::programs::shell_word;
+use super::register::{hook_warnings, register_hooks, register_server};
 use super::switch::{switch, user_wants_it_on};
 use super::{ConnectReport, Mode, Request, Site, Step, StepName, StepStatus};
 use crate::import::{Event, ImportReport, Options, Source, Status};
@@ -37,7 +39,7 @@ pub fn run(
     request.import.check()?;
     memory.project().ok_or(Error::NoProject)?;
     let folder = Folder::of(site, request.path.as_deref());
-    let switching = folder.own && matches!(request.mode, Mode::Connect | Mode::Import);
+    let switching = request.switches(site);
     let mut run = Run {
         memory,
         site,
@@ -77,6 +79,9 @@ impl Run<'_, '_> {
         if self.switching {
             self.check_settings().map_err(during(StepName::Settings))?;
         }
+        if self.request.mode == Mode::Connect {
+            self.register()?;
+        }
         if self.request.mode == Mode::Connect && (kept_on || self.request.auto_memory == Some(true))
         {
             return self.leave_on(kept_on).map_err(during(StepName::AutoMemory));
@@ -105,6 +110,9 @@ impl Run<'_, '_> {
                 Some(site.discovery.by_files.why()).filter(|_| site.discovery.by_files.enabled);
             self.leave_on(true).map_err(during(StepName::AutoMemory))?;
         } else if self.switching {
+            if self.request.mode == Mode::Import {
+                self.register()?;
+            }
             self.report
                 .steps
                 .push(switch(site, false, dry_run).map_err(during(StepName::AutoMemory))?);
@@ -142,8 +150,26 @@ impl Run<'_, '_> {
         if *own != discovery.folder.path
             && Source::of_folder(own).is_ok_and(|source| !source.is_empty())
         {
-            self.report.warnings.push(report_line!("Claude Code's own memory folder {own} holds files too; import it with `mnemo-cli knowledge import-local --path {}`", quoted(own)));
+            self.report.warnings.push(report_line!("Claude Code's own memory folder {own} holds files too; import it with `mnemo-cli knowledge import-local --path {}`", shell_word(own)));
         }
+        Ok(())
+    }
+
+    fn register(&mut self) -> Result<(), Stopped> {
+        let Some(programs) = &self.request.programs else {
+            return Ok(());
+        };
+        let (site, dry_run) = (self.site, self.request.import.dry_run);
+        self.report
+            .steps
+            .push(register_server(site, programs, dry_run).map_err(during(StepName::Tools))?);
+        self.report.steps.push(
+            register_hooks(site, programs, self.request.user_hooks, dry_run)
+                .map_err(during(StepName::Hooks))?,
+        );
+        self.report
+            .warnings
+            .extend(hook_warnings(site, self.request.user_hooks));
         Ok(())
     }
 
@@ -176,11 +202,7 @@ impl Run<'_, '_> {
     }
 
     fn source(&self, path: &Utf8Path) -> Result<Source, Error> {
-        let held = self.site.shared && !self.folder.named && self.folder.is_global(self.site);
-        Ok(Source::of_folder(path)?
-            .on_machine(&self.site.machine)
-            .standing_for(&self.folder.entry)
-            .held(held))
+        self.folder.source(self.site, path)
     }
 
     /// Step 2. Gives the files that it read, unless there were none.
@@ -211,7 +233,7 @@ impl Run<'_, '_> {
             return Ok(None);
         }
         if source.is_held() {
-            self.report.warnings.push(report_line!("every project writes to {path}, so all of it stays personal; `mnemo-cli knowledge import-local --path {}` shares it by type", quoted(&path)));
+            self.report.warnings.push(report_line!("every project writes to {path}, so all of it stays personal; `mnemo-cli knowledge import-local --path {}` shares it by type", shell_word(&path)));
         }
         let import = self
             .memory
@@ -265,7 +287,8 @@ impl Run<'_, '_> {
                     "some of what was written while {folder} was being archived is not in the wiki; {files} - fix them there and run the command again"
                 ),
                 (false, true) => report_line!(
-                    "the folder stays where it is and auto memory stays on until every entry is in the wiki; {files} - fix them and run `mnemo-cli knowledge import-local` again"
+                    "the folder stays where it is and auto memory stays on until every entry is in the wiki; {files} - fix them and run `mnemo-cli knowledge import-local{}` again",
+                    self.request.import.flags()
                 ),
                 (false, false) => report_line!(
                     "the folder stays where it is until every entry is in the wiki; {files} - fix them and run the command again"
@@ -306,6 +329,7 @@ impl Run<'_, '_> {
             return Ok(());
         };
         let archive = archiver.rename(&self.folder, &self.request.import, self.memory.now())?;
+        keep_out_of_git(self.site, &archive);
         let now = self.source(&archive)?;
         self.read_archive(
             archiver,
@@ -340,7 +364,7 @@ impl Run<'_, '_> {
     ) -> Result<bool, Error> {
         let detail = report_line!(
             "the folder is archived to {archive} (never deleted); `mnemo-cli knowledge import-local --path {} --dry-run` lists every entry",
-            quoted(archive)
+            shell_word(archive)
         );
         self.report
             .push(StepName::Archive, StepStatus::Done, detail);

@@ -270,6 +270,7 @@ impl Run<'_> {
             entry.title += &format!(" (part {number} of {count})");
         }
         if part > 0 {
+            source.loaded = false;
             entry.name += &format!("-part-{}", part + 1);
             (
                 source.frontmatter,

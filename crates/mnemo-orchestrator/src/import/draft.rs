@@ -39,6 +39,8 @@ pub(super) type Reading = Result<Draft, Box<Imported>>;
 
 struct Index {
     listing: Listing,
+    /// The lines that every chat was given.
+    loaded: Listing,
     /// `None` if the index is refused: then only its clean lines may be used.
     waivers: Option<Vec<Waiver>>,
 }
@@ -51,9 +53,7 @@ pub(super) fn read_all(
     events: &mut dyn FnMut(Event<'_>),
 ) -> Vec<Reading> {
     let names: HashSet<&str> = source.files.iter().map(|file| file.name.as_str()).collect();
-    if !names.is_empty() {
-        warnings.extend(rules.idle(names.iter().copied()));
-    }
+
     let mut order: Vec<(usize, &File)> = source.files.iter().enumerate().collect();
     // Indexes give titles to the others, and the main one has the first say.
     order.sort_by_key(|(_, file)| {
@@ -134,8 +134,16 @@ fn read(
         let own = listing
             .knowledge()
             .map(|text| (text.to_owned(), listing.title().map(str::to_owned)));
+        source.loaded = name == "MEMORY.md";
+        let loaded = if source.loaded {
+            mnemo_entry::listing::loaded(public.text()).0
+        } else {
+            String::new()
+        };
+        let loaded = Listing::parse(&loaded, &|listed| names.contains(listed));
         indexes.push(Index {
             listing,
+            loaded,
             waivers: secrets.clone().ok(),
         });
         let Some((knowledge, title)) = own else {
@@ -155,6 +163,7 @@ fn read(
             waivers.is_some() || mnemo_screen::find_secrets(&listed.line).is_empty()
         });
         if let Some((listed, waivers)) = listed {
+            source.loaded = indexes.iter().any(|index| index.loaded.get(name).is_some());
             source.index_line = Some(listed.line.clone());
             source.index_title.clone_from(&listed.link_text);
             source.index_summary.clone_from(&listed.summary);

@@ -69,6 +69,27 @@ impl Options {
         self.rules().map(drop)
     }
 
+    /// The flags that repeat these options, each after a space. A rerun without them would route differently.
+    pub(crate) fn flags(&self) -> String {
+        let allowed: Vec<String> = self.allow_secret.iter().map(ToString::to_string).collect();
+        let flags = [
+            ("personal", &self.personal),
+            ("share", &self.share),
+            ("exclude", &self.exclude),
+            ("allow-secret", &allowed),
+        ];
+        let each = flags
+            .into_iter()
+            .flat_map(|(flag, values)| values.iter().map(move |value| (flag, value)));
+        each.map(|(flag, value)| {
+            format!(
+                " --{flag} {}",
+                shlex::try_quote(value).unwrap_or(value.into())
+            )
+        })
+        .collect()
+    }
+
     /// Adds the globs and allowances of `other`.
     pub(crate) fn extend(&mut self, other: &Self) {
         self.personal.extend_from_slice(&other.personal);
@@ -126,8 +147,8 @@ impl Rules<'_> {
             .any(|allowed| allowed.line == line && names(&allowed.file))
     }
 
-    /// The globs that fit none of these files. A typo in `--personal` must not pass unseen.
-    pub(super) fn idle<'a>(&self, files: impl Iterator<Item = &'a str> + Clone) -> Vec<String> {
+    /// The globs that fit none of these files.
+    pub(super) fn idle<'a>(&self, files: impl Iterator<Item = &'a str> + Clone) -> Vec<Idle> {
         let flags = [
             ("personal", &self.personal),
             ("share", &self.share),
@@ -137,8 +158,54 @@ impl Rules<'_> {
             .into_iter()
             .flat_map(|(flag, globs)| globs.iter().map(move |glob| (flag, glob)));
         let idle = globs.filter(|(_, glob)| !files.clone().any(|file| fits(glob, file)));
-        idle.map(|(flag, glob)| format!("--{flag} '{}' matches no file", glob.glob()))
-            .collect()
+        idle.map(|(flag, glob)| Idle {
+            flag,
+            glob: glob.glob().to_string(),
+        })
+        .collect()
+    }
+
+    /// Stops an import in which a glob fits nothing but looks meant for a file that the team would get.
+    pub(super) fn check_near_misses<'a>(
+        &self,
+        shared: impl Iterator<Item = &'a str> + Clone,
+        idle: &[Idle],
+    ) -> Result<(), Error> {
+        for idle in idle.iter().filter(|idle| idle.flag != "share") {
+            let loose = format!("*{}*", idle.glob.trim_matches('*'));
+            let Ok(matcher) = GlobBuilder::new(&loose)
+                .case_insensitive(true)
+                .build()
+                .map(|glob| glob.compile_matcher())
+            else {
+                continue;
+            };
+            if let Some(file) = shared.clone().find(|file| matcher.is_match(file)) {
+                let problem = format!(
+                    "{idle}, and {} would go to the team",
+                    mnemo_screen::redact(file)
+                );
+                return Err(Error::refused(
+                    problem,
+                    format!(
+                        "a glob must fit the whole file name: write '{loose}', or leave it out"
+                    ),
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A glob that fits no file.
+pub(super) struct Idle {
+    flag: &'static str,
+    glob: String,
+}
+
+impl fmt::Display for Idle {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "--{} '{}' matches no file", self.flag, self.glob)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Decides, for each part of each file, whether it is new and who gets to read it. Writes nothing.
 
-use mnemo_entry::{EntryType, Ref, Space, State};
+use std::collections::HashSet;
+
+use mnemo_entry::{EntryId, EntryType, Ref, Space, State};
 use mnemo_index::Row;
 
 use super::draft::{Draft, Reading};
 use super::known::Known;
-use super::options::Rules;
+use super::options::{Idle, Rules};
 use super::{Imported, Status};
 use crate::{Error, Memory};
 
@@ -36,6 +38,7 @@ pub(super) fn plan<'a>(
     known: &'a Known,
     rules: &Rules<'_>,
     files: Vec<Reading>,
+    idle: &[Idle],
     warnings: &mut Vec<String>,
 ) -> Result<Plan<'a>, Error> {
     let mut plan = Vec::with_capacity(files.len());
@@ -45,6 +48,50 @@ pub(super) fn plan<'a>(
             Err(ended) => Err(ended),
         });
     }
+    // The restored parts of a split file are files of their own, and stand for those entries now.
+    let steps = plan
+        .iter()
+        .flatten()
+        .flat_map(|file: &FilePlan<'_>| &file.steps);
+    let kept: HashSet<EntryId> = steps
+        .filter_map(|step| {
+            if let Step::Keep(row) = step {
+                Some(row.id)
+            } else {
+                None
+            }
+        })
+        .collect();
+    for file in &mut plan {
+        match file {
+            Ok(file) => {
+                file.superseded.retain(|row| !kept.contains(&row.id));
+                for key in file
+                    .superseded
+                    .iter()
+                    .filter(|row| row.updated != row.created)
+                    .filter_map(|row| row.key.as_ref())
+                {
+                    warnings.push(format!("{}: it supersedes {key}, which was edited in the wiki; `mnemo-cli knowledge history {key} --text` has that text", file.draft.source.file));
+                }
+            }
+            Err(ended) if ended.status == Status::Skipped => {
+                for key in known
+                    .by_file(&ended.file)
+                    .filter(|row| row.state.is_live() && row.space == Space::Project)
+                    .filter_map(|row| row.key.as_ref())
+                {
+                    warnings.push(format!("{}: it is skipped now, but the team still reads its earlier text; `mnemo-cli knowledge delete {key}` removes that", ended.file));
+                }
+            }
+            Err(_) => {}
+        }
+    }
+    let shared = plan
+        .iter()
+        .flatten()
+        .filter(|file| file.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)]));
+    rules.check_near_misses(shared.map(|file| file.draft.source.file.as_str()), idle)?;
     Ok(plan)
 }
 
@@ -119,21 +166,23 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
     let kept = |row: &Row| {
         row.space == Space::Personal
             && is_team_type(row.entry_type)
-            && !matches!(row.state, State::Undone | State::Moved)
+            && row.state != State::Moved
             && row.origin.as_ref() != Some(&known.held_origin)
     };
+    let shared = known
+        .by_file(&draft.source.file)
+        .any(|row| row.space == Space::Project && row.state.is_live());
     let taken_back = |(import, _): &(Ref, _)| {
         known
             .by_ref(Space::Project, *import)
             .is_some_and(|row| row.state == State::Moved)
     };
-    let namesake = known
-        .by_name(Space::Personal, &draft.name)
-        .filter(|row| row.origin.is_none() || row.project.is_some());
+    let namesake = known.by_name(Space::Personal, &draft.name);
     match asked {
         Some(Space::Project) | None if known.is_held() => (Space::Personal, None),
         Some(space) => (space, None),
         None if !is_team_type(draft.entry_type) => (Space::Personal, None),
+        None if shared => (Space::Project, None),
         None if known.by_file(&draft.source.file).chain(namesake).any(kept)
             || draft.parts.iter().any(taken_back) =>
         {

@@ -1,0 +1,166 @@
+//! What a chat is told when it starts.
+//!
+//! Entries are gathered in order, shortened until they fit the budget, and laid out in parts.
+
+mod fit;
+mod gather;
+mod item;
+mod layout;
+
+use mnemo_entry::text;
+use mnemo_local::{Error, Local};
+use mnemo_orchestrator::Memory;
+use serde::Serialize;
+
+use crate::frame::defuse;
+
+/// Claude Code replaces a longer hook text with a preview.
+pub const PART_UNITS: usize = 10_000;
+/// How many hooks are registered for the brief.
+pub const MOST_PARTS: usize = 3;
+/// Less than this has no room for the guidance.
+const LEAST_BUDGET: usize = 2000;
+const MOST_FILES_NAMED: usize = 8;
+
+/// Who a brief is for.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Audience {
+    /// A Claude Code chat.
+    Chat,
+    /// The Claude Code subagent of this name. Its own entries come first.
+    Subagent(String),
+    /// An agent that does not load Claude Code's instruction files.
+    OtherAgent,
+}
+
+/// A brief, in parts that each stand alone.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Brief {
+    parts: Vec<String>,
+    /// How many entries it has a line for.
+    pub shown: usize,
+    /// How many more there are.
+    pub left_out: usize,
+    /// Its length in UTF-16 units.
+    pub units: usize,
+    /// The most that it may be.
+    pub budget: usize,
+}
+
+impl Brief {
+    /// One to [`MOST_PARTS`] texts of at most [`PART_UNITS`].
+    pub fn parts(&self) -> &[String] {
+        &self.parts
+    }
+}
+
+/// The brief of `memory`, with what this machine has to add: the desk's `MEMORY.md`, and files that wait to be imported.
+pub fn brief(local: &Local, memory: &Memory, audience: &Audience) -> Result<Brief, Error> {
+    memory.refresh()?;
+    let desk = gather::Desk::read(local, memory);
+    compose(
+        memory,
+        audience,
+        &desk,
+        &notices(local, memory, audience),
+        local.config().brief_budget,
+    )
+}
+
+impl Brief {
+    /// The brief of `memory` alone, as on a server.
+    pub fn of(memory: &Memory, audience: &Audience) -> Result<Self, Error> {
+        memory.refresh()?;
+        compose(memory, audience, &gather::Desk::default(), &[], None)
+    }
+}
+
+fn compose(
+    memory: &Memory,
+    audience: &Audience,
+    desk: &gather::Desk,
+    notices: &[String],
+    budget: Option<usize>,
+) -> Result<Brief, Error> {
+    let most = PART_UNITS * MOST_PARTS;
+    let budget = budget.unwrap_or(most).clamp(LEAST_BUDGET, most);
+    let (mut items, total) = gather::gather(memory, audience, desk, budget)?;
+    let page = layout::Page::new(memory, audience, notices);
+    // Headings and the breaks between parts cost what only the layout knows, so it has the last word.
+    let mut room = budget.saturating_sub(page.opening_units());
+    loop {
+        fit::fit(memory, &mut items, room)?;
+        let shown = items.iter().filter(|item| item.is_shown_entry()).count();
+        let left_out = total.saturating_sub(shown);
+        let parts = page.lay_out(&items, left_out);
+        let lengths: Vec<usize> = parts.iter().map(|part| crate::frame::units(part)).collect();
+        let units: usize = lengths.iter().sum();
+        let spilled = lengths
+            .iter()
+            .skip(MOST_PARTS)
+            .map(|units| units.saturating_sub(layout::LATER_UNITS).max(1))
+            .sum();
+        let over = units.saturating_sub(budget).max(spilled);
+        if over == 0 || room == 0 {
+            return Ok(Brief {
+                parts,
+                shown,
+                left_out,
+                units,
+                budget,
+            });
+        }
+        room = room.saturating_sub(over.max(40));
+    }
+}
+
+/// What the agent should pass on or act on, in mnemo's own voice.
+fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
+    let mut notices = Vec::new();
+    if *audience == Audience::Chat && memory.project().is_some() {
+        let site = local.site();
+        let stray = if site.discovery.auto_memory.enabled {
+            Vec::new()
+        } else {
+            local.pending(memory, &site).unwrap_or_default()
+        };
+        if !stray.is_empty() {
+            let files = name_some(&stray);
+            notices.push(format!("The old memory folder has files that are not in the wiki: {files}. `mnemo-cli knowledge import-local` imports them."));
+        }
+    }
+    let held: Vec<String> = memory
+        .notices()
+        .into_iter()
+        .map(|notice| {
+            notice
+                .place
+                .rsplit(['/', '\\'])
+                .next()
+                .unwrap_or_default()
+                .to_owned()
+        })
+        .collect();
+    if !held.is_empty() {
+        notices.push(format!(
+            "Hand edits are held back in {}; `mnemo-cli knowledge list` says why.",
+            name_some(&held)
+        ));
+    }
+    notices
+}
+
+fn name_some(files: &[String]) -> String {
+    let named: Vec<String> = files
+        .iter()
+        .take(MOST_FILES_NAMED)
+        .map(|file| defuse(&text::one_line(file, 60)))
+        .collect();
+    match files.len() - named.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}

@@ -1,0 +1,192 @@
+//! One thing that a brief can show, at each of its lengths.
+
+use mnemo_entry::{note, text};
+use mnemo_index::Row;
+
+use crate::frame::{defuse, flags, units};
+
+const SHORT_CHARS: usize = 70;
+const TITLE_CHARS: usize = 100;
+/// The most that an entry's line, and its quoted body, may each take.
+pub(super) const LONG_CHARS: usize = 1500;
+
+/// The sections of a brief, in their order.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Section {
+    OwnMemory,
+    Agreements,
+    User,
+    /// A text that is quoted line by line, under this heading.
+    Text(String),
+    Desk,
+    Area,
+    Project,
+}
+
+/// Who gets room first when not everything fits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Claim {
+    /// Pinned, or written since the import. A full old index must not crowd out a new correction.
+    Fresh,
+    /// `MEMORY.md` gave it to every chat, so it is not shortened while anything else can be.
+    Loaded,
+    /// Among the newest of its sort, so that no section and no teammate is left out altogether.
+    Recent,
+    Rest,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Length {
+    Dropped,
+    Title,
+    Short,
+    Summary,
+    Body,
+}
+
+pub(super) struct Item {
+    pub(super) section: Section,
+    pub(super) claim: Claim,
+    pub(super) length: Length,
+    /// The entry, or for a line of quoted text the entry that it starts.
+    pub(super) row: Option<Row>,
+    /// The text at each length but `Dropped` and `Body`, with its cost.
+    lines: [(String, usize); 3],
+    /// The text at `Body`, once it was asked for.
+    body: Option<(String, usize)>,
+}
+
+fn costed(text: &str) -> (String, usize) {
+    let text = defuse(text);
+    let cost = units(&text) + 1;
+    (text, cost)
+}
+
+impl Item {
+    pub(super) fn entry(row: Row, own: bool, section: Section, claim: Claim) -> Self {
+        let key = row
+            .key
+            .as_ref()
+            .map(ToString::to_string)
+            .unwrap_or_default();
+        let by = if own {
+            String::new()
+        } else {
+            format!(", by {}", text::one_line(&row.author.to_string(), 40))
+        };
+        let marks = format!(
+            "{}{by}{}",
+            if row.pinned { ", pinned" } else { "" },
+            flags(&row)
+        );
+        let start = marks
+            .strip_prefix(", ")
+            .map_or_else(|| format!("- {key}"), |marks| format!("- {key} [{marks}]"));
+        // The link text is what the user's earlier chats knew the entry by.
+        let listed = row
+            .index_title
+            .as_deref()
+            .filter(|title| claim == Claim::Loaded && note::markdown_stem(title).is_none());
+        let title = text::one_line(listed.unwrap_or(&row.title), 3 * TITLE_CHARS);
+        let line = |title: &str, most: usize| match text::one_line(&row.summary, most) {
+            summary if summary.is_empty() || most == 0 || row.summary == title => {
+                costed(&format!("{start} {title}"))
+            }
+            summary => costed(&format!("{start} {title} — {summary}")),
+        };
+        let short = text::one_line(&title, TITLE_CHARS);
+        let lines = [
+            line(&short, 0),
+            line(&short, SHORT_CHARS),
+            line(&title, LONG_CHARS),
+        ];
+        Self {
+            section,
+            claim,
+            length: Length::Dropped,
+            row: Some(row),
+            lines,
+            body: None,
+        }
+    }
+
+    /// One line of a quoted text. The mark in front keeps it from passing for a heading or an entry.
+    pub(super) fn quoted(line: &str, row: Option<Row>, section: Section, claim: Claim) -> Self {
+        let line = costed(&format!(">{line}"));
+        Self {
+            section,
+            claim,
+            length: Length::Dropped,
+            row,
+            lines: [line.clone(), line.clone(), line],
+            body: None,
+        }
+    }
+
+    pub(super) fn is_quoted(&self) -> bool {
+        self.lines[0].0.starts_with('>')
+    }
+
+    pub(super) fn is_shown_entry(&self) -> bool {
+        self.row.is_some() && self.length != Length::Dropped
+    }
+
+    /// Whether a chat needs the text itself and not only a pointer to it.
+    pub(super) fn wants_body(&self) -> bool {
+        let leads = matches!(
+            self.section,
+            Section::OwnMemory | Section::Agreements | Section::User
+        );
+        !self.is_quoted() && self.row.as_ref().is_some_and(|row| leads || row.pinned)
+    }
+
+    pub(super) fn has_body(&self) -> bool {
+        self.body.is_some()
+    }
+
+    pub(super) fn set_body(&mut self, body: &str) {
+        let mut cut = body
+            .char_indices()
+            .nth(LONG_CHARS)
+            .map_or(body, |(end, _)| &body[..end])
+            .to_owned();
+        if cut.len() < body.len() {
+            cut.push('…');
+        }
+        let lines: Vec<&str> = cut
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .take(40)
+            .collect();
+        // A summary that is only the body's first line need not stand twice.
+        let repeats = self
+            .row
+            .as_ref()
+            .is_some_and(|row| lines.iter().any(|line| line.trim() == row.summary));
+        let head = &self.lines[if repeats { 0 } else { 2 }].0;
+        self.body = Some(costed(
+            &lines
+                .iter()
+                .fold(head.clone(), |text, line| text + "\n  >" + line),
+        ));
+    }
+
+    fn at(&self, length: Length) -> (&str, usize) {
+        let (text, cost) = match length {
+            Length::Dropped => return ("", 0),
+            Length::Title => &self.lines[0],
+            Length::Short => &self.lines[1],
+            Length::Summary => &self.lines[2],
+            Length::Body => self.body.as_ref().unwrap_or(&self.lines[2]),
+        };
+        (text, *cost)
+    }
+
+    pub(super) fn cost(&self, length: Length) -> usize {
+        self.at(length).1
+    }
+
+    pub(super) fn text(&self) -> &str {
+        self.at(self.length).0
+    }
+}

@@ -1,0 +1,146 @@
+//! The hook's entry point. It never breaks a chat: whatever goes wrong ends quickly, as one line for the user.
+
+mod guard;
+mod wire;
+
+use std::ffi::OsString;
+use std::io::{Read, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
+
+use mnemo_discovery::SwitchReason;
+use mnemo_host::{Host, HostError};
+use mnemo_local::{Access, Error, Local};
+
+use self::wire::{Event, Kind, Reply};
+use crate::{Audience, brief, completion_check, recall, state};
+
+/// The largest event that is read, in bytes.
+pub const MOST_EVENT_BYTES: u64 = 32 << 20;
+
+/// A chat starts once, and can wait a little for a busy store. A prompt should not.
+const AT_START: Access = Access::Hurried(Duration::from_millis(1500));
+const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
+
+const USAGE: &str = "usage: mnemo-hook [--part N], with Claude Code's hook event as JSON on stdin\n`mnemo-cli connect` registers it.\n";
+
+/// Reads one event from `input` and writes the reply, if there is one, to `output`. `args` are the
+/// arguments after the program's name. The caller exits with 0 whatever happened.
+pub fn run(
+    host: Result<Host, HostError>,
+    args: impl IntoIterator<Item = OsString>,
+    input: impl Read,
+    mut output: impl Write,
+) {
+    let args: Vec<String> = args
+        .into_iter()
+        .map(|arg| arg.to_string_lossy().into_owned())
+        .collect();
+    let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    if let [flag @ ("--help" | "-h" | "--version" | "-V")] = args[..] {
+        let usage = if matches!(flag, "--help" | "-h") {
+            USAGE
+        } else {
+            ""
+        };
+        let _ = write!(output, "mnemo-hook {}\n{usage}", env!("CARGO_PKG_VERSION"));
+        return;
+    }
+    let part = match args[..] {
+        [] => Some(1),
+        ["--part", part] => part.parse().ok(),
+        [flag] => flag
+            .strip_prefix("--part=")
+            .and_then(|part| part.parse().ok()),
+        _ => None,
+    };
+    let answer = AssertUnwindSafe(|| {
+        let part = part
+            .filter(|part| *part > 0)
+            .ok_or("its only argument is --part N; `mnemo-cli connect` registers it again")?;
+        let Some(event) = Event::read(input)? else {
+            return Ok(Reply::default());
+        };
+        let host = host.map_err(|error| error.to_string())?;
+        respond(host, &event, part).map_err(|error| {
+            error
+                .hint()
+                .map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
+        })
+    });
+    let reply = match catch_unwind(answer)
+        .unwrap_or_else(|_| Err("an internal fault; please report it".to_owned()))
+    {
+        Ok(reply) => reply,
+        // The brief's other parts meet the same fault, and one line is enough.
+        Err(_) if part.is_some_and(|part| part > 1) => Reply::default(),
+        Err(fault) => Reply::default().telling_user(&format!("mnemo's hook did nothing: {fault}")),
+    };
+    // If Claude Code has gone there is nobody to tell.
+    let _ = reply.write(output);
+}
+
+fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
+    let host = match &event.cwd {
+        Some(cwd) => host.clone().with_cwd(host.cwd().join(cwd)),
+        None => host,
+    };
+    let local = Local::for_chat(host)?;
+    let Some(project) = local.connected() else {
+        return Ok(Reply::default());
+    };
+    let briefed = |audience: &Audience| -> Result<Reply, Error> {
+        let brief = brief(&local, &local.memory(Some(project), AT_START)?, audience)?;
+        Ok(Reply::context(event, brief.parts().get(part - 1).cloned()))
+    };
+    match &event.kind {
+        Kind::SessionStart if part == 1 => {
+            state::sweep(&local);
+            local.after_write(Some(project));
+            let reply = briefed(&Audience::Chat)?;
+            Ok(match still_on(&local) {
+                Some(line) => reply.telling_user(&line),
+                None => reply,
+            })
+        }
+        Kind::SessionStart => briefed(&Audience::Chat),
+        Kind::SubagentStart(name) => briefed(&Audience::Subagent(name.clone())),
+        Kind::Prompt(prompt) => Ok(Reply::context(
+            event,
+            recall::recall(
+                &local,
+                &local.memory(Some(project), AT_TURN)?,
+                &event.chat,
+                prompt,
+            )?,
+        )),
+        Kind::Stop { active } => Ok(Reply::context(
+            event,
+            completion_check(&local, AT_TURN, !active)?.advice,
+        )),
+        Kind::Write(path) => Ok(guard::objection(
+            &local,
+            &event
+                .cwd
+                .as_deref()
+                .unwrap_or(local.host().cwd())
+                .join(path),
+        )
+        .map(Reply::denial)
+        .unwrap_or_default()),
+    }
+}
+
+/// Hooks in the user's settings also run in worktrees whose own settings file was never written.
+fn still_on(local: &Local) -> Option<String> {
+    let site = local.site();
+    let auto_memory = &site.discovery.auto_memory;
+    let decided = auto_memory
+        .origin()
+        .is_some_and(|origin| origin.scope == mnemo_settings::Scope::Local);
+    let elsewhere =
+        !site.settings.placement().is_at_root() || auto_memory.reason == SwitchReason::Default;
+    (auto_memory.enabled && !decided && elsewhere).then(|| {
+        format!("mnemo: auto memory is still on in {}; run `mnemo-cli connect` there to make the wiki its one memory", site.checkout.launch_dir())
+    })
+}

@@ -1,0 +1,29 @@
+//! The brief, recall and the completion check: what hooks give a chat.
+//!
+//! Nothing here waits for a network. [`hook::run`] is the whole of `mnemo-hook`.
+//!
+//! ```
+//! use mnemo_agent::{Audience, brief};
+//! use mnemo_local::{Access, Local};
+//! use mnemo_orchestrator::NewEntry;
+//!
+//! # let sandbox = tempfile::tempdir()?;
+//! # let home = sandbox.path().to_str().ok_or("not UTF-8")?;
+//! let local = Local::open(mnemo_host::Host::new(home, home))?;
+//! let memory = local.memory(Some(&"ACME".parse()?), Access::Write)?;
+//! memory.add(NewEntry::new("Release window", "We ship on Tuesdays."))?;
+//! assert!(brief(&local, &memory, &Audience::Chat)?.parts()[0].contains("We ship on Tuesdays."));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod brief;
+mod check;
+mod frame;
+mod recall;
+mod state;
+
+pub mod hook;
+
+pub use brief::{Audience, Brief, MOST_PARTS, PART_UNITS, brief};
+pub use check::{Check, completion_check};
+pub use frame::{describe, frame};

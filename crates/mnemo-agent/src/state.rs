@@ -1,0 +1,79 @@
+//! The little that hooks keep between calls. Losing it costs at most one repeated message.
+
+use std::io;
+use std::time::{Duration, SystemTime};
+
+use camino::Utf8PathBuf;
+use mnemo_entry::EntryId;
+use mnemo_host::fs::{create_private_dir, read_limited};
+use mnemo_local::Local;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+const KEPT: Duration = Duration::from_secs(60 * 86_400);
+
+pub(crate) struct StateFile(Utf8PathBuf);
+
+impl StateFile {
+    /// The file for one chat. The id comes from outside, so only its hash names the file.
+    pub(crate) fn of_chat(local: &Local, chat: &str) -> Self {
+        Self(local.data_dir().join(format!(
+            "chats/{}.json",
+            EntryId::derived(&[chat.as_bytes()])
+        )))
+    }
+
+    /// The file for the completion check of one memory folder.
+    pub(crate) fn of_folder(local: &Local, folder: &str) -> Self {
+        Self(local.data_dir().join(format!(
+            "checks/{}.json",
+            EntryId::derived(&[folder.as_bytes()])
+        )))
+    }
+
+    pub(crate) fn load<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_slice(&read_limited(&self.0, 64 << 20).ok()?).ok()
+    }
+
+    /// Replaces the file in one step. It is not flushed: a prompt must not wait for the disk.
+    pub(crate) fn save(&self, state: &impl Serialize) -> Result<(), mnemo_local::Error> {
+        let write = || -> io::Result<()> {
+            self.0.parent().map(create_private_dir).transpose()?;
+            let next = self.0.with_extension(format!(
+                "{:x}",
+                u64::from_le_bytes(mnemo_host::random_bytes()?)
+            ));
+            std::fs::write(&next, serde_json::to_vec(state)?)?;
+            std::fs::rename(next, &self.0)
+        };
+        write().map_err(|source| {
+            mnemo_orchestrator::Error::Io {
+                path: self.0.clone(),
+                source,
+            }
+            .into()
+        })
+    }
+
+    pub(crate) fn remove(&self) {
+        let _ = std::fs::remove_file(&self.0);
+    }
+}
+
+/// Removes the files of chats that ended long ago.
+pub(crate) fn sweep(local: &Local) {
+    let is_old = |time: SystemTime| time.elapsed().is_ok_and(|age| age > KEPT);
+    for file in std::fs::read_dir(local.data_dir().join("chats"))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        if file
+            .metadata()
+            .and_then(|file| file.modified())
+            .is_ok_and(is_old)
+        {
+            let _ = std::fs::remove_file(file.path());
+        }
+    }
+}

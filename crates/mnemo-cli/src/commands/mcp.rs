@@ -1,0 +1,104 @@
+//! `mcp install`, `mcp uninstall` and `mcp serve`.
+
+use camino::Utf8PathBuf;
+use mnemo_host::Host;
+use mnemo_orchestrator::connect::{Programs, SERVER_NAME, Step, register_server};
+use mnemo_orchestrator::import::Options;
+use serde_json::json;
+
+use super::connect::{connect, print_step};
+use super::open;
+use crate::args::Mcp;
+use crate::failure::{Exit, Failure, Outcome};
+use crate::terminal::{FAINT, Terminal};
+
+const AGENTS_LINE: &str = "At the start of each task call the mnemo tool memory_brief, and file durable facts with memory_write without asking.";
+
+pub(super) fn run(command: Mcp, terminal: &mut Terminal) -> Outcome {
+    match command {
+        Mcp::Serve => mnemo_mcp::serve(Host::from_process()?)
+            .map(|()| Exit::Done)
+            .map_err(|error| Failure::refused(&error, error.hint())),
+        Mcp::Uninstall { user_hooks } => steps(&open(terminal)?.uninstall(user_hooks)?, terminal),
+        Mcp::Install { print: true, .. } => print(&programs()?, terminal),
+        Mcp::Install {
+            session_reporting: true,
+            connect: args,
+            ..
+        } => {
+            let mut local = open(terminal)?;
+            if args.project.is_some() || local.project()?.is_some() {
+                return connect(&mut local, args, terminal);
+            }
+            terminal.warn(&report_line!("this checkout has no project, so only the server is registered and auto memory stays as it is; name one with --project KEY"));
+            steps(
+                &[register_server(
+                    &local.site(),
+                    &programs()?,
+                    Options::from(args.import).dry_run,
+                )?],
+                terminal,
+            )
+        }
+        Mcp::Install { connect: args, .. } => {
+            let (mut rest, for_connect) = (
+                Options::from(args.import),
+                args.project.is_some() || args.auto_memory.is_some() || args.user_hooks,
+            );
+            let dry_run = std::mem::take(&mut rest.dry_run);
+            if for_connect || rest != Options::default() {
+                return Err(Failure::usage(
+                    "plain `mcp install` only registers the server",
+                    "add --session-reporting, or use `mnemo-cli connect`",
+                ));
+            }
+            steps(
+                &[register_server(
+                    &open(terminal)?.site(),
+                    &programs()?,
+                    dry_run,
+                )?],
+                terminal,
+            )
+        }
+    }
+}
+
+/// This binary, and the hook beside it.
+pub(super) fn programs() -> Result<Programs, Failure> {
+    let own = std::env::current_exe()
+        .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
+    let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
+    own.map(Programs::beside).map_err(|error| {
+        Failure::refused(format!("cannot tell where mnemo-cli is: {error}"), hint())
+    })
+}
+
+fn steps(steps: &[Step], terminal: &mut Terminal) -> Outcome {
+    terminal.result(&json!({"steps": steps}), |terminal| {
+        steps
+            .iter()
+            .for_each(|step| print_step(step, true, terminal))
+    });
+    Ok(Exit::Done)
+}
+
+fn print(programs: &Programs, terminal: &mut Terminal) -> Outcome {
+    let servers = json!({SERVER_NAME: programs.server()});
+    // A JSON string is also a TOML one.
+    let toml = format!(
+        "[mcp_servers.{SERVER_NAME}]\ncommand = {}\nargs = [\"mcp\", \"serve\"]",
+        json!(programs.cli)
+    );
+    terminal.result(&json!({"mcpServers": servers, "codex": toml, "agentsLine": AGENTS_LINE}), |terminal| {
+        for (place, text) in [
+            ("# Cursor (.cursor/mcp.json), Gemini CLI (.gemini/settings.json) and most other clients", format!("{:#}\n", json!({"mcpServers": servers}))),
+            ("# Codex (~/.codex/config.toml)", format!("{toml}\n")),
+            ("# AGENTS.md", AGENTS_LINE.to_owned()),
+        ] {
+            terminal.marked(FAINT, place, "");
+            terminal.text(&text);
+        }
+    });
+    Ok(Exit::Done)
+}

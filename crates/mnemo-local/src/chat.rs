@@ -1,0 +1,129 @@
+//! What a chat's hooks and tools need of this machine.
+
+use std::collections::HashSet;
+use std::io::ErrorKind;
+
+use camino::Utf8PathBuf;
+use mnemo_entry::{ProjectKey, Space, links, note, text};
+use mnemo_host::Host;
+use mnemo_host::fs::{read_limited, write_atomic};
+use mnemo_orchestrator::Memory;
+use mnemo_orchestrator::connect::Site;
+use mnemo_orchestrator::import::{MOST_FILE_BYTES, Options, Status};
+use mnemo_wiki_folder::LISTING;
+
+use crate::{Error, Local};
+
+impl Local {
+    /// Like [`open`](Self::open), from the folder that the chat was started in. An agent's `cd` does not change its memory.
+    pub fn for_chat(host: Host) -> Result<Self, Error> {
+        match host
+            .var("CLAUDE_PROJECT_DIR")
+            .filter(|folder| !folder.is_empty())
+            .map(|folder| host.cwd().join(folder))
+        {
+            Some(folder) => Self::open(host.with_cwd(folder)),
+            None => Self::open(host),
+        }
+    }
+
+    /// The files of the checkout's memory folder that hold something the wiki does not have.
+    pub fn pending(&self, memory: &Memory, site: &Site) -> Result<Vec<String>, Error> {
+        if !site.discovery.folder.path.is_dir() || !site.has_plain_folder() {
+            return Ok(Vec::new());
+        }
+        let source = site.source()?.on_machine(self.machine(true)?);
+        let mut options = Options::default();
+        options.dry_run = true;
+        let entries = if source.is_empty() {
+            Vec::new()
+        } else {
+            memory.import(&source, &options, &mut |_| {})?.entries
+        };
+        let open = entries.into_iter().filter(|entry| {
+            matches!(
+                entry.status,
+                Status::Planned | Status::Refused | Status::Failed
+            )
+        });
+        let mut files: Vec<String> = open.map(|entry| entry.file).collect();
+        files.dedup();
+        Ok(files)
+    }
+
+    /// Tells whatever shares the wikis that there is something new.
+    pub fn after_write(&self, _project: Option<&ProjectKey>) {}
+
+    /// The path of the desk's `MEMORY.md`.
+    pub fn listing_path(&self) -> Utf8PathBuf {
+        self.desk_dir().join(LISTING)
+    }
+
+    /// The desk's `MEMORY.md` as a chat may see it: screened, and without the lines of other projects' entries.
+    pub fn desk_listing(&self, memory: &Memory) -> Result<String, Error> {
+        let whole = self.read_listing()?;
+        if whole.is_empty() {
+            return Ok(whole);
+        }
+        let public = mnemo_screen::remove_private(&whole).map_err(|stray| {
+            Error::file(self.listing_path(), stray, "add the <private> before it")
+        })?;
+        let mut filter = memory.filter();
+        filter.space = Some(Space::Personal);
+        let visible: HashSet<String> = memory
+            .list(&filter)?
+            .into_iter()
+            .map(|row| row.name)
+            .collect();
+        let desk = self.desk_dir();
+        let hidden = |link: &links::Link| {
+            let stem = note::markdown_stem(&link.target);
+            stem.is_some_and(|stem| !visible.contains(&mnemo_entry::portable_name(stem)))
+                && desk.join(&link.target).exists()
+        };
+        let lines = public
+            .text()
+            .lines()
+            .filter(|line| !links::find(line).iter().any(hidden));
+        Ok(mnemo_screen::redact(&lines.collect::<Vec<_>>().join("\n")).into_owned())
+    }
+
+    /// Replaces a text that stands once in the desk's `MEMORY.md`, and gives that file's path.
+    pub fn edit_listing(&self, old: &str, new: &str) -> Result<Utf8PathBuf, Error> {
+        let path = self.listing_path();
+        let new = mnemo_screen::screen(new.to_owned()).map_err(mnemo_orchestrator::Error::from)?;
+        // The bytes are patched as they are, so that the user's line ends stay.
+        let bytes = read_limited(&path, MOST_FILE_BYTES).map_err(Error::io(&path))?;
+        let whole = String::from_utf8(bytes)
+            .map_err(|_| Error::file(&path, "it is not UTF-8", "edit it by hand"))?;
+        let count = whole.matches(old).count();
+        let Some((before, after)) = whole
+            .split_once(old)
+            .filter(|_| count == 1 && !old.is_empty())
+        else {
+            return Err(Error::file(
+                path,
+                format!("the text to replace stands {count} times in it"),
+                "quote a text that stands there once",
+            ));
+        };
+        let whole_line =
+            new.is_empty() && (before.is_empty() || before.ends_with('\n')) && !old.ends_with('\n');
+        let after = after
+            .strip_prefix("\r\n")
+            .or(after.strip_prefix('\n'))
+            .filter(|_| whole_line)
+            .unwrap_or(after);
+        write_atomic(&path, [before, &new, after].concat()).map_err(Error::io(&path))?;
+        Ok(path)
+    }
+
+    fn read_listing(&self) -> Result<String, Error> {
+        let path = self.listing_path();
+        match read_limited(&path, 4 * MOST_FILE_BYTES) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(String::new()),
+            read => text::decode(&read.map_err(Error::io(&path))?)
+                .map_err(|error| Error::file(&path, error, "save it as UTF-8")),
+        }
+    }
+}

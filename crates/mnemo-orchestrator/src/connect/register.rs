@@ -1,0 +1,347 @@
+//! Registers the hooks, the MCP server and its permission, and removes them. Other people's stay.
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_host::Platform;
+use mnemo_settings::{CLAUDE_JSON_LIMIT, FileState, JsonFile, PlacementReason, Scope};
+use serde_json::{Value, json};
+
+use super::switch::{open_to_clear, patch, patch_local, status_of};
+use super::{Programs, Site, Step, StepName, StepStatus};
+use crate::Error;
+
+/// The MCP server's name.
+pub const SERVER_NAME: &str = "mnemo";
+const PERMISSION: &str = "mcp__mnemo";
+const ALLOW: [&str; 2] = ["permissions", "allow"];
+
+/// Each event, its matcher, and in how many parts it answers. Claude Code caps each hook's text.
+const EVENTS: [(&str, Option<&str>, usize); 5] = [
+    ("SessionStart", None, 3),
+    ("SubagentStart", None, 3),
+    ("UserPromptSubmit", None, 1),
+    ("PreToolUse", Some("Write|Edit|MultiEdit"), 1),
+    ("Stop", None, 1),
+];
+
+impl Site {
+    /// The user's own `settings.json`.
+    pub fn user_settings(&self) -> Utf8PathBuf {
+        self.settings.config_dir().join("settings.json")
+    }
+
+    /// The binaries that mnemo's hooks run, in the settings files that count here.
+    pub fn hook_programs(&self) -> Vec<Utf8PathBuf> {
+        let hooks = self
+            .settings
+            .files()
+            .iter()
+            .filter_map(|file| file.get("hooks"));
+        let mut programs: Vec<_> = hooks.flat_map(|hooks| programs_in(&hooks)).collect();
+        programs.sort();
+        programs.dedup();
+        programs
+    }
+
+    /// The checkout's entry for the server named `mnemo` in `.claude.json`.
+    pub fn server_entry(&self) -> Result<Option<Value>, Error> {
+        Ok(self
+            .claude_json()?
+            .get(&["projects", &self.project_entry(), "mcpServers", SERVER_NAME]))
+    }
+
+    fn claude_json(&self) -> Result<JsonFile, mnemo_settings::Error> {
+        JsonFile::load(self.settings.claude_json(), CLAUDE_JSON_LIMIT)
+    }
+
+    /// What Claude Code calls this checkout in `.claude.json`.
+    fn project_entry(&self) -> String {
+        let root = self.checkout.root().as_str();
+        if self.host.platform() == Platform::Windows {
+            root.replace('\\', "/")
+        } else {
+            root.to_owned()
+        }
+    }
+
+    fn has_user_hooks(&self) -> bool {
+        self.settings
+            .get_in(Scope::User, "hooks")
+            .is_some_and(|hooks| !programs_in(&hooks.value).is_empty())
+    }
+}
+
+/// Registers the MCP server at local scope, with its tools loaded when a chat starts.
+pub fn register_server(site: &Site, programs: &Programs, dry_run: bool) -> Result<Step, Error> {
+    let path = site.settings.claude_json();
+    let old = site.server_entry()?;
+    if old.as_ref().is_some_and(|old| {
+        Programs::of_server(old).is_none() && old["command"] != programs.cli.as_str()
+    }) {
+        let fix = "it is another tool's; add it again under another name, and remove it with `claude mcp remove mnemo -s local`";
+        return Err(Error::refused(
+            format!("{path} has a server named {SERVER_NAME} for this checkout already"),
+            fix,
+        ));
+    }
+    if !dry_run && path.symlink_metadata().is_err() {
+        // Claude Code keeps account details in this file, and would keep a looser mode.
+        let folder = path.parent().map(std::fs::create_dir_all).transpose();
+        folder
+            .and_then(|_| mnemo_host::fs::write_private(path, "{}\n"))
+            .map_err(Error::io(path))?;
+    }
+    let project = site.project_entry();
+    let fields = [
+        ("type", json!("stdio")),
+        ("command", json!(programs.cli)),
+        ("args", json!(["mcp", "serve"])),
+        ("alwaysLoad", json!(true)),
+    ];
+    let mut entry = old.unwrap_or_else(|| json!({"env": {}}));
+    entry.as_object_mut().into_iter().for_each(|entry| {
+        entry.extend(fields.clone().map(|(name, value)| (name.to_owned(), value)))
+    });
+    let changed = patch(
+        dry_run,
+        || site.claude_json(),
+        |file| {
+            file.set(&["projects", &project, "mcpServers", SERVER_NAME], &entry)
+                .map(drop)
+        },
+    )?;
+    let status = status_of(changed, dry_run);
+    let is = if status == StepStatus::Planned {
+        "would be"
+    } else {
+        "is"
+    };
+    Ok(Step::new(
+        StepName::Tools,
+        status,
+        report_line!("the MCP server mnemo {is} registered for this checkout in {path}"),
+    ))
+}
+
+pub(super) fn register_hooks(
+    site: &Site,
+    programs: &Programs,
+    user_hooks: bool,
+    dry_run: bool,
+) -> Result<Step, Error> {
+    let add = |file: &mut JsonFile| {
+        for (event, matcher, parts) in EVENTS {
+            let entries: Vec<Value> = (1..=parts)
+                .map(|part| programs.hook_entry(site.host.platform(), (parts > 1).then_some(part)))
+                .collect();
+            let groups = file.get(&["hooks", event]).unwrap_or_default();
+            if !entries_in(&groups)
+                .filter(|entry| Programs::of_hook(entry).is_some() || entries.contains(entry))
+                .eq(&entries)
+            {
+                remove_from(file, event);
+                let group = matcher.map_or_else(
+                    || json!({"hooks": entries}),
+                    |matcher| json!({"matcher": matcher, "hooks": entries}),
+                );
+                // Claude Code lets `"hooks": []` pass as having none.
+                if file.get(&["hooks"]) == Some(json!([])) {
+                    file.remove(&["hooks"]);
+                }
+                file.push(&["hooks", event], &group)?;
+            }
+        }
+        let allowed = file.get(&ALLOW).is_some_and(|rules| {
+            rules
+                .as_array()
+                .is_some_and(|rules| rules.contains(&json!(PERMISSION)))
+        });
+        if allowed {
+            Ok(())
+        } else {
+            file.push(&ALLOW, PERMISSION)
+        }
+    };
+    let (path, changed) = if user_hooks || site.has_user_hooks() {
+        let path = site.user_settings();
+        let user_file = site
+            .settings
+            .files()
+            .iter()
+            .find(|file| file.path() == path);
+        if let Some(FileState::Void(flaw)) = user_file.map(|file| file.state()) {
+            return Err(mnemo_settings::Error::Void {
+                path,
+                flaw: flaw.clone(),
+            }
+            .into());
+        }
+        let changed = patch(dry_run, || open_to_clear(&path), add)?;
+        (
+            path,
+            clear(site.settings.placement().path(), dry_run)? | changed,
+        )
+    } else {
+        (
+            site.settings.placement().path().to_owned(),
+            patch_local(site, dry_run, add)?,
+        )
+    };
+    let status = status_of(changed, dry_run);
+    let are = if status == StepStatus::Planned {
+        "would be"
+    } else {
+        "are"
+    };
+    Ok(Step::new(
+        StepName::Hooks,
+        status,
+        report_line!(
+            "the hooks that brief each chat, and the permission for the memory tools, {are} in {path}"
+        ),
+    ))
+}
+
+/// What would keep the registered hooks from running.
+pub(super) fn hook_warnings(site: &Site, user_hooks: bool) -> Vec<String> {
+    let switches = [
+        site.settings
+            .get("disableAllHooks")
+            .map(|set| ("disableAllHooks", set)),
+        site.settings
+            .get_in(Scope::Managed, "allowManagedHooksOnly")
+            .map(|set| ("allowManagedHooksOnly", set)),
+    ];
+    let blocking = switches
+        .into_iter()
+        .flatten()
+        .filter(|(_, set)| set.value == true);
+    let mut warnings: Vec<String> =
+        blocking.map(|(key, set)| report_line!("{key} in {} stops mnemo's hooks, so a chat is briefed only when it calls memory_brief", set.origin)).collect();
+    let apart = matches!(
+        site.settings.placement().reason(),
+        PlacementReason::Windows | PlacementReason::NoMainCheckout
+    );
+    if apart && !user_hooks && !site.has_user_hooks() {
+        warnings.push(report_line!("each worktree here reads only its own settings file; `mnemo-cli connect --user-hooks` briefs the chats of all of them"));
+    }
+    warnings
+}
+
+/// Removes mnemo's hooks, permission and server. Hooks in the user's settings stay while another
+/// checkout has the server, unless `user_hooks` is set.
+pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
+    let step = |name, changed, detail| Step::new(name, status_of(changed, false), detail);
+    let local = site.settings.placement().path();
+    let mut steps = vec![match clear(local, false)? {
+        true => step(
+            StepName::Hooks,
+            true,
+            report_line!("mnemo's hooks and permission are taken out of {local}"),
+        ),
+        false => step(
+            StepName::Hooks,
+            false,
+            report_line!("{local} has no hooks of mnemo's"),
+        ),
+    }];
+    let (path, project) = (site.settings.claude_json(), site.project_entry());
+    let keys = ["projects", &project, "mcpServers", SERVER_NAME];
+    let removed = patch(
+        false,
+        || site.claude_json(),
+        |file| {
+            if file
+                .get(&keys)
+                .is_some_and(|entry| Programs::of_server(&entry).is_some())
+                && file.remove(&keys)
+            {
+                // An entry with more in it is Claude Code's, and had its empty `mcpServers` before.
+                if file.get(&keys[..2]) == Some(json!({"mcpServers": {}})) {
+                    file.prune(&keys[..3]);
+                }
+            }
+            Ok(())
+        },
+    )?;
+    steps.push(match removed {
+        true => step(
+            StepName::Tools,
+            true,
+            report_line!("the MCP server mnemo is taken out of {path}"),
+        ),
+        false => step(
+            StepName::Tools,
+            false,
+            report_line!("{path} has no server of mnemo's for this checkout"),
+        ),
+    });
+    if site.has_user_hooks() {
+        let (user, projects) = (
+            site.user_settings(),
+            site.claude_json()?.get(&["projects"]).unwrap_or_default(),
+        );
+        let uses = |(root, entry): &(&String, &Value)| {
+            Programs::of_server(&entry["mcpServers"][SERVER_NAME]).is_some()
+                && Utf8Path::new(root).exists()
+        };
+        steps.push(match projects.as_object().and_then(|projects| projects.iter().find(uses)).filter(|_| !user_hooks) {
+            Some((other, _)) => step(StepName::Hooks, false, report_line!("the hooks in {user} stay, since {other} uses them; `mnemo-cli mcp uninstall --user-hooks` removes them")),
+            None => step(StepName::Hooks, clear(&user, false)?, report_line!("mnemo's hooks and permission are taken out of {user}")),
+        });
+    }
+    Ok(steps)
+}
+
+fn clear(path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {
+    patch(
+        dry_run,
+        || open_to_clear(path),
+        |file| {
+            if file.remove_elements(&ALLOW, |rule| rule == PERMISSION) > 0 {
+                file.prune(&ALLOW);
+            }
+            for (event, ..) in EVENTS.into_iter().rev() {
+                if remove_from(file, event) {
+                    file.prune(&["hooks", event]);
+                }
+            }
+            Ok(())
+        },
+    )
+}
+
+/// Takes our entries out of one event, also from a group that someone else's share.
+fn remove_from(file: &mut JsonFile, event: &str) -> bool {
+    let is_ours = |entry: &Value| Programs::of_hook(entry).is_some();
+    let all_ours = |group: &Value| {
+        group["hooks"]
+            .as_array()
+            .is_some_and(|entries| !entries.is_empty() && entries.iter().all(is_ours))
+    };
+    let mut removed = file.remove_elements(&["hooks", event], all_ours);
+    for at in 0..file
+        .get(&["hooks", event])
+        .and_then(|groups| Some(groups.as_array()?.len()))
+        .unwrap_or_default()
+    {
+        removed += file.remove_elements(&["hooks", event, &at.to_string(), "hooks"], is_ours);
+    }
+    removed > 0
+}
+
+fn entries_in(groups: &Value) -> impl Iterator<Item = &Value> {
+    groups
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter_map(|group| group["hooks"].as_array())
+        .flatten()
+}
+
+fn programs_in(hooks: &Value) -> Vec<Utf8PathBuf> {
+    EVENTS
+        .iter()
+        .flat_map(|(event, ..)| entries_in(&hooks[event]))
+        .filter_map(Programs::of_hook)
+        .collect()
+}
