@@ -29,6 +29,14 @@ pub(super) fn run_back(text: &str, allowed: impl Fn(u8) -> bool) -> &str {
     &text[before.map_or(0, |at| at + 1)..]
 }
 
+/// `strip_prefix` for long lists, where the first byte settles nearly every entry.
+pub(super) fn after<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
+    if text.as_bytes().first() != prefix.as_bytes().first() {
+        return None;
+    }
+    text.strip_prefix(prefix)
+}
+
 pub(super) fn is_token_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'-'
 }
@@ -66,7 +74,7 @@ impl<'a> Candidate<'a> {
     pub fn read(text: &'a str) -> Self {
         let text = text.trim_start_matches([' ', '\t', '*']);
         for (open, close) in QUOTES {
-            if let Some(inner) = text.strip_prefix(open)
+            if let Some(inner) = after(text, open)
                 && let Some((value, _)) = cut(inner, LONGEST_VALUE).split_once(close)
                 && !value.contains('\n')
             {

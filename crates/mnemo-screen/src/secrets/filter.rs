@@ -1,12 +1,13 @@
 //! Finds the places where a rule's keyword stands.
 //!
 //! A general matcher for this many keywords takes longer to build than a note takes to check, and
-//! every command builds it anew. This one is a bit per hashed three-byte prefix.
+//! every command builds it anew. This one is a flag per hashed three-byte prefix.
 
 const BUCKETS: usize = 256;
+const SLOTS: usize = 1 << 15;
 
 pub(super) struct Filter<T> {
-    prefixes: Vec<u64>,
+    prefixes: Box<[bool; SLOTS]>,
     buckets: Vec<Vec<(&'static str, T)>>,
 }
 
@@ -14,7 +15,7 @@ impl<T: Copy> Filter<T> {
     /// Keywords have at least two bytes, and match in any ASCII letter case.
     pub fn new(keywords: impl Iterator<Item = (&'static str, T)>) -> Self {
         let mut filter = Self {
-            prefixes: vec![0; 1 << 10],
+            prefixes: Box::new([false; SLOTS]),
             buckets: vec![Vec::new(); BUCKETS],
         };
         for (keyword, tag) in keywords {
@@ -24,8 +25,7 @@ impl<T: Copy> Filter<T> {
                 _ => continue,
             };
             for third in thirds {
-                let (word, bit) = slot(u32::from_be_bytes([0, first, second, third]));
-                filter.prefixes[word] |= bit;
+                filter.prefixes[slot([first, second, third, 0])] = true;
             }
             filter.buckets[bucket(first, second)].push((keyword, tag));
         }
@@ -35,33 +35,37 @@ impl<T: Copy> Filter<T> {
     /// Calls `hit` with the offset, keyword and tag of each occurrence, in order.
     pub fn scan(&self, text: &str, mut hit: impl FnMut(usize, &'static str, T)) {
         let bytes = text.as_bytes();
-        let mut prefix = 0;
-        let mut step = |index: usize, byte: u8| {
-            prefix = prefix << 8 | u32::from(byte);
-            let (word, bit) = slot(prefix);
-            if self.prefixes[word] & bit != 0 && index >= 2 {
-                let rest = &bytes[index - 2..];
-                for &(keyword, tag) in &self.buckets[bucket(rest[0], rest[1])] {
-                    if rest
-                        .get(..keyword.len())
-                        .is_some_and(|here| here.eq_ignore_ascii_case(keyword.as_bytes()))
-                    {
-                        hit(index - 2, keyword, tag);
-                    }
-                }
+        for (at, &prefix) in bytes.array_windows().enumerate() {
+            if self.prefixes[slot(prefix)] {
+                self.confirm(bytes, at, &mut hit);
             }
-        };
-        for (index, &byte) in bytes.iter().enumerate() {
-            step(index, byte);
         }
-        // A two-byte keyword may end the text.
-        step(bytes.len(), 0);
+        // A keyword shorter than the window may end the text.
+        for at in bytes.len().saturating_sub(3)..bytes.len().saturating_sub(1) {
+            self.confirm(bytes, at, &mut hit);
+        }
+    }
+
+    /// Kept out of line so that the loop over every byte stays tight.
+    #[inline(never)]
+    fn confirm(&self, bytes: &[u8], at: usize, hit: &mut impl FnMut(usize, &'static str, T)) {
+        let rest = &bytes[at..];
+        for &(keyword, tag) in &self.buckets[bucket(rest[0], rest[1])] {
+            if rest
+                .get(..keyword.len())
+                .is_some_and(|here| here.eq_ignore_ascii_case(keyword.as_bytes()))
+            {
+                hit(at, keyword, tag);
+            }
+        }
     }
 }
 
-fn slot(prefix: u32) -> (usize, u64) {
-    let hash = ((prefix | 0x20_2020) << 8).wrapping_mul(0x9E37_79B1) >> 16;
-    (hash as usize >> 6, 1 << (hash & 63))
+/// Four bytes load in one step; the last is shifted out.
+#[inline]
+fn slot(prefix: [u8; 4]) -> usize {
+    let folded = (u32::from_le_bytes(prefix) | 0x20_2020) << 8;
+    (folded.wrapping_mul(0x9E37_79B1) >> (32 - SLOTS.ilog2())) as usize
 }
 
 fn bucket(first: u8, second: u8) -> usize {

@@ -1,6 +1,6 @@
 //! Values that a word before them calls a password or a key.
 
-use super::cursor::{Candidate, ahead, behind, is_one_of, is_token_byte, run, run_back};
+use super::cursor::{self, Candidate, ahead, behind, is_one_of, is_token_byte, run, run_back};
 use super::shape::{Likeness, has_house_prefix, is_generated, is_hex, password_likeness};
 use super::words::{ABOUT, COPULAS, KEY_KINDS, OPEN_KINDS, VARIANTS};
 
@@ -83,6 +83,8 @@ pub(super) fn label_at(
     };
     let label = match label {
         Label::Password if before.ends_with('1') => return None,
+        // A step in a vault pointer: `…:123456789012:secret:name`.
+        Label::Secret if before.ends_with(':') && after.starts_with(':') => return None,
         Label::Abbreviation
             if mid_word
                 && !is_one_of(
@@ -115,6 +117,10 @@ pub(super) fn value_after<'a>(
     let in_query = matches!(opener, Some('?' | '&'));
     let shouted = !text[at..end].contains(char::is_lowercase) && keyword.is_ascii();
     let mut rest = ahead(text, end);
+    // Part of an address or a path.
+    if rest.starts_with(['@', '/']) {
+        return None;
+    }
     if rest.starts_with('>') && opener != Some('<')
         || rest.starts_with([':', '-'])
             && opener == Some('{')
@@ -131,7 +137,7 @@ pub(super) fn value_after<'a>(
         rest = rest.trim_start_matches([
             ' ', '\t', '\u{a0}', '\u{202f}', '\u{3000}', '*', '(', '（', '、',
         ]);
-        if let Some(after) = SEPARATORS.iter().find_map(|sign| rest.strip_prefix(sign)) {
+        if let Some(after) = SEPARATORS.iter().find_map(|sign| cursor::after(rest, sign)) {
             if after.starts_with(['=', ':']) || assigned && rest.starts_with('|') {
                 return None;
             }
@@ -165,6 +171,10 @@ pub(super) fn value_after<'a>(
             };
             return Some((rule, candidate.value));
         }
+        // The keyword's next occurrence reads on from there itself.
+        if rest.starts_with(keyword) {
+            return None;
+        }
         words += 1;
         let is_password = matches!(label, Label::Password | Label::Abbreviation);
         if is_password && (assigned || is_one_of(candidate.value, ABOUT)) || words > MOST_WORDS {
@@ -177,9 +187,18 @@ pub(super) fn value_after<'a>(
     None
 }
 
+/// `use value as the password`, given the offset of a keyword.
+pub(super) fn value_before(text: &str, at: usize) -> Option<&str> {
+    let before = behind(text, at, 64);
+    let ties = [" as the ", " as ", " is the ", " for the "];
+    let before = ties.iter().find_map(|tie| before.strip_suffix(tie))?;
+    let value = Candidate::read(before.rsplit_once(char::is_whitespace)?.1).value;
+    (is_unmistakable(value) && password_likeness(value) == Likeness::Mixed).then_some(value)
+}
+
 fn after_copula(text: &str) -> Option<&str> {
     COPULAS.iter().find_map(|copula| {
-        let after = text.strip_prefix(copula)?;
+        let after = cursor::after(text, copula)?;
         let spaced_script = copula.starts_with(|c| c < '\u{2000}');
         (!spaced_script || after.starts_with([' ', ':', '\u{a0}'])).then_some(after)
     })

@@ -41,7 +41,7 @@ pub(super) fn after_address(text: &str, at: usize) -> Option<&str> {
     if name.is_empty()
         || name == "git"
         || !is_host(host) && !numeric
-        || text[..at - name.len()].ends_with("://")
+        || text[..at - name.len()].ends_with('/')
     {
         return None;
     }
@@ -85,6 +85,7 @@ fn after_slash(text: &str) -> Option<&str> {
         .strip_prefix(['/', '／'])?;
     let Candidate { value, quoted, .. } = Candidate::read(rest);
     let found = match password_likeness(value) {
+        _ if value.contains('/') => false,
         Likeness::Mixed => !is_hex(value) || value.len() < 7 || is_unmistakable(value),
         Likeness::Slug => quoted || run_back(value, |b| b.is_ascii_digit()).len() >= 3,
         // Longer numbers are telephones.

@@ -1,6 +1,6 @@
 //! The rules that have a keyword and a reader of their own.
 
-use super::{formats, logins, words};
+use super::{formats, labelled, logins, words};
 
 pub(super) struct Rule {
     pub name: &'static str,
@@ -72,6 +72,13 @@ pub(super) const RULES: &[Rule] = &[
         find: |text, at, keyword| logins::in_cookie_header(text, at + keyword.len()),
         by_form: false,
         example: &["Cookie: theme=dark; sid=", "q7Zk2Wm9Rb4T", "q7Zk2Wm9Rb4T"],
+    },
+    Rule {
+        name: "password-in-prose",
+        keywords: &["password"],
+        find: |text, at, _| labelled::value_before(text, at),
+        by_form: false,
+        example: &["Use ", "Tulip", "2031", " as the password."],
     },
     Rule {
         name: "login-pair",

@@ -144,7 +144,10 @@ pub(super) fn password_likeness(value: &str) -> Likeness {
     if length < 4 || value.contains(char::is_whitespace) {
         return Likeness::None;
     }
-    let likeness = by_characters(value, length);
+    let likeness = match value.strip_suffix('!') {
+        Some(word) if is_one_of(word, NOT_PASSWORDS) => Likeness::None,
+        _ => by_characters(value, length),
+    };
     if likeness == Likeness::None || is_reference(value) || is_placeholder(value) {
         return Likeness::None;
     }
@@ -350,5 +353,7 @@ pub(super) fn has_house_prefix(value: &str) -> bool {
             && prefix.starts_with(char::is_alphabetic)
             && switches(prefix) <= 2
             && is_random(tail)
+            // Cloud resources are named by a word and 17 hex digits.
+            && !(tail.len() == 17 && is_hex(tail))
     }) && is_generated(value)
 }

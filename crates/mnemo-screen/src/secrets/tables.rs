@@ -9,15 +9,19 @@ pub(super) fn scan<'a>(
     label_of: impl Fn(&str) -> Option<Label>,
     mut found: impl FnMut(&'static str, &'a str),
 ) {
-    if memchr::memchr(b'|', text.as_bytes()).is_none() {
-        return;
-    }
+    let bytes = text.as_bytes();
     let mut previous = "";
     let mut columns: Vec<Option<Label>> = Vec::new();
-    for line in text.lines() {
-        if !line.contains('|') {
+    let mut read = 0;
+    while let Some(bar) = memchr::memchr(b'|', &bytes[read..]).map(|at| read + at) {
+        let start = memchr::memrchr(b'\n', &bytes[..bar]).map_or(0, |at| at + 1);
+        if start > read + 1 {
+            previous = "";
             columns.clear();
-        } else if line.contains('-') && line.bytes().all(|b| b"|-: \t".contains(&b)) {
+        }
+        read = memchr::memchr(b'\n', &bytes[bar..]).map_or(bytes.len(), |at| bar + at);
+        let line = text[start..read].trim_end();
+        if line.bytes().all(|b| b"|-: \t".contains(&b)) && line.contains('-') {
             columns = cells(previous)
                 .map(|cell| label_of(cell.trim_matches([' ', '*', '`'])))
                 .collect();

@@ -61,5 +61,6 @@ pub(super) const KEY_KINDS: &[&str] = &[
 #[rustfmt::skip]
 pub(super) const OPEN_KINDS: &[&str] = &[
     "public", "pub", "publishable", "site", "cache", "idempotency", "primary", "foreign", "partition", "sort",
-    "host", "gpg", "pgp", "object", "page", "next", "continuation", "sync",
+    "host", "gpg", "pgp", "object", "page", "next", "continuation", "sync", "starting", "change", "update",
+    "request", "pagination", "tag",
 ];
