@@ -18,6 +18,8 @@ pub struct Run {
     preamble: String,
     args: Vec<String>,
     stdin: Vec<u8>,
+    #[cfg(unix)]
+    uid: Option<u32>,
 }
 
 /// How a run ended. `Display` gives the command, the exit code and both streams.
@@ -41,7 +43,15 @@ impl Run {
             preamble: String::new(),
             args: Vec::new(),
             stdin: Vec::new(),
+            #[cfg(unix)]
+            uid: None,
         }
+    }
+
+    #[cfg(unix)]
+    pub(crate) fn with_uid(mut self, uid: u32) -> Self {
+        self.uid = Some(uid);
+        self
     }
 
     /// Adds an argument.
@@ -93,6 +103,11 @@ impl Run {
     pub fn to_command(&self) -> Command {
         let mut command = self.host.command(&self.program);
         command.args(&self.args);
+        #[cfg(unix)]
+        if let Some(uid) = self.uid {
+            use std::os::unix::process::CommandExt;
+            command.uid(uid).gid(uid);
+        }
         command
     }
 

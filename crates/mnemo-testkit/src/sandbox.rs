@@ -208,6 +208,26 @@ impl Sandbox {
         Run::new(self.host(), program.as_ref())
     }
 
+    /// Like [`command`](Self::command), but file permissions bind the program even when the tests
+    /// run as root: then the sandbox is handed to `nobody`, who runs a copy of the program.
+    #[cfg(unix)]
+    pub fn unprivileged(&self, program: impl AsRef<Utf8Path>) -> Run {
+        use std::os::unix::fs::{MetadataExt, lchown};
+        const NOBODY: u32 = 65534;
+
+        let program = program.as_ref();
+        if self.root.metadata().unwrap().uid() != 0 {
+            return self.command(program);
+        }
+        let copy = self.root.join("tmp").join(program.file_name().unwrap());
+        // A file that this process wrote may still be open in another test's fork, and then cannot run.
+        self.command("cp").args([program, &copy]).ok();
+        for path in crate::digest::walk(&self.root).iter().chain([&self.root]) {
+            lchown(path, Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        self.command(copy).with_uid(NOBODY)
+    }
+
     /// Runs git, which must succeed, and returns its trimmed stdout.
     #[track_caller]
     pub fn git(&self, args: impl IntoIterator<Item = impl AsRef<str>>) -> String {

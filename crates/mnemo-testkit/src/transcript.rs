@@ -18,6 +18,11 @@ static CHANGING: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?Z)?", "[time]"),
         (r"\b\d{4}-\d\d-\d\d\b", "[date]"),
         (r"\x1b", "[ESC]"),
+        // Every `connect` on Windows says this; elsewhere no run does.
+        (
+            r", which counts only for chats started in that folder: on Windows[^\n\x22]*",
+            "",
+        ),
     ]
     .map(|(pattern, name)| (Regex::new(pattern).unwrap(), name))
     .into()
