@@ -8,7 +8,7 @@ use mnemo_entry::ProjectKey;
 use mnemo_orchestrator::import::{AllowedSecret, Options};
 
 pub(crate) use knowledge::{
-    Content, EditArgs, FilterArgs, Knowledge, LogArgs, MoveArgs, Page, Target, Where,
+    Content, EditArgs, FilterArgs, Knowledge, LogArgs, MoveArgs, OnEntries, Page, Target, Where,
 };
 
 /// Moves Claude Code's auto memory into a project wiki, and is the memory from then on.
@@ -54,6 +54,14 @@ pub(crate) enum Command {
         place: Where,
         #[command(subcommand)]
         command: Page,
+    },
+    /// Fetch, merge and push the wikis that have a remote
+    Sync {
+        #[command(flatten)]
+        place: Where,
+        /// Print nothing and give way to a running sync, as when a write starts one
+        #[arg(long, hide = true)]
+        background: bool,
     },
     /// Register, remove or run the memory tools
     #[command(subcommand)]
@@ -102,6 +110,15 @@ pub(crate) struct ConnectArgs {
     /// The project's key, such as ACME; not needed where .mnemo.json names it
     #[arg(long, value_name = "KEY")]
     pub(crate) project: Option<ProjectKey>,
+    /// Share the project's wiki through this git remote; its current entries are published there
+    #[arg(long, value_name = "URL", allow_hyphen_values = true)]
+    pub(crate) wiki: Option<String>,
+    /// Carry your personal space between your machines through this private remote
+    #[arg(long, value_name = "URL", allow_hyphen_values = true)]
+    pub(crate) personal_wiki: Option<String>,
+    /// Accept a remote that anyone can read without logging in
+    #[arg(long)]
+    pub(crate) public: bool,
     /// Keep auto memory on, or switch it off even over your own `true`
     #[arg(long, value_name = "on|off")]
     pub(crate) auto_memory: Option<Switch>,

@@ -6,14 +6,16 @@ mod log;
 mod mcp;
 mod read;
 mod status;
+mod sync;
 mod write;
 
 use clap::CommandFactory;
 use mnemo_host::Host;
 use mnemo_local::{Access, Local};
-use mnemo_orchestrator::Memory;
+use mnemo_orchestrator::{Memory, Selector};
 
-use crate::args::{Cli, Command, Knowledge, Page, Where};
+use self::write::Wrote;
+use crate::args::{Cli, Command, Knowledge, OnEntries, Page, Where};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::Terminal;
 
@@ -27,17 +29,23 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Knowledge { place, command } => {
             knowledge(&mut open(terminal)?, place, command, terminal)
         }
-        Command::Page { place, command } => with_memory(
-            &open(terminal)?,
-            place,
-            terminal,
-            |memory, terminal| match command {
-                Page::Create(content) => write::create_page(memory, content, terminal),
-                Page::AppendSection { page, content } => {
-                    write::append_section(memory, &page, content, terminal)
-                }
-            },
-        ),
+        Command::Page { place, command } => {
+            let local = open(terminal)?;
+            with_memory(&local, place, terminal, |memory, terminal| {
+                let written = match command {
+                    Page::Create(content) => {
+                        memory.create_page(write::new_entry(content, false)?)?
+                    }
+                    Page::AppendSection { page, content } => {
+                        memory.append_section(&page, write::new_entry(content, true)?)?
+                    }
+                };
+                write::tell(&local, memory, written.into(), terminal)
+            })
+        }
+        Command::Sync { place, background } => {
+            sync::sync(&open(terminal)?, place.project, background, terminal)
+        }
         Command::Mcp(command) => mcp::run(command, terminal),
         Command::Brief { part, agent } => brief::brief(&open(terminal)?, part, agent, terminal),
         Command::Completions { shell } => {
@@ -55,68 +63,55 @@ fn knowledge(
     command: Knowledge,
     terminal: &mut Terminal,
 ) -> Outcome {
-    let mut call = |run: &mut dyn FnMut(&Memory, &mut Terminal) -> Outcome| {
-        with_memory(
-            local,
-            Where {
-                project: place.project.clone(),
-            },
-            terminal,
-            run,
-        )
+    let command = match command {
+        Knowledge::ImportLocal(args) => {
+            return connect::import_local(local, place.project, args, terminal);
+        }
+        Knowledge::OnEntries(command) => command,
     };
-    match command {
-        Knowledge::ImportLocal(args) => connect::import_local(local, place.project, args, terminal),
-        Knowledge::Add(content) => with_memory(local, place, terminal, |memory, terminal| {
-            write::add(memory, content, terminal)
-        }),
-        Knowledge::Edit(args) => with_memory(local, place, terminal, |memory, terminal| {
-            write::edit(memory, args, terminal)
-        }),
-        Knowledge::Delete { entries, scope } => {
-            call(&mut |memory, terminal| write::delete(memory, &entries, scope, terminal))
-        }
-        Knowledge::Move(args) => {
-            call(&mut |memory, terminal| write::relocate(memory, &args, terminal))
-        }
-        Knowledge::Pin { entries, off } => {
-            call(&mut |memory, terminal| write::several(&memory.pin(&entries, !off)?, terminal))
-        }
-        Knowledge::Undo { code, skip_changed } => {
-            call(&mut |memory, terminal| write::undo(memory, code, skip_changed, terminal))
-        }
-        Knowledge::Search {
-            query,
-            limit,
-            all_areas,
-            filter,
-        } => call(&mut |memory, terminal| {
-            read::search(
-                memory,
-                &query.join(" "),
+    with_memory(local, place, terminal, |memory, terminal| {
+        let wrote = match command {
+            OnEntries::Search {
+                query,
                 limit,
                 all_areas,
-                &filter,
-                terminal,
-            )
-        }),
-        Knowledge::List { limit, filter } => {
-            call(&mut |memory, terminal| read::list(memory, limit, &filter, terminal))
-        }
-        Knowledge::Show(target) => {
-            call(&mut |memory, terminal| read::show(memory, &target, terminal))
-        }
-        Knowledge::Export(filter) => {
-            call(&mut |memory, terminal| read::export(memory, &filter, terminal))
-        }
-        Knowledge::History { target, text } => {
-            call(&mut |memory, terminal| log::history(memory, &target, text, terminal))
-        }
-        Knowledge::Receipts(args) => {
-            call(&mut |memory, terminal| log::receipts(memory, &args, terminal))
-        }
-        Knowledge::Audit(args) => call(&mut |memory, terminal| log::audit(memory, &args, terminal)),
-    }
+                filter,
+            } => {
+                return read::search(
+                    memory,
+                    &query.join(" "),
+                    limit,
+                    all_areas,
+                    &filter,
+                    terminal,
+                );
+            }
+            OnEntries::List { limit, filter } => {
+                return read::list(memory, limit, &filter, terminal);
+            }
+            OnEntries::Show(target) => return read::show(memory, &target, terminal),
+            OnEntries::Export(filter) => return read::export(memory, &filter, terminal),
+            OnEntries::History { target, text } => {
+                return log::history(memory, &target, text, terminal);
+            }
+            OnEntries::Receipts(args) => return log::receipts(memory, &args, terminal),
+            OnEntries::Audit(args) => return log::audit(memory, &args, terminal),
+            OnEntries::Add(content) => memory.add(write::new_entry(content, true)?)?.into(),
+            OnEntries::Edit(args) => write::edit(memory, args)?,
+            OnEntries::Delete { entries, scope } => Wrote::Several(
+                memory.delete(
+                    entries
+                        .iter()
+                        .map(|entry| Selector::from(entry).within(scope)),
+                )?,
+            ),
+            OnEntries::Move(args) => write::relocate(memory, &args)?,
+            OnEntries::Pin { entries, off } => Wrote::Several(memory.pin(&entries, !off)?),
+            OnEntries::Resolve(target) => Wrote::Several(memory.resolve(&target)?),
+            OnEntries::Undo { code, skip_changed } => write::undo(memory, code, skip_changed)?,
+        };
+        write::tell(local, memory, wrote, terminal)
+    })
 }
 
 fn open(terminal: &mut Terminal) -> Result<Local, Failure> {

@@ -167,7 +167,11 @@ pub(crate) fn readers(terminal: &mut Terminal, import: &ImportReport) {
 pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
     let entry_type = row.entry_type.map_or("-", |entry_type| entry_type.as_str());
     let area = row.area.as_ref().map(|area| format!("area {area}"));
-    let marks = [row.pinned.then(|| "pinned".to_owned()), area];
+    let marks = [
+        row.pinned.then(|| "pinned".to_owned()),
+        row.conflicted.then(|| "conflict".to_owned()),
+        area,
+    ];
     let marks: String = marks
         .into_iter()
         .flatten()

@@ -58,7 +58,7 @@ pub struct Filter {
     pub parent: Option<Option<EntryId>>,
     /// Only entries with a resolved link to this one.
     pub links_to: Option<EntryId>,
-    /// Only entries that are another version of one, kept after a conflict.
+    /// Only entries that are another version of one, or have one, after a conflict.
     pub conflicts_only: bool,
     /// Leaves out what was imported from [`Surface::Instructions`].
     pub without_instructions: bool,
@@ -173,7 +173,7 @@ impl Filter {
             self.links_to.map(blob),
         );
         if self.conflicts_only {
-            all.and("conflict_of IS NOT NULL", []);
+            all.and("(conflict_of IS NOT NULL OR id IN (SELECT conflict_of FROM entries WHERE conflict_of IS NOT NULL))", []);
         }
         if self.without_instructions {
             all.and("surface IS NOT ?", [text(Surface::Instructions)]);

@@ -65,6 +65,8 @@ pub struct Row {
     pub parent: Option<EntryId>,
     /// The entry that it is another version of.
     pub conflict_of: Option<EntryId>,
+    /// Whether it is another version of an entry, or has one.
+    pub conflicted: bool,
     /// For a tombstone, the entry that took its place.
     pub successor: Option<EntryId>,
     /// The name of the file that it was imported from.
@@ -89,7 +91,8 @@ pub struct Row {
 impl Row {
     pub(crate) const COLUMNS: &str = "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
-        parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded";
+        parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded, \
+        conflict_of IS NOT NULL OR id IN (SELECT conflict_of FROM entries WHERE conflict_of IS NOT NULL)";
 
     pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let mut next = Columns::of(row);
@@ -125,6 +128,7 @@ impl Row {
             import_ref: next.optional_id(Ref::from_bytes)?,
             bytes: next.value::<u32>()? as usize,
             loaded: next.value::<Option<i64>>()?.map(Timestamp::from_millis),
+            conflicted: next.value()?,
         })
     }
 }

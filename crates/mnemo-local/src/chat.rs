@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::io::ErrorKind;
 
 use camino::Utf8PathBuf;
-use mnemo_entry::{ProjectKey, Space, links, note, text};
+use mnemo_entry::{Space, links, note, text};
 use mnemo_host::Host;
 use mnemo_host::fs::{read_limited, write_atomic};
 use mnemo_orchestrator::Memory;
@@ -50,9 +50,6 @@ impl Local {
         files.dedup();
         Ok(files)
     }
-
-    /// Tells whatever shares the wikis that there is something new.
-    pub fn after_write(&self, _project: Option<&ProjectKey>) {}
 
     /// The path of the desk's `MEMORY.md`.
     pub fn listing_path(&self) -> Utf8PathBuf {

@@ -15,6 +15,10 @@ pub struct Config {
     pub memory_dir: Option<Utf8PathBuf>,
     /// Where the projects' folders are, instead of `memory-projects` in the data folder.
     pub project_memory_dir: Option<Utf8PathBuf>,
+    /// The URL of a wiki that carries the personal space between the user's machines.
+    pub personal_wiki: Option<String>,
+    /// `false` leaves syncing to `mnemo-cli sync`.
+    pub background_sync: Option<bool>,
     /// How long the brief may be, in UTF-16 units.
     pub brief_budget: Option<usize>,
 }
@@ -41,6 +45,13 @@ impl Config {
                 ));
             }
             *folder = Some(named);
+        }
+        if config.memory_dir.is_some() && config.personal_wiki.is_some() {
+            return Err(Error::file(
+                path,
+                "memory_dir and personal_wiki cannot be used together",
+                "remove one of them",
+            ));
         }
         Ok(config)
     }

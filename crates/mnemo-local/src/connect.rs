@@ -51,6 +51,7 @@ impl Local {
         let bound = (binds && connect::check(&site).is_ok())
             .then(|| self.bind(project, dry_run))
             .transpose()?;
+        site.shared = request.shared || self.remote(Some(project))?.is_some();
         site.machine = self.machine(dry_run)?;
         let memory = self.memory(
             Some(project),

@@ -23,6 +23,8 @@ pub struct Declaration {
     pub path: Utf8PathBuf,
     /// The project.
     pub project: ProjectKey,
+    /// The URL of its wiki. It counts only once the user has connected to it.
+    pub wiki: Option<String>,
     /// The areas, each with a folder below the checkout's top. An area may have several.
     pub areas: Vec<(Area, Utf8PathBuf)>,
 }
@@ -31,6 +33,8 @@ pub struct Declaration {
 struct Fields {
     #[serde(alias = "key")]
     project: ProjectKey,
+    #[serde(default)]
+    wiki: Option<String>,
     #[serde(default)]
     areas: Value,
 }
@@ -41,12 +45,18 @@ impl Declaration {
         let mut tops = vec![checkout.worktree_top(), checkout.root()];
         tops.dedup();
         for path in tops.into_iter().map(|top| top.join(DECLARATION)) {
-            if let Some(Fields { project, areas }) = json::read(&path, FIX)? {
+            if let Some(Fields {
+                project,
+                wiki,
+                areas,
+            }) = json::read(&path, FIX)?
+            {
                 let areas =
                     read_areas(&areas).map_err(|problem| Error::file(&path, problem, FIX))?;
                 return Ok(Some(Self {
                     path,
                     project,
+                    wiki,
                     areas,
                 }));
             }

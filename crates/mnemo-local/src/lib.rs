@@ -27,6 +27,7 @@ mod declaration;
 mod error;
 mod json;
 mod local;
+mod sharing;
 mod status;
 
 pub use config::Config;
@@ -34,4 +35,5 @@ pub use connect::Disconnected;
 pub use declaration::{DECLARATION, Declaration};
 pub use error::Error;
 pub use local::{Access, Local};
+pub use sharing::Sharing;
 pub use status::Status;

@@ -34,7 +34,7 @@ pub struct Local {
     pub(crate) checkout: Checkout,
     data_dir: Utf8PathBuf,
     config_path: Utf8PathBuf,
-    config: Config,
+    pub(crate) config: Config,
     pub(crate) binding: Option<Binding>,
     user: Arc<OnceLock<Author>>,
 }
@@ -160,6 +160,11 @@ impl Local {
     /// The user as git knows them, else by their login name.
     pub fn user(&self) -> Author {
         self.find_user(Access::Write)()
+    }
+
+    /// Like [`user`](Self::user), but as recorded when the checkout was connected, which saves running git.
+    pub fn known_user(&self) -> Author {
+        self.find_user(Access::Hurried(Duration::ZERO))()
     }
 
     /// The folder wiki of a project, or the desk without one.

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use mnemo_entry::{Area, ProjectKey};
 use serde::Serialize;
 
-use crate::{Access, Local};
+use crate::{Access, Local, Sharing};
 
 /// The answers of `mnemo-cli status`, each with its reason.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -37,6 +37,8 @@ pub struct Status {
     pub settings_file_why: String,
     /// The project wiki's folder.
     pub wiki_dir: Option<Utf8PathBuf>,
+    /// How each space that has a remote stands with it.
+    pub sync: Vec<Sharing>,
     /// The personal space's folder.
     pub personal_dir: Utf8PathBuf,
     /// The personal space's name.
@@ -77,6 +79,10 @@ impl Local {
             warnings.push(error.to_string());
             None
         });
+        let sync = self.sharing(project.as_ref()).unwrap_or_else(|error| {
+            warnings.push(error.to_string());
+            Vec::new()
+        });
         warnings.dedup();
         Status {
             wiki_dir: project
@@ -86,6 +92,7 @@ impl Local {
             project_why,
             connected: self.connected().is_some(),
             area,
+            sync,
             pending_files: pending_files.unwrap_or_default(),
             memory_dir: discovery.folder.path.clone(),
             memory_dir_why: discovery.folder.source.to_string(),

@@ -12,6 +12,7 @@ mod archive;
 mod folder;
 mod programs;
 mod register;
+mod remote;
 mod restore;
 mod step;
 mod steps;
@@ -24,6 +25,7 @@ use mnemo_settings::Settings;
 
 pub use programs::Programs;
 pub use register::{SERVER_NAME, register_server, unregister};
+pub use remote::{Remote, Synced};
 pub use restore::{Restored, restore};
 pub use step::{ConnectReport, Step, StepName, StepStatus};
 pub use steps::{check, run};
@@ -117,6 +119,10 @@ pub struct Request {
     pub programs: Option<Programs>,
     /// Registers the hooks once in the user's settings, for worktrees that each read only their own file.
     pub user_hooks: bool,
+    /// What carries the wikis to other people or machines, if anything does.
+    pub remote: Option<std::sync::Arc<dyn Remote>>,
+    /// Whether the project's wiki has a remote, or in a dry run would have.
+    pub shared: bool,
 }
 
 impl Request {

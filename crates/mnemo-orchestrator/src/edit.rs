@@ -8,7 +8,7 @@ use crate::transaction::Transaction;
 use crate::{Error, Memory, Report, Selector, Written};
 
 /// What to change in an entry. What is `None` stays.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Edit {
     /// A new title.
@@ -36,7 +36,7 @@ impl Memory {
         selector: impl Into<Selector>,
         edit: Edit,
     ) -> Result<Option<Written>, Error> {
-        let found = self.find(selector)?;
+        let found = self.find_to_change(selector)?;
         if edit.revision.is_some_and(|read| {
             read.len() < 4 || !found.version.revision.to_string().starts_with(&read)
         }) {
@@ -100,7 +100,13 @@ impl Memory {
         let retold = (&entry.body, &entry.title) != (&found.entry().body, &found.entry().title);
         if let Some(source) = entry.provenance.as_mut().filter(|_| retold) {
             // What the old index said of the old text would otherwise stay in every brief.
-            (source.index_summary, source.index_title) = (None, None);
+            (source.index_summary, source.index_title, source.index_line) = (None, None, None);
+        }
+        let renamed = (&entry.title, &entry.description)
+            != (&found.entry().title, &found.entry().description);
+        if let Some(source) = entry.provenance.as_mut().filter(|_| renamed) {
+            // The old frontmatter would publish the words that were just taken out. The history keeps it.
+            source.frontmatter = None;
         }
         self.finish(found.space, &mut entry)?;
         let mut stored = entry.clone();
@@ -154,12 +160,17 @@ impl Memory {
     ) -> Result<Report, Error> {
         let mut transaction = Transaction::new(self, action)?;
         let mut seen = std::collections::HashSet::new();
-        for selector in selectors {
-            let found = self.find(selector)?;
+        let selectors: Vec<Selector> = selectors.into_iter().map(Into::into).collect();
+        for selector in &selectors {
+            let found = self.find_to_change(selector.clone())?;
             let mut entry = found.entry().clone();
             change(&mut entry);
             if entry != *found.entry() && seen.insert(entry.id) {
-                let receipt = transaction.next_item();
+                let receipt = if selectors.len() == 1 {
+                    transaction.receipt()
+                } else {
+                    transaction.next_item()
+                };
                 if let Err(refusal) =
                     transaction.put(receipt, found.space, entry, Some(found.version.revision))
                 {

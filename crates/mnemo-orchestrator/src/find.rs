@@ -1,7 +1,7 @@
 //! From what a person or an agent calls an entry, to the entry.
 
 use mnemo_entry::{Entry, EntryId, Key, Space, note, text};
-use mnemo_index::{Filter, Row};
+use mnemo_index::{Areas, Filter, Row};
 use mnemo_wiki::Version;
 
 use crate::{Error, Layer, Memory};
@@ -88,6 +88,22 @@ impl Memory {
         }
     }
 
+    /// Like [`find`](Self::find), for a change. Pages that people wrote on the wiki's host are never rewritten.
+    pub(crate) fn find_to_change(&self, selector: impl Into<Selector>) -> Result<Found, Error> {
+        let found = self.find(selector)?;
+        if found.entry().external {
+            let problem = format!(
+                "{} is a page that a person wrote in the hosted wiki, and mnemo never rewrites those",
+                found.label()
+            );
+            return Err(Error::refused(
+                problem,
+                "change it there, or file what you learned as an entry of its own",
+            ));
+        }
+        Ok(found)
+    }
+
     /// An entry or its tombstone, by id.
     pub fn get(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
         Ok(self
@@ -137,7 +153,7 @@ impl Memory {
         let mut seen = std::collections::HashSet::new();
         let mut all = Vec::new();
         for selector in selectors {
-            let found = self.find(selector)?;
+            let found = self.find_to_change(selector)?;
             let sections = self.sections(found.space, Some(found.entry().id))?;
             all.extend(
                 [found]
@@ -191,15 +207,21 @@ impl Memory {
                 .unwrap_or(&selector.text)
                 .to_owned(),
         );
-        Ok(self
-            .nearest(self.rows(&named)?, selector.layer)
-            .into_iter()
-            .next())
+        let mut rows = self.rows(&named)?;
+        // Names are unique in a wiki, so an area's namesake of another layer's entry has a number.
+        if let (Some(area), Some(name)) =
+            (self.area(), named.name.take().filter(|_| !rows.is_empty()))
+        {
+            named.areas = Areas::Only(area.clone());
+            rows.extend(self.rows(&named)?.into_iter().filter(|row| {
+                is_renumbered(&row.name, &name) && mnemo_entry::portable_name(&row.title) == name
+            }));
+        }
+        Ok(self.nearest(rows, selector.layer).into_iter().next())
     }
 
     fn by_title(&self, selector: &Selector) -> Result<Option<Row>, Error> {
         let wanted = selector.text.to_lowercase();
-        let name = mnemo_entry::portable_name(note::markdown_stem(&wanted).unwrap_or(&wanted));
         let mut rows = self.rows(&self.filter())?;
         rows.retain(|row| {
             let file = row
@@ -207,20 +229,10 @@ impl Memory {
                 .as_deref()
                 .unwrap_or_default()
                 .to_lowercase();
-            // A name is unique in its wiki, so one that was taken in another layer got a number.
-            let renumbered = row
-                .name
-                .strip_prefix(&name)
-                .and_then(|rest| rest.strip_prefix('-'))
-                .is_some_and(|rest| rest.parse::<u8>().is_ok());
-            let in_place = renumbered
-                && selector.layer.is_some()
-                && mnemo_entry::portable_name(&row.title) == name;
             !wanted.is_empty()
                 && (row.title.to_lowercase() == wanted
                     || file == wanted
-                    || note::markdown_stem(&file) == Some(&wanted)
-                    || in_place)
+                    || note::markdown_stem(&file) == Some(&wanted))
         });
         let mut rows = self.nearest(rows, selector.layer);
         if rows.len() > 1 {
@@ -267,4 +279,10 @@ impl serde::Serialize for Found {
         }
         fields.serialize(serializer)
     }
+}
+
+fn is_renumbered(name: &str, wished: &str) -> bool {
+    name.strip_prefix(wished)
+        .and_then(|rest| rest.strip_prefix('-'))
+        .is_some_and(|number| number.parse::<u32>().is_ok())
 }

@@ -26,6 +26,7 @@ mod layer;
 mod memory;
 mod read;
 mod relocate;
+mod supersede;
 mod transaction;
 mod undo;
 

@@ -37,6 +37,8 @@ pub struct Document {
     pub links: Vec<Linked>,
     /// The entries that link to it.
     pub backlinks: Vec<Row>,
+    /// Its other versions, while a conflict is open.
+    pub versions: Vec<Row>,
 }
 
 /// One link of an entry.
@@ -164,12 +166,17 @@ impl Memory {
         filter.links_to = Some(entry.id);
         let backlinks = self.rows(&filter)?;
         let sections = self.sections(found.space, Some(entry.id))?;
+        (filter.links_to, filter.conflicts_only) = (None, true);
+        let first = entry.conflict_of.unwrap_or(entry.id);
+        let mut versions = self.rows(&filter)?;
+        versions.retain(|row| row.id != entry.id && row.conflict_of.unwrap_or(row.id) == first);
         Ok(Document {
             path: self.locate(&found),
             found,
             sections,
             links,
             backlinks,
+            versions,
         })
     }
 

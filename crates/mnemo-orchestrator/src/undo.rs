@@ -55,6 +55,9 @@ impl Memory {
             let Some(current) = self.get(write.space, write.id)? else {
                 continue;
             };
+            if current.entry().external {
+                self.find_to_change(current.entry().id.to_string())?;
+            }
             match self.reversal(write, current)? {
                 Ok(reversal) => reversals.extend(reversal),
                 Err(current) if skip_changed => {

@@ -18,6 +18,12 @@ pub(crate) struct Where {
 pub(crate) enum Knowledge {
     /// Import a memory folder; in a checkout with a project, also switch auto memory off and archive it
     ImportLocal(ImportLocalArgs),
+    #[command(flatten)]
+    OnEntries(OnEntries),
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum OnEntries {
     /// File a fact; the body comes on stdin
     Add(Content),
     /// Find entries by their words
@@ -66,6 +72,8 @@ pub(crate) enum Knowledge {
         #[arg(long, visible_alias = "remove")]
         off: bool,
     },
+    /// End a conflict: keep this version, and retire the others
+    Resolve(Target),
     /// List an entry's revisions
     History {
         #[command(flatten)]
@@ -110,6 +118,12 @@ pub(crate) struct Target {
     /// Look in this layer only
     #[arg(long, value_name = "desk|project|area")]
     pub(crate) scope: Option<Layer>,
+}
+
+impl From<&Target> for mnemo_orchestrator::Selector {
+    fn from(target: &Target) -> Self {
+        Self::from(&target.entry).within(target.scope)
+    }
 }
 
 #[derive(Debug, Args)]
@@ -229,6 +243,9 @@ pub(crate) struct FilterArgs {
     /// Only authors whose name or e-mail address holds this
     #[arg(long, value_name = "TEXT")]
     pub(crate) author: Option<String>,
+    /// Only entries that have two versions, after edits that could not be merged
+    #[arg(long)]
+    pub(crate) conflicts: bool,
     /// Only this area
     #[arg(long, value_name = "NAME")]
     pub(crate) area: Option<Area>,

@@ -5,6 +5,7 @@ use mnemo_local::Local;
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_orchestrator::import::{Event, ImportReport};
+use mnemo_remote::Wikis;
 use serde::Serialize;
 
 use super::mcp::programs;
@@ -37,8 +38,10 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         args.import.into(),
     );
     (request.programs, request.user_hooks) = (Some(programs()?), args.user_hooks);
+    let mut wikis = Wikis::default();
+    (wikis.project, wikis.personal, wikis.public) = (args.wiki, args.personal_wiki, args.public);
     let report = match &project {
-        Some(project) => run(local, project, &request, terminal)?,
+        Some(project) => run(local, project, &request, &wikis, terminal)?,
         None => {
             let detail = report_line!(
                 "this checkout has no project, so nothing is imported and auto memory stays as it is; name one with `mnemo-cli connect --project KEY`"
@@ -81,7 +84,7 @@ pub(super) fn import_local(
     };
     (request.path, request.import) = (args.path, args.import.into());
     request.programs = Some(programs()?);
-    let report = run(local, &project, &request, terminal)?;
+    let report = run(local, &project, &request, &Wikis::default(), terminal)?;
     let folder = || {
         request
             .path
@@ -126,9 +129,10 @@ fn run(
     local: &mut Local,
     project: &ProjectKey,
     request: &Request,
+    wikis: &Wikis,
     terminal: &mut Terminal,
 ) -> Result<ConnectReport, Failure> {
-    let report = local.connect(project, request, &mut |event| match event {
+    let report = mnemo_remote::connect(local, project, request, wikis, &mut |event| match event {
         Event::Progress { stage, done, total } => terminal.progress(stage.as_str(), done, total),
         Event::Written(written) => lines::receipt(terminal, written),
         _ => {}
@@ -159,6 +163,15 @@ fn print<'a>(
     }
     if let Some(import) = &report.import {
         lines::readers(terminal, import);
+    }
+    if let Some(titles) = &report.publishes {
+        terminal.line(&report_line!(
+            "a push cannot be taken back; the team would get {}:",
+            lines::count(titles.len(), "title", "titles")
+        ));
+        titles
+            .iter()
+            .for_each(|title| terminal.line(&format!("  {title}")));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use mnemo_entry::State;
 use mnemo_index::{LogFilter, Logged};
-use mnemo_orchestrator::{Error, Memory, Selector};
+use mnemo_orchestrator::{Error, Memory};
 use serde_json::json;
 
 use crate::args::{LogArgs, Target};
@@ -18,8 +18,7 @@ pub(super) fn history(
     with_text: bool,
     terminal: &mut Terminal,
 ) -> Outcome {
-    let (space, mut versions) =
-        memory.history(Selector::from(&target.entry).within(target.scope))?;
+    let (space, mut versions) = memory.history(target)?;
     versions.reverse();
     terminal.result(
         &json!({"space": space, "revisions": versions}),

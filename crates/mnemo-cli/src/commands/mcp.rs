@@ -43,7 +43,11 @@ pub(super) fn run(command: Mcp, terminal: &mut Terminal) -> Outcome {
         Mcp::Install { connect: args, .. } => {
             let (mut rest, for_connect) = (
                 Options::from(args.import),
-                args.project.is_some() || args.auto_memory.is_some() || args.user_hooks,
+                args.project.is_some()
+                    || args.auto_memory.is_some()
+                    || args.user_hooks
+                    || args.wiki.is_some()
+                    || args.personal_wiki.is_some(),
             );
             let dry_run = std::mem::take(&mut rest.dry_run);
             if for_connect || rest != Options::default() {

@@ -2,9 +2,7 @@
 
 use mnemo_entry::{Space, text};
 use mnemo_index::{Areas, Filter};
-use mnemo_orchestrator::{
-    Error, Found, Memory, Selector, WORKING_AGREEMENTS, is_working_agreements,
-};
+use mnemo_orchestrator::{Error, Found, Memory, WORKING_AGREEMENTS, is_working_agreements};
 use serde_json::json;
 
 use crate::args::{FilterArgs, Target};
@@ -90,7 +88,7 @@ pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) ->
         });
         return Ok(Exit::Done);
     }
-    let document = memory.read(Selector::from(&target.entry).within(target.scope))?;
+    let document = memory.read(target)?;
     terminal.result(&document, |terminal| {
         let (found, entry) = (&document.found, document.found.entry());
         terminal.marked(KEY, &found.label(), &format!(" {}", entry.title));
@@ -122,6 +120,10 @@ pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) ->
             ),
         );
         document.path.iter().for_each(|path| fact("file", path));
+        for other in &document.versions {
+            let (key, own) = (lines::key(other.key.as_ref()), found.label());
+            fact("conflict", &report_line!("{key} is another version, by {}; `mnemo-cli knowledge resolve {own}` keeps this one", other.author));
+        }
         if let Some(source) = &entry.provenance {
             fact(
                 "from",
@@ -175,6 +177,7 @@ fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {
     let mut filter = memory.filter();
     (filter.space, filter.entry_type, filter.form) = (args.space, args.entry_type, args.form);
     (filter.author, filter.since, filter.until) = (args.author.clone(), args.since, args.until);
+    filter.conflicts_only = args.conflicts;
     filter.areas = args.area.clone().map_or(Areas::All, Areas::Only);
     Ok(filter)
 }

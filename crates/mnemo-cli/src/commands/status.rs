@@ -51,6 +51,16 @@ pub(super) fn status(local: &Local, terminal: &mut Terminal) -> Outcome {
         if let Some(folder) = &status.wiki_dir {
             answer("wiki", folder.as_str(), "");
         }
+        for sharing in &status.sync {
+            let level = sharing.synced.map_or("never synced".to_owned(), |at| {
+                format!("nothing is unpushed; last synced {} UTC", at.minute())
+            });
+            answer(
+                &format!("{} sync", sharing.space),
+                &sharing.url,
+                &sharing.trouble().unwrap_or(level),
+            );
+        }
         answer(
             "personal space",
             status.personal_dir.as_str(),

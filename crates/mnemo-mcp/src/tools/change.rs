@@ -158,6 +158,7 @@ impl Call {
                 format!("{verb} {}", whereabouts(written))
             })
             .collect();
+        result.extend(self.local.history_note(self.memory.project(), report));
         if report.written.len() > MOST_LISTED {
             result.push(format!("And {} more.", report.written.len() - MOST_LISTED));
         }

@@ -12,6 +12,10 @@ words! {
     StepName, "a step", {
         /// The checkout is bound to its project, or let go.
         Project = "project",
+        /// A wiki gets its remote.
+        Wiki = "wiki",
+        /// The wikis are brought level with their remotes.
+        Sync = "sync",
         /// The local settings file is checked.
         Settings = "settings",
         /// The MCP server is registered, or removed.
@@ -93,6 +97,8 @@ pub struct ConnectReport {
     pub steps: Vec<Step>,
     /// The import, if there was one.
     pub import: Option<ImportReport>,
+    /// In a dry run with a remote: every title that a real run would give the team.
+    pub publishes: Option<Vec<String>>,
     /// What the user should know, though it stopped nothing.
     pub warnings: Vec<String>,
 }

@@ -6,7 +6,7 @@ use super::archive::{Archiver, keep_out_of_git};
 use super::folder::Folder;
 use super::programs::shell_word;
 use super::register::{hook_warnings, register_hooks, register_server};
-use super::switch::{switch, user_wants_it_on};
+use super::switch::{status_of, switch, user_wants_it_on};
 use super::{ConnectReport, Mode, Request, Site, Step, StepName, StepStatus};
 use crate::import::{Event, ImportReport, Options, Source, Status};
 use crate::{Error, Memory};
@@ -84,9 +84,14 @@ impl Run<'_, '_> {
         }
         if self.request.mode == Mode::Connect && (kept_on || self.request.auto_memory == Some(true))
         {
-            return self.leave_on(kept_on).map_err(during(StepName::AutoMemory));
+            self.leave_on(kept_on)
+                .map_err(during(StepName::AutoMemory))?;
+            return self.sync(true, None).map_err(during(StepName::Sync));
         }
         self.folder.admit(site).map_err(during(StepName::Import))?;
+        // Teammates' entries come first, so that a file which they imported is recognised. Nothing is
+        // pushed yet, since the import may still take entries out of the team's space.
+        self.sync(false, None).map_err(during(StepName::Sync))?;
         let archives = !dry_run && self.request.mode != Mode::Keep;
         let archiver = archives
             .then(|| Archiver::lock(site, &self.folder))
@@ -101,6 +106,9 @@ impl Run<'_, '_> {
             return Ok(());
         }
         let source = self.import().map_err(during(StepName::Import))?;
+        if source.is_none() {
+            self.sync(true, None).map_err(during(StepName::Sync))?;
+        }
         if !self.report.succeeded() || self.request.mode == Mode::Keep {
             return Ok(());
         }
@@ -235,11 +243,49 @@ impl Run<'_, '_> {
         if source.is_held() {
             self.report.warnings.push(report_line!("every project writes to {path}, so all of it stays personal; `mnemo-cli knowledge import-local --path {}` shares it by type", shell_word(&path)));
         }
-        let import = self
-            .memory
-            .import(&source, &self.request.import, self.events)?;
-        self.summarise(import, false);
+        self.import_and_push(&source, &self.request.import, false)?;
         Ok(Some(source))
+    }
+
+    /// Gives whether every entry has landed, which with a remote means that the remote has it.
+    fn import_and_push(
+        &mut self,
+        source: &Source,
+        options: &Options,
+        archived: bool,
+    ) -> Result<bool, Error> {
+        let mut import = self.memory.import(source, options, self.events)?;
+        let pushed = self.sync(true, Some(&mut import));
+        let complete = import.is_complete() && pushed.is_ok();
+        self.summarise(import, archived);
+        self.report.steps.extend(
+            pushed
+                .err()
+                .map(|error| Step::failed(StepName::Sync, &error)),
+        );
+        Ok(complete)
+    }
+
+    fn sync(&mut self, push: bool, import: Option<&mut ImportReport>) -> Result<(), Error> {
+        let Some(remote) = &self.request.remote else {
+            return Ok(());
+        };
+        let mut synced = remote.sync(push);
+        import
+            .map(|import| super::remote::correct(self.memory, import, &synced))
+            .transpose()?;
+        synced
+            .warnings
+            .retain(|warning| !self.report.warnings.contains(warning));
+        self.report.warnings.append(&mut synced.warnings);
+        if synced.error.is_none() && (push || synced.changed) {
+            self.report.push(
+                StepName::Sync,
+                status_of(synced.changed, false),
+                synced.detail,
+            );
+        }
+        synced.error.map_or(Ok(()), Err)
     }
 
     fn summarise(&mut self, import: ImportReport, archived: bool) {
@@ -370,9 +416,7 @@ impl Run<'_, '_> {
             .push(StepName::Archive, StepStatus::Done, detail);
         let mut complete = true;
         if let Some(source) = changed {
-            let import = self.memory.import(&source, options, self.events)?;
-            complete = import.is_complete();
-            self.summarise(import, true);
+            complete = self.import_and_push(&source, options, true)?;
         }
         if let Some(import) = &mut self.report.import {
             import.archived_to = Some(archive.to_owned());

@@ -218,6 +218,7 @@ impl Run<'_> {
                     .as_ref()
                     .map(ToString::to_string)
                     .unwrap_or_default();
+                line.moved_from.clone_from(&row.key);
                 line.reason = Some(format!("moved from {was} in the {} space", row.space));
                 let to = if file.space == Space::Project {
                     Destination::Project

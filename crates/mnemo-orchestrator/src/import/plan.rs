@@ -253,7 +253,7 @@ fn restored_from<'a>(
         .filter(|row| row.entry_type == draft.entry_type && row.description == draft.description)
     {
         let same_file = known.is_ours(row) && row.source_file.as_ref() == Some(&draft.source.file);
-        if !same_file
+        if (!same_file || row.updated != row.created)
             && memory
                 .get(row.space, row.id)?
                 .is_some_and(|found| found.entry().text() == draft.text.trim_end())

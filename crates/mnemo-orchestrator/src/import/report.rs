@@ -82,6 +82,8 @@ pub struct Imported {
     pub reason: Option<String>,
     /// The earlier entries of the same file whose place it takes.
     pub supersedes: Vec<Key>,
+    /// The key that it had in the other space, if it was rerouted.
+    pub moved_from: Option<Key>,
 }
 
 impl Imported {
@@ -98,6 +100,7 @@ impl Imported {
             receipt: None,
             reason,
             supersedes: Vec::new(),
+            moved_from: None,
         }
     }
 }

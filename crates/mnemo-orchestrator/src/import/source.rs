@@ -176,9 +176,12 @@ impl Source {
     }
 }
 
+/// How a file ends without giving an entry, and why.
+pub(super) type Ending = (Status, String);
+
 impl File {
     /// The bytes and the file's time, or why it ends here.
-    pub(super) fn read(&self) -> Result<(Cow<'_, [u8]>, Option<Timestamp>), (Status, String)> {
+    pub(super) fn read(&self) -> Result<(Cow<'_, [u8]>, Option<Timestamp>), Ending> {
         let too_large = || {
             (
                 Status::Refused,

@@ -1,0 +1,59 @@
+//! `sync`.
+
+use mnemo_entry::ProjectKey;
+use mnemo_local::Local;
+use mnemo_orchestrator::Error;
+use mnemo_sync::Hold;
+use serde_json::json;
+
+use crate::failure::{Exit, Outcome};
+use crate::terminal::{BAD, KEY, Terminal};
+
+pub(super) fn sync(
+    local: &Local,
+    project: Option<ProjectKey>,
+    background: bool,
+    terminal: &mut Terminal,
+) -> Outcome {
+    let project = project.map_or_else(|| local.project(), |project| Ok(Some(project)))?;
+    if background {
+        // Without a terminal nothing can prompt, and the end of the chat does not end the push.
+        #[cfg(unix)]
+        let _ = rustix::process::setsid();
+        mnemo_remote::sync_in_background(local, project.as_ref())?;
+        return Ok(Exit::Done);
+    }
+    let spaces = mnemo_remote::sync(local, project.as_ref())?;
+    if spaces.is_empty() && project.is_none() {
+        return Err(Error::NoProject.into());
+    }
+    let told = spaces.iter().map(|space| json!({"space": space.space, "url": space.url, "report": space.report, "error": space.error.as_ref().map(ToString::to_string)}));
+    terminal.result(&json!({"wikis": told.collect::<Vec<_>>()}), |terminal| {
+        spaces.iter().filter(|space| space.error.is_none()).for_each(|space| terminal.line(&space.summary()));
+        if spaces.is_empty() {
+            terminal.line(&report_line!("this project's wiki is on this machine only; `mnemo-cli connect --wiki URL --dry-run` shows what sharing it would publish"));
+        }
+    });
+    for space in &spaces {
+        space
+            .warnings()
+            .iter()
+            .for_each(|warning| terminal.warn(warning));
+        if let Some(error) = &space.error {
+            terminal.note(BAD, "error:", &format!(" {error}"));
+            error
+                .hint()
+                .iter()
+                .for_each(|hint| terminal.note(KEY, "hint:", &format!(" {hint}")));
+        }
+    }
+    let sent = |space: &mnemo_remote::SpaceSync| {
+        space.error.is_none()
+            && space
+                .report
+                .held
+                .iter()
+                .all(|held| held.hold == Hold::Incoming)
+    };
+    Ok(Exit::unless_refused(spaces.iter().all(sent)))
+}

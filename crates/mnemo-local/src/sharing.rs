@@ -1,0 +1,275 @@
+//! Which wikis on this machine have a remote, and what waits to go there. Nothing here uses the network.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{ProjectKey, Space, Timestamp};
+use mnemo_host::fs::FileLock;
+use mnemo_orchestrator::Report;
+use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
+use mnemo_sync::{Held, Outbox, Unpushed};
+use mnemo_wiki::Action;
+use serde::{Deserialize, Serialize};
+
+use crate::{Access, Declaration, Error, Local, json};
+
+/// The user's own word on where a project's wiki lives. One key is one wiki on a machine.
+#[derive(Serialize, Deserialize)]
+struct Recorded {
+    url: String,
+}
+
+/// The `mnemo-cli` that hooks and tools start for a background sync.
+#[derive(Serialize, Deserialize)]
+struct Program {
+    cli: Utf8PathBuf,
+}
+
+/// How one space stands with its remote.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Sharing {
+    /// The space.
+    pub space: Space,
+    /// Its remote.
+    pub url: String,
+    /// What the remote lacks, since when and why.
+    pub unpushed: Unpushed,
+    /// The entries that the last sync could not bring level, either way.
+    pub held: Vec<Held>,
+    /// When a sync last ran to its end.
+    pub synced: Option<Timestamp>,
+    /// Why the last sync failed, if it did.
+    pub failure: Option<String>,
+    /// How many syncs in a row have failed.
+    pub failures: u32,
+}
+
+impl Sharing {
+    /// One sentence on what waits, since when and why; `None` when all is well.
+    pub fn trouble(&self) -> Option<String> {
+        let space = self.space;
+        match (&self.unpushed, &self.failure) {
+            (
+                Unpushed {
+                    count,
+                    since: Some(since),
+                    reason: Some(reason),
+                    ..
+                },
+                _,
+            ) => Some(report_line!(
+                "unpushed in the {space} wiki: {count} since {} UTC, because {reason}",
+                since.minute()
+            )),
+            (_, Some(failure)) => Some(report_line!(
+                "the {space} wiki may be out of date, because the last sync failed: {failure}"
+            )),
+            _ => None,
+        }
+    }
+}
+
+impl Local {
+    /// The URL of a project's wiki, or of the personal space without one.
+    pub fn remote(&self, project: Option<&ProjectKey>) -> Result<Option<String>, Error> {
+        let Some(project) = project else {
+            return Ok(self.config.personal_wiki.clone());
+        };
+        let recorded: Option<Recorded> = json::read(
+            &self.remote_dir(Some(project)).join("remote.json"),
+            "remove it, and run `mnemo-cli connect --wiki URL` again",
+        )?;
+        Ok(recorded.map(|recorded| recorded.url))
+    }
+
+    /// Every project on this machine that has a remote, with its URL.
+    pub fn remotes(&self) -> Result<Vec<(ProjectKey, String)>, Error> {
+        let folders = self
+            .data_dir()
+            .join("remotes")
+            .read_dir_utf8()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let projects = folders.filter_map(|folder| folder.file_name().parse::<ProjectKey>().ok());
+        projects
+            .filter_map(|project| {
+                self.remote(Some(&project))
+                    .map(|url| Some((project, url?)))
+                    .transpose()
+            })
+            .collect()
+    }
+
+    /// Records the remote of a project, or of the personal space without one.
+    pub fn set_remote(&mut self, project: Option<&ProjectKey>, url: &str) -> Result<(), Error> {
+        if project.is_some() {
+            return json::write(
+                &self.remote_dir(project).join("remote.json"),
+                &Recorded {
+                    url: url.to_owned(),
+                },
+            );
+        }
+        let mut file = JsonFile::load(self.config_path(), SETTINGS_LIMIT)?;
+        file.set(&["personal_wiki"], url)?;
+        file.save()?;
+        self.config.personal_wiki = Some(url.to_owned());
+        Ok(())
+    }
+
+    /// Puts the project's URL into `.mnemo.json`, for teammates. Gives the file if it changed.
+    pub fn declare_remote(
+        &self,
+        project: &ProjectKey,
+        url: &str,
+    ) -> Result<Option<Utf8PathBuf>, Error> {
+        Declaration::write(
+            &self.checkout,
+            &[("project", project.as_str()), ("wiki", url)],
+            false,
+        )
+    }
+
+    /// Records which `mnemo-cli` runs background syncs.
+    pub fn set_sync_program(&self, cli: &Utf8Path) -> Result<(), Error> {
+        json::write(
+            &self.program_path(),
+            &Program {
+                cli: cli.to_owned(),
+            },
+        )
+    }
+
+    /// The folder for a space's sync lock and its copy of the remote.
+    pub fn remote_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
+        self.data_dir()
+            .join("remotes")
+            .join(project.map_or("_desk", ProjectKey::as_str))
+    }
+
+    /// The folder of a space's sync ledger. It is inside the wiki, so that the two are backed up and moved together.
+    pub fn ledger_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
+        self.wiki(project, Access::Untouched)
+            .root()
+            .join(mnemo_wiki_folder::STATE_DIR)
+    }
+
+    /// The project and the personal space, as far as they have a remote.
+    pub fn shared<'a>(
+        &self,
+        project: Option<&'a ProjectKey>,
+    ) -> Result<Vec<(Option<&'a ProjectKey>, String)>, Error> {
+        let spaces = project.map(Some).into_iter().chain([None]);
+        spaces
+            .filter_map(|space| {
+                self.remote(space)
+                    .map(|url| Some((space, url?)))
+                    .transpose()
+            })
+            .collect()
+    }
+
+    /// How the project and the personal space stand with their remotes.
+    pub fn sharing(&self, project: Option<&ProjectKey>) -> Result<Vec<Sharing>, Error> {
+        let stand = |(project, url): (Option<&ProjectKey>, String)| {
+            let outbox = Outbox::load(&self.ledger_dir(project), &url)?;
+            let unpushed = outbox.unpushed(
+                &self
+                    .wiki(project, Access::Untouched)
+                    .with_wait(Duration::from_millis(500)),
+            )?;
+            let space = if project.is_some() {
+                Space::Project
+            } else {
+                Space::Personal
+            };
+            Ok(Sharing {
+                space,
+                url,
+                unpushed,
+                held: outbox.held,
+                synced: outbox.synced,
+                failure: outbox.failure,
+                failures: outbox.failures,
+            })
+        };
+        let stood: Result<_, mnemo_orchestrator::Error> =
+            self.shared(project)?.into_iter().map(stand).collect();
+        Ok(stood?)
+    }
+
+    /// What to tell someone whose command has taken text out of a space that has a remote.
+    pub fn history_note(&self, project: Option<&ProjectKey>, report: &Report) -> Option<String> {
+        let mut removals = report
+            .written
+            .iter()
+            .filter(|written| !written.state.is_live() || written.action == Action::Undo);
+        let url = removals.find_map(|written| {
+            self.remote(project.filter(|_| written.space == Space::Project))
+                .ok()?
+        })?;
+        let keeper = if url.starts_with("mnemo+") {
+            "the server's history"
+        } else {
+            "git history"
+        };
+        Some(report_line!(
+            "if the earlier text was pushed, {keeper} keeps it at {url}; docs/sharing.md says how to purge it"
+        ))
+    }
+
+    /// Starts one detached `mnemo-cli sync`, if a space has a remote and no sync is running. It never waits.
+    pub fn after_write(&self, project: Option<&ProjectKey>) {
+        if let Err(error) = self.start_sync(project) {
+            tracing::debug!("no background sync: {error}");
+        }
+    }
+
+    fn start_sync(&self, project: Option<&ProjectKey>) -> Result<(), Error> {
+        let wanted = self.config.background_sync != Some(false)
+            && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0");
+        // A running sync looks for new writes after it lets go of its lock.
+        let is_idle = |(space, _): &(Option<&ProjectKey>, String)| {
+            !FileLock::exclusive(self.remote_dir(*space).join("lock"), Duration::ZERO)
+                .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
+        };
+        if !wanted || !self.shared(project)?.iter().any(is_idle) {
+            return Ok(());
+        }
+        let program: Option<Program> = json::read(
+            &self.program_path(),
+            "remove it, and run `mnemo-cli connect` again",
+        )?;
+        let cli = program
+            .map(|program| program.cli)
+            .filter(|cli| cli.is_file())
+            .unwrap_or_else(|| "mnemo-cli".into());
+        let mut command = self.host.command(&cli);
+        command.args(["sync", "--background"]).args(
+            project
+                .iter()
+                .flat_map(|project| ["--project", project.as_str()]),
+        );
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0200); // No window, and a group of its own.
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(Error::io(cli))?;
+        // A long-lived caller, such as the MCP server, must not collect zombies.
+        std::thread::Builder::new()
+            .spawn(move || child.wait())
+            .map(drop)
+            .map_err(Error::io("a thread"))
+    }
+
+    fn program_path(&self) -> Utf8PathBuf {
+        self.data_dir().join("remotes/program.json")
+    }
+}

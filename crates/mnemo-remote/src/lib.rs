@@ -1,0 +1,24 @@
+//! Opens a wiki URL and syncs this machine with it.
+//!
+//! This is where a back end is picked, and where the rules for joining a wiki live: only the
+//! user's own `--wiki` redirects or uploads one, and a personal space is never a project's.
+//!
+//! ```
+//! use mnemo_remote::WikiUrl;
+//!
+//! assert!(WikiUrl::parse("git@example.org:acme/app.wiki.git", "/".into()).is_ok());
+//! assert!(WikiUrl::parse("ext::sh -c date", "/".into()).is_err());
+//! ```
+
+/// Formats a line that users see. A test of the CLI fails until a snapshot shows each one.
+macro_rules! report_line {
+    ($($format:tt)*) => { format!($($format)*) };
+}
+
+mod join;
+mod syncing;
+mod url;
+
+pub use join::{Wikis, connect};
+pub use syncing::{SpaceSync, sync, sync_in_background};
+pub use url::WikiUrl;

@@ -1,0 +1,241 @@
+//! Runs the syncs of a project and of the personal space, one at a time for each.
+
+use std::io::ErrorKind;
+use std::time::Duration;
+
+use mnemo_entry::{ProjectKey, Space, Timestamp};
+use mnemo_host::fs::{FileLock, create_private_dir};
+use mnemo_local::{Access, Local};
+use mnemo_orchestrator::Error;
+use mnemo_orchestrator::connect::{Remote, Synced};
+use mnemo_orchestrator::import::Status;
+use mnemo_sync::{Hold, Ledger, SyncReport};
+use mnemo_wiki::WikiError;
+
+use crate::WikiUrl;
+
+/// For each network call, when a person is waiting and when nobody is.
+pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
+const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(45);
+const MOST_BACKGROUND_RUNS: usize = 5;
+
+/// The sync of one space.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct SpaceSync {
+    /// The space.
+    pub space: Space,
+    /// Its remote.
+    pub url: String,
+    /// What it did. After an error, only which entries are held.
+    pub report: SyncReport,
+    /// What stopped it, if anything did.
+    pub error: Option<Error>,
+}
+
+impl SpaceSync {
+    /// What it did, in a sentence.
+    pub fn summary(&self) -> String {
+        let SyncReport {
+            pushed,
+            pulled,
+            merged,
+            ..
+        } = self.report;
+        report_line!(
+            "the {} wiki at {}: {pushed} pushed, {pulled} pulled, {merged} merged",
+            self.space,
+            self.url
+        )
+    }
+
+    /// What a person should look at.
+    pub fn warnings(&self) -> Vec<String> {
+        let report = &self.report;
+        let conflicts = report.conflicts.iter().map(|key| report_line!("{key} was edited here and elsewhere, and both versions are kept; `mnemo-cli knowledge list --conflicts` shows them"));
+        let rekeyed = report.rekeyed.iter().map(|(old, new)| report_line!("your {old} is {new} now, since a teammate took that key first; its links and receipts still hold"));
+        let held = report.held.iter().filter(|_| self.error.is_none());
+        let held = held.map(|held| {
+            report_line!(
+                "{} is not synced: {}",
+                held.key
+                    .as_ref()
+                    .map_or("an entry".to_owned(), ToString::to_string),
+                held.reason
+            )
+        });
+        conflicts
+            .chain(rekeyed)
+            .chain(held)
+            .chain(report.notices.iter().map(ToString::to_string))
+            .collect()
+    }
+}
+
+/// Syncs the project and the personal space, as far as they have a remote. It waits for a sync that is running.
+pub fn sync(
+    local: &Local,
+    project: Option<&ProjectKey>,
+) -> Result<Vec<SpaceSync>, mnemo_local::Error> {
+    sync_all(local, project, true)
+}
+
+fn sync_all(
+    local: &Local,
+    project: Option<&ProjectKey>,
+    push: bool,
+) -> Result<Vec<SpaceSync>, mnemo_local::Error> {
+    let shared = local.shared(project)?.into_iter();
+    let synced: Vec<_> = shared
+        .map(|(space, url)| sync_space(local, space, url, 2 * TIMEOUT, TIMEOUT, push))
+        .collect();
+    // The next prompt should not have to index what came in.
+    if synced.iter().any(|space| space.report.pulled > 0) {
+        local.memory(project, Access::Write)?.refresh()?;
+    }
+    Ok(synced)
+}
+
+/// The same for nobody: it gives way to a running sync, and leaves its result for `status` and the brief.
+pub fn sync_in_background(
+    local: &Local,
+    project: Option<&ProjectKey>,
+) -> Result<(), mnemo_local::Error> {
+    for (space, url) in local.shared(project)? {
+        for _ in 0..MOST_BACKGROUND_RUNS {
+            let synced = sync_space(
+                local,
+                space,
+                url.clone(),
+                Duration::from_millis(50),
+                BACKGROUND_TIMEOUT,
+                true,
+            );
+            if synced.report.pulled > 0 {
+                local.memory(project, Access::Write)?.refresh()?;
+            }
+            // A writer that found the lock taken relies on this second look.
+            let waiting = local
+                .sharing(project)?
+                .iter()
+                .any(|sharing| sharing.space == synced.space && sharing.unpushed.untried > 0);
+            if synced.error.is_some() || !waiting {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// The right to sync a space, and to use its copy of the remote.
+pub(crate) fn lock(
+    local: &Local,
+    project: Option<&ProjectKey>,
+    wait: Duration,
+) -> Result<FileLock, WikiError> {
+    let folder = local.remote_dir(project);
+    create_private_dir(&folder)
+        .and_then(|()| FileLock::exclusive(folder.join("lock"), wait))
+        .map_err(|error| match error.kind() {
+            ErrorKind::TimedOut => WikiError::Busy {
+                place: folder.to_string(),
+            },
+            _ => WikiError::io(&folder)(error),
+        })
+}
+
+fn sync_space(
+    local: &Local,
+    project: Option<&ProjectKey>,
+    url: String,
+    wait: Duration,
+    timeout: Duration,
+    push: bool,
+) -> SpaceSync {
+    let mut report = SyncReport::default();
+    let mut run = || -> Result<(), Error> {
+        let _lock = lock(local, project, wait)?;
+        let remote = WikiUrl::parse(&url, local.host().cwd())?.open(local, project, timeout)?;
+        let folder = local.ledger_dir(project);
+        let mut ledger = Ledger::load(&folder, &url)?;
+        let now = Timestamp::from_millis(local.host().clock().now_millis());
+        let level = if push {
+            mnemo_sync::sync
+        } else {
+            mnemo_sync::pull
+        };
+        let done = level(
+            &local.wiki(project, Access::Write),
+            &*remote,
+            &mut ledger,
+            &local.known_user(),
+            now,
+        );
+        report.held.clone_from(&ledger.outbox().held);
+        let saved = ledger.save(&folder, &url);
+        report = done?;
+        Ok(saved?)
+    };
+    let error = run().err();
+    SpaceSync {
+        space: if project.is_some() {
+            Space::Project
+        } else {
+            Space::Personal
+        },
+        url,
+        report,
+        error,
+    }
+}
+
+/// This machine's remotes, for the steps of `connect`.
+#[derive(Debug)]
+pub(crate) struct Remotes {
+    pub(crate) local: Local,
+    pub(crate) project: ProjectKey,
+}
+
+impl Remote for Remotes {
+    fn sync(&self, push: bool) -> Synced {
+        let mut synced = Synced::default();
+        let spaces = sync_all(&self.local, Some(&self.project), push).unwrap_or_else(|error| {
+            synced.error = Some(Error::Refused {
+                problem: error.to_string(),
+                fix: error.hint().unwrap_or_default(),
+            });
+            Vec::new()
+        });
+        synced.detail = spaces
+            .iter()
+            .map(SpaceSync::summary)
+            .collect::<Vec<_>>()
+            .join("; ");
+        for mut space in spaces {
+            space.report.held.retain(|_| push);
+            synced.changed |= space.report.pushed + space.report.pulled > 0;
+            synced.warnings.extend(space.warnings());
+            for held in space
+                .report
+                .held
+                .into_iter()
+                .filter(|held| held.hold != Hold::Incoming)
+            {
+                let denied = matches!(space.error, Some(Error::Wiki(WikiError::Denied { .. })));
+                synced.unsent.insert(
+                    held.id,
+                    (
+                        if held.hold == Hold::Refused || denied {
+                            Status::Refused
+                        } else {
+                            Status::Failed
+                        },
+                        held.reason,
+                    ),
+                );
+            }
+            synced.error = synced.error.or(space.error);
+        }
+        synced
+    }
+}

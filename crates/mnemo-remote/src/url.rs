@@ -1,0 +1,76 @@
+//! A wiki's URL, and the back end that serves it.
+
+use std::fmt;
+use std::time::Duration;
+
+use camino::Utf8Path;
+use mnemo_entry::ProjectKey;
+use mnemo_local::Local;
+use mnemo_orchestrator::Error;
+use mnemo_wiki::{WikiClient, WikiError};
+use mnemo_wiki_git::{GitUrl, GitWiki};
+
+/// Where a remote wiki is. It never holds a password.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub enum WikiUrl {
+    /// Any git remote.
+    Git(GitUrl),
+}
+
+impl WikiUrl {
+    /// Reads a URL, or a local path relative to `folder`.
+    pub fn parse(text: &str, folder: &Utf8Path) -> Result<Self, Error> {
+        GitUrl::parse(text, folder)
+            .map(Self::Git)
+            .map_err(|error| Error::Refused {
+                problem: error.to_string(),
+                fix: error.hint().unwrap_or_default(),
+            })
+    }
+
+    /// Whether both are spellings of one wiki.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Git(one), Self::Git(other)) => one.same_remote(other),
+        }
+    }
+
+    /// Whether anyone can read it without logging in.
+    pub(crate) fn is_public(&self, local: &Local, timeout: Duration) -> Result<bool, WikiError> {
+        match self {
+            Self::Git(url) => mnemo_wiki_git::is_public(local.host(), url, timeout),
+        }
+    }
+
+    /// The wiki of `project` there, or the personal space without one. `timeout` bounds each network call.
+    pub fn open(
+        &self,
+        local: &Local,
+        project: Option<&ProjectKey>,
+        timeout: Duration,
+    ) -> Result<Box<dyn WikiClient>, WikiError> {
+        match self {
+            Self::Git(url) => {
+                // Each URL has its own mirror, so that trying a wrong one leaves the right one's alone.
+                let mirror = local.remote_dir(project).join(format!(
+                    "{:.12}.git",
+                    mnemo_entry::EntryId::derived(&[url.as_str().as_bytes()])
+                ));
+                Ok(Box::new(
+                    GitWiki::new(local.host().clone(), url.clone(), mirror, project.cloned())
+                        .with_user(local.known_user())
+                        .with_timeout(timeout),
+                ))
+            }
+        }
+    }
+}
+
+impl fmt::Display for WikiUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Git(url) => url.fmt(f),
+        }
+    }
+}

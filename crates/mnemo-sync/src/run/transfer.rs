@@ -1,0 +1,223 @@
+//! Sends a round's writes to each side, and records what became of them.
+
+use std::collections::{BTreeSet, HashSet};
+
+use mnemo_entry::{Entry, EntryId, Key};
+use mnemo_screen::Screened;
+use mnemo_wiki::{
+    Action, Batch, BatchId, Outcome, Revision, Version, WikiClient, WikiError, Write,
+};
+
+use super::{Run, random};
+use crate::{Held, Hold};
+
+const PUSH_ENTRIES: usize = 2500;
+const PUSH_BYTES: usize = 12 << 20;
+/// About what an entry takes beside its body.
+const FIELD_BYTES: usize = 1200;
+
+/// A write for the local wiki, and the remote revision that it makes the entry level with.
+pub(super) struct Incoming {
+    pub(super) write: Screened<Write>,
+    pub(super) remote: Option<Revision>,
+}
+
+/// A write for the remote, and the local revision that it was made from.
+pub(super) struct Outgoing {
+    pub(super) write: Screened<Write>,
+    pub(super) ours: Version,
+}
+
+impl Run<'_> {
+    /// Gives the local versions that the remote does not have.
+    pub(super) fn push(
+        &mut self,
+        outgoing: Vec<Outgoing>,
+        incoming: &mut Vec<Incoming>,
+        again: &mut BTreeSet<EntryId>,
+        failure: &mut Option<WikiError>,
+    ) -> Vec<Version> {
+        let mut unsent = Vec::new();
+        let mut outgoing = outgoing.into_iter().peekable();
+        while outgoing.peek().is_some() {
+            let mut bytes = 0;
+            let mut fits = |out: &Outgoing| {
+                let first = bytes == 0;
+                bytes += out.write.entry.body.len() + FIELD_BYTES;
+                first || bytes <= PUSH_BYTES
+            };
+            let (writes, sources): (Vec<_>, Vec<_>) =
+                std::iter::from_fn(|| outgoing.next_if(&mut fits))
+                    .take(PUSH_ENTRIES)
+                    .map(|out| (out.write, out.ours))
+                    .unzip();
+            let outcomes = match failure {
+                None if !self.pushing => Vec::new(),
+                Some(_) => Vec::new(),
+                None => apply(self.sides.remote, writes).unwrap_or_else(|error| {
+                    *failure = Some(error);
+                    Vec::new()
+                }),
+            };
+            let reason = failure
+                .as_ref()
+                .map_or("it has not been sent yet".to_owned(), ToString::to_string);
+            for (ours, outcome) in sources.into_iter().zip(
+                outcomes
+                    .into_iter()
+                    .chain(std::iter::repeat(Outcome::Failed(reason))),
+            ) {
+                match outcome {
+                    Outcome::Applied(theirs) => {
+                        incoming.extend(self.pushed(&ours, &theirs));
+                        continue;
+                    }
+                    Outcome::Refused(reason) => self.hold(&ours, Hold::Refused, reason),
+                    Outcome::Failed(reason) => self.hold(&ours, Hold::Failed, reason),
+                    _ => _ = again.insert(ours.entry.id),
+                }
+                unsent.push(ours);
+            }
+        }
+        unsent
+    }
+
+    /// Records a push, and gives the local write that it calls for: the merge, or the remote's aliases.
+    fn pushed(&mut self, ours: &Version, theirs: &Version) -> Option<Incoming> {
+        self.report.pushed += 1;
+        if !ours.entry.same_content(&theirs.entry) {
+            self.report.merged += usize::from(theirs.change.action == Action::Merge);
+            let write = Write::new(
+                theirs.entry.clone(),
+                Some(ours.revision),
+                theirs.change.clone(),
+            )
+            .screen()
+            .ok()?;
+            return Some(Incoming {
+                write,
+                remote: Some(theirs.revision),
+            });
+        }
+        self.pair(ours.entry.id, ours.revision, theirs.revision);
+        let differs = ours.entry.is_live()
+            && (&ours.entry.key, &ours.entry.name) != (&theirs.entry.key, &theirs.entry.name);
+        differs.then(|| self.rename(ours, theirs)).flatten()
+    }
+
+    pub(super) fn rename(&mut self, ours: &Version, theirs: &Version) -> Option<Incoming> {
+        let write = Write::new(
+            theirs.entry.clone(),
+            Some(ours.revision),
+            self.change(Action::Rename),
+        )
+        .screen()
+        .ok()?;
+        self.report.rekeyed.extend(
+            ours.entry
+                .key
+                .clone()
+                .zip(theirs.entry.key.clone())
+                .filter(|(old, new)| old != new),
+        );
+        Some(Incoming {
+            write,
+            remote: Some(theirs.revision),
+        })
+    }
+
+    /// Applies everything in one batch, so that aliases which change hands are free.
+    pub(super) fn pull(
+        &mut self,
+        mut incoming: Vec<Incoming>,
+        unsent: Vec<Version>,
+        again: &mut BTreeSet<EntryId>,
+    ) -> Result<(), WikiError> {
+        incoming.sort_by_key(|write| (write.remote.is_none(), write.write.entry.key.clone()));
+        let live = || {
+            incoming
+                .iter()
+                .map(|write| &write.write.entry)
+                .filter(|entry| entry.is_live())
+        };
+        let keys: HashSet<Key> = live().filter_map(|entry| entry.key.clone()).collect();
+        let names: HashSet<String> = live().map(|entry| entry.name.to_lowercase()).collect();
+        let in_the_way = |entry: &Entry| {
+            entry.key.as_ref().is_some_and(|key| keys.contains(key))
+                || names.contains(&entry.name.to_lowercase())
+        };
+        // These come last in the batch, so it is they who get the next number or a suffix.
+        for ours in unsent
+            .into_iter()
+            .filter(|ours| ours.entry.is_live() && in_the_way(&ours.entry))
+        {
+            let write =
+                Write::new(ours.entry, Some(ours.revision), self.change(Action::Rename)).screen();
+            incoming.extend(write.ok().map(|write| Incoming {
+                write,
+                remote: None,
+            }));
+        }
+        if incoming.is_empty() {
+            return Ok(());
+        }
+        let (writes, remotes): (Vec<_>, Vec<_>) = incoming
+            .into_iter()
+            .map(|write| (write.write, write.remote))
+            .unzip();
+        let batch = Batch::new(BatchId::from_bytes(random()?), writes);
+        for ((write, remote), outcome) in batch
+            .writes
+            .iter()
+            .zip(remotes)
+            .zip(self.sides.local.apply(&batch)?)
+        {
+            let id = write.entry.id;
+            match (outcome, remote) {
+                (Outcome::Applied(ours), Some(remote)) => {
+                    self.report.pulled += usize::from(write.change.receipt.code != self.code);
+                    self.pair(id, ours.revision, remote);
+                    // A write of the last moment holds its key. That one yields in the next round.
+                    again.extend(
+                        (ours.entry.is_live()
+                            && write.entry.key.is_some()
+                            && ours.entry.key != write.entry.key
+                            && self.held.is_empty())
+                        .then_some(id),
+                    );
+                }
+                (Outcome::Applied(ours), None) => {
+                    self.report.rekeyed.extend(
+                        write
+                            .entry
+                            .key
+                            .clone()
+                            .zip(ours.entry.key.clone())
+                            .filter(|(old, new)| old != new),
+                    );
+                    self.held
+                        .entry(id)
+                        .and_modify(|held| held.key = ours.entry.key);
+                }
+                (Outcome::Refused(reason) | Outcome::Failed(reason), _) => {
+                    self.held.insert(
+                        id,
+                        Held {
+                            id,
+                            key: write.entry.key.clone(),
+                            since: write.change.at,
+                            hold: Hold::Incoming,
+                            reason,
+                        },
+                    );
+                }
+                _ => _ = again.insert(id),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn apply(wiki: &dyn WikiClient, writes: Vec<Screened<Write>>) -> Result<Vec<Outcome>, WikiError> {
+    wiki.apply(&Batch::new(BatchId::from_bytes(random()?), writes))
+}

@@ -1,0 +1,296 @@
+//! The reconciler, between in-memory wikis.
+
+mod simulation;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use mnemo_entry::{Author, Entry, EntryId, Space, Timestamp};
+use mnemo_index::Index;
+use mnemo_orchestrator::import::{Options, Source};
+use mnemo_orchestrator::{Destination, Edit, Memory, NewEntry, Written};
+use mnemo_sync::{Ledger, SyncReport};
+use mnemo_wiki::{
+    Batch, Changes, Cursor, InMemoryWiki, Outcome, Version, WikiClient, WikiError, WikiInfo,
+};
+
+fn wiki() -> InMemoryWiki {
+    InMemoryWiki::new("ACME".parse().ok())
+}
+
+struct Clone {
+    wiki: Arc<dyn WikiClient>,
+    memory: Memory,
+    ledger: Ledger,
+}
+
+impl Clone {
+    fn new(name: &str) -> Self {
+        Self::on(name, Arc::new(wiki()))
+    }
+
+    fn on(name: &str, wiki: Arc<dyn WikiClient>) -> Self {
+        let author = Author::new(name, &format!("{name}@example.invalid"));
+        let memory = Memory::new(
+            Arc::new(InMemoryWiki::new(None)),
+            Arc::new(Index::in_memory().unwrap()),
+            || author,
+        )
+        .unwrap();
+        Self {
+            memory: memory.with_project(wiki.clone()).unwrap(),
+            wiki,
+            ledger: Ledger::default(),
+        }
+    }
+
+    fn try_sync(&mut self, remote: &dyn WikiClient) -> Result<SyncReport, WikiError> {
+        mnemo_sync::sync(
+            &*self.wiki,
+            remote,
+            &mut self.ledger,
+            self.memory.actor(),
+            Timestamp::from_millis(1),
+        )
+    }
+
+    fn sync(&mut self, remote: &dyn WikiClient) -> SyncReport {
+        self.try_sync(remote).unwrap()
+    }
+
+    fn add(&self, title: &str, body: &str) -> Written {
+        self.memory.add(NewEntry::new(title, body)).unwrap()
+    }
+
+    fn edit(&self, entry: &str, body: &str) -> Written {
+        let mut edit = Edit::default();
+        edit.body = Some(body.to_owned());
+        self.memory.edit(entry, edit).unwrap().unwrap()
+    }
+
+    fn entries(&self) -> Vec<Entry> {
+        let mut filter = self.memory.filter();
+        filter.space = Some(Space::Project);
+        self.memory
+            .export(&filter)
+            .unwrap()
+            .map(|found| found.unwrap().version.entry)
+            .collect()
+    }
+
+    fn bodies(&self) -> Vec<String> {
+        self.entries()
+            .iter()
+            .map(|entry| entry.text().to_owned())
+            .collect()
+    }
+}
+
+/// Two clones that share the entry `pumps`.
+fn pair(body: &str) -> (InMemoryWiki, Clone, Clone) {
+    let (remote, mut one, mut two) = (wiki(), Clone::new("one"), Clone::new("two"));
+    one.add("Pumps", body);
+    one.sync(&remote);
+    two.sync(&remote);
+    (remote, one, two)
+}
+
+fn level(remote: &dyn WikiClient, one: &mut Clone, two: &mut Clone) -> Vec<String> {
+    one.sync(remote);
+    two.sync(remote);
+    one.sync(remote);
+    assert_eq!(one.entries(), two.entries());
+    assert_eq!(one.sync(remote), SyncReport::default());
+    one.bodies()
+}
+
+/// A remote that refuses pushes, or takes them and loses the answer.
+struct Faulty<'a> {
+    wiki: &'a dyn WikiClient,
+    takes: bool,
+    met: AtomicBool,
+}
+
+impl<'a> Faulty<'a> {
+    fn new(wiki: &'a dyn WikiClient, takes: bool) -> Self {
+        Self {
+            wiki,
+            takes,
+            met: AtomicBool::new(false),
+        }
+    }
+}
+
+impl WikiClient for Faulty<'_> {
+    fn info(&self) -> Result<WikiInfo, WikiError> {
+        self.wiki.info()
+    }
+    fn changes(&self, cursor: Option<&Cursor>) -> Result<Changes, WikiError> {
+        self.wiki.changes(cursor)
+    }
+    fn get(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
+        self.wiki.get(id)
+    }
+    fn history(&self, id: EntryId) -> Result<Vec<Version>, WikiError> {
+        self.wiki.history(id)
+    }
+    fn refresh(&self) -> Result<Vec<mnemo_wiki::Notice>, WikiError> {
+        self.wiki.refresh()
+    }
+    fn apply(&self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
+        assert!(
+            !self.met.swap(true, Ordering::Relaxed),
+            "a sync pushes no more after a failure"
+        );
+        if self.takes {
+            self.wiki.apply(batch)?;
+        }
+        Err(WikiError::Denied {
+            place: "remote".into(),
+            reason: "no".into(),
+        })
+    }
+}
+
+#[test]
+fn writers_who_took_one_key_and_name_both_survive_with_their_links_and_receipts() {
+    let (remote, mut one, mut two) = (wiki(), Clone::new("one"), Clone::new("two"));
+    one.add("Pumps", "one's");
+    let written = two.add("Pumps", "two's");
+    two.add("Map", "See [[pumps]].");
+    assert_eq!(level(&remote, &mut one, &mut two).len(), 3);
+    assert_eq!(two.memory.find("pumps").unwrap().entry().body, "one's");
+    assert_eq!(
+        one.memory.read("map").unwrap().links[0]
+            .entry
+            .as_ref()
+            .unwrap()
+            .id,
+        written.id
+    );
+    two.memory.undo(written.receipt).unwrap();
+    assert_eq!(
+        level(&remote, &mut two, &mut one),
+        ["one's", "See [[pumps]]."]
+    );
+}
+
+#[test]
+fn edits_of_different_lines_merge() {
+    let (remote, mut one, mut two) = pair("a\nb\nc\nd");
+    one.edit("pumps", "A\nb\nc\nd");
+    two.edit("pumps", "a\nb\nc\nD");
+    two.memory.pin(["pumps"], true).unwrap();
+    assert_eq!(level(&remote, &mut one, &mut two), ["A\nb\nc\nD"]);
+    assert!(one.entries()[0].pinned);
+}
+
+#[test]
+fn edits_of_one_line_are_both_kept_until_someone_picks() {
+    let (remote, mut one, mut two) = pair("dawn");
+    one.edit("pumps", "noon");
+    two.edit("pumps", "dusk");
+    assert_eq!(level(&remote, &mut one, &mut two), ["noon", "dusk"]);
+    assert!(
+        one.memory
+            .list(&one.memory.filter())
+            .unwrap()
+            .iter()
+            .all(|row| row.conflicted)
+    );
+    one.memory.resolve("pumps-conflict").unwrap();
+    assert_eq!(level(&remote, &mut one, &mut two), ["dusk"]);
+    assert_eq!(two.entries()[0].key, "ACME-D1".parse().ok());
+}
+
+#[test]
+fn edit_beats_delete_whoever_syncs_first() {
+    for deleter_first in [true, false] {
+        let (remote, mut one, mut two) = pair("dawn");
+        one.memory.delete(["pumps"]).unwrap();
+        two.edit("pumps", "dusk");
+        let (first, second) = if deleter_first {
+            (&mut one, &mut two)
+        } else {
+            (&mut two, &mut one)
+        };
+        assert_eq!(level(&remote, first, second), ["dusk"]);
+    }
+}
+
+#[test]
+fn what_left_before_its_first_push_never_leaves() {
+    let (remote, mut one) = (wiki(), Clone::new("one"));
+    let undone = one.add("Undone", "marker");
+    one.memory.undo(undone.receipt).unwrap();
+    for title in ["Deleted", "Moved", "Edited"] {
+        one.add(title, "marker");
+    }
+    one.memory.delete(["deleted"]).unwrap();
+    one.memory
+        .move_to(["moved"], &Destination::Personal)
+        .unwrap();
+    one.edit("edited", "clean");
+    assert_eq!(one.ledger.outbox().unpushed(&*one.wiki).unwrap().count, 1);
+    one.sync(&remote);
+    let sent = remote.changes(None).unwrap().versions;
+    assert_eq!(
+        (sent.len(), sent[0].entry.body.as_str(), &sent[0].entry.key),
+        (1, "clean", &"ACME-D4".parse().ok())
+    );
+}
+
+#[test]
+fn one_file_imported_on_two_machines_is_one_entry() {
+    let (remote, mut one, mut two) = (wiki(), Clone::new("one"), Clone::new("two"));
+    for (clone, machine) in [(&one, "one"), (&two, "two")] {
+        let source = Source::of_files("memory", [("project_pumps.md", "dawn")])
+            .unwrap()
+            .on_machine(machine);
+        clone
+            .memory
+            .import(&source, &Options::default(), &mut |_| {})
+            .unwrap();
+    }
+    assert_eq!(level(&remote, &mut one, &mut two), ["dawn"]);
+}
+
+#[test]
+fn a_refused_push_still_pulls_and_the_unpushed_entry_yields_its_key() {
+    let (remote, mut one, mut two) = (wiki(), Clone::new("one"), Clone::new("two"));
+    one.add("Pumps", "one's");
+    one.sync(&remote);
+    two.add("Valves", "two's");
+    assert!(two.try_sync(&Faulty::new(&remote, false)).is_err());
+    assert_eq!(two.bodies(), ["one's", "two's"]);
+    let unpushed = two.ledger.outbox().unpushed(&*two.wiki).unwrap();
+    assert_eq!(
+        (unpushed.count, unpushed.reason.as_deref()),
+        (1, Some("remote refused: no"))
+    );
+    assert_eq!(level(&remote, &mut two, &mut one), ["one's", "two's"]);
+    assert_eq!(two.ledger.outbox().unpushed(&*two.wiki).unwrap().count, 0);
+}
+
+#[test]
+fn a_push_whose_answer_was_lost_is_no_conflict_with_the_next_edit() {
+    let (remote, mut one, mut two) = pair("dawn");
+    one.edit("pumps", "noon");
+    assert!(one.try_sync(&Faulty::new(&remote, true)).is_err());
+    one.edit("pumps", "dusk");
+    assert_eq!(level(&remote, &mut one, &mut two), ["dusk"]);
+}
+
+#[test]
+fn a_remote_that_was_rolled_back_gets_everything_again() {
+    let (remote, mut one, mut two) = pair("dawn");
+    let rolled_back = wiki();
+    let mut early = Clone::new("early");
+    early.sync(&remote);
+    early.ledger = Ledger::default();
+    early.sync(&rolled_back);
+    one.edit("pumps", "dusk");
+    one.add("Valves", "four");
+    level(&remote, &mut one, &mut two);
+    assert_eq!(level(&rolled_back, &mut two, &mut early), ["dusk", "four"]);
+}
