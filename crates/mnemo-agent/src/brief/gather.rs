@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use mnemo_entry::{EntryType, Space, Surface, links, listing, note, text};
+use mnemo_entry::{EntryType, Provenance, Space, Surface, links, listing, note, text};
 use mnemo_index::{Areas, Filter, Order, Row};
 use mnemo_local::Local;
 use mnemo_orchestrator::{Error, Memory};
@@ -122,10 +122,14 @@ pub(super) fn gather(
             total = total.saturating_sub(1);
         } else {
             if claim == Claim::Loaded
-                && row.summary.ends_with('…')
                 && let Some(found) = memory.get(row.space, row.id)?
             {
-                found.entry().summary().clone_into(&mut row.summary);
+                let entry = found.entry();
+                if let Some(line) = entry.provenance.as_ref().and_then(fuller_line) {
+                    row.summary = line;
+                } else if row.summary.ends_with('…') {
+                    entry.summary().clone_into(&mut row.summary);
+                }
             }
             itemised.extend((row.space == Space::Personal).then(|| row.name.clone()));
             items.push(Item::entry(row, own, section, claim));
@@ -133,6 +137,31 @@ pub(super) fn gather(
     }
     items.extend(desk_lines(desk, &itemised));
     Ok((items, total))
+}
+
+/// What `MEMORY.md` said of an entry, if that was more than a link text and a summary: words in
+/// front of the link, or a second line.
+fn fuller_line(source: &Provenance) -> Option<String> {
+    fn words(text: &str) -> impl Iterator<Item = &str> {
+        let between = |mark: char| {
+            mark.is_whitespace() || mark.is_ascii_punctuation() || "—–·•→".contains(mark)
+        };
+        text.split(between).filter(|word| !word.is_empty())
+    }
+    let known = [&source.index_title, &source.index_summary];
+    let known = known.into_iter().flatten().chain([&source.file]);
+    let known: HashSet<&str> = known.flat_map(|text| words(text)).collect();
+    let line = source
+        .index_line
+        .as_ref()?
+        .replace(&format!("]({})", source.file), "]");
+    let lines: Vec<&str> = line
+        .lines()
+        .map(|line| line.trim().trim_start_matches("- "))
+        .collect();
+    words(&line)
+        .any(|word| !known.contains(word))
+        .then(|| lines.join("; "))
 }
 
 /// All entries of a small wiki. Of a large one, those that could get a place.

@@ -92,6 +92,9 @@ impl Item {
             summary if summary.is_empty() || most == 0 || row.summary == title => {
                 costed(&format!("{start} {title}"))
             }
+            summary if summary.contains(&format!("[{title}]")) => {
+                costed(&format!("{start} {summary}"))
+            }
             summary => costed(&format!("{start} {title} — {summary}")),
         };
         let short = text::one_line(&title, TITLE_CHARS);
