@@ -5,22 +5,25 @@ use std::io::{self, Read, Write};
 use camino::Utf8PathBuf;
 use mnemo_entry::text;
 use serde::Deserialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::MOST_EVENT_BYTES;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Wire {
+struct Wire<'a> {
     hook_event_name: Value,
     session_id: Value,
     cwd: Value,
     agent_type: Value,
-    #[serde(deserialize_with = "lossy_text")]
-    prompt: String,
+    /// Left unread, like `tool_input`, since another event may give the name another shape.
+    #[serde(borrow)]
+    prompt: Option<&'a RawValue>,
     stop_hook_active: Value,
     tool_name: Value,
-    tool_input: ToolInput,
+    #[serde(borrow)]
+    tool_input: Option<&'a RawValue>,
 }
 
 #[derive(Default, Deserialize)]
@@ -86,14 +89,22 @@ impl Event {
         })?;
         let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
         let name = text(&wire.hook_event_name);
+        let input: ToolInput = wire
+            .tool_input
+            .and_then(|input| serde_json::from_str(input.get()).ok())
+            .unwrap_or_default();
         let kind = match (
             name.as_str(),
             wire.tool_name.as_str(),
-            wire.tool_input.file_path.as_str(),
+            input.file_path.as_str(),
         ) {
             ("SessionStart", ..) => Kind::SessionStart,
             ("SubagentStart", ..) => Kind::SubagentStart(text(&wire.agent_type)),
-            ("UserPromptSubmit", ..) => Kind::Prompt(wire.prompt),
+            ("UserPromptSubmit", ..) => Kind::Prompt(
+                wire.prompt
+                    .and_then(|prompt| lossy_text(prompt).ok())
+                    .unwrap_or_default(),
+            ),
             ("Stop", ..) => Kind::Stop {
                 active: wire.stop_hook_active == true,
             },
