@@ -4,6 +4,8 @@
 
 mod binaries;
 mod demo;
+mod e2e;
+mod notes;
 mod sandbox;
 mod workspace;
 
@@ -14,10 +16,12 @@ use clap::Parser;
 #[command(bin_name = "cargo xtask")]
 enum Task {
     Demo(demo::Demo),
+    E2e(e2e::E2e),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo(demo) => demo.run(),
+        Task::E2e(e2e) => e2e.run(),
     }
 }

@@ -77,7 +77,8 @@ impl Sandbox {
         self.root.join("greenhouse")
     }
 
-    fn managed_settings(&self) -> Utf8PathBuf {
+    /// What `MNEMO_MANAGED_SETTINGS_DIR` names.
+    pub fn managed_settings(&self) -> Utf8PathBuf {
         self.root.join("managed-settings")
     }
 

@@ -1,0 +1,76 @@
+//! `cargo xtask e2e`: the real binaries against the real programs that they work with.
+//!
+//! A suite is a module with a `run` function, and a variant of [`Suite`].
+
+mod claude;
+
+use anyhow::Result;
+use clap::ValueEnum;
+
+use crate::binaries::{Binaries, Profile};
+
+/// Test the binaries against the real programs that they work with
+#[derive(clap::Args)]
+pub struct E2e {
+    /// The suites to run; all of them unless given
+    #[arg(value_enum, value_name = "SUITE")]
+    suites: Vec<Suite>,
+    /// How to build the binaries
+    #[arg(long, value_enum, default_value = "debug")]
+    profile: Profile,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// Claude Code, with a scripted model and no network; needs Linux, root, npm and python3
+    Claude,
+}
+
+impl E2e {
+    pub fn run(self) -> Result<()> {
+        let binaries = Binaries::build(self.profile)?;
+        let suites = if self.suites.is_empty() {
+            Suite::value_variants()
+        } else {
+            &self.suites
+        };
+        let mut tally = Tally::default();
+        for suite in suites {
+            let (name, ran) = match suite {
+                Suite::Claude => ("claude", claude::run(&binaries, &mut tally)),
+            };
+            if ran.is_err() {
+                tally.record(&format!("{name}: the suite runs to its end"), ran);
+            }
+        }
+        println!("{} passed, {} failed", tally.passed, tally.failed);
+        if tally.failed > 0 {
+            // An error would be printed after the closing line.
+            std::process::exit(1);
+        }
+        Ok(())
+    }
+}
+
+/// How the cases have ended so far.
+#[derive(Default)]
+pub struct Tally {
+    passed: usize,
+    failed: usize,
+}
+
+impl Tally {
+    /// Counts one case, and prints its line.
+    pub fn record(&mut self, case: &str, outcome: Result<()>) {
+        match outcome {
+            Ok(()) => {
+                self.passed += 1;
+                println!("ok      {case}");
+            }
+            Err(error) => {
+                self.failed += 1;
+                println!("FAILED  {case}\n        {error:#}");
+            }
+        }
+    }
+}
