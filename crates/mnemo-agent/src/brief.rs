@@ -132,6 +132,13 @@ fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
             notices.push(format!("The old memory folder has files that are not in the wiki: {files}. `mnemo-cli knowledge import-local` imports them."));
         }
     }
+    let sharing = local.sharing(memory.project()).unwrap_or_default();
+    notices.extend(
+        sharing
+            .iter()
+            .filter_map(|sharing| sharing.trouble())
+            .map(|trouble| format!("Sync: {}", defuse(&text::one_line(&trouble, 300)))),
+    );
     let held: Vec<String> = memory
         .notices()
         .into_iter()

@@ -75,10 +75,7 @@ pub fn describe(row: &Row, now: Timestamp) -> String {
 pub(crate) fn flags(row: &Row) -> String {
     let flags = [
         (row.unreviewed, ", unreviewed policy text"),
-        (
-            row.conflict_of.is_some(),
-            ", conflicts with another version",
-        ),
+        (row.conflicted, ", conflicts with another version"),
     ];
     flags
         .into_iter()

@@ -114,10 +114,17 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
                 prompt,
             )?,
         )),
-        Kind::Stop { active } => Ok(Reply::context(
-            event,
-            completion_check(&local, AT_TURN, !active)?.advice,
-        )),
+        Kind::Stop { active } => {
+            let check = completion_check(&local, AT_TURN, !active)?;
+            let queued = local.queue_report(&event.chat, check.auto_memory, check.pending.len());
+            let reply = Reply::context(event, check.advice);
+            Ok(match queued {
+                Ok(()) => reply,
+                Err(error) => {
+                    reply.telling_user(&format!("mnemo could not queue its report: {error}"))
+                }
+            })
+        }
         Kind::Write(path) => Ok(guard::objection(
             &local,
             &event

@@ -63,6 +63,19 @@ pub(crate) enum Command {
         #[arg(long, hide = true)]
         background: bool,
     },
+    /// Store a token for a mnemo server; it comes on stdin or in MNEMO_TOKEN
+    Login {
+        /// The server, such as `mnemo+https://wiki.example.org`
+        url: String,
+        /// Let the token travel unencrypted to a server that is not on this machine
+        #[arg(long)]
+        allow_plain_http: bool,
+    },
+    /// Forget the token of a mnemo server
+    Logout {
+        /// The server
+        url: String,
+    },
     /// Register, remove or run the memory tools
     #[command(subcommand)]
     Mcp(Mcp),
@@ -110,7 +123,7 @@ pub(crate) struct ConnectArgs {
     /// The project's key, such as ACME; not needed where .mnemo.json names it
     #[arg(long, value_name = "KEY")]
     pub(crate) project: Option<ProjectKey>,
-    /// Share the project's wiki through this git remote; its current entries are published there
+    /// Share the project's wiki through this git remote or mnemo server; its current entries are published there
     #[arg(long, value_name = "URL", allow_hyphen_values = true)]
     pub(crate) wiki: Option<String>,
     /// Carry your personal space between your machines through this private remote

@@ -3,6 +3,7 @@
 mod brief;
 mod connect;
 mod log;
+mod login;
 mod mcp;
 mod read;
 mod status;
@@ -46,6 +47,11 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Sync { place, background } => {
             sync::sync(&open(terminal)?, place.project, background, terminal)
         }
+        Command::Login {
+            url,
+            allow_plain_http,
+        } => login::login(&mut open(terminal)?, &url, allow_plain_http, terminal),
+        Command::Logout { url } => login::logout(&open(terminal)?, &url, terminal),
         Command::Mcp(command) => mcp::run(command, terminal),
         Command::Brief { part, agent } => brief::brief(&open(terminal)?, part, agent, terminal),
         Command::Completions { shell } => {

@@ -125,6 +125,9 @@ pub struct Provenance {
     /// The one-line summary in that line.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index_summary: Option<String>,
+    /// The heading above that line.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub index_heading: Option<String>,
     /// Whether that line was among those that Claude Code loaded into every chat.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub loaded: bool,
@@ -428,6 +431,7 @@ impl Screenable for Provenance {
             index_line,
             index_title,
             index_summary,
+            index_heading,
             frontmatter,
             extra,
             surface: _,
@@ -439,7 +443,7 @@ impl Screenable for Provenance {
         visit("file name", file);
         visit("origin", origin);
         headings.iter_mut().for_each(|text| visit("heading", text));
-        for text in [index_line, index_title, index_summary]
+        for text in [index_line, index_title, index_summary, index_heading]
             .into_iter()
             .flatten()
         {

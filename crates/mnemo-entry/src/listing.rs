@@ -56,6 +56,7 @@ pub struct Listed {
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Listing {
     files: BTreeMap<String, Listed>,
+    headings: BTreeMap<String, String>,
     title: Option<String>,
     knowledge: Option<String>,
 }
@@ -83,6 +84,7 @@ impl Listing {
         let mut lines = outline(&body);
         let mut listing = Self::default();
         let mut seen = HashSet::new();
+        let mut group: Option<String> = None;
         for (line, role) in &mut lines {
             if *role == Role::Heading(1) && listing.title.is_none() {
                 let title =
@@ -96,7 +98,21 @@ impl Listing {
             if *role == Role::Knowledge && !reading.says_more {
                 *role = Role::Listing;
             }
+            if let Role::Heading(level) = *role {
+                // The title groups nothing, and a heading that lists a file is that file's alone.
+                let heading =
+                    markdown::heading(line.text).filter(|_| level > 1 && reading.files.is_empty());
+                group = heading
+                    .map(|(_, text)| crate::text::one_line(text, 120))
+                    .filter(|text| !text.is_empty());
+            }
             for (file, listed) in reading.files {
+                if let Some(heading) = &group {
+                    listing
+                        .headings
+                        .entry(file.clone())
+                        .or_insert_with(|| heading.clone());
+                }
                 if seen.insert((file.clone(), listed.line.clone())) {
                     listing.add(file, listed);
                 }
@@ -122,6 +138,11 @@ impl Listing {
     /// What the index says about a file, if it lists it.
     pub fn get(&self, file_name: &str) -> Option<&Listed> {
         self.files.get(file_name)
+    }
+
+    /// The heading that a file is listed under.
+    pub fn heading(&self, file_name: &str) -> Option<&str> {
+        self.headings.get(file_name).map(String::as_str)
     }
 
     /// The names of the existing files that it lists, sorted.

@@ -14,7 +14,7 @@ use crate::Error;
 pub(crate) const FORMAT: u64 = 1;
 
 /// Reads a file; `None` if it is missing or blank. `fix` is the hint for one that cannot be understood.
-pub(crate) fn read<T: DeserializeOwned>(path: &Utf8Path, fix: &str) -> Result<Option<T>, Error> {
+pub fn read<T: DeserializeOwned>(path: &Utf8Path, fix: &str) -> Result<Option<T>, Error> {
     let bytes = match read_limited(path, SETTINGS_LIMIT) {
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
             return Ok(None);
@@ -43,7 +43,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Utf8Path, fix: &str) -> Result<Op
 }
 
 /// Writes a file for its owner alone, unless it says that already.
-pub(crate) fn write(path: &Utf8Path, content: &impl Serialize) -> Result<(), Error> {
+pub fn write(path: &Utf8Path, content: &impl Serialize) -> Result<(), Error> {
     let mut value = serde_json::to_value(content).map_err(|error| Error::io(path)(error.into()))?;
     if let Some(fields) = value.as_object_mut() {
         fields.insert("version".to_owned(), FORMAT.into());

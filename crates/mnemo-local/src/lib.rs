@@ -25,15 +25,19 @@ mod config;
 mod connect;
 mod declaration;
 mod error;
-mod json;
 mod local;
+mod reports;
 mod sharing;
 mod status;
+
+#[doc(hidden)]
+pub mod json;
 
 pub use config::Config;
 pub use connect::Disconnected;
 pub use declaration::{DECLARATION, Declaration};
 pub use error::Error;
 pub use local::{Access, Local};
+pub use reports::QueuedReport;
 pub use sharing::Sharing;
 pub use status::Status;

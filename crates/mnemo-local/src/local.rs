@@ -194,11 +194,13 @@ impl Local {
         let index = self
             .index(project, access)
             .map_err(mnemo_orchestrator::Error::from)?;
-        let mut memory = Memory::new(
-            Arc::new(self.wiki(None, access)),
-            Arc::new(index),
+        let (account, user) = (
+            project.and_then(|project| self.account(project)),
             self.find_user(access),
-        )?;
+        );
+        let mut memory = Memory::new(Arc::new(self.wiki(None, access)), Arc::new(index), || {
+            account.unwrap_or_else(user)
+        })?;
         if project.is_some() {
             memory = memory
                 .with_project(Arc::new(self.wiki(project, access)))?

@@ -4,7 +4,7 @@ use std::process::Stdio;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::{ProjectKey, Space, Timestamp};
+use mnemo_entry::{Author, ProjectKey, Space, Timestamp};
 use mnemo_host::fs::FileLock;
 use mnemo_orchestrator::Report;
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
@@ -18,6 +18,9 @@ use crate::{Access, Declaration, Error, Local, json};
 #[derive(Serialize, Deserialize)]
 struct Recorded {
     url: String,
+    /// On a server, the author is the account.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    account: Option<Author>,
 }
 
 /// The `mnemo-cli` that hooks and tools start for a background sync.
@@ -78,11 +81,19 @@ impl Local {
         let Some(project) = project else {
             return Ok(self.config.personal_wiki.clone());
         };
-        let recorded: Option<Recorded> = json::read(
+        Ok(self.recorded(project)?.map(|recorded| recorded.url))
+    }
+
+    /// Who the user is on the project's server, if it is on one.
+    pub(crate) fn account(&self, project: &ProjectKey) -> Option<Author> {
+        self.recorded(project).ok()??.account
+    }
+
+    fn recorded(&self, project: &ProjectKey) -> Result<Option<Recorded>, Error> {
+        json::read(
             &self.remote_dir(Some(project)).join("remote.json"),
             "remove it, and run `mnemo-cli connect --wiki URL` again",
-        )?;
-        Ok(recorded.map(|recorded| recorded.url))
+        )
     }
 
     /// Every project on this machine that has a remote, with its URL.
@@ -105,12 +116,18 @@ impl Local {
     }
 
     /// Records the remote of a project, or of the personal space without one.
-    pub fn set_remote(&mut self, project: Option<&ProjectKey>, url: &str) -> Result<(), Error> {
+    pub fn set_remote(
+        &mut self,
+        project: Option<&ProjectKey>,
+        url: &str,
+        account: Option<Author>,
+    ) -> Result<(), Error> {
         if project.is_some() {
             return json::write(
                 &self.remote_dir(project).join("remote.json"),
                 &Recorded {
                     url: url.to_owned(),
+                    account,
                 },
             );
         }
@@ -212,7 +229,7 @@ impl Local {
             self.remote(project.filter(|_| written.space == Space::Project))
                 .ok()?
         })?;
-        let keeper = if url.starts_with("mnemo+") {
+        let keeper = if url.starts_with(crate::reports::SERVER_PREFIX) {
             "the server's history"
         } else {
             "git history"

@@ -173,6 +173,7 @@ impl Memory {
     /// Leaves out what the user does not see when they look at the entry, and links to personal entries.
     fn strip_for_team(&self, entry: &mut Entry, crossing: &Crossing) -> Result<(), Error> {
         if let Some(source) = &mut entry.provenance {
+            source.index_heading = None;
             (
                 source.frontmatter,
                 source.index_line,

@@ -44,7 +44,7 @@ impl Memory {
         }
         logged.reverse();
         logged.sort_by_key(|write| write.change.receipt);
-        // A sync records a write again as the remote has it; the first of them knows what came before.
+        // Of several revisions with one receipt, the first knows what came before.
         let mut seen = HashSet::new();
         logged.retain(|write| seen.insert((write.space, write.id)));
 
@@ -109,8 +109,11 @@ impl Memory {
         let alike = |one: &Entry, other: &Entry| {
             one.same_content(other) || (!one.is_live() && !other.is_live())
         };
-        let untouched = is_current
-            || at(Some(write.revision)).is_some_and(|after| alike(after, current.entry()));
+        // A sync records a write again as the remote has it, perhaps under the server's name for its author.
+        let mut left = history
+            .iter()
+            .filter(|version| version.change.receipt == write.change.receipt);
+        let untouched = is_current || left.any(|after| alike(&after.entry, current.entry()));
         Ok(
             if alike(&before, current.entry())
                 && (before.name == current.entry().name || !untouched)

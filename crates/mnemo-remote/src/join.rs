@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mnemo_entry::{ProjectKey, Space};
+use mnemo_entry::{Author, ProjectKey, Space};
 use mnemo_local::{Access, Local};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{
@@ -11,7 +11,10 @@ use mnemo_orchestrator::connect::{
 use mnemo_orchestrator::import::{Event, Status};
 use mnemo_wiki::WikiClient;
 
+use mnemo_wiki_http::HttpWiki;
+
 use crate::WikiUrl;
+use crate::login::client;
 use crate::syncing::{Remotes, TIMEOUT, lock};
 
 /// The remotes that the user names on the command line.
@@ -53,13 +56,17 @@ pub fn connect(
     for (space, url) in [(Some(project), &team), (None, &personal)] {
         let recorded = local.remote(space)?;
         if let Some(url) = url.as_ref().filter(|url| recorded != Some(url.to_string())) {
-            probe(local, space, url, wikis.public, dry_run)?;
-            new.push((space, url));
+            let named = space.is_none() || wikis.project.is_some();
+            new.push((
+                space,
+                url,
+                probe(local, space, url, wikis.public, named, dry_run)?,
+            ));
         }
     }
 
     let mut said = Vec::new();
-    for (space, url) in &new {
+    for (space, url, account) in &new {
         let name = if space.is_some() {
             Space::Project
         } else {
@@ -72,7 +79,7 @@ pub fn connect(
                 report_line!("the {name} wiki would be at {url}"),
             )
         } else {
-            local.set_remote(*space, &url.to_string())?;
+            local.set_remote(*space, &url.to_string(), account.clone())?;
             Step::new(
                 StepName::Wiki,
                 StepStatus::Done,
@@ -118,7 +125,7 @@ pub fn connect(
             local,
             project,
             &report,
-            new.iter().any(|(space, _)| space.is_some()),
+            new.iter().any(|(space, ..)| space.is_some()),
         )?);
     }
     Ok(report)
@@ -182,7 +189,7 @@ fn has_entries(local: &Local, project: &ProjectKey) -> Result<bool, Error> {
     Ok(has_pages || !wiki.changes(None)?.versions.is_empty())
 }
 
-/// A personal space is never a project's wiki, nor the reverse.
+/// A personal space is never a project's wiki, nor the reverse. A server keeps the two apart itself.
 fn keep_apart(
     local: &Local,
     team: Option<&WikiUrl>,
@@ -221,7 +228,7 @@ fn keep_apart(
         .cloned()
         .into_iter()
         .chain(others.filter(|_| personal.is_some()))
-        .any(|url| url.is(&own))
+        .any(|url| matches!(url, WikiUrl::Git(_)) && url.is(&own))
     {
         let problem = format!("{own} cannot be both a project's wiki and your personal space");
         return Err(Error::Refused {
@@ -234,13 +241,23 @@ fn keep_apart(
 }
 
 /// Tries a URL before it is recorded, so that a typo or another project's wiki changes nothing.
+/// For a server it gives the account, which is the author there.
 fn probe(
     local: &Local,
     project: Option<&ProjectKey>,
     url: &WikiUrl,
     public: bool,
+    named: bool,
     dry_run: bool,
-) -> Result<(), Error> {
+) -> Result<Option<Author>, Error> {
+    if let WikiUrl::Server(server) = url {
+        let client = client(local, server, named)?;
+        let account = client.me()?.author;
+        (!dry_run)
+            .then(|| HttpWiki::new(client, project.cloned()).create())
+            .transpose()?;
+        return Ok(Some(account));
+    }
     if !public && url.is_public(local, TIMEOUT)? {
         let problem = format!(
             "{url} can be read without logging in, so anyone could read what is pushed there"
@@ -254,7 +271,7 @@ fn probe(
         let _lock = lock(local, project, 2 * TIMEOUT)?;
         url.open(local, project, TIMEOUT)?.refresh()?;
     }
-    Ok(())
+    Ok(None)
 }
 
 /// The titles that a real run would give the team: what it imports and, to a new remote, what is here already.

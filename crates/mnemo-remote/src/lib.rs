@@ -16,9 +16,12 @@ macro_rules! report_line {
 }
 
 mod join;
+mod login;
 mod syncing;
 mod url;
 
 pub use join::{Wikis, connect};
+pub use login::{TOKEN_VARIABLE, login, logout};
+pub use mnemo_wiki_http::ServerUrl;
 pub use syncing::{SpaceSync, sync, sync_in_background};
 pub use url::WikiUrl;

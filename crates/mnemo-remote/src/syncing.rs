@@ -12,7 +12,11 @@ use mnemo_orchestrator::import::Status;
 use mnemo_sync::{Hold, Ledger, SyncReport};
 use mnemo_wiki::WikiError;
 
+use mnemo_wiki_http::Client;
+use mnemo_wiki_http::wire::{AutoMemory, StopReport};
+
 use crate::WikiUrl;
+use crate::login::client;
 
 /// For each network call, when a person is waiting and when nobody is.
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
@@ -119,7 +123,9 @@ pub fn sync_in_background(
                 .sharing(project)?
                 .iter()
                 .any(|sharing| sharing.space == synced.space && sharing.unpushed.untried > 0);
-            if synced.error.is_some() || !waiting {
+            if synced.error.is_some()
+                || !(waiting || space.is_some_and(|project| local.has_reports(project)))
+            {
                 break;
             }
         }
@@ -155,7 +161,8 @@ fn sync_space(
     let mut report = SyncReport::default();
     let mut run = || -> Result<(), Error> {
         let _lock = lock(local, project, wait)?;
-        let remote = WikiUrl::parse(&url, local.host().cwd())?.open(local, project, timeout)?;
+        let parsed = WikiUrl::parse(&url, local.host().cwd())?;
+        let remote = parsed.open(local, project, timeout);
         let folder = local.ledger_dir(project);
         let mut ledger = Ledger::load(&folder, &url)?;
         let now = Timestamp::from_millis(local.host().clock().now_millis());
@@ -164,17 +171,31 @@ fn sync_space(
         } else {
             mnemo_sync::pull
         };
-        let done = level(
-            &local.wiki(project, Access::Write),
-            &*remote,
-            &mut ledger,
-            &local.known_user(),
-            now,
-        );
+        let done = match remote {
+            Ok(remote) => level(
+                &local.wiki(project, Access::Write),
+                &*remote,
+                &mut ledger,
+                &local.known_user(),
+                now,
+            ),
+            Err(error) => {
+                ledger.failed(&error, now);
+                Err(error)
+            }
+        };
         report.held.clone_from(&ledger.outbox().held);
         let saved = ledger.save(&folder, &url);
         report = done?;
-        Ok(saved?)
+        saved?;
+        if let (WikiUrl::Server(server), Some(project), true) = (&parsed, project, push) {
+            post_reports(
+                local,
+                project,
+                &client(local, server, false)?.with_timeout(timeout),
+            )?;
+        }
+        Ok(())
     };
     let error = run().err();
     SpaceSync {
@@ -187,6 +208,26 @@ fn sync_space(
         report,
         error,
     }
+}
+
+fn post_reports(local: &Local, project: &ProjectKey, client: &Client) -> Result<(), WikiError> {
+    local.drain_reports(project, |queued| {
+        let mut report = StopReport::new(
+            project.clone(),
+            if queued.auto_memory {
+                AutoMemory::On
+            } else {
+                AutoMemory::Off
+            },
+        );
+        (report.session, report.checkout) = (queued.session.clone(), queued.checkout.clone());
+        (report.pending_files, report.at) = (queued.pending_files, Some(queued.at));
+        match client.report(&report) {
+            // The login has just worked, so this account may not report here, now or later.
+            Err(WikiError::Denied { .. }) => Ok(()),
+            posted => posted,
+        }
+    })
 }
 
 /// This machine's remotes, for the steps of `connect`.

@@ -9,6 +9,9 @@ use mnemo_local::Local;
 use mnemo_orchestrator::Error;
 use mnemo_wiki::{WikiClient, WikiError};
 use mnemo_wiki_git::{GitUrl, GitWiki};
+use mnemo_wiki_http::{HttpWiki, ServerUrl};
+
+use crate::login::client;
 
 /// Where a remote wiki is. It never holds a password.
 #[derive(Debug, Clone)]
@@ -16,11 +19,23 @@ use mnemo_wiki_git::{GitUrl, GitWiki};
 pub enum WikiUrl {
     /// Any git remote.
     Git(GitUrl),
+    /// A mnemo server.
+    Server(ServerUrl),
 }
 
 impl WikiUrl {
     /// Reads a URL, or a local path relative to `folder`.
     pub fn parse(text: &str, folder: &Utf8Path) -> Result<Self, Error> {
+        if text.trim_start().starts_with(ServerUrl::SCHEME_PREFIX) {
+            let fix = || "write it as mnemo+https://wiki.example.org".to_owned();
+            return text
+                .parse()
+                .map(Self::Server)
+                .map_err(|error| Error::Refused {
+                    problem: error.to_string(),
+                    fix: fix(),
+                });
+        }
         GitUrl::parse(text, folder)
             .map(Self::Git)
             .map_err(|error| Error::Refused {
@@ -33,6 +48,8 @@ impl WikiUrl {
     pub fn is(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Git(one), Self::Git(other)) => one.same_remote(other),
+            (Self::Server(one), Self::Server(other)) => one == other,
+            _ => false,
         }
     }
 
@@ -40,6 +57,7 @@ impl WikiUrl {
     pub(crate) fn is_public(&self, local: &Local, timeout: Duration) -> Result<bool, WikiError> {
         match self {
             Self::Git(url) => mnemo_wiki_git::is_public(local.host(), url, timeout),
+            Self::Server(_) => Ok(false),
         }
     }
 
@@ -51,6 +69,10 @@ impl WikiUrl {
         timeout: Duration,
     ) -> Result<Box<dyn WikiClient>, WikiError> {
         match self {
+            Self::Server(url) => Ok(Box::new(HttpWiki::new(
+                client(local, url, false)?.with_timeout(timeout),
+                project.cloned(),
+            ))),
             Self::Git(url) => {
                 // Each URL has its own mirror, so that trying a wrong one leaves the right one's alone.
                 let mirror = local.remote_dir(project).join(format!(
@@ -71,6 +93,7 @@ impl fmt::Display for WikiUrl {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Git(url) => url.fmt(f),
+            Self::Server(url) => url.fmt(f),
         }
     }
 }

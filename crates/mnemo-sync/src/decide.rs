@@ -115,7 +115,17 @@ impl Sides<'_> {
                 .find_map(|theirs| newer.iter().find(|ours| same(ours, theirs)))
         };
         let by_receipt = find(&|ours, theirs| {
-            ours.change.receipt == theirs.change.receipt && ours.entry.same_content(&theirs.entry)
+            {
+                // A server puts its own idea of the author on a write, so only the words are compared.
+                let [one, other] = [ours, theirs].map(|version| {
+                    (
+                        version.change.receipt,
+                        &version.entry.title,
+                        &version.entry.body,
+                    )
+                });
+                one == other
+            }
         });
         let found = by_receipt
             .or(level.map(|at| &history[at]))

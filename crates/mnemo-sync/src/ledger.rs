@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::ErrorKind;
 
 use camino::Utf8Path;
-use mnemo_entry::EntryId;
+use mnemo_entry::{EntryId, Timestamp};
 use mnemo_host::fs::{create_private_dir, read_limited, write_private};
 use mnemo_wiki::{Cursor, Revision, WikiError};
 use serde::de::DeserializeOwned;
@@ -64,6 +64,24 @@ impl Ledger {
             write(&folder.join(PAIRS), remote, &self.level)?;
         }
         write(&folder.join(OUTBOX), remote, &self.outbox)
+    }
+
+    /// Records that a sync failed, or could not even start.
+    pub fn failed(&mut self, error: &WikiError, now: Timestamp) {
+        let outbox = &mut self.outbox;
+        (outbox.failure, outbox.failures) =
+            (Some(error.to_string()), outbox.failures.saturating_add(1));
+        outbox.failing_since.get_or_insert(now);
+    }
+
+    pub(crate) fn succeeded(&mut self, now: Timestamp) {
+        let outbox = &mut self.outbox;
+        (
+            outbox.synced,
+            outbox.failure,
+            outbox.failures,
+            outbox.failing_since,
+        ) = (Some(now), None, 0, None);
     }
 
     /// What is waiting, and how the last sync went.

@@ -85,23 +85,11 @@ fn level(
     let Run {
         ledger, mut report, ..
     } = run;
-    let outbox = &mut ledger.outbox;
     match &done {
-        Ok(()) => {
-            (
-                outbox.synced,
-                outbox.failure,
-                outbox.failures,
-                outbox.failing_since,
-            ) = (Some(now), None, 0, None)
-        }
-        Err(error) => {
-            (outbox.failure, outbox.failures) =
-                (Some(error.to_string()), outbox.failures.saturating_add(1));
-            outbox.failing_since.get_or_insert(now);
-        }
+        Ok(()) => ledger.succeeded(now),
+        Err(error) => ledger.failed(error, now),
     }
-    report.held.clone_from(&outbox.held);
+    report.held.clone_from(&ledger.outbox.held);
     done.map(|()| report)
 }
 

@@ -1,7 +1,7 @@
 //! Collects what a brief could show, in its order: pinned, the user's own, then teammates', newest first.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mnemo_entry::{EntryType, Provenance, Space, Surface, links, listing, note, text};
 use mnemo_index::{Areas, Filter, Order, Row};
@@ -108,6 +108,7 @@ pub(super) fn gather(
     });
     let claims = claims(&rows, is_own);
     let (mut items, mut itemised) = (Vec::with_capacity(rows.len()), HashSet::new());
+    let mut groups: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (mut row, claim) in rows.into_iter().zip(claims) {
         let (own, section) = (is_own(&row), section_of(&row));
         if row.surface == Some(Surface::Index) {
@@ -125,6 +126,13 @@ pub(super) fn gather(
                 && let Some(found) = memory.get(row.space, row.id)?
             {
                 let entry = found.entry();
+                if let Some(heading) = entry
+                    .provenance
+                    .as_ref()
+                    .and_then(|source| source.index_heading.clone())
+                {
+                    groups.entry(heading).or_default().push(found.label());
+                }
                 if let Some(line) = entry.provenance.as_ref().and_then(fuller_line) {
                     row.summary = line;
                 } else if row.summary.ends_with('…') {
@@ -135,6 +143,17 @@ pub(super) fn gather(
             items.push(Item::entry(row, own, section, claim));
         }
     }
+    let groups: Vec<String> = groups
+        .iter()
+        .map(|(heading, keys)| format!("{heading}: {}", keys.join(" ")))
+        .collect();
+    let section = Section::Text("How MEMORY.md grouped these notes".to_owned());
+    items.extend(quote(
+        groups.iter().map(String::as_str),
+        None,
+        &section,
+        Claim::Recent,
+    ));
     items.extend(desk_lines(desk, &itemised));
     Ok((items, total))
 }

@@ -438,3 +438,20 @@ fn a_long_desk_index_gives_200_lines_and_a_pointer() {
         "{brief}"
     );
 }
+
+#[test]
+fn the_headings_that_grouped_links_are_kept() {
+    let sandbox = mnemo_testkit::Sandbox::new();
+    sandbox.remember("project_a.md", "Drop the table.");
+    sandbox.remember(
+        "MEMORY.md",
+        "# Index\n## Never in production\n- [Reset](project_a.md)\n",
+    );
+    sandbox.mnemo("connect --project ACME").ok();
+    assert!(
+        sandbox
+            .mnemo("brief")
+            .ok()
+            .mentions(">Never in production: ACME-D1\n")
+    );
+}

@@ -164,6 +164,11 @@ fn read(
         });
         if let Some((listed, waivers)) = listed {
             source.loaded = indexes.iter().any(|index| index.loaded.get(name).is_some());
+            let clean = indexes.iter().filter(|index| index.waivers.is_some());
+            source.index_heading = clean
+                .filter_map(|index| index.listing.heading(name))
+                .next()
+                .map(str::to_owned);
             source.index_line = Some(listed.line.clone());
             source.index_title.clone_from(&listed.link_text);
             source.index_summary.clone_from(&listed.summary);

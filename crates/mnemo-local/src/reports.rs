@@ -1,0 +1,121 @@
+//! The Stop hook's reports, queued on disk until a sync posts them to a mnemo server.
+
+use camino::Utf8PathBuf;
+use mnemo_entry::{EntryId, ProjectKey, Timestamp};
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Local, json};
+
+/// How the URL of a mnemo server begins. Other remotes take no reports.
+pub(crate) const SERVER_PREFIX: &str = "mnemo+";
+
+/// What one completion check found. It names no file and no path.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct QueuedReport {
+    /// The chat.
+    pub session: String,
+    /// An opaque id of this machine's memory folder.
+    pub checkout: String,
+    /// Whether auto memory was on.
+    pub auto_memory: bool,
+    /// How many memory files were not in the wiki.
+    pub pending_files: usize,
+    /// When the check ran.
+    pub at: Timestamp,
+}
+
+impl Local {
+    /// Queues a report and starts a sync, if the checkout's project is on a mnemo server.
+    pub fn queue_report(
+        &self,
+        session: &str,
+        auto_memory: bool,
+        pending_files: usize,
+    ) -> Result<(), Error> {
+        let Some(project) = self.connected() else {
+            return Ok(());
+        };
+        if !self
+            .remote(Some(project))?
+            .is_some_and(|url| url.starts_with(SERVER_PREFIX))
+        {
+            return Ok(());
+        }
+        let checkout = EntryId::derived(&[
+            self.machine(true)?.as_bytes(),
+            self.checkout.root().as_str().as_bytes(),
+        ])
+        .to_string();
+        let session: String = session
+            .chars()
+            .filter(|letter| letter.is_ascii_alphanumeric() || *letter == '-')
+            .take(64)
+            .collect();
+        // A chat's later report replaces its earlier one, so the queue stays small while offline.
+        let name = EntryId::derived(&[
+            checkout.as_bytes(),
+            session.as_bytes(),
+            &[u8::from(auto_memory)],
+        ]);
+        let at = Timestamp::from_millis(self.host.clock().now_millis());
+        json::write(
+            &self.reports_dir(project).join(format!("{name}.json")),
+            &QueuedReport {
+                session,
+                checkout,
+                auto_memory,
+                pending_files,
+                at,
+            },
+        )?;
+        self.after_write(Some(project));
+        Ok(())
+    }
+
+    /// Hands the queued reports to `post`, oldest first, and drops each one that it takes.
+    pub fn drain_reports<E>(
+        &self,
+        project: &ProjectKey,
+        mut post: impl FnMut(&QueuedReport) -> Result<(), E>,
+    ) -> Result<(), E> {
+        for (path, report) in self.queued_reports(project) {
+            post(&report)?;
+            if json::read(&path, "").ok().flatten() == Some(report) {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether any report waits.
+    pub fn has_reports(&self, project: &ProjectKey) -> bool {
+        !self.queued_reports(project).is_empty()
+    }
+
+    fn queued_reports(&self, project: &ProjectKey) -> Vec<(Utf8PathBuf, QueuedReport)> {
+        let files = self
+            .reports_dir(project)
+            .read_dir_utf8()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|file| file.into_path());
+        let read = |path: Utf8PathBuf| {
+            json::read(&path, "")
+                .ok()?
+                .map(|report: QueuedReport| (path, report))
+        };
+        let mut reports: Vec<_> = files
+            .filter(|path| path.extension() == Some("json"))
+            .filter_map(read)
+            .collect();
+        reports.sort_by_key(|(_, report)| report.at);
+        reports
+    }
+
+    fn reports_dir(&self, project: &ProjectKey) -> Utf8PathBuf {
+        self.remote_dir(Some(project)).join("reports")
+    }
+}

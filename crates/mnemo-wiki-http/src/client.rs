@@ -1,0 +1,226 @@
+//! Requests with a token: timeouts, bounded retries, and no redirects.
+
+use std::time::{Duration, SystemTime};
+
+use mnemo_entry::text;
+use mnemo_wiki::WikiError;
+use serde::de::DeserializeOwned;
+use ureq::Agent;
+use ureq::http::{Method, Request};
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::wire::{MOST_BODY_BYTES, Me, Problem, StopReport};
+use crate::{ServerUrl, UrlError};
+
+const TRIES: u32 = 4;
+const FIRST_PAUSE: Duration = Duration::from_millis(150);
+/// A server that asks for more patience than this is left for the next run.
+const LONGEST_PAUSE: Duration = Duration::from_secs(20);
+/// A history or a page of changes may be several times the largest entry.
+const MOST_ANSWER_BYTES: u64 = 8 * MOST_BODY_BYTES;
+
+/// One account's connection to one server.
+#[derive(Clone)]
+pub struct Client {
+    url: ServerUrl,
+    token: String,
+    timeout: Duration,
+    proxy: Option<ureq::Proxy>,
+    agent: Agent,
+}
+
+impl std::fmt::Debug for Client {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Client")
+            .field("url", &self.url)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A request that the server answered, but not with success.
+pub(crate) struct Declined {
+    pub(crate) status: u16,
+    pub(crate) problem: Problem,
+}
+
+impl Client {
+    /// A client that refuses to send `token` in plain HTTP off this machine.
+    pub fn new(url: ServerUrl, token: &str) -> Result<Self, UrlError> {
+        if !url.is_confidential() {
+            return Err(UrlError::PlainHttp(url.to_string()));
+        }
+        Ok(Self::allowing_plain_http(url, token))
+    }
+
+    /// A client for a user who has said that this network is safe.
+    pub fn allowing_plain_http(url: ServerUrl, token: &str) -> Self {
+        let timeout = Duration::from_secs(60);
+        Self {
+            url,
+            token: token.trim().to_owned(),
+            timeout,
+            proxy: None,
+            agent: agent(timeout, None),
+        }
+    }
+
+    /// Bounds each request. The default is a minute.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self {
+            agent: agent(timeout, self.proxy.clone()),
+            timeout,
+            ..self
+        }
+    }
+
+    /// Goes through this proxy, as a tunnel. It is ignored for loopback, and for plain HTTP, where it would see the token.
+    #[must_use]
+    pub fn with_proxy(self, proxy: &str) -> Self {
+        let proxy = ureq::Proxy::new(proxy)
+            .ok()
+            .filter(|_| self.url.is_confidential() && !self.url.is_loopback());
+        Self {
+            agent: agent(self.timeout, proxy.clone()),
+            proxy,
+            ..self
+        }
+    }
+
+    /// The server.
+    pub fn url(&self) -> &ServerUrl {
+        &self.url
+    }
+
+    /// Asks whose token this is.
+    pub fn me(&self) -> Result<Me, WikiError> {
+        self.call(Method::GET, "/me", &[])?
+            .map_err(|declined| self.error(declined))
+    }
+
+    /// Posts a completion check. Posting one twice changes nothing.
+    pub fn report(&self, report: &StopReport) -> Result<(), WikiError> {
+        let answer = self.call::<serde::de::IgnoredAny>(
+            Method::POST,
+            "/agents/session/report",
+            &serde_json::to_vec(report).unwrap_or_default(),
+        )?;
+        answer.map(drop).map_err(|declined| self.error(declined))
+    }
+
+    pub(crate) fn error(&self, Declined { status, problem }: Declined) -> WikiError {
+        let (place, reason) = (self.url.to_string(), problem.message);
+        match status {
+            401 => WikiError::Denied {
+                reason: format!("{reason}; log in with `mnemo-cli login {place}`"),
+                place,
+            },
+            400..=499 if status != 429 && status != 408 => WikiError::Denied { place, reason },
+            _ => WikiError::Unreachable { place, reason },
+        }
+    }
+
+    /// Every route that the client uses is safe to repeat, a batch by its id.
+    pub(crate) fn call<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        route: &str,
+        body: &[u8],
+    ) -> Result<Result<T, Declined>, WikiError> {
+        let place = self.url.to_string();
+        let mut tried = 0;
+        loop {
+            tried += 1;
+            let pause = FIRST_PAUSE * 2u32.pow(tried - 1);
+            let (status, asked, bytes) = match self.send(&method, route, body) {
+                Ok(answer) => answer,
+                // A connection that broke may work at once; one that timed out has had its time.
+                Err(ureq::Error::Io(error))
+                    if tried < TRIES && error.kind() != std::io::ErrorKind::ConnectionRefused =>
+                {
+                    std::thread::sleep(pause);
+                    continue;
+                }
+                Err(error) => {
+                    return Err(WikiError::Unreachable {
+                        place,
+                        reason: error.to_string(),
+                    });
+                }
+            };
+            tracing::debug!("{method} {route}: {status}");
+            let pause = asked.unwrap_or(pause);
+            match status {
+                200..=299 => {
+                    let invalid = |error: serde_json::Error| WikiError::Invalid { place, reason: format!("its answer to {route} is not a mnemo server's (line {})", error.line()) };
+                    return serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes }).map(Ok).map_err(invalid);
+                }
+                300..=399 => return Err(WikiError::Invalid { place, reason: "it answers with a redirect, which a token never follows; use the server's own URL".to_owned() }),
+                408 | 429 | 500 | 502..=504 if tried < TRIES && pause <= LONGEST_PAUSE => std::thread::sleep(pause),
+                _ => {
+                    let mut problem = serde_json::from_slice(&bytes).unwrap_or_else(|_| Problem::new("", format!("HTTP status {status}")));
+                    problem.message = text::one_line(&mnemo_screen::redact(&problem.message.replace(&self.token, "[token]")), 400);
+                    return Ok(Err(Declined { status, problem }));
+                }
+            }
+        }
+    }
+
+    /// The status, the pause that `Retry-After` asks for, and the body.
+    fn send(
+        &self,
+        method: &Method,
+        route: &str,
+        body: &[u8],
+    ) -> Result<(u16, Option<Duration>, Vec<u8>), ureq::Error> {
+        let request = Request::builder()
+            .method(method)
+            .uri(self.url.route(route))
+            .header("authorization", format!("Bearer {}", self.token));
+        let mut answer = match *method {
+            Method::GET => self.agent.run(request.body(())?)?,
+            _ => self.agent.run(
+                request
+                    .header("content-type", "application/json")
+                    .body(body)?,
+            )?,
+        };
+        let asked = answer
+            .headers()
+            .get("retry-after")
+            .and_then(|value| value.to_str().ok())
+            .and_then(|value| match value.trim().parse() {
+                Ok(seconds) => Some(Duration::from_secs(seconds)),
+                Err(_) => Some(
+                    httpdate::parse_http_date(value)
+                        .ok()?
+                        .duration_since(SystemTime::now())
+                        .unwrap_or_default(),
+                ),
+            });
+        let bytes = answer
+            .body_mut()
+            .with_config()
+            .limit(MOST_ANSWER_BYTES)
+            .read_to_vec()?;
+        Ok((answer.status().as_u16(), asked, bytes))
+    }
+}
+
+fn agent(timeout: Duration, proxy: Option<ureq::Proxy>) -> Agent {
+    Agent::config_builder()
+        .timeout_global(Some(timeout))
+        .timeout_connect(Some(timeout.min(Duration::from_secs(10))))
+        .max_redirects(0)
+        .http_status_as_error(false)
+        .proxy(proxy)
+        .user_agent(concat!("mnemo/", env!("CARGO_PKG_VERSION")))
+        // The system's roots, so that a company's own authority counts.
+        .tls_config(
+            TlsConfig::builder()
+                .root_certs(RootCerts::PlatformVerifier)
+                .build(),
+        )
+        .build()
+        .into()
+}
