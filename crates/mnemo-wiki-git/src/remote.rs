@@ -1,0 +1,157 @@
+//! The calls that go over the network.
+
+use std::time::Duration;
+
+use mnemo_wiki::WikiError;
+
+use crate::git::{self, Config, Failure};
+use crate::mirror::{Mirror, TIP};
+use crate::{GitUrl, reason};
+
+/// What git says when the repository that it fetches into is damaged.
+const DAMAGE: &[&str] = &[
+    "bad object",
+    "broken",
+    "cannot lock ref",
+    "corrupt",
+    "did not send all necessary objects",
+    "does not point to a valid object",
+    "inflate",
+    "index file",
+    "is empty",
+    "packfile",
+    "unable to read",
+    "unable to update local ref",
+    "unresolved delta",
+];
+
+pub(crate) struct Remote<'a> {
+    pub(crate) url: &'a GitUrl,
+    pub(crate) mirror: &'a Mirror,
+    pub(crate) timeout: Duration,
+}
+
+/// The branch that holds the wiki, and its commit.
+pub(crate) struct Branch {
+    pub(crate) name: String,
+    pub(crate) tip: String,
+}
+
+impl Remote<'_> {
+    /// Brings the mirror's tip to the remote's.
+    pub(crate) fn fetch(&self) -> Result<(), WikiError> {
+        let mut fetched = self.fetch_wiki();
+        if fetched.as_ref().is_err_and(|why| why.mentions(DAMAGE)) {
+            self.mirror.empty()?;
+            fetched = self.fetch_wiki();
+        }
+        if !fetched.map_err(|failure| self.error(failure))? {
+            return self.mirror.remove(TIP);
+        }
+        match self.mirror.read_ref(TIP) {
+            Some(_) => Ok(()),
+            None => Err(WikiError::Invalid {
+                place: self.url.to_string(),
+                reason: "it is a shallow clone; use a repository that has its whole history".into(),
+            }),
+        }
+    }
+
+    /// False when the remote has no commit yet.
+    fn fetch_wiki(&self) -> Result<bool, Failure> {
+        let fetch = |source: &str| {
+            let options = ["fetch", "--no-tags", "--no-write-fetch-head"];
+            self.call(&options, &[&format!("+{source}:{TIP}")])
+                .map(|_| true)
+        };
+        match fetch("HEAD") {
+            Err(failure) if failure.mentions(&["couldn't find remote ref"]) => {
+                self.list()?.map_or(Ok(false), |branch| fetch(&branch.name))
+            }
+            other => other,
+        }
+    }
+
+    /// Where the remote stands now, or `None` if it has no commit.
+    pub(crate) fn branch(&self) -> Result<Option<Branch>, WikiError> {
+        self.list().map_err(|failure| self.error(failure))
+    }
+
+    fn list(&self) -> Result<Option<Branch>, Failure> {
+        let listed = self.call(&["ls-remote", "--symref"], &["HEAD", "refs/heads/*"])?;
+        let lines: Vec<(&str, &str)> = listed
+            .lines()
+            .filter_map(|line| line.split_once('\t'))
+            .collect();
+        let head = || lines.iter().filter(|(_, name)| *name == "HEAD");
+        let named = head().find_map(|(value, _)| value.strip_prefix("ref: "));
+        let head_tip = head().find(|(value, _)| !value.starts_with("ref: "));
+        let branches: Vec<&(&str, &str)> = lines
+            .iter()
+            .filter(|(value, name)| name.starts_with("refs/heads/") && !value.starts_with("ref: "))
+            .filter(|(tip, _)| head_tip.is_none_or(|(head, _)| head == tip))
+            .collect();
+        // HEAD may name a branch that nobody made: `git init --bare` said master, the first push main.
+        let chosen = named
+            .into_iter()
+            .chain(["refs/heads/main", "refs/heads/master"])
+            .find_map(|wanted| branches.iter().find(|(_, name)| *name == wanted))
+            .or(branches.first());
+        Ok(chosen.map(|(tip, name)| Branch {
+            name: (*name).to_owned(),
+            tip: (*tip).to_owned(),
+        }))
+    }
+
+    /// The branch that an empty remote's HEAD waits for. Only a clone is told its name.
+    pub(crate) fn unborn_branch(&self) -> Result<String, WikiError> {
+        const PROBE: &str = "probe";
+        self.mirror.remove(PROBE)?;
+        let probe = self.mirror.path.join(PROBE);
+        let options = ["clone", "--bare", "--no-local", "--template="];
+        let head = self.call(&options, &[probe.as_str()]).and_then(|_| {
+            let mut git = git::command(&self.mirror.host, &probe, Config::Isolated);
+            git::run(git.args(["symbolic-ref", "HEAD"]), None, self.timeout)
+        });
+        self.mirror.remove(PROBE)?;
+        let head = head.map_err(|failure| self.error(failure))?;
+        Ok(String::from_utf8_lossy(&head).trim().to_owned())
+    }
+
+    /// Moves `branch` forward to `commit`.
+    pub(crate) fn push(&self, commit: &str, branch: &str) -> Result<(), Failure> {
+        let options = ["push", "--quiet", "--no-verify"];
+        self.call(&options, &[&format!("{commit}:{branch}")])
+            .map(drop)
+    }
+
+    pub(crate) fn error(&self, failure: Failure) -> WikiError {
+        reason::of_remote(self.url, failure)
+    }
+
+    fn call(&self, before: &[&str], after: &[&str]) -> Result<String, Failure> {
+        let mut git = self.mirror.git(Config::User);
+        let seconds = self.timeout.as_secs().saturating_add(1).min(86_400);
+        if self.url.is_ssh() && !self.has_own_ssh() {
+            let ssh = format!("ssh -o BatchMode=yes -o ConnectTimeout={seconds}");
+            git.env("GIT_SSH_COMMAND", ssh);
+        }
+        // If this process is killed, nobody is left to end a git that waits on a silent server.
+        git.env("GIT_HTTP_LOW_SPEED_LIMIT", "1")
+            .env("GIT_HTTP_LOW_SPEED_TIME", seconds.to_string())
+            .args(before)
+            .args(["--", self.url.as_str()])
+            .args(after);
+        let output = git::run(&mut git, None, self.timeout)?;
+        Ok(String::from_utf8_lossy(&output).into_owned())
+    }
+
+    fn has_own_ssh(&self) -> bool {
+        let host = &self.mirror.host;
+        let mut configured = self.mirror.git(Config::User);
+        configured.args(["config", "--get", "core.sshCommand"]);
+        host.var_os("GIT_SSH_COMMAND").is_some()
+            || host.var_os("GIT_SSH").is_some()
+            || git::run(&mut configured, None, self.timeout).is_ok()
+    }
+}

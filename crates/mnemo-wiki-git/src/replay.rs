@@ -1,0 +1,303 @@
+//! Turns commits into revisions. The result depends on the history alone, so all clones agree.
+
+mod identity;
+mod reading;
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+
+use mnemo_entry::{Entry, EntryId, EntryType, Key, ProjectKey, State, page};
+use mnemo_wiki::{Action, BatchId, Change, Code, Receipt, Version, WikiError};
+
+use crate::catalog::{Catalog, Revisions, Role};
+use crate::hidden::{self, Recorded};
+use crate::history::{Blobs, Commit};
+use crate::mirror::Mirror;
+use reading::{Found, Reading};
+
+/// A page's wish for a higher number is ignored, so that none can use the numbers up.
+const MOST_NUMBER: u32 = 1_000_000_000;
+
+/// Reads `commits` into `catalog`, which must end at their parent, and saves it.
+pub(crate) fn replay(
+    mirror: &Mirror,
+    catalog: &mut Catalog,
+    commits: &[Commit],
+) -> Result<(), WikiError> {
+    let revisions = Revisions::extend(&mirror.path, catalog).map_err(mirror.io())?;
+    if !commits.is_empty() {
+        let mut replay = Replay::new(catalog, revisions, Blobs::open(mirror)?);
+        for commit in commits {
+            replay.commit(commit).map_err(mirror.io())?;
+        }
+    }
+    catalog.save(&mirror.path).map_err(mirror.io())
+}
+
+struct Replay<'a> {
+    catalog: &'a mut Catalog,
+    revisions: Revisions,
+    blobs: Blobs,
+    batches: HashSet<BatchId>,
+    /// The numbers in the keys of live entries.
+    numbers: HashSet<u32>,
+    highest: u32,
+    /// The path that has each page name, by the name in lower case.
+    names: HashMap<String, String>,
+}
+
+/// An entry's state after a commit, before its key is settled.
+struct Next<'r> {
+    entry: Entry,
+    file: Option<String>,
+    before: Option<Version>,
+    /// The write that made it, with its place in the batch. Without one, a person did.
+    recorded: Option<(usize, &'r Recorded)>,
+}
+
+impl<'a> Replay<'a> {
+    fn new(catalog: &'a mut Catalog, revisions: Revisions, blobs: Blobs) -> Self {
+        let heads = || catalog.heads.values();
+        let live = || heads().filter(|head| head.name.is_some());
+        Self {
+            batches: catalog.rows.iter().filter_map(|row| row.batch).collect(),
+            numbers: live().filter_map(|head| head.number).collect(),
+            highest: heads().filter_map(|head| head.number).max().unwrap_or(0),
+            names: live()
+                .filter_map(|head| Some((head.name.as_ref()?.to_lowercase(), head.file.clone()?)))
+                .collect(),
+            catalog,
+            revisions,
+            blobs,
+        }
+    }
+
+    fn commit(&mut self, commit: &Commit) -> io::Result<()> {
+        let mut reading = self.read(commit)?;
+        // `git revert` brings an earlier record back, which says nothing about this commit.
+        let record = (reading.record.take()).filter(|record| self.batches.insert(record.batch));
+        let writes = record.iter().flat_map(|record| &record.writes).enumerate();
+        let writes: HashMap<EntryId, (usize, &Recorded)> =
+            writes.map(|(at, write)| (write.id, (at, write))).collect();
+        let recorded = |entry: &Entry| {
+            let write = writes.get(&entry.id).copied();
+            write.filter(|(_, write)| write.content == hidden::content_of(entry))
+        };
+
+        let ids = identity::of_pages(self.catalog, commit, &reading);
+        let Reading {
+            pages,
+            typed,
+            tombstones,
+            vacated,
+            ..
+        } = reading;
+        let mut nexts: Vec<Next<'_>> = Vec::new();
+        let mut settled: HashSet<EntryId> = ids.iter().copied().collect();
+        for (found, id) in pages.into_iter().zip(ids) {
+            if let Some(file) = self.catalog.files.get_mut(&found.path) {
+                file.role = Role::Page(id);
+            }
+            let before = self.current(id)?;
+            let is_external = before.as_ref().is_some_and(|before| before.entry.external);
+            let recorded =
+                recorded(&found.entry).filter(|_| found.stated == Some(id) && !is_external);
+            let file = Some(found.path.clone());
+            let entry = match recorded {
+                Some(_) => found.entry,
+                None => edited(
+                    found,
+                    id,
+                    before.as_ref().map(|before| &before.entry),
+                    commit,
+                ),
+            };
+            nexts.push(Next {
+                entry,
+                file,
+                before,
+                recorded,
+            });
+        }
+        for entry in typed.into_iter().chain(tombstones.into_values()) {
+            let before = self.current(entry.id)?;
+            let recorded = recorded(&entry);
+            // A tombstone counts only where the page is gone, and once.
+            let counts = before.as_ref().is_none_or(|before| {
+                if before.entry.is_live() {
+                    vacated.contains_key(&entry.id)
+                        || self
+                            .catalog
+                            .heads
+                            .get(&entry.id)
+                            .is_some_and(|head| head.file.is_none())
+                } else {
+                    recorded.is_some()
+                }
+            });
+            if counts && settled.insert(entry.id) {
+                nexts.push(Next {
+                    entry,
+                    file: None,
+                    before,
+                    recorded,
+                });
+            }
+        }
+        for id in vacated.into_keys().filter(|id| settled.insert(*id)) {
+            if let Some(before) = self.current(id)? {
+                let entry = before.entry.tombstone(State::Deleted, commit.at);
+                nexts.push(Next {
+                    entry,
+                    file: None,
+                    before: Some(before),
+                    recorded: None,
+                });
+            }
+        }
+        // A write of what the entry said already changes no file.
+        for id in writes.keys().filter(|id| !settled.contains(id)) {
+            if let Some(before) = self.current(*id)?
+                && let Some(write) = recorded(&before.entry)
+            {
+                let file = self
+                    .catalog
+                    .heads
+                    .get(id)
+                    .and_then(|head| head.file.clone());
+                let entry = before.entry.clone();
+                nexts.push(Next {
+                    entry,
+                    file,
+                    before: Some(before),
+                    recorded: Some(write),
+                });
+            }
+        }
+        nexts.sort_by_key(|next| next.recorded.map_or(usize::MAX, |(at, _)| at));
+        self.give_keys(&mut nexts);
+        self.store(nexts, commit, record.as_ref().map(|record| record.batch))
+    }
+
+    fn store(
+        &mut self,
+        nexts: Vec<Next<'_>>,
+        commit: &Commit,
+        batch: Option<BatchId>,
+    ) -> io::Result<()> {
+        let code = Code::derived(&[b"commit", commit.id.as_bytes()]);
+        let mut item = 0;
+        for mut next in nexts {
+            let before = next.before.as_ref().map(|before| &before.entry);
+            if self.catalog.summary.project.is_some()
+                && next.entry.entry_type == Some(EntryType::User)
+            {
+                next.entry.entry_type = before.and_then(|before| before.entry_type);
+            }
+            let (change, batch) = match next.recorded {
+                Some((_, write)) => (write.change.clone(), batch),
+                None if before == Some(&next.entry) => {
+                    if let Some(head) = self.catalog.heads.get_mut(&next.entry.id) {
+                        head.file = next.file;
+                    }
+                    continue;
+                }
+                None => {
+                    if before.is_some_and(|before| before.updated == next.entry.updated) {
+                        next.entry.updated = commit.at;
+                    }
+                    item += 1;
+                    let (receipt, actor) = (Receipt::item(code, item), commit.author.clone());
+                    (
+                        Change::new(receipt, Action::HandEdit, actor, commit.at),
+                        None,
+                    )
+                }
+            };
+            let version = Version::new(
+                next.entry,
+                next.before.map(|before| before.revision),
+                change,
+            );
+            self.catalog
+                .push(&self.revisions, &version, batch, next.file)?;
+        }
+        let count = self.catalog.rows.len();
+        self.catalog.commits.push((commit.id.clone(), count));
+        Ok(())
+    }
+
+    /// An entry keeps its key, else gets the one that its page asks for, else the next.
+    fn give_keys(&mut self, nexts: &mut [Next<'_>]) {
+        let project = self.catalog.summary.project.as_ref();
+        let prefix = project.map_or(Key::PERSONAL, ProjectKey::as_str);
+        let mut wishing = Vec::new();
+        for next in nexts {
+            let before = next.before.as_ref().map(|before| &before.entry);
+            let held = before.filter(|before| before.is_live());
+            let held = held.and_then(|before| before.key.as_ref());
+            let entry = &mut next.entry;
+            if entry.is_live() && held.is_some() && entry.key.as_ref() == held {
+                continue;
+            }
+            if let Some(key) = held {
+                self.numbers.remove(&key.number());
+            }
+            // Counting on from the highest wish goes past the limit, and such keys must stand.
+            let most = MOST_NUMBER.max(self.highest.saturating_add(1));
+            entry
+                .key
+                .take_if(|key| key.prefix() != prefix || key.number() > most);
+            self.highest = self.highest.max(entry.key.as_ref().map_or(0, Key::number));
+            if entry.is_live() {
+                wishing.push(entry);
+            }
+        }
+        for entry in wishing {
+            if !entry
+                .key
+                .as_ref()
+                .is_some_and(|key| self.numbers.insert(key.number()))
+            {
+                self.highest = self.highest.saturating_add(1);
+                self.numbers.insert(self.highest);
+                entry.key = Some(Key::new(project, self.highest));
+            }
+        }
+    }
+
+    fn current(&self, id: EntryId) -> io::Result<Option<Version>> {
+        let row = self.catalog.head_row(id);
+        row.map(|row| self.revisions.read(row)).transpose()
+    }
+}
+
+/// The entry `id` as a person's commit left its page.
+fn edited(found: Found, id: EntryId, before: Option<&Entry>, commit: &Commit) -> Entry {
+    let mut entry = match before.filter(|before| before.is_live()) {
+        Some(before) => {
+            let mut known = before.clone();
+            known.name.clone_from(&found.entry.name);
+            if before.external {
+                // Such a page's title may come from its first heading or its name, and follows them.
+                known.title.clear();
+            }
+            let mut entry = page::parse(&found.text, &known).map_or(found.entry, |page| page.entry);
+            (entry.key, entry.external) = (before.key.clone(), before.external);
+            entry
+        }
+        None => {
+            let mut entry = found.entry;
+            if found.stated != Some(id) {
+                entry.key = before.and_then(|before| before.key.clone());
+                entry.author = commit.author.clone();
+                (entry.created, entry.updated) = (commit.at, commit.at);
+            }
+            entry.external = found.is_foreign;
+            entry
+        }
+    };
+    (entry.id, entry.state) = (id, State::Live);
+    entry.normalise();
+    entry
+}
