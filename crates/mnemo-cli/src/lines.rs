@@ -113,7 +113,10 @@ pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
         Status::Skipped => DOUBTFUL,
         _ => FAINT,
     };
-    let file = &entry.file;
+    let file = entry.agent.as_ref().map_or_else(
+        || entry.file.clone(),
+        |agent| format!("{agent}/{}", entry.file),
+    );
     let mut line = match (
         entry.form,
         &entry.key,
@@ -170,6 +173,7 @@ pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
     let marks = [
         row.pinned.then(|| "pinned".to_owned()),
         row.conflicted.then(|| "conflict".to_owned()),
+        row.agent.as_ref().map(|agent| format!("agent {agent}")),
         area,
     ];
     let marks: String = marks

@@ -18,11 +18,13 @@
 //! assert!(found.by_files.enabled);
 //! ```
 
+mod agents;
 mod folder;
 mod name;
 mod note;
 mod switch;
 
+pub use agents::{AgentMemory, agent_memories};
 pub use folder::{FolderSource, MEMORY_DIR_VARIABLE, MemoryFolder};
 pub use name::project_dir_name;
 pub use note::{Note, Refusal};

@@ -8,6 +8,7 @@ macro_rules! report_line {
     ($($format:tt)*) => { format!($($format)*) };
 }
 
+mod agents;
 mod archive;
 mod folder;
 mod programs;

@@ -22,7 +22,7 @@ mod source;
 
 pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
-pub use source::{MOST_FILE_BYTES, MOST_FILES, Source};
+pub use source::{MOST_FILE_BYTES, MOST_FILES, Reach, Source};
 
 use crate::{Error, Memory};
 
@@ -35,15 +35,31 @@ impl Memory {
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ImportReport, Error> {
+        self.import_after(None, source, options, events)
+    }
+
+    /// An import that shares its receipt code with an `earlier` one of the same command.
+    pub(crate) fn import_after(
+        &self,
+        earlier: Option<&ImportReport>,
+        source: &Source,
+        options: &Options,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<ImportReport, Error> {
         let project = self.project().ok_or(Error::NoProject)?;
         let rules = options.rules()?;
         let mut report = ImportReport::new(project.clone(), source.label(), options.dry_run);
+        report.last = earlier.and_then(|earlier| earlier.last);
         let idle = if source.is_empty() {
             Vec::new()
         } else {
             rules.idle(source.files.iter().map(|file| file.name.as_str()))
         };
-        report.warnings.extend(idle.iter().map(ToString::to_string));
+        report.warnings.extend(
+            idle.iter()
+                .filter(|_| source.agent.is_none())
+                .map(ToString::to_string),
+        );
         let files = draft::read_all(source, &rules, &mut report.warnings, events);
         let known = known::Known::load(self, source)?;
         let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;

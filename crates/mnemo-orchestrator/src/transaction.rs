@@ -124,6 +124,18 @@ impl<'a> Transaction<'a> {
         })
     }
 
+    /// Goes on with the code of an earlier transaction of the same command, after its `last` item.
+    pub(crate) fn continuing(mut self, last: Option<Receipt>) -> Self {
+        if let Some(last) = last {
+            (self.code, self.items) = (last.code, last.item.unwrap_or_default());
+        }
+        self
+    }
+
+    pub(crate) fn last_item(&self) -> Receipt {
+        Receipt::item(self.code, self.items)
+    }
+
     /// The receipt of the whole command.
     pub(crate) fn receipt(&self) -> Receipt {
         self.code.into()

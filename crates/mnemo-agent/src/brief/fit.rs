@@ -2,7 +2,7 @@
 
 use mnemo_orchestrator::{Error, Memory};
 
-use super::item::{Claim, Item, Length};
+use super::item::{Claim, Item, Length, Section};
 
 /// With less room than this, no body is worth reading from the wiki.
 const LEAST_BODY_UNITS: usize = 60;
@@ -19,6 +19,11 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], room: usize) -> Result<()
     let first = order.partition_point(|item| item.claim <= Claim::Loaded);
     let (claimed, others) = order.split_at_mut(first);
     let whole = room.admit(claimed);
+    // A subagent's own index was loaded for it just as the main one was for every chat.
+    claimed
+        .iter_mut()
+        .filter(|item| item.section == Section::OwnMemory)
+        .for_each(|item| _ = room.grow(item, Length::Summary));
     for length in [Length::Short, Length::Summary] {
         claimed
             .iter_mut()

@@ -122,7 +122,8 @@ pub(super) fn gather(
         {
             total = total.saturating_sub(1);
         } else {
-            if claim == Claim::Loaded
+            if own
+                && row.loaded.is_some()
                 && let Some(found) = memory.get(row.space, row.id)?
             {
                 let entry = found.entry();

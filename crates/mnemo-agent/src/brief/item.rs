@@ -86,7 +86,7 @@ impl Item {
         let listed = row
             .index_title
             .as_deref()
-            .filter(|title| claim == Claim::Loaded && note::markdown_stem(title).is_none());
+            .filter(|title| own && row.loaded.is_some() && note::markdown_stem(title).is_none());
         let title = text::one_line(listed.unwrap_or(&row.title), 3 * TITLE_CHARS);
         let line = |title: &str, most: usize| match text::one_line(&row.summary, most) {
             summary if summary.is_empty() || most == 0 || row.summary == title => {

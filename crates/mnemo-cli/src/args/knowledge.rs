@@ -143,6 +143,9 @@ pub(crate) struct Content {
     /// The name to link it by, instead of one made from the title
     #[arg(long)]
     pub(crate) name: Option<String>,
+    /// Make it part of this subagent's own memory
+    #[arg(long, value_name = "NAME")]
+    pub(crate) agent: Option<String>,
     /// The body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,

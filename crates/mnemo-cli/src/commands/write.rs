@@ -121,5 +121,6 @@ pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, 
     (new.description, new.entry_type, new.scope) =
         (content.description, content.entry_type, content.scope);
     (new.name, new.allowed_lines) = (content.name, content.allow_secret);
+    new.agent = content.agent;
     Ok(new)
 }

@@ -103,7 +103,6 @@ fn connecting_again_adds_no_duplicate() {
 }
 
 #[test]
-#[ignore = "bug"]
 fn an_entry_that_was_edited_in_the_wiki_keeps_its_key_on_the_way_back_in() {
     let sandbox = connected();
     sandbox

@@ -19,4 +19,5 @@ mod report_lines;
 mod screening;
 mod settings;
 mod storage;
+mod subagents;
 mod terminal;

@@ -1,12 +1,14 @@
 //! Writes today's entries back as Claude Code's memory files, so that leaving costs no note.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::{Entry, Ref, Space, Surface, note, text};
+use mnemo_discovery::AgentMemory;
+use mnemo_entry::{Entry, Key, Ref, Space, Surface, note, text};
 use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
+use mnemo_settings::Scope;
 use serde::Serialize;
 
 use super::folder::Folder;
@@ -86,13 +88,46 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         present: Vec::new(),
         left_personal,
     };
-    if entries.is_empty() {
-        return Ok(restored);
+    let agents = mnemo_discovery::agent_memories(&site.checkout, &site.settings);
+    let mut folders: BTreeMap<&Utf8Path, Vec<Entry>> = BTreeMap::new();
+    for entry in entries {
+        // A subagent's folder was left in place. A personal note goes only to one that git does not carry.
+        let mut own = agents
+            .iter()
+            .filter(|memory| Some(&memory.agent) == entry.agent.as_ref());
+        let is_personal = entry
+            .key
+            .as_ref()
+            .is_some_and(|key| key.prefix() == Key::PERSONAL);
+        let is_there = |memory: &&AgentMemory| {
+            entry
+                .source_file()
+                .is_some_and(|file| memory.path.join(file).exists())
+        };
+        if entry.created == entry.updated && own.clone().any(|memory| is_there(&memory)) {
+            continue;
+        }
+        let home = own.find(|memory| !is_personal || memory.scope != Scope::Shared);
+        folders
+            .entry(home.map_or(&folder, |memory| &memory.path))
+            .or_default()
+            .push(entry);
     }
-    create_private_dir(&folder).map_err(Error::io(&folder))?;
+    for (folder, entries) in folders {
+        write_folder(folder, &entries, &mut restored)?;
+    }
+    Ok(restored)
+}
+
+fn write_folder(
+    folder: &Utf8Path,
+    entries: &[Entry],
+    restored: &mut Restored,
+) -> Result<(), Error> {
+    create_private_dir(folder).map_err(Error::io(folder))?;
     let (mut prose, mut lines) = (Vec::new(), Vec::new());
     let mut taken = HashSet::new();
-    for entry in &entries {
+    for entry in entries {
         if entry
             .provenance
             .as_ref()
@@ -101,7 +136,7 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
             prose.push(entry.text());
             continue;
         }
-        let (file, is_new) = write_topic(&folder, entry, &mut taken)?;
+        let (file, is_new) = write_topic(folder, entry, &mut taken)?;
         let link = file
             .replace(' ', "%20")
             .replace('(', "%28")
@@ -150,7 +185,7 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         index.extend(format!("{gap}{}\n", added.join("\n")).bytes());
         write_atomic(&path, index).map_err(Error::io(&path))?;
     }
-    Ok(restored)
+    Ok(())
 }
 
 /// Makes one entry again of the parts of a split file, which follow each other by key.

@@ -106,7 +106,8 @@ impl Run<'_, '_> {
             return Ok(());
         }
         let source = self.import().map_err(during(StepName::Import))?;
-        if source.is_none() {
+        let agents = self.import_agents().map_err(during(StepName::Import))?;
+        if source.is_none() && agents == 0 {
             self.sync(true, None).map_err(during(StepName::Sync))?;
         }
         if !self.report.succeeded() || self.request.mode == Mode::Keep {
@@ -247,6 +248,29 @@ impl Run<'_, '_> {
         Ok(Some(source))
     }
 
+    /// Subagents lose their own memory with auto memory, so it comes along. Gives how many folders there were.
+    fn import_agents(&mut self) -> Result<usize, Error> {
+        let stopped = self
+            .report
+            .steps
+            .iter()
+            .any(|step| step.name == StepName::Sync && step.status == StepStatus::Failed);
+        if stopped || !self.switching {
+            return Ok(0);
+        }
+        let mut count = 0;
+        for memory in
+            mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings).iter()
+        {
+            let source = self.site.agent_source(memory)?;
+            if !source.is_empty() {
+                self.import_and_push(&source, &self.request.import, false)?;
+                count += 1;
+            }
+        }
+        Ok(count)
+    }
+
     /// Gives whether every entry has landed, which with a remote means that the remote has it.
     fn import_and_push(
         &mut self,
@@ -254,7 +278,9 @@ impl Run<'_, '_> {
         options: &Options,
         archived: bool,
     ) -> Result<bool, Error> {
-        let mut import = self.memory.import(source, options, self.events)?;
+        let mut import =
+            self.memory
+                .import_after(self.report.import.as_ref(), source, options, self.events)?;
         let pushed = self.sync(true, Some(&mut import));
         let complete = import.is_complete() && pushed.is_ok();
         self.summarise(import, archived);

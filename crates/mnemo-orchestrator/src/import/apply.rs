@@ -10,7 +10,7 @@ use mnemo_wiki::{Action, Outcome, Receipt};
 use super::draft::MOST_REPEATED_BYTES;
 use super::known::Known;
 use super::plan::{FilePlan, Plan, Step};
-use super::{Event, ImportReport, Imported, Stage, Status};
+use super::{Event, ImportReport, Imported, Reach, Stage, Status};
 use crate::add::form_for;
 use crate::read::targets_of;
 use crate::relocate::Crossing;
@@ -51,7 +51,7 @@ pub(super) fn apply(
     let mut run = Run {
         memory,
         known,
-        transaction: Transaction::new(memory, Action::Import)?,
+        transaction: Transaction::new(memory, Action::Import)?.continuing(report.last),
         targets: if writes {
             [
                 targets_in(known, &plan),
@@ -89,6 +89,10 @@ pub(super) fn apply(
         }
     }
     report.receipt = run.wrote.then(|| run.transaction.receipt());
+    report.last = Some(run.transaction.last_item());
+    run.lines
+        .iter_mut()
+        .for_each(|(_, line)| line.agent.clone_from(&known.agent));
     run.lines.sort_by_key(|(at, _)| *at);
     report.entries = run.lines.into_iter().map(|(_, line)| line).collect();
     report.count();
@@ -287,7 +291,11 @@ impl Run<'_> {
             .cloned();
         entry.entry_type = draft.entry_type;
         entry.waivers = draft.secrets.clone().unwrap_or_default();
-        if file.space == Space::Personal && draft.entry_type != Some(EntryType::User) {
+        entry.agent.clone_from(&self.known.agent);
+        if file.space == Space::Personal
+            && draft.entry_type != Some(EntryType::User)
+            && self.known.reach != Reach::Desk
+        {
             entry.project = Some(self.known.project.clone());
         }
         if let Some(earlier) = file.superseded.iter().find(|row| row.space == file.space) {

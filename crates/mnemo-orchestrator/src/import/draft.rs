@@ -70,7 +70,14 @@ pub(super) fn read_all(
             done,
             total: source.files.len(),
         });
-        let reading = read(file, rules, &names, &mut indexes, warnings);
+        let reading = read(
+            file,
+            source.agent.as_deref(),
+            rules,
+            &names,
+            &mut indexes,
+            warnings,
+        );
         readings.push((
             at,
             reading.map_err(|(status, reason)| {
@@ -84,6 +91,7 @@ pub(super) fn read_all(
 
 fn read(
     file: &File,
+    agent: Option<&str>,
     rules: &Rules<'_>,
     names: &HashSet<&str>,
     indexes: &mut Vec<Index>,
@@ -185,10 +193,17 @@ fn read(
     let slug = note.name.as_deref().filter(|name| {
         !name.contains(char::is_whitespace) && !name.starts_with(char::is_uppercase)
     });
+    // Two subagents may each have a file of one name and text.
+    let hashed_name = agent.map_or_else(|| name.to_owned(), |agent| format!("{agent}/{name}"));
     Ok(Draft {
         title,
         name: mnemo_entry::portable_name(slug.unwrap_or(stem)),
-        parts: split(name, &note.body, note.description.as_deref(), &content),
+        parts: split(
+            &hashed_name,
+            &note.body,
+            note.description.as_deref(),
+            &content,
+        ),
         link_name: note.name,
         description: note.description,
         entry_type: note.entry_type,

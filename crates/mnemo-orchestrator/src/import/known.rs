@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use mnemo_entry::{EntryId, ProjectKey, Ref, Space};
 use mnemo_index::Row;
 
-use super::Source;
+use super::{Reach, Source};
 use crate::{Error, Memory};
 
 pub(super) struct Known {
     pub(super) project: ProjectKey,
+    pub(super) reach: Reach,
+    pub(super) agent: Option<String>,
     /// What this import's entries are marked with.
     pub(super) origin: String,
     /// The mark of this folder's entries when they were kept from a shared wiki, and when not.
@@ -27,6 +29,8 @@ impl Known {
         filter.tombstones = true;
         let mut known = Self {
             project: memory.project().ok_or(Error::NoProject)?.clone(),
+            reach: source.reach,
+            agent: source.agent.clone(),
             origin: source.origin(source.held),
             held_origin: source.origin(true),
             open_origin: source.origin(false),
@@ -40,7 +44,7 @@ impl Known {
             if let (true, Some(file)) = (known.is_ours(row), &row.source_file) {
                 known.by_file.entry(file.clone()).or_default().push(at);
             }
-            if row.state.is_live() {
+            if row.state.is_live() && row.agent == known.agent {
                 known.by_name.insert((row.space, row.name.clone()), at);
             }
         }
@@ -59,7 +63,12 @@ impl Known {
     }
 
     pub(super) fn id(&self, space: Space, import: Ref) -> EntryId {
-        EntryId::of_import(space, &self.project, import)
+        match (self.reach, space) {
+            (Reach::Desk, Space::Personal) => {
+                EntryId::derived(&[b"import", b"desk", &import.to_bytes()])
+            }
+            _ => EntryId::of_import(space, &self.project, import),
+        }
     }
 
     pub(super) fn by_id(&self, space: Space, id: EntryId) -> Option<&Row> {

@@ -8,7 +8,7 @@ use mnemo_index::Row;
 use super::draft::{Draft, Reading};
 use super::known::Known;
 use super::options::{Idle, Rules};
-use super::{Imported, Status};
+use super::{Imported, Reach, Status};
 use crate::{Error, Memory};
 
 /// What to do about one part.
@@ -181,7 +181,9 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
     match asked {
         Some(Space::Project) | None if known.is_held() => (Space::Personal, None),
         Some(space) => (space, None),
-        None if !is_team_type(draft.entry_type) => (Space::Personal, None),
+        None if known.reach != Reach::ByType || !is_team_type(draft.entry_type) => {
+            (Space::Personal, None)
+        }
         None if shared => (Space::Project, None),
         None if known.by_file(&draft.source.file).chain(namesake).any(kept)
             || draft.parts.iter().any(taken_back) =>

@@ -61,6 +61,8 @@ pub enum Event<'a> {
 pub struct Imported {
     /// The file's name.
     pub file: String,
+    /// The subagent whose folder it is in.
+    pub agent: Option<String>,
     /// How it ended.
     pub status: Status,
     /// What it is, or would be, in the wiki.
@@ -90,6 +92,7 @@ impl Imported {
     pub(super) fn new(file: &str, status: Status, reason: Option<String>) -> Self {
         Self {
             file: mnemo_screen::redact(file).into_owned(),
+            agent: None,
             status,
             form: None,
             space: None,
@@ -149,6 +152,9 @@ pub struct ImportReport {
     pub warnings: Vec<String>,
     /// The folder's archive, if it was archived afterwards.
     pub archived_to: Option<Utf8PathBuf>,
+    /// The last receipt given out, from which the command's next import goes on.
+    #[serde(skip)]
+    pub(crate) last: Option<Receipt>,
 }
 
 impl ImportReport {
@@ -164,6 +170,7 @@ impl ImportReport {
             receipt: None,
             warnings,
             archived_to: None,
+            last: None,
         }
     }
 
@@ -185,18 +192,17 @@ impl ImportReport {
         let told: std::collections::HashSet<_> = self
             .entries
             .iter()
-            .map(|entry| (entry.file.clone(), entry.id))
+            .map(|entry| (entry.agent.clone(), entry.file.clone(), entry.id))
             .collect();
         self.entries.extend(
-            later
-                .entries
-                .into_iter()
-                .filter(|entry| !told.contains(&(entry.file.clone(), entry.id))),
+            later.entries.into_iter().filter(|entry| {
+                !told.contains(&(entry.agent.clone(), entry.file.clone(), entry.id))
+            }),
         );
         self.warnings.extend(later.warnings);
         self.warnings.sort();
         self.warnings.dedup();
-        self.receipt = self.receipt.or(later.receipt);
+        (self.receipt, self.last) = (self.receipt.or(later.receipt), later.last);
         self.count();
     }
 

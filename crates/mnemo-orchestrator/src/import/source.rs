@@ -16,6 +16,19 @@ pub const MOST_FILE_BYTES: u64 = 16 << 20;
 /// The most files that one folder may hold.
 pub const MOST_FILES: usize = 100_000;
 
+/// Who gets to read a source's entries, unless the user's globs say otherwise.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reach {
+    /// Each file goes where its type says.
+    #[default]
+    ByType,
+    /// All of it is personal, and shows in this project.
+    Personal,
+    /// All of it is personal, and shows in every project. Another project's import finds it there already.
+    Desk,
+}
+
 /// A list of memory files, and where they are from.
 #[derive(Debug, Clone)]
 pub struct Source {
@@ -23,6 +36,8 @@ pub struct Source {
     place: String,
     machine: String,
     pub(super) held: bool,
+    pub(super) reach: Reach,
+    pub(super) agent: Option<String>,
     pub(super) files: Vec<File>,
 }
 
@@ -117,6 +132,21 @@ impl Source {
         }
     }
 
+    /// Marks the entries as the own memory of this subagent.
+    #[must_use]
+    pub fn of_agent(self, agent: impl Into<String>) -> Self {
+        Self {
+            agent: Some(agent.into()),
+            ..self
+        }
+    }
+
+    /// Says who gets to read the entries.
+    #[must_use]
+    pub fn reaching(self, reach: Reach) -> Self {
+        Self { reach, ..self }
+    }
+
     /// Treats the files as those of `folder`, as for its archive.
     #[must_use]
     pub(crate) fn standing_for(self, folder: &Utf8Path) -> Self {
@@ -171,6 +201,8 @@ impl Source {
             place: label.to_owned(),
             machine: String::new(),
             held: false,
+            reach: Reach::default(),
+            agent: None,
             files,
         }
     }
