@@ -91,6 +91,18 @@ impl Key {
     /// The prefix of personal entries' keys. No project can take it.
     pub const PERSONAL: &'static str = "ME";
 
+    /// The numbers of pages that people wrote on a wiki's host. They count on their own, so that
+    /// such a page never takes a key which an entry on someone's machine has already.
+    pub const EXTERNAL: std::ops::Range<u32> = 900_001..1_000_000;
+
+    /// The number for a new entry, when `highest` is the highest one outside [`Key::EXTERNAL`].
+    pub fn number_after(highest: u32) -> u32 {
+        match highest.saturating_add(1) {
+            next if Self::EXTERNAL.contains(&next) => Self::EXTERNAL.end,
+            next => next,
+        }
+    }
+
     /// Entry `number` of a project, or of the personal space when there is none.
     pub fn new(project: Option<&ProjectKey>, number: u32) -> Self {
         let prefix = project

@@ -42,6 +42,7 @@ struct Replay<'a> {
     /// The numbers in the keys of live entries.
     numbers: HashSet<u32>,
     highest: u32,
+    highest_external: u32,
     /// The path that has each page name, by the name in lower case.
     names: HashMap<String, String>,
 }
@@ -58,11 +59,19 @@ struct Next<'r> {
 impl<'a> Replay<'a> {
     fn new(catalog: &'a mut Catalog, revisions: Revisions, blobs: Blobs) -> Self {
         let heads = || catalog.heads.values();
+        let numbers = || heads().filter_map(|head| head.number);
         let live = || heads().filter(|head| head.name.is_some());
         Self {
             batches: catalog.rows.iter().filter_map(|row| row.batch).collect(),
             numbers: live().filter_map(|head| head.number).collect(),
-            highest: heads().filter_map(|head| head.number).max().unwrap_or(0),
+            highest: numbers()
+                .filter(|number| !Key::EXTERNAL.contains(number))
+                .max()
+                .unwrap_or(0),
+            highest_external: numbers()
+                .filter(|number| Key::EXTERNAL.contains(number))
+                .max()
+                .unwrap_or(Key::EXTERNAL.start - 1),
             names: live()
                 .filter_map(|head| Some((head.name.as_ref()?.to_lowercase(), head.file.clone()?)))
                 .collect(),
@@ -248,7 +257,12 @@ impl<'a> Replay<'a> {
             entry
                 .key
                 .take_if(|key| key.prefix() != prefix || key.number() > most);
-            self.highest = self.highest.max(entry.key.as_ref().map_or(0, Key::number));
+            match entry.key.as_ref().map_or(0, Key::number) {
+                number if Key::EXTERNAL.contains(&number) => {
+                    self.highest_external = self.highest_external.max(number)
+                }
+                number => self.highest = self.highest.max(number),
+            }
             if entry.is_live() {
                 wishing.push(entry);
             }
@@ -259,9 +273,16 @@ impl<'a> Replay<'a> {
                 .as_ref()
                 .is_some_and(|key| self.numbers.insert(key.number()))
             {
-                self.highest = self.highest.saturating_add(1);
-                self.numbers.insert(self.highest);
-                entry.key = Some(Key::new(project, self.highest));
+                let number =
+                    if entry.external && Key::EXTERNAL.contains(&(self.highest_external + 1)) {
+                        self.highest_external += 1;
+                        self.highest_external
+                    } else {
+                        self.highest = Key::number_after(self.highest);
+                        self.highest
+                    };
+                self.numbers.insert(number);
+                entry.key = Some(Key::new(project, number));
             }
         }
     }

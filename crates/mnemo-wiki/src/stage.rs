@@ -212,7 +212,11 @@ fn give_keys(
 ) {
     let wished = |entry: &Entry| entry.key.as_ref().map(Key::number);
     let mut free: HashSet<u32> = entries.iter().filter_map(|entry| wished(entry)).collect();
-    let mut highest = used.chain(free.iter().copied()).max().unwrap_or(0);
+    let mut highest = used
+        .chain(free.iter().copied())
+        .filter(|number| !Key::EXTERNAL.contains(number))
+        .max()
+        .unwrap_or(0);
     if !free.is_empty() {
         for number in others.iter().filter_map(|head| head.number) {
             free.remove(&number);
@@ -220,7 +224,7 @@ fn give_keys(
     }
     for entry in entries {
         if !wished(entry).is_some_and(|number| free.remove(&number)) {
-            highest = highest.saturating_add(1);
+            highest = Key::number_after(highest);
             entry.key = Some(Key::new(project, highest));
         }
     }

@@ -100,7 +100,7 @@ fn a_page_that_a_person_wrote_is_read_and_never_changed() {
         (page.external, page.form, page.entry_type),
         (true, Form::Page, None)
     );
-    assert_eq!(page.key, "ACME-D3".parse().ok());
+    assert_eq!(page.key, "ACME-D900003".parse().ok());
     assert!(team.latest("guides/setup").entry.external);
 
     let wiki = team.wiki("a");
