@@ -1,0 +1,104 @@
+//! `cargo xtask eval`: how well search and prompt recall find the right note, beside plain BM25.
+
+mod contenders;
+mod scores;
+mod set;
+
+use std::fs;
+
+use anyhow::{Context, Result};
+use camino::Utf8PathBuf;
+
+use self::contenders::{Bm25, Contender, MemgitStore, Mnemo};
+use self::scores::{Ranks, Recalls};
+use self::set::{Half, Set, Shape};
+use crate::binaries::{Binaries, Profile};
+use crate::workspace;
+
+/// Measure search and prompt recall on a labelled set, in a throw-away home
+#[derive(clap::Args)]
+pub struct Eval {
+    /// Which questions and prompts to ask; look at `report` only when tuning is over
+    #[arg(long, value_enum, default_value = "tune")]
+    half: Half,
+    /// Install memgit and measure it too
+    #[arg(long)]
+    peers: bool,
+    /// How to build the binaries
+    #[arg(long, value_enum, default_value = "release")]
+    profile: Profile,
+    /// How the notes are laid out in files
+    #[arg(
+        long,
+        value_enum,
+        value_delimiter = ',',
+        default_value = "notes,bare,joined"
+    )]
+    shape: Vec<Shape>,
+    /// Another set, in the format of fixtures/eval
+    #[arg(long, value_name = "FOLDER")]
+    set: Option<Utf8PathBuf>,
+    /// Measure mnemo a second time, with this file as the user's config
+    #[arg(long, value_name = "FILE")]
+    config: Option<Utf8PathBuf>,
+    /// List what mnemo got wrong
+    #[arg(long)]
+    misses: bool,
+}
+
+impl Eval {
+    pub fn run(self) -> Result<()> {
+        let binaries = Binaries::build(self.profile)?;
+        let folder = match &self.set {
+            Some(folder) => folder.clone(),
+            None => workspace::root()?.join("fixtures/eval"),
+        };
+        for &shape in &self.shape {
+            let set = Set::read(&folder, self.half, shape)?;
+            let (files, questions) = (set.files.len(), set.questions.len());
+            println!("\n## {shape:?}: {files} files, {questions} questions\n");
+            self.compare(&self.contenders(&binaries, &set)?, &set, shape)?;
+        }
+        Ok(())
+    }
+
+    fn contenders(&self, binaries: &Binaries, set: &Set) -> Result<Vec<Named>> {
+        let mut all: Vec<Named> = vec![("mnemo", Box::new(Mnemo::new(binaries, set, None)?))];
+        if let Some(path) = &self.config {
+            let config = fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
+            let configured = Mnemo::new(binaries, set, Some(&config))?;
+            all.push(("mnemo, configured", Box::new(configured)));
+        }
+        all.push(("FTS5 BM25", Box::new(Bm25::new(set)?)));
+        if self.peers {
+            all.push(("memgit", Box::new(MemgitStore::new(set)?)));
+        }
+        Ok(all)
+    }
+
+    fn compare(&self, contenders: &[Named], set: &Set, shape: Shape) -> Result<()> {
+        let mut misses = Vec::new();
+        println!("{}", Ranks::HEADER);
+        for (name, contender) in contenders {
+            let ranks = Ranks::measure(contender.as_ref(), set)?;
+            println!("| {name} | {ranks} |");
+            misses.push(ranks.misses);
+        }
+        // In the other shapes a file is no longer one subject, so "relevant" means little.
+        if shape == Shape::Notes {
+            println!("\n{}", Recalls::HEADER);
+            for (place, (name, contender)) in contenders.iter().enumerate() {
+                if let Some(recalls) = Recalls::measure(contender.as_ref(), set)? {
+                    println!("| {name} | {recalls} |");
+                    misses[place].extend(recalls.misses);
+                }
+            }
+        }
+        if self.misses {
+            println!("\n{}", misses[0].join("\n"));
+        }
+        Ok(())
+    }
+}
+
+type Named = (&'static str, Box<dyn Contender>);
