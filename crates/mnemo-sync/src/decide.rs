@@ -28,11 +28,13 @@ pub(crate) struct Sides<'a> {
 
 impl Sides<'_> {
     /// `pair` is `None` for an entry that was never level, and when either history was rewritten.
+    /// `was_level` says that the remote had `ours` before its history was rewritten.
     pub(crate) fn decide(
         &self,
         ours: Option<&Version>,
         theirs: Option<&Version>,
         pair: Option<Pair>,
+        was_level: bool,
     ) -> Result<Decision, WikiError> {
         let (ours, theirs) = match (ours, theirs) {
             (Some(ours), Some(theirs)) => (ours, theirs),
@@ -63,7 +65,15 @@ impl Sides<'_> {
         let history = self.local.history(mine.id)?;
         let base = self.base(&history, pair)?;
         let unchanged = |entry: &Entry| base.is_some_and(|base| base.same_content(entry));
+        // A purge leaves a later state without its past, and a rollback an earlier one. Only time
+        // tells them apart, and only what a rollback took may be pushed again.
+        let purged = was_level
+            && match base {
+                None => other.updated.max(theirs.change.at) >= mine.updated,
+                Some(_) => unchanged(other) && other.updated > mine.updated,
+            };
         Ok(match (mine.is_live(), other.is_live()) {
+            _ if purged => Decision::Pull,
             _ if unchanged(mine) => Decision::Pull,
             _ if unchanged(other) && !other.external => Decision::Push,
             (false, _) => Decision::Pull,

@@ -79,6 +79,7 @@ fn level(
         code: Code::from_bytes(random()?),
         items: 0,
         held: BTreeMap::new(),
+        before_rewrite: BTreeMap::new(),
         report: SyncReport::default(),
     };
     let done = run.rounds();
@@ -102,6 +103,8 @@ struct Run<'a> {
     code: Code,
     items: u32,
     held: BTreeMap<EntryId, Held>,
+    /// What was level when this sync found a history rewritten.
+    before_rewrite: BTreeMap<EntryId, Pair>,
     report: SyncReport,
 }
 
@@ -145,7 +148,8 @@ impl Run<'_> {
         let rewritten = theirs.reset || ours.reset;
         if rewritten {
             tracing::debug!("a history was rewritten, so every entry is compared");
-            open.extend(std::mem::take(&mut self.ledger.level.pairs).into_keys());
+            open.extend(self.ledger.level.pairs.keys());
+            self.before_rewrite.append(&mut self.ledger.level.pairs);
         }
         let pairs = &self.ledger.level.pairs;
         open.extend(
@@ -249,7 +253,11 @@ impl Run<'_> {
                 }
             }
         };
-        let decision = self.sides.decide(ours.as_ref(), theirs.as_ref(), pair)?;
+        let was_level = ours.as_ref().is_some_and(|ours| {
+            let before = self.before_rewrite.get(&ours.entry.id);
+            before.is_some_and(|before| before.0 == ours.revision)
+        });
+        let decision = (self.sides).decide(ours.as_ref(), theirs.as_ref(), pair, was_level)?;
         let mut push = None;
         match (decision, &ours, &theirs) {
             (Decision::Push, Some(ours), _) => {
@@ -286,6 +294,10 @@ impl Run<'_> {
             .and_then(|theirs| theirs.entry.key.clone())
             .or(entry.key);
         entry.external = false;
+        // An undo brings back an old date, which after a purge would pass for a rollback.
+        if change.action == Action::Undo && theirs.is_some() {
+            entry.updated = entry.updated.max(change.at);
+        }
         match (
             Write::new(entry, theirs.map(|theirs| theirs.revision), change).screen(),
             refused,

@@ -82,7 +82,7 @@ impl Run<'_> {
         unsent
     }
 
-    /// Records a push, and gives the local write that it calls for: the merge, or the remote's aliases.
+    /// Records a push, and gives the local write that it calls for: the merge, or the remote's aliases and date.
     fn pushed(&mut self, ours: &Version, theirs: &Version) -> Option<Incoming> {
         self.report.pushed += 1;
         if !ours.entry.same_content(&theirs.entry) {
@@ -100,8 +100,9 @@ impl Run<'_> {
             });
         }
         self.pair(ours.entry.id, ours.revision, theirs.revision);
-        let differs = ours.entry.is_live()
-            && (&ours.entry.key, &ours.entry.name) != (&theirs.entry.key, &theirs.entry.name);
+        let (mine, other) = (&ours.entry, &theirs.entry);
+        let differs = mine.is_live()
+            && (&mine.key, &mine.name, mine.updated) != (&other.key, &other.name, other.updated);
         differs.then(|| self.rename(ours, theirs)).flatten()
     }
 
