@@ -6,6 +6,7 @@
 
 use super::common::is_everyday;
 use super::query::{Query, Term};
+use super::reading::Reading;
 use super::text::Field;
 use super::words::Role;
 
@@ -13,13 +14,16 @@ use super::words::Role;
 /// less of the prompt an entry explains, the more evidence it needs.
 const ENOUGH: [(f64, f64); 4] = [(0.8, 0.7), (1.3, 0.4), (1.9, 0.22), (3.2, 0.08)];
 
+/// What two words add when the entry has them in a row as the prompt does, beside the lesser.
+const PHRASE: f64 = 0.5;
+
 /// The least evidence that can be enough.
 pub(super) const LEAST: f64 = ENOUGH[0].0;
 
 /// Judges an entry by where it holds each of the query's terms.
-pub(super) fn is_clear(query: &Query, places: &[Option<Field>]) -> bool {
+pub(super) fn is_clear(query: &Query, reading: &Reading<'_>) -> bool {
     let (mut evidence, mut explained) = (0.0, 0.0);
-    for (term, place) in query.terms.iter().zip(places) {
+    for (term, place) in query.terms.iter().zip(reading.places()) {
         let Some(field) = place else { continue };
         let telling = telling(query, term);
         explained += telling;
@@ -30,6 +34,10 @@ pub(super) fn is_clear(query: &Query, places: &[Option<Field>]) -> bool {
                 Field::About | Field::Names => 0.85,
                 Field::Body => 0.5,
             };
+    }
+    for ((first, second), _) in reading.phrases() {
+        let [first, second] = [first, second].map(|term| telling(query, &query.terms[term]));
+        evidence += PHRASE * first.min(second);
     }
     let asked: f64 = query
         .terms
@@ -52,9 +60,16 @@ pub(super) fn telling(query: &Query, term: &Term) -> f64 {
         _ if term.is_code => 1.9,
         _ if is_everyday(&term.text) || term.text.len() == 1 => 0.3,
         _ if term.text.bytes().all(|byte| byte.is_ascii_digit()) => 0.4,
+        // Most pairs that no entry holds straddle two words, and hiragana spells grammar.
+        Role::Pair if term.entries == 0 || term.text.contains(is_hiragana) => 0.25,
         // These overlap, and so say the same thing several times.
-        Role::Part | Role::Compound | Role::Pair | Role::Character => 0.5,
+        Role::Pair => 0.7,
+        Role::Part | Role::Compound | Role::Character => 0.5,
         Role::Word => 1.0,
     };
     sort * rarity.clamp(0.0, 1.0)
+}
+
+fn is_hiragana(letter: char) -> bool {
+    matches!(letter, '\u{3040}'..='\u{309f}')
 }

@@ -3,6 +3,8 @@
 
 mod clear;
 mod common;
+mod irregular;
+mod parts;
 mod postings;
 mod query;
 mod reading;
@@ -14,6 +16,7 @@ use foldhash::HashMap;
 use rusqlite::{Connection, OptionalExtension, Result};
 use serde::Serialize;
 
+use self::parts::Parts;
 use self::query::Query;
 use self::reading::Reading;
 use self::text::Text;
@@ -26,6 +29,10 @@ const STRONGEST: usize = 500;
 /// How many entries a search puts in exact order. It does not follow the limit, so that a shorter
 /// list of hits is always the start of a longer one.
 const RERANKED: usize = 24;
+/// How many parts of one file may be among those.
+const MOST_PARTS: i32 = 4;
+/// What a part of a file scores, beside what it would, for each better part of that file.
+const FURTHER_PART: f64 = 1.0 / 3.0;
 /// How many entries recall judges, and by how many of the prompt's rarest terms it finds them.
 const JUDGED: usize = 10;
 const RECALL_TERMS: usize = 12;
@@ -129,7 +136,7 @@ pub(crate) fn recall(db: &Connection, prompt: &str, filter: &Filter) -> Result<V
         JUDGED,
     )?;
     let mut found = exact_order(db, &query, rows)?;
-    found.retain(|found| found.is_named || clear::is_clear(&query, &found.reading.places()));
+    found.retain(|found| found.is_named || clear::is_clear(&query, &found.reading));
     let least = found.first().map_or(0.0, |best| best.score * NEAR_BEST);
     let near = found
         .into_iter()
@@ -161,7 +168,7 @@ fn rough_order(db: &Connection, query: &Query, terms: usize, depth: usize) -> Re
     Ok(scores.into_iter().map(|(n, _)| n).collect())
 }
 
-/// The first `most` of these rows that pass the filter.
+/// The first `most` of these rows that pass the filter, with a file's surplus parts last.
 fn passing(
     db: &Connection,
     order: Vec<i64>,
@@ -179,7 +186,22 @@ fn passing(
             .optional()
             .transpose()
     });
-    rows.take(most).collect()
+    let (mut first, mut surplus, mut parts) = (Vec::new(), Vec::new(), Parts::default());
+    for row in rows {
+        let (n, row) = row?;
+        if parts.before(&row) < MOST_PARTS {
+            &mut first
+        } else {
+            &mut surplus
+        }
+        .push((n, row));
+        if first.len() >= most {
+            break;
+        }
+    }
+    first.append(&mut surplus);
+    first.truncate(most);
+    Ok(first)
 }
 
 fn exact_order<'a>(
@@ -191,11 +213,17 @@ fn exact_order<'a>(
         .into_iter()
         .filter_map(|row| read(db, query, row).transpose());
     let mut found: Vec<Candidate<'a>> = found.collect::<Result<_>>()?;
-    found.sort_by(|a, b| {
+    let best_first = |a: &Candidate<'_>, b: &Candidate<'_>| {
         b.score
             .total_cmp(&a.score)
             .then(b.row.updated.cmp(&a.row.updated))
-    });
+    };
+    found.sort_by(best_first);
+    let mut parts = Parts::default();
+    for found in found.iter_mut().filter(|found| !found.is_named) {
+        found.score *= FURTHER_PART.powi(parts.before(&found.row));
+    }
+    found.sort_by(best_first);
     Ok(found)
 }
 
@@ -211,7 +239,7 @@ fn read<'a>(
     let is_named = row.key.as_ref().is_some_and(|key| query.keys.contains(key));
     // More than the words can give: an entry comes before those that only cite its key.
     let lead = if is_named {
-        query.terms.iter().map(|term| 2.0 * term.weight).sum()
+        query.terms.iter().map(|term| 3.0 * term.weight).sum()
     } else {
         0.0
     };

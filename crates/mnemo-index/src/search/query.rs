@@ -4,7 +4,8 @@ use foldhash::HashSet;
 use mnemo_entry::Key;
 use rusqlite::{Connection, Result};
 
-use super::common::is_stop_word;
+use super::common::{is_everyday, is_name, is_negated, is_stop_word};
+use super::irregular;
 use super::postings::entries_with;
 use super::spelling;
 use super::words::{Role, fold, scan, stem};
@@ -17,6 +18,10 @@ const MOST_TERMS: usize = 32;
 const MOST_RESPELLED: usize = 4;
 /// What a guess at the meant word counts, beside a word that was typed.
 const RESPELLED: f64 = 0.5;
+/// What an everyday word counts. It can be rare in a wiki and still say little in a question.
+const EVERYDAY: f64 = 0.6;
+/// How many pairs of words are looked up as one word.
+const MOST_JOINED: usize = 16;
 
 #[derive(Debug)]
 pub(super) struct Term {
@@ -28,7 +33,7 @@ pub(super) struct Term {
     pub(super) is_code: bool,
     /// How many entries hold it.
     pub(super) entries: u32,
-    /// BM25's inverse document frequency.
+    /// BM25's inverse document frequency, less for an everyday word or a guess.
     pub(super) weight: f64,
 }
 
@@ -38,6 +43,12 @@ pub(super) struct Query {
     pub(super) terms: Vec<Term>,
     /// The terms that none holds.
     pub(super) unknown: Vec<Term>,
+    /// The places in `terms` of words that follow each other, stop words aside.
+    pub(super) phrases: Vec<(usize, usize)>,
+    /// Each two words that only a space parts, as one: "watchdog" for "watch dog".
+    joined: Vec<String>,
+    /// The irregular forms that may give one of `terms`.
+    pub(super) irregular: Vec<&'static str>,
     /// The entry keys that it names.
     pub(super) keys: Vec<Key>,
     /// Whether it is only stop words, which were therefore kept.
@@ -53,14 +64,28 @@ impl Query {
             db.query_row("SELECT * FROM totals", [], |row| row.try_into())?;
         let (mut telling, mut idle, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         let (mut seen, mut word) = (HashSet::default(), String::new());
+        let (mut sequence, mut joined) = (Vec::new(), Vec::new());
         for piece in ends(text) {
+            let (mut last_word, mut last_end) = (String::new(), None);
             scan(piece, |span, role| {
-                let raw = &piece[span];
+                let (before, after) = (&piece[..span.start], &piece[span.end..]);
+                let raw = &piece[span.clone()];
                 if role == Role::Compound {
                     keys.extend(raw.parse::<Key>());
                 }
                 fold(raw, &mut word);
-                let (text, is_stop) = (stem(&word).into_owned(), is_stop_word(&word));
+                let text = stem(&word).into_owned();
+                let is_stop = (is_stop_word(&word) && !is_name(before, raw)) || is_negated(after);
+                if role == Role::Word && word.len() > 1 {
+                    if last_end.is_some_and(|end| piece.get(end..span.start) == Some(" ")) {
+                        joined.push(format!("{last_word}{word}"));
+                    }
+                    last_word.clone_from(&word);
+                    last_end = (!is_stop).then_some(span.end);
+                }
+                if !is_stop && matches!(role, Role::Word | Role::Part) {
+                    sequence.push(text.clone());
+                }
                 if role != Role::Character
                     && !text.is_empty()
                     && seen.insert((text.clone(), is_stop))
@@ -82,6 +107,9 @@ impl Query {
         let mut query = Self {
             terms: Vec::new(),
             unknown: Vec::new(),
+            phrases: Vec::new(),
+            joined,
+            irregular: Vec::new(),
             keys,
             is_idle,
             entries,
@@ -90,6 +118,9 @@ impl Query {
         for mut term in if is_idle { idle } else { telling } {
             term.entries = entries_with(db, &term.text)?;
             term.weight = query.weight(term.entries);
+            if is_everyday(&term.text) {
+                term.weight *= EVERYDAY;
+            }
             if term.entries == 0 {
                 &mut query.unknown
             } else {
@@ -99,14 +130,44 @@ impl Query {
         }
         query.terms.sort_by_key(|term| term.entries);
         query.terms.truncate(MOST_TERMS);
+        query.irregular = query
+            .terms
+            .iter()
+            .flat_map(|term| irregular::forms(&term.text))
+            .collect();
+        let places: Vec<_> = sequence.iter().map(|text| query.place(text)).collect();
+        let pairs = places.windows(2).filter_map(|pair| pair[0].zip(pair[1]));
+        query.phrases = pairs.filter(|(first, second)| first != second).collect();
+        query.phrases.sort_unstable();
+        query.phrases.dedup();
         Ok(query)
     }
 
-    /// Adds the terms that the unknown words may have been meant as.
+    /// Where `text` is in [`Self::terms`].
+    pub(super) fn place(&self, text: &str) -> Option<usize> {
+        self.terms.iter().position(|term| term.text == text)
+    }
+
+    /// Adds the terms that its words may have been meant as: two as one, one as two, or another.
     pub(super) fn respell(&mut self, db: &Connection) -> Result<()> {
+        for word in std::mem::take(&mut self.joined).iter().take(MOST_JOINED) {
+            let text = stem(word).into_owned();
+            let entries = entries_with(db, &text)?;
+            if entries > 0 {
+                self.add(text, entries, self.weight(entries));
+            }
+        }
         let mut unknown = std::mem::take(&mut self.unknown);
         unknown.retain(|term| term.role != Role::Pair);
         for term in unknown.iter().take(MOST_RESPELLED) {
+            if term.role == Role::Word
+                && let Some(halves) = spelling::halves(db, &term.word)?
+            {
+                let [first, second] = halves.map(|(text, entries)| {
+                    self.add(text, entries, RESPELLED * self.weight(entries))
+                });
+                self.phrases.push((first, second));
+            }
             let guesses = spelling::guesses(db, &term.word, &term.text)?;
             // Together they stand for one word, which is as common as all of them.
             let weight = RESPELLED
@@ -116,18 +177,26 @@ impl Query {
                         .fold(0, |sum, guess| guess.1.saturating_add(sum)),
                 );
             for (text, entries) in guesses {
-                if self.terms.iter().all(|known| known.text != text) {
-                    self.terms.push(Term {
-                        word: text.clone(),
-                        text,
-                        entries,
-                        weight,
-                        ..*term
-                    });
-                }
+                self.add(text, entries, weight);
             }
         }
         Ok(())
+    }
+
+    /// Adds a term unless it is there, and gives its place.
+    fn add(&mut self, text: String, entries: u32, weight: f64) -> usize {
+        self.place(&text).unwrap_or_else(|| {
+            self.irregular.extend(irregular::forms(&text));
+            self.terms.push(Term {
+                word: text.clone(),
+                text,
+                role: Role::Word,
+                is_code: false,
+                entries,
+                weight,
+            });
+            self.terms.len() - 1
+        })
     }
 
     fn weight(&self, entries: u32) -> f64 {

@@ -4,11 +4,15 @@ use mnemo_entry::text::one_line;
 
 use super::query::Query;
 use super::text::{Field, Text, saturated};
-use super::words::{fold, scan, stem};
+use super::words::{Role, fold, scan, stem};
 
 const PASSAGE_BYTES: usize = 400;
 /// What the terms that stand together in one passage add, beside BM25 over the whole entry.
 pub(super) const PASSAGE_SHARE: f64 = 0.25;
+/// What two words add when they follow each other as in the query, beside the lesser of them.
+const PHRASE_SHARE: f64 = 0.5;
+/// The most that may stand between them: enough for " of the ".
+const PHRASE_GAP_BYTES: usize = 8;
 const SNIPPET_BYTES: usize = 160;
 /// How much a snippet shows before its first match, when the line starts earlier.
 const LEAD_BYTES: usize = 40;
@@ -18,6 +22,8 @@ const LEAD_BYTES: usize = 40;
 struct Found {
     term: usize,
     at: usize,
+    end: usize,
+    is_compound: bool,
 }
 
 pub(super) struct Reading<'a> {
@@ -48,11 +54,33 @@ impl<'a> Reading<'a> {
         }
         let length = self.length / self.query.average_length;
         let scores = self.query.terms.iter().zip(counts).zip(self.places());
-        scores
-            .map(|((term, count), place)| {
-                term.weight * (saturated(count, length) + place.map_or(0.0, |_| PASSAGE_SHARE))
-            })
-            .sum()
+        let words = scores.map(|((term, count), place)| {
+            term.weight * (saturated(count, length) + place.map_or(0.0, |_| PASSAGE_SHARE))
+        });
+        let phrases = self.phrases().map(|((first, second), count)| {
+            let [first, second] = [first, second].map(|term| self.query.terms[term].weight);
+            PHRASE_SHARE * first.min(second) * saturated(count, length)
+        });
+        words.chain(phrases).sum()
+    }
+
+    /// Those of the query's phrases that the entry holds, each with its weighted count.
+    pub(super) fn phrases(&self) -> impl Iterator<Item = ((usize, usize), f64)> {
+        let phrases = &self.query.phrases;
+        let mut counts = vec![0.0; phrases.len()];
+        for ((field, _), found) in self.text.fields().into_iter().zip(&self.found) {
+            let words = found.iter().filter(|found| !found.is_compound);
+            for (first, second) in words.clone().zip(words.skip(1)) {
+                let pair = (first.term, second.term);
+                if second.at <= first.end + PHRASE_GAP_BYTES
+                    && let Some(phrase) = phrases.iter().position(|&phrase| phrase == pair)
+                {
+                    counts[phrase] += field.weight();
+                }
+            }
+        }
+        let counted = phrases.iter().copied().zip(counts);
+        counted.filter(|&(_, count)| count > 0.0)
     }
 
     /// For each term, the first field that holds it, where only its best passage stands for the body.
@@ -127,13 +155,14 @@ impl<'a> Reading<'a> {
 }
 
 fn find(query: &Query, content: &str) -> Vec<Found> {
-    // Stemming every word would take most of a search's time. It changes at most the last two
-    // letters of what it keeps, so most words are ruled out by how they start.
+    // Stemming every word would take most of a search's time. Irregular forms aside, it changes at
+    // most the last two letters of what it keeps, so most words are ruled out by how they start.
     let start = |term: &'_ str| term.len().saturating_sub(2).max(1);
     let starts: Vec<&[u8]> = query
         .terms
         .iter()
         .filter_map(|term| term.text.as_bytes().get(..start(&term.text)))
+        .chain(query.irregular.iter().map(|form| form.as_bytes()))
         .collect();
     let mut possible = [false; 256];
     possible[0x80..].fill(true);
@@ -142,8 +171,8 @@ fn find(query: &Query, content: &str) -> Vec<Found> {
         possible[usize::from(first.to_ascii_uppercase())] = true;
     }
     let (mut found, mut folded) = (Vec::new(), String::new());
-    scan(content, |span, _| {
-        let (at, raw) = (span.start, &content[span]);
+    scan(content, |span, role| {
+        let (at, end, raw) = (span.start, span.end, &content[span]);
         if !raw
             .bytes()
             .next()
@@ -156,8 +185,13 @@ fn find(query: &Query, content: &str) -> Vec<Found> {
             .iter()
             .any(|start| folded.as_bytes().starts_with(start))
         {
-            let place = |text: &str| query.terms.iter().position(|term| term.text == text);
-            found.extend(place(&stem(&folded)).map(|term| Found { term, at }));
+            let (place, is_compound) = (query.place(&stem(&folded)), role == Role::Compound);
+            found.extend(place.map(|term| Found {
+                term,
+                at,
+                end,
+                is_compound,
+            }));
         }
     });
     found

@@ -4,9 +4,41 @@ use std::cmp::Reverse;
 
 use rusqlite::{Connection, Result, params};
 
+use super::common::is_stop_word;
+use super::postings::entries_with;
+use super::words::stem;
+
 const MOST_GUESSES: usize = 6;
 /// Bounds the work in a vocabulary that is full of hashes.
 const MOST_READ: i64 = 20_000;
+/// A longer word is not tried as two.
+const LONGEST_JOINED: usize = 24;
+
+/// The two terms that `word` is made of, as "healthcheck" is, each with its number of entries.
+/// The first is as long as it can be.
+pub(super) fn halves(db: &Connection, word: &str) -> Result<Option<[(String, u32); 2]>> {
+    if !(6..=LONGEST_JOINED).contains(&word.len())
+        || !word.bytes().all(|byte| byte.is_ascii_lowercase())
+    {
+        return Ok(None);
+    }
+    let known = |half: &str| -> Result<Option<(String, u32)>> {
+        let term = stem(half).into_owned();
+        let entries = entries_with(db, &term)?;
+        Ok((entries > 0).then_some((term, entries)))
+    };
+    for at in (3..=word.len() - 2).rev() {
+        let (first, second) = word.split_at(at);
+        if !is_stop_word(first)
+            && !is_stop_word(second)
+            && let Some(first) = known(first)?
+            && let Some(second) = known(second)?
+        {
+            return Ok(Some([first, second]));
+        }
+    }
+    Ok(None)
+}
 
 /// The terms that start with `word`, else those a small typo away, each with its number of entries.
 pub(super) fn guesses(db: &Connection, word: &str, stem: &str) -> Result<Vec<(String, u32)>> {

@@ -29,7 +29,7 @@ impl Field {
 
 /// BM25's curve, from 0 to 1, for a term's weighted count in a text of `length` times the average.
 pub(super) fn saturated(count: f64, length: f64) -> f64 {
-    const K1: f64 = 1.2;
+    const K1: f64 = 2.0;
     const B: f64 = 0.75;
     count / (count + K1 * (1.0 - B + B * length))
 }

@@ -7,6 +7,8 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use super::irregular;
+
 /// A longer term is cut, so that a hash or a blob does not bloat the vocabulary.
 const TERM_BYTES: usize = 64;
 
@@ -220,7 +222,7 @@ fn keep_letters(letters: impl Iterator<Item = char>, folded: &mut String) {
 /// The term for a folded word: its English stem.
 pub(super) fn stem(folded: &str) -> Cow<'_, str> {
     if folded.len() > 2 && folded.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        Stemmer::create(Algorithm::English).stem(folded)
+        Stemmer::create(Algorithm::English).stem(irregular::base(folded))
     } else {
         Cow::Borrowed(folded)
     }

@@ -57,3 +57,24 @@ fn only_clear_matches_are_recalled_in_a_small_and_a_large_wiki() {
         }
     }
 }
+
+#[test]
+fn phrases_and_unspaced_words_are_evidence_and_routine_requests_are_not() {
+    let notes = vec![
+        note("Spot nodes", "Batch work gets a short notice."),
+        note("Never push over a commit", "It detaches comments."),
+        note("域名需要备案", "否则会被拦截。"),
+    ];
+    let index = index_of(&wiki_of([notes, fillers(100)].concat()));
+    for (prompt, title) in [
+        (
+            "Could the report generator go to spot nodes, to save money?",
+            "Spot nodes",
+        ),
+        ("请问域名怎么备案", "域名需要备案"),
+        ("Commit this and push", ""),
+    ] {
+        let recalled = titles(index.recall(prompt, &Filter::default()).unwrap());
+        assert_eq!(recalled.concat(), title, "{prompt}");
+    }
+}

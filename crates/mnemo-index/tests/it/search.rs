@@ -136,3 +136,95 @@ fn a_common_word_finds_all_its_entries_and_pages() {
         forty[20..30]
     );
 }
+
+#[test]
+fn irregular_forms_match_each_other() {
+    let index = index_of(&wiki_of(vec![
+        note("Past", "We bought it, and she flew home."),
+        note("Present", "They win and catch a child."),
+    ]));
+    for query in ["buying", "flies", "flown"] {
+        assert_eq!(found(&index, query), ["Past"], "{query}");
+    }
+    for query in ["who won?", "caught", "children"] {
+        assert_eq!(found(&index, query), ["Present"], "{query}");
+    }
+    assert_eq!(found(&index, "it won't fly"), ["Past"]);
+    let hits = index.search("fly", &Filter::default()).unwrap();
+    assert!(hits[0].score > 0.0);
+}
+
+#[test]
+fn a_word_matches_whether_it_is_split_or_joined() {
+    let index = index_of(&wiki_of(vec![
+        note("Joined", "The watchdog resets the login."),
+        note("Split", "Argo CD runs a health check."),
+    ]));
+    for query in ["watch dog", "log in"] {
+        assert_eq!(found(&index, query), ["Joined"], "{query}");
+    }
+    for query in ["argocd", "healthchecks"] {
+        assert_eq!(found(&index, query), ["Split"], "{query}");
+    }
+}
+
+#[test]
+fn words_in_the_order_of_the_query_win() {
+    let index = index_of(&wiki_of(vec![
+        note("Phrase", "Rotate the keys, then wait."),
+        note("Scattered", "The keys wait, then rotate."),
+    ]));
+    assert_eq!(found(&index, "rotate keys"), ["Phrase", "Scattered"]);
+}
+
+#[test]
+fn an_everyday_word_counts_less_than_one_as_rare() {
+    let index = index_of(&wiki_of(vec![
+        note("Subject", "walrus"),
+        note("Chatter", "happens"),
+    ]));
+    assert_eq!(
+        found(&index, "what happens to a walrus"),
+        ["Subject", "Chatter"]
+    );
+}
+
+#[test]
+fn a_name_that_looks_like_a_stop_word_counts() {
+    let index = index_of(&wiki_of(vec![
+        note("Spring", "Outage in May."),
+        note("Summer", "Outage in July."),
+    ]));
+    assert_eq!(found(&index, "the outage in May"), ["Spring", "Summer"]);
+    assert_eq!(found(&index, "May I see an outage"), ["Summer", "Spring"]);
+}
+
+#[test]
+fn the_parts_of_one_file_leave_room_for_other_entries() {
+    let part = |number| {
+        with(note(&format!("Log (part {number} of 40)"), ""), |entry| {
+            let source = |source: &mut Provenance| source.file = "log.md".into();
+            entry.provenance = Some(with(Provenance::default(), source));
+            entry.set_text(&"walrus ".repeat(9));
+        })
+    };
+    let others = (1..5).map(|number| note(&format!("Other {number}"), "A walrus, a walrus."));
+    let index = index_of(&wiki_of(others.chain((1..=40).map(part)).collect()));
+    let all = found(&index, "walrus");
+    assert_eq!(all.len(), 44);
+    assert_eq!(
+        all[..5]
+            .iter()
+            .filter(|title| title.starts_with("Log"))
+            .count(),
+        1
+    );
+    assert_eq!(
+        titles(
+            index
+                .search("walrus", &filter(|f| f.limit = Some(5)))
+                .unwrap()
+        ),
+        all[..5]
+    );
+}
