@@ -57,6 +57,11 @@ fn opens_a_tag(after: &str) -> bool {
 
 /// One line for an entry: key, title, author, age, and why it may not be fact.
 pub fn describe(row: &Row, now: Timestamp) -> String {
+    describe_hit(row, now, &[])
+}
+
+/// Like [`describe`], for an entry that cites these files which the checkout no longer has.
+pub fn describe_hit(row: &Row, now: Timestamp, gone_files: &[String]) -> String {
     let key = row
         .key
         .as_ref()
@@ -66,7 +71,7 @@ pub fn describe(row: &Row, now: Timestamp) -> String {
     format!(
         "{key} [by {author}, {}{}] {}",
         age(row.updated, now),
-        flags(row),
+        flags(row) + &gone_flag(gone_files),
         text::one_line(&row.title, 200)
     )
 }
@@ -83,7 +88,18 @@ pub(crate) fn flags(row: &Row) -> String {
         .collect()
 }
 
-fn age(then: Timestamp, now: Timestamp) -> String {
+/// The flag for an entry that cites these gone files, after a comma. Empty if there are none.
+pub fn gone_flag(files: &[String]) -> String {
+    let first = files.first().map(|file| text::one_line(file, 120));
+    match (first, files.len()) {
+        (None, _) => String::new(),
+        (Some(file), 1) => format!(", cites a file that is gone: {file}"),
+        (Some(file), count) => format!(", cites {count} files that are gone, such as {file}"),
+    }
+}
+
+/// How old something is, in words: `today`, `3 days old`.
+pub fn age(then: Timestamp, now: Timestamp) -> String {
     match (now.millis() - then.millis()) / 86_400_000 {
         ..=0 => "today".to_owned(),
         1 => "1 day old".to_owned(),

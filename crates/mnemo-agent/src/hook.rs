@@ -21,6 +21,8 @@ pub const MOST_EVENT_BYTES: u64 = 32 << 20;
 /// A chat starts once, and can wait a little for a busy store. A prompt should not.
 const AT_START: Access = Access::Hurried(Duration::from_millis(1500));
 const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
+/// Git runs only when `HEAD` has moved, and a long history is read over several starts.
+const GIT_AT_START: Duration = Duration::from_millis(250);
 
 const USAGE: &str = "usage: mnemo-hook [--part N], with Claude Code's hook event as JSON on stdin\n`mnemo-cli connect` registers it.\n";
 
@@ -90,12 +92,13 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
         return Ok(Reply::default());
     };
     let briefed = |audience: &Audience| -> Result<Reply, Error> {
-        let brief = brief(&local, &local.memory(Some(project), AT_START)?, audience)?;
+        let brief = brief::brief_of(&local, &local.memory(Some(project), AT_START)?, audience, true)?;
         Ok(Reply::context(event, brief.parts().get(part - 1).cloned()))
     };
     match &event.kind {
         Kind::SessionStart if part == 1 => {
             state::sweep(&local);
+            local.refresh_past_paths(GIT_AT_START);
             local.after_write(Some(project));
             let reply = briefed(&Audience::Chat)?;
             Ok(match still_on(&local) {

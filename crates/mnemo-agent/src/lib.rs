@@ -26,4 +26,4 @@ pub mod hook;
 
 pub use brief::{Audience, Brief, MOST_PARTS, PART_UNITS, brief};
 pub use check::{Check, completion_check};
-pub use frame::{describe, frame};
+pub use frame::{age, describe, describe_hit, frame, gone_flag};

@@ -1,11 +1,13 @@
 //! Adds to a prompt the few entries that clearly match it.
 
+use std::time::Duration;
+
 use mnemo_entry::EntryId;
 use mnemo_index::Areas;
-use mnemo_local::{Error, Local};
+use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::Memory;
 
-use crate::frame::{describe, frame};
+use crate::frame::{describe_hit, frame};
 use crate::state::StateFile;
 
 const MOST_ENTRIES: usize = 3;
@@ -30,9 +32,11 @@ pub(crate) fn recall(
         return Ok(None);
     }
     let mut notes = Vec::new();
+    let gone = local.gone_files(memory, Access::Hurried(Duration::ZERO));
     for (row, found) in &found {
         given.push(row.id);
-        notes.push(format!("- {}", describe(row, memory.now())));
+        let byline = describe_hit(row, memory.now(), &gone.cited_by(found));
+        notes.push(format!("- {byline}"));
         let entry = found.entry();
         let whole = format!(
             "{}\n{}",

@@ -1,6 +1,7 @@
 //! The command line. Help, completions and the command reference all come from here.
 
 mod knowledge;
+mod server;
 
 use camino::Utf8PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
@@ -8,8 +9,10 @@ use mnemo_entry::ProjectKey;
 use mnemo_orchestrator::import::{AllowedSecret, Options};
 
 pub(crate) use knowledge::{
-    Content, EditArgs, FilterArgs, Knowledge, LogArgs, MoveArgs, OnEntries, Page, Target, Where,
+    Content, EditArgs, FilterArgs, ImportInstructionsArgs, InstructionScope, Knowledge, LogArgs,
+    MoveArgs, OnEntries, Page, Target, Where,
 };
+pub(crate) use server::{Admin, AdminArgs, ServeArgs};
 
 /// Moves Claude Code's auto memory into a project wiki, and is the memory from then on.
 #[derive(Debug, Parser)]
@@ -41,6 +44,12 @@ pub(crate) enum Command {
     },
     /// Say which project, memory folder and settings file hold here, and why
     Status,
+    /// Show what a chat loads here and what is wrong or rotting, with a fix for each; it changes nothing
+    Doctor {
+        /// Exit with 1 if there is an error or a warning
+        #[arg(long)]
+        strict: bool,
+    },
     /// Read and change the entries of the wiki and of your personal space
     Knowledge {
         #[command(flatten)]
@@ -88,6 +97,19 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
     },
+    /// Read and correct your wikis in a browser
+    Browse {
+        /// The loopback address to listen on; port 0 takes a free one
+        #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
+        listen: std::net::SocketAddr,
+        /// Only print the link
+        #[arg(long)]
+        no_open: bool,
+    },
+    /// Run a wiki server, with accounts and web pages
+    Serve(ServeArgs),
+    /// Manage a server's accounts, tokens, access and backups
+    Admin(AdminArgs),
     /// Print a completion script for a shell
     Completions {
         /// The shell

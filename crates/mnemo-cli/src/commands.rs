@@ -1,11 +1,15 @@
 //! From a parsed command to the function that carries it out.
 
 mod brief;
+mod browse;
 mod connect;
+mod doctor;
+mod instructions;
 mod log;
 mod login;
 mod mcp;
 mod read;
+mod server;
 mod status;
 mod sync;
 mod write;
@@ -27,6 +31,7 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
             connect::disconnect(&mut open(terminal)?, restore, terminal)
         }
         Command::Status => status::status(&open(terminal)?, terminal),
+        Command::Doctor { strict } => doctor::doctor(strict, terminal),
         Command::Knowledge { place, command } => {
             knowledge(&mut open(terminal)?, place, command, terminal)
         }
@@ -54,6 +59,11 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Logout { url } => login::logout(&open(terminal)?, &url, terminal),
         Command::Mcp(command) => mcp::run(command, terminal),
         Command::Brief { part, agent } => brief::brief(&open(terminal)?, part, agent, terminal),
+        Command::Browse { listen, no_open } => {
+            browse::browse(open(terminal)?, listen, no_open, terminal)
+        }
+        Command::Serve(args) => server::serve(args, terminal),
+        Command::Admin(args) => server::admin(args, terminal),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "mnemo-cli", &mut script);
@@ -73,6 +83,9 @@ fn knowledge(
         Knowledge::ImportLocal(args) => {
             return connect::import_local(local, place.project, args, terminal);
         }
+        Knowledge::ImportInstructions(args) => {
+            return instructions::import(local, place.project, args, terminal);
+        }
         Knowledge::OnEntries(command) => command,
     };
     with_memory(local, place, terminal, |memory, terminal| {
@@ -84,6 +97,7 @@ fn knowledge(
                 filter,
             } => {
                 return read::search(
+                    &local.gone_files(memory, Access::Write),
                     memory,
                     &query.join(" "),
                     limit,
@@ -94,6 +108,9 @@ fn knowledge(
             }
             OnEntries::List { limit, filter } => {
                 return read::list(memory, limit, &filter, terminal);
+            }
+            OnEntries::Review { entries, all } => {
+                return instructions::review(local, memory, &entries, all, terminal);
             }
             OnEntries::Show(target) => return read::show(memory, &target, terminal),
             OnEntries::Export(filter) => return read::export(memory, &filter, terminal),
@@ -113,6 +130,9 @@ fn knowledge(
             ),
             OnEntries::Move(args) => write::relocate(memory, &args)?,
             OnEntries::Pin { entries, off } => Wrote::Several(memory.pin(&entries, !off)?),
+            OnEntries::Supersede { keep, others } => {
+                Wrote::Several(memory.supersede(&keep, &others)?)
+            }
             OnEntries::Resolve(target) => Wrote::Several(memory.resolve(&target)?),
             OnEntries::Undo { code, skip_changed } => write::undo(memory, code, skip_changed)?,
         };

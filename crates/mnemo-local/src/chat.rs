@@ -9,7 +9,7 @@ use mnemo_host::Host;
 use mnemo_host::fs::{read_limited, write_atomic};
 use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::connect::Site;
-use mnemo_orchestrator::import::{MOST_FILE_BYTES, Options, Status};
+use mnemo_orchestrator::import::{MOST_FILE_BYTES, Options, Source, Status};
 use mnemo_wiki_folder::LISTING;
 
 use crate::{Error, Local};
@@ -32,7 +32,12 @@ impl Local {
         if !site.discovery.folder.path.is_dir() || !site.has_plain_folder() {
             return Ok(Vec::new());
         }
-        let source = site.source()?.on_machine(self.machine(true)?);
+        self.pending_in(memory, site.source()?)
+    }
+
+    /// The same for any folder of this machine, such as a subagent's.
+    pub fn pending_in(&self, memory: &Memory, source: Source) -> Result<Vec<String>, Error> {
+        let source = source.on_machine(self.machine(true)?);
         let mut options = Options::default();
         options.dry_run = true;
         let entries = if source.is_empty() {
@@ -56,7 +61,8 @@ impl Local {
         self.desk_dir().join(LISTING)
     }
 
-    /// The desk's `MEMORY.md` as a chat may see it: screened, and without the lines of other projects' entries.
+    /// The desk's `MEMORY.md` as a chat may see it: screened, and without the lines of other projects' entries,
+    /// as of the memory's last refresh.
     pub fn desk_listing(&self, memory: &Memory) -> Result<String, Error> {
         let whole = self.read_listing()?;
         if whole.is_empty() {
@@ -67,8 +73,7 @@ impl Local {
         })?;
         let mut filter = memory.filter();
         filter.space = Some(Space::Personal);
-        let visible: HashSet<String> = memory
-            .list(&filter)?
+        let visible: HashSet<String> = memory.list_again(&filter)?
             .into_iter()
             .map(|row| row.name)
             .collect();

@@ -80,6 +80,11 @@ impl Site {
         folder::Folder::of(self, None).admit(self).is_ok()
     }
 
+    /// Whether the checkout's memory folder stays where it is after an import, as one that git tracks does.
+    pub fn keeps_folder(&self) -> bool {
+        folder::Folder::of(self, None).why_left(self).is_some()
+    }
+
     /// The files of the checkout's memory folder, as an import of it would see them.
     pub fn source(&self) -> Result<crate::import::Source, crate::Error> {
         let folder = folder::Folder::of(self, None);
@@ -102,6 +107,8 @@ pub enum Mode {
     Archive,
     /// Import only.
     Keep,
+    /// Import the instruction files instead of the memory folder, and change nothing else.
+    Instructions(crate::import::Instructions),
 }
 
 /// What the user asked for.

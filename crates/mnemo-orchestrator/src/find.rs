@@ -7,7 +7,7 @@ use mnemo_wiki::Version;
 use crate::{Error, Layer, Memory};
 
 /// How many successors a link is followed through.
-const MOST_SUCCESSORS: usize = 1000;
+pub(crate) const MOST_SUCCESSORS: usize = 1000;
 
 /// A key, an id, a name, a source file or a title, and the layer to look in.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -17,6 +17,7 @@
 //! ```
 
 mod add;
+mod dangling;
 mod duplicates;
 mod edit;
 mod error;
@@ -34,6 +35,7 @@ pub mod connect;
 pub mod import;
 
 pub use add::NewEntry;
+pub use duplicates::{Duplicates, duplicates};
 pub use edit::Edit;
 pub use error::Error;
 pub use find::{Found, Selector};

@@ -17,6 +17,8 @@ static CHANGING: LazyLock<Vec<(Regex, &str)>> = LazyLock::new(|| {
         (r"\d{8}T\d{6}Z", "[time]"),
         (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?Z)?", "[time]"),
         (r"\b\d{4}-\d\d-\d\d\b", "[date]"),
+        (r"\b\d+ (days?|months|years) old\b", "age"),
+        (r#""ageDays": \d+"#, r#""ageDays": [days]"#),
         (r"\x1b", "[ESC]"),
         // Every `connect` on Windows says this; elsewhere no run does.
         (

@@ -99,6 +99,18 @@ impl FolderWiki {
         &self.root
     }
 
+    /// The pages that people have changed, made or removed, and that no refresh has taken in.
+    pub fn edited_by_hand(&self) -> Result<Vec<Utf8PathBuf>, WikiError> {
+        let pages = self.reading(|store| {
+            let scan = store.scan()?;
+            let removed = scan.missing.iter().filter_map(|id| store.catalog.head(*id));
+            let touched = scan.touched.iter().map(|page| &page.file);
+            let files = touched.chain(removed.map(|row| &row.file));
+            Ok(files.map(|file| self.root.join(file)).collect())
+        })?;
+        Ok(pages.unwrap_or_default())
+    }
+
     pub(crate) fn user(&self) -> Author {
         self.user.clone()
     }

@@ -2,6 +2,7 @@
 //! model is told, and not what it would do.
 
 mod rig;
+mod subagents;
 
 use std::fs;
 
@@ -20,6 +21,7 @@ const PROMPT: &str = "Good morning.";
 
 pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
     let claude = rig::install()?;
+    subagents::run(&Rig::new(&claude, binaries)?, tally)?;
     small_wiki(&Rig::new(&claude, binaries)?, tally)?;
     large_wiki(&Rig::new(&claude, binaries)?, tally)
 }

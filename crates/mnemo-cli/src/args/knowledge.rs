@@ -1,11 +1,11 @@
 //! The `knowledge` and `page` commands.
 
 use clap::{Args, Subcommand, ValueEnum};
-use mnemo_entry::{Area, EntryType, Form, ProjectKey, Space, Timestamp};
+use mnemo_entry::{Area, EntryType, Form, Kind, ProjectKey, Space, Timestamp};
 use mnemo_orchestrator::Layer;
 use mnemo_wiki::{Action, Receipt};
 
-use super::ImportLocalArgs;
+use super::{ImportArgs, ImportLocalArgs};
 
 #[derive(Debug, Args)]
 pub(crate) struct Where {
@@ -18,8 +18,36 @@ pub(crate) struct Where {
 pub(crate) enum Knowledge {
     /// Import a memory folder; in a checkout with a project, also switch auto memory off and archive it
     ImportLocal(ImportLocalArgs),
+    /// Import CLAUDE.md files and rules, a section an entry; the files stay as they are
+    ImportInstructions(ImportInstructionsArgs),
     #[command(flatten)]
     OnEntries(OnEntries),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ImportInstructionsArgs {
+    /// Also CLAUDE.local.md, into your personal space
+    #[arg(long)]
+    pub(crate) local: bool,
+    /// Whose files
+    #[arg(long, default_value = "project")]
+    pub(crate) scope: InstructionScope,
+    /// Also this machine's managed policy, into your personal space
+    #[arg(long)]
+    pub(crate) managed: bool,
+    /// Also the files that @path imports name; a dry run always shows them
+    #[arg(long)]
+    pub(crate) expand_imports: bool,
+    #[command(flatten)]
+    pub(crate) import: ImportArgs,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum InstructionScope {
+    /// The checkout's
+    Project,
+    /// Also your own, into your personal space
+    User,
 }
 
 #[derive(Debug, Subcommand)]
@@ -71,6 +99,23 @@ pub(crate) enum OnEntries {
         /// Unpin them instead
         #[arg(long, visible_alias = "remove")]
         off: bool,
+    },
+    /// Keep one entry, and retire others that say the same; links to them lead to the kept one
+    Supersede {
+        /// The key or name of the entry that stays
+        keep: String,
+        /// Those of the entries that leave
+        #[arg(required = true, value_name = "OTHER")]
+        others: Vec<String>,
+    },
+    /// Accept imported instructions as fact; without arguments, list those that wait
+    Review {
+        /// Keys or names
+        #[arg(value_name = "ENTRY")]
+        entries: Vec<String>,
+        /// Accept all that wait
+        #[arg(long, conflicts_with = "entries")]
+        all: bool,
     },
     /// End a conflict: keep this version, and retire the others
     Resolve(Target),
@@ -137,6 +182,12 @@ pub(crate) struct Content {
     /// `project` unless given; `feedback` joins Working agreements, `user` is always personal
     #[arg(long = "type", value_name = "user|feedback|project|reference")]
     pub(crate) entry_type: Option<EntryType>,
+    /// Unless given, its type and wording decide
+    #[arg(
+        long,
+        value_name = "preference|pattern|decision|discovery|config|manual"
+    )]
+    pub(crate) kind: Option<Kind>,
     /// Where it goes: unless given, the live area, else the project, else the desk
     #[arg(long, value_name = "desk|project|area")]
     pub(crate) scope: Option<Layer>,
@@ -167,6 +218,12 @@ pub(crate) struct EditArgs {
     /// A new type
     #[arg(long = "type", value_name = "user|feedback|project|reference")]
     pub(crate) entry_type: Option<EntryType>,
+    /// A new kind
+    #[arg(
+        long,
+        value_name = "preference|pattern|decision|discovery|config|manual"
+    )]
+    pub(crate) kind: Option<Kind>,
     /// The new body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,
@@ -240,6 +297,12 @@ pub(crate) struct FilterArgs {
     /// Only this type
     #[arg(long = "type", value_name = "user|feedback|project|reference")]
     pub(crate) entry_type: Option<EntryType>,
+    /// Only this kind
+    #[arg(
+        long,
+        value_name = "preference|pattern|decision|discovery|config|manual"
+    )]
+    pub(crate) kind: Option<Kind>,
     /// Only this form
     #[arg(long, value_name = "source|page|section")]
     pub(crate) form: Option<Form>,

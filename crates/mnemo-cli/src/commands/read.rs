@@ -1,8 +1,10 @@
 //! `search`, `list`, `show` and `export`.
 
 use mnemo_entry::{Space, text};
-use mnemo_index::{Areas, Filter};
+use mnemo_index::{Areas, Filter, Hit};
+use mnemo_local::GoneFiles;
 use mnemo_orchestrator::{Error, Found, Memory, WORKING_AGREEMENTS, is_working_agreements};
+use serde::Serialize;
 use serde_json::json;
 
 use crate::args::{FilterArgs, Target};
@@ -10,7 +12,18 @@ use crate::failure::{Exit, Failure, Outcome};
 use crate::lines;
 use crate::terminal::{FAINT, KEY, Terminal};
 
+/// A hit, with what a reader should know before taking it as fact.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Dated {
+    #[serde(flatten)]
+    hit: Hit,
+    age_days: i64,
+    gone_files: Vec<String>,
+}
+
 pub(super) fn search(
+    gone: &GoneFiles<'_>,
     memory: &Memory,
     query: &str,
     limit: usize,
@@ -23,15 +36,29 @@ pub(super) fn search(
     if !all_areas && args.area.is_none() {
         filter.areas = Areas::Visible(memory.area().cloned());
     }
-    let hits = memory.search(query, &filter)?;
+    let (mut hits, now) = (Vec::new(), memory.now());
+    for hit in memory.search(query, &filter)? {
+        let found = memory.get(hit.row.space, hit.row.id)?;
+        hits.push(Dated {
+            age_days: (now.millis() - hit.row.updated.millis()).max(0) / 86_400_000,
+            gone_files: found.iter().flat_map(|it| gone.cited_by(it)).collect(),
+            hit,
+        });
+    }
     let elsewhere = memory.hits_in_other_areas(query, &filter)?;
     terminal.result(
         &json!({"hits": hits, "otherAreas": elsewhere}),
         |terminal| {
-            let width = lines::key_width(hits.iter().map(|hit| hit.row.key.as_ref()));
-            for hit in &hits {
+            let width = lines::key_width(hits.iter().map(|it| it.hit.row.key.as_ref()));
+            for Dated {
+                hit, gone_files, ..
+            } in &hits
+            {
                 lines::row(terminal, &hit.row, width);
-                terminal.marked(FAINT, &format!("{:width$}  {}", "", hit.snippet), "");
+                let age = mnemo_agent::age(hit.row.updated, now);
+                let flag = mnemo_agent::gone_flag(gone_files);
+                let line = format!("{:width$}  [{age}{flag}] {}", "", hit.snippet);
+                terminal.marked(FAINT, &line, "");
             }
             if hits.is_empty() {
                 terminal.note(FAINT, "", &report_line!("no entry matches"));
@@ -110,6 +137,10 @@ pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) ->
                 found.layer()
             ),
         );
+        fact("kind", entry.effective_kind().as_str());
+        if entry.unreviewed {
+            fact("review", &report_line!("unreviewed policy text; `mnemo-cli knowledge review {}` accepts it", found.label()));
+        }
         fact(
             "by",
             &format!(
@@ -125,9 +156,11 @@ pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) ->
             fact("conflict", &report_line!("{key} is another version, by {}; `mnemo-cli knowledge resolve {own}` keeps this one", other.author));
         }
         if let Some(source) = &entry.provenance {
+            let place = [std::slice::from_ref(&source.file), &source.headings].concat().join(" > ");
+            let outside = if source.outside { " (outside the project)" } else { "" };
             fact(
                 "from",
-                &format!("{}, imported {}", source.file, source.imported.date()),
+                &format!("{place}{outside}, imported {}", source.imported.date()),
             );
         }
         for link in &document.links {
@@ -177,7 +210,7 @@ fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {
     let mut filter = memory.filter();
     (filter.space, filter.entry_type, filter.form) = (args.space, args.entry_type, args.form);
     (filter.author, filter.since, filter.until) = (args.author.clone(), args.since, args.until);
-    filter.conflicts_only = args.conflicts;
+    (filter.conflicts_only, filter.kind) = (args.conflicts, args.kind);
     filter.areas = args.area.clone().map_or(Areas::All, Areas::Only);
     Ok(filter)
 }

@@ -1,23 +1,41 @@
 //! The real `mnemo-cli`, run in a throw-away home and checkout.
 
+mod admin;
 mod archive;
+#[cfg(target_os = "linux")]
+mod background;
 mod brief;
 mod chat;
 mod cli;
 mod connect;
 mod disconnect;
+// These run the suggested commands in a POSIX shell.
+#[cfg(unix)]
+mod doctor;
+#[cfg(unix)]
+mod duplicates;
 mod entries;
 mod folders;
+#[cfg(unix)]
+mod gone_files;
 mod hooks;
 mod import;
 // These pin how a POSIX shell is given the commands.
 #[cfg(unix)]
 mod install;
+mod instructions;
+mod joining;
+mod kinds;
 mod lines;
+mod never_pushed;
 mod reimport;
 mod report_lines;
 mod screening;
 mod settings;
 mod storage;
 mod subagents;
+#[cfg(unix)]
+mod sync_cost;
+mod syncing;
+mod team;
 mod terminal;

@@ -1,11 +1,12 @@
 //! `memory_search`.
 
-use mnemo_agent::frame;
+use mnemo_agent::{describe_hit, frame};
 use mnemo_entry::text;
 use mnemo_index::Areas;
+use mnemo_local::Access;
 
 use super::{Call, Outcome, window};
-use crate::catalogue::{ALL_AREAS, LIMIT, QUERY};
+use crate::catalogue::{ALL_AREAS, KIND, LIMIT, QUERY};
 
 const DEFAULT_HITS: usize = 8;
 const MOST_HITS: usize = 25;
@@ -24,19 +25,20 @@ impl Call {
             .min(MOST_HITS);
         let mut filter = self.memory.filter();
         filter.limit = Some(limit + 1);
+        filter.kind = self.arguments.word(KIND)?;
         if !self.arguments.flag(ALL_AREAS)? {
             filter.areas = Areas::Visible(self.memory.area().cloned());
         }
         let hits = self.memory.search(query, &filter)?;
-        let mut lines: Vec<_> = (hits.iter().take(limit))
-            .map(|hit| {
-                format!(
-                    "{}\n  {}",
-                    self.byline(&hit.row),
-                    text::one_line(&hit.snippet, 240)
-                )
-            })
-            .collect();
+        let gone = self.local.gone_files(&self.memory, Access::Write);
+        let mut lines = Vec::new();
+        for hit in hits.iter().take(limit) {
+            let found = self.memory.get(hit.row.space, hit.row.id)?;
+            let files: Vec<_> = found.iter().flat_map(|it| gone.cited_by(it)).collect();
+            let byline = describe_hit(&hit.row, self.memory.now(), &files);
+            let snippet = text::one_line(&hit.snippet, 240);
+            lines.push(format!("{}\n  {snippet}", text::one_line(&byline, 500)));
+        }
         while lines.len() > 1 && !window::fits(&lines.join("\n")) {
             lines.pop();
         }

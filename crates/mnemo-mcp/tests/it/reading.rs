@@ -27,6 +27,24 @@ fn search_counts_the_hits_of_other_areas() {
 }
 
 #[test]
+fn search_can_keep_to_one_kind() {
+    let mut client = Client::new(&connected());
+    client.ok(
+        "write",
+        json!({"title": "Picked", "body": "We chose one queue."}),
+    );
+    client.ok(
+        "write",
+        json!({"title": "Stalled", "body": "The root cause was a full queue."}),
+    );
+    let found = client.ok("search", json!({"query": "queue", "kind": "decision"}));
+    assert!(
+        found.contains("Picked") && !found.contains("Stalled"),
+        "{found}"
+    );
+}
+
+#[test]
 fn working_agreements_read_as_one_page() {
     let mut client = Client::new(&connected());
     client.ok("read", json!({"key": "Working agreements"}));
@@ -179,4 +197,23 @@ fn the_brief_comes_a_part_at_a_time() {
     let first = client.ok("brief", json!({}));
     assert_holds(&first, "call memory_brief with part 2");
     assert_ne!(client.ok("brief", json!({"part": 2})), first);
+}
+
+#[test]
+fn search_flags_an_entry_that_cites_a_file_which_is_gone() {
+    let sandbox = connected();
+    sandbox.write("src/pump.rs", "pump");
+    sandbox.git(["add", "src"]);
+    sandbox.git(["commit", "--quiet", "-m", "Add the pump"]);
+    let mut client = Client::new(&sandbox);
+    client.ok(
+        "write",
+        json!({"title": "Pump", "body": "See src/pump.rs."}),
+    );
+    assert_lacks(&client.ok("search", json!({"query": "pump"})), "gone");
+    sandbox.git(["rm", "--quiet", "src/pump.rs"]);
+    assert_holds(
+        &client.ok("search", json!({"query": "pump"})),
+        "today, cites a file that is gone: src/pump.rs]",
+    );
 }

@@ -29,7 +29,11 @@ pub(super) struct FilePlan<'a> {
     pub(super) superseded: Vec<&'a Row>,
     /// Why it does not go where its type says.
     pub(super) reason: Option<&'static str>,
+    /// The instruction file whose `@path` led to it.
+    pub(super) importer: Option<String>,
 }
+
+pub(super) const KEPT_PERSONAL: &str = "it was kept personal before; --share changes that";
 
 pub(super) type Plan<'a> = Vec<Result<FilePlan<'a>, Box<Imported>>>;
 
@@ -66,14 +70,7 @@ pub(super) fn plan<'a>(
         match file {
             Ok(file) => {
                 file.superseded.retain(|row| !kept.contains(&row.id));
-                for key in file
-                    .superseded
-                    .iter()
-                    .filter(|row| row.updated != row.created)
-                    .filter_map(|row| row.key.as_ref())
-                {
-                    warnings.push(format!("{}: it supersedes {key}, which was edited in the wiki; `mnemo-cli knowledge history {key} --text` has that text", file.draft.source.file));
-                }
+                warn_if_edited(&file.draft.source.file, &file.superseded, warnings);
             }
             Err(ended) if ended.status == Status::Skipped => {
                 for key in known
@@ -93,6 +90,13 @@ pub(super) fn plan<'a>(
         .filter(|file| file.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)]));
     rules.check_near_misses(shared.map(|file| file.draft.source.file.as_str()), idle)?;
     Ok(plan)
+}
+
+pub(super) fn warn_if_edited(file: &str, superseded: &[&Row], warnings: &mut Vec<String>) {
+    let edited = superseded.iter().filter(|row| row.updated != row.created);
+    for key in edited.filter_map(|row| row.key.as_ref()) {
+        warnings.push(format!("{file}: it supersedes {key}, which was edited in the wiki; `mnemo-cli knowledge history {key} --text` has that text"));
+    }
 }
 
 fn is_team_type(entry_type: Option<EntryType>) -> bool {
@@ -157,6 +161,7 @@ fn plan_file<'a>(
         steps,
         superseded,
         reason,
+        importer: None,
     }))
 }
 
@@ -188,16 +193,19 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
         None if known.by_file(&draft.source.file).chain(namesake).any(kept)
             || draft.parts.iter().any(taken_back) =>
         {
-            (
-                Space::Personal,
-                Some("it was kept personal before; --share changes that"),
-            )
+            (Space::Personal, Some(KEPT_PERSONAL))
         }
         None => (Space::Project, None),
     }
 }
 
-fn step<'a>(memory: &Memory, known: &'a Known, import: Ref, space: Space, asked: bool) -> Step<'a> {
+pub(super) fn step<'a>(
+    memory: &Memory,
+    known: &'a Known,
+    import: Ref,
+    space: Space,
+    asked: bool,
+) -> Step<'a> {
     let other = if space == Space::Project {
         Space::Personal
     } else {
@@ -233,7 +241,12 @@ fn stays_out(known: &Known, row: &Row) -> bool {
         State::Deleted => true,
         // Only editing the file back revives what a later edit of that file superseded.
         State::Superseded => {
-            let successor = row.successor.and_then(|id| known.by_id(row.space, id));
+            let anywhere = |id| {
+                known
+                    .by_id(row.space, id)
+                    .or(known.by_id(Space::Project, id))
+            };
+            let successor = row.successor.and_then(anywhere);
             !known.is_ours(row)
                 || successor
                     .is_some_and(|next| next.source_file != row.source_file || !known.is_ours(next))

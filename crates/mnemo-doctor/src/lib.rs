@@ -1,0 +1,72 @@
+//! A checkup of everything that a checkout remembers: Claude Code's files, mnemo's installation and the wiki.
+//!
+//! [`examine`] writes nothing and cannot fail: what is broken is a [`Finding`].
+//!
+//! ```
+//! use mnemo_doctor::{Code, examine};
+//! use mnemo_host::Host;
+//!
+//! # let sandbox = tempfile::tempdir()?;
+//! # let home = sandbox.path().to_str().ok_or("not UTF-8")?;
+//! std::fs::write(format!("{home}/.mnemo.json"), r#"{"project": "ACME"}"#)?;
+//! let checkup = examine(&Host::new(home, home).with_var("MNEMO_MANAGED_SETTINGS_DIR", home));
+//!
+//! assert_eq!(checkup.findings[0].code, Code::NotConnected);
+//! assert_eq!(checkup.findings[0].fix.command.as_deref(), Some("mnemo-cli connect"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+/// Formats a line that users see. A test of the CLI fails until a snapshot shows each one.
+macro_rules! report_line {
+    ($($format:tt)*) => { format!($($format)*) };
+}
+
+mod exam;
+mod finding;
+mod folders;
+mod installation;
+mod instructions;
+mod stranded;
+mod subagents;
+mod surface;
+mod wiki;
+
+use mnemo_host::Host;
+use serde::Serialize;
+
+pub use finding::{Code, Finding, Fix, Severity};
+pub use surface::{Cost, Loads, Surface, SurfaceKind};
+
+/// What [`examine`] saw. No text in it holds a secret or a private passage.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Checkup {
+    /// Every place that holds knowledge for this checkout.
+    pub surfaces: Vec<Surface>,
+    /// What they put into a chat before its first prompt.
+    pub startup: Cost,
+    /// What is wrong, the gravest first.
+    pub findings: Vec<Finding>,
+}
+
+impl Checkup {
+    /// Whether there is no finding graver than a note.
+    pub fn is_healthy(&self) -> bool {
+        self.findings
+            .iter()
+            .all(|finding| finding.severity == Severity::Note)
+    }
+}
+
+/// Examines the checkout around the host's working folder, connected or not.
+pub fn examine(host: &Host) -> Checkup {
+    let mut exam = exam::Exam::open(host);
+    exam.instructions();
+    exam.memory_folders();
+    exam.stranded_folders();
+    exam.installation();
+    exam.subagents();
+    exam.wiki();
+    exam.close()
+}

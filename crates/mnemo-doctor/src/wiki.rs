@@ -1,0 +1,243 @@
+//! The wiki and the personal space: what they cost, and what is rotting in them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use mnemo_agent::Audience;
+use mnemo_entry::{Space, text};
+use mnemo_local::{Access, Error, Local};
+use mnemo_orchestrator::{Found, Memory};
+
+use crate::exam::Exam;
+use crate::{Code, Cost, Finding, Fix, Loads, SurfaceKind};
+
+impl Exam {
+    pub(crate) fn wiki(&mut self) {
+        if let Some(local) = self.local.clone() {
+            let outcome = self.entries(&local);
+            self.attempt(outcome);
+        }
+    }
+
+    fn entries(&mut self, local: &Local) -> Result<(), Error> {
+        let memory = local.memory(self.project.as_ref(), Access::Untouched)?;
+        let entries: Vec<Found> = memory
+            .export(&memory.filter())?
+            .filter_map(|found| self.attempt(found))
+            .collect();
+        for notice in memory.notices() {
+            let fix = Fix::by_hand("mend the page; the next command takes it in");
+            self.report(Finding::new(
+                Code::HeldBack,
+                notice.place,
+                notice.message,
+                fix,
+            ));
+        }
+        self.hand_edits(local);
+        let count = |space| entries.iter().filter(|found| found.space == space).count();
+        if let Some(project) = memory.project() {
+            let folder = local.projects_dir().join(project.as_str());
+            self.surface(
+                SurfaceKind::Wiki,
+                folder,
+                Loads::OnDemand,
+                Cost::default(),
+                count(Space::Project),
+            );
+        }
+        self.surface(
+            SurfaceKind::PersonalSpace,
+            local.desk_dir(),
+            Loads::OnDemand,
+            Cost::default(),
+            count(Space::Personal),
+        );
+        self.conflicts(&entries);
+        self.duplicates(&entries);
+        self.gone_files(local, &memory, &entries);
+        self.dangling_links(&memory, &entries)?;
+        if self.is_connected() {
+            let brief = mnemo_agent::brief(local, &memory, &Audience::Chat)?;
+            let loads = if self.briefs_chats() {
+                Loads::Startup
+            } else {
+                Loads::OnDemand
+            };
+            let cost = brief.parts().iter().map(|part| Cost::of(part)).sum();
+            self.surface(
+                SurfaceKind::Brief,
+                "mnemo-cli brief",
+                loads,
+                cost,
+                brief.shown,
+            );
+            self.not_imported(local, &memory)?;
+        }
+        Ok(())
+    }
+
+    /// Taking them in would be a write, so the other checks see these pages as they were.
+    fn hand_edits(&mut self, local: &Local) {
+        for project in self.project.clone().into_iter().map(Some).chain([None]) {
+            let wiki = local.wiki(project.as_ref(), Access::Untouched);
+            let pages = self.attempt(
+                wiki.edited_by_hand()
+                    .map_err(mnemo_orchestrator::Error::from),
+            );
+            let Some(mut pages) = pages.filter(|pages| !pages.is_empty()) else {
+                continue;
+            };
+            pages.sort();
+            for page in pages.iter().filter(|page| page.is_file()) {
+                self.read_for_secrets(page);
+            }
+            let message = report_line!(
+                "pages with hand edits that are not taken in yet: {}",
+                pages.len()
+            );
+            let list = ["knowledge", "list", "--space", "personal", "--limit", "1"];
+            let fix = Fix::run(
+                &list,
+                "any search or list takes them in, or says why it cannot",
+            );
+            self.report(Finding::new(Code::HandEdit, wiki.root(), message, fix).listing(pages));
+        }
+    }
+
+    fn not_imported(&mut self, local: &Local, memory: &Memory) -> Result<(), Error> {
+        let mut folders = vec![(
+            self.site.discovery.folder.path.clone(),
+            local.pending(memory, &self.site)?,
+        )];
+        for agent in mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings) {
+            let files = local.pending_in(memory, self.site.agent_source(&agent)?)?;
+            folders.push((agent.path, files));
+        }
+        for (folder, files) in folders.into_iter().filter(|(_, files)| !files.is_empty()) {
+            let message = report_line!("files that are not in the wiki: {}", files.len());
+            let fix = Fix::run(&["knowledge", "import-local"], "import them");
+            self.report(Finding::new(Code::NotImported, folder, message, fix).listing(files));
+        }
+        Ok(())
+    }
+
+    fn conflicts(&mut self, entries: &[Found]) {
+        let by_id: HashMap<_, _> = entries
+            .iter()
+            .map(|found| (found.entry().id, found))
+            .collect();
+        let mut conflicts: BTreeMap<_, Vec<&Found>> = BTreeMap::new();
+        for (first, found) in entries
+            .iter()
+            .filter_map(|found| Some((found.entry().conflict_of?, found)))
+        {
+            conflicts
+                .entry(first)
+                .or_insert_with(|| by_id.get(&first).copied().into_iter().collect())
+                .push(found);
+        }
+        for versions in conflicts.into_values() {
+            let key = versions
+                .first()
+                .map(|first| first.label())
+                .unwrap_or_default();
+            let message =
+                report_line!("two edits could not be merged, and nobody has picked a version");
+            let fix = Fix::run(
+                &["knowledge", "resolve", &key],
+                "compare them, and name the one to keep",
+            );
+            self.report(
+                Finding::new(Code::Conflict, key, message, fix)
+                    .listing(versions.into_iter().map(byline)),
+            );
+        }
+    }
+
+    fn duplicates(&mut self, entries: &[Found]) {
+        for group in mnemo_orchestrator::duplicates(entries) {
+            let all: Vec<&Found> = [group.keep].into_iter().chain(group.others).collect();
+            let keys: Vec<String> = all.iter().map(|found| found.label()).collect();
+            let command: Vec<&str> = ["knowledge", "supersede"]
+                .into_iter()
+                .chain(keys.iter().map(String::as_str))
+                .collect();
+            let fix = Fix::run(&command, "if they state one fact, keep the first");
+            let message = report_line!("{} entries say nearly the same", all.len());
+            self.report(
+                Finding::new(Code::NearDuplicates, group.keep.label(), message, fix)
+                    .listing(all.into_iter().map(byline)),
+            );
+        }
+    }
+
+    fn gone_files(&mut self, local: &Local, memory: &Memory, entries: &[Found]) {
+        let gone = local.gone_files(memory, Access::Untouched);
+        for found in entries {
+            let files = gone.cited_by(found);
+            if !files.is_empty() {
+                let key = found.label();
+                let advice = "correct it with `mnemo-cli knowledge edit`, or delete it if it no longer holds";
+                let fix = change(found, &["knowledge", "delete", &key], advice);
+                let message =
+                    report_line!("\"{}\" cites what the checkout no longer has", title(found));
+                self.report(Finding::new(Code::GoneFile, key, message, fix).listing(files));
+            }
+        }
+    }
+
+    fn dangling_links(&mut self, memory: &Memory, entries: &[Found]) -> Result<(), Error> {
+        for (found, link) in memory.dangling_links(entries)? {
+            let (key, entry) = (found.label(), found.entry());
+            let advice = "file the entry that it means, or make the link plain text";
+            let written = entry
+                .body
+                .get(link.range)
+                .filter(|written| entry.text().matches(written).take(2).count() == 1);
+            let plain = link.label.as_deref().unwrap_or(&link.target);
+            let fix = written.map_or_else(
+                || Fix::by_hand(advice),
+                |written| {
+                    change(
+                        found,
+                        &["knowledge", "edit", &key, "--replace", written, plain],
+                        advice,
+                    )
+                },
+            );
+            let readers = if found.space == Space::Project {
+                "the team"
+            } else {
+                "you"
+            };
+            let message = report_line!(
+                "its link to {} leads to nothing that {readers} can read",
+                text::one_line(&link.target, 80)
+            );
+            self.report(Finding::new(Code::DanglingLink, key, message, fix));
+        }
+        Ok(())
+    }
+}
+
+fn change(found: &Found, arguments: &[&str], advice: &str) -> Fix {
+    if found.entry().external {
+        Fix::by_hand("correct it in the hosted wiki, where a person wrote it")
+    } else {
+        Fix::run(arguments, advice)
+    }
+}
+
+fn title(found: &Found) -> String {
+    text::one_line(&mnemo_screen::redact(&found.entry().title), 80)
+}
+
+fn byline(found: &Found) -> String {
+    format!(
+        "{} \"{}\" ({}, {})",
+        found.label(),
+        title(found),
+        found.entry().author,
+        found.entry().updated.date()
+    )
+}
