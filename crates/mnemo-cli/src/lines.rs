@@ -29,6 +29,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Add | Action::PageCreate | Action::AppendSection, _) => "added",
         (Action::Move, _) => "moved",
         (Action::Pin, _) => "set the pin of",
+        (Action::Review, _) => "accepted",
         _ => "changed",
     }
 }
@@ -110,7 +111,7 @@ pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
     let style: Style = match entry.status {
         Status::Imported | Status::Planned => GOOD,
         Status::Refused | Status::Failed => BAD,
-        Status::Skipped => DOUBTFUL,
+        Status::Skipped | Status::Retired => DOUBTFUL,
         _ => FAINT,
     };
     let file = entry.agent.as_ref().map_or_else(
@@ -130,6 +131,16 @@ pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
         (Some(form), None, _, title) => report_line!(" {file} -> {form} (personal) \"{title}\""),
         (None, ..) => report_line!(" {file} -> -"),
     };
+    if let (Status::Planned, Some(kind), Some(why)) = (entry.status, entry.kind, &entry.kind_reason)
+    {
+        line += &format!(" [{kind}: {why}]");
+    }
+    if let Some(importer) = &entry.imported_by {
+        line += &report_line!(" - imported by {importer}");
+    }
+    if entry.outside {
+        line += &report_line!(" - outside the project");
+    }
     if let Some(reason) = &entry.reason {
         line += &format!(" - {reason}");
     }
@@ -172,6 +183,7 @@ pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
     let area = row.area.as_ref().map(|area| format!("area {area}"));
     let marks = [
         row.pinned.then(|| "pinned".to_owned()),
+        row.unreviewed.then(|| "unreviewed".to_owned()),
         row.conflicted.then(|| "conflict".to_owned()),
         row.agent.as_ref().map(|agent| format!("agent {agent}")),
         area,

@@ -20,12 +20,14 @@
 
 mod agents;
 mod folder;
+mod instructions;
 mod name;
 mod note;
 mod switch;
 
 pub use agents::{AgentMemory, agent_memories};
 pub use folder::{FolderSource, MEMORY_DIR_VARIABLE, MemoryFolder};
+pub use instructions::{InstructionFile, instruction_files};
 pub use name::project_dir_name;
 pub use note::{Note, Refusal};
 pub use switch::{AutoMemory, SwitchReason, Variable};

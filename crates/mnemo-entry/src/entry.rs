@@ -95,12 +95,12 @@ pub struct Entry {
     pub extra: BTreeMap<String, Value>,
 }
 
-/// Where an imported entry came from. It holds no path outside the memory folder or checkout.
+/// Where an imported entry came from. A team entry's holds no path outside the memory folder or checkout.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 #[non_exhaustive]
 pub struct Provenance {
-    /// The source file's name.
+    /// The source file's name. An instruction file has its path from the checkout, or else from `~`.
     pub file: String,
     /// What sort of file it is.
     pub surface: Surface,
@@ -116,6 +116,9 @@ pub struct Provenance {
     /// The headings above this text in the file.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub headings: Vec<String>,
+    /// Whether an import or a link led out of the project to the file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outside: bool,
     /// What `MEMORY.md` said of the file.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub index_line: Option<String>,
@@ -436,6 +439,7 @@ impl Screenable for Provenance {
             extra,
             surface: _,
             loaded: _,
+            outside: _,
             import_ref: _,
             part: _,
             imported: _,

@@ -18,6 +18,8 @@ mod timestamp;
 mod vocabulary;
 
 pub mod frontmatter;
+pub mod instructions;
+pub mod kind;
 pub mod links;
 pub mod listing;
 pub mod note;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use mnemo_entry::text::one_line;
-use mnemo_entry::{Area, Entry, EntryId, EntryType, Key, Kind, ProjectKey, Ref, Space};
+use mnemo_entry::{Area, Entry, EntryId, EntryType, Key, ProjectKey, Ref, Space};
 use mnemo_wiki::{Cursor, Version, WikiClient, WikiError};
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
@@ -178,7 +178,7 @@ fn write_row(
         one_line(entry.summary(), SUMMARY_CHARS),
         entry.form.as_str(),
         entry.entry_type.map(EntryType::as_str),
-        entry.kind.map(Kind::as_str),
+        entry.is_live().then(|| entry.effective_kind().as_str()),
         entry.author.name,
         entry.author.email,
         folded(&entry.author),

@@ -56,6 +56,14 @@ const fn parameter(
 }
 
 const LAYERS: Shape = Shape::Word(&["desk", "project", "area"]);
+const KINDS: Shape = Shape::Word(&[
+    "preference",
+    "pattern",
+    "decision",
+    "discovery",
+    "config",
+    "manual",
+]);
 const TYPES: Shape = Shape::Word(&["user", "feedback", "project", "reference"]);
 
 pub(crate) const QUERY: Parameter = parameter(
@@ -76,6 +84,8 @@ pub(crate) const ALL_AREAS: Parameter = parameter(
     "Also search the project's other areas",
     &[],
 );
+pub(crate) const KIND: Parameter =
+    parameter("kind", KINDS, "Only this kind. Usually left out", &[]);
 pub(crate) const KEY: Parameter = parameter(
     "key",
     Shape::Text,
@@ -198,7 +208,7 @@ impl Tool {
     /// The required ones, and the rest.
     fn parameters(self) -> (&'static [Parameter], &'static [Parameter]) {
         match self {
-            Self::Search => (&[QUERY], &[LIMIT, ALL_AREAS]),
+            Self::Search => (&[QUERY], &[LIMIT, ALL_AREAS, KIND]),
             Self::Read => (&[KEY], &[WITHIN, SECTION, OFFSET]),
             Self::Write => (&[TITLE, BODY], &[DESCRIPTION, TYPE, SCOPE, NAME, AGENT]),
             Self::Edit => (

@@ -1,5 +1,6 @@
 //! New entries, pages and sections.
 
+use mnemo_entry::kind::{Basis, classify};
 use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, Space};
 use mnemo_screen::Waiver;
 use mnemo_wiki::Action;
@@ -20,7 +21,7 @@ pub struct NewEntry {
     pub description: Option<String>,
     /// Without one it is `project`.
     pub entry_type: Option<EntryType>,
-    /// What sort of knowledge it is.
+    /// What sort of knowledge it is. Without one, its type and wording decide.
     pub kind: Option<Kind>,
     /// Where it goes. Without one: the live area, else the project, else the desk. A `user` entry
     /// always goes to the desk.
@@ -145,6 +146,11 @@ impl Memory {
             .unwrap_or_default();
         entry.area = self.area().filter(|_| layer == Layer::Area).cloned();
         self.finish(layer.space(), &mut entry)?;
+        entry.kind = entry.kind.or_else(|| {
+            let (title, body) = (public(&entry.title), public(&entry.body));
+            let description = public(entry.description.as_deref().unwrap_or_default());
+            Some(classify(Basis::Type(entry_type), &title, &description, &body).kind)
+        });
         Ok((layer.space(), entry))
     }
 
@@ -159,12 +165,6 @@ impl Memory {
             ));
         }
         // A link inside a private passage must leave no trace, so links are read from the public text.
-        let public = |text: &str| {
-            mnemo_screen::remove_private(text).map_or_else(
-                |_| text.to_owned(),
-                |public| public.into_text().into_owned(),
-            )
-        };
         let body = public(&entry.body);
         if public(&entry.title).trim().is_empty() {
             return Err(Error::invalid(
@@ -185,6 +185,14 @@ impl Memory {
         entry.links = self.resolve_links(space, &body, &entry.links)?;
         Ok(())
     }
+}
+
+/// The text without its private passages. One with a stray marker is left for the screen to refuse.
+fn public(text: &str) -> String {
+    mnemo_screen::remove_private(text).map_or_else(
+        |_| text.to_owned(),
+        |public| public.into_text().into_owned(),
+    )
 }
 
 /// The form that an entry of this type takes in a space.

@@ -151,6 +151,21 @@ impl Memory {
         self.mark(selectors, Action::Pin, |entry| entry.pinned = pinned)
     }
 
+    /// Accepts entries that were imported from instruction files as fact.
+    pub fn review(
+        &self,
+        selectors: impl IntoIterator<Item = impl Into<Selector>>,
+    ) -> Result<Report, Error> {
+        self.mark(selectors, Action::Review, |entry| entry.unreviewed = false)
+    }
+
+    /// The entries that wait for [`review`](Self::review).
+    pub fn unreviewed(&self) -> Result<Vec<mnemo_index::Row>, Error> {
+        let mut rows = self.list(&self.filter())?;
+        rows.retain(|row| row.unreviewed);
+        Ok(rows)
+    }
+
     /// Changes a flag of several entries, and leaves their text and dates alone.
     pub(crate) fn mark(
         &self,

@@ -14,12 +14,16 @@
 
 mod apply;
 mod draft;
+mod imports;
+mod instructions;
 mod known;
 mod options;
 mod plan;
 mod report;
 mod source;
 
+pub use imports::{ImportState, PathImport, path_imports};
+pub use instructions::Instructions;
 pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
 pub use source::{MOST_FILE_BYTES, MOST_FILES, Reach, Source};
@@ -63,6 +67,6 @@ impl Memory {
         let files = draft::read_all(source, &rules, &mut report.warnings, events);
         let known = known::Known::load(self, source)?;
         let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;
-        apply::apply(self, &known, plan, report, events)
+        apply::apply(self, &known, plan, &[], report, events)
     }
 }

@@ -174,6 +174,13 @@ impl Memory {
     fn strip_for_team(&self, entry: &mut Entry, crossing: &Crossing) -> Result<(), Error> {
         if let Some(source) = &mut entry.provenance {
             source.index_heading = None;
+            // An instruction file from outside the checkout is named by its path on this machine.
+            let file = camino::Utf8Path::new(&source.file);
+            if file.has_root() || file.starts_with("~") {
+                source.file = file.file_name().unwrap_or_default().to_owned();
+                // The next import would look for that name in the checkout, and retire the entry.
+                source.origin.clear();
+            }
             (
                 source.frontmatter,
                 source.index_line,

@@ -22,10 +22,10 @@ struct Connected<'a> {
 }
 
 #[derive(Serialize)]
-struct ImportedLocal<'a> {
+pub(super) struct ImportedLocal<'a> {
     #[serde(flatten)]
-    import: ImportReport,
-    steps: &'a [Step],
+    pub(super) import: ImportReport,
+    pub(super) steps: &'a [Step],
 }
 
 pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Terminal) -> Outcome {
@@ -125,7 +125,7 @@ pub(super) fn disconnect(local: &mut Local, restore: bool, terminal: &mut Termin
     Ok(Exit::Done)
 }
 
-fn run(
+pub(super) fn run(
     local: &mut Local,
     project: &ProjectKey,
     request: &Request,
@@ -145,7 +145,7 @@ fn run(
     Ok(report)
 }
 
-fn print<'a>(
+pub(super) fn print<'a>(
     report: &ConnectReport,
     steps: impl Iterator<Item = &'a Step>,
     labelled: bool,
@@ -190,7 +190,7 @@ pub(super) fn print_step(step: &Step, labelled: bool, terminal: &mut Terminal) {
     terminal.marked(style, &label, &step.detail);
 }
 
-fn finish(report: &ConnectReport, terminal: &mut Terminal) -> Exit {
+pub(super) fn finish(report: &ConnectReport, terminal: &mut Terminal) -> Exit {
     for (step, hint) in report
         .steps
         .iter()

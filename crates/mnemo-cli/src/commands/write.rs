@@ -63,10 +63,11 @@ pub(super) fn edit(memory: &Memory, args: EditArgs) -> Result<Wrote, Failure> {
     };
     (edit.title, edit.description, edit.entry_type) =
         (args.title, args.description, args.entry_type);
+    edit.kind = args.kind;
     if edit == Edit::default() {
         return Err(Failure::usage(
             "there is nothing to change",
-            "pipe a new body in, or pass --title, --description, --type, --body or --replace",
+            "pipe a new body in, or pass --title, --description, --type, --kind, --body or --replace",
         ));
     }
     (edit.revision, edit.allowed_lines) = (args.revision, args.allow_secret);
@@ -121,6 +122,6 @@ pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, 
     (new.description, new.entry_type, new.scope) =
         (content.description, content.entry_type, content.scope);
     (new.name, new.allowed_lines) = (content.name, content.allow_secret);
-    new.agent = content.agent;
+    (new.agent, new.kind) = (content.agent, content.kind);
     Ok(new)
 }

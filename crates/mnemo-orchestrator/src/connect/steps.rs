@@ -1,5 +1,7 @@
 //! The order of the steps, and what stops them.
 
+mod instructions;
+
 use camino::Utf8Path;
 
 use super::archive::{Archiver, keep_out_of_git};
@@ -74,6 +76,9 @@ fn during(name: StepName) -> impl Fn(Error) -> Stopped {
 
 impl Run<'_, '_> {
     fn steps(&mut self) -> Result<(), Stopped> {
+        if let Mode::Instructions(which) = self.request.mode {
+            return self.instructions(which);
+        }
         let (site, dry_run) = (self.site, self.request.import.dry_run);
         let kept_on = self.request.auto_memory.is_none() && user_wants_it_on(site);
         if self.switching {

@@ -1,9 +1,9 @@
 //! Carries a plan out, a batch at a time, so that memory stays flat and a cut run loses little work.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::links::{self, Targets};
-use mnemo_entry::{Entry, EntryId, EntryType, Space, State, note};
+use mnemo_entry::{Entry, EntryId, EntryType, Space, State, Surface, note};
 use mnemo_index::Row;
 use mnemo_wiki::{Action, Outcome, Receipt};
 
@@ -40,6 +40,7 @@ pub(super) fn apply(
     memory: &Memory,
     known: &Known,
     plan: Plan<'_>,
+    retired: &[&Row],
     mut report: ImportReport,
     events: &mut dyn FnMut(Event<'_>),
 ) -> Result<ImportReport, Error> {
@@ -88,6 +89,10 @@ pub(super) fn apply(
             });
         }
     }
+    for rows in retired.chunks(BATCH_ENTRIES) {
+        rows.iter().try_for_each(|row| run.retire(total, row))?;
+        run.send(events)?;
+    }
     report.receipt = run.wrote.then(|| run.transaction.receipt());
     report.last = Some(run.transaction.last_item());
     run.lines
@@ -101,7 +106,7 @@ pub(super) fn apply(
 }
 
 fn targets_in(known: &Known, plan: &Plan<'_>) -> Targets<(Space, EntryId)> {
-    let mut targets = Targets::default();
+    let (mut targets, mut seen) = (Targets::default(), HashSet::new());
     let first = |file: &FilePlan<'_>| match (file.steps.first()?, file.draft.parts.first()?) {
         (Step::Keep(row), _) => Some((row.space, row.id)),
         (_, (import, _)) => Some((file.space, known.id(file.space, *import))),
@@ -114,7 +119,12 @@ fn targets_in(known: &Known, plan: &Plan<'_>) -> Targets<(Space, EntryId)> {
         .iter()
         .flatten()
         .map(|file| (note::markdown_stem(&file.draft.source.file), file));
-    for (name, file) in stems.chain(names) {
+    // A link to an instruction file leads to its first section.
+    let opens = |(_, file): &(_, &FilePlan<'_>)| {
+        file.draft.source.surface != Surface::Instructions
+            || seen.insert(file.draft.source.file.clone())
+    };
+    for (name, file) in stems.filter(opens).chain(names) {
         if let (Some(name), Some(target)) = (name, first(file)) {
             targets.insert(name, target);
         }
@@ -142,6 +152,11 @@ impl Run<'_> {
         let mut last = None;
         for (part, step) in file.steps.iter().enumerate() {
             let mut line = Imported::new(&file.draft.source.file, Status::AlreadyImported, None);
+            let source = &file.draft.source;
+            let redacted = |text: &String| mnemo_screen::redact(text).into_owned();
+            line.headings = source.headings.iter().map(redacted).collect();
+            (line.imported_by, line.outside) =
+                (file.importer.as_ref().map(redacted), source.outside);
             if let Step::Keep(row) = step {
                 describe_kept(&mut line, row);
             } else {
@@ -193,6 +208,24 @@ impl Run<'_> {
         Ok(())
     }
 
+    fn retire(&mut self, at: usize, row: &Row) -> Result<(), Error> {
+        let file = row.source_file.as_deref().unwrap_or_default();
+        let reason = "the file no longer has this section".to_owned();
+        let mut line = Imported::new(file, Status::Retired, Some(reason));
+        describe_kept(&mut line, row);
+        if let Some(found) = self
+            .memory
+            .get(row.space, row.id)?
+            .filter(|_| !self.dry_run)
+        {
+            let receipt = self.transaction.next_item();
+            (self.transaction).remove(receipt, &found, State::Superseded, None, false)?;
+            self.waiting.insert(receipt, self.lines.len());
+        }
+        self.lines.push((at, line));
+        Ok(())
+    }
+
     fn write(
         &mut self,
         file: &FilePlan<'_>,
@@ -201,7 +234,10 @@ impl Run<'_> {
         receipt: Receipt,
         line: &mut Imported,
     ) -> Result<(), Error> {
-        let entry = self.entry(file, part);
+        let mut entry = self.entry(file, part);
+        let verdict = entry.classify();
+        entry.kind = Some(verdict.kind);
+        (line.kind, line.kind_reason) = (entry.kind, Some(verdict.reason()));
         line.status = if self.dry_run {
             Status::Planned
         } else {
@@ -223,6 +259,7 @@ impl Run<'_> {
                     .map(ToString::to_string)
                     .unwrap_or_default();
                 line.moved_from.clone_from(&row.key);
+                (line.kind, line.kind_reason) = (row.kind, None);
                 line.reason = Some(format!("moved from {was} in the {} space", row.space));
                 let to = if file.space == Space::Project {
                     Destination::Project
@@ -246,7 +283,6 @@ impl Run<'_> {
             }
             _ if self.dry_run => Ok(mnemo_screen::screen(entry).map(drop)?),
             Step::Write(Some(tombstone)) => {
-                let mut entry = entry;
                 entry.key.clone_from(&tombstone.key);
                 Ok(self
                     .transaction
@@ -301,6 +337,7 @@ impl Run<'_> {
         if let Some(earlier) = file.superseded.iter().find(|row| row.space == file.space) {
             (entry.pinned, entry.area) = (earlier.pinned, earlier.area.clone());
         }
+        entry.unreviewed = source.surface == Surface::Instructions;
         entry.provenance = Some(source);
         entry.set_text(&draft.text[range]);
         for link in links::find(&entry.body) {
@@ -377,6 +414,7 @@ impl Run<'_> {
 fn describe_kept(line: &mut Imported, row: &Row) {
     (line.form, line.key, line.id) = (Some(row.form), row.key.clone(), Some(row.id));
     (line.title, line.entry_type) = (Some(row.title.clone()), row.entry_type);
+    line.kind = row.kind;
     if row.state.is_live() {
         line.space = Some(row.space);
     } else {

@@ -104,16 +104,9 @@ fn read(
     }
     let (bytes, saved) = file.read()?;
     let whole = text::decode(&bytes).map_err(|error| skipped(&error.to_string()))?;
-    let public = mnemo_screen::remove_private(&whole).map_err(|stray| {
-        (Status::Refused, format!("line {} closes a private passage that was never opened; add the <private> before it", stray.line))
-    })?;
+    let public = public(name, &whole, warnings)?;
     let mut warn =
         |warning: String| warnings.push(format!("{}: {warning}", mnemo_screen::redact(name)));
-    if let Some(line) = public.unclosed() {
-        warn(format!(
-            "<private> on line {line} is never closed, so everything after it is left out"
-        ));
-    }
     let mut note = Note::parse(name, public.text());
     if public.removed_any() && note.body.trim().is_empty() {
         return Err(skipped("private throughout"));
@@ -214,8 +207,30 @@ fn read(
     })
 }
 
+/// The file without its private passages.
+pub(super) fn public<'a>(
+    name: &str,
+    whole: &'a str,
+    warnings: &mut Vec<String>,
+) -> Result<Public<'a>, (Status, String)> {
+    let public = mnemo_screen::remove_private(whole).map_err(|stray| {
+        (Status::Refused, format!("line {} closes a private passage that was never opened; add the <private> before it", stray.line))
+    })?;
+    if let Some(line) = public.unclosed() {
+        warnings.push(format!(
+            "{}: <private> on line {line} is never closed, so everything after it is left out",
+            mnemo_screen::redact(name)
+        ));
+    }
+    Ok(public)
+}
+
 /// Checks the whole file, so that a refusal can name the line that the user sees in an editor.
-fn check(name: &str, public: &Public<'_>, rules: &Rules<'_>) -> Result<Vec<Waiver>, String> {
+pub(super) fn check(
+    name: &str,
+    public: &Public<'_>,
+    rules: &Rules<'_>,
+) -> Result<Vec<Waiver>, String> {
     if let Some(finding) = mnemo_screen::find_secrets(name).first() {
         return Err(format!(
             "its name holds a secret ({}); rename the file",
@@ -249,7 +264,7 @@ fn check(name: &str, public: &Public<'_>, rules: &Rules<'_>) -> Result<Vec<Waive
     ))
 }
 
-fn split(
+pub(super) fn split(
     name: &str,
     body: &str,
     description: Option<&str>,

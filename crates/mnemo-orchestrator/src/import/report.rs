@@ -1,7 +1,7 @@
 //! What an import did, file by file.
 
 use camino::Utf8PathBuf;
-use mnemo_entry::{EntryId, EntryType, Form, Key, ParseError, ProjectKey, Space, words};
+use mnemo_entry::{EntryId, EntryType, Form, Key, Kind, ParseError, ProjectKey, Space, words};
 use mnemo_wiki::Receipt;
 use serde::Serialize;
 
@@ -23,6 +23,8 @@ words! {
         Refused = "refused",
         /// It could not be read or stored; the next run tries again.
         Failed = "failed",
+        /// Its section or instruction file is gone, so it leaves the wiki, or in a real run would.
+        Retired = "retired",
     }
 }
 
@@ -78,6 +80,19 @@ pub struct Imported {
     /// Its type.
     #[serde(rename = "type")]
     pub entry_type: Option<EntryType>,
+    /// Its kind.
+    pub kind: Option<Kind>,
+    /// Why it has that kind, if this run chose it.
+    pub kind_reason: Option<String>,
+    /// The headings that a section of an instruction file stands under, its own last.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub headings: Vec<String>,
+    /// The instruction file whose `@path` led to the file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub imported_by: Option<String>,
+    /// Whether an import or a link led out of the project to the file.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub outside: bool,
     /// The code that undoes it, if this run wrote it.
     pub receipt: Option<Receipt>,
     /// Why it ended so, where that is not plain.
@@ -100,6 +115,11 @@ impl Imported {
             id: None,
             title: None,
             entry_type: None,
+            kind: None,
+            kind_reason: None,
+            headings: Vec::new(),
+            imported_by: None,
+            outside: false,
             receipt: None,
             reason,
             supersedes: Vec::new(),
@@ -125,6 +145,8 @@ pub struct Counts {
     pub refused: usize,
     /// Failed.
     pub failed: usize,
+    /// Retired.
+    pub retired: usize,
     /// Of the first three, those that the team can read.
     pub team: usize,
     /// Of the first three, those that are personal.
@@ -216,6 +238,7 @@ impl ImportReport {
                 Status::Skipped => &mut counts.skipped,
                 Status::Refused => &mut counts.refused,
                 Status::Failed => &mut counts.failed,
+                Status::Retired => &mut counts.retired,
             } += 1;
             match entry.space.filter(|_| entry.status <= Status::Planned) {
                 Some(Space::Project) => counts.team += 1,

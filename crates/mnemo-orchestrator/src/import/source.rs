@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::{self, ErrorKind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use camino::Utf8Path;
@@ -194,7 +194,7 @@ impl Source {
         format!("{hash:.16}")
     }
 
-    fn sorted(label: &str, mut files: Vec<File>) -> Self {
+    pub(super) fn sorted(label: &str, mut files: Vec<File>) -> Self {
         files.sort_by(|a, b| a.name.cmp(&b.name));
         Self {
             label: label.to_owned(),
@@ -214,12 +214,6 @@ pub(super) type Ending = (Status, String);
 impl File {
     /// The bytes and the file's time, or why it ends here.
     pub(super) fn read(&self) -> Result<(Cow<'_, [u8]>, Option<Timestamp>), Ending> {
-        let too_large = || {
-            (
-                Status::Refused,
-                "it is over the limit of 16 MiB a file; split it, or pass --exclude".to_owned(),
-            )
-        };
         match &self.content {
             Content::Unread(status, reason) => Err((*status, reason.clone())),
             _ if note::markdown_stem(&self.name).is_none() => {
@@ -228,14 +222,22 @@ impl File {
             Content::Given(bytes) if bytes.len() as u64 > MOST_FILE_BYTES => Err(too_large()),
             Content::Given(bytes) => Ok((bytes.into(), None)),
             Content::OnDisk { path, modified, .. } => {
-                match mnemo_host::fs::read_limited(path, MOST_FILE_BYTES) {
-                    Ok(bytes) => Ok((bytes.into(), modified.map(Timestamp::from))),
-                    Err(error) if error.kind() == ErrorKind::FileTooLarge => Err(too_large()),
-                    Err(error) => Err((Status::Failed, format!("cannot read it: {error}"))),
-                }
+                Ok((read_file(path)?.into(), modified.map(Timestamp::from)))
             }
         }
     }
+}
+
+pub(super) fn read_file(path: &Path) -> Result<Vec<u8>, Ending> {
+    mnemo_host::fs::read_limited(path, MOST_FILE_BYTES).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => too_large(),
+        _ => (Status::Failed, format!("cannot read it: {error}")),
+    })
+}
+
+fn too_large() -> Ending {
+    let reason = "it is over the limit of 16 MiB a file; split it, or pass --exclude";
+    (Status::Refused, reason.to_owned())
 }
 
 fn unread(error: &io::Error) -> Content {

@@ -1,0 +1,209 @@
+//! Decides who reads each section, which earlier entry it supersedes, and which entries are retired.
+
+use std::collections::{HashMap, HashSet};
+
+use mnemo_entry::{EntryType, Space, State};
+use mnemo_index::Row;
+use mnemo_screen::redact;
+
+use super::gather::{Gathered, Names};
+use super::sections;
+use crate::import::draft::Draft;
+use crate::import::known::Known;
+use crate::import::options::{Idle, Rules};
+use crate::import::plan::{FilePlan, KEPT_PERSONAL, Plan, Step, step, warn_if_edited};
+use crate::import::source::Ending;
+use crate::import::{Imported, Status};
+use crate::{Error, Memory};
+
+pub(super) struct Planner<'a, 'b> {
+    memory: &'a Memory,
+    known: &'a Known,
+    rules: &'b Rules<'b>,
+    warnings: &'b mut Vec<String>,
+    plan: Plan<'a>,
+    retired: Vec<&'a Row>,
+    /// The files so far that are personal, and with them all that they import.
+    personal: HashSet<String>,
+    /// The files that were read, whose entries are dealt with.
+    read: HashSet<String>,
+}
+
+impl<'a, 'b> Planner<'a, 'b> {
+    pub(super) fn new(
+        memory: &'a Memory,
+        known: &'a Known,
+        rules: &'b Rules<'b>,
+        warnings: &'b mut Vec<String>,
+    ) -> Self {
+        let (plan, retired, personal, read) = Default::default();
+        Self {
+            memory,
+            known,
+            rules,
+            warnings,
+            plan,
+            retired,
+            personal,
+            read,
+        }
+    }
+
+    pub(super) fn take(&mut self, file: &Gathered) -> Result<(), Error> {
+        let drafts = match &file.skipped {
+            Some(reason) => Err((Status::Skipped, reason.clone())),
+            None => sections::read(file, self.rules, self.warnings),
+        };
+        let first = drafts.as_ref().ok().and_then(|drafts| drafts.first());
+        let is_user = first.is_some_and(|draft| draft.entry_type == Some(EntryType::User));
+        let route = self.route(file, is_user);
+        if route.space == Space::Personal {
+            self.personal.insert(file.name.clone());
+        }
+        match drafts {
+            Ok(drafts) => return self.take_sections(file, drafts, route),
+            Err(ending) => self.end(file, ending),
+        }
+        Ok(())
+    }
+
+    /// Adds the entries of files that no longer exist to those that are retired.
+    pub(super) fn finish(
+        mut self,
+        names: &Names,
+        idle: &[Idle],
+    ) -> Result<(Plan<'a>, Vec<&'a Row>), Error> {
+        let known = self.known;
+        let is_gone = |file: &String| !self.read.contains(file) && names.is_gone(file);
+        self.retired.extend(known.rows.iter().filter(|row| {
+            row.state.is_live()
+                && known.is_ours(row)
+                && row.source_file.as_ref().is_some_and(is_gone)
+        }));
+        for row in &self.retired {
+            let file = row.source_file.as_deref().unwrap_or_default();
+            warn_if_edited(file, &[row], self.warnings);
+        }
+        let shared = self.plan.iter().flatten().filter(|file| {
+            file.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
+        });
+        (self.rules).check_near_misses(shared.map(|file| file.draft.source.file.as_str()), idle)?;
+        Ok((self.plan, self.retired))
+    }
+
+    /// A file that was once kept from the team stays so until `--share` says otherwise.
+    fn route(&mut self, file: &Gathered, is_user: bool) -> Route {
+        let mut asked = self.rules.asked(&file.name);
+        if asked == Some(Space::Project) && (file.on_desk || file.outside || is_user) {
+            let what = if file.outside {
+                "a file outside the project"
+            } else {
+                "a user file or managed policy"
+            };
+            let name = redact(&file.name);
+            (self.warnings).push(format!(
+                "{name}: {what} is never shared, so it stays personal"
+            ));
+            asked = None;
+        }
+        let earlier = || self.known.by_file(&file.name);
+        let shared = earlier().any(|row| row.space == Space::Project && row.state.is_live());
+        let kept = earlier().any(|row| row.space == Space::Personal && row.state != State::Moved);
+        let from_personal = (file.importer.as_ref()).is_some_and(|it| self.personal.contains(it));
+        let (space, reason) = match asked {
+            Some(space) => (space, None),
+            None if file.on_desk || file.outside || is_user => (Space::Personal, None),
+            None if file.personal.is_some() => (Space::Personal, file.personal),
+            None if from_personal => (Space::Personal, Some("a personal file leads to it")),
+            None if kept && !shared => (Space::Personal, Some(KEPT_PERSONAL)),
+            None => (Space::Project, None),
+        };
+        Route {
+            space,
+            reason,
+            asked: asked.is_some(),
+        }
+    }
+
+    fn take_sections(
+        &mut self,
+        file: &Gathered,
+        drafts: Vec<Draft>,
+        route: Route,
+    ) -> Result<(), Error> {
+        let known = self.known;
+        let parts = drafts.iter().flat_map(|draft| &draft.parts);
+        let current: HashSet<_> = parts.map(|(import, _)| Some(*import)).collect();
+        let stale = (known.by_file(&file.name))
+            .filter(|row| row.state.is_live() && !current.contains(&row.import_ref));
+        let stale: Vec<&Row> = stale.collect();
+        let mut by_headings: HashMap<Vec<String>, Vec<&Row>> = HashMap::new();
+        for &row in &stale {
+            let found = self.memory.get(row.space, row.id)?;
+            let source = found.and_then(|found| found.version.entry.provenance);
+            let headings = source.unwrap_or_default().headings;
+            by_headings.entry(headings).or_default().push(row);
+        }
+        // Under a renamed heading, any section might be the one that was taken from the team.
+        let is_personal = |row: &&Row| row.space == Space::Personal;
+        let present: HashSet<_> = drafts.iter().map(|draft| &draft.source.headings).collect();
+        let renamed = (by_headings.iter())
+            .any(|(headings, rows)| !present.contains(headings) && rows.iter().any(is_personal));
+
+        let mut sections = Vec::with_capacity(drafts.len());
+        for draft in drafts {
+            let earlier = by_headings.get(&draft.source.headings);
+            let kept = earlier.map_or(renamed, |rows| rows.iter().any(is_personal));
+            let (space, reason) = match route.space {
+                Space::Project if kept && !route.asked => (Space::Personal, Some(KEPT_PERSONAL)),
+                space => (space, route.reason),
+            };
+            let steps: Vec<_> = (draft.parts.iter())
+                .map(|(import, _)| step(self.memory, known, *import, space, route.asked))
+                .collect();
+            let writes = steps.iter().any(|step| matches!(step, Step::Write(_)));
+            if let (true, Err(reason)) = (writes, &draft.secrets) {
+                self.end(file, (Status::Refused, reason.clone()));
+                return Ok(());
+            }
+            let superseded = writes.then(|| by_headings.remove(&draft.source.headings));
+            sections.push(FilePlan {
+                superseded: superseded.flatten().unwrap_or_default(),
+                importer: file.importer.clone(),
+                draft,
+                space,
+                steps,
+                reason,
+            });
+        }
+        if sections.is_empty() {
+            self.end(
+                file,
+                (Status::Skipped, "it has no text of its own".to_owned()),
+            );
+        }
+        for section in &sections {
+            warn_if_edited(&file.name, &section.superseded, self.warnings);
+        }
+        let left: HashSet<_> = by_headings.values().flatten().map(|row| row.id).collect();
+        (self.retired).extend(stale.into_iter().filter(|row| left.contains(&row.id)));
+        self.plan.extend(sections.into_iter().map(Ok));
+        self.read.insert(file.name.clone());
+        Ok(())
+    }
+
+    fn end(&mut self, file: &Gathered, (status, reason): Ending) {
+        let mut line = Imported::new(&file.name, status, Some(reason));
+        line.imported_by = file.importer.as_deref().map(|it| redact(it).into_owned());
+        line.outside = file.outside;
+        self.plan.push(Err(Box::new(line)));
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Route {
+    space: Space,
+    reason: Option<&'static str>,
+    /// Whether a glob chose the space, which also moves the entries that are in the other.
+    asked: bool,
+}
