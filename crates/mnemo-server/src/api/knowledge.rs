@@ -1,0 +1,316 @@
+//! What the CLI's `knowledge` and `page` commands do, for agents without the CLI.
+
+use mnemo_entry::{Area, EntryType, Kind, Space};
+use mnemo_index::{Areas, LogFilter};
+use mnemo_orchestrator::import::{Options, Source};
+use mnemo_orchestrator::{Layer, Memory, NewEntry, is_working_agreements};
+use mnemo_wiki::Action;
+use serde::Deserialize;
+use serde_json::json;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::call::{Answer, Call};
+use crate::guarded::GuardedWiki;
+use crate::{App, AuditAction, AuditFilter, Error};
+
+const MOST_ROWS: usize = 1000;
+
+pub(super) fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::new()
+        .routes(routes!(import_local))
+        .routes(routes!(add_entry))
+        .routes(routes!(create_page))
+        .routes(routes!(append_section))
+        .routes(routes!(find_entries))
+        .routes(routes!(show_entry))
+        .routes(routes!(get_receipts))
+        .routes(routes!(undo))
+}
+
+fn memory(call: &Call, project: Option<&str>) -> Result<Memory, Error> {
+    call.app.memory(
+        &call.caller,
+        project
+            .map(|name| call.project_key(name))
+            .transpose()?
+            .as_ref(),
+    )
+}
+
+/// The wiki would refuse the write in any case. Asking first gives the refusal its own status.
+fn check_edit(call: &Call, memory: &Memory, space: Space) -> Result<(), Error> {
+    match memory.project().filter(|_| space == Space::Project) {
+        Some(key) => GuardedWiki::project(&call.app, &call.caller, key)?.check_edit(),
+        None => GuardedWiki::own(&call.app, &call.caller).check_edit(),
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+struct Upload {
+    /// The project's key.
+    project: String,
+    /// The memory folder's top-level files.
+    files: Vec<UploadedFile>,
+    /// Any name for the folder; it is never opened. A later import under the same one supersedes changed files.
+    folder: Option<String>,
+    /// Plan only: nothing is written, not even the personal space.
+    #[serde(default)]
+    dry_run: bool,
+    /// Globs of files that stay personal.
+    #[serde(default)]
+    personal: Vec<String>,
+    /// Globs of files that go to the team. A `user` file never does.
+    #[serde(default)]
+    share: Vec<String>,
+    /// Globs of files to skip.
+    #[serde(default)]
+    exclude: Vec<String>,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct UploadedFile {
+    /// The file's name, not a path.
+    name: String,
+    /// Its text.
+    content: String,
+}
+
+/// Imports a memory folder from its files' names and contents
+#[utoipa::path(post, path = "/knowledge/import-local", tag = "knowledge", request_body = Upload,
+    responses((status = 200, description = "`{entries: [{file, status, form, space, key, title, receipt, reason}], counts, receipt}`", body = Object)))]
+async fn import_local(call: Call) -> Answer {
+    call.answer(|call| {
+        let upload: Upload = call.json()?;
+        let memory = memory(call, Some(&upload.project))?;
+        let files = upload
+            .files
+            .into_iter()
+            .map(|file| (file.name, file.content));
+        // One account's upload never supersedes another's.
+        let source = Source::of_files(upload.folder.as_deref().unwrap_or("upload"), files)?
+            .on_machine(format!("account {}", call.caller.name()));
+        let mut options = Options::default();
+        (
+            options.dry_run,
+            options.personal,
+            options.share,
+            options.exclude,
+        ) = (
+            upload.dry_run,
+            upload.personal,
+            upload.share,
+            upload.exclude,
+        );
+        Ok(memory.import(&source, &options, &mut |_| {})?)
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Content {
+    /// The project's key. Without one, the write goes to the personal space.
+    project: Option<String>,
+    /// For append-section: the page's key, name or title, or "Working agreements".
+    page: Option<String>,
+    /// One line.
+    title: String,
+    /// Markdown.
+    #[serde(default)]
+    body: String,
+    /// One line for lists and briefs.
+    description: Option<String>,
+    /// `project` (the default), `reference`, `feedback` or `user`, which is always personal.
+    #[serde(rename = "type")]
+    #[schema(value_type = Option<String>)]
+    entry_type: Option<EntryType>,
+    /// What sort of knowledge it is.
+    #[schema(value_type = Option<String>)]
+    kind: Option<Kind>,
+    /// `desk`, `project` or `area`.
+    #[schema(value_type = Option<String>)]
+    scope: Option<Layer>,
+    /// The area to write to.
+    #[schema(value_type = Option<String>)]
+    area: Option<Area>,
+    /// The name to link it by.
+    name: Option<String>,
+}
+
+fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error> {
+    let given: Content = call.json()?;
+    let memory = memory(call, given.project.as_deref())?.with_area(given.area);
+    let mut new = NewEntry::new(given.title, given.body);
+    (new.description, new.entry_type, new.kind) = (given.description, given.entry_type, given.kind);
+    (new.scope, new.name) = (given.scope, given.name);
+    Ok((memory, new, given.page))
+}
+
+/// Files a fact
+#[utoipa::path(post, path = "/knowledge/add", tag = "knowledge", request_body = Content,
+    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object), (status = 422, description = "It holds a secret")))]
+async fn add_entry(call: Call) -> Answer {
+    call.answer(|call| {
+        let (memory, new, _) = content(call)?;
+        check_edit(
+            call,
+            &memory,
+            memory.layer_for(new.scope, new.entry_type)?.space(),
+        )?;
+        Ok(memory.add(new)?)
+    })
+    .await
+}
+
+/// Makes a page that sections can be appended to
+#[utoipa::path(post, path = "/pages/create", tag = "knowledge", request_body = Content,
+    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object)))]
+async fn create_page(call: Call) -> Answer {
+    call.answer(|call| {
+        let (memory, new, _) = content(call)?;
+        check_edit(
+            call,
+            &memory,
+            memory.layer_for(new.scope, new.entry_type)?.space(),
+        )?;
+        Ok(memory.create_page(new)?)
+    })
+    .await
+}
+
+/// Adds a section to a page, or to Working agreements
+#[utoipa::path(post, path = "/pages/append-section", tag = "knowledge", request_body = Content,
+    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object)))]
+async fn append_section(call: Call) -> Answer {
+    call.answer(|call| {
+        let (memory, new, page) = content(call)?;
+        let page = page.ok_or_else(|| Error::invalid("the body names no `page`"))?;
+        let space = if is_working_agreements(&page) {
+            memory
+                .layer_for(new.scope.or(Some(Layer::Project)), None)?
+                .space()
+        } else {
+            memory.find(&page)?.space
+        };
+        check_edit(call, &memory, space)?;
+        Ok(memory.append_section(&page, new)?)
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Search {
+    /// The project's key. Without one, only the personal space is searched.
+    project: Option<String>,
+    /// The words to look for.
+    #[serde(alias = "query")]
+    q: String,
+    /// Leaves out the other areas.
+    #[param(value_type = Option<String>)]
+    area: Option<Area>,
+    /// At most this many: 10 unless given, and never over 100.
+    limit: Option<usize>,
+}
+
+/// Searches a project's wiki and the caller's personal space
+#[utoipa::path(get, path = "/knowledge/find", tag = "knowledge", params(Search),
+    responses((status = 200, description = "`{hits: [{key, title, space, sourceFile, snippet, …}]}`", body = Object)))]
+async fn find_entries(call: Call) -> Answer {
+    call.answer(|call| {
+        let search: Search = call.query()?;
+        let memory = memory(call, search.project.as_deref())?;
+        let mut filter = memory.filter();
+        filter.limit = Some(search.limit.unwrap_or(10).min(100));
+        if search.area.is_some() {
+            filter.areas = Areas::Visible(search.area);
+        }
+        // A score depends on every text in the index, others' personal ones too.
+        let mut hits = memory
+            .search(&search.q, &filter)?
+            .into_iter()
+            .map(|hit| json!(hit))
+            .collect::<Vec<_>>();
+        for hit in hits.iter_mut().filter_map(serde_json::Value::as_object_mut) {
+            hit.remove("score");
+        }
+        Ok(json!({"hits": hits}))
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams, ToSchema)]
+#[into_params(parameter_in = Query)]
+struct InProject {
+    /// The project's key. Without one, only the personal space counts.
+    project: Option<String>,
+}
+
+/// An entry with its sections, links and backlinks
+#[utoipa::path(get, path = "/knowledge/entries/{key}", tag = "knowledge", params(("key" = String, Path, description = "A key, name or title"), InProject),
+    responses((status = 200, description = "`{key, title, body, sections, linksTo, backlinks, …}`", body = Object)))]
+async fn show_entry(call: Call) -> Answer {
+    call.answer(|call| {
+        Ok(memory(call, call.query::<InProject>()?.project.as_deref())?.read(call.param("key"))?)
+    })
+    .await
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Recent {
+    /// The project's key. Without one, only the personal space counts.
+    project: Option<String>,
+    /// At most this many: 100 unless given, and never over 1,000.
+    limit: Option<usize>,
+}
+
+/// The knowledge audit log: each write with its receipt, and each `knowledge.local_off`, newest first
+#[utoipa::path(get, path = "/knowledge/audit", tag = "knowledge", params(Recent),
+    responses((status = 200, description = "`{entries: [{action, actor, at, receipt, key, title, …}]}`", body = Object)))]
+async fn get_receipts(call: Call) -> Answer {
+    call.answer(|call| {
+        let recent: Recent = call.query()?;
+        let memory = memory(call, recent.project.as_deref())?;
+        let limit = recent.limit.unwrap_or(100).min(MOST_ROWS);
+        let mut of_writes = LogFilter::default();
+        of_writes.limit = Some(limit);
+        let of_events = AuditFilter { action: Some(AuditAction::LocalOff), project: memory.project().cloned(), before: None, limit: u32::try_from(limit).ok() };
+        // A synced personal space holds the client's own record of the same event.
+        let writes = memory.log(&of_writes)?.into_iter().filter(|write| write.change.action != Action::LocalOff);
+        let mut entries: Vec<_> = writes.map(|write| (write.change.at, json!(write))).collect();
+        entries.extend(call.app.audit(&call.caller, &of_events)?.into_iter().map(|event| (event.at, json!(event))));
+        entries.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
+        Ok(json!({"entries": entries.into_iter().take(limit).map(|(_, entry)| entry).collect::<Vec<_>>()}))
+    })
+    .await
+}
+
+/// Takes a write back, or a whole import
+#[utoipa::path(post, path = "/knowledge/undo/{code}", tag = "knowledge", params(("code" = String, Path, description = "A receipt"), InProject),
+    request_body = Option<InProject>,
+    responses((status = 200, description = "`{receipt, written, heldBack}`", body = Object), (status = 409, description = "The entry has changed since, or the write is undone already")))]
+async fn undo(call: Call) -> Answer {
+    call.answer(|call| {
+        let project = call
+            .json::<InProject>()?
+            .project
+            .or(call.query::<InProject>()?.project);
+        let memory = memory(call, project.as_deref())?;
+        let report = memory.undo(call.parsed("code")?)?;
+        match report
+            .held_back
+            .first()
+            .filter(|_| report.written.is_empty())
+        {
+            Some(held) => check_edit(call, &memory, Space::Project)
+                .and(Err(Error::Conflict(held.reason.clone()))),
+            None => Ok(report),
+        }
+    })
+    .await
+}

@@ -1,0 +1,162 @@
+//! [`App`]: one data folder, as every route, page and admin command uses it.
+//!
+//! Its other functions are beside their types: [`App::projects`], [`App::live`], [`App::audit`] and so on.
+
+use std::net::IpAddr;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Instant, SystemTime};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{ProjectKey, Timestamp};
+use mnemo_orchestrator::Memory;
+use tokio::sync::Semaphore;
+
+use crate::database::{self, Database};
+use crate::guarded::GuardedWiki;
+use crate::logins::FailedLogins;
+use crate::shelf::{Place, SharedWiki, Shelf};
+use crate::{Caller, Error, tokens};
+
+/// How many requests work on wikis at once. More would only wait for the same locks, and hold memory.
+pub(crate) const WORKERS: usize = 6;
+/// The bytes of all large bodies that are being read or worked on.
+const MOST_BYTES_IN_FLIGHT: usize = 64 << 20;
+
+/// An open data folder. Clones share it. Its functions block, and other processes may use the folder too.
+#[derive(Debug, Clone)]
+pub struct App(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    data: Utf8PathBuf,
+    database: Database,
+    shelf: Shelf,
+    logins: Mutex<FailedLogins>,
+    workers: Arc<Semaphore>,
+    bytes_in_flight: Arc<Semaphore>,
+}
+
+impl App {
+    /// Opens the data folder, and makes it, for its owner alone, if it is missing.
+    pub fn open(data: impl AsRef<Utf8Path>) -> Result<Self, Error> {
+        let data = data.as_ref();
+        mnemo_host::fs::create_private_dir(data).map_err(Error::io(data))?;
+        Ok(Self(Arc::new(Shared {
+            data: data.to_owned(),
+            database: Database::open(&data.join(database::FILE))?,
+            shelf: Shelf::default(),
+            logins: Mutex::default(),
+            workers: Arc::new(Semaphore::new(WORKERS)),
+            bytes_in_flight: Arc::new(Semaphore::new(MOST_BYTES_IN_FLIGHT)),
+        })))
+    }
+
+    /// Like [`open`](Self::open), but a folder without an accounts database is an error.
+    pub fn open_existing(data: impl AsRef<Utf8Path>) -> Result<Self, Error> {
+        let data = data.as_ref();
+        if !data.join(database::FILE).exists() {
+            return Err(Error::NotFound(format!(
+                "{data} is no server's data folder: it has no {}",
+                database::FILE
+            )));
+        }
+        Self::open(data)
+    }
+
+    /// Whose token this is. A wrong one is counted against `peer`; a valid one always passes.
+    pub fn authenticate(&self, token: &str, peer: IpAddr) -> Result<Caller, Error> {
+        let caller = self
+            .database()
+            .read(|db| tokens::caller_with_secret(db, token.trim()))?;
+        caller.ok_or_else(|| {
+            self.0
+                .logins
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .count(peer, Instant::now())
+        })
+    }
+
+    /// The caller as of now: [`Error::Unauthenticated`] once its token is revoked or its account removed.
+    pub fn recheck(&self, caller: &Caller) -> Result<Caller, Error> {
+        match &caller.token {
+            Some(id) => self
+                .database()
+                .read(|db| tokens::caller_with_id(db, id))?
+                .ok_or(Error::Unauthenticated),
+            None => Ok(caller.clone()),
+        }
+    }
+
+    /// The caller's personal space and a project's wiki, with the caller's rights. Make one for each request.
+    ///
+    /// A personal space that the caller is no member of reads as empty, and refuses writes with the reason.
+    pub fn memory(&self, caller: &Caller, project: Option<&ProjectKey>) -> Result<Memory, Error> {
+        let wiki = project
+            .map(|key| GuardedWiki::project(self, caller, key))
+            .transpose()?;
+        let author = caller.account.author();
+        let memory = Memory::new(
+            Arc::new(GuardedWiki::own(self, caller)),
+            self.0.shelf.index(self.data(), project)?,
+            || author,
+        )?;
+        Ok(match wiki {
+            Some(wiki) => memory.with_project(Arc::new(wiki))?,
+            None => memory,
+        })
+    }
+
+    /// Runs blocking work under the server's concurrency bound. The error is for work that panicked.
+    pub(crate) async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let turn = Arc::clone(&self.0.workers)
+            .acquire_owned()
+            .await
+            .map_err(|_| Error::Busy)?;
+        self.run_briefly(move |app| {
+            let _turn = turn;
+            work(app)
+        })
+        .await
+    }
+
+    /// Like [`run`](Self::run) outside the bound, for a look at the accounts that must not wait behind an import.
+    pub(crate) async fn run_briefly<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Self) -> T + Send + 'static,
+    ) -> Result<T, Error> {
+        let app = self.clone();
+        tokio::task::spawn_blocking(move || work(&app))
+            .await
+            .map_err(|error| Error::io("a worker")(error.into()))
+    }
+
+    pub(crate) fn bytes_in_flight(&self) -> Arc<Semaphore> {
+        Arc::clone(&self.0.bytes_in_flight)
+    }
+
+    pub(crate) fn data(&self) -> &Utf8Path {
+        &self.0.data
+    }
+
+    pub(crate) fn database(&self) -> &Database {
+        &self.0.database
+    }
+
+    pub(crate) fn shared_wiki(&self, place: &Place) -> Arc<SharedWiki> {
+        self.0.shelf.wiki(self.data(), place)
+    }
+}
+
+pub(crate) fn now() -> Timestamp {
+    SystemTime::now().into()
+}
+
+pub(crate) fn random_hex<const BYTES: usize>() -> Result<String, Error> {
+    let bytes: [u8; BYTES] =
+        mnemo_host::random_bytes().map_err(Error::io("the system's random source"))?;
+    Ok(bytes.iter().map(|byte| format!("{byte:02x}")).collect())
+}

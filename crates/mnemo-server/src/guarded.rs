@@ -1,0 +1,245 @@
+//! One space as one caller may use it. Every route and page reaches entries through this.
+
+use std::sync::Arc;
+
+use mnemo_entry::{EntryId, ProjectKey};
+use mnemo_orchestrator::import::MOST_FILE_BYTES;
+use mnemo_screen::Screened;
+use mnemo_wiki::{
+    Batch, BatchId, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
+    Write,
+};
+use mnemo_wiki_folder::FolderWiki;
+use mnemo_wiki_http::wire::PERSONAL;
+
+use crate::audit::Event;
+use crate::projects::no_wiki;
+use crate::shelf::{Place, SharedWiki};
+use crate::{App, AuditAction, Caller, Error, PersonalSpace, Role, personal};
+
+#[derive(Debug)]
+enum Right {
+    /// Reading only, for this reason.
+    Read(String),
+    Edit,
+    /// The caller's personal space. Membership is looked up at each call, since the first write settles it.
+    Own,
+}
+
+#[derive(Debug)]
+pub(crate) struct GuardedWiki {
+    app: App,
+    caller: Caller,
+    place: Place,
+    wiki: Arc<SharedWiki>,
+    right: Right,
+    /// What clients and the index know the space by. It names no file of the server.
+    location: String,
+}
+
+impl GuardedWiki {
+    fn new(app: &App, caller: &Caller, place: Place, right: Right, location: String) -> Self {
+        Self {
+            app: app.clone(),
+            caller: caller.clone(),
+            wiki: app.shared_wiki(&place),
+            place,
+            right,
+            location,
+        }
+    }
+
+    pub(crate) fn project(app: &App, caller: &Caller, key: &ProjectKey) -> Result<Self, Error> {
+        let right = if app.project(caller, key)?.may_edit {
+            Right::Edit
+        } else {
+            Right::Read(format!(
+                "{} may read the {key} wiki, but not edit it",
+                caller.name()
+            ))
+        };
+        Ok(Self::new(
+            app,
+            caller,
+            Place::Project(key.clone()),
+            right,
+            key.to_string(),
+        ))
+    }
+
+    /// The caller's personal space. To a non-member it reads as empty and refuses writes.
+    pub(crate) fn own(app: &App, caller: &Caller) -> Self {
+        let owner = caller.account.person();
+        let mut location = PersonalSpace::title_for(owner);
+        if caller.role() == Role::Agent {
+            // An index copy of its own, which holds only what this guard lets the agent read.
+            location = format!("{location} (as {})", caller.name());
+        }
+        Self::new(
+            app,
+            caller,
+            Place::Personal(owner.to_owned()),
+            Right::Own,
+            location,
+        )
+    }
+
+    /// The space that a route names: a project's key, `me`, or a personal space's id.
+    pub(crate) fn named(app: &App, caller: &Caller, name: &str) -> Result<Self, Error> {
+        if name.eq_ignore_ascii_case(PERSONAL) {
+            let own = Self::own(app, caller);
+            return own.check_edit().map(|()| own);
+        }
+        if !name.starts_with(personal::ID_PREFIX) {
+            return Self::project(app, caller, &name.parse().map_err(Error::invalid)?);
+        }
+        let space = app
+            .personal_spaces(caller)?
+            .into_iter()
+            .find(|space| space.id == name)
+            .ok_or_else(|| no_wiki(name))?;
+        if space.has_member(caller) {
+            return Ok(Self::own(app, caller));
+        }
+        app.database().write(|db| {
+            Event::new(caller, AuditAction::PersonalRead)
+                .account(&space.owner)
+                .detail(&space.id)
+                .record(db)
+        })?;
+        let right = Right::Read(
+            "a super-admin reads a personal space, but only its members write to it".to_owned(),
+        );
+        Ok(Self::new(
+            app,
+            caller,
+            Place::Personal(space.owner),
+            right,
+            space.title,
+        ))
+    }
+
+    pub(crate) fn check_edit(&self) -> Result<(), Error> {
+        match &self.right {
+            Right::Read(reason) => Err(Error::forbidden(reason)),
+            Right::Edit => Ok(()),
+            Right::Own => self
+                .app
+                .database()
+                .read(|db| personal::own(db, &self.caller))
+                .map(drop),
+        }
+    }
+
+    /// Stores writes that nobody has screened yet, as the caller's.
+    pub(crate) fn receive(&self, id: BatchId, writes: Vec<Write>) -> Result<Vec<Outcome>, Error> {
+        self.check_edit()?;
+        let (mut passed, mut refusals) = (Vec::new(), Vec::with_capacity(writes.len()));
+        for write in writes {
+            refusals.push(self.admit(write)?.map(|write| passed.push(write)).err());
+        }
+        let mut stored = Vec::new().into_iter();
+        if !passed.is_empty() {
+            if matches!(self.right, Right::Own) {
+                self.app
+                    .database()
+                    .write(|db| personal::make(db, &self.caller))?;
+            }
+            // Repeating a batch answers with what it stored, so one account must not be able to name another's.
+            let id = BatchId::derived(&[self.caller.name().as_bytes(), &id.to_bytes()]);
+            stored = self.wiki.lock().apply(&Batch::new(id, passed))?.into_iter();
+        }
+        Ok(refusals
+            .into_iter()
+            .filter_map(|refusal| refusal.map(Outcome::Refused).or_else(|| stored.next()))
+            .collect())
+    }
+
+    /// The write as it is stored, or why it is refused.
+    fn admit(&self, mut write: Write) -> Result<Result<Screened<Write>, String>, Error> {
+        let entry = &mut write.entry;
+        if (entry.title.len()
+            + entry.body.len()
+            + entry.description.as_ref().map_or(0, String::len)) as u64
+            > MOST_FILE_BYTES
+        {
+            return Ok(Err("an entry may hold 16 MiB at most".to_owned()));
+        }
+        // A write that expects no revision lands only as a new entry.
+        let stored = write
+            .expected
+            .map(|_| self.wiki.lock().get(entry.id))
+            .transpose()?
+            .flatten();
+        write.change.actor = self.caller.account.author();
+        entry.author =
+            stored.map_or_else(|| write.change.actor.clone(), |stored| stored.entry.author);
+        Ok(write.screen().map_err(|refusal| refusal.to_string()))
+    }
+
+    /// `None` for a personal space that the caller is no member of.
+    fn read<T>(
+        &self,
+        read: impl FnOnce(&FolderWiki) -> Result<T, WikiError>,
+    ) -> Result<Option<T>, WikiError> {
+        // Membership is checked under the wiki's lock, so that no first write can come in between.
+        let wiki = self.wiki.lock();
+        match matches!(self.right, Right::Own).then(|| self.check_edit()) {
+            Some(Err(Error::NotAMember(_))) => Ok(None),
+            Some(Err(error)) => Err(self.failed(error)),
+            _ => read(&wiki).map(Some).map_err(|error| self.failed(error)),
+        }
+    }
+
+    fn failed(&self, error: impl Into<Error>) -> WikiError {
+        WikiError::Unreachable {
+            place: self.location.clone(),
+            reason: error.into().public_message(),
+        }
+    }
+}
+
+impl WikiClient for GuardedWiki {
+    fn info(&self) -> Result<WikiInfo, WikiError> {
+        Ok(WikiInfo::new(self.place.project().cloned(), &self.location))
+    }
+
+    fn changes(&self, cursor: Option<&Cursor>) -> Result<Changes, WikiError> {
+        let page = self.read(|wiki| wiki.changes(cursor))?;
+        // The reset empties the index copy of an account that was a member once.
+        let empty = Cursor::new("");
+        let reset = cursor.is_some_and(|cursor| *cursor != empty);
+        Ok(page.unwrap_or_else(|| Changes::new(Vec::new(), empty, false).with_reset(reset)))
+    }
+
+    fn get(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
+        Ok(self.read(|wiki| wiki.get(id))?.flatten())
+    }
+
+    fn history(&self, id: EntryId) -> Result<Vec<Version>, WikiError> {
+        Ok(self.read(|wiki| wiki.history(id))?.unwrap_or_default())
+    }
+
+    fn apply(&self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
+        match self.receive(
+            batch.id,
+            batch
+                .writes
+                .iter()
+                .map(|write| Write::clone(write))
+                .collect(),
+        ) {
+            Err(Error::Forbidden(reason) | Error::NotAMember(reason)) => {
+                Ok(vec![Outcome::Refused(reason); batch.writes.len()])
+            }
+            outcomes => outcomes.map_err(|error| self.failed(error)),
+        }
+    }
+
+    fn refresh(&self) -> Result<Vec<Notice>, WikiError> {
+        self.wiki
+            .refresh()
+            .map(|()| Vec::new())
+            .map_err(|error| self.failed(error))
+    }
+}

@@ -1,0 +1,54 @@
+//! The wiki server: accounts, the HTTP API and the web pages.
+//!
+//! An [`App`] is one data folder: accounts in SQLite, entries in folders of Markdown. Each of its
+//! functions takes the [`Caller`] and applies the access rules itself, so the HTTP routes, the pages
+//! and `mnemo-cli admin` cannot differ.
+//!
+//! ```
+//! use mnemo_orchestrator::NewEntry;
+//! use mnemo_server::{App, Caller, NewAccount, Role};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let data = folder.path().to_str().ok_or("not UTF-8")?;
+//! let app = App::open(data)?;
+//! let made = app.add_account(&Caller::operator(), NewAccount::new("tester", Role::Member))?;
+//! let caller = app.authenticate(&made.token, [127, 0, 0, 1].into())?;
+//!
+//! let project = "ACME".parse()?;
+//! app.create_project(&caller, &project)?;
+//! let written = app.memory(&caller, Some(&project))?.add(NewEntry::new("Release window", "Tuesdays."))?;
+//! assert_eq!(written.title, "Release window");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod account;
+mod accounts;
+mod api;
+mod app;
+mod audit;
+mod database;
+mod error;
+mod export;
+mod guarded;
+mod listen;
+mod live;
+mod logins;
+mod personal;
+mod projects;
+mod shelf;
+mod tokens;
+mod web;
+
+pub mod browse;
+
+pub use account::{Account, Caller, Role};
+pub use accounts::{AccountChange, NewAccount};
+pub use api::openapi;
+pub use app::App;
+pub use audit::{AuditAction, AuditEntry, AuditFilter};
+pub use error::Error;
+pub use listen::Server;
+pub use live::{Chat, Unfinished};
+pub use personal::PersonalSpace;
+pub use projects::{Access, Project, ProjectAccess, ProjectChange};
+pub use tokens::{Issued, Token};
