@@ -1,0 +1,145 @@
+//! `serve` and `admin`.
+
+use std::net::SocketAddr;
+
+use camino::Utf8PathBuf;
+use clap::{Args, Subcommand};
+use mnemo_entry::ProjectKey;
+use mnemo_server::{Access, AuditAction, Role};
+
+#[derive(Debug, Args)]
+pub(crate) struct ServeArgs {
+    /// The folder for accounts and entries; it is made if missing
+    #[arg(long, value_name = "DIR")]
+    pub(crate) data: Utf8PathBuf,
+    /// The IP address and port; port 0 takes a free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:7077")]
+    pub(crate) listen: SocketAddr,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct AdminArgs {
+    /// The server's data folder; the server may be running
+    #[arg(long, value_name = "DIR")]
+    pub(crate) data: Utf8PathBuf,
+    #[command(subcommand)]
+    pub(crate) command: Admin,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Admin {
+    /// Make an account and print its first token
+    AddUser {
+        /// The account's name
+        name: String,
+        /// super-admin, admin, member, guest or agent
+        #[arg(long, default_value = "member")]
+        role: Role,
+        /// The e-mail address in its entries' author
+        #[arg(long, value_name = "ADDRESS")]
+        email: Option<String>,
+        /// Whom an agent works for
+        #[arg(long, value_name = "NAME")]
+        owner: Option<String>,
+        /// Let it make agent accounts of its own
+        #[arg(long)]
+        may_create_agents: bool,
+    },
+    /// List the accounts
+    Users,
+    /// Change an account
+    ChangeUser {
+        /// The account's name
+        name: String,
+        /// super-admin, admin, member or guest
+        #[arg(long)]
+        role: Option<Role>,
+        /// The e-mail address; an empty one removes it
+        #[arg(long, value_name = "ADDRESS")]
+        email: Option<String>,
+        /// Whether it may make agent accounts of its own
+        #[arg(long, value_name = "true|false")]
+        may_create_agents: Option<bool>,
+    },
+    /// Give an agent account to another owner, which revokes its tokens
+    SetOwner {
+        /// The agent account
+        agent: String,
+        /// Its new owner
+        owner: String,
+    },
+    /// Remove an account and its agents; what they wrote stays
+    RemoveUser {
+        /// The account's name
+        name: String,
+    },
+    /// Issue another token for an account
+    AddToken {
+        /// The account's name
+        name: String,
+        /// What the token is for
+        #[arg(long, default_value = "", hide_default_value = true)]
+        label: String,
+    },
+    /// List an account's tokens
+    Tokens {
+        /// The account's name
+        name: String,
+    },
+    /// Revoke a token
+    RevokeToken {
+        /// The account's name
+        name: String,
+        /// The token's id, as `tokens` lists it
+        id: String,
+    },
+    /// Make a project, open to members
+    AddProject {
+        /// The project's key
+        key: ProjectKey,
+    },
+    /// List the projects and the personal spaces
+    Spaces,
+    /// Show or change who may read or edit a project
+    Access {
+        /// The project's key
+        key: ProjectKey,
+        /// What members may do
+        #[arg(long, value_name = "none|read|edit")]
+        members: Option<Access>,
+        /// Whether guests read it
+        #[arg(long, value_name = "true|false")]
+        guests: Option<bool>,
+        /// One account's level: none, read, edit or default
+        #[arg(long, value_name = "NAME=LEVEL", value_parser = level)]
+        user: Vec<(String, Option<Access>)>,
+    },
+    /// Show the audit log, newest first
+    Audit {
+        /// Only this action, such as personal.read
+        #[arg(long)]
+        action: Option<AuditAction>,
+        /// Only the entries before the one with this id
+        #[arg(long, value_name = "ID")]
+        before: Option<i64>,
+        /// At most this many, up to 1000
+        #[arg(long, value_name = "N", default_value = "100")]
+        limit: u32,
+    },
+    /// Print every account and space as JSON Lines, personal spaces too
+    Export,
+    /// Copy the data to a new folder, which can be served as it is
+    Backup {
+        /// The new folder
+        #[arg(value_name = "DIR")]
+        to: Utf8PathBuf,
+    },
+}
+
+fn level(text: &str) -> Result<(String, Option<Access>), &'static str> {
+    let expected = "write NAME=none, NAME=read, NAME=edit or NAME=default";
+    match text.split_once('=').ok_or(expected)? {
+        (name, "default") => Ok((name.to_owned(), None)),
+        (name, level) => Ok((name.to_owned(), Some(Access::parse(level).ok_or(expected)?))),
+    }
+}
