@@ -1,7 +1,10 @@
 //! `connect` with remotes: which URL counts, and what is checked before anything is sent there.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::note::{Note, markdown_stem};
 use mnemo_entry::{Author, ProjectKey, Space};
 use mnemo_local::{Access, Local};
 use mnemo_orchestrator::Error;
@@ -102,17 +105,20 @@ pub fn connect(
     }
     let mut request = request.clone();
     request.shared = team.is_some();
+    if let Some(programs) = request.programs.as_ref().filter(|_| !dry_run) {
+        local.set_sync_program(&programs.cli)?;
+    }
     if !dry_run && !local.shared(Some(project))?.is_empty() {
-        request
-            .programs
-            .iter()
-            .try_for_each(|programs| local.set_sync_program(&programs.cli))?;
+        
         request.remote = Some(Arc::new(Remotes {
             local: local.clone(),
             project: project.clone(),
         }));
     }
     let mut report = local.connect(project, &request, events)?;
+    if !dry_run && local.config().embeddings.is_some() {
+        local.after_write(Some(project));
+    }
     let after_binding = usize::from(
         report
             .steps
@@ -258,6 +264,15 @@ fn probe(
             .transpose()?;
         return Ok(Some(account));
     }
+    if is_the_codes_remote(local, url) {
+        return Err(Error::Refused {
+            problem: format!(
+                "{url} is a remote of this checkout, so notes would be pushed into the code's branch"
+            ),
+            fix: "name a repository of its own; a host's wiki has a URL that ends in .wiki.git"
+                .to_owned(),
+        });
+    }
     if !public && url.is_public(local, TIMEOUT)? {
         let problem = format!(
             "{url} can be read without logging in, so anyone could read what is pushed there"
@@ -274,6 +289,18 @@ fn probe(
     Ok(None)
 }
 
+/// A wiki's URL differs from its project's by one word, and a push cannot be taken back.
+fn is_the_codes_remote(local: &Local, url: &WikiUrl) -> bool {
+    let mut git = mnemo_host::git::command(local.host());
+    git.args(["config", "--null", "--get-regexp", r"^remote\..*\.url$"]);
+    let listed = git.output().map(|ended| ended.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listed)
+        .split('\0')
+        .filter_map(|setting| setting.split_once('\n'))
+        .filter_map(|(_, code)| WikiUrl::parse(code, local.checkout().worktree_top()).ok())
+        .any(|code| code.is(url))
+}
+
 /// The titles that a real run would give the team: what it imports and, to a new remote, what is here already.
 fn publishes(
     local: &Local,
@@ -287,7 +314,7 @@ fn publishes(
         .flat_map(|import| &import.entries)
         .filter(|entry| entry.status == Status::Planned)
         .collect();
-    let leaving: std::collections::HashSet<_> = planned
+    let leaving: HashSet<_> = planned
         .iter()
         .flat_map(|entry| entry.supersedes.iter().chain(&entry.moved_from))
         .collect();
@@ -295,12 +322,13 @@ fn publishes(
     let mut filter = memory.filter();
     filter.space = Some(Space::Project);
     let mut rows = memory.list(&filter)?;
+    let by_hand = added_by_hand(local, project, rows.iter().map(|row| row.name.as_str()));
     if !is_new {
         let waiting = local
             .sharing(Some(project))?
             .into_iter()
             .flat_map(|sharing| sharing.unpushed.entries)
-            .collect::<std::collections::HashSet<_>>();
+            .collect::<HashSet<_>>();
         rows.retain(|row| waiting.contains(&row.id));
     }
     let here = rows
@@ -308,6 +336,7 @@ fn publishes(
         .filter(|row| row.key.as_ref().is_none_or(|key| !leaving.contains(key)))
         .map(|row| row.title);
     Ok(here
+        .chain(by_hand)
         .chain(
             planned
                 .iter()
@@ -315,4 +344,32 @@ fn publishes(
                 .filter_map(|entry| entry.title.clone()),
         )
         .collect())
+}
+
+/// The titles of files that no command has adopted yet. A dry run may not, and the real run will.
+fn added_by_hand<'a>(
+    local: &Local,
+    project: &ProjectKey,
+    adopted: impl Iterator<Item = &'a str>,
+) -> Vec<String> {
+    let known: HashSet<String> = adopted.chain(["MEMORY"]).map(str::to_lowercase).collect();
+    let below = |folder: &Utf8Path| -> Vec<Utf8PathBuf> {
+        let found = folder.read_dir_utf8().into_iter().flatten().flatten();
+        found.map(|file| file.into_path()).collect()
+    };
+    let wiki = local.wiki(Some(project), Access::Untouched);
+    let mut files = below(wiki.root());
+    files.extend(
+        below(&wiki.root().join("areas"))
+            .iter()
+            .flat_map(|area| below(area)),
+    );
+    files.sort();
+    let title = |file: &Utf8PathBuf| {
+        let name = file.file_name().filter(|name| !name.starts_with('.'))?;
+        markdown_stem(name).filter(|stem| !known.contains(&stem.to_lowercase()))?;
+        let bytes = mnemo_host::fs::read_limited(file, 16 << 20).ok()?;
+        Some(Note::parse(name, &String::from_utf8_lossy(&bytes)).title(None))
+    };
+    files.iter().filter_map(title).collect()
 }
