@@ -4,13 +4,14 @@
 //! and its hash: `[valves](valves)<!--mnemo:{{valves}} 16.3fa9c41b -->`. Reading puts the old text
 //! back only if the addition is untouched. What a person changed stays as they typed it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fmt::Write as _;
 
 use mnemo_entry::links::{self, Link, Style};
 use mnemo_entry::{Entry, EntryId, note, page, portable_name};
 
 use crate::catalog::digest;
+use crate::generated;
 use crate::history::MOST_FILE_BYTES;
 use crate::url::decoded;
 
@@ -23,6 +24,7 @@ const CLOSE: &str = " -->";
 pub(crate) struct Site<'a> {
     pub(crate) entries: &'a [&'a Entry],
     by_id: HashMap<EntryId, &'a Entry>,
+    names: HashSet<String>,
     sections: HashMap<EntryId, Vec<&'a Entry>>,
     rivals: HashMap<EntryId, Vec<&'a Entry>>,
 }
@@ -32,6 +34,9 @@ impl<'a> Site<'a> {
         let mut site = Self {
             entries,
             by_id: entries.iter().map(|entry| (entry.id, *entry)).collect(),
+            names: (entries.iter())
+                .map(|entry| portable_name(&entry.name).to_lowercase())
+                .collect(),
             sections: HashMap::new(),
             rivals: HashMap::new(),
         };
@@ -102,21 +107,28 @@ impl<'a> Site<'a> {
         ))
     }
 
+    /// A link that works on the host, or plain words where it has no page to lead to.
+    fn shown_link(&self, entry: &Entry, link: &Link, written: &str) -> Option<String> {
+        if let Some(target) = self.get(entry.links.get(&link.target).copied()) {
+            return Some(host_link(link, written, &target.name));
+        }
+        let name = portable_name(&link.target).to_lowercase();
+        let is_dead = link.style == Style::Wiki
+            && !self.names.contains(&name)
+            && !generated::is_generated(&name);
+        is_dead.then(|| escaped(link.label.as_deref().unwrap_or(&link.target)))
+    }
+
     fn push_body(&self, text: &mut String, entry: &Entry, add: fn(&mut String, &str, &str)) {
         let (body, mut done) = (entry.body.as_str(), 0);
-        let found = if entry.links.is_empty() {
-            Vec::new()
-        } else {
-            links::find(body)
-        };
-        for found in found {
-            if let Some(target) = self.get(entry.links.get(&found.target).copied())
-                && let Some(before) = body.get(done..found.range.start)
+        for found in links::find(body) {
+            if let Some(before) = body.get(done..found.range.start)
                 && let Some(written) = body.get(found.range.clone())
                 && !written.contains(OPEN)
+                && let Some(shown) = self.shown_link(entry, &found, written)
             {
                 text.push_str(&literal(before));
-                add(text, &host_link(&found, written, &target.name), written);
+                add(text, &shown, written);
                 done = found.range.end;
             }
         }

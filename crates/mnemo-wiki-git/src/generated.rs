@@ -191,6 +191,13 @@ pub(crate) fn yields(name: &str) -> bool {
     name == HOME || name == SIDEBAR
 }
 
+/// Whether a link to `name` leads to a generated page.
+pub(crate) fn is_generated(name: &str) -> bool {
+    [INDEX, AGREEMENTS, HOME]
+        .iter()
+        .any(|page| page.eq_ignore_ascii_case(name))
+}
+
 /// Whether this is a name of the index or of Working agreements.
 pub(crate) fn is_listing(name: &str) -> bool {
     let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());

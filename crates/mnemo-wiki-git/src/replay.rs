@@ -6,6 +6,7 @@ mod reading;
 use std::collections::{HashMap, HashSet};
 use std::io;
 
+use mnemo_entry::note::Note;
 use mnemo_entry::{Entry, EntryId, EntryType, Key, ProjectKey, State, page};
 use mnemo_wiki::{Action, BatchId, Change, Code, Receipt, Version, WikiError};
 
@@ -13,6 +14,7 @@ use crate::catalog::{Catalog, Revisions, Role};
 use crate::hidden::{self, Recorded};
 use crate::history::{Blobs, Commit};
 use crate::mirror::Mirror;
+use crate::url::decoded;
 use reading::{Found, Reading};
 
 /// A page's wish for a higher number is ignored, so that none can use the numbers up.
@@ -319,6 +321,20 @@ fn edited(found: Found, id: EntryId, before: Option<&Entry>, commit: &Commit) ->
         }
     };
     (entry.id, entry.state) = (id, State::Live);
+    if entry.external
+        && entry.title == Note::parse(&format!("{}.md", entry.name), "").title(None)
+        && let Some(title) = encoded_title(&entry.name)
+    {
+        entry.title = title;
+    }
     entry.normalise();
     entry
+}
+
+/// The title that Gitea put into a file's name. `.-` at its end says that dashes are dashes.
+fn encoded_title(name: &str) -> Option<String> {
+    match name.strip_suffix(".-") {
+        Some(literal) => Some(decoded(&literal.replace('+', " "))),
+        None => (name.contains('%')).then(|| decoded(&name.replace(['-', '+'], " "))),
+    }
 }

@@ -23,7 +23,7 @@ fn links_follow_their_target_and_read_back_as_written() {
     valves.name = "taps".into();
     team.store([valves]);
     let page = team.file("pumps.md");
-    for shown in ["[the valves](taps)", "[v](taps#care)", "[[nowhere]]"] {
+    for shown in ["[the valves](taps)", "[v](taps#care)", "and nowhere<!--"] {
         assert!(page.contains(shown), "{page}");
     }
     assert!(
