@@ -1,0 +1,131 @@
+//! Stored text as HTML. No tag of the text's own gets through, and nothing in it is fetched.
+
+use std::collections::HashMap;
+
+use maud::{Markup, PreEscaped};
+use mnemo_entry::links::{self, Style};
+use pulldown_cmark::{
+    Alignment, CowStr, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream,
+};
+
+const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
+
+/// Renders `text`. `targets` has the path of each entry that it links to, by the target as written.
+/// Its headings go `depth` levels down.
+pub(crate) fn render(text: &str, targets: &HashMap<&str, String>, depth: usize) -> Markup {
+    let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
+    let lower = |level: HeadingLevel| {
+        HeadingLevel::try_from((level as usize).max(2) - 1 + depth).unwrap_or(HeadingLevel::H6)
+    };
+    let mut events = Vec::new();
+    // For each link or image that is open, what ends it.
+    let mut endings = Vec::new();
+    let mut in_code = false;
+    for event in TextMergeStream::new(parser) {
+        let event = match event {
+            Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
+            Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"verbatim\">".into()),
+            Event::End(TagEnd::HtmlBlock) => Event::Html("</p>".into()),
+            // Notes put "Why:" and "How to apply:" on lines of their own, without a blank one between.
+            Event::SoftBreak => Event::HardBreak,
+            Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
+                level: lower(level),
+                id: None,
+                classes: Vec::new(),
+                attrs: Vec::new(),
+            }),
+            Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(lower(level))),
+            // An alignment is written as an inline style, which the policy forbids.
+            Event::Start(Tag::Table(columns)) => {
+                Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
+            }
+            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+                in_code = !in_code;
+                event
+            }
+            Event::Start(Tag::Image { dest_url, .. }) => {
+                endings.push(Event::Text(format!("] ({dest_url})").into()));
+                Event::Text("[image: ".into())
+            }
+            Event::Start(Tag::Link {
+                link_type,
+                dest_url,
+                ..
+            }) => match destination(link_type, &dest_url, targets) {
+                Some(url) => {
+                    endings.push(Event::End(TagEnd::Link));
+                    link(url)
+                }
+                None => {
+                    let shown = if link_type == LinkType::Autolink {
+                        String::new()
+                    } else {
+                        format!(" ({dest_url})")
+                    };
+                    endings.push(Event::Text(shown.into()));
+                    continue;
+                }
+            },
+            Event::End(TagEnd::Link | TagEnd::Image) => {
+                events.extend(endings.pop());
+                continue;
+            }
+            Event::Text(text) if !in_code && endings.is_empty() && text.contains("[[") => {
+                wiki_links(&text, targets, &mut events);
+                continue;
+            }
+            other => other,
+        };
+        events.push(event);
+    }
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, events.into_iter());
+    PreEscaped(html)
+}
+
+/// Where a link may lead: to an entry, or out by a scheme that runs nothing.
+fn destination(link_type: LinkType, url: &str, targets: &HashMap<&str, String>) -> Option<String> {
+    if link_type == LinkType::Email {
+        return Some(format!("mailto:{url}"));
+    }
+    let has = |scheme: &&str| {
+        url.get(..scheme.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
+    };
+    if SCHEMES.iter().any(has) {
+        return Some(url.to_owned());
+    }
+    targets.get(url.split('#').next()?).cloned()
+}
+
+fn link<'a>(url: String) -> Event<'a> {
+    Event::Start(Tag::Link {
+        link_type: LinkType::Inline,
+        dest_url: url.into(),
+        title: "".into(),
+        id: "".into(),
+    })
+}
+
+/// A `[[name]]` that leads nowhere stays as it was written.
+fn wiki_links(text: &str, targets: &HashMap<&str, String>, events: &mut Vec<Event<'_>>) {
+    let plain =
+        |piece: Option<&str>| Event::Text(CowStr::from(piece.unwrap_or_default().to_owned()));
+    let mut done = 0;
+    for found in links::find(text)
+        .into_iter()
+        .filter(|found| found.style == Style::Wiki)
+    {
+        if let Some(url) = targets.get(found.target.as_str()) {
+            let label = found.label.as_deref().unwrap_or(&found.target);
+            events.extend([
+                plain(text.get(done..found.range.start)),
+                link(url.clone()),
+                plain(Some(label)),
+                Event::End(TagEnd::Link),
+            ]);
+            done = found.range.end;
+        }
+    }
+    events.push(plain(text.get(done..)));
+}

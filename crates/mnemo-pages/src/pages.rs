@@ -1,0 +1,12 @@
+//! One module a page.
+
+pub(crate) mod agreements;
+pub(crate) mod brief;
+pub(crate) mod change;
+pub(crate) mod conflict;
+pub(crate) mod edit;
+pub(crate) mod entry;
+pub(crate) mod history;
+pub(crate) mod lists;
+pub(crate) mod live;
+pub(crate) mod receipts;

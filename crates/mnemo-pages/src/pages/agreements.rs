@@ -1,0 +1,33 @@
+//! Working agreements, as one page.
+
+use maud::html;
+use mnemo_entry::{Form, Space};
+use mnemo_index::Order;
+use mnemo_orchestrator::WORKING_AGREEMENTS;
+
+use super::entry::section;
+use crate::layout::Place;
+use crate::parts::{Paging, heading, nothing};
+use crate::visit::Visit;
+use crate::{Problem, Response};
+
+pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
+    visit.project.as_ref().ok_or_else(Problem::no_page)?;
+    let memory = visit.memory()?;
+    let paging = Paging::of(visit, 50);
+    let mut filter = memory.filter();
+    (filter.space, filter.form, filter.parent) =
+        (Some(Space::Project), Some(Form::Section), Some(None));
+    (filter.order, filter.offset, filter.limit) =
+        (Order::Key, paging.start(), Some(paging.size + 1));
+    let rows = memory.list(&filter)?;
+    let content = html! {
+        (heading(&html! { (WORKING_AGREEMENTS) }, "How the team wants its agents to work. Each section is edited and undone on its own."))
+        @if rows.is_empty() { (nothing("No agreements yet", "a correction that an agent files as `feedback` becomes a section here")) }
+        @for row in rows.iter().take(paging.size) {
+            @if let Some(found) = memory.get(row.space, row.id)? { (section(visit, &memory, &found)?) }
+        }
+        (paging.links(visit, paging.start() + rows.len()))
+    };
+    Ok(visit.page(Place::Agreements, WORKING_AGREEMENTS, &content))
+}

@@ -1,0 +1,49 @@
+//! The versions of an entry, side by side.
+
+use maud::html;
+
+use super::entry::subhead;
+use crate::layout::Place;
+use crate::parts::{moment, nothing};
+use crate::visit::Visit;
+use crate::{Problem, Response, diff};
+
+pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let memory = visit.memory()?;
+    let document = memory.read(name)?;
+    let mut versions = vec![document.found.clone()];
+    for row in &document.versions {
+        versions.extend(memory.get(row.space, row.id)?);
+    }
+    versions.sort_by_key(|found| (found.entry().conflict_of.is_some(), found.entry().updated));
+    let texts: Vec<String> = versions
+        .iter()
+        .map(|found| diff::as_lines(found.entry()))
+        .collect();
+    let content = html! {
+        (subhead(visit, &document.found, "Resolve the conflict"))
+        @if let [first, second, ..] = texts.as_slice() {
+            p.lead { "Keep one version; the others stay in the history. To combine them, edit one first." }
+            .versions {
+                @for (position, (found, text)) in versions.iter().zip(&texts).enumerate() {
+                    section.card {
+                        h2 { (found.version.change.actor) " " span.key { (found.label()) } }
+                        .meta { (moment(found.entry().updated)) }
+                        (diff::beside(text, if position == 0 { second } else { first }))
+                        @if visit.may_edit(found.space) {
+                            (visit.entry_form(found, "/resolve", &html! {
+                                .actions {
+                                    button.primary { "Keep this version" }
+                                    @if visit.may_change(found) { a.button href=(visit.entry_url(found.entry().id, "/edit")) { "Edit" } }
+                                }
+                            }))
+                        }
+                    }
+                }
+            }
+        } @else {
+            (nothing("No conflict", "this entry has one version"))
+        }
+    };
+    Ok(visit.page(Place::Conflicts, "Resolve the conflict", &content))
+}

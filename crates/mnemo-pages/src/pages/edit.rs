@@ -1,0 +1,167 @@
+//! The editor. Whatever goes wrong with a save, the typed text comes back.
+
+use maud::{Markup, html};
+use mnemo_entry::{Entry, EntryType, Space};
+use mnemo_orchestrator::{Edit, Error, Found, Memory};
+
+use super::entry::{place, subhead};
+use crate::layout::Place;
+use crate::visit::Visit;
+use crate::{Problem, Response, diff};
+
+/// What the form holds.
+struct Draft {
+    title: String,
+    description: String,
+    entry_type: Option<EntryType>,
+    body: String,
+    revision: String,
+}
+
+impl Draft {
+    fn of(found: &Found) -> Self {
+        let entry = found.entry();
+        Self {
+            title: entry.title.clone(),
+            description: entry.description.clone().unwrap_or_default(),
+            entry_type: entry.entry_type,
+            body: entry.text().to_owned(),
+            revision: found.version.revision.to_string(),
+        }
+    }
+
+    fn typed(visit: &Visit<'_>) -> Result<Self, Problem> {
+        let text = |name: &str| {
+            let value = visit
+                .request
+                .field(name)
+                .ok_or_else(|| Problem::new(400, format!("the form has no field `{name}`")))?;
+            Ok::<_, Problem>(value.replace("\r\n", "\n"))
+        };
+        Ok(Self {
+            title: text("title")?,
+            description: text("description")?,
+            entry_type: visit.field("type").and_then(|word| EntryType::parse(&word)),
+            body: text("body")?,
+            revision: text("revision")?,
+        })
+    }
+
+    fn over(&self, current: &Entry) -> Entry {
+        let mut entry = current.clone();
+        (entry.title, entry.description) = (self.title.clone(), Some(self.description.clone()));
+        (entry.entry_type, entry.body) =
+            (self.entry_type.or(current.entry_type), self.body.clone());
+        entry.provenance = None;
+        entry.normalise();
+        entry
+    }
+}
+
+pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let found = visit.memory()?.find(name)?;
+    visit.require_edit(found.space)?;
+    Ok(editor(visit, Some(&found), &Draft::of(&found), &html! {}))
+}
+
+pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let mut draft = Draft::typed(visit)?;
+    let memory = visit.memory();
+    let found = memory.clone().and_then(|memory| Ok(memory.find(name)?));
+    let problem = match memory
+        .clone()
+        .and_then(|memory| store(visit, &memory, &found.clone()?, &draft))
+    {
+        Ok(saved) => return Ok(saved),
+        Err(problem) => visit.shown(problem),
+    };
+    // Read again, since the entry may have changed during the save.
+    let found = memory.ok().and_then(|memory| memory.find(name).ok());
+    let newer = found.as_ref().filter(|found| {
+        problem.status() == 409 && found.version.revision.to_string() != draft.revision
+    });
+    let preface = html! {
+        (problem)
+        @if let Some(newer) = newer {
+            section.card { h2 { "What saving again would change" } (diff::changes(&diff::as_lines(newer.entry()), &diff::as_lines(&draft.over(newer.entry())))) }
+        }
+    };
+    if let Some(newer) = newer {
+        draft.revision = newer.version.revision.to_string();
+    }
+    Ok(editor(visit, found.as_ref(), &draft, &preface).with_status(problem.status()))
+}
+
+fn store(
+    visit: &Visit<'_>,
+    memory: &Memory,
+    found: &Found,
+    draft: &Draft,
+) -> Result<Response, Problem> {
+    visit.require_edit(found.space)?;
+    let mut edit = Edit::default();
+    (edit.title, edit.description) = (Some(draft.title.clone()), Some(draft.description.clone()));
+    (edit.body, edit.revision) = (Some(draft.body.clone()), Some(draft.revision.clone()));
+    edit.entry_type = draft
+        .entry_type
+        .filter(|chosen| Some(*chosen) != found.entry().entry_type);
+    let url = visit.entry_url(found.entry().id, "");
+    match memory.edit(found.entry().id.to_string(), edit) {
+        Ok(written) => {
+            let remarks = html! {
+                @if written.as_ref().is_some_and(|written| written.unclosed_private) {
+                    p { "A " code { "<private>" } " is never closed, so everything after it was left out." }
+                } @else if written.as_ref().is_some_and(|written| written.removed_private) {
+                    p { "The private passages were left out." }
+                }
+            };
+            Ok(visit.wrote(
+                "Saved.",
+                written.map(|written| written.receipt),
+                &remarks,
+                &url,
+            ))
+        }
+        Err(error @ Error::Changed { .. }) => Err(Problem::from(error)
+            .with_hint("your text is kept below; work their change into it, then save again")),
+        Err(error) => Err(error.into()),
+    }
+}
+
+fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Markup) -> Response {
+    let is_team = found.is_some_and(|found| found.space == Space::Project);
+    let offered = EntryType::ALL
+        .iter()
+        .filter(|offered| !is_team || **offered != EntryType::User);
+    let fields = html! {
+        input type="hidden" name="revision" value=(draft.revision);
+        .card.fields {
+            label for="title" { "Title" }
+            input #title name="title" value=(draft.title) required;
+            label for="description" { "Description" }
+            // A parser drops the first line end in a textarea.
+            textarea #description name="description" rows="2" { "\n" (draft.description) }
+            label for="type" { "Type" }
+            select #type name="type" {
+                @if draft.entry_type.is_none() { option value="" { "none" } }
+                @for entry_type in offered { option selected[draft.entry_type == Some(*entry_type)] { (entry_type) } }
+            }
+            label for="body" { "Text" }
+            textarea #body name="body" rows="16" aria-describedby="body-help" { "\n" (draft.body) }
+            p.help #body-help {
+                "Markdown. " code { "[[name]]" } " links to an entry; " code { "<private>…</private>" } " is taken out before saving."
+                @if is_team { " The team reads this entry." }
+            }
+        }
+        .actions {
+            button.primary { "Save" }
+            @if let Some(found) = found { a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } }
+        }
+    };
+    let content = html! {
+        @match found { Some(found) => (subhead(visit, found, "Edit")), None => h1 { "Edit" } }
+        (preface)
+        (visit.form(&found.map_or_else(|| "edit".to_owned(), |found| visit.entry_url(found.entry().id, "/edit")), &fields))
+    };
+    visit.page(found.map_or(Place::Elsewhere, place), "Edit", &content)
+}

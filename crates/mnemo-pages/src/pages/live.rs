@@ -1,0 +1,40 @@
+//! Agents → Live: what each chat's completion check last reported.
+
+use maud::html;
+use mnemo_entry::text::one_line;
+
+use crate::layout::Place;
+use crate::parts::{Paging, counted, moment, nothing};
+use crate::visit::Visit;
+use crate::{Problem, Response};
+
+pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
+    let chats = visit.site.live()?;
+    let paging = Paging::of(visit, 100);
+    let content = html! {
+        .heading {
+            p.crumbs { "Agents" }
+            h1 { "Live" }
+            p.lead { "What each chat last reported. “local” marks knowledge that was written on that machine and is not in the wiki; it clears once that is imported, or auto memory goes off." }
+        }
+        @if chats.is_empty() { (nothing("No reports yet", "a chat shows here after its first turn in a checkout that is connected to this server")) } @else {
+            ul.card.rows #chats {
+                @for chat in chats.iter().skip(paging.start()).take(paging.size) {
+                    li.receipt {
+                        div {
+                            .row-title { strong { (chat.account) } " in " (chat.project) " " span.key { (one_line(&chat.session, 40)) } }
+                            .meta {
+                                span { "auto memory " @if chat.auto_memory { "on" } @else { "off" } }
+                                @if chat.pending_files > 0 { span { (counted(chat.pending_files, "file", "files")) " not in the wiki" } }
+                                (moment(chat.seen))
+                            }
+                        }
+                        @if chat.pending_files > 0 { span.badge.warn.local { "local" } }
+                    }
+                }
+            }
+        }
+        (paging.links(visit, chats.len()))
+    };
+    Ok(visit.page(Place::Live, "Live", &content))
+}

@@ -1,0 +1,113 @@
+//! Why a page cannot be shown, or a change was not made.
+
+use maud::{Markup, Render, html};
+use mnemo_orchestrator::Error;
+use mnemo_wiki::WikiError;
+
+use crate::parts::sentence;
+
+/// What went wrong, for the viewer. An account is not shown the cause of a status 500; it is logged.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{message}")]
+pub struct Problem {
+    status: u16,
+    message: String,
+    hint: Option<String>,
+}
+
+impl Problem {
+    /// A problem with this HTTP status.
+    pub fn new(status: u16, message: impl ToString) -> Self {
+        Self {
+            status,
+            message: message.to_string(),
+            hint: None,
+        }
+    }
+
+    /// Adds what the viewer can do about it.
+    #[must_use]
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
+    }
+
+    /// The HTTP status.
+    pub fn status(&self) -> u16 {
+        self.status
+    }
+
+    /// What the viewer can do about it.
+    pub fn hint(&self) -> Option<String> {
+        self.hint.clone()
+    }
+
+    pub(crate) fn no_page() -> Self {
+        Self::new(404, "there is no such page, or you may not see it")
+    }
+
+    /// Without what a fault tells of the server's files.
+    pub(crate) fn for_strangers(self) -> Self {
+        if self.status < 500 {
+            return self;
+        }
+        tracing::error!("a page failed: {self}");
+        Self::new(self.status, "the server could not do that")
+            .with_hint("try again; the server's log has the cause")
+    }
+
+    pub(crate) fn title(&self) -> &'static str {
+        match self.status {
+            401 | 403 => "Not allowed",
+            404 => "Not found",
+            500.. => "Something went wrong",
+            _ => "Nothing was changed",
+        }
+    }
+}
+
+impl Render for Problem {
+    fn render(&self) -> Markup {
+        html! {
+            .message.bad role="alert" {
+                p { strong { (sentence(&self.message)) } }
+                @if let Some(hint) = &self.hint { p { (sentence(hint)) } }
+            }
+        }
+    }
+}
+
+impl From<Error> for Problem {
+    fn from(error: Error) -> Self {
+        // The error's own hints name commands; where a page does the same, it is named instead.
+        let (status, hint) = match &error {
+            Error::NotFound(_) | Error::NoProject => (404, Some("search for it".to_owned())),
+            Error::UnknownReceipt(_) => (404, None),
+            Error::Gone { .. } | Error::Changed { .. } => (
+                409,
+                Some(
+                    "the entry's history shows each change, and the receipt that undoes it"
+                        .to_owned(),
+                ),
+            ),
+            Error::AlreadyUndone(_) | Error::Ambiguous { .. } => (409, error.hint()),
+            Error::Screen(_) => (
+                422,
+                Some(
+                    "take it out, or wrap it in `<private>…</private>`, which is never stored"
+                        .to_owned(),
+                ),
+            ),
+            Error::Invalid { .. } | Error::Refused { .. } => (422, error.hint()),
+            Error::Wiki(WikiError::Denied { .. }) => (403, error.hint()),
+            _ => (500, error.hint()),
+        };
+        Self {
+            status,
+            message: error.to_string(),
+            hint,
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! Who may change what, and from where.
+
+use mnemo_entry::EntryType;
+use mnemo_pages::{Request, Response};
+use mnemo_testkit::secrets;
+
+use crate::rig::{Rig, hidden, shows};
+
+fn save(rig: &Rig, entry: &str, revision: &str, body: &str) -> Response {
+    rig.post(
+        &format!("/entries/{entry}/edit"),
+        &[
+            ("revision", revision),
+            ("title", "Note"),
+            ("description", ""),
+            ("body", body),
+        ],
+    )
+}
+
+#[test]
+fn a_post_needs_this_sessions_token_and_origin() {
+    let rig = Rig::new();
+    let revision = rig.add("Note", "Text.").revision.to_string();
+    let (path, fields) = ("/entries/ACME-D1/delete", [("revision", revision.as_str())]);
+    let own = || {
+        rig.form(path, &fields)
+            .with_header("Host", "127.0.0.1:7000")
+    };
+    for request in [
+        Request::post(
+            &format!("/ui/wiki/ACME{path}"),
+            format!("revision={revision}"),
+        ),
+        Rig::new().form(path, &fields),
+        own().with_header("Origin", "http://127.0.0.1:7001"),
+        own().with_header("Origin", "null"),
+        own().with_header("Sec-Fetch-Site", "same-site"),
+    ] {
+        shows(&rig.send(&request), 403, "nothing was changed");
+    }
+    assert_eq!(rig.writes.get(), 0);
+    assert_eq!(
+        rig.send(&own().with_header("Origin", "http://127.0.0.1:7000"))
+            .status,
+        303
+    );
+    assert_eq!(rig.writes.get(), 1);
+    assert!(rig.memory.find("ACME-D1").is_err());
+}
+
+#[test]
+fn a_reader_changes_only_their_personal_space() {
+    let mut rig = Rig::new();
+    rig.may_edit = false;
+    let (team, own) = (
+        rig.add("Note", "Text."),
+        rig.add_personal("Note", "Mine.", EntryType::Project),
+    );
+    let (revision, own_revision) = (team.revision.to_string(), own.revision.to_string());
+    assert!(!rig.get("/entries/ACME-D1").body.contains("/edit"));
+    for action in ["delete", "move", "pin", "resolve"] {
+        assert_eq!(
+            rig.post(
+                &format!("/entries/ACME-D1/{action}"),
+                &[("revision", &revision), ("to", "personal")]
+            )
+            .status,
+            403,
+            "{action}"
+        );
+    }
+    assert_eq!(save(&rig, "ACME-D1", &revision, "Other.").status, 403);
+    assert_eq!(
+        rig.post(&format!("/receipts/{}/undo", team.receipt), &[])
+            .status,
+        403
+    );
+    assert_eq!(
+        rig.post(
+            "/entries/ME-D1/move",
+            &[("revision", &own_revision), ("to", "project")]
+        )
+        .status,
+        403
+    );
+    assert_eq!(rig.writes.get(), 0);
+    assert_eq!(
+        save(&rig, "ME-D1", &own_revision, "Still mine.").status,
+        303
+    );
+    assert_eq!(rig.body("ME-D1"), "Still mine.");
+}
+
+#[test]
+fn a_save_that_fails_gives_the_typed_text_back() {
+    let rig = Rig::new();
+    let first = rig.add("Note", "Text.").revision.to_string();
+    let with_secret = format!("Use {}", secrets::github_token());
+    shows(
+        &save(&rig, "ACME-D1", &first, &with_secret),
+        422,
+        &format!("\n{with_secret}</textarea>"),
+    );
+    assert_eq!(rig.body("ACME-D1"), "Text.");
+
+    save(&rig, "ACME-D1", &first, "Theirs.");
+    let stale = save(&rig, "ACME-D1", &first, "Mine.");
+    shows(&stale, 409, "\nMine.</textarea>");
+    assert_eq!(rig.body("ACME-D1"), "Theirs.");
+    let newer = hidden(&stale, "revision");
+    assert_eq!(save(&rig, "ACME-D1", &newer, "Both.").status, 303);
+
+    rig.memory.delete(["ACME-D1"]).unwrap();
+    shows(
+        &save(&rig, "ACME-D1", &newer, "Too late."),
+        409,
+        "\nToo late.</textarea>",
+    );
+}
+
+#[test]
+fn a_save_drops_private_passages_and_says_so_once() {
+    let rig = Rig::new();
+    let revision = rig.add("Note", "Text.").revision.to_string();
+    save(
+        &rig,
+        "ACME-D1",
+        &revision,
+        "One.\r\nTwo.<private>Three.</private>",
+    );
+    assert_eq!(rig.body("ACME-D1"), "One.\nTwo.");
+    shows(&rig.get(""), 200, "private passages were left out");
+    assert!(!rig.get("").body.contains("private passages"));
+}
+
+#[test]
+fn only_the_text_that_was_seen_is_shared_and_never_a_user_entry() {
+    let rig = Rig::new();
+    let seen = rig
+        .add_personal("Note", "Harmless.", EntryType::Project)
+        .revision
+        .to_string();
+    save(&rig, "ME-D1", &seen, "Not for the team.");
+    shows(
+        &rig.post(
+            "/entries/ME-D1/move",
+            &[("revision", &seen), ("to", "project")],
+        ),
+        409,
+        "has changed since",
+    );
+    let user = rig
+        .add_personal("Me", "About me.", EntryType::User)
+        .revision
+        .to_string();
+    shows(
+        &rig.post(
+            "/entries/ME-D2/move",
+            &[("revision", &user), ("to", "project")],
+        ),
+        422,
+        "never shared",
+    );
+    shows(&rig.get("?layer=project"), 200, "No entries here");
+}
+
+#[test]
+fn undo_is_refused_after_a_later_change() {
+    let rig = Rig::new();
+    let added = rig.add("Note", "Text.");
+    save(&rig, "ACME-D1", &added.revision.to_string(), "Later.");
+    shows(
+        &rig.post(&format!("/receipts/{}/undo", added.receipt), &[]),
+        409,
+        "by Tester is newer",
+    );
+}

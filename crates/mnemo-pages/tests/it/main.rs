@@ -1,0 +1,6 @@
+//! The pages over wikis in memory.
+
+mod changes;
+mod reading;
+mod rig;
+mod text;

@@ -1,0 +1,159 @@
+//! The web pages' routes: signing in and out, and handing the rest to `mnemo-pages`.
+
+pub(crate) mod bridge;
+mod sign_ins;
+mod site;
+#[cfg(test)]
+mod tests;
+
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::{ConnectInfo, State};
+use axum::routing::{get, post};
+use axum::{Extension, Router};
+use mnemo_pages::{Problem, Request, Response, Session};
+
+use self::bridge::{Incoming, Page};
+use self::sign_ins::{LIFETIME, SignIns};
+use self::site::AccountSite;
+use crate::{App, Caller, Error};
+
+const COOKIE: &str = "mnemo_session";
+/// A form with one token in it.
+const MOST_TOKEN_FORM_BYTES: usize = 4096;
+
+type Kept = Extension<Arc<SignIns>>;
+
+pub(crate) fn router() -> Router<App> {
+    Router::new()
+        .route("/", get(page))
+        .route(
+            "/login",
+            get(async || Page(mnemo_pages::sign_in_page(None))).post(login),
+        )
+        .route("/logout", post(logout))
+        .route("/ui/{*page}", get(page).post(page))
+        .layer(Extension(Arc::new(SignIns::default())))
+}
+
+async fn page(
+    State(app): State<App>,
+    Extension(sign_ins): Kept,
+    request: axum::extract::Request,
+) -> Result<Page, Page> {
+    let peer = peer(&request);
+    let incoming = Incoming::new(request);
+    let head = incoming.head();
+    if let Some(asset) = mnemo_pages::asset(head.path()).filter(|_| !head.is_post()) {
+        return Ok(Page(asset));
+    }
+    let (caller, session) = identify(&app, &sign_ins, &head, peer).await?;
+    let request = incoming.whole(bridge::MOST_FORM_BYTES).await?;
+    let respond = move |app: &App| {
+        // Again, since the form may have taken long.
+        let caller = app.recheck(&caller).map_err(turn_away)?;
+        Ok(Page(mnemo_pages::respond(
+            &AccountSite { app, caller },
+            &session,
+            &request,
+        )))
+    };
+    app.run(respond).await?
+}
+
+/// Who asks: by a cookie, or by a token as on every other route. A token alone has no form, so it only reads.
+async fn identify(
+    app: &App,
+    sign_ins: &SignIns,
+    head: &Request,
+    peer: IpAddr,
+) -> Result<(Caller, Arc<Session>), Page> {
+    if let Some((caller, session)) = head.cookie(COOKIE).and_then(|cookie| sign_ins.find(cookie)) {
+        return match app.run_briefly(move |app| app.recheck(&caller)).await? {
+            Ok(caller) => Ok((caller, session)),
+            Err(error @ Error::Unauthenticated) => Err(turn_away(error)),
+            Err(error) => Err(error.into()),
+        };
+    }
+    match head
+        .header("authorization")
+        .and_then(|value| value.strip_prefix("Bearer "))
+    {
+        Some(token) => Ok((
+            authenticate(app, token, peer).await?,
+            Arc::new(Session::new()?),
+        )),
+        None if head.path() == "/" => Err(Page(Response::redirect("/login"))),
+        None => Err(Page(mnemo_pages::sign_in_page(Some(&Problem::new(
+            401,
+            "sign in to see this page",
+        ))))),
+    }
+}
+
+async fn authenticate(app: &App, token: &str, peer: IpAddr) -> Result<Caller, Page> {
+    let token = token.to_owned();
+    app.run_briefly(move |app| app.authenticate(&token, peer))
+        .await?
+        .map_err(turn_away)
+}
+
+fn turn_away(error: Error) -> Page {
+    let wait = match &error {
+        Error::TooManyLogins { retry_after } => Some(retry_after.as_secs().max(1).to_string()),
+        _ => None,
+    };
+    let mut page = mnemo_pages::sign_in_page(Some(&site::problem(error)));
+    page.headers
+        .extend(wait.map(|seconds| ("retry-after", seconds)));
+    Page(page)
+}
+
+async fn login(
+    State(app): State<App>,
+    Extension(sign_ins): Kept,
+    request: axum::extract::Request,
+) -> Result<Page, Page> {
+    let peer = peer(&request);
+    let request = Incoming::new(request).whole(MOST_TOKEN_FORM_BYTES).await?;
+    if request.is_cross_origin() {
+        return Err(Problem::new(403, "another site cannot sign you in here").into());
+    }
+    let caller = authenticate(&app, &request.field("token").unwrap_or_default(), peer).await?;
+    let secret = sign_ins.begin(caller)?;
+    Ok(Page(Response::redirect("/").with_header(
+        "set-cookie",
+        cookie(&request, &secret, LIFETIME.as_secs()),
+    )))
+}
+
+async fn logout(Extension(sign_ins): Kept, request: axum::extract::Request) -> Result<Page, Page> {
+    let request = Incoming::new(request).whole(MOST_TOKEN_FORM_BYTES).await?;
+    let secret = request.cookie(COOKIE).unwrap_or_default();
+    if let Some((_, session)) = sign_ins.find(secret) {
+        session.check(&request)?;
+        sign_ins.end(secret);
+        return Ok(Page(
+            Response::redirect("/login").with_header("set-cookie", cookie(&request, "", 0)),
+        ));
+    }
+    Ok(Page(Response::redirect("/login")))
+}
+
+fn cookie(request: &Request, value: &str, seconds: u64) -> String {
+    // TLS ends at a reverse proxy, so only these tell that the browser uses it.
+    let is_https = request
+        .header("origin")
+        .is_some_and(|origin| origin.starts_with("https://"))
+        || request.header("x-forwarded-proto") == Some("https");
+    let secure = if is_https { "; Secure" } else { "" };
+    format!("{COOKIE}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}")
+}
+
+fn peer(request: &axum::extract::Request) -> IpAddr {
+    let known = request.extensions().get::<ConnectInfo<SocketAddr>>();
+    known.map_or(Ipv4Addr::UNSPECIFIED.into(), |ConnectInfo(address)| {
+        address.ip()
+    })
+}

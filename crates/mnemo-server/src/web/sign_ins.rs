@@ -1,0 +1,68 @@
+//! The browsers that are signed in. They are kept in memory only, so a restart signs all out.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use mnemo_pages::{Problem, Secret, Session};
+
+use crate::Caller;
+
+pub(super) const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+/// One more ends the account's oldest.
+const MOST_FOR_AN_ACCOUNT: usize = 20;
+
+struct SignIn {
+    caller: Caller,
+    session: Arc<Session>,
+    began: Instant,
+}
+
+/// By the hash of the cookie, so that the time of a look-up tells nothing about one.
+#[derive(Default)]
+pub(super) struct SignIns(Mutex<HashMap<blake3::Hash, SignIn>>);
+
+impl SignIns {
+    /// Gives the value of the cookie.
+    pub(super) fn begin(&self, caller: Caller) -> Result<String, Problem> {
+        let (cookie, session) = (Secret::new()?.reveal(), Arc::new(Session::new()?));
+        let mut all = self.lock();
+        all.retain(|_, sign_in| sign_in.began.elapsed() < LIFETIME);
+        let own = all
+            .iter()
+            .filter(|(_, sign_in)| sign_in.caller.name() == caller.name());
+        if own.clone().count() >= MOST_FOR_AN_ACCOUNT
+            && let Some(oldest) = own
+                .min_by_key(|(_, sign_in)| sign_in.began)
+                .map(|(hash, _)| *hash)
+        {
+            all.remove(&oldest);
+        }
+        all.insert(
+            blake3::hash(cookie.as_bytes()),
+            SignIn {
+                caller,
+                session,
+                began: Instant::now(),
+            },
+        );
+        Ok(cookie)
+    }
+
+    /// The caller as of signing in. Its token may have been revoked since.
+    pub(super) fn find(&self, cookie: &str) -> Option<(Caller, Arc<Session>)> {
+        let all = self.lock();
+        let sign_in = all
+            .get(&blake3::hash(cookie.as_bytes()))
+            .filter(|sign_in| sign_in.began.elapsed() < LIFETIME)?;
+        Some((sign_in.caller.clone(), Arc::clone(&sign_in.session)))
+    }
+
+    pub(super) fn end(&self, cookie: &str) {
+        self.lock().remove(&blake3::hash(cookie.as_bytes()));
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashMap<blake3::Hash, SignIn>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
