@@ -3,6 +3,8 @@
 //! A suite is a module with a `run` function, and a variant of [`Suite`].
 
 mod claude;
+mod gitea;
+mod web;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -24,6 +26,10 @@ pub struct E2e {
 enum Suite {
     /// Claude Code, with a scripted model and no network; needs Linux, root, npm and python3
     Claude,
+    /// The web pages in a headless browser; needs chromium and chromedriver
+    Web,
+    /// A wiki in Gitea, on the loopback interface; needs Linux or macOS, micromamba and curl
+    Gitea,
 }
 
 impl E2e {
@@ -38,6 +44,8 @@ impl E2e {
         for suite in suites {
             let (name, ran) = match suite {
                 Suite::Claude => ("claude", claude::run(&binaries, &mut tally)),
+                Suite::Web => ("web", web::run(&binaries, &mut tally)),
+                Suite::Gitea => ("gitea", gitea::run(&binaries, &mut tally)),
             };
             if ran.is_err() {
                 tally.record(&format!("{name}: the suite runs to its end"), ran);
