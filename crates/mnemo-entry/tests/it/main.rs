@@ -22,9 +22,6 @@ fn measure(held_out: bool) -> (usize, usize, usize) {
             word => Basis::Type(word.parse().unwrap()),
         };
         let verdict = classify(basis, title, "", body);
-        if verdict.kind != label && !held_out {
-            println!("{}, by {}: {line}", verdict.kind, verdict.reason());
-        }
         all += 1;
         right += usize::from(verdict.kind == label);
         by_type += usize::from(basis.usual() == label);
