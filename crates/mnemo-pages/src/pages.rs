@@ -10,3 +10,4 @@ pub(crate) mod history;
 pub(crate) mod lists;
 pub(crate) mod live;
 pub(crate) mod receipts;
+mod sections;

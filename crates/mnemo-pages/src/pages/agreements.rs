@@ -5,7 +5,7 @@ use mnemo_entry::{Form, Space};
 use mnemo_index::Order;
 use mnemo_orchestrator::WORKING_AGREEMENTS;
 
-use super::entry::section;
+use super::sections::sections;
 use crate::layout::Place;
 use crate::parts::{Paging, heading, nothing};
 use crate::visit::Visit;
@@ -21,12 +21,15 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     (filter.order, filter.offset, filter.limit) =
         (Order::Key, paging.start(), Some(paging.size + 1));
     let rows = memory.list(&filter)?;
+    let shown = rows
+        .iter()
+        .take(paging.size)
+        .filter_map(|row| memory.get(row.space, row.id).transpose());
+    let shown = shown.collect::<Result<Vec<_>, _>>()?;
     let content = html! {
         (heading(&html! { (WORKING_AGREEMENTS) }, "How the team wants its agents to work. Each section is edited and undone on its own."))
         @if rows.is_empty() { (nothing("No agreements yet", "a correction that an agent files as `feedback` becomes a section here")) }
-        @for row in rows.iter().take(paging.size) {
-            @if let Some(found) = memory.get(row.space, row.id)? { (section(visit, &memory, &found)?) }
-        }
+        (sections(visit, &memory, Space::Project, &shown)?)
         (paging.links(visit, paging.start() + rows.len()))
     };
     Ok(visit.page(Place::Agreements, WORKING_AGREEMENTS, &content))

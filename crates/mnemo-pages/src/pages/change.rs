@@ -1,5 +1,7 @@
 //! Delete, move, pin, resolve and undo, and the message that each leaves.
 
+use std::collections::HashMap;
+
 use maud::{Markup, html};
 use mnemo_entry::{EntryType, Space};
 use mnemo_index::LogFilter;
@@ -117,7 +119,7 @@ fn confirm(
         (subhead(visit, found, title))
         .message.warn { p { (warning) } }
         @for shown in [found].into_iter().chain(&document.sections) {
-            section.card { h2 { (shown.entry().title) } (prose(visit, shown.entry(), &[], 2)) }
+            section.card { h2 { (shown.entry().title) } (prose(visit, shown.entry(), HashMap::new(), 2)) }
         }
         (visit.entry_form(found, action, &html! { .actions { (button) a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } } }))
     };

@@ -1,9 +1,12 @@
 //! One entry, with its links and where it came from.
 
-use maud::{Markup, html};
-use mnemo_entry::{Entry, Form, Provenance, Space, links};
-use mnemo_orchestrator::{Document, Error, Found, Linked, Memory, WORKING_AGREEMENTS};
+use std::collections::HashMap;
 
+use maud::{Markup, html};
+use mnemo_entry::{Entry, EntryId, Form, Provenance, Space};
+use mnemo_orchestrator::{Document, Error, Found, WORKING_AGREEMENTS};
+
+use super::sections::sections;
 use crate::layout::Place;
 use crate::parts::{Icon, badges, moment};
 use crate::visit::Visit;
@@ -18,6 +21,10 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         read => read?,
     };
     let (found, entry) = (&document.found, document.found.entry());
+    let links = document
+        .links
+        .iter()
+        .filter_map(|link| Some((link.target.clone(), link.entry.as_ref()?.id)));
     let content = html! {
         (head(visit, found))
         .actions {
@@ -42,10 +49,10 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         .columns {
             div {
                 article.card {
-                    (prose(visit, entry, &document.links, 1))
+                    (prose(visit, entry, links.collect(), 1))
                     details.source { summary { "The text as an agent reads it" } pre { (entry.body) } }
                 }
-                @for found in &document.sections { (section(visit, &memory, found)?) }
+                (sections(visit, &memory, found.space, &document.sections)?)
             }
             aside.facts aria-label="About this entry" {
                 (linked(visit, &document))
@@ -88,7 +95,7 @@ fn head(visit: &Visit<'_>, found: &Found) -> Markup {
     }
 }
 
-fn meta(found: &Found) -> Markup {
+pub(super) fn meta(found: &Found) -> Markup {
     let entry = found.entry();
     html! {
         .meta {
@@ -100,39 +107,16 @@ fn meta(found: &Found) -> Markup {
     }
 }
 
-/// An entry as a section of a longer page.
-pub(super) fn section(
+/// An entry's text. `links` has the entry that each of its links leads to.
+pub(super) fn prose(
     visit: &Visit<'_>,
-    memory: &Memory,
-    found: &Found,
-) -> Result<Markup, Problem> {
-    let entry = found.entry();
-    let links = if links::find(&entry.body).is_empty() {
-        Vec::new()
-    } else {
-        memory.read(entry.id.to_string())?.links
-    };
-    Ok(html! {
-        section.card {
-            .section-head {
-                h2 { (visit.entry_link(entry.id, entry.key.as_ref(), &entry.title)) }
-                @if visit.may_change(found) {
-                    a.button.quiet href=(visit.entry_url(entry.id, "/edit")) aria-label={ "Edit " (entry.title) } { "Edit" }
-                }
-            }
-            (prose(visit, entry, &links, 2))
-            (meta(found))
-        }
-    })
-}
-
-pub(super) fn prose(visit: &Visit<'_>, entry: &Entry, links: &[Linked], depth: usize) -> Markup {
-    let targets = links.iter().filter_map(|link| {
-        Some((
-            link.target.as_str(),
-            visit.entry_url(link.entry.as_ref()?.id, ""),
-        ))
-    });
+    entry: &Entry,
+    links: HashMap<String, EntryId>,
+    depth: usize,
+) -> Markup {
+    let targets = links
+        .iter()
+        .map(|(target, id)| (target.as_str(), visit.entry_url(*id, "")));
     let (first, rest) = entry.text().split_once('\n').unwrap_or((entry.text(), ""));
     let text = if first.strip_prefix("# ") == Some(&entry.title) {
         rest

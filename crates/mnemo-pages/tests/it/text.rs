@@ -94,3 +94,19 @@ fn every_page_escapes_every_field_and_carries_the_policy() {
         assert_eq!(page.header("cache-control"), Some("no-store"));
     }
 }
+
+#[test]
+fn an_agreement_links_to_a_later_entry_but_not_to_a_personal_one() {
+    let rig = Rig::new();
+    let section = NewEntry::new("Rule", "[[target]] [[diary]]");
+    rig.memory
+        .append_section("Working agreements", section)
+        .unwrap();
+    rig.add_personal("Diary", "Text.", EntryType::User);
+    let id = rig.add("Target", "Text.").id;
+    shows(
+        &rig.get("/agreements"),
+        200,
+        &format!("/entries/{id}\">target</a> [[diary]]"),
+    );
+}
