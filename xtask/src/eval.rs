@@ -57,12 +57,12 @@ impl Eval {
             let set = Set::read(&folder, self.half, shape)?;
             let (files, questions) = (set.files.len(), set.questions.len());
             println!("\n## {shape:?}: {files} files, {questions} questions\n");
-            self.compare(&self.contenders(&binaries, &set)?, &set, shape)?;
+            self.compare(&self.contenders(&binaries, &set, shape)?, &set, shape)?;
         }
         Ok(())
     }
 
-    fn contenders(&self, binaries: &Binaries, set: &Set) -> Result<Vec<Named>> {
+    fn contenders(&self, binaries: &Binaries, set: &Set, shape: Shape) -> Result<Vec<Named>> {
         let mut all: Vec<Named> = vec![("mnemo", Box::new(Mnemo::new(binaries, set, None)?))];
         if let Some(path) = &self.config {
             let config = fs::read_to_string(path).with_context(|| format!("cannot read {path}"))?;
@@ -70,7 +70,8 @@ impl Eval {
             all.push(("mnemo, configured", Box::new(configured)));
         }
         all.push(("FTS5 BM25", Box::new(Bm25::new(set)?)));
-        if self.peers {
+        // memgit imports only files that have frontmatter.
+        if self.peers && shape == Shape::Notes {
             all.push(("memgit", Box::new(MemgitStore::new(set)?)));
         }
         Ok(all)
