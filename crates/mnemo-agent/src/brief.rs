@@ -10,9 +10,10 @@ mod layout;
 use mnemo_entry::text;
 use mnemo_local::{Error, Local};
 use mnemo_orchestrator::Memory;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::frame::defuse;
+use crate::state::StateFile;
 
 /// Claude Code replaces a longer hook text with a preview.
 pub const PART_UNITS: usize = 10_000;
@@ -35,7 +36,7 @@ pub enum Audience {
 }
 
 /// A brief, in parts that each stand alone.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Brief {
@@ -59,15 +60,59 @@ impl Brief {
 
 /// The brief of `memory`, with what this machine has to add: the desk's `MEMORY.md`, and files that wait to be imported.
 pub fn brief(local: &Local, memory: &Memory, audience: &Audience) -> Result<Brief, Error> {
+    brief_of(local, memory, audience, false)
+}
+
+/// With `keep`, the brief is stored, and given again until anything that it is made from changes.
+pub(crate) fn brief_of(
+    local: &Local,
+    memory: &Memory,
+    audience: &Audience,
+    keep: bool,
+) -> Result<Brief, Error> {
     memory.refresh()?;
-    let desk = gather::Desk::read(local, memory);
-    compose(
-        memory,
-        audience,
-        &desk,
-        &notices(local, memory, audience),
+    let (notices, budget) = (
+        notices(local, memory, audience),
         local.config().brief_budget,
-    )
+    );
+    let compose = || {
+        compose(
+            memory,
+            audience,
+            &gather::Desk::read(local, memory),
+            &notices,
+            budget,
+        )
+    };
+    if !keep {
+        return compose();
+    }
+    // Three hooks ask for the same brief, at the start of every chat and subagent.
+    let file = StateFile::of_brief(
+        local,
+        &format!("{:?} {:?} {audience:?}", memory.project(), memory.area()),
+    );
+    let listing = local
+        .listing_path()
+        .metadata()
+        .map(|file| (file.len(), file.modified().ok()))
+        .ok();
+    let inputs = format!(
+        "{} {} {:?} {listing:?} {notices:?} {budget:?}",
+        env!("CARGO_PKG_VERSION"),
+        memory.state()?,
+        memory.actor()
+    );
+    if let Some((_, brief)) = file
+        .load::<(String, Brief)>()
+        .filter(|(known, _)| *known == inputs)
+    {
+        return Ok(brief);
+    }
+    let brief = compose()?;
+    // Without the copy, the next hook only takes longer.
+    let _ = file.save(&(inputs, &brief));
+    Ok(brief)
 }
 
 impl Brief {

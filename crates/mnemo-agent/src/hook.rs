@@ -92,7 +92,12 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
         return Ok(Reply::default());
     };
     let briefed = |audience: &Audience| -> Result<Reply, Error> {
-        let brief = brief::brief_of(&local, &local.memory(Some(project), AT_START)?, audience, true)?;
+        let brief = brief::brief_of(
+            &local,
+            &local.memory(Some(project), AT_START)?,
+            audience,
+            true,
+        )?;
         Ok(Reply::context(event, brief.parts().get(part - 1).cloned()))
     };
     match &event.kind {

@@ -31,6 +31,14 @@ impl StateFile {
         )))
     }
 
+    /// The file for the last brief of one project, area and audience.
+    pub(crate) fn of_brief(local: &Local, reader: &str) -> Self {
+        Self(local.data_dir().join(format!(
+            "chats/brief-{}.json",
+            EntryId::derived(&[reader.as_bytes()])
+        )))
+    }
+
     pub(crate) fn load<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_slice(&read_limited(&self.0, 64 << 20).ok()?).ok()
     }

@@ -28,11 +28,12 @@ mod switch;
 pub use agents::{AgentMemory, agent_memories};
 pub use folder::{FolderSource, MEMORY_DIR_VARIABLE, MemoryFolder};
 pub use instructions::{InstructionFile, instruction_files};
+pub use mnemo_host::Host;
 pub use name::project_dir_name;
 pub use note::{Note, Refusal};
 pub use switch::{AutoMemory, SwitchReason, Variable};
 
-use mnemo_host::{Checkout, Host};
+use mnemo_host::Checkout;
 use mnemo_settings::Settings;
 
 /// What holds for a Claude Code started in the host's working folder.

@@ -20,6 +20,8 @@
 
 mod checkout;
 mod clock;
+#[doc(hidden)]
+pub mod fault;
 pub mod fs;
 pub mod git;
 mod host;

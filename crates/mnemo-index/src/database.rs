@@ -16,7 +16,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use crate::IndexError;
 
 /// The file's `application_id`. Count it up when a table changes, or the terms that a text gives.
-const FORMAT: i32 = 0x6d6e_0001;
+const FORMAT: i32 = 0x6d6e_0003;
 
 #[derive(Debug)]
 pub(crate) struct Database {
@@ -112,6 +112,7 @@ impl Database {
                     };
                     self.build = Some(build);
                     let value = work.take().map(|work| work(&transaction)).transpose()?;
+                    mnemo_host::fault::point("index-filled");
                     transaction.commit()?;
                     Ok(value)
                 });
@@ -129,9 +130,9 @@ impl Database {
 
     /// The build of a file that has this format and a readable schema.
     fn usable_build(&mut self) -> Result<Option<i32>, IndexError> {
-        let found = self
-            .connection
-            .execute_batch("PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY");
+        let found = self.connection.execute_batch(
+            "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192",
+        );
         let found = found.and_then(|()| build_of(&*self.connection.transaction()?));
         match found.map_err(IndexError::from_sqlite) {
             Err(error) if error.is_damaged() => Ok(None),
@@ -178,8 +179,9 @@ impl Database {
         self.connection
             .set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)?;
         emptied?;
-        self.connection
-            .execute_batch("PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY")
+        self.connection.execute_batch(
+            "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192",
+        )
     }
 
     fn create_tables(&mut self) -> rusqlite::Result<()> {
@@ -193,6 +195,7 @@ impl Database {
         }
         transaction.pragma_update(None, "application_id", FORMAT)?;
         transaction.pragma_update(None, "user_version", build)?;
+        mnemo_host::fault::point("index-tables");
         transaction.commit()?;
         self.build = Some(build);
         Ok(())

@@ -104,6 +104,11 @@ impl Index {
         self.database().read(|db| log::read(db, filter))
     }
 
+    /// How far the wiki with this label has been taken in.
+    pub fn cursor(&self, label: &str) -> Result<Option<mnemo_wiki::Cursor>, IndexError> {
+        self.database().read(|db| update::cursor(db, label))
+    }
+
     fn database(&self) -> MutexGuard<'_, Database> {
         self.database.lock().unwrap_or_else(PoisonError::into_inner)
     }

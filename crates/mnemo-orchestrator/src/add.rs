@@ -47,6 +47,8 @@ impl NewEntry {
 
 impl Memory {
     /// Files a fact. In the project's wiki, `feedback` becomes a section of Working agreements.
+    ///
+    /// Repeating a recent write gives that write again, and makes no second entry.
     pub fn add(&self, new: NewEntry) -> Result<Written, Error> {
         let (space, entry) = self.compose(new)?;
         self.write_one(Action::Add, space, entry, None)

@@ -170,6 +170,19 @@ impl Memory {
             .clone()
     }
 
+    /// A text that changes whenever either space does, as of the last [`refresh`](Self::refresh).
+    /// It tells whether something worked out from them still holds.
+    pub fn state(&self) -> Result<String, Error> {
+        let state = |wiki: &Mounted| {
+            Ok(format!(
+                "{} {:?}\n",
+                wiki.label,
+                self.query(|index| index.cursor(&wiki.label))?
+            ))
+        };
+        self.mounted().map(state).collect()
+    }
+
     /// Keeps a caller's filter within what this memory may see.
     pub(crate) fn scoped(&self, filter: &Filter) -> Filter {
         let mut filter = filter.clone();

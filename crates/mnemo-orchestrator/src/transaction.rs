@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use mnemo_entry::{Area, Entry, EntryId, Form, Key, Space, State, Timestamp};
+use mnemo_index::LogFilter;
 use mnemo_screen::{Refusal, Screened};
 use mnemo_wiki::{
     Action, Batch, BatchId, Change, Code, Outcome, Receipt, Revision, Version, Write,
@@ -95,6 +96,9 @@ pub(crate) enum Landing {
 
 /// Beyond this many writes, a report leaves out their paths.
 const MOST_LOCATED: usize = 20;
+
+/// How far back in the log a repeated write is recognised.
+const RECENT_WRITES: usize = 50;
 
 /// The writes of one command, which share a receipt code.
 pub(crate) struct Transaction<'a> {
@@ -334,6 +338,14 @@ impl Memory {
         let id = entry.id;
         let mut transaction = Transaction::new(self, action)?;
         transaction.put(transaction.receipt(), space, entry, expected)?;
+        if let [new] = &transaction.first[..]
+            && expected.is_none()
+            && let Some(found) = self.filed_already(space, &new.write)
+        {
+            let entry = found.entry();
+            let place = (entry.title.clone(), entry.area.clone(), self.locate(&found));
+            return Ok(written(space, found.version, &new.write, place));
+        }
         let landing = transaction.send()?.pop();
         self.index_soon();
         match landing {
@@ -341,6 +353,29 @@ impl Memory {
             Some(Landing::Missed { outcome, .. }) => Err(self.explain(space, id, outcome)),
             None => Err(Error::NotFound(id.to_string())),
         }
+    }
+
+    /// The entry that a recent write just like this one made. Whoever was cut off before the receipt
+    /// cannot know whether the write landed, and must be able to repeat it.
+    fn filed_already(&self, space: Space, new: &Write) -> Option<Found> {
+        let scope = self.filter();
+        let mut filter = LogFilter::default();
+        (filter.wikis, filter.project) = (scope.wikis, scope.project);
+        filter.limit = Some(RECENT_WRITES);
+        self.level().ok()?;
+        let recent = self.query(|index| index.log(&filter)).ok()?;
+        recent
+            .iter()
+            .filter(|old| (old.space, &old.title) == (space, &new.entry.title))
+            .filter_map(|old| self.get(space, old.id).ok().flatten())
+            .find(|found| {
+                let old = found.entry();
+                let mut again = new.entry.clone();
+                (again.id, again.created) = (old.id, old.created);
+                found.version.change.action == new.change.action
+                    && (again.name.is_empty() || again.name == old.name)
+                    && again.same_content(old)
+            })
     }
 
     /// The write is durable already, so a failure here only leaves the work to the next reader.

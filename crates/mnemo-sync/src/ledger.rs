@@ -59,6 +59,7 @@ impl Ledger {
 
     /// Stores the ledger, also after a sync that failed: it holds the reason, and what did get through.
     pub fn save(&mut self, folder: &Utf8Path, remote: &str) -> Result<(), WikiError> {
+        mnemo_host::fault::point("ledger-unsaved");
         create_private_dir(folder).map_err(WikiError::io(folder))?;
         if std::mem::take(&mut self.level_changed) {
             write(&folder.join(PAIRS), remote, &self.level)?;

@@ -178,7 +178,9 @@ impl Catalog {
             file.set_len(self.stored.0)?;
         }
         file.seek(SeekFrom::Start(self.stored.0))?;
+        mnemo_host::fault::point("catalog-opened");
         file.write_all(&block)?;
+        mnemo_host::fault::point("catalog-saved");
         self.stored = (self.stored.0 + block.len() as u64, sum);
         self.saved_through = self.through;
         self.unsaved = Vec::new();

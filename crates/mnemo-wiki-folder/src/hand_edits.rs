@@ -1,10 +1,8 @@
-//! Finds what people changed in the pages, and adopts it as revisions.
+//! Adopts what people changed in the pages as revisions.
 
-use std::collections::{HashMap, HashSet};
-use std::fs::{self, Metadata};
-use std::io;
+use std::collections::HashSet;
 
-use mnemo_entry::{Area, Entry, EntryId, Form, State, Timestamp, note, page, text};
+use mnemo_entry::{Entry, EntryId, Form, State, Timestamp, note, page, text};
 use mnemo_host::fs::read_limited;
 use mnemo_screen::Screened;
 use mnemo_wiki::{
@@ -12,33 +10,13 @@ use mnemo_wiki::{
 };
 
 use crate::catalog::Row;
-use crate::listing::{self, LISTING, Listing};
+use crate::listing::{self, Listing};
 use crate::pages::{MOST_PAGE_BYTES, Stamp, split};
+use crate::scan::{Scan, Touched};
 use crate::store::Store;
 
 /// How long an empty page may be an editor in the middle of saving.
 const SAVING_MILLIS: i64 = 10_000;
-
-/// The pages whose times are not what the catalog has.
-#[derive(Default)]
-pub(crate) struct Scan {
-    touched: Vec<Touched>,
-    missing: HashSet<EntryId>,
-    pub(crate) notices: Vec<Notice>,
-}
-
-impl Scan {
-    pub(crate) fn is_clean(&self) -> bool {
-        self.touched.is_empty() && self.missing.is_empty()
-    }
-}
-
-struct Touched {
-    file: String,
-    metadata: Metadata,
-    /// The entry that had this file.
-    owner: Option<EntryId>,
-}
 
 enum Reading {
     Unchanged(Row),
@@ -47,73 +25,6 @@ enum Reading {
 }
 
 impl Store<'_> {
-    pub(crate) fn scan(&self) -> Result<Scan, WikiError> {
-        let mut expected: HashMap<&str, &Row> = HashMap::with_capacity(self.catalog.rows().len());
-        expected.extend(
-            self.catalog
-                .heads()
-                .filter(|row| row.is_live())
-                .map(|row| (row.file.as_str(), row)),
-        );
-        let mut scan = Scan::default();
-        for folder in self.folders()? {
-            let path = self.wiki.root.join(&folder);
-            let mut file = folder.clone();
-            for found in fs::read_dir(&path).map_err(WikiError::io(&path))? {
-                let found = found.map_err(WikiError::io(&path))?;
-                let name = found.file_name();
-                let Some(name) = name.to_str() else { continue };
-                if name.starts_with('.')
-                    || name.eq_ignore_ascii_case(LISTING)
-                    || note::markdown_stem(name).is_none()
-                {
-                    continue;
-                }
-                let metadata = match found.metadata() {
-                    Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
-                    read => read.map_err(WikiError::io(&path))?,
-                };
-                file.replace_range(folder.len().., name);
-                let row = expected.remove(file.as_str());
-                if !metadata.is_file() {
-                    scan.notices.push(Notice::new(
-                        path.join(name),
-                        "left out: it is not a regular file",
-                    ));
-                } else if row.is_none_or(|row| row.stamp != Stamp::of(&metadata)) {
-                    scan.touched.push(Touched {
-                        file: file.clone(),
-                        metadata,
-                        owner: row.map(|row| row.id),
-                    });
-                }
-            }
-        }
-        scan.missing = expected.into_values().map(|row| row.id).collect();
-        // A page that stayed where it was keeps its id before any copy of it can claim that.
-        scan.touched
-            .sort_by(|a, b| (a.owner.is_none(), &a.file).cmp(&(b.owner.is_none(), &b.file)));
-        Ok(scan)
-    }
-
-    /// The wiki's own folder and those of its areas.
-    fn folders(&self) -> Result<Vec<String>, WikiError> {
-        let mut folders = vec![String::new()];
-        let areas = self.wiki.root.join("areas");
-        if areas.is_dir() {
-            for found in fs::read_dir(&areas)
-                .map_err(WikiError::io(&areas))?
-                .flatten()
-            {
-                let name = found.file_name().into_string().unwrap_or_default();
-                if name.parse::<Area>().is_ok() && found.path().is_dir() {
-                    folders.push(format!("areas/{name}/"));
-                }
-            }
-        }
-        Ok(folders)
-    }
-
     pub(crate) fn adopt_hand_edits(&mut self) -> Result<Vec<Notice>, WikiError> {
         let mut scan = self.scan()?;
         let suspects = scan

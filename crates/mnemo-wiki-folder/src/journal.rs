@@ -225,6 +225,7 @@ impl Journal {
     }
 
     fn append(&self, bytes: &[u8]) -> io::Result<()> {
+        mnemo_host::fault::point("journal-before-append");
         (&self.file).seek(SeekFrom::End(0))?;
         (&self.file).write_all(bytes)
     }

@@ -19,6 +19,7 @@ mod hand_edits;
 mod journal;
 mod listing;
 mod pages;
+mod scan;
 mod store;
 mod wiki;
 

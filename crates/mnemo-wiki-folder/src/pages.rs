@@ -105,6 +105,7 @@ impl Pages<'_> {
                 .map_err(WikiError::io(&path))?;
             if old != file {
                 remove(&path).map_err(WikiError::io(&path))?;
+                mnemo_host::fault::point("page-removed");
                 folders.insert(split(old).0);
             }
         }
@@ -133,6 +134,7 @@ impl Pages<'_> {
                 self.create(&path, &text)
             };
             stamps.push(written.map_err(WikiError::io(&path))?);
+            mnemo_host::fault::point("page-placed");
         }
         // With the names on disk, a page that is missing after a power cut was deleted by a person.
         if folders.iter().any(|folder| !folder.is_empty()) {
@@ -153,6 +155,7 @@ impl Pages<'_> {
             .create_new(true)
             .open(&next)?
             .write_all(text.as_bytes())?;
+        mnemo_host::fault::point("page-filled");
         fs::rename(&next, path)?;
         Ok(Stamp::at(path))
     }
@@ -164,6 +167,7 @@ impl Pages<'_> {
             .open(path)
         {
             Ok(mut file) => {
+                mnemo_host::fault::point("page-empty");
                 file.write_all(text.as_bytes())?;
                 Ok(Stamp::of(&file.metadata()?))
             }

@@ -186,6 +186,7 @@ impl Store<'_> {
         let versions: Vec<&Version> = staged.versions().collect();
         if !versions.is_empty() {
             let spans = self.commit(batch.id, &versions, false)?;
+            mnemo_host::fault::point("journal-committed");
             self.place(
                 batch.id,
                 &spans.into_iter().zip(versions).collect::<Vec<_>>(),

@@ -102,6 +102,7 @@ impl Mirror {
 
     /// Makes the commit that was pushed the tip.
     pub(crate) fn advance(&self) -> Result<(), WikiError> {
+        mnemo_host::fault::point("pushed");
         fs::rename(self.path.join(NEXT), self.path.join(TIP)).map_err(self.io())
     }
 

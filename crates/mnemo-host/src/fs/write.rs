@@ -3,6 +3,7 @@ use std::io::{Error, ErrorKind, Result, Write};
 use std::path::{Path, PathBuf};
 
 use super::require_regular;
+use crate::fault;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -16,7 +17,7 @@ enum Access {
 /// Replaces a file so that a reader, or a crash, sees either all the old bytes or all the new.
 ///
 /// The file keeps its mode. A symlink is written through, even a dangling one. The folder must
-/// exist. An error leaves no temporary file behind.
+/// exist. An error leaves no temporary file behind; what a kill leaves goes with the next write.
 pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     replace(path.as_ref(), bytes.as_ref(), Access::Kept)
 }
@@ -101,24 +102,50 @@ fn replace(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     }
     let file = options.write(true).create_new(true).open(&temporary)?;
-    let written = fill(file, bytes, old, access).and_then(|()| fs::rename(&temporary, &target));
+    if cfg!(unix) && file.lock().is_ok() {
+        remove_abandoned(folder);
+    }
+    let written = fill(&file, bytes, old, access).and_then(|()| {
+        fault::point("file-filled");
+        fs::rename(&temporary, &target)
+    });
+    drop(file);
     if written.is_err() {
         let _ = fs::remove_file(&temporary);
     } else if cfg!(unix) {
         // The rename has happened, and some file systems cannot flush a folder.
         let _ = File::open(folder).and_then(|folder| folder.sync_all());
     }
+    fault::point("file-replaced");
     written
 }
 
-fn fill(mut file: File, bytes: &[u8], old: Option<Metadata>, access: Access) -> Result<()> {
+/// Removes the temporary files of writers that were killed: a copy of the local settings must not
+/// lie in a checkout, where git sees it. A living writer locks its file before the first byte.
+fn remove_abandoned(folder: &Path) {
+    for entry in folder.read_dir().into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        let random = (name.to_str())
+            .and_then(|name| name.strip_prefix(".mnemo-")?.strip_suffix(".tmp"))
+            .unwrap_or_default();
+        if random.len() == 16
+            && random.bytes().all(|byte| byte.is_ascii_hexdigit())
+            && (entry.metadata()).is_ok_and(|found| found.is_file() && found.len() > 0)
+            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+        {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+fn fill(mut file: &File, bytes: &[u8], old: Option<Metadata>, access: Access) -> Result<()> {
     file.write_all(bytes)?;
     if let Some(old) = old {
         #[cfg(unix)]
         {
             use std::os::unix::fs::{MetadataExt, fchown};
             // Under sudo this keeps the file the user's. Others may not give files away.
-            let _ = fchown(&file, Some(old.uid()), Some(old.gid()));
+            let _ = fchown(file, Some(old.uid()), Some(old.gid()));
         }
         if access == Access::Kept {
             file.set_permissions(old.permissions())?;

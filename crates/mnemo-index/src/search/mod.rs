@@ -52,6 +52,17 @@ pub struct Hit {
     pub score: f64,
 }
 
+impl Hit {
+    /// A hit that another ranking found.
+    pub fn new(row: Row, snippet: String, score: f64) -> Self {
+        Self {
+            row,
+            snippet,
+            score,
+        }
+    }
+}
+
 struct Candidate<'a> {
     row: Row,
     reading: Reading<'a>,

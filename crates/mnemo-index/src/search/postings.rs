@@ -1,8 +1,9 @@
 //! Which entries hold a term, strongest first.
 //!
-//! FTS5 keeps the lists. Each token is a term and a digit for its strength in the entry, as in
-//! `deploy!0`, so the strongest entries of a common term are read without touching the rest. That
-//! keeps a query's cost flat as a wiki grows; FTS5's own `bm25()` visits every match.
+//! Rows are grouped in segments of 1,024, and each term has one list a segment, of two bytes an
+//! entry: its place in the segment, and the term's strength there. An import appends whole lists,
+//! an edit rewrites only its own segment's, and a query ranks without reading any text. Keeping the
+//! same lists in FTS5 costs a quarter of an import's time.
 
 use std::collections::BTreeMap;
 
@@ -12,39 +13,47 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use super::text::{Text, saturated};
 use super::words::{fold, scan, stem};
-use crate::sql::integer;
 
 const STRENGTHS: u8 = 8;
+const SEGMENT_ROWS: i64 = 1024;
 /// Stands in for the average length, which is not known when an entry is written.
 const USUAL_LENGTH: f64 = 300.0;
 
 /// Puts each entry's text in the place of what its row had; `None` only removes.
 pub(crate) fn replace(db: &Connection, entries: &BTreeMap<i64, Option<&Entry>>) -> Result<()> {
     let mut vocabulary = Vocabulary::default();
-    let (mut tokens, mut count, mut length) = (String::new(), 0, 0);
-    // Rows go in ascending order, since FTS5 starts a new segment whenever they do not.
+    let (mut count, mut length, mut segment) = (0, 0, 0);
     for (&n, entry) in entries {
+        if n / SEGMENT_ROWS != segment {
+            vocabulary.store_lists(db, segment)?;
+            segment = n / SEGMENT_ROWS;
+        }
+        let place = (n % SEGMENT_ROWS) as u16;
         let new = entry.map(Text::of);
         if let Some((old, _)) = Text::read(db, n)? {
             if new.as_ref() == Some(&old) {
                 continue;
             }
-            length -= vocabulary.tokens(&old, -1, &mut tokens);
+            length -= vocabulary.count(&old, |term, _| {
+                term.gained -= 1;
+                term.removed.push(place);
+            });
             count -= 1;
-            let sql = "INSERT INTO words(words, rowid, tokens) VALUES('delete', ?, ?)";
-            db.prepare_cached(sql)?.execute(params![n, tokens])?;
             db.prepare_cached("DELETE FROM texts WHERE n = ?")?
                 .execute([n])?;
         }
         if let Some(new) = new {
-            let words = vocabulary.tokens(&new, 1, &mut tokens);
+            let words = vocabulary.count(&new, |term, weakness| {
+                term.gained += 1;
+                term.added
+                    .extend((place * u16::from(STRENGTHS) + u16::from(weakness)).to_le_bytes());
+            });
             length += words;
             count += 1;
-            db.prepare_cached("INSERT INTO words(rowid, tokens) VALUES(?, ?)")?
-                .execute(params![n, tokens])?;
             new.write(db, n, words)?;
         }
     }
+    vocabulary.store_lists(db, segment)?;
     db.execute(
         "UPDATE totals SET entries = entries + ?, length = length + ?",
         [count, length],
@@ -68,11 +77,14 @@ struct Term {
     text: String,
     /// How many more entries hold it than before.
     gained: i64,
+    /// For the segment at hand: what its list gains, and the places that it loses, in order.
+    added: Vec<u8>,
+    removed: Vec<u16>,
 }
 
 impl Vocabulary {
-    /// Writes the tokens of `text`, counts it as `gained` for each term, and gives its length in terms.
-    fn tokens(&mut self, text: &Text<'_>, gained: i64, tokens: &mut String) -> i64 {
+    /// Calls `each` with every term of `text` and its weakness there, and gives the text's length in terms.
+    fn count(&mut self, text: &Text<'_>, mut each: impl FnMut(&mut Term, u8)) -> i64 {
         let (mut met, mut length) = (Vec::new(), 0);
         for (field, content) in text.fields() {
             scan(content, |span, _| {
@@ -84,17 +96,13 @@ impl Vocabulary {
                 length += 1;
             });
         }
-        tokens.clear();
         for term in met {
             let strength = saturated(
                 std::mem::take(&mut self.counts[term]),
                 length as f64 / USUAL_LENGTH,
             );
-            let term = &mut self.terms[term];
-            term.gained += gained;
             let weakness = (((1.0 - strength) * f64::from(STRENGTHS)) as u8).min(STRENGTHS - 1);
-            tokens.push_str(&term.text);
-            tokens.extend(['!', char::from(b'0' + weakness), ' ']);
+            each(&mut self.terms[term], weakness);
         }
         length
     }
@@ -119,12 +127,44 @@ impl Vocabulary {
                 self.terms.push(Term {
                     text: text.clone(),
                     gained: 0,
+                    added: Vec::new(),
+                    removed: Vec::new(),
                 });
                 self.counts.push(0.0);
                 self.terms.len() - 1
             });
         self.by_spelling.extend(packed.map(|packed| (packed, term)));
         term
+    }
+
+    fn store_lists(&mut self, db: &Connection, segment: i64) -> Result<()> {
+        let mut changed: Vec<&mut Term> = self
+            .terms
+            .iter_mut()
+            .filter(|term| !term.added.is_empty() || !term.removed.is_empty())
+            .collect();
+        changed.sort_unstable_by(|a, b| a.text.cmp(&b.text));
+        let mut append = db.prepare_cached("INSERT INTO postings VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET list = CAST(list || ?3 AS BLOB)")?;
+        for term in changed {
+            if !term.removed.is_empty() {
+                let sql = "DELETE FROM postings WHERE segment = ? AND term = ? RETURNING list";
+                let old: Option<Vec<u8>> = db
+                    .prepare_cached(sql)?
+                    .query_row(params![segment, term.text], |row| row.get(0))
+                    .optional()?;
+                let kept = old
+                    .iter()
+                    .flat_map(|list| list.as_chunks().0)
+                    .filter(|posting| term.removed.binary_search(&unpack(**posting).0).is_err());
+                term.added.splice(..0, kept.flatten().copied());
+            }
+            if !term.added.is_empty() {
+                append.execute(params![segment, term.text, term.added])?;
+            }
+            term.added.clear();
+            term.removed.clear();
+        }
+        Ok(())
     }
 
     fn store(mut self, db: &Connection) -> Result<()> {
@@ -160,23 +200,34 @@ pub(super) fn strongest(
     most: usize,
     mut each: impl FnMut(i64, f64),
 ) -> Result<()> {
+    let last: i64 = db
+        .prepare_cached("SELECT coalesce(max(segment), 0) FROM postings")?
+        .query_row([], |row| row.get(0))?;
     let mut statement =
-        db.prepare_cached("SELECT term, doc FROM postings WHERE term >= ? AND term <= ? LIMIT ?")?;
-    let mut rows = statement.query(params![
-        format!("{term}!0"),
-        format!("{term}!9"),
-        integer(most)
-    ])?;
-    while let Some(row) = rows.next()? {
-        let weakness = row
-            .get_ref(0)?
-            .as_bytes()?
-            .last()
-            .map_or(0, |digit| digit.saturating_sub(b'0'));
-        each(
-            row.get(1)?,
-            1.0 - (f64::from(weakness) + 0.5) / f64::from(STRENGTHS),
-        );
+        db.prepare_cached("SELECT list FROM postings WHERE segment = ? AND term = ?")?;
+    let mut by_weakness: [Vec<i64>; STRENGTHS as usize] = Default::default();
+    for segment in 0..=last {
+        let mut rows = statement.query(params![segment, term])?;
+        let Some(row) = rows.next()? else { continue };
+        for posting in row.get_ref(0)?.as_blob()?.as_chunks().0 {
+            let (place, weakness) = unpack(*posting);
+            by_weakness[usize::from(weakness)].push(segment * SEGMENT_ROWS + i64::from(place));
+        }
+    }
+    let ranked = (0..STRENGTHS)
+        .zip(&by_weakness)
+        .flat_map(|(weakness, rows)| rows.iter().map(move |n| (*n, weakness)));
+    for (n, weakness) in ranked.take(most) {
+        each(n, 1.0 - (f64::from(weakness) + 0.5) / f64::from(STRENGTHS));
     }
     Ok(())
+}
+
+/// A posting's place in its segment, and its weakness.
+fn unpack(posting: [u8; 2]) -> (u16, u8) {
+    let packed = u16::from_le_bytes(posting);
+    (
+        packed / u16::from(STRENGTHS),
+        (packed % u16::from(STRENGTHS)) as u8,
+    )
 }

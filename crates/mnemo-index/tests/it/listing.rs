@@ -75,7 +75,7 @@ fn every_filter_selects() {
         (filter(|f| f.parent = Some(Some(a.id))), "Ç"),
         (filter(|f| f.parent = Some(None)), "DBA"),
         (filter(|f| f.links_to = Some(a.id)), "B"),
-        (filter(|f| f.conflicts_only = true), "Ç"),
+        (filter(|f| f.conflicts_only = true), "ÇB"),
         (filter(|f| f.without_instructions = true), "DBA"),
         (filter(|f| f.order = Order::Oldest), "ABÇD"),
         (filter(|f| f.order = Order::Key), "ABÇD"),

@@ -81,10 +81,12 @@ impl Archiver {
             serde_json::to_vec(&record).map_err(|error| Error::io(&self.record)(error.into()))?;
         write_private(&self.record, json).map_err(Error::io(&self.record))?;
         std::fs::rename(&folder.path, &archive).map_err(Error::io(&folder.path))?;
+        mnemo_host::fault::point("archive-renamed");
         Ok(archive)
     }
 
     pub(super) fn finish(&self) -> Result<(), Error> {
+        mnemo_host::fault::point("archive-read");
         std::fs::remove_file(&self.record).map_err(Error::io(&self.record))
     }
 }
@@ -115,8 +117,9 @@ pub(super) fn is_archive(folder: &Utf8Path) -> bool {
 }
 
 /// An archive inside the checkout holds private passages, and no longer fits the user's ignore rule.
-pub(super) fn keep_out_of_git(site: &Site, archive: &Utf8Path) {
-    let folder = archive
+/// This comes before the rename, so that a kill never leaves one in git's sight.
+pub(super) fn keep_out_of_git(site: &Site, memory: &Utf8Path) {
+    let folder = memory
         .parent()
         .and_then(|folder| mnemo_host::fs::resolve(folder).ok());
     if folder.is_some_and(|folder| {
@@ -124,6 +127,8 @@ pub(super) fn keep_out_of_git(site: &Site, archive: &Utf8Path) {
     }) && let Err(error) =
         mnemo_host::git::add_exclude(&site.checkout, &format!("*{INFIX}????????T??????Z"))
     {
-        tracing::warn!("cannot keep {archive} out of git ({error}); do not commit it");
+        tracing::warn!(
+            "cannot keep the archive of {memory} out of git ({error}); do not commit it"
+        );
     }
 }

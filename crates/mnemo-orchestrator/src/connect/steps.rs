@@ -405,8 +405,8 @@ impl Run<'_, '_> {
             );
             return Ok(());
         };
+        keep_out_of_git(self.site, path);
         let archive = archiver.rename(&self.folder, &self.request.import, self.memory.now())?;
-        keep_out_of_git(self.site, &archive);
         let now = self.source(&archive)?;
         self.read_archive(
             archiver,

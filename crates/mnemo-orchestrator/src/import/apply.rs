@@ -72,23 +72,34 @@ pub(super) fn apply(
     let mut files: Vec<_> = plan.into_iter().enumerate().collect();
     // Team entries are numbered first, so that no gap in their receipts tells of a personal one.
     files.sort_by_key(|(_, file)| file.as_ref().map(|file| file.space).ok());
-    for (done, (at, file)) in files.into_iter().enumerate() {
-        match file {
-            Ok(file) => run.take(at, &file)?,
-            Err(ended) => run.lines.push((at, *ended)),
-        }
-        if run.waiting.len() >= BATCH_ENTRIES
-            || run.waiting_bytes >= BATCH_BYTES
-            || done + 1 == total
-        {
-            run.send(events)?;
-            events(Event::Progress {
-                stage: Stage::Writing,
-                done: done + 1,
-                total,
+    std::thread::scope(|scope| {
+        // The index takes in one batch while the next is written. Without the thread it does so at the end.
+        let (sent, batches) = std::sync::mpsc::sync_channel(1);
+        if writes && total > BATCH_ENTRIES && !run.dry_run {
+            let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
+                batches.iter().for_each(|()| memory.index_soon())
             });
         }
-    }
+        for (done, (at, file)) in files.into_iter().enumerate() {
+            match file {
+                Ok(file) => run.take(at, &file)?,
+                Err(ended) => run.lines.push((at, *ended)),
+            }
+            if run.waiting.len() >= BATCH_ENTRIES
+                || run.waiting_bytes >= BATCH_BYTES
+                || done + 1 == total
+            {
+                run.send(events)?;
+                let _ = sent.try_send(());
+                events(Event::Progress {
+                    stage: Stage::Writing,
+                    done: done + 1,
+                    total,
+                });
+            }
+        }
+        Ok::<(), Error>(())
+    })?;
     for rows in retired.chunks(BATCH_ENTRIES) {
         rows.iter().try_for_each(|row| run.retire(total, row))?;
         run.send(events)?;

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use mnemo_entry::listing::Listing;
 use mnemo_entry::note::{self, Note};
@@ -17,6 +18,8 @@ use super::{Event, Imported, Source, Stage, Status};
 const REF_BYTES: usize = 40;
 /// A longer description is put before the first part only.
 pub(super) const MOST_REPEATED_BYTES: usize = 2000;
+/// From this many files on, a second thread is worth starting.
+const MANY_FILES: usize = 100;
 const MOST_FINDINGS_NAMED: usize = 5;
 
 /// A file that has something to import.
@@ -62,31 +65,71 @@ pub(super) fn read_all(
             !file.name.eq_ignore_ascii_case("MEMORY.md"),
         )
     });
-    let mut indexes = Vec::new();
-    let mut readings = Vec::with_capacity(order.len());
-    for (done, (at, file)) in order.into_iter().enumerate() {
-        events(Event::Progress {
-            stage: Stage::Reading,
-            done,
-            total: source.files.len(),
-        });
+    let (first, topics) =
+        order.split_at(order.partition_point(|(_, file)| note::is_index(&file.name)));
+    let read_one = |&(at, file): &(usize, &File), indexes: &[Index], made: &mut Option<Index>| {
+        let mut warnings = Vec::new();
         let reading = read(
             file,
             source.agent.as_deref(),
             rules,
             &names,
-            &mut indexes,
-            warnings,
+            indexes,
+            made,
+            &mut warnings,
         );
-        readings.push((
+        (
             at,
             reading.map_err(|(status, reason)| {
                 Box::new(Imported::new(&file.name, status, Some(reason)))
             }),
-        ));
+            warnings,
+        )
+    };
+    let mut indexes = Vec::new();
+    let mut readings = Vec::with_capacity(order.len());
+    for file in first {
+        let mut made = None;
+        readings.push(read_one(file, &indexes, &mut made));
+        indexes.extend(made);
     }
-    readings.sort_by_key(|(at, _)| *at);
-    readings.into_iter().map(|(_, reading)| reading).collect()
+    let taken = AtomicUsize::new(0);
+    let next = || {
+        topics
+            .get(taken.fetch_add(1, Ordering::Relaxed))
+            .map(|file| read_one(file, &indexes, &mut None))
+    };
+    std::thread::scope(|scope| {
+        let rest = || std::iter::from_fn(&next).collect::<Vec<_>>();
+        let second = (topics.len() >= MANY_FILES)
+            .then(|| std::thread::Builder::new().spawn_scoped(scope, rest).ok())
+            .flatten();
+        loop {
+            let done = first.len() + taken.load(Ordering::Relaxed).min(topics.len());
+            events(Event::Progress {
+                stage: Stage::Reading,
+                done,
+                total: order.len(),
+            });
+            let Some(reading) = next() else { break };
+            readings.push(reading);
+        }
+        readings.extend(second.into_iter().flat_map(|second| {
+            second
+                .join()
+                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        }));
+    });
+    readings.sort_by_key(|(at, ..)| *at);
+    warnings.extend(
+        readings
+            .iter_mut()
+            .flat_map(|(.., warnings)| std::mem::take(warnings)),
+    );
+    readings
+        .into_iter()
+        .map(|(_, reading, _)| reading)
+        .collect()
 }
 
 fn read(
@@ -94,7 +137,8 @@ fn read(
     agent: Option<&str>,
     rules: &Rules<'_>,
     names: &HashSet<&str>,
-    indexes: &mut Vec<Index>,
+    indexes: &[Index],
+    made: &mut Option<Index>,
     warnings: &mut Vec<String>,
 ) -> Result<Draft, (Status, String)> {
     let name = file.name.as_str();
@@ -142,7 +186,7 @@ fn read(
             String::new()
         };
         let loaded = Listing::parse(&loaded, &|listed| names.contains(listed));
-        indexes.push(Index {
+        *made = Some(Index {
             listing,
             loaded,
             waivers: secrets.clone().ok(),

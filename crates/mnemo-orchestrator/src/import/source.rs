@@ -71,7 +71,7 @@ impl Source {
             }
         }
         let files = found.iter().map(|file| {
-            let name = file.file_name().to_string_lossy().into_owned();
+            let name = spelled(file.file_name().as_encoded_bytes());
             let metadata = file.metadata().and_then(|link| {
                 if link.is_symlink() {
                     std::fs::metadata(file.path())
@@ -233,6 +233,16 @@ pub(super) fn read_file(path: &Path) -> Result<Vec<u8>, Ending> {
         ErrorKind::FileTooLarge => too_large(),
         _ => (Status::Failed, format!("cannot read it: {error}")),
     })
+}
+
+/// A file name as text. Bytes that are not UTF-8 become `%XX`, so that two such names stay two.
+fn spelled(name: &[u8]) -> String {
+    let mut text = String::new();
+    for chunk in name.utf8_chunks() {
+        text.push_str(chunk.valid());
+        text.extend(chunk.invalid().iter().map(|byte| format!("%{byte:02X}")));
+    }
+    text
 }
 
 fn too_large() -> Ending {

@@ -1,0 +1,169 @@
+//! Compares the pages' times with the catalog. Every search and brief does this, so it is kept lean.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, DirEntry, Metadata};
+use std::io;
+use std::sync::{Mutex, PoisonError};
+
+use mnemo_entry::{Area, EntryId, note};
+use mnemo_wiki::{Notice, WikiError};
+
+use crate::catalog::Row;
+use crate::listing::LISTING;
+use crate::pages::Stamp;
+use crate::store::Store;
+
+/// From this many pages on, a second thread is worth starting.
+const MANY_PAGES: usize = 300;
+/// How many names a thread takes at a time.
+const RUN: usize = 64;
+
+/// The pages whose times are not what the catalog has.
+#[derive(Default)]
+pub(crate) struct Scan {
+    pub(crate) touched: Vec<Touched>,
+    pub(crate) missing: HashSet<EntryId>,
+    pub(crate) notices: Vec<Notice>,
+}
+
+impl Scan {
+    pub(crate) fn is_clean(&self) -> bool {
+        self.touched.is_empty() && self.missing.is_empty()
+    }
+}
+
+pub(crate) struct Touched {
+    pub(crate) file: String,
+    pub(crate) metadata: Metadata,
+    /// The entry that had this file.
+    pub(crate) owner: Option<EntryId>,
+}
+
+/// What one thread found in one folder.
+#[derive(Default)]
+struct Found {
+    seen: Vec<EntryId>,
+    touched: Vec<Touched>,
+    irregular: Vec<String>,
+}
+
+impl Store<'_> {
+    pub(crate) fn scan(&self) -> Result<Scan, WikiError> {
+        let mut expected: HashMap<&str, &Row> = HashMap::with_capacity(self.catalog.rows().len());
+        expected.extend(
+            self.catalog
+                .heads()
+                .filter(|row| row.is_live())
+                .map(|row| (row.file.as_str(), row)),
+        );
+        let (mut scan, mut seen) = (Scan::default(), Vec::with_capacity(expected.len()));
+        for folder in self.folders()? {
+            let path = self.wiki.root.join(&folder);
+            let names = Mutex::new(fs::read_dir(&path).map_err(WikiError::io(&path))?);
+            let look = || look_at(&names, &folder, &expected);
+            let halves = std::thread::scope(|scope| {
+                let second = (folder.is_empty() && expected.len() >= MANY_PAGES)
+                    .then(|| std::thread::Builder::new().spawn_scoped(scope, look).ok())
+                    .flatten();
+                let first = look();
+                [
+                    first,
+                    second.map_or_else(
+                        || Ok(Found::default()),
+                        |second| {
+                            second
+                                .join()
+                                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                        },
+                    ),
+                ]
+            });
+            for found in halves {
+                let found = found.map_err(WikiError::io(&path))?;
+                seen.extend(found.seen);
+                scan.touched.extend(found.touched);
+                scan.notices.extend(found.irregular.iter().map(|name| {
+                    Notice::new(path.join(name), "left out: it is not a regular file")
+                }));
+            }
+        }
+        if seen.len() != expected.len() {
+            let seen: HashSet<EntryId> = seen.into_iter().collect();
+            scan.missing = expected
+                .values()
+                .map(|row| row.id)
+                .filter(|id| !seen.contains(id))
+                .collect();
+        }
+        scan.notices.sort_by(|a, b| a.place.cmp(&b.place));
+        // A page that stayed where it was keeps its id before any copy of it can claim that.
+        scan.touched
+            .sort_by(|a, b| (a.owner.is_none(), &a.file).cmp(&(b.owner.is_none(), &b.file)));
+        Ok(scan)
+    }
+
+    /// The wiki's own folder and those of its areas.
+    fn folders(&self) -> Result<Vec<String>, WikiError> {
+        let mut folders = vec![String::new()];
+        let areas = self.wiki.root.join("areas");
+        if areas.is_dir() {
+            for found in fs::read_dir(&areas)
+                .map_err(WikiError::io(&areas))?
+                .flatten()
+            {
+                let name = found.file_name().into_string().unwrap_or_default();
+                if name.parse::<Area>().is_ok() && found.path().is_dir() {
+                    folders.push(format!("areas/{name}/"));
+                }
+            }
+        }
+        Ok(folders)
+    }
+}
+
+fn look_at(
+    names: &Mutex<fs::ReadDir>,
+    folder: &str,
+    expected: &HashMap<&str, &Row>,
+) -> io::Result<Found> {
+    let mut found = Found::default();
+    let mut file = folder.to_owned();
+    loop {
+        let run: Vec<DirEntry> = names
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .by_ref()
+            .take(RUN)
+            .collect::<Result<_, _>>()?;
+        if run.is_empty() {
+            return Ok(found);
+        }
+        for page in run {
+            let name = page.file_name();
+            let is_page = |name: &&str| {
+                !name.starts_with('.')
+                    && !name.eq_ignore_ascii_case(LISTING)
+                    && note::markdown_stem(name).is_some()
+            };
+            let Some(name) = name.to_str().filter(is_page) else {
+                continue;
+            };
+            let metadata = match page.metadata() {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+                read => read?,
+            };
+            file.replace_range(folder.len().., name);
+            let row = expected.get(file.as_str());
+            found.seen.extend(row.map(|row| row.id));
+            if !metadata.is_file() {
+                found.irregular.push(name.to_owned());
+            } else if row.is_none_or(|row| row.stamp != Stamp::of(&metadata)) {
+                found.touched.push(Touched {
+                    file: file.clone(),
+                    metadata,
+                    owner: row.map(|row| row.id),
+                });
+            }
+        }
+    }
+}
