@@ -64,7 +64,7 @@ pub(crate) enum Command {
         #[command(subcommand)]
         command: Page,
     },
-    /// Fetch, merge and push the wikis that have a remote
+    /// Fetch, merge and push the wikis that have a remote, and embed what is new if search by meaning is on
     Sync {
         #[command(flatten)]
         place: Where,
@@ -114,6 +114,12 @@ pub(crate) enum Command {
     Completions {
         /// The shell
         shell: clap_complete::Shell,
+    },
+    /// Print the command reference, or write the man pages into a folder
+    #[command(hide = true)]
+    Manual {
+        /// Where the man pages go
+        folder: Option<Utf8PathBuf>,
     },
 }
 

@@ -7,6 +7,7 @@ mod doctor;
 mod instructions;
 mod log;
 mod login;
+mod manual;
 mod mcp;
 mod read;
 mod server;
@@ -14,14 +15,13 @@ mod status;
 mod sync;
 mod write;
 
-use clap::CommandFactory;
 use mnemo_host::Host;
 use mnemo_local::{Access, Local};
 use mnemo_orchestrator::{Memory, Selector};
 
 use self::write::Wrote;
-use crate::args::{Cli, Command, Knowledge, OnEntries, Page, Where};
-use crate::failure::{Exit, Failure, Outcome};
+use crate::args::{Command, Knowledge, OnEntries, Page, Where};
+use crate::failure::{Failure, Outcome};
 use crate::terminal::Terminal;
 
 pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
@@ -64,12 +64,8 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         }
         Command::Serve(args) => server::serve(args, terminal),
         Command::Admin(args) => server::admin(args, terminal),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "mnemo-cli", &mut script);
-            terminal.text(String::from_utf8_lossy(&script).trim_end());
-            Ok(Exit::Done)
-        }
+        Command::Completions { shell } => manual::completions(shell, terminal),
+        Command::Manual { folder } => manual::manual(folder.as_deref(), terminal),
     }
 }
 
@@ -97,7 +93,7 @@ fn knowledge(
                 filter,
             } => {
                 return read::search(
-                    &local.gone_files(memory, Access::Write),
+                    local,
                     memory,
                     &query.join(" "),
                     limit,

@@ -21,6 +21,10 @@ use crate::args::Cli;
 use crate::terminal::Terminal;
 
 fn main() -> ExitCode {
+    #[cfg(debug_assertions)]
+    if let Ok(Ok(nth)) = std::env::var("MNEMO_FAULT_AT").map(|nth| nth.parse()) {
+        mnemo_host::fault::arm(nth);
+    }
     // Before clap, whose exit code 2 for a wrong flag would block the chat's prompt.
     if std::env::args_os()
         .nth(1)

@@ -73,7 +73,8 @@ impl Local {
         })?;
         let mut filter = memory.filter();
         filter.space = Some(Space::Personal);
-        let visible: HashSet<String> = memory.list_again(&filter)?
+        let visible: HashSet<String> = memory
+            .list_again(&filter)?
             .into_iter()
             .map(|row| row.name)
             .collect();

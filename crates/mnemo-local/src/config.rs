@@ -19,8 +19,28 @@ pub struct Config {
     pub personal_wiki: Option<String>,
     /// `false` leaves syncing to `mnemo-cli sync`.
     pub background_sync: Option<bool>,
+    /// Switches search by meaning on.
+    pub embeddings: Option<Embeddings>,
     /// How long the brief may be, in UTF-16 units.
     pub brief_budget: Option<usize>,
+}
+
+/// An OpenAI-compatible embeddings endpoint. Only the user's own config can name one.
+#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[non_exhaustive]
+pub struct Embeddings {
+    /// Its base, such as `http://localhost:11434/v1`.
+    pub url: String,
+    /// The model to ask for.
+    pub model: String,
+    /// The environment variable that holds its key, if it needs one.
+    pub api_key_env: Option<String>,
+    /// What the model wants in front of a query, such as `query: `.
+    #[serde(default)]
+    pub query_prefix: String,
+    /// What it wants in front of a stored text.
+    #[serde(default)]
+    pub document_prefix: String,
 }
 
 impl Config {

@@ -34,7 +34,7 @@ mod status;
 #[doc(hidden)]
 pub mod json;
 
-pub use config::Config;
+pub use config::{Config, Embeddings};
 pub use connect::Disconnected;
 pub use declaration::{DECLARATION, Declaration};
 pub use error::Error;

@@ -239,7 +239,7 @@ impl Local {
         ))
     }
 
-    /// Starts one detached `mnemo-cli sync`, if a space has a remote and no sync is running. It never waits.
+    /// Starts one detached `mnemo-cli sync`, if entries are embedded, or a space has a remote and no sync is running. It never waits.
     pub fn after_write(&self, project: Option<&ProjectKey>) {
         if let Err(error) = self.start_sync(project) {
             tracing::debug!("no background sync: {error}");
@@ -254,7 +254,9 @@ impl Local {
             !FileLock::exclusive(self.remote_dir(*space).join("lock"), Duration::ZERO)
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
         };
-        if !wanted || !self.shared(project)?.iter().any(is_idle) {
+        if !wanted
+            || (self.config.embeddings.is_none() && !self.shared(project)?.iter().any(is_idle))
+        {
             return Ok(());
         }
         let program: Option<Program> = json::read(

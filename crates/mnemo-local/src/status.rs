@@ -35,6 +35,8 @@ pub struct Status {
     pub settings_file: Utf8PathBuf,
     /// Why that one.
     pub settings_file_why: String,
+    /// mnemo's data folder.
+    pub data_dir: Utf8PathBuf,
     /// The project wiki's folder.
     pub wiki_dir: Option<Utf8PathBuf>,
     /// How each space that has a remote stands with it.
@@ -101,6 +103,7 @@ impl Local {
             auto_memory_why: discovery.auto_memory.why(),
             settings_file: placement.path().to_owned(),
             settings_file_why: placement.reason().to_string(),
+            data_dir: self.data_dir().to_owned(),
             personal_dir: self.desk_dir(),
             personal_space: format!("Personal memory: {}", self.user()),
             warnings,

@@ -109,7 +109,6 @@ pub fn connect(
         local.set_sync_program(&programs.cli)?;
     }
     if !dry_run && !local.shared(Some(project))?.is_empty() {
-        
         request.remote = Some(Arc::new(Remotes {
             local: local.clone(),
             project: project.clone(),

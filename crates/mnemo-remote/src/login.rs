@@ -98,10 +98,11 @@ pub(crate) fn client(local: &Local, url: &ServerUrl, named: bool) -> Result<Clie
     // nor to a second one.
     let is_only =
         known.iter().all(|other| *other == place) && (known.contains(&place) || url.is_loopback());
-    let variable = local
+    let given = local
         .host()
         .var(TOKEN_VARIABLE)
-        .filter(|token| !token.trim().is_empty() && (is_only || (named && stored.is_none())));
+        .filter(|token| !token.trim().is_empty());
+    let variable = given.filter(|_| is_only || (named && stored.is_none()));
     let plain_http = stored.as_ref().is_some_and(|login| login.plain_http);
     match variable
         .map(|token| Login {
@@ -111,6 +112,13 @@ pub(crate) fn client(local: &Local, url: &ServerUrl, named: bool) -> Result<Clie
         .or(stored)
     {
         Some(login) => connect(local, url, &login),
+        None if given.is_some() => Err(WikiError::Denied {
+            reason: format!(
+                "you are not logged in, and {TOKEN_VARIABLE} is not sent since it may be another \
+                 server's; if it is this one's, run `mnemo-cli login {place}`"
+            ),
+            place,
+        }),
         None => Err(WikiError::Denied {
             reason: format!("you are not logged in; run `mnemo-cli login {place}`"),
             place,

@@ -2,7 +2,8 @@
 
 use mnemo_entry::{Space, text};
 use mnemo_index::{Areas, Filter, Hit};
-use mnemo_local::GoneFiles;
+use mnemo_local::{Access, Local};
+use mnemo_meaning::Searched;
 use mnemo_orchestrator::{Error, Found, Memory, WORKING_AGREEMENTS, is_working_agreements};
 use serde::Serialize;
 use serde_json::json;
@@ -23,7 +24,7 @@ struct Dated {
 }
 
 pub(super) fn search(
-    gone: &GoneFiles<'_>,
+    local: &Local,
     memory: &Memory,
     query: &str,
     limit: usize,
@@ -37,7 +38,14 @@ pub(super) fn search(
         filter.areas = Areas::Visible(memory.area().cloned());
     }
     let (mut hits, now) = (Vec::new(), memory.now());
-    for hit in memory.search(query, &filter)? {
+    let Searched {
+        hits: ranked,
+        notice,
+        ..
+    } = mnemo_meaning::search(local, memory, query, &filter)?;
+    notice.iter().for_each(|notice| terminal.warn(notice));
+    let gone = local.gone_files(memory, Access::Write);
+    for hit in ranked {
         let found = memory.get(hit.row.space, hit.row.id)?;
         hits.push(Dated {
             age_days: (now.millis() - hit.row.updated.millis()).max(0) / 86_400_000,
@@ -47,7 +55,7 @@ pub(super) fn search(
     }
     let elsewhere = memory.hits_in_other_areas(query, &filter)?;
     terminal.result(
-        &json!({"hits": hits, "otherAreas": elsewhere}),
+        &json!({"hits": hits, "otherAreas": elsewhere, "notice": notice}),
         |terminal| {
             let width = lines::key_width(hits.iter().map(|it| it.hit.row.key.as_ref()));
             for Dated {

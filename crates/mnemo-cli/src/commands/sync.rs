@@ -1,12 +1,14 @@
 //! `sync`.
 
+use std::time::Duration;
+
 use mnemo_entry::ProjectKey;
-use mnemo_local::Local;
+use mnemo_local::{Access, Local};
 use mnemo_orchestrator::Error;
 use mnemo_sync::Hold;
 use serde_json::json;
 
-use crate::failure::{Exit, Outcome};
+use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::{BAD, KEY, Terminal};
 
 pub(super) fn sync(
@@ -21,16 +23,21 @@ pub(super) fn sync(
         #[cfg(unix)]
         let _ = rustix::process::setsid();
         mnemo_remote::sync_in_background(local, project.as_ref())?;
+        embed(local, project.as_ref(), Duration::ZERO)?;
         return Ok(Exit::Done);
     }
     let spaces = mnemo_remote::sync(local, project.as_ref())?;
-    if spaces.is_empty() && project.is_none() {
+    let embedded = embed(local, project.as_ref(), Duration::from_secs(600));
+    let count = embedded.as_ref().ok().copied().flatten();
+    if spaces.is_empty() && project.is_none() && local.config().embeddings.is_none() {
         return Err(Error::NoProject.into());
     }
     let told = spaces.iter().map(|space| json!({"space": space.space, "url": space.url, "report": space.report, "error": space.error.as_ref().map(ToString::to_string)}));
-    terminal.result(&json!({"wikis": told.collect::<Vec<_>>()}), |terminal| {
+    terminal.result(&json!({"wikis": told.collect::<Vec<_>>(), "embedded": count}), |terminal| {
         spaces.iter().filter(|space| space.error.is_none()).for_each(|space| terminal.line(&space.summary()));
-        if spaces.is_empty() {
+        if let Some(count) = count {
+            terminal.line(&report_line!("search by meaning is up to date; entries embedded now: {count}"));
+        } else if spaces.is_empty() {
             terminal.line(&report_line!("this project's wiki is on this machine only; `mnemo-cli connect --wiki URL --dry-run` shows what sharing it would publish"));
         }
     });
@@ -55,5 +62,24 @@ pub(super) fn sync(
                 .iter()
                 .all(|held| held.hold == Hold::Incoming)
     };
-    Ok(Exit::unless_refused(spaces.iter().all(sent)))
+    if let Err(failure) = &embedded {
+        terminal.warn(&failure.message);
+    }
+    Ok(Exit::unless_refused(
+        spaces.iter().all(sent) && embedded.is_ok(),
+    ))
+}
+
+/// How many entries were embedded, if search by meaning is on.
+fn embed(
+    local: &Local,
+    project: Option<&ProjectKey>,
+    wait: Duration,
+) -> Result<Option<usize>, Failure> {
+    if local.config().embeddings.is_none() {
+        return Ok(None);
+    }
+    let fed = mnemo_meaning::feed(local, &local.memory(project, Access::Write)?, wait);
+    fed.map(Some)
+        .map_err(|error| Failure::refused(&error, error.hint()))
 }

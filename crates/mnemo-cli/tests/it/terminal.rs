@@ -116,3 +116,13 @@ fn a_dry_run_exits_as_the_real_run_would() {
     sandbox.mnemo("connect --dry-run").exits(1);
     sandbox.mnemo("connect --dry-run --exclude *hosts*").ok();
 }
+
+#[test]
+fn the_command_reference_is_current() {
+    let printed = mnemo_testkit::Sandbox::new().mnemo("manual").ok().stdout;
+    let committed = include_str!("../../../../docs/commands.md");
+    assert!(
+        printed == committed,
+        "run `cargo run -q -p mnemo-cli -- manual > docs/commands.md`"
+    );
+}

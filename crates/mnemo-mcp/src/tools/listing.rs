@@ -17,6 +17,7 @@ pub(super) fn is_listing(name: &str) -> bool {
 impl Call {
     pub(super) fn listing(&self) -> Result<String, Refusal> {
         self.on_desk()?;
+        self.memory.refresh()?;
         Ok(self.local.desk_listing(&self.memory)?)
     }
 

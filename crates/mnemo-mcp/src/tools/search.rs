@@ -29,7 +29,8 @@ impl Call {
         if !self.arguments.flag(ALL_AREAS)? {
             filter.areas = Areas::Visible(self.memory.area().cloned());
         }
-        let hits = self.memory.search(query, &filter)?;
+        let mnemo_meaning::Searched { hits, notice, .. } =
+            mnemo_meaning::search(&self.local, &self.memory, query, &filter)?;
         let gone = self.local.gone_files(&self.memory, Access::Write);
         let mut lines = Vec::new();
         for hit in hits.iter().take(limit) {
@@ -51,6 +52,7 @@ impl Call {
                 frame(&lines.join("\n")),
             ]
         };
+        result.extend(notice.map(|notice| format!("Note: {notice}.")));
         if hits.len() > lines.len() {
             let or_raise = if lines.len() == limit && limit < MOST_HITS {
                 ", or raise limit"

@@ -1,0 +1,120 @@
+//! An OpenAI-compatible `/embeddings` route, as Ollama and llama.cpp have.
+
+use std::time::Duration;
+
+use mnemo_host::Host;
+use mnemo_local::Embeddings;
+use serde::Deserialize;
+use ureq::Agent;
+use ureq::tls::{RootCerts, TlsConfig};
+
+use crate::Error;
+
+const MOST_ANSWER_BYTES: u64 = 64 << 20;
+
+/// A direction, with each component scaled to a byte. Ranking does not notice, and it is a quarter of the size.
+pub(crate) type Vector = Vec<i8>;
+
+pub(crate) struct Endpoint {
+    url: String,
+    model: String,
+    key: Option<String>,
+    agent: Agent,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    data: Vec<Embedded>,
+}
+
+#[derive(Deserialize)]
+struct Embedded {
+    #[serde(default)]
+    index: usize,
+    embedding: Vec<f32>,
+}
+
+impl Endpoint {
+    pub(crate) fn new(host: &Host, config: &Embeddings, timeout: Duration) -> Self {
+        let base = config.url.trim_end_matches('/');
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::PlatformVerifier)
+            .build();
+        Self {
+            url: format!(
+                "{}/embeddings",
+                base.strip_suffix("/embeddings").unwrap_or(base)
+            ),
+            model: config.model.clone(),
+            key: config
+                .api_key_env
+                .as_deref()
+                .and_then(|name| host.var(name))
+                .map(str::to_owned),
+            // The notes go to the address that the user wrote, and to no other.
+            agent: Agent::config_builder()
+                .timeout_global(Some(timeout))
+                .max_redirects(0)
+                .proxy(None)
+                .tls_config(tls)
+                .build()
+                .into(),
+        }
+    }
+
+    /// One vector for each text. Private passages and secrets, also allowed ones, are taken out first.
+    pub(crate) fn embed(&self, texts: &[String]) -> Result<Vec<Vector>, Error> {
+        let screened = |text: &String| {
+            mnemo_screen::remove_private(text).map_or_else(
+                |_| "-".to_owned(),
+                |public| mnemo_screen::redact(public.text()).into_owned(),
+            )
+        };
+        let body = serde_json::json!({"model": self.model, "input": texts.iter().map(screened).collect::<Vec<_>>()});
+        let mut request = self
+            .agent
+            .post(&self.url)
+            .header("content-type", "application/json");
+        if let Some(key) = &self.key {
+            request = request.header("authorization", format!("Bearer {key}"));
+        }
+        let answer = request.send(body.to_string()).and_then(|mut answer| {
+            answer
+                .body_mut()
+                .with_config()
+                .limit(MOST_ANSWER_BYTES)
+                .read_to_vec()
+        });
+        let answer =
+            answer.map_err(|error| Error::Endpoint(format!("does not answer ({error})")))?;
+        let whole = |answer: &Answer| {
+            answer.data.len() == texts.len()
+                && answer.data.iter().all(|one| {
+                    !one.embedding.is_empty()
+                        && one.embedding.len() == answer.data[0].embedding.len()
+                })
+        };
+        let mut answer = serde_json::from_slice(&answer)
+            .ok()
+            .filter(whole)
+            .ok_or_else(|| {
+                Error::Endpoint("does not answer with one embedding a text".to_owned())
+            })?;
+        answer.data.sort_by_key(|one| one.index);
+        Ok(answer
+            .data
+            .iter()
+            .map(|one| quantise(&one.embedding))
+            .collect())
+    }
+}
+
+fn quantise(embedding: &[f32]) -> Vector {
+    let largest = embedding
+        .iter()
+        .fold(f32::MIN_POSITIVE, |largest, value| largest.max(value.abs()));
+    embedding
+        .iter()
+        .map(|value| (value / largest * 127.0).round() as i8)
+        .collect()
+}

@@ -1,0 +1,132 @@
+//! Fuses nearness in meaning with the keyword ranking.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use mnemo_entry::{EntryId, text};
+use mnemo_index::{Filter, Hit};
+use mnemo_local::{Embeddings, Local};
+use mnemo_orchestrator::Memory;
+
+use crate::Error;
+use crate::endpoint::Endpoint;
+use crate::vectors::Vectors;
+
+/// Long enough for a local server to load its model.
+const TIMEOUT: Duration = Duration::from_secs(5);
+/// How many entries each ranking brings to the fusion.
+const CANDIDATES: usize = 30;
+/// Every query has nearest entries. One that shares no word with it must be at least this near.
+const LEAST_COSINE: f64 = 0.25;
+
+/// The result of a search.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Searched {
+    /// The best entries first.
+    pub hits: Vec<Hit>,
+    /// Why meaning was not used, or not for every entry, although the config asks for it.
+    pub notice: Option<String>,
+}
+
+/// [`Memory::search`], fused with a search by meaning if the user's config names an endpoint.
+pub fn search(
+    local: &Local,
+    memory: &Memory,
+    query: &str,
+    filter: &Filter,
+) -> Result<Searched, mnemo_orchestrator::Error> {
+    let Some(config) = &local.config().embeddings else {
+        return Ok(Searched {
+            hits: memory.search(query, filter)?,
+            notice: None,
+        });
+    };
+    let mut wider = filter.clone();
+    wider.limit = filter.limit.map(|limit| limit.max(CANDIDATES));
+    let mut hits = memory.search(query, &wider)?;
+    let notice = match fuse(local, memory, config, query, filter, &mut hits) {
+        Ok(0) => None,
+        Ok(waiting) => {
+            local.after_write(memory.project());
+            Some(format!(
+                "entries that are not embedded yet ({waiting}) are found by keywords only; `mnemo-cli sync` embeds them"
+            ))
+        }
+        Err(error) => Some(format!(
+            "search by meaning is down, so only keywords were used: {error}"
+        )),
+    };
+    hits.truncate(filter.limit.unwrap_or(usize::MAX));
+    Ok(Searched { hits, notice })
+}
+
+/// Gives how many entries have no current vector.
+fn fuse(
+    local: &Local,
+    memory: &Memory,
+    config: &Embeddings,
+    query: &str,
+    filter: &Filter,
+    hits: &mut Vec<Hit>,
+) -> Result<usize, Error> {
+    let public = mnemo_screen::redact(query);
+    let asked = format!("{}{}", config.query_prefix, text::one_line(&public, 1000));
+    let direction = Endpoint::new(local.host(), config, TIMEOUT)
+        .embed(&[asked])?
+        .pop()
+        .unwrap_or_default();
+    let stored = Vectors::open(local, memory.project(), config)?.nearness(&direction)?;
+    let mut all = filter.clone();
+    (all.limit, all.offset) = (None, 0);
+    let rows = memory.list_again(&all)?;
+    let total = rows.len();
+    let current = |row: &mnemo_index::Row| {
+        stored
+            .get(&row.id)
+            .filter(|(revision, _)| *revision == row.revision.to_bytes())
+            .map(|(_, cosine)| *cosine)
+    };
+    let mut near: Vec<_> = rows
+        .into_iter()
+        .filter_map(|row| Some((current(&row)?, row)))
+        .collect();
+    near.sort_by(|one, other| other.0.total_cmp(&one.0));
+    let waiting = total - near.len();
+
+    // Each ranking is scaled to run from 0 to 1, and the two count alike.
+    let nearest = near.first().map_or(0.0, |(cosine, _)| *cosine);
+    let usual = near.get(CANDIDATES).map_or(0.0, |(cosine, _)| *cosine);
+    let scaled = |cosine: f64| ((cosine - usual) / (nearest - usual).max(f64::EPSILON)).max(0.0);
+    let by_meaning: HashMap<EntryId, f64> = near
+        .iter()
+        .map(|(cosine, row)| (row.id, scaled(*cosine)))
+        .collect();
+    let best = hits
+        .iter()
+        .map(|hit| hit.score)
+        .fold(f64::EPSILON, f64::max);
+    for hit in hits.iter_mut() {
+        let by_words = hit.score / best;
+        let named = hit.row.key.as_ref().is_some_and(|key| {
+            query
+                .split_whitespace()
+                .any(|word| word.parse().as_ref() == Ok(key))
+        });
+        hit.score = by_words
+            + by_meaning.get(&hit.row.id).copied().unwrap_or(by_words)
+            + if named { 2.0 } else { 0.0 };
+    }
+    for (cosine, row) in near
+        .into_iter()
+        .take(CANDIDATES)
+        .filter(|(cosine, _)| *cosine >= LEAST_COSINE)
+    {
+        if !hits.iter().any(|hit| hit.row.id == row.id) {
+            let snippet = format!("(near in meaning) {}", text::one_line(&row.summary, 160));
+            hits.push(Hit::new(row, snippet, scaled(cosine)));
+        }
+    }
+    hits.sort_by(|one, other| other.score.total_cmp(&one.score));
+    Ok(waiting)
+}
