@@ -2,10 +2,15 @@
 
 #![expect(clippy::print_stdout, reason = "a task reports on the terminal")]
 
+mod bench;
 mod binaries;
 mod demo;
+mod dist;
 mod e2e;
+mod eval;
+mod examples;
 mod notes;
+mod peers;
 mod sandbox;
 mod workspace;
 
@@ -15,13 +20,21 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Bench(bench::Bench),
     Demo(demo::Demo),
     E2e(e2e::E2e),
+    Eval(eval::Eval),
+    Examples(examples::Examples),
+    Dist(dist::Dist),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(bench) => bench.run(),
         Task::Demo(demo) => demo.run(),
         Task::E2e(e2e) => e2e.run(),
+        Task::Eval(eval) => eval.run(),
+        Task::Examples(examples) => examples.run(),
+        Task::Dist(dist) => dist.run(),
     }
 }

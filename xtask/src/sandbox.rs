@@ -132,6 +132,27 @@ pub fn inherit<'a>(names: &[&'a str]) -> impl Iterator<Item = (&'a str, OsString
         .filter_map(|&name| Some((name, env::var_os(name)?)))
 }
 
+/// What a command printed. It must succeed.
+pub fn printed(command: &mut Command) -> Result<String> {
+    let program = command.get_program().display().to_string();
+    let ended = command.output();
+    let ended = ended.with_context(|| format!("cannot start {program}; put it on the PATH"))?;
+    let [stdout, stderr] =
+        [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    let last: Vec<&str> = stdout
+        .lines()
+        .rev()
+        .take(5)
+        .chain(stderr.lines().rev().take(5))
+        .collect();
+    ensure!(
+        ended.status.success(),
+        "{program} failed ({}): {last:#?}",
+        ended.status
+    );
+    Ok(stdout.into_owned())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -17,11 +17,16 @@ pub fn root() -> Result<Utf8PathBuf> {
 
 /// A subcommand of the cargo that started this task.
 pub fn cargo(subcommand: &str) -> Result<Command> {
-    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    let mut cargo = cargo_elsewhere(subcommand);
     // Changing folder instead would change the meaning of a relative `CARGO_TARGET_DIR`.
-    cargo
-        .args([subcommand, "--manifest-path"])
-        .arg(root()?.join("Cargo.toml"));
+    cargo.arg("--manifest-path").arg(root()?.join("Cargo.toml"));
+    Ok(cargo)
+}
+
+/// The same, for a package that is not in the workspace.
+pub fn cargo_elsewhere(subcommand: &str) -> Command {
+    let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.arg(subcommand);
     // `cargo run` describes xtask in these. Build scripts that watch them would run again.
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
@@ -29,5 +34,16 @@ pub fn cargo(subcommand: &str) -> Result<Command> {
             cargo.env_remove(&name);
         }
     }
-    Ok(cargo)
+    cargo
+}
+
+/// The repository in `root`, as cargo takes it after `--git`.
+pub fn git_url(root: &camino::Utf8Path) -> String {
+    format!(
+        "file:///{}",
+        root.as_str()
+            .replace('\\', "/")
+            .replace(' ', "%20")
+            .trim_start_matches('/')
+    )
 }

@@ -9,11 +9,12 @@ use std::fs;
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use self::server::{Gitea, output};
+use self::server::Gitea;
 use self::user::User;
 use super::Tally;
 use crate::binaries::Binaries;
 use crate::notes;
+use crate::sandbox::printed;
 
 const WIKI: &str = "/ada/app/wiki";
 
@@ -258,8 +259,8 @@ fn every_link(
         }
     }
     let git = || ada.sandbox.command("git");
-    output(git().args(["fetch", "--quiet", url]))?;
-    let files = output(git().args(["ls-tree", "-z", "--name-only", "FETCH_HEAD"]))?;
+    printed(git().args(["fetch", "--quiet", url]))?;
+    let files = printed(git().args(["ls-tree", "-z", "--name-only", "FETCH_HEAD"]))?;
     let is_page = |file: &&str| file.ends_with(".md") && *file != "_Sidebar.md";
     let pages = files.split('\0').filter(is_page).count();
     ensure!(seen.len() == pages, "links reach {seen:?}, of {files:?}");

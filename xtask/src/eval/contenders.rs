@@ -58,6 +58,10 @@ impl Mnemo {
         );
         set.write(folder)?;
         mnemo.json(&["connect", "--project", "EVAL", "--json"])?;
+        // This waits until every entry is embedded.
+        config
+            .map(|_| mnemo.json(&["sync", "--json"]))
+            .transpose()?;
         let listing = mnemo.json(&["knowledge", "list", "--json", "--limit", "1000000"])?;
         for entry in listing["entries"]
             .as_array()

@@ -8,7 +8,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::{Value, json};
 
 use crate::binaries::{Binaries, CLI};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, printed};
 use crate::workspace;
 
 const VERSION: &str = "2.1.358";
@@ -23,7 +23,7 @@ pub fn install() -> Result<Utf8PathBuf> {
     );
     let mut trial = Command::new("unshare");
     trial.args(["--net", "--mount", "ip", "link", "set", "lo", "up"]);
-    output(&mut trial)
+    printed(&mut trial)
         .context("cannot cut off the network; this takes root, `unshare` and `ip`")?;
 
     let prefix = workspace::root()?.join(format!("target/tools/claude-{VERSION}"));
@@ -46,34 +46,13 @@ pub fn install() -> Result<Utf8PathBuf> {
             "--no-fund",
             "--prefix",
         ]);
-        output(
+        printed(
             npm.arg(&prefix)
                 .arg(format!("@anthropic-ai/claude-code@{VERSION}")),
         )?;
         ensure!(binary.is_file(), "npm did not install {binary}");
     }
     Ok(binary)
-}
-
-/// What a command printed. It must succeed.
-fn output(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let ended = command.output();
-    let ended = ended.with_context(|| format!("cannot start {program}; put it on the PATH"))?;
-    let [stdout, stderr] =
-        [&ended.stdout, &ended.stderr].map(|bytes| String::from_utf8_lossy(bytes));
-    let last: Vec<&str> = stdout
-        .lines()
-        .rev()
-        .take(5)
-        .chain(stderr.lines().rev().take(5))
-        .collect();
-    ensure!(
-        ended.status.success(),
-        "{program} failed ({}): {last:#?}",
-        ended.status
-    );
-    Ok(stdout.into_owned())
 }
 
 pub struct Rig {
@@ -93,12 +72,12 @@ impl Rig {
         }
         fs::write(sandbox.root().join("probe.py"), PROBE)?;
         fs::create_dir_all(sandbox.checkout().join("beds/north"))?;
-        output(
+        printed(
             sandbox
                 .command("git")
                 .args(["commit", "--allow-empty", "-m", "Start"]),
         )?;
-        output(sandbox.command("git").args(["worktree", "add", "../annex"]))?;
+        printed(sandbox.command("git").args(["worktree", "add", "../annex"]))?;
         Ok(Self {
             sandbox,
             claude: claude.to_owned(),
@@ -118,7 +97,7 @@ impl Rig {
 
     /// The JSON result of a `mnemo-cli` command, run in the checkout's root.
     pub fn mnemo(&self, args: &[&str]) -> Result<Value> {
-        let printed = output(self.sandbox.command(&self.cli).args(args).arg("--json"))?;
+        let printed = printed(self.sandbox.command(&self.cli).args(args).arg("--json"))?;
         Ok(serde_json::from_str(&printed)?)
     }
 
@@ -148,7 +127,7 @@ impl Rig {
         probe
             .arg(self.sandbox.root().join("probe.py"))
             .stdin(Stdio::from(fs::File::open(file)?));
-        let report: Value = serde_json::from_str(&output(&mut probe)?)?;
+        let report: Value = serde_json::from_str(&printed(&mut probe)?)?;
         ensure!(
             report["exit_code"] == 0 && report["version"] == VERSION,
             "Claude Code {} ended with {}: {}",

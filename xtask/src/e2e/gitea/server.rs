@@ -10,6 +10,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use tempfile::TempDir;
 
 use crate::sandbox::inherit;
+use crate::sandbox::printed;
 use crate::workspace;
 
 const PACKAGE: &str = "gitea=1.25";
@@ -23,19 +24,9 @@ pub fn install() -> Result<Utf8PathBuf> {
         println!("installing {PACKAGE} into {prefix}");
         let mut micromamba = Command::new("micromamba");
         micromamba.args(["create", "--yes", "--quiet", "--prefix", prefix.as_str()]);
-        output(micromamba.args(["--override-channels", "--channel", "conda-forge", PACKAGE]))?;
+        printed(micromamba.args(["--override-channels", "--channel", "conda-forge", PACKAGE]))?;
     }
     Ok(binary)
-}
-
-/// What a command printed. It must succeed.
-pub fn output(command: &mut Command) -> Result<String> {
-    let program = command.get_program().display().to_string();
-    let ended = command.output();
-    let ended = ended.with_context(|| format!("cannot start {program}; put it on the PATH"))?;
-    let [stdout, stderr] = [&ended.stdout, &ended.stderr].map(|out| String::from_utf8_lossy(out));
-    ensure!(ended.status.success(), "{program} failed: {stderr}{stdout}");
-    Ok(stdout.into_owned())
 }
 
 /// The server, which ends when this is dropped.
@@ -53,7 +44,7 @@ impl Gitea {
         let folder = TempDir::with_prefix("mnemo-gitea-")?;
         let root = Utf8PathBuf::try_from(folder.path().to_owned())?;
         let port = TcpListener::bind("127.0.0.1:0")?.local_addr()?.port();
-        let me = output(Command::new("id").arg("-un"))?;
+        let me = printed(Command::new("id").arg("-un"))?;
         let as_nobody = me.trim() == "root";
         let user = if as_nobody { "nobody" } else { me.trim() };
         let settings = format!(
@@ -67,7 +58,7 @@ impl Gitea {
         // The repository may lie where `nobody` cannot reach.
         fs::copy(binary, root.join("gitea"))?;
         if as_nobody {
-            output(Command::new("chown").args(["-R", &NOBODY.to_string(), root.as_str()]))?;
+            printed(Command::new("chown").args(["-R", &NOBODY.to_string(), root.as_str()]))?;
         }
         let mut gitea = Self {
             url: format!("http://127.0.0.1:{port}"),
@@ -76,7 +67,7 @@ impl Gitea {
             server: None,
             _folder: folder,
         };
-        output(&mut gitea.command("migrate"))?;
+        printed(&mut gitea.command("migrate"))?;
         let log = gitea.root.join("web.log");
         let mut web = gitea.command("web");
         let file = fs::File::create(&log)?;
@@ -92,11 +83,11 @@ impl Gitea {
 
     /// Makes an account, and gives a token for git and the API that may `read` or `write`.
     pub fn add_user(&self, name: &str, password: &str, access: &str) -> Result<String> {
-        output(&mut self.command(&format!(
+        printed(&mut self.command(&format!(
             "admin user create --username {name} --password {password} \
              --email {name}@example.com --must-change-password=false"
         )))?;
-        let printed = output(&mut self.command(&format!(
+        let printed = printed(&mut self.command(&format!(
             "admin user generate-access-token -u {name} --raw --scopes {access}:repository,{access}:user"
         )))?;
         let token = printed.lines().last().context("Gitea printed no token")?;

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use camino::Utf8PathBuf;
 use serde_json::Value;
 
-use super::server::{Gitea, output};
+use super::server::Gitea;
 use crate::binaries::{Binaries, CLI};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, printed};
 
 pub struct User {
     pub sandbox: Sandbox,
@@ -40,7 +40,7 @@ impl User {
             ["credential.helper", "store"],
         ] {
             let mut git = user.sandbox.command("git");
-            output(git.args(["config", "--global"]).args(setting))?;
+            printed(git.args(["config", "--global"]).args(setting))?;
         }
         user.store_token(&user.token)?;
         user.open("/user/login")?;
@@ -137,6 +137,6 @@ impl User {
         let mut curl = self.sandbox.command("curl");
         curl.args(["-fsS", "--globoff", "--max-time", "120"])
             .args(options);
-        output(curl.arg(format!("{}{path}", self.site))).with_context(|| path.to_owned())
+        printed(curl.arg(format!("{}{path}", self.site))).with_context(|| path.to_owned())
     }
 }
