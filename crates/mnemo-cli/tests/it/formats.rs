@@ -1,0 +1,128 @@
+//! What a release stored opens whole. The samples in `fixtures/formats` are never written again: a new format adds a folder.
+
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
+use mnemo_testkit::{Sandbox, Value, fixture};
+
+use crate::cli::{Cli, sorted};
+
+const REMOTE: &str = "ssh://wiki.example.invalid/acme.git";
+
+fn sample(name: &str) -> String {
+    std::fs::read_to_string(fixture(&format!("formats/1/{name}"))).unwrap()
+}
+
+fn exported() -> Vec<Value> {
+    sample("export.jsonl")
+        .lines()
+        .map(|line| line.parse().unwrap())
+        .collect()
+}
+
+/// A checkout that declares the sample's project, whose remote is the sample's.
+fn with_remote() -> Sandbox {
+    let sandbox = Sandbox::new().with_var("MNEMO_BACKGROUND_SYNC", "0");
+    let remote = sandbox.root().join("remote.git");
+    sandbox.git(["init", "--bare", "--initial-branch=main", remote.as_str()]);
+    sandbox
+        .command("git")
+        .words("fast-import --quiet")
+        .cwd(&remote)
+        .stdin(sample("remote.fast-export"))
+        .ok();
+    sandbox.git([
+        "config",
+        "--global",
+        &format!("url.{remote}.insteadOf"),
+        REMOTE,
+    ]);
+    sandbox.write(".mnemo.json", sample("declaration.json"));
+    sandbox
+}
+
+/// Later versions may add fields.
+#[track_caller]
+fn assert_holds(entries: &Value, expected: &[Value], except: &str) {
+    assert_eq!(entries.as_array().unwrap().len(), expected.len());
+    for (entry, expected) in entries.as_array().unwrap().iter().zip(expected) {
+        for (field, value) in expected
+            .as_object()
+            .unwrap()
+            .iter()
+            .filter(|(field, _)| *field != except)
+        {
+            assert_eq!(&entry[field], value, "{field} of {}", expected["key"]);
+        }
+    }
+}
+
+#[test]
+fn a_data_folder_of_format_1_opens_with_its_history_and_goes_on_syncing() {
+    let sandbox = with_remote();
+    sandbox.copy_fixture("formats/1/data", sandbox.data_dir());
+    sandbox.write(
+        sandbox.config_dir().join("config.json"),
+        sample("config.json"),
+    );
+    sandbox.write(".git/mnemo.json", sample("binding.json"));
+
+    assert_holds(&sandbox.export(), &exported(), "");
+    assert_eq!(sandbox.json("brief")["budget"], 20_000);
+    assert_eq!(sandbox.json("status")["sync"][0]["unpushed"]["count"], 1);
+    let report = &sandbox.json("sync")["wikis"][0]["report"];
+    assert_eq!(
+        (report["pushed"].as_u64(), report["pulled"].as_u64()),
+        (Some(1), Some(0))
+    );
+    let deletion = &sandbox.json("knowledge history mistake")["revisions"][0]["change"]["receipt"];
+    sandbox
+        .mnemo("knowledge undo")
+        .arg(deletion.as_str().unwrap())
+        .ok();
+    assert_eq!(
+        sandbox.json("knowledge show mistake")["body"],
+        "Never mind."
+    );
+}
+
+#[test]
+fn a_git_remote_of_format_1_gives_a_new_teammate_every_shared_entry() {
+    let sandbox = with_remote();
+    sandbox.mnemo("connect").ok();
+    let mut shared = exported();
+    shared.retain(|entry| entry["space"] == "project" && entry["title"] != "Unpushed");
+    assert_holds(&sandbox.export(), &shared, "revision");
+}
+
+#[test]
+fn a_server_folder_of_format_1_keeps_its_account_and_both_spaces() {
+    let sandbox = Sandbox::new().with_var("MNEMO_BACKGROUND_SYNC", "0");
+    sandbox.copy_fixture("formats/1/server", sandbox.path("server"));
+    let token = sandbox.json("admin --data server add-token tester")["token"]
+        .as_str()
+        .unwrap()
+        .to_owned();
+    let mut server = sandbox
+        .mnemo("serve --data server --listen 127.0.0.1:0")
+        .to_command()
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut line = String::new();
+    let _ = BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut line);
+    let url = line.trim().replace("listening on ", "mnemo+");
+    let joined = sandbox
+        .mnemo(&format!(
+            "connect --project ACME --wiki {url} --personal-wiki {url}"
+        ))
+        .var("MNEMO_TOKEN", token)
+        .output();
+    server.kill().and_then(|()| server.wait()).unwrap();
+    assert_eq!(
+        sorted(&sandbox.export(), "body"),
+        ["Kept for one account.", "Kept on a server."],
+        "{}",
+        joined.stderr
+    );
+}
