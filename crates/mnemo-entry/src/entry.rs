@@ -1,14 +1,13 @@
 //! One piece of knowledge, as every wiki stores it.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use mnemo_screen::{Screenable, Waiver};
+use mnemo_screen::Waiver;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
-    Area, EntryId, EntryType, Form, Key, Kind, ProjectKey, Ref, State, Surface, Timestamp,
+    Area, Author, EntryId, EntryType, Form, Key, Kind, ProjectKey, Ref, State, Surface, Timestamp,
 };
 
 /// An entry's whole state at one revision, or its tombstone.
@@ -142,62 +141,6 @@ pub struct Provenance {
     /// Fields that this version does not know.
     #[serde(flatten)]
     pub extra: BTreeMap<String, Value>,
-}
-
-/// A person or an account, written as `Name <email>`.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(from = "String", into = "String")]
-pub struct Author {
-    /// What is shown.
-    pub name: String,
-    /// What tells two authors apart. It may be empty.
-    pub email: String,
-}
-
-impl Author {
-    /// An author, with the characters removed that would break the written form.
-    pub fn new(name: &str, email: &str) -> Self {
-        let clean = |text: &str| crate::text::one_line(&text.replace(['<', '>'], ""), 200);
-        Self {
-            name: clean(name),
-            email: clean(email),
-        }
-    }
-
-    /// Whether both are one person: by e-mail address, or by name when either has none.
-    pub fn is(&self, other: &Self) -> bool {
-        if self.email.is_empty() || other.email.is_empty() {
-            self.name == other.name
-        } else {
-            self.email.eq_ignore_ascii_case(&other.email)
-        }
-    }
-}
-
-impl fmt::Display for Author {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if self.name.is_empty() {
-            &self.email
-        } else {
-            &self.name
-        })
-    }
-}
-
-impl From<String> for Author {
-    fn from(text: String) -> Self {
-        let (name, email) = text.rsplit_once('<').unwrap_or((&text, ""));
-        Self::new(name, email)
-    }
-}
-
-impl From<Author> for String {
-    fn from(author: Author) -> Self {
-        match (author.name.as_str(), author.email.as_str()) {
-            (name, "") => name.to_owned(),
-            (name, email) => format!("{name} <{email}>").trim_start().to_owned(),
-        }
-    }
 }
 
 impl Entry {
@@ -357,116 +300,4 @@ fn tidy(text: &str) -> String {
     let blank = text.len() - text.trim_start().len();
     let start = text[..blank].rfind('\n').map_or(0, |end| end + 1);
     text[start..].trim_end().to_owned()
-}
-
-type Visit<'a> = &'a mut dyn FnMut(&'static str, &mut String);
-
-impl Screenable for Author {
-    fn visit_text(&mut self, visit: Visit<'_>) {
-        visit("author", &mut self.name);
-        visit("author", &mut self.email);
-    }
-}
-
-impl Screenable for Entry {
-    fn visit_text(&mut self, visit: Visit<'_>) {
-        // Naming every field makes the compiler ask how a new one is screened.
-        let Self {
-            name,
-            title,
-            description,
-            author,
-            agent,
-            links,
-            provenance,
-            body,
-            extra,
-            id: _,
-            key: _,
-            form: _,
-            entry_type: _,
-            kind: _,
-            state: _,
-            created: _,
-            updated: _,
-            area: _,
-            project: _,
-            pinned: _,
-            unreviewed: _,
-            external: _,
-            parent: _,
-            conflict_of: _,
-            successor: _,
-            waivers: _,
-        } = self;
-        visit("title", title);
-        description
-            .iter_mut()
-            .for_each(|text| visit("description", text));
-        visit("body", body);
-        visit("name", name);
-        author.visit_text(visit);
-        agent.iter_mut().for_each(|text| visit("agent", text));
-        *links = std::mem::take(links)
-            .into_iter()
-            .map(|(mut target, id)| {
-                visit("links", &mut target);
-                (target, id)
-            })
-            .collect();
-        if let Some(source) = provenance {
-            source.visit_text(visit);
-        }
-        visit_unknown(extra, visit);
-    }
-
-    fn waivers(&mut self) -> Option<&mut Vec<Waiver>> {
-        Some(&mut self.waivers)
-    }
-}
-
-impl Screenable for Provenance {
-    fn visit_text(&mut self, visit: Visit<'_>) {
-        let Self {
-            file,
-            origin,
-            headings,
-            index_line,
-            index_title,
-            index_summary,
-            index_heading,
-            frontmatter,
-            extra,
-            surface: _,
-            loaded: _,
-            outside: _,
-            import_ref: _,
-            part: _,
-            imported: _,
-        } = self;
-        visit("file name", file);
-        visit("origin", origin);
-        headings.iter_mut().for_each(|text| visit("heading", text));
-        for text in [index_line, index_title, index_summary, index_heading]
-            .into_iter()
-            .flatten()
-        {
-            visit("index line", text);
-        }
-        frontmatter
-            .iter_mut()
-            .for_each(|text| visit("frontmatter", text));
-        visit_unknown(extra, visit);
-    }
-}
-
-/// Screens unknown fields as one JSON text, since `"password": "…"` is a secret only with its key.
-fn visit_unknown(fields: &mut BTreeMap<String, Value>, visit: Visit<'_>) {
-    if fields.is_empty() {
-        return;
-    }
-    let mut json = serde_json::to_string_pretty(fields).unwrap_or_default();
-    visit("frontmatter", &mut json);
-    // A private passage that cut through the structure takes all the fields with it.
-    *fields = serde_json::from_str(&json).unwrap_or_default();
 }

@@ -12,8 +12,10 @@
 //! ```
 
 mod alias;
+mod author;
 mod entry;
 mod id;
+mod screening;
 mod timestamp;
 mod vocabulary;
 
@@ -28,7 +30,8 @@ pub mod parts;
 pub mod text;
 
 pub use alias::{Area, Key, ProjectKey, portable_name};
-pub use entry::{Author, Entry, Provenance};
+pub use author::Author;
+pub use entry::{Entry, Provenance};
 pub use id::{EntryId, Ref};
 pub use timestamp::Timestamp;
 pub use vocabulary::{EntryType, Form, Kind, Space, State, Surface};

@@ -112,3 +112,22 @@ fn an_entry_that_was_edited_in_the_wiki_keeps_its_key_on_the_way_back_in() {
     sandbox.mnemo("connect").ok();
     assert_eq!(sandbox.search("dusk"), ["ACME-D2"]);
 }
+
+#[test]
+fn restore_keeps_personal_entries_out_of_a_folder_that_git_tracks() {
+    let sandbox = declared();
+    sandbox.write("mem/project_cache.md", "The cache is warmed at six.");
+    sandbox.git(["add", "mem"]);
+    sandbox.write_json(
+        sandbox.local_settings(),
+        &json!({"autoMemoryDirectory": sandbox.path("mem")}),
+    );
+    sandbox.mnemo("connect").ok();
+    sandbox
+        .mnemo("knowledge add --type user --title Owl --body 'Works at night.'")
+        .ok();
+    let mut transcript = Transcript::new(&sandbox);
+    transcript.run(sandbox.mnemo("disconnect --restore"));
+    assert_eq!(sandbox.files_holding(sandbox.path("mem"), "night"), [""; 0]);
+    assert_snapshot!(transcript);
+}

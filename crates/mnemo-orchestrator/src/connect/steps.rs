@@ -1,5 +1,6 @@
 //! The order of the steps, and what stops them.
 
+mod importing;
 mod instructions;
 
 use camino::Utf8Path;
@@ -8,12 +9,10 @@ use super::archive::{Archiver, keep_out_of_git};
 use super::folder::Folder;
 use super::programs::shell_word;
 use super::register::{hook_warnings, register_hooks, register_server};
-use super::switch::{status_of, switch, user_wants_it_on};
+use super::switch::{switch, user_wants_it_on};
 use super::{ConnectReport, Mode, Request, Site, Step, StepName, StepStatus};
-use crate::import::{Event, ImportReport, Options, Source, Status};
+use crate::import::{Event, Options, Source};
 use crate::{Error, Memory};
-
-const MOST_FILES_NAMED: usize = 20;
 
 /// Step 1 alone: whether a setting written for this checkout would land and count. It writes nothing.
 pub fn check(site: &Site) -> Result<(), Error> {
@@ -215,171 +214,6 @@ impl Run<'_, '_> {
         }
     }
 
-    fn source(&self, path: &Utf8Path) -> Result<Source, Error> {
-        self.folder.source(self.site, path)
-    }
-
-    /// Step 2. Gives the files that it read, unless there were none.
-    fn import(&mut self) -> Result<Option<Source>, Error> {
-        let path = self.folder.path.clone();
-        let absent = |error: std::io::Error| {
-            matches!(
-                error.kind(),
-                std::io::ErrorKind::NotFound | std::io::ErrorKind::NotADirectory
-            )
-        };
-        if self.folder.own && path.metadata().is_err_and(absent) {
-            let detail = report_line!(
-                "there is no memory folder at {path} ({}); a folder somewhere else is imported with `mnemo-cli knowledge import-local --path DIR`",
-                self.site.discovery.folder.source
-            );
-            self.report
-                .push(StepName::Import, StepStatus::Skipped, detail);
-            return Ok(None);
-        }
-        let source = self.source(&path)?;
-        if source.is_empty() {
-            self.report.push(
-                StepName::Import,
-                StepStatus::Skipped,
-                report_line!("{path} is empty, so there is nothing to import or archive"),
-            );
-            return Ok(None);
-        }
-        if source.is_held() {
-            self.report.warnings.push(report_line!("every project writes to {path}, so all of it stays personal; `mnemo-cli knowledge import-local --path {}` shares it by type", shell_word(&path)));
-        }
-        self.import_and_push(&source, &self.request.import, false)?;
-        Ok(Some(source))
-    }
-
-    /// Subagents lose their own memory with auto memory, so it comes along. Gives how many folders there were.
-    fn import_agents(&mut self) -> Result<usize, Error> {
-        let stopped = self
-            .report
-            .steps
-            .iter()
-            .any(|step| step.name == StepName::Sync && step.status == StepStatus::Failed);
-        if stopped || !self.switching {
-            return Ok(0);
-        }
-        let mut count = 0;
-        for memory in
-            mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings).iter()
-        {
-            let source = self.site.agent_source(memory)?;
-            if !source.is_empty() {
-                self.import_and_push(&source, &self.request.import, false)?;
-                count += 1;
-            }
-        }
-        Ok(count)
-    }
-
-    /// Gives whether every entry has landed, which with a remote means that the remote has it.
-    fn import_and_push(
-        &mut self,
-        source: &Source,
-        options: &Options,
-        archived: bool,
-    ) -> Result<bool, Error> {
-        let mut import =
-            self.memory
-                .import_after(self.report.import.as_ref(), source, options, self.events)?;
-        let pushed = self.sync(true, Some(&mut import));
-        let complete = import.is_complete() && pushed.is_ok();
-        self.summarise(import, archived);
-        self.report.steps.extend(
-            pushed
-                .err()
-                .map(|error| Step::failed(StepName::Sync, &error)),
-        );
-        Ok(complete)
-    }
-
-    fn sync(&mut self, push: bool, import: Option<&mut ImportReport>) -> Result<(), Error> {
-        let Some(remote) = &self.request.remote else {
-            return Ok(());
-        };
-        let mut synced = remote.sync(push);
-        import
-            .map(|import| super::remote::correct(self.memory, import, &synced))
-            .transpose()?;
-        synced
-            .warnings
-            .retain(|warning| !self.report.warnings.contains(warning));
-        self.report.warnings.append(&mut synced.warnings);
-        if synced.error.is_none() && (push || synced.changed) {
-            self.report.push(
-                StepName::Sync,
-                status_of(synced.changed, false),
-                synced.detail,
-            );
-        }
-        synced.error.map_or(Ok(()), Err)
-    }
-
-    fn summarise(&mut self, import: ImportReport, archived: bool) {
-        let counts = import.counts;
-        let (total, folder, project) = (import.entries.len(), &import.folder, &import.project);
-        let rest = format!(
-            "{} already imported, {} skipped, {} refused, {} failed",
-            counts.already_imported, counts.skipped, counts.refused, counts.failed
-        );
-        let receipts = import
-            .entries
-            .iter()
-            .filter(|entry| entry.receipt.is_some())
-            .count();
-        let detail = if import.dry_run {
-            report_line!(
-                "would import {} of {total} entries of {folder} into the {project} wiki; {rest}; nothing was written",
-                counts.planned
-            )
-        } else {
-            let s = if receipts == 1 { "" } else { "s" };
-            report_line!(
-                "imported {} of {total} entries of {folder} into the {project} wiki with {receipts} receipt{s}; {rest}",
-                counts.imported
-            )
-        };
-        let status = match (counts.imported, counts.planned) {
-            _ if !import.is_complete() => StepStatus::Failed,
-            (0, 0) => StepStatus::Unchanged,
-            (0, _) => StepStatus::Planned,
-            _ => StepStatus::Done,
-        };
-        self.report.push(StepName::Import, status, detail);
-        if !import.is_complete() {
-            let files = format!(
-                "refused: {}; failed: {}",
-                named(import.files(Status::Refused)),
-                named(import.files(Status::Failed))
-            );
-            let detail = match (
-                archived,
-                self.switching && self.site.discovery.by_files.enabled,
-            ) {
-                (true, _) => report_line!(
-                    "some of what was written while {folder} was being archived is not in the wiki; {files} - fix them there and run the command again"
-                ),
-                (false, true) => report_line!(
-                    "the folder stays where it is and auto memory stays on until every entry is in the wiki; {files} - fix them and run `mnemo-cli knowledge import-local{}` again",
-                    self.request.import.flags()
-                ),
-                (false, false) => report_line!(
-                    "the folder stays where it is until every entry is in the wiki; {files} - fix them and run the command again"
-                ),
-            };
-            self.report
-                .push(StepName::Archive, StepStatus::Skipped, detail);
-        }
-        match &mut self.report.import {
-            Some(earlier) => earlier.absorb(import),
-            none => *none = Some(import),
-        }
-    }
-
     /// Step 4. `stays_on` is why Claude Code would go on reading the folder.
     fn archive(
         &mut self,
@@ -456,15 +290,5 @@ impl Run<'_, '_> {
             archiver.finish()?;
         }
         Ok(complete)
-    }
-}
-
-fn named(mut files: Vec<&str>) -> String {
-    let more = files.len().saturating_sub(MOST_FILES_NAMED);
-    files.truncate(MOST_FILES_NAMED);
-    match (files.is_empty(), more) {
-        (true, _) => "none".to_owned(),
-        (false, 0) => files.join(", "),
-        (false, more) => format!("{} and {more} more", files.join(", ")),
     }
 }

@@ -69,6 +69,7 @@ pub(super) const VENDORS: &[Vendor] = &[
     vendor("huggingface-token", &["hf_"], Plain, 30),
     vendor("langsmith-key", &["lsv2_pt_", "lsv2_sk_"], Joined, 32),
     vendor("linear-key", &["lin_api_", "lin_oauth_"], Plain, 32),
+    vendor("mnemo-token", &["mnemo_"], Plain, 64),
     vendor("netlify-token", &["nfp_"], Plain, 32),
     vendor("new-relic-key", &["NRAK-"], Plain, 24),
     vendor("notion-token", &["ntn_", "secret_"], Plain, 40),

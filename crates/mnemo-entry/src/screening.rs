@@ -1,0 +1,120 @@
+//! Shows the screen every text that an entry holds, metadata too.
+
+use std::collections::BTreeMap;
+
+use mnemo_screen::{Screenable, Waiver};
+use serde_json::Value;
+
+use crate::{Author, Entry, Provenance};
+
+type Visit<'a> = &'a mut dyn FnMut(&'static str, &mut String);
+
+impl Screenable for Author {
+    fn visit_text(&mut self, visit: Visit<'_>) {
+        visit("author", &mut self.name);
+        visit("author", &mut self.email);
+    }
+}
+
+impl Screenable for Entry {
+    fn visit_text(&mut self, visit: Visit<'_>) {
+        // Naming every field makes the compiler ask how a new one is screened.
+        let Self {
+            name,
+            title,
+            description,
+            author,
+            agent,
+            links,
+            provenance,
+            body,
+            extra,
+            id: _,
+            key: _,
+            form: _,
+            entry_type: _,
+            kind: _,
+            state: _,
+            created: _,
+            updated: _,
+            area: _,
+            project: _,
+            pinned: _,
+            unreviewed: _,
+            external: _,
+            parent: _,
+            conflict_of: _,
+            successor: _,
+            waivers: _,
+        } = self;
+        visit("title", title);
+        description
+            .iter_mut()
+            .for_each(|text| visit("description", text));
+        visit("body", body);
+        visit("name", name);
+        author.visit_text(visit);
+        agent.iter_mut().for_each(|text| visit("agent", text));
+        *links = std::mem::take(links)
+            .into_iter()
+            .map(|(mut target, id)| {
+                visit("links", &mut target);
+                (target, id)
+            })
+            .collect();
+        if let Some(source) = provenance {
+            source.visit_text(visit);
+        }
+        visit_unknown(extra, visit);
+    }
+
+    fn waivers(&mut self) -> Option<&mut Vec<Waiver>> {
+        Some(&mut self.waivers)
+    }
+}
+
+impl Screenable for Provenance {
+    fn visit_text(&mut self, visit: Visit<'_>) {
+        let Self {
+            file,
+            origin,
+            headings,
+            index_line,
+            index_title,
+            index_summary,
+            index_heading,
+            frontmatter,
+            extra,
+            surface: _,
+            loaded: _,
+            outside: _,
+            import_ref: _,
+            part: _,
+            imported: _,
+        } = self;
+        visit("file name", file);
+        visit("origin", origin);
+        headings.iter_mut().for_each(|text| visit("heading", text));
+        for text in [index_line, index_title, index_summary, index_heading]
+            .into_iter()
+            .flatten()
+        {
+            visit("index line", text);
+        }
+        frontmatter
+            .iter_mut()
+            .for_each(|text| visit("frontmatter", text));
+        visit_unknown(extra, visit);
+    }
+}
+
+/// Screens unknown fields as one JSON text, since `"password": "…"` is a secret only with its key.
+fn visit_unknown(fields: &mut BTreeMap<String, Value>, visit: Visit<'_>) {
+    if fields.is_empty() {
+        return;
+    }
+    let mut json = serde_json::to_string_pretty(fields).unwrap_or_default();
+    visit("frontmatter", &mut json);
+    // A private passage that cut through the structure takes all the fields with it.
+    *fields = serde_json::from_str(&json).unwrap_or_default();
+}
