@@ -229,14 +229,15 @@ impl Local {
             self.remote(project.filter(|_| written.space == Space::Project))
                 .ok()?
         })?;
-        let keeper = if url.starts_with(crate::reports::SERVER_PREFIX) {
-            "the server's history"
+        Some(if url.starts_with(crate::reports::SERVER_PREFIX) {
+            report_line!(
+                "if the earlier text was pushed, the server's history keeps it at {url}; if it is a secret, replace the secret"
+            )
         } else {
-            "git history"
-        };
-        Some(report_line!(
-            "if the earlier text was pushed, {keeper} keeps it at {url}; docs/sharing.md says how to purge it"
-        ))
+            report_line!(
+                "if the earlier text was pushed, git history keeps it at {url}; docs/sharing.md says how to purge it"
+            )
+        })
     }
 
     /// Starts one detached `mnemo-cli sync`, if entries are embedded, or a space has a remote and no sync is running. It never waits.
