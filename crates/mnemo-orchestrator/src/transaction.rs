@@ -372,6 +372,7 @@ impl Memory {
                 let old = found.entry();
                 let mut again = new.entry.clone();
                 (again.id, again.created) = (old.id, old.created);
+                again.normalise();
                 found.version.change.action == new.change.action
                     && (again.name.is_empty() || again.name == old.name)
                     && again.same_content(old)

@@ -142,7 +142,8 @@ impl Store<'_> {
                 Listing::KeptTrue,
                 self.wiki.project.is_none(),
                 &gone.chain(live).collect::<Vec<_>>(),
-            );
+            )
+            .unwrap_or_else(|error| tracing::warn!("{error}"));
         }
         for ((version, page), span) in adopted.into_iter().zip(spans) {
             let (file, stamp) = page

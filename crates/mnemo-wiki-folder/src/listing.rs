@@ -1,11 +1,13 @@
 //! The `MEMORY.md` of each folder: a line for every page, among whatever a person wrote there.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, Write};
 
 use camino::Utf8Path;
 use mnemo_entry::{Entry, text};
 use mnemo_host::fs::{read_limited, write_atomic};
+use mnemo_wiki::WikiError;
 
 use crate::pages::{open_options, split};
 
@@ -24,12 +26,14 @@ pub enum Listing {
 }
 
 /// Brings the listings up to date with these pages: `None` for one that is gone.
+///
+/// Only a full disk is an error, since that passes and a replay can then add the lines.
 pub(crate) fn update(
     root: &Utf8Path,
     listing: Listing,
     private: bool,
     pages: &[(&str, Option<&Entry>)],
-) {
+) -> Result<(), WikiError> {
     let mut folders: BTreeMap<&str, BTreeMap<&str, Option<&Entry>>> = BTreeMap::new();
     for &(file, entry) in pages {
         let (folder, name) = split(file);
@@ -38,11 +42,16 @@ pub(crate) fn update(
     }
     for (folder, pages) in folders {
         let path = root.join(folder).join(LISTING);
-        // The listing is a convenience, and no reason to fail a write that is already stored.
-        if let Err(error) = update_one(&path, listing, private, &pages) {
-            tracing::warn!("cannot update {path}: {error}");
+        match update_one(&path, listing, private, &pages) {
+            Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => {
+                return Err(WikiError::io(path)(error));
+            }
+            // The listing is a convenience, and a fault that may last must not block every write.
+            Err(error) => tracing::warn!("cannot update {path}: {error}"),
+            Ok(()) => {}
         }
     }
+    Ok(())
 }
 
 fn update_one(
@@ -102,11 +111,12 @@ fn update_one(
     } else if added.is_empty() {
         Ok(())
     } else {
-        open_options(private)
-            .append(true)
-            .create(true)
-            .open(path)?
-            .write_all(added.as_bytes())
+        let mut file = open_options(private).append(true).create(true).open(path)?;
+        let len = file.metadata()?.len();
+        // Half a line would stay for good, and half a character make the file unreadable.
+        file.write_all(added.as_bytes()).inspect_err(|_| {
+            let _ = file.set_len(len);
+        })
     }
 }
 

@@ -300,7 +300,7 @@ impl Store<'_> {
             self.wiki.listing,
             self.wiki.project.is_none(),
             &listed,
-        );
+        )?;
         self.journal
             .placed(batch)
             .map_err(WikiError::io(self.wiki.journal_path()))?;
