@@ -4,10 +4,17 @@ mod admin;
 mod archive;
 #[cfg(target_os = "linux")]
 mod background;
+#[cfg(unix)]
+mod backup;
 mod brief;
 mod chat;
 mod cli;
 mod connect;
+#[cfg(unix)]
+mod crashes;
+#[cfg(unix)]
+mod crowd;
+mod dice;
 mod disconnect;
 // These run the suggested commands in a POSIX shell.
 #[cfg(unix)]
@@ -18,6 +25,7 @@ mod entries;
 mod folders;
 #[cfg(unix)]
 mod gone_files;
+mod formats;
 mod hooks;
 mod import;
 // These pin how a POSIX shell is given the commands.
@@ -30,6 +38,10 @@ mod leaks;
 mod lines;
 mod login;
 mod never_pushed;
+mod meaning;
+#[cfg(target_os = "linux")]
+mod odd_inputs;
+mod properties;
 mod reimport;
 mod report_lines;
 mod screening;
