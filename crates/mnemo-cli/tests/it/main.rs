@@ -23,9 +23,9 @@ mod doctor;
 mod duplicates;
 mod entries;
 mod folders;
+mod formats;
 #[cfg(unix)]
 mod gone_files;
-mod formats;
 mod hooks;
 mod import;
 // These pin how a POSIX shell is given the commands.
@@ -37,8 +37,8 @@ mod kinds;
 mod leaks;
 mod lines;
 mod login;
-mod never_pushed;
 mod meaning;
+mod never_pushed;
 #[cfg(target_os = "linux")]
 mod odd_inputs;
 mod properties;
