@@ -249,7 +249,7 @@ impl Local {
             project.map_or("_desk", ProjectKey::as_str)
         ));
         match Index::open(&path, wait) {
-            Err(error) if !matches!(error, IndexError::Busy { .. }) => {
+            Err(error) if !matches!(error, IndexError::Busy) => {
                 tracing::debug!("keeping the index in memory: {error}");
                 Index::in_memory()
             }
