@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Serve all-MiniLM-L6-v2 as an OpenAI-compatible embeddings endpoint on loopback.
 
-    pip install onnxruntime tokenizers huggingface_hub numpy
+    pip install onnxruntime 'tokenizers<1' huggingface_hub numpy
     python3 xtask/embed_server.py PORT
 """
 
