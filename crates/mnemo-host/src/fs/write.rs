@@ -93,18 +93,24 @@ fn replace(path: &Path, bytes: &[u8], access: Access) -> Result<()> {
         Err(error) => return Err(error),
     };
     let folder = folder_of(&target);
-    let random = u64::from_le_bytes(crate::random_bytes()?);
-    let temporary = folder.join(format!(".mnemo-{random:016x}.tmp"));
-
     let mut options = File::options();
     #[cfg(unix)]
     if old.is_some() || access == Access::OwnerOnly {
         std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
     }
-    let file = options.write(true).create_new(true).open(&temporary)?;
-    if cfg!(unix) && file.lock().is_ok() {
-        remove_abandoned(folder);
-    }
+    let (file, temporary) = loop {
+        let random = u64::from_le_bytes(crate::random_bytes()?);
+        let temporary = folder.join(format!(".mnemo-{random:016x}.tmp"));
+        let file = options.write(true).create_new(true).open(&temporary)?;
+        fault::point("file-made");
+        if cfg!(unix) && file.lock().is_ok() {
+            remove_abandoned(folder);
+        }
+        // Until it was locked, another writer could take it for abandoned.
+        if temporary.try_exists()? {
+            break (file, temporary);
+        }
+    };
     let written = fill(&file, bytes, old, access).and_then(|()| {
         fault::point("file-filled");
         fs::rename(&temporary, &target)
@@ -130,8 +136,9 @@ fn remove_abandoned(folder: &Path) {
             .unwrap_or_default();
         if random.len() == 16
             && random.bytes().all(|byte| byte.is_ascii_hexdigit())
-            && (entry.metadata()).is_ok_and(|found| found.is_file() && found.len() > 0)
-            && File::open(entry.path()).is_ok_and(|file| file.try_lock().is_ok())
+            && (entry.metadata()).is_ok_and(|found| found.is_file())
+            && let Ok(file) = File::open(entry.path())
+            && file.try_lock().is_ok()
         {
             let _ = fs::remove_file(entry.path());
         }
