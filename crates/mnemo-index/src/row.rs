@@ -86,13 +86,19 @@ pub struct Row {
     /// When it was imported, if until then `MEMORY.md` showed it to every chat.
     #[serde(skip)]
     pub loaded: Option<Timestamp>,
+    /// For such an entry, what `MEMORY.md` said of it.
+    #[serde(skip)]
+    pub index_line: Option<String>,
+    /// For such an entry, the heading above that line.
+    #[serde(skip)]
+    pub index_heading: Option<String>,
 }
 
 impl Row {
     pub(crate) const COLUMNS: &str = "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
         parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded, \
-        conflict_of IS NOT NULL OR id IN (SELECT conflict_of FROM entries WHERE conflict_of IS NOT NULL)";
+        index_line, index_heading, conflict_of IS NOT NULL OR id IN (SELECT conflict_of FROM entries WHERE conflict_of IS NOT NULL)";
 
     pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let mut next = Columns::of(row);
@@ -128,6 +134,8 @@ impl Row {
             import_ref: next.optional_id(Ref::from_bytes)?,
             bytes: next.value::<u32>()? as usize,
             loaded: next.value::<Option<i64>>()?.map(Timestamp::from_millis),
+            index_line: next.value()?,
+            index_heading: next.value()?,
             conflicted: next.value()?,
         })
     }

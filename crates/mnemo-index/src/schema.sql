@@ -5,7 +5,7 @@ CREATE TABLE entries(
   n INTEGER PRIMARY KEY, wiki, space, id, revision, state, key, number, name, folded_name,
   title, description, summary, form, type, kind, author_name, author_email, folded_author,
   created, updated, area, project, agent, pinned, unreviewed, parent, conflict_of, successor,
-  source_file, surface, index_title, origin, ref, bytes, log_time, loaded
+  source_file, surface, index_title, origin, ref, bytes, log_time, loaded, index_line, index_heading
 );
 CREATE UNIQUE INDEX by_id ON entries(id, wiki);
 CREATE INDEX by_number ON entries(number);
@@ -16,6 +16,7 @@ CREATE INDEX by_time ON entries(
   author_email, author_name
 );
 CREATE INDEX by_pin ON entries(updated, number, space) WHERE pinned;
+CREATE INDEX by_loaded ON entries(updated, number, space) WHERE loaded IS NOT NULL;
 CREATE INDEX by_parent ON entries(parent) WHERE parent IS NOT NULL;
 CREATE INDEX by_conflict ON entries(updated, number, space) WHERE conflict_of IS NOT NULL;
 

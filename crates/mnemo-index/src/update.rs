@@ -160,8 +160,9 @@ fn write_row(
 ) -> Result<i64> {
     let entry = &version.entry;
     let source = entry.provenance.as_ref();
+    let loaded = source.filter(|source| source.loaded);
     let sql = "INSERT OR REPLACE INTO entries \
-        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
     db.prepare_cached(sql)?.insert(params![
         n,
         label,
@@ -201,9 +202,9 @@ fn write_row(
         entry.import_ref().map(Ref::to_bytes),
         integer(entry.body.len()),
         log_time,
-        source
-            .filter(|source| source.loaded)
-            .map(|source| source.imported.millis()),
+        loaded.map(|source| source.imported.millis()),
+        loaded.and_then(|source| source.index_line.as_deref()),
+        loaded.and_then(|source| source.index_heading.as_deref()),
     ])
 }
 
@@ -212,7 +213,8 @@ fn bury(db: &Connection, n: i64, version: &Version, log_time: i64) -> Result<()>
     let entry = &version.entry;
     let sql = "UPDATE entries SET revision = ?, state = ?, key = ?, number = ?, updated = ?, project = ?, \
         successor = ?, log_time = ?, description = NULL, summary = '', kind = NULL, agent = NULL, pinned = 0, \
-        unreviewed = 0, parent = NULL, conflict_of = NULL, index_title = NULL, bytes = 0 WHERE n = ?";
+        unreviewed = 0, parent = NULL, conflict_of = NULL, index_title = NULL, index_line = NULL, \
+        index_heading = NULL, bytes = 0 WHERE n = ?";
     db.prepare_cached(sql)?.execute(params![
         version.revision.to_bytes(),
         entry.state.as_str(),

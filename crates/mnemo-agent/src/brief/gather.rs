@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use mnemo_entry::{EntryType, Provenance, Space, Surface, links, listing, note, text};
+use mnemo_entry::{EntryType, Space, Surface, links, listing, note, text};
 use mnemo_index::{Areas, Filter, Order, Row};
 use mnemo_local::Local;
 use mnemo_orchestrator::{Error, Memory};
@@ -122,22 +122,16 @@ pub(super) fn gather(
         {
             total = total.saturating_sub(1);
         } else {
-            if own
-                && row.loaded.is_some()
-                && let Some(found) = memory.get(row.space, row.id)?
-            {
-                let entry = found.entry();
-                if let Some(heading) = entry
-                    .provenance
-                    .as_ref()
-                    .and_then(|source| source.index_heading.clone())
-                {
-                    groups.entry(heading).or_default().push(found.label());
+            if own && row.loaded.is_some() {
+                if let (Some(heading), Some(key)) = (row.index_heading.take(), &row.key) {
+                    groups.entry(heading).or_default().push(key.to_string());
                 }
-                if let Some(line) = entry.provenance.as_ref().and_then(fuller_line) {
+                if let Some(line) = fuller_line(&row) {
                     row.summary = line;
-                } else if row.summary.ends_with('…') {
-                    entry.summary().clone_into(&mut row.summary);
+                } else if row.summary.ends_with('…')
+                    && let Some(found) = memory.get(row.space, row.id)?
+                {
+                    found.entry().summary().clone_into(&mut row.summary);
                 }
             }
             itemised.extend((row.space == Space::Personal).then(|| row.name.clone()));
@@ -161,20 +155,17 @@ pub(super) fn gather(
 
 /// What `MEMORY.md` said of an entry, if that was more than a link text and a summary: words in
 /// front of the link, or a second line.
-fn fuller_line(source: &Provenance) -> Option<String> {
+fn fuller_line(row: &Row) -> Option<String> {
     fn words(text: &str) -> impl Iterator<Item = &str> {
         let between = |mark: char| {
             mark.is_whitespace() || mark.is_ascii_punctuation() || "—–·•→".contains(mark)
         };
         text.split(between).filter(|word| !word.is_empty())
     }
-    let known = [&source.index_title, &source.index_summary];
-    let known = known.into_iter().flatten().chain([&source.file]);
+    let file = row.source_file.as_ref()?;
+    let known = row.index_title.iter().chain([&row.summary, file]);
     let known: HashSet<&str> = known.flat_map(|text| words(text)).collect();
-    let line = source
-        .index_line
-        .as_ref()?
-        .replace(&format!("]({})", source.file), "]");
+    let line = (row.index_line.as_ref()?).replace(&format!("]({file})"), "]");
     let lines: Vec<&str> = line
         .lines()
         .map(|line| line.trim().trim_start_matches("- "))

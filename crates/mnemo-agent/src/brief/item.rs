@@ -1,5 +1,7 @@
 //! One thing that a brief can show, at each of its lengths.
 
+use std::cell::OnceCell;
+
 use mnemo_entry::{note, text};
 use mnemo_index::Row;
 
@@ -50,8 +52,10 @@ pub(super) struct Item {
     pub(super) length: Length,
     /// The entry, or for a line of quoted text the entry that it starts.
     pub(super) row: Option<Row>,
-    /// The text at each length but `Dropped` and `Body`, with its cost.
-    lines: [(String, usize); 3],
+    own: bool,
+    quoted: Option<(String, usize)>,
+    /// An entry's line at `Title`, `Short` and `Summary`, with its cost. Most of a large wiki's are never asked for.
+    lines: [OnceCell<(String, usize)>; 3],
     /// The text at `Body`, once it was asked for.
     body: Option<(String, usize)>,
 }
@@ -62,72 +66,74 @@ fn costed(text: &str) -> (String, usize) {
     (text, cost)
 }
 
+fn line(row: &Row, own: bool, length: Length) -> String {
+    let key = row
+        .key
+        .as_ref()
+        .map(ToString::to_string)
+        .unwrap_or_default();
+    let by = if own {
+        String::new()
+    } else {
+        format!(", by {}", text::one_line(&row.author.to_string(), 40))
+    };
+    let marks = format!(
+        "{}{by}{}",
+        if row.pinned { ", pinned" } else { "" },
+        flags(row)
+    );
+    let start = marks
+        .strip_prefix(", ")
+        .map_or_else(|| format!("- {key}"), |marks| format!("- {key} [{marks}]"));
+    // The link text is what the user's earlier chats knew the entry by.
+    let listed = row
+        .index_title
+        .as_deref()
+        .filter(|title| own && row.loaded.is_some() && note::markdown_stem(title).is_none());
+    let (title_chars, summary_chars) = match length {
+        Length::Dropped | Length::Title => (TITLE_CHARS, None),
+        Length::Short => (TITLE_CHARS, Some(SHORT_CHARS)),
+        Length::Summary | Length::Body => (3 * TITLE_CHARS, Some(LONG_CHARS)),
+    };
+    let title = text::one_line(listed.unwrap_or(&row.title), title_chars);
+    let summary = summary_chars.map(|most| text::one_line(&row.summary, most));
+    match summary.filter(|summary| !summary.is_empty() && row.summary != title) {
+        None => format!("{start} {title}"),
+        Some(summary) if summary.contains(&format!("[{title}]")) => format!("{start} {summary}"),
+        Some(summary) => format!("{start} {title} — {summary}"),
+    }
+}
+
 impl Item {
     pub(super) fn entry(row: Row, own: bool, section: Section, claim: Claim) -> Self {
-        let key = row
-            .key
-            .as_ref()
-            .map(ToString::to_string)
-            .unwrap_or_default();
-        let by = if own {
-            String::new()
-        } else {
-            format!(", by {}", text::one_line(&row.author.to_string(), 40))
-        };
-        let marks = format!(
-            "{}{by}{}",
-            if row.pinned { ", pinned" } else { "" },
-            flags(&row)
-        );
-        let start = marks
-            .strip_prefix(", ")
-            .map_or_else(|| format!("- {key}"), |marks| format!("- {key} [{marks}]"));
-        // The link text is what the user's earlier chats knew the entry by.
-        let listed = row
-            .index_title
-            .as_deref()
-            .filter(|title| own && row.loaded.is_some() && note::markdown_stem(title).is_none());
-        let title = text::one_line(listed.unwrap_or(&row.title), 3 * TITLE_CHARS);
-        let line = |title: &str, most: usize| match text::one_line(&row.summary, most) {
-            summary if summary.is_empty() || most == 0 || row.summary == title => {
-                costed(&format!("{start} {title}"))
-            }
-            summary if summary.contains(&format!("[{title}]")) => {
-                costed(&format!("{start} {summary}"))
-            }
-            summary => costed(&format!("{start} {title} — {summary}")),
-        };
-        let short = text::one_line(&title, TITLE_CHARS);
-        let lines = [
-            line(&short, 0),
-            line(&short, SHORT_CHARS),
-            line(&title, LONG_CHARS),
-        ];
         Self {
             section,
             claim,
             length: Length::Dropped,
             row: Some(row),
-            lines,
+            own,
+            quoted: None,
+            lines: Default::default(),
             body: None,
         }
     }
 
     /// One line of a quoted text. The mark in front keeps it from passing for a heading or an entry.
     pub(super) fn quoted(line: &str, row: Option<Row>, section: Section, claim: Claim) -> Self {
-        let line = costed(&format!(">{line}"));
         Self {
             section,
             claim,
             length: Length::Dropped,
             row,
-            lines: [line.clone(), line.clone(), line],
+            own: false,
+            quoted: Some(costed(&format!(">{line}"))),
+            lines: Default::default(),
             body: None,
         }
     }
 
     pub(super) fn is_quoted(&self) -> bool {
-        self.lines[0].0.starts_with('>')
+        self.quoted.is_some()
     }
 
     pub(super) fn is_shown_entry(&self) -> bool {
@@ -166,21 +172,23 @@ impl Item {
             .row
             .as_ref()
             .is_some_and(|row| lines.iter().any(|line| line.trim() == row.summary));
-        let head = &self.lines[if repeats { 0 } else { 2 }].0;
+        let (head, _) = self.at(if repeats { Length::Title } else { Length::Summary });
         self.body = Some(costed(
             &lines
                 .iter()
-                .fold(head.clone(), |text, line| text + "\n  >" + line),
+                .fold(head.to_owned(), |text, line| text + "\n  >" + line),
         ));
     }
 
     fn at(&self, length: Length) -> (&str, usize) {
-        let (text, cost) = match length {
-            Length::Dropped => return ("", 0),
-            Length::Title => &self.lines[0],
-            Length::Short => &self.lines[1],
-            Length::Summary => &self.lines[2],
-            Length::Body => self.body.as_ref().unwrap_or(&self.lines[2]),
+        let made = |row: &Row| costed(&line(row, self.own, length));
+        let (text, cost) = match (length, &self.quoted, &self.body, &self.row) {
+            (Length::Dropped, ..) | (_, None, _, None) => return ("", 0),
+            (_, Some(quoted), ..) => quoted,
+            (Length::Body, _, Some(body), _) => body,
+            (Length::Title, .., Some(row)) => self.lines[0].get_or_init(|| made(row)),
+            (Length::Short, .., Some(row)) => self.lines[1].get_or_init(|| made(row)),
+            (_, .., Some(row)) => self.lines[2].get_or_init(|| made(row)),
         };
         (text, *cost)
     }
