@@ -16,9 +16,9 @@ use crate::frame::defuse;
 use crate::state::StateFile;
 
 /// Claude Code replaces a longer hook text with a preview.
-pub const PART_UNITS: usize = 10_000;
+pub(crate) const PART_UNITS: usize = 10_000;
 /// How many hooks are registered for the brief.
-pub const MOST_PARTS: usize = 3;
+pub(crate) const MOST_PARTS: usize = 3;
 /// Less than this has no room for the guidance.
 const LEAST_BUDGET: usize = 2000;
 const MOST_FILES_NAMED: usize = 8;
@@ -52,7 +52,7 @@ pub struct Brief {
 }
 
 impl Brief {
-    /// One to [`MOST_PARTS`] texts of at most [`PART_UNITS`].
+    /// One text for each hook that it takes, each short enough for Claude Code to pass on whole.
     pub fn parts(&self) -> &[String] {
         &self.parts
     }

@@ -14,7 +14,7 @@ const MOST_FILES_NAMED: usize = 30;
 /// What the completion check found.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Check {
+pub(crate) struct Check {
     /// Whether Claude Code's auto memory is on for this chat.
     pub auto_memory: bool,
     /// The memory files that are not in the wiki. With auto memory off there are none.
@@ -31,7 +31,11 @@ struct Pending {
 }
 
 /// Runs the check for a connected checkout. With `may_speak` false it gives no advice, and keeps it for next time.
-pub fn completion_check(local: &Local, access: Access, may_speak: bool) -> Result<Check, Error> {
+pub(crate) fn completion_check(
+    local: &Local,
+    access: Access,
+    may_speak: bool,
+) -> Result<Check, Error> {
     let site = local.site();
     let folder = &site.discovery.folder.path;
     let state = StateFile::of_folder(local, folder.as_str());

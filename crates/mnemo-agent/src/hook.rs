@@ -13,10 +13,11 @@ use mnemo_host::{Host, HostError};
 use mnemo_local::{Access, Error, Local};
 
 use self::wire::{Event, Kind, Reply};
-use crate::{Audience, brief, completion_check, recall, state};
+use crate::check::completion_check;
+use crate::{Audience, brief, recall, state};
 
 /// The largest event that is read, in bytes.
-pub const MOST_EVENT_BYTES: u64 = 32 << 20;
+pub(crate) const MOST_EVENT_BYTES: u64 = 32 << 20;
 
 /// A chat starts once, and can wait a little for a busy store. A prompt should not.
 const AT_START: Access = Access::Hurried(Duration::from_millis(1500));

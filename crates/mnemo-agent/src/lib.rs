@@ -24,6 +24,5 @@ mod state;
 
 pub mod hook;
 
-pub use brief::{Audience, Brief, MOST_PARTS, PART_UNITS, brief};
-pub use check::{Check, completion_check};
+pub use brief::{Audience, Brief, brief};
 pub use frame::{age, describe, describe_hit, frame, gone_flag};

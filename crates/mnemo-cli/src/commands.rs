@@ -1,5 +1,6 @@
 //! From a parsed command to the function that carries it out.
 
+mod admin;
 mod brief;
 mod browse;
 mod connect;
@@ -10,7 +11,8 @@ mod login;
 mod manual;
 mod mcp;
 mod read;
-mod server;
+mod review;
+mod serve;
 mod status;
 mod sync;
 mod write;
@@ -62,8 +64,8 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Browse { listen, no_open } => {
             browse::browse(open(terminal)?, listen, no_open, terminal)
         }
-        Command::Serve(args) => server::serve(args, terminal),
-        Command::Admin(args) => server::admin(args, terminal),
+        Command::Serve(args) => serve::serve(args, terminal),
+        Command::Admin(args) => admin::admin(args, terminal),
         Command::Completions { shell } => manual::completions(shell, terminal),
         Command::Manual { folder } => manual::manual(folder.as_deref(), terminal),
     }
@@ -106,7 +108,7 @@ fn knowledge(
                 return read::list(memory, limit, &filter, terminal);
             }
             OnEntries::Review { entries, all } => {
-                return instructions::review(local, memory, &entries, all, terminal);
+                return review::review(local, memory, &entries, all, terminal);
             }
             OnEntries::Show(target) => return read::show(memory, &target, terminal),
             OnEntries::Export(filter) => return read::export(memory, &filter, terminal),

@@ -8,6 +8,7 @@ use serde::{Serialize, Serializer};
 /// How much a finding matters, the gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[non_exhaustive]
 pub enum Severity {
     /// Something does not work, or a secret lies in the open.
     Error,

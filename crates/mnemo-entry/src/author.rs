@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 /// A person or an account, written as `Name <email>`.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "String", into = "String")]
+#[non_exhaustive]
 pub struct Author {
     /// What is shown.
     pub name: String,

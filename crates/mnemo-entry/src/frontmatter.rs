@@ -117,7 +117,7 @@ impl Fields {
     }
 
     /// The same, for a `key` in the map under `parent`.
-    pub fn nested(&self, parent: &str, key: &str) -> Option<&str> {
+    pub(crate) fn nested(&self, parent: &str, key: &str) -> Option<&str> {
         values(&self.fields, parent).find_map(|node| match &node.shape {
             Shape::Map(fields) => values(fields, key).find_map(Node::text),
             _ => None,

@@ -32,7 +32,7 @@ pub enum Basis {
 
 impl Basis {
     /// The basis of a note with this type, imported from this surface.
-    pub fn of(entry_type: Option<EntryType>, surface: Option<Surface>) -> Self {
+    pub(crate) fn of(entry_type: Option<EntryType>, surface: Option<Surface>) -> Self {
         match (surface, entry_type) {
             (Some(Surface::Instructions), _) => Self::Instructions,
             (_, Some(entry_type)) => Self::Type(entry_type),

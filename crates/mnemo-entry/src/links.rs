@@ -27,6 +27,7 @@ pub struct Link {
 
 /// How a link is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Style {
     /// `[[target]]` or `[[target|label]]`.
     Wiki,

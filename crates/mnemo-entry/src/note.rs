@@ -2,8 +2,6 @@
 
 mod title;
 
-pub use title::make_title;
-
 use crate::frontmatter::{self, Fields, key_line};
 use crate::text::trim_blank_lines;
 use crate::{EntryType, Timestamp};

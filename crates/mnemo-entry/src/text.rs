@@ -10,12 +10,14 @@ pub(crate) mod markdown;
 pub enum DecodeError {
     /// It holds a NUL, as binary files and UTF-16 without a byte order mark do.
     #[error("not UTF-8 text: it looks binary (a NUL byte on line {line})")]
+    #[non_exhaustive]
     Binary {
         /// The line of the first NUL, from 1.
         line: usize,
     },
     /// It is in another encoding, or damaged.
     #[error("not UTF-8 text: line {line} holds an invalid byte")]
+    #[non_exhaustive]
     NotUtf8 {
         /// The line of the first invalid byte, from 1.
         line: usize,

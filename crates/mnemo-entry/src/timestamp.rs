@@ -27,7 +27,7 @@ impl Timestamp {
     }
 
     /// Reads RFC 3339, the same without a zone (as UTC), or a date alone.
-    pub fn parse(text: &str) -> Option<Self> {
+    pub(crate) fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
         let moment = OffsetDateTime::parse(text, &Rfc3339)
             .or_else(|_| OffsetDateTime::parse(&format!("{text}Z"), &Rfc3339))

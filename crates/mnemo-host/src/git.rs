@@ -100,7 +100,7 @@ pub fn tracks(host: &Host, dir: impl AsRef<Utf8Path>) -> bool {
 }
 
 /// The repository's `info/exclude`, whether or not it exists. All worktrees share it.
-pub fn exclude_file(checkout: &Checkout) -> Option<Utf8PathBuf> {
+pub(crate) fn exclude_file(checkout: &Checkout) -> Option<Utf8PathBuf> {
     Some(checkout.git_common_dir()?.join("info").join("exclude"))
 }
 
@@ -127,23 +127,6 @@ pub fn add_exclude(checkout: &Checkout, pattern: &str) -> io::Result<bool> {
         std::fs::create_dir_all(info)?;
     }
     write_atomic(&file, text).map(|()| true)
-}
-
-/// Takes the line `pattern` out of `info/exclude`. Returns false if it was not there.
-pub fn remove_exclude(checkout: &Checkout, pattern: &str) -> io::Result<bool> {
-    let Some(file) = exclude_file(checkout) else {
-        return Ok(false);
-    };
-    let text = read_or_empty(&file)?;
-    let kept: Vec<u8> = lines(&text)
-        .filter(|line| !says(line, pattern))
-        .flatten()
-        .copied()
-        .collect();
-    if kept.len() == text.len() {
-        return Ok(false);
-    }
-    write_atomic(&file, kept).map(|()| true)
 }
 
 fn read_or_empty(file: &Utf8Path) -> io::Result<Vec<u8>> {

@@ -36,6 +36,7 @@ pub use platform::Platform;
 pub use user::User;
 
 /// `N` bytes from the operating system's secure random source.
+#[doc(hidden)]
 pub fn random_bytes<const N: usize>() -> std::io::Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes)

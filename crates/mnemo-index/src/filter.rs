@@ -32,6 +32,8 @@ pub struct Filter {
     pub key: Option<Key>,
     /// The entries with this name, in any letter case.
     pub name: Option<String>,
+    /// The entries with exactly this title.
+    pub title: Option<String>,
     /// Only this space.
     pub space: Option<Space>,
     /// Only this form.
@@ -141,6 +143,7 @@ impl Filter {
             "folded_name = ?",
             self.name.as_deref().map(str::to_lowercase),
         );
+        all.given("title = ?", self.title.clone());
         all.given("space = ?", self.space.map(text));
         all.given("form = ?", self.form.map(text));
         all.given("type = ?", self.entry_type.map(text));

@@ -27,6 +27,8 @@ pub struct LogFilter {
     pub actor: Option<String>,
     /// Written at this moment or later.
     pub since: Option<Timestamp>,
+    /// Leaves out events, which change no entry and cannot be undone.
+    pub without_events: bool,
     /// At most this many.
     pub limit: Option<usize>,
 }
@@ -108,6 +110,9 @@ pub(crate) fn read(db: &Connection, filter: &LogFilter) -> Result<Vec<Logged>> {
         "instr(folded_actor, ?)",
         filter.actor.as_deref().map(str::to_lowercase),
     );
+    if filter.without_events {
+        all.and("state <> 'event'", []);
+    }
     if let Some(since) = filter.since {
         all.and(
             "log_time >= ? AND at >= ?",

@@ -112,9 +112,8 @@ impl<'a> Columns<'a> {
     }
 
     pub(crate) fn author(&mut self) -> Result<Author> {
-        Ok(Author {
-            name: self.value()?,
-            email: self.value()?,
-        })
+        let mut author = Author::default();
+        (author.name, author.email) = (self.value()?, self.value()?);
+        Ok(author)
     }
 }

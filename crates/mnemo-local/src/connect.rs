@@ -69,6 +69,21 @@ impl Local {
         Ok(report)
     }
 
+    /// The project of an import, and how far it goes: only one into the checkout's own project
+    /// switches auto memory off.
+    pub fn import_target(&self, named: Option<ProjectKey>) -> Result<(ProjectKey, Mode), Error> {
+        let own = match self.project() {
+            // A broken `.mnemo.json` then only means that this is not known to be its checkout.
+            Err(_) if named.is_some() => None,
+            own => own?,
+        };
+        match (named, own) {
+            (None, None) => Err(mnemo_orchestrator::Error::NoProject.into()),
+            (Some(named), own) if own.as_ref() != Some(&named) => Ok((named, Mode::Archive)),
+            (Some(own), _) | (None, Some(own)) => Ok((own, Mode::Import)),
+        }
+    }
+
     /// Takes out what mnemo put in the settings, after writing the entries back if `restore` is set.
     /// The wiki and `.mnemo.json` stay.
     pub fn disconnect(&mut self, restore: bool) -> Result<Disconnected, Error> {

@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::{Error, json};
 
 /// The file's name, at the top of the checkout.
-pub const DECLARATION: &str = ".mnemo.json";
+pub(crate) const DECLARATION: &str = ".mnemo.json";
 
 const FIX: &str =
     r#"correct it; a whole one is {"project": "ACME", "areas": {"billing": "services/billing"}}"#;
@@ -103,7 +103,7 @@ impl Declaration {
     }
 
     /// The area whose folder holds `folder`, which is relative to the checkout's top. The deepest wins.
-    pub fn area_of(&self, folder: &Utf8Path) -> Option<&Area> {
+    pub(crate) fn area_of(&self, folder: &Utf8Path) -> Option<&Area> {
         let holding = self.areas.iter().filter(|(_, top)| folder.starts_with(top));
         holding
             .max_by_key(|(_, top)| top.components().count())

@@ -45,6 +45,7 @@ impl Local {
     }
 
     /// Brings the cached history up to `HEAD`, as far as git gets `within` this time.
+    #[doc(hidden)]
     pub fn refresh_past_paths(&self, within: Duration) {
         let Some(head) = history::head(&self.host, &self.checkout) else {
             return;

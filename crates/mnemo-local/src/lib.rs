@@ -19,14 +19,16 @@ macro_rules! report_line {
     ($($format:tt)*) => { format!($($format)*) };
 }
 
+mod background;
 mod binding;
-mod chat;
 mod config;
 mod connect;
 mod declaration;
 mod error;
 mod gone;
+mod listing;
 mod local;
+mod pending;
 mod reports;
 mod sharing;
 mod status;
@@ -36,7 +38,7 @@ pub mod json;
 
 pub use config::{Config, Embeddings};
 pub use connect::Disconnected;
-pub use declaration::{DECLARATION, Declaration};
+pub use declaration::Declaration;
 pub use error::Error;
 pub use gone::GoneFiles;
 pub use local::{Access, Local};

@@ -76,6 +76,18 @@ impl Local {
         Ok(local)
     }
 
+    /// Like [`open`](Self::open), from the folder that the chat was started in. An agent's `cd` does not change its memory.
+    pub fn for_chat(host: Host) -> Result<Self, Error> {
+        match host
+            .var("CLAUDE_PROJECT_DIR")
+            .filter(|folder| !folder.is_empty())
+            .map(|folder| host.cwd().join(folder))
+        {
+            Some(folder) => Self::open(host.with_cwd(folder)),
+            None => Self::open(host),
+        }
+    }
+
     /// The machine.
     pub fn host(&self) -> &Host {
         &self.host

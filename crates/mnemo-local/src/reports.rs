@@ -13,6 +13,7 @@ pub(crate) const SERVER_PREFIX: &str = "mnemo+";
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct QueuedReport {
     /// The chat.
     pub session: String,
@@ -28,6 +29,7 @@ pub struct QueuedReport {
 
 impl Local {
     /// Queues a report and starts a sync, if the checkout's project is on a mnemo server.
+    #[doc(hidden)]
     pub fn queue_report(
         &self,
         session: &str,
@@ -75,6 +77,7 @@ impl Local {
     }
 
     /// Hands the queued reports to `post`, oldest first, and drops each one that it takes.
+    #[doc(hidden)]
     pub fn drain_reports<E>(
         &self,
         project: &ProjectKey,
@@ -90,6 +93,7 @@ impl Local {
     }
 
     /// Whether any report waits.
+    #[doc(hidden)]
     pub fn has_reports(&self, project: &ProjectKey) -> bool {
         !self.queued_reports(project).is_empty()
     }

@@ -1,11 +1,9 @@
 //! Which wikis on this machine have a remote, and what waits to go there. Nothing here uses the network.
 
-use std::process::Stdio;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use mnemo_entry::{Author, ProjectKey, Space, Timestamp};
-use mnemo_host::fs::FileLock;
 use mnemo_orchestrator::Report;
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
 use mnemo_sync::{Held, Outbox, Unpushed};
@@ -21,12 +19,6 @@ struct Recorded {
     /// On a server, the author is the account.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     account: Option<Author>,
-}
-
-/// The `mnemo-cli` that hooks and tools start for a background sync.
-#[derive(Serialize, Deserialize)]
-struct Program {
-    cli: Utf8PathBuf,
 }
 
 /// How one space stands with its remote.
@@ -116,6 +108,7 @@ impl Local {
     }
 
     /// Records the remote of a project, or of the personal space without one.
+    #[doc(hidden)]
     pub fn set_remote(
         &mut self,
         project: Option<&ProjectKey>,
@@ -139,6 +132,7 @@ impl Local {
     }
 
     /// Puts the project's URL into `.mnemo.json`, for teammates. Gives the file if it changed.
+    #[doc(hidden)]
     pub fn declare_remote(
         &self,
         project: &ProjectKey,
@@ -151,17 +145,8 @@ impl Local {
         )
     }
 
-    /// Records which `mnemo-cli` runs background syncs.
-    pub fn set_sync_program(&self, cli: &Utf8Path) -> Result<(), Error> {
-        json::write(
-            &self.program_path(),
-            &Program {
-                cli: cli.to_owned(),
-            },
-        )
-    }
-
     /// The folder for a space's sync lock and its copy of the remote.
+    #[doc(hidden)]
     pub fn remote_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
         self.data_dir()
             .join("remotes")
@@ -169,6 +154,7 @@ impl Local {
     }
 
     /// The folder of a space's sync ledger. It is inside the wiki, so that the two are backed up and moved together.
+    #[doc(hidden)]
     pub fn ledger_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
         self.wiki(project, Access::Untouched)
             .root()
@@ -176,6 +162,7 @@ impl Local {
     }
 
     /// The project and the personal space, as far as they have a remote.
+    #[doc(hidden)]
     pub fn shared<'a>(
         &self,
         project: Option<&'a ProjectKey>,
@@ -238,58 +225,5 @@ impl Local {
                 "if the earlier text was pushed, git history keeps it at {url}; docs/sharing.md says how to purge it"
             )
         })
-    }
-
-    /// Starts one detached `mnemo-cli sync`, if entries are embedded, or a space has a remote and no sync is running. It never waits.
-    pub fn after_write(&self, project: Option<&ProjectKey>) {
-        if let Err(error) = self.start_sync(project) {
-            tracing::debug!("no background sync: {error}");
-        }
-    }
-
-    fn start_sync(&self, project: Option<&ProjectKey>) -> Result<(), Error> {
-        let wanted = self.config.background_sync != Some(false)
-            && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0");
-        // A running sync looks for new writes after it lets go of its lock.
-        let is_idle = |(space, _): &(Option<&ProjectKey>, String)| {
-            !FileLock::exclusive(self.remote_dir(*space).join("lock"), Duration::ZERO)
-                .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
-        };
-        if !wanted
-            || (self.config.embeddings.is_none() && !self.shared(project)?.iter().any(is_idle))
-        {
-            return Ok(());
-        }
-        let program: Option<Program> = json::read(
-            &self.program_path(),
-            "remove it, and run `mnemo-cli connect` again",
-        )?;
-        let cli = program
-            .map(|program| program.cli)
-            .filter(|cli| cli.is_file())
-            .unwrap_or_else(|| "mnemo-cli".into());
-        let mut command = self.host.command(&cli);
-        command.args(["sync", "--background"]).args(
-            project
-                .iter()
-                .flat_map(|project| ["--project", project.as_str()]),
-        );
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0200); // No window, and a group of its own.
-        let mut child = command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(Error::io(cli))?;
-        // A long-lived caller, such as the MCP server, must not collect zombies.
-        std::thread::Builder::new()
-            .spawn(move || child.wait())
-            .map(drop)
-            .map_err(Error::io("a thread"))
-    }
-
-    fn program_path(&self) -> Utf8PathBuf {
-        self.data_dir().join("remotes/program.json")
     }
 }

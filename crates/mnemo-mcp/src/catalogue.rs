@@ -180,7 +180,7 @@ pub(crate) const PART: Parameter = parameter("part", Shape::Number, "Default 1",
 
 impl Tool {
     /// The tool's entry in `tools/list`: name, description, input schema and annotations.
-    pub fn definition(self) -> Value {
+    pub(crate) fn definition(self) -> Value {
         let (required, _) = self.parameters();
         let required: Vec<_> = required.iter().map(|parameter| parameter.name).collect();
         let properties: Map<_, _> = self

@@ -22,7 +22,7 @@ mod refusal;
 mod server;
 mod tools;
 
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, Write};
 
 use mnemo_host::Host;
 use mnemo_local::Local;
@@ -47,11 +47,6 @@ impl Error {
     pub fn hint(&self) -> Option<String> {
         Some("restart the server from the MCP client; in Claude Code, with /mcp".to_owned())
     }
-}
-
-/// Serves the tools on standard input and output until the input ends.
-pub fn serve(host: Host) -> Result<(), Error> {
-    serve_on(host, BufReader::new(io::stdin()), io::stdout())
 }
 
 /// Serves the tools on these streams, one JSON-RPC message a line, until `input` ends or `output`

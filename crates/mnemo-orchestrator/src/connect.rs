@@ -18,6 +18,7 @@ mod restore;
 mod step;
 mod steps;
 mod switch;
+mod unregister;
 
 use camino::Utf8PathBuf;
 use mnemo_discovery::Discovery;
@@ -25,12 +26,13 @@ use mnemo_host::{Checkout, Host};
 use mnemo_settings::Settings;
 
 pub use programs::Programs;
-pub use register::{SERVER_NAME, register_server, unregister};
+pub use register::{SERVER_NAME, register_server};
 pub use remote::{Remote, Synced};
 pub use restore::{Restored, restore};
 pub use step::{ConnectReport, Step, StepName, StepStatus};
 pub use steps::{check, run};
 pub use switch::switch_back;
+pub use unregister::unregister;
 
 use crate::import::Options;
 

@@ -38,6 +38,7 @@ pub enum Error {
     NotFound(String),
     /// Several entries fit.
     #[error("\"{selector}\" fits several entries: {}", .keys.join(", "))]
+    #[non_exhaustive]
     Ambiguous {
         /// What was asked for.
         selector: String,
@@ -46,6 +47,7 @@ pub enum Error {
     },
     /// The entry has left the wiki.
     #[error("{entry} is no longer in the wiki: it was {state}")]
+    #[non_exhaustive]
     Gone {
         /// Its key.
         entry: String,
@@ -54,6 +56,7 @@ pub enum Error {
     },
     /// Someone changed the entry since the revision that the command builds on.
     #[error("{entry} has changed since: revision {} by {author} is newer", .revision.short())]
+    #[non_exhaustive]
     Changed {
         /// Its key.
         entry: String,

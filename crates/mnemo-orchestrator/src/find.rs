@@ -28,14 +28,26 @@ impl Selector {
     }
 }
 
-impl<T: AsRef<str>> From<T> for Selector {
-    fn from(text: T) -> Self {
+impl From<&str> for Selector {
+    fn from(text: &str) -> Self {
         Self {
-            text: text.as_ref().trim().to_owned(),
+            text: text.trim().to_owned(),
             layer: None,
         }
     }
 }
+
+macro_rules! selects_by_its_text {
+    ($($name:ty),*) => {$(
+        impl From<$name> for Selector {
+            fn from(name: $name) -> Self {
+                name.to_string().as_str().into()
+            }
+        }
+    )*};
+}
+
+selects_by_its_text!(&&str, String, &String, Key, &Key, EntryId);
 
 /// An entry's current revision, and its space.
 #[derive(Debug, Clone, PartialEq)]
@@ -66,7 +78,8 @@ impl Found {
             .map_or_else(|| self.entry().id.to_string(), Key::to_string)
     }
 
-    pub(crate) fn changed(&self) -> Error {
+    /// The error for a writer who built on an earlier revision than this one.
+    pub fn changed(&self) -> Error {
         Error::Changed {
             entry: self.label(),
             revision: self.version.revision,

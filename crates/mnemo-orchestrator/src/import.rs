@@ -26,7 +26,8 @@ pub use imports::{ImportState, PathImport, path_imports};
 pub use instructions::Instructions;
 pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
-pub use source::{MOST_FILE_BYTES, MOST_FILES, Reach, Source};
+pub(crate) use source::Reach;
+pub use source::{MOST_FILE_BYTES, MOST_FILES, Source};
 
 use crate::{Error, Memory};
 

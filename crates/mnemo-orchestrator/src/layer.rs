@@ -17,7 +17,7 @@ words! {
 
 impl Layer {
     /// The layer of an entry in `space` that has this area.
-    pub fn of(space: Space, area: Option<&Area>) -> Self {
+    pub(crate) fn of(space: Space, area: Option<&Area>) -> Self {
         match (space, area) {
             (Space::Personal, _) => Self::Desk,
             (Space::Project, None) => Self::Project,

@@ -32,9 +32,8 @@ impl Memory {
 
     fn undo_with(&self, receipt: Receipt, skip_changed: bool) -> Result<Report, Error> {
         let mut filter = LogFilter::default();
-        filter.receipt = Some(receipt);
+        (filter.receipt, filter.without_events) = (Some(receipt), true);
         let mut logged = self.log(&filter)?;
-        logged.retain(|write| write.state != State::Event);
         if logged.is_empty() {
             return Err(if self.project().is_some() {
                 Error::UnknownReceipt(receipt)

@@ -68,6 +68,7 @@ impl Problem {
     }
 }
 
+#[doc(hidden)]
 impl Render for Problem {
     fn render(&self) -> Markup {
         html! {

@@ -24,4 +24,4 @@ pub use join::{Wikis, connect};
 pub use login::{TOKEN_VARIABLE, login, logout};
 pub use mnemo_wiki_http::ServerUrl;
 pub use syncing::{SpaceSync, sync, sync_in_background};
-pub use url::WikiUrl;
+use url::WikiUrl;

@@ -164,8 +164,10 @@ fn connect(local: &Local, url: &ServerUrl, login: &Login) -> Result<Client, Wiki
         .split(',')
         .map(str::trim)
         .any(covers);
-    Ok(match variable("HTTPS_PROXY").filter(|_| !is_direct) {
-        Some(proxy) => client.with_proxy(proxy),
-        None => client,
-    })
+    Ok(
+        match variable("HTTPS_PROXY").filter(|proxy| !is_direct && !proxy.is_empty()) {
+            Some(proxy) => client.with_proxy(proxy)?,
+            None => client,
+        },
+    )
 }

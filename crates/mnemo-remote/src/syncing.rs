@@ -38,6 +38,16 @@ pub struct SpaceSync {
 }
 
 impl SpaceSync {
+    /// Whether the remote now has everything that this machine had for it.
+    pub fn is_sent(&self) -> bool {
+        self.error.is_none()
+            && self
+                .report
+                .held
+                .iter()
+                .all(|held| held.hold == mnemo_sync::Hold::Incoming)
+    }
+
     /// What it did, in a sentence.
     pub fn summary(&self) -> String {
         let SyncReport {

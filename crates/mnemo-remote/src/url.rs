@@ -15,8 +15,7 @@ use crate::login::client;
 
 /// Where a remote wiki is. It never holds a password.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum WikiUrl {
+pub(crate) enum WikiUrl {
     /// Any git remote.
     Git(GitUrl),
     /// A mnemo server.
@@ -25,7 +24,7 @@ pub enum WikiUrl {
 
 impl WikiUrl {
     /// Reads a URL, or a local path relative to `folder`.
-    pub fn parse(text: &str, folder: &Utf8Path) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &str, folder: &Utf8Path) -> Result<Self, Error> {
         if text.trim_start().starts_with(ServerUrl::SCHEME_PREFIX) {
             let fix = || "write it as mnemo+https://wiki.example.org".to_owned();
             return text
@@ -45,7 +44,7 @@ impl WikiUrl {
     }
 
     /// Whether both are spellings of one wiki.
-    pub fn is(&self, other: &Self) -> bool {
+    pub(crate) fn is(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Git(one), Self::Git(other)) => one.same_remote(other),
             (Self::Server(one), Self::Server(other)) => one == other,
@@ -62,7 +61,7 @@ impl WikiUrl {
     }
 
     /// The wiki of `project` there, or the personal space without one. `timeout` bounds each network call.
-    pub fn open(
+    pub(crate) fn open(
         &self,
         local: &Local,
         project: Option<&ProjectKey>,

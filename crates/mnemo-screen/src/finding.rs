@@ -85,19 +85,9 @@ impl Waiver {
         self
     }
 
-    /// The rule that saw the value.
-    pub fn rule(&self) -> &str {
-        &self.rule
-    }
-
     /// Where the value stood when it was allowed.
     pub fn place(&self) -> Option<&str> {
         self.place.as_deref()
-    }
-
-    /// Whether `finding` is of the value that this waiver allows.
-    pub fn covers(&self, finding: &Finding) -> bool {
-        self.digest == finding.digest.to_hex().as_str()
     }
 }
 

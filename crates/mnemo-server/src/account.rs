@@ -54,7 +54,7 @@ const ACTIVE: &str = "SELECT a.name, a.email, a.role, a.owner, a.owner_set_by, a
 
 impl Account {
     /// The author that the server puts on its writes.
-    pub fn author(&self) -> Author {
+    pub(crate) fn author(&self) -> Author {
         Author::new(&self.name, self.email.as_deref().unwrap_or_default())
     }
 
@@ -129,17 +129,17 @@ impl Caller {
     }
 
     /// Its account's name.
-    pub fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         &self.account.name
     }
 
     /// Its account's role.
-    pub fn role(&self) -> Role {
+    pub(crate) fn role(&self) -> Role {
         self.account.role
     }
 
     /// Whether it is an admin or a super-admin.
-    pub fn is_admin(&self) -> bool {
+    pub(crate) fn is_admin(&self) -> bool {
         self.role() >= Role::Admin
     }
 

@@ -78,7 +78,7 @@ impl App {
     }
 
     /// The caller as of now: [`Error::Unauthenticated`] once its token is revoked or its account removed.
-    pub fn recheck(&self, caller: &Caller) -> Result<Caller, Error> {
+    pub(crate) fn recheck(&self, caller: &Caller) -> Result<Caller, Error> {
         match &caller.token {
             Some(id) => self
                 .database()

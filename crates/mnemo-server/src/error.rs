@@ -166,6 +166,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
         let problem = Problem::new(self.kind().1, self.public_message());
@@ -196,6 +197,7 @@ impl From<WikiError> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         Self::Database(Box::new(error))

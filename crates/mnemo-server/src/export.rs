@@ -18,7 +18,7 @@ use crate::{App, AuditAction, AuditFilter, Caller, Error, database};
 impl App {
     /// Writes the caller's own data as JSON Lines: account, agents, tokens, audit entries, every
     /// revision of the personal space, and the caller's revisions in the projects that they may read.
-    pub fn export_own(&self, caller: &Caller, out: &mut dyn Write) -> Result<(), Error> {
+    pub(crate) fn export_own(&self, caller: &Caller, out: &mut dyn Write) -> Result<(), Error> {
         self.database().write(|db| {
             Event::new(caller, AuditAction::ExportOwn)
                 .account(caller.name())

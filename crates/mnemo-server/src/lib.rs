@@ -48,7 +48,7 @@ pub use app::App;
 pub use audit::{AuditAction, AuditEntry, AuditFilter};
 pub use error::Error;
 pub use listen::Server;
-pub use live::{Chat, Unfinished};
+use live::{Chat, Unfinished};
 pub use personal::PersonalSpace;
 pub use projects::{Access, Project, ProjectAccess, ProjectChange};
 pub use tokens::{Issued, Token};

@@ -21,7 +21,7 @@ const MOST_MILLIS_AHEAD: i64 = 24 * 60 * 60 * 1000;
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct Chat {
+pub(crate) struct Chat {
     /// The account that reported it.
     pub account: String,
     /// For an agent account, its owner.
@@ -47,7 +47,7 @@ pub struct Chat {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
-pub struct Unfinished {
+pub(crate) struct Unfinished {
     /// What is unfinished.
     pub item: &'static str,
     /// How to finish it.
@@ -68,7 +68,7 @@ pub struct Unfinished {
 
 impl App {
     /// Takes a completion check. An older report never overrides a newer one, and at the same moment off wins.
-    pub fn report(&self, caller: &Caller, report: &StopReport) -> Result<(), Error> {
+    pub(crate) fn report(&self, caller: &Caller, report: &StopReport) -> Result<(), Error> {
         self.project(caller, &report.project)?;
         for id in [&report.session, &report.checkout] {
             if id.len() > MOST_ID_BYTES
@@ -117,7 +117,7 @@ impl App {
     }
 
     /// The caller's checkouts that owe the wiki a local write.
-    pub fn unfinished(&self, caller: &Caller) -> Result<Vec<Unfinished>, Error> {
+    pub(crate) fn unfinished(&self, caller: &Caller) -> Result<Vec<Unfinished>, Error> {
         let sql = "SELECT project, checkout, session, at, pending_files FROM checkouts WHERE account = ? AND pending_files > 0 ORDER BY at DESC";
         self.database().read(|db| {
             rows(db, sql, [caller.name()], |row| {
@@ -135,7 +135,7 @@ impl App {
     }
 
     /// Every account's chats, by account and then newest first. For admins.
-    pub fn live(&self, caller: &Caller) -> Result<Vec<Chat>, Error> {
+    pub(crate) fn live(&self, caller: &Caller) -> Result<Vec<Chat>, Error> {
         caller.require_admin()?;
         let sql = "SELECT account, owner, project, chats.session, chats.at, chats.auto_memory, coalesce(pending_files, 0) \
             FROM chats LEFT JOIN checkouts USING(account, project, checkout) JOIN accounts ON name = account ORDER BY name, chats.at DESC";

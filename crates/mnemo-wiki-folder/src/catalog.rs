@@ -3,10 +3,10 @@
 //! It lets a write or a scan start without reading the journal. The file is a run of checksummed
 //! blocks, one a batch; whatever is wrong with it is mended by reading the journal again.
 
-use std::collections::HashMap;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use camino::Utf8Path;
+use foldhash::HashMap;
 use mnemo_entry::{EntryId, Key};
 use mnemo_wiki::{BatchId, Head, Revision, Version};
 
@@ -98,12 +98,12 @@ impl Row {
 impl<'a> From<&'a Row> for Head<'a> {
     fn from(row: &'a Row) -> Self {
         let number = (row.number > 0).then_some(row.number);
-        Self {
-            id: row.id,
-            revision: row.revision,
+        Self::new(
+            row.id,
+            row.revision,
             number,
-            name: row.is_live().then_some(&row.name),
-        }
+            row.is_live().then_some(&row.name),
+        )
     }
 }
 

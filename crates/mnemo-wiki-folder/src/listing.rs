@@ -1,10 +1,11 @@
 //! The `MEMORY.md` of each folder: a line for every page, among whatever a person wrote there.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, Write};
 
 use camino::Utf8Path;
+use foldhash::HashMap;
 use mnemo_entry::{Entry, text};
 use mnemo_host::fs::{read_limited, write_atomic};
 use mnemo_wiki::WikiError;
@@ -72,7 +73,7 @@ fn update_one(
     let mut edits = Vec::new();
     for at in memchr::memmem::find_iter(old.as_bytes(), "](") {
         let rest = &old[at + 2..];
-        let Some(len) = rest.bytes().take(800).position(|byte| byte == b')') else {
+        let Some(len) = memchr::memchr(b')', &rest.as_bytes()[..rest.len().min(800)]) else {
             continue;
         };
         let link = &rest[..len];

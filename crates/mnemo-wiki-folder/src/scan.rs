@@ -1,10 +1,11 @@
 //! Compares the pages' times with the catalog. Every search and brief does this, so it is kept lean.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
+use foldhash::{HashMap, HashMapExt};
 use mnemo_entry::{Area, EntryId, note};
 use mnemo_wiki::{Notice, WikiError};
 

@@ -145,12 +145,9 @@ impl Catalog {
     }
 
     pub(crate) fn stage_heads(&self) -> impl Iterator<Item = Head<'_>> {
-        self.heads.iter().map(|(id, head)| Head {
-            id: *id,
-            revision: head.revision,
-            number: head.number,
-            name: head.name.as_deref(),
-        })
+        self.heads
+            .iter()
+            .map(|(id, head)| Head::new(*id, head.revision, head.number, head.name.as_deref()))
     }
 
     pub(crate) fn head_row(&self, id: EntryId) -> Option<&Row> {

@@ -142,7 +142,7 @@ fn host_link(link: &Link, written: &str, name: &str) -> String {
             escaped(link.label.as_deref().unwrap_or(&link.target)),
             written.split('|').next(),
         ),
-        Style::Markdown => (
+        _ => (
             link.label.clone().unwrap_or_else(|| escaped(name)),
             written.rsplit("](").next(),
         ),

@@ -75,20 +75,25 @@ impl Client {
     }
 
     /// Goes through this proxy, as a tunnel. It is ignored for loopback, and for plain HTTP, where it would see the token.
-    #[must_use]
-    pub fn with_proxy(self, proxy: &str) -> Self {
-        let proxy = ureq::Proxy::new(proxy)
-            .ok()
-            .filter(|_| self.url.is_confidential() && !self.url.is_loopback());
-        Self {
-            agent: agent(self.timeout, proxy.clone()),
-            proxy,
-            ..self
+    pub fn with_proxy(self, proxy: &str) -> Result<Self, WikiError> {
+        if !self.url.is_confidential() || self.url.is_loopback() {
+            return Ok(self);
         }
+        // The address is not quoted, since it may hold a password.
+        let proxy = ureq::Proxy::new(proxy).map_err(|_| WikiError::Unreachable {
+            place: self.url.to_string(),
+            reason: "the proxy's address is not a URL such as http://proxy.example.org:3128"
+                .to_owned(),
+        })?;
+        Ok(Self {
+            agent: agent(self.timeout, Some(proxy.clone())),
+            proxy: Some(proxy),
+            ..self
+        })
     }
 
     /// The server.
-    pub fn url(&self) -> &ServerUrl {
+    pub(crate) fn url(&self) -> &ServerUrl {
         &self.url
     }
 

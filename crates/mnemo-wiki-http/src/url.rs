@@ -51,7 +51,7 @@ impl ServerUrl {
     }
 
     /// Whether nobody on the way can read a request.
-    pub fn is_confidential(&self) -> bool {
+    pub(crate) fn is_confidential(&self) -> bool {
         self.base.starts_with("https:") || self.is_loopback()
     }
 

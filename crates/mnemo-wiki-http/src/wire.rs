@@ -26,6 +26,7 @@ pub const NOT_A_MEMBER: &str = "errors.docs.personal_space_not_member";
 
 /// A batch as it arrives. Nothing in it counts as screened.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct SentBatch {
     /// Sending the same id again stores nothing twice.
     pub id: BatchId,
@@ -79,6 +80,7 @@ impl Me {
 /// Whether Claude Code's auto memory is on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum AutoMemory {
     /// It is on.
     On,

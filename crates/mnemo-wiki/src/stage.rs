@@ -1,13 +1,15 @@
 //! The rules for a write, which every back end shares.
 
-use std::collections::{HashMap, HashSet};
+use std::borrow::Cow;
 
+use foldhash::{HashMap, HashSet};
 use mnemo_entry::{Entry, EntryId, EntryType, Key, ProjectKey, portable_name};
 
 use crate::{Batch, Outcome, Revision, Version, Write};
 
 /// What [`stage`] needs to know of an entry's current revision.
 #[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
 pub struct Head<'a> {
     /// The entry.
     pub id: EntryId,
@@ -17,6 +19,23 @@ pub struct Head<'a> {
     pub number: Option<u32>,
     /// Its name, or `None` for a tombstone.
     pub name: Option<&'a str>,
+}
+
+impl<'a> Head<'a> {
+    /// The head of an entry, for a back end that keeps less than each whole [`Version`] at hand.
+    pub fn new(
+        id: EntryId,
+        revision: Revision,
+        number: Option<u32>,
+        name: Option<&'a str>,
+    ) -> Self {
+        Self {
+            id,
+            revision,
+            number,
+            name,
+        }
+    }
 }
 
 impl<'a> From<&'a Version> for Head<'a> {
@@ -102,14 +121,10 @@ pub fn stage(batch: &Batch, wiki: Heads<'_>) -> Staged {
         .iter()
         .map(|write| (write.entry.id, None))
         .collect();
-    let mut ids: Vec<EntryId> = current.keys().copied().collect();
-    ids.sort_unstable();
-    for head in wiki
-        .heads
-        .iter()
-        .filter(|head| ids.binary_search(&head.id).is_ok())
-    {
-        current.insert(head.id, Some(*head));
+    for head in &wiki.heads {
+        if let Some(known) = current.get_mut(&head.id) {
+            *known = Some(*head);
+        }
     }
     let mut landed: HashMap<EntryId, Version> = wiki
         .landed
@@ -118,7 +133,7 @@ pub fn stage(batch: &Batch, wiki: Heads<'_>) -> Staged {
         .collect();
     let repeated: HashSet<EntryId> = landed.keys().copied().collect();
 
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     let mut decided: Vec<Result<Entry, Outcome>> = Vec::with_capacity(batch.writes.len());
     for write in &batch.writes {
         let id = write.entry.id;
@@ -139,18 +154,18 @@ pub fn stage(batch: &Batch, wiki: Heads<'_>) -> Staged {
     }
 
     let mut entries: Vec<&mut Entry> = decided.iter_mut().flatten().collect();
-    let mut rewritten: Vec<EntryId> = entries.iter().map(|entry| entry.id).collect();
-    rewritten.sort_unstable();
-    let others: Vec<&Head<'_>> = wiki
-        .heads
-        .iter()
-        .filter(|head| head.name.is_some() && rewritten.binary_search(&head.id).is_err())
-        .collect();
+    let rewritten: HashSet<EntryId> = entries.iter().map(|entry| entry.id).collect();
+    let others =
+        (wiki.heads.iter()).filter(|head| head.name.is_some() && !rewritten.contains(&head.id));
     entries.retain(|entry| entry.is_live());
     let highest = wiki.heads.iter().filter_map(|head| head.number);
-    give_keys(&mut entries, &others, highest, wiki.project);
+    give_keys(
+        &mut entries,
+        others.clone().filter_map(|head| head.number),
+        highest,
+        wiki.project,
+    );
     let names = others
-        .iter()
         .filter_map(|head| head.name)
         .chain(wiki.reserved.iter().map(String::as_str));
     give_names(&mut entries, names, |id| {
@@ -206,7 +221,7 @@ const MOST_NUMBER: u32 = 1_000_000_000;
 
 fn give_keys(
     entries: &mut [&mut Entry],
-    others: &[&Head<'_>],
+    others: impl Iterator<Item = u32>,
     used: impl Iterator<Item = u32>,
     project: Option<&ProjectKey>,
 ) {
@@ -218,7 +233,7 @@ fn give_keys(
         .max()
         .unwrap_or(0);
     if !free.is_empty() {
-        for number in others.iter().filter_map(|head| head.number) {
+        for number in others {
             free.remove(&number);
         }
     }
@@ -232,23 +247,17 @@ fn give_keys(
 
 fn give_names<'a>(
     entries: &mut [&mut Entry],
-    others: impl Iterator<Item = &'a str>,
+    others: impl Iterator<Item = &'a str> + Clone,
     had: impl Fn(EntryId) -> Option<&'a str>,
 ) {
-    if entries.is_empty() {
-        return;
-    }
-    let mut taken: HashSet<std::borrow::Cow<'a, str>> = others
-        .map(|name| {
-            if name.chars().any(char::is_uppercase) {
-                name.to_lowercase().into()
-            } else {
-                name.into()
-            }
-        })
-        .collect();
-    let mut yielding = Vec::new();
-    for entry in entries {
+    let others = others.map(|name| {
+        if name.is_ascii() && !name.bytes().any(|byte| byte.is_ascii_uppercase()) {
+            Cow::Borrowed(name)
+        } else {
+            Cow::Owned(name.to_lowercase())
+        }
+    });
+    for entry in &mut *entries {
         // A page that a person named keeps that name, portable or not.
         if had(entry.id) != Some(&entry.name) {
             entry.name = portable_name(if entry.name.is_empty() {
@@ -257,11 +266,20 @@ fn give_names<'a>(
                 &entry.name
             });
         }
-        if !taken.insert(entry.name.to_lowercase().into()) {
-            yielding.push(entry);
-        }
     }
-    let mut tried: HashMap<String, u32> = HashMap::new();
+    // Only a clash is worth collecting all of a large wiki's names for.
+    let wished: HashSet<String> = entries
+        .iter()
+        .map(|entry| entry.name.to_lowercase())
+        .collect();
+    if wished.len() == entries.len() && !others.clone().any(|name| wished.contains(&*name)) {
+        return;
+    }
+    let mut taken: HashSet<Cow<'a, str>> = others.collect();
+    let yielding: Vec<_> = (entries.iter_mut())
+        .filter(|entry| !taken.insert(entry.name.to_lowercase().into()))
+        .collect();
+    let mut tried: HashMap<String, u32> = HashMap::default();
     for entry in yielding {
         let mut stem = portable_name(&entry.name);
         // Leave room for the suffix, so that the result is still its own portable name.

@@ -172,7 +172,11 @@ impl Item {
             .row
             .as_ref()
             .is_some_and(|row| lines.iter().any(|line| line.trim() == row.summary));
-        let (head, _) = self.at(if repeats { Length::Title } else { Length::Summary });
+        let (head, _) = self.at(if repeats {
+            Length::Title
+        } else {
+            Length::Summary
+        });
         self.body = Some(costed(
             &lines
                 .iter()
@@ -188,7 +192,7 @@ impl Item {
             (Length::Body, _, Some(body), _) => body,
             (Length::Title, .., Some(row)) => self.lines[0].get_or_init(|| made(row)),
             (Length::Short, .., Some(row)) => self.lines[1].get_or_init(|| made(row)),
-            (_, .., Some(row)) => self.lines[2].get_or_init(|| made(row)),
+            (.., Some(row)) => self.lines[2].get_or_init(|| made(row)),
         };
         (text, *cost)
     }

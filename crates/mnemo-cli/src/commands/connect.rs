@@ -2,7 +2,6 @@
 
 use mnemo_entry::ProjectKey;
 use mnemo_local::Local;
-use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_orchestrator::import::{Event, ImportReport};
 use mnemo_remote::Wikis;
@@ -69,19 +68,9 @@ pub(super) fn import_local(
     args: ImportLocalArgs,
     terminal: &mut Terminal,
 ) -> Outcome {
-    // With --project, a broken .mnemo.json only means that this is not known to be its checkout.
-    let own = if named.is_some() {
-        local.project().ok().flatten()
-    } else {
-        local.project()?
-    };
-    let project = named.or(own.clone()).ok_or(Error::NoProject)?;
+    let (project, mode) = local.import_target(named)?;
     let mut request = Request::default();
-    request.mode = match own {
-        _ if args.keep => Mode::Keep,
-        Some(own) if own == project => Mode::Import,
-        _ => Mode::Archive,
-    };
+    request.mode = if args.keep { Mode::Keep } else { mode };
     (request.path, request.import) = (args.path, args.import.into());
     request.programs = Some(programs()?);
     let report = run(local, &project, &request, &Wikis::default(), terminal)?;
@@ -133,7 +122,9 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Result<ConnectReport, Failure> {
     let report = mnemo_remote::connect(local, project, request, wikis, &mut |event| match event {
-        Event::Progress { stage, done, total } => terminal.progress(stage.as_str(), done, total),
+        Event::Progress {
+            stage, done, total, ..
+        } => terminal.progress(stage.as_str(), done, total),
         Event::Written(written) => lines::receipt(terminal, written),
         _ => {}
     })?;

@@ -79,7 +79,7 @@ fn finding(finding: &Finding, terminal: &mut Terminal) {
     let style = match finding.severity {
         Severity::Error => BAD,
         Severity::Warning => DOUBTFUL,
-        Severity::Note => FAINT,
+        _ => FAINT,
     };
     terminal.line("");
     terminal.marked(

@@ -48,8 +48,9 @@ pub(super) fn history(
 }
 
 pub(super) fn receipts(memory: &Memory, args: &LogArgs, terminal: &mut Terminal) -> Outcome {
-    let mut writes = logged(memory, args)?;
-    writes.retain(|write| write.state != State::Event);
+    let mut filter = filter(memory, args)?;
+    filter.without_events = true;
+    let writes = memory.log(&filter)?;
     terminal.result(&json!({"receipts": writes}), |terminal| {
         print(&writes, args, terminal, |terminal, write| {
             let (change, key) = (&write.change, lines::key(write.key.as_ref()));
@@ -66,7 +67,7 @@ pub(super) fn receipts(memory: &Memory, args: &LogArgs, terminal: &mut Terminal)
 }
 
 pub(super) fn audit(memory: &Memory, args: &LogArgs, terminal: &mut Terminal) -> Outcome {
-    let writes = logged(memory, args)?;
+    let writes = memory.log(&filter(memory, args)?)?;
     terminal.result(&json!({"entries": writes}), |terminal| {
         print(&writes, args, terminal, |terminal, write| {
             let (change, key) = (&write.change, lines::key(write.key.as_ref()));
@@ -88,12 +89,12 @@ pub(super) fn audit(memory: &Memory, args: &LogArgs, terminal: &mut Terminal) ->
     Ok(Exit::Done)
 }
 
-fn logged(memory: &Memory, args: &LogArgs) -> Result<Vec<Logged>, Failure> {
+fn filter(memory: &Memory, args: &LogArgs) -> Result<LogFilter, Failure> {
     memory.project().ok_or(Error::NoProject)?;
     let mut filter = LogFilter::default();
     (filter.actor, filter.action, filter.since, filter.limit) =
         (args.author.clone(), args.action, args.since, args.limit);
-    Ok(memory.log(&filter)?)
+    Ok(filter)
 }
 
 fn print(

@@ -1,5 +1,7 @@
 //! `mcp install`, `mcp uninstall` and `mcp serve`.
 
+use std::io::{self, BufReader};
+
 use camino::Utf8PathBuf;
 use mnemo_host::Host;
 use mnemo_orchestrator::connect::{Programs, SERVER_NAME, Step, register_server};
@@ -16,9 +18,13 @@ const AGENTS_LINE: &str = "At the start of each task call the mnemo tool memory_
 
 pub(super) fn run(command: Mcp, terminal: &mut Terminal) -> Outcome {
     match command {
-        Mcp::Serve => mnemo_mcp::serve(Host::from_process()?)
-            .map(|()| Exit::Done)
-            .map_err(|error| Failure::refused(&error, error.hint())),
+        Mcp::Serve => mnemo_mcp::serve_on(
+            Host::from_process()?,
+            BufReader::new(io::stdin()),
+            io::stdout(),
+        )
+        .map(|()| Exit::Done)
+        .map_err(|error| Failure::refused(&error, error.hint())),
         Mcp::Uninstall { user_hooks } => steps(&open(terminal)?.uninstall(user_hooks)?, terminal),
         Mcp::Install { print: true, .. } => print(&programs()?, terminal),
         Mcp::Install {

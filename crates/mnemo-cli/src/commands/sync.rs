@@ -5,7 +5,6 @@ use std::time::Duration;
 use mnemo_entry::ProjectKey;
 use mnemo_local::{Access, Local};
 use mnemo_orchestrator::Error;
-use mnemo_sync::Hold;
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -54,19 +53,11 @@ pub(super) fn sync(
                 .for_each(|hint| terminal.note(KEY, "hint:", &format!(" {hint}")));
         }
     }
-    let sent = |space: &mnemo_remote::SpaceSync| {
-        space.error.is_none()
-            && space
-                .report
-                .held
-                .iter()
-                .all(|held| held.hold == Hold::Incoming)
-    };
     if let Err(failure) = &embedded {
         terminal.warn(&failure.message);
     }
     Ok(Exit::unless_refused(
-        spaces.iter().all(sent) && embedded.is_ok(),
+        spaces.iter().all(mnemo_remote::SpaceSync::is_sent) && embedded.is_ok(),
     ))
 }
 

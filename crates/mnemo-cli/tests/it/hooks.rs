@@ -141,6 +141,9 @@ fn switching_off_settles_a_pending_write_exactly_once() {
 
     assert_eq!(sandbox.context(stop(false)), None);
     assert_eq!(settlements(&sandbox), 1);
+    // The event is the newest line of the log, and no receipt.
+    let newest = sandbox.json("knowledge receipts --limit 1");
+    assert_eq!(newest["receipts"].column("action"), ["knowledge.import"]);
 }
 
 #[test]

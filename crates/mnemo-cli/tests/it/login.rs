@@ -123,3 +123,16 @@ fn off_loopback_a_token_needs_tls_and_a_url_that_the_user_named() {
     script.mnemo("login --allow-plain-http").arg(&plain).ok();
     ada.mnemo("connect --wiki").arg(&plain).ok();
 }
+
+#[test]
+fn a_proxy_that_cannot_be_read_is_not_gone_around() {
+    let login = Sandbox::new().mnemo("login mnemo+https://wiki.invalid");
+    let refused = login
+        .var("HTTPS_PROXY", "http://ada:open sesame@")
+        .stdin("token")
+        .exits(1);
+    assert!(
+        refused.mentions("the proxy's address is not a URL") && !refused.mentions("sesame"),
+        "{refused}"
+    );
+}

@@ -2,19 +2,26 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
+use std::io::Write;
+use std::net::TcpStream;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::symlink;
 
 use mnemo_testkit::{Json, Run, Sandbox, Utf8Path, Utf8PathBuf};
 
 use crate::cli::{Cli, declared, with_memory};
+use crate::served::{Listening, bearer, status};
 
 const IMPORT: &str = "knowledge import-local --project ACME";
 
 /// A run that may use this much memory. One that hangs or spins is ended, and fails its test.
 fn capped(user: &Sandbox, mebibytes: u32, words: &str) -> Run {
+    capped_under("timeout 600", user, mebibytes, words)
+}
+
+fn capped_under(wrapper: &str, user: &Sandbox, mebibytes: u32, words: &str) -> Run {
     let script = format!(
-        "ulimit -d {}; ulimit -t 60; exec timeout 600 \"$@\"",
+        "ulimit -d {}; ulimit -t 60; exec {wrapper} \"$@\"",
         mebibytes << 10
     );
     let program = env!("CARGO_BIN_EXE_mnemo-cli");
@@ -207,4 +214,22 @@ fn endless_input_is_refused() {
             .exits(code);
         assert!(output.mentions(limit), "{output}");
     }
+}
+
+#[test]
+fn the_server_cuts_off_a_body_without_end_and_goes_on() {
+    let user = Sandbox::new();
+    let token = user.mnemo("admin --data srv add-user ada --role super-admin --json");
+    let headers = bearer(token.ok().json()["token"].text());
+    let serve = capped_under("", &user, 192, "serve --data srv --listen 127.0.0.1:0");
+    let server = Listening::start(serve, &user.root().join("srv.log"));
+    let mut stream = TcpStream::connect(&server.address).unwrap();
+    let head = format!(
+        "POST /knowledge/add HTTP/1.1\r\nhost: localhost\r\n{headers}transfer-encoding: chunked\r\n\r\n"
+    );
+    stream.write_all(head.as_bytes()).unwrap();
+    let mebibyte = format!("100000\r\n{}\r\n", " ".repeat(1 << 20));
+    let sent = (0..1024).take_while(|_| stream.write_all(mebibyte.as_bytes()).is_ok());
+    assert!((32..96).contains(&sent.count()));
+    assert_eq!(status(&server.ask("GET /me", &headers, "")), 200);
 }

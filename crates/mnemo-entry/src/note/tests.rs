@@ -1,3 +1,4 @@
+use super::title::make_title;
 use proptest::prelude::*;
 
 use super::*;

@@ -57,7 +57,7 @@ pub(super) fn is_slug(name: &str) -> bool {
 
 /// Makes a slug or file stem into a title: drops a prefix equal to the type, turns `-` and `_` into
 /// spaces, and capitalises the first letter. A slug with nothing to show gives "Untitled".
-pub fn make_title(slug: &str, entry_type: Option<EntryType>) -> String {
+pub(super) fn make_title(slug: &str, entry_type: Option<EntryType>) -> String {
     let words = |slug: &str| one_line(&slug.replace(['-', '_'], " "), TITLE_CHARS);
     let title = type_prefix(slug, &['-', '_'])
         .filter(|(prefix, _)| Some(*prefix) == entry_type)

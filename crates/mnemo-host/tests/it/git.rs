@@ -1,4 +1,4 @@
-use mnemo_host::git::{Identity, add_exclude, identity, remove_exclude, tracks};
+use mnemo_host::git::{Identity, add_exclude, identity, tracks};
 
 use crate::Sandbox;
 
@@ -57,7 +57,7 @@ fn a_missing_git_knows_nothing() {
 }
 
 #[test]
-fn an_exclude_line_is_added_once_and_taken_out_alone() {
+fn an_exclude_line_is_added_once() {
     let sandbox = Sandbox::new();
     sandbox.repo("repo");
     sandbox.git("repo", "worktree add --detach ../tree");
@@ -68,11 +68,9 @@ fn an_exclude_line_is_added_once_and_taken_out_alone() {
     assert!(add_exclude(&checkout, "mine").unwrap());
     assert!(!add_exclude(&checkout, "mine").unwrap());
     assert_eq!(sandbox.git("tree", "status --porcelain"), "");
-    assert!(remove_exclude(&checkout, "mine").unwrap());
-    assert!(!remove_exclude(&checkout, "mine").unwrap());
     assert_eq!(
         std::fs::read_to_string(&exclude).unwrap(),
-        "*.log\r\n# mine\n"
+        "*.log\r\n# mine\nmine\n"
     );
 
     std::fs::remove_dir_all(exclude.parent().unwrap()).unwrap();

@@ -263,6 +263,7 @@ fn read<'a>(
 }
 
 /// The words of a text as search sees them: folded, stemmed, and without stop words.
+#[doc(hidden)]
 pub fn terms(text: &str) -> Vec<String> {
     let (mut terms, mut folded) = (Vec::new(), String::new());
     words::scan(text, |range, _| {

@@ -96,9 +96,10 @@ impl Call {
         let area = self.memory.area().filter(|_| layer == Layer::Area);
         let mut filter = self.memory.filter();
         (filter.space, filter.entry_type) = (Some(layer.space()), new.entry_type);
+        filter.title = Some(stored.title);
         for row in self.memory.list(&filter)? {
             let reaches = row.area.as_ref() == area || (row.area.is_none() && new.scope.is_none());
-            if reaches && row.title == stored.title && row.agent == new.agent {
+            if reaches && row.agent == new.agent {
                 let found = self.memory.get(row.space, row.id)?;
                 if found
                     .as_ref()

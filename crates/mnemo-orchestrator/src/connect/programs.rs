@@ -50,7 +50,7 @@ impl Programs {
     }
 
     /// The binary that a hook entry runs, if it is one of mnemo's, wherever that was installed.
-    pub fn of_hook(entry: &Value) -> Option<Utf8PathBuf> {
+    pub(crate) fn of_hook(entry: &Value) -> Option<Utf8PathBuf> {
         let command = entry["command"].as_str()?;
         let words = match entry["args"].as_array() {
             Some(args) => [command]
@@ -72,6 +72,7 @@ impl Programs {
     }
 
     /// The binary that a server entry runs, if it is mnemo's.
+    #[doc(hidden)]
     pub fn of_server(entry: &Value) -> Option<Utf8PathBuf> {
         let command = entry["command"].as_str()?;
         (is_named(command, "mnemo-cli") && entry["args"] == json!(["mcp", "serve"]))

@@ -1,21 +1,22 @@
-//! Registers the hooks, the MCP server and its permission, and removes them. Other people's stay.
+//! Registers the hooks, the MCP server and its permission. Other people's stay.
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use mnemo_host::Platform;
 use mnemo_settings::{CLAUDE_JSON_LIMIT, FileState, JsonFile, PlacementReason, Scope};
 use serde_json::{Value, json};
 
 use super::switch::{open_to_clear, patch, patch_local, status_of};
+use super::unregister::{clear, remove_from};
 use super::{Programs, Site, Step, StepName, StepStatus};
 use crate::Error;
 
 /// The MCP server's name.
 pub const SERVER_NAME: &str = "mnemo";
-const PERMISSION: &str = "mcp__mnemo";
-const ALLOW: [&str; 2] = ["permissions", "allow"];
+pub(super) const PERMISSION: &str = "mcp__mnemo";
+pub(super) const ALLOW: [&str; 2] = ["permissions", "allow"];
 
 /// Each event, its matcher, and in how many parts it answers. Claude Code caps each hook's text.
-const EVENTS: [(&str, Option<&str>, usize); 5] = [
+pub(super) const EVENTS: [(&str, Option<&str>, usize); 5] = [
     ("SessionStart", None, 3),
     ("SubagentStart", None, 3),
     ("UserPromptSubmit", None, 1),
@@ -25,11 +26,12 @@ const EVENTS: [(&str, Option<&str>, usize); 5] = [
 
 impl Site {
     /// The user's own `settings.json`.
-    pub fn user_settings(&self) -> Utf8PathBuf {
+    pub(crate) fn user_settings(&self) -> Utf8PathBuf {
         self.settings.config_dir().join("settings.json")
     }
 
     /// The binaries that mnemo's hooks run, in the settings files that count here.
+    #[doc(hidden)]
     pub fn hook_programs(&self) -> Vec<Utf8PathBuf> {
         let hooks = self
             .settings
@@ -43,18 +45,19 @@ impl Site {
     }
 
     /// The checkout's entry for the server named `mnemo` in `.claude.json`.
+    #[doc(hidden)]
     pub fn server_entry(&self) -> Result<Option<Value>, Error> {
         Ok(self
             .claude_json()?
             .get(&["projects", &self.project_entry(), "mcpServers", SERVER_NAME]))
     }
 
-    fn claude_json(&self) -> Result<JsonFile, mnemo_settings::Error> {
+    pub(super) fn claude_json(&self) -> Result<JsonFile, mnemo_settings::Error> {
         JsonFile::load(self.settings.claude_json(), CLAUDE_JSON_LIMIT)
     }
 
     /// What Claude Code calls this checkout in `.claude.json`.
-    fn project_entry(&self) -> String {
+    pub(super) fn project_entry(&self) -> String {
         let root = self.checkout.root().as_str();
         if self.host.platform() == Platform::Windows {
             root.replace('\\', "/")
@@ -63,7 +66,7 @@ impl Site {
         }
     }
 
-    fn has_user_hooks(&self) -> bool {
+    pub(super) fn has_user_hooks(&self) -> bool {
         self.settings
             .get_in(Scope::User, "hooks")
             .is_some_and(|hooks| !programs_in(&hooks.value).is_empty())
@@ -225,108 +228,6 @@ pub(super) fn hook_warnings(site: &Site, user_hooks: bool) -> Vec<String> {
         warnings.push(report_line!("each worktree here reads only its own settings file; `mnemo-cli connect --user-hooks` briefs the chats of all of them"));
     }
     warnings
-}
-
-/// Removes mnemo's hooks, permission and server. Hooks in the user's settings stay while another
-/// checkout has the server, unless `user_hooks` is set.
-pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
-    let step = |name, changed, detail| Step::new(name, status_of(changed, false), detail);
-    let local = site.settings.placement().path();
-    let mut steps = vec![match clear(local, false)? {
-        true => step(
-            StepName::Hooks,
-            true,
-            report_line!("mnemo's hooks and permission are taken out of {local}"),
-        ),
-        false => step(
-            StepName::Hooks,
-            false,
-            report_line!("{local} has no hooks of mnemo's"),
-        ),
-    }];
-    let (path, project) = (site.settings.claude_json(), site.project_entry());
-    let keys = ["projects", &project, "mcpServers", SERVER_NAME];
-    let removed = patch(
-        false,
-        || site.claude_json(),
-        |file| {
-            if file
-                .get(&keys)
-                .is_some_and(|entry| Programs::of_server(&entry).is_some())
-                && file.remove(&keys)
-            {
-                // An entry with more in it is Claude Code's, and had its empty `mcpServers` before.
-                if file.get(&keys[..2]) == Some(json!({"mcpServers": {}})) {
-                    file.prune(&keys[..3]);
-                }
-            }
-            Ok(())
-        },
-    )?;
-    steps.push(match removed {
-        true => step(
-            StepName::Tools,
-            true,
-            report_line!("the MCP server mnemo is taken out of {path}"),
-        ),
-        false => step(
-            StepName::Tools,
-            false,
-            report_line!("{path} has no server of mnemo's for this checkout"),
-        ),
-    });
-    if site.has_user_hooks() {
-        let (user, projects) = (
-            site.user_settings(),
-            site.claude_json()?.get(&["projects"]).unwrap_or_default(),
-        );
-        let uses = |(root, entry): &(&String, &Value)| {
-            Programs::of_server(&entry["mcpServers"][SERVER_NAME]).is_some()
-                && Utf8Path::new(root).exists()
-        };
-        steps.push(match projects.as_object().and_then(|projects| projects.iter().find(uses)).filter(|_| !user_hooks) {
-            Some((other, _)) => step(StepName::Hooks, false, report_line!("the hooks in {user} stay, since {other} uses them; `mnemo-cli mcp uninstall --user-hooks` removes them")),
-            None => step(StepName::Hooks, clear(&user, false)?, report_line!("mnemo's hooks and permission are taken out of {user}")),
-        });
-    }
-    Ok(steps)
-}
-
-fn clear(path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {
-    patch(
-        dry_run,
-        || open_to_clear(path),
-        |file| {
-            if file.remove_elements(&ALLOW, |rule| rule == PERMISSION) > 0 {
-                file.prune(&ALLOW);
-            }
-            for (event, ..) in EVENTS.into_iter().rev() {
-                if remove_from(file, event) {
-                    file.prune(&["hooks", event]);
-                }
-            }
-            Ok(())
-        },
-    )
-}
-
-/// Takes our entries out of one event, also from a group that someone else's share.
-fn remove_from(file: &mut JsonFile, event: &str) -> bool {
-    let is_ours = |entry: &Value| Programs::of_hook(entry).is_some();
-    let all_ours = |group: &Value| {
-        group["hooks"]
-            .as_array()
-            .is_some_and(|entries| !entries.is_empty() && entries.iter().all(is_ours))
-    };
-    let mut removed = file.remove_elements(&["hooks", event], all_ours);
-    for at in 0..file
-        .get(&["hooks", event])
-        .and_then(|groups| Some(groups.as_array()?.len()))
-        .unwrap_or_default()
-    {
-        removed += file.remove_elements(&["hooks", event, &at.to_string(), "hooks"], is_ours);
-    }
-    removed > 0
 }
 
 fn entries_in(groups: &Value) -> impl Iterator<Item = &Value> {

@@ -76,7 +76,7 @@ impl Step {
     }
 
     /// A step that ended in `error`.
-    pub fn failed(name: StepName, error: &Error) -> Self {
+    pub(crate) fn failed(name: StepName, error: &Error) -> Self {
         Self {
             name,
             status: StepStatus::Failed,

@@ -44,6 +44,7 @@ words! {
 #[non_exhaustive]
 pub enum Event<'a> {
     /// `done` of `total` files have passed this stage.
+    #[non_exhaustive]
     Progress {
         /// The stage.
         stage: Stage,

@@ -19,7 +19,7 @@ pub const MOST_FILES: usize = 100_000;
 /// Who gets to read a source's entries, unless the user's globs say otherwise.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Reach {
+pub(crate) enum Reach {
     /// Each file goes where its type says.
     #[default]
     ByType,
@@ -134,7 +134,7 @@ impl Source {
 
     /// Marks the entries as the own memory of this subagent.
     #[must_use]
-    pub fn of_agent(self, agent: impl Into<String>) -> Self {
+    pub(crate) fn of_agent(self, agent: impl Into<String>) -> Self {
         Self {
             agent: Some(agent.into()),
             ..self
@@ -143,7 +143,7 @@ impl Source {
 
     /// Says who gets to read the entries.
     #[must_use]
-    pub fn reaching(self, reach: Reach) -> Self {
+    pub(crate) fn reaching(self, reach: Reach) -> Self {
         Self { reach, ..self }
     }
 
@@ -167,7 +167,7 @@ impl Source {
     }
 
     /// The folder or label.
-    pub fn label(&self) -> &str {
+    pub(crate) fn label(&self) -> &str {
         &self.label
     }
 

@@ -16,7 +16,9 @@ fn a_thousand_notes_take_a_few_batches_and_report_progress() {
     let (mut receipts, mut progress) = (0, Vec::new());
     let mut hear = |event: Event<'_>| match event {
         Event::Written(_) => receipts += 1,
-        Event::Progress { stage, done, total } => progress.push((stage, done, total)),
+        Event::Progress {
+            stage, done, total, ..
+        } => progress.push((stage, done, total)),
         _ => {}
     };
 

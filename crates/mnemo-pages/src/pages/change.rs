@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use maud::{Markup, html};
 use mnemo_entry::{EntryType, Space};
 use mnemo_index::LogFilter;
-use mnemo_orchestrator::{Destination, Error, Found, Memory, Report};
+use mnemo_orchestrator::{Destination, Found, Memory, Report};
 use mnemo_wiki::Receipt;
 
 use super::entry::{place, prose, subhead};
@@ -132,12 +132,7 @@ fn as_seen(visit: &Visit<'_>, memory: &Memory, name: &str) -> Result<Found, Prob
     visit.require_edit(found.space)?;
     let version = &found.version;
     if visit.field("revision") != Some(version.revision.to_string()) {
-        return Err(Error::Changed {
-            entry: found.label(),
-            revision: version.revision,
-            author: version.change.actor.clone(),
-        }
-        .into());
+        return Err(found.changed().into());
     }
     Ok(found)
 }

@@ -1,4 +1,4 @@
-use mnemo_screen::{StrayClose, remove_private};
+use mnemo_screen::remove_private;
 
 #[test]
 fn passages_are_removed() {
@@ -53,7 +53,7 @@ fn a_stray_close_is_refused_with_its_line() {
         "\n\nx</private>",
         "<private>\n</private>\n</pri<private>x</private>vate>",
     ] {
-        assert_eq!(remove_private(text).unwrap_err(), StrayClose { line: 3 });
+        assert_eq!(remove_private(text).unwrap_err().line, 3);
     }
 }
 

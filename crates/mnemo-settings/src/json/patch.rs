@@ -75,11 +75,6 @@ impl JsonFile {
         &self.path
     }
 
-    /// Whether the file was on disk when it was loaded or last saved.
-    pub fn exists(&self) -> bool {
-        self.on_disk.is_some()
-    }
-
     /// The text, with every edit so far.
     pub fn text(&self) -> &str {
         &self.text

@@ -1,61 +1,18 @@
-//! What a chat's hooks and tools need of this machine.
+//! The desk's `MEMORY.md`, as a chat reads and edits it.
 
 use std::collections::HashSet;
 use std::io::ErrorKind;
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Space, links, note, text};
-use mnemo_host::Host;
 use mnemo_host::fs::{read_limited, write_atomic};
 use mnemo_orchestrator::Memory;
-use mnemo_orchestrator::connect::Site;
-use mnemo_orchestrator::import::{MOST_FILE_BYTES, Options, Source, Status};
+use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_wiki_folder::LISTING;
 
 use crate::{Error, Local};
 
 impl Local {
-    /// Like [`open`](Self::open), from the folder that the chat was started in. An agent's `cd` does not change its memory.
-    pub fn for_chat(host: Host) -> Result<Self, Error> {
-        match host
-            .var("CLAUDE_PROJECT_DIR")
-            .filter(|folder| !folder.is_empty())
-            .map(|folder| host.cwd().join(folder))
-        {
-            Some(folder) => Self::open(host.with_cwd(folder)),
-            None => Self::open(host),
-        }
-    }
-
-    /// The files of the checkout's memory folder that hold something the wiki does not have.
-    pub fn pending(&self, memory: &Memory, site: &Site) -> Result<Vec<String>, Error> {
-        if !site.discovery.folder.path.is_dir() || !site.has_plain_folder() {
-            return Ok(Vec::new());
-        }
-        self.pending_in(memory, site.source()?)
-    }
-
-    /// The same for any folder of this machine, such as a subagent's.
-    pub fn pending_in(&self, memory: &Memory, source: Source) -> Result<Vec<String>, Error> {
-        let source = source.on_machine(self.machine(true)?);
-        let mut options = Options::default();
-        options.dry_run = true;
-        let entries = if source.is_empty() {
-            Vec::new()
-        } else {
-            memory.import(&source, &options, &mut |_| {})?.entries
-        };
-        let open = entries.into_iter().filter(|entry| {
-            matches!(
-                entry.status,
-                Status::Planned | Status::Refused | Status::Failed
-            )
-        });
-        let mut files: Vec<String> = open.map(|entry| entry.file).collect();
-        files.dedup();
-        Ok(files)
-    }
-
     /// The path of the desk's `MEMORY.md`.
     pub fn listing_path(&self) -> Utf8PathBuf {
         self.desk_dir().join(LISTING)

@@ -1,34 +1,16 @@
-//! `serve` and `admin`.
+//! `admin`.
 
 use std::io::BufWriter;
 
 use mnemo_server::{
     Account, AccountChange, App, AuditFilter, Caller, Error, Issued, NewAccount, ProjectAccess,
-    ProjectChange, Server,
+    ProjectChange,
 };
 use serde_json::json;
 
-use crate::args::{Admin, AdminArgs, ServeArgs};
+use crate::args::{Admin, AdminArgs};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::{FAINT, Terminal};
-
-pub(super) fn serve(args: ServeArgs, terminal: &mut Terminal) -> Outcome {
-    let app = App::open(&args.data)?;
-    let server = Server::bind(app.clone(), args.listen)?;
-    let (address, url) = (server.address(), format!("http://{}", server.address()));
-    if app.accounts(&Caller::operator())?.is_empty() {
-        terminal.warn(&report_line!("there is no account yet; `mnemo-cli admin --data {} add-user NAME --role super-admin` makes the first", args.data));
-    }
-    if !address.ip().is_loopback() {
-        terminal.warn("this address is not loopback, and the server speaks plain HTTP; let only a TLS proxy reach it");
-    }
-    terminal.result(&json!({"address": address, "url": url}), |terminal| {
-        terminal.line(&report_line!("listening on {url}"))
-    });
-    terminal.flush();
-    server.run()?;
-    Ok(Exit::Done)
-}
 
 pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Terminal) -> Outcome {
     // A mistyped folder must not look like a server without accounts, least of all to a backup.

@@ -1,0 +1,83 @@
+//! Starts the detached sync that follows a write.
+
+use std::process::Stdio;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::ProjectKey;
+use mnemo_host::fs::FileLock;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Local, json};
+
+/// The `mnemo-cli` that hooks and tools start for a background sync.
+#[derive(Serialize, Deserialize)]
+struct Program {
+    cli: Utf8PathBuf,
+}
+
+impl Local {
+    /// Records which `mnemo-cli` runs background syncs.
+    #[doc(hidden)]
+    pub fn set_sync_program(&self, cli: &Utf8Path) -> Result<(), Error> {
+        json::write(
+            &self.program_path(),
+            &Program {
+                cli: cli.to_owned(),
+            },
+        )
+    }
+
+    /// Starts one detached `mnemo-cli sync`, if entries are embedded, or a space has a remote and no sync is running. It never waits.
+    pub fn after_write(&self, project: Option<&ProjectKey>) {
+        if let Err(error) = self.start_sync(project) {
+            tracing::debug!("no background sync: {error}");
+        }
+    }
+
+    fn start_sync(&self, project: Option<&ProjectKey>) -> Result<(), Error> {
+        let wanted = self.config.background_sync != Some(false)
+            && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0");
+        // A running sync looks for new writes after it lets go of its lock.
+        let is_idle = |(space, _): &(Option<&ProjectKey>, String)| {
+            !FileLock::exclusive(self.remote_dir(*space).join("lock"), Duration::ZERO)
+                .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
+        };
+        if !wanted
+            || (self.config.embeddings.is_none() && !self.shared(project)?.iter().any(is_idle))
+        {
+            return Ok(());
+        }
+        let program: Option<Program> = json::read(
+            &self.program_path(),
+            "remove it, and run `mnemo-cli connect` again",
+        )?;
+        let cli = program
+            .map(|program| program.cli)
+            .filter(|cli| cli.is_file())
+            .unwrap_or_else(|| "mnemo-cli".into());
+        let mut command = self.host.command(&cli);
+        command.args(["sync", "--background"]).args(
+            project
+                .iter()
+                .flat_map(|project| ["--project", project.as_str()]),
+        );
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0200); // No window, and a group of its own.
+        let mut child = command
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .map_err(Error::io(cli))?;
+        // A long-lived caller, such as the MCP server, must not collect zombies.
+        std::thread::Builder::new()
+            .spawn(move || child.wait())
+            .map(drop)
+            .map_err(Error::io("a thread"))
+    }
+
+    fn program_path(&self) -> Utf8PathBuf {
+        self.data_dir().join("remotes/program.json")
+    }
+}

@@ -1,0 +1,113 @@
+//! Takes mnemo's hooks, server and permission out of the settings. Other people's stay.
+
+use camino::Utf8Path;
+use mnemo_settings::JsonFile;
+use serde_json::{Value, json};
+
+use super::switch::{open_to_clear, patch, status_of};
+use super::{Programs, Site, Step, StepName};
+use crate::Error;
+
+use super::register::{ALLOW, EVENTS, PERMISSION, SERVER_NAME};
+
+/// Removes mnemo's hooks, permission and server. Hooks in the user's settings stay while another
+/// checkout has the server, unless `user_hooks` is set.
+pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
+    let step = |name, changed, detail| Step::new(name, status_of(changed, false), detail);
+    let local = site.settings.placement().path();
+    let mut steps = vec![match clear(local, false)? {
+        true => step(
+            StepName::Hooks,
+            true,
+            report_line!("mnemo's hooks and permission are taken out of {local}"),
+        ),
+        false => step(
+            StepName::Hooks,
+            false,
+            report_line!("{local} has no hooks of mnemo's"),
+        ),
+    }];
+    let (path, project) = (site.settings.claude_json(), site.project_entry());
+    let keys = ["projects", &project, "mcpServers", SERVER_NAME];
+    let removed = patch(
+        false,
+        || site.claude_json(),
+        |file| {
+            if file
+                .get(&keys)
+                .is_some_and(|entry| Programs::of_server(&entry).is_some())
+                && file.remove(&keys)
+            {
+                // An entry with more in it is Claude Code's, and had its empty `mcpServers` before.
+                if file.get(&keys[..2]) == Some(json!({"mcpServers": {}})) {
+                    file.prune(&keys[..3]);
+                }
+            }
+            Ok(())
+        },
+    )?;
+    steps.push(match removed {
+        true => step(
+            StepName::Tools,
+            true,
+            report_line!("the MCP server mnemo is taken out of {path}"),
+        ),
+        false => step(
+            StepName::Tools,
+            false,
+            report_line!("{path} has no server of mnemo's for this checkout"),
+        ),
+    });
+    if site.has_user_hooks() {
+        let (user, projects) = (
+            site.user_settings(),
+            site.claude_json()?.get(&["projects"]).unwrap_or_default(),
+        );
+        let uses = |(root, entry): &(&String, &Value)| {
+            Programs::of_server(&entry["mcpServers"][SERVER_NAME]).is_some()
+                && Utf8Path::new(root).exists()
+        };
+        steps.push(match projects.as_object().and_then(|projects| projects.iter().find(uses)).filter(|_| !user_hooks) {
+            Some((other, _)) => step(StepName::Hooks, false, report_line!("the hooks in {user} stay, since {other} uses them; `mnemo-cli mcp uninstall --user-hooks` removes them")),
+            None => step(StepName::Hooks, clear(&user, false)?, report_line!("mnemo's hooks and permission are taken out of {user}")),
+        });
+    }
+    Ok(steps)
+}
+
+pub(super) fn clear(path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {
+    patch(
+        dry_run,
+        || open_to_clear(path),
+        |file| {
+            if file.remove_elements(&ALLOW, |rule| rule == PERMISSION) > 0 {
+                file.prune(&ALLOW);
+            }
+            for (event, ..) in EVENTS.into_iter().rev() {
+                if remove_from(file, event) {
+                    file.prune(&["hooks", event]);
+                }
+            }
+            Ok(())
+        },
+    )
+}
+
+/// Takes our entries out of one event, also from a group that someone else's share.
+pub(super) fn remove_from(file: &mut JsonFile, event: &str) -> bool {
+    let is_ours = |entry: &Value| Programs::of_hook(entry).is_some();
+    let all_ours = |group: &Value| {
+        group["hooks"]
+            .as_array()
+            .is_some_and(|entries| !entries.is_empty() && entries.iter().all(is_ours))
+    };
+    let mut removed = file.remove_elements(&["hooks", event], all_ours);
+    for at in 0..file
+        .get(&["hooks", event])
+        .and_then(|groups| Some(groups.as_array()?.len()))
+        .unwrap_or_default()
+    {
+        removed += file.remove_elements(&["hooks", event, &at.to_string(), "hooks"], is_ours);
+    }
+    removed > 0
+}

@@ -1,0 +1,84 @@
+//! The user's own wikis, as the pages see them.
+
+use std::sync::Arc;
+
+use mnemo_agent::{Audience, Brief};
+use mnemo_entry::ProjectKey;
+use mnemo_local::{Access, Local};
+use mnemo_orchestrator::{Memory, Report};
+use mnemo_pages::{Problem, Project, Site, Viewer};
+
+/// Every wiki on this machine, whatever its remote.
+#[derive(Debug)]
+pub(super) struct OwnSite(pub(super) Local);
+
+impl Site for OwnSite {
+    fn viewer(&self) -> Viewer {
+        Viewer::local(self.0.user().to_string())
+    }
+
+    fn projects(&self) -> Result<Vec<Project>, Problem> {
+        let own = self.0.project().map_err(problem)?;
+        let folders = self
+            .0
+            .projects_dir()
+            .read_dir_utf8()
+            .into_iter()
+            .flatten()
+            .flatten();
+        let mut keys: Vec<ProjectKey> = folders
+            .filter(|folder| folder.path().is_dir())
+            .filter_map(|folder| {
+                folder
+                    .file_name()
+                    .parse()
+                    .ok()
+                    .filter(|key: &ProjectKey| key.as_str() == folder.file_name())
+            })
+            .filter(|key| Some(key) != own.as_ref())
+            .collect();
+        keys.sort_by(|one, other| one.as_str().cmp(other.as_str()));
+        Ok(own
+            .into_iter()
+            .chain(keys)
+            .map(|key| Project::new(key, true))
+            .collect())
+    }
+
+    fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
+        let memory = self.0.memory(project, Access::Write).map_err(problem)?;
+        Ok(Arc::new(if self.is_checkouts(project) {
+            memory
+        } else {
+            memory.with_area(None)
+        }))
+    }
+
+    fn brief(&self, memory: &Memory, audience: &Audience) -> Result<Brief, Problem> {
+        mnemo_agent::brief(&self.0, memory, audience).map_err(problem)
+    }
+
+    fn after_write(&self, project: Option<&ProjectKey>) {
+        self.0.after_write(project);
+    }
+
+    fn history_note(&self, project: Option<&ProjectKey>, report: &Report) -> Option<String> {
+        self.0.history_note(project, report)
+    }
+}
+
+impl OwnSite {
+    fn is_checkouts(&self, project: Option<&ProjectKey>) -> bool {
+        self.0.project().is_ok_and(|own| own.as_ref() == project)
+    }
+}
+
+fn problem(error: mnemo_local::Error) -> Problem {
+    match error {
+        mnemo_local::Error::Command(error) => error.into(),
+        other => other
+            .hint()
+            .into_iter()
+            .fold(Problem::new(500, &other), Problem::with_hint),
+    }
+}
