@@ -30,6 +30,9 @@ pub fn frame(notes: &str) -> String {
 /// the frame's or the agent's own. It is no longer than it was.
 pub(crate) fn defuse(notes: &str) -> String {
     let notes = text::printable(notes);
+    if notes.is_ascii() && !notes.contains('<') {
+        return notes.into_owned();
+    }
     let mut defused = String::with_capacity(notes.len());
     for (at, letter) in notes.char_indices() {
         match letter {

@@ -166,9 +166,9 @@ pub(crate) fn readers(terminal: &mut Terminal, import: &ImportReport) {
     );
     if import.counts.team + personal > 0 {
         terminal.line(&if import.dry_run {
-            report_line!("the team could read {team}, and {personal} would stay personal; --personal GLOB, --share GLOB and --exclude GLOB change that")
+            report_line!("of these, the team could read {team}, and {personal} would stay personal; --personal GLOB, --share GLOB and --exclude GLOB change that")
         } else {
-            report_line!("the team can read {team}, and {personal} stayed personal; `mnemo-cli knowledge move KEY... --to project` or `--to personal` changes that")
+            report_line!("of these, the team can read {team}, and {personal} stayed personal; `mnemo-cli knowledge move KEY... --to project` or `--to personal` changes that")
         });
     }
     if let Some(code) = import.receipt {

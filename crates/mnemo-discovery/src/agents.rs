@@ -17,7 +17,7 @@ pub struct AgentMemory {
     pub path: Utf8PathBuf,
 }
 
-/// The folders that exist for chats started here, at the top of this worktree or at the root.
+/// The folders that exist for chats started here, or at the top of any worktree: the root's settings hold in all of them.
 pub fn agent_memories(checkout: &Checkout, settings: &Settings) -> Vec<AgentMemory> {
     let user = settings.config_dir().join("agent-memory");
     let mut tops = vec![
@@ -26,6 +26,13 @@ pub fn agent_memories(checkout: &Checkout, settings: &Settings) -> Vec<AgentMemo
         checkout.launch_dir(),
     ];
     tops.dedup();
+    let others = checkout.other_worktrees();
+    tops.extend(
+        others
+            .iter()
+            .map(|top| top.as_path())
+            .filter(|top| *top != checkout.root()),
+    );
     let in_checkout = |top: &&camino::Utf8Path| {
         [
             (Scope::Shared, top.join(".claude/agent-memory")),

@@ -46,7 +46,9 @@ impl Exam {
         if own != claudes {
             self.memory_folder(SurfaceKind::AutoMemory, claudes, when(Loads::Startup, true));
         }
-        for agent in mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings) {
+        let agents = mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings);
+        let nested = self.nested_agent_memories().into_iter();
+        for agent in agents.into_iter().chain(nested.map(|(_, agent)| agent)) {
             self.memory_folder(
                 SurfaceKind::SubagentMemory,
                 &agent.path,

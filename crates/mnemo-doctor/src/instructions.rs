@@ -55,6 +55,19 @@ impl Exam {
                 }
             }
         }
+        for path in self.nested_instructions() {
+            if counted.insert(real(&path))
+                && let Some(text) = self.read_for_secrets(&path)
+            {
+                self.surface(
+                    SurfaceKind::Instructions,
+                    &path,
+                    Loads::OnDemand,
+                    cost(&text),
+                    1,
+                );
+            }
+        }
     }
 }
 

@@ -28,6 +28,7 @@ mod installation;
 mod instructions;
 mod stranded;
 mod subagents;
+mod subfolders;
 mod surface;
 mod wiki;
 

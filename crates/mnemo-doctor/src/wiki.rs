@@ -105,17 +105,34 @@ impl Exam {
     }
 
     fn not_imported(&mut self, local: &Local, memory: &Memory) -> Result<(), Error> {
-        let mut folders = vec![(
-            self.site.discovery.folder.path.clone(),
-            local.pending(memory, &self.site)?,
-        )];
-        for agent in mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings) {
+        let here = || Fix::run(&["knowledge", "import-local"], "import them");
+        let own = self.site.discovery.folder.path.clone();
+        let mut folders = vec![(own, local.pending(memory, &self.site)?, here())];
+        let agents = mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings);
+        let nested = self
+            .nested_agent_memories()
+            .into_iter()
+            .map(|(folder, agent)| {
+                (
+                    agent,
+                    Fix::by_hand(format!(
+                        "run `mnemo-cli knowledge import-local` in {folder}"
+                    )),
+                )
+            });
+        for (agent, fix) in agents
+            .into_iter()
+            .map(|agent| (agent, here()))
+            .chain(nested)
+        {
             let files = local.pending_in(memory, self.site.agent_source(&agent)?)?;
-            folders.push((agent.path, files));
+            folders.push((agent.path, files, fix));
         }
-        for (folder, files) in folders.into_iter().filter(|(_, files)| !files.is_empty()) {
+        for (folder, files, fix) in folders
+            .into_iter()
+            .filter(|(_, files, _)| !files.is_empty())
+        {
             let message = report_line!("files that are not in the wiki: {}", files.len());
-            let fix = Fix::run(&["knowledge", "import-local"], "import them");
             self.report(Finding::new(Code::NotImported, folder, message, fix).listing(files));
         }
         Ok(())
@@ -177,8 +194,8 @@ impl Exam {
             let files = gone.cited_by(found);
             if !files.is_empty() {
                 let key = found.label();
-                let advice = "correct it with `mnemo-cli knowledge edit`, or delete it if it no longer holds";
-                let fix = change(found, &["knowledge", "delete", &key], advice);
+                let advice = "read it, then correct it with `mnemo-cli knowledge edit`, or delete it if it no longer holds";
+                let fix = change(found, &["knowledge", "show", &key], advice);
                 let message =
                     report_line!("\"{}\" cites what the checkout no longer has", title(found));
                 self.report(Finding::new(Code::GoneFile, key, message, fix).listing(files));

@@ -146,7 +146,11 @@ fn push_field(page: &mut String, name: &str, value: &Value) {
 
 /// JSON, with the characters escaped that JSON allows and YAML does not.
 fn push_json(page: &mut String, value: &Value) {
-    for letter in value.to_string().chars() {
+    let json = value.to_string();
+    if json.bytes().all(|byte| byte < 0x7f) {
+        return page.push_str(&json);
+    }
+    for letter in json.chars() {
         if letter.is_control()
             || matches!(
                 letter,

@@ -133,6 +133,10 @@ fn after_control_string(text: &str) -> &str {
 
 /// [`printable`] text on one line, of at most `max_chars` characters. A cut ends with `…`.
 pub fn one_line(text: &str, max_chars: usize) -> String {
+    let is_plain = |byte: u8| byte == b' ' || byte.is_ascii_graphic();
+    if text.len() <= max_chars && text.bytes().all(is_plain) && !text.contains("  ") {
+        return text.trim().to_owned();
+    }
     let text = printable(text);
     let words = text
         .split_whitespace()

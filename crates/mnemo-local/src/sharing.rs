@@ -73,17 +73,42 @@ impl Local {
         let Some(project) = project else {
             return Ok(self.config.personal_wiki.clone());
         };
-        Ok(self.recorded(project)?.map(|recorded| recorded.url))
+        Ok(self.recorded(Some(project))?.map(|recorded| recorded.url))
     }
 
     /// Who the user is on the project's server, if it is on one.
     pub(crate) fn account(&self, project: &ProjectKey) -> Option<Author> {
-        self.recorded(project).ok()??.account
+        self.recorded(Some(project)).ok()??.account
     }
 
-    fn recorded(&self, project: &ProjectKey) -> Result<Option<Recorded>, Error> {
+    /// The account whose personal space at `url` this machine's is. The first one that asks becomes it.
+    #[doc(hidden)]
+    pub fn personal_account(&self, url: &str, asking: Author) -> Result<Author, Error> {
+        let known = self.recorded(None)?.filter(|recorded| recorded.url == url);
+        match known.and_then(|recorded| recorded.account) {
+            Some(account) => Ok(account),
+            None => self
+                .record(None, url, Some(asking.clone()))
+                .map(|()| asking),
+        }
+    }
+
+    fn record(
+        &self,
+        project: Option<&ProjectKey>,
+        url: &str,
+        account: Option<Author>,
+    ) -> Result<(), Error> {
+        let url = url.to_owned();
+        json::write(
+            &self.remote_dir(project).join("remote.json"),
+            &Recorded { url, account },
+        )
+    }
+
+    fn recorded(&self, project: Option<&ProjectKey>) -> Result<Option<Recorded>, Error> {
         json::read(
-            &self.remote_dir(Some(project)).join("remote.json"),
+            &self.remote_dir(project).join("remote.json"),
             "remove it, and run `mnemo-cli connect --wiki URL` again",
         )
     }
@@ -115,14 +140,9 @@ impl Local {
         url: &str,
         account: Option<Author>,
     ) -> Result<(), Error> {
+        self.record(project, url, account)?;
         if project.is_some() {
-            return json::write(
-                &self.remote_dir(project).join("remote.json"),
-                &Recorded {
-                    url: url.to_owned(),
-                    account,
-                },
-            );
+            return Ok(());
         }
         let mut file = JsonFile::load(self.config_path(), SETTINGS_LIMIT)?;
         file.set(&["personal_wiki"], url)?;

@@ -72,12 +72,27 @@ impl Memory {
     }
 
     /// Adds a section to a page, or to Working agreements. It is stored and undone on its own.
+    /// It takes the page's type and layer, so a personal section is refused for a team page.
     pub fn append_section(&self, page: &str, mut new: NewEntry) -> Result<Written, Error> {
         let parent = if is_working_agreements(page) {
             None
         } else {
             Some(self.find(page)?)
         };
+        let (is_users, on_desk) = (
+            new.entry_type == Some(EntryType::User),
+            new.scope == Some(Layer::Desk),
+        );
+        let would_be_shared = match &parent {
+            Some(parent) => parent.space == Space::Project && (is_users || on_desk),
+            None => is_users && !on_desk,
+        };
+        if would_be_shared {
+            return Err(Error::refused(
+                "the team reads every section of that page, and this one is meant to be personal",
+                "file it with `mnemo-cli knowledge add`, which keeps it personal",
+            ));
+        }
         let Some(parent) = parent else {
             new.entry_type = Some(EntryType::Feedback);
             new.scope = new.scope.or(Some(Layer::Project));

@@ -40,31 +40,31 @@ impl Memory {
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ImportReport, Error> {
-        self.import_after(None, source, options, events)
+        self.import_after(None, &[], source, options, events)
     }
 
     /// An import that shares its receipt code with an `earlier` one of the same command.
+    /// `beside` has the [names](Source::names) in that command's other folders, which a glob may be meant for.
     pub(crate) fn import_after(
         &self,
         earlier: Option<&ImportReport>,
+        beside: &[String],
         source: &Source,
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ImportReport, Error> {
         let project = self.project().ok_or(Error::NoProject)?;
-        let rules = options.rules()?;
+        let rules = options.rules()?.within(source);
         let mut report = ImportReport::new(project.clone(), source.label(), options.dry_run);
         report.last = earlier.and_then(|earlier| earlier.last);
-        let idle = if source.is_empty() {
-            Vec::new()
-        } else {
-            rules.idle(source.files.iter().map(|file| file.name.as_str()))
-        };
-        report.warnings.extend(
-            idle.iter()
-                .filter(|_| source.agent.is_none())
-                .map(ToString::to_string),
-        );
+        let mut idle = Vec::new();
+        if options.has_globs() && !source.is_empty() {
+            let names: Vec<String> = source.names().collect();
+            idle = rules.idle(names.iter().chain(beside).map(String::as_str));
+        }
+        if earlier.is_none() {
+            report.warnings.extend(idle.iter().map(ToString::to_string));
+        }
         let files = draft::read_all(source, &rules, &mut report.warnings, events);
         let known = known::Known::load(self, source)?;
         let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;

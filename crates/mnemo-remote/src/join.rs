@@ -58,7 +58,12 @@ pub fn connect(
     let mut new = Vec::new();
     for (space, url) in [(Some(project), &team), (None, &personal)] {
         let recorded = local.remote(space)?;
-        if let Some(url) = url.as_ref().filter(|url| recorded != Some(url.to_string())) {
+        // Naming a server for the personal space also says which account's it is.
+        let is_new = |url: &&WikiUrl| {
+            recorded != Some(url.to_string())
+                || (space.is_none() && matches!(url, WikiUrl::Server(_)))
+        };
+        if let Some(url) = url.as_ref().filter(is_new) {
             let named = space.is_none() || wikis.project.is_some();
             new.push((
                 space,
@@ -257,11 +262,20 @@ fn probe(
 ) -> Result<Option<Author>, Error> {
     if let WikiUrl::Server(server) = url {
         let client = client(local, server, named)?;
-        let account = client.me()?.author;
+        let me = client.me()?;
+        if project.is_none() && me.role == "guest" {
+            return Err(Error::Refused {
+                problem: format!(
+                    "{} is a guest at {url}, and a guest has no personal space there",
+                    me.name
+                ),
+                fix: "leave --personal-wiki out, or name a private git repository".to_owned(),
+            });
+        }
         (!dry_run)
             .then(|| HttpWiki::new(client, project.cloned()).create())
             .transpose()?;
-        return Ok(Some(account));
+        return Ok(Some(me.author));
     }
     if is_the_codes_remote(local, url) {
         return Err(Error::Refused {

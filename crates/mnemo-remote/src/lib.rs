@@ -4,10 +4,12 @@
 //! user's own `--wiki` redirects or uploads one, and a personal space is never a project's.
 //!
 //! ```
-//! use mnemo_remote::WikiUrl;
-//!
-//! assert!(WikiUrl::parse("git@example.org:acme/app.wiki.git", "/".into()).is_ok());
-//! assert!(WikiUrl::parse("ext::sh -c date", "/".into()).is_err());
+//! # let sandbox = tempfile::tempdir()?;
+//! # let home = sandbox.path().to_str().ok_or("not UTF-8")?;
+//! let local = mnemo_local::Local::open(mnemo_host::Host::new(home, home))?;
+//! // One result for each space that has a remote.
+//! assert!(mnemo_remote::sync(&local, local.connected())?.is_empty());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 /// Formats a line that users see. A test of the CLI fails until a snapshot shows each one.

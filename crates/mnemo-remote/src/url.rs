@@ -9,7 +9,7 @@ use mnemo_local::Local;
 use mnemo_orchestrator::Error;
 use mnemo_wiki::{WikiClient, WikiError};
 use mnemo_wiki_git::{GitUrl, GitWiki};
-use mnemo_wiki_http::{HttpWiki, ServerUrl};
+use mnemo_wiki_http::{Client, HttpWiki, ServerUrl};
 
 use crate::login::client;
 
@@ -39,7 +39,12 @@ impl WikiUrl {
             .map(Self::Git)
             .map_err(|error| Error::Refused {
                 problem: error.to_string(),
-                fix: error.hint().unwrap_or_default(),
+                fix: match text.parse::<ServerUrl>() {
+                    Ok(server) => {
+                        format!("for a mnemo server write {server}; for git, give a clone URL")
+                    }
+                    Err(_) => error.hint().unwrap_or_default(),
+                },
             })
     }
 
@@ -68,10 +73,13 @@ impl WikiUrl {
         timeout: Duration,
     ) -> Result<Box<dyn WikiClient>, WikiError> {
         match self {
-            Self::Server(url) => Ok(Box::new(HttpWiki::new(
-                client(local, url, false)?.with_timeout(timeout),
-                project.cloned(),
-            ))),
+            Self::Server(url) => {
+                let client = client(local, url, false)?.with_timeout(timeout);
+                if project.is_none() {
+                    refuse_another_account(local, url, &client)?;
+                }
+                Ok(Box::new(HttpWiki::new(client, project.cloned())))
+            }
             Self::Git(url) => {
                 // Each URL has its own mirror, so that trying a wrong one leaves the right one's alone.
                 let mirror = local.remote_dir(project).join(format!(
@@ -86,6 +94,29 @@ impl WikiUrl {
             }
         }
     }
+}
+
+/// A server gives each token its own account's personal space, so a sync under someone else's token
+/// would hand each of them all the other's notes.
+fn refuse_another_account(
+    local: &Local,
+    url: &ServerUrl,
+    client: &Client,
+) -> Result<(), WikiError> {
+    let denied = |reason: String| WikiError::Denied {
+        place: url.to_string(),
+        reason,
+    };
+    let now = client.me()?.author;
+    let own = (local.personal_account(&url.to_string(), now.clone()))
+        .map_err(|error| denied(error.to_string()))?;
+    if own.name == now.name {
+        return Ok(());
+    }
+    Err(denied(format!(
+        "this machine's personal space is {own}'s, and the token is {now}'s; log in as {own}, or give \
+         all your personal notes to {now} with `mnemo-cli connect --personal-wiki {url}`"
+    )))
 }
 
 impl fmt::Display for WikiUrl {

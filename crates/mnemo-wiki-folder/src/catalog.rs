@@ -130,7 +130,7 @@ impl Catalog {
     }
 
     pub(crate) fn heads(&self) -> impl Iterator<Item = &Row> {
-        self.heads.values().filter_map(|&at| self.rows.get(at))
+        self.heads.values().map(|&at| &self.rows[at])
     }
 
     /// Adds a revision, or replaces the file and stamp of the current one.

@@ -71,7 +71,15 @@ fn update_one(
         .map(|(name, entry)| (target(name), entry.map(|entry| line(name, entry))))
         .collect();
     let mut edits = Vec::new();
-    for at in memchr::memmem::find_iter(old.as_bytes(), "](") {
+    // Most writes are of one new page, which no line names yet.
+    let is_named =
+        |target: &String| memchr::memmem::find(old.as_bytes(), target.as_bytes()).is_some();
+    let searched = if pending.len() > 1 || pending.keys().any(is_named) {
+        &*old
+    } else {
+        ""
+    };
+    for at in memchr::memmem::find_iter(searched.as_bytes(), "](") {
         let rest = &old[at + 2..];
         let Some(len) = memchr::memchr(b')', &rest.as_bytes()[..rest.len().min(800)]) else {
             continue;

@@ -2,6 +2,7 @@
 
 use mnemo_entry::ProjectKey;
 use mnemo_local::Local;
+use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_orchestrator::import::{Event, ImportReport};
 use mnemo_remote::Wikis;
@@ -41,6 +42,9 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
     (wikis.project, wikis.personal, wikis.public) = (args.wiki, args.personal_wiki, args.public);
     let report = match &project {
         Some(project) => run(local, project, &request, &wikis, terminal)?,
+        None if wikis.project.is_some() || wikis.personal.is_some() => {
+            return Err(Error::NoProject.into());
+        }
         None => {
             let detail = report_line!(
                 "this checkout has no project, so nothing is imported and auto memory stays as it is; name one with `mnemo-cli connect --project KEY`"
@@ -155,7 +159,9 @@ pub(super) fn print<'a>(
     if let Some(import) = &report.import {
         lines::readers(terminal, import);
     }
-    if let Some(titles) = &report.publishes {
+    if report.publishes.as_ref().is_some_and(Vec::is_empty) {
+        terminal.line(&report_line!("the team would get nothing new"));
+    } else if let Some(titles) = &report.publishes {
         terminal.line(&report_line!(
             "a push cannot be taken back; the team would get {}:",
             lines::count(titles.len(), "title", "titles")

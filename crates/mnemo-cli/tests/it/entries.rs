@@ -284,3 +284,29 @@ fn a_body_over_the_limit_is_refused() {
         .exits(1);
     assert!(output.stderr.contains("16 MiB"), "{output}");
 }
+
+#[test]
+fn a_personal_section_never_joins_a_team_page() {
+    let sandbox = declared();
+    sandbox
+        .mnemo("page create --title Runbook --body Steps.")
+        .ok();
+    let append = |words: &str| {
+        sandbox.mnemo(&format!(
+            "page append-section --title Mine --body Ibis. {words}"
+        ))
+    };
+    for words in [
+        "Runbook --type user",
+        "Runbook --scope desk",
+        "'Working agreements' --type user",
+    ] {
+        assert!(
+            append(words).exits(1).mentions("meant to be personal"),
+            "{words}"
+        );
+    }
+    assert!(sandbox.search("ibis").is_empty());
+    append("'Working agreements' --scope desk").ok();
+    assert_eq!(sandbox.search("ibis"), ["ME-D1"]);
+}

@@ -5,7 +5,7 @@ use mnemo_testkit::{Sandbox, Transcript, Value, json};
 
 use crate::chat::{Chat, empty_wiki, prompt, start};
 use crate::cli::Cli;
-use crate::doctor::{mend, printed};
+use crate::doctor::printed;
 use crate::team::with_git_wrapper;
 
 const FLAG: &str = "cites a file that is gone: src/pump.rs";
@@ -53,7 +53,6 @@ fn doctor_and_search_flag_only_what_was_once_there() {
         (&hits[0]["key"], &hits[0]["goneFiles"]),
         (&elsewhere["key"], &json!([]))
     );
-    mend(&after_a_rename(), "gone-file");
 }
 
 #[test]

@@ -18,7 +18,12 @@ fn one_shares_and_a_teammate_joins() {
     transcript.run(connect);
     transcript.file(".mnemo.json");
     let bo = teammate(&ada, "Bo");
-    record(&mut transcript, "Bo", &bo, &["connect", "sync"]);
+    record(
+        &mut transcript,
+        "Bo",
+        &bo,
+        &["connect --dry-run", "connect", "sync"],
+    );
     insta::assert_snapshot!(transcript);
 
     assert!(bo.brief().contains("Run the tests first"));

@@ -126,7 +126,8 @@ fn off_loopback_a_token_needs_tls_and_a_url_that_the_user_named() {
 
 #[test]
 fn a_proxy_that_cannot_be_read_is_not_gone_around() {
-    let login = Sandbox::new().mnemo("login mnemo+https://wiki.invalid");
+    let ada = Sandbox::new();
+    let login = ada.mnemo("login mnemo+https://wiki.invalid");
     let refused = login
         .var("HTTPS_PROXY", "http://ada:open sesame@")
         .stdin("token")

@@ -6,7 +6,7 @@ use mnemo_testkit::{Json, Sandbox, Transcript, Value, json};
 
 use crate::chat::{Chat, stop};
 use crate::cli::{Cli, with_memory};
-use crate::served::{Move, Seen, Served};
+use crate::served::{Move, Seen, Served, bearer};
 use crate::team::{body, by_hand, sync, teammate, titles};
 
 /// Ada, who has [`with_memory`] and is logged in, and her token.
@@ -231,4 +231,79 @@ fn offline_the_brief_and_search_work_and_writes_and_reports_wait() {
     ada.hook(stop(false)).ok();
     ada.mnemo("sync --background").ok();
     assert_eq!(unfinished(), json!([]));
+}
+
+#[test]
+fn another_accounts_token_neither_gets_nor_gives_personal_notes() {
+    let (served, ada, _) = sharing();
+    let other = served.account("robert");
+    let note = r#"{"title": "Robert", "body": "Keeps a pangolin.", "type": "user"}"#;
+    served
+        .server
+        .ask("POST /knowledge/add", &bearer(&other), note);
+    let theirs = |word: &str| {
+        served.get(&other, &format!("/knowledge/find?q={word}"))["hits"]
+            .items()
+            .len()
+    };
+    assert_eq!(theirs("pangolin"), 1);
+
+    let by_variable = ada.mnemo("sync").var("MNEMO_TOKEN", &other).exits(1);
+    assert!(by_variable.mentions("log in as ada"), "{by_variable}");
+    ada.mnemo("login")
+        .arg(served.proxy.url())
+        .stdin(&other)
+        .ok();
+    ada.mnemo("sync").exits(1);
+    assert_eq!((theirs("terse"), ada.search("pangolin").len()), (0, 0));
+
+    connect(&served, &ada).ok();
+    assert_eq!((theirs("terse"), ada.search("pangolin").len()), (1, 1));
+}
+
+#[test]
+fn a_url_that_cannot_work_is_refused_before_it_is_kept() {
+    let (served, ada, _) = logged_in();
+    let url = served.proxy.url();
+    assert!(
+        ada.mnemo("connect --wiki")
+            .arg(&url)
+            .exits(2)
+            .mentions("--project")
+    );
+    let bare = format!(
+        "connect --project ACME --wiki http://{}",
+        served.proxy.address
+    );
+    assert!(ada.mnemo(&bare).exits(1).mentions(&url));
+
+    let guest = served.admin("add-user gus --role guest");
+    ada.mnemo("login")
+        .arg(&url)
+        .stdin(guest["token"].text())
+        .ok();
+    let refused = ada
+        .mnemo("connect --project ACME --personal-wiki")
+        .arg(&url)
+        .exits(1);
+    assert!(
+        refused.mentions("a guest has no personal space"),
+        "{refused}"
+    );
+    assert!(!ada.config_dir().join("config.json").exists());
+}
+
+#[test]
+fn the_server_searches_by_kind() {
+    let (served, ada, token) = sharing();
+    ada.mnemo("knowledge add --title Heron --body Heron. --kind decision")
+        .ok();
+    sync(&[&ada]);
+    for (kind, hits) in [("decision", 1), ("config", 0)] {
+        let found = served.get(
+            &token,
+            &format!("/knowledge/find?project=ACME&q=heron&kind={kind}"),
+        );
+        assert_eq!(found["hits"].items().len(), hits, "{kind}");
+    }
 }

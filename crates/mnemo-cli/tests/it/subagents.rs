@@ -1,9 +1,10 @@
 //! Subagents' own memory goes off with auto memory, so `connect` carries it over.
 
 use insta::assert_snapshot;
-use mnemo_testkit::{Sandbox, Transcript, secrets};
+use mnemo_testkit::{Json, Sandbox, Transcript, Value, json, secrets};
 
 use crate::cli::{Cli, with_memory};
+use crate::doctor::findings;
 
 fn with_agents() -> Sandbox {
     let sandbox = with_memory();
@@ -86,7 +87,7 @@ fn one_code_undoes_it_all_and_the_users_folder_is_imported_once_for_all_projects
         .mnemo("knowledge undo")
         .arg(report["import"]["receipt"].as_str().unwrap())
         .ok();
-    assert_eq!(sandbox.export(), mnemo_testkit::json!([]));
+    assert_eq!(sandbox.export(), json!([]));
 }
 
 #[test]
@@ -116,5 +117,83 @@ fn restore_gives_a_subagent_its_new_notes_in_its_own_folder() {
     assert_eq!(
         sandbox.files_holding(sandbox.memory_dir(), "flaky"),
         [""; 0]
+    );
+}
+
+/// The files of subagents that the team would get with these flags, and the warnings.
+fn shared_with(sandbox: &Sandbox, flags: &str) -> (Vec<String>, Value) {
+    let mut report = sandbox.json(&format!("connect --project ACME --dry-run {flags}"));
+    let entries = report["import"]["entries"].items().iter();
+    let shared = entries.filter(|entry| entry["space"] == "project" && entry["agent"].is_string());
+    let names = shared.map(|entry| format!("{}/{}", entry["agent"].text(), entry["file"].text()));
+    (names.collect(), report["import"]["warnings"].take())
+}
+
+#[test]
+fn a_glob_fits_a_subagents_file_as_the_plan_names_it() {
+    let sandbox = with_agents();
+    for flags in ["--personal 'reviewer/*'", "--exclude 'reviewer/project_f*'"] {
+        let (shared, warnings) = shared_with(&sandbox, flags);
+        assert_eq!(shared, ["tester/project_flaky.md"], "{flags}");
+        assert_eq!(warnings, json!([]), "{flags}");
+    }
+    assert_eq!(
+        shared_with(&sandbox, "--personal project_flaky.md"),
+        (vec![], json!([]))
+    );
+    let near_miss = sandbox
+        .mnemo("connect --project ACME --dry-run --personal reviewer")
+        .exits(1);
+    assert!(
+        near_miss.mentions("reviewer/project_flaky.md would go to the team"),
+        "{near_miss}"
+    );
+}
+
+#[test]
+fn share_reaches_neither_a_personal_folder_nor_another_folders_namesake() {
+    let sandbox = with_agents();
+    let flaky = ["reviewer/project_flaky.md", "tester/project_flaky.md"];
+    assert_eq!(
+        shared_with(&sandbox, "--share 'project_*' --share 'feedback_*'").0,
+        flaky
+    );
+    for agent in ["reviewer", "tester"] {
+        sandbox.write(format!(".claude/agent-memory/{agent}/scraps.md"), "Scraps.");
+    }
+    let (shared, _) = shared_with(&sandbox, "--share tester/scraps.md");
+    assert_eq!(shared, [flaky[0], flaky[1], "tester/scraps.md"]);
+}
+
+#[test]
+fn other_worktrees_are_carried_over_and_subfolders_are_pointed_out() {
+    let sandbox = with_memory();
+    let tree = sandbox.worktree("tree");
+    tree.write(
+        ".claude/agent-memory-local/reviewer/project_tree.md",
+        "A wombat.",
+    );
+    sandbox.write(
+        "billing/.claude/agent-memory/payer/project_pay.md",
+        "A numbat.",
+    );
+    let nested = sandbox.write("billing/CLAUDE.md", "Count in cents.");
+    sandbox.mnemo("connect --project ACME").ok();
+    assert_eq!(sandbox.search("wombat").len(), 1);
+
+    let doctor = sandbox.json("doctor");
+    let mut surfaces = doctor["surfaces"].items().iter();
+    let surface = surfaces.find(|surface| surface["path"] == nested.as_str());
+    assert_eq!(surface.unwrap()["loads"], "on-demand");
+    let found = findings(&sandbox, "not-imported");
+    assert!(found[0]["fix"]["advice"].text().ends_with("billing"));
+    let billing = sandbox.plain_folder(sandbox.path("billing").as_str());
+    billing.mnemo("knowledge import-local").ok();
+    assert_eq!(
+        (
+            sandbox.search("numbat").len(),
+            findings(&sandbox, "not-imported").len()
+        ),
+        (1, 0)
     );
 }

@@ -9,13 +9,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use mnemo_entry::Entry;
-use rusqlite::{Connection, OptionalExtension, Result, params};
+use rusqlite::{Connection, OptionalExtension, Result, ToSql, params};
 
 use super::text::{Text, saturated};
 use super::words::{fold, scan, stem};
 
 const STRENGTHS: u8 = 8;
 const SEGMENT_ROWS: i64 = 1024;
+const STATEMENT_ROWS: usize = 64;
 /// Stands in for the average length, which is not known when an entry is written.
 const USUAL_LENGTH: f64 = 300.0;
 
@@ -144,8 +145,7 @@ impl Vocabulary {
             .filter(|term| !term.added.is_empty() || !term.removed.is_empty())
             .collect();
         changed.sort_unstable_by(|a, b| a.text.cmp(&b.text));
-        let mut append = db.prepare_cached("INSERT INTO postings VALUES(?1, ?2, ?3) ON CONFLICT DO UPDATE SET list = CAST(list || ?3 AS BLOB)")?;
-        for term in changed {
+        for term in &mut changed {
             if !term.removed.is_empty() {
                 let sql = "DELETE FROM postings WHERE segment = ? AND term = ? RETURNING list";
                 let old: Option<Vec<u8>> = db
@@ -158,9 +158,18 @@ impl Vocabulary {
                     .filter(|posting| term.removed.binary_search(&unpack(**posting).0).is_err());
                 term.added.splice(..0, kept.flatten().copied());
             }
-            if !term.added.is_empty() {
-                append.execute(params![segment, term.text, term.added])?;
-            }
+        }
+        let lists = changed.iter().filter(|term| !term.added.is_empty());
+        let lists: Vec<_> = lists
+            .map(|term| [&segment as &dyn ToSql, &term.text, &term.added])
+            .collect();
+        upsert(
+            db,
+            "postings",
+            "list = CAST(list || excluded.list AS BLOB)",
+            &lists,
+        )?;
+        for term in changed {
             term.added.clear();
             term.removed.clear();
         }
@@ -170,18 +179,41 @@ impl Vocabulary {
     fn store(mut self, db: &Connection) -> Result<()> {
         self.terms.retain(|term| term.gained != 0);
         self.terms.sort_unstable_by(|a, b| a.text.cmp(&b.text));
-        let mut add = db.prepare(
-            "INSERT INTO terms VALUES(?1, ?2) ON CONFLICT DO UPDATE SET entries = entries + ?2",
-        )?;
-        for term in &self.terms {
-            add.execute(params![term.text, term.gained])?;
-            if term.gained < 0 {
-                db.prepare_cached("DELETE FROM terms WHERE term = ? AND entries <= 0")?
-                    .execute([&term.text])?;
-            }
+        let counts: Vec<_> = self
+            .terms
+            .iter()
+            .map(|term| [&term.text as &dyn ToSql, &term.gained])
+            .collect();
+        upsert(db, "terms", "entries = entries + excluded.entries", &counts)?;
+        for term in self.terms.iter().filter(|term| term.gained < 0) {
+            db.prepare_cached("DELETE FROM terms WHERE term = ? AND entries <= 0")?
+                .execute([&term.text])?;
         }
         Ok(())
     }
+}
+
+/// Inserts rows, or applies `update` to those that are there. SQLite copies each page that such a
+/// statement touches, so one statement takes many neighbouring rows.
+fn upsert<const N: usize>(
+    db: &Connection,
+    table: &str,
+    update: &str,
+    rows: &[[&dyn ToSql; N]],
+) -> Result<()> {
+    let (many, rest) = rows.split_at(rows.len() - rows.len() % STATEMENT_ROWS);
+    for (rows, at_once) in [(many, STATEMENT_ROWS), (rest, 1)] {
+        if rows.is_empty() {
+            continue;
+        }
+        let values = vec![format!("({})", ["?"; N].join(",")); at_once].join(",");
+        let sql = format!("INSERT INTO {table} VALUES {values} ON CONFLICT DO UPDATE SET {update}");
+        let mut statement = db.prepare_cached(&sql)?;
+        for rows in rows.chunks(at_once) {
+            statement.execute(rows.as_flattened())?;
+        }
+    }
+    Ok(())
 }
 
 /// How many entries hold `term`.

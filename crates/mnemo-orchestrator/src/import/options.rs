@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use mnemo_entry::{ParseError, Space, serde_as_text};
 use serde::{Deserialize, Serialize};
 
+use super::Source;
 use crate::Error;
 
 /// How to import. Globs match file names, in any letter case.
@@ -61,6 +62,10 @@ pub(super) struct Rules<'a> {
     personal: Vec<GlobMatcher>,
     share: Vec<GlobMatcher>,
     exclude: Vec<GlobMatcher>,
+    /// The subagent whose folder is read. The plan calls its files `AGENT/NAME`.
+    agent: Option<&'a str>,
+    /// The name of the memory folder that is read.
+    folder: Option<&'a str>,
 }
 
 impl Options {
@@ -90,6 +95,10 @@ impl Options {
         .collect()
     }
 
+    pub(crate) fn has_globs(&self) -> bool {
+        !(self.personal.is_empty() && self.share.is_empty() && self.exclude.is_empty())
+    }
+
     /// Adds the globs and allowances of `other`.
     pub(crate) fn extend(&mut self, other: &Self) {
         self.personal.extend_from_slice(&other.personal);
@@ -117,21 +126,53 @@ impl Options {
             personal: compile(&self.personal)?,
             share: compile(&self.share)?,
             exclude: compile(&self.exclude)?,
+            agent: None,
+            folder: None,
         })
+    }
+}
+
+impl<'a> Rules<'a> {
+    pub(super) fn within(self, source: &'a Source) -> Self {
+        Self {
+            agent: source.agent.as_deref(),
+            folder: source.folder_name(),
+            ..self
+        }
     }
 }
 
 impl Rules<'_> {
     pub(super) fn excludes(&self, file: &str) -> bool {
-        self.exclude.iter().any(|glob| fits(glob, file))
+        self.exclude.iter().any(|glob| self.fits(glob, file))
     }
 
     /// The space that the user asked for.
     pub(super) fn asked(&self, file: &str) -> Option<Space> {
-        let any = |globs: &[GlobMatcher]| globs.iter().any(|glob| fits(glob, file));
-        any(&self.personal)
-            .then_some(Space::Personal)
-            .or_else(|| any(&self.share).then_some(Space::Project))
+        // A path may keep too much back, but must not share another folder's file of that name.
+        let is_here = |glob: &&GlobMatcher| {
+            let above =
+                folder_before(glob, file).and_then(|folder| folder.rsplit(['/', '\\']).nth(1));
+            above
+                .zip(self.folder)
+                .is_none_or(|(named, own)| named == own)
+        };
+        if self.personal.iter().any(|glob| self.fits(glob, file)) {
+            return Some(Space::Personal);
+        }
+        let mut share = self.share.iter().filter(is_here);
+        share
+            .any(|glob| self.fits(glob, file))
+            .then_some(Space::Project)
+    }
+
+    fn fits(&self, glob: &GlobMatcher, file: &str) -> bool {
+        fits(glob, file) || (self.agent.is_some() && fits(glob, &self.shown(file)))
+    }
+
+    fn shown(&self, file: &str) -> String {
+        self.agent
+            .map_or_else(|| file.to_owned(), |agent| format!("{agent}/{file}"))
     }
 
     pub(super) fn allows(&self, file: &str, line: usize) -> bool {
@@ -180,10 +221,14 @@ impl Rules<'_> {
             else {
                 continue;
             };
-            if let Some(file) = shared.clone().find(|file| matcher.is_match(file)) {
+            if let Some(file) = shared
+                .clone()
+                .map(|file| self.shown(file))
+                .find(|file| matcher.is_match(file))
+            {
                 let problem = format!(
                     "{idle}, and {} would go to the team",
-                    mnemo_screen::redact(file)
+                    mnemo_screen::redact(&file)
                 );
                 return Err(Error::refused(
                     problem,
@@ -211,10 +256,13 @@ impl fmt::Display for Idle {
 
 /// A name also fits as it stands, brackets and all, without its extension, and at the end of a path.
 fn fits(glob: &GlobMatcher, file: &str) -> bool {
-    let text = glob.glob().glob();
     glob.is_match(file)
-        || text
-            .strip_suffix(file)
-            .is_some_and(|folder| folder.is_empty() || folder.ends_with(['/', '\\']))
-        || mnemo_entry::note::markdown_stem(file) == Some(text)
+        || folder_before(glob, file).is_some()
+        || mnemo_entry::note::markdown_stem(file) == Some(glob.glob().glob())
+}
+
+/// What stands before `file`, if the glob is its name or a path that ends in it.
+fn folder_before<'a>(glob: &'a GlobMatcher, file: &str) -> Option<&'a str> {
+    let folder = glob.glob().glob().strip_suffix(file)?;
+    (folder.is_empty() || folder.ends_with(['/', '\\'])).then_some(folder)
 }

@@ -119,6 +119,13 @@ fn plan_file<'a>(
         ));
         asked = None;
     }
+    if asked == Some(Space::Project) && known.reach != Reach::ByType {
+        warnings.push(format!(
+            "{}: --share does not reach a subagent's personal folder; `mnemo-cli knowledge move` shares one of its entries",
+            mnemo_screen::redact(file)
+        ));
+        asked = None;
+    }
     let (space, reason) = route(known, &draft, asked);
     let mut steps: Vec<Step<'a>> = draft
         .parts

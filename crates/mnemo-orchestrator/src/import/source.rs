@@ -171,6 +171,21 @@ impl Source {
         &self.label
     }
 
+    pub(super) fn folder_name(&self) -> Option<&str> {
+        Utf8Path::new(&self.place).file_name()
+    }
+
+    /// What a glob may call the files: a subagent's also `AGENT/NAME`.
+    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+        self.files.iter().flat_map(|file| {
+            let of_agent = self
+                .agent
+                .iter()
+                .map(|agent| format!("{agent}/{}", file.name));
+            of_agent.chain([file.name.clone()])
+        })
+    }
+
     /// Whether there are no files at all.
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()

@@ -213,6 +213,9 @@ struct Search {
     /// Leaves out the other areas.
     #[param(value_type = Option<String>)]
     area: Option<Area>,
+    /// Only this sort of knowledge.
+    #[param(value_type = Option<String>)]
+    kind: Option<Kind>,
     /// At most this many: 10 unless given, and never over 100.
     limit: Option<usize>,
 }
@@ -226,6 +229,7 @@ async fn find_entries(call: Call) -> Answer {
         let memory = memory(call, search.project.as_deref())?;
         let mut filter = memory.filter();
         filter.limit = Some(search.limit.unwrap_or(10).min(100));
+        filter.kind = search.kind;
         if search.area.is_some() {
             filter.areas = Areas::Visible(search.area);
         }

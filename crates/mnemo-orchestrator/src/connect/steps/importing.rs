@@ -1,6 +1,7 @@
 //! Step 2: the import of the folder and of subagents' memory, its push, and its summary.
 
 use camino::Utf8Path;
+use mnemo_discovery::AgentMemory;
 
 use super::Run;
 use crate::Error;
@@ -27,7 +28,7 @@ impl Run<'_, '_> {
         };
         if self.folder.own && path.metadata().is_err_and(absent) {
             let detail = report_line!(
-                "there is no memory folder at {path} ({}); a folder somewhere else is imported with `mnemo-cli knowledge import-local --path DIR`",
+                "there is no memory folder at {path} ({}); a folder somewhere else is imported with `mnemo-cli knowledge import-local --path DIR`, and `mnemo-cli doctor` finds one that a move left behind",
                 self.site.discovery.folder.source
             );
             self.report
@@ -57,20 +58,39 @@ impl Run<'_, '_> {
             .steps
             .iter()
             .any(|step| step.name == StepName::Sync && step.status == StepStatus::Failed);
-        if stopped || !self.switching {
+        if stopped {
             return Ok(0);
         }
         let mut count = 0;
-        for memory in
-            mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings).iter()
-        {
-            let source = self.site.agent_source(memory)?;
+        for memory in self.agent_memories() {
+            let source = self.site.agent_source(&memory)?;
             if !source.is_empty() {
                 self.import_and_push(&source, &self.request.import, false)?;
                 count += 1;
             }
         }
         Ok(count)
+    }
+
+    fn agent_memories(&self) -> Vec<AgentMemory> {
+        if self.switching {
+            mnemo_discovery::agent_memories(&self.site.checkout, &self.site.settings)
+        } else {
+            Vec::new()
+        }
+    }
+
+    /// The files of every folder of this run. One that cannot be read is reported by its own import.
+    fn all_names(&self) -> Vec<String> {
+        let agents = self
+            .agent_memories()
+            .into_iter()
+            .map(|memory| self.site.agent_source(&memory));
+        let sources: Vec<Source> = agents
+            .chain([self.source(&self.folder.path)])
+            .flatten()
+            .collect();
+        sources.iter().flat_map(Source::names).collect()
     }
 
     /// Gives whether every entry has landed, which with a remote means that the remote has it.
@@ -80,9 +100,18 @@ impl Run<'_, '_> {
         options: &Options,
         archived: bool,
     ) -> Result<bool, Error> {
-        let mut import =
-            self.memory
-                .import_after(self.report.import.as_ref(), source, options, self.events)?;
+        let beside = if options.has_globs() {
+            self.all_names()
+        } else {
+            Vec::new()
+        };
+        let mut import = self.memory.import_after(
+            self.report.import.as_ref(),
+            &beside,
+            source,
+            options,
+            self.events,
+        )?;
         let pushed = self.sync(true, Some(&mut import));
         let complete = import.is_complete() && pushed.is_ok();
         self.summarise(import, archived);
