@@ -1,6 +1,7 @@
 //! Keyword search and prompt recall: rough scores from the postings choose a few entries, which
 //! are then read and scored exactly.
 
+mod buckets;
 mod clear;
 mod common;
 mod irregular;

@@ -9,14 +9,15 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use mnemo_entry::Entry;
-use rusqlite::{Connection, OptionalExtension, Result, ToSql, params};
+use rusqlite::{Connection, OptionalExtension, Result, ToSql, params_from_iter};
 
+use super::buckets;
 use super::text::{Text, saturated};
 use super::words::{fold, scan, stem};
 
 const STRENGTHS: u8 = 8;
 const SEGMENT_ROWS: i64 = 1024;
-const STATEMENT_ROWS: usize = 64;
+const STATEMENT_TERMS: usize = 64;
 /// Stands in for the average length, which is not known when an entry is written.
 const USUAL_LENGTH: f64 = 300.0;
 
@@ -139,37 +140,24 @@ impl Vocabulary {
     }
 
     fn store_lists(&mut self, db: &Connection, segment: i64) -> Result<()> {
-        let mut changed: Vec<&mut Term> = self
-            .terms
-            .iter_mut()
+        let mut changed: Vec<(i64, &mut Term)> = (self.terms.iter_mut())
             .filter(|term| !term.added.is_empty() || !term.removed.is_empty())
+            .map(|term| (buckets::bucket(segment, &term.text), term))
             .collect();
-        changed.sort_unstable_by(|a, b| a.text.cmp(&b.text));
-        for term in &mut changed {
-            if !term.removed.is_empty() {
-                let sql = "DELETE FROM postings WHERE segment = ? AND term = ? RETURNING list";
-                let old: Option<Vec<u8>> = db
-                    .prepare_cached(sql)?
-                    .query_row(params![segment, term.text], |row| row.get(0))
-                    .optional()?;
-                let kept = old
-                    .iter()
-                    .flat_map(|list| list.as_chunks().0)
-                    .filter(|posting| term.removed.binary_search(&unpack(**posting).0).is_err());
-                term.added.splice(..0, kept.flatten().copied());
-            }
+        changed.sort_unstable_by_key(|(bucket, _)| *bucket);
+        for terms in changed.chunk_by(|one, other| one.0 == other.0) {
+            let named = terms.iter().map(|(_, term)| (term.text.as_str(), term));
+            buckets::rewrite(db, terms[0].0, named, |term, list| {
+                if !term.removed.is_empty() {
+                    let kept = (list.as_chunks().0.iter()).filter(|posting| {
+                        term.removed.binary_search(&unpack(**posting).0).is_err()
+                    });
+                    *list = kept.flatten().copied().collect();
+                }
+                list.extend_from_slice(&term.added);
+            })?;
         }
-        let lists = changed.iter().filter(|term| !term.added.is_empty());
-        let lists: Vec<_> = lists
-            .map(|term| [&segment as &dyn ToSql, &term.text, &term.added])
-            .collect();
-        upsert(
-            db,
-            "postings",
-            "list = CAST(list || excluded.list AS BLOB)",
-            &lists,
-        )?;
-        for term in changed {
+        for (_, term) in changed {
             term.added.clear();
             term.removed.clear();
         }
@@ -179,41 +167,25 @@ impl Vocabulary {
     fn store(mut self, db: &Connection) -> Result<()> {
         self.terms.retain(|term| term.gained != 0);
         self.terms.sort_unstable_by(|a, b| a.text.cmp(&b.text));
-        let counts: Vec<_> = self
-            .terms
-            .iter()
-            .map(|term| [&term.text as &dyn ToSql, &term.gained])
-            .collect();
-        upsert(db, "terms", "entries = entries + excluded.entries", &counts)?;
+        // SQLite copies each page that such a statement touches, so one takes many neighbouring terms.
+        let (many, rest) =
+            (self.terms).split_at(self.terms.len() / STATEMENT_TERMS * STATEMENT_TERMS);
+        for terms in many.chunks(STATEMENT_TERMS).chain(rest.chunks(1)) {
+            let rows = vec!["(?,?)"; terms.len()].join(",");
+            let sql = format!(
+                "INSERT INTO terms VALUES {rows} ON CONFLICT DO UPDATE SET entries = entries + excluded.entries"
+            );
+            let values = terms
+                .iter()
+                .flat_map(|term| [&term.text as &dyn ToSql, &term.gained]);
+            db.prepare_cached(&sql)?.execute(params_from_iter(values))?;
+        }
         for term in self.terms.iter().filter(|term| term.gained < 0) {
             db.prepare_cached("DELETE FROM terms WHERE term = ? AND entries <= 0")?
                 .execute([&term.text])?;
         }
         Ok(())
     }
-}
-
-/// Inserts rows, or applies `update` to those that are there. SQLite copies each page that such a
-/// statement touches, so one statement takes many neighbouring rows.
-fn upsert<const N: usize>(
-    db: &Connection,
-    table: &str,
-    update: &str,
-    rows: &[[&dyn ToSql; N]],
-) -> Result<()> {
-    let (many, rest) = rows.split_at(rows.len() - rows.len() % STATEMENT_ROWS);
-    for (rows, at_once) in [(many, STATEMENT_ROWS), (rest, 1)] {
-        if rows.is_empty() {
-            continue;
-        }
-        let values = vec![format!("({})", ["?"; N].join(",")); at_once].join(",");
-        let sql = format!("INSERT INTO {table} VALUES {values} ON CONFLICT DO UPDATE SET {update}");
-        let mut statement = db.prepare_cached(&sql)?;
-        for rows in rows.chunks(at_once) {
-            statement.execute(rows.as_flattened())?;
-        }
-    }
-    Ok(())
 }
 
 /// How many entries hold `term`.
@@ -232,20 +204,13 @@ pub(super) fn strongest(
     most: usize,
     mut each: impl FnMut(i64, f64),
 ) -> Result<()> {
-    let last: i64 = db
-        .prepare_cached("SELECT coalesce(max(segment), 0) FROM postings")?
-        .query_row([], |row| row.get(0))?;
-    let mut statement =
-        db.prepare_cached("SELECT list FROM postings WHERE segment = ? AND term = ?")?;
     let mut by_weakness: [Vec<i64>; STRENGTHS as usize] = Default::default();
-    for segment in 0..=last {
-        let mut rows = statement.query(params![segment, term])?;
-        let Some(row) = rows.next()? else { continue };
-        for posting in row.get_ref(0)?.as_blob()?.as_chunks().0 {
+    buckets::lists_of(db, term, |segment, list| {
+        for posting in list.as_chunks().0 {
             let (place, weakness) = unpack(*posting);
             by_weakness[usize::from(weakness)].push(segment * SEGMENT_ROWS + i64::from(place));
         }
-    }
+    })?;
     let ranked = (0..STRENGTHS)
         .zip(&by_weakness)
         .flat_map(|(weakness, rows)| rows.iter().map(move |n| (*n, weakness)));

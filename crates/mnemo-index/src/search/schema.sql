@@ -3,4 +3,4 @@ CREATE TABLE terms(term TEXT PRIMARY KEY, entries) WITHOUT ROWID;
 CREATE TABLE totals(entries, length);
 INSERT INTO totals VALUES(0, 0);
 
-CREATE TABLE postings(segment, term TEXT, list, PRIMARY KEY(segment, term)) WITHOUT ROWID;
+CREATE TABLE postings(bucket INTEGER PRIMARY KEY, lists);
