@@ -36,6 +36,8 @@ jobs:
       - uses: Swatinem/rust-cache@v2
       - run: cargo test --workspace --locked
       - run: cargo xtask demo
+      - if: runner.os == 'Linux'
+        run: cargo xtask examples
 
   lint:
     runs-on: ubuntu-latest

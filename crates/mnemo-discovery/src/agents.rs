@@ -17,7 +17,8 @@ pub struct AgentMemory {
     pub path: Utf8PathBuf,
 }
 
-/// The folders that exist for chats started here, or at the top of any worktree: the root's settings hold in all of them.
+/// The folders that exist for chats started here, at the top of this worktree or at the root, and the local
+/// ones of other worktrees, where the root's settings hold too.
 pub fn agent_memories(checkout: &Checkout, settings: &Settings) -> Vec<AgentMemory> {
     let user = settings.config_dir().join("agent-memory");
     let mut tops = vec![
@@ -26,13 +27,12 @@ pub fn agent_memories(checkout: &Checkout, settings: &Settings) -> Vec<AgentMemo
         checkout.launch_dir(),
     ];
     tops.dedup();
-    let others = checkout.other_worktrees();
-    tops.extend(
-        others
-            .iter()
-            .map(|top| top.as_path())
-            .filter(|top| *top != checkout.root()),
-    );
+    // Another worktree's shared folder is its branch's, and may hold what was since corrected or deleted.
+    let others = checkout
+        .other_worktrees()
+        .into_iter()
+        .filter(|top| top != checkout.root());
+    let others = others.map(|top| (Scope::Local, top.join(".claude/agent-memory-local")));
     let in_checkout = |top: &&camino::Utf8Path| {
         [
             (Scope::Shared, top.join(".claude/agent-memory")),
@@ -47,6 +47,7 @@ pub fn agent_memories(checkout: &Checkout, settings: &Settings) -> Vec<AgentMemo
     let parents = tops
         .iter()
         .flat_map(in_checkout)
+        .chain(others)
         .filter(|(_, parent)| !is_users(parent))
         .chain([(Scope::User, user.clone())]);
     let mut found = Vec::new();

@@ -6,9 +6,9 @@
 
 use serde_json::{Map, Value};
 
-use crate::Entry;
 use crate::frontmatter::{self, Fields};
 use crate::note::Note;
+use crate::{Entry, EntryType};
 
 /// The version of the page format, written as the field `mnemo`.
 pub const FORMAT: u64 = 1;
@@ -112,12 +112,25 @@ pub fn parse(text: &str, known: &Entry) -> Result<Page, NewerFormat> {
         },
         None => from_note(text, &fields, known),
     };
+    if block.is_some_and(says_user) {
+        entry.entry_type = Some(EntryType::User);
+    }
     entry.name.clone_from(&known.name);
     entry.normalise();
     Ok(Page {
         entry,
         foreign: version.is_none(),
     })
+}
+
+/// Whether a person has said `user` in any way that an import would take. Our other fields may only quote it.
+fn says_user(block: &str) -> bool {
+    let is_ours = |line: &str| {
+        line.split_once(": ")
+            .is_some_and(|(name, _)| name != "type" && FIELDS.contains(&name))
+    };
+    let lines: Vec<&str> = block.lines().filter(|line| !is_ours(line)).collect();
+    frontmatter::says_user(&lines.join("\n"))
 }
 
 fn fields_of(entry: &Entry) -> Map<String, Value> {
@@ -320,6 +333,24 @@ mod tests {
         assert_eq!(entry.title, "Pumps: bay #3");
         assert_eq!(entry.entry_type, Some(EntryType::Project));
         assert_eq!(entry.extra["tags"], serde_json::json!(["water"]));
+    }
+
+    #[test]
+    fn user_is_heard_however_it_is_typed_and_not_when_quoted() {
+        let type_with = |line: &str| {
+            let page = render(&pumps()).replace("type: project", line);
+            parse(&page, &pumps()).unwrap().entry.entry_type
+        };
+        for line in [
+            "type: user # mine",
+            "Type: user",
+            "type: [user]",
+            "metadata:\n  type: user",
+        ] {
+            assert_eq!(type_with(line), Some(EntryType::User), "{line}");
+        }
+        let quoting = "type: project\nsource: {\"frontmatter\":\"{type: user}\"}";
+        assert_eq!(type_with(quoting), Some(EntryType::Project));
     }
 
     #[test]

@@ -26,7 +26,7 @@ pub struct Disconnected {
 impl Local {
     /// The checkout with its settings read, and this user's folders.
     pub fn site(&self) -> Site {
-        let mut site = Site::new(self.host.clone(), self.data_dir().join("archiving"));
+        let mut site = Site::new(self.host.clone(), self.data_dir().join("imports"));
         site.wiki_dirs = vec![
             self.desk_dir(),
             self.projects_dir(),

@@ -1,7 +1,8 @@
 //! New entries, pages and sections.
 
 use mnemo_entry::kind::{Basis, classify};
-use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, Space};
+use mnemo_entry::note::Note;
+use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, ProjectKey, Space};
 use mnemo_screen::Waiver;
 use mnemo_wiki::Action;
 
@@ -24,7 +25,7 @@ pub struct NewEntry {
     /// What sort of knowledge it is. Without one, its type and wording decide.
     pub kind: Option<Kind>,
     /// Where it goes. Without one: the live area, else the project, else the desk. A `user` entry
-    /// always goes to the desk.
+    /// always goes to the desk, and so does one for a subagent whose entries are all personal.
     pub scope: Option<Layer>,
     /// The name to link it by. Without one it is made from the title.
     pub name: Option<String>,
@@ -41,6 +42,14 @@ impl NewEntry {
             title: title.into(),
             body: body.into(),
             ..Self::default()
+        }
+    }
+
+    /// Takes the type `user` from where a memory file has it: its frontmatter, or the start of its name.
+    fn heed_user(&mut self) {
+        let name = self.name.as_deref().filter(|_| self.entry_type.is_none());
+        if Note::parse(name.unwrap_or_default(), &self.body).entry_type == Some(EntryType::User) {
+            self.entry_type = Some(EntryType::User);
         }
     }
 }
@@ -79,6 +88,7 @@ impl Memory {
         } else {
             Some(self.find(page)?)
         };
+        new.heed_user();
         let (is_users, on_desk) = (
             new.entry_type == Some(EntryType::User),
             new.scope == Some(Layer::Desk),
@@ -94,7 +104,9 @@ impl Memory {
             ));
         }
         let Some(parent) = parent else {
-            new.entry_type = Some(EntryType::Feedback);
+            if !is_users {
+                new.entry_type = Some(EntryType::Feedback);
+            }
             new.scope = new.scope.or(Some(Layer::Project));
             let (space, entry) = self.compose(new)?;
             return self.write_one(Action::AppendSection, space, entry, None);
@@ -105,7 +117,9 @@ impl Memory {
                 "name the page that it belongs to",
             ));
         }
-        new.entry_type = parent.entry().entry_type;
+        if !is_users {
+            new.entry_type = parent.entry().entry_type;
+        }
         new.scope = Some(if parent.space == Space::Personal {
             Layer::Desk
         } else {
@@ -139,7 +153,23 @@ impl Memory {
         Ok(layer)
     }
 
-    fn compose(&self, new: NewEntry) -> Result<(Space, Entry), Error> {
+    /// For a subagent whose entries are all personal: the one project in which they show, if any.
+    fn personal_home(&self, agent: &str) -> Result<Option<Option<ProjectKey>>, Error> {
+        let mut filter = self.filter();
+        filter.agent = Some(agent.to_owned());
+        let rows = self.list(&filter)?;
+        let is_personal = !rows.is_empty() && rows.iter().all(|row| row.space == Space::Personal);
+        Ok(is_personal.then(|| rows.into_iter().find_map(|row| row.project)))
+    }
+
+    fn compose(&self, mut new: NewEntry) -> Result<(Space, Entry), Error> {
+        new.heed_user();
+        let unscoped = new.agent.as_deref().filter(|_| new.scope.is_none());
+        let home = unscoped
+            .map(|agent| self.personal_home(agent))
+            .transpose()?
+            .flatten();
+        new.scope = new.scope.or(home.is_some().then_some(Layer::Desk));
         let layer = self.layer_for(new.scope, new.entry_type)?;
         let entry_type = new.entry_type.unwrap_or(EntryType::Project);
         let form = form_for(layer.space(), Some(entry_type));
@@ -161,6 +191,7 @@ impl Memory {
                     .to_owned()
             })
             .unwrap_or_default();
+        entry.project = home.flatten().filter(|_| entry_type != EntryType::User);
         entry.area = self.area().filter(|_| layer == Layer::Area).cloned();
         self.finish(layer.space(), &mut entry)?;
         entry.kind = entry.kind.or_else(|| {

@@ -11,6 +11,7 @@ macro_rules! report_line {
 mod agents;
 mod archive;
 mod folder;
+mod kept;
 mod programs;
 mod register;
 mod remote;
@@ -25,6 +26,7 @@ use mnemo_discovery::Discovery;
 use mnemo_host::{Checkout, Host};
 use mnemo_settings::Settings;
 
+pub(crate) use kept::Kept;
 pub use programs::Programs;
 pub use register::{SERVER_NAME, register_server};
 pub use remote::{Remote, Synced};
@@ -48,7 +50,7 @@ pub struct Site {
     pub settings: Settings,
     /// The memory folder and the switch.
     pub discovery: Discovery,
-    /// A folder for the record of an archive that is under way. It is made when needed.
+    /// A folder for the records of unfinished archives, and of files that stay personal. It is made when needed.
     pub state_dir: Utf8PathBuf,
     /// Tells this machine's folders from another's at the same path.
     pub machine: String,

@@ -29,7 +29,18 @@ pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
 pub(crate) use source::Reach;
 pub use source::{MOST_FILE_BYTES, MOST_FILES, Source};
 
+use crate::connect::Kept;
 use crate::{Error, Memory};
+
+/// What a command knows beyond the one folder that it imports.
+#[derive(Default)]
+pub(crate) struct Context<'a> {
+    /// Its imports so far, whose receipt code this one shares.
+    pub(crate) earlier: Option<&'a ImportReport>,
+    /// The [names](Source::names) in its other folders, which a glob may be meant for.
+    pub(crate) beside: &'a [String],
+    pub(crate) kept: Option<&'a Kept>,
+}
 
 impl Memory {
     /// Imports every file of `source`. One bad file never stops the others, and a second run
@@ -40,15 +51,16 @@ impl Memory {
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ImportReport, Error> {
-        self.import_after(None, &[], source, options, events)
+        self.import_within(&Context::default(), source, options, events)
     }
 
-    /// An import that shares its receipt code with an `earlier` one of the same command.
-    /// `beside` has the [names](Source::names) in that command's other folders, which a glob may be meant for.
-    pub(crate) fn import_after(
+    pub(crate) fn import_within(
         &self,
-        earlier: Option<&ImportReport>,
-        beside: &[String],
+        &Context {
+            earlier,
+            beside,
+            kept,
+        }: &Context<'_>,
         source: &Source,
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
@@ -66,7 +78,12 @@ impl Memory {
             report.warnings.extend(idle.iter().map(ToString::to_string));
         }
         let files = draft::read_all(source, &rules, &mut report.warnings, events);
-        let known = known::Known::load(self, source)?;
+        let mut known = known::Known::load(self, source)?;
+        let names = source.files.iter().map(|file| &file.name);
+        known.kept = names
+            .filter(|name| kept.is_some_and(|kept| kept.has(name)))
+            .cloned()
+            .collect();
         let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;
         apply::apply(self, &known, plan, &[], report, events)
     }

@@ -34,7 +34,7 @@ impl Page {
         );
         let own = match audience {
             Audience::Subagent(name) => Some(format!(
-                "To keep a note for this subagent alone, pass agent \"{}\".",
+                "For this subagent's own memory, pass agent \"{}\"; add scope desk to keep that from the team.",
                 defuse(&text::one_line(name, 64))
             )),
             _ => None,

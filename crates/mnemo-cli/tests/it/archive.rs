@@ -16,11 +16,7 @@ fn archived() -> (Sandbox, Utf8PathBuf) {
 
 /// Puts back the record that a run clears last. It lies beside the folder's lock.
 fn leave(sandbox: &Sandbox, record: &Value) -> Utf8PathBuf {
-    let mut locks = sandbox
-        .data_dir()
-        .join("archiving")
-        .read_dir_utf8()
-        .unwrap();
+    let mut locks = sandbox.data_dir().join("imports").read_dir_utf8().unwrap();
     let lock = locks.next().unwrap().unwrap().into_path();
     assert!(locks.next().is_none(), "a finished run left its record");
     sandbox.write_json(lock.with_extension("json"), record)

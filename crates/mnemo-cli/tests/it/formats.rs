@@ -5,7 +5,8 @@ use std::process::Stdio;
 
 use mnemo_testkit::{Sandbox, Value, fixture};
 
-use crate::cli::{Cli, sorted};
+use crate::cli::{Cli, declared, sorted};
+use crate::served::Served;
 
 const REMOTE: &str = "ssh://wiki.example.invalid/acme.git";
 
@@ -125,4 +126,65 @@ fn a_server_folder_of_format_1_keeps_its_account_and_both_spaces() {
         "{}",
         joined.stderr
     );
+}
+
+/// A sample of `machine/`, with this run's values for its placeholders.
+fn filled(name: &str, values: &[(&str, &str)]) -> String {
+    let fill = |text: String, (placeholder, value): &(&str, &str)| {
+        text.replace(
+            &format!("\"{placeholder}\""),
+            &Value::from(*value).to_string(),
+        )
+    };
+    values.iter().fold(sample(&format!("machine/{name}")), fill)
+}
+
+#[test]
+fn a_login_of_format_1_keeps_its_token_its_account_and_its_queued_report() {
+    let sandbox = declared().with_var("MNEMO_BACKGROUND_SYNC", "0");
+    let served = Served::new(&sandbox);
+    let (url, token) = (served.proxy.url(), served.log_in(&sandbox, "ada"));
+    sandbox
+        .mnemo(&format!("connect --wiki {url} --personal-wiki {url}"))
+        .ok();
+    for (name, place) in [
+        ("credentials.json", "credentials.json"),
+        ("remote.json", "remotes/_desk/remote.json"),
+        ("report.json", "remotes/ACME/reports/queued.json"),
+    ] {
+        let text = filled(name, &[("SERVER_URL", &url), ("TOKEN", &token)]);
+        sandbox.write(sandbox.data_dir().join(place), text);
+    }
+    let synced = sandbox.mnemo("sync").exits(1);
+    assert!(
+        synced.mentions("is tester's, and the token is ada's"),
+        "{synced}"
+    );
+    assert!(
+        served
+            .proxy
+            .seen()
+            .iter()
+            .any(|seen| seen.body.contains("chat-1"))
+    );
+}
+
+#[test]
+fn import_records_of_format_1_keep_their_files_personal() {
+    let sandbox = declared();
+    sandbox.remember("project_first.md", "First.");
+    sandbox.mnemo("connect --personal project_first.md").ok();
+    let mut records = sandbox.data_dir().join("imports").read_dir_utf8().unwrap();
+    let record = records.next().unwrap().unwrap().into_path();
+    let archive = &sandbox.archives()[0];
+    sandbox.write(record.with_extension("kept"), filled("folder.kept", &[]));
+    let unfinished = filled("archive.json", &[("ARCHIVE", archive.as_str())]);
+    sandbox.write(record.with_extension("json"), unfinished);
+    for name in ["project_pay.md", "project_late.md"] {
+        sandbox.write(archive.join(name), "A pangolin.");
+    }
+    sandbox.mnemo("connect").ok();
+    let mut keys = sandbox.search("pangolin");
+    keys.sort();
+    assert_eq!(keys, ["ME-D2", "ME-D3"]);
 }

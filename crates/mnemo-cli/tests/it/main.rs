@@ -33,6 +33,7 @@ mod import;
 mod install;
 mod instructions;
 mod joining;
+mod kept_personal;
 mod kinds;
 mod leaks;
 mod lines;

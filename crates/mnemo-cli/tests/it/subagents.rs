@@ -173,6 +173,10 @@ fn other_worktrees_are_carried_over_and_subfolders_are_pointed_out() {
         ".claude/agent-memory-local/reviewer/project_tree.md",
         "A wombat.",
     );
+    tree.write(
+        ".claude/agent-memory/reviewer/project_old.md",
+        "An old wombat.",
+    );
     sandbox.write(
         "billing/.claude/agent-memory/payer/project_pay.md",
         "A numbat.",

@@ -116,6 +116,15 @@ pub(super) fn is_archive(folder: &Utf8Path) -> bool {
         })
 }
 
+/// The folder that `folder` is an archive of, or itself.
+pub(super) fn original(folder: &Utf8Path) -> &Utf8Path {
+    let before = folder
+        .as_str()
+        .rsplit_once(INFIX)
+        .filter(|_| is_archive(folder));
+    before.map_or(folder, |(before, _)| before.into())
+}
+
 /// An archive inside the checkout holds private passages, and no longer fits the user's ignore rule.
 /// This comes before the rename, so that a kill never leaves one in git's sight.
 pub(super) fn keep_out_of_git(site: &Site, memory: &Utf8Path) {

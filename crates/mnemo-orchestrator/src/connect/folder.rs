@@ -1,7 +1,7 @@
 //! Whether a folder is ours to import and to rename. Settings can name any folder at all.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_discovery::FolderSource;
+use mnemo_discovery::{AgentMemory, FolderSource};
 use mnemo_host::fs::resolve;
 use mnemo_settings::{AUTO_MEMORY_DIRECTORY, Scope};
 
@@ -58,11 +58,22 @@ impl Folder {
 
     /// The files at `path`, which is this folder or its archive.
     pub(super) fn source(&self, site: &Site, path: &Utf8Path) -> Result<Source, Error> {
+        if let Some(memory) = self.subagents(site) {
+            return site.agent_source(&memory);
+        }
         let held = site.shared && !self.named && self.is_global(site);
         Ok(Source::of_folder(path)?
             .on_machine(&site.machine)
             .standing_for(&self.entry)
             .held(held))
+    }
+
+    /// The subagent memory that `--path` named, if it is one.
+    fn subagents(&self, site: &Site) -> Option<AgentMemory> {
+        let all =
+            (!self.own).then(|| mnemo_discovery::agent_memories(&site.checkout, &site.settings))?;
+        all.into_iter()
+            .find(|memory| real(&memory.path) == self.real)
     }
 
     /// Refuses a folder that is much more than a memory folder.
@@ -142,6 +153,8 @@ impl Folder {
             Some(report_line!(
                 "{path} is an archive already, and stays where it is"
             ))
+        } else if self.subagents(site).is_some() {
+            Some(report_line!("{path} stays where it is: it is a subagent's"))
         } else if self.is_global(site) {
             Some(report_line!(
                 "{path} stays where it is: user or managed settings give it to every project"

@@ -12,7 +12,7 @@ use mnemo_settings::Scope;
 use serde::Serialize;
 
 use super::folder::Folder;
-use super::{Site, Step, StepName, StepStatus};
+use super::{Kept, Site, Step, StepName, StepStatus};
 use crate::import::MOST_FILE_BYTES;
 use crate::{Error, Memory};
 
@@ -63,6 +63,7 @@ impl Restored {
 pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     let folder = Folder::of(site, None);
     folder.admit(site)?;
+    let mut kept = Kept::load(site, &folder.entry)?;
     let folder = folder.path;
     let mut filter = memory.filter();
     // Instruction files were never moved, so they need no way back.
@@ -95,10 +96,6 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         let mut own = agents
             .iter()
             .filter(|memory| Some(&memory.agent) == entry.agent.as_ref());
-        let is_personal = entry
-            .key
-            .as_ref()
-            .is_some_and(|key| key.prefix() == Key::PERSONAL);
         let is_there = |memory: &&AgentMemory| {
             entry
                 .source_file()
@@ -107,25 +104,34 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         if entry.created == entry.updated && own.clone().any(|memory| is_there(&memory)) {
             continue;
         }
-        let home = own.find(|memory| !is_personal || memory.scope != Scope::Shared);
+        let home = own.find(|memory| !is_personal(&entry) || memory.scope != Scope::Shared);
         folders
             .entry(home.map_or(&folder, |memory| &memory.path))
             .or_default()
             .push(entry);
     }
-    for (folder, entries) in folders {
-        write_folder(folder, &entries, &mut restored)?;
+    for (home, entries) in folders {
+        let personal = write_folder(home, &entries, &mut restored)?;
+        if home == folder {
+            // Such a file may have a team's type, and a later import must not go by that.
+            kept.note(personal.iter().map(|file| (file.as_str(), Space::Personal)))?;
+        }
     }
     Ok(restored)
 }
 
+fn is_personal(entry: &Entry) -> bool {
+    (entry.key.as_ref()).is_some_and(|key| key.prefix() == Key::PERSONAL)
+}
+
+/// Gives the files that hold personal entries.
 fn write_folder(
     folder: &Utf8Path,
     entries: &[Entry],
     restored: &mut Restored,
-) -> Result<(), Error> {
+) -> Result<Vec<String>, Error> {
     create_private_dir(folder).map_err(Error::io(folder))?;
-    let (mut prose, mut lines) = (Vec::new(), Vec::new());
+    let (mut prose, mut lines, mut personal) = (Vec::new(), Vec::new(), Vec::new());
     let mut taken = HashSet::new();
     for entry in entries {
         if entry
@@ -137,6 +143,7 @@ fn write_folder(
             continue;
         }
         let (file, is_new) = write_topic(folder, entry, &mut taken)?;
+        personal.extend(is_personal(entry).then(|| file.clone()));
         let link = file
             .replace(' ', "%20")
             .replace('(', "%28")
@@ -185,7 +192,7 @@ fn write_folder(
         index.extend(format!("{gap}{}\n", added.join("\n")).bytes());
         write_atomic(&path, index).map_err(Error::io(&path))?;
     }
-    Ok(())
+    Ok(personal)
 }
 
 /// Makes one entry again of the parts of a split file, which follow each other by key.

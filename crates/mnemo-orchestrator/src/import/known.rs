@@ -1,6 +1,6 @@
 //! What earlier imports left in the wiki.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::{EntryId, ProjectKey, Ref, Space};
 use mnemo_index::Row;
@@ -17,6 +17,8 @@ pub(super) struct Known {
     /// The mark of this folder's entries when they were kept from a shared wiki, and when not.
     pub(super) held_origin: String,
     open_origin: String,
+    /// The files that an earlier run was told to keep personal.
+    pub(super) kept: HashSet<String>,
     pub(super) rows: Vec<Row>,
     by_id: HashMap<(Space, EntryId), usize>,
     by_file: HashMap<String, Vec<usize>>,
@@ -34,6 +36,7 @@ impl Known {
             origin: source.origin(source.held),
             held_origin: source.origin(true),
             open_origin: source.origin(false),
+            kept: HashSet::new(),
             rows: memory.list(&filter)?,
             by_id: HashMap::new(),
             by_file: HashMap::new(),

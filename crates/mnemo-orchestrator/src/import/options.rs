@@ -95,6 +95,15 @@ impl Options {
         .collect()
     }
 
+    /// The files of `source` that `personal` or `share` names, with the space that was asked for.
+    pub(crate) fn wishes<'a>(&self, source: &'a Source) -> Result<Vec<(&'a str, Space)>, Error> {
+        let rules = self.rules()?.within(source);
+        let names = source.files.iter().map(|file| file.name.as_str());
+        Ok(names
+            .filter_map(|name| Some((name, rules.asked(name)?)))
+            .collect())
+    }
+
     pub(crate) fn has_globs(&self) -> bool {
         !(self.personal.is_empty() && self.share.is_empty() && self.exclude.is_empty())
     }
@@ -136,7 +145,7 @@ impl<'a> Rules<'a> {
     pub(super) fn within(self, source: &'a Source) -> Self {
         Self {
             agent: source.agent.as_deref(),
-            folder: source.folder_name(),
+            folder: source.place().file_name(),
             ..self
         }
     }

@@ -33,6 +33,8 @@ pub(super) struct FilePlan<'a> {
     pub(super) importer: Option<String>,
 }
 
+const INDEX: &str = "MEMORY.md";
+
 pub(super) const KEPT_PERSONAL: &str = "it was kept personal before; --share changes that";
 
 pub(super) type Plan<'a> = Vec<Result<FilePlan<'a>, Box<Imported>>>;
@@ -107,7 +109,7 @@ fn plan_file<'a>(
     memory: &Memory,
     known: &'a Known,
     rules: &Rules<'_>,
-    draft: Draft,
+    mut draft: Draft,
     warnings: &mut Vec<String>,
 ) -> Result<Result<FilePlan<'a>, Box<Imported>>, Error> {
     let file = draft.source.file.as_str();
@@ -162,6 +164,18 @@ fn plan_file<'a>(
         .filter(is_earlier)
         .filter(|_| replaced)
         .collect();
+    let index_is_kept = rules
+        .asked(INDEX)
+        .map_or(known.kept.contains(INDEX), |space| space == Space::Personal);
+    if index_is_kept && space == Space::Project {
+        let source = &mut draft.source;
+        (
+            source.index_line,
+            source.index_title,
+            source.index_summary,
+            source.index_heading,
+        ) = Default::default();
+    }
     Ok(Ok(FilePlan {
         draft,
         space,
@@ -181,9 +195,14 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
             && row.state != State::Moved
             && row.origin.as_ref() != Some(&known.held_origin)
     };
-    let shared = known
-        .by_file(&draft.source.file)
-        .any(|row| row.space == Space::Project && row.state.is_live());
+    let file = &draft.source.file;
+    let is_shared = |row: &Row| row.space == Space::Project && row.state.is_live();
+    let moved_out = |row: &Row| row.space == Space::Project && row.state == State::Moved;
+    // One part that was moved out is enough to keep the next text of the whole file back.
+    let shared = known.by_file(file).any(is_shared)
+        && !known
+            .by_file(file)
+            .any(|row| row.state.is_live() && kept(row));
     let taken_back = |(import, _): &(Ref, _)| {
         known
             .by_ref(Space::Project, *import)
@@ -197,7 +216,9 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
             (Space::Personal, None)
         }
         None if shared => (Space::Project, None),
-        None if known.by_file(&draft.source.file).chain(namesake).any(kept)
+        None if known.kept.contains(file)
+            || known.by_file(file).chain(namesake).any(kept)
+            || known.by_file(file).any(moved_out)
             || draft.parts.iter().any(taken_back) =>
         {
             (Space::Personal, Some(KEPT_PERSONAL))

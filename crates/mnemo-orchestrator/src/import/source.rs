@@ -171,8 +171,9 @@ impl Source {
         &self.label
     }
 
-    pub(super) fn folder_name(&self) -> Option<&str> {
-        Utf8Path::new(&self.place).file_name()
+    /// The folder that the files count as being in.
+    pub(crate) fn place(&self) -> &Utf8Path {
+        Utf8Path::new(&self.place)
     }
 
     /// What a glob may call the files: a subagent's also `AGENT/NAME`.

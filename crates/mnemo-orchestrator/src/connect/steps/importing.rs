@@ -7,8 +7,8 @@ use super::Run;
 use crate::Error;
 use crate::connect::programs::shell_word;
 use crate::connect::switch::status_of;
-use crate::connect::{Step, StepName, StepStatus};
-use crate::import::{ImportReport, Options, Source, Status};
+use crate::connect::{Kept, Step, StepName, StepStatus};
+use crate::import::{Context, ImportReport, Options, Source, Status};
 
 const MOST_FILES_NAMED: usize = 20;
 
@@ -105,13 +105,18 @@ impl Run<'_, '_> {
         } else {
             Vec::new()
         };
-        let mut import = self.memory.import_after(
-            self.report.import.as_ref(),
-            &beside,
-            source,
-            options,
-            self.events,
-        )?;
+        let mut kept = Kept::load(self.site, source.place())?;
+        if !options.dry_run {
+            kept.note(options.wishes(source)?)?;
+        }
+        let context = Context {
+            earlier: self.report.import.as_ref(),
+            beside: &beside,
+            kept: Some(&kept),
+        };
+        let mut import = self
+            .memory
+            .import_within(&context, source, options, self.events)?;
         let pushed = self.sync(true, Some(&mut import));
         let complete = import.is_complete() && pushed.is_ok();
         self.summarise(import, archived);

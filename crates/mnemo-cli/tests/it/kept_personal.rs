@@ -1,0 +1,136 @@
+//! What the user has kept from the team stays so, whatever way it takes back in.
+
+use mnemo_testkit::{Json, Sandbox, secrets};
+
+use crate::cli::{Cli, declared};
+
+const PAY: &str = "The pangolin raise is in June.";
+
+fn with_pay() -> Sandbox {
+    let sandbox = declared();
+    sandbox.remember("project_pay.md", PAY);
+    sandbox
+}
+
+#[track_caller]
+fn assert_personal(sandbox: &Sandbox) {
+    let keys = sandbox.search("pangolin");
+    assert!(
+        !keys.is_empty() && keys.iter().all(|key| key.starts_with("ME-")),
+        "{keys:?}"
+    );
+}
+
+#[test]
+fn after_an_undo_and_an_import_of_the_archive() {
+    let sandbox = with_pay();
+    let report = sandbox.json("connect --personal project_pay.md");
+    sandbox
+        .mnemo("knowledge undo")
+        .arg(report["import"]["receipt"].text())
+        .ok();
+    let import = sandbox
+        .mnemo("knowledge import-local --path")
+        .arg(&sandbox.archives()[0]);
+    import.clone().ok();
+    assert_personal(&sandbox);
+    import.words("--share project_pay.md").ok();
+    assert_eq!(sandbox.search("pangolin"), ["ACME-D1"]);
+}
+
+#[test]
+fn after_a_refusal_and_after_gaining_a_type() {
+    let sandbox = declared();
+    sandbox.remember("project_pay.md", secrets::github_token());
+    sandbox.remember("notes.md", "A pangolin.");
+    sandbox
+        .mnemo("connect --personal project_pay.md --personal notes.md")
+        .exits(1);
+    sandbox.remember("project_pay.md", PAY);
+    sandbox.remember("notes.md", "---\ntype: project\n---\nA pangolin.");
+    sandbox.mnemo("connect").ok();
+    assert_personal(&sandbox);
+}
+
+#[test]
+fn after_a_restore_and_a_connect_to_another_project() {
+    let sandbox = with_pay();
+    sandbox.mnemo("connect").ok();
+    sandbox.mnemo("knowledge move ACME-D1 --to personal").ok();
+    sandbox
+        .mnemo("knowledge add --scope desk --agent reviewer --title Mine --body Pangolin.")
+        .ok();
+    sandbox.mnemo("disconnect --restore").ok();
+    sandbox.mnemo("connect --project BETA").ok();
+    assert_personal(&sandbox);
+}
+
+#[test]
+fn when_the_file_of_a_moved_entry_changes() {
+    for (filler, moved, then) in [
+        (0, "ACME-D1", "edit ME-D1 --type user"),
+        (5000, "ACME-D2", "list"),
+    ] {
+        let sandbox = declared();
+        let text = format!("{}{PAY}", "A line of filler.\n".repeat(filler));
+        sandbox.remember("project_pay.md", &text);
+        sandbox.mnemo("knowledge import-local --keep").ok();
+        sandbox
+            .mnemo(&format!("knowledge move {moved} --to personal"))
+            .ok();
+        sandbox.mnemo(&format!("knowledge {then}")).ok();
+        sandbox.remember("project_pay.md", text + "\nOr July.");
+        sandbox.mnemo("knowledge import-local --keep").ok();
+        assert_personal(&sandbox);
+    }
+}
+
+#[test]
+fn when_a_write_says_user_as_a_memory_file_would() {
+    let sandbox = declared();
+    let add = || sandbox.mnemo("knowledge add --title Me");
+    add().words("--name user_role.md --body Pangolin.").ok();
+    add()
+        .stdin("---\nname: me\nmetadata:\n  type: user\n---\nA pangolin.")
+        .ok();
+    sandbox.mnemo("page create --title Draft --scope desk").ok();
+    sandbox
+        .mnemo("page append-section Draft --title Mine --type user --body Pangolins.")
+        .ok();
+    sandbox.mnemo("knowledge move Draft --to project").exits(1);
+    assert_eq!(sandbox.search("pangolin").len(), 3);
+    assert_personal(&sandbox);
+}
+
+#[test]
+fn in_a_subagents_local_memory() {
+    let sandbox = declared();
+    let folder = ".claude/agent-memory-local/reviewer";
+    sandbox.write(format!("{folder}/project_pay.md"), PAY);
+    let import = sandbox
+        .mnemo("knowledge import-local --path")
+        .arg(folder)
+        .ok();
+    insta::assert_snapshot!(sandbox.scrub(&import.stdout));
+    sandbox
+        .mnemo("knowledge add --agent reviewer --title More --body Pangolin.")
+        .ok();
+    assert_eq!(sandbox.search("pangolin").len(), 2);
+    assert_personal(&sandbox);
+}
+
+#[test]
+fn the_lines_of_a_personal_index() {
+    let sandbox = declared();
+    sandbox.remember("project_pump.md", "At dawn.");
+    sandbox.remember(
+        "MEMORY.md",
+        "## Pangolin\n- [Pump](project_pump.md) — pangolin\n",
+    );
+    sandbox.mnemo("connect --personal MEMORY.md").ok();
+    assert_eq!(
+        sandbox.files_holding(sandbox.wiki_dir(), "angolin"),
+        [""; 0]
+    );
+    assert_eq!(sandbox.search("dawn"), ["ACME-D1"]);
+}
