@@ -12,6 +12,8 @@ use crate::state::StateFile;
 
 const MOST_ENTRIES: usize = 3;
 const MOST_CHARS: usize = 900;
+/// Each line costs its quote mark, and three entries must fit one hook's text.
+const MOST_LINES: usize = 100;
 
 /// The text for the chat, if any entry matches that it has not been given before.
 pub(crate) fn recall(
@@ -51,7 +53,8 @@ pub(crate) fn recall(
             .as_deref()
             .unwrap_or(&whole)
             .lines()
-            .filter(|line| !line.trim().is_empty());
+            .filter(|line| !line.trim().is_empty())
+            .take(MOST_LINES);
         notes.extend(lines.map(|line| format!("  >{line}")));
     }
     state.save(&given)?;

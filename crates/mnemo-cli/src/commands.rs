@@ -18,7 +18,7 @@ mod sync;
 mod write;
 
 use mnemo_host::Host;
-use mnemo_local::{Access, Local};
+use mnemo_local::{Access, Asker, Local};
 use mnemo_orchestrator::{Memory, Selector};
 
 use self::write::Wrote;
@@ -45,6 +45,7 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
                         memory.create_page(write::new_entry(content, false)?)?
                     }
                     Page::AppendSection { page, content } => {
+                        local.check_keys(memory, Asker::Command, &[&page])?;
                         memory.append_section(&page, write::new_entry(content, true)?)?
                     }
                 };
@@ -87,6 +88,7 @@ fn knowledge(
         Knowledge::OnEntries(command) => command,
     };
     with_memory(local, place, terminal, |memory, terminal| {
+        local.check_keys(memory, Asker::Command, &command.changes())?;
         let wrote = match command {
             OnEntries::Search {
                 query,
@@ -149,6 +151,10 @@ fn open(terminal: &mut Terminal) -> Result<Local, Failure> {
             String::new()
         };
         terminal.warn(&report_line!("project_memory_dir is set, so no chat sees these files; move their folders to {} by hand: {}{more}", local.projects_dir(), named.join(", ")));
+    }
+    let left = local.left_on_desk();
+    if let Some(folder) = left.first().and_then(|page| page.parent()) {
+        terminal.warn(&report_line!("memory_dir is set, so no chat sees the personal notes in {folder}; move them to {} by hand", local.desk_dir()));
     }
     Ok(local)
 }

@@ -13,6 +13,7 @@ use mnemo_wiki_folder::{FolderWiki, Listing};
 use crate::binding::Binding;
 use crate::{Config, Declaration, Error};
 
+const DESK: &str = "desk";
 const PROJECTS: &str = "memory-projects";
 
 /// How the wikis are opened.
@@ -118,7 +119,7 @@ impl Local {
         self.config
             .memory_dir
             .clone()
-            .unwrap_or_else(|| self.data_dir.join("desk"))
+            .unwrap_or_else(|| self.data_dir.join(DESK))
     }
 
     /// The folder that holds one folder for each project.
@@ -225,28 +226,12 @@ impl Local {
 
     /// With `project_memory_dir` set: the pages still in the default folder, which no chat sees.
     pub fn left_behind(&self) -> Vec<Utf8PathBuf> {
-        let default = self.data_dir.join(PROJECTS);
-        let mut pages = Vec::new();
-        let mut folders = Vec::from_iter((self.projects_dir() != default).then_some(default));
-        while let Some(folder) = folders.pop() {
-            for found in folder
-                .read_dir_utf8()
-                .into_iter()
-                .flatten()
-                .flatten()
-                .filter(|found| !found.file_name().starts_with('.'))
-            {
-                if found.file_type().is_ok_and(|kind| kind.is_dir()) {
-                    folders.push(found.into_path());
-                } else if note::markdown_stem(found.file_name()).is_some()
-                    && found.file_name() != mnemo_wiki_folder::LISTING
-                {
-                    pages.push(found.into_path());
-                }
-            }
-        }
-        pages.sort();
-        pages
+        pages_left_in(self.data_dir.join(PROJECTS), &self.projects_dir())
+    }
+
+    /// The same for the personal space, with `memory_dir` set.
+    pub fn left_on_desk(&self) -> Vec<Utf8PathBuf> {
+        pages_left_in(self.data_dir.join(DESK), &self.desk_dir())
     }
 
     /// Each project has its own index, with a copy of the desk, so that one query ranks both.
@@ -292,4 +277,23 @@ impl Local {
             bound.unwrap_or_else(|| cache.get_or_init(ask).clone())
         }
     }
+}
+
+fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut pages = Vec::new();
+    let mut folders = Vec::from_iter((default != chosen).then_some(default));
+    while let Some(folder) = folders.pop() {
+        let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
+        for found in listed.filter(|found| !found.file_name().starts_with('.')) {
+            if found.file_type().is_ok_and(|kind| kind.is_dir()) {
+                folders.push(found.into_path());
+            } else if note::markdown_stem(found.file_name()).is_some()
+                && found.file_name() != mnemo_wiki_folder::LISTING
+            {
+                pages.push(found.into_path());
+            }
+        }
+    }
+    pages.sort();
+    pages
 }

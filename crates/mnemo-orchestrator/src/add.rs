@@ -157,7 +157,8 @@ impl Memory {
     fn personal_home(&self, agent: &str) -> Result<Option<Option<ProjectKey>>, Error> {
         let mut filter = self.filter();
         filter.agent = Some(agent.to_owned());
-        let rows = self.list(&filter)?;
+        let mut rows = self.list(&filter)?;
+        rows.retain(|row| row.entry_type != Some(EntryType::User));
         let is_personal = !rows.is_empty() && rows.iter().all(|row| row.space == Space::Personal);
         Ok(is_personal.then(|| rows.into_iter().find_map(|row| row.project)))
     }

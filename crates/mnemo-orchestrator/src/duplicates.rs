@@ -158,7 +158,7 @@ fn stands_in_for(keep: &Found, other: &Found) -> bool {
 }
 
 impl Memory {
-    /// The other entries that say nearly what this one does.
+    /// The other entries that say nearly what this one does, without those of another subagent.
     pub fn near_duplicates(&self, space: Space, id: EntryId) -> Result<Vec<Row>, Error> {
         self.level()?;
         let Some(found) = self.get(space, id)? else {
@@ -170,9 +170,9 @@ impl Memory {
         let query = format!("{} {}", entry.title, text::one_line(entry.text(), 400));
         let mut alike = Vec::new();
         for hit in self.query(|index| index.search(&query, &filter))? {
-            let other = self
-                .get(hit.row.space, hit.row.id)?
-                .filter(|_| hit.row.id != id);
+            let other = self.get(hit.row.space, hit.row.id)?.filter(|_| {
+                hit.row.id != id && (hit.row.agent.is_none() || hit.row.agent == entry.agent)
+            });
             if other.is_some_and(|other| are_alike(entry, other.entry())) {
                 alike.push(hit.row);
             }

@@ -48,6 +48,12 @@ impl Memory {
             .waivers
             .extend(waivers_for(&text, &edit.allowed_lines));
         if let Some((old, new)) = edit.replace {
+            if mnemo_screen::remove_private(&new).is_ok_and(|public| public.unclosed().is_some()) {
+                return Err(Error::refused(
+                    "the new text opens <private> and does not close it, which would remove the rest of the entry",
+                    "close it with </private>, or write the marker as inline code",
+                ));
+            }
             let described = entry
                 .description
                 .as_ref()

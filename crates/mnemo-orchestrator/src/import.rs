@@ -40,6 +40,8 @@ pub(crate) struct Context<'a> {
     /// The [names](Source::names) in its other folders, which a glob may be meant for.
     pub(crate) beside: &'a [String],
     pub(crate) kept: Option<&'a Kept>,
+    /// Whether the folder may have started again from nothing.
+    pub(crate) was_archived: bool,
 }
 
 impl Memory {
@@ -60,6 +62,7 @@ impl Memory {
             earlier,
             beside,
             kept,
+            was_archived,
         }: &Context<'_>,
         source: &Source,
         options: &Options,
@@ -84,6 +87,7 @@ impl Memory {
             .filter(|name| kept.is_some_and(|kept| kept.has(name)))
             .cloned()
             .collect();
+        known.was_archived = was_archived;
         let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;
         apply::apply(self, &known, plan, &[], report, events)
     }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use mnemo_entry::{ProjectKey, Space, Timestamp};
 use mnemo_host::fs::{FileLock, create_private_dir};
-use mnemo_local::{Access, Local};
+use mnemo_local::{Access, Asker, Local};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{Remote, Synced};
 use mnemo_orchestrator::import::Status;
@@ -103,6 +103,9 @@ fn sync_all(
     let synced: Vec<_> = shared
         .map(|(space, url)| sync_space(local, space, url, 2 * TIMEOUT, TIMEOUT, push))
         .collect();
+    if synced.iter().any(|space| !space.report.rekeyed.is_empty()) {
+        local.note_keys_told(project, Asker::Command)?;
+    }
     // The next prompt should not have to index what came in.
     if synced.iter().any(|space| space.report.pulled > 0) {
         local.memory(project, Access::Write)?.refresh()?;

@@ -1,10 +1,11 @@
 //! One sync: rounds of read, decide, push and pull, until nothing is left that can be done.
 
 mod transfer;
+mod untie;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use mnemo_entry::{Author, EntryId, Key, Timestamp};
+use mnemo_entry::{Author, EntryId, Key, State, Timestamp};
 use mnemo_wiki::{
     Action, Change, Code, Cursor, Notice, Receipt, Revision, Version, WikiClient, WikiError, Write,
     follow,
@@ -168,6 +169,7 @@ impl Run<'_> {
         let unread: HashSet<EntryId> = self.ledger.level.open.iter().copied().collect();
 
         let (mut outgoing, mut incoming, mut again) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let mut superseded = BTreeSet::new();
         for &id in &open {
             let pair = self.ledger.level.pairs.get(&id).copied();
             let remote = match theirs.heads.remove(&id) {
@@ -185,6 +187,8 @@ impl Run<'_> {
             } else {
                 None
             };
+            let is_superseded = |version: &Version| version.entry.state == State::Superseded;
+            superseded.extend(local.iter().chain(&remote).any(is_superseded).then_some(id));
             let refused = self
                 .held
                 .remove(&id)
@@ -196,6 +200,7 @@ impl Run<'_> {
         let unsent = self.push(outgoing, &mut incoming, &mut again, failure);
         let wrote = !incoming.is_empty() || !again.is_empty() || self.report.pushed > pushed;
         self.pull(incoming, unsent, &mut again)?;
+        let wrote = self.untie(superseded)? || wrote;
         if !again.is_empty() && failure.is_none() {
             self.sides.remote.refresh()?;
         }

@@ -80,7 +80,13 @@ impl Store<'_> {
             .filter_map(|id| self.catalog.head(*id))
             .collect();
         missing.sort_by_key(|row| row.span.offset);
+        let strays = self.strays(&missing);
         for row in missing {
+            if let Some(path) = strays.get(&row.id) {
+                let cause = "held back: pages are read only at the top of the wiki and in areas/AREA; move it there, or remove it";
+                notices.push(Notice::new(path.as_str(), cause));
+                continue;
+            }
             let Some(known) = self.version(row)? else {
                 continue;
             };
@@ -233,6 +239,11 @@ impl Store<'_> {
         let live = known.as_ref().filter(|(row, _)| row.is_live());
 
         let mut entry = parse(live.map_or(&blank, |(_, entry)| entry))?;
+        if entry.id != id {
+            // A copy does not stand for the original's source file or conflict.
+            entry.body = entry.text().to_owned();
+            (entry.provenance, entry.conflict_of) = (None, None);
+        }
         (entry.id, entry.state) = (id, State::Live);
         entry.area = folder
             .strip_prefix("areas/")

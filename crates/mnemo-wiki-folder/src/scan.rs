@@ -5,13 +5,15 @@ use std::fs::{self, DirEntry, Metadata};
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
+use camino::Utf8PathBuf;
 use foldhash::{HashMap, HashMapExt};
 use mnemo_entry::{Area, EntryId, note};
+use mnemo_host::fs::read_limited;
 use mnemo_wiki::{Notice, WikiError};
 
 use crate::catalog::Row;
 use crate::listing::LISTING;
-use crate::pages::Stamp;
+use crate::pages::{MOST_PAGE_BYTES, Stamp, split};
 use crate::store::Store;
 
 /// From this many pages on, a second thread is worth starting.
@@ -101,6 +103,35 @@ impl Store<'_> {
         scan.touched
             .sort_by(|a, b| (a.owner.is_none(), &a.file).cmp(&(b.owner.is_none(), &b.file)));
         Ok(scan)
+    }
+
+    /// Where these pages of a project's wiki are, if they were only moved to a folder that is not read.
+    /// Taking that for a delete would remove them for the whole team.
+    pub(crate) fn strays(&self, missing: &[&Row]) -> HashMap<EntryId, Utf8PathBuf> {
+        let mut strays = HashMap::new();
+        if missing.is_empty() || self.wiki.project.is_none() {
+            return strays;
+        }
+        let by_name: HashMap<&str, EntryId> = missing
+            .iter()
+            .map(|row| (split(&row.file).1, row.id))
+            .collect();
+        let mut folders = vec![self.wiki.root.clone()];
+        while let Some(folder) = folders.pop() {
+            let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
+            for found in listed.filter(|found| !found.file_name().starts_with('.')) {
+                let holds = |id: &&EntryId| {
+                    let page = read_limited(found.path(), MOST_PAGE_BYTES).unwrap_or_default();
+                    memchr::memmem::find(&page, id.to_string().as_bytes()).is_some()
+                };
+                if found.file_type().is_ok_and(|kind| kind.is_dir()) {
+                    folders.push(found.into_path());
+                } else if let Some(id) = by_name.get(found.file_name()).filter(holds) {
+                    strays.insert(*id, found.into_path());
+                }
+            }
+        }
+        strays
     }
 
     /// The wiki's own folder and those of its areas.

@@ -165,6 +165,23 @@ pub(crate) struct Target {
     pub(crate) scope: Option<Layer>,
 }
 
+impl OnEntries {
+    /// The entries that it changes by name alone. A revision or a quoted text shows which is meant.
+    pub(crate) fn changes(&self) -> Vec<&str> {
+        let named: Vec<&String> = match self {
+            Self::Edit(args) if args.revision.is_none() && args.replace.is_empty() => {
+                vec![&args.target.entry]
+            }
+            Self::Delete { entries, .. } | Self::Move(MoveArgs { entries, .. }) => {
+                entries.iter().collect()
+            }
+            Self::Supersede { keep, others } => others.iter().chain([keep]).collect(),
+            _ => Vec::new(),
+        };
+        named.into_iter().map(String::as_str).collect()
+    }
+}
+
 impl From<&Target> for mnemo_orchestrator::Selector {
     fn from(target: &Target) -> Self {
         Self::from(&target.entry).within(target.scope)

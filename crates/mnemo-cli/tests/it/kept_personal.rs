@@ -122,10 +122,10 @@ fn in_a_subagents_local_memory() {
 #[test]
 fn the_lines_of_a_personal_index() {
     let sandbox = declared();
-    sandbox.remember("project_pump.md", "At dawn.");
+    sandbox.remember("project_pump.md", "---\nname: pump-times\n---\nAt dawn.");
     sandbox.remember(
         "MEMORY.md",
-        "## Pangolin\n- [Pump](project_pump.md) — pangolin\n",
+        "## Pangolin\n- [Pangolin](project_pump.md) — pangolin\n",
     );
     sandbox.mnemo("connect --personal MEMORY.md").ok();
     assert_eq!(
@@ -133,4 +133,16 @@ fn the_lines_of_a_personal_index() {
         [""; 0]
     );
     assert_eq!(sandbox.search("dawn"), ["ACME-D1"]);
+}
+
+#[test]
+fn after_a_run_that_was_stopped_before_it_could_share() {
+    let sandbox = declared();
+    let import = |flags: &str| sandbox.mnemo(&format!("knowledge import-local --keep {flags}"));
+    sandbox.remember("project_pay.md", "</private>");
+    import("--personal project_pay.md").exits(1);
+    sandbox.remember("project_pay.md", PAY);
+    import("--share '*' --personal pay").exits(1);
+    import("").ok();
+    assert_personal(&sandbox);
 }

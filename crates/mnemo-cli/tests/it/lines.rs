@@ -137,7 +137,8 @@ fn secret_in_a_write() {
 fn pages_left_behind() {
     let sandbox = declared();
     sandbox.add("Release window", "On Tuesdays.");
-    let config = r#"{"project_memory_dir": "~/wikis"}"#;
+    sandbox.json("knowledge add --type user --title Editor --body Tabs.");
+    let config = r#"{"project_memory_dir": "~/wikis", "memory_dir": "~/desk"}"#;
     sandbox.write(sandbox.config_dir().join("config.json"), config);
     assert_snapshot!(transcript(&sandbox, &["knowledge list"]));
 }

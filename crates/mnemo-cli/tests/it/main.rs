@@ -39,6 +39,7 @@ mod leaks;
 mod lines;
 mod login;
 mod meaning;
+mod never_lost;
 mod never_pushed;
 #[cfg(target_os = "linux")]
 mod odd_inputs;

@@ -1,6 +1,7 @@
 //! `memory_edit`, `memory_delete` and `memory_undo`.
 
 use mnemo_agent::frame;
+use mnemo_local::Asker;
 use mnemo_orchestrator::{Edit, Error, Report, is_working_agreements};
 use mnemo_wiki::Receipt;
 
@@ -23,6 +24,9 @@ impl Call {
                 ));
             }
             return self.edit_listing(edit.replace);
+        }
+        if edit.revision.is_none() && edit.replace.is_none() {
+            self.local.check_keys(&self.memory, Asker::Chat, &[key])?;
         }
         let found = self.find()?;
         restore_tags(&mut edit, &found.entry().body);
@@ -53,6 +57,8 @@ impl Call {
                 "delete an entry by its key, or remove a line with memory_edit",
             ));
         }
+        self.local
+            .check_keys(&self.memory, Asker::Chat, &[self.entry_key()?])?;
         let found = self.find()?;
         let byline = self.byline(&self.row(found.space, found.entry().id)?);
         let mut result = self.reported(

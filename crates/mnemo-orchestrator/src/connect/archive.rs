@@ -125,6 +125,14 @@ pub(super) fn original(folder: &Utf8Path) -> &Utf8Path {
     before.map_or(folder, |(before, _)| before.into())
 }
 
+pub(super) fn has_archive(folder: &Utf8Path) -> bool {
+    let beside = folder
+        .parent()
+        .and_then(|parent| parent.read_dir_utf8().ok());
+    let mut beside = beside.into_iter().flatten().flatten();
+    beside.any(|other| other.path() != folder && original(other.path()) == folder)
+}
+
 /// An archive inside the checkout holds private passages, and no longer fits the user's ignore rule.
 /// This comes before the rename, so that a kill never leaves one in git's sight.
 pub(super) fn keep_out_of_git(site: &Site, memory: &Utf8Path) {

@@ -25,6 +25,8 @@ const MOST_FINDINGS_NAMED: usize = 5;
 /// A file that has something to import.
 pub(super) struct Draft {
     pub(super) title: String,
+    /// The title without the index's link text, if there is one.
+    pub(super) unlisted_title: Option<String>,
     pub(super) name: String,
     /// What other files call it in their links, beside its stem.
     pub(super) link_name: Option<String>,
@@ -226,6 +228,7 @@ fn read(
             note.stable_content(),
         )
     };
+    let unlisted_title = source.index_title.is_some().then(|| note.title(None));
     source.frontmatter = note.frontmatter;
     let slug = note.name.as_deref().filter(|name| {
         !name.contains(char::is_whitespace) && !name.starts_with(char::is_uppercase)
@@ -234,6 +237,7 @@ fn read(
     let hashed_name = agent.map_or_else(|| name.to_owned(), |agent| format!("{agent}/{name}"));
     Ok(Draft {
         title,
+        unlisted_title,
         name: mnemo_entry::portable_name(slug.unwrap_or(stem)),
         parts: split(
             &hashed_name,

@@ -19,6 +19,7 @@ pub(super) struct Known {
     open_origin: String,
     /// The files that an earlier run was told to keep personal.
     pub(super) kept: HashSet<String>,
+    pub(super) was_archived: bool,
     pub(super) rows: Vec<Row>,
     by_id: HashMap<(Space, EntryId), usize>,
     by_file: HashMap<String, Vec<usize>>,
@@ -37,6 +38,7 @@ impl Known {
             held_origin: source.origin(true),
             open_origin: source.origin(false),
             kept: HashSet::new(),
+            was_archived: false,
             rows: memory.list(&filter)?,
             by_id: HashMap::new(),
             by_file: HashMap::new(),

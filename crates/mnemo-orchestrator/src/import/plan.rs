@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::{EntryId, EntryType, Ref, Space, State};
+use mnemo_entry::{EntryId, EntryType, Ref, Space, State, Surface};
 use mnemo_index::Row;
 
 use super::draft::{Draft, Reading};
@@ -159,15 +159,19 @@ fn plan_file<'a>(
                 .iter()
                 .any(|(import, _)| row.import_ref == Some(*import))
     };
-    let superseded = known
+    let mut superseded: Vec<&Row> = known
         .by_file(file)
         .filter(is_earlier)
         .filter(|_| replaced)
         .collect();
+    if known.was_archived && draft.source.surface == Surface::Index {
+        superseded = continued_by(memory, &draft, superseded)?;
+    }
     let index_is_kept = rules
         .asked(INDEX)
         .map_or(known.kept.contains(INDEX), |space| space == Space::Personal);
     if index_is_kept && space == Space::Project {
+        draft.title = draft.unlisted_title.take().unwrap_or(draft.title);
         let source = &mut draft.source;
         (
             source.index_line,
@@ -184,6 +188,31 @@ fn plan_file<'a>(
         reason,
         importer: None,
     }))
+}
+
+/// The earlier texts of an index that it still has a line of. The index of a folder that started
+/// again has the old one's name, and is no edit of it.
+fn continued_by<'a>(
+    memory: &Memory,
+    draft: &Draft,
+    earlier: Vec<&'a Row>,
+) -> Result<Vec<&'a Row>, Error> {
+    let says_something = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
+    let lines: HashSet<&str> = draft.text.lines().filter(says_something).collect();
+    let mut continued = Vec::new();
+    for row in earlier {
+        let found = memory.get(row.space, row.id)?;
+        if found.is_some_and(|found| {
+            found
+                .entry()
+                .text()
+                .lines()
+                .any(|line| lines.contains(line))
+        }) {
+            continued.push(row);
+        }
+    }
+    Ok(continued)
 }
 
 /// The space for a file's new entries. A note that was once kept from the team stays so until

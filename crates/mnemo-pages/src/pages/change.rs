@@ -121,7 +121,7 @@ fn confirm(
         @for shown in [found].into_iter().chain(&document.sections) {
             section.card { h2 { (shown.entry().title) } (prose(visit, shown.entry(), HashMap::new(), 2)) }
         }
-        (visit.entry_form(found, action, &html! { .actions { (button) a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } } }))
+        (visit.entry_form(found, action, &html! { input type="hidden" name="sections" value=(revisions(&document.sections)); .actions { (button) a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } } }))
     };
     Ok(visit.page(place(found), title, &content))
 }
@@ -137,10 +137,28 @@ fn as_seen(visit: &Visit<'_>, memory: &Memory, name: &str) -> Result<Found, Prob
     Ok(found)
 }
 
+/// The same for a change that takes the entry's sections along.
+fn as_seen_whole(visit: &Visit<'_>, memory: &Memory, name: &str) -> Result<Found, Problem> {
+    let found = as_seen(visit, memory, name)?;
+    let sections = memory.read(found.entry().id)?.sections;
+    if visit.field("sections").unwrap_or_default() != revisions(&sections) {
+        let problem = Problem::new(409, "the page's sections have changed since it was shown");
+        return Err(problem.with_hint("open it again, and read them"));
+    }
+    Ok(found)
+}
+
+fn revisions(sections: &[Found]) -> String {
+    sections
+        .iter()
+        .map(|section| section.version.revision.short())
+        .collect()
+}
+
 pub(crate) fn delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let memory = visit.memory()?;
-    let found = as_seen(visit, &memory, name)?;
-    let report = memory.delete([found.entry().id.to_string()])?;
+    let found = as_seen_whole(visit, &memory, name)?;
+    let report = memory.delete([found.entry().id])?;
     let list = if found.space == Space::Personal {
         "/personal"
     } else {
@@ -155,7 +173,7 @@ pub(crate) fn delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem>
 
 pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let memory = visit.memory()?;
-    let found = as_seen(visit, &memory, name)?;
+    let found = as_seen_whole(visit, &memory, name)?;
     let (to, done) = match visit.field("to").and_then(|space| Space::parse(&space)) {
         Some(Space::Project) => (Destination::Project, "Shared. The team reads it now."),
         Some(Space::Personal) => (Destination::Personal, "Moved to your personal space."),
@@ -167,7 +185,7 @@ pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Proble
         }
     };
     visit.require_edit(to.space())?;
-    let report = memory.move_to([found.entry().id.to_string()], &to)?;
+    let report = memory.move_to([found.entry().id], &to)?;
     let arrived = report
         .written
         .iter()
@@ -183,7 +201,7 @@ pub(crate) fn pin(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let memory = visit.memory()?;
     let id = as_seen(visit, &memory, name)?.entry().id;
     let pinned = visit.field("pinned").as_deref() != Some("no");
-    let report = memory.pin([id.to_string()], pinned)?;
+    let report = memory.pin([id], pinned)?;
     Ok(visit.reported(
         if pinned {
             "Pinned: briefs lead with it."
@@ -198,7 +216,7 @@ pub(crate) fn pin(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
 pub(crate) fn resolve(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let memory = visit.memory()?;
     let id = as_seen(visit, &memory, name)?.entry().id;
-    let report = memory.resolve(id.to_string())?;
+    let report = memory.resolve(id)?;
     let kept = report
         .written
         .iter()

@@ -176,3 +176,35 @@ fn undo_is_refused_after_a_later_change() {
         "by Tester is newer",
     );
 }
+
+#[test]
+fn a_section_that_was_not_shown_is_neither_moved_nor_deleted() {
+    let rig = Rig::new();
+    let new = |title| mnemo_orchestrator::NewEntry::new(title, "Text.");
+    let revision = rig
+        .memory
+        .create_page(new("Runbook"))
+        .unwrap()
+        .revision
+        .to_string();
+    let section = rig
+        .memory
+        .append_section("Runbook", new("Late"))
+        .unwrap()
+        .revision
+        .short();
+    let post = |action: &str, sections: &str| {
+        let fields = [
+            ("revision", &*revision),
+            ("sections", sections),
+            ("to", "personal"),
+        ];
+        rig.send(&rig.form(&format!("/entries/ACME-D1/{action}"), &fields))
+    };
+    for action in ["move", "delete"] {
+        shows(&post(action, ""), 409, "sections have changed");
+    }
+    shows(&rig.get("/entries/ACME-D1/delete"), 200, &section);
+    post("delete", &section);
+    assert!(rig.memory.find("Late").is_err());
+}

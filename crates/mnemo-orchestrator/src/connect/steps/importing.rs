@@ -2,9 +2,11 @@
 
 use camino::Utf8Path;
 use mnemo_discovery::AgentMemory;
+use mnemo_entry::Space;
 
 use super::Run;
 use crate::Error;
+use crate::connect::archive::has_archive;
 use crate::connect::programs::shell_word;
 use crate::connect::switch::status_of;
 use crate::connect::{Kept, Step, StepName, StepStatus};
@@ -106,17 +108,25 @@ impl Run<'_, '_> {
             Vec::new()
         };
         let mut kept = Kept::load(self.site, source.place())?;
-        if !options.dry_run {
-            kept.note(options.wishes(source)?)?;
-        }
+        let mut wishes = options.wishes(source)?;
+        wishes.retain(|_| !options.dry_run);
+        // A run that is stopped must have kept all that it was told to, and shared nothing.
+        kept.note(
+            wishes
+                .iter()
+                .copied()
+                .filter(|(_, space)| *space == Space::Personal),
+        )?;
         let context = Context {
             earlier: self.report.import.as_ref(),
             beside: &beside,
             kept: Some(&kept),
+            was_archived: has_archive(source.place()),
         };
         let mut import = self
             .memory
             .import_within(&context, source, options, self.events)?;
+        kept.note(wishes)?;
         let pushed = self.sync(true, Some(&mut import));
         let complete = import.is_complete() && pushed.is_ok();
         self.summarise(import, archived);

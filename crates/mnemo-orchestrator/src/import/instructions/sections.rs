@@ -93,6 +93,7 @@ pub(super) fn read(
                 )
                 .to_lowercase(),
             ),
+            unlisted_title: None,
             link_name: None,
             description: description.clone(),
             entry_type,
