@@ -33,6 +33,7 @@ mod rekeyed;
 mod reports;
 mod sharing;
 mod status;
+mod subagents;
 
 #[doc(hidden)]
 pub mod json;

@@ -5,13 +5,14 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Area, Author, ProjectKey, note};
+use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
 use mnemo_orchestrator::Memory;
 use mnemo_wiki_folder::{FolderWiki, Listing};
 
 use crate::binding::Binding;
-use crate::{Config, Declaration, Error};
+use crate::{Config, Declaration, Error, subagents};
 
 const DESK: &str = "desk";
 const PROJECTS: &str = "memory-projects";
@@ -219,7 +220,9 @@ impl Local {
                 .with_project(Arc::new(self.wiki(project, access)))?
                 .with_area(self.area()?);
         }
+        let host = self.host.clone();
         Ok(memory
+            .with_subagents(move |agent| subagents::home_of(&host, agent))
             .with_clock(self.host.clock().clone())
             .with_desk_first(self.config.memory_dir.is_some()))
     }
@@ -281,7 +284,9 @@ impl Local {
 
 fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {
     let mut pages = Vec::new();
-    let mut folders = Vec::from_iter((default != chosen).then_some(default));
+    let mut folders = Vec::from_iter(
+        (default != chosen && resolve(&default).ok() != resolve(chosen).ok()).then_some(default),
+    );
     while let Some(folder) = folders.pop() {
         let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
         for found in listed.filter(|found| !found.file_name().starts_with('.')) {

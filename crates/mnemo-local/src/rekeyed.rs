@@ -12,7 +12,7 @@ use crate::{Error, Local, json};
 
 /// Nobody goes by a key that they were shown longer ago.
 const REMEMBERED_MILLIS: i64 = 86_400_000;
-const MOST_NAMED: usize = 10;
+const MOST_TOLD: usize = 10_000;
 
 /// Who asks for a change. Telling one of a new key does not tell the other.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,17 +20,17 @@ const MOST_NAMED: usize = 10;
 pub enum Asker {
     /// A person, or a script.
     Command,
-    /// An agent, through its tools.
+    /// The chat whose tools this process serves.
     Chat,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 struct Told {
-    until: Timestamp,
+    keys: Vec<(Key, Key)>,
 }
 
 impl Local {
-    /// Refuses, once, if one of `entries` is a key that a sync has changed since `asker` last heard of that.
+    /// Refuses, once, if one of `entries` is a key that a sync has lately changed, and `asker` has not heard of that.
     pub fn check_keys(&self, memory: &Memory, asker: Asker, entries: &[&str]) -> Result<(), Error> {
         let keys: Vec<Key> = entries
             .iter()
@@ -40,18 +40,15 @@ impl Local {
         if keys.is_empty() || self.shared(project)?.is_empty() {
             return Ok(());
         }
-        let told: Option<Told> = json::read(&self.told_path(project, asker), "")
-            .ok()
-            .flatten();
-        let since = told.map_or(0, |told| told.until.millis() + 1);
-        let mut changed = rekeyed(memory, since.max(memory.now().millis() - REMEMBERED_MILLIS))?;
-        if !changed.iter().any(|(old, _)| keys.contains(old)) {
+        let told = self.told(project, asker).keys;
+        let mut changed = rekeyed(memory, memory.now().millis() - REMEMBERED_MILLIS)?;
+        changed.retain(|change| keys.contains(&change.0) && !told.contains(change));
+        if changed.is_empty() {
             return Ok(());
         }
-        self.note_keys_told(project, asker)?;
-        changed.sort_by_key(|(old, _)| !keys.contains(old));
-        let named = changed.iter().take(MOST_NAMED);
-        let named: Vec<String> = named
+        self.note_keys_told(project, asker, &changed)?;
+        let named: Vec<String> = changed
+            .iter()
             .map(|(old, new)| format!("your {old} is {new} now"))
             .collect();
         Err(mnemo_orchestrator::Error::Refused {
@@ -64,16 +61,33 @@ impl Local {
         .into())
     }
 
-    /// Records that `asker` knows of every key that has changed so far.
-    pub fn note_keys_told(&self, project: Option<&ProjectKey>, asker: Asker) -> Result<(), Error> {
-        let until = Timestamp::from_millis(self.host.clock().now_millis());
-        json::write(&self.told_path(project, asker), &Told { until })
+    /// Records that `asker` has heard of these changes, each an old key and a new one.
+    pub fn note_keys_told(
+        &self,
+        project: Option<&ProjectKey>,
+        asker: Asker,
+        changed: &[(Key, Key)],
+    ) -> Result<(), Error> {
+        if changed.is_empty() {
+            return Ok(());
+        }
+        let mut told = self.told(project, asker);
+        told.keys.splice(..0, changed.iter().cloned());
+        told.keys.truncate(MOST_TOLD);
+        json::write(&self.told_path(project, asker), &told)
+    }
+
+    /// Losing the file costs one more refusal.
+    fn told(&self, project: Option<&ProjectKey>, asker: Asker) -> Told {
+        let read = json::read(&self.told_path(project, asker), "");
+        read.ok().flatten().unwrap_or_default()
     }
 
     fn told_path(&self, project: Option<&ProjectKey>, asker: Asker) -> Utf8PathBuf {
-        self.remote_dir(project).join(match asker {
-            Asker::Command => "told-command.json",
-            Asker::Chat => "told-chat.json",
+        let project = project.map_or("_desk", ProjectKey::as_str);
+        self.data_dir().join(match asker {
+            Asker::Command => format!("chats/keys-{project}.json"),
+            Asker::Chat => format!("chats/keys-{project}-{}.json", std::process::id()),
         })
     }
 }

@@ -2,13 +2,13 @@
 
 use mnemo_entry::kind::{Basis, classify};
 use mnemo_entry::note::Note;
-use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, ProjectKey, Space};
+use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, Space};
 use mnemo_screen::Waiver;
 use mnemo_wiki::Action;
 
 use crate::import::MOST_FILE_BYTES;
 use crate::transaction::random;
-use crate::{Error, Layer, Memory, Written, is_working_agreements};
+use crate::{Destination, Error, Layer, Memory, Written, is_working_agreements};
 
 /// What to remember.
 #[derive(Debug, Clone, Default)]
@@ -25,7 +25,7 @@ pub struct NewEntry {
     /// What sort of knowledge it is. Without one, its type and wording decide.
     pub kind: Option<Kind>,
     /// Where it goes. Without one: the live area, else the project, else the desk. A `user` entry
-    /// always goes to the desk, and so does one for a subagent whose entries are all personal.
+    /// always goes to the desk, and so does one for a subagent whose own memory was personal.
     pub scope: Option<Layer>,
     /// The name to link it by. Without one it is made from the title.
     pub name: Option<String>,
@@ -45,10 +45,13 @@ impl NewEntry {
         }
     }
 
-    /// Takes the type `user` from where a memory file has it: its frontmatter, or the start of its name.
+    /// Unless the writer has said otherwise, takes the type `user` from where a memory file has it:
+    /// its frontmatter, or the start of its name.
     fn heed_user(&mut self) {
-        let name = self.name.as_deref().filter(|_| self.entry_type.is_none());
-        if Note::parse(name.unwrap_or_default(), &self.body).entry_type == Some(EntryType::User) {
+        let is_open =
+            self.entry_type.is_none() && self.scope.is_none_or(|scope| scope == Layer::Desk);
+        let name = self.name.as_deref().unwrap_or_default();
+        if is_open && Note::parse(name, &self.body).entry_type == Some(EntryType::User) {
             self.entry_type = Some(EntryType::User);
         }
     }
@@ -153,24 +156,14 @@ impl Memory {
         Ok(layer)
     }
 
-    /// For a subagent whose entries are all personal: the one project in which they show, if any.
-    fn personal_home(&self, agent: &str) -> Result<Option<Option<ProjectKey>>, Error> {
-        let mut filter = self.filter();
-        filter.agent = Some(agent.to_owned());
-        let mut rows = self.list(&filter)?;
-        rows.retain(|row| row.entry_type != Some(EntryType::User));
-        let is_personal = !rows.is_empty() && rows.iter().all(|row| row.space == Space::Personal);
-        Ok(is_personal.then(|| rows.into_iter().find_map(|row| row.project)))
-    }
-
     fn compose(&self, mut new: NewEntry) -> Result<(Space, Entry), Error> {
         new.heed_user();
         let unscoped = new.agent.as_deref().filter(|_| new.scope.is_none());
-        let home = unscoped
-            .map(|agent| self.personal_home(agent))
-            .transpose()?
-            .flatten();
-        new.scope = new.scope.or(home.is_some().then_some(Layer::Desk));
+        let home = unscoped.and_then(|agent| (self.home_of)(agent));
+        new.scope = new.scope.or(home
+            .as_ref()
+            .filter(|home| home.space() == Space::Personal)
+            .map(|_| Layer::Desk));
         let layer = self.layer_for(new.scope, new.entry_type)?;
         let entry_type = new.entry_type.unwrap_or(EntryType::Project);
         let form = form_for(layer.space(), Some(entry_type));
@@ -192,7 +185,8 @@ impl Memory {
                     .to_owned()
             })
             .unwrap_or_default();
-        entry.project = home.flatten().filter(|_| entry_type != EntryType::User);
+        let is_local = home == Some(Destination::Personal) && entry_type != EntryType::User;
+        entry.project = self.project().filter(|_| is_local).cloned();
         entry.area = self.area().filter(|_| layer == Layer::Area).cloned();
         self.finish(layer.space(), &mut entry)?;
         entry.kind = entry.kind.or_else(|| {

@@ -47,13 +47,8 @@ impl Memory {
         entry
             .waivers
             .extend(waivers_for(&text, &edit.allowed_lines));
+        let replaces = edit.replace.is_some();
         if let Some((old, new)) = edit.replace {
-            if mnemo_screen::remove_private(&new).is_ok_and(|public| public.unclosed().is_some()) {
-                return Err(Error::refused(
-                    "the new text opens <private> and does not close it, which would remove the rest of the entry",
-                    "close it with </private>, or write the marker as inline code",
-                ));
-            }
             let described = entry
                 .description
                 .as_ref()
@@ -74,6 +69,14 @@ impl Memory {
                     ));
                 }
             }
+        }
+        if replaces
+            && mnemo_screen::remove_private(&text).is_ok_and(|public| public.unclosed().is_some())
+        {
+            return Err(Error::refused(
+                "the new text opens <private> and does not close it, which would remove the rest of the entry",
+                "close it with </private>, or write the marker alone as inline code",
+            ));
         }
         entry.title = edit.title.unwrap_or(entry.title);
         entry.description = edit

@@ -7,7 +7,9 @@ use mnemo_host::Clock;
 use mnemo_index::{Filter, Index, IndexError};
 use mnemo_wiki::{InMemoryWiki, Notice, WikiClient};
 
-use crate::Error;
+use crate::{Destination, Error};
+
+type HomeOf = dyn Fn(&str) -> Option<Destination> + Send + Sync;
 
 struct Mounted {
     /// What the index knows this wiki by.
@@ -24,6 +26,7 @@ pub struct Memory {
     clock: Clock,
     area: Option<Area>,
     pub(crate) desk_first: bool,
+    pub(crate) home_of: Box<HomeOf>,
     notices: Mutex<Vec<Notice>>,
 }
 
@@ -64,6 +67,7 @@ impl Memory {
             clock: Clock::default(),
             area: None,
             desk_first: false,
+            home_of: Box::new(|_| None),
             notices: Mutex::default(),
         })
     }
@@ -110,6 +114,19 @@ impl Memory {
     #[must_use]
     pub fn with_desk_first(self, desk_first: bool) -> Self {
         Self { desk_first, ..self }
+    }
+
+    /// Says which subagents' writes stay personal when they name no scope: [`Destination::Personal`]
+    /// for this project, [`Destination::Desk`] for all. It is called only for such a write.
+    #[must_use]
+    pub fn with_subagents(
+        self,
+        home_of: impl Fn(&str) -> Option<Destination> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            home_of: Box::new(home_of),
+            ..self
+        }
     }
 
     /// Replaces the clock.

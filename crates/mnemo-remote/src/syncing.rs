@@ -103,8 +103,8 @@ fn sync_all(
     let synced: Vec<_> = shared
         .map(|(space, url)| sync_space(local, space, url, 2 * TIMEOUT, TIMEOUT, push))
         .collect();
-    if synced.iter().any(|space| !space.report.rekeyed.is_empty()) {
-        local.note_keys_told(project, Asker::Command)?;
+    for space in &synced {
+        local.note_keys_told(project, Asker::Command, &space.report.rekeyed)?;
     }
     // The next prompt should not have to index what came in.
     if synced.iter().any(|space| space.report.pulled > 0) {

@@ -112,6 +112,7 @@ fn in_a_subagents_local_memory() {
         .arg(folder)
         .ok();
     insta::assert_snapshot!(sandbox.scrub(&import.stdout));
+    sandbox.json("knowledge add --agent reviewer --scope project --title Ours --body Shared.");
     sandbox
         .mnemo("knowledge add --agent reviewer --title More --body Pangolin.")
         .ok();
@@ -145,4 +146,21 @@ fn after_a_run_that_was_stopped_before_it_could_share() {
     import("--share '*' --personal pay").exits(1);
     import("").ok();
     assert_personal(&sandbox);
+}
+
+#[test]
+fn but_what_the_user_has_shared_goes_to_the_team() {
+    let sandbox = declared();
+    let named = sandbox
+        .json("knowledge add --name user_service --scope project --title Service --body Up.");
+    assert_eq!(named["key"], "ACME-D1");
+    sandbox.json("knowledge add --scope desk --title Tip --body One.");
+    let restore = || sandbox.mnemo("disconnect --restore").ok();
+    restore();
+    sandbox.mnemo("connect").ok();
+    sandbox.json("knowledge move Tip --to project");
+    restore();
+    sandbox.remember("tip.md", "---\ntype: project\n---\nA pangolin.");
+    sandbox.mnemo("connect").ok();
+    assert!(sandbox.search("pangolin")[0].starts_with("ACME-"));
 }

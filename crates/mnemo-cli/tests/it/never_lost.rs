@@ -12,6 +12,10 @@ fn a_key_that_a_background_sync_gave_away_is_refused_once() {
     sync(&[&bo]);
     assert_eq!(ada.add("Ada's", "A typo.")["key"], key);
     ada.mnemo("sync --background").ok();
+    sync(&[&bo]);
+    bo.add("Later", "Another key.");
+    ada.add("Later too", "A sync tells of this one alone.");
+    sync(&[&bo, &ada]);
 
     let key = key.as_str().unwrap();
     let edit = ada.mnemo(&format!("knowledge edit {key} --body Mended."));
@@ -21,8 +25,10 @@ fn a_key_that_a_background_sync_gave_away_is_refused_once() {
             .mentions(&format!("your {key} is ACME-D"))
     );
     let call = json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "memory_delete", "arguments": {"key": key}}});
-    let answer = ada.mnemo("mcp serve").stdin(format!("{call}\n")).ok();
-    assert!(answer.mentions("use the new key"), "{answer}");
+    for _chat in 0..2 {
+        let answer = ada.mnemo("mcp serve").stdin(format!("{call}\n")).ok();
+        assert!(answer.mentions("use the new key"), "{answer}");
+    }
     assert_eq!(body(&ada, key), "A zebra.");
     edit.ok();
     assert_eq!(body(&ada, key), "Mended.");
@@ -58,9 +64,15 @@ fn one_of_two_entries_that_supersede_each_other_comes_back() {
 #[test]
 fn the_index_of_a_folder_that_started_again_stands_beside_the_archived_one() {
     let sandbox = declared();
-    sandbox.remember("MEMORY.md", "# Memory\nRun the zebra linter.\n");
+    sandbox.remember(
+        "MEMORY.md",
+        "# Memory\nRun the zebra linter.\n```sh\nlint\n```\n",
+    );
     sandbox.mnemo("connect").ok();
-    for text in ["# Memory\nUse tabs.\n", "# Memory\nUse tabs.\nWide ones.\n"] {
+    for text in [
+        "# Memory\nUse tabs.\n```sh\ntab\n```\n",
+        "# Memory\nUse tabs.\nWide ones.\n",
+    ] {
         sandbox.remember("MEMORY.md", text);
         sandbox.mnemo("knowledge import-local --keep").ok();
         assert_eq!(
@@ -68,6 +80,17 @@ fn the_index_of_a_folder_that_started_again_stands_beside_the_archived_one() {
             (1, 1)
         );
     }
+}
+
+#[test]
+fn a_restored_index_is_the_old_one() {
+    let sandbox = declared();
+    sandbox.remember("MEMORY.md", "The port is one.\n");
+    sandbox.mnemo("connect").ok();
+    sandbox.mnemo("disconnect --restore").ok();
+    sandbox.remember("MEMORY.md", "The port is two.\n");
+    sandbox.mnemo("connect").ok();
+    assert_eq!(sandbox.search("port"), ["ME-D2"]);
 }
 
 #[test]

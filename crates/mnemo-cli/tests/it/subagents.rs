@@ -190,7 +190,13 @@ fn other_worktrees_are_carried_over_and_subfolders_are_pointed_out() {
     let surface = surfaces.find(|surface| surface["path"] == nested.as_str());
     assert_eq!(surface.unwrap()["loads"], "on-demand");
     let found = findings(&sandbox, "not-imported");
-    assert!(found[0]["fix"]["advice"].text().ends_with("billing"));
+    let mut places = found
+        .iter()
+        .map(|found| found["fix"]["advice"].text().rsplit('/').next());
+    assert!(
+        places.by_ref().eq([Some("tree"), Some("billing")]),
+        "{found:?}"
+    );
     let billing = sandbox.plain_folder(sandbox.path("billing").as_str());
     billing.mnemo("knowledge import-local").ok();
     assert_eq!(
@@ -198,6 +204,6 @@ fn other_worktrees_are_carried_over_and_subfolders_are_pointed_out() {
             sandbox.search("numbat").len(),
             findings(&sandbox, "not-imported").len()
         ),
-        (1, 0)
+        (1, 1)
     );
 }

@@ -17,6 +17,7 @@ use crate::Error;
 use crate::import::Options;
 
 const INFIX: &str = "-imported-";
+const RESTORED: &str = "restored";
 const FORMAT: u64 = 1;
 
 #[derive(Serialize, Deserialize)]
@@ -37,9 +38,7 @@ pub(super) struct Archiver {
 impl Archiver {
     pub(super) fn lock(site: &Site, folder: &Folder) -> Result<Self, Error> {
         create_private_dir(&site.state_dir).map_err(Error::io(&site.state_dir))?;
-        let stem = site
-            .state_dir
-            .join(EntryId::derived(&[folder.entry.as_str().as_bytes()]).to_string());
+        let stem = record_of(site, &folder.entry);
         let lock = FileLock::exclusive(stem.with_extension("lock"), Duration::from_secs(300))
             .map_err(Error::io(&folder.path))?;
         Ok(Self {
@@ -81,6 +80,7 @@ impl Archiver {
             serde_json::to_vec(&record).map_err(|error| Error::io(&self.record)(error.into()))?;
         write_private(&self.record, json).map_err(Error::io(&self.record))?;
         std::fs::rename(&folder.path, &archive).map_err(Error::io(&folder.path))?;
+        let _ = std::fs::remove_file(self.record.with_extension(RESTORED));
         mnemo_host::fault::point("archive-renamed");
         Ok(archive)
     }
@@ -125,12 +125,26 @@ pub(super) fn original(folder: &Utf8Path) -> &Utf8Path {
     before.map_or(folder, |(before, _)| before.into())
 }
 
-pub(super) fn has_archive(folder: &Utf8Path) -> bool {
+/// Whether `folder` was archived, and not restored since.
+pub(super) fn started_again(site: &Site, folder: &Utf8Path) -> bool {
     let beside = folder
         .parent()
         .and_then(|parent| parent.read_dir_utf8().ok());
     let mut beside = beside.into_iter().flatten().flatten();
-    beside.any(|other| other.path() != folder && original(other.path()) == folder)
+    !record_of(site, folder).with_extension(RESTORED).exists()
+        && beside.any(|other| other.path() != folder && original(other.path()) == folder)
+}
+
+pub(super) fn note_restored(site: &Site, folder: &Utf8Path) -> Result<(), Error> {
+    let mark = record_of(site, folder).with_extension(RESTORED);
+    create_private_dir(&site.state_dir)
+        .and_then(|()| write_private(&mark, ""))
+        .map_err(Error::io(mark))
+}
+
+/// The path of a folder's records, without an extension.
+pub(super) fn record_of(site: &Site, folder: &Utf8Path) -> Utf8PathBuf {
+    (site.state_dir).join(EntryId::derived(&[folder.as_str().as_bytes()]).to_string())
 }
 
 /// An archive inside the checkout holds private passages, and no longer fits the user's ignore rule.

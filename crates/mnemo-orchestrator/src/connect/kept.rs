@@ -12,7 +12,7 @@ use mnemo_entry::{EntryId, Space};
 use mnemo_host::fs::{create_private_dir, read_limited};
 
 use super::Site;
-use super::archive::original;
+use super::archive::{original, record_of};
 use crate::Error;
 
 pub(crate) struct Kept {
@@ -28,7 +28,7 @@ fn hash(text: &str) -> EntryId {
 impl Kept {
     /// A folder and its archives share one record.
     pub(super) fn load(site: &Site, folder: &Utf8Path) -> Result<Self, Error> {
-        let record = (site.state_dir).join(format!("{}.kept", hash(original(folder).as_str())));
+        let record = record_of(site, original(folder)).with_extension("kept");
         let bytes = match read_limited(&record, 256 << 20) {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.map_err(Error::io(&record))?,

@@ -11,6 +11,7 @@ use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
 use mnemo_settings::Scope;
 use serde::Serialize;
 
+use super::archive::note_restored;
 use super::folder::Folder;
 use super::{Kept, Site, Step, StepName, StepStatus};
 use crate::import::MOST_FILE_BYTES;
@@ -64,6 +65,7 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     let folder = Folder::of(site, None);
     folder.admit(site)?;
     let mut kept = Kept::load(site, &folder.entry)?;
+    note_restored(site, &folder.entry)?;
     let folder = folder.path;
     let mut filter = memory.filter();
     // Instruction files were never moved, so they need no way back.
@@ -111,10 +113,10 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
             .push(entry);
     }
     for (home, entries) in folders {
-        let personal = write_folder(home, &entries, &mut restored)?;
+        let readers = write_folder(home, &entries, &mut restored)?;
         if home == folder {
-            // Such a file may have a team's type, and a later import must not go by that.
-            kept.note(personal.iter().map(|file| (file.as_str(), Space::Personal)))?;
+            // A personal file may have a team's type, and a later import must not go by that.
+            kept.note(readers.iter().map(|(file, space)| (file.as_str(), *space)))?;
         }
     }
     Ok(restored)
@@ -124,14 +126,14 @@ fn is_personal(entry: &Entry) -> bool {
     (entry.key.as_ref()).is_some_and(|key| key.prefix() == Key::PERSONAL)
 }
 
-/// Gives the files that hold personal entries.
+/// Gives each topic file, with its entry's space.
 fn write_folder(
     folder: &Utf8Path,
     entries: &[Entry],
     restored: &mut Restored,
-) -> Result<Vec<String>, Error> {
+) -> Result<Vec<(String, Space)>, Error> {
     create_private_dir(folder).map_err(Error::io(folder))?;
-    let (mut prose, mut lines, mut personal) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut prose, mut lines, mut readers) = (Vec::new(), Vec::new(), Vec::new());
     let mut taken = HashSet::new();
     for entry in entries {
         if entry
@@ -143,7 +145,12 @@ fn write_folder(
             continue;
         }
         let (file, is_new) = write_topic(folder, entry, &mut taken)?;
-        personal.extend(is_personal(entry).then(|| file.clone()));
+        let space = if is_personal(entry) {
+            Space::Personal
+        } else {
+            Space::Project
+        };
+        readers.push((file.clone(), space));
         let link = file
             .replace(' ', "%20")
             .replace('(', "%28")
@@ -192,7 +199,7 @@ fn write_folder(
         index.extend(format!("{gap}{}\n", added.join("\n")).bytes());
         write_atomic(&path, index).map_err(Error::io(&path))?;
     }
-    Ok(personal)
+    Ok(readers)
 }
 
 /// Makes one entry again of the parts of a split file, which follow each other by key.

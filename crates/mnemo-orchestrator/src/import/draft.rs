@@ -101,20 +101,22 @@ pub(super) fn read_all(
             .get(taken.fetch_add(1, Ordering::Relaxed))
             .map(|file| read_one(file, &indexes, &mut None))
     };
+    let mut report = || {
+        events(Event::Progress {
+            stage: Stage::Reading,
+            done: first.len() + taken.load(Ordering::Relaxed).min(topics.len()),
+            total: order.len(),
+        });
+    };
+    report();
     std::thread::scope(|scope| {
         let rest = || std::iter::from_fn(&next).collect::<Vec<_>>();
         let second = (topics.len() >= MANY_FILES)
             .then(|| std::thread::Builder::new().spawn_scoped(scope, rest).ok())
             .flatten();
-        loop {
-            let done = first.len() + taken.load(Ordering::Relaxed).min(topics.len());
-            events(Event::Progress {
-                stage: Stage::Reading,
-                done,
-                total: order.len(),
-            });
-            let Some(reading) = next() else { break };
+        while let Some(reading) = next() {
             readings.push(reading);
+            report();
         }
         readings.extend(second.into_iter().flat_map(|second| {
             second
@@ -122,6 +124,7 @@ pub(super) fn read_all(
                 .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         }));
     });
+    report();
     readings.sort_by_key(|(at, ..)| *at);
     warnings.extend(
         readings

@@ -197,7 +197,9 @@ fn continued_by<'a>(
     draft: &Draft,
     earlier: Vec<&'a Row>,
 ) -> Result<Vec<&'a Row>, Error> {
-    let says_something = |line: &&str| !line.trim().is_empty() && !line.starts_with('#');
+    let says_something = |line: &&str| {
+        line.contains(char::is_alphanumeric) && !line.trim_start().starts_with(['#', '`', '~'])
+    };
     let lines: HashSet<&str> = draft.text.lines().filter(says_something).collect();
     let mut continued = Vec::new();
     for row in earlier {
@@ -226,7 +228,12 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
     };
     let file = &draft.source.file;
     let is_shared = |row: &Row| row.space == Space::Project && row.state.is_live();
-    let moved_out = |row: &Row| row.space == Space::Project && row.state == State::Moved;
+    let moved_out = |row: &Row| {
+        let is_here = |import| known.by_ref(Space::Personal, import).is_some();
+        row.space == Space::Project
+            && row.state == State::Moved
+            && row.import_ref.is_some_and(is_here)
+    };
     // One part that was moved out is enough to keep the next text of the whole file back.
     let shared = known.by_file(file).any(is_shared)
         && !known

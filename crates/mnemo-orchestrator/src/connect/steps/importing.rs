@@ -6,7 +6,7 @@ use mnemo_entry::Space;
 
 use super::Run;
 use crate::Error;
-use crate::connect::archive::has_archive;
+use crate::connect::archive::started_again;
 use crate::connect::programs::shell_word;
 use crate::connect::switch::status_of;
 use crate::connect::{Kept, Step, StepName, StepStatus};
@@ -121,7 +121,7 @@ impl Run<'_, '_> {
             earlier: self.report.import.as_ref(),
             beside: &beside,
             kept: Some(&kept),
-            was_archived: has_archive(source.place()),
+            was_archived: started_again(self.site, source.place()),
         };
         let mut import = self
             .memory
