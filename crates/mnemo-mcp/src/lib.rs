@@ -1,6 +1,6 @@
 //! The memory tools, as an MCP server named `mnemo`.
 //!
-//! [`serve`] answers on standard input and output, and [`serve_on`] on any pair of streams.
+//! [`serve_on`] answers on any pair of streams, such as standard input and output.
 //! [`Tool::call`] runs one tool with no transport at all:
 //!
 //! ```

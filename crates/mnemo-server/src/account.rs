@@ -94,7 +94,7 @@ impl Account {
     }
 }
 
-/// Who asks, as of one moment. [`App::recheck`](crate::App::recheck) brings a kept one up to date.
+/// Who asks, as of one moment. Authenticate again to see a change of role or a revoked token.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Caller {
     pub(crate) account: Account,
