@@ -43,20 +43,17 @@ impl Failure {
             exit: Exit::Refused,
         }
     }
+
+    pub(crate) fn usage_if(self, is_usage: bool) -> Self {
+        let exit = if is_usage { Exit::Usage } else { self.exit };
+        Self { exit, ..self }
+    }
 }
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let exit = if matches!(error, Error::NoProject | Error::Invalid { .. }) {
-            Exit::Usage
-        } else {
-            Exit::Refused
-        };
-        Self {
-            message: error.to_string(),
-            hint: error.hint(),
-            exit,
-        }
+        Self::refused(&error, error.hint())
+            .usage_if(matches!(error, Error::NoProject | Error::Invalid { .. }))
     }
 }
 

@@ -172,9 +172,11 @@ impl OnEntries {
             Self::Edit(args) if args.revision.is_none() && args.replace.is_empty() => {
                 vec![&args.target.entry]
             }
-            Self::Delete { entries, .. } | Self::Move(MoveArgs { entries, .. }) => {
-                entries.iter().collect()
-            }
+            Self::Resolve(target) => vec![&target.entry],
+            Self::Delete { entries, .. }
+            | Self::Pin { entries, .. }
+            | Self::Review { entries, .. }
+            | Self::Move(MoveArgs { entries, .. }) => entries.iter().collect(),
             Self::Supersede { keep, others } => others.iter().chain([keep]).collect(),
             _ => Vec::new(),
         };

@@ -214,15 +214,6 @@ fn access(access: &ProjectAccess, terminal: &mut Terminal) {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let exit = if matches!(error, Error::Invalid(_)) {
-            Exit::Usage
-        } else {
-            Exit::Refused
-        };
-        Self {
-            message: error.to_string(),
-            hint: error.hint(),
-            exit,
-        }
+        Self::refused(&error, error.hint()).usage_if(matches!(error, Error::Invalid(_)))
     }
 }

@@ -130,3 +130,17 @@ fn a_replacement_cannot_hide_the_rest_of_an_entry() {
         .exits(1);
     assert_eq!(body(&sandbox, "Notes"), "First.\nA zebra.");
 }
+
+#[test]
+fn every_command_that_changes_by_key_heeds_a_key_that_was_given_away() {
+    for command in ["pin", "review", "resolve", "delete", "move --to personal"] {
+        let (_remote, ada, bo) = team();
+        let key = bo.add("Bo's", "A zebra.")["key"].take();
+        ada.add("Ada's", "A typo.");
+        sync(&[&bo]);
+        ada.mnemo("sync --background").ok();
+        let change = ada.mnemo(&format!("knowledge {command}"));
+        let refused = change.arg(key.as_str().unwrap()).exits(1);
+        assert!(refused.mentions("use the new key"), "{refused}");
+    }
+}

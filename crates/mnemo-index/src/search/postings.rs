@@ -1,8 +1,8 @@
 //! Which entries hold a term, strongest first.
 //!
 //! Rows are grouped in segments of 1,024, and each term has one list a segment, of two bytes an
-//! entry: its place in the segment, and the term's strength there. An import appends whole lists,
-//! an edit rewrites only its own segment's, and a query ranks without reading any text. Keeping the
+//! entry: its place in the segment, and the term's strength there. A write changes only its own
+//! segment's lists, and a query ranks without reading any text. Keeping the
 //! same lists in FTS5 costs a quarter of an import's time.
 
 use std::collections::BTreeMap;
