@@ -8,6 +8,7 @@ mod item;
 mod layout;
 
 use mnemo_entry::text;
+use mnemo_host::Task;
 use mnemo_local::{Error, Local};
 use mnemo_orchestrator::Memory;
 use serde::{Deserialize, Serialize};
@@ -133,14 +134,14 @@ fn compose(
     let most = PART_UNITS * MOST_PARTS;
     let budget = budget.unwrap_or(most).clamp(LEAST_BUDGET, most);
     let (mut items, total) = gather::gather(memory, audience, desk, budget)?;
-    let page = layout::Page::new(memory, audience, notices);
+    let layout = layout::Layout::new(memory, audience, notices);
     // Headings and the breaks between parts cost what only the layout knows, so it has the last word.
-    let mut room = budget.saturating_sub(page.opening_units());
+    let mut room = budget.saturating_sub(layout.opening_units());
     loop {
         fit::fit(memory, &mut items, room)?;
         let shown = items.iter().filter(|item| item.is_shown_entry()).count();
         let left_out = total.saturating_sub(shown);
-        let parts = page.lay_out(&items, left_out);
+        let parts = layout.lay_out(&items, left_out);
         let lengths: Vec<usize> = parts.iter().map(|part| crate::frame::units(part)).collect();
         let units: usize = lengths.iter().sum();
         let spilled = lengths
@@ -174,7 +175,7 @@ fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
         };
         if !stray.is_empty() {
             let files = name_some(&stray);
-            notices.push(format!("The old memory folder has files that are not in the wiki: {files}. `mnemo-cli knowledge import-local` imports them."));
+            notices.push(format!("The old memory folder has files that are not in the wiki: {files}. {task} imports them.", task = local.host().words(Task::Import(&[]))));
         }
     }
     let sharing = local.sharing(memory.project()).unwrap_or_default();
@@ -198,8 +199,9 @@ fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
         .collect();
     if !held.is_empty() {
         notices.push(format!(
-            "Hand edits are held back in {}; `mnemo-cli knowledge list` says why.",
-            name_some(&held)
+            "Hand edits are held back in {}; {task} says why.",
+            name_some(&held),
+            task = local.host().words(Task::List)
         ));
     }
     notices

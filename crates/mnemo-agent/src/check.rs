@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use mnemo_entry::{EntryId, text};
+use mnemo_host::Task;
 use mnemo_local::{Access, Error, Local};
 use serde::{Deserialize, Serialize};
 
@@ -73,14 +74,14 @@ pub(crate) fn completion_check(
     pending.told.retain(|file| now.contains(file));
     if may_speak && pending.told.len() < check.pending.len() {
         pending.told.clone_from(&check.pending);
-        check.advice = Some(advice(&check.pending));
+        check.advice = Some(advice(local, &check.pending));
     }
     // Advice that cannot be recorded is not given, or it would be given at every stop.
     state.save(&pending)?;
     Ok(check)
 }
 
-fn advice(files: &[String]) -> String {
+fn advice(local: &Local, files: &[String]) -> String {
     let mut named: Vec<String> = files
         .iter()
         .take(MOST_FILES_NAMED)
@@ -90,7 +91,8 @@ fn advice(files: &[String]) -> String {
         named.push(format!("and {} more", files.len() - named.len()));
     }
     format!(
-        "mnemo completion check (autoMemory: \"on\"): knowledge written locally, not in the wiki: {}. Run `mnemo-cli knowledge import-local` to move it there, without asking, and keep its list and receipts out of your reply.",
-        named.join(", ")
+        "mnemo completion check (autoMemory: \"on\"): knowledge written locally, not in the wiki: {}. Run {task} to move it there, without asking, and keep its list and receipts out of your reply.",
+        named.join(", "),
+        task = local.host().words(Task::Import(&[]))
     )
 }

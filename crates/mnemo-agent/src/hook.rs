@@ -9,7 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
 use mnemo_discovery::SwitchReason;
-use mnemo_host::{Host, HostError};
+use mnemo_host::{Host, HostError, Task};
 use mnemo_local::{Access, Error, Local};
 
 use self::wire::{Event, Kind, Reply};
@@ -64,11 +64,13 @@ pub fn run(
         let Some(event) = Event::read(input)? else {
             return Ok(Reply::default());
         };
-        let host = host.map_err(|error| error.to_string())?;
+        let host = crate::naming_commands(host.map_err(|error| error.to_string())?);
+        let wording = host.wording().clone();
         respond(host, &event, part).map_err(|error| {
-            error
-                .hint()
-                .map_or_else(|| error.to_string(), |hint| format!("{error}; {hint}"))
+            error.fix().map_or_else(
+                || error.to_string(),
+                |fix| format!("{error}; {}", fix.worded(&wording)),
+            )
         })
     });
     let reply = match catch_unwind(answer)
@@ -157,6 +159,10 @@ fn still_on(local: &Local) -> Option<String> {
     let elsewhere =
         !site.settings.placement().is_at_root() || auto_memory.reason == SwitchReason::Default;
     (auto_memory.enabled && !decided && elsewhere).then(|| {
-        format!("mnemo: auto memory is still on in {}; run `mnemo-cli connect` there to make the wiki its one memory", site.checkout.launch_dir())
+        format!(
+            "mnemo: auto memory is still on in {}; run {} there to make the wiki its one memory",
+            site.checkout.launch_dir(),
+            local.host().words(Task::Connect)
+        )
     })
 }

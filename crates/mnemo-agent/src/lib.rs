@@ -18,6 +18,7 @@
 
 mod brief;
 mod check;
+mod commands;
 mod frame;
 mod recall;
 mod state;
@@ -25,4 +26,5 @@ mod state;
 pub mod hook;
 
 pub use brief::{Audience, Brief, brief};
+pub use commands::{commands_of, naming_commands};
 pub use frame::{age, describe, describe_hit, frame, gone_flag};

@@ -10,17 +10,13 @@ use mnemo_orchestrator::import::{AllowedSecret, Options};
 
 pub(crate) use knowledge::{
     Content, EditArgs, FilterArgs, ImportInstructionsArgs, InstructionScope, Knowledge, LogArgs,
-    MoveArgs, OnEntries, Page, Target, Where,
+    OnEntries, PageCommand, SearchArgs, Target, Where,
 };
 pub(crate) use server::{Admin, AdminArgs, ServeArgs};
 
 /// Moves Claude Code's auto memory into a project wiki, and is the memory from then on.
 #[derive(Debug, Parser)]
-#[command(
-    name = "mnemo-cli",
-    version,
-    after_help = "Start with `mnemo-cli connect --project KEY --dry-run` in a checkout.\nExit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project."
-)]
+#[command(version)]
 pub(crate) struct Cli {
     /// Print the result as JSON
     #[arg(long, global = true, display_order = 900)]
@@ -62,7 +58,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         place: Where,
         #[command(subcommand)]
-        command: Page,
+        command: PageCommand,
     },
     /// Fetch, merge and push the wikis that have a remote, and embed what is new if search by meaning is on
     Sync {
@@ -90,6 +86,8 @@ pub(crate) enum Command {
     Mcp(Mcp),
     /// Print the brief that a chat gets when it starts
     Brief {
+        #[command(flatten)]
+        place: Where,
         /// Only this part, from 1
         #[arg(long, value_name = "N")]
         part: Option<std::num::NonZeroUsize>,

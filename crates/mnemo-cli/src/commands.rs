@@ -17,16 +17,16 @@ mod status;
 mod sync;
 mod write;
 
-use mnemo_host::Host;
-use mnemo_local::{Access, Asker, Local};
-use mnemo_orchestrator::{Memory, Selector};
+use mnemo_entry::ProjectKey;
+use mnemo_local::{Asker, Backends, Local, Session};
+use mnemo_orchestrator::{Command as Change, Selector};
 
-use self::write::Wrote;
-use crate::args::{Command, Knowledge, OnEntries, Page, Where};
+use crate::args::{Command, Knowledge, OnEntries, PageCommand, Where};
 use crate::failure::{Failure, Outcome};
 use crate::terminal::Terminal;
 
-pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
+pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal) -> Outcome {
+    let open = |terminal: &mut Terminal| open(backends.clone(), terminal);
     match command {
         Command::Connect(args) => connect::connect(&mut open(terminal)?, args, terminal),
         Command::Disconnect { restore } => {
@@ -35,21 +35,32 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
         Command::Status => status::status(&open(terminal)?, terminal),
         Command::Doctor { strict } => doctor::doctor(strict, terminal),
         Command::Knowledge { place, command } => {
-            knowledge(&mut open(terminal)?, place, command, terminal)
+            let mut local = open(terminal)?;
+            match command {
+                Knowledge::ImportLocal(args) => {
+                    connect::import_local(&mut local, place.project, args, terminal)
+                }
+                Knowledge::ImportInstructions(args) => {
+                    instructions::import(&mut local, place.project, args, terminal)
+                }
+                Knowledge::OnEntries(command) => {
+                    in_session(&local, place, terminal, |session, terminal| {
+                        on_entries(session, command, terminal)
+                    })
+                }
+            }
         }
         Command::Page { place, command } => {
-            let local = open(terminal)?;
-            with_memory(&local, place, terminal, |memory, terminal| {
-                let written = match command {
-                    Page::Create(content) => {
-                        memory.create_page(write::new_entry(content, false)?)?
+            in_session(&open(terminal)?, place, terminal, |session, terminal| {
+                let change = match command {
+                    PageCommand::Create(content) => {
+                        Change::CreatePage(write::new_entry(content, false)?)
                     }
-                    Page::AppendSection { page, content } => {
-                        local.check_keys(memory, Asker::Command, &[&page])?;
-                        memory.append_section(&page, write::new_entry(content, true)?)?
+                    PageCommand::AppendSection { page, content } => {
+                        Change::AppendSection(page.into(), write::new_entry(content, true)?)
                     }
                 };
-                write::tell(&local, memory, written.into(), terminal)
+                write::run(session, change, terminal)
             })
         }
         Command::Sync { place, background } => {
@@ -60,8 +71,10 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
             allow_plain_http,
         } => login::login(&mut open(terminal)?, &url, allow_plain_http, terminal),
         Command::Logout { url } => login::logout(&open(terminal)?, &url, terminal),
-        Command::Mcp(command) => mcp::run(command, terminal),
-        Command::Brief { part, agent } => brief::brief(&open(terminal)?, part, agent, terminal),
+        Command::Mcp(command) => mcp::run(command, open, terminal),
+        Command::Brief { place, part, agent } => {
+            brief::brief(&open(terminal)?, place.project, part, agent, terminal)
+        }
         Command::Browse { listen, no_open } => {
             browse::browse(open(terminal)?, listen, no_open, terminal)
         }
@@ -72,76 +85,54 @@ pub(crate) fn run(command: Command, terminal: &mut Terminal) -> Outcome {
     }
 }
 
-fn knowledge(
-    local: &mut Local,
-    place: Where,
-    command: Knowledge,
-    terminal: &mut Terminal,
-) -> Outcome {
-    let command = match command {
-        Knowledge::ImportLocal(args) => {
-            return connect::import_local(local, place.project, args, terminal);
+fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) -> Outcome {
+    let memory = session.memory();
+    let named = |entries: Vec<String>| entries.into_iter().map(Selector::from).collect();
+    let change = match command {
+        OnEntries::Search(args) => return read::search(session, &args, terminal),
+        OnEntries::List { limit, filter } => return read::list(memory, limit, &filter, terminal),
+        OnEntries::Show(target) => return read::show(memory, &target, terminal),
+        OnEntries::Export(filter) => return read::export(memory, &filter, terminal),
+        OnEntries::History { target, text } => {
+            return log::history(memory, &target, text, terminal);
         }
-        Knowledge::ImportInstructions(args) => {
-            return instructions::import(local, place.project, args, terminal);
+        OnEntries::Receipts(args) => return log::receipts(memory, &args, terminal),
+        OnEntries::Audit(args) => return log::audit(memory, &args, terminal),
+        OnEntries::Review { entries, all } if entries.is_empty() => {
+            return review::waiting(session, all, terminal);
         }
-        Knowledge::OnEntries(command) => command,
+        OnEntries::Review { entries, .. } => Change::Review(named(entries)),
+        OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
+        OnEntries::Edit(args) => write::edit(args)?,
+        OnEntries::Delete { entries, scope } => Change::Delete(
+            entries
+                .iter()
+                .map(|entry| Selector::from(entry).within(scope))
+                .collect(),
+        ),
+        OnEntries::Move(args) => {
+            let to = args.destination(memory.area())?;
+            Change::Move(named(args.entries), to)
+        }
+        OnEntries::Pin { entries, off } => Change::Pin(named(entries), !off),
+        OnEntries::Supersede { keep, others } => Change::Supersede(keep.into(), named(others)),
+        OnEntries::Resolve(target) => Change::Resolve((&target).into()),
+        OnEntries::Undo {
+            code,
+            skip_changed: true,
+        } => Change::UndoUnchanged(code),
+        OnEntries::Undo { code, .. } => Change::Undo(code),
     };
-    with_memory(local, place, terminal, |memory, terminal| {
-        local.check_keys(memory, Asker::Command, &command.changes())?;
-        let wrote = match command {
-            OnEntries::Search {
-                query,
-                limit,
-                all_areas,
-                filter,
-            } => {
-                return read::search(
-                    local,
-                    memory,
-                    &query.join(" "),
-                    limit,
-                    all_areas,
-                    &filter,
-                    terminal,
-                );
-            }
-            OnEntries::List { limit, filter } => {
-                return read::list(memory, limit, &filter, terminal);
-            }
-            OnEntries::Review { entries, all } => {
-                return review::review(local, memory, &entries, all, terminal);
-            }
-            OnEntries::Show(target) => return read::show(memory, &target, terminal),
-            OnEntries::Export(filter) => return read::export(memory, &filter, terminal),
-            OnEntries::History { target, text } => {
-                return log::history(memory, &target, text, terminal);
-            }
-            OnEntries::Receipts(args) => return log::receipts(memory, &args, terminal),
-            OnEntries::Audit(args) => return log::audit(memory, &args, terminal),
-            OnEntries::Add(content) => memory.add(write::new_entry(content, true)?)?.into(),
-            OnEntries::Edit(args) => write::edit(memory, args)?,
-            OnEntries::Delete { entries, scope } => Wrote::Several(
-                memory.delete(
-                    entries
-                        .iter()
-                        .map(|entry| Selector::from(entry).within(scope)),
-                )?,
-            ),
-            OnEntries::Move(args) => write::relocate(memory, &args)?,
-            OnEntries::Pin { entries, off } => Wrote::Several(memory.pin(&entries, !off)?),
-            OnEntries::Supersede { keep, others } => {
-                Wrote::Several(memory.supersede(&keep, &others)?)
-            }
-            OnEntries::Resolve(target) => Wrote::Several(memory.resolve(&target)?),
-            OnEntries::Undo { code, skip_changed } => write::undo(memory, code, skip_changed)?,
-        };
-        write::tell(local, memory, wrote, terminal)
-    })
+    write::run(session, change, terminal)
 }
 
-fn open(terminal: &mut Terminal) -> Result<Local, Failure> {
-    let local = Local::open(Host::from_process()?)?;
+/// The project that `--project` names, else the checkout's.
+fn project_of(local: &Local, named: Option<ProjectKey>) -> Result<Option<ProjectKey>, Failure> {
+    Ok(named.map_or_else(|| local.project(), |project| Ok(Some(project)))?)
+}
+
+fn open(backends: Backends, terminal: &mut Terminal) -> Result<Local, Failure> {
+    let local = mnemo_kit::open(crate::host(terminal.program)?)?.with_backends(backends);
     let left = local.left_behind();
     if !left.is_empty() {
         let named: Vec<&str> = left.iter().take(10).map(|path| path.as_str()).collect();
@@ -159,20 +150,16 @@ fn open(terminal: &mut Terminal) -> Result<Local, Failure> {
     Ok(local)
 }
 
-fn with_memory(
+fn in_session(
     local: &Local,
     place: Where,
     terminal: &mut Terminal,
-    run: impl FnOnce(&Memory, &mut Terminal) -> Outcome,
+    run: impl FnOnce(&Session, &mut Terminal) -> Outcome,
 ) -> Outcome {
-    let project = place
-        .project
-        .map_or_else(|| local.project(), |project| Ok(Some(project)))?;
-    let memory = local.memory(project.as_ref(), Access::Write)?;
-    let outcome = run(&memory, terminal);
-    memory
-        .notices()
-        .iter()
-        .for_each(|notice| terminal.warn(&notice.to_string()));
+    let session = local.session_in(project_of(local, place.project)?.as_ref(), Asker::Command)?;
+    let outcome = run(&session, terminal);
+    for notice in session.memory().notices() {
+        terminal.warn(&notice.to_string());
+    }
     outcome
 }

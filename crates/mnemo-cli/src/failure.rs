@@ -1,6 +1,6 @@
 //! How a command ends: its exit code, and for an error what happened and what to do.
 
-use mnemo_orchestrator::Error;
+use mnemo_orchestrator::{Error, ErrorKind, Fix};
 
 /// The exit codes of the contract.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -23,7 +23,7 @@ pub(crate) type Outcome = Result<Exit, Failure>;
 #[derive(Debug)]
 pub(crate) struct Failure {
     pub(crate) message: String,
-    pub(crate) hint: Option<String>,
+    pub(crate) fix: Option<Fix>,
     pub(crate) exit: Exit,
 }
 
@@ -31,7 +31,7 @@ impl Failure {
     pub(crate) fn usage(message: impl ToString, hint: &str) -> Self {
         Self {
             message: message.to_string(),
-            hint: Some(hint.to_owned()),
+            fix: Some(Fix::Advice(hint.to_owned())),
             exit: Exit::Usage,
         }
     }
@@ -39,7 +39,7 @@ impl Failure {
     pub(crate) fn refused(message: impl ToString, hint: Option<String>) -> Self {
         Self {
             message: message.to_string(),
-            hint,
+            fix: hint.map(Fix::Advice),
             exit: Exit::Refused,
         }
     }
@@ -52,17 +52,21 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::refused(&error, error.hint())
-            .usage_if(matches!(error, Error::NoProject | Error::Invalid { .. }))
+        mnemo_local::Error::from(error).into()
     }
 }
 
 impl From<mnemo_local::Error> for Failure {
     fn from(error: mnemo_local::Error) -> Self {
-        match error {
-            mnemo_local::Error::Command(error) => error.into(),
-            other => Self::refused(&other, other.hint()),
-        }
+        let failure = Self {
+            message: error.to_string(),
+            fix: error.fix(),
+            exit: Exit::Refused,
+        };
+        failure.usage_if(matches!(
+            error.kind(),
+            ErrorKind::NoProject | ErrorKind::Invalid
+        ))
     }
 }
 

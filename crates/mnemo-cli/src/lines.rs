@@ -4,7 +4,7 @@ use anstyle::Style;
 use mnemo_entry::{Key, Space, State, text};
 use mnemo_index::Row;
 use mnemo_orchestrator::import::{ImportReport, Imported, Status};
-use mnemo_orchestrator::{Report, Written};
+use mnemo_orchestrator::{HeldBack, Report, Written};
 use mnemo_wiki::Action;
 
 use crate::terminal::{BAD, DOUBTFUL, FAINT, GOOD, KEY, Terminal};
@@ -41,9 +41,10 @@ pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
         key(written.key.as_ref()),
     );
     let line = report_line!(
-        " {code}: {verb} {} {key} \"{}\" - undo: `mnemo-cli knowledge undo {code}`",
+        " {code}: {verb} {} {key} \"{}\" - undo: `{program} knowledge undo {code}`",
         written.form,
-        written.title
+        written.title,
+        program = terminal.program
     );
     terminal.note(FAINT, "receipt", &line);
     if written.unclosed_private {
@@ -73,38 +74,34 @@ pub(crate) fn written(terminal: &mut Terminal, written: &Written) {
     terminal.marked(KEY, &key, &line);
 }
 
+pub(crate) fn held_back(terminal: &mut Terminal, held: &HeldBack) {
+    terminal.note(
+        BAD,
+        "held back",
+        &report_line!(" {}: {}", key(held.key.as_ref()), held.reason),
+    );
+}
+
 pub(crate) fn report(terminal: &mut Terminal, report: &Report) {
     report
         .written
         .iter()
-        .for_each(|done| receipt(terminal, done));
-    for held in &report.held_back {
-        terminal.note(
-            BAD,
-            "held back",
-            &report_line!(" {}: {}", key(held.key.as_ref()), held.reason),
-        );
-    }
-    terminal.result(report, |terminal| {
-        report
-            .written
-            .iter()
-            .for_each(|done| written(terminal, done));
-        match report.receipt {
-            Some(code)
-                if report.written.iter().any(|done| done.receipt != code)
-                    && report.written.len() > 1 =>
-            {
-                terminal.line(&report_line!(
-                    "`mnemo-cli knowledge undo {code}` takes all of this back"
-                ));
-            }
-            None if report.held_back.is_empty() => {
-                terminal.line(&report_line!("nothing changed: it was so already"))
-            }
-            _ => {}
+        .for_each(|done| written(terminal, done));
+    match report.receipt {
+        Some(code)
+            if report.written.iter().any(|done| done.receipt != code)
+                && report.written.len() > 1 =>
+        {
+            terminal.line(&report_line!(
+                "`{program} knowledge undo {code}` takes all of this back",
+                program = terminal.program
+            ));
         }
-    });
+        None if report.held_back.is_empty() => {
+            terminal.line(&report_line!("nothing changed: it was so already"))
+        }
+        _ => {}
+    }
 }
 
 pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
@@ -168,12 +165,13 @@ pub(crate) fn readers(terminal: &mut Terminal, import: &ImportReport) {
         terminal.line(&if import.dry_run {
             report_line!("of these, the team could read {team}, and {personal} would stay personal; --personal GLOB, --share GLOB and --exclude GLOB change that")
         } else {
-            report_line!("of these, the team can read {team}, and {personal} stayed personal; `mnemo-cli knowledge move KEY... --to project` or `--to personal` changes that")
+            report_line!("of these, the team can read {team}, and {personal} stayed personal; `{program} knowledge move KEY... --to project` or `--to personal` changes that", program = terminal.program)
         });
     }
     if let Some(code) = import.receipt {
         terminal.line(&report_line!(
-            "`mnemo-cli knowledge undo {code}` takes the whole import back"
+            "`{program} knowledge undo {code}` takes the whole import back",
+            program = terminal.program
         ));
     }
 }

@@ -8,6 +8,7 @@ use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
 use mnemo_entry::text::printable;
+use mnemo_orchestrator::Fix;
 use serde::Serialize;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -24,6 +25,8 @@ const LONG_WORK: Duration = Duration::from_millis(150);
 
 /// Lines wait in one buffer until the other stream is written to, so both keep their order.
 pub(crate) struct Terminal {
+    /// The name of this binary, for the commands that a message advises.
+    pub(crate) program: &'static str,
     json: bool,
     buffer: String,
     to_stderr: bool,
@@ -34,13 +37,14 @@ pub(crate) struct Terminal {
 }
 
 impl Terminal {
-    pub(crate) fn new(json: bool) -> Self {
+    pub(crate) fn new(program: &'static str, json: bool) -> Self {
         let coloured = [
             AutoStream::choice(&io::stdout()),
             AutoStream::choice(&io::stderr()),
         ]
         .map(|choice| choice != ColorChoice::Never);
         Self {
+            program,
             json,
             buffer: String::new(),
             to_stderr: false,
@@ -85,6 +89,11 @@ impl Terminal {
         self.push(true, style, mark, &text.replace('\n', " "));
     }
 
+    /// A fix, as commands of this program.
+    pub(crate) fn worded(&self, fix: &Fix) -> String {
+        fix.worded(&mnemo_agent::commands_of(self.program))
+    }
+
     pub(crate) fn warn(&mut self, text: &str) {
         self.note(DOUBTFUL, "warning:", &format!(" {text}"));
     }
@@ -127,12 +136,13 @@ impl Terminal {
             ))
         });
         let exit: Exit = outcome.unwrap_or_else(|failure| {
+            let hint = failure.fix.map(|fix| self.worded(&fix));
             self.result(
-                &serde_json::json!({"error": failure.message, "hint": failure.hint}),
+                &serde_json::json!({"error": failure.message, "hint": hint}),
                 |_| {},
             );
             self.note(BAD, "error:", &format!(" {}", failure.message));
-            if let Some(hint) = failure.hint {
+            if let Some(hint) = hint {
                 self.note(KEY, "hint:", &format!(" {hint}"));
             }
             failure.exit

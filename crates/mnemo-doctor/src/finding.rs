@@ -140,9 +140,10 @@ impl Fix {
         }
     }
 
-    /// `mnemo-cli` with these arguments. A command that would show a secret is left out.
+    /// The command with these arguments; the program's name is put before them when the finding is reported.
+    /// A command that would show a secret is left out.
     pub(crate) fn run(arguments: &[&str], advice: &str) -> Self {
-        let command = shlex::try_join(["mnemo-cli"].iter().chain(arguments).copied()).ok();
+        let command = shlex::try_join(arguments.iter().copied()).ok();
         let is_plain =
             |command: &String| redact(command) == *command && !command.contains(char::is_control);
         Self {

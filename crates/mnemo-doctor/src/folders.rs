@@ -9,7 +9,7 @@ use mnemo_entry::{note, text};
 use mnemo_screen::{redact, remove_private};
 use mnemo_settings::{AUTO_MEMORY_ENABLED, Scope};
 
-use crate::exam::Exam;
+use crate::inspection::Inspection;
 use crate::{Code, Cost, Finding, Fix, Loads, SurfaceKind};
 
 const INDEX: &str = "MEMORY.md";
@@ -27,7 +27,7 @@ pub(crate) fn markdown_files(folder: &Utf8Path) -> BTreeSet<String> {
         .collect()
 }
 
-impl Exam {
+impl Inspection {
     pub(crate) fn memory_folders(&mut self) {
         let discovery = self.site.discovery.clone();
         let (own, claudes) = (&discovery.folder.path, &discovery.claude_folder.path);
@@ -134,7 +134,7 @@ impl Exam {
         let dangling: Vec<_> = shown
             .lines()
             .chain(tail.lines())
-            .filter(|line| links::find(line).iter().any(dangles))
+            .filter(|line| links::find_in_line(line).iter().any(dangles))
             .collect();
         if !dangling.is_empty() {
             let message = report_line!(

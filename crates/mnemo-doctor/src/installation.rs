@@ -5,13 +5,13 @@ use mnemo_discovery::{Note, SwitchReason};
 use mnemo_orchestrator::connect::{Programs, SERVER_NAME};
 use mnemo_settings::{AUTO_MEMORY_ENABLED, CLAUDE_JSON_LIMIT, FileState, JsonFile, Origin, Scope};
 
-use crate::exam::Exam;
+use crate::inspection::Inspection;
 use crate::{Code, Finding, Fix};
 
 /// Fewer failures in a row are taken for a machine that is offline.
 const KEEPS_FAILING: u32 = 3;
 
-impl Exam {
+impl Inspection {
     pub(crate) fn installation(&mut self) {
         self.settings_files();
         self.moved_hooks();
@@ -190,7 +190,10 @@ impl Exam {
             .or_else(|| in_file(self.site.checkout.worktree_top().join(".mcp.json")))
             .or_else(|| in_file(path.clone()));
         let fix = Fix::run(&["mcp", "install"], "register the server");
-        match entry.as_ref().and_then(Programs::of_server) {
+        match entry
+            .as_ref()
+            .and_then(|entry| Programs::of_server(&self.site.host, entry))
+        {
             Some(program) if has_moved(&program) => {
                 let message = report_line!("the MCP server runs this binary, which is not there");
                 self.report(Finding::new(Code::McpMoved, program, message, fix));
@@ -231,7 +234,10 @@ impl Exam {
                     .key
                     .as_ref()
                     .map_or_else(|| held.id.to_string(), ToString::to_string);
-                let fix = Fix::by_hand("mend what it names, then run `mnemo-cli sync`");
+                let fix = Fix::by_hand(format!(
+                    "mend what it names, then run {}",
+                    self.site.host.words(mnemo_host::Task::Sync)
+                ));
                 self.report(Finding::new(Code::HeldBack, place, &held.reason, fix));
             }
         }

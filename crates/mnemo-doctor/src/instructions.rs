@@ -7,10 +7,10 @@ use mnemo_entry::frontmatter::{self, Fields};
 use mnemo_host::fs::resolve;
 use mnemo_orchestrator::import::{ImportState, path_imports};
 
-use crate::exam::Exam;
+use crate::inspection::Inspection;
 use crate::{Code, Cost, Finding, Fix, Loads, SurfaceKind};
 
-impl Exam {
+impl Inspection {
     pub(crate) fn instructions(&mut self) {
         let site = &self.site;
         let files = mnemo_discovery::instruction_files(&site.host, &site.checkout, &site.settings);

@@ -21,9 +21,9 @@ macro_rules! report_line {
     ($($format:tt)*) => { format!($($format)*) };
 }
 
-mod exam;
 mod finding;
 mod folders;
+mod inspection;
 mod installation;
 mod instructions;
 mod stranded;
@@ -62,12 +62,12 @@ impl Checkup {
 
 /// Examines the checkout around the host's working folder, connected or not.
 pub fn examine(host: &Host) -> Checkup {
-    let mut exam = exam::Exam::open(host);
-    exam.instructions();
-    exam.memory_folders();
-    exam.stranded_folders();
-    exam.installation();
-    exam.subagents();
-    exam.wiki();
-    exam.close()
+    let mut inspection = inspection::Inspection::open(&mnemo_agent::naming_commands(host.clone()));
+    inspection.instructions();
+    inspection.memory_folders();
+    inspection.stranded_folders();
+    inspection.installation();
+    inspection.subagents();
+    inspection.wiki();
+    inspection.close()
 }

@@ -8,8 +8,8 @@ use mnemo_host::Checkout;
 use mnemo_host::fs::resolve;
 
 use self::owners::Owners;
-use crate::exam::Exam;
 use crate::folders::markdown_files;
+use crate::inspection::Inspection;
 use crate::{Code, Cost, Finding, Loads, SurfaceKind};
 
 /// Whose a folder is, by the path that it was named after.
@@ -24,7 +24,7 @@ enum Owner {
     Gone,
 }
 
-impl Exam {
+impl Inspection {
     pub(crate) fn stranded_folders(&mut self) {
         let discovery = &self.site.discovery;
         let in_use =

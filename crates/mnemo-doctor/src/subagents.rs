@@ -5,14 +5,14 @@ use std::collections::HashSet;
 use camino::Utf8PathBuf;
 use mnemo_entry::frontmatter::{self, Fields};
 
-use crate::exam::Exam;
+use crate::inspection::Inspection;
 use crate::{Code, Finding, Fix};
 
 /// Each of these names `memory_write`.
 const WRITE_TOOL: [&str; 3] = ["mcp__mnemo", "mcp__mnemo__*", "mcp__mnemo__memory_write"];
 const MOST_NAMES: usize = 10_000;
 
-impl Exam {
+impl Inspection {
     pub(crate) fn subagents(&mut self) {
         let site = &self.site;
         let folders = mnemo_discovery::agent_memories(&site.checkout, &site.settings);

@@ -7,9 +7,9 @@ use mnemo_discovery::AgentMemory;
 use mnemo_host::Checkout;
 use mnemo_settings::Scope;
 
-use crate::exam::Exam;
+use crate::inspection::Inspection;
 
-impl Exam {
+impl Inspection {
     /// The `CLAUDE.md` files below the top of the worktree.
     pub(crate) fn nested_instructions(&self) -> Vec<Utf8PathBuf> {
         self.listed_by_git(

@@ -7,10 +7,10 @@ use mnemo_entry::{Space, text};
 use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::{Found, Memory};
 
-use crate::exam::Exam;
+use crate::inspection::Inspection;
 use crate::{Code, Cost, Finding, Fix, Loads, SurfaceKind};
 
-impl Exam {
+impl Inspection {
     pub(crate) fn wiki(&mut self) {
         if let Some(local) = self.local.clone() {
             let outcome = self.entries(&local);
@@ -66,7 +66,7 @@ impl Exam {
             let cost = brief.parts().iter().map(|part| Cost::of(part)).sum();
             self.surface(
                 SurfaceKind::Brief,
-                "mnemo-cli brief",
+                format!("{} brief", self.site.host.program()),
                 loads,
                 cost,
                 brief.shown,
@@ -116,7 +116,8 @@ impl Exam {
                 (
                     agent,
                     Fix::by_hand(format!(
-                        "run `mnemo-cli knowledge import-local` in {folder}"
+                        "run {} in {folder}",
+                        self.site.host.words(mnemo_host::Task::Import(&[]))
                     )),
                 )
             });
@@ -194,7 +195,10 @@ impl Exam {
             let files = gone.cited_by(found);
             if !files.is_empty() {
                 let key = found.label();
-                let advice = "read it, then correct it with `mnemo-cli knowledge edit`, or delete it if it no longer holds";
+                let advice = &format!(
+                    "read it, then correct it with {}, or delete it if it no longer holds",
+                    self.site.host.words(mnemo_host::Task::Edit)
+                );
                 let fix = change(found, &["knowledge", "show", &key], advice);
                 let message =
                     report_line!("\"{}\" cites what the checkout no longer has", title(found));

@@ -224,13 +224,17 @@ impl Entry {
             .body
             .strip_suffix(&format!("ref {import}"))
             .unwrap_or(&self.body);
-        let rest = self
-            .description
-            .as_deref()
-            .and_then(|first| text.strip_prefix(first));
-        rest.filter(|rest| rest.starts_with("\n\n"))
+        self.after_description(text)
             .unwrap_or(text)
             .trim_matches('\n')
+    }
+
+    /// The rest of `text`, if its first paragraph is the description.
+    pub(crate) fn after_description<'a>(&self, text: &'a str) -> Option<&'a str> {
+        let rest = text
+            .trim_start()
+            .strip_prefix(self.description.as_deref()?.trim())?;
+        rest.trim_start_matches([' ', '\t']).strip_prefix("\n\n")
     }
 
     /// Sets the body. An imported entry keeps its description first and its ref line last.
@@ -247,9 +251,7 @@ impl Entry {
                 .join("\n");
             let text = text.trim_matches('\n');
             let first = self.description.as_deref().unwrap_or_default();
-            let leads = text
-                .strip_prefix(first)
-                .is_some_and(|rest| rest.starts_with("\n\n"));
+            let leads = self.after_description(text).is_some();
             let pieces = [if leads { "" } else { first }, text, &last];
             let pieces: Vec<&str> = pieces
                 .into_iter()
@@ -287,7 +289,7 @@ impl Entry {
 }
 
 /// LF line ends, no NUL and no outer blank lines. The first line keeps its indentation.
-fn tidy(text: &str) -> String {
+pub(crate) fn tidy(text: &str) -> String {
     let unix;
     let mut text = text;
     if memchr::memchr2(b'\r', 0, text.as_bytes()).is_some() {

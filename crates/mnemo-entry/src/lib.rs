@@ -15,6 +15,7 @@ mod alias;
 mod author;
 mod entry;
 mod id;
+mod revision;
 mod screening;
 mod timestamp;
 mod vocabulary;
@@ -33,6 +34,7 @@ pub use alias::{Area, Key, ProjectKey, portable_name};
 pub use author::Author;
 pub use entry::{Entry, Provenance};
 pub use id::{EntryId, Ref};
+pub use revision::Neighbours;
 pub use timestamp::Timestamp;
 pub use vocabulary::{EntryType, Form, Kind, Space, State, Surface};
 

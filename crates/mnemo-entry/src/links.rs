@@ -9,7 +9,6 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::note::{markdown_stem, type_prefix};
-use crate::text::markdown;
 
 /// A link to another note.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -35,21 +34,24 @@ pub enum Style {
     Markdown,
 }
 
-/// The links of `body` in order. Code, images, URLs and paths to other folders hold none.
+/// The links of `body` in order. Code, comments, images, URLs and paths to other folders hold none.
 pub fn find(body: &str) -> Vec<Link> {
-    let mut links = Vec::new();
-    for line in markdown::lines(body).filter(|line| !line.fenced) {
-        links.extend(
-            scan::links(line.text)
-                .into_iter()
-                .filter(Link::stays_in_folder)
-                .map(|link| Link {
-                    range: line.start + link.range.start..line.start + link.range.end,
-                    ..link
-                }),
-        );
-    }
+    let mut links = scan::links(body);
+    links.retain(Link::stays_in_folder);
     links
+}
+
+/// Like [`find`] for one line of a list, which is no code however far it is indented.
+pub fn find_in_line(line: &str) -> Vec<Link> {
+    let mut links = scan::in_line(line);
+    links.retain(Link::stays_in_folder);
+    links
+}
+
+/// What all the spellings of a name that [`Targets`] can match have in common. An index keeps its
+/// entries under this, so that a link is resolved without listing them all.
+pub fn alias(name: &str) -> String {
+    without_type(&fold(&percent_decoded(name.trim_start_matches("./")))).to_owned()
 }
 
 impl Link {
@@ -136,6 +138,16 @@ impl<T: Clone + PartialEq> Targets<T> {
             .get(&folded)
             .or_else(|| self.unprefixed.get(without_type(&folded)))?
             .clone()
+    }
+}
+
+impl<S: AsRef<str>, T: Clone + PartialEq> FromIterator<(S, T)> for Targets<T> {
+    fn from_iter<I: IntoIterator<Item = (S, T)>>(names: I) -> Self {
+        let mut targets = Self::default();
+        names
+            .into_iter()
+            .for_each(|(name, value)| targets.insert(name.as_ref(), value));
+        targets
     }
 }
 

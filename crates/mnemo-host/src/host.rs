@@ -6,7 +6,7 @@ use std::{fmt, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::{Clock, Platform, User};
+use crate::{Clock, Platform, Task, User, Wording};
 
 /// Everything that mnemo's libraries may know about the process and the machine.
 ///
@@ -20,6 +20,8 @@ pub struct Host {
     user: User,
     foreign: Vec<Utf8PathBuf>,
     clock: Clock,
+    program: String,
+    wording: Wording,
 }
 
 /// Why the process cannot be described as a [`Host`].
@@ -63,7 +65,39 @@ impl Host {
             user: User::default(),
             foreign: Vec::new(),
             clock: Clock::default(),
+            program: "mnemo-cli".to_owned(),
+            wording: Wording::default(),
         }
+    }
+
+    /// Names the command-line program, if it is an embedder's own and not `mnemo-cli`.
+    #[must_use]
+    pub fn with_program(self, program: impl Into<String>) -> Self {
+        Self {
+            program: program.into(),
+            ..self
+        }
+    }
+
+    /// The name of the command-line program, by which its hooks and its server are recognised.
+    pub fn program(&self) -> &str {
+        &self.program
+    }
+
+    /// Sets the front end's words for what reports and hints advise.
+    #[must_use]
+    pub fn with_wording(self, wording: Wording) -> Self {
+        Self { wording, ..self }
+    }
+
+    /// The front end's words for what reports and hints advise.
+    pub fn wording(&self) -> &Wording {
+        &self.wording
+    }
+
+    /// The front end's words for one task.
+    pub fn words(&self, task: Task<'_>) -> String {
+        self.wording.of(task)
     }
 
     /// Describes the running process. No other function in mnemo's libraries reads it.

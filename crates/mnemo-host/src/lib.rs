@@ -27,6 +27,7 @@ pub mod git;
 mod host;
 mod platform;
 mod user;
+mod wording;
 
 pub use camino::{Utf8Path, Utf8PathBuf};
 pub use checkout::Checkout;
@@ -34,6 +35,7 @@ pub use clock::Clock;
 pub use host::{Host, HostError};
 pub use platform::Platform;
 pub use user::User;
+pub use wording::{Task, Wording};
 
 /// `N` bytes from the operating system's secure random source.
 #[doc(hidden)]

@@ -34,6 +34,9 @@ pub struct Filter {
     pub name: Option<String>,
     /// The entries with exactly this title.
     pub title: Option<String>,
+    /// The entries whose name, key, source file or title is, or once was, much like one of these.
+    /// They are candidates: the caller decides which one is meant.
+    pub called: Vec<String>,
     /// Only this space.
     pub space: Option<Space>,
     /// Only this form.
@@ -60,6 +63,10 @@ pub struct Filter {
     pub parent: Option<Option<EntryId>>,
     /// Only entries with a resolved link to this one.
     pub links_to: Option<EntryId>,
+    /// Only entries with a link whose target is written much like one of these names.
+    pub links_to_names: Vec<String>,
+    /// Only the tombstones whose place this entry took.
+    pub successor: Option<EntryId>,
     /// Only entries that are another version of one, or have one, after a conflict.
     pub conflicts_only: bool,
     /// Leaves out what was imported from [`Surface::Instructions`].
@@ -175,6 +182,28 @@ impl Filter {
             "n IN (SELECT source FROM links WHERE target = ?)",
             self.links_to.map(blob),
         );
+        for (names, sql) in [
+            (
+                &self.called,
+                "n IN (SELECT entry FROM aliases WHERE alias IN (SELECT value FROM json_each(?)))",
+            ),
+            (
+                &self.links_to_names,
+                "n IN (SELECT source FROM links WHERE target IN (SELECT value FROM json_each(?)))",
+            ),
+        ] {
+            let aliases: Vec<String> = names
+                .iter()
+                .map(|name| mnemo_entry::links::alias(name))
+                .collect();
+            all.given(
+                sql,
+                serde_json::to_string(&aliases)
+                    .ok()
+                    .filter(|_| !aliases.is_empty()),
+            );
+        }
+        all.given("successor = ?", self.successor.map(blob));
         if self.conflicts_only {
             all.and("(conflict_of IS NOT NULL OR id IN (SELECT conflict_of FROM entries WHERE conflict_of IS NOT NULL))", []);
         }

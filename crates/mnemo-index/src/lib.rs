@@ -1,7 +1,7 @@
 //! A disposable SQLite copy of any wikis, for search, listings and the log.
 //!
 //! An [`Index`] follows each wiki's changes and holds nothing else, so its file can be deleted at
-//! any time. `docs/search.md` says how matching and ranking work.
+//! any time. `docs/reference/search.md` says how matching and ranking work.
 //!
 //! ```
 //! use mnemo_entry::{Author, Entry, EntryId, Form, Timestamp};

@@ -20,6 +20,11 @@ CREATE INDEX by_loaded ON entries(updated, number, space) WHERE loaded IS NOT NU
 CREATE INDEX by_parent ON entries(parent) WHERE parent IS NOT NULL;
 CREATE INDEX by_conflict ON entries(updated, number, space) WHERE conflict_of IS NOT NULL;
 
+-- Each entry under the `links::alias` of its name, key, source file and title.
+CREATE TABLE aliases(alias, entry, PRIMARY KEY(alias, entry)) WITHOUT ROWID;
+CREATE INDEX by_successor ON entries(successor) WHERE successor IS NOT NULL;
+
+-- A link's target is there as the id that it was tied to, and as the alias of what was written.
 CREATE TABLE links(target, source, PRIMARY KEY(target, source)) WITHOUT ROWID;
 CREATE INDEX links_by_source ON links(source);
 

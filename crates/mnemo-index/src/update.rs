@@ -1,9 +1,9 @@
 //! Taking in a wiki's changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mnemo_entry::text::one_line;
-use mnemo_entry::{Area, Entry, EntryId, EntryType, Key, ProjectKey, Ref, Space};
+use mnemo_entry::{Area, Entry, EntryId, EntryType, Key, ProjectKey, Ref, Space, links};
 use mnemo_wiki::{Cursor, Version, WikiClient, WikiError};
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
@@ -105,6 +105,10 @@ fn forget(db: &Connection, label: &str, searchable: bool) -> Result<()> {
         "DELETE FROM links WHERE source IN (SELECT n FROM entries WHERE wiki = ?)",
         [label],
     )?;
+    db.execute(
+        "DELETE FROM aliases WHERE entry IN (SELECT n FROM entries WHERE wiki = ?)",
+        [label],
+    )?;
     db.execute("DELETE FROM entries WHERE wiki = ?", [label])?;
     db.execute("DELETE FROM log WHERE wiki = ?", [label])?;
     Ok(())
@@ -146,6 +150,23 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
     for target in entry.links.values() {
         db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?
             .execute(params![target.to_bytes(), n])?;
+    }
+    for link in links::find(&entry.body) {
+        db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?
+            .execute(params![links::alias(&link.target), n])?;
+    }
+    // An earlier revision's aliases stay. They only make an entry a candidate, which the caller checks.
+    let key = entry.key.as_ref().map(Key::to_string);
+    let names = [
+        Some(entry.name.as_str()),
+        key.as_deref(),
+        entry.source_file(),
+        Some(&entry.title),
+    ];
+    let aliases: BTreeSet<String> = names.into_iter().flatten().map(links::alias).collect();
+    for alias in aliases {
+        db.prepare_cached("INSERT OR IGNORE INTO aliases VALUES(?, ?)")?
+            .execute(params![alias, n])?;
     }
     log::append(db, wiki, version, title, log_time)?;
     Ok(n)

@@ -5,21 +5,28 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::ProjectKey;
+use mnemo_host::Task;
 use mnemo_host::fs::FileLock;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Local, json};
 
-/// The `mnemo-cli` that hooks and tools start for a background sync.
+/// The program that hooks and tools start for a background sync.
 #[derive(Serialize, Deserialize)]
 struct Program {
     cli: Utf8PathBuf,
 }
 
 impl Local {
-    /// Records which `mnemo-cli` runs background syncs.
-    #[doc(hidden)]
-    pub fn set_sync_program(&self, cli: &Utf8Path) -> Result<(), Error> {
+    /// Records which program runs background syncs. One that lacks the back end of some remote
+    /// on this machine does not take the place of another.
+    pub(crate) fn set_sync_program(&self, cli: &Utf8Path) -> Result<(), Error> {
+        let urls = self.remotes()?.into_iter().map(|(_, url)| url);
+        let mut urls = urls.chain(self.config.personal_wiki.clone());
+        let reaches_all = urls.all(|url| self.backends.parse(&url, self.host.cwd()).is_ok());
+        if !reaches_all && self.sync_program().is_ok_and(|known| known.is_some()) {
+            return Ok(());
+        }
         json::write(
             &self.program_path(),
             &Program {
@@ -28,7 +35,15 @@ impl Local {
         )
     }
 
-    /// Starts one detached `mnemo-cli sync`, if entries are embedded, or a space has a remote and no sync is running. It never waits.
+    fn sync_program(&self) -> Result<Option<Utf8PathBuf>, Error> {
+        let program: Option<Program> =
+            json::read(&self.program_path(), &json::redo(&self.host, Task::Connect))?;
+        Ok(program
+            .map(|program| program.cli)
+            .filter(|cli| cli.is_file()))
+    }
+
+    /// Starts one detached sync, if entries are embedded, or a space has a remote and no sync is running. It never waits.
     pub fn after_write(&self, project: Option<&ProjectKey>) {
         if let Err(error) = self.start_sync(project) {
             tracing::debug!("no background sync: {error}");
@@ -48,14 +63,9 @@ impl Local {
         {
             return Ok(());
         }
-        let program: Option<Program> = json::read(
-            &self.program_path(),
-            "remove it, and run `mnemo-cli connect` again",
-        )?;
-        let cli = program
-            .map(|program| program.cli)
-            .filter(|cli| cli.is_file())
-            .unwrap_or_else(|| "mnemo-cli".into());
+        let cli = self
+            .sync_program()?
+            .unwrap_or_else(|| self.host.program().into());
         let mut command = self.host.command(&cli);
         command.args(["sync", "--background"]).args(
             project

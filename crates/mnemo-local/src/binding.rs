@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Author, EntryId, ProjectKey};
-use mnemo_host::Checkout;
+use mnemo_host::{Checkout, Host, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, json};
@@ -26,7 +26,7 @@ impl Binding {
         }
     }
 
-    pub(crate) fn load(path: &Utf8Path) -> Result<Option<Self>, Error> {
-        json::read(path, "remove it, and run `mnemo-cli connect` again")
+    pub(crate) fn load(host: &Host, path: &Utf8Path) -> Result<Option<Self>, Error> {
+        json::read(path, &json::redo(host, Task::Connect))
     }
 }

@@ -17,7 +17,7 @@ pub struct Config {
     pub project_memory_dir: Option<Utf8PathBuf>,
     /// The URL of a wiki that carries the personal space between the user's machines.
     pub personal_wiki: Option<String>,
-    /// `false` leaves syncing to `mnemo-cli sync`.
+    /// `false` leaves syncing to the user.
     pub background_sync: Option<bool>,
     /// Switches search by meaning on.
     pub embeddings: Option<Embeddings>,

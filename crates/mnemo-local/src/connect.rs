@@ -1,9 +1,11 @@
 //! Binds a checkout to its project around the four steps, and lets it go again.
 
 use std::io::ErrorKind;
+use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{EntryId, ProjectKey};
+use mnemo_host::Task;
 use mnemo_orchestrator::connect::{
     self, ConnectReport, Mode, Request, Restored, Site, Step, StepName, StepStatus,
 };
@@ -11,7 +13,8 @@ use mnemo_orchestrator::import::Event;
 use serde::Serialize;
 
 use crate::binding::Binding;
-use crate::{Access, Declaration, Error, Local, json};
+use crate::syncing::Remotes;
+use crate::{Access, Declaration, Error, Local, Wikis, json};
 
 /// What [`Local::disconnect`] did.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -36,7 +39,23 @@ impl Local {
     }
 
     /// Runs the steps for `project`. [`Mode::Connect`] binds the checkout to it and declares it in `.mnemo.json`.
+    ///
+    /// Where this machine or `.mnemo.json` names a remote, the folder is archived only after the push.
+    /// That takes [back ends](Self::with_backends), or a remote in the request.
     pub fn connect(
+        &mut self,
+        project: &ProjectKey,
+        request: &Request,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<ConnectReport, Error> {
+        if self.backends.is_empty() || request.remote.is_some() {
+            self.run_steps(project, request, events)
+        } else {
+            self.join(project, request, &Wikis::default(), events)
+        }
+    }
+
+    pub(crate) fn run_steps(
         &mut self,
         project: &ProjectKey,
         request: &Request,
@@ -61,7 +80,14 @@ impl Local {
                 Access::Write
             },
         )?;
-        let mut report = connect::run(&memory, &site, request, events)?;
+        let mut request = request.clone();
+        if !dry_run && request.remote.is_none() && !self.shared(Some(project))?.is_empty() {
+            request.remote = Some(Arc::new(Remotes {
+                local: self.clone(),
+                project: project.clone(),
+            }));
+        }
+        let mut report = connect::run(&memory, &site, &request, events)?;
         report.steps.splice(..0, bound);
         report
             .warnings
@@ -155,7 +181,8 @@ impl Local {
         }
         let detail = match file {
             Some(file) => report_line!(
-                "this checkout is connected to {project}; commit {file}, and a teammate only runs `mnemo-cli connect`"
+                "this checkout is connected to {project}; commit {file}, and a teammate only runs {task}",
+                task = self.host.words(Task::Connect)
             ),
             None => report_line!("this checkout is connected to {project}"),
         };

@@ -1,6 +1,7 @@
 //! Why this user's set-up cannot be used.
 
 use camino::Utf8PathBuf;
+use mnemo_orchestrator::{ErrorKind, Fix};
 
 /// A fault in mnemo's own files, or in a command that uses them.
 #[derive(Debug, thiserror::Error)]
@@ -48,7 +49,23 @@ impl Error {
         }
     }
 
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Command(error) => error.kind(),
+            _ => ErrorKind::Failed,
+        }
+    }
+
     /// What the user can do about it.
+    pub fn fix(&self) -> Option<Fix> {
+        match self {
+            Self::Command(error) => error.fix(),
+            _ => self.hint().map(Fix::Advice),
+        }
+    }
+
+    /// The [`fix`](Self::fix), as text.
     pub fn hint(&self) -> Option<String> {
         match self {
             Self::File { fix, .. } => Some(fix.clone()),

@@ -4,6 +4,7 @@ use std::io::ErrorKind;
 
 use camino::Utf8Path;
 use mnemo_host::fs::{create_private_dir, read_limited, write_private};
+use mnemo_host::{Host, Task};
 use mnemo_settings::SETTINGS_LIMIT;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -12,6 +13,11 @@ use serde_json::Value;
 use crate::Error;
 
 pub(crate) const FORMAT: u64 = 1;
+
+/// The fix for a broken file that `task` writes anew.
+pub fn redo(host: &Host, task: Task<'_>) -> String {
+    format!("remove it, and run {} again", host.words(task))
+}
 
 /// Reads a file; `None` if it is missing or blank. `fix` is the hint for one that cannot be understood.
 pub fn read<T: DeserializeOwned>(path: &Utf8Path, fix: &str) -> Result<Option<T>, Error> {

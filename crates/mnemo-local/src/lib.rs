@@ -1,16 +1,16 @@
-//! One user's config, binding, folder wikis and index as one handle.
+//! One user's config, binding, folder wikis and index as one handle, and the [`Session`] that front ends call.
 //!
 //! ```
 //! use mnemo_host::Host;
-//! use mnemo_local::{Access, Local};
-//! use mnemo_orchestrator::NewEntry;
+//! use mnemo_local::{Asker, Local};
+//! use mnemo_orchestrator::{Command, NewEntry};
 //!
 //! # let sandbox = tempfile::tempdir()?;
 //! # let home = sandbox.path().to_str().ok_or("not UTF-8")?;
 //! let local = Local::open(Host::new(home, home))?;
-//! let memory = local.memory(Some(&"ACME".parse()?), Access::Write)?;
-//! let written = memory.add(NewEntry::new("Release window", "We ship on Tuesdays."))?;
-//! assert_eq!(written.key, Some("ACME-D1".parse()?));
+//! let session = local.session_in(Some(&"ACME".parse()?), Asker::Command)?;
+//! let added = session.run(Command::Add(NewEntry::new("Release window", "We ship on Tuesdays.")))?;
+//! assert_eq!(added.effect.written()[0].key, Some("ACME-D1".parse()?));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -19,6 +19,7 @@ macro_rules! report_line {
     ($($format:tt)*) => { format!($($format)*) };
 }
 
+mod backend;
 mod background;
 mod binding;
 mod config;
@@ -26,25 +27,33 @@ mod connect;
 mod declaration;
 mod error;
 mod gone;
+mod join;
 mod listing;
 mod local;
 mod pending;
+mod publishes;
 mod rekeyed;
 mod reports;
+mod session;
 mod sharing;
 mod status;
 mod subagents;
+mod syncing;
 
 #[doc(hidden)]
 pub mod json;
 
+pub use backend::{Backend, Backends, Joining, Target};
 pub use config::{Config, Embeddings};
 pub use connect::Disconnected;
 pub use declaration::Declaration;
 pub use error::Error;
 pub use gone::GoneFiles;
+pub use join::Wikis;
 pub use local::{Access, Local};
 pub use rekeyed::Asker;
 pub use reports::QueuedReport;
+pub use session::Session;
 pub use sharing::Sharing;
 pub use status::Status;
+pub use syncing::SpaceSync;

@@ -44,7 +44,7 @@ impl Local {
         let lines = public
             .text()
             .lines()
-            .filter(|line| !links::find(line).iter().any(hidden));
+            .filter(|line| !links::find_in_line(line).iter().any(hidden));
         Ok(mnemo_screen::redact(&lines.collect::<Vec<_>>().join("\n")).into_owned())
     }
 

@@ -1,5 +1,6 @@
 //! [`Local`]: where this user's things are, and the wikis opened from there.
 
+use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -8,11 +9,11 @@ use mnemo_entry::{Area, Author, ProjectKey, note};
 use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
-use mnemo_orchestrator::Memory;
+use mnemo_orchestrator::{Memory, Ranker};
 use mnemo_wiki_folder::{FolderWiki, Listing};
 
 use crate::binding::Binding;
-use crate::{Config, Declaration, Error, subagents};
+use crate::{Backends, Config, Declaration, Error, subagents};
 
 const DESK: &str = "desk";
 const PROJECTS: &str = "memory-projects";
@@ -38,7 +39,18 @@ pub struct Local {
     config_path: Utf8PathBuf,
     pub(crate) config: Config,
     pub(crate) binding: Option<Binding>,
+    pub(crate) backends: Backends,
+    ranker: SharedRanker,
     user: Arc<OnceLock<Author>>,
+}
+
+#[derive(Clone, Default)]
+struct SharedRanker(Option<Arc<AssertUnwindSafe<Arc<dyn Ranker>>>>);
+
+impl std::fmt::Debug for SharedRanker {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.is_some().fmt(f)
+    }
 }
 
 impl Local {
@@ -55,7 +67,7 @@ impl Local {
             .join("config.json");
         let checkout = Checkout::locate(&host);
         let config = Config::load(&host, &config_path)?;
-        let binding = Binding::load(&Binding::path(&checkout, &data_dir))?;
+        let binding = Binding::load(&host, &Binding::path(&checkout, &data_dir))?;
         let local = Self {
             host,
             checkout,
@@ -63,6 +75,8 @@ impl Local {
             config_path,
             config,
             binding,
+            backends: Backends::default(),
+            ranker: SharedRanker::default(),
             user: Arc::default(),
         };
         if local.desk_dir().starts_with(local.projects_dir())
@@ -87,6 +101,26 @@ impl Local {
         {
             Some(folder) => Self::open(host.with_cwd(folder)),
             None => Self::open(host),
+        }
+    }
+
+    /// Sets the back ends through which remotes are joined and synced. Without any, none is reached.
+    #[must_use]
+    pub fn with_backends(self, backends: Backends) -> Self {
+        Self { backends, ..self }
+    }
+
+    /// The back ends.
+    pub fn backends(&self) -> &Backends {
+        &self.backends
+    }
+
+    /// Gives the searches of every memory that is opened from here a second ranking.
+    #[must_use]
+    pub fn with_ranker(self, ranker: Arc<dyn Ranker>) -> Self {
+        Self {
+            ranker: SharedRanker(Some(Arc::new(AssertUnwindSafe(ranker)))),
+            ..self
         }
     }
 
@@ -224,6 +258,8 @@ impl Local {
         Ok(memory
             .with_subagents(move |agent| subagents::home_of(&host, agent))
             .with_clock(self.host.clock().clone())
+            .with_ranker(self.ranker.0.as_ref().map(|ranker| ranker.0.clone()))
+            .with_wording(self.host.wording().clone())
             .with_desk_first(self.config.memory_dir.is_some()))
     }
 

@@ -93,8 +93,7 @@ impl Local {
     }
 
     /// Whether any report waits.
-    #[doc(hidden)]
-    pub fn has_reports(&self, project: &ProjectKey) -> bool {
+    pub(crate) fn has_reports(&self, project: &ProjectKey) -> bool {
         !self.queued_reports(project).is_empty()
     }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Author, ProjectKey, Space, Timestamp};
+use mnemo_host::Task;
 use mnemo_orchestrator::Report;
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
 use mnemo_sync::{Held, Outbox, Unpushed};
@@ -11,6 +12,8 @@ use mnemo_wiki::Action;
 use serde::{Deserialize, Serialize};
 
 use crate::{Access, Declaration, Error, Local, json};
+
+const GIT_SCHEMES: [&str; 7] = ["https", "http", "ssh", "git", "file", "git+ssh", "ssh+git"];
 
 /// The user's own word on where a project's wiki lives. One key is one wiki on a machine.
 #[derive(Serialize, Deserialize)]
@@ -109,7 +112,7 @@ impl Local {
     fn recorded(&self, project: Option<&ProjectKey>) -> Result<Option<Recorded>, Error> {
         json::read(
             &self.remote_dir(project).join("remote.json"),
-            "remove it, and run `mnemo-cli connect --wiki URL` again",
+            &json::redo(&self.host, Task::Join(None)),
         )
     }
 
@@ -152,8 +155,7 @@ impl Local {
     }
 
     /// Puts the project's URL into `.mnemo.json`, for teammates. Gives the file if it changed.
-    #[doc(hidden)]
-    pub fn declare_remote(
+    pub(crate) fn declare_remote(
         &self,
         project: &ProjectKey,
         url: &str,
@@ -166,24 +168,21 @@ impl Local {
     }
 
     /// The folder for a space's sync lock and its copy of the remote.
-    #[doc(hidden)]
-    pub fn remote_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
+    pub(crate) fn remote_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
         self.data_dir()
             .join("remotes")
             .join(project.map_or("_desk", ProjectKey::as_str))
     }
 
     /// The folder of a space's sync ledger. It is inside the wiki, so that the two are backed up and moved together.
-    #[doc(hidden)]
-    pub fn ledger_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
+    pub(crate) fn ledger_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
         self.wiki(project, Access::Untouched)
             .root()
             .join(mnemo_wiki_folder::STATE_DIR)
     }
 
     /// The project and the personal space, as far as they have a remote.
-    #[doc(hidden)]
-    pub fn shared<'a>(
+    pub(crate) fn shared<'a>(
         &self,
         project: Option<&'a ProjectKey>,
     ) -> Result<Vec<(Option<&'a ProjectKey>, String)>, Error> {
@@ -240,9 +239,14 @@ impl Local {
             report_line!(
                 "if the earlier text was pushed, the server's history keeps it at {url}; if it is a secret, replace the secret"
             )
+        } else if url
+            .split_once("://")
+            .is_some_and(|(scheme, _)| !GIT_SCHEMES.contains(&scheme))
+        {
+            format!("if the earlier text was pushed, the wiki's history keeps it at {url}")
         } else {
             report_line!(
-                "if the earlier text was pushed, git history keeps it at {url}; docs/sharing.md says how to purge it"
+                "if the earlier text was pushed, git history keeps it at {url}; docs/reference/sharing.md says how to purge it"
             )
         })
     }

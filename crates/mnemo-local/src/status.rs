@@ -2,11 +2,12 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Area, ProjectKey};
+use mnemo_host::Task;
 use serde::Serialize;
 
 use crate::{Access, Local, Sharing};
 
-/// The answers of `mnemo-cli status`, each with its reason.
+/// What holds in a folder, each answer with its reason.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
@@ -62,12 +63,38 @@ impl Local {
         let (project, project_why) = match (self.connected(), declared) {
             (Some(project), declared) => {
                 if let Some(other) = declared.filter(|declared| declared.project != *project) {
-                    warnings.push(format!("{} names {}; `mnemo-cli connect --project {1}` follows it", other.path, other.project));
+                    warnings.push(format!(
+                        "{} names {}; {task} follows it",
+                        other.path,
+                        other.project,
+                        task = self
+                            .host
+                            .words(Task::ConnectTo(Some(other.project.as_str())))
+                    ));
                 }
-                (Some(project.clone()), format!("connect bound this checkout to it, in {}", self.binding_path()))
+                (
+                    Some(project.clone()),
+                    format!(
+                        "connect bound this checkout to it, in {}",
+                        self.binding_path()
+                    ),
+                )
             }
-            (None, Some(declared)) => (Some(declared.project), format!("{} declares it; `mnemo-cli connect` connects this checkout", declared.path)),
-            (None, None) => (None, "there is no .mnemo.json and no binding; `mnemo-cli connect --project KEY` names one".to_owned()),
+            (None, Some(declared)) => (
+                Some(declared.project),
+                format!(
+                    "{} declares it; {task} connects this checkout",
+                    declared.path,
+                    task = self.host.words(Task::Connect)
+                ),
+            ),
+            (None, None) => (
+                None,
+                format!(
+                    "there is no .mnemo.json and no binding; {} names one",
+                    self.host.words(Task::ConnectTo(None))
+                ),
+            ),
         };
         let area = self.area().unwrap_or_else(|error| {
             warnings.push(error.to_string());

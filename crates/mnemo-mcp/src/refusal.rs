@@ -1,7 +1,8 @@
 //! Why a tool did nothing, and what an agent can do about it.
 
 use mnemo_entry::text;
-use mnemo_orchestrator::Error;
+use mnemo_host::{Task, Wording};
+use mnemo_orchestrator::{Error, ErrorKind, Fix};
 
 const MOST_CHARS: usize = 1000;
 
@@ -11,6 +12,8 @@ const MOST_CHARS: usize = 1000;
 pub struct Refusal {
     cause: String,
     fix: String,
+    /// What only the user can do. It follows `fix`, once it is known what their program is called.
+    for_user: Option<Fix>,
 }
 
 impl Refusal {
@@ -18,18 +21,31 @@ impl Refusal {
         Self {
             cause: harmless(&cause.to_string(), MOST_CHARS),
             fix: harmless(&fix.to_string(), MOST_CHARS),
+            for_user: None,
         }
     }
 
-    /// A fault in the set-up or the store, which no other call would get round.
-    fn for_the_user(cause: impl ToString, hint: Option<String>) -> Self {
-        let hint = hint.unwrap_or_else(|| "run `mnemo-cli doctor`".to_owned());
-        Self::new(cause, format!("try once more, then tell the user: {hint}"))
+    /// Ends the fix with something that only the user can do.
+    pub(crate) fn then_user(self, fix: Fix) -> Self {
+        Self {
+            for_user: Some(fix),
+            ..self
+        }
+    }
+
+    /// Puts the user's part of the fix into words.
+    pub(crate) fn worded(self, wording: &Wording) -> Self {
+        let users_part = match &self.for_user {
+            None => return self,
+            Some(Fix::NameProject) => how_to_connect(wording),
+            Some(fix) => fix.worded(wording),
+        };
+        Self::new(self.cause, format!("{} {users_part}", self.fix))
     }
 
     /// What the agent can do about it, in terms of the tools.
     pub fn hint(&self) -> Option<String> {
-        Some(self.fix.clone())
+        Some(self.clone().worded(&Wording::default()).fix)
     }
 
     pub(crate) fn with_fix(&self) -> String {
@@ -47,38 +63,41 @@ fn harmless(text: &str, most: usize) -> String {
     text::one_line(&mnemo_screen::redact(text), most)
 }
 
-/// How a checkout gets a project.
-pub(crate) const CONNECT: &str = "the user can connect it with `mnemo-cli connect --project KEY`";
+pub(crate) fn how_to_connect(wording: &Wording) -> String {
+    format!(
+        "the user can connect it with {}",
+        wording.of(Task::ConnectTo(None))
+    )
+}
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        let fix = match &error {
-            Error::NoProject => {
-                let cause = "this checkout is not connected to a project, so it has only the desk";
-                return Self::new(cause, format!("use scope desk; {CONNECT}"));
-            }
-            Error::NotFound(_) => "find its key with memory_search".to_owned(),
-            Error::Ambiguous { .. } => "call again with one of these keys".to_owned(),
-            Error::Gone { .. } => "memory_search finds what is current; memory_undo with the receipt of a delete brings an entry back".to_owned(),
-            Error::Changed { entry, .. } => format!("read {entry} again with memory_read, then change what it says now with memory_edit"),
-            Error::UnknownReceipt(_) => "copy the receipt from the result of the write, or use memory_edit or memory_delete".to_owned(),
-            Error::AlreadyUndone(_) => "to bring the write back, call memory_undo with the receipt of the undo".to_owned(),
-            Error::Screen(refusal) => return Self::new(refusal, error.hint().unwrap_or_default()),
-            Error::Invalid { .. } | Error::Refused { .. } => match error.hint() {
-                Some(fix) if !fix.contains("mnemo-cli") => fix,
-                hint => return Self::for_the_user(error, hint),
-            },
-            _ => return Self::for_the_user(&error, error.hint()),
-        };
-        Self::new(error, fix)
+        mnemo_local::Error::from(error).into()
     }
 }
 
 impl From<mnemo_local::Error> for Refusal {
     fn from(error: mnemo_local::Error) -> Self {
+        let is_fault = matches!(error.kind(), ErrorKind::Failed | ErrorKind::Denied);
+        let fix = match error.fix().unwrap_or(Fix::Checkup) {
+            fix @ Fix::NameProject => {
+                let cause = "this checkout is not connected to a project, so it has only the desk";
+                return Self::new(cause, "use scope desk;").then_user(fix);
+            }
+            Fix::EnterArea => return Self::new("this chat is in no area", "use scope project, or leave scope out"),
+            Fix::Search => "find its key with memory_search".to_owned(),
+            Fix::UseKey => "call again with one of these keys".to_owned(),
+            Fix::SeeHistory(_) => "memory_search finds what is current; memory_undo with the receipt of a delete brings an entry back".to_owned(),
+            Fix::ReadAgain(entry) => format!("read {entry} again with memory_read, then change what it says now with memory_edit"),
+            Fix::ListReceipts => "copy the receipt from the result of the write, or use memory_edit or memory_delete".to_owned(),
+            Fix::UndoTheUndo => "to bring the write back, call memory_undo with the receipt of the undo".to_owned(),
+            Fix::NameSection => "name a section by its key, which memory_read shows; memory_write with type feedback adds one".to_owned(),
+            Fix::Advice(advice) if !is_fault => advice,
+            fix => return Self::new(error, "try once more, then tell the user:").then_user(fix),
+        };
         match error {
-            mnemo_local::Error::Command(error) => error.into(),
-            error => Self::for_the_user(&error, error.hint()),
+            mnemo_local::Error::Command(Error::Screen(refusal)) => Self::new(refusal, fix),
+            error => Self::new(error, fix),
         }
     }
 }

@@ -8,16 +8,16 @@ mod search;
 mod window;
 mod write;
 
-use mnemo_entry::{Area, EntryId, Key, Space, text};
+use mnemo_entry::{Area, EntryId, Key, text};
 use mnemo_host::Host;
 use mnemo_index::Row;
-use mnemo_local::{Access, Local};
-use mnemo_orchestrator::{Error, Found, Layer, Memory, Selector, Written};
+use mnemo_local::{Asker, Local, Session};
+use mnemo_orchestrator::{ErrorKind, Fix, Layer, Memory, Selector, Written};
 use serde_json::Value;
 
 use crate::arguments::Arguments;
 use crate::catalogue::{KEY, WITHIN};
-use crate::refusal::{CONNECT, quoted};
+use crate::refusal::{how_to_connect, quoted};
 use crate::{Refusal, Tool};
 
 impl Tool {
@@ -26,13 +26,15 @@ impl Tool {
     /// The memory is opened for this call alone, so no lock outlives it, and a `connect` since the
     /// last call counts.
     pub fn call(self, host: &Host, arguments: Value) -> Result<String, Refusal> {
-        let arguments = Arguments::new(self, arguments)?;
-        let local = Local::for_chat(host.clone())?;
-        let memory = local.memory(local.connected(), Access::Write)?;
+        let host = mnemo_agent::naming_commands(host.clone());
+        self.answer(&host, arguments)
+            .map_err(|refusal| refusal.worded(host.wording()))
+    }
+
+    fn answer(self, host: &Host, arguments: Value) -> Result<String, Refusal> {
         let call = Call {
-            local,
-            memory,
-            arguments,
+            arguments: Arguments::new(self, arguments)?,
+            session: mnemo_meaning::attach(Local::for_chat(host.clone())?).session(Asker::Chat)?,
         };
         let mut result = match self {
             Self::Search => call.search(),
@@ -43,9 +45,10 @@ impl Tool {
             Self::Undo => call.undo(),
             Self::Brief => call.brief(),
         }?;
-        if call.memory.project().is_none() {
+        if call.memory().project().is_none() {
             result.push(format!(
-                "This checkout is not connected to a project, so it has only the desk; {CONNECT}."
+                "This checkout is not connected to a project, so it has only the desk; {}.",
+                how_to_connect(host.wording())
             ));
         }
         let paragraphs: Vec<_> = result.iter().map(|text| text.trim_end()).collect();
@@ -57,87 +60,55 @@ impl Tool {
 type Outcome = Result<Vec<String>, Refusal>;
 
 struct Call {
-    local: Local,
-    memory: Memory,
+    session: Session,
     arguments: Arguments,
 }
 
 impl Call {
-    /// The entry that `key` and `scope` name.
-    fn find(&self) -> Result<Found, Refusal> {
-        let (key, scope) = (
-            self.arguments.required(KEY)?.trim(),
-            self.arguments.word(WITHIN)?,
-        );
-        if is_path(key) {
-            return Err(Refusal::new(
-                format!("{} is a path", quoted(key)),
-                "give the entry's key or name; memory_search finds them",
-            ));
-        }
-        self.layer(scope, None)?;
-        if scope.is_none() && key.parse::<Key>().is_err() {
-            // An area's entry gets a number when the project has its name, and only a search
-            // within that layer still knows it by the name it asked for.
-            let layers = [Layer::Area, Layer::Project].map(Some).into_iter();
-            for layer in layers.filter(|layer| self.layer(*layer, None).is_ok()) {
-                match self.memory.find(Selector::from(key).within(layer)) {
-                    Err(Error::NotFound(_) | Error::Gone { .. }) => {}
-                    outcome => return Ok(outcome?),
-                }
-            }
-        }
-        self.memory.find(Selector::from(key).within(scope)).map_err(|error| {
-            let cause = |place: &str| format!("no entry{place} has the key or name {}", quoted(key));
-            match (error, scope) {
-                (Error::NoProject, _) => Refusal::new(
-                    cause(" on the desk"),
-                    format!("find its key with memory_search. This checkout has no project; {CONNECT}"),
+    fn local(&self) -> &Local {
+        self.session.local()
+    }
+
+    fn memory(&self) -> &Memory {
+        self.session.memory()
+    }
+
+    /// Does something with the entry that `key` and `scope` name, and words a miss for an agent.
+    fn on_entry<T, E: Into<mnemo_local::Error>>(
+        &self,
+        act: impl FnOnce(Selector) -> Result<T, E>,
+    ) -> Result<T, Refusal> {
+        let key = self.arguments.required(KEY)?.trim();
+        let scope = self.arguments.word(WITHIN)?;
+        act(Selector::from(key).within(scope)).map_err(|error| {
+            let error = error.into();
+            let miss = |place: &str| format!("no entry{place} has the key or name {}", quoted(key));
+            match (error.kind(), scope) {
+                (ErrorKind::NoProject | ErrorKind::NotFound, _) if is_path(key) => Refusal::new(
+                    format!("{} is a path", quoted(key)),
+                    "give the entry's key or name; memory_search finds them",
                 ),
-                (Error::NotFound(_), Some(layer)) => Refusal::new(
-                    cause(&format!(" in the {layer} layer")),
+                (ErrorKind::NoProject, None) => Refusal::new(
+                    miss(" on the desk"),
+                    "find its key with memory_search. This checkout has no project;",
+                )
+                .then_user(Fix::NameProject),
+                (ErrorKind::NotFound, Some(layer)) => Refusal::new(
+                    miss(&format!(" in the {layer} layer")),
                     "leave scope out, or find its key with memory_search",
                 ),
-                (error, _) => error.into(),
+                _ => error.into(),
             }
         })
     }
 
-    /// Where a write would land. It refuses a layer that this chat does not have.
-    fn layer(
-        &self,
-        scope: Option<Layer>,
-        entry_type: Option<mnemo_entry::EntryType>,
-    ) -> Result<Layer, Refusal> {
-        self.memory
-            .layer_for(scope, entry_type)
-            .map_err(|error| match error {
-                Error::Invalid { .. } => Refusal::new(
-                    "this chat is in no area",
-                    "use scope project, or leave scope out",
-                ),
-                error => error.into(),
-            })
-    }
-
-    fn row(&self, space: Space, id: EntryId) -> Result<Row, Refusal> {
-        let mut filter = self.memory.filter();
-        (filter.space, filter.ids) = (Some(space), vec![id]);
-        Ok(self
-            .memory
-            .list(&filter)?
-            .pop()
-            .ok_or_else(|| Error::NotFound(id.to_string()))?)
-    }
-
     /// An entry's key, title and author. It is stored text, so it belongs inside a frame.
     fn byline(&self, row: &Row) -> String {
-        text::one_line(&mnemo_agent::describe(row, self.memory.now()), 500)
+        text::one_line(&mnemo_agent::describe(row, self.memory().now()), 500)
     }
 
-    /// Starts what follows a write, and gives the lines that report it.
+    /// The lines that report a write.
     fn landed(&self, verb: &str, written: &Written) -> Vec<String> {
-        self.local.after_write(self.memory.project());
         let mut lines = vec![
             format!("{verb} {}", whereabouts(written)),
             format!(

@@ -1,7 +1,7 @@
 //! Search by meaning, through an embeddings endpoint that the user names.
 //!
 //! It is off until `config.json` has an `embeddings` entry. [`feed`] embeds what is new, away from
-//! any write or hook; [`search`] fuses the result with the keyword ranking, and falls back to that
+//! any write or hook; [`attach`] makes searches fuse the result with the keyword ranking, and fall back to that
 //! alone whenever the endpoint does not answer.
 //!
 //! ```
@@ -22,7 +22,7 @@ mod search;
 mod vectors;
 
 pub use feed::feed;
-pub use search::{Searched, search};
+pub use search::{Searched, attach, search};
 
 /// Why nothing could be embedded. Keyword search is not affected.
 #[derive(Debug, thiserror::Error)]

@@ -1,12 +1,14 @@
 //! Fuses nearness in meaning with the keyword ranking.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mnemo_entry::{EntryId, text};
+use mnemo_host::Task;
 use mnemo_index::{Filter, Hit};
 use mnemo_local::{Embeddings, Local};
-use mnemo_orchestrator::Memory;
+use mnemo_orchestrator::{AreaScope, Memory, Ranker, Search};
 
 use crate::Error;
 use crate::endpoint::Endpoint;
@@ -29,6 +31,14 @@ pub struct Searched {
     pub notice: Option<String>,
 }
 
+/// `local`, whose searches also go by meaning if the user's config names an endpoint.
+pub fn attach(local: Local) -> Local {
+    match ByMeaning::of(&local) {
+        Some(ranker) => local.with_ranker(Arc::new(ranker)),
+        None => local,
+    }
+}
+
 /// [`Memory::search`], fused with a search by meaning if the user's config names an endpoint.
 pub fn search(
     local: &Local,
@@ -36,29 +46,57 @@ pub fn search(
     query: &str,
     filter: &Filter,
 ) -> Result<Searched, mnemo_orchestrator::Error> {
-    let Some(config) = &local.config().embeddings else {
-        return Ok(Searched {
-            hits: memory.search(query, filter)?,
-            notice: None,
-        });
-    };
-    let mut wider = filter.clone();
-    wider.limit = filter.limit.map(|limit| limit.max(CANDIDATES));
-    let mut hits = memory.search(query, &wider)?;
-    let notice = match fuse(local, memory, config, query, filter, &mut hits) {
-        Ok(0) => None,
-        Ok(waiting) => {
-            local.after_write(memory.project());
-            Some(format!(
-                "entries that are not embedded yet ({waiting}) are found by keywords only; `mnemo-cli sync` embeds them"
-            ))
+    let mut search = Search::new(query);
+    search.filter = filter.clone();
+    search.areas = AreaScope::All;
+    let ranker = ByMeaning::of(local);
+    let results = memory.ask_with(&search, ranker.as_ref().map(|ranker| ranker as &dyn Ranker))?;
+    Ok(Searched {
+        hits: results.hits.into_iter().map(|one| one.hit).collect(),
+        notice: results.notice,
+    })
+}
+
+struct ByMeaning {
+    local: Local,
+    config: Embeddings,
+}
+
+impl ByMeaning {
+    fn of(local: &Local) -> Option<Self> {
+        Some(Self {
+            config: local.config().embeddings.clone()?,
+            local: local.clone(),
+        })
+    }
+}
+
+impl Ranker for ByMeaning {
+    fn candidates(&self) -> usize {
+        CANDIDATES
+    }
+
+    fn rerank(
+        &self,
+        memory: &Memory,
+        query: &str,
+        filter: &Filter,
+        hits: &mut Vec<Hit>,
+    ) -> Option<String> {
+        match fuse(&self.local, memory, &self.config, query, filter, hits) {
+            Ok(0) => None,
+            Ok(waiting) => {
+                self.local.after_write(memory.project());
+                let sync = self.local.host().words(Task::Sync);
+                Some(format!(
+                    "entries that are not embedded yet ({waiting}) are found by keywords only; {sync} embeds them"
+                ))
+            }
+            Err(error) => Some(format!(
+                "search by meaning is down, so only keywords were used: {error}"
+            )),
         }
-        Err(error) => Some(format!(
-            "search by meaning is down, so only keywords were used: {error}"
-        )),
-    };
-    hits.truncate(filter.limit.unwrap_or(usize::MAX));
-    Ok(Searched { hits, notice })
+    }
 }
 
 /// Gives how many entries have no current vector.

@@ -1,14 +1,16 @@
 //! New entries, pages and sections.
 
 use mnemo_entry::kind::{Basis, classify};
-use mnemo_entry::note::Note;
+use mnemo_entry::note::{self, Note};
 use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, Space};
-use mnemo_screen::Waiver;
 use mnemo_wiki::Action;
 
-use crate::import::MOST_FILE_BYTES;
-use crate::transaction::random;
-use crate::{Destination, Error, Layer, Memory, Written, is_working_agreements};
+use crate::content::{self, public, waivers_for};
+use crate::transaction::{Transaction, random};
+use crate::{
+    Destination, Effect, Error, ErrorKind, Fix, Found, Layer, Memory, Selector,
+    is_working_agreements,
+};
 
 /// What to remember.
 #[derive(Debug, Clone, Default)]
@@ -57,207 +59,238 @@ impl NewEntry {
     }
 }
 
-impl Memory {
-    /// Files a fact. In the project's wiki, `feedback` becomes a section of Working agreements.
-    ///
-    /// Repeating a recent write gives that write again, and makes no second entry.
-    pub fn add(&self, new: NewEntry) -> Result<Written, Error> {
-        let (space, entry) = self.compose(new)?;
-        self.write_one(Action::Add, space, entry, None)
-    }
+/// What a new entry is to be.
+#[derive(Clone, Copy)]
+pub(crate) enum Placement<'a> {
+    Fact,
+    Page,
+    /// A section of this page.
+    Section(&'a Selector),
+}
 
-    /// Makes a page that sections can be appended to. Its body may be empty.
-    pub fn create_page(&self, mut new: NewEntry) -> Result<Written, Error> {
-        if is_working_agreements(&new.title) {
-            let fix = "add to it with `mnemo-cli page append-section \"Working agreements\" --title TITLE`";
-            return Err(Error::refused(
+/// Where a new entry goes.
+pub(crate) struct Route {
+    pub(crate) layer: Layer,
+    /// The page that it is a section of, unless that is Working agreements.
+    parent: Option<Found>,
+    /// Whether it shows in this project only, although it is personal.
+    stays_in_project: bool,
+}
+
+pub(crate) fn store(
+    memory: &Memory,
+    placement: Placement<'_>,
+    mut new: NewEntry,
+) -> Result<Effect, Error> {
+    let action = match placement {
+        Placement::Fact => Action::Add,
+        Placement::Section(_) => Action::AppendSection,
+        Placement::Page if is_working_agreements(&new.title) => {
+            return Err(Error::unmet(
                 "every project has a Working agreements page already",
-                fix,
+                Fix::AddAgreement,
             ));
         }
-        if new.body.trim().is_empty() {
-            new.body = format!("# {}", new.title);
-        }
-        let (space, mut entry) = self.compose(new)?;
-        entry.form = Form::Page;
-        self.write_one(Action::PageCreate, space, entry, None)
+        Placement::Page => Action::PageCreate,
+    };
+    if action == Action::PageCreate && new.body.trim().is_empty() {
+        new.body = format!("# {}", new.title);
     }
+    let route = route(memory, placement, &mut new)?;
+    let space = route.layer.space();
+    let mut entry = compose(memory, &route, &new)?;
+    if action == Action::PageCreate {
+        entry.form = Form::Page;
+    }
+    let mut transaction = Transaction::new(memory, action)?;
+    transaction.put(transaction.receipt(), space, entry, None)?;
+    let Some(old) = stored_already(memory, space, transaction.first_entry(), &new, action)? else {
+        return Ok(Effect::Wrote(Box::new(transaction.commit_one()?)));
+    };
+    let change = &old.version.change;
+    let is_repeat = change.action == action && change.actor.is(memory.actor());
+    let mut written = Box::new(transaction.instead_of_first(&old));
+    if is_repeat {
+        return Ok(Effect::Repeated(written));
+    }
+    // The entry's own receipt would let this writer undo what someone else did.
+    written.receipt = transaction.receipt();
+    written.action = action;
+    Ok(Effect::AlreadyStored(written))
+}
 
-    /// Adds a section to a page, or to Working agreements. It is stored and undone on its own.
-    /// It takes the page's type and layer, so a personal section is refused for a team page.
-    pub fn append_section(&self, page: &str, mut new: NewEntry) -> Result<Written, Error> {
-        let parent = if is_working_agreements(page) {
-            None
-        } else {
-            Some(self.find(page)?)
-        };
-        new.heed_user();
-        let (is_users, on_desk) = (
-            new.entry_type == Some(EntryType::User),
-            new.scope == Some(Layer::Desk),
-        );
-        let would_be_shared = match &parent {
-            Some(parent) => parent.space == Space::Project && (is_users || on_desk),
-            None => is_users && !on_desk,
-        };
-        if would_be_shared {
-            return Err(Error::refused(
-                "the team reads every section of that page, and this one is meant to be personal",
-                "file it with `mnemo-cli knowledge add`, which keeps it personal",
-            ));
-        }
-        let Some(parent) = parent else {
-            if !is_users {
-                new.entry_type = Some(EntryType::Feedback);
-            }
-            new.scope = new.scope.or(Some(Layer::Project));
-            let (space, entry) = self.compose(new)?;
-            return self.write_one(Action::AppendSection, space, entry, None);
-        };
-        if parent.entry().form == Form::Section {
+/// Decides the layer, and gives `new` the type that follows from its place.
+pub(crate) fn route(
+    memory: &Memory,
+    placement: Placement<'_>,
+    new: &mut NewEntry,
+) -> Result<Route, Error> {
+    new.heed_user();
+    new.agent = new
+        .agent
+        .as_deref()
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned);
+    let parent = match placement {
+        Placement::Section(page) => page_for_section(memory, page, new)?,
+        _ => None,
+    };
+    let unscoped = new.agent.as_deref().filter(|_| new.scope.is_none());
+    let home = unscoped.and_then(|agent| (memory.home_of)(agent));
+    let is_personal = home
+        .as_ref()
+        .is_some_and(|home| home.space() == Space::Personal);
+    let scope = new.scope.or(is_personal.then_some(Layer::Desk));
+    Ok(Route {
+        layer: layer_for(memory, scope, new.entry_type)?,
+        parent,
+        stays_in_project: home == Some(Destination::Personal)
+            && new.entry_type != Some(EntryType::User),
+    })
+}
+
+/// Finds the page, and gives `new` that page's type and layer. Working agreements is no stored page.
+fn page_for_section(
+    memory: &Memory,
+    page: &Selector,
+    new: &mut NewEntry,
+) -> Result<Option<Found>, Error> {
+    let parent = (!page.is_working_agreements())
+        .then(|| memory.find(page.clone()))
+        .transpose()?;
+    let is_users = new.entry_type == Some(EntryType::User);
+    let on_desk = new.scope == Some(Layer::Desk);
+    let would_be_shared = match &parent {
+        Some(parent) => parent.space == Space::Project && (is_users || on_desk),
+        None => is_users && !on_desk,
+    };
+    if would_be_shared {
+        let problem =
+            "the team reads every section of that page, and this one is meant to be personal";
+        return Err(Error::unmet(problem, Fix::AddPersonal));
+    }
+    let (entry_type, layer) = match &parent {
+        None => (
+            Some(EntryType::Feedback),
+            new.scope.unwrap_or(Layer::Project),
+        ),
+        Some(parent) if parent.entry().form == Form::Section => {
             return Err(Error::invalid(
                 format!("{} is a section itself", parent.label()),
                 "name the page that it belongs to",
             ));
         }
-        if !is_users {
-            new.entry_type = parent.entry().entry_type;
-        }
-        new.scope = Some(if parent.space == Space::Personal {
-            Layer::Desk
-        } else {
-            Layer::Project
-        });
-        let (space, mut entry) = self.compose(new)?;
-        (entry.form, entry.parent) = (Form::Section, Some(parent.entry().id));
-        (entry.area, entry.project) = (parent.entry().area.clone(), parent.entry().project.clone());
-        self.write_one(Action::AppendSection, space, entry, None)
-    }
-
-    /// The layer that a write with this scope and type lands in.
-    pub fn layer_for(
-        &self,
-        scope: Option<Layer>,
-        entry_type: Option<EntryType>,
-    ) -> Result<Layer, Error> {
-        let layer = match scope {
-            _ if entry_type == Some(EntryType::User) => Layer::Desk,
-            Some(layer) => layer,
-            None if self.desk_first || self.project().is_none() => Layer::Desk,
-            None => Layer::of(Space::Project, self.area()),
-        };
-        self.wiki(layer.space())?;
-        if layer == Layer::Area && self.area().is_none() {
-            return Err(Error::invalid(
-                "there is no live area here",
-                "set MNEMO_AREA, or work in a folder that .mnemo.json gives to an area",
-            ));
-        }
-        Ok(layer)
-    }
-
-    fn compose(&self, mut new: NewEntry) -> Result<(Space, Entry), Error> {
-        new.heed_user();
-        let unscoped = new.agent.as_deref().filter(|_| new.scope.is_none());
-        let home = unscoped.and_then(|agent| (self.home_of)(agent));
-        new.scope = new.scope.or(home
-            .as_ref()
-            .filter(|home| home.space() == Space::Personal)
-            .map(|_| Layer::Desk));
-        let layer = self.layer_for(new.scope, new.entry_type)?;
-        let entry_type = new.entry_type.unwrap_or(EntryType::Project);
-        let form = form_for(layer.space(), Some(entry_type));
-        let mut entry = Entry::new(
-            EntryId::from_bytes(random()?),
-            form,
-            self.actor().clone(),
-            self.now(),
-        );
-        entry.waivers = waivers_for(&new.body, &new.allowed_lines);
-        (entry.title, entry.description, entry.body) = (new.title, new.description, new.body);
-        (entry.entry_type, entry.kind, entry.agent) = (Some(entry_type), new.kind, new.agent);
-        entry.name = new
-            .name
-            .as_deref()
-            .map(|name| {
-                mnemo_entry::note::markdown_stem(name)
-                    .unwrap_or(name)
-                    .to_owned()
-            })
-            .unwrap_or_default();
-        let is_local = home == Some(Destination::Personal) && entry_type != EntryType::User;
-        entry.project = self.project().filter(|_| is_local).cloned();
-        entry.area = self.area().filter(|_| layer == Layer::Area).cloned();
-        self.finish(layer.space(), &mut entry)?;
-        entry.kind = entry.kind.or_else(|| {
-            let (title, body) = (public(&entry.title), public(&entry.body));
-            let description = public(entry.description.as_deref().unwrap_or_default());
-            Some(classify(Basis::Type(entry_type), &title, &description, &body).kind)
-        });
-        Ok((layer.space(), entry))
-    }
-
-    /// Checks a new or edited text and resolves its links.
-    pub(crate) fn finish(&self, space: Space, entry: &mut Entry) -> Result<(), Error> {
-        if entry.title.len() + entry.body.len() + entry.description.as_ref().map_or(0, String::len)
-            > MOST_FILE_BYTES as usize
-        {
-            return Err(Error::refused(
-                "an entry may hold 16 MiB at most",
-                "split it into several entries",
-            ));
-        }
-        // A link inside a private passage must leave no trace, so links are read from the public text.
-        let body = public(&entry.body);
-        if public(&entry.title).trim().is_empty() {
-            return Err(Error::invalid(
-                "the title is empty",
-                "give the entry a title that is not private",
-            ));
-        }
-        if body.trim().is_empty()
-            && public(entry.description.as_deref().unwrap_or_default())
-                .trim()
-                .is_empty()
-        {
-            return Err(Error::invalid(
-                "there is nothing to store: the text is empty or private throughout",
-                "give the entry a body",
-            ));
-        }
-        entry.links = self.resolve_links(space, &body, &entry.links)?;
-        Ok(())
-    }
-}
-
-/// The text without its private passages. One with a stray marker is left for the screen to refuse.
-fn public(text: &str) -> String {
-    mnemo_screen::remove_private(text).map_or_else(
-        |_| text.to_owned(),
-        |public| public.into_text().into_owned(),
-    )
-}
-
-/// The form that an entry of this type takes in a space.
-pub(crate) fn form_for(space: Space, entry_type: Option<EntryType>) -> Form {
-    match (space, entry_type) {
-        (Space::Personal, _) => Form::Page,
-        (Space::Project, Some(EntryType::Feedback)) => Form::Section,
-        (Space::Project, _) => Form::Source,
-    }
-}
-
-pub(crate) fn waivers_for(body: &str, lines: &[usize]) -> Vec<Waiver> {
-    let Some(public) = mnemo_screen::remove_private(body)
-        .ok()
-        .filter(|_| !lines.is_empty())
-    else {
-        return Vec::new();
+        Some(parent) => (parent.entry().entry_type, Layer::of(parent.space, None)),
     };
-    let findings = mnemo_screen::find_secrets(public.text()).into_iter();
-    let placed = findings.map(|finding| (public.original_line(finding.offset()), finding));
-    placed
-        .filter(|(line, _)| lines.contains(line))
-        .map(|(line, finding)| finding.waiver().at(format!("body:{line}")))
-        .collect()
+    if !is_users {
+        new.entry_type = entry_type;
+    }
+    new.scope = Some(layer);
+    Ok(parent)
+}
+
+pub(crate) fn layer_for(
+    memory: &Memory,
+    scope: Option<Layer>,
+    entry_type: Option<EntryType>,
+) -> Result<Layer, Error> {
+    let layer = match scope {
+        _ if entry_type == Some(EntryType::User) => Layer::Desk,
+        Some(layer) => layer,
+        None if memory.desk_first || memory.project().is_none() => Layer::Desk,
+        None => Layer::of(Space::Project, memory.area()),
+    };
+    memory.wiki(layer.space())?;
+    if layer == Layer::Area && memory.area().is_none() {
+        return Err(Error::Unmet {
+            kind: ErrorKind::Invalid,
+            problem: "there is no live area here".to_owned(),
+            fix: Fix::EnterArea,
+        });
+    }
+    Ok(layer)
+}
+
+fn compose(memory: &Memory, route: &Route, new: &NewEntry) -> Result<Entry, Error> {
+    let entry_type = new.entry_type.unwrap_or(EntryType::Project);
+    let form = Form::of(route.layer.space(), Some(entry_type));
+    let mut entry = Entry::new(
+        EntryId::from_bytes(random()?),
+        form,
+        memory.actor().clone(),
+        memory.now(),
+    );
+    entry.waivers = waivers_for(&new.body, &new.allowed_lines);
+    entry.title.clone_from(&new.title);
+    entry.description.clone_from(&new.description);
+    entry.body.clone_from(&new.body);
+    entry.agent.clone_from(&new.agent);
+    entry.entry_type = Some(entry_type);
+    let name = new.name.as_deref().unwrap_or_default();
+    entry.name = note::markdown_stem(name).unwrap_or(name).to_owned();
+    entry.project = memory.project().filter(|_| route.stays_in_project).cloned();
+    entry.area = memory
+        .area()
+        .filter(|_| route.layer == Layer::Area)
+        .cloned();
+    if let Some(page) = route.parent.as_ref().map(Found::entry) {
+        entry.form = Form::Section;
+        entry.parent = Some(page.id);
+        entry.area.clone_from(&page.area);
+        entry.project.clone_from(&page.project);
+    }
+    content::check(&entry)?;
+    entry.links = memory.tie_links(route.layer.space(), &entry)?;
+    entry.kind = new.kind.or_else(|| {
+        let (title, body) = (public(&entry.title), public(&entry.body));
+        let description = public(entry.description.as_deref().unwrap_or_default());
+        Some(classify(Basis::Type(entry_type), &title, &description, &body).kind)
+    });
+    Ok(entry)
+}
+
+/// An entry with the title and text of `screened` that reaches everyone whom it would reach, and
+/// agrees with all else that the writer `stated`.
+fn stored_already(
+    memory: &Memory,
+    space: Space,
+    screened: Option<&Entry>,
+    stated: &NewEntry,
+    action: Action,
+) -> Result<Option<Found>, Error> {
+    let Some(mut new) = screened.cloned() else {
+        return Ok(None);
+    };
+    new.normalise();
+    let name = mnemo_entry::portable_name(&new.name);
+    let agrees = |old: &Entry| {
+        let reaches = (old.area == new.area || (old.area.is_none() && stated.scope.is_none()))
+            && (old.project.is_none() || old.project == new.project)
+            && old.agent == new.agent;
+        old.is_live()
+            && reaches
+            && (&old.title, old.text()) == (&new.title, &new.body)
+            && (action == Action::Add || (old.form, old.parent) == (new.form, new.parent))
+            && (new.description.is_none() || old.description == new.description)
+            && (stated.entry_type.is_none() || old.entry_type == new.entry_type)
+            && (stated.kind.is_none() || old.kind == new.kind)
+            && (stated.name.is_none()
+                || old.name == name
+                || crate::find::is_renumbered(&old.name, &name))
+    };
+    let mut filter = memory.filter();
+    filter.space = Some(space);
+    filter.called = vec![new.title.clone()];
+    filter.title = Some(new.title.clone());
+    memory.level()?;
+    for row in memory.rows(&filter)? {
+        if let Some(found) = memory
+            .get(space, row.id)?
+            .filter(|found| agrees(found.entry()))
+        {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
 }

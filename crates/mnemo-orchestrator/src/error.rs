@@ -2,9 +2,38 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Author, State};
+use mnemo_host::Wording;
 use mnemo_index::IndexError;
 use mnemo_screen::Refusal;
 use mnemo_wiki::{Receipt, Revision, WikiError};
+
+use crate::Fix;
+
+/// What sort of [`Error`] it is: all that an exit code or an HTTP status depends on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request makes no sense as it is.
+    Invalid,
+    /// It needs a project, and there is none.
+    NoProject,
+    /// No entry or write has that name.
+    NotFound,
+    /// The name fits several entries.
+    Ambiguous,
+    /// The entry has left the wiki.
+    Gone,
+    /// What it builds on has changed.
+    Outdated,
+    /// The text holds a secret or a stray marker.
+    Screened,
+    /// A rule does not allow it.
+    Refused,
+    /// The wiki does not let this user in.
+    Denied,
+    /// Storage or the network failed. Another request would not get round it.
+    Failed,
+}
 
 /// A command that could not be carried out. No message quotes a secret.
 #[derive(Debug, thiserror::Error)]
@@ -87,9 +116,42 @@ pub enum Error {
         /// What to do.
         fix: String,
     },
+    /// Like [`Invalid`](Self::Invalid) or [`Refused`](Self::Refused), with a fix that a front end can match on.
+    /// Only [`Memory::run`](crate::Memory::run) and [`Memory::spaces`](crate::Memory::spaces) give it.
+    #[error("{problem}")]
+    #[non_exhaustive]
+    Unmet {
+        /// What sort of error it is.
+        kind: ErrorKind,
+        /// What is wrong.
+        problem: String,
+        /// What to do.
+        fix: Fix,
+    },
 }
 
 impl Error {
+    pub(crate) fn unmet(problem: impl Into<String>, fix: Fix) -> Self {
+        Self::Unmet {
+            kind: ErrorKind::Refused,
+            problem: problem.into(),
+            fix,
+        }
+    }
+
+    /// The error with its fix as text, for the callers that match on `Invalid` and `Refused`.
+    pub(crate) fn worded(self, wording: &Wording) -> Self {
+        match self {
+            Self::Unmet {
+                kind: ErrorKind::Invalid,
+                problem,
+                fix,
+            } => Self::invalid(problem, fix.worded(wording)),
+            Self::Unmet { problem, fix, .. } => Self::refused(problem, fix.worded(wording)),
+            other => other,
+        }
+    }
+
     pub(crate) fn invalid(problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self::Invalid {
             problem: problem.into(),
@@ -111,34 +173,51 @@ impl Error {
         }
     }
 
+    /// What sort of error it is.
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            Self::Wiki(WikiError::Denied { .. }) => ErrorKind::Denied,
+            Self::Wiki(_) | Self::Index(_) | Self::Settings(_) | Self::Io { .. } => {
+                ErrorKind::Failed
+            }
+            Self::Screen(_) => ErrorKind::Screened,
+            Self::NoProject => ErrorKind::NoProject,
+            Self::NotFound(_) | Self::UnknownReceipt(_) => ErrorKind::NotFound,
+            Self::Ambiguous { .. } => ErrorKind::Ambiguous,
+            Self::Gone { .. } => ErrorKind::Gone,
+            Self::Changed { .. } | Self::AlreadyUndone(_) => ErrorKind::Outdated,
+            Self::Invalid { .. } => ErrorKind::Invalid,
+            Self::Refused { .. } => ErrorKind::Refused,
+            Self::Unmet { kind, .. } => *kind,
+        }
+    }
+
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn fix(&self) -> Option<Fix> {
         Some(match self {
-            Self::Wiki(error) => return error.hint(),
-            Self::Index(error) => return error.hint(),
-            Self::Settings(error) => return error.hint(),
-            Self::Screen(refusal) => return refusal.hint(),
-            Self::Io { .. } => {
+            Self::Wiki(error) => Fix::Advice(error.hint()?),
+            Self::Index(error) => Fix::Advice(error.hint()?),
+            Self::Settings(error) => Fix::Advice(error.hint()?),
+            Self::Screen(refusal) => Fix::Advice(refusal.hint()?),
+            Self::Io { .. } => Fix::Advice(
                 "check the path, its permissions and the free space, then run the command again"
-                    .into()
-            }
-            Self::NoProject => {
-                "run `mnemo-cli connect --project KEY` in the checkout, or pass --project KEY"
-                    .into()
-            }
-            Self::NotFound(_) => "`mnemo-cli knowledge search WORDS` finds an entry's key".into(),
-            Self::Ambiguous { .. } => "name it by its key".into(),
-            Self::Gone { entry, .. } | Self::Changed { entry, .. } => {
-                format!(
-                    "`mnemo-cli knowledge history {entry}` shows each change and the receipt that undoes it"
-                )
-            }
-            Self::UnknownReceipt(_) => "`mnemo-cli knowledge receipts` lists them".into(),
-            Self::AlreadyUndone(_) => {
-                "to bring the write back, undo the receipt of the undo".into()
-            }
-            Self::Invalid { fix, .. } | Self::Refused { fix, .. } => fix.clone(),
+                    .into(),
+            ),
+            Self::NoProject => Fix::NameProject,
+            Self::NotFound(_) => Fix::Search,
+            Self::Ambiguous { .. } => Fix::UseKey,
+            Self::Gone { entry, .. } => Fix::SeeHistory(entry.clone()),
+            Self::Changed { entry, .. } => Fix::ReadAgain(entry.clone()),
+            Self::UnknownReceipt(_) => Fix::ListReceipts,
+            Self::AlreadyUndone(_) => Fix::UndoTheUndo,
+            Self::Invalid { fix, .. } | Self::Refused { fix, .. } => Fix::Advice(fix.clone()),
+            Self::Unmet { fix, .. } => fix.clone(),
         })
+    }
+
+    /// The [`fix`](Self::fix), in words that hold in any front end.
+    pub fn hint(&self) -> Option<String> {
+        Some(self.fix()?.worded(&Wording::default()))
     }
 }
 

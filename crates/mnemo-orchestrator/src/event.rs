@@ -3,6 +3,7 @@
 use mnemo_entry::{Entry, EntryId, Form, Space, State};
 use mnemo_wiki::Action;
 
+use crate::transaction::Transaction;
 use crate::{Error, Memory};
 
 impl Memory {
@@ -15,7 +16,9 @@ impl Memory {
         let id = EntryId::derived(&[b"local_off", pending.as_bytes()]);
         let mut event = Entry::new(id, Form::Source, self.actor().clone(), self.now());
         (event.state, event.project) = (State::Event, self.project().cloned());
-        match self.write_one(Action::LocalOff, Space::Personal, event, None) {
+        let mut transaction = Transaction::new(self, Action::LocalOff)?;
+        transaction.put(transaction.receipt(), Space::Personal, event, None)?;
+        match transaction.commit_one() {
             Ok(_) | Err(Error::Changed { .. }) => Ok(()),
             Err(error) => Err(error),
         }

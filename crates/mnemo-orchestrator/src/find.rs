@@ -1,19 +1,30 @@
 //! From what a person or an agent calls an entry, to the entry.
 
-use mnemo_entry::{Entry, EntryId, Key, Space, note, text};
+use mnemo_entry::{Entry, EntryId, Key, Space, note, portable_name, text};
 use mnemo_index::{Areas, Filter, Row};
 use mnemo_wiki::Version;
 
-use crate::{Error, Layer, Memory};
+use crate::{Error, ErrorKind, Fix, Layer, Memory};
 
-/// How many successors a link is followed through.
-pub(crate) const MOST_SUCCESSORS: usize = 1000;
+/// The title of the page that all `feedback` entries of a project make up.
+pub const WORKING_AGREEMENTS: &str = "Working agreements";
+
+/// Whether `text` names Working agreements, as a title or as a page name.
+pub fn is_working_agreements(text: &str) -> bool {
+    let text = text.trim();
+    text.strip_suffix(".md")
+        .unwrap_or(text)
+        .replace(['-', '_'], " ")
+        .eq_ignore_ascii_case(WORKING_AGREEMENTS)
+}
 
 /// A key, an id, a name, a source file or a title, and the layer to look in.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Selector {
-    text: String,
+    pub(crate) text: String,
     layer: Option<Layer>,
+    pub(crate) revision: Option<String>,
+    sections: Option<String>,
 }
 
 impl Selector {
@@ -21,6 +32,29 @@ impl Selector {
     #[must_use]
     pub fn within(self, layer: Option<Layer>) -> Self {
         Self { layer, ..self }
+    }
+
+    /// Holds only while the entry is at this revision, given whole or by its first digits.
+    /// Whoever changes an entry through it has then seen what they change.
+    #[must_use]
+    pub fn at_revision(self, revision: impl Into<String>) -> Self {
+        Self {
+            revision: Some(revision.into()),
+            ..self
+        }
+    }
+
+    /// For a delete or a move, which take a page's sections along: holds only while those have this [`Found::stamp`].
+    #[must_use]
+    pub fn with_sections(self, stamp: impl Into<String>) -> Self {
+        Self {
+            sections: Some(stamp.into()),
+            ..self
+        }
+    }
+
+    pub(crate) fn is_working_agreements(&self) -> bool {
+        self.layer != Some(Layer::Desk) && is_working_agreements(&self.text)
     }
 
     fn shown(&self) -> String {
@@ -33,6 +67,8 @@ impl From<&str> for Selector {
         Self {
             text: text.trim().to_owned(),
             layer: None,
+            revision: None,
+            sections: None,
         }
     }
 }
@@ -78,6 +114,14 @@ impl Found {
             .map_or_else(|| self.entry().id.to_string(), Key::to_string)
     }
 
+    /// A text that changes whenever one of these entries does.
+    pub fn stamp(entries: &[Self]) -> String {
+        entries
+            .iter()
+            .map(|found| found.version.revision.short())
+            .collect()
+    }
+
     /// The error for a writer who built on an earlier revision than this one.
     pub fn changed(&self) -> Error {
         Error::Changed {
@@ -88,22 +132,63 @@ impl Found {
     }
 }
 
+/// The layers, in the order in which a name is looked for.
+const LAYERS: [Layer; 3] = [Layer::Area, Layer::Project, Layer::Desk];
+
+/// How well an entry fits a selector: the nearer layer wins, and within a layer the name.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    /// Its place in [`LAYERS`].
+    distance: usize,
+    by: By,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum By {
+    Key,
+    Name,
+    /// Or its source file. Several entries may share these.
+    Title,
+}
+
+impl Rank {
+    /// Whether a page that a person has just made or changed could fit better, which is worth a scan of the files.
+    fn may_hide_a_new_page(self) -> bool {
+        self.by == By::Title || LAYERS[self.distance] == Layer::Desk
+    }
+}
+
 impl Memory {
     /// The live entry that `selector` names.
     pub fn find(&self, selector: impl Into<Selector>) -> Result<Found, Error> {
-        let found = self.find_any(&selector.into())?;
-        match found.entry().state {
-            state if state.is_live() => Ok(found),
-            state => Err(Error::Gone {
+        let selector = selector.into();
+        let found = self.find_any(&selector)?;
+        let state = found.entry().state;
+        let current = found.version.revision.to_string();
+        if !state.is_live() {
+            Err(Error::Gone {
                 entry: found.label(),
                 state,
-            }),
+            })
+        } else if selector
+            .revision
+            .is_some_and(|seen| seen.len() < 4 || !current.starts_with(&seen))
+        {
+            Err(found.changed())
+        } else {
+            Ok(found)
         }
     }
 
     /// Like [`find`](Self::find), for a change. Pages that people wrote on the wiki's host are never rewritten.
-    pub(crate) fn find_to_change(&self, selector: impl Into<Selector>) -> Result<Found, Error> {
-        let found = self.find(selector)?;
+    pub(crate) fn find_to_change(&self, selector: &Selector) -> Result<Found, Error> {
+        if selector.is_working_agreements() {
+            return Err(Error::unmet(
+                "Working agreements is made of entries, one for each section",
+                Fix::NameSection,
+            ));
+        }
+        let found = self.find(selector.clone())?;
         if found.entry().external {
             let problem = format!(
                 "{} is a page that a person wrote in the hosted wiki, and mnemo never rewrites those",
@@ -125,6 +210,17 @@ impl Memory {
             .map(|version| Found { space, version }))
     }
 
+    /// A live entry's row in the index, without a scan for hand edits.
+    pub fn row(&self, space: Space, id: EntryId) -> Result<Row, Error> {
+        let mut filter = self.filter();
+        filter.space = Some(space);
+        filter.ids = vec![id];
+        self.level()?;
+        self.rows(&filter)?
+            .pop()
+            .ok_or_else(|| Error::NotFound(id.to_string()))
+    }
+
     /// The path or URL of an entry's page.
     pub fn locate(&self, found: &Found) -> Option<String> {
         self.wiki(found.space).ok()?.locate(found.entry())
@@ -132,18 +228,7 @@ impl Memory {
 
     /// Like [`find`](Self::find), but an entry that has left the wiki is found too.
     pub(crate) fn find_any(&self, selector: &Selector) -> Result<Found, Error> {
-        self.level()?;
-        let mut row = self.by_alias(selector, false)?;
-        if row.is_none() {
-            // It may be a page that a person has just made or renamed.
-            self.refresh()?;
-            row = match self.by_alias(selector, false)? {
-                None => self
-                    .by_title(selector)?
-                    .map_or_else(|| self.by_alias(selector, true), |row| Ok(Some(row)))?,
-                found => found,
-            };
-        }
+        let row = self.lookup(selector)?.0;
         let found = row
             .map(|row| self.get(row.space, row.id))
             .transpose()?
@@ -159,15 +244,23 @@ impl Memory {
     }
 
     /// The live entries that `selectors` name, each once, with the sections of those that are pages.
-    pub(crate) fn find_with_sections(
-        &self,
-        selectors: impl IntoIterator<Item = impl Into<Selector>>,
-    ) -> Result<Vec<Found>, Error> {
+    pub(crate) fn find_with_sections(&self, selectors: &[Selector]) -> Result<Vec<Found>, Error> {
         let mut seen = std::collections::HashSet::new();
         let mut all = Vec::new();
         for selector in selectors {
             let found = self.find_to_change(selector)?;
             let sections = self.sections(found.space, Some(found.entry().id))?;
+            if selector
+                .sections
+                .as_ref()
+                .is_some_and(|seen| *seen != Found::stamp(&sections))
+            {
+                return Err(Error::Unmet {
+                    kind: ErrorKind::Outdated,
+                    problem: "the page's sections have changed since it was shown".to_owned(),
+                    fix: Fix::ReadAgain(found.label()),
+                });
+            }
             all.extend(
                 [found]
                     .into_iter()
@@ -178,101 +271,111 @@ impl Memory {
         Ok(all)
     }
 
-    /// The live row of an entry, or of the one that took its place.
-    pub(crate) fn follow(&self, mut id: EntryId) -> Result<Option<Row>, Error> {
-        for _ in 0..MOST_SUCCESSORS {
-            let mut filter = self.filter();
-            (filter.ids, filter.tombstones) = (vec![id], true);
-            match self.rows(&filter)?.pop() {
-                Some(row) if row.state.is_live() => return Ok(Some(row)),
-                Some(Row {
-                    successor: Some(next),
-                    ..
-                }) => id = next,
-                _ => break,
-            }
-        }
-        Ok(None)
-    }
-
     pub(crate) fn rows(&self, filter: &Filter) -> Result<Vec<Row>, Error> {
         self.query(|index| index.list(filter))
     }
 
-    fn by_alias(&self, selector: &Selector, tombstones: bool) -> Result<Option<Row>, Error> {
-        let mut exact = self.filter();
-        exact.tombstones = tombstones;
-        let mut named = exact.clone();
-        exact.key = selector.text.parse().ok();
-        exact.ids = selector.text.parse().into_iter().collect();
-        if exact.key.is_some() || !exact.ids.is_empty() {
-            let mut rows = self.rows(&exact)?.into_iter();
-            if let Some(row) = rows.find(|row| {
-                selector
-                    .layer
-                    .is_none_or(|layer| layer == Layer::of(row.space, row.area.as_ref()))
-            }) {
-                return Ok(Some(row));
-            }
-        }
-        named.name = Some(
-            note::markdown_stem(&selector.text)
-                .unwrap_or(&selector.text)
-                .to_owned(),
-        );
-        let mut rows = self.rows(&named)?;
-        // Names are unique in a wiki, so an area's namesake of another layer's entry has a number.
-        if let (Some(area), Some(name)) =
-            (self.area(), named.name.take().filter(|_| !rows.is_empty()))
-        {
-            named.areas = Areas::Only(area.clone());
-            rows.extend(self.rows(&named)?.into_iter().filter(|row| {
-                is_renumbered(&row.name, &name) && mnemo_entry::portable_name(&row.title) == name
-            }));
-        }
-        Ok(self.nearest(rows, selector.layer).into_iter().next())
+    /// The entries that `selector` fits besides the one that it names.
+    pub(crate) fn namesakes(&self, selector: &Selector) -> Result<Vec<Row>, Error> {
+        Ok(self.lookup(selector)?.1)
     }
 
-    fn by_title(&self, selector: &Selector) -> Result<Option<Row>, Error> {
-        let wanted = selector.text.to_lowercase();
-        let mut rows = self.rows(&self.filter())?;
-        rows.retain(|row| {
-            let file = row
-                .source_file
-                .as_deref()
-                .unwrap_or_default()
-                .to_lowercase();
-            !wanted.is_empty()
-                && (row.title.to_lowercase() == wanted
-                    || file == wanted
-                    || note::markdown_stem(&file) == Some(&wanted))
-        });
-        let mut rows = self.nearest(rows, selector.layer);
-        if rows.len() > 1 {
-            let keys = rows
-                .iter()
-                .take(10)
-                .filter_map(|row| Some(row.key.as_ref()?.to_string()))
-                .collect();
+    /// The entry that `selector` names, which is a tombstone only if no live entry fits, and the others that fit.
+    fn lookup(&self, selector: &Selector) -> Result<(Option<Row>, Vec<Row>), Error> {
+        self.level()?;
+        let mut fitting = self.fitting(selector, false)?;
+        if fitting
+            .first()
+            .is_none_or(|(rank, _)| rank.may_hide_a_new_page())
+        {
+            self.refresh()?;
+            fitting = self.fitting(selector, false)?;
+        }
+        let Some(best) = fitting.first().map(|(rank, _)| *rank) else {
+            return Ok((
+                self.fitting(selector, true)?
+                    .into_iter()
+                    .map(|(_, row)| row)
+                    .next(),
+                Vec::new(),
+            ));
+        };
+        let tied = fitting.iter().filter(|(rank, _)| *rank == best);
+        let keys: Vec<String> = tied
+            .filter_map(|(_, row)| Some(row.key.as_ref()?.to_string()))
+            .take(10)
+            .collect();
+        if best.by == By::Title && keys.len() > 1 {
             return Err(Error::Ambiguous {
                 selector: selector.shown(),
                 keys,
             });
         }
-        Ok(rows.pop())
+        let mut rows = fitting.into_iter().map(|(_, row)| row);
+        Ok((rows.next(), rows.collect()))
     }
 
-    /// The rows of the first layer that has any: the live area, the project, the desk.
-    fn nearest(&self, mut rows: Vec<Row>, only: Option<Layer>) -> Vec<Row> {
-        let distance = |row: &Row| match Layer::of(row.space, row.area.as_ref()) {
-            layer if only.is_some_and(|only| only != layer) => None,
-            Layer::Area => (row.area.as_ref() == self.area()).then_some(0),
-            Layer::Project => Some(1),
-            Layer::Desk => Some(2),
+    /// The entry with this key or id, else all with this name, title or source file, the best first.
+    fn fitting(&self, selector: &Selector, tombstones: bool) -> Result<Vec<(Rank, Row)>, Error> {
+        let layer_of = |row: &Row| Layer::of(row.space, row.area.as_ref());
+        let is_within = |row: &Row| selector.layer.is_none_or(|layer| layer == layer_of(row));
+        let mut filter = self.filter();
+        filter.tombstones = tombstones;
+        let mut exact = filter.clone();
+        exact.key = selector.text.parse().ok();
+        exact.ids = selector.text.parse().into_iter().collect();
+        if (exact.key.is_some() || !exact.ids.is_empty())
+            && let Some(row) = self.rows(&exact)?.into_iter().find(is_within)
+        {
+            return Ok(vec![(
+                Rank {
+                    distance: 0,
+                    by: By::Key,
+                },
+                row,
+            )]);
+        }
+
+        let wanted = selector.text.to_lowercase();
+        let name = note::markdown_stem(&wanted).unwrap_or(&wanted);
+        filter.called = vec![wanted.clone()];
+        filter.areas = Areas::Visible(self.area().cloned());
+        let mut rows = self.rows(&filter)?;
+        // Names are unique in a wiki, so an area's namesake of another layer's entry has a number.
+        let is_namesake = |row: &Row| {
+            row.area.is_some()
+                && is_renumbered(&row.name, name)
+                && portable_name(&row.title) == name
         };
-        let nearest = rows.iter().filter_map(distance).min();
-        rows.retain(|row| nearest.is_some() && distance(row) == nearest);
-        rows
+        if let Some(area) = self.area().filter(|_| !rows.is_empty()) {
+            filter.called.clear();
+            filter.areas = Areas::Only(area.clone());
+            rows.retain(|row| !is_namesake(row));
+            rows.extend(self.rows(&filter)?.into_iter().filter(is_namesake));
+        }
+        let rank = |row: &Row| {
+            let file = row
+                .source_file
+                .as_deref()
+                .unwrap_or_default()
+                .to_lowercase();
+            let is_titled = row.title.to_lowercase() == wanted
+                || file == wanted
+                || note::markdown_stem(&file) == Some(&wanted);
+            let by = if row.name.to_lowercase() == name || is_namesake(row) {
+                By::Name
+            } else {
+                (is_titled && !tombstones).then_some(By::Title)?
+            };
+            let distance = LAYERS.iter().position(|layer| *layer == layer_of(row))?;
+            (!wanted.is_empty() && is_within(row)).then_some(Rank { distance, by })
+        };
+        let mut fitting: Vec<_> = rows
+            .into_iter()
+            .filter_map(|row| Some((rank(&row)?, row)))
+            .collect();
+        fitting.sort_by_key(|(rank, _)| *rank);
+        Ok(fitting)
     }
 }
 
@@ -294,7 +397,7 @@ impl serde::Serialize for Found {
     }
 }
 
-fn is_renumbered(name: &str, wished: &str) -> bool {
+pub(crate) fn is_renumbered(name: &str, wished: &str) -> bool {
     name.strip_prefix(wished)
         .and_then(|rest| rest.strip_prefix('-'))
         .is_some_and(|number| number.parse::<u32>().is_ok())

@@ -27,9 +27,10 @@ pub use instructions::Instructions;
 pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
 pub(crate) use source::Reach;
-pub use source::{MOST_FILE_BYTES, MOST_FILES, Source};
+pub use source::{MOST_FILES, Source};
 
-use crate::connect::Kept;
+pub use crate::content::MOST_FILE_BYTES;
+
 use crate::{Error, Memory};
 
 /// What a command knows beyond the one folder that it imports.
@@ -39,7 +40,8 @@ pub(crate) struct Context<'a> {
     pub(crate) earlier: Option<&'a ImportReport>,
     /// The [names](Source::names) in its other folders, which a glob may be meant for.
     pub(crate) beside: &'a [String],
-    pub(crate) kept: Option<&'a Kept>,
+    /// Whether an earlier run was told to keep the file of this name personal.
+    pub(crate) is_kept: Option<&'a dyn Fn(&str) -> bool>,
     /// Whether the folder may have started again from nothing.
     pub(crate) was_archived: bool,
 }
@@ -61,7 +63,7 @@ impl Memory {
         &Context {
             earlier,
             beside,
-            kept,
+            is_kept,
             was_archived,
         }: &Context<'_>,
         source: &Source,
@@ -84,7 +86,7 @@ impl Memory {
         let mut known = known::Known::load(self, source)?;
         let names = source.files.iter().map(|file| &file.name);
         known.kept = names
-            .filter(|name| kept.is_some_and(|kept| kept.has(name)))
+            .filter(|name| is_kept.is_some_and(|is_kept| is_kept(name)))
             .cloned()
             .collect();
         known.was_archived = was_archived;

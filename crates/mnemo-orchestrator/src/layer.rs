@@ -17,7 +17,7 @@ words! {
 
 impl Layer {
     /// The layer of an entry in `space` that has this area.
-    pub(crate) fn of(space: Space, area: Option<&Area>) -> Self {
+    pub fn of(space: Space, area: Option<&Area>) -> Self {
         match (space, area) {
             (Space::Personal, _) => Self::Desk,
             (Space::Project, None) => Self::Project,
@@ -31,6 +31,30 @@ impl Layer {
             Space::Personal
         } else {
             Space::Project
+        }
+    }
+}
+
+/// Where an entry moves to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Destination {
+    /// The project's wiki, outside any area.
+    Project,
+    /// An area of the project's wiki.
+    Area(Area),
+    /// The personal space, showing in this project only.
+    Personal,
+    /// The personal space, showing in every project.
+    Desk,
+}
+
+impl Destination {
+    /// The space that it is in.
+    pub fn space(&self) -> Space {
+        match self {
+            Self::Project | Self::Area(_) => Space::Project,
+            Self::Personal | Self::Desk => Space::Personal,
         }
     }
 }

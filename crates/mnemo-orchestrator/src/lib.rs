@@ -1,7 +1,7 @@
 //! Connect, import, write and undo, on any [`WikiClient`](mnemo_wiki::WikiClient).
 //!
-//! [`Memory`] joins a project's wiki and a personal space. Every change goes through one write
-//! path, which screens it and gives it a receipt. [`connect`] runs the four steps around an import.
+//! [`Memory`] joins a project's wiki and a personal space. Every change is a [`Command`], which
+//! [`Memory::run`] screens and gives a receipt. [`connect`] runs the four steps around an import.
 //!
 //! ```
 //! use mnemo_entry::Author;
@@ -17,17 +17,23 @@
 //! ```
 
 mod add;
-mod dangling;
+mod command;
+mod content;
 mod duplicates;
 mod edit;
 mod error;
 mod event;
 mod find;
+mod fix;
 mod layer;
+mod linking;
 mod memory;
 mod query;
 mod read;
 mod relocate;
+mod search;
+mod shorthand;
+mod site;
 mod supersede;
 mod transaction;
 mod undo;
@@ -37,12 +43,15 @@ pub mod connect;
 pub mod import;
 
 pub use add::NewEntry;
+pub use command::{Command, Outcome};
 pub use duplicates::{Duplicates, duplicates};
 pub use edit::Edit;
-pub use error::Error;
-pub use find::{Found, Selector};
-pub use layer::Layer;
+pub use error::{Error, ErrorKind};
+pub use find::{Found, Selector, WORKING_AGREEMENTS, is_working_agreements};
+pub use fix::Fix;
+pub use layer::{Destination, Layer};
+pub use linking::Linked;
 pub use memory::Memory;
-pub use read::{Document, Linked, WORKING_AGREEMENTS, is_working_agreements};
-pub use relocate::Destination;
-pub use written::{HeldBack, Report, Written};
+pub use read::{Agreements, Document, Opened};
+pub use search::{AreaScope, Match, Ranker, Results, Search};
+pub use written::{Effect, HeldBack, Report, Written};

@@ -3,11 +3,11 @@
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use mnemo_entry::{Area, Author, ProjectKey, Space, Timestamp};
-use mnemo_host::Clock;
+use mnemo_host::{Clock, Wording};
 use mnemo_index::{Filter, Index, IndexError};
 use mnemo_wiki::{InMemoryWiki, Notice, WikiClient};
 
-use crate::{Destination, Error};
+use crate::{Destination, Error, Ranker};
 
 type HomeOf = dyn Fn(&str) -> Option<Destination> + Send + Sync;
 
@@ -27,6 +27,8 @@ pub struct Memory {
     area: Option<Area>,
     pub(crate) desk_first: bool,
     pub(crate) home_of: Box<HomeOf>,
+    pub(crate) ranker: Option<Arc<dyn Ranker>>,
+    pub(crate) wording: Wording,
     notices: Mutex<Vec<Notice>>,
 }
 
@@ -68,6 +70,8 @@ impl Memory {
             area: None,
             desk_first: false,
             home_of: Box::new(|_| None),
+            ranker: None,
+            wording: Wording::default(),
             notices: Mutex::default(),
         })
     }
@@ -127,6 +131,18 @@ impl Memory {
             home_of: Box::new(home_of),
             ..self
         }
+    }
+
+    /// Gives [`ask`](Self::ask) a second ranking.
+    #[must_use]
+    pub fn with_ranker(self, ranker: Option<Arc<dyn Ranker>>) -> Self {
+        Self { ranker, ..self }
+    }
+
+    /// Sets the front end's words for what an import's warnings advise.
+    #[must_use]
+    pub fn with_wording(self, wording: Wording) -> Self {
+        Self { wording, ..self }
     }
 
     /// Replaces the clock.

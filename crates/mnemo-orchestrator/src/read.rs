@@ -1,23 +1,46 @@
 //! Whole pages, with their sections and links.
 
-use std::collections::BTreeMap;
-
-use mnemo_entry::{EntryId, Form, Space, links};
-use mnemo_index::{Areas, Order, Row};
+use mnemo_entry::{EntryId, Form, Space};
+use mnemo_index::{Filter, Order, Row};
 use serde::Serialize;
 
-use crate::{Error, Found, Memory, Selector};
+use crate::{AreaScope, Error, Found, Linked, Memory, Selector, WORKING_AGREEMENTS};
 
-/// The title of the page that all `feedback` entries of a project make up.
-pub const WORKING_AGREEMENTS: &str = "Working agreements";
+/// What a name leads a reader to.
+#[derive(Debug, Clone, Serialize)]
+#[serde(untagged)]
+pub enum Opened {
+    /// An entry.
+    Entry(Box<Document>),
+    /// The page that all `feedback` entries of the project make up.
+    Agreements(Agreements),
+}
 
-/// Whether `text` names Working agreements, as a title or as a page name.
-pub fn is_working_agreements(text: &str) -> bool {
-    let text = text.trim();
-    text.strip_suffix(".md")
-        .unwrap_or(text)
-        .replace(['-', '_'], " ")
-        .eq_ignore_ascii_case(WORKING_AGREEMENTS)
+/// Working agreements, as one page.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Agreements {
+    title: &'static str,
+    form: Form,
+    space: Space,
+    /// All sections as one text.
+    pub body: String,
+    /// The sections, oldest first.
+    pub sections: Vec<Found>,
+}
+
+impl Found {
+    /// The entry as a section of a longer text, under a heading with its title, key and author.
+    pub fn as_section(&self) -> String {
+        let entry = self.entry();
+        format!(
+            "## {} ({}, {})\n\n{}",
+            entry.title,
+            self.label(),
+            entry.author,
+            entry.body
+        )
+    }
 }
 
 /// An entry with all that belongs to it.
@@ -40,61 +63,60 @@ pub struct Document {
     pub versions: Vec<Row>,
 }
 
-/// One link of an entry.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Linked {
-    /// The target as the author wrote it.
-    pub target: String,
-    /// The entry it leads to. A team entry's link never leads to a personal one.
-    pub entry: Option<Row>,
-}
-
 impl Memory {
+    /// What `selector` names: an entry, or Working agreements with the sections of these `areas`.
+    pub fn open(&self, selector: impl Into<Selector>, areas: AreaScope) -> Result<Opened, Error> {
+        let selector = selector.into();
+        if !selector.is_working_agreements() {
+            return Ok(Opened::Entry(Box::new(self.read(selector)?)));
+        }
+        let sections = self.agreements(areas)?;
+        let body: Vec<String> = sections.iter().map(Found::as_section).collect();
+        Ok(Opened::Agreements(Agreements {
+            title: WORKING_AGREEMENTS,
+            form: Form::Page,
+            space: Space::Project,
+            body: body.join("\n\n"),
+            sections,
+        }))
+    }
+
     /// An entry with its sections, links and backlinks.
     pub fn read(&self, selector: impl Into<Selector>) -> Result<Document, Error> {
+        // A person may just have typed a link to it into another page.
+        self.refresh()?;
         let found = self.find(selector)?;
         let entry = found.entry();
-        let mut resolved = self.resolve_links(found.space, &entry.body, &entry.links)?;
-        let mut links: Vec<Linked> = Vec::new();
-        let mut seen = std::collections::HashSet::new();
-        for link in links::find(&entry.body)
-            .into_iter()
-            .filter(|link| seen.insert(link.target.clone()))
-        {
-            let row = resolved
-                .remove(&link.target)
-                .map(|id| self.follow(id))
-                .transpose()?
-                .flatten();
-            links.push(Linked {
-                target: link.target,
-                entry: row,
-            });
-        }
         let mut filter = self.filter();
-        filter.links_to = Some(entry.id);
-        let backlinks = self.rows(&filter)?;
-        let sections = self.sections(found.space, Some(entry.id))?;
-        (filter.links_to, filter.conflicts_only) = (None, true);
+        filter.conflicts_only = true;
         let first = entry.conflict_of.unwrap_or(entry.id);
         let mut versions = self.rows(&filter)?;
         versions.retain(|row| row.id != entry.id && row.conflict_of.unwrap_or(row.id) == first);
         Ok(Document {
             path: self.locate(&found),
-            found,
-            sections,
-            links,
-            backlinks,
+            sections: self.sections(found.space, Some(entry.id))?,
+            links: self.links_of(&found)?,
+            backlinks: self.backlinks(entry)?,
             versions,
+            found,
         })
     }
 
     /// The sections of Working agreements that hold in the live area, oldest first.
     pub fn working_agreements(&self) -> Result<Vec<Found>, Error> {
+        self.agreements(AreaScope::Live)
+    }
+
+    /// The filter for the sections of Working agreements, for a reader who lists them a page at a time.
+    pub fn agreements_filter(&self, areas: AreaScope) -> Filter {
+        let mut filter = self.sections_filter(Space::Project, None);
+        filter.areas = areas.of(self);
+        filter
+    }
+
+    fn agreements(&self, areas: AreaScope) -> Result<Vec<Found>, Error> {
         self.wiki(Space::Project)?;
-        self.refresh()?;
-        self.sections(Space::Project, None)
+        self.export(&self.agreements_filter(areas))?.collect()
     }
 
     pub(crate) fn sections(
@@ -102,81 +124,21 @@ impl Memory {
         space: Space,
         page: Option<EntryId>,
     ) -> Result<Vec<Found>, Error> {
-        let mut filter = self.filter();
-        (filter.space, filter.form, filter.parent, filter.order) =
-            (Some(space), Some(Form::Section), Some(page), Order::Key);
-        if page.is_none() {
-            filter.areas = Areas::Visible(self.area().cloned());
-        }
-        self.rows(&filter)?
-            .into_iter()
-            .filter_map(|row| self.get(space, row.id).transpose())
+        let rows = self.rows(&self.sections_filter(space, page))?.into_iter();
+        rows.filter_map(|row| self.get(space, row.id).transpose())
             .collect()
     }
 
-    /// The entries that a text in `space` links to: those it was `known` to, else by name.
-    pub(crate) fn resolve_links(
-        &self,
-        space: Space,
-        body: &str,
-        known: &BTreeMap<String, EntryId>,
-    ) -> Result<BTreeMap<String, EntryId>, Error> {
-        let mut resolved = BTreeMap::new();
-        let mut open = std::collections::BTreeSet::new();
-        let found = links::find(body);
-        if !found.is_empty() {
-            self.level()?;
-        }
-        let may_link = |row: &Row| space == Space::Personal || row.space == Space::Project;
-        for target in found
-            .into_iter()
-            .map(|link| link.target)
-            .collect::<std::collections::BTreeSet<_>>()
-        {
-            match known
-                .get(&target)
-                .map(|id| self.follow(*id))
-                .transpose()?
-                .flatten()
-                .filter(may_link)
-            {
-                Some(row) => drop(resolved.insert(target, row.id)),
-                None => drop(open.insert(target)),
-            }
-        }
-        if !open.is_empty() {
-            let rows = self.rows(&self.filter())?;
-            let targets = targets_of(rows.iter().filter(|row| may_link(row)));
-            resolved.extend(
-                open.into_iter()
-                    .filter_map(|target| Some((target.clone(), targets.resolve(&target)?.1))),
-            );
-        }
-        Ok(resolved)
+    pub(crate) fn has_sections(&self, page: &Found) -> Result<bool, Error> {
+        Ok(self.count(&self.sections_filter(page.space, Some(page.entry().id)))? > 0)
     }
-}
 
-/// Everything that these entries can be linked by: name, key and source file.
-pub(crate) fn targets_of<'a>(
-    rows: impl Iterator<Item = &'a Row> + Clone,
-) -> links::Targets<(Space, EntryId)> {
-    let mut targets = links::Targets::default();
-    for row in rows.clone() {
-        targets.insert(&row.name, (row.space, row.id));
+    fn sections_filter(&self, space: Space, page: Option<EntryId>) -> Filter {
+        let mut filter = self.filter();
+        filter.space = Some(space);
+        filter.form = Some(Form::Section);
+        filter.parent = Some(page);
+        filter.order = Order::Key;
+        filter
     }
-    for row in rows {
-        let stem = row
-            .source_file
-            .as_deref()
-            .and_then(mnemo_entry::note::markdown_stem);
-        for alias in row
-            .key
-            .iter()
-            .map(ToString::to_string)
-            .chain(stem.map(str::to_owned))
-        {
-            targets.insert(&alias, (row.space, row.id));
-        }
-    }
-    targets
 }

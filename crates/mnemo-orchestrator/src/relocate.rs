@@ -2,208 +2,168 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mnemo_entry::{Area, Entry, EntryId, EntryType, Form, Space, State};
+use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, State};
 use mnemo_wiki::{Action, Receipt};
 
-use crate::add::form_for;
 use crate::transaction::Transaction;
-use crate::{Error, Found, Memory, Report, Selector};
-
-/// Where an entry moves to.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Destination {
-    /// The project's wiki, outside any area.
-    Project,
-    /// An area of the project's wiki.
-    Area(Area),
-    /// The personal space, showing in this project only.
-    Personal,
-    /// The personal space, showing in every project.
-    Desk,
-}
-
-impl Destination {
-    /// The space that it is in.
-    pub fn space(&self) -> Space {
-        match self {
-            Self::Project | Self::Area(_) => Space::Project,
-            Self::Personal | Self::Desk => Space::Personal,
-        }
-    }
-}
+use crate::{Destination, Error, ErrorKind, Fix, Found, Memory, Report, Selector};
 
 /// The entries that one command takes across, and the id that each gets there.
 pub(crate) type Crossing = HashMap<EntryId, EntryId>;
 
-impl Memory {
-    /// Moves entries, and the sections of those that are pages.
-    ///
-    /// Into the other space goes the current text only, under a new id and key; the history stays behind.
-    pub fn move_to(
-        &self,
-        selectors: impl IntoIterator<Item = impl Into<Selector>>,
-        to: &Destination,
-    ) -> Result<Report, Error> {
-        self.wiki(Space::Project)?;
-        let moving = self.find_with_sections(selectors)?;
-        let crosses = |found: &&Found| found.space != to.space();
-        let crossing: Crossing = moving
-            .iter()
-            .filter(crosses)
-            .map(|found| (found.entry().id, self.id_across(found)))
-            .collect();
-        let mut transaction = Transaction::new(self, Action::Move)?;
-        for found in &moving {
-            let receipt = if moving.len() == 1 {
-                transaction.receipt()
-            } else {
-                transaction.next_item()
-            };
-            match self.relocate(&mut transaction, receipt, found, to, &crossing) {
-                Err(error @ (Error::Screen(_) | Error::Refused { .. })) if moving.len() > 1 => {
-                    transaction.hold_back(found.entry(), error)
-                }
-                done => done?,
+pub(crate) fn move_to(
+    memory: &Memory,
+    selectors: &[Selector],
+    to: &Destination,
+) -> Result<Report, Error> {
+    memory.wiki(Space::Project)?;
+    let moving = memory.find_with_sections(selectors)?;
+    let crosses = |found: &&Found| found.space != to.space();
+    let crossing: Crossing = moving
+        .iter()
+        .filter(crosses)
+        .map(|found| (found.entry().id, id_across(memory, found)))
+        .collect();
+    let mut transaction = Transaction::new(memory, Action::Move)?;
+    for found in &moving {
+        let receipt = transaction.receipt_among(moving.len());
+        match relocate(memory, &mut transaction, receipt, found, to, &crossing) {
+            Err(error)
+                if moving.len() > 1
+                    && matches!(error.kind(), ErrorKind::Screened | ErrorKind::Refused) =>
+            {
+                transaction.hold_back(found.entry(), error)
             }
-        }
-        transaction.commit()
-    }
-
-    /// An entry's id in the other space. It is always the same one, so a move that was cut short is
-    /// finished by running it again, and an imported file is recognised wherever its entry is.
-    pub(crate) fn id_across(&self, found: &Found) -> EntryId {
-        let other = if found.space == Space::Project {
-            Space::Personal
-        } else {
-            Space::Project
-        };
-        match (
-            found
-                .entry()
-                .import_ref()
-                .filter(|_| found.entry().conflict_of.is_none()),
-            self.project(),
-        ) {
-            (Some(import), Some(project)) => EntryId::of_import(other, project, import),
-            _ => EntryId::derived(&[b"moved", &found.entry().id.to_bytes()]),
+            done => done?,
         }
     }
+    transaction.commit()
+}
 
-    pub(crate) fn relocate(
-        &self,
-        transaction: &mut Transaction<'_>,
-        receipt: Receipt,
-        found: &Found,
-        to: &Destination,
-        crossing: &Crossing,
-    ) -> Result<(), Error> {
-        let mut entry = found.entry().clone();
-        let is_user = entry.entry_type == Some(EntryType::User);
-        if is_user && to.space() == Space::Project {
-            let fix = format!(
-                "if it is about the project, run `mnemo-cli knowledge edit {} --type project` first",
-                found.label()
+/// An entry's id in the other space. It is always the same one, so a move that was cut short is
+/// finished by running it again, and an imported file is recognised wherever its entry is.
+fn id_across(memory: &Memory, found: &Found) -> EntryId {
+    let other = if found.space == Space::Project {
+        Space::Personal
+    } else {
+        Space::Project
+    };
+    match (
+        found
+            .entry()
+            .import_ref()
+            .filter(|_| found.entry().conflict_of.is_none()),
+        memory.project(),
+    ) {
+        (Some(import), Some(project)) => EntryId::of_import(other, project, import),
+        _ => EntryId::derived(&[b"moved", &found.entry().id.to_bytes()]),
+    }
+}
+
+pub(crate) fn relocate(
+    memory: &Memory,
+    transaction: &mut Transaction<'_>,
+    receipt: Receipt,
+    found: &Found,
+    to: &Destination,
+    crossing: &Crossing,
+) -> Result<(), Error> {
+    let mut entry = found.entry().clone();
+    let is_user = entry.entry_type == Some(EntryType::User);
+    if is_user && to.space() == Space::Project {
+        return Err(Error::unmet(
+            format!("{} has the type user, which is never shared", found.label()),
+            Fix::ChangeType(found.label()),
+        ));
+    }
+    entry.area = if let Destination::Area(area) = to {
+        Some(area.clone())
+    } else {
+        None
+    };
+    entry.project = memory
+        .project()
+        .filter(|_| *to == Destination::Personal && !is_user)
+        .cloned();
+    let Some(&id) = crossing.get(&entry.id) else {
+        if entry != *found.entry() {
+            transaction.put(receipt, found.space, entry, Some(found.version.revision))?;
+        }
+        return Ok(());
+    };
+    (entry.id, entry.key, entry.conflict_of) = (id, None, None);
+    entry.parent = entry.parent.and_then(|page| crossing.get(&page).copied());
+    let has_sections = entry.form == Form::Page && memory.has_sections(found)?;
+    if entry.parent.is_none() && !has_sections {
+        entry.form = Form::of(to.space(), entry.entry_type);
+    }
+    entry
+        .links
+        .values_mut()
+        .for_each(|target| *target = crossing.get(target).copied().unwrap_or(*target));
+    if to.space() == Space::Project {
+        strip_for_team(memory, &mut entry, crossing)?;
+    }
+    let there = memory.get(to.space(), id)?;
+    match there
+        .as_ref()
+        .map(Found::entry)
+        .filter(|there| there.is_live())
+    {
+        Some(there) if (&there.title, &there.body) == (&entry.title, &entry.body) => {}
+        Some(_) => {
+            let problem = format!(
+                "{} is another version of the same entry",
+                there.as_ref().map(Found::label).unwrap_or_default()
             );
             return Err(Error::refused(
-                format!("{} has the type user, which is never shared", found.label()),
-                fix,
+                problem,
+                "compare the two, then edit one and delete the other",
             ));
         }
-        entry.area = if let Destination::Area(area) = to {
-            Some(area.clone())
-        } else {
-            None
-        };
-        entry.project = self
-            .project()
-            .filter(|_| *to == Destination::Personal && !is_user)
-            .cloned();
-        let Some(&id) = crossing.get(&entry.id) else {
-            if entry != *found.entry() {
-                transaction.put(receipt, found.space, entry, Some(found.version.revision))?;
-            }
-            return Ok(());
-        };
-        (entry.id, entry.key, entry.conflict_of) = (id, None, None);
-        entry.parent = entry.parent.and_then(|page| crossing.get(&page).copied());
-        let has_sections = entry.form == Form::Page
-            && !self
-                .sections(found.space, Some(found.entry().id))?
-                .is_empty();
-        if entry.parent.is_none() && !has_sections {
-            entry.form = form_for(to.space(), entry.entry_type);
-        }
-        entry
-            .links
-            .values_mut()
-            .for_each(|target| *target = crossing.get(target).copied().unwrap_or(*target));
-        if to.space() == Space::Project {
-            self.strip_for_team(&mut entry, crossing)?;
-        }
-        let there = self.get(to.space(), id)?;
-        match there
-            .as_ref()
-            .map(Found::entry)
-            .filter(|there| there.is_live())
-        {
-            Some(there) if (&there.title, &there.body) == (&entry.title, &entry.body) => {}
-            Some(_) => {
-                let problem = format!(
-                    "{} is another version of the same entry",
-                    there.as_ref().map(Found::label).unwrap_or_default()
-                );
-                return Err(Error::refused(
-                    problem,
-                    "compare the two, then edit one and delete the other",
-                ));
-            }
-            None => transaction.put(
-                receipt,
-                to.space(),
-                entry,
-                there.map(|there| there.version.revision),
-            )?,
-        }
-        // A team tombstone must not point into the personal space.
-        let successor = (to.space() == Space::Project).then_some(id);
-        Ok(transaction.remove(receipt, found, State::Moved, successor, true)?)
+        None => transaction.put(
+            receipt,
+            to.space(),
+            entry,
+            there.map(|there| there.version.revision),
+        )?,
     }
+    // A team tombstone must not point into the personal space.
+    let successor = (to.space() == Space::Project).then_some(id);
+    Ok(transaction.remove(receipt, found, State::Moved, successor, true)?)
+}
 
-    /// Leaves out what the user does not see when they look at the entry, and links to personal entries.
-    fn strip_for_team(&self, entry: &mut Entry, crossing: &Crossing) -> Result<(), Error> {
-        if let Some(source) = &mut entry.provenance {
-            source.index_heading = None;
-            // An instruction file from outside the checkout is named by its path on this machine.
-            let file = camino::Utf8Path::new(&source.file);
-            if file.has_root() || file.starts_with("~") {
-                source.file = file.file_name().unwrap_or_default().to_owned();
-                // The next import would look for that name in the checkout, and retire the entry.
-                source.origin.clear();
-            }
-            (
-                source.frontmatter,
-                source.index_line,
-                source.index_title,
-                source.index_summary,
-            ) = (None, None, None, None);
+/// Leaves out what the user does not see when they look at the entry, and links to personal entries.
+fn strip_for_team(memory: &Memory, entry: &mut Entry, crossing: &Crossing) -> Result<(), Error> {
+    if let Some(source) = &mut entry.provenance {
+        source.index_heading = None;
+        // An instruction file from outside the checkout is named by its path on this machine.
+        let file = camino::Utf8Path::new(&source.file);
+        if file.has_root() || file.starts_with("~") {
+            source.file = file.file_name().unwrap_or_default().to_owned();
+            // The next import would look for that name in the checkout, and retire the entry.
+            source.origin.clear();
         }
-        entry.extra.clear();
-        if entry.links.is_empty() {
-            return Ok(());
-        }
-        let mut filter = self.filter();
-        (filter.space, filter.ids) = (
-            Some(Space::Project),
-            entry.links.values().copied().collect(),
-        );
-        let shared: HashSet<EntryId> = self
-            .rows(&filter)?
-            .iter()
-            .map(|row| row.id)
-            .chain(crossing.values().copied())
-            .collect();
-        entry.links.retain(|_, target| shared.contains(target));
-        Ok(())
+        source.frontmatter = None;
+        source.index_line = None;
+        source.index_title = None;
+        source.index_summary = None;
     }
+    entry.extra.clear();
+    if entry.links.is_empty() {
+        return Ok(());
+    }
+    let mut filter = memory.filter();
+    (filter.space, filter.ids) = (
+        Some(Space::Project),
+        entry.links.values().copied().collect(),
+    );
+    let shared: HashSet<EntryId> = memory
+        .rows(&filter)?
+        .iter()
+        .map(|row| row.id)
+        .chain(crossing.values().copied())
+        .collect();
+    entry.links.retain(|_, target| shared.contains(target));
+    Ok(())
 }

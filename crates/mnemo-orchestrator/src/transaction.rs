@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mnemo_entry::{Area, Entry, EntryId, Key, Space, State, Timestamp};
-use mnemo_index::LogFilter;
+
 use mnemo_screen::{Refusal, Screened};
 use mnemo_wiki::{
     Action, Batch, BatchId, Change, Code, Outcome, Receipt, Revision, Version, Write,
@@ -33,9 +33,6 @@ pub(crate) enum Landing {
 
 /// Beyond this many writes, a report leaves out their paths.
 const MOST_LOCATED: usize = 20;
-
-/// How far back in the log a repeated write is recognised.
-const RECENT_WRITES: usize = 50;
 
 /// The writes of one command, which share a receipt code.
 pub(crate) struct Transaction<'a> {
@@ -80,6 +77,15 @@ impl<'a> Transaction<'a> {
     /// The receipt of the whole command.
     pub(crate) fn receipt(&self) -> Receipt {
         self.code.into()
+    }
+
+    /// The receipt for one of a command's `count` items. A single item needs no number.
+    pub(crate) fn receipt_among(&mut self, count: usize) -> Receipt {
+        if count == 1 {
+            self.receipt()
+        } else {
+            self.next_item()
+        }
     }
 
     /// A receipt for the next item, for all the revisions that make it up.
@@ -218,7 +224,7 @@ impl<'a> Transaction<'a> {
                                 path,
                             )
                         });
-                        Landing::Written(Box::new(written(space, *version, write, was)))
+                        Landing::Written(Box::new(written(space, *version, Some(write), was)))
                     }
                     outcome => {
                         let (id, key) = (write.entry.id, write.entry.key.clone());
@@ -234,6 +240,40 @@ impl<'a> Transaction<'a> {
             }
         }
         Ok(landings)
+    }
+
+    /// The first entry that was put, as the screen left it.
+    pub(crate) fn first_entry(&self) -> Option<&Entry> {
+        self.first.first().map(|pending| &pending.write.entry)
+    }
+
+    /// The answer for a write that is not sent, because `old` says the same.
+    pub(crate) fn instead_of_first(&self, old: &Found) -> Written {
+        let entry = old.entry();
+        let place = (
+            entry.title.clone(),
+            entry.area.clone(),
+            self.memory.locate(old),
+        );
+        written(
+            old.space,
+            old.version.clone(),
+            self.first.first().map(|pending| &pending.write),
+            place,
+        )
+    }
+
+    /// Like [`commit`](Self::commit) for a single write, whose miss is an error.
+    pub(crate) fn commit_one(mut self) -> Result<Written, Error> {
+        let landing = self.send()?.pop();
+        self.memory.index_soon();
+        match landing {
+            Some(Landing::Written(written)) => Ok(*written),
+            Some(Landing::Missed {
+                id, space, outcome, ..
+            }) => Err(self.memory.explain(space, id, outcome)),
+            None => Err(Error::refused("there was nothing to write", "try again")),
+        }
     }
 
     pub(crate) fn commit(mut self) -> Result<Report, Error> {
@@ -264,58 +304,6 @@ impl<'a> Transaction<'a> {
 }
 
 impl Memory {
-    /// The whole of a command that writes one entry.
-    pub(crate) fn write_one(
-        &self,
-        action: Action,
-        space: Space,
-        entry: Entry,
-        expected: Option<Revision>,
-    ) -> Result<Written, Error> {
-        let id = entry.id;
-        let mut transaction = Transaction::new(self, action)?;
-        transaction.put(transaction.receipt(), space, entry, expected)?;
-        if let [new] = &transaction.first[..]
-            && expected.is_none()
-            && let Some(found) = self.filed_already(space, &new.write)
-        {
-            let entry = found.entry();
-            let place = (entry.title.clone(), entry.area.clone(), self.locate(&found));
-            return Ok(written(space, found.version, &new.write, place));
-        }
-        let landing = transaction.send()?.pop();
-        self.index_soon();
-        match landing {
-            Some(Landing::Written(written)) => Ok(*written),
-            Some(Landing::Missed { outcome, .. }) => Err(self.explain(space, id, outcome)),
-            None => Err(Error::NotFound(id.to_string())),
-        }
-    }
-
-    /// The entry that a recent write just like this one made. Whoever was cut off before the receipt
-    /// cannot know whether the write landed, and must be able to repeat it.
-    fn filed_already(&self, space: Space, new: &Write) -> Option<Found> {
-        let scope = self.filter();
-        let mut filter = LogFilter::default();
-        (filter.wikis, filter.project) = (scope.wikis, scope.project);
-        filter.limit = Some(RECENT_WRITES);
-        self.level().ok()?;
-        let recent = self.query(|index| index.log(&filter)).ok()?;
-        recent
-            .iter()
-            .filter(|old| (old.space, &old.title) == (space, &new.entry.title))
-            .filter_map(|old| self.get(space, old.id).ok().flatten())
-            .find(|found| {
-                let old = found.entry();
-                let mut again = new.entry.clone();
-                (again.id, again.created) = (old.id, old.created);
-                again.normalise();
-                found.version.change.action == new.change.action
-                    && (again.name.is_empty() || again.name == old.name)
-                    && again.same_content(old)
-            })
-    }
-
     /// The write is durable already, so a failure here only leaves the work to the next reader.
     pub(crate) fn index_soon(&self) {
         if let Err(error) = self.level() {
@@ -346,7 +334,7 @@ impl Memory {
 fn written(
     space: Space,
     version: Version,
-    sent: &Screened<Write>,
+    sent: Option<&Screened<Write>>,
     was: (String, Option<Area>, Option<String>),
 ) -> Written {
     let (title, area, path) = was;
@@ -364,8 +352,8 @@ fn written(
         state: version.entry.state,
         revision: version.revision,
         path,
-        removed_private: sent.removed_private(),
-        unclosed_private: sent.unclosed(),
+        removed_private: sent.is_some_and(Screened::removed_private),
+        unclosed_private: sent.is_some_and(Screened::unclosed),
     }
 }
 

@@ -43,6 +43,57 @@ pub struct Written {
     pub unclosed_private: bool,
 }
 
+/// What a command wrote.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub enum Effect {
+    /// One entry was added or edited.
+    Wrote(Box<Written>),
+    /// The same user's last write of an entry said just this, so that write is given again.
+    /// Whoever was cut off before the receipt can safely repeat themselves.
+    Repeated(Box<Written>),
+    /// An entry says this already, so nothing was stored. The receipt undoes nothing.
+    AlreadyStored(Box<Written>),
+    /// An edit would leave the entry with this key as it is.
+    Unchanged(String),
+    /// A command on any number of entries.
+    Several(Report),
+}
+
+impl Effect {
+    /// The code that undoes it, if there is anything to undo.
+    pub fn receipt(&self) -> Option<Receipt> {
+        match self {
+            Self::Wrote(written) | Self::Repeated(written) => Some(written.receipt),
+            Self::Several(report) => report.receipt,
+            Self::AlreadyStored(_) | Self::Unchanged(_) => None,
+        }
+    }
+
+    /// The writes that this receipt stands for.
+    pub fn written(&self) -> &[Written] {
+        match self {
+            Self::Wrote(written) | Self::Repeated(written) => std::slice::from_ref(written),
+            Self::Several(report) => &report.written,
+            Self::AlreadyStored(_) | Self::Unchanged(_) => &[],
+        }
+    }
+
+    /// The writes that did not land.
+    pub fn held_back(&self) -> &[HeldBack] {
+        match self {
+            Self::Several(report) => &report.held_back,
+            _ => &[],
+        }
+    }
+}
+
+impl From<Report> for Effect {
+    fn from(report: Report) -> Self {
+        Self::Several(report)
+    }
+}
+
 /// A write that did not land, while the others of its command did.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

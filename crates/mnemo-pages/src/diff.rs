@@ -8,7 +8,7 @@ use mnemo_entry::Entry;
 use similar::{ChangeTag, DiffOp, TextDiff};
 
 /// After this long, the rest of a diff is coarser but still right.
-const PATIENCE: Duration = Duration::from_millis(200);
+const TIME_LIMIT: Duration = Duration::from_millis(200);
 const CONTEXT_LINES: usize = 2;
 
 /// All that a person can change in an entry, as lines.
@@ -36,7 +36,7 @@ pub(crate) fn as_lines(entry: &Entry) -> String {
 
 /// The lines that differ, with a few around them.
 pub(crate) fn changes(old: &str, new: &str) -> Markup {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIME_LIMIT;
     let diff = TextDiff::configure()
         .deadline(deadline)
         .diff_lines(old, new);
@@ -49,7 +49,7 @@ pub(crate) fn changes(old: &str, new: &str) -> Markup {
 
 /// The whole of `text`, with what `other` lacks marked.
 pub(crate) fn beside(text: &str, other: &str) -> Markup {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIME_LIMIT;
     let diff = TextDiff::configure()
         .deadline(deadline)
         .diff_lines(other, text);

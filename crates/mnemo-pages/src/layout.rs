@@ -3,8 +3,8 @@
 use maud::{DOCTYPE, Markup, html};
 
 use crate::Response;
-use crate::door::{ICON, STYLE};
 use crate::parts::Icon;
+use crate::sign_in::{ICON, STYLE};
 use crate::visit::Visit;
 
 /// Which item of the navigation a page belongs to.

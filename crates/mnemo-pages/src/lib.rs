@@ -34,7 +34,6 @@
 //! ```
 
 mod diff;
-mod door;
 mod layout;
 mod markdown;
 mod pages;
@@ -44,13 +43,14 @@ mod request;
 mod response;
 mod route;
 mod session;
+mod sign_in;
 mod site;
 mod visit;
 
-pub use door::{asset, locked_out, sign_in_page};
 pub use problem::Problem;
 pub use request::Request;
 pub use response::Response;
 pub use route::respond;
 pub use session::{Secret, Session};
+pub use sign_in::{asset, locked_out, sign_in_page};
 pub use site::{LiveChat, Project, Site, Viewer};

@@ -1,8 +1,7 @@
 //! Why a page cannot be shown, or a change was not made.
 
 use maud::{Markup, Render, html};
-use mnemo_orchestrator::Error;
-use mnemo_wiki::WikiError;
+use mnemo_orchestrator::{Error, ErrorKind, Fix};
 
 use crate::parts::sentence;
 
@@ -82,29 +81,33 @@ impl Render for Problem {
 
 impl From<Error> for Problem {
     fn from(error: Error) -> Self {
-        // The error's own hints name commands; where a page does the same, it is named instead.
-        let (status, hint) = match &error {
-            Error::NotFound(_) | Error::NoProject => (404, Some("search for it".to_owned())),
-            Error::UnknownReceipt(_) => (404, None),
-            Error::Gone { .. } | Error::Changed { .. } => (
-                409,
-                Some(
-                    "the entry's history shows each change, and the receipt that undoes it"
-                        .to_owned(),
-                ),
-            ),
-            Error::AlreadyUndone(_) | Error::Ambiguous { .. } => (409, error.hint()),
-            Error::Screen(_) => (
-                422,
-                Some(
-                    "take it out, or wrap it in `<private>…</private>`, which is never stored"
-                        .to_owned(),
-                ),
-            ),
-            Error::Invalid { .. } | Error::Refused { .. } => (422, error.hint()),
-            Error::Wiki(WikiError::Denied { .. }) => (403, error.hint()),
-            _ => (500, error.hint()),
+        let status = match error.kind() {
+            ErrorKind::NotFound | ErrorKind::NoProject => 404,
+            ErrorKind::Gone | ErrorKind::Outdated | ErrorKind::Ambiguous => 409,
+            ErrorKind::Screened | ErrorKind::Invalid | ErrorKind::Refused => 422,
+            ErrorKind::Denied => 403,
+            _ => 500,
         };
+        let hint = error.fix().and_then(|fix| {
+            Some(match fix {
+                _ if error.kind() == ErrorKind::Screened => {
+                    "take it out, or wrap it in `<private>…</private>`, which is never stored"
+                        .to_owned()
+                }
+                Fix::Search | Fix::NameProject => "search for it".to_owned(),
+                Fix::ListReceipts => return None,
+                Fix::SeeHistory(_) | Fix::ReadAgain(_) => {
+                    "the entry's history shows each change, and the receipt that undoes it"
+                        .to_owned()
+                }
+                Fix::MakePersonal(_) => "first choose Make personal on its page".to_owned(),
+                Fix::ChangeType(_) => {
+                    "if it is about the project, edit it and choose another type first".to_owned()
+                }
+                Fix::Resolve => "first compare the versions, and keep one".to_owned(),
+                other => other.worded(&Default::default()),
+            })
+        });
         Self {
             status,
             message: error.to_string(),

@@ -1,6 +1,7 @@
 //! From a path to its page.
 
 use maud::html;
+use percent_encoding::percent_decode_str;
 
 use crate::layout::Place;
 use crate::pages::{
@@ -41,11 +42,11 @@ fn route(visit: &mut Visit<'_>) -> Result<Response, Problem> {
     if request.is_post() {
         visit.session.check(request)?;
     }
-    let path: Vec<&str> = request
-        .path()
-        .split('/')
-        .filter(|piece| !piece.is_empty())
+    let pieces = request.path().split('/').filter(|piece| !piece.is_empty());
+    let pieces: Vec<_> = pieces
+        .map(|piece| percent_decode_str(piece).decode_utf8_lossy())
         .collect();
+    let path: Vec<&str> = pieces.iter().map(AsRef::as_ref).collect();
     match (path.as_slice(), request.is_post()) {
         ([] | ["ui"], false) => Ok(Response::redirect(&visit.url(""))),
         (["ui", "agents", "live"], false) if visit.viewer.is_admin => live::page(visit),

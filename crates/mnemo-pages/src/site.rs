@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use mnemo_agent::{Audience, Brief};
 use mnemo_entry::{ProjectKey, Timestamp};
-use mnemo_orchestrator::{Memory, Report};
+use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Report};
 
 use crate::Problem;
 
@@ -29,7 +29,19 @@ pub trait Site {
         Ok(Vec::new())
     }
 
-    /// Called after every write.
+    /// Carries a command out in `memory`, which this site has just given.
+    fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
+        let mut outcome = memory.run(command)?;
+        if outcome.effect.receipt().is_some() {
+            self.after_write(memory.project());
+        }
+        if let Effect::Several(report) = &outcome.effect {
+            outcome.history_note = self.history_note(memory.project(), report);
+        }
+        Ok(outcome)
+    }
+
+    /// Called after every write, unless [`run`](Self::run) is replaced.
     fn after_write(&self, _project: Option<&ProjectKey>) {}
 
     /// Where the text that a write took out is still kept, if the viewer should be told.

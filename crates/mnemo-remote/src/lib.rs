@@ -1,7 +1,4 @@
-//! Opens a wiki URL and syncs this machine with it.
-//!
-//! This is where a back end is picked, and where the rules for joining a wiki live: only the
-//! user's own `--wiki` redirects or uploads one, and a personal space is never a project's.
+//! The built-in back ends, git remotes and mnemo servers, and the logins for those.
 //!
 //! ```
 //! # let sandbox = tempfile::tempdir()?;
@@ -12,18 +9,61 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-/// Formats a line that users see. A test of the CLI fails until a snapshot shows each one.
-macro_rules! report_line {
-    ($($format:tt)*) => { format!($($format)*) };
+mod git;
+mod login;
+mod server;
+
+use mnemo_entry::ProjectKey;
+use mnemo_local::{Backends, Error, Local};
+use mnemo_orchestrator::connect::{ConnectReport, Request};
+use mnemo_orchestrator::import::Event;
+use mnemo_wiki::WikiError;
+
+pub use login::{TOKEN_VARIABLE, login, logout};
+pub use mnemo_local::{SpaceSync, Wikis};
+pub use mnemo_wiki_http::ServerUrl;
+
+/// The built-in back ends. Add your own with [`Backends::with`].
+pub fn backends() -> Backends {
+    Backends::default()
+        .with("", git::Git)
+        .with("mnemo+http", server::Server)
+        .with("mnemo+https", server::Server)
 }
 
-mod join;
-mod login;
-mod syncing;
-mod url;
+/// [`Local::join`], with the built-in back ends if `local` has none.
+pub fn connect(
+    local: &mut Local,
+    project: &ProjectKey,
+    request: &Request,
+    wikis: &Wikis,
+    events: &mut dyn FnMut(Event<'_>),
+) -> Result<ConnectReport, Error> {
+    *local = with_backends(local);
+    local.join(project, request, wikis, events)
+}
 
-pub use join::{Wikis, connect};
-pub use login::{TOKEN_VARIABLE, login, logout};
-pub use mnemo_wiki_http::ServerUrl;
-pub use syncing::{SpaceSync, sync, sync_in_background};
-use url::WikiUrl;
+/// [`Local::sync`], with the built-in back ends if `local` has none.
+pub fn sync(local: &Local, project: Option<&ProjectKey>) -> Result<Vec<SpaceSync>, Error> {
+    with_backends(local).sync(project)
+}
+
+/// [`Local::sync_in_background`], with the built-in back ends if `local` has none.
+pub fn sync_in_background(local: &Local, project: Option<&ProjectKey>) -> Result<(), Error> {
+    with_backends(local).sync_in_background(project)
+}
+
+fn with_backends(local: &Local) -> Local {
+    if local.backends().is_empty() {
+        local.clone().with_backends(backends())
+    } else {
+        local.clone()
+    }
+}
+
+fn invalid_url(error: impl ToString) -> WikiError {
+    WikiError::Invalid {
+        place: "the wiki's URL".to_owned(),
+        reason: error.to_string(),
+    }
+}

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
+use mnemo_host::Task;
 use mnemo_local::{Error, Local};
 use mnemo_wiki::WikiError;
 use mnemo_wiki_http::wire::Me;
@@ -33,7 +34,7 @@ fn path(local: &Local) -> Utf8PathBuf {
 fn load(local: &Local) -> Result<Credentials, Error> {
     Ok(mnemo_local::json::read(
         &path(local),
-        "remove it, and run `mnemo-cli login URL` again",
+        &mnemo_local::json::redo(local.host(), Task::LogIn(None)),
     )?
     .unwrap_or_default())
 }
@@ -115,12 +116,16 @@ pub(crate) fn client(local: &Local, url: &ServerUrl, named: bool) -> Result<Clie
         None if given.is_some() => Err(WikiError::Denied {
             reason: format!(
                 "you are not logged in, and {TOKEN_VARIABLE} is not sent since it may be another \
-                 server's; if it is this one's, run `mnemo-cli login {place}`"
+                 server's; if it is this one's, run {task}",
+                task = local.host().words(Task::LogIn(Some(&place)))
             ),
             place,
         }),
         None => Err(WikiError::Denied {
-            reason: format!("you are not logged in; run `mnemo-cli login {place}`"),
+            reason: format!(
+                "you are not logged in; run {task}",
+                task = local.host().words(Task::LogIn(Some(&place)))
+            ),
             place,
         }),
     }
@@ -145,9 +150,13 @@ fn connect(local: &Local, url: &ServerUrl, login: &Login) -> Result<Client, Wiki
         Err(_) if login.plain_http => Client::allowing_plain_http(url.clone(), &login.token),
         made => made.map_err(|error| WikiError::Invalid {
             place: "the server".to_owned(),
-            reason: format!("{error}; use https, or `mnemo-cli login --allow-plain-http`"),
+            reason: format!(
+                "{error}; use https, or {task}",
+                task = local.host().words(Task::LogInUnencrypted)
+            ),
         })?,
     };
+    let client = client.with_login_words(local.host().words(Task::LogIn(Some(&url.to_string()))));
     let variable = |name: &str| {
         local
             .host()

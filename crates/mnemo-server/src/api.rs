@@ -2,10 +2,10 @@
 
 mod accounts;
 mod agents;
+mod body_limit;
 mod call;
 mod exports;
 mod knowledge;
-mod room;
 mod wikis;
 
 use axum::http::{HeaderValue, header};
@@ -18,8 +18,8 @@ use utoipa::{OpenApi, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+use self::body_limit::BodyBudget;
 use self::call::{Answer, Call};
-use self::room::Room;
 use crate::{App, Error};
 
 /// The body of every answer that is not a success.
@@ -66,8 +66,8 @@ pub(crate) fn router(app: &App) -> Router<App> {
     };
     Router::from(routes())
         .layer(axum::middleware::from_fn_with_state(
-            Room(app.bytes_in_flight()),
-            room::bound,
+            BodyBudget(app.bytes_in_flight()),
+            body_limit::bound,
         ))
         .layer(axum::middleware::map_response(private))
         .fallback(async || Error::NotFound("there is no such route".to_owned()))

@@ -14,7 +14,7 @@ use tokio::sync::Semaphore;
 use crate::database::{self, Database};
 use crate::guarded::GuardedWiki;
 use crate::logins::FailedLogins;
-use crate::shelf::{Place, SharedWiki, Shelf};
+use crate::open_wikis::{OpenWikis, Place, SharedWiki};
 use crate::{Caller, Error, tokens};
 
 /// How many requests work on wikis at once. More would only wait for the same locks, and hold memory.
@@ -30,7 +30,7 @@ pub struct App(Arc<Shared>);
 struct Shared {
     data: Utf8PathBuf,
     database: Database,
-    shelf: Shelf,
+    open_wikis: OpenWikis,
     logins: Mutex<FailedLogins>,
     workers: Arc<Semaphore>,
     bytes_in_flight: Arc<Semaphore>,
@@ -44,7 +44,7 @@ impl App {
         Ok(Self(Arc::new(Shared {
             data: data.to_owned(),
             database: Database::open(&data.join(database::FILE))?,
-            shelf: Shelf::default(),
+            open_wikis: OpenWikis::default(),
             logins: Mutex::default(),
             workers: Arc::new(Semaphore::new(WORKERS)),
             bytes_in_flight: Arc::new(Semaphore::new(MOST_BYTES_IN_FLIGHT)),
@@ -98,7 +98,7 @@ impl App {
         let author = caller.account.author();
         let memory = Memory::new(
             Arc::new(GuardedWiki::own(self, caller)),
-            self.0.shelf.index(self.data(), project)?,
+            self.0.open_wikis.index(self.data(), project)?,
             || author,
         )?;
         Ok(match wiki {
@@ -147,7 +147,7 @@ impl App {
     }
 
     pub(crate) fn shared_wiki(&self, place: &Place) -> Arc<SharedWiki> {
-        self.0.shelf.wiki(self.data(), place)
+        self.0.open_wikis.wiki(self.data(), place)
     }
 }
 

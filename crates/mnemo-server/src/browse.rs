@@ -26,17 +26,17 @@ use mnemo_pages::{Problem, Request, Response, Secret, Session};
 
 use self::site::OwnSite;
 use crate::Error;
-use crate::web::bridge::{Incoming, MOST_FORM_BYTES, Page};
+use crate::web::bridge::{Incoming, MOST_FORM_BYTES, Reply};
 
 /// A port that is bound, and not yet served.
 #[derive(Debug)]
 pub struct Browse {
     listener: TcpListener,
-    door: Door,
+    access: Access,
 }
 
 #[derive(Debug)]
-struct Door {
+struct Access {
     site: OwnSite,
     address: SocketAddr,
     link: Secret,
@@ -57,7 +57,7 @@ impl Browse {
         let no_random = |problem: Problem| {
             Error::io("the system's random source")(std::io::Error::other(problem))
         };
-        let door = Door {
+        let access = Access {
             site: OwnSite(local),
             address: listener.local_addr().map_err(Error::io(address))?,
             link: Secret::new().map_err(no_random)?,
@@ -65,25 +65,25 @@ impl Browse {
             cookie: Secret::new().map_err(no_random)?,
             session: Session::new().map_err(no_random)?,
         };
-        Ok(Self { listener, door })
+        Ok(Self { listener, access })
     }
 
     /// The link that lets one browser in, once.
     pub fn link(&self) -> String {
         format!(
             "http://{}/?token={}",
-            self.door.address,
-            self.door.link.reveal()
+            self.access.address,
+            self.access.link.reveal()
         )
     }
 
     /// Serves until the process ends.
     pub fn run(self) -> Result<(), Error> {
-        let Self { listener, door } = self;
-        let failed = Error::io(door.address);
+        let Self { listener, access } = self;
+        let failed = Error::io(access.address);
         let router = axum::Router::new()
             .fallback(get(page).post(page))
-            .with_state(Arc::new(door));
+            .with_state(Arc::new(access));
         let serve = async {
             listener.set_nonblocking(true)?;
             axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await
@@ -99,25 +99,25 @@ impl Browse {
 }
 
 async fn page(
-    State(door): State<Arc<Door>>,
+    State(access): State<Arc<Access>>,
     request: axum::extract::Request,
-) -> Result<Page, Page> {
+) -> Result<Reply, Reply> {
     // A link checker's HEAD must not use the link up.
     let may_enter = request.method() == Method::GET;
     let incoming = Incoming::new(request);
-    if let Some(answer) = door.answer(&incoming.head(), may_enter)? {
-        return Ok(Page(answer));
+    if let Some(answer) = access.answer(&incoming.head(), may_enter)? {
+        return Ok(Reply(answer));
     }
     let request = incoming.whole(MOST_FORM_BYTES).await?;
-    let respond = move || mnemo_pages::respond(&door.site, &door.session, &request);
-    Ok(Page(
+    let respond = move || mnemo_pages::respond(&access.site, &access.session, &request);
+    Ok(Reply(
         tokio::task::spawn_blocking(respond)
             .await
             .map_err(|error| Problem::new(500, error))?,
     ))
 }
 
-impl Door {
+impl Access {
     /// What a browser gets unless it is in already.
     fn answer(&self, head: &Request, may_enter: bool) -> Result<Option<Response>, Problem> {
         // Any site can make a name of its own resolve to loopback.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use mnemo_orchestrator::Error as MemoryError;
+use mnemo_orchestrator::{Error as MemoryError, ErrorKind};
 use mnemo_wiki::WikiError;
 use mnemo_wiki_http::wire::{NOT_A_MEMBER, Problem};
 
@@ -125,18 +125,14 @@ impl Error {
             Self::TooSlow => (408, "errors.request.too_slow"),
             Self::Busy => (503, "errors.server.busy"),
             Self::NewerFormat { .. } | Self::Io { .. } | Self::Database(_) => INTERNAL,
-            Self::Memory(error) => match **error {
-                MemoryError::Screen(_) => (422, "errors.knowledge.screened"),
-                MemoryError::Refused { .. } => (422, "errors.knowledge.refused"),
-                MemoryError::NoProject
-                | MemoryError::Invalid { .. }
-                | MemoryError::Ambiguous { .. } => (400, "errors.request.invalid"),
-                MemoryError::NotFound(_)
-                | MemoryError::UnknownReceipt(_)
-                | MemoryError::Gone { .. } => (404, "errors.request.not_found"),
-                MemoryError::Changed { .. } | MemoryError::AlreadyUndone(_) => {
-                    (409, "errors.request.conflict")
+            Self::Memory(error) => match error.kind() {
+                ErrorKind::Screened => (422, "errors.knowledge.screened"),
+                ErrorKind::Refused => (422, "errors.knowledge.refused"),
+                ErrorKind::NoProject | ErrorKind::Invalid | ErrorKind::Ambiguous => {
+                    (400, "errors.request.invalid")
                 }
+                ErrorKind::NotFound | ErrorKind::Gone => (404, "errors.request.not_found"),
+                ErrorKind::Outdated => (409, "errors.request.conflict"),
                 _ => INTERNAL,
             },
         }

@@ -12,7 +12,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::audit::Event;
-use crate::shelf::Place;
+use crate::open_wikis::Place;
 use crate::{App, AuditAction, AuditFilter, Caller, Error, database};
 
 impl App {

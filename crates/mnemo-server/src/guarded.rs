@@ -13,8 +13,8 @@ use mnemo_wiki_folder::FolderWiki;
 use mnemo_wiki_http::wire::PERSONAL;
 
 use crate::audit::Event;
+use crate::open_wikis::{Place, SharedWiki};
 use crate::projects::no_wiki;
-use crate::shelf::{Place, SharedWiki};
 use crate::{App, AuditAction, Caller, Error, PersonalSpace, Role, personal};
 
 #[derive(Debug)]

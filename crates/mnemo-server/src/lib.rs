@@ -33,9 +33,9 @@ mod guarded;
 mod listen;
 mod live;
 mod logins;
+mod open_wikis;
 mod personal;
 mod projects;
-mod shelf;
 mod tokens;
 mod web;
 

@@ -1,6 +1,6 @@
 //! Accepting connections, within bounds, until it is time to stop.
 
-mod patience;
+mod pace;
 
 use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
@@ -18,7 +18,7 @@ use hyper_util::service::TowerToHyperService;
 use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
 
-use self::patience::{PacedBody, PacedStream};
+use self::pace::{PacedBody, PacedStream};
 use crate::app::WORKERS;
 use crate::{App, Error};
 

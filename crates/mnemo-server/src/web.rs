@@ -14,7 +14,7 @@ use axum::routing::{get, post};
 use axum::{Extension, Router};
 use mnemo_pages::{Problem, Request, Response, Session};
 
-use self::bridge::{Incoming, Page};
+use self::bridge::{Incoming, Reply};
 use self::sign_ins::{LIFETIME, SignIns};
 use self::site::AccountSite;
 use crate::{App, Caller, Error};
@@ -30,7 +30,7 @@ pub(crate) fn router() -> Router<App> {
         .route("/", get(page))
         .route(
             "/login",
-            get(async || Page(mnemo_pages::sign_in_page(None))).post(login),
+            get(async || Reply(mnemo_pages::sign_in_page(None))).post(login),
         )
         .route("/logout", post(logout))
         .route("/ui/{*page}", get(page).post(page))
@@ -41,19 +41,19 @@ async fn page(
     State(app): State<App>,
     Extension(sign_ins): Kept,
     request: axum::extract::Request,
-) -> Result<Page, Page> {
+) -> Result<Reply, Reply> {
     let peer = peer(&request);
     let incoming = Incoming::new(request);
     let head = incoming.head();
     if let Some(asset) = mnemo_pages::asset(head.path()).filter(|_| !head.is_post()) {
-        return Ok(Page(asset));
+        return Ok(Reply(asset));
     }
     let (caller, session) = identify(&app, &sign_ins, &head, peer).await?;
     let request = incoming.whole(bridge::MOST_FORM_BYTES).await?;
     let respond = move |app: &App| {
         // Again, since the form may have taken long.
         let caller = app.recheck(&caller).map_err(turn_away)?;
-        Ok(Page(mnemo_pages::respond(
+        Ok(Reply(mnemo_pages::respond(
             &AccountSite { app, caller },
             &session,
             &request,
@@ -68,7 +68,7 @@ async fn identify(
     sign_ins: &SignIns,
     head: &Request,
     peer: IpAddr,
-) -> Result<(Caller, Arc<Session>), Page> {
+) -> Result<(Caller, Arc<Session>), Reply> {
     if let Some((caller, session)) = head.cookie(COOKIE).and_then(|cookie| sign_ins.find(cookie)) {
         return match app.run_briefly(move |app| app.recheck(&caller)).await? {
             Ok(caller) => Ok((caller, session)),
@@ -84,22 +84,22 @@ async fn identify(
             authenticate(app, token, peer).await?,
             Arc::new(Session::new()?),
         )),
-        None if head.path() == "/" => Err(Page(Response::redirect("/login"))),
-        None => Err(Page(mnemo_pages::sign_in_page(Some(&Problem::new(
+        None if head.path() == "/" => Err(Reply(Response::redirect("/login"))),
+        None => Err(Reply(mnemo_pages::sign_in_page(Some(&Problem::new(
             401,
             "sign in to see this page",
         ))))),
     }
 }
 
-async fn authenticate(app: &App, token: &str, peer: IpAddr) -> Result<Caller, Page> {
+async fn authenticate(app: &App, token: &str, peer: IpAddr) -> Result<Caller, Reply> {
     let token = token.to_owned();
     app.run_briefly(move |app| app.authenticate(&token, peer))
         .await?
         .map_err(turn_away)
 }
 
-fn turn_away(error: Error) -> Page {
+fn turn_away(error: Error) -> Reply {
     let wait = match &error {
         Error::TooManyLogins { retry_after } => Some(retry_after.as_secs().max(1).to_string()),
         _ => None,
@@ -107,14 +107,14 @@ fn turn_away(error: Error) -> Page {
     let mut page = mnemo_pages::sign_in_page(Some(&site::problem(error)));
     page.headers
         .extend(wait.map(|seconds| ("retry-after", seconds)));
-    Page(page)
+    Reply(page)
 }
 
 async fn login(
     State(app): State<App>,
     Extension(sign_ins): Kept,
     request: axum::extract::Request,
-) -> Result<Page, Page> {
+) -> Result<Reply, Reply> {
     let peer = peer(&request);
     let request = Incoming::new(request).whole(MOST_TOKEN_FORM_BYTES).await?;
     if request.is_cross_origin() {
@@ -122,23 +122,26 @@ async fn login(
     }
     let caller = authenticate(&app, &request.field("token").unwrap_or_default(), peer).await?;
     let secret = sign_ins.begin(caller)?;
-    Ok(Page(Response::redirect("/").with_header(
+    Ok(Reply(Response::redirect("/").with_header(
         "set-cookie",
         cookie(&request, &secret, LIFETIME.as_secs()),
     )))
 }
 
-async fn logout(Extension(sign_ins): Kept, request: axum::extract::Request) -> Result<Page, Page> {
+async fn logout(
+    Extension(sign_ins): Kept,
+    request: axum::extract::Request,
+) -> Result<Reply, Reply> {
     let request = Incoming::new(request).whole(MOST_TOKEN_FORM_BYTES).await?;
     let secret = request.cookie(COOKIE).unwrap_or_default();
     if let Some((_, session)) = sign_ins.find(secret) {
         session.check(&request)?;
         sign_ins.end(secret);
-        return Ok(Page(
+        return Ok(Reply(
             Response::redirect("/login").with_header("set-cookie", cookie(&request, "", 0)),
         ));
     }
-    Ok(Page(Response::redirect("/login")))
+    Ok(Reply(Response::redirect("/login")))
 }
 
 fn cookie(request: &Request, value: &str, seconds: u64) -> String {

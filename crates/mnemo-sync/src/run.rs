@@ -1,7 +1,7 @@
 //! One sync: rounds of read, decide, push and pull, until nothing is left that can be done.
 
+mod rings;
 mod transfer;
-mod untie;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
@@ -200,7 +200,7 @@ impl Run<'_> {
         let unsent = self.push(outgoing, &mut incoming, &mut again, failure);
         let wrote = !incoming.is_empty() || !again.is_empty() || self.report.pushed > pushed;
         self.pull(incoming, unsent, &mut again)?;
-        let wrote = self.untie(superseded)? || wrote;
+        let wrote = self.break_rings(superseded)? || wrote;
         if !again.is_empty() && failure.is_none() {
             self.sides.remote.refresh()?;
         }

@@ -11,6 +11,7 @@ use mnemo_wiki::{
 
 use crate::catalog::Row;
 use crate::listing::{self, Listing};
+use crate::neighbours::FolderNeighbours;
 use crate::pages::{MOST_PAGE_BYTES, Stamp, split};
 use crate::scan::{Scan, Touched};
 use crate::store::Store;
@@ -18,9 +19,10 @@ use crate::store::Store;
 /// How long an empty page may be an editor in the middle of saving.
 const SAVING_MILLIS: i64 = 10_000;
 
-enum Reading {
+enum PageChange {
     Unchanged(Row),
-    Changed(Box<Screened<Write>>),
+    /// The flag says that the rules changed the body, so that the file must follow.
+    Changed(Box<Screened<Write>>, bool),
     Wait,
 }
 
@@ -58,17 +60,19 @@ impl Store<'_> {
             mut notices,
         } = scan;
         let (mut writes, mut files, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
-        let mut claimed = HashSet::new();
+        let (mut claimed, mut outdated) = (HashSet::new(), HashSet::new());
+        let neighbours = FolderNeighbours::new(self);
         for page in &touched {
-            match self.read(page, &mut missing, &mut claimed, |at| {
+            match self.read(page, &neighbours, &mut missing, &mut claimed, |at| {
                 change(writes.len(), at)
             }) {
-                Ok(Reading::Changed(write)) => {
+                Ok(PageChange::Changed(write, rewrite)) => {
+                    outdated.extend(rewrite.then_some(write.entry.id));
                     writes.push(*write);
                     files.push(Some(page));
                 }
-                Ok(Reading::Unchanged(row)) => unchanged.push(row),
-                Ok(Reading::Wait) => {}
+                Ok(PageChange::Unchanged(row)) => unchanged.push(row),
+                Ok(PageChange::Wait) => {}
                 Err(cause) => notices.push(Notice::new(
                     self.wiki.root.join(&page.file),
                     format!("held back: {cause}"),
@@ -101,17 +105,18 @@ impl Store<'_> {
         }
         unchanged.into_iter().for_each(|row| self.catalog.push(row));
         if !writes.is_empty() {
-            self.record(&Batch::new(batch, writes), &files, &mut notices)?;
+            self.record(&Batch::new(batch, writes), &files, &outdated, &mut notices)?;
         }
         self.save()?;
         Ok(notices)
     }
 
-    /// Journals the writes and leaves their files as the person saved them.
+    /// Journals the writes and leaves their files as the person saved them, but for the `outdated` ones.
     fn record(
         &mut self,
         batch: &Batch,
         files: &[Option<&Touched>],
+        outdated: &HashSet<EntryId>,
         notices: &mut Vec<Notice>,
     ) -> Result<(), WikiError> {
         let outcomes = self.stage(batch, &[])?.into_outcomes();
@@ -152,9 +157,17 @@ impl Store<'_> {
             .unwrap_or_else(|error| tracing::warn!("{error}"));
         }
         for ((version, page), span) in adopted.into_iter().zip(spans) {
-            let (file, stamp) = page
+            let (file, mut stamp) = page
                 .map(|page| (page.file.clone(), Stamp::of(&page.metadata)))
                 .unwrap_or_default();
+            let path = self.wiki.root.join(&file);
+            if outdated.contains(&version.entry.id) && Stamp::at(&path) == stamp {
+                stamp = (self
+                    .wiki
+                    .pages()
+                    .replace(&path, &page::render(&version.entry)))
+                .unwrap_or(stamp);
+            }
             self.catalog
                 .push(Row::new(version, batch.id, span, file, stamp));
         }
@@ -165,10 +178,11 @@ impl Store<'_> {
     fn read(
         &self,
         page: &Touched,
+        neighbours: &FolderNeighbours<'_>,
         missing: &mut HashSet<EntryId>,
         claimed: &mut HashSet<EntryId>,
         change: impl FnOnce(Timestamp) -> Change,
-    ) -> Result<Reading, String> {
+    ) -> Result<PageChange, String> {
         let path = self.wiki.root.join(&page.file);
         let saved = page
             .metadata
@@ -183,7 +197,7 @@ impl Store<'_> {
         if is_cut_short(&bytes, owner.as_ref().map(|(_, entry)| entry)) {
             let settled = self.wiki.now().millis() - saved.millis() > SAVING_MILLIS;
             let Some((row, entry)) = owner.filter(|_| settled) else {
-                return Ok(Reading::Wait);
+                return Ok(PageChange::Wait);
             };
             let stamp = self
                 .wiki
@@ -192,7 +206,7 @@ impl Store<'_> {
                 .map_err(|error| error.to_string())?;
             let mut row = row.clone();
             row.stamp = stamp;
-            return Ok(Reading::Unchanged(row));
+            return Ok(PageChange::Unchanged(row));
         }
         let text = text::decode(&bytes).map_err(|error| error.to_string())?;
         // The whole file goes through first: a private passage may span fields, and line numbers are the file's.
@@ -248,6 +262,10 @@ impl Store<'_> {
         entry.area = folder
             .strip_prefix("areas/")
             .and_then(|area| area.trim_end_matches('/').parse().ok());
+        let typed = entry.body.clone();
+        let mut entry = entry.revised_from(live.map(|(_, before)| before), neighbours);
+        // Private passages exist in the file alone, so such a file is never written over.
+        let rewrite = entry.body != typed && !public.removed_any();
         if let Some((row, before)) = live {
             entry.key.clone_from(&before.key);
             let renamed =
@@ -257,14 +275,15 @@ impl Store<'_> {
             } else if entry.same_content(before) {
                 let mut row = (*row).clone();
                 (row.file, row.stamp) = (page.file.clone(), Stamp::of(&page.metadata));
-                return Ok(Reading::Unchanged(row));
+                return Ok(PageChange::Unchanged(row));
             }
             entry.updated = saved;
         }
         let write = Write::new(entry, known.map(|(row, _)| row.revision), change(saved)).screen();
-        Ok(Reading::Changed(Box::new(write.map_err(|refusal| {
-            format!("{refusal}; take it out of the file")
-        })?)))
+        Ok(PageChange::Changed(
+            Box::new(write.map_err(|refusal| format!("{refusal}; take it out of the file"))?),
+            rewrite,
+        ))
     }
 }
 

@@ -18,6 +18,7 @@ mod catalog;
 mod hand_edits;
 mod journal;
 mod listing;
+mod neighbours;
 mod pages;
 mod scan;
 mod store;

@@ -18,7 +18,7 @@ use crate::hidden::Marker;
 pub(crate) const CATALOG: &str = "mnemo-catalog.json";
 const REVISIONS: &str = "mnemo-revisions.jsonl";
 
-/// Goes up when the same history would be read differently, which voids catalogs and cursors.
+/// Goes up when a catalog that earlier rules made must not be read on from, which voids cursors too.
 const RULES: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

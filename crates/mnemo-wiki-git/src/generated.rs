@@ -7,7 +7,7 @@ use mnemo_entry::text::one_line;
 use mnemo_entry::{Entry, EntryType, Form, ProjectKey, links};
 
 use crate::catalog::digest;
-use crate::dress::{Site, escaped, link};
+use crate::host_page::{Site, escaped, link};
 
 const INDEX: &str = "Memory";
 const AGREEMENTS: &str = "Working-agreements";
@@ -138,7 +138,7 @@ fn summary(entry: &Entry) -> String {
     // Gitea makes a link of `[[x]]` however it is escaped.
     let line = one_line(entry.summary(), 1000);
     let (mut plain, mut done) = (String::new(), 0);
-    for found in links::find(&line) {
+    for found in links::find_in_line(&line) {
         plain.push_str(line.get(done..found.range.start).unwrap_or_default());
         plain.push_str(found.label.as_ref().unwrap_or(&found.target));
         done = found.range.end;

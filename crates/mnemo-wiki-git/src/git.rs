@@ -178,11 +178,11 @@ fn drain(pipe: Option<impl Read + Send + 'static>) -> Receiver<Vec<u8>> {
     chunks
 }
 
-/// What arrives within `patience`, and whether that was all.
-fn collect(chunks: &Receiver<Vec<u8>>, patience: Duration) -> (Vec<u8>, bool) {
+/// What arrives within `time_limit`, and whether that was all.
+fn collect(chunks: &Receiver<Vec<u8>>, time_limit: Duration) -> (Vec<u8>, bool) {
     let (started, mut bytes) = (Instant::now(), Vec::new());
     loop {
-        match chunks.recv_timeout(patience.saturating_sub(started.elapsed())) {
+        match chunks.recv_timeout(time_limit.saturating_sub(started.elapsed())) {
             Ok(chunk) => bytes.extend(chunk),
             Err(why) => return (bytes, why == mpsc::RecvTimeoutError::Disconnected),
         }

@@ -34,11 +34,11 @@
 
 mod catalog;
 mod commit;
-mod dress;
 mod generated;
 mod git;
 mod hidden;
 mod history;
+mod host_page;
 mod mirror;
 mod public;
 mod publish;

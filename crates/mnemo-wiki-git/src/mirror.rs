@@ -36,16 +36,17 @@ pub(crate) struct Mirror {
 
 impl Mirror {
     /// Takes the right to change the mirror, and clears what a killed git left. Readers never wait for it.
-    pub(crate) fn lock(&self, patience: Duration) -> Result<FileLock, WikiError> {
+    pub(crate) fn lock(&self, time_limit: Duration) -> Result<FileLock, WikiError> {
         create_private_dir(&self.path).map_err(self.io())?;
-        let lock = FileLock::exclusive(self.path.join("mnemo-lock"), patience).map_err(
-            |error| match error.kind() {
-                io::ErrorKind::TimedOut => WikiError::Busy {
-                    place: self.path.to_string(),
-                },
-                _ => self.io()(error),
-            },
-        )?;
+        let lock =
+            FileLock::exclusive(self.path.join("mnemo-lock"), time_limit).map_err(|error| {
+                match error.kind() {
+                    io::ErrorKind::TimedOut => WikiError::Busy {
+                        place: self.path.to_string(),
+                    },
+                    _ => self.io()(error),
+                }
+            })?;
         self.prepare().or_else(|_| self.empty())?;
         Ok(lock)
     }

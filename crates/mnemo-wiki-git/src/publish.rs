@@ -9,10 +9,10 @@ use mnemo_wiki::{Batch, Heads, Outcome, Version, Write, stage};
 
 use crate::catalog::{Catalog, Revisions, Role, digest};
 use crate::commit::{self, Files};
-use crate::dress::{self, Site};
 use crate::generated;
 use crate::hidden::{self, Marker, Record, Recorded};
 use crate::history::MOST_FILE_BYTES;
+use crate::host_page::{self, Site};
 
 /// A batch, decided. Without files there is nothing to push.
 pub(crate) struct Plan {
@@ -38,12 +38,16 @@ pub(crate) fn plan(batch: &Batch, catalog: &Catalog, folder: &Utf8Path) -> io::R
     let versions: Vec<&Version> = staged.versions().collect();
     let (mut message, mut files) = Default::default();
     if !versions.is_empty() {
-        // Tombstones that have their file are never needed again.
-        let needed = catalog.heads.iter().filter(|(id, head)| {
-            head.name.is_some() || !catalog.files.contains_key(&hidden::tombstone_path(**id))
+        let heads = catalog.heads.keys().filter_map(|id| catalog.head_row(*id));
+        let mut before = Revisions::read_all(folder, heads)?;
+        // A tombstone that has its file is needed only to lead a link to its successor.
+        before.retain(|Version { entry, .. }| {
+            entry.is_live()
+                || entry.successor.is_some()
+                || !catalog
+                    .files
+                    .contains_key(&hidden::tombstone_path(entry.id))
         });
-        let before =
-            Revisions::read_all(folder, needed.filter_map(|(id, _)| catalog.head_row(*id)))?;
         let mut entries: HashMap<EntryId, &Entry> = (before.iter())
             .map(|version| (version.entry.id, &version.entry))
             .collect();
@@ -91,7 +95,7 @@ fn names_of<'a>(catalog: &'a Catalog, roles: &'a [Role]) -> impl Iterator<Item =
             None if roles.contains(&file.role) => path,
             None => return None,
         };
-        Some(dress::page_name(first)?.to_lowercase())
+        Some(host_page::page_name(first)?.to_lowercase())
     })
 }
 
@@ -107,7 +111,7 @@ fn changed_files(
     entries.sort_by_key(|entry| (entry.created, entry.key.clone(), entry.id));
     let (live, gone): (Vec<&Entry>, Vec<&Entry>) =
         entries.iter().partition(|entry| entry.is_live());
-    let site = Site::new(&live);
+    let site = Site::new(&live, &gone);
     let written: HashSet<EntryId> = versions.iter().map(|version| version.entry.id).collect();
 
     let mut files = Files::new();
@@ -130,7 +134,7 @@ fn changed_files(
         let text = site.page(entry);
         if written.contains(&entry.id) {
             // The record vouches for the entry as other clones will read it.
-            let read = page::parse(&dress::undress(&text), entry);
+            let read = page::parse(&host_page::without_additions(&text), entry);
             contents.extend(read.map(|page| (entry.id, hidden::content_of(&page.entry))));
         } else if (catalog.files.get(&path))
             .is_some_and(|file| file.role != Role::Page(entry.id) || file.notice.is_some())
@@ -141,7 +145,10 @@ fn changed_files(
     }
     for entry in gone {
         contents.insert(entry.id, hidden::content_of(entry));
-        files.insert(hidden::tombstone_path(entry.id), Some(hidden::json(entry)));
+        let path = hidden::tombstone_path(entry.id);
+        if written.contains(&entry.id) || !catalog.files.contains_key(&path) {
+            files.insert(path, Some(hidden::json(entry)));
+        }
     }
 
     let taken = names_of(catalog, &[Role::Other])

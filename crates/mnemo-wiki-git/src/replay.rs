@@ -1,21 +1,24 @@
 //! Turns commits into revisions. The result depends on the history alone, so all clones agree.
 
+mod files;
 mod identity;
-mod reading;
 
+use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 use std::io;
 
+use mnemo_entry::links::Targets;
 use mnemo_entry::note::Note;
-use mnemo_entry::{Entry, EntryId, EntryType, Key, ProjectKey, State, page};
+use mnemo_entry::{Entry, EntryId, EntryType, Key, Neighbours, ProjectKey, Space, State, page};
 use mnemo_wiki::{Action, BatchId, Change, Code, Receipt, Version, WikiError};
 
 use crate::catalog::{Catalog, Revisions, Role};
 use crate::hidden::{self, Recorded};
 use crate::history::{Blobs, Commit};
+use crate::host_page;
 use crate::mirror::Mirror;
 use crate::url::decoded;
-use reading::{Found, Reading};
+use files::{CommitFiles, Found};
 
 /// A page's wish for a higher number is ignored, so that none can use the numbers up.
 const MOST_NUMBER: u32 = 1_000_000_000;
@@ -96,19 +99,25 @@ impl<'a> Replay<'a> {
         };
 
         let ids = identity::of_pages(self.catalog, commit, &reading);
-        let Reading {
+        let CommitFiles {
             pages,
             typed,
             tombstones,
             vacated,
             ..
         } = reading;
+        for (found, id) in pages.iter().zip(&ids) {
+            if let Some(file) = self.catalog.files.get_mut(&found.path) {
+                file.role = Role::Page(*id);
+            }
+        }
+        let neighbours = CommitNeighbours {
+            replay: self,
+            names: OnceCell::new(),
+        };
         let mut nexts: Vec<Next<'_>> = Vec::new();
         let mut settled: HashSet<EntryId> = ids.iter().copied().collect();
         for (found, id) in pages.into_iter().zip(ids) {
-            if let Some(file) = self.catalog.files.get_mut(&found.path) {
-                file.role = Role::Page(id);
-            }
             let before = self.current(id)?;
             let is_external = before.as_ref().is_some_and(|before| before.entry.external);
             let recorded =
@@ -121,6 +130,13 @@ impl<'a> Replay<'a> {
                     id,
                     before.as_ref().map(|before| &before.entry),
                     commit,
+                )
+                .revised_from(
+                    before
+                        .as_ref()
+                        .map(|it| &it.entry)
+                        .filter(|it| it.is_live()),
+                    &neighbours,
                 ),
             };
             nexts.push(Next {
@@ -292,6 +308,37 @@ impl<'a> Replay<'a> {
     fn current(&self, id: EntryId) -> io::Result<Option<Version>> {
         let row = self.catalog.head_row(id);
         row.map(|row| self.revisions.read(row)).transpose()
+    }
+}
+
+/// The pages that a commit leaves, as the rules for a person's edit see them.
+struct CommitNeighbours<'a> {
+    replay: &'a Replay<'a>,
+    names: OnceCell<Targets<EntryId>>,
+}
+
+impl Neighbours for CommitNeighbours<'_> {
+    fn space(&self) -> Space {
+        (self.replay.catalog.summary.project.as_ref()).map_or(Space::Personal, |_| Space::Project)
+    }
+
+    fn named(&self, target: &str) -> Option<EntryId> {
+        let pages = self
+            .replay
+            .catalog
+            .files
+            .iter()
+            .filter_map(|(path, file)| match file.role {
+                Role::Page(id) => Some((host_page::page_name(path)?, id)),
+                _ => None,
+            });
+        self.names.get_or_init(|| pages.collect()).resolve(target)
+    }
+
+    fn has_sections(&self, page: EntryId) -> bool {
+        let ids = self.replay.catalog.heads.keys();
+        let mut versions = ids.filter_map(|id| self.replay.current(*id).ok().flatten());
+        versions.any(|version| version.entry.parent == Some(page))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{ServerUrl, UrlError};
 
 const TRIES: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(150);
-/// A server that asks for more patience than this is left for the next run.
+/// A server that asks for a longer wait than this is left for the next run.
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// A history or a page of changes may be several times the largest entry.
 const MOST_ANSWER_BYTES: u64 = 8 * MOST_BODY_BYTES;
@@ -27,6 +27,7 @@ pub struct Client {
     timeout: Duration,
     proxy: Option<ureq::Proxy>,
     agent: Agent,
+    login_words: String,
 }
 
 impl std::fmt::Debug for Client {
@@ -61,6 +62,7 @@ impl Client {
             timeout,
             proxy: None,
             agent: agent(timeout, None),
+            login_words: "a new token".to_owned(),
         }
     }
 
@@ -92,6 +94,15 @@ impl Client {
         })
     }
 
+    /// Sets how a refused token's error says to log in, after the words "log in with".
+    #[must_use]
+    pub fn with_login_words(self, login_words: String) -> Self {
+        Self {
+            login_words,
+            ..self
+        }
+    }
+
     /// The server.
     pub(crate) fn url(&self) -> &ServerUrl {
         &self.url
@@ -117,7 +128,7 @@ impl Client {
         let (place, reason) = (self.url.to_string(), problem.message);
         match status {
             401 => WikiError::Denied {
-                reason: format!("{reason}; log in with `mnemo-cli login {place}`"),
+                reason: format!("{reason}; log in with {}", self.login_words),
                 place,
             },
             400..=499 if status != 429 && status != 408 => WikiError::Denied { place, reason },

@@ -22,9 +22,7 @@ pub enum UrlError {
     #[error("the URL is not of the form mnemo+https://HOST[:PORT][/PATH]")]
     Malformed,
     /// It has a user name, a password or a query.
-    #[error(
-        "a server's URL takes no user name, password or query; `mnemo-cli login URL` stores a token"
-    )]
+    #[error("a server's URL takes no user name, password or query; a login stores the token")]
     Credentials,
     /// The token would travel unencrypted.
     #[error("{0} is plain HTTP and not on this machine, so anyone on the way could read the token")]

@@ -8,41 +8,41 @@ use super::item::{Claim, Item, Length, Section};
 const LEAST_BODY_UNITS: usize = 60;
 const MOST_BODIES_PASSED: usize = 10;
 
-pub(super) fn fit(memory: &Memory, items: &mut [Item], room: usize) -> Result<(), Error> {
+pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(), Error> {
     items
         .iter_mut()
         .for_each(|item| item.length = Length::Dropped);
     let mut order: Vec<&mut Item> = items.iter_mut().collect();
     order.sort_by_key(|item| item.claim);
-    let mut room = Room(room);
+    let mut budget = Budget(units);
 
     let first = order.partition_point(|item| item.claim <= Claim::Loaded);
     let (claimed, others) = order.split_at_mut(first);
-    let whole = room.admit(claimed);
+    let whole = budget.admit(claimed);
     // A subagent's own index was loaded for it just as the main one was for every chat.
     claimed
         .iter_mut()
         .filter(|item| item.section == Section::OwnMemory)
-        .for_each(|item| _ = room.grow(item, Length::Summary));
+        .for_each(|item| _ = budget.grow(item, Length::Summary));
     for length in [Length::Short, Length::Summary] {
         claimed
             .iter_mut()
             .filter(|item| item.claim == Claim::Loaded)
-            .for_each(|item| _ = room.grow(item, length));
+            .for_each(|item| _ = budget.grow(item, length));
     }
     // With more entries than lines, the few newest and pinned ones still say what they are about.
     claimed
         .iter_mut()
         .filter(|item| item.claim == Claim::Fresh)
         .take(10)
-        .for_each(|item| _ = room.grow(item, Length::Short));
+        .for_each(|item| _ = budget.grow(item, Length::Short));
     if whole {
-        room.admit(others);
+        budget.admit(others);
     }
     for length in [Length::Short, Length::Summary] {
         order
             .iter_mut()
-            .for_each(|item| _ = room.grow(item, length));
+            .for_each(|item| _ = budget.grow(item, length));
     }
 
     let mut passed = 0;
@@ -50,21 +50,21 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], room: usize) -> Result<()
         .iter_mut()
         .filter(|item| item.wants_body() && item.length == Length::Summary)
     {
-        if room.0 < LEAST_BODY_UNITS || passed == MOST_BODIES_PASSED {
+        if budget.0 < LEAST_BODY_UNITS || passed == MOST_BODIES_PASSED {
             break;
         }
         if let Some(row) = item.row.as_ref().filter(|_| !item.has_body()) {
             let found = memory.get(row.space, row.id)?;
             item.set_body(found.as_ref().map_or("", |found| found.entry().text()));
         }
-        passed += usize::from(!room.grow(item, Length::Body));
+        passed += usize::from(!budget.grow(item, Length::Body));
     }
     Ok(())
 }
 
-struct Room(usize);
+struct Budget(usize);
 
-impl Room {
+impl Budget {
     /// Gives items their shortest line, in order, up to the first that does not fit. Gives whether all did.
     fn admit(&mut self, items: &mut [&mut Item]) -> bool {
         items.iter_mut().all(|item| {

@@ -40,7 +40,7 @@ impl Desk {
             .unwrap_or_else(|error| format!("(not shown: {error})"));
         let folder = local.desk_dir();
         for line in text.lines() {
-            let files: Vec<String> = links::find(line)
+            let files: Vec<String> = links::find_in_line(line)
                 .into_iter()
                 .filter(|link| link.style == links::Style::Markdown)
                 .map(|link| link.target)

@@ -15,14 +15,14 @@ a trap, where something lives), file it at once with memory_write, one fact an e
 Type feedback (how to work), project and reference go to the team; type user or scope desk stays personal. \
 Never store secrets or what the repository already says. Fix a wrong entry with memory_edit or memory_delete.";
 
-pub(super) struct Page {
+pub(super) struct Layout {
     title: String,
     reading: String,
     opening: String,
     area: String,
 }
 
-impl Page {
+impl Layout {
     pub(super) fn new(memory: &Memory, audience: &Audience, notices: &[String]) -> Self {
         let title = memory.project().map_or_else(
             || "Your personal memory (mnemo)".to_owned(),

@@ -2,10 +2,11 @@
 
 use clap::{Args, Subcommand, ValueEnum};
 use mnemo_entry::{Area, EntryType, Form, Kind, ProjectKey, Space, Timestamp};
-use mnemo_orchestrator::Layer;
+use mnemo_orchestrator::{Destination, Layer};
 use mnemo_wiki::{Action, Receipt};
 
 use super::{ImportArgs, ImportLocalArgs};
+use crate::failure::Failure;
 
 #[derive(Debug, Args)]
 pub(crate) struct Where {
@@ -55,19 +56,7 @@ pub(crate) enum OnEntries {
     /// File a fact; the body comes on stdin
     Add(Content),
     /// Find entries by their words
-    Search {
-        /// Words, an identifier, a path or an error message
-        #[arg(required = true)]
-        query: Vec<String>,
-        /// Show at most this many
-        #[arg(long, value_name = "N", default_value_t = 10)]
-        limit: usize,
-        /// Look in every area, not only the live one
-        #[arg(long)]
-        all_areas: bool,
-        #[command(flatten)]
-        filter: FilterArgs,
-    },
+    Search(SearchArgs),
     /// List entries, newest first
     List {
         /// Show at most this many
@@ -144,7 +133,7 @@ pub(crate) enum OnEntries {
 }
 
 #[derive(Debug, Subcommand)]
-pub(crate) enum Page {
+pub(crate) enum PageCommand {
     /// Make a page; its text comes on stdin
     Create(Content),
     /// Add a section to a page, or to "Working agreements"; its text comes on stdin
@@ -157,31 +146,27 @@ pub(crate) enum Page {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct SearchArgs {
+    /// Words, an identifier, a path or an error message
+    #[arg(required = true)]
+    pub(crate) query: Vec<String>,
+    /// Show at most this many
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    pub(crate) limit: usize,
+    /// Look in every area, not only the live one
+    #[arg(long)]
+    pub(crate) all_areas: bool,
+    #[command(flatten)]
+    pub(crate) filter: FilterArgs,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct Target {
     /// A key such as ACME-D41, a name or a title
     pub(crate) entry: String,
     /// Look in this layer only
     #[arg(long, value_name = "desk|project|area")]
     pub(crate) scope: Option<Layer>,
-}
-
-impl OnEntries {
-    /// The entries that it changes by name alone. A revision or a quoted text shows which is meant.
-    pub(crate) fn changes(&self) -> Vec<&str> {
-        let named: Vec<&String> = match self {
-            Self::Edit(args) if args.revision.is_none() && args.replace.is_empty() => {
-                vec![&args.target.entry]
-            }
-            Self::Resolve(target) => vec![&target.entry],
-            Self::Delete { entries, .. }
-            | Self::Pin { entries, .. }
-            | Self::Review { entries, .. }
-            | Self::Move(MoveArgs { entries, .. }) => entries.iter().collect(),
-            Self::Supersede { keep, others } => others.iter().chain([keep]).collect(),
-            _ => Vec::new(),
-        };
-        named.into_iter().map(String::as_str).collect()
-    }
 }
 
 impl From<&Target> for mnemo_orchestrator::Selector {
@@ -289,13 +274,8 @@ pub(crate) enum MoveTo {
 }
 
 impl MoveArgs {
-    /// `None` if the flags contradict each other, or name an area where there is none.
-    pub(crate) fn destination(
-        &self,
-        live: Option<&Area>,
-    ) -> Option<mnemo_orchestrator::Destination> {
-        use mnemo_orchestrator::Destination;
-        match (self.to, &self.area) {
+    pub(crate) fn destination(&self, live: Option<&Area>) -> Result<Destination, Failure> {
+        let destination = match (self.to, &self.area) {
             (None | Some(MoveTo::Area | MoveTo::Project), Some(area)) => {
                 Some(Destination::Area(area.clone()))
             }
@@ -304,7 +284,9 @@ impl MoveArgs {
             (Some(MoveTo::Personal), None) => Some(Destination::Personal),
             (Some(MoveTo::Desk), None) => Some(Destination::Desk),
             _ => None,
-        }
+        };
+        let hint = "pass --to project, --to personal, --to desk or --area NAME";
+        destination.ok_or_else(|| Failure::usage("that names no one place to move to", hint))
     }
 }
 

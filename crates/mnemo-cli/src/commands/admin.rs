@@ -161,7 +161,7 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
         },
         Admin::Backup { to } => {
             app.backup(operator, &to)?;
-            terminal.result(&json!({"backup": to}), |terminal| terminal.line(&report_line!("backed up to {to}, personal spaces included; `mnemo-cli serve --data {to}` serves it")));
+            terminal.result(&json!({"backup": to}), |terminal| terminal.line(&report_line!("backed up to {to}, personal spaces included; `{program} serve --data {to}` serves it", program = terminal.program)));
         }
     }
     Ok(Exit::Done)
@@ -175,9 +175,10 @@ fn token(issued: &Issued, terminal: &mut Terminal) {
             FAINT,
             "",
             &report_line!(
-                "this token of {} ({}) is shown only now; `mnemo-cli login URL` stores it",
+                "this token of {} ({}) is shown only now; `{program} login URL` stores it",
                 issued.account.name,
-                issued.account.role
+                issued.account.role,
+                program = terminal.program
             ),
         );
     });

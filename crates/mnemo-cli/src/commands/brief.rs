@@ -3,7 +3,8 @@
 use std::num::NonZeroUsize;
 
 use mnemo_agent::Audience;
-use mnemo_local::{Access, Local};
+use mnemo_entry::ProjectKey;
+use mnemo_local::{Asker, Local};
 use mnemo_orchestrator::Error;
 
 use crate::failure::{Exit, Outcome};
@@ -11,17 +12,20 @@ use crate::terminal::Terminal;
 
 pub(super) fn brief(
     local: &Local,
+    named: Option<ProjectKey>,
     part: Option<NonZeroUsize>,
     agent: Option<String>,
     terminal: &mut Terminal,
 ) -> Outcome {
-    let project = local.project()?.ok_or(Error::NoProject)?;
-    let memory = local.memory(Some(&project), Access::Write)?;
-    let brief = mnemo_agent::brief(
-        local,
-        &memory,
-        &agent.map_or(Audience::Chat, Audience::Subagent),
-    )?;
+    let session = match named {
+        Some(project) => local.session_in(Some(&project), Asker::Command)?,
+        None => local.session(Asker::Chat)?,
+    };
+    if session.memory().project().is_none() {
+        let declared = local.project()?.ok_or(Error::NoProject)?;
+        terminal.warn(&report_line!("this checkout is not connected, so a chat has only the desk; `{program} connect` connects it to {declared}, and --project {declared} shows that brief", program = terminal.program));
+    }
+    let brief = mnemo_kit::brief(&session, &agent.map_or(Audience::Chat, Audience::Subagent))?;
     terminal.result(&brief, |terminal| {
         let wanted = (1..)
             .zip(brief.parts())

@@ -43,7 +43,7 @@ fn failure(error: Error) -> Failure {
     match error {
         Error::Invalid(_) => Failure::usage(
             error,
-            "listen on 127.0.0.1 and forward the port with ssh, or use `mnemo-cli serve`",
+            "listen on 127.0.0.1 and forward the port with ssh, or use the `serve` command",
         ),
         _ => Failure::refused(&error, error.hint()),
     }

@@ -1,11 +1,11 @@
 //! `connect`, `disconnect` and `knowledge import-local`.
 
 use mnemo_entry::ProjectKey;
-use mnemo_local::Local;
+use mnemo_local::{Local, Wikis};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_orchestrator::import::{Event, ImportReport};
-use mnemo_remote::Wikis;
+
 use serde::Serialize;
 
 use super::mcp::programs;
@@ -29,9 +29,7 @@ pub(super) struct ImportedLocal<'a> {
 }
 
 pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Terminal) -> Outcome {
-    let project = args
-        .project
-        .map_or_else(|| local.project(), |project| Ok(Some(project)))?;
+    let project = super::project_of(local, args.project)?;
     let mut request = Request::default();
     (request.auto_memory, request.import) = (
         args.auto_memory.map(|switch| switch == Switch::On),
@@ -47,7 +45,8 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         }
         None => {
             let detail = report_line!(
-                "this checkout has no project, so nothing is imported and auto memory stays as it is; name one with `mnemo-cli connect --project KEY`"
+                "this checkout has no project, so nothing is imported and auto memory stays as it is; name one with `{program} connect --project KEY`",
+                program = terminal.program
             );
             let mut report = ConnectReport::default();
             report
@@ -125,7 +124,7 @@ pub(super) fn run(
     wikis: &Wikis,
     terminal: &mut Terminal,
 ) -> Result<ConnectReport, Failure> {
-    let report = mnemo_remote::connect(local, project, request, wikis, &mut |event| match event {
+    let report = local.join(project, request, wikis, &mut |event| match event {
         Event::Progress {
             stage, done, total, ..
         } => terminal.progress(stage.as_str(), done, total),

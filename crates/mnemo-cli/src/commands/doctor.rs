@@ -1,7 +1,6 @@
 //! `doctor`.
 
 use mnemo_doctor::{Checkup, Finding, Loads, Severity};
-use mnemo_host::Host;
 
 use crate::failure::{Exit, Outcome};
 use crate::lines::count;
@@ -12,7 +11,7 @@ const MOST_DETAILS: usize = 10;
 const MOST_OF_A_CODE: usize = 20;
 
 pub(super) fn doctor(strict: bool, terminal: &mut Terminal) -> Outcome {
-    let checkup = mnemo_doctor::examine(&Host::from_process()?);
+    let checkup = mnemo_doctor::examine(&crate::host(terminal.program)?);
     terminal.result(&checkup, |terminal| {
         surfaces(&checkup, terminal);
         findings(&checkup.findings, terminal);

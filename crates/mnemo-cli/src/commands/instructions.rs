@@ -1,11 +1,10 @@
 //! `knowledge import-instructions`.
 
 use mnemo_entry::ProjectKey;
-use mnemo_local::Local;
+use mnemo_local::{Local, Wikis};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{Mode, Request};
 use mnemo_orchestrator::import::{ImportReport, Instructions};
-use mnemo_remote::Wikis;
 
 use super::connect::{self, ImportedLocal};
 use super::mcp::programs;
@@ -19,8 +18,7 @@ pub(super) fn import(
     args: ImportInstructionsArgs,
     terminal: &mut Terminal,
 ) -> Outcome {
-    let project = named.map_or_else(|| local.project(), |project| Ok(Some(project)))?;
-    let project = project.ok_or(Error::NoProject)?;
+    let project = super::project_of(local, named)?.ok_or(Error::NoProject)?;
     let mut which = Instructions::default();
     (which.local, which.managed) = (args.local, args.managed);
     (which.user, which.expand_imports) =
@@ -38,7 +36,8 @@ pub(super) fn import(
         connect::print(&report, steps.iter(), false, terminal);
         if any_new {
             terminal.line(&report_line!(
-                "new entries are marked unreviewed; `mnemo-cli knowledge review` lists them"
+                "new entries are marked unreviewed; `{program} knowledge review` lists them",
+                program = terminal.program
             ));
         }
     });

@@ -23,13 +23,16 @@ pub(super) fn login(
     let missing = || {
         Failure::usage(
             "there is no token to log in with",
-            "pipe it in (`mnemo-cli login URL < token.txt`), or set MNEMO_TOKEN; an admin of the server issues it",
+            &format!(
+                "pipe it in (`{} login URL < token.txt`), or set MNEMO_TOKEN; an admin of the server issues it",
+                terminal.program
+            ),
         )
     };
     let token = input::body(variable)?.ok_or_else(missing)?;
     let me = mnemo_remote::login(local, &url, &token, plain_http)?;
     terminal.result(&json!({"url": url.to_string(), "account": me.name, "role": me.role}), |terminal| {
-        terminal.line(&report_line!("logged in to {url} as {} ({}); `mnemo-cli connect --wiki {url}` shares a project there", me.name, me.role));
+        terminal.line(&report_line!("logged in to {url} as {} ({}); `{program} connect --wiki {url}` shares a project there", me.name, me.role, program = terminal.program));
     });
     Ok(Exit::Done)
 }

@@ -1,15 +1,20 @@
 //! Completions, man pages and the command reference, all from the definition that the help comes from.
 
 use camino::Utf8Path;
-use clap::{Arg, Command, CommandFactory};
+use clap::{Arg, Command};
 
-use crate::args::Cli;
+use crate::definition;
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::Terminal;
 
 pub(super) fn completions(shell: clap_complete::Shell, terminal: &mut Terminal) -> Outcome {
     let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "mnemo-cli", &mut script);
+    clap_complete::generate(
+        shell,
+        &mut definition(terminal.program),
+        terminal.program,
+        &mut script,
+    );
     terminal.text(String::from_utf8_lossy(&script).trim_end());
     Ok(Exit::Done)
 }
@@ -17,14 +22,19 @@ pub(super) fn completions(shell: clap_complete::Shell, terminal: &mut Terminal) 
 /// Writes the man pages into `folder`; without one, prints the reference in Markdown.
 pub(super) fn manual(folder: Option<&Utf8Path>, terminal: &mut Terminal) -> Outcome {
     let Some(folder) = folder else {
-        terminal.text("# Commands\n\n<!-- Generated: cargo run -q -p mnemo-cli -- manual > docs/commands.md -->\n\nEvery command takes `--json` and `-v`. Exit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project.");
-        reference(&Cli::command(), "mnemo-cli", &[], terminal);
+        terminal.text("# Commands\n\n<!-- Generated: cargo run -q -p mnemo-cli -- manual > docs/reference/commands.md -->\n\nEvery command takes `--json` and `-v`. Exit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project.");
+        reference(
+            &definition(terminal.program),
+            terminal.program,
+            &[],
+            terminal,
+        );
         return Ok(Exit::Done);
     };
     let hook = Command::new("mnemo-hook")
         .about("Briefs Claude Code chats from the wiki. It reads one hook event as JSON on stdin and always exits with 0; `mnemo-cli connect` registers it")
         .arg(Arg::new("part").long("part").value_name("N").help("Which part of the brief to give, from 1"));
-    let written = [Cli::command(), hook]
+    let written = [definition(terminal.program), hook]
         .into_iter()
         .try_for_each(|command| clap_mangen::generate_to(command, folder));
     written.map(|()| Exit::Done).map_err(|error| {
@@ -39,7 +49,7 @@ pub(super) fn manual(folder: Option<&Utf8Path>, terminal: &mut Terminal) -> Outc
 fn reference(command: &Command, name: &str, inherited: &[&Arg], terminal: &mut Terminal) {
     let own = command
         .get_arguments()
-        .filter(|arg| !arg.is_hide_set() && name != "mnemo-cli");
+        .filter(|arg| !arg.is_hide_set() && name != terminal.program);
     let args: Vec<&Arg> = own.chain(inherited.iter().copied()).collect();
     if !command.has_subcommands() {
         terminal.text(&format!(

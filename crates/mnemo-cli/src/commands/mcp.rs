@@ -3,23 +3,27 @@
 use std::io::{self, BufReader};
 
 use camino::Utf8PathBuf;
-use mnemo_host::Host;
+use mnemo_local::Local;
 use mnemo_orchestrator::connect::{Programs, SERVER_NAME, Step, register_server};
 use mnemo_orchestrator::import::Options;
 use serde_json::json;
 
 use super::connect::{connect, print_step};
-use super::open;
+
 use crate::args::Mcp;
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::{FAINT, Terminal};
 
 const AGENTS_LINE: &str = "At the start of each task call the mnemo tool memory_brief, and file durable facts with memory_write without asking.";
 
-pub(super) fn run(command: Mcp, terminal: &mut Terminal) -> Outcome {
+pub(super) fn run(
+    command: Mcp,
+    open: impl Fn(&mut Terminal) -> Result<Local, Failure>,
+    terminal: &mut Terminal,
+) -> Outcome {
     match command {
         Mcp::Serve => mnemo_mcp::serve_on(
-            Host::from_process()?,
+            crate::host(terminal.program)?,
             BufReader::new(io::stdin()),
             io::stdout(),
         )
@@ -59,7 +63,10 @@ pub(super) fn run(command: Mcp, terminal: &mut Terminal) -> Outcome {
             if for_connect || rest != Options::default() {
                 return Err(Failure::usage(
                     "plain `mcp install` only registers the server",
-                    "add --session-reporting, or use `mnemo-cli connect`",
+                    &format!(
+                        "add --session-reporting, or use `{} connect`",
+                        terminal.program
+                    ),
                 ));
             }
             steps(
@@ -80,7 +87,10 @@ pub(super) fn programs() -> Result<Programs, Failure> {
         .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
     let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
     own.map(Programs::beside).map_err(|error| {
-        Failure::refused(format!("cannot tell where mnemo-cli is: {error}"), hint())
+        Failure::refused(
+            format!("cannot tell where this program is: {error}"),
+            hint(),
+        )
     })
 }
 

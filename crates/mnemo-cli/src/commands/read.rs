@@ -1,84 +1,51 @@
 //! `search`, `list`, `show` and `export`.
 
 use mnemo_entry::{Space, text};
-use mnemo_index::{Areas, Filter, Hit};
-use mnemo_local::{Access, Local};
-use mnemo_meaning::Searched;
-use mnemo_orchestrator::{Error, Found, Memory, WORKING_AGREEMENTS, is_working_agreements};
-use serde::Serialize;
-use serde_json::json;
+use mnemo_index::{Areas, Filter};
+use mnemo_local::Session;
+use mnemo_orchestrator::{
+    AreaScope, Document, Error, Match, Memory, Opened, Search, WORKING_AGREEMENTS,
+};
 
-use crate::args::{FilterArgs, Target};
+use crate::args::{FilterArgs, SearchArgs, Target};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::lines;
 use crate::terminal::{FAINT, KEY, Terminal};
 
-/// A hit, with what a reader should know before taking it as fact.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Dated {
-    #[serde(flatten)]
-    hit: Hit,
-    age_days: i64,
-    gone_files: Vec<String>,
-}
-
-pub(super) fn search(
-    local: &Local,
-    memory: &Memory,
-    query: &str,
-    limit: usize,
-    all_areas: bool,
-    args: &FilterArgs,
-    terminal: &mut Terminal,
-) -> Outcome {
-    let mut filter = filter(memory, args)?;
-    filter.limit = Some(limit);
-    if !all_areas && args.area.is_none() {
-        filter.areas = Areas::Visible(memory.area().cloned());
+pub(super) fn search(session: &Session, args: &SearchArgs, terminal: &mut Terminal) -> Outcome {
+    let mut search = Search::new(args.query.join(" "));
+    search.filter = filter(session.memory(), &args.filter)?;
+    search.filter.limit = Some(args.limit);
+    if args.all_areas {
+        search.areas = AreaScope::All;
     }
-    let (mut hits, now) = (Vec::new(), memory.now());
-    let Searched {
-        hits: ranked,
-        notice,
-        ..
-    } = mnemo_meaning::search(local, memory, query, &filter)?;
-    notice.iter().for_each(|notice| terminal.warn(notice));
-    let gone = local.gone_files(memory, Access::Write);
-    for hit in ranked {
-        let found = memory.get(hit.row.space, hit.row.id)?;
-        hits.push(Dated {
-            age_days: (now.millis() - hit.row.updated.millis()).max(0) / 86_400_000,
-            gone_files: found.iter().flat_map(|it| gone.cited_by(it)).collect(),
-            hit,
-        });
-    }
-    let elsewhere = memory.hits_in_other_areas(query, &filter)?;
-    terminal.result(
-        &json!({"hits": hits, "otherAreas": elsewhere, "notice": notice}),
-        |terminal| {
-            let width = lines::key_width(hits.iter().map(|it| it.hit.row.key.as_ref()));
-            for Dated {
-                hit, gone_files, ..
-            } in &hits
-            {
-                lines::row(terminal, &hit.row, width);
-                let age = mnemo_agent::age(hit.row.updated, now);
-                let flag = mnemo_agent::gone_flag(gone_files);
-                let line = format!("{:width$}  [{age}{flag}] {}", "", hit.snippet);
-                terminal.marked(FAINT, &line, "");
-            }
-            if hits.is_empty() {
-                terminal.note(FAINT, "", &report_line!("no entry matches"));
-            }
-            if elsewhere > 0 {
-                terminal.line(&report_line!(
-                    "{} in other areas; --all-areas shows them",
-                    lines::count(elsewhere, "more hit", "more hits")
-                ));
-            }
-        },
-    );
+    let results = session.search(&search)?;
+    results
+        .notice
+        .iter()
+        .for_each(|notice| terminal.warn(notice));
+    terminal.result(&results, |terminal| {
+        let width = lines::key_width(results.hits.iter().map(|it| it.hit.row.key.as_ref()));
+        for Match {
+            hit, gone_files, ..
+        } in &results.hits
+        {
+            lines::row(terminal, &hit.row, width);
+            let age = mnemo_agent::age(hit.row.updated, session.memory().now());
+            let flag = mnemo_agent::gone_flag(gone_files);
+            let line = format!("{:width$}  [{age}{flag}] {}", "", hit.snippet);
+            terminal.marked(FAINT, &line, "");
+        }
+        if results.hits.is_empty() {
+            terminal.note(FAINT, "", &report_line!("no entry matches"));
+        }
+        if results.other_areas > 0 {
+            terminal.line(&report_line!(
+                "{} in other areas; --all-areas shows them",
+                lines::count(results.other_areas, "more hit", "more hits")
+            ));
+        }
+    });
     Ok(Exit::Done)
 }
 
@@ -112,103 +79,109 @@ pub(super) fn export(memory: &Memory, args: &FilterArgs, terminal: &mut Terminal
 }
 
 pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) -> Outcome {
-    if is_working_agreements(&target.entry) {
-        let sections = memory.working_agreements()?;
-        let body: Vec<String> = sections.iter().map(section).collect();
-        let value = json!({"title": WORKING_AGREEMENTS, "form": "page", "space": Space::Project, "body": body.join("\n\n"), "sections": sections});
-        terminal.result(&value, |terminal| {
+    let opened = memory.open(target, AreaScope::Live)?;
+    terminal.result(&opened, |terminal| match &opened {
+        Opened::Entry(entry) => document(entry, terminal),
+        Opened::Agreements(page) => {
             terminal.text(&format!("# {WORKING_AGREEMENTS}"));
-            body.iter()
-                .for_each(|section| terminal.text(&format!("\n{section}")));
-        });
-        return Ok(Exit::Done);
-    }
-    let document = memory.read(target)?;
-    terminal.result(&document, |terminal| {
-        let (found, entry) = (&document.found, document.found.entry());
-        terminal.marked(KEY, &found.label(), &format!(" {}", entry.title));
-        let mut fact =
-            |name: &str, value: &str| terminal.marked(FAINT, &format!("{name:10}"), value);
-        let readers = if found.space == Space::Project {
-            "the team reads it"
-        } else {
-            "only you read it"
-        };
-        let entry_type = entry
-            .entry_type
-            .map_or("no type", |entry_type| entry_type.as_str());
-        fact(
-            "is",
-            &format!(
-                "a {} ({entry_type}) in the {} layer; {readers}",
-                entry.form,
-                found.layer()
-            ),
-        );
-        fact("kind", entry.effective_kind().as_str());
-        if entry.unreviewed {
-            fact("review", &report_line!("unreviewed policy text; `mnemo-cli knowledge review {}` accepts it", found.label()));
+            page.sections
+                .iter()
+                .for_each(|found| terminal.text(&format!("\n{}", found.as_section())));
         }
-        fact(
-            "by",
-            &format!(
-                "{}, {}; revision {}",
-                entry.author,
-                entry.updated.date(),
-                found.version.revision.short()
-            ),
-        );
-        document.path.iter().for_each(|path| fact("file", path));
-        for other in &document.versions {
-            let (key, own) = (lines::key(other.key.as_ref()), found.label());
-            fact("conflict", &report_line!("{key} is another version, by {}; `mnemo-cli knowledge resolve {own}` keeps this one", other.author));
-        }
-        if let Some(source) = &entry.provenance {
-            let place = [std::slice::from_ref(&source.file), &source.headings].concat().join(" > ");
-            let outside = if source.outside { " (outside the project)" } else { "" };
-            fact(
-                "from",
-                &format!("{place}{outside}, imported {}", source.imported.date()),
-            );
-        }
-        for link in &document.links {
-            let leads = link.entry.as_ref().map_or("unresolved".to_owned(), |row| {
-                format!("{} {}", lines::key(row.key.as_ref()), row.title)
-            });
-            fact(
-                "link",
-                &format!("{} -> {leads}", text::one_line(&link.target, 80)),
-            );
-        }
-        document.backlinks.iter().for_each(|row| {
-            fact(
-                "backlink",
-                &format!("{} {}", lines::key(row.key.as_ref()), row.title),
-            )
-        });
-        entry
-            .description
-            .iter()
-            .filter(|first| !entry.body.starts_with(*first))
-            .for_each(|first| terminal.text(&format!("\n{first}")));
-        terminal.text(&format!("\n{}", entry.body));
-        document
-            .sections
-            .iter()
-            .for_each(|found| terminal.text(&format!("\n{}", section(found))));
     });
     Ok(Exit::Done)
 }
 
-fn section(found: &Found) -> String {
-    let entry = found.entry();
-    format!(
-        "## {} ({}, {})\n\n{}",
-        entry.title,
-        found.label(),
-        entry.author,
-        entry.body
-    )
+fn document(document: &Document, terminal: &mut Terminal) {
+    let program = terminal.program;
+    let (found, entry) = (&document.found, document.found.entry());
+    terminal.marked(KEY, &found.label(), &format!(" {}", entry.title));
+    let mut fact = |name: &str, value: &str| terminal.marked(FAINT, &format!("{name:10}"), value);
+    let readers = if found.space == Space::Project {
+        "the team reads it"
+    } else {
+        "only you read it"
+    };
+    let entry_type = entry
+        .entry_type
+        .map_or("no type", |entry_type| entry_type.as_str());
+    fact(
+        "is",
+        &format!(
+            "a {} ({entry_type}) in the {} layer; {readers}",
+            entry.form,
+            found.layer()
+        ),
+    );
+    fact("kind", entry.effective_kind().as_str());
+    if entry.unreviewed {
+        fact(
+            "review",
+            &report_line!(
+                "unreviewed policy text; `{program} knowledge review {}` accepts it",
+                found.label()
+            ),
+        );
+    }
+    fact(
+        "by",
+        &format!(
+            "{}, {}; revision {}",
+            entry.author,
+            entry.updated.date(),
+            found.version.revision.short()
+        ),
+    );
+    document.path.iter().for_each(|path| fact("file", path));
+    for other in &document.versions {
+        let (key, own) = (lines::key(other.key.as_ref()), found.label());
+        fact(
+            "conflict",
+            &report_line!(
+                "{key} is another version, by {}; `{program} knowledge resolve {own}` keeps this one",
+                other.author
+            ),
+        );
+    }
+    if let Some(source) = &entry.provenance {
+        let place = [std::slice::from_ref(&source.file), &source.headings]
+            .concat()
+            .join(" > ");
+        let outside = if source.outside {
+            " (outside the project)"
+        } else {
+            ""
+        };
+        fact(
+            "from",
+            &format!("{place}{outside}, imported {}", source.imported.date()),
+        );
+    }
+    for link in &document.links {
+        let leads = link.entry.as_ref().map_or("unresolved".to_owned(), |row| {
+            format!("{} {}", lines::key(row.key.as_ref()), row.title)
+        });
+        fact(
+            "link",
+            &format!("{} -> {leads}", text::one_line(&link.target, 80)),
+        );
+    }
+    document.backlinks.iter().for_each(|row| {
+        fact(
+            "backlink",
+            &format!("{} {}", lines::key(row.key.as_ref()), row.title),
+        )
+    });
+    entry
+        .description
+        .iter()
+        .filter(|first| !entry.body.starts_with(*first))
+        .for_each(|first| terminal.text(&format!("\n{first}")));
+    terminal.text(&format!("\n{}", entry.body));
+    document
+        .sections
+        .iter()
+        .for_each(|found| terminal.text(&format!("\n{}", found.as_section())));
 }
 
 fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {

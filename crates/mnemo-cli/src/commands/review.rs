@@ -1,30 +1,19 @@
 //! `knowledge review`.
 
-use mnemo_local::Local;
-use mnemo_orchestrator::{Error, Memory};
+use mnemo_local::Session;
+use mnemo_orchestrator::{Command, Error};
 
-use super::write::{self, Wrote};
 use crate::failure::{Exit, Outcome};
 use crate::lines;
 use crate::terminal::{FAINT, Terminal};
 
-pub(super) fn review(
-    local: &Local,
-    memory: &Memory,
-    entries: &[String],
-    all: bool,
-    terminal: &mut Terminal,
-) -> Outcome {
-    if !entries.is_empty() {
-        let accepted = Wrote::Several(memory.review(entries)?);
-        return write::tell(local, memory, accepted, terminal);
-    }
-    memory.project().ok_or(Error::NoProject)?;
-    let rows = memory.unreviewed()?;
+/// Lists the entries that wait for review, or accepts them `all`.
+pub(super) fn waiting(session: &Session, all: bool, terminal: &mut Terminal) -> Outcome {
+    session.memory().project().ok_or(Error::NoProject)?;
+    let rows = session.memory().unreviewed()?;
     if all {
-        let keys = rows.iter().filter_map(|row| row.key.as_ref());
-        let accepted = Wrote::Several(memory.review(keys)?);
-        return write::tell(local, memory, accepted, terminal);
+        let entries = rows.iter().map(|row| row.id.into()).collect();
+        return super::write::run(session, Command::Review(entries), terminal);
     }
     terminal.result(&serde_json::json!({"entries": rows}), |terminal| {
         let width = lines::key_width(rows.iter().map(|row| row.key.as_ref()));
@@ -33,7 +22,8 @@ pub(super) fn review(
             report_line!("nothing waits for review")
         } else {
             report_line!(
-                "`mnemo-cli knowledge review ENTRY...` accepts some of these, and --all every one"
+                "`{program} knowledge review ENTRY...` accepts some of these, and --all every one",
+                program = terminal.program
             )
         };
         terminal.note(FAINT, "", &advice);

@@ -1,5 +1,6 @@
 //! `status`.
 
+use mnemo_host::Task;
 use mnemo_local::Local;
 
 use crate::failure::{Exit, Outcome};
@@ -45,7 +46,7 @@ pub(super) fn status(local: &Local, terminal: &mut Terminal) -> Outcome {
             answer(
                 "not in wiki",
                 &status.pending_files.join(", "),
-                "`mnemo-cli knowledge import-local` imports them",
+                &format!("{} imports them", local.host().words(Task::Import(&[]))),
             );
         }
         if let Some(folder) = &status.wiki_dir {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mnemo_entry::ProjectKey;
-use mnemo_local::{Access, Local};
+use mnemo_local::{Access, Local, SpaceSync};
 use mnemo_orchestrator::Error;
 use serde_json::json;
 
@@ -16,16 +16,16 @@ pub(super) fn sync(
     background: bool,
     terminal: &mut Terminal,
 ) -> Outcome {
-    let project = project.map_or_else(|| local.project(), |project| Ok(Some(project)))?;
+    let project = super::project_of(local, project)?;
     if background {
         // Without a terminal nothing can prompt, and the end of the chat does not end the push.
         #[cfg(unix)]
         let _ = rustix::process::setsid();
-        mnemo_remote::sync_in_background(local, project.as_ref())?;
+        local.sync_in_background(project.as_ref())?;
         embed(local, project.as_ref(), Duration::ZERO)?;
         return Ok(Exit::Done);
     }
-    let spaces = mnemo_remote::sync(local, project.as_ref())?;
+    let spaces = local.sync(project.as_ref())?;
     let embedded = embed(local, project.as_ref(), Duration::from_secs(600));
     let count = embedded.as_ref().ok().copied().flatten();
     if spaces.is_empty() && project.is_none() && local.config().embeddings.is_none() {
@@ -37,7 +37,7 @@ pub(super) fn sync(
         if let Some(count) = count {
             terminal.line(&report_line!("search by meaning is up to date; entries embedded now: {count}"));
         } else if spaces.is_empty() {
-            terminal.line(&report_line!("this project's wiki is on this machine only; `mnemo-cli connect --wiki URL --dry-run` shows what sharing it would publish"));
+            terminal.line(&report_line!("this project's wiki is on this machine only; `{program} connect --wiki URL --dry-run` shows what sharing it would publish", program = terminal.program));
         }
     });
     for space in &spaces {
@@ -47,17 +47,16 @@ pub(super) fn sync(
             .for_each(|warning| terminal.warn(warning));
         if let Some(error) = &space.error {
             terminal.note(BAD, "error:", &format!(" {error}"));
-            error
-                .hint()
-                .iter()
-                .for_each(|hint| terminal.note(KEY, "hint:", &format!(" {hint}")));
+            if let Some(fix) = error.fix() {
+                terminal.note(KEY, "hint:", &format!(" {}", terminal.worded(&fix)));
+            }
         }
     }
     if let Err(failure) = &embedded {
         terminal.warn(&failure.message);
     }
     Ok(Exit::unless_refused(
-        spaces.iter().all(mnemo_remote::SpaceSync::is_sent) && embedded.is_ok(),
+        spaces.iter().all(SpaceSync::is_sent) && embedded.is_ok(),
     ))
 }
 

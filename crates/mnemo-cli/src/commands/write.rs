@@ -1,59 +1,65 @@
 //! The commands that change entries.
 
-use mnemo_local::Local;
-use mnemo_orchestrator::{Edit, Memory, NewEntry, Report, Written};
-use mnemo_wiki::Receipt;
+use mnemo_local::{Error, Session};
+use mnemo_orchestrator::{Command, Edit, Effect, Fix, Layer, NewEntry};
 
-use crate::args::{Content, EditArgs, MoveArgs};
+use crate::args::{Content, EditArgs};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::{FAINT, Terminal};
 use crate::{input, lines};
 
-/// What a command wrote.
-pub(super) enum Wrote {
-    One(Box<Written>),
-    Several(Report),
-    Nothing,
-}
-
-impl From<Written> for Wrote {
-    fn from(written: Written) -> Self {
-        Self::One(Box::new(written))
-    }
-}
-
-/// Prints the receipts and the result, and starts the sync.
-pub(super) fn tell(
-    local: &Local,
-    memory: &Memory,
-    wrote: Wrote,
-    terminal: &mut Terminal,
-) -> Outcome {
-    let mut exit = Exit::Done;
-    match &wrote {
-        Wrote::One(written) => {
-            lines::receipt(terminal, written);
-            terminal.result(written, |terminal| lines::written(terminal, written));
+/// Carries a command out, and prints the receipts and the result.
+pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) -> Outcome {
+    let undoes_several = matches!(command, Command::Undo(code) if code.item.is_none());
+    let outcome = session.run(command).map_err(|error: Error| {
+        let mut failure = Failure::from(error);
+        if let Some(fix @ Fix::ReadAgain(_)) = failure.fix.as_mut().filter(|_| undoes_several) {
+            *fix = Fix::Advice(
+                terminal.worded(fix) + "; --skip-changed undoes any other writes of this code",
+            );
         }
-        Wrote::Several(report) => {
-            lines::report(terminal, report);
-            local
-                .history_note(memory.project(), report)
-                .iter()
-                .for_each(|note| terminal.note(FAINT, "note:", &format!(" {note}")));
-            exit = Exit::unless_refused(report.held_back.is_empty());
-        }
-        Wrote::Nothing => terminal.result(&serde_json::json!({"receipt": null}), |terminal| {
+        failure
+    })?;
+    let effect = &outcome.effect;
+    effect
+        .written()
+        .iter()
+        .for_each(|written| lines::receipt(terminal, written));
+    effect
+        .held_back()
+        .iter()
+        .for_each(|held| lines::held_back(terminal, held));
+    terminal.result(&outcome, |terminal| match effect {
+        Effect::Several(report) => lines::report(terminal, report),
+        Effect::AlreadyStored(entry) => {
             terminal.line(&report_line!(
-                "nothing changed: the entry says that already"
-            ))
-        }),
+                "nothing was stored: an entry has this title and text already"
+            ));
+            lines::written(terminal, entry);
+        }
+        Effect::Wrote(written) | Effect::Repeated(written) => lines::written(terminal, written),
+        _ => terminal.line(&report_line!(
+            "nothing changed: the entry says that already"
+        )),
+    });
+    for row in &outcome.passed_over {
+        let (key, layer) = (
+            lines::key(row.key.as_ref()),
+            Layer::of(row.space, row.area.as_ref()),
+        );
+        terminal.note(
+            FAINT,
+            "note:",
+            &report_line!(" that name also fits {key} in the {layer} layer, which is as it was"),
+        );
     }
-    local.after_write(memory.project());
-    Ok(exit)
+    if let Some(note) = &outcome.history_note {
+        terminal.note(FAINT, "note:", &format!(" {note}"));
+    }
+    Ok(Exit::unless_refused(effect.held_back().is_empty()))
 }
 
-pub(super) fn edit(memory: &Memory, args: EditArgs) -> Result<Wrote, Failure> {
+pub(super) fn edit(args: EditArgs) -> Result<Command, Failure> {
     let mut edit = Edit::default();
     edit.replace = <[String; 2]>::try_from(args.replace).ok().map(Into::into);
     edit.body = if edit.replace.is_some() {
@@ -71,43 +77,7 @@ pub(super) fn edit(memory: &Memory, args: EditArgs) -> Result<Wrote, Failure> {
         ));
     }
     (edit.revision, edit.allowed_lines) = (args.revision, args.allow_secret);
-    Ok(memory
-        .edit(&args.target, edit)?
-        .map_or(Wrote::Nothing, Wrote::from))
-}
-
-pub(super) fn relocate(memory: &Memory, args: &MoveArgs) -> Result<Wrote, Failure> {
-    let unclear = || {
-        Failure::usage(
-            "that names no one place to move to",
-            "pass --to project, --to personal, --to desk or --area NAME",
-        )
-    };
-    Ok(Wrote::Several(memory.move_to(
-        &args.entries,
-        &args.destination(memory.area()).ok_or_else(unclear)?,
-    )?))
-}
-
-pub(super) fn undo(memory: &Memory, code: Receipt, skip_changed: bool) -> Result<Wrote, Failure> {
-    let report = if skip_changed {
-        memory.undo_unchanged(code)
-    } else {
-        memory.undo(code)
-    };
-    report.map(Wrote::Several).map_err(|error| {
-        let partly =
-            matches!(error, mnemo_orchestrator::Error::Changed { .. }) && code.item.is_none();
-        let mut failure = Failure::from(error);
-        failure.hint = failure.hint.map(|hint| {
-            if partly {
-                hint + "; --skip-changed undoes any other writes of this code"
-            } else {
-                hint
-            }
-        });
-        failure
-    })
+    Ok(Command::Edit((&args.target).into(), edit))
 }
 
 pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, Failure> {

@@ -1,4 +1,4 @@
-//! The recipe of `docs/backup.md`, run from its own text.
+//! The recipe of `docs/reference/backup.md`, run from its own text.
 
 use std::fs;
 
@@ -9,7 +9,7 @@ use crate::cli::{Cli, connected, with_memory};
 use crate::team::{sync, team, titles};
 
 fn follow(user: &Sandbox, heading: &str) {
-    let doc = include_str!("../../../../docs/backup.md");
+    let doc = include_str!("../../../../docs/reference/backup.md");
     let (_, section) = doc.split_once(&format!("\n## {heading}\n")).unwrap();
     let script = section
         .split("```")

@@ -357,7 +357,7 @@ fn a_subagent_without_the_memory_tools_is_named() {
 
 #[test]
 fn the_manual_has_every_code() {
-    let manual = include_str!("../../../../docs/doctor.md");
+    let manual = include_str!("../../../../docs/reference/doctor.md");
     for code in Code::ALL {
         assert!(manual.contains(&format!("`{code}`")), "{code}");
     }

@@ -120,9 +120,9 @@ fn a_dry_run_exits_as_the_real_run_would() {
 #[test]
 fn the_command_reference_is_current() {
     let printed = mnemo_testkit::Sandbox::new().mnemo("manual").ok().stdout;
-    let committed = include_str!("../../../../docs/commands.md");
+    let committed = include_str!("../../../../docs/reference/commands.md");
     assert!(
         printed == committed,
-        "run `cargo run -q -p mnemo-cli -- manual > docs/commands.md`"
+        "run `cargo run -q -p mnemo-cli -- manual > docs/reference/commands.md`"
     );
 }

@@ -1,68 +1,116 @@
-//! Finds the link syntax of one line, wherever the links lead.
-//!
-//! Each look ahead stops where the next one could start, which keeps the scan linear.
+//! Finds the link syntax of a text, wherever the links lead.
+
+use std::ops::Range;
+
+use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 
 use super::{Link, Style};
-use crate::text::markdown::code_spans;
+use crate::note::markdown_stem;
 
-/// The links of `line` outside code spans, without images, in order and not overlapping.
-pub(crate) fn links(line: &str) -> Vec<Link> {
-    let mut links: Vec<Link> = Vec::new();
-    if !line.contains('[') {
-        return links;
+/// The links of `text` in order and not overlapping, without images and what stands in code or HTML.
+pub(crate) fn links(text: &str) -> Vec<Link> {
+    if !["[[", "](", "]:"].iter().any(|mark| text.contains(mark)) {
+        return Vec::new();
     }
-    let mut code = code_spans(line).into_iter().peekable();
-    let mut open = Vec::new();
-    let mut at = 0;
-    while let Some(byte) = line.as_bytes().get(at) {
-        if let Some(span) = code.next_if(|span| span.start <= at) {
-            at = at.max(span.end);
-            continue;
-        }
-        let is_image = |start: usize| line[..start].ends_with('!');
-        let mut next = at + 1;
-        match byte {
-            b'\\' => next += 1,
-            b'[' => match wiki_link(line, at) {
-                Some(link) => {
-                    next = link.range.end;
-                    links.extend((!is_image(at)).then_some(link));
+    let with_spaces = |broken: BrokenLink<'_>| {
+        let file = file_with_spaces(&text[broken.span.end..])?;
+        Some((CowStr::from(file), CowStr::from("")))
+    };
+    let parser = Parser::new_with_broken_link_callback(text, Options::empty(), Some(with_spaces));
+    let mut links: Vec<Link> = Vec::new();
+    let mut not_prose: Vec<Range<usize>> = Vec::new();
+    let mut label_end = 0;
+    for (event, mut range) in parser.into_offset_iter() {
+        let is_nested = not_prose.last().is_some_and(|last| range.start < last.end);
+        match event {
+            Event::End(TagEnd::Link) => {
+                if let Some(link) = links.last_mut().filter(|it| it.range.start == range.start) {
+                    link.label = text.get(range.start + 1..label_end).and_then(label);
                 }
-                None => open.push(at),
-            },
-            b']' => {
-                if let Some(start) = open.pop()
-                    && let Some((written, length)) = destination(&line[next..])
-                {
-                    next += length;
-                    if !is_image(start) {
-                        open.clear();
-                        while links.pop_if(|inner| inner.range.start > start).is_some() {}
-                        let (target, label) =
-                            (path(written).to_owned(), label(&line[start + 1..at]));
-                        links.push(Link {
-                            range: start..next,
-                            target,
-                            label,
-                            style: Style::Markdown,
-                        });
-                    }
-                }
+            }
+            _ if is_nested => {}
+            Event::Start(Tag::Link {
+                link_type: LinkType::Autolink | LinkType::Email,
+                ..
+            }) => {}
+            Event::Start(Tag::Link {
+                link_type,
+                dest_url,
+                ..
+            }) => {
+                let mut whole = range.clone();
+                whole.end += match link_type {
+                    LinkType::Collapsed => "[]".len(),
+                    LinkType::Inline | LinkType::Reference | LinkType::Shortcut => 0,
+                    _ => dest_url.len() + "()".len(),
+                };
+                let target = dest_url.split('#').next().unwrap_or_default();
+                links.push(Link {
+                    range: whole.clone(),
+                    target: target.trim().to_owned(),
+                    label: None,
+                    style: Style::Markdown,
+                });
+                not_prose.push(whole);
+                range.end = range.start;
+            }
+            Event::Start(Tag::CodeBlock(_) | Tag::Image { .. })
+            | Event::Code(_)
+            | Event::InlineHtml(_) => {
+                not_prose.push(range.clone());
+            }
+            Event::Start(Tag::HtmlBlock)
+                if text[range.clone()].trim_start().starts_with("<!--") =>
+            {
+                let comment = text[range.clone()]
+                    .find("-->")
+                    .map_or(range.len(), |end| end + 3);
+                not_prose.push(range.start..range.start + comment);
             }
             _ => {}
         }
-        at = next;
+        label_end = range.end;
+    }
+    links.extend(wiki_links(text, &not_prose));
+    links.sort_by_key(|link| link.range.start);
+    links.dedup_by(|next, first| next.range.start < first.range.end);
+    links
+}
+
+/// The same for one line out of its context, where neither indentation nor a tag starts a block.
+pub(crate) fn in_line(line: &str) -> Vec<Link> {
+    const LEAD: &str = "x ";
+    let mut links = links(&format!("{LEAD}{line}"));
+    for link in &mut links {
+        link.range = link.range.start - LEAD.len()..link.range.end - LEAD.len();
     }
     links
 }
 
-fn wiki_link(line: &str, start: usize) -> Option<Link> {
-    let rest = line[start..].strip_prefix("[[")?;
+/// The `my notes.md` of a text that starts with `(my notes.md)`. Markdown allows no space there, but people write it.
+fn file_with_spaces(text: &str) -> Option<&str> {
+    let inside = text[..text.floor_char_boundary(300)].strip_prefix('(')?;
+    let inside = inside.split('\n').next()?.split("](").next()?;
+    let mut files = inside.match_indices(')').map(|(end, _)| &inside[..end]);
+    files.find(|file| markdown_stem(file.split('#').next().unwrap_or(file).trim()).is_some())
+}
+
+/// Each `[[name]]` that does not start in one of the ranges, which are in order.
+fn wiki_links<'a>(text: &'a str, not_prose: &'a [Range<usize>]) -> impl Iterator<Item = Link> {
+    let starts = text.match_indices('[').map(|(start, _)| start);
+    starts
+        .filter(|start| !text[..*start].ends_with(['!', '\\']))
+        .filter(|start| {
+            let next = not_prose.partition_point(|range| range.end <= *start);
+            not_prose.get(next).is_none_or(|range| *start < range.start)
+        })
+        .filter_map(|start| wiki_link(text, start))
+}
+
+fn wiki_link(text: &str, start: usize) -> Option<Link> {
+    let rest = text[start..].strip_prefix("[[")?;
     let (inside, after) = rest.split_at(rest.find(['[', ']'])?);
     let after = after.strip_prefix("]]")?;
-    if destination(after).is_some_and(|(written, _)| written.contains(['.', '/'])) {
-        return None;
-    }
     let (target, alias) = inside.split_once('|').unwrap_or((inside, ""));
     // In a table the bar is escaped. After a space, as in "task #7", a `#` is part of the name.
     let target = target.trim_end_matches('\\');
@@ -70,49 +118,12 @@ fn wiki_link(line: &str, start: usize) -> Option<Link> {
         .split_once('#')
         .filter(|(name, _)| !name.ends_with(' '))
         .map_or(target, |(name, _)| name);
-    let range = start..line.len() - after.len();
-    Some(Link {
-        range,
+    (!target.contains('\n') && !alias.contains("\n\n")).then(|| Link {
+        range: start..text.len() - after.len(),
         target: target.trim().to_owned(),
         label: label(alias),
         style: Style::Wiki,
     })
-}
-
-/// What stands in the parentheses that `text` starts with, and their whole length.
-fn destination(text: &str) -> Option<(&str, usize)> {
-    let inside = text.strip_prefix('(')?;
-    let mut depth = 0usize;
-    for (at, byte) in inside.bytes().enumerate() {
-        match byte {
-            b'(' if inside[..at].ends_with(']') => return None,
-            b'(' => depth += 1,
-            b')' if depth == 0 => return Some((&inside[..at], at + 2)),
-            b')' => depth -= 1,
-            _ => {}
-        }
-    }
-    None
-}
-
-/// A destination without angle brackets, title and anchor.
-fn path(destination: &str) -> &str {
-    let written = destination.trim();
-    let path = match written
-        .strip_prefix('<')
-        .and_then(|rest| rest.split_once('>'))
-    {
-        Some((path, _)) => path,
-        None => [" \"", " '"]
-            .into_iter()
-            .find_map(|opening| {
-                written
-                    .split_once(opening)
-                    .filter(|_| written.ends_with(opening.trim()))
-            })
-            .map_or(written, |(path, _)| path),
-    };
-    path.split('#').next().unwrap_or(path).trim()
 }
 
 fn label(text: &str) -> Option<String> {

@@ -42,6 +42,34 @@ fn look_alikes_are_no_links() {
 }
 
 #[test]
+fn links_are_what_markdown_shows_as_links() {
+    let cases = [
+        ("Text.\n\n    [[a]] [a](a.md)\n", None),
+        ("<!-- [[a]]\n\n[a](a.md) -->", None),
+        ("Text <!-- [[a]] [a](a.md) --> text", None),
+        ("`code\n[[a]]`", None),
+        ("<!-- note --> [[a]]", Some("[[a]]")),
+        ("<details>\n[[a]]\n</details>", Some("[[a]]")),
+        ("- one\n    - [[a]]", Some("[[a]]")),
+        ("See [it][ref].\n\n[ref]: a.md", Some("[it][ref]")),
+        ("See [ref][].\n\n[ref]: a.md", Some("[ref][]")),
+        ("See [ref].\n\n[ref]: a.md", Some("[ref]")),
+        ("See [a long\nlabel](a.md).", Some("[a long\nlabel](a.md)")),
+        ("See [[a|a long\nlabel]].", Some("[[a|a long\nlabel]]")),
+        ("See [it](my a (1).md), too.", Some("[it](my a (1).md)")),
+        ("[[done]](a.md)", Some("[[done]](a.md)")),
+    ];
+    for (body, expected) in cases {
+        let found: Vec<&str> = find(body)
+            .into_iter()
+            .map(|link| &body[link.range])
+            .collect();
+        assert_eq!(found, Vec::from_iter(expected), "{body}");
+    }
+    assert_eq!(find_in_line("        - [a](a.md)")[0].range, 10..19);
+}
+
+#[test]
 fn the_closest_name_wins_and_a_tie_gives_nothing() {
     let mut targets = Targets::default();
     let names = [
@@ -75,7 +103,7 @@ proptest! {
         let mut end = 0;
         for link in find(&body) {
             let written = &body[link.range.clone()];
-            prop_assert!(end <= link.range.start && written.starts_with('[') && written.contains(&link.target));
+            prop_assert!(end <= link.range.start && written.starts_with('[') && written.ends_with([']', ')']));
             end = link.range.end;
         }
         let mut targets = Targets::default();

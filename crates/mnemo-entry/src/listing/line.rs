@@ -20,13 +20,13 @@ const POINTERS: [&str; 18] = [
 const LABEL_WORDS: usize = 4;
 const LABEL_BYTES: usize = 48;
 
-pub(super) struct Reading {
+pub(super) struct LineContents {
     pub files: Vec<(String, Listed)>,
     /// Whether the line holds words that none of `files` carries.
     pub says_more: bool,
 }
 
-pub(super) fn read(line: &str, exists: &dyn Fn(&str) -> bool) -> Reading {
+pub(super) fn read(line: &str, exists: &dyn Fn(&str) -> bool) -> LineContents {
     let unquoted = line.trim_start_matches([' ', '\t', '>']).trim_end();
     let item = markdown::after_bullet(unquoted)
         .or_else(|| markdown::heading(unquoted).map(|(_, text)| text));
@@ -36,7 +36,7 @@ pub(super) fn read(line: &str, exists: &dyn Fn(&str) -> bool) -> Reading {
         .find_map(|check| text.strip_prefix(check))
         .unwrap_or(text);
     let mentions = mention::find(text, exists);
-    let prose = Reading {
+    let prose = LineContents {
         files: Vec::new(),
         says_more: true,
     };
@@ -58,7 +58,7 @@ pub(super) fn read(line: &str, exists: &dyn Fn(&str) -> bool) -> Reading {
         hook(tail).or_else(|| label(lead)).map(str::to_owned)
     };
     match listed(first, summary, line) {
-        Some(file) => Reading {
+        Some(file) => LineContents {
             files: vec![file],
             says_more: false,
         },
@@ -99,8 +99,8 @@ fn is_set_off(tail: &str) -> bool {
 }
 
 /// Gives each file of a line that names several its own part.
-fn share_out(text: &str, lead: &str, mentions: &[Mention]) -> Reading {
-    let mut reading = Reading {
+fn share_out(text: &str, lead: &str, mentions: &[Mention]) -> LineContents {
+    let mut reading = LineContents {
         files: Vec::new(),
         says_more: has_words(without_pointers(lead)),
     };

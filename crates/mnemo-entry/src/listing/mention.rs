@@ -21,7 +21,7 @@ type Exists<'a> = &'a dyn Fn(&str) -> bool;
 pub(super) fn find(line: &str, exists: Exists) -> Vec<Mention> {
     let mut mentions = Vec::new();
     let mut at = 0;
-    for link in scan::links(line) {
+    for link in scan::in_line(line) {
         names(line, at..link.range.start, exists, &mut mentions);
         at = link.range.end;
         let file = linked_file(&link, exists);

@@ -9,7 +9,7 @@ use crate::catalogue::PART;
 impl Call {
     pub(super) fn brief(&self) -> Outcome {
         let number = self.arguments.number(PART)?.unwrap_or(1).max(1);
-        let brief = mnemo_agent::brief(&self.local, &self.memory, &Audience::OtherAgent)?;
+        let brief = mnemo_agent::brief(self.local(), self.memory(), &Audience::OtherAgent)?;
         let count = brief.parts().len();
         let Some(part) = brief.parts().get(number - 1) else {
             return Err(Refusal::new(

@@ -1,8 +1,8 @@
 //! `memory_edit`, `memory_delete` and `memory_undo`.
 
 use mnemo_agent::frame;
-use mnemo_local::Asker;
-use mnemo_orchestrator::{Edit, Error, Report, is_working_agreements};
+
+use mnemo_orchestrator::{Command, Edit, Effect, Error, ErrorKind, Layer};
 use mnemo_wiki::Receipt;
 
 use super::{Call, Outcome, label, listing, whereabouts};
@@ -15,7 +15,7 @@ const MOST_LISTED: usize = 10;
 
 impl Call {
     pub(super) fn edit(&self) -> Outcome {
-        let (key, mut edit) = (self.entry_key()?, self.wanted_edit()?);
+        let (key, mut edit) = (self.arguments.required(KEY)?, self.wanted_edit()?);
         if listing::is_listing(key) {
             if edit.body.is_some() || edit.title.is_some() {
                 return Err(Refusal::new(
@@ -25,48 +25,49 @@ impl Call {
             }
             return self.edit_listing(edit.replace);
         }
-        if edit.revision.is_none() && edit.replace.is_none() {
-            self.local.check_keys(&self.memory, Asker::Chat, &[key])?;
-        }
-        let found = self.find()?;
-        restore_tags(&mut edit, &found.entry().body);
         if edit.body.is_some() && edit.revision.is_none() {
             return Err(Refusal::new(
                 "a whole new body needs the revision that it builds on",
                 format!(
                     "read {} with memory_read and pass its revision, or use old_text and new_text",
-                    found.label()
+                    self.on_entry(|entry| self.memory().find(entry))?.label()
                 ),
             ));
         }
-        Ok(
-            match self.memory.edit(found.entry().id.to_string(), edit)? {
-                Some(written) => self.landed("Edited", &written),
-                None => vec![format!(
-                    "Nothing changed: {} says that already.",
-                    found.label()
-                )],
-            },
-        )
+        let outcome = self.on_entry(|entry| {
+            if let Ok(found) = self.memory().find(entry.clone()) {
+                restore_tags(&mut edit, &found.entry().body);
+            }
+            self.session.run(Command::Edit(entry, edit))
+        })?;
+        let mut result = match &outcome.effect {
+            Effect::Unchanged(key) => vec![format!("Nothing changed: {key} says that already.")],
+            effect => effect
+                .written()
+                .iter()
+                .flat_map(|written| self.landed("Edited", written))
+                .collect(),
+        };
+        result.extend(passed_over(&outcome));
+        Ok(result)
     }
 
     pub(super) fn delete(&self) -> Outcome {
-        if listing::is_listing(self.entry_key()?) {
+        if listing::is_listing(self.arguments.required(KEY)?) {
             return Err(Refusal::new(
                 "MEMORY.md is an index, not an entry",
                 "delete an entry by its key, or remove a line with memory_edit",
             ));
         }
-        self.local
-            .check_keys(&self.memory, Asker::Chat, &[self.entry_key()?])?;
-        let found = self.find()?;
-        let byline = self.byline(&self.row(found.space, found.entry().id)?);
-        let mut result = self.reported(
-            &self.memory.delete([found.entry().id.to_string()])?,
-            "Deleted",
-            "for memory_undo",
-        )?;
-        result.insert(0, frame(&byline));
+        let (row, outcome) = self.on_entry(|entry| {
+            let found = self.memory().find(entry.clone());
+            let row = found.and_then(|found| self.memory().row(found.space, found.entry().id));
+            self.session
+                .run(Command::Delete(vec![entry]))
+                .map(|outcome| (row, outcome))
+        })?;
+        let mut result = Vec::from_iter(row.map(|row| frame(&self.byline(&row))));
+        result.extend(self.reported(&outcome, "Deleted", "for memory_undo")?);
         Ok(result)
     }
 
@@ -75,22 +76,14 @@ impl Call {
             .arguments
             .word(RECEIPT)?
             .ok_or_else(|| self.arguments.missing(RECEIPT))?;
-        let report = self.memory.undo(receipt).map_err(|error| match error {
-            Error::NoProject => Error::UnknownReceipt(receipt),
-            error => error,
-        })?;
-        self.reported(&report, "Removed", "which takes back this undo")
-    }
-
-    fn entry_key(&self) -> Result<&str, Refusal> {
-        let key = self.arguments.required(KEY)?;
-        if is_working_agreements(key) {
-            return Err(Refusal::new(
-                "Working agreements is made of entries, one for each section",
-                "name a section by its key, which memory_read shows; memory_write with type feedback adds one",
-            ));
-        }
-        Ok(key)
+        let outcome =
+            self.session
+                .run(Command::Undo(receipt))
+                .map_err(|error| match error.kind() {
+                    ErrorKind::NoProject => Error::UnknownReceipt(receipt).into(),
+                    _ => error,
+                })?;
+        self.reported(&outcome, "Removed", "which takes back this undo")
     }
 
     fn wanted_edit(&self) -> Result<Edit, Refusal> {
@@ -142,19 +135,29 @@ impl Call {
     }
 
     /// `removed` is the verb for an entry that left the wiki.
-    fn reported(&self, report: &Report, removed: &str, use_of_receipt: &str) -> Outcome {
-        let held: Vec<_> = (report.held_back.iter().take(3))
+    fn reported(
+        &self,
+        outcome: &mnemo_orchestrator::Outcome,
+        removed: &str,
+        use_of_receipt: &str,
+    ) -> Outcome {
+        let effect = &outcome.effect;
+        let held: Vec<_> = (effect.held_back().iter().take(3))
             .map(|held| format!("{}: {}", label(held.key.as_ref(), held.id), held.reason))
             .collect();
         let refusal = Refusal::new(
-            format!("{} held back ({})", report.held_back.len(), held.join("; ")),
+            format!(
+                "{} held back ({})",
+                effect.held_back().len(),
+                held.join("; ")
+            ),
             "see what stands now with memory_read, then use memory_edit or memory_delete",
         );
-        let Some(receipt) = report.receipt else {
+        let Some(receipt) = effect.receipt() else {
             return Err(refusal);
         };
-        self.local.after_write(self.memory.project());
-        let mut result: Vec<_> = (report.written.iter().take(MOST_LISTED))
+
+        let mut result: Vec<_> = (effect.written().iter().take(MOST_LISTED))
             .map(|written| {
                 let verb = if written.state.is_live() {
                     "Restored"
@@ -164,23 +167,37 @@ impl Call {
                 format!("{verb} {}", whereabouts(written))
             })
             .collect();
-        result.extend(self.local.history_note(self.memory.project(), report));
-        if report.written.len() > MOST_LISTED {
-            result.push(format!("And {} more.", report.written.len() - MOST_LISTED));
+        result.extend(outcome.history_note.clone());
+        if effect.written().len() > MOST_LISTED {
+            result.push(format!(
+                "And {} more.",
+                effect.written().len() - MOST_LISTED
+            ));
         }
         result.push(format!("Receipt {receipt}, {use_of_receipt}."));
         result.extend(
-            report
-                .written
+            effect
+                .written()
                 .first()
                 .map(|written| self.line_left(written))
                 .unwrap_or_default(),
         );
+        result.extend(passed_over(outcome));
         if !held.is_empty() {
             result.push(refusal.with_fix());
         }
         Ok(result)
     }
+}
+
+fn passed_over(outcome: &mnemo_orchestrator::Outcome) -> impl Iterator<Item = String> {
+    outcome.passed_over.iter().map(|row| {
+        let (key, layer) = (
+            label(row.key.as_ref(), row.id),
+            Layer::of(row.space, row.area.as_ref()),
+        );
+        format!("That name also fits {key} in the {layer} layer, which is as it was.")
+    })
 }
 
 /// A frame shows some tags with `‹` for `<`, and an agent quotes what it was shown.

@@ -17,31 +17,35 @@ pub(super) fn is_listing(name: &str) -> bool {
 impl Call {
     pub(super) fn listing(&self) -> Result<String, Refusal> {
         self.on_desk()?;
-        self.memory.refresh()?;
-        Ok(self.local.desk_listing(&self.memory)?)
+        self.memory().refresh()?;
+        Ok(self.local().desk_listing(self.memory())?)
     }
 
     pub(super) fn listing_place(&self) -> String {
-        place(Layer::Desk, None, Some(self.local.listing_path().as_str()))
+        place(
+            Layer::Desk,
+            None,
+            Some(self.local().listing_path().as_str()),
+        )
     }
 
     pub(super) fn listing_byline(&self) -> String {
         format!(
             "{LISTING}, by {}",
-            text::one_line(&self.memory.actor().to_string(), 100)
+            text::one_line(&self.memory().actor().to_string(), 100)
         )
     }
 
     pub(super) fn edit_listing(&self, replace: Option<(String, String)>) -> Outcome {
         self.on_desk()?;
         let (old, new) = replace.ok_or_else(|| self.arguments.missing(OLD_TEXT))?;
-        self.local
+        self.local()
             .edit_listing(&old, &new)
             .map_err(|error| match &error {
                 mnemo_local::Error::File { fix, .. } => Refusal::new(&error, fix),
                 _ => error.into(),
             })?;
-        self.local.after_write(self.memory.project());
+        self.local().after_write(self.memory().project());
         Ok(vec![
             format!("Edited {LISTING} {}", self.listing_place()),
             "It is not an entry, so there is no receipt.".to_owned(),
@@ -50,7 +54,7 @@ impl Call {
 
     /// What to say when an entry has left the user's own `memory_dir`, whose index mnemo never shortens.
     pub(super) fn line_left(&self, gone: &Written) -> Vec<String> {
-        let is_users = gone.layer == Layer::Desk && self.local.config().memory_dir.is_some();
+        let is_users = gone.layer == Layer::Desk && self.local().config().memory_dir.is_some();
         let path = gone
             .path
             .as_deref()
@@ -60,7 +64,7 @@ impl Call {
         };
         // Read from the file, since the listing that chats are shown leaves dangling lines out.
         let listing =
-            mnemo_host::fs::read_limited(self.local.listing_path(), 16 << 20).unwrap_or_default();
+            mnemo_host::fs::read_limited(self.local().listing_path(), 16 << 20).unwrap_or_default();
         let listing = String::from_utf8_lossy(&listing);
         let Ok(public) = mnemo_screen::remove_private(&listing) else {
             return vec![format!(

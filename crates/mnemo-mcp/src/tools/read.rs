@@ -1,21 +1,20 @@
 //! `memory_read`.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use mnemo_entry::{Form, Space, parts, text};
-use mnemo_orchestrator::{Found, Layer, WORKING_AGREEMENTS, is_working_agreements};
+use mnemo_entry::{parts, text};
+use mnemo_orchestrator::{AreaScope, Document, Found, Opened, WORKING_AGREEMENTS};
 
 use super::{Call, Outcome, listing, place, window};
 use crate::Refusal;
-use crate::catalogue::{KEY, OFFSET, SECTION, WITHIN};
+use crate::catalogue::{KEY, OFFSET, SECTION};
 use crate::refusal::quoted;
 
 /// The `section` that reads a long page straight through.
 const ALL: &str = "all";
 
 /// An entry's text with the sections appended to it, as one text.
-struct Page {
+struct Outlined {
     head: String,
     text: String,
     outline: Vec<Heading>,
@@ -37,12 +36,13 @@ impl Call {
             let text = self.listing()?;
             (
                 format!("MEMORY.md {}", self.listing_place()),
-                Page::new(self.listing_byline(), &text),
+                Outlined::new(self.listing_byline(), &text),
             )
-        } else if is_working_agreements(key) {
-            self.agreements()?
         } else {
-            self.entry()?
+            match self.on_entry(|entry| self.memory().open(entry, AreaScope::Live))? {
+                Opened::Entry(document) => self.entry(&document)?,
+                Opened::Agreements(page) => self.agreements(&page.sections)?,
+            }
         };
         let shown = page.show(
             self.arguments.text(SECTION),
@@ -51,34 +51,25 @@ impl Call {
         Ok([vec![lead], shown].concat())
     }
 
-    fn agreements(&self) -> Result<(String, Page), Refusal> {
-        if self.arguments.word(WITHIN)? == Some(Layer::Desk) {
-            return Err(Refusal::new(
-                "Working agreements belongs to the project, not the desk",
-                "leave scope out",
-            ));
-        }
-        let sections = self.memory.working_agreements()?;
+    fn agreements(&self, sections: &[Found]) -> Result<(String, Outlined), Refusal> {
         let lead = if sections.is_empty() {
             "There are no working agreements yet: memory_write with type feedback adds one."
         } else {
             "Each section is an entry: edit or delete it by its key. memory_write with type feedback adds one."
         };
-        let mut page = Page::new(WORKING_AGREEMENTS.to_owned(), "");
-        self.append(&mut page, Space::Project, &sections)?;
+        let mut page = Outlined::new(WORKING_AGREEMENTS.to_owned(), "");
+        self.append(&mut page, sections)?;
         Ok((lead.to_owned(), page))
     }
 
-    fn entry(&self) -> Result<(String, Page), Refusal> {
-        let found = self.find()?;
-        let mut head = self.byline(&self.row(found.space, found.entry().id)?);
-        let document = self.memory.read(found.entry().id.to_string())?;
+    fn entry(&self, document: &Document) -> Result<(String, Outlined), Refusal> {
         let (found, entry) = (&document.found, document.found.entry());
+        let mut head = self.byline(&self.memory().row(found.space, entry.id)?);
         if let Some(description) = &entry.description {
             head += &format!("\nDescription: {}", text::one_line(description, 400));
         }
-        let mut page = Page::new(head, entry.text());
-        self.append(&mut page, found.space, &document.sections)?;
+        let mut page = Outlined::new(head, entry.text());
+        self.append(&mut page, &document.sections)?;
         let place = place(found.layer(), entry.area.as_ref(), document.path.as_deref());
         let mut lead = format!(
             "{} {place}\nRevision {}.",
@@ -91,29 +82,18 @@ impl Call {
         Ok((lead, page))
     }
 
-    fn append(&self, page: &mut Page, space: Space, sections: &[Found]) -> Result<(), Refusal> {
-        let Some(first) = sections.first() else {
-            return Ok(());
-        };
-        let mut filter = self.memory.filter();
-        (filter.space, filter.form, filter.parent) =
-            (Some(space), Some(Form::Section), Some(first.entry().parent));
-        let rows: HashMap<_, _> = self
-            .memory
-            .list(&filter)?
-            .into_iter()
-            .map(|row| (row.id, row))
-            .collect();
+    fn append(&self, page: &mut Outlined, sections: &[Found]) -> Result<(), Refusal> {
         for section in sections {
-            if let Some(row) = rows.get(&section.entry().id) {
-                page.append(section, self.byline(row));
-            }
+            page.append(
+                section,
+                self.byline(&self.memory().row(section.space, section.entry().id)?),
+            );
         }
         Ok(())
     }
 }
 
-impl Page {
+impl Outlined {
     fn new(head: String, text: &str) -> Self {
         let outline = parts::sections(text)
             .into_iter()

@@ -2,8 +2,7 @@
 
 use mnemo_agent::{describe_hit, frame};
 use mnemo_entry::text;
-use mnemo_index::Areas;
-use mnemo_local::Access;
+use mnemo_orchestrator::{AreaScope, Match, Search};
 
 use super::{Call, Outcome, window};
 use crate::catalogue::{ALL_AREAS, KIND, LIMIT, QUERY};
@@ -23,20 +22,19 @@ impl Call {
             .filter(|limit| *limit > 0)
             .unwrap_or(DEFAULT_HITS)
             .min(MOST_HITS);
-        let mut filter = self.memory.filter();
-        filter.limit = Some(limit + 1);
-        filter.kind = self.arguments.word(KIND)?;
-        if !self.arguments.flag(ALL_AREAS)? {
-            filter.areas = Areas::Visible(self.memory.area().cloned());
+        let mut search = Search::new(query);
+        search.filter.limit = Some(limit);
+        search.filter.kind = self.arguments.word(KIND)?;
+        if self.arguments.flag(ALL_AREAS)? {
+            search.areas = AreaScope::All;
         }
-        let mnemo_meaning::Searched { hits, notice, .. } =
-            mnemo_meaning::search(&self.local, &self.memory, query, &filter)?;
-        let gone = self.local.gone_files(&self.memory, Access::Write);
+        let results = self.session.search(&search)?;
         let mut lines = Vec::new();
-        for hit in hits.iter().take(limit) {
-            let found = self.memory.get(hit.row.space, hit.row.id)?;
-            let files: Vec<_> = found.iter().flat_map(|it| gone.cited_by(it)).collect();
-            let byline = describe_hit(&hit.row, self.memory.now(), &files);
+        for Match {
+            hit, gone_files, ..
+        } in &results.hits
+        {
+            let byline = describe_hit(&hit.row, self.memory().now(), gone_files);
             let snippet = text::one_line(&hit.snippet, 240);
             lines.push(format!("{}\n  {snippet}", text::one_line(&byline, 500)));
         }
@@ -52,8 +50,8 @@ impl Call {
                 frame(&lines.join("\n")),
             ]
         };
-        result.extend(notice.map(|notice| format!("Note: {notice}.")));
-        if hits.len() > lines.len() {
+        result.extend(results.notice.map(|notice| format!("Note: {notice}.")));
+        if results.more || results.hits.len() > lines.len() {
             let or_raise = if lines.len() == limit && limit < MOST_HITS {
                 ", or raise limit"
             } else {
@@ -61,7 +59,7 @@ impl Call {
             };
             result.push(format!("More entries match: narrow the query{or_raise}."));
         }
-        let elsewhere = match self.memory.hits_in_other_areas(query, &filter)? {
+        let elsewhere = match results.other_areas {
             0 => return Ok(result),
             1 => "1 more hit".to_owned(),
             MOST_COUNTED.. => format!("at least {MOST_COUNTED} more hits"),

@@ -1,10 +1,10 @@
 //! `memory_write`.
 
 use mnemo_agent::frame;
-use mnemo_entry::{Entry, EntryId, Form, note, portable_name};
-use mnemo_orchestrator::{Found, Layer, NewEntry, Written};
+use mnemo_entry::{Form, note, portable_name};
+use mnemo_orchestrator::{Command, Effect, NewEntry, Written};
 
-use super::{Call, Outcome, is_path, listing, place};
+use super::{Call, Outcome, is_path, listing, whereabouts};
 use crate::Refusal;
 use crate::catalogue::{AGENT, BODY, DESCRIPTION, NAME, SCOPE, TITLE, TYPE};
 use crate::refusal::quoted;
@@ -14,23 +14,20 @@ const MOST_SIMILAR: usize = 3;
 impl Call {
     pub(super) fn write(&self) -> Outcome {
         let new = self.new_entry()?;
-        let layer = self.layer(new.scope, new.entry_type)?;
-        if let Some(found) = self.repeated(&new, layer)? {
-            let place = place(
-                found.layer(),
-                found.entry().area.as_ref(),
-                self.memory.locate(&found).as_deref(),
-            );
-            return Ok(vec![
-                format!(
-                    "Nothing was stored, since this title and text are already in {} {place}",
-                    found.label()
-                ),
-                "To change that entry, use memory_edit.".to_owned(),
-            ]);
-        }
         let (scope, name) = (new.scope, new.name.clone());
-        let written = self.memory.add(new)?;
+        let written = match self.session.run(Command::Add(new))?.effect {
+            Effect::Wrote(written) => written,
+            Effect::Repeated(entry) | Effect::AlreadyStored(entry) => {
+                return Ok(vec![
+                    format!(
+                        "Nothing was stored, since this title and text are already in {}",
+                        whereabouts(&entry)
+                    ),
+                    "To change that entry, use memory_edit.".to_owned(),
+                ]);
+            }
+            _ => return Ok(Vec::new()),
+        };
         let mut result = self.landed("Stored", &written);
         if written.form == Form::Section {
             result.push("It is a section of Working agreements.".to_owned());
@@ -77,45 +74,10 @@ impl Call {
         Ok(new)
     }
 
-    /// An entry with this title and text that already reaches everyone whom `new` would reach.
-    fn repeated(&self, new: &NewEntry, layer: Layer) -> Result<Option<Found>, Refusal> {
-        let public =
-            |text| mnemo_screen::remove_private(text).map(|public| public.into_text().into_owned());
-        let (Ok(title), Ok(body)) = (public(&new.title), public(&new.body)) else {
-            return Ok(None);
-        };
-        let mut stored = Entry::new(
-            EntryId::from_bytes([0; 16]),
-            Form::Source,
-            self.memory.actor().clone(),
-            self.memory.now(),
-        );
-        (stored.title, stored.body) = (title, body);
-        stored.normalise();
-
-        let area = self.memory.area().filter(|_| layer == Layer::Area);
-        let mut filter = self.memory.filter();
-        (filter.space, filter.entry_type) = (Some(layer.space()), new.entry_type);
-        filter.title = Some(stored.title);
-        for row in self.memory.list(&filter)? {
-            let reaches = row.area.as_ref() == area || (row.area.is_none() && new.scope.is_none());
-            if reaches && row.agent == new.agent {
-                let found = self.memory.get(row.space, row.id)?;
-                if found
-                    .as_ref()
-                    .is_some_and(|found| found.entry().text() == stored.body)
-                {
-                    return Ok(found);
-                }
-            }
-        }
-        Ok(None)
-    }
-
     /// The write has landed, so a failure here must not read as a refusal of it.
     fn similar(&self, written: &Written) -> Vec<String> {
         let rows = self
-            .memory
+            .memory()
             .near_duplicates(written.space, written.id)
             .unwrap_or_else(|error| {
                 tracing::debug!("cannot look for near-duplicates: {error}");

@@ -2,12 +2,13 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::{AgentMemory, FolderSource};
+use mnemo_host::Task;
 use mnemo_host::fs::resolve;
 use mnemo_settings::{AUTO_MEMORY_DIRECTORY, Scope};
 
 use super::Site;
 use super::archive::is_archive;
-use super::programs::shell_word;
+
 use crate::Error;
 use crate::import::Source;
 
@@ -118,8 +119,10 @@ impl Folder {
             return Err(Error::refused(
                 problem,
                 format!(
-                    "if it is your memory folder, run `mnemo-cli knowledge import-local --path {}`",
-                    shell_word(&self.path)
+                    "if it is your memory folder, run {task}",
+                    task = site
+                        .host
+                        .words(Task::ImportFolder(Some(self.path.as_str())))
                 ),
             ));
         }

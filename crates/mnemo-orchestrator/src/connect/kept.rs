@@ -15,7 +15,7 @@ use super::Site;
 use super::archive::{original, record_of};
 use crate::Error;
 
-pub(crate) struct Kept {
+pub(super) struct Kept {
     record: Utf8PathBuf,
     /// Hashes, since a name may be a secret.
     names: HashSet<EntryId>,
@@ -45,7 +45,7 @@ impl Kept {
         Ok(Self { record, names })
     }
 
-    pub(crate) fn has(&self, file: &str) -> bool {
+    pub(super) fn has(&self, file: &str) -> bool {
         !self.names.is_empty() && self.names.contains(&hash(file))
     }
 

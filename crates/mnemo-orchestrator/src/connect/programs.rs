@@ -1,7 +1,7 @@
 //! The commands that Claude Code runs, as its settings spell them.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_host::Platform;
+use mnemo_host::{Host, Platform};
 use serde_json::{Value, json};
 
 /// A hook that hangs is ended after this many seconds, instead of Claude Code's ten minutes.
@@ -50,7 +50,7 @@ impl Programs {
     }
 
     /// The binary that a hook entry runs, if it is one of mnemo's, wherever that was installed.
-    pub(crate) fn of_hook(entry: &Value) -> Option<Utf8PathBuf> {
+    pub(crate) fn of_hook(host: &Host, entry: &Value) -> Option<Utf8PathBuf> {
         let command = entry["command"].as_str()?;
         let words = match entry["args"].as_array() {
             Some(args) => [command]
@@ -65,7 +65,7 @@ impl Programs {
             args
         } else {
             args.strip_prefix(&["hook".to_owned()])
-                .filter(|_| is_named(program, "mnemo-cli"))?
+                .filter(|_| is_cli(host, program))?
         };
         // A command that goes on to do more is the user's own.
         (args.is_empty() || (args.len() == 2 && args[0] == "--part")).then(|| program.into())
@@ -73,11 +73,14 @@ impl Programs {
 
     /// The binary that a server entry runs, if it is mnemo's.
     #[doc(hidden)]
-    pub fn of_server(entry: &Value) -> Option<Utf8PathBuf> {
+    pub fn of_server(host: &Host, entry: &Value) -> Option<Utf8PathBuf> {
         let command = entry["command"].as_str()?;
-        (is_named(command, "mnemo-cli") && entry["args"] == json!(["mcp", "serve"]))
-            .then(|| command.into())
+        (is_cli(host, command) && entry["args"] == json!(["mcp", "serve"])).then(|| command.into())
     }
+}
+
+fn is_cli(host: &Host, program: &str) -> bool {
+    is_named(program, "mnemo-cli") || is_named(program, host.program())
 }
 
 fn is_named(program: &str, name: &str) -> bool {
@@ -86,6 +89,6 @@ fn is_named(program: &str, name: &str) -> bool {
 }
 
 /// A path as a POSIX shell takes it.
-pub(super) fn shell_word(path: &Utf8Path) -> String {
+fn shell_word(path: &Utf8Path) -> String {
     shlex::try_quote(path.as_str()).map_or_else(|_| path.to_string(), Into::into)
 }

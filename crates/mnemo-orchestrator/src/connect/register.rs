@@ -1,7 +1,8 @@
 //! Registers the hooks, the MCP server and its permission. Other people's stay.
 
 use camino::Utf8PathBuf;
-use mnemo_host::Platform;
+use mnemo_host::Task;
+use mnemo_host::{Host, Platform};
 use mnemo_settings::{CLAUDE_JSON_LIMIT, FileState, JsonFile, PlacementReason, Scope};
 use serde_json::{Value, json};
 
@@ -38,7 +39,9 @@ impl Site {
             .files()
             .iter()
             .filter_map(|file| file.get("hooks"));
-        let mut programs: Vec<_> = hooks.flat_map(|hooks| programs_in(&hooks)).collect();
+        let mut programs: Vec<_> = hooks
+            .flat_map(|hooks| programs_in(&self.host, &hooks))
+            .collect();
         programs.sort();
         programs.dedup();
         programs
@@ -69,7 +72,7 @@ impl Site {
     pub(super) fn has_user_hooks(&self) -> bool {
         self.settings
             .get_in(Scope::User, "hooks")
-            .is_some_and(|hooks| !programs_in(&hooks.value).is_empty())
+            .is_some_and(|hooks| !programs_in(&self.host, &hooks.value).is_empty())
     }
 }
 
@@ -78,7 +81,7 @@ pub fn register_server(site: &Site, programs: &Programs, dry_run: bool) -> Resul
     let path = site.settings.claude_json();
     let old = site.server_entry()?;
     if old.as_ref().is_some_and(|old| {
-        Programs::of_server(old).is_none() && old["command"] != programs.cli.as_str()
+        Programs::of_server(&site.host, old).is_none() && old["command"] != programs.cli.as_str()
     }) {
         let fix = "it is another tool's; add it again under another name, and remove it with `claude mcp remove mnemo -s local`";
         return Err(Error::refused(
@@ -138,10 +141,12 @@ pub(super) fn register_hooks(
                 .collect();
             let groups = file.get(&["hooks", event]).unwrap_or_default();
             if !entries_in(&groups)
-                .filter(|entry| Programs::of_hook(entry).is_some() || entries.contains(entry))
+                .filter(|entry| {
+                    Programs::of_hook(&site.host, entry).is_some() || entries.contains(entry)
+                })
                 .eq(&entries)
             {
-                remove_from(file, event);
+                remove_from(site, file, event);
                 let group = matcher.map_or_else(
                     || json!({"hooks": entries}),
                     |matcher| json!({"matcher": matcher, "hooks": entries}),
@@ -181,7 +186,7 @@ pub(super) fn register_hooks(
         let changed = patch(dry_run, || open_to_clear(&path), add)?;
         (
             path,
-            clear(site.settings.placement().path(), dry_run)? | changed,
+            clear(site, site.settings.placement().path(), dry_run)? | changed,
         )
     } else {
         (
@@ -225,7 +230,7 @@ pub(super) fn hook_warnings(site: &Site, user_hooks: bool) -> Vec<String> {
         PlacementReason::Windows | PlacementReason::NoMainCheckout
     );
     if apart && !user_hooks && !site.has_user_hooks() {
-        warnings.push(report_line!("each worktree here reads only its own settings file; `mnemo-cli connect --user-hooks` briefs the chats of all of them"));
+        warnings.push(report_line!("each worktree here reads only its own settings file; {task} briefs the chats of all of them", task = site.host.words(Task::AddUserHooks)));
     }
     warnings
 }
@@ -239,10 +244,10 @@ fn entries_in(groups: &Value) -> impl Iterator<Item = &Value> {
         .flatten()
 }
 
-fn programs_in(hooks: &Value) -> Vec<Utf8PathBuf> {
+fn programs_in(host: &Host, hooks: &Value) -> Vec<Utf8PathBuf> {
     EVENTS
         .iter()
         .flat_map(|(event, ..)| entries_in(&hooks[event]))
-        .filter_map(Programs::of_hook)
+        .filter_map(|entry| Programs::of_hook(host, entry))
         .collect()
 }

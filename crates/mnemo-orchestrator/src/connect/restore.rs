@@ -13,7 +13,8 @@ use serde::Serialize;
 
 use super::archive::note_restored;
 use super::folder::Folder;
-use super::{Kept, Site, Step, StepName, StepStatus};
+use super::kept::Kept;
+use super::{Site, Step, StepName, StepStatus};
 use crate::import::MOST_FILE_BYTES;
 use crate::{Error, Memory};
 

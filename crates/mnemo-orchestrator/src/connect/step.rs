@@ -1,6 +1,7 @@
 //! What each step did.
 
 use mnemo_entry::{ParseError, words};
+use mnemo_host::Wording;
 use serde::Serialize;
 
 use crate::Error;
@@ -76,13 +77,14 @@ impl Step {
     }
 
     /// A step that ended in `error`.
-    pub(crate) fn failed(name: StepName, error: &Error) -> Self {
+    pub(crate) fn failed(name: StepName, error: &Error, wording: &Wording) -> Self {
         Self {
             name,
             status: StepStatus::Failed,
             detail: error.to_string(),
             hint: error
-                .hint()
+                .fix()
+                .map(|fix| fix.worded(wording))
                 .or_else(|| Some("mend that, then run the command again".to_owned())),
         }
     }

@@ -4,10 +4,11 @@ mod importing;
 mod instructions;
 
 use camino::Utf8Path;
+use mnemo_host::Task;
 
 use super::archive::{Archiver, keep_out_of_git};
 use super::folder::Folder;
-use super::programs::shell_word;
+
 use super::register::{hook_warnings, register_hooks, register_server};
 use super::switch::{switch, user_wants_it_on};
 use super::{ConnectReport, Mode, Request, Site, Step, StepName, StepStatus};
@@ -51,7 +52,9 @@ pub fn run(
         report: ConnectReport::default(),
     };
     if let Err((name, error)) = run.steps() {
-        run.report.steps.push(Step::failed(name, &error));
+        run.report
+            .steps
+            .push(Step::failed(name, &error, site.host.wording()));
     }
     Ok(run.report)
 }
@@ -163,7 +166,10 @@ impl Run<'_, '_> {
         if *own != discovery.folder.path
             && Source::of_folder(own).is_ok_and(|source| !source.is_empty())
         {
-            self.report.warnings.push(report_line!("Claude Code's own memory folder {own} holds files too; import it with `mnemo-cli knowledge import-local --path {}`", shell_word(own)));
+            self.report.warnings.push(report_line!(
+                "Claude Code's own memory folder {own} holds files too; import it with {task}",
+                task = self.site.host.words(Task::ImportFolder(Some(own.as_str())))
+            ));
         }
         Ok(())
     }
@@ -190,7 +196,8 @@ impl Run<'_, '_> {
         let step = if already {
             let file = self.site.settings.placement().path();
             let detail = report_line!(
-                "{file} says autoMemoryEnabled true, which is your decision: the setting and the memory folder stay as they are; `mnemo-cli connect --auto-memory off` overrides it"
+                "{file} says autoMemoryEnabled true, which is your decision: the setting and the memory folder stay as they are; {task} overrides it",
+                task = self.site.host.words(Task::SetAutoMemory(false))
             );
             Step::new(StepName::AutoMemory, StepStatus::Skipped, detail)
         } else {
@@ -274,8 +281,8 @@ impl Run<'_, '_> {
         options: &Options,
     ) -> Result<bool, Error> {
         let detail = report_line!(
-            "the folder is archived to {archive} (never deleted); `mnemo-cli knowledge import-local --path {} --dry-run` lists every entry",
-            shell_word(archive)
+            "the folder is archived to {archive} (never deleted); {task} lists every entry",
+            task = self.site.host.words(Task::PlanImport(archive.as_str()))
         );
         self.report
             .push(StepName::Archive, StepStatus::Done, detail);

@@ -1,6 +1,7 @@
 //! Writes `autoMemoryEnabled` into the local settings file, and takes it out again.
 
 use camino::Utf8Path;
+use mnemo_host::Task;
 use mnemo_settings::{AUTO_MEMORY_ENABLED, JsonFile, LOCAL_EXCLUDE_PATTERN, SETTINGS_LIMIT, Scope};
 
 use super::{Site, Step, StepName, StepStatus};
@@ -72,7 +73,8 @@ pub(super) fn switch(site: &Site, enabled: bool, dry_run: bool) -> Result<Step, 
     let after = &site.discovery.once_switched_off;
     let detail = if enabled {
         report_line!(
-            "auto memory {is} on in {file} (autoMemoryEnabled true) - later runs keep that; `mnemo-cli connect --auto-memory off` turns it off"
+            "auto memory {is} on in {file} (autoMemoryEnabled true) - later runs keep that; {task} turns it off",
+            task = site.host.words(Task::SetAutoMemory(false))
         )
     } else if after.enabled {
         report_line!(
@@ -81,7 +83,8 @@ pub(super) fn switch(site: &Site, enabled: bool, dry_run: bool) -> Result<Step, 
         )
     } else {
         report_line!(
-            "auto memory {is} off in {file} (autoMemoryEnabled false) - the wiki is this checkout's one memory; `mnemo-cli connect --auto-memory on` turns it back on"
+            "auto memory {is} off in {file} (autoMemoryEnabled false) - the wiki is this checkout's one memory; {task} turns it back on",
+            task = site.host.words(Task::SetAutoMemory(true))
         )
     };
     Ok(Step::new(StepName::AutoMemory, status, detail))

@@ -1,6 +1,7 @@
 //! Takes mnemo's hooks, server and permission out of the settings. Other people's stay.
 
 use camino::Utf8Path;
+use mnemo_host::Task;
 use mnemo_settings::JsonFile;
 use serde_json::{Value, json};
 
@@ -15,7 +16,7 @@ use super::register::{ALLOW, EVENTS, PERMISSION, SERVER_NAME};
 pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
     let step = |name, changed, detail| Step::new(name, status_of(changed, false), detail);
     let local = site.settings.placement().path();
-    let mut steps = vec![match clear(local, false)? {
+    let mut steps = vec![match clear(site, local, false)? {
         true => step(
             StepName::Hooks,
             true,
@@ -35,7 +36,7 @@ pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
         |file| {
             if file
                 .get(&keys)
-                .is_some_and(|entry| Programs::of_server(&entry).is_some())
+                .is_some_and(|entry| Programs::of_server(&site.host, &entry).is_some())
                 && file.remove(&keys)
             {
                 // An entry with more in it is Claude Code's, and had its empty `mcpServers` before.
@@ -64,18 +65,35 @@ pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
             site.claude_json()?.get(&["projects"]).unwrap_or_default(),
         );
         let uses = |(root, entry): &(&String, &Value)| {
-            Programs::of_server(&entry["mcpServers"][SERVER_NAME]).is_some()
+            Programs::of_server(&site.host, &entry["mcpServers"][SERVER_NAME]).is_some()
                 && Utf8Path::new(root).exists()
         };
-        steps.push(match projects.as_object().and_then(|projects| projects.iter().find(uses)).filter(|_| !user_hooks) {
-            Some((other, _)) => step(StepName::Hooks, false, report_line!("the hooks in {user} stay, since {other} uses them; `mnemo-cli mcp uninstall --user-hooks` removes them")),
-            None => step(StepName::Hooks, clear(&user, false)?, report_line!("mnemo's hooks and permission are taken out of {user}")),
-        });
+        steps.push(
+            match projects
+                .as_object()
+                .and_then(|projects| projects.iter().find(uses))
+                .filter(|_| !user_hooks)
+            {
+                Some((other, _)) => step(
+                    StepName::Hooks,
+                    false,
+                    report_line!(
+                        "the hooks in {user} stay, since {other} uses them; {task} removes them",
+                        task = site.host.words(Task::RemoveUserHooks)
+                    ),
+                ),
+                None => step(
+                    StepName::Hooks,
+                    clear(site, &user, false)?,
+                    report_line!("mnemo's hooks and permission are taken out of {user}"),
+                ),
+            },
+        );
     }
     Ok(steps)
 }
 
-pub(super) fn clear(path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {
+pub(super) fn clear(site: &Site, path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {
     patch(
         dry_run,
         || open_to_clear(path),
@@ -84,7 +102,7 @@ pub(super) fn clear(path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {
                 file.prune(&ALLOW);
             }
             for (event, ..) in EVENTS.into_iter().rev() {
-                if remove_from(file, event) {
+                if remove_from(site, file, event) {
                     file.prune(&["hooks", event]);
                 }
             }
@@ -94,8 +112,8 @@ pub(super) fn clear(path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {
 }
 
 /// Takes our entries out of one event, also from a group that someone else's share.
-pub(super) fn remove_from(file: &mut JsonFile, event: &str) -> bool {
-    let is_ours = |entry: &Value| Programs::of_hook(entry).is_some();
+pub(super) fn remove_from(site: &Site, file: &mut JsonFile, event: &str) -> bool {
+    let is_ours = |entry: &Value| Programs::of_hook(&site.host, entry).is_some();
     let all_ours = |group: &Value| {
         group["hooks"]
             .as_array()

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::links::{self, Targets};
-use mnemo_entry::{Entry, EntryId, EntryType, Space, State, Surface, note};
+use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, State, Surface, note};
 use mnemo_index::Row;
 use mnemo_wiki::{Action, Outcome, Receipt};
 
@@ -11,11 +11,11 @@ use super::draft::MOST_REPEATED_BYTES;
 use super::known::Known;
 use super::plan::{FilePlan, Plan, Step};
 use super::{Event, ImportReport, Imported, Reach, Stage, Status};
-use crate::add::form_for;
-use crate::read::targets_of;
-use crate::relocate::Crossing;
+
+use crate::linking::targets_of;
+use crate::relocate::{Crossing, relocate};
 use crate::transaction::{Landing, Transaction};
-use crate::{Destination, Error, Memory};
+use crate::{Destination, Error, ErrorKind, Memory};
 
 const BATCH_ENTRIES: usize = 500;
 const BATCH_BYTES: usize = 4 << 20;
@@ -177,7 +177,9 @@ impl Run<'_> {
                         self.waiting.insert(receipt, self.lines.len());
                         last = last.or(Some(receipt));
                     }
-                    Err(error @ (Error::Screen(_) | Error::Refused { .. })) => {
+                    Err(error)
+                        if matches!(error.kind(), ErrorKind::Screened | ErrorKind::Refused) =>
+                    {
                         let reason = error.to_string().trim_start_matches("refused: ").to_owned();
                         line =
                             Imported::new(&file.draft.source.file, Status::Refused, Some(reason));
@@ -282,7 +284,8 @@ impl Run<'_> {
                     .get(row.space, row.id)?
                     .filter(|_| !self.dry_run)
                 {
-                    Some(found) => self.memory.relocate(
+                    Some(found) => relocate(
+                        self.memory,
                         &mut self.transaction,
                         receipt,
                         &found,
@@ -306,7 +309,7 @@ impl Run<'_> {
     fn entry(&self, file: &FilePlan<'_>, part: usize) -> Entry {
         let (draft, now) = (&file.draft, self.memory.now());
         let (import, range) = draft.parts[part].clone();
-        let form = form_for(file.space, draft.entry_type);
+        let form = Form::of(file.space, draft.entry_type);
         let mut entry = Entry::new(
             self.known.id(file.space, import),
             form,

@@ -40,7 +40,7 @@ pub(super) struct Draft {
     pub(super) secrets: Result<Vec<Waiver>, String>,
 }
 
-pub(super) type Reading = Result<Draft, Box<Imported>>;
+pub(super) type Drafted = Result<Draft, Box<Imported>>;
 
 struct Index {
     listing: Listing,
@@ -56,7 +56,7 @@ pub(super) fn read_all(
     rules: &Rules<'_>,
     warnings: &mut Vec<String>,
     events: &mut dyn FnMut(Event<'_>),
-) -> Vec<Reading> {
+) -> Vec<Drafted> {
     let names: HashSet<&str> = source.files.iter().map(|file| file.name.as_str()).collect();
 
     let mut order: Vec<(usize, &File)> = source.files.iter().enumerate().collect();

@@ -6,7 +6,7 @@ mod sections;
 
 use super::known::Known;
 use super::{Event, ImportReport, Options, Reach, Source, apply};
-use crate::connect::Site;
+use crate::site::Site;
 use crate::{Error, Memory};
 
 /// Which instruction files to import beside the project's own.

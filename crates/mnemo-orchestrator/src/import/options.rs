@@ -74,25 +74,23 @@ impl Options {
         self.rules().map(drop)
     }
 
-    /// The flags that repeat these options, each after a space. A rerun without them would route differently.
-    pub(crate) fn flags(&self) -> String {
-        let allowed: Vec<String> = self.allow_secret.iter().map(ToString::to_string).collect();
-        let flags = [
+    /// Each option's name and value. A rerun without them would route differently.
+    pub(crate) fn flags(&self) -> Vec<(&'static str, String)> {
+        let globs = [
             ("personal", &self.personal),
             ("share", &self.share),
             ("exclude", &self.exclude),
-            ("allow-secret", &allowed),
         ];
-        let each = flags
+        let globs = globs
             .into_iter()
-            .flat_map(|(flag, values)| values.iter().map(move |value| (flag, value)));
-        each.map(|(flag, value)| {
-            format!(
-                " --{flag} {}",
-                shlex::try_quote(value).unwrap_or(value.into())
+            .flat_map(|(name, globs)| globs.iter().map(move |glob| (name, glob.clone())));
+        globs
+            .chain(
+                self.allow_secret
+                    .iter()
+                    .map(|line| ("allow-secret", line.to_string())),
             )
-        })
-        .collect()
+            .collect()
     }
 
     /// The files of `source` that `personal` or `share` names, with the space that was asked for.

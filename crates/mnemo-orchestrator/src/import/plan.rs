@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 
 use mnemo_entry::{EntryId, EntryType, Ref, Space, State, Surface};
+use mnemo_host::Task;
 use mnemo_index::Row;
 
-use super::draft::{Draft, Reading};
+use super::draft::{Draft, Drafted};
 use super::known::Known;
 use super::options::{Idle, Rules};
 use super::{Imported, Reach, Status};
@@ -43,7 +44,7 @@ pub(super) fn plan<'a>(
     memory: &Memory,
     known: &'a Known,
     rules: &Rules<'_>,
-    files: Vec<Reading>,
+    files: Vec<Drafted>,
     idle: &[Idle],
     warnings: &mut Vec<String>,
 ) -> Result<Plan<'a>, Error> {
@@ -72,7 +73,7 @@ pub(super) fn plan<'a>(
         match file {
             Ok(file) => {
                 file.superseded.retain(|row| !kept.contains(&row.id));
-                warn_if_edited(&file.draft.source.file, &file.superseded, warnings);
+                warn_if_edited(memory, &file.draft.source.file, &file.superseded, warnings);
             }
             Err(ended) if ended.status == Status::Skipped => {
                 for key in known
@@ -80,7 +81,7 @@ pub(super) fn plan<'a>(
                     .filter(|row| row.state.is_live() && row.space == Space::Project)
                     .filter_map(|row| row.key.as_ref())
                 {
-                    warnings.push(format!("{}: it is skipped now, but the team still reads its earlier text; `mnemo-cli knowledge delete {key}` removes that", ended.file));
+                    warnings.push(format!("{}: it is skipped now, but the team still reads its earlier text; {task} removes that", ended.file, task = memory.wording.of(Task::Delete(&key.to_string()))));
                 }
             }
             Err(_) => {}
@@ -94,10 +95,18 @@ pub(super) fn plan<'a>(
     Ok(plan)
 }
 
-pub(super) fn warn_if_edited(file: &str, superseded: &[&Row], warnings: &mut Vec<String>) {
+pub(super) fn warn_if_edited(
+    memory: &Memory,
+    file: &str,
+    superseded: &[&Row],
+    warnings: &mut Vec<String>,
+) {
     let edited = superseded.iter().filter(|row| row.updated != row.created);
     for key in edited.filter_map(|row| row.key.as_ref()) {
-        warnings.push(format!("{file}: it supersedes {key}, which was edited in the wiki; `mnemo-cli knowledge history {key} --text` has that text"));
+        warnings.push(format!(
+            "{file}: it supersedes {key}, which was edited in the wiki; {task} has that text",
+            task = memory.wording.of(Task::EarlierTexts(&key.to_string()))
+        ));
     }
 }
 
@@ -123,9 +132,8 @@ fn plan_file<'a>(
     }
     if asked == Some(Space::Project) && known.reach != Reach::ByType {
         warnings.push(format!(
-            "{}: --share does not reach a subagent's personal folder; `mnemo-cli knowledge move` shares one of its entries",
-            mnemo_screen::redact(file)
-        ));
+            "{}: --share does not reach a subagent's personal folder; {task} shares one of its entries",
+            mnemo_screen::redact(file), task = memory.wording.of(Task::Share(None))));
         asked = None;
     }
     let (space, reason) = route(known, &draft, asked);

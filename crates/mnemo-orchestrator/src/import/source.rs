@@ -10,9 +10,8 @@ use mnemo_entry::{EntryId, Timestamp, note};
 
 use super::Status;
 use crate::Error;
+use crate::content::MOST_FILE_BYTES;
 
-/// The largest file that is imported, in bytes.
-pub const MOST_FILE_BYTES: u64 = 16 << 20;
 /// The most files that one folder may hold.
 pub const MOST_FILES: usize = 100_000;
 

@@ -1,9 +1,7 @@
 //! Working agreements, as one page.
 
 use maud::html;
-use mnemo_entry::{Form, Space};
-use mnemo_index::Order;
-use mnemo_orchestrator::WORKING_AGREEMENTS;
+use mnemo_orchestrator::{AreaScope, WORKING_AGREEMENTS};
 
 use super::sections::sections;
 use crate::layout::Place;
@@ -15,11 +13,9 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     visit.project.as_ref().ok_or_else(Problem::no_page)?;
     let memory = visit.memory()?;
     let paging = Paging::of(visit, 50);
-    let mut filter = memory.filter();
-    (filter.space, filter.form, filter.parent) =
-        (Some(Space::Project), Some(Form::Section), Some(None));
-    (filter.order, filter.offset, filter.limit) =
-        (Order::Key, paging.start(), Some(paging.size + 1));
+    let mut filter = memory.agreements_filter(AreaScope::All);
+    filter.offset = paging.start();
+    filter.limit = Some(paging.size + 1);
     let rows = memory.list(&filter)?;
     let shown = rows
         .iter()
@@ -29,7 +25,7 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     let content = html! {
         (heading(&html! { (WORKING_AGREEMENTS) }, "How the team wants its agents to work. Each section is edited and undone on its own."))
         @if rows.is_empty() { (nothing("No agreements yet", "a correction that an agent files as `feedback` becomes a section here")) }
-        (sections(visit, &memory, Space::Project, &shown)?)
+        (sections(visit, &memory, &shown)?)
         (paging.links(visit, paging.start() + rows.len()))
     };
     Ok(visit.page(Place::Agreements, WORKING_AGREEMENTS, &content))

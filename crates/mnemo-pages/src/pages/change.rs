@@ -1,11 +1,9 @@
 //! Delete, move, pin, resolve and undo, and the message that each leaves.
 
-use std::collections::HashMap;
-
 use maud::{Markup, html};
 use mnemo_entry::{EntryType, Space};
-use mnemo_index::LogFilter;
-use mnemo_orchestrator::{Destination, Found, Memory, Report};
+
+use mnemo_orchestrator::{Command, Destination, Found, Outcome, Selector};
 use mnemo_wiki::Receipt;
 
 use super::entry::{place, prose, subhead};
@@ -16,6 +14,22 @@ use crate::{Problem, Response};
 const MOST_HELD_NAMED: usize = 10;
 
 impl Visit<'_> {
+    /// Carries a command out, if the viewer may change every space that it writes to.
+    pub(super) fn run(&self, command: Command) -> Result<Outcome, Problem> {
+        let memory = self.memory()?;
+        for space in memory.spaces(&command)? {
+            self.require_edit(space)?;
+        }
+        self.site.run(&memory, command)
+    }
+
+    /// The entry with this name, as the form showed it.
+    fn as_seen(&self, name: &str) -> Selector {
+        Selector::from(name)
+            .at_revision(self.field("revision").unwrap_or_default())
+            .with_sections(self.field("sections").unwrap_or_default())
+    }
+
     /// Ends a write: the page at `next` says what was done, and offers to undo it.
     pub(super) fn wrote(
         &self,
@@ -28,7 +42,7 @@ impl Visit<'_> {
             self.session.tell(html! { .message role="status" { p { strong { "Nothing was changed." } } (remarks) } });
             return Response::redirect(next);
         };
-        self.site.after_write(self.project_key());
+
         self.session.tell(html! {
             .message.good.done role="status" {
                 div {
@@ -41,15 +55,16 @@ impl Visit<'_> {
         Response::redirect(next)
     }
 
-    fn reported(&self, done: &str, report: &Report, next: &str) -> Response {
+    fn reported(&self, done: &str, outcome: &Outcome, next: &str) -> Response {
+        let held_back = outcome.effect.held_back();
         let remarks = html! {
-            @if !report.held_back.is_empty() { p { strong { (counted(report.held_back.len(), "entry was", "entries were")) " held back." } } }
-            @for held in report.held_back.iter().take(MOST_HELD_NAMED) {
+            @if !held_back.is_empty() { p { strong { (counted(held_back.len(), "entry was", "entries were")) " held back." } } }
+            @for held in held_back.iter().take(MOST_HELD_NAMED) {
                 p { @if let Some(key) = &held.key { (key) ": " } (sentence(&held.reason)) }
             }
-            @if let Some(note) = self.site.history_note(self.project_key(), report) { p { (sentence(&note)) } }
+            @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
         };
-        self.wrote(done, report.receipt, &remarks, next)
+        self.wrote(done, outcome.effect.receipt(), &remarks, next)
     }
 
     pub(super) fn undo_button(&self, receipt: Receipt, label: &str) -> Markup {
@@ -111,7 +126,8 @@ fn confirm(
     action: &str,
     ask: impl FnOnce(&Found) -> Result<(&'static str, Markup, Markup), Problem>,
 ) -> Result<Response, Problem> {
-    let document = visit.memory()?.read(name)?;
+    let memory = visit.memory()?;
+    let document = memory.read(name)?;
     let found = &document.found;
     visit.require_edit(found.space)?;
     let (title, warning, button) = ask(found)?;
@@ -119,46 +135,16 @@ fn confirm(
         (subhead(visit, found, title))
         .message.warn { p { (warning) } }
         @for shown in [found].into_iter().chain(&document.sections) {
-            section.card { h2 { (shown.entry().title) } (prose(visit, shown.entry(), HashMap::new(), 2)) }
+            section.card { h2 { (shown.entry().title) } (prose(visit, shown.entry(), &memory.links_of(shown)?, 2)) }
         }
-        (visit.entry_form(found, action, &html! { input type="hidden" name="sections" value=(revisions(&document.sections)); .actions { (button) a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } } }))
+        (visit.entry_form(found, action, &html! { input type="hidden" name="sections" value=(Found::stamp(&document.sections)); .actions { (button) a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } } }))
     };
     Ok(visit.page(place(found), title, &content))
 }
 
-/// The entry, if the viewer may change it and has seen its current revision.
-fn as_seen(visit: &Visit<'_>, memory: &Memory, name: &str) -> Result<Found, Problem> {
-    let found = memory.find(name)?;
-    visit.require_edit(found.space)?;
-    let version = &found.version;
-    if visit.field("revision") != Some(version.revision.to_string()) {
-        return Err(found.changed().into());
-    }
-    Ok(found)
-}
-
-/// The same for a change that takes the entry's sections along.
-fn as_seen_whole(visit: &Visit<'_>, memory: &Memory, name: &str) -> Result<Found, Problem> {
-    let found = as_seen(visit, memory, name)?;
-    let sections = memory.read(found.entry().id)?.sections;
-    if visit.field("sections").unwrap_or_default() != revisions(&sections) {
-        let problem = Problem::new(409, "the page's sections have changed since it was shown");
-        return Err(problem.with_hint("open it again, and read them"));
-    }
-    Ok(found)
-}
-
-fn revisions(sections: &[Found]) -> String {
-    sections
-        .iter()
-        .map(|section| section.version.revision.short())
-        .collect()
-}
-
 pub(crate) fn delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    let memory = visit.memory()?;
-    let found = as_seen_whole(visit, &memory, name)?;
-    let report = memory.delete([found.entry().id])?;
+    let found = visit.memory()?.find(name)?;
+    let outcome = visit.run(Command::Delete(vec![visit.as_seen(name)]))?;
     let list = if found.space == Space::Personal {
         "/personal"
     } else {
@@ -166,14 +152,12 @@ pub(crate) fn delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem>
     };
     Ok(visit.reported(
         &format!("Deleted {}.", found.label()),
-        &report,
+        &outcome,
         &visit.url(list),
     ))
 }
 
 pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    let memory = visit.memory()?;
-    let found = as_seen_whole(visit, &memory, name)?;
     let (to, done) = match visit.field("to").and_then(|space| Space::parse(&space)) {
         Some(Space::Project) => (Destination::Project, "Shared. The team reads it now."),
         Some(Space::Personal) => (Destination::Personal, "Moved to your personal space."),
@@ -184,66 +168,69 @@ pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Proble
             ));
         }
     };
-    visit.require_edit(to.space())?;
-    let report = memory.move_to([found.entry().id], &to)?;
-    let arrived = report
-        .written
+    change(
+        visit,
+        name,
+        Command::Move(vec![visit.as_seen(name)], to),
+        done,
+    )
+}
+
+pub(crate) fn pin(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let pinned = visit.field("pinned").as_deref() != Some("no");
+    let done = if pinned {
+        "Pinned: briefs lead with it."
+    } else {
+        "Unpinned."
+    };
+    change(
+        visit,
+        name,
+        Command::Pin(vec![visit.as_seen(name)], pinned),
+        done,
+    )
+}
+
+pub(crate) fn resolve(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    change(
+        visit,
+        name,
+        Command::Resolve(visit.as_seen(name)),
+        "Resolved.",
+    )
+}
+
+/// Runs a command on the entry with this name, and goes on to where that entry is then.
+fn change(
+    visit: &Visit<'_>,
+    name: &str,
+    command: Command,
+    done: &str,
+) -> Result<Response, Problem> {
+    let before = visit.memory()?.find(name)?.entry().id;
+    let outcome = visit.run(command)?;
+    let after = outcome
+        .effect
+        .written()
         .iter()
         .find(|written| written.state.is_live());
     Ok(visit.reported(
         done,
-        &report,
-        &visit.entry_url(arrived.map_or(found.entry().id, |written| written.id), ""),
-    ))
-}
-
-pub(crate) fn pin(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    let memory = visit.memory()?;
-    let id = as_seen(visit, &memory, name)?.entry().id;
-    let pinned = visit.field("pinned").as_deref() != Some("no");
-    let report = memory.pin([id], pinned)?;
-    Ok(visit.reported(
-        if pinned {
-            "Pinned: briefs lead with it."
-        } else {
-            "Unpinned."
-        },
-        &report,
-        &visit.entry_url(id, ""),
-    ))
-}
-
-pub(crate) fn resolve(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    let memory = visit.memory()?;
-    let id = as_seen(visit, &memory, name)?.entry().id;
-    let report = memory.resolve(id)?;
-    let kept = report
-        .written
-        .iter()
-        .find(|written| written.state.is_live());
-    Ok(visit.reported(
-        "Resolved.",
-        &report,
-        &visit.entry_url(kept.map_or(id, |written| written.id), ""),
+        &outcome,
+        &visit.entry_url(after.map_or(before, |written| written.id), ""),
     ))
 }
 
 pub(crate) fn undo(visit: &Visit<'_>, receipt: Receipt) -> Result<Response, Problem> {
-    let memory = visit.memory()?;
-    let mut filter = LogFilter::default();
-    filter.receipt = Some(receipt);
-    memory
-        .log(&filter)?
-        .iter()
-        .try_for_each(|write| visit.require_edit(write.space))?;
-    let report = memory.undo(receipt)?;
-    let mut restored = report
-        .written
+    let outcome = visit.run(Command::Undo(receipt))?;
+    let mut restored = outcome
+        .effect
+        .written()
         .iter()
         .filter(|written| written.state.is_live());
     let next = match (restored.next(), restored.next()) {
         (Some(only), None) => visit.entry_url(only.id, ""),
         _ => visit.url("/receipts"),
     };
-    Ok(visit.reported("Undone.", &report, &next))
+    Ok(visit.reported("Undone.", &outcome, &next))
 }

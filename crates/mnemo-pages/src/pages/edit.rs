@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 use mnemo_entry::{Entry, EntryType, Space};
-use mnemo_orchestrator::{Edit, Error, Found, Memory};
+use mnemo_orchestrator::{Command, Edit, Found};
 
 use super::entry::{place, subhead};
 use crate::layout::Place;
@@ -68,10 +68,7 @@ pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let mut draft = Draft::typed(visit)?;
     let memory = visit.memory();
     let found = memory.clone().and_then(|memory| Ok(memory.find(name)?));
-    let problem = match memory
-        .clone()
-        .and_then(|memory| store(visit, &memory, &found.clone()?, &draft))
-    {
+    let problem = match found.and_then(|found| store(visit, &found, &draft)) {
         Ok(saved) => return Ok(saved),
         Err(problem) => visit.shown(problem),
     };
@@ -92,13 +89,7 @@ pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     Ok(editor(visit, found.as_ref(), &draft, &preface).with_status(problem.status()))
 }
 
-fn store(
-    visit: &Visit<'_>,
-    memory: &Memory,
-    found: &Found,
-    draft: &Draft,
-) -> Result<Response, Problem> {
-    visit.require_edit(found.space)?;
+fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Problem> {
     let mut edit = Edit::default();
     (edit.title, edit.description) = (Some(draft.title.clone()), Some(draft.description.clone()));
     (edit.body, edit.revision) = (Some(draft.body.clone()), Some(draft.revision.clone()));
@@ -106,26 +97,22 @@ fn store(
         .entry_type
         .filter(|chosen| Some(*chosen) != found.entry().entry_type);
     let url = visit.entry_url(found.entry().id, "");
-    match memory.edit(found.entry().id.to_string(), edit) {
-        Ok(written) => {
-            let remarks = html! {
-                @if written.as_ref().is_some_and(|written| written.unclosed_private) {
-                    p { "A " code { "<private>" } " is never closed, so everything after it was left out." }
-                } @else if written.as_ref().is_some_and(|written| written.removed_private) {
-                    p { "The private passages were left out." }
-                }
-            };
-            Ok(visit.wrote(
-                "Saved.",
-                written.map(|written| written.receipt),
-                &remarks,
-                &url,
-            ))
+    let outcome = visit
+        .run(Command::Edit(found.entry().id.into(), edit))
+        .map_err(|problem| match problem.status() {
+            409 => problem
+                .with_hint("your text is kept below; work their change into it, then save again"),
+            _ => problem,
+        })?;
+    let written = outcome.effect.written().first();
+    let remarks = html! {
+        @if written.is_some_and(|written| written.unclosed_private) {
+            p { "A " code { "<private>" } " is never closed, so everything after it was left out." }
+        } @else if written.is_some_and(|written| written.removed_private) {
+            p { "The private passages were left out." }
         }
-        Err(error @ Error::Changed { .. }) => Err(Problem::from(error)
-            .with_hint("your text is kept below; work their change into it, then save again")),
-        Err(error) => Err(error.into()),
-    }
+    };
+    Ok(visit.wrote("Saved.", outcome.effect.receipt(), &remarks, &url))
 }
 
 fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Markup) -> Response {

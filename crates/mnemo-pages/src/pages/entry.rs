@@ -1,10 +1,10 @@
 //! One entry, with its links and where it came from.
 
-use std::collections::HashMap;
-
 use maud::{Markup, html};
-use mnemo_entry::{Entry, EntryId, Form, Provenance, Space};
-use mnemo_orchestrator::{Document, Error, Found, WORKING_AGREEMENTS};
+use mnemo_entry::{Entry, Form, Provenance, Space};
+use mnemo_orchestrator::{
+    Document, Error, Found, Linked, WORKING_AGREEMENTS, is_working_agreements,
+};
 
 use super::sections::sections;
 use crate::layout::Place;
@@ -13,6 +13,9 @@ use crate::visit::Visit;
 use crate::{Problem, Response, markdown};
 
 pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    if is_working_agreements(name) {
+        return Ok(Response::redirect(&visit.url("/agreements")));
+    }
     let memory = visit.memory()?;
     let document = match memory.read(name) {
         Err(Error::Gone { .. }) => {
@@ -21,10 +24,6 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         read => read?,
     };
     let (found, entry) = (&document.found, document.found.entry());
-    let links = document
-        .links
-        .iter()
-        .filter_map(|link| Some((link.target.clone(), link.entry.as_ref()?.id)));
     let content = html! {
         (head(visit, found))
         .actions {
@@ -49,10 +48,10 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         .columns {
             div {
                 article.card {
-                    (prose(visit, entry, links.collect(), 1))
+                    (prose(visit, entry, &document.links, 1))
                     details.source { summary { "The text as an agent reads it" } pre { (entry.body) } }
                 }
-                (sections(visit, &memory, found.space, &document.sections)?)
+                (sections(visit, &memory, &document.sections)?)
             }
             aside.facts aria-label="About this entry" {
                 (linked(visit, &document))
@@ -108,15 +107,13 @@ pub(super) fn meta(found: &Found) -> Markup {
 }
 
 /// An entry's text. `links` has the entry that each of its links leads to.
-pub(super) fn prose(
-    visit: &Visit<'_>,
-    entry: &Entry,
-    links: HashMap<String, EntryId>,
-    depth: usize,
-) -> Markup {
-    let targets = links
-        .iter()
-        .map(|(target, id)| (target.as_str(), visit.entry_url(*id, "")));
+pub(super) fn prose(visit: &Visit<'_>, entry: &Entry, links: &[Linked], depth: usize) -> Markup {
+    let targets = links.iter().filter_map(|link| {
+        Some((
+            link.target.as_str(),
+            visit.entry_url(link.entry.as_ref()?.id, ""),
+        ))
+    });
     let (first, rest) = entry.text().split_once('\n').unwrap_or((entry.text(), ""));
     let text = if first.strip_prefix("# ") == Some(&entry.title) {
         rest

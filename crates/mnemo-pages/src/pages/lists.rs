@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use mnemo_entry::{EntryType, Space};
 use mnemo_index::{Areas, Filter, Row};
-use mnemo_orchestrator::{Layer, Memory};
+use mnemo_orchestrator::{AreaScope, Layer, Match, Memory, Search};
 
 use crate::layout::Place;
 use crate::parts::{Icon, Paging, badges, counted, heading, nothing, number, sentence, with_query};
@@ -84,18 +84,23 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
     let query = visit.field("q").unwrap_or_default();
     let memory = visit.memory()?;
     let paging = Paging::of(visit, PAGE_SIZE);
-    let mut filter = narrowed(visit, &memory);
-    (filter.offset, filter.limit) = (paging.start(), Some(paging.size + 1));
-    let hits = memory.search(&query, &filter)?;
+    let mut search = Search::new(query);
+    search.areas = AreaScope::All;
+    search.filter = narrowed(visit, &memory);
+    search.filter.offset = paging.start();
+    search.filter.limit = Some(paging.size);
+    let results = memory.ask(&search)?;
+    let hits = &results.hits;
     let content = html! {
         (heading(&html! { "Search" }, "The best matches first, ranked as they are for an agent."))
         .filters { (layers(visit)) (types(visit)) }
+        @if let Some(notice) = &results.notice { .message.warn { p { (sentence(notice)) } } }
         @if hits.is_empty() {
             (nothing("Nothing found", "try other words, or an entry's key"))
         } @else {
-            ul.card.rows { @for hit in hits.iter().take(paging.size) { (row(visit, &hit.row, &hit.snippet)) } }
+            ul.card.rows { @for Match { hit, .. } in hits { (row(visit, &hit.row, &hit.snippet)) } }
         }
-        (paging.links(visit, paging.start() + hits.len()))
+        (paging.links(visit, paging.start() + hits.len() + usize::from(results.more)))
     };
     Ok(visit.page(Place::Elsewhere, "Search", &content))
 }

@@ -1,9 +1,9 @@
 //! What the CLI's `knowledge` and `page` commands do, for agents without the CLI.
 
 use mnemo_entry::{Area, EntryType, Kind, Space};
-use mnemo_index::{Areas, LogFilter};
+use mnemo_index::LogFilter;
 use mnemo_orchestrator::import::{Options, Source};
-use mnemo_orchestrator::{Layer, Memory, NewEntry, is_working_agreements};
+use mnemo_orchestrator::{AreaScope, Command, Layer, Memory, NewEntry, Outcome, Search};
 use mnemo_wiki::Action;
 use serde::Deserialize;
 use serde_json::json;
@@ -45,6 +45,13 @@ fn check_edit(call: &Call, memory: &Memory, space: Space) -> Result<(), Error> {
         Some(key) => GuardedWiki::project(&call.app, &call.caller, key)?.check_edit(),
         None => GuardedWiki::own(&call.app, &call.caller).check_edit(),
     }
+}
+
+fn run(call: &Call, memory: &Memory, command: Command) -> Result<Outcome, Error> {
+    for space in memory.spaces(&command)? {
+        check_edit(call, memory, space)?;
+    }
+    Ok(memory.run(command)?)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -156,12 +163,7 @@ fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error>
 async fn add_entry(call: Call) -> Answer {
     call.answer(|call| {
         let (memory, new, _) = content(call)?;
-        check_edit(
-            call,
-            &memory,
-            memory.layer_for(new.scope, new.entry_type)?.space(),
-        )?;
-        Ok(memory.add(new)?)
+        run(call, &memory, Command::Add(new))
     })
     .await
 }
@@ -172,12 +174,7 @@ async fn add_entry(call: Call) -> Answer {
 async fn create_page(call: Call) -> Answer {
     call.answer(|call| {
         let (memory, new, _) = content(call)?;
-        check_edit(
-            call,
-            &memory,
-            memory.layer_for(new.scope, new.entry_type)?.space(),
-        )?;
-        Ok(memory.create_page(new)?)
+        run(call, &memory, Command::CreatePage(new))
     })
     .await
 }
@@ -189,22 +186,14 @@ async fn append_section(call: Call) -> Answer {
     call.answer(|call| {
         let (memory, new, page) = content(call)?;
         let page = page.ok_or_else(|| Error::invalid("the body names no `page`"))?;
-        let space = if is_working_agreements(&page) {
-            memory
-                .layer_for(new.scope.or(Some(Layer::Project)), None)?
-                .space()
-        } else {
-            memory.find(&page)?.space
-        };
-        check_edit(call, &memory, space)?;
-        Ok(memory.append_section(&page, new)?)
+        run(call, &memory, Command::AppendSection(page.into(), new))
     })
     .await
 }
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Search {
+struct SearchQuery {
     /// The project's key. Without one, only the personal space is searched.
     project: Option<String>,
     /// The words to look for.
@@ -221,24 +210,22 @@ struct Search {
 }
 
 /// Searches a project's wiki and the caller's personal space
-#[utoipa::path(get, path = "/knowledge/find", tag = "knowledge", params(Search),
+#[utoipa::path(get, path = "/knowledge/find", tag = "knowledge", params(SearchQuery),
     responses((status = 200, description = "`{hits: [{key, title, space, sourceFile, snippet, …}]}`", body = Object)))]
 async fn find_entries(call: Call) -> Answer {
     call.answer(|call| {
-        let search: Search = call.query()?;
-        let memory = memory(call, search.project.as_deref())?;
-        let mut filter = memory.filter();
-        filter.limit = Some(search.limit.unwrap_or(10).min(100));
-        filter.kind = search.kind;
-        if search.area.is_some() {
-            filter.areas = Areas::Visible(search.area);
+        let query: SearchQuery = call.query()?;
+        let mut search = Search::new(query.q);
+        search.filter.limit = Some(query.limit.unwrap_or(10).min(100));
+        search.filter.kind = query.kind;
+        if query.area.is_none() {
+            search.areas = AreaScope::All;
         }
+        let results = memory(call, query.project.as_deref())?
+            .with_area(query.area)
+            .ask(&search)?;
+        let mut hits: Vec<_> = results.hits.iter().map(|one| json!(one.hit)).collect();
         // A score depends on every text in the index, others' personal ones too.
-        let mut hits = memory
-            .search(&search.q, &filter)?
-            .into_iter()
-            .map(|hit| json!(hit))
-            .collect::<Vec<_>>();
         for hit in hits.iter_mut().filter_map(serde_json::Value::as_object_mut) {
             hit.remove("score");
         }
@@ -255,11 +242,12 @@ struct InProject {
 }
 
 /// An entry with its sections, links and backlinks
-#[utoipa::path(get, path = "/knowledge/entries/{key}", tag = "knowledge", params(("key" = String, Path, description = "A key, name or title"), InProject),
+#[utoipa::path(get, path = "/knowledge/entries/{key}", tag = "knowledge", params(("key" = String, Path, description = "A key, name or title, or \"Working agreements\""), InProject),
     responses((status = 200, description = "`{key, title, body, sections, linksTo, backlinks, …}`", body = Object)))]
 async fn show_entry(call: Call) -> Answer {
     call.answer(|call| {
-        Ok(memory(call, call.query::<InProject>()?.project.as_deref())?.read(call.param("key"))?)
+        Ok(memory(call, call.query::<InProject>()?.project.as_deref())?
+            .open(call.param("key"), AreaScope::All)?)
     })
     .await
 }
@@ -305,15 +293,12 @@ async fn undo(call: Call) -> Answer {
             .project
             .or(call.query::<InProject>()?.project);
         let memory = memory(call, project.as_deref())?;
-        let report = memory.undo(call.parsed("code")?)?;
-        match report
-            .held_back
-            .first()
-            .filter(|_| report.written.is_empty())
-        {
-            Some(held) => check_edit(call, &memory, Space::Project)
-                .and(Err(Error::Conflict(held.reason.clone()))),
-            None => Ok(report),
+        let outcome = run(call, &memory, Command::Undo(call.parsed("code")?))?;
+        match outcome.effect.held_back() {
+            [held, ..] if outcome.effect.written().is_empty() => {
+                Err(Error::Conflict(held.reason.clone()))
+            }
+            _ => Ok(outcome),
         }
     })
     .await

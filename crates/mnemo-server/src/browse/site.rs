@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use mnemo_agent::{Audience, Brief};
 use mnemo_entry::ProjectKey;
-use mnemo_local::{Access, Local};
-use mnemo_orchestrator::{Memory, Report};
+use mnemo_local::{Access, Asker, Local};
+use mnemo_orchestrator::{Command, Memory, Outcome};
 use mnemo_pages::{Problem, Project, Site, Viewer};
 
 /// Every wiki on this machine, whatever its remote.
@@ -58,12 +58,11 @@ impl Site for OwnSite {
         mnemo_agent::brief(&self.0, memory, audience).map_err(problem)
     }
 
-    fn after_write(&self, project: Option<&ProjectKey>) {
-        self.0.after_write(project);
-    }
-
-    fn history_note(&self, project: Option<&ProjectKey>, report: &Report) -> Option<String> {
-        self.0.history_note(project, report)
+    fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
+        self.0
+            .session_in(memory.project(), Asker::Command)
+            .and_then(|session| session.run(command))
+            .map_err(problem)
     }
 }
 

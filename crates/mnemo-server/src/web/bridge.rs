@@ -62,9 +62,9 @@ fn convert(head: &Parts, form: Vec<u8>) -> Request {
 }
 
 /// A response of the pages, as axum sends it.
-pub(crate) struct Page(pub(crate) Response);
+pub(crate) struct Reply(pub(crate) Response);
 
-impl IntoResponse for Page {
+impl IntoResponse for Reply {
     fn into_response(self) -> axum::response::Response {
         let mut response = axum::response::Response::new(Body::from(self.0.body));
         *response.status_mut() =
@@ -78,13 +78,13 @@ impl IntoResponse for Page {
     }
 }
 
-impl From<Problem> for Page {
+impl From<Problem> for Reply {
     fn from(problem: Problem) -> Self {
         Self(mnemo_pages::locked_out(&problem))
     }
 }
 
-impl From<Error> for Page {
+impl From<Error> for Reply {
     fn from(error: Error) -> Self {
         super::site::problem(error).into()
     }

@@ -317,14 +317,17 @@ fn the_table_has_every_route() {
 fn the_committed_openapi_document_is_the_served_one() {
     let server = Running::new();
     let served = server.user("ada", Role::Guest).get("/openapi.json").ok();
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/openapi.json");
+    let path = concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/../../docs/reference/openapi.json"
+    );
     if std::env::var_os("MNEMO_REFRESH").is_some() {
         std::fs::write(path, format!("{served:#}\n")).unwrap();
     }
     let committed: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
     assert!(
         committed == served,
-        "docs/openapi.json is stale; run `MNEMO_REFRESH=1 cargo test -p mnemo-server openapi`"
+        "docs/reference/openapi.json is stale; run `MNEMO_REFRESH=1 cargo test -p mnemo-server openapi`"
     );
     let text = served.to_string();
     for reference in text

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::EntryId;
 
-use super::reading::{Found, Reading};
+use super::files::{CommitFiles, Found};
 use crate::catalog::Catalog;
 use crate::history::Commit;
 
@@ -16,7 +16,7 @@ fn of_path(path: &str) -> EntryId {
 
 /// The id of each of `reading.pages`. Each rule is tried on all pages before the next one, so that
 /// a page that stayed where it was keeps its id before any copy of it can claim that.
-pub(super) fn of_pages(catalog: &Catalog, commit: &Commit, reading: &Reading) -> Vec<EntryId> {
+pub(super) fn of_pages(catalog: &Catalog, commit: &Commit, reading: &CommitFiles) -> Vec<EntryId> {
     let has_no_page = |id: &EntryId| {
         reading.vacated.contains_key(id)
             || catalog.heads.get(id).is_none_or(|head| head.file.is_none())

@@ -3,13 +3,15 @@
 use camino::Utf8Path;
 use mnemo_discovery::AgentMemory;
 use mnemo_entry::Space;
+use mnemo_host::Task;
 
 use super::Run;
 use crate::Error;
 use crate::connect::archive::started_again;
-use crate::connect::programs::shell_word;
+
+use crate::connect::kept::Kept;
 use crate::connect::switch::status_of;
-use crate::connect::{Kept, Step, StepName, StepStatus};
+use crate::connect::{Step, StepName, StepStatus};
 use crate::import::{Context, ImportReport, Options, Source, Status};
 
 const MOST_FILES_NAMED: usize = 20;
@@ -30,8 +32,10 @@ impl Run<'_, '_> {
         };
         if self.folder.own && path.metadata().is_err_and(absent) {
             let detail = report_line!(
-                "there is no memory folder at {path} ({}); a folder somewhere else is imported with `mnemo-cli knowledge import-local --path DIR`, and `mnemo-cli doctor` finds one that a move left behind",
-                self.site.discovery.folder.source
+                "there is no memory folder at {path} ({}); a folder somewhere else is imported with {task}, and {other} finds one that a move left behind",
+                self.site.discovery.folder.source,
+                task = self.site.host.words(Task::ImportFolder(None)),
+                other = self.site.host.words(Task::Checkup)
             );
             self.report
                 .push(StepName::Import, StepStatus::Skipped, detail);
@@ -47,7 +51,7 @@ impl Run<'_, '_> {
             return Ok(None);
         }
         if source.is_held() {
-            self.report.warnings.push(report_line!("every project writes to {path}, so all of it stays personal; `mnemo-cli knowledge import-local --path {}` shares it by type", shell_word(&path)));
+            self.report.warnings.push(report_line!("every project writes to {path}, so all of it stays personal; {task} shares it by type",  task = self.site.host.words(Task::ImportFolder(Some(path.as_str())))));
         }
         self.import_and_push(&source, &self.request.import, false)?;
         Ok(Some(source))
@@ -120,7 +124,7 @@ impl Run<'_, '_> {
         let context = Context {
             earlier: self.report.import.as_ref(),
             beside: &beside,
-            kept: Some(&kept),
+            is_kept: Some(&|file| kept.has(file)),
             was_archived: started_again(self.site, source.place()),
         };
         let mut import = self
@@ -133,7 +137,7 @@ impl Run<'_, '_> {
         self.report.steps.extend(
             pushed
                 .err()
-                .map(|error| Step::failed(StepName::Sync, &error)),
+                .map(|error| Step::failed(StepName::Sync, &error, self.site.host.wording())),
         );
         Ok(complete)
     }
@@ -209,8 +213,11 @@ impl Run<'_, '_> {
                     "some of what was written while {folder} was being archived is not in the wiki; {files} - fix them there and run the command again"
                 ),
                 (false, true) => report_line!(
-                    "the folder stays where it is and auto memory stays on until every entry is in the wiki; {files} - fix them and run `mnemo-cli knowledge import-local{}` again",
-                    self.request.import.flags()
+                    "the folder stays where it is and auto memory stays on until every entry is in the wiki; {files} - fix them and run {task} again",
+                    task = self
+                        .site
+                        .host
+                        .words(Task::Import(&self.request.import.flags()))
                 ),
                 (false, false) => report_line!(
                     "the folder stays where it is until every entry is in the wiki; {files} - fix them and run the command again"

@@ -8,10 +8,10 @@ use mnemo_entry::instructions::MOST_HOPS;
 use mnemo_settings::Scope;
 
 use super::Instructions;
-use crate::connect::Site;
 use crate::import::ImportState;
 use crate::import::imports::{Walk, real};
 use crate::import::options::Rules;
+use crate::site::Site;
 
 pub(super) struct Gathered {
     pub(super) path: Utf8PathBuf,

@@ -82,7 +82,7 @@ impl<'a, 'b> Planner<'a, 'b> {
         }));
         for row in &self.retired {
             let file = row.source_file.as_deref().unwrap_or_default();
-            warn_if_edited(file, &[row], self.warnings);
+            warn_if_edited(self.memory, file, &[row], self.warnings);
         }
         let shared = self.plan.iter().flatten().filter(|file| {
             file.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
@@ -183,7 +183,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             );
         }
         for section in &sections {
-            warn_if_edited(&file.name, &section.superseded, self.warnings);
+            warn_if_edited(self.memory, &file.name, &section.superseded, self.warnings);
         }
         let left: HashSet<_> = by_headings.values().flatten().map(|row| row.id).collect();
         (self.retired).extend(stale.into_iter().filter(|row| left.contains(&row.id)));

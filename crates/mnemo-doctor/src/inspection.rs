@@ -12,7 +12,7 @@ use mnemo_screen::{find_secrets, redact, remove_private};
 
 use crate::{Checkup, Code, Cost, Finding, Fix, Loads, Surface, SurfaceKind};
 
-pub(crate) struct Exam {
+pub(crate) struct Inspection {
     pub(crate) site: Site,
     /// `None` if the config or the binding is broken.
     pub(crate) local: Option<Local>,
@@ -20,7 +20,7 @@ pub(crate) struct Exam {
     checkup: Checkup,
 }
 
-impl Exam {
+impl Inspection {
     pub(crate) fn open(host: &Host) -> Self {
         let opened = Local::open(host.clone());
         let local = opened.as_ref().ok().cloned();
@@ -28,14 +28,14 @@ impl Exam {
             .as_ref()
             .map_or_else(|| Site::new(host.clone(), ""), Local::site);
         let project = local.as_ref().and_then(|local| local.project().ok()?);
-        let mut exam = Self {
+        let mut inspection = Self {
             site,
             local,
             project,
             checkup: Checkup::default(),
         };
-        exam.attempt(opened.and_then(|local| local.declaration()));
-        exam
+        inspection.attempt(opened.and_then(|local| local.declaration()));
+        inspection
     }
 
     pub(crate) fn close(self) -> Checkup {
@@ -61,7 +61,10 @@ impl Exam {
             .is_some_and(|local| local.connected().is_some())
     }
 
-    pub(crate) fn report(&mut self, finding: Finding) {
+    pub(crate) fn report(&mut self, mut finding: Finding) {
+        if let Some(arguments) = &mut finding.fix.command {
+            *arguments = format!("{} {arguments}", self.site.host.program());
+        }
         self.checkup.findings.push(finding);
     }
 
@@ -94,11 +97,10 @@ impl Exam {
             Error::Variable { name, problem } => (name.to_string(), problem.clone()),
             other => (self.site.checkout.root().to_string(), other.to_string()),
         };
-        let fix = Fix::by_hand(
-            error
-                .hint()
-                .unwrap_or_else(|| "mend what it names".to_owned()),
-        );
+        let fix = Fix::by_hand(error.fix().map_or_else(
+            || "mend what it names".to_owned(),
+            |fix| fix.worded(self.site.host.wording()),
+        ));
         self.report(Finding::new(Code::BrokenFile, place, message, fix));
         None
     }

@@ -73,12 +73,12 @@ impl SharedWiki {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Shelf {
+pub(crate) struct OpenWikis {
     wikis: Mutex<HashMap<Place, Arc<SharedWiki>>>,
     indexes: Mutex<HashMap<Option<ProjectKey>, Arc<Index>>>,
 }
 
-impl Shelf {
+impl OpenWikis {
     pub(crate) fn wiki(&self, data: &Utf8Path, place: &Place) -> Arc<SharedWiki> {
         let mut wikis = self.wikis.lock().unwrap_or_else(PoisonError::into_inner);
         let wiki = wikis.entry(place.clone()).or_insert_with(|| {

@@ -11,7 +11,7 @@ const LONGEST_RING: usize = 100;
 
 impl Run<'_> {
     /// Brings one entry back of each ring of successors that `ids` are in. Gives whether there was one.
-    pub(super) fn untie(&mut self, ids: BTreeSet<EntryId>) -> Result<bool, WikiError> {
+    pub(super) fn break_rings(&mut self, ids: BTreeSet<EntryId>) -> Result<bool, WikiError> {
         let mut wrote = false;
         for id in ids {
             // Every machine picks the same one.

@@ -47,6 +47,6 @@ pub fn locked_out(problem: &Problem) -> Response {
 fn card(title: &str, content: &Markup) -> Markup {
     document(
         title,
-        &html! { main.door { (brand()) .card { h1 { (title) } (content) } } },
+        &html! { main.signin { (brand()) .card { h1 { (title) } (content) } } },
     )
 }

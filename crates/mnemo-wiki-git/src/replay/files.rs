@@ -9,10 +9,10 @@ use super::Replay;
 use crate::catalog::{Role, Tracked, digest};
 use crate::hidden::{self, Marker, Record};
 use crate::history::{Commit, MOST_FILE_BYTES, Mode, Touched};
-use crate::{dress, generated};
+use crate::{generated, host_page};
 
 #[derive(Default)]
-pub(super) struct Reading {
+pub(super) struct CommitFiles {
     pub(super) pages: Vec<Found>,
     /// What people typed into generated pages.
     pub(super) typed: Vec<Entry>,
@@ -41,8 +41,8 @@ pub(super) struct Found {
 type Verdict = Result<Role, String>;
 
 impl Replay<'_> {
-    pub(super) fn read(&mut self, commit: &Commit) -> io::Result<Reading> {
-        let mut reading = Reading::default();
+    pub(super) fn read(&mut self, commit: &Commit) -> io::Result<CommitFiles> {
+        let mut reading = CommitFiles::default();
         let (removed, present): (Vec<&Touched>, Vec<&Touched>) =
             (commit.files.iter()).partition(|file| file.mode == Mode::Removed);
         for file in removed {
@@ -50,7 +50,7 @@ impl Replay<'_> {
                 && let Role::Page(id) = before.role
             {
                 reading.vacated.insert(id, before.blob);
-                let name = dress::page_name(&file.path).unwrap_or_default();
+                let name = host_page::page_name(&file.path).unwrap_or_default();
                 self.names.remove(&name.to_lowercase());
             }
         }
@@ -94,7 +94,7 @@ impl Replay<'_> {
         Ok(reading)
     }
 
-    fn hidden_file(&mut self, path: &str, bytes: &[u8], reading: &mut Reading) {
+    fn hidden_file(&mut self, path: &str, bytes: &[u8], reading: &mut CommitFiles) {
         if path == hidden::MARKER {
             // A marker that was damaged or removed still holds; the next commit restores it.
             let marker = &mut self.catalog.summary.marker;
@@ -117,13 +117,13 @@ impl Replay<'_> {
         file: &Touched,
         bytes: &[u8],
         before: Option<&Tracked>,
-        reading: &mut Reading,
+        reading: &mut CommitFiles,
     ) -> io::Result<Verdict> {
         let text = match text::decode(bytes) {
             Ok(text) => text,
             Err(error) => return Ok(Err(error.to_string())),
         };
-        let name = dress::page_name(&file.path).unwrap_or_default();
+        let name = host_page::page_name(&file.path).unwrap_or_default();
         let name = name.as_str();
         let owner = before.and_then(|before| match before.role {
             Role::Page(id) => Some((id, before.blob.clone())),
@@ -162,7 +162,7 @@ impl Replay<'_> {
         let unstated = EntryId::derived(&[b"no id", file.blob.as_bytes()]);
         let mut known = blank(unstated);
         name.clone_into(&mut known.name);
-        let text = dress::undress(&text);
+        let text = host_page::without_additions(&text);
         let page = match page::parse(&text, &known) {
             Ok(page) => page,
             Err(newer) => return Ok(Err(newer.to_string())),

@@ -25,17 +25,21 @@ pub(crate) struct Site<'a> {
     pub(crate) entries: &'a [&'a Entry],
     by_id: HashMap<EntryId, &'a Entry>,
     names: HashSet<String>,
+    successors: HashMap<EntryId, EntryId>,
     sections: HashMap<EntryId, Vec<&'a Entry>>,
     rivals: HashMap<EntryId, Vec<&'a Entry>>,
 }
 
 impl<'a> Site<'a> {
-    pub(crate) fn new(entries: &'a [&'a Entry]) -> Self {
+    pub(crate) fn new(entries: &'a [&'a Entry], tombstones: &[&Entry]) -> Self {
         let mut site = Self {
             entries,
             by_id: entries.iter().map(|entry| (entry.id, *entry)).collect(),
             names: (entries.iter())
                 .map(|entry| portable_name(&entry.name).to_lowercase())
+                .collect(),
+            successors: (tombstones.iter())
+                .filter_map(|gone| Some((gone.id, gone.successor?)))
                 .collect(),
             sections: HashMap::new(),
             rivals: HashMap::new(),
@@ -109,7 +113,11 @@ impl<'a> Site<'a> {
 
     /// A link that works on the host, or plain words where it has no page to lead to.
     fn shown_link(&self, entry: &Entry, link: &Link, written: &str) -> Option<String> {
-        if let Some(target) = self.get(entry.links.get(&link.target).copied()) {
+        let tied = entry.links.get(&link.target);
+        let chain = std::iter::successors(tied, |id| self.successors.get(id));
+        if let Some(target) =
+            (chain.take(self.successors.len() + 1)).find_map(|id| self.get(Some(*id)))
+        {
             return Some(host_link(link, written, &target.name));
         }
         let name = portable_name(&link.target).to_lowercase();
@@ -177,7 +185,7 @@ fn push_addition(text: &mut String, shown: &str, replaced: &str) {
 }
 
 /// A published page as it was before [`Site::page`] added to it.
-pub(crate) fn undress(page: &str) -> String {
+pub(crate) fn without_additions(page: &str) -> String {
     let mut pieces = page.split(OPEN);
     let mut before = pieces.next().unwrap_or_default();
     let mut text = String::with_capacity(page.len());

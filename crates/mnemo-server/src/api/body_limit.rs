@@ -21,9 +21,9 @@ const WAIT: Duration = Duration::from_secs(20);
 
 /// The bytes that large bodies may still take.
 #[derive(Clone)]
-pub(super) struct Room(pub(super) Arc<Semaphore>);
+pub(super) struct BodyBudget(pub(super) Arc<Semaphore>);
 
-impl Room {
+impl BodyBudget {
     async fn take(self, bytes: u64) -> Result<OwnedSemaphorePermit, Error> {
         let bytes = u32::try_from(bytes).map_err(|_| Error::TooLarge)?;
         let waited = tokio::time::timeout(WAIT, self.0.acquire_many_owned(bytes)).await;
@@ -31,10 +31,14 @@ impl Room {
     }
 }
 
-/// Room is taken only when a handler reads the body, which it does after it knows the caller.
-pub(super) async fn bound(State(room): State<Room>, request: Request, next: Next) -> Response {
+/// The budget is drawn on only when a handler reads the body, which it does after it knows the caller.
+pub(super) async fn bound(
+    State(budget): State<BodyBudget>,
+    request: Request,
+    next: Next,
+) -> Response {
     let taken = Arc::new(OnceLock::new());
-    let request = request.map(|body| Body::new(BoundedBody::new(body, room, Arc::clone(&taken))));
+    let request = request.map(|body| Body::new(BoundedBody::new(body, budget, Arc::clone(&taken))));
     let response = next.run(request).await;
     drop(taken);
     response
@@ -52,9 +56,9 @@ struct BoundedBody {
 }
 
 impl BoundedBody {
-    fn new(body: Body, room: Room, taken: Arc<OnceLock<OwnedSemaphorePermit>>) -> Self {
+    fn new(body: Body, budget: BodyBudget, taken: Arc<OnceLock<OwnedSemaphorePermit>>) -> Self {
         let declared = body.size_hint().exact();
-        let taking = Box::pin(room.take(declared.unwrap_or(MOST_BODY_BYTES)));
+        let taking = Box::pin(budget.take(declared.unwrap_or(MOST_BODY_BYTES)));
         Self {
             body,
             declared,
@@ -107,13 +111,13 @@ mod tests {
 
     use super::*;
 
-    fn room() -> Room {
-        Room(Arc::new(Semaphore::new(2 * MOST_BODY_BYTES as usize)))
+    fn budget() -> BodyBudget {
+        BodyBudget(Arc::new(Semaphore::new(2 * MOST_BODY_BYTES as usize)))
     }
 
-    async fn read(room: &Room, body: impl Into<Body>) -> Result<impl Sized, Error> {
+    async fn read(budget: &BodyBudget, body: impl Into<Body>) -> Result<impl Sized, Error> {
         let taken = Arc::new(OnceLock::new());
-        BoundedBody::new(body.into(), room.clone(), Arc::clone(&taken))
+        BoundedBody::new(body.into(), budget.clone(), Arc::clone(&taken))
             .collect()
             .await?;
         Ok(taken)
@@ -121,23 +125,23 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn large_bodies_wait_for_each_other_and_small_ones_do_not() {
-        let room = room();
+        let budget = budget();
         let largest = Bytes::from(vec![0; MOST_BODY_BYTES as usize]);
-        let first = read(&room, largest.clone()).await.unwrap();
-        let _second = read(&room, largest.clone()).await.unwrap();
+        let first = read(&budget, largest.clone()).await.unwrap();
+        let _second = read(&budget, largest.clone()).await.unwrap();
         assert!(matches!(
-            read(&room, largest.clone()).await,
+            read(&budget, largest.clone()).await,
             Err(Error::Busy)
         ));
-        assert!(read(&room, "small").await.is_ok());
+        assert!(read(&budget, "small").await.is_ok());
         drop(first);
-        assert!(read(&room, largest).await.is_ok());
+        assert!(read(&budget, largest).await.is_ok());
     }
 
     #[tokio::test]
     async fn a_body_of_no_declared_length_is_bounded_too() {
         let bytes = tokio::io::repeat(0).take(MOST_BODY_BYTES + 1);
         let body = Body::from_stream(ReaderStream::new(bytes));
-        assert!(matches!(read(&room(), body).await, Err(Error::TooLarge)));
+        assert!(matches!(read(&budget(), body).await, Err(Error::TooLarge)));
     }
 }

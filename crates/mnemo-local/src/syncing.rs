@@ -5,18 +5,14 @@ use std::time::Duration;
 
 use mnemo_entry::{ProjectKey, Space, Timestamp};
 use mnemo_host::fs::{FileLock, create_private_dir};
-use mnemo_local::{Access, Asker, Local};
+use mnemo_host::{Task, Wording};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{Remote, Synced};
 use mnemo_orchestrator::import::Status;
 use mnemo_sync::{Hold, Ledger, SyncReport};
 use mnemo_wiki::WikiError;
 
-use mnemo_wiki_http::Client;
-use mnemo_wiki_http::wire::{AutoMemory, StopReport};
-
-use crate::WikiUrl;
-use crate::login::client;
+use crate::{Access, Asker, Local};
 
 /// For each network call, when a person is waiting and when nobody is.
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
@@ -35,6 +31,7 @@ pub struct SpaceSync {
     pub report: SyncReport,
     /// What stopped it, if anything did.
     pub error: Option<Error>,
+    wording: Wording,
 }
 
 impl SpaceSync {
@@ -66,7 +63,7 @@ impl SpaceSync {
     /// What a person should look at.
     pub fn warnings(&self) -> Vec<String> {
         let report = &self.report;
-        let conflicts = report.conflicts.iter().map(|key| report_line!("{key} was edited here and elsewhere, and both versions are kept; `mnemo-cli knowledge list --conflicts` shows them"));
+        let conflicts = report.conflicts.iter().map(|key| report_line!("{key} was edited here and elsewhere, and both versions are kept; {task} shows them", task = self.wording.of(Task::ListConflicts)));
         let rekeyed = report.rekeyed.iter().map(|(old, new)| report_line!("your {old} is {new} now, since a teammate took that key first; its links and receipts still hold"));
         let held = report.held.iter().filter(|_| self.error.is_none());
         let held = held.map(|held| {
@@ -86,19 +83,48 @@ impl SpaceSync {
     }
 }
 
-/// Syncs the project and the personal space, as far as they have a remote. It waits for a sync that is running.
-pub fn sync(
-    local: &Local,
-    project: Option<&ProjectKey>,
-) -> Result<Vec<SpaceSync>, mnemo_local::Error> {
-    sync_all(local, project, true)
+impl Local {
+    /// Syncs the project and the personal space, as far as they have a remote. It waits for a sync that is running.
+    pub fn sync(&self, project: Option<&ProjectKey>) -> Result<Vec<SpaceSync>, crate::Error> {
+        sync_all(self, project, true)
+    }
+
+    /// The same when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
+    pub fn sync_in_background(&self, project: Option<&ProjectKey>) -> Result<(), crate::Error> {
+        for (space, url) in self.shared(project)? {
+            for _ in 0..MOST_BACKGROUND_RUNS {
+                let synced = sync_space(
+                    self,
+                    space,
+                    url.clone(),
+                    Duration::from_millis(50),
+                    BACKGROUND_TIMEOUT,
+                    true,
+                );
+                if synced.report.pulled > 0 {
+                    self.memory(project, Access::Write)?.refresh()?;
+                }
+                // A writer that found the lock taken relies on this second look.
+                let waiting = self
+                    .sharing(project)?
+                    .iter()
+                    .any(|sharing| sharing.space == synced.space && sharing.unpushed.untried > 0);
+                if synced.error.is_some()
+                    || !(waiting || space.is_some_and(|project| self.has_reports(project)))
+                {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 fn sync_all(
     local: &Local,
     project: Option<&ProjectKey>,
     push: bool,
-) -> Result<Vec<SpaceSync>, mnemo_local::Error> {
+) -> Result<Vec<SpaceSync>, crate::Error> {
     let shared = local.shared(project)?.into_iter();
     let synced: Vec<_> = shared
         .map(|(space, url)| sync_space(local, space, url, 2 * TIMEOUT, TIMEOUT, push))
@@ -111,39 +137,6 @@ fn sync_all(
         local.memory(project, Access::Write)?.refresh()?;
     }
     Ok(synced)
-}
-
-/// The same for nobody: it gives way to a running sync, and leaves its result for `status` and the brief.
-pub fn sync_in_background(
-    local: &Local,
-    project: Option<&ProjectKey>,
-) -> Result<(), mnemo_local::Error> {
-    for (space, url) in local.shared(project)? {
-        for _ in 0..MOST_BACKGROUND_RUNS {
-            let synced = sync_space(
-                local,
-                space,
-                url.clone(),
-                Duration::from_millis(50),
-                BACKGROUND_TIMEOUT,
-                true,
-            );
-            if synced.report.pulled > 0 {
-                local.memory(project, Access::Write)?.refresh()?;
-            }
-            // A writer that found the lock taken relies on this second look.
-            let waiting = local
-                .sharing(project)?
-                .iter()
-                .any(|sharing| sharing.space == synced.space && sharing.unpushed.untried > 0);
-            if synced.error.is_some()
-                || !(waiting || space.is_some_and(|project| local.has_reports(project)))
-            {
-                break;
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The right to sync a space, and to use its copy of the remote.
@@ -174,7 +167,7 @@ fn sync_space(
     let mut report = SyncReport::default();
     let mut run = || -> Result<(), Error> {
         let _lock = lock(local, project, wait)?;
-        let parsed = WikiUrl::parse(&url, local.host().cwd())?;
+        let parsed = local.backends.parse(&url, local.host().cwd())?;
         let remote = parsed.open(local, project, timeout);
         let folder = local.ledger_dir(project);
         let mut ledger = Ledger::load(&folder, &url)?;
@@ -201,12 +194,10 @@ fn sync_space(
         let saved = ledger.save(&folder, &url);
         report = done?;
         saved?;
-        if let (WikiUrl::Server(server), Some(project), true) = (&parsed, project, push) {
-            post_reports(
-                local,
-                project,
-                &client(local, server, false)?.with_timeout(timeout),
-            )?;
+        if push {
+            parsed
+                .backend
+                .after_push(&parsed.target(local, project, timeout))?;
         }
         Ok(())
     };
@@ -220,27 +211,8 @@ fn sync_space(
         url,
         report,
         error,
+        wording: local.host.wording().clone(),
     }
-}
-
-fn post_reports(local: &Local, project: &ProjectKey, client: &Client) -> Result<(), WikiError> {
-    local.drain_reports(project, |queued| {
-        let mut report = StopReport::new(
-            project.clone(),
-            if queued.auto_memory {
-                AutoMemory::On
-            } else {
-                AutoMemory::Off
-            },
-        );
-        (report.session, report.checkout) = (queued.session.clone(), queued.checkout.clone());
-        (report.pending_files, report.at) = (queued.pending_files, Some(queued.at));
-        match client.report(&report) {
-            // The login has just worked, so this account may not report here, now or later.
-            Err(WikiError::Denied { .. }) => Ok(()),
-            posted => posted,
-        }
-    })
 }
 
 /// This machine's remotes, for the steps of `connect`.
@@ -253,6 +225,10 @@ pub(crate) struct Remotes {
 impl Remote for Remotes {
     fn sync(&self, push: bool) -> Synced {
         let mut synced = Synced::default();
+        // Without back ends the import still runs. Only the push fails, which keeps the folder in place.
+        if !push && self.local.backends.is_empty() {
+            return synced;
+        }
         let spaces = sync_all(&self.local, Some(&self.project), push).unwrap_or_else(|error| {
             synced.error = Some(Error::Refused {
                 problem: error.to_string(),

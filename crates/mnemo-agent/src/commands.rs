@@ -1,0 +1,68 @@
+//! What a person types for each task. The command line prints these, and so do the hook, the tools
+//! and the pages when only a person at a terminal can help.
+
+use mnemo_host::{Host, Task, Wording};
+
+/// `host`, whose reports and hints name the commands of its [program](Host::program).
+pub fn naming_commands(host: Host) -> Host {
+    let wording = commands_of(host.program());
+    host.with_wording(wording)
+}
+
+/// Each task as a command of `program`.
+pub fn commands_of(program: &str) -> Wording {
+    let program = program.to_owned();
+    Wording::new(move |task| match arguments(task) {
+        Some(arguments) => format!("`{program} {arguments}`"),
+        None => task.to_string(),
+    })
+}
+
+fn arguments(task: Task<'_>) -> Option<String> {
+    let quoted = |word: &str| shlex::try_quote(word).map_or_else(|_| word.to_owned(), Into::into);
+    Some(match task {
+        Task::Connect => "connect".to_owned(),
+        Task::ConnectTo(project) => format!("connect --project {}", project.unwrap_or("KEY")),
+        Task::SetAutoMemory(on) => {
+            format!("connect --auto-memory {}", if on { "on" } else { "off" })
+        }
+        Task::AddUserHooks => "connect --user-hooks".to_owned(),
+        Task::RemoveUserHooks => "mcp uninstall --user-hooks".to_owned(),
+        Task::Join(url) => format!("connect --wiki {}", url.unwrap_or("URL")),
+        Task::PlanJoin(url) => format!("connect --wiki {url} --dry-run"),
+        Task::JoinPersonal(url) => format!("connect --personal-wiki {url}"),
+        Task::LogIn(url) => format!("login {}", url.unwrap_or("URL")),
+        Task::LogInUnencrypted => "login --allow-plain-http".to_owned(),
+        Task::Sync => "sync".to_owned(),
+        Task::Checkup => "doctor".to_owned(),
+        Task::Import(options) => {
+            let flags = options
+                .iter()
+                .map(|(name, value)| format!(" --{name} {}", quoted(value)));
+            format!("knowledge import-local{}", flags.collect::<String>())
+        }
+        Task::ImportFolder(path) => format!(
+            "knowledge import-local --path {}",
+            quoted(path.unwrap_or("DIR"))
+        ),
+        Task::PlanImport(path) => {
+            format!("knowledge import-local --path {} --dry-run", quoted(path))
+        }
+        Task::Search => "knowledge search WORDS".to_owned(),
+        Task::List => "knowledge list".to_owned(),
+        Task::ListReceipts => "knowledge receipts".to_owned(),
+        Task::ListConflicts => "knowledge list --conflicts".to_owned(),
+        Task::History(key) => format!("knowledge history {key}"),
+        Task::EarlierTexts(key) => format!("knowledge history {key} --text"),
+        Task::Edit => "knowledge edit".to_owned(),
+        Task::Add => "knowledge add".to_owned(),
+        Task::AddAgreement => "page append-section \"Working agreements\" --title TITLE".to_owned(),
+        Task::Delete(key) => format!("knowledge delete {key}"),
+        Task::MakeProjectFact(key) => format!("knowledge edit {key} --type project"),
+        Task::MakePersonal(key) => format!("knowledge move {key} --to personal"),
+        Task::Share(Some(key)) => format!("knowledge move {key} --to project"),
+        Task::Share(None) => "knowledge move".to_owned(),
+        Task::Resolve => "knowledge resolve KEY".to_owned(),
+        _ => return None,
+    })
+}

@@ -1,0 +1,53 @@
+//! mnemo as one dependency: connect a checkout, brief an agent, search and write.
+//!
+//! ```
+//! use mnemo_kit::{Asker, Audience, Command, NewEntry, Request, Search};
+//!
+//! # let sandbox = mnemo_testkit::Sandbox::new();
+//! # let host = sandbox.host();
+//! let mut local = mnemo_kit::open(host)?;
+//! let report = local.connect(&"ACME".parse()?, &Request::default(), &mut |_| {})?;
+//! assert!(report.succeeded());
+//!
+//! let session = local.session(Asker::Chat)?;
+//! session.run(Command::Add(NewEntry::new("Release window", "We ship on Tuesdays.")))?;
+//!
+//! let found = session.search(&Search::new("ship"))?;
+//! assert_eq!(found.hits[0].hit.row.title, "Release window");
+//! let brief = mnemo_kit::brief(&session, &Audience::Chat)?;
+//! assert!(brief.parts()[0].contains("We ship on Tuesdays."));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! A back end of your own is a [`wiki::WikiClient`] and a [`Backend`], added to [`backends`].
+
+pub use mnemo_agent::{Audience, Brief};
+pub use mnemo_entry::{
+    Area, Author, Entry, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Timestamp,
+};
+pub use mnemo_host::{Host, HostError, Task, Wording};
+pub use mnemo_index::{Areas, Filter, Hit, LogFilter, Row};
+pub use mnemo_local::{
+    Asker, Backend, Backends, Error, Joining, Local, Session, SpaceSync, Status, Target, Wikis,
+};
+pub use mnemo_orchestrator::connect::{ConnectReport, Mode, Programs, Request};
+pub use mnemo_orchestrator::import::Event;
+pub use mnemo_orchestrator::{
+    AreaScope, Command, Destination, Document, Edit, Effect, Error as CommandError, ErrorKind, Fix,
+    Found, Layer, Match, Memory, NewEntry, Opened, Outcome, Report, Results, Search, Selector,
+    Written,
+};
+pub use mnemo_remote::backends;
+pub use mnemo_wiki::Receipt;
+pub use mnemo_wiki_folder::FolderWiki;
+pub use {mnemo_entry as entry, mnemo_screen as screen, mnemo_wiki as wiki};
+
+/// This user's mnemo, with the built-in [`backends`], and with search by meaning if their config asks for it.
+pub fn open(host: Host) -> Result<Local, Error> {
+    Ok(mnemo_meaning::attach(Local::open(host)?).with_backends(backends()))
+}
+
+/// What `audience` is told when it starts work in this session's project.
+pub fn brief(session: &Session, audience: &Audience) -> Result<Brief, Error> {
+    mnemo_agent::brief(session.local(), session.memory(), audience)
+}

@@ -1,0 +1,275 @@
+//! `connect` with remotes: which URL counts, and what is checked before anything is sent there.
+
+use mnemo_entry::{Author, ProjectKey, Space};
+use mnemo_host::Task;
+use mnemo_orchestrator::Error;
+use mnemo_orchestrator::connect::{
+    self as steps, ConnectReport, Mode, Request, Step, StepName, StepStatus,
+};
+use mnemo_orchestrator::import::Event;
+use mnemo_wiki::WikiClient;
+
+use crate::backend::{Backends, Joining, WikiUrl};
+use crate::publishes::publishes;
+use crate::syncing::{TIMEOUT, lock};
+use crate::{Access, Local};
+
+/// The remotes that the user names on the command line.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Wikis {
+    /// The project's wiki. Naming it publishes the project's current entries there.
+    pub project: Option<String>,
+    /// A home for the personal space.
+    pub personal: Option<String>,
+    /// Accepts a remote that anyone can read.
+    pub public: bool,
+}
+
+impl Local {
+    /// Like [`connect`](Self::connect), with the remotes that `wikis` names.
+    pub fn join(
+        &mut self,
+        project: &ProjectKey,
+        request: &Request,
+        wikis: &Wikis,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<ConnectReport, crate::Error> {
+        request.import.check()?;
+        let (site, dry_run) = (self.site(), request.import.dry_run);
+        if request.switches(&site) && steps::check(&site).is_err() {
+            return self.run_steps(project, request, events);
+        }
+        let joins = request.mode == Mode::Connect
+            || (self.connected().is_none() && request.switches(&site));
+        let backends = self.backends.clone();
+        let team = choose(self, &backends, project, wikis.project.as_deref(), joins)?;
+        let personal = wikis
+            .personal
+            .as_deref()
+            .map(|url| backends.parse(url, self.host().cwd()))
+            .transpose()?;
+        keep_apart(self, team.as_ref(), personal.as_ref())?;
+        let mut new = Vec::new();
+        for (space, url) in [(Some(project), &team), (None, &personal)] {
+            let recorded = self.remote(space)?;
+            // Naming a server for the personal space also says which account's it is.
+            let is_new = |url: &&WikiUrl| {
+                recorded != Some(url.to_string()) || (space.is_none() && url.backend.has_accounts())
+            };
+            if let Some(url) = url.as_ref().filter(is_new) {
+                let typed = space.is_none() || wikis.project.is_some();
+                let joining = Joining {
+                    typed,
+                    public: wikis.public,
+                    dry_run,
+                };
+                new.push((space, url, probe(self, space, url, joining)?));
+            }
+        }
+
+        let mut said = Vec::new();
+        for (space, url, account) in &new {
+            let name = if space.is_some() {
+                Space::Project
+            } else {
+                Space::Personal
+            };
+            said.push(if dry_run {
+                Step::new(
+                    StepName::Wiki,
+                    StepStatus::Planned,
+                    report_line!("the {name} wiki would be at {url}"),
+                )
+            } else {
+                self.set_remote(*space, &url.to_string(), account.clone())?;
+                Step::new(
+                    StepName::Wiki,
+                    StepStatus::Done,
+                    report_line!("the {name} wiki is at {url}"),
+                )
+            });
+        }
+        if let Some(url) = team
+            .as_ref()
+            .filter(|_| wikis.project.is_some() && !dry_run)
+            && let Some(file) = self.declare_remote(project, &url.to_string())?
+        {
+            said.push(Step::new(
+                StepName::Wiki,
+                StepStatus::Done,
+                report_line!(
+                    "{file} names the wiki; commit it, and a teammate only runs {task}",
+                    task = self.host.words(Task::Connect)
+                ),
+            ));
+        }
+        let mut request = request.clone();
+        request.shared = team.is_some();
+        if let Some(programs) = request.programs.as_ref().filter(|_| !dry_run) {
+            self.set_sync_program(&programs.cli)?;
+        }
+        let mut report = self.run_steps(project, &request, events)?;
+        if !dry_run && self.config().embeddings.is_some() {
+            self.after_write(Some(project));
+        }
+        let after_binding = usize::from(
+            report
+                .steps
+                .first()
+                .is_some_and(|step| step.name == StepName::Project),
+        );
+        report.steps.splice(after_binding..after_binding, said);
+        if dry_run && team.is_some() {
+            report.publishes = Some(publishes(
+                self,
+                project,
+                &report,
+                new.iter().any(|(space, ..)| space.is_some()),
+            )?);
+        }
+        Ok(report)
+    }
+}
+
+/// The project's URL. A `.mnemo.json` can arrive by clone or pull, so it counts only where this
+/// machine has nothing of that project to redirect or upload.
+fn choose<'a>(
+    local: &Local,
+    backends: &'a Backends,
+    project: &ProjectKey,
+    named: Option<&str>,
+    joins: bool,
+) -> Result<Option<WikiUrl<'a>>, crate::Error> {
+    if let Some(named) = named {
+        return Ok(Some(backends.parse(named, local.host().cwd())?));
+    }
+    let recorded = local
+        .remote(Some(project))?
+        .map(|url| backends.parse(&url, local.host().cwd()))
+        .transpose()?;
+    let declaration = if joins { local.declaration()? } else { None };
+    let Some((file, declared)) = declaration
+        .filter(|file| file.project == *project)
+        .and_then(|file| Some((file.path, file.wiki?)))
+    else {
+        return Ok(recorded);
+    };
+    let declared = backends
+        .parse(&declared, file.parent().unwrap_or(&file))
+        .map_err(|error| Error::Refused {
+            problem: format!("{file}: {error}"),
+            fix: error.hint().unwrap_or_default(),
+        })?;
+    let has = match &recorded {
+        Some(url) if url.is(&declared) => return Ok(recorded),
+        Some(url) => format!("has that project's wiki at {url}"),
+        None if has_entries(local, project)? => {
+            "has entries of that project which were never shared".to_owned()
+        }
+        None => return Ok(Some(declared)),
+    };
+    let fix = format!(
+        "if you trust that URL, {task} shows what it would get; then run that without --dry-run",
+        task = local.host.words(Task::PlanJoin(&declared.to_string()))
+    );
+    Err(Error::Refused {
+        problem: format!("{file} names the wiki {declared} for {project}, but this machine {has}"),
+        fix,
+    }
+    .into())
+}
+
+fn has_entries(local: &Local, project: &ProjectKey) -> Result<bool, Error> {
+    let wiki = local.wiki(Some(project), Access::Untouched);
+    let has_pages = wiki
+        .root()
+        .read_dir_utf8()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .any(|file| !file.file_name().starts_with('.'));
+    Ok(has_pages || !wiki.changes(None)?.versions.is_empty())
+}
+
+/// A personal space is never a project's wiki, nor the reverse. A server keeps the two apart itself.
+fn keep_apart(
+    local: &Local,
+    team: Option<&WikiUrl<'_>>,
+    personal: Option<&WikiUrl<'_>>,
+) -> Result<(), crate::Error> {
+    let parse = |url: &str| {
+        local
+            .backends
+            .parse(url, local.checkout().worktree_top())
+            .ok()
+    };
+    if personal.is_some() && local.config().memory_dir.is_some() {
+        let fix = format!(
+            "remove memory_dir from {}, or carry that folder between machines yourself",
+            local.config_path()
+        );
+        return Err(Error::Refused {
+            problem: "a personal wiki cannot be used together with memory_dir".to_owned(),
+            fix,
+        }
+        .into());
+    }
+    let Some(own) = personal
+        .cloned()
+        .or(local.remote(None)?.as_deref().and_then(parse))
+    else {
+        return Ok(());
+    };
+    let declared = local
+        .declaration()
+        .ok()
+        .flatten()
+        .and_then(|file| file.wiki);
+    let others = local
+        .remotes()?
+        .into_iter()
+        .map(|(_, url)| url)
+        .chain(declared)
+        .filter_map(|url| parse(&url));
+    if team
+        .cloned()
+        .into_iter()
+        .chain(others.filter(|_| personal.is_some()))
+        .any(|url| !url.backend.has_accounts() && url.is(&own))
+    {
+        let problem = format!("{own} cannot be both a project's wiki and your personal space");
+        return Err(Error::Refused {
+            problem,
+            fix: "give the personal space a private repository of its own".to_owned(),
+        }
+        .into());
+    }
+    Ok(())
+}
+
+/// Tries a URL before it is recorded, so that a typo or another project's wiki changes nothing.
+/// Gives the user's account there, if it has accounts.
+fn probe(
+    local: &Local,
+    project: Option<&ProjectKey>,
+    url: &WikiUrl<'_>,
+    joining: Joining,
+) -> Result<Option<Author>, Error> {
+    let account = url
+        .backend
+        .admit(&url.target(local, project, TIMEOUT), joining)?;
+    // A back end with accounts has just been asked, and its token may hold only for a typed URL.
+    if !joining.dry_run && account.is_none() {
+        let _lock = lock(local, project, 2 * TIMEOUT)?;
+        let wiki = url.open(local, project, TIMEOUT)?;
+        wiki.refresh()?;
+        if wiki.info()?.project.as_ref() != project {
+            return Err(Error::Refused {
+                problem: format!("{url} holds another project's wiki, or a personal space"),
+                fix: "name a wiki of its own".to_owned(),
+            });
+        }
+    }
+    Ok(account)
+}

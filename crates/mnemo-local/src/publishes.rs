@@ -1,0 +1,84 @@
+//! What a dry run says that the team would get.
+
+use std::collections::HashSet;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::note::{Note, markdown_stem};
+use mnemo_entry::{ProjectKey, Space};
+use mnemo_orchestrator::connect::ConnectReport;
+use mnemo_orchestrator::import::Status;
+
+use crate::{Access, Local};
+
+/// The titles that a real run would give the team: what it imports and, to a new remote, what is here already.
+pub(crate) fn publishes(
+    local: &Local,
+    project: &ProjectKey,
+    report: &ConnectReport,
+    is_new: bool,
+) -> Result<Vec<String>, crate::Error> {
+    let planned: Vec<_> = report
+        .import
+        .iter()
+        .flat_map(|import| &import.entries)
+        .filter(|entry| entry.status == Status::Planned)
+        .collect();
+    let leaving: HashSet<_> = planned
+        .iter()
+        .flat_map(|entry| entry.supersedes.iter().chain(&entry.moved_from))
+        .collect();
+    let memory = local.memory(Some(project), Access::Untouched)?;
+    let mut filter = memory.filter();
+    filter.space = Some(Space::Project);
+    let mut rows = memory.list(&filter)?;
+    let by_hand = added_by_hand(local, project, rows.iter().map(|row| row.name.as_str()));
+    if !is_new {
+        let waiting = local
+            .sharing(Some(project))?
+            .into_iter()
+            .flat_map(|sharing| sharing.unpushed.entries)
+            .collect::<HashSet<_>>();
+        rows.retain(|row| waiting.contains(&row.id));
+    }
+    let here = rows
+        .into_iter()
+        .filter(|row| row.key.as_ref().is_none_or(|key| !leaving.contains(key)))
+        .map(|row| row.title);
+    Ok(here
+        .chain(by_hand)
+        .chain(
+            planned
+                .iter()
+                .filter(|entry| entry.space == Some(Space::Project))
+                .filter_map(|entry| entry.title.clone()),
+        )
+        .collect())
+}
+
+/// The titles of files that no command has adopted yet. A dry run may not, and the real run will.
+fn added_by_hand<'a>(
+    local: &Local,
+    project: &ProjectKey,
+    adopted: impl Iterator<Item = &'a str>,
+) -> Vec<String> {
+    let known: HashSet<String> = adopted.chain(["MEMORY"]).map(str::to_lowercase).collect();
+    let below = |folder: &Utf8Path| -> Vec<Utf8PathBuf> {
+        let found = folder.read_dir_utf8().into_iter().flatten().flatten();
+        found.map(|file| file.into_path()).collect()
+    };
+    let wiki = local.wiki(Some(project), Access::Untouched);
+    let mut files = below(wiki.root());
+    files.extend(
+        below(&wiki.root().join("areas"))
+            .iter()
+            .flat_map(|area| below(area)),
+    );
+    files.sort();
+    let title = |file: &Utf8PathBuf| {
+        let name = file.file_name().filter(|name| !name.starts_with('.'))?;
+        markdown_stem(name).filter(|stem| !known.contains(&stem.to_lowercase()))?;
+        let bytes = mnemo_host::fs::read_limited(file, 16 << 20).ok()?;
+        Some(Note::parse(name, &String::from_utf8_lossy(&bytes)).title(None))
+    };
+    files.iter().filter_map(title).collect()
+}

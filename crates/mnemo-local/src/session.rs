@@ -1,0 +1,78 @@
+//! [`Session`]: what every front end on a user's machine calls.
+
+use mnemo_entry::ProjectKey;
+use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Results, Search};
+
+use crate::{Access, Asker, Error, Local};
+
+/// One user's memory in one project, with all that their machine adds to a command: the guard
+/// against a key that a sync has changed, the checkout's files, and the sync that follows a write.
+#[derive(Debug)]
+pub struct Session {
+    local: Local,
+    memory: Memory,
+    asker: Asker,
+}
+
+impl Local {
+    /// The session of this checkout's project, or of the desk alone if it has none.
+    ///
+    /// A chat has a project only once the user has connected the checkout. A `.mnemo.json` arrives
+    /// with any clone, and must not open a team's wiki to an agent that works in a stranger's code.
+    pub fn session(&self, asker: Asker) -> Result<Session, Error> {
+        let project = match asker {
+            Asker::Command => self.project()?,
+            Asker::Chat => self.connected().cloned(),
+        };
+        self.session_in(project.as_ref(), asker)
+    }
+
+    /// The session of this project, or of the desk alone.
+    pub fn session_in(&self, project: Option<&ProjectKey>, asker: Asker) -> Result<Session, Error> {
+        Ok(Session {
+            memory: self.memory(project, Access::Write)?,
+            local: self.clone(),
+            asker,
+        })
+    }
+}
+
+impl Session {
+    /// The user's set-up.
+    pub fn local(&self) -> &Local {
+        &self.local
+    }
+
+    /// The memory, to read from. A write that does not go through [`run`](Self::run) starts no sync.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// Carries a command out, and starts the sync.
+    pub fn run(&self, command: Command) -> Result<Outcome, Error> {
+        let Self {
+            local,
+            memory,
+            asker,
+        } = self;
+        local.check_keys(memory, *asker, &command.unconfirmed_names())?;
+        let mut outcome = memory.run(command)?;
+        if let Effect::Several(report) = &outcome.effect {
+            outcome.history_note = local.history_note(memory.project(), report);
+        }
+        local.after_write(memory.project());
+        Ok(outcome)
+    }
+
+    /// Searches, and says of each hit which of the files that it cites are gone.
+    pub fn search(&self, search: &Search) -> Result<Results, Error> {
+        let mut results = self.memory.ask(search)?;
+        let gone = self.local.gone_files(&self.memory, Access::Write);
+        for one in &mut results.hits {
+            if let Some(found) = self.memory.get(one.hit.row.space, one.hit.row.id)? {
+                one.gone_files = gone.cited_by(&found);
+            }
+        }
+        Ok(results)
+    }
+}

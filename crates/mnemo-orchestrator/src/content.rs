@@ -1,0 +1,57 @@
+//! The checks on a new or edited text, before the screen sees it.
+
+use mnemo_entry::Entry;
+use mnemo_screen::Waiver;
+
+use crate::Error;
+
+/// The largest file that is imported, in bytes.
+pub const MOST_FILE_BYTES: u64 = 16 << 20;
+
+/// Refuses an entry that is too large, or would be empty without its private passages.
+pub(crate) fn check(entry: &Entry) -> Result<(), Error> {
+    let description = entry.description.as_deref().unwrap_or_default();
+    let is_blank = |text: &str| public(text).trim().is_empty();
+    if (entry.title.len() + entry.body.len() + description.len()) as u64 > MOST_FILE_BYTES {
+        Err(Error::refused(
+            "an entry may hold 16 MiB at most",
+            "split it into several entries",
+        ))
+    } else if is_blank(&entry.title) {
+        Err(Error::invalid(
+            "the title is empty",
+            "give the entry a title that is not private",
+        ))
+    } else if is_blank(&entry.body) && is_blank(description) {
+        Err(Error::invalid(
+            "there is nothing to store: the text is empty or private throughout",
+            "give the entry a body",
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// The text without its private passages. One with a stray marker is left for the screen to refuse.
+pub(crate) fn public(text: &str) -> String {
+    mnemo_screen::remove_private(text).map_or_else(
+        |_| text.to_owned(),
+        |public| public.into_text().into_owned(),
+    )
+}
+
+/// A waiver for each finding of the secret check on these lines.
+pub(crate) fn waivers_for(body: &str, lines: &[usize]) -> Vec<Waiver> {
+    let Some(public) = mnemo_screen::remove_private(body)
+        .ok()
+        .filter(|_| !lines.is_empty())
+    else {
+        return Vec::new();
+    };
+    let findings = mnemo_screen::find_secrets(public.text()).into_iter();
+    let placed = findings.map(|finding| (public.original_line(finding.offset()), finding));
+    placed
+        .filter(|(line, _)| lines.contains(line))
+        .map(|(line, finding)| finding.waiver().at(format!("body:{line}")))
+        .collect()
+}

@@ -1,0 +1,96 @@
+//! Any git remote, as a back end.
+
+use camino::Utf8Path;
+use mnemo_entry::Author;
+use mnemo_local::{Backend, Joining, Target};
+use mnemo_orchestrator::Error;
+use mnemo_wiki::{WikiClient, WikiError};
+use mnemo_wiki_git::{GitUrl, GitWiki, UrlError};
+use mnemo_wiki_http::ServerUrl;
+
+pub(crate) struct Git;
+
+impl Backend for Git {
+    fn open(&self, target: &Target<'_>) -> Result<Box<dyn WikiClient>, WikiError> {
+        let (host, mirror) = (
+            target.local.host().clone(),
+            target.cache_path().with_extension("git"),
+        );
+        let wiki = GitWiki::new(host, url_of(target)?, mirror, target.project.cloned());
+        Ok(Box::new(
+            wiki.with_user(target.local.known_user())
+                .with_timeout(target.timeout),
+        ))
+    }
+
+    fn parse(&self, url: &str, folder: &Utf8Path) -> Result<String, Error> {
+        // Git would take `mnemo+https:/host` for an ssh address.
+        if url.trim_start().starts_with(ServerUrl::SCHEME_PREFIX) {
+            return crate::server::Server.parse(url, folder);
+        }
+        let refused = |error: UrlError| match (url.parse::<ServerUrl>(), &error) {
+            (Ok(server), _) => (
+                error.to_string(),
+                format!("for a mnemo server write {server}; for git, give a clone URL"),
+            ),
+            (_, UrlError::Helper) if !url.contains("::") => (
+                "this program has no back end for the scheme of the wiki URL".to_owned(),
+                "use the program that was built with it, or give an https or ssh clone URL"
+                    .to_owned(),
+            ),
+            _ => (error.to_string(), error.hint().unwrap_or_default()),
+        };
+        let parsed = GitUrl::parse(url, folder).map_err(refused);
+        parsed
+            .map(|url| url.to_string())
+            .map_err(|(problem, fix)| Error::Refused { problem, fix })
+    }
+
+    fn is_same(&self, one: &str, other: &str) -> bool {
+        let [one, other] = [one, other].map(|url| GitUrl::parse(url, "".into()));
+        one.is_ok_and(|one| other.is_ok_and(|other| one.same_remote(&other)))
+    }
+
+    fn admit(&self, target: &Target<'_>, joining: Joining) -> Result<Option<Author>, Error> {
+        let url = url_of(target)?;
+        let (problem, fix) = if is_the_codes_remote(target, &url) {
+            (
+                format!(
+                    "{url} is a remote of this checkout, so notes would be pushed into the code's branch"
+                ),
+                "name a repository of its own; a host's wiki has a URL that ends in .wiki.git",
+            )
+        } else if !joining.public
+            && mnemo_wiki_git::is_public(target.local.host(), &url, target.timeout)?
+        {
+            (
+                format!(
+                    "{url} can be read without logging in, so anyone could read what is pushed there"
+                ),
+                "make it private, or pass --public if that is what you want",
+            )
+        } else {
+            return Ok(None);
+        };
+        Err(Error::Refused {
+            problem,
+            fix: fix.to_owned(),
+        })
+    }
+}
+
+fn url_of(target: &Target<'_>) -> Result<GitUrl, WikiError> {
+    GitUrl::parse(target.url, target.local.host().cwd()).map_err(crate::invalid_url)
+}
+
+/// A wiki's URL differs from its project's by one word, and a push cannot be taken back.
+fn is_the_codes_remote(target: &Target<'_>, url: &GitUrl) -> bool {
+    let mut git = mnemo_host::git::command(target.local.host());
+    git.args(["config", "--null", "--get-regexp", r"^remote\..*\.url$"]);
+    let listed = git.output().map(|ended| ended.stdout).unwrap_or_default();
+    String::from_utf8_lossy(&listed)
+        .split('\0')
+        .filter_map(|setting| setting.split_once('\n'))
+        .filter_map(|(_, code)| GitUrl::parse(code, target.local.checkout().worktree_top()).ok())
+        .any(|code| code.same_remote(url))
+}
