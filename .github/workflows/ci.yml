@@ -52,9 +52,7 @@ jobs:
       - run: cargo fmt --all --check
       - run: cargo check --workspace --locked
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
-      - run: cargo doc --workspace --no-deps --locked
-        env:
-          RUSTDOCFLAGS: -D warnings
+      - run: cargo xtask api
       - name: actionlint
         uses: docker://rhysd/actionlint:1.7.12
 

@@ -1,19 +1,26 @@
 //! Builds the commands that a user installs.
 
 use std::collections::BTreeMap;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde_json::Value;
 
+use crate::sandbox::printed;
 use crate::workspace;
+
+/// The commit whose programs, API and stored data must keep working.
+pub const RELEASE: &str = "7c2692d";
 
 /// The command line's package and binary.
 pub const CLI: &str = "mnemo-cli";
 
-/// Each of these that the workspace has is built, from the package of the same name.
-const COMMANDS: [&str; 2] = [CLI, "mnemo-hook"];
+/// The hook's package and binary.
+pub const HOOK: &str = "mnemo-hook";
+
+/// Gives dependencies the features that `cargo test --workspace` gives them, so that none is compiled twice.
+const AS_FOR_TESTS: [&str; 2] = ["--workspace", "--examples"];
 
 /// How the commands are compiled.
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -31,16 +38,24 @@ impl Binaries {
     /// Builds every command, with cargo's progress and errors on stderr.
     pub fn build(profile: Profile) -> Result<Self> {
         let mut cargo = workspace::cargo("build")?;
-        cargo.arg("--message-format=json-render-diagnostics");
         if let Profile::Release = profile {
-            cargo.arg("--release");
+            cargo.args(["--release", "--package", CLI, "--package", HOOK]);
+        } else {
+            cargo.args(AS_FOR_TESTS);
         }
-        let crates = workspace::root()?.join("crates");
-        for name in COMMANDS {
-            if crates.join(name).join("Cargo.toml").is_file() {
-                cargo.args(["--package", name]);
-            }
-        }
+        Self::built_by(cargo)
+    }
+
+    /// Builds the commands of the last release.
+    pub fn released() -> Result<Self> {
+        let mut cargo = workspace::cargo_beside("build", &released_source()?)?;
+        cargo.args(AS_FOR_TESTS).arg("--locked");
+        Self::built_by(cargo)
+    }
+
+    fn built_by(mut cargo: Command) -> Result<Self> {
+        cargo.args(["--bin", CLI, "--bin", HOOK]);
+        cargo.arg("--message-format=json-render-diagnostics");
         let output = cargo
             .stderr(Stdio::inherit())
             .output()
@@ -73,6 +88,19 @@ impl Binaries {
         folders.dedup();
         folders
     }
+}
+
+/// A checkout of the release.
+pub fn released_source() -> Result<Utf8PathBuf> {
+    let root = workspace::root()?;
+    let folder = root.join(format!("target/released/{RELEASE}"));
+    if !folder.join("Cargo.toml").exists() {
+        let git = |args: &[&str]| printed(Command::new("git").current_dir(&root).args(args));
+        let fetch = "the release's commit is missing: run `git fetch --unshallow`";
+        git(&["clone", "--no-checkout", ".", folder.as_str()])?;
+        git(&["-C", folder.as_str(), "checkout", RELEASE]).context(fetch)?;
+    }
+    Ok(folder)
 }
 
 #[cfg(test)]

@@ -8,11 +8,10 @@ use anyhow::{Context, Result, ensure};
 use camino::Utf8Path;
 use serde_json::Value;
 
-use crate::binaries::{Binaries, CLI, Profile};
+use crate::binaries::{Binaries, CLI, HOOK, Profile};
 use crate::sandbox::{Sandbox, printed};
 use crate::workspace;
 
-const HOOK: &str = "mnemo-hook";
 const SHELLS: [(&str, &str); 4] = [
     ("bash", "mnemo-cli.bash"),
     ("zsh", "_mnemo-cli"),

@@ -4,6 +4,8 @@
 
 mod claude;
 mod gitea;
+mod release;
+mod rig;
 mod web;
 
 use anyhow::Result;
@@ -30,6 +32,8 @@ enum Suite {
     Web,
     /// A wiki in Gitea, on the loopback interface; needs Linux or macOS, micromamba and curl
     Gitea,
+    /// The released binaries: as a teammate, and as the measure of flags, JSON and routes
+    Release,
 }
 
 impl E2e {
@@ -46,6 +50,7 @@ impl E2e {
                 Suite::Claude => ("claude", claude::run(&binaries, &mut tally)),
                 Suite::Web => ("web", web::run(&binaries, &mut tally)),
                 Suite::Gitea => ("gitea", gitea::run(&binaries, &mut tally)),
+                Suite::Release => ("release", release::run(&binaries, &mut tally)),
             };
             if ran.is_err() {
                 tally.record(&format!("{name}: the suite runs to its end"), ran);

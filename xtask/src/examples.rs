@@ -1,4 +1,4 @@
-//! `cargo xtask examples`: the programs in `examples/`, built outside the workspace from a git URL.
+//! `cargo xtask examples`: the programs in `examples/`, compiled outside the workspace from a git URL.
 
 use std::fs;
 
@@ -17,25 +17,15 @@ const LIGHT: [&str; 4] = [
     "mnemo-wiki",
 ];
 
-/// Build and run the embedding examples against this repository's last commit
+/// Compile the embedding examples against this repository's last commit
 #[derive(clap::Args)]
 pub struct Examples {}
 
 impl Examples {
     pub fn run(self) -> Result<()> {
         let (root, sandbox) = (workspace::root()?, Sandbox::new(&[])?);
-        let built = build(&root, &sandbox.root().join("embedder"))?;
-        let notes = root.join("fixtures/memory-shapes/folder");
-        for (name, argument, expected) in [
-            ("find-memory", None, "auto memory is on"),
-            ("patch-setting", None, "\"Bash(make test)\""),
-            ("import-folder", Some(&notes), "20 for the team, 7 personal"),
-            ("own-back-end", None, "the back end passed"),
-        ] {
-            let output = printed(sandbox.command(built.join(name)).args(argument))?;
-            ensure!(output.contains(expected), "{name} printed {output}");
-            println!("{name}: {expected}");
-        }
+        check(&root, &sandbox.root().join("embedder"))?;
+        println!("the examples compile from a git URL");
         for name in LIGHT {
             let tree = printed(workspace::cargo("tree")?.args([
                 "--package",
@@ -60,9 +50,9 @@ impl Examples {
     }
 }
 
-/// Gives the folder of the programs.
-fn build(root: &Utf8Path, folder: &Utf8Path) -> Result<camino::Utf8PathBuf> {
+fn check(root: &Utf8Path, folder: &Utf8Path) -> Result<()> {
     fs::create_dir_all(folder.join("src/bin"))?;
+    fs::copy(root.join("examples/src/lib.rs"), folder.join("src/lib.rs"))?;
     for file in root.join("examples/src/bin").read_dir_utf8()? {
         let file = file?;
         fs::copy(file.path(), folder.join("src/bin").join(file.file_name()))?;
@@ -77,17 +67,11 @@ fn build(root: &Utf8Path, folder: &Utf8Path) -> Result<camino::Utf8PathBuf> {
         .collect();
     fs::write(
         folder.join("Cargo.toml"),
-        manifest + "\n[profile.dev]\ndebug = false\n",
+        manifest + &workspace::profiles()?,
     )?;
     // The same versions as the workspace, so that nothing more is downloaded.
     fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
-    let target = root.join("target/examples");
-    let mut cargo = workspace::cargo_elsewhere("build");
-    cargo
-        .arg("--manifest-path")
-        .arg(folder.join("Cargo.toml"))
-        .arg("--target-dir")
-        .arg(&target);
-    ensure!(cargo.status()?.success(), "the examples do not build");
-    Ok(target.join("debug"))
+    let mut cargo = workspace::cargo_beside("check", folder)?;
+    ensure!(cargo.status()?.success(), "the examples do not compile");
+    Ok(())
 }

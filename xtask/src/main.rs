@@ -2,6 +2,7 @@
 
 #![expect(clippy::print_stdout, reason = "a task reports on the terminal")]
 
+mod api;
 mod bench;
 mod binaries;
 mod demo;
@@ -20,6 +21,7 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    Api(api::Api),
     Bench(bench::Bench),
     Demo(demo::Demo),
     E2e(e2e::E2e),
@@ -30,6 +32,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Api(api) => api.run(),
         Task::Bench(bench) => bench.run(),
         Task::Demo(demo) => demo.run(),
         Task::E2e(e2e) => e2e.run(),

@@ -4,7 +4,7 @@ use std::env;
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 
 /// The folder that holds the workspace's `Cargo.toml`.
 pub fn root() -> Result<Utf8PathBuf> {
@@ -37,8 +37,26 @@ pub fn cargo_elsewhere(subcommand: &str) -> Command {
     cargo
 }
 
+/// A subcommand for another workspace in `folder`, which reuses the dependencies that this one has compiled.
+pub fn cargo_beside(subcommand: &str, folder: &Utf8Path) -> Result<Command> {
+    let mut cargo = cargo_elsewhere(subcommand);
+    cargo.arg("--manifest-path").arg(folder.join("Cargo.toml"));
+    cargo.arg("--target-dir").arg(folder.join("target"));
+    cargo.env("CARGO_BUILD_BUILD_DIR", root()?.join("target"));
+    // Cargo keeps the members apart from ours, which have the same names, when they have a wrapper.
+    cargo.env("RUSTC_WORKSPACE_WRAPPER", "env");
+    Ok(cargo)
+}
+
+/// The `[profile]` tables at the end of the workspace's manifest.
+pub fn profiles() -> Result<String> {
+    let manifest = std::fs::read_to_string(root()?.join("Cargo.toml"))?;
+    let start = manifest.find("\n[profile.").context("no profiles")?;
+    Ok(manifest[start..].to_owned())
+}
+
 /// The repository in `root`, as cargo takes it after `--git`.
-pub fn git_url(root: &camino::Utf8Path) -> String {
+pub fn git_url(root: &Utf8Path) -> String {
     format!(
         "file:///{}",
         root.as_str()

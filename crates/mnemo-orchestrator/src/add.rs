@@ -281,6 +281,8 @@ fn stored_already(
     };
     let mut filter = memory.filter();
     filter.space = Some(space);
+    // Chats are not told those, and the writer wants this one told.
+    filter.without_instructions = true;
     filter.called = vec![new.title.clone()];
     filter.title = Some(new.title.clone());
     memory.level()?;

@@ -16,7 +16,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         &Source::of_folder(folder)?,
         &options,
         &mut |event| match event {
-            Event::Progress { stage, done, total, .. } => println!("{stage} {done}/{total}"),
+            Event::Progress {
+                stage, done, total, ..
+            } => println!("{stage} {done}/{total}"),
             Event::Written(written) => {
                 println!("receipt {} for {}", written.receipt, written.title)
             }

@@ -2,7 +2,6 @@
 
 mod browse;
 mod chromium;
-mod rig;
 mod serve;
 
 use anyhow::{Result, ensure};

@@ -1,28 +1,30 @@
 //! What a release stored opens whole. The samples in `fixtures/formats` are never written again: a new format adds a folder.
 
-use std::io::{BufRead, BufReader};
-use std::process::Stdio;
-
-use mnemo_testkit::{Sandbox, Value, fixture};
+use mnemo_testkit::{Json, Sandbox, Value, fixture};
 
 use crate::cli::{Cli, declared, sorted};
-use crate::served::Served;
+use crate::served::{Listening, Served};
+use crate::team::body;
 
 const REMOTE: &str = "ssh://wiki.example.invalid/acme.git";
 
-fn sample(name: &str) -> String {
-    std::fs::read_to_string(fixture(&format!("formats/1/{name}"))).unwrap()
+/// The samples of format 1: every kind of field, and two people's work with the release.
+const FIELDS: &str = "formats/1";
+const RELEASE: &str = "formats/7c2692d";
+
+fn sample(set: &str, name: &str) -> String {
+    std::fs::read_to_string(fixture(&format!("{set}/{name}"))).unwrap()
 }
 
-fn exported() -> Vec<Value> {
-    sample("export.jsonl")
+fn exported(set: &str, name: &str) -> Vec<Value> {
+    sample(set, name)
         .lines()
         .map(|line| line.parse().unwrap())
         .collect()
 }
 
 /// A checkout that declares the sample's project, whose remote is the sample's.
-fn with_remote() -> Sandbox {
+fn with_remote(set: &str) -> Sandbox {
     let sandbox = Sandbox::new().with_var("MNEMO_BACKGROUND_SYNC", "0");
     let remote = sandbox.root().join("remote.git");
     sandbox.git(["init", "--bare", "--initial-branch=main", remote.as_str()]);
@@ -30,7 +32,7 @@ fn with_remote() -> Sandbox {
         .command("git")
         .words("fast-import --quiet")
         .cwd(&remote)
-        .stdin(sample("remote.fast-export"))
+        .stdin(sample(set, "remote.fast-export"))
         .ok();
     sandbox.git([
         "config",
@@ -38,7 +40,7 @@ fn with_remote() -> Sandbox {
         &format!("url.{remote}.insteadOf"),
         REMOTE,
     ]);
-    sandbox.write(".mnemo.json", sample("declaration.json"));
+    sandbox.write(".mnemo.json", sample(set, "declaration.json"));
     sandbox
 }
 
@@ -60,15 +62,15 @@ fn assert_holds(entries: &Value, expected: &[Value], except: &str) {
 
 #[test]
 fn a_data_folder_of_format_1_opens_with_its_history_and_goes_on_syncing() {
-    let sandbox = with_remote();
+    let sandbox = with_remote(FIELDS);
     sandbox.copy_fixture("formats/1/data", sandbox.data_dir());
     sandbox.write(
         sandbox.config_dir().join("config.json"),
-        sample("config.json"),
+        sample(FIELDS, "config.json"),
     );
-    sandbox.write(".git/mnemo.json", sample("binding.json"));
+    sandbox.write(".git/mnemo.json", sample(FIELDS, "binding.json"));
 
-    assert_holds(&sandbox.export(), &exported(), "");
+    assert_holds(&sandbox.export(), &exported(FIELDS, "export.jsonl"), "");
     assert_eq!(sandbox.json("brief")["budget"], 20_000);
     assert_eq!(sandbox.json("status")["sync"][0]["unpushed"]["count"], 1);
     let report = &sandbox.json("sync")["wikis"][0]["report"];
@@ -89,42 +91,70 @@ fn a_data_folder_of_format_1_opens_with_its_history_and_goes_on_syncing() {
 
 #[test]
 fn a_git_remote_of_format_1_gives_a_new_teammate_every_shared_entry() {
-    let sandbox = with_remote();
+    let sandbox = with_remote(FIELDS);
     sandbox.mnemo("connect").ok();
-    let mut shared = exported();
+    let mut shared = exported(FIELDS, "export.jsonl");
     shared.retain(|entry| entry["space"] == "project" && entry["title"] != "Unpushed");
     assert_holds(&sandbox.export(), &shared, "revision");
 }
 
+/// The entries of an account that joins a server on the sample's folder.
+fn joined_to_server(set: &str) -> Sandbox {
+    let sandbox = Sandbox::new().with_var("MNEMO_BACKGROUND_SYNC", "0");
+    sandbox.copy_fixture(&format!("{set}/server"), sandbox.path("server"));
+    let token = sandbox.json("admin --data server add-token tester");
+    let serve = sandbox.mnemo("serve --data server --listen 127.0.0.1:0");
+    let server = Listening::start(serve, &sandbox.root().join("server.log"));
+    let url = format!("mnemo+http://{}", server.address);
+    let join = sandbox.mnemo(&format!(
+        "connect --project ACME --wiki {url} --personal-wiki {url}"
+    ));
+    join.var("MNEMO_TOKEN", token["token"].text()).ok();
+    sandbox
+}
+
 #[test]
 fn a_server_folder_of_format_1_keeps_its_account_and_both_spaces() {
-    let sandbox = Sandbox::new().with_var("MNEMO_BACKGROUND_SYNC", "0");
-    sandbox.copy_fixture("formats/1/server", sandbox.path("server"));
-    let token = sandbox.json("admin --data server add-token tester")["token"]
-        .as_str()
-        .unwrap()
-        .to_owned();
-    let mut server = sandbox
-        .mnemo("serve --data server --listen 127.0.0.1:0")
-        .to_command()
-        .stdout(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut line = String::new();
-    let _ = BufReader::new(server.stdout.as_mut().unwrap()).read_line(&mut line);
-    let url = line.trim().replace("listening on ", "mnemo+");
-    let joined = sandbox
-        .mnemo(&format!(
-            "connect --project ACME --wiki {url} --personal-wiki {url}"
-        ))
-        .var("MNEMO_TOKEN", token)
-        .output();
-    server.kill().and_then(|()| server.wait()).unwrap();
-    assert_eq!(
-        sorted(&sandbox.export(), "body"),
-        ["Kept for one account.", "Kept on a server."],
-        "{}",
-        joined.stderr
+    let bodies = sorted(&joined_to_server(FIELDS).export(), "body");
+    assert_eq!(bodies, ["Kept for one account.", "Kept on a server."]);
+    let served = exported(RELEASE, "served.jsonl");
+    assert_holds(&joined_to_server(RELEASE).export(), &served, "revision");
+}
+
+#[test]
+fn the_releases_data_folder_opens_whole_undoes_its_receipts_and_pushes_the_rest() {
+    let sandbox = with_remote(RELEASE);
+    sandbox.copy_fixture(&format!("{RELEASE}/data"), sandbox.data_dir());
+    sandbox.write(".git/mnemo.json", sample(RELEASE, "binding.json"));
+    assert_holds(&sandbox.export(), &exported(RELEASE, "export.jsonl"), "");
+    let audit: Value = sample(RELEASE, "audit.json").parse().unwrap();
+    let writes = audit["entries"].as_array().unwrap();
+    assert_holds(&sandbox.json("knowledge audit")["entries"], writes, "");
+    let conflicts = sandbox.json("knowledge list --conflicts");
+    assert_eq!(conflicts["entries"].column("title"), ["Cache", "Cache"]);
+    let runbook = sandbox.json("knowledge show Runbook");
+    assert_eq!(runbook["sections"].column("title"), ["Drain", "Refill"]);
+
+    let edit = writes
+        .iter()
+        .find(|write| write["title"] == "Window" && write["action"] == "knowledge.edit");
+    sandbox
+        .mnemo("knowledge undo")
+        .arg(edit.unwrap()["receipt"].text())
+        .ok();
+    assert!(body(&sandbox, "project_window").contains("Tuesdays"));
+    let report = &sandbox.json("sync")["wikis"][0]["report"];
+    assert_eq!([&report["pushed"], &report["pulled"]], [3, 0]);
+}
+
+#[test]
+fn the_releases_git_remote_gives_a_new_teammate_the_conflict_and_the_sections() {
+    let sandbox = with_remote(RELEASE);
+    sandbox.mnemo("connect").ok();
+    assert_holds(
+        &sandbox.export(),
+        &exported(RELEASE, "shared.jsonl"),
+        "revision",
     );
 }
 
@@ -136,7 +166,9 @@ fn filled(name: &str, values: &[(&str, &str)]) -> String {
             &Value::from(*value).to_string(),
         )
     };
-    values.iter().fold(sample(&format!("machine/{name}")), fill)
+    values
+        .iter()
+        .fold(sample(FIELDS, &format!("machine/{name}")), fill)
 }
 
 #[test]

@@ -24,6 +24,7 @@ mod duplicates;
 mod entries;
 mod folders;
 mod formats;
+mod front_ends;
 #[cfg(unix)]
 mod gone_files;
 mod hooks;
@@ -43,6 +44,7 @@ mod never_lost;
 mod never_pushed;
 #[cfg(target_os = "linux")]
 mod odd_inputs;
+mod one_answer;
 mod properties;
 mod reimport;
 mod report_lines;

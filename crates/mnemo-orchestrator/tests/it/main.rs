@@ -1,5 +1,6 @@
-//! What only a program that embeds the orchestrator can set up: a wiki that fails, and a shared one.
+//! The rules of commands, and what only an embedder can set up: a wiki that fails, and a shared one.
 
+mod commands;
 mod connect;
 mod faulty_wiki;
 mod import;

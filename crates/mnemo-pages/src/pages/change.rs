@@ -62,6 +62,9 @@ impl Visit<'_> {
             @for held in held_back.iter().take(MOST_HELD_NAMED) {
                 p { @if let Some(key) = &held.key { (key) ": " } (sentence(&held.reason)) }
             }
+            @for other in &outcome.passed_over {
+                p { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." }
+            }
             @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
         };
         self.wrote(done, outcome.effect.receipt(), &remarks, next)

@@ -6,10 +6,10 @@ use std::net::TcpListener;
 use anyhow::{Result, ensure};
 
 use super::chromium::{Chromium, ENTER, TAB};
-use super::rig::{Machine, Running, succeed};
 use super::{NOTES, inspect};
 use crate::binaries::Binaries;
 use crate::e2e::Tally;
+use crate::e2e::rig::{Machine, Running, succeed};
 
 struct Scene<'a> {
     page: &'a Chromium,

@@ -8,7 +8,7 @@ use base64::Engine;
 use camino::Utf8Path;
 use serde_json::{Value, json};
 
-use super::rig::Running;
+use crate::e2e::rig::Running;
 use crate::sandbox::Sandbox;
 
 pub const TAB: &str = "\u{e004}";

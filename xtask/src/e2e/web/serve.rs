@@ -1,12 +1,12 @@
 //! `mnemo-cli serve`: signing in, what each account sees, and the Live badge.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use super::chromium::Chromium;
-use super::rig::{Machine, Running, succeed};
 use super::{NOTES, inspect};
 use crate::binaries::Binaries;
 use crate::e2e::Tally;
+use crate::e2e::rig::{Machine, succeed};
 
 struct Scene<'a> {
     page: &'a Chromium,
@@ -33,31 +33,9 @@ const CASES: [(&str, Case); 4] = [
 
 pub fn run(binaries: &Binaries, page: &Chromium, tally: &mut Tally) -> Result<()> {
     let (host, laptop) = (Machine::new(binaries)?, Machine::new(binaries)?);
-    let data = host.sandbox.root().join("data");
-    let token = |name: &str, role: &str| -> Result<String> {
-        let made = host.run(&[
-            "admin",
-            "--data",
-            data.as_str(),
-            "add-user",
-            name,
-            "--role",
-            role,
-        ])?;
-        Ok(made["token"].as_str().context("no token")?.to_owned())
-    };
-    let (admin, member) = (
-        token("demo-admin", "admin")?,
-        token("demo-member", "member")?,
-    );
-    let mut server = Running::start(&mut host.cli(&[
-        "serve",
-        "--data",
-        data.as_str(),
-        "--listen",
-        "127.0.0.1:0",
-    ])?)?;
-    let url = server.url()?.trim_end_matches(['/', ',', ';']).to_owned();
+    let admin = host.account("demo-admin", "admin")?;
+    let member = host.account("demo-member", "member")?;
+    let (_server, url) = host.serve()?;
 
     NOTES
         .iter()

@@ -1,4 +1,4 @@
-//! The machines and processes around the browser.
+//! The machines and processes of a suite.
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -117,6 +117,22 @@ impl<'a> Machine<'a> {
         );
         fs::create_dir_all(&folder)?;
         Ok(fs::write(folder.join(file), text)?)
+    }
+
+    /// Starts a server on a free port, and gives its URL.
+    pub fn serve(&self) -> Result<(Running, String)> {
+        let serve = ["serve", "--data", "../data", "--listen", "127.0.0.1:0"];
+        let mut server = Running::start(&mut self.cli(&serve)?)?;
+        let url = server.url()?.trim_end_matches(['/', ',', ';']).to_owned();
+        Ok((server, url))
+    }
+
+    /// Makes an account on that server, and gives its token.
+    pub fn account(&self, name: &str, role: &str) -> Result<String> {
+        let made = self.run(&[
+            "admin", "--data", "../data", "add-user", name, "--role", role,
+        ])?;
+        Ok(made["token"].as_str().context("no token")?.to_owned())
     }
 
     /// Ends a turn of the chat `session`, and sends the report that the hook has queued.
