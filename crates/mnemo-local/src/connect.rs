@@ -48,7 +48,11 @@ impl Local {
         request: &Request,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ConnectReport, Error> {
-        if self.backends.is_empty() || request.remote.is_some() {
+        // Without back ends, joining refuses a declared wiki that this machine has not joined yet.
+        let must_join = request.mode != Mode::Keep
+            && self.remote(Some(project))?.is_none()
+            && matches!(self.declaration(), Ok(Some(declared)) if declared.wiki.is_some());
+        if request.remote.is_some() || (self.backends.is_empty() && !must_join) {
             self.run_steps(project, request, events)
         } else {
             self.join(project, request, &Wikis::default(), events)

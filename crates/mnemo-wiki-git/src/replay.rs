@@ -125,19 +125,15 @@ impl<'a> Replay<'a> {
             let file = Some(found.path.clone());
             let entry = match recorded {
                 Some(_) => found.entry,
-                None => edited(
-                    found,
-                    id,
-                    before.as_ref().map(|before| &before.entry),
-                    commit,
-                )
-                .revised_from(
-                    before
-                        .as_ref()
-                        .map(|it| &it.entry)
-                        .filter(|it| it.is_live()),
-                    &neighbours,
-                ),
+                None => {
+                    let before = before.as_ref().map(|before| &before.entry);
+                    let mut entry = edited(found, id, before, commit);
+                    let before = before.filter(|before| before.is_live());
+                    if let Some(before) = before.filter(|it| it.import_ref().is_some()) {
+                        self.drop_replaced_description(&mut entry, before)?;
+                    }
+                    entry.revised_from(before, &neighbours)
+                }
             };
             nexts.push(Next {
                 entry,
@@ -303,6 +299,29 @@ impl<'a> Replay<'a> {
                 entry.key = Some(Key::new(project, number));
             }
         }
+    }
+
+    /// An imported page starts with its description. When a person corrects that in the frontmatter,
+    /// the old one stays in the file until mnemo next writes it, and so is in their later edits too.
+    fn drop_replaced_description(&self, entry: &mut Entry, before: &Entry) -> io::Result<()> {
+        for row in self
+            .catalog
+            .rows
+            .iter()
+            .rev()
+            .filter(|row| row.id == before.id)
+        {
+            let old = self.revisions.read(row)?.entry.description;
+            if let Some(rest) = old.and_then(|old| entry.body.strip_prefix(&format!("{old}\n\n"))) {
+                let first = before.description.as_deref().unwrap_or_default();
+                entry.body = format!("{first}\n\n{rest}");
+                break;
+            }
+            if row.batch.is_some() {
+                break;
+            }
+        }
+        Ok(())
     }
 
     fn current(&self, id: EntryId) -> io::Result<Option<Version>> {

@@ -63,7 +63,7 @@ scenarios! {
         |user, _| assert_eq!(user.json("knowledge show 'Working agreements'")["sections"], json!([]));
     a_new_link_gives_a_backlink: EDITORS, [], [Replace("CI logs", "thirty days", "[[project_ship_day]]")],
         |user, _| assert_eq!(user.json("knowledge show project_ship_day")["backlinks"].column("title"), ["CI logs"]);
-    a_removed_link_takes_its_backlink: EDITORS, [], [Replace("Release window", "[[reference_ci_logs]]", "the logs")],
+    a_link_that_becomes_indented_code_takes_its_backlink: EDITORS, [], [Replace("Release window", " See", "\n\n    See")],
         |user, _| assert_eq!(user.json("knowledge show 'CI logs'")["backlinks"], json!([]));
     a_link_in_a_comment_gives_no_backlink: EDITORS, [], [Replace("CI logs", "thirty days", "<!-- [[project_ship_day]] -->")],
         |user, _| assert_eq!(user.json("knowledge show project_ship_day")["backlinks"], json!([]));
