@@ -25,7 +25,7 @@ const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
 /// Git runs only when `HEAD` has moved, and a long history is read over several starts.
 const GIT_AT_START: Duration = Duration::from_millis(250);
 
-const USAGE: &str = "usage: mnemo-hook [--part N], with Claude Code's hook event as JSON on stdin\n`mnemo-cli connect` registers it.\n";
+const USAGE: &str = "usage: mnemo-hook [--part N], with Claude Code's hook event as JSON on stdin";
 
 /// Reads one event from `input` and writes the reply, if there is one, to `output`. `args` are the
 /// arguments after the program's name. The caller exits with 0 whatever happened.
@@ -40,13 +40,16 @@ pub fn run(
         .map(|arg| arg.to_string_lossy().into_owned())
         .collect();
     let args: Vec<&str> = args.iter().map(String::as_str).collect();
+    let host = host.map(crate::naming_commands);
+    let connect = host.as_ref().map_or_else(
+        |_| Task::Connect.to_string(),
+        |host| host.words(Task::Connect),
+    );
     if let [flag @ ("--help" | "-h" | "--version" | "-V")] = args[..] {
-        let usage = if matches!(flag, "--help" | "-h") {
-            USAGE
-        } else {
-            ""
-        };
-        let _ = write!(output, "mnemo-hook {}\n{usage}", env!("CARGO_PKG_VERSION"));
+        let _ = writeln!(output, "mnemo-hook {}", env!("CARGO_PKG_VERSION"));
+        if matches!(flag, "--help" | "-h") {
+            let _ = writeln!(output, "{USAGE}\n{connect} registers it.");
+        }
         return;
     }
     let part = match args[..] {
@@ -58,13 +61,13 @@ pub fn run(
         _ => None,
     };
     let answer = AssertUnwindSafe(|| {
-        let part = part
-            .filter(|part| *part > 0)
-            .ok_or("its only argument is --part N; `mnemo-cli connect` registers it again")?;
+        let part = part.filter(|part| *part > 0).ok_or_else(|| {
+            format!("its only argument is --part N; {connect} registers it again")
+        })?;
         let Some(event) = Event::read(input)? else {
             return Ok(Reply::default());
         };
-        let host = crate::naming_commands(host.map_err(|error| error.to_string())?);
+        let host = host.map_err(|error| error.to_string())?;
         let wording = host.wording().clone();
         respond(host, &event, part).map_err(|error| {
             error.fix().map_or_else(

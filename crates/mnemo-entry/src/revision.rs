@@ -35,6 +35,7 @@ impl Entry {
         self.description = self.description.map(|text| crate::entry::tidy(&text));
         self.normalise();
         if let Some(before) = before {
+            self.take_description_from_body(before);
             self.replace_description_in_body(before);
             self.drop_outdated_source_text(before);
         }
@@ -43,6 +44,22 @@ impl Entry {
         self.take_form_of_type(before, wiki);
         self.tie_links(before, wiki);
         self
+    }
+
+    /// A reader of a page sees the copy of the description that starts its body, and corrects that.
+    fn take_description_from_body(&mut self, before: &Self) {
+        let paragraphs = |entry: &Self| entry.body.matches("\n\n").count();
+        let is_reworded = self.import_ref().is_some()
+            && self.description == before.description
+            && before.after_description(&before.body).is_some()
+            && paragraphs(self) == paragraphs(before);
+        let first = self.body.split_once("\n\n").filter(|_| is_reworded);
+        // A first paragraph that was only moved there, or that has grown to several lines, is text.
+        if let Some((first, _)) =
+            first.filter(|(first, _)| !first.contains('\n') && !before.text().contains(first))
+        {
+            self.description = Some(first.trim().to_owned());
+        }
     }
 
     /// An imported entry's body starts with its description, so the old one must not stay there.
@@ -77,6 +94,9 @@ impl Entry {
             if old.is_none() || (is_outdated && field == old) {
                 *field = None;
             }
+        }
+        if source.index_title != old.index_title {
+            source.index_line.take_if(|_| source.index_title.is_none());
         }
     }
 

@@ -147,13 +147,12 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
             &entry.title,
         ),
     };
-    for target in entry.links.values() {
-        db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?
-            .execute(params![target.to_bytes(), n])?;
-    }
     for link in links::find(&entry.body) {
-        db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?
-            .execute(params![links::alias(&link.target), n])?;
+        let mut statement = db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?;
+        statement.execute(params![links::alias(&link.target), n])?;
+        if let Some(target) = entry.links.get(&link.target) {
+            statement.execute(params![target.to_bytes(), n])?;
+        }
     }
     // An earlier revision's aliases stay. They only make an entry a candidate, which the caller checks.
     let key = entry.key.as_ref().map(Key::to_string);

@@ -182,13 +182,15 @@ impl Memory {
 
     /// Like [`find`](Self::find), for a change. Pages that people wrote on the wiki's host are never rewritten.
     pub(crate) fn find_to_change(&self, selector: &Selector) -> Result<Found, Error> {
-        if selector.is_working_agreements() {
-            return Err(Error::unmet(
-                "Working agreements is made of entries, one for each section",
-                Fix::NameSection,
-            ));
-        }
-        let found = self.find(selector.clone())?;
+        let found = self
+            .find(selector.clone())
+            .map_err(|error| match error.kind() {
+                ErrorKind::NotFound if selector.is_working_agreements() => Error::unmet(
+                    "Working agreements is made of entries, one for each section",
+                    Fix::NameSection,
+                ),
+                _ => error,
+            })?;
         if found.entry().external {
             let problem = format!(
                 "{} is a page that a person wrote in the hosted wiki, and mnemo never rewrites those",

@@ -153,8 +153,10 @@ impl Access {
             ));
         }
         Err(
-            Problem::new(401, "these pages open with a link that works once")
-                .with_hint("run `mnemo-cli browse` again for a new one"),
+            Problem::new(401, "these pages open with a link that works once").with_hint(format!(
+                "run `{} browse` again for a new one",
+                self.site.0.host().program()
+            )),
         )
     }
 

@@ -4,12 +4,14 @@ mod files;
 mod identity;
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::io;
 
 use mnemo_entry::links::Targets;
 use mnemo_entry::note::Note;
-use mnemo_entry::{Entry, EntryId, EntryType, Key, Neighbours, ProjectKey, Space, State, page};
+use mnemo_entry::{
+    Entry, EntryId, EntryType, Key, Neighbours, ProjectKey, Space, State, page, text,
+};
 use mnemo_wiki::{Action, BatchId, Change, Code, Receipt, Version, WikiError};
 
 use crate::catalog::{Catalog, Revisions, Role};
@@ -111,6 +113,7 @@ impl<'a> Replay<'a> {
                 file.role = Role::Page(*id);
             }
         }
+        let earlier = self.earlier_pages(&ids, &vacated)?;
         let neighbours = CommitNeighbours {
             replay: self,
             names: OnceCell::new(),
@@ -129,8 +132,8 @@ impl<'a> Replay<'a> {
                     let before = before.as_ref().map(|before| &before.entry);
                     let mut entry = edited(found, id, before, commit);
                     let before = before.filter(|before| before.is_live());
-                    if let Some(before) = before.filter(|it| it.import_ref().is_some()) {
-                        self.drop_replaced_description(&mut entry, before)?;
+                    if let Some((before, file)) = before.zip(earlier.get(&id)) {
+                        keep_corrected_description(&mut entry, before, file);
                     }
                     entry.revised_from(before, &neighbours)
                 }
@@ -301,27 +304,25 @@ impl<'a> Replay<'a> {
         }
     }
 
-    /// An imported page starts with its description. When a person corrects that in the frontmatter,
-    /// the old one stays in the file until mnemo next writes it, and so is in their later edits too.
-    fn drop_replaced_description(&self, entry: &mut Entry, before: &Entry) -> io::Result<()> {
-        for row in self
-            .catalog
-            .rows
-            .iter()
-            .rev()
-            .filter(|row| row.id == before.id)
-        {
-            let old = self.revisions.read(row)?.entry.description;
-            if let Some(rest) = old.and_then(|old| entry.body.strip_prefix(&format!("{old}\n\n"))) {
-                let first = before.description.as_deref().unwrap_or_default();
-                entry.body = format!("{first}\n\n{rest}");
-                break;
-            }
-            if row.batch.is_some() {
-                break;
+    /// What the files of these pages said before the commit, where a person had written them last.
+    fn earlier_pages(
+        &mut self,
+        ids: &[EntryId],
+        blobs: &BTreeMap<EntryId, String>,
+    ) -> io::Result<HashMap<EntryId, Entry>> {
+        let mut pages = HashMap::new();
+        for id in ids {
+            let by_hand = self
+                .current(*id)?
+                .filter(|it| it.change.action == Action::HandEdit);
+            if let Some((before, blob)) = by_hand.zip(blobs.get(id)) {
+                let text =
+                    text::decode(&self.blobs.read(blob)?.unwrap_or_default()).unwrap_or_default();
+                let page = page::parse(&host_page::without_additions(&text), &before.entry);
+                pages.extend(page.map(|page| (*id, page.entry)));
             }
         }
-        Ok(())
+        Ok(pages)
     }
 
     fn current(&self, id: EntryId) -> io::Result<Option<Version>> {
@@ -358,6 +359,22 @@ impl Neighbours for CommitNeighbours<'_> {
         let ids = self.replay.catalog.heads.keys();
         let mut versions = ids.filter_map(|id| self.replay.current(*id).ok().flatten());
         versions.any(|version| version.entry.parent == Some(page))
+    }
+}
+
+/// An imported page has its description twice. When a person corrects one copy, the other stays in
+/// the `file` until mnemo next writes it, and must not come back with their next edit.
+fn keep_corrected_description(entry: &mut Entry, before: &Entry, file: &Entry) {
+    if entry.description == file.description {
+        entry.description.clone_from(&before.description);
+    }
+    let first = file.body.split_inclusive("\n\n").next().unwrap_or_default();
+    let is_outdated = before.import_ref().is_some() && !before.body.starts_with(first);
+    if let Some(rest) = entry.body.strip_prefix(first).filter(|_| is_outdated) {
+        entry.body = format!(
+            "{}\n\n{rest}",
+            before.description.as_deref().unwrap_or_default()
+        );
     }
 }
 

@@ -35,7 +35,7 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         args.auto_memory.map(|switch| switch == Switch::On),
         args.import.into(),
     );
-    (request.programs, request.user_hooks) = (Some(programs()?), args.user_hooks);
+    (request.programs, request.user_hooks) = (Some(programs(terminal.program)?), args.user_hooks);
     let mut wikis = Wikis::default();
     (wikis.project, wikis.personal, wikis.public) = (args.wiki, args.personal_wiki, args.public);
     let report = match &project {
@@ -75,7 +75,7 @@ pub(super) fn import_local(
     let mut request = Request::default();
     request.mode = if args.keep { Mode::Keep } else { mode };
     (request.path, request.import) = (args.path, args.import.into());
-    request.programs = Some(programs()?);
+    request.programs = Some(programs(terminal.program)?);
     let report = run(local, &project, &request, &Wikis::default(), terminal)?;
     let folder = || {
         request

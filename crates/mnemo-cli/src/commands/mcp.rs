@@ -30,7 +30,7 @@ pub(super) fn run(
         .map(|()| Exit::Done)
         .map_err(|error| Failure::refused(&error, error.hint())),
         Mcp::Uninstall { user_hooks } => steps(&open(terminal)?.uninstall(user_hooks)?, terminal),
-        Mcp::Install { print: true, .. } => print(&programs()?, terminal),
+        Mcp::Install { print: true, .. } => print(&programs(terminal.program)?, terminal),
         Mcp::Install {
             session_reporting: true,
             connect: args,
@@ -44,7 +44,7 @@ pub(super) fn run(
             steps(
                 &[register_server(
                     &local.site(),
-                    &programs()?,
+                    &programs(terminal.program)?,
                     Options::from(args.import).dry_run,
                 )?],
                 terminal,
@@ -72,7 +72,7 @@ pub(super) fn run(
             steps(
                 &[register_server(
                     &open(terminal)?.site(),
-                    &programs()?,
+                    &programs(terminal.program)?,
                     dry_run,
                 )?],
                 terminal,
@@ -82,11 +82,17 @@ pub(super) fn run(
 }
 
 /// This binary, and the hook beside it.
-pub(super) fn programs() -> Result<Programs, Failure> {
+pub(super) fn programs(program: &str) -> Result<Programs, Failure> {
     let own = std::env::current_exe()
         .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
     let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
-    own.map(Programs::beside).map_err(|error| {
+    let programs = own.map(|own| {
+        let mut programs = Programs::beside(own);
+        // `mnemo-hook` would send the user of another program to `mnemo-cli`.
+        programs.hook.take_if(|_| program != "mnemo-cli");
+        programs
+    });
+    programs.map_err(|error| {
         Failure::refused(
             format!("cannot tell where this program is: {error}"),
             hint(),

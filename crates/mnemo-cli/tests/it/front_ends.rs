@@ -149,7 +149,9 @@ impl Rig {
         let mut fields = form_fields(&browser.get(&path));
         for (name, value) in &mut fields {
             match (name.as_str(), action) {
-                ("body", Action::Replace(_, old, new)) => *value = value.replace(old, new),
+                ("body" | "description", Action::Replace(_, old, new)) => {
+                    *value = value.replace(old, new)
+                }
                 ("description", Action::Describe(_, text)) => *value = text.to_owned(),
                 _ => {}
             }

@@ -1,5 +1,7 @@
 //! One table of scenarios. Each runs through every front end that has its action, and expects one result.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use mnemo_testkit::{Json, Sandbox, json};
 
 use crate::chat::Chat;
@@ -19,7 +21,6 @@ const DELETERS: &[FrontEnd] = &[FrontEnd::Cli, Mcp, Pages];
 /// `expect` gets the answer to the last of those.
 fn check(front_ends: &[FrontEnd], given: &[&str], actions: &[Action], expect: fn(&Sandbox, &str)) {
     for &front_end in front_ends {
-        println!("through {front_end:?}");
         let user = with_memory();
         user.remember("project_ship_day.md", "Parcels leave on Mondays.\n");
         let index = user.memory_dir().join("MEMORY.md");
@@ -30,7 +31,11 @@ fn check(front_ends: &[FrontEnd], given: &[&str], actions: &[Action], expect: fn
             rig.user.mnemo(&format!("knowledge {words}")).ok();
         }
         let answers = actions.iter().map(|action| rig.perform(*action));
-        expect(&rig.user, answers.collect::<Vec<_>>().last().unwrap());
+        let run = || expect(&rig.user, answers.collect::<Vec<_>>().last().unwrap());
+        assert!(
+            catch_unwind(AssertUnwindSafe(run)).is_ok(),
+            "through {front_end:?}"
+        );
     }
 }
 
@@ -70,6 +75,15 @@ scenarios! {
     a_description_with_a_trailing_space_does_not_outlive_its_correction: EDITORS, [],
         [Describe("CI logs", "Logs are in the bucket "), Describe("CI logs", "Logs are on the runner")],
         |user, _| assert!(body(user, "'CI logs'").starts_with("Logs are on the runner\n\nEach job keeps"));
+    a_correction_of_the_description_in_the_text_holds: EDITORS, [],
+        [Replace("CI logs", "Where the build logs are", "Logs are in the bucket"), Replace("CI logs", "thirty", "ten")],
+        |user, _| {
+            assert!(body(user, "'CI logs'").starts_with("Logs are in the bucket\n\nEach job keeps its log for ten"));
+            assert!(user.brief().contains("CI logs — Logs are in the bucket"));
+        };
+    an_entry_that_has_the_title_of_the_agreements_page_can_be_deleted: &[FrontEnd::Cli, Mcp],
+        ["add --title 'Working agreements' --scope desk --body 'A pangolin.'"], [Delete("Working agreements")],
+        |user, _| assert!(user.search("pangolin").is_empty());
     the_nearer_layer_decides_what_a_name_reads: READERS, TWO_DEPLOYS, [Read("deploy")],
         |_, answer| assert!(answer.contains("the pipeline") && !answer.contains("shell alias"), "{answer}");
     a_delete_says_what_it_passed_over: DELETERS, TWO_DEPLOYS, [Delete("deploy")],
