@@ -1,8 +1,10 @@
-//! `cargo xtask eval`: how well search and prompt recall find the right note, beside plain BM25.
+//! `cargo xtask eval`: how well search and the hook find the right note, beside plain BM25.
 
 mod contenders;
+mod public;
 mod scores;
 mod set;
+mod tasks;
 
 use std::fs;
 
@@ -15,9 +17,24 @@ use self::set::{Half, Set, Shape};
 use crate::binaries::{Binaries, Profile};
 use crate::workspace;
 
-/// Measure search and prompt recall on a labelled set, in a throw-away home
+/// Measure search and the hook in a throw-away home: on the public sets that are named, else on fixtures/eval
 #[derive(clap::Args)]
 pub struct Eval {
+    /// Replay the commits in this list of repository, memory folder and commit
+    #[arg(long, value_name = "FILE", requires = "repos")]
+    tasks: Option<Utf8PathBuf>,
+    /// The folder that has their repositories, each as OWNER/NAME
+    #[arg(long, value_name = "FOLDER")]
+    repos: Option<Utf8PathBuf>,
+    /// COVID-QA's 200423_covidQA.json
+    #[arg(long, value_name = "FILE")]
+    covid_qa: Option<Utf8PathBuf>,
+    /// CodeXGLUE's cosqa-dev.json
+    #[arg(long, value_name = "FILE")]
+    cosqa: Option<Utf8PathBuf>,
+    /// The HTML of PostgreSQL's manual
+    #[arg(long, value_name = "FOLDER")]
+    manual: Option<Utf8PathBuf>,
     /// Which questions and prompts to ask; look at `report` only when tuning is over
     #[arg(long, value_enum, default_value = "tune")]
     half: Half,
@@ -49,15 +66,31 @@ pub struct Eval {
 impl Eval {
     pub fn run(self) -> Result<()> {
         let binaries = Binaries::build(self.profile)?;
+        if let Some((list, repos)) = self.tasks.as_ref().zip(self.repos.as_ref()) {
+            tasks::replay(&binaries, list, &repos.canonicalize_utf8()?, self.misses)?;
+        }
+        let public = [
+            ("COVID-QA", self.covid_qa.as_deref().map(public::covid_qa)),
+            ("CoSQA", self.cosqa.as_deref().map(public::cosqa)),
+            ("Manual", self.manual.as_deref().map(public::manual)),
+        ];
+        let is_public = self.tasks.is_some() || public.iter().any(|(_, set)| set.is_some());
+        for (name, set) in public {
+            set.map(|set| self.compare(name, &binaries, &set?, Shape::Bare))
+                .transpose()?;
+        }
         let folder = match &self.set {
             Some(folder) => folder.clone(),
+            None if is_public => return Ok(()),
             None => workspace::root()?.join("fixtures/eval"),
         };
         for &shape in &self.shape {
-            let set = Set::read(&folder, self.half, shape)?;
-            let (files, questions) = (set.files.len(), set.questions.len());
-            println!("\n## {shape:?}: {files} files, {questions} questions\n");
-            self.compare(&self.contenders(&binaries, &set, shape)?, &set, shape)?;
+            self.compare(
+                &format!("{shape:?}"),
+                &binaries,
+                &Set::read(&folder, self.half, shape)?,
+                shape,
+            )?;
         }
         Ok(())
     }
@@ -77,7 +110,10 @@ impl Eval {
         Ok(all)
     }
 
-    fn compare(&self, contenders: &[Named], set: &Set, shape: Shape) -> Result<()> {
+    fn compare(&self, name: &str, binaries: &Binaries, set: &Set, shape: Shape) -> Result<()> {
+        let (files, questions) = (set.files.len(), set.questions.len());
+        println!("\n## {name}: {files} files, {questions} questions\n");
+        let contenders = &self.contenders(binaries, set, shape)?;
         let mut misses = Vec::new();
         println!("{}", Ranks::HEADER);
         for (name, contender) in contenders {

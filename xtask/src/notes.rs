@@ -1,7 +1,8 @@
 //! A seeded, synthetic auto-memory folder of any size.
 //!
 //! Sizes and the mix of types follow real folders (median about 2.5 KB; 55% project, 30% feedback,
-//! 12% reference, 3% user). Words follow a Zipf curve. Note N alone holds the word `markerN`.
+//! 12% reference, 3% user). Words follow a Zipf curve. Note N alone holds the word `markerN`,
+//! and cites `src/partN.rs`.
 
 use std::fs;
 
@@ -35,7 +36,7 @@ pub fn write(folder: &Utf8Path, count: usize) -> Result<()> {
         for _ in 0..((3.3 + 0.6 * prose.normal()).exp() as usize).max(2) {
             note += &format!("{}.\n", prose.sentence(14));
         }
-        note += &format!("See marker{number}.\n");
+        note += &format!("See marker{number}, in src/part{number}.rs.\n");
         fs::write(folder.join(format!("{name}.md")), note)?;
         index += &format!("- [{}]({name}.md) — {hook}\n", prose.sentence(4));
     }
@@ -109,7 +110,7 @@ mod tests {
         };
         let mut first = notes();
         assert_eq!(first, notes());
-        assert!(first[41].ends_with("See marker41.\n"));
+        assert!(first[41].ends_with("See marker41, in src/part41.rs.\n"));
         first.sort_by_key(String::len);
         assert!(
             (2000..3000).contains(&first[100].len()),

@@ -2,12 +2,13 @@
 //!
 //! Entries are gathered in order, shortened until they fit the budget, and laid out in parts.
 
+mod budget;
 mod fit;
 mod gather;
 mod item;
 mod layout;
 
-use mnemo_entry::text;
+use mnemo_entry::{EntryId, text};
 use mnemo_host::Task;
 use mnemo_local::{Error, Local};
 use mnemo_orchestrator::Memory;
@@ -20,8 +21,6 @@ use crate::state::StateFile;
 pub(crate) const PART_UNITS: usize = 10_000;
 /// How many hooks are registered for the brief.
 pub(crate) const MOST_PARTS: usize = 3;
-/// Less than this has no room for the guidance.
-const LEAST_BUDGET: usize = 2000;
 const MOST_FILES_NAMED: usize = 8;
 
 /// Who a brief is for.
@@ -36,12 +35,22 @@ pub enum Audience {
     OtherAgent,
 }
 
+impl Audience {
+    /// Whether it is one of the subagents that only look around, often several at once.
+    fn is_scout(&self) -> bool {
+        matches!(self, Self::Subagent(name) if name == "Explore" || name == "Plan")
+    }
+}
+
 /// A brief, in parts that each stand alone.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct Brief {
     parts: Vec<String>,
+    /// The entries whose whole text it has.
+    #[serde(skip)]
+    pub(crate) whole: Vec<EntryId>,
     /// How many entries it has a line for.
     pub shown: usize,
     /// How many more there are.
@@ -104,15 +113,15 @@ pub(crate) fn brief_of(
         memory.state()?,
         memory.actor()
     );
-    if let Some((_, brief)) = file
-        .load::<(String, Brief)>()
-        .filter(|(known, _)| *known == inputs)
+    if let Some((_, brief, whole)) = file
+        .load::<(String, Brief, _)>()
+        .filter(|(known, ..)| *known == inputs)
     {
-        return Ok(brief);
+        return Ok(Brief { whole, ..brief });
     }
     let brief = compose()?;
     // Without the copy, the next hook only takes longer.
-    let _ = file.save(&(inputs, &brief));
+    let _ = file.save(&(inputs, &brief, &brief.whole));
     Ok(brief)
 }
 
@@ -131,8 +140,7 @@ fn compose(
     notices: &[String],
     budget: Option<usize>,
 ) -> Result<Brief, Error> {
-    let most = PART_UNITS * MOST_PARTS;
-    let budget = budget.unwrap_or(most).clamp(LEAST_BUDGET, most);
+    let budget = budget::of(memory, audience, budget)?;
     let (mut items, total) = gather::gather(memory, audience, desk, budget)?;
     let layout = layout::Layout::new(memory, audience, notices);
     // Headings and the breaks between parts cost what only the layout knows, so it has the last word.
@@ -152,6 +160,7 @@ fn compose(
         let over = units.saturating_sub(budget).max(spilled);
         if over == 0 || room == 0 {
             return Ok(Brief {
+                whole: items.iter().filter_map(item::Item::whole_entry).collect(),
                 parts,
                 shown,
                 left_out,

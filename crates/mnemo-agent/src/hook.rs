@@ -11,17 +11,18 @@ use std::time::Duration;
 use mnemo_discovery::SwitchReason;
 use mnemo_host::{Host, HostError, Task};
 use mnemo_local::{Access, Error, Local};
+use mnemo_orchestrator::connect::Site;
 
 use self::wire::{Event, Kind, Reply};
+use crate::chat::AT_TURN;
 use crate::check::completion_check;
-use crate::{Audience, brief, recall, state};
+use crate::{Audience, Chat, Moment, brief, state};
 
 /// The largest event that is read, in bytes.
 pub(crate) const MOST_EVENT_BYTES: u64 = 32 << 20;
 
-/// A chat starts once, and can wait a little for a busy store. A prompt should not.
+/// A chat starts once, and can wait a little for a busy store.
 const AT_START: Access = Access::Hurried(Duration::from_millis(1500));
-const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
 /// Git runs only when `HEAD` has moved, and a long history is read over several starts.
 const GIT_AT_START: Duration = Duration::from_millis(250);
 
@@ -97,37 +98,59 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
     let Some(project) = local.connected() else {
         return Ok(Reply::default());
     };
-    let briefed = |audience: &Audience| -> Result<Reply, Error> {
+    let chat = match &event.subagent {
+        Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
+        None => Chat::new(&local, &event.chat),
+    };
+    let briefed = |audience: &Audience, begins: bool| -> Result<Reply, Error> {
         let brief = brief::brief_of(
             &local,
             &local.memory(Some(project), AT_START)?,
             audience,
             true,
         )?;
+        if begins && part == 1 {
+            // The brief matters more than the record of it.
+            let _ = chat.begin(&brief);
+        }
         Ok(Reply::context(event, brief.parts().get(part - 1).cloned()))
     };
+    let tell = |moment: Moment<'_>| Ok(Reply::context(event, chat.tell(moment)?));
+    // A fault would be told after every tool. The next prompt meets it too, and tells it once.
+    let after_tool = |moment: Moment<'_>| tell(moment).or_else(|_: Error| Ok(Reply::default()));
+    let folder = event.cwd.as_deref().unwrap_or(local.host().cwd());
     match &event.kind {
-        Kind::SessionStart if part == 1 => {
+        Kind::SessionStart { resumed } if part == 1 => {
             state::sweep(&local);
             local.refresh_past_paths(GIT_AT_START);
             local.after_write(Some(project));
-            let reply = briefed(&Audience::Chat)?;
-            Ok(match still_on(&local) {
-                Some(line) => reply.telling_user(&line),
-                None => reply,
-            })
+            let reply = briefed(&Audience::Chat, !resumed)?;
+            let site = local.site();
+            Ok(
+                match still_on(&local, &site).or_else(|| outdated(&local, &site, &chat)) {
+                    Some(line) => reply.telling_user(&line),
+                    None => reply,
+                },
+            )
         }
-        Kind::SessionStart => briefed(&Audience::Chat),
-        Kind::SubagentStart(name) => briefed(&Audience::Subagent(name.clone())),
-        Kind::Prompt(prompt) => Ok(Reply::context(
-            event,
-            recall::recall(
-                &local,
-                &local.memory(Some(project), AT_TURN)?,
-                &event.chat,
-                prompt,
-            )?,
-        )),
+        Kind::SessionStart { .. } => briefed(&Audience::Chat, false),
+        Kind::SubagentStart(name) => {
+            briefed(&Audience::Subagent(name.clone()), event.subagent.is_some())
+        }
+        Kind::Prompt(prompt) => tell(Moment::Prompt(prompt)),
+        Kind::Touched(path) if folder.join(path).is_dir() => Ok(Reply::default()),
+        Kind::Touched(path) => after_tool(Moment::File(&folder.join(path))),
+        Kind::Command {
+            line,
+            output,
+            failed,
+        } => after_tool(Moment::Command {
+            line,
+            folder,
+            output,
+            failed: *failed,
+        }),
+        Kind::Knows(key) => after_tool(Moment::Knows(key)),
         Kind::Stop { active } => {
             let check = completion_check(&local, AT_TURN, !active)?;
             let queued = local.queue_report(&event.chat, check.auto_memory, check.pending.len());
@@ -139,22 +162,14 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
                 }
             })
         }
-        Kind::Write(path) => Ok(guard::objection(
-            &local,
-            &event
-                .cwd
-                .as_deref()
-                .unwrap_or(local.host().cwd())
-                .join(path),
-        )
-        .map(Reply::denial)
-        .unwrap_or_default()),
+        Kind::Write(path) => Ok(guard::objection(&local, &folder.join(path))
+            .map(Reply::denial)
+            .unwrap_or_default()),
     }
 }
 
 /// Hooks in the user's settings also run in worktrees whose own settings file was never written.
-fn still_on(local: &Local) -> Option<String> {
-    let site = local.site();
+fn still_on(local: &Local, site: &Site) -> Option<String> {
     let auto_memory = &site.discovery.auto_memory;
     let decided = auto_memory
         .origin()
@@ -167,5 +182,12 @@ fn still_on(local: &Local) -> Option<String> {
             site.checkout.launch_dir(),
             local.host().words(Task::Connect)
         )
+    })
+}
+
+fn outdated(local: &Local, site: &Site, chat: &Chat<'_>) -> Option<String> {
+    (site.has_outdated_hooks() && chat.is_first_warning()).then(|| {
+        let connect = local.host().words(Task::Connect);
+        format!("mnemo: run {connect} once to add the hooks that give the agent the notes about a file or an error")
     })
 }

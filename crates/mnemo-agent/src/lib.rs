@@ -17,14 +17,16 @@
 //! ```
 
 mod brief;
+mod chat;
 mod check;
 mod commands;
 mod frame;
-mod recall;
+mod shell;
 mod state;
 
 pub mod hook;
 
 pub use brief::{Audience, Brief, brief};
+pub use chat::{Chat, Moment};
 pub use commands::{commands_of, naming_commands};
 pub use frame::{age, describe, describe_hit, frame, gone_flag};

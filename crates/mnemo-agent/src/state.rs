@@ -5,21 +5,22 @@ use std::time::{Duration, SystemTime};
 
 use camino::Utf8PathBuf;
 use mnemo_entry::EntryId;
-use mnemo_host::fs::{create_private_dir, read_limited};
+use mnemo_host::fs::{FileLock, create_private_dir, read_limited};
 use mnemo_local::Local;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 const KEPT: Duration = Duration::from_secs(60 * 86_400);
+const WAIT: Duration = Duration::from_millis(300);
 
 pub(crate) struct StateFile(Utf8PathBuf);
 
 impl StateFile {
-    /// The file for one chat. The id comes from outside, so only its hash names the file.
-    pub(crate) fn of_chat(local: &Local, chat: &str) -> Self {
+    /// The file for one chat, or for a subagent's run in it. The ids come from outside, so only their hash names the file.
+    pub(crate) fn of_chat(local: &Local, chat: &str, run: &str) -> Self {
         Self(local.data_dir().join(format!(
             "chats/{}.json",
-            EntryId::derived(&[chat.as_bytes()])
+            EntryId::derived(&[chat.as_bytes(), run.as_bytes()])
         )))
     }
 
@@ -61,6 +62,19 @@ impl StateFile {
             }
             .into()
         })
+    }
+
+    /// Changes the state while no other hook does.
+    pub(crate) fn update<S: Default + Serialize + DeserializeOwned, T>(
+        &self,
+        change: impl FnOnce(&mut S) -> T,
+    ) -> Result<T, mnemo_local::Error> {
+        let _ = self.0.parent().map(create_private_dir);
+        // Without the lock, the worst is a repeated note.
+        let _lock = FileLock::exclusive(self.0.with_file_name("lock"), WAIT);
+        let mut state = self.load().unwrap_or_default();
+        let answer = change(&mut state);
+        self.save(&state).map(|()| answer)
     }
 
     pub(crate) fn remove(&self) {

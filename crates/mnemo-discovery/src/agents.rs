@@ -65,3 +65,30 @@ pub fn agent_memories(checkout: &Checkout, settings: &Settings) -> Vec<AgentMemo
     }
     found
 }
+
+/// The files that define subagents for chats started here. The nearest come first, since they hide their namesakes.
+pub fn agent_definitions(checkout: &Checkout, settings: &Settings) -> Vec<Utf8PathBuf> {
+    const MOST_NAMES: usize = 10_000;
+    let above = checkout
+        .launch_dir()
+        .ancestors()
+        .take_while(|folder| folder.starts_with(checkout.worktree_top()));
+    let folders = above
+        .map(|folder| folder.join(".claude"))
+        .chain([settings.config_dir().to_owned()]);
+    let mut open: Vec<Utf8PathBuf> = folders.map(|folder| folder.join("agents")).collect();
+    open.reverse();
+    let mut files = Vec::new();
+    for _ in 0..MOST_NAMES {
+        let Some(path) = open.pop() else { break };
+        if path.extension() == Some("md") && path.is_file() {
+            files.push(path);
+        } else {
+            let listed = path.read_dir_utf8().into_iter().flatten().flatten();
+            let mut children: Vec<_> = listed.map(|child| child.into_path()).collect();
+            children.sort();
+            open.extend(children.into_iter().rev());
+        }
+    }
+    files
+}

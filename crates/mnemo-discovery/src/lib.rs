@@ -25,7 +25,7 @@ mod name;
 mod note;
 mod switch;
 
-pub use agents::{AgentMemory, agent_memories};
+pub use agents::{AgentMemory, agent_definitions, agent_memories};
 pub use folder::{FolderSource, MEMORY_DIR_VARIABLE, MemoryFolder};
 pub use instructions::{InstructionFile, instruction_files};
 pub use mnemo_host::Host;

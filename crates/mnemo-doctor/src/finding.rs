@@ -108,6 +108,8 @@ codes! {
     DanglingImport = "dangling-import", Note;
     /// A link leads to no entry.
     DanglingLink = "dangling-link", Note;
+    /// An earlier version registered the hooks, and some events have none.
+    HooksOutdated = "hooks-outdated", Warning;
 }
 
 impl fmt::Display for Code {

@@ -146,6 +146,18 @@ impl Inspection {
                 Fix::by_hand(removal(&origin)),
             ));
         }
+        if self.site.has_outdated_hooks() {
+            let message = report_line!(
+                "some of mnemo's hooks are not registered, so chats miss the notes about a file or an error"
+            );
+            let fix = Fix::run(&["connect"], "register them");
+            self.report(Finding::new(
+                Code::HooksOutdated,
+                self.site.settings.placement().path(),
+                message,
+                fix,
+            ));
+        }
         if self.site.hook_programs().is_empty() && !self.local_file_is_void() {
             let message = report_line!("mnemo's hooks are not registered, so no chat is briefed");
             let fix = Fix::run(&["connect"], "register them");

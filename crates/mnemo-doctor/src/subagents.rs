@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use camino::Utf8PathBuf;
 use mnemo_entry::frontmatter::{self, Fields};
 
 use crate::inspection::Inspection;
@@ -10,14 +9,13 @@ use crate::{Code, Finding, Fix};
 
 /// Each of these names `memory_write`.
 const WRITE_TOOL: [&str; 3] = ["mcp__mnemo", "mcp__mnemo__*", "mcp__mnemo__memory_write"];
-const MOST_NAMES: usize = 10_000;
 
 impl Inspection {
     pub(crate) fn subagents(&mut self) {
         let site = &self.site;
         let folders = mnemo_discovery::agent_memories(&site.checkout, &site.settings);
         let mut seen = HashSet::new();
-        for path in self.definitions() {
+        for path in mnemo_discovery::agent_definitions(&site.checkout, &site.settings) {
             let Some(text) = self.read(&path) else {
                 continue;
             };
@@ -56,35 +54,6 @@ impl Inspection {
                 self.report(finding.only_a_note_if(!has_memory || self.project.is_none()));
             }
         }
-    }
-
-    /// The nearest come first, since they hide their namesakes.
-    fn definitions(&self) -> Vec<Utf8PathBuf> {
-        let checkout = &self.site.checkout;
-        let above = checkout
-            .launch_dir()
-            .ancestors()
-            .take_while(|folder| folder.starts_with(checkout.worktree_top()));
-        let folders = above.map(|folder| folder.join(".claude")).chain([self
-            .site
-            .settings
-            .config_dir()
-            .to_owned()]);
-        let mut open: Vec<Utf8PathBuf> = folders.map(|folder| folder.join("agents")).collect();
-        open.reverse();
-        let mut files = Vec::new();
-        for _ in 0..MOST_NAMES {
-            let Some(path) = open.pop() else { break };
-            if path.extension() == Some("md") && path.is_file() {
-                files.push(path);
-            } else {
-                let listed = path.read_dir_utf8().into_iter().flatten().flatten();
-                let mut children: Vec<_> = listed.map(|child| child.into_path()).collect();
-                children.sort();
-                open.extend(children.into_iter().rev());
-            }
-        }
-        files
     }
 }
 

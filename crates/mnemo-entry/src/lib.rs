@@ -15,6 +15,7 @@ mod alias;
 mod author;
 mod entry;
 mod id;
+mod paths;
 mod revision;
 mod screening;
 mod timestamp;

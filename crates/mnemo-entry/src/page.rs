@@ -274,6 +274,11 @@ fn from_note(text: &str, fields: &Map<String, Value>, known: &Entry) -> Entry {
     let mut entry = known.clone();
     if !bare {
         entry.title = titled.unwrap_or_else(|| note.title(None));
+        let stated = note
+            .frontmatter
+            .as_deref()
+            .map(crate::paths::in_frontmatter);
+        entry.set_paths(&stated.unwrap_or_default());
         entry.description = note.description;
         entry.entry_type = note.entry_type;
     }

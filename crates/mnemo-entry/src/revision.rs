@@ -37,7 +37,11 @@ impl Entry {
         if let Some(before) = before {
             self.take_description_from_body(before);
             self.replace_description_in_body(before);
+            let paths = self.paths();
             self.drop_outdated_source_text(before);
+            if self.paths() != paths {
+                self.set_paths(&paths);
+            }
         }
         self.project
             .take_if(|_| self.entry_type == Some(EntryType::User));

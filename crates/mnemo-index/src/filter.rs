@@ -59,6 +59,8 @@ pub struct Filter {
     pub areas: Areas,
     /// Only this subagent's own memory.
     pub agent: Option<String>,
+    /// Leaves out the own memory of subagents; `Some(Some(name))` that of all but this one.
+    pub reader: Option<Option<String>>,
     /// Only the sections of this page; `Some(None)` is the entries that have no parent.
     pub parent: Option<Option<EntryId>>,
     /// Only entries with a resolved link to this one.
@@ -173,6 +175,9 @@ impl Filter {
             Areas::Others(area) => all.and("area IS NOT NULL AND area IS NOT ?", or_null(area)),
         }
         all.given("agent = ?", self.agent.clone());
+        if let Some(reader) = &self.reader {
+            all.and("(agent IS NULL OR agent = ?)", [reader.clone().into()]);
+        }
         let blob = |id: EntryId| id.to_bytes().to_vec();
         match self.parent {
             Some(None) => all.and("parent IS NULL", []),

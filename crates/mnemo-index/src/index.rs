@@ -8,7 +8,9 @@ use mnemo_wiki::WikiClient;
 
 use crate::database::Database;
 use crate::update::{self, Pages};
-use crate::{Filter, Hit, IndexError, LogFilter, Logged, Row, listing, log, search};
+use crate::{
+    Filter, Hit, IndexError, LogFilter, Logged, Occasion, Reminder, Row, listing, log, search,
+};
 
 /// A copy of some wikis, each under a label of the caller's choice.
 ///
@@ -96,6 +98,24 @@ impl Index {
     pub fn recall(&self, prompt: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
         self.searchable()?
             .read(|db| search::recall(db, prompt, filter))
+    }
+
+    /// The live entries that pass `filter` and that a chat should be given on this occasion, best
+    /// first. Mostly there are none. The filter's order and limit are not used.
+    pub fn remind(
+        &self,
+        occasion: &Occasion<'_>,
+        filter: &Filter,
+    ) -> Result<Vec<Reminder>, IndexError> {
+        self.searchable()?
+            .read(|db| search::remind(db, occasion, filter))
+    }
+
+    /// What a chat is about after this prompt, for [`Cue::Files`](crate::Cue::Files). It has only words that
+    /// some entry holds, so keeping it keeps nothing else of the prompt.
+    pub fn topic(&self, earlier: &str, prompt: &str) -> Result<String, IndexError> {
+        self.searchable()?
+            .read(|db| search::topic(db, earlier, prompt))
     }
 
     /// The revisions and events that pass `filter`, newest first. One entry's revisions are always

@@ -40,4 +40,4 @@ pub use filter::{Areas, Filter, Order};
 pub use index::Index;
 pub use log::{LogFilter, Logged};
 pub use row::Row;
-pub use search::{Hit, terms};
+pub use search::{Cue, Hit, Occasion, Reminder, TouchedFile, comparable_path, terms};

@@ -3,7 +3,7 @@
 use mnemo_entry::ProjectKey;
 use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Results, Search};
 
-use crate::{Access, Asker, Error, Local};
+use crate::{Access, Asker, Error, Local, subagents};
 
 /// One user's memory in one project, with all that their machine adds to a command: the guard
 /// against a key that a sync has changed, the checkout's files, and the sync that follows a write.
@@ -49,14 +49,32 @@ impl Session {
     }
 
     /// Carries a command out, and starts the sync.
-    pub fn run(&self, command: Command) -> Result<Outcome, Error> {
+    pub fn run(&self, mut command: Command) -> Result<Outcome, Error> {
         let Self {
             local,
             memory,
             asker,
         } = self;
         local.check_keys(memory, *asker, &command.unconfirmed_names())?;
+        let agent = command.new_entry().and_then(|new| new.agent.clone());
+        let paths = match &mut command {
+            Command::Edit(_, edit) => edit.paths.as_mut(),
+            other => other.new_entry().map(|new| &mut new.paths),
+        };
+        // Agents name files by their whole path, which means nothing on another machine.
+        for glob in paths.into_iter().flatten() {
+            *glob = glob.replace(
+                &format!(
+                    "{}{}",
+                    local.checkout.worktree_top(),
+                    std::path::MAIN_SEPARATOR
+                ),
+                "",
+            );
+        }
         let mut outcome = memory.run(command)?;
+        outcome.warning =
+            agent.and_then(|agent| subagents::warning(&local.host, &local.checkout, agent.trim()));
         if let Effect::Several(report) = &outcome.effect {
             outcome.history_note = local.history_note(memory.project(), report);
         }

@@ -43,6 +43,18 @@ impl Arguments {
             let value = match value {
                 Value::String(text) => text,
                 Value::Bool(_) | Value::Number(_) => value.to_string(),
+                Value::Array(items)
+                    if parameter.is_list() && items.iter().all(Value::is_string) =>
+                {
+                    items
+                        .iter()
+                        .filter_map(Value::as_str)
+                        .collect::<Vec<_>>()
+                        .join("\n")
+                }
+                _ if parameter.is_list() => {
+                    return Err(arguments.misuse(format!("{name} must be a list of texts")));
+                }
                 _ => {
                     return Err(arguments
                         .misuse(format!("{name} must be one value, not a list or an object")));
@@ -68,6 +80,15 @@ impl Arguments {
     /// The value, unless it is blank: some models fill in every argument.
     pub(crate) fn text(&self, parameter: Parameter) -> Option<&str> {
         self.exact(parameter).filter(|text| !text.trim().is_empty())
+    }
+
+    /// The items of a list, which some models send as its JSON in a text.
+    pub(crate) fn list(&self, parameter: Parameter) -> Option<Vec<String>> {
+        let text = self.exact(parameter)?;
+        Some(
+            serde_json::from_str(text)
+                .unwrap_or_else(|_| text.lines().map(str::to_owned).collect()),
+        )
     }
 
     pub(crate) fn required(&self, parameter: Parameter) -> Result<&str, Refusal> {

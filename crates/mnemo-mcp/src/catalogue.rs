@@ -36,6 +36,7 @@ pub(crate) struct Parameter {
 #[derive(Debug, Clone, Copy)]
 enum Shape {
     Text,
+    List,
     Number,
     Flag,
     Word(&'static [&'static str]),
@@ -152,6 +153,12 @@ pub(crate) const AGENT: Parameter = parameter(
     "The subagent whose own memory this is",
     &["agent_type", "subagent"],
 );
+pub(crate) const PATHS: Parameter = parameter(
+    "paths",
+    Shape::List,
+    "Globs of files whose readers need this",
+    &["globs"],
+);
 pub(crate) const OLD_TEXT: Parameter = parameter(
     "old_text",
     Shape::Text,
@@ -210,7 +217,10 @@ impl Tool {
         match self {
             Self::Search => (&[QUERY], &[LIMIT, ALL_AREAS, KIND]),
             Self::Read => (&[KEY], &[WITHIN, SECTION, OFFSET]),
-            Self::Write => (&[TITLE, BODY], &[DESCRIPTION, TYPE, SCOPE, NAME, AGENT]),
+            Self::Write => (
+                &[TITLE, BODY],
+                &[DESCRIPTION, TYPE, SCOPE, NAME, AGENT, PATHS],
+            ),
             Self::Edit => (
                 &[KEY],
                 &[
@@ -221,6 +231,7 @@ impl Tool {
                     REVISION,
                     TITLE,
                     DESCRIPTION,
+                    PATHS,
                 ],
             ),
             Self::Delete => (&[KEY], &[WITHIN]),
@@ -249,9 +260,14 @@ impl Tool {
 }
 
 impl Parameter {
+    pub(crate) fn is_list(&self) -> bool {
+        matches!(self.shape, Shape::List)
+    }
+
     fn schema(&self) -> Value {
         let mut schema = match self.shape {
             Shape::Text => json!({"type": "string"}),
+            Shape::List => json!({"type": "array", "items": {"type": "string"}}),
             Shape::Number => json!({"type": "integer"}),
             Shape::Flag => json!({"type": "boolean"}),
             Shape::Word(words) => json!({"type": "string", "enum": words}),

@@ -11,6 +11,8 @@ use ureq::tls::{RootCerts, TlsConfig};
 use crate::Error;
 
 const MOST_ANSWER_BYTES: u64 = 64 << 20;
+/// No model has a lower limit, even at a token a byte.
+const ALWAYS_FITS_BYTES: usize = 60;
 
 /// A direction, with each component scaled to a byte. Ranking does not notice, and it is a quarter of the size.
 pub(crate) type Vector = Vec<i8>;
@@ -20,6 +22,12 @@ pub(crate) struct Endpoint {
     model: String,
     key: Option<String>,
     agent: Agent,
+}
+
+enum Failure {
+    /// The endpoint is there, and may take less.
+    TurnedDown(String),
+    Other(String),
 }
 
 #[derive(Deserialize)]
@@ -62,15 +70,39 @@ impl Endpoint {
         }
     }
 
-    /// One vector for each text. Private passages and secrets, also allowed ones, are taken out first.
-    pub(crate) fn embed(&self, texts: &[String]) -> Result<Vec<Vector>, Error> {
+    /// The vectors of each text: one, or one for each piece if it is over the model's limit.
+    /// Private passages and secrets, also allowed ones, are taken out first.
+    pub(crate) fn embed(&self, texts: &[String]) -> Result<Vec<Vec<Vector>>, Error> {
         let screened = |text: &String| {
             mnemo_screen::remove_private(text).map_or_else(
                 |_| "-".to_owned(),
                 |public| mnemo_screen::redact(public.text()).into_owned(),
             )
         };
-        let body = serde_json::json!({"model": self.model, "input": texts.iter().map(screened).collect::<Vec<_>>()});
+        let texts: Vec<String> = texts.iter().map(screened).collect();
+        self.embed_fitting(&texts.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Servers do not agree on how to say "too long", so whatever they turn down is tried in halves.
+    fn embed_fitting(&self, texts: &[&str]) -> Result<Vec<Vec<Vector>>, Error> {
+        match (self.request(texts), texts) {
+            (Ok(vectors), _) => Ok(vectors.into_iter().map(|vector| vec![vector]).collect()),
+            (Err(Failure::TurnedDown(_)), [_, _, ..]) => {
+                let (first, second) = texts.split_at(texts.len() / 2);
+                Ok([self.embed_fitting(first)?, self.embed_fitting(second)?].concat())
+            }
+            (Err(Failure::TurnedDown(_)), [text]) if text.len() > ALWAYS_FITS_BYTES => {
+                let (first, second) = text.split_at(text.floor_char_boundary(text.len() / 2));
+                Ok(vec![self.embed_fitting(&[first, second])?.concat()])
+            }
+            (Err(Failure::TurnedDown(problem) | Failure::Other(problem)), _) => {
+                Err(Error::Endpoint(problem))
+            }
+        }
+    }
+
+    fn request(&self, texts: &[&str]) -> Result<Vec<Vector>, Failure> {
+        let body = serde_json::json!({"model": self.model, "input": texts});
         let mut request = self
             .agent
             .post(&self.url)
@@ -85,8 +117,13 @@ impl Endpoint {
                 .limit(MOST_ANSWER_BYTES)
                 .read_to_vec()
         });
-        let answer =
-            answer.map_err(|error| Error::Endpoint(format!("does not answer ({error})")))?;
+        let answer = answer.map_err(|error| {
+            let problem = format!("does not answer ({error})");
+            match error {
+                ureq::Error::StatusCode(400 | 413 | 422 | 500) => Failure::TurnedDown(problem),
+                _ => Failure::Other(problem),
+            }
+        })?;
         let whole = |answer: &Answer| {
             answer.data.len() == texts.len()
                 && answer.data.iter().all(|one| {
@@ -98,7 +135,7 @@ impl Endpoint {
             .ok()
             .filter(whole)
             .ok_or_else(|| {
-                Error::Endpoint("does not answer with one embedding a text".to_owned())
+                Failure::Other("does not answer with one embedding a text".to_owned())
             })?;
         answer.data.sort_by_key(|one| one.index);
         Ok(answer

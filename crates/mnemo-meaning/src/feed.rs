@@ -63,7 +63,11 @@ pub fn feed(local: &Local, memory: &Memory, wait: Duration) -> Result<usize, Err
                 for (row, passages) in waiting.drain(..) {
                     vectors.put(
                         &row,
-                        &answers.by_ref().take(passages.len()).collect::<Vec<_>>(),
+                        &answers
+                            .by_ref()
+                            .take(passages.len())
+                            .flatten()
+                            .collect::<Vec<_>>(),
                     )?;
                     embedded += 1;
                 }

@@ -20,6 +20,9 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const CANDIDATES: usize = 30;
 /// Every query has nearest entries. One that shares no word with it must be at least this near.
 const LEAST_COSINE: f64 = 0.25;
+/// What the nearest entry gains, where the best keyword hit has 1. On long texts a small model is
+/// much worse than keywords, and with an equal say it costs recall.
+const MEANING: f64 = 0.3;
 
 /// The result of a search.
 #[derive(Debug, Clone)]
@@ -112,7 +115,9 @@ fn fuse(
     let asked = format!("{}{}", config.query_prefix, text::one_line(&public, 1000));
     let direction = Endpoint::new(local.host(), config, TIMEOUT)
         .embed(&[asked])?
-        .pop()
+        .into_iter()
+        .flatten()
+        .next()
         .unwrap_or_default();
     let stored = Vectors::open(local, memory.project(), config)?.nearness(&direction)?;
     let mut all = filter.clone();
@@ -132,7 +137,7 @@ fn fuse(
     near.sort_by(|one, other| other.0.total_cmp(&one.0));
     let waiting = total - near.len();
 
-    // Each ranking is scaled to run from 0 to 1, and the two count alike.
+    // Each ranking is scaled to run from 0 to 1 over its candidates.
     let nearest = near.first().map_or(0.0, |(cosine, _)| *cosine);
     let usual = near.get(CANDIDATES).map_or(0.0, |(cosine, _)| *cosine);
     let scaled = |cosine: f64| ((cosine - usual) / (nearest - usual).max(f64::EPSILON)).max(0.0);
@@ -144,15 +149,20 @@ fn fuse(
         .iter()
         .map(|hit| hit.score)
         .fold(f64::EPSILON, f64::max);
+    let scores = hits.iter().take(CANDIDATES).map(|hit| hit.score);
+    let least = scores
+        .reduce(f64::min)
+        .filter(|least| hits.len() > 1 && *least < best)
+        .unwrap_or_default();
     for hit in hits.iter_mut() {
-        let by_words = hit.score / best;
+        let by_words = (hit.score - least).max(0.0) / (best - least);
         let named = hit.row.key.as_ref().is_some_and(|key| {
             query
                 .split_whitespace()
                 .any(|word| word.parse().as_ref() == Ok(key))
         });
         hit.score = by_words
-            + by_meaning.get(&hit.row.id).copied().unwrap_or(by_words)
+            + MEANING * by_meaning.get(&hit.row.id).copied().unwrap_or(by_words)
             + if named { 2.0 } else { 0.0 };
     }
     for (cosine, row) in near
@@ -162,7 +172,7 @@ fn fuse(
     {
         if !hits.iter().any(|hit| hit.row.id == row.id) {
             let snippet = format!("(near in meaning) {}", text::one_line(&row.summary, 160));
-            hits.push(Hit::new(row, snippet, scaled(cosine)));
+            hits.push(Hit::new(row, snippet, MEANING * scaled(cosine)));
         }
     }
     hits.sort_by(|one, other| other.score.total_cmp(&one.score));

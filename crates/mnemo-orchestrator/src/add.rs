@@ -33,6 +33,8 @@ pub struct NewEntry {
     pub name: Option<String>,
     /// The subagent whose own memory this is.
     pub agent: Option<String>,
+    /// Globs of the files that it is about, from the top of the checkout. A chat that touches one is given the entry.
+    pub paths: Vec<String>,
     /// Lines of the body on which a finding of the secret check is passed on purpose.
     pub allowed_lines: Vec<usize>,
 }
@@ -226,6 +228,7 @@ fn compose(memory: &Memory, route: &Route, new: &NewEntry) -> Result<Entry, Erro
     entry.description.clone_from(&new.description);
     entry.body.clone_from(&new.body);
     entry.agent.clone_from(&new.agent);
+    content::set_paths(&mut entry, &new.paths)?;
     entry.entry_type = Some(entry_type);
     let name = new.name.as_deref().unwrap_or_default();
     entry.name = note::markdown_stem(name).unwrap_or(name).to_owned();
@@ -274,6 +277,7 @@ fn stored_already(
             && (action == Action::Add || (old.form, old.parent) == (new.form, new.parent))
             && (new.description.is_none() || old.description == new.description)
             && (stated.entry_type.is_none() || old.entry_type == new.entry_type)
+            && (stated.paths.is_empty() || old.paths() == new.paths())
             && (stated.kind.is_none() || old.kind == new.kind)
             && (stated.name.is_none()
                 || old.name == name

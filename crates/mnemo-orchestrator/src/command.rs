@@ -54,6 +54,8 @@ pub struct Outcome {
     pub passed_over: Vec<Row>,
     /// Where a remote still keeps the text that was taken out. Only a session knows of remotes.
     pub history_note: Option<String>,
+    /// Why no chat may ever be shown what was written. Only a session knows which subagents there are.
+    pub warning: Option<String>,
 }
 
 impl Command {
@@ -68,6 +70,14 @@ impl Command {
                 all.iter().collect()
             }
             Self::Supersede(keep, others) => others.iter().chain([keep]).collect(),
+        }
+    }
+
+    /// The entry that it adds.
+    pub fn new_entry(&mut self) -> Option<&mut NewEntry> {
+        match self {
+            Self::Add(new) | Self::CreatePage(new) | Self::AppendSection(_, new) => Some(new),
+            _ => None,
         }
     }
 
@@ -121,6 +131,7 @@ impl Memory {
             effect,
             passed_over,
             history_note: None,
+            warning: None,
         })
     }
 

@@ -8,6 +8,9 @@ use crate::Error;
 /// The largest file that is imported, in bytes.
 pub const MOST_FILE_BYTES: u64 = 16 << 20;
 
+/// The index keeps no longer one.
+const MOST_GLOB_BYTES: usize = 240;
+
 /// Refuses an entry that is too large, or would be empty without its private passages.
 pub(crate) fn check(entry: &Entry) -> Result<(), Error> {
     let description = entry.description.as_deref().unwrap_or_default();
@@ -30,6 +33,32 @@ pub(crate) fn check(entry: &Entry) -> Result<(), Error> {
     } else {
         Ok(())
     }
+}
+
+/// States the entry's globs, unless one of them could match no file.
+pub(crate) fn set_paths(entry: &mut Entry, globs: &[String]) -> Result<(), Error> {
+    entry.set_paths(globs);
+    for glob in entry.paths() {
+        let is_outside = glob.starts_with('~')
+            || glob
+                .split('/')
+                .any(|part| part == ".." || part.ends_with(':'));
+        let problem = match globset::Glob::new(&glob) {
+            Err(error) => error.kind().to_string(),
+            Ok(_) if is_outside => "it leads out of the checkout".to_owned(),
+            Ok(_) if glob.starts_with('!') => "a glob cannot leave files out".to_owned(),
+            Ok(_) if glob.len() > MOST_GLOB_BYTES => {
+                format!("it is longer than {MOST_GLOB_BYTES} bytes")
+            }
+            Ok(_) => continue,
+        };
+        let shown = mnemo_entry::text::one_line(&mnemo_screen::redact(&glob), 80);
+        return Err(Error::invalid(
+            format!("{shown} cannot be one of the paths: {problem}"),
+            "give paths or globs from the top of the checkout, such as src/billing/*.rs",
+        ));
+    }
+    Ok(())
 }
 
 /// The text without its private passages. One with a stray marker is left for the screen to refuse.

@@ -25,6 +25,8 @@ pub struct Edit {
     pub entry_type: Option<EntryType>,
     /// A new kind.
     pub kind: Option<Kind>,
+    /// New globs of the files that it is about; an empty list removes them.
+    pub paths: Option<Vec<String>>,
     /// The revision that the editor read, or its first digits. If it is not the current one, nothing changes.
     pub revision: Option<String>,
     /// Lines of the new body on which a finding of the secret check is passed on purpose.
@@ -59,6 +61,9 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
     entry.description = edit.description.or(description);
     entry.kind = edit.kind.or(entry.kind);
     entry.entry_type = edit.entry_type.or(entry.entry_type);
+    if let Some(paths) = &edit.paths {
+        content::set_paths(&mut entry, paths)?;
+    }
     content::check(&entry)?;
 
     let neighbours = Indexed {

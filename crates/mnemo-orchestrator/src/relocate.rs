@@ -135,6 +135,7 @@ pub(crate) fn relocate(
 
 /// Leaves out what the user does not see when they look at the entry, and links to personal entries.
 fn strip_for_team(memory: &Memory, entry: &mut Entry, crossing: &Crossing) -> Result<(), Error> {
+    let paths = entry.paths();
     if let Some(source) = &mut entry.provenance {
         source.index_heading = None;
         // An instruction file from outside the checkout is named by its path on this machine.
@@ -150,6 +151,7 @@ fn strip_for_team(memory: &Memory, entry: &mut Entry, crossing: &Crossing) -> Re
         source.index_summary = None;
     }
     entry.extra.clear();
+    entry.set_paths(&paths);
     if entry.links.is_empty() {
         return Ok(());
     }

@@ -1,6 +1,6 @@
 //! Search, as every front end offers it.
 
-use mnemo_index::{Areas, Filter, Hit, Row};
+use mnemo_index::{Areas, Filter, Hit, Index, IndexError, Occasion, Reminder, Row};
 use serde::Serialize;
 
 use crate::{Error, Found, Memory};
@@ -156,18 +156,52 @@ impl Memory {
 
     /// The entries that clearly match a chat's prompt. Only the hits are checked for hand edits.
     pub fn recall(&self, prompt: &str, filter: &Filter) -> Result<Vec<(Row, Found)>, Error> {
+        let hits = self.checked(
+            |index| index.recall(prompt, &self.scoped(filter)),
+            |hit| &hit.row,
+        )?;
+        Ok(hits
+            .into_iter()
+            .map(|(hit, found)| (hit.row, found))
+            .collect())
+    }
+
+    /// The entries to give a chat on this occasion, best first. Only they are checked for hand edits.
+    pub fn remind(
+        &self,
+        occasion: &Occasion<'_>,
+        filter: &Filter,
+    ) -> Result<Vec<(Reminder, Found)>, Error> {
+        self.checked(
+            |index| index.remind(occasion, &self.scoped(filter)),
+            |reminder| &reminder.row,
+        )
+    }
+
+    /// See [`Index::topic`].
+    pub fn topic(&self, earlier: &str, prompt: &str) -> Result<String, Error> {
+        self.query(|index| index.topic(earlier, prompt))
+    }
+
+    /// The index's answers whose pages still say what it knows.
+    fn checked<T>(
+        &self,
+        ask: impl Fn(&Index) -> Result<Vec<T>, IndexError>,
+        row_of: impl Fn(&T) -> &Row,
+    ) -> Result<Vec<(T, Found)>, Error> {
         let mut checked = Vec::new();
         // A hit whose page was edited is asked about once more, since it may match no longer.
         for _ in 0..2 {
             self.level()?;
-            let hits = self.query(|index| index.recall(prompt, &self.scoped(filter)))?;
+            let hits = self.query(&ask)?;
             let asked = hits.len();
             checked.clear();
-            for Hit { row, .. } in hits {
+            for hit in hits {
+                let row = row_of(&hit);
                 let found = self
                     .get(row.space, row.id)?
                     .filter(|found| found.version.revision == row.revision);
-                checked.extend(found.map(|found| (row, found)));
+                checked.extend(found.map(|found| (hit, found)));
             }
             if checked.len() == asked {
                 break;

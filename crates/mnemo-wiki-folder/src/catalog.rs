@@ -56,6 +56,11 @@ impl Row {
         !self.file.is_empty()
     }
 
+    /// Whether its page may differ from what was written.
+    pub(crate) fn is_touched(&self, root: &Utf8Path) -> bool {
+        self.stamp == Stamp::default() || self.stamp != Stamp::at(&root.join(&self.file))
+    }
+
     fn encode(&self, bytes: &mut Vec<u8>) {
         for id in [
             self.id.to_bytes(),
@@ -213,6 +218,34 @@ impl Catalog {
             }
         }
     }
+}
+
+/// The last row that the file has for `id`, found without decoding the others. No checksum vouches
+/// for it, so the caller compares it with the journal and the page.
+pub(crate) fn peek(path: &Utf8Path, id: EntryId) -> Option<Row> {
+    const STEP: u64 = 64 << 10;
+    const LONGEST_ROW: u64 = 4 << 10;
+    let mut end = std::fs::metadata(path)
+        .ok()
+        .filter(std::fs::Metadata::is_file)?
+        .len();
+    let (mut file, mut bytes) = (
+        std::fs::File::open(path).ok()?,
+        Vec::with_capacity((STEP + LONGEST_ROW) as usize),
+    );
+    while end > 0 {
+        end = end.saturating_sub(STEP);
+        bytes.clear();
+        file.seek(SeekFrom::Start(end)).ok()?;
+        (&mut file)
+            .take(STEP + LONGEST_ROW)
+            .read_to_end(&mut bytes)
+            .ok()?;
+        if let Some(at) = memchr::memmem::find_iter(&bytes, &id.to_bytes()).last() {
+            return Row::decode(&mut &bytes[at..]);
+        }
+    }
+    None
 }
 
 fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {

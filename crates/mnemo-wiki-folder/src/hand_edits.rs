@@ -21,7 +21,7 @@ const SAVING_MILLIS: i64 = 10_000;
 
 enum PageChange {
     Unchanged(Row),
-    /// The flag says that the rules changed the body, so that the file must follow.
+    /// The flag says that the rules changed the text, so that the file must follow.
     Changed(Box<Screened<Write>>, bool),
     Wait,
 }
@@ -262,10 +262,11 @@ impl Store<'_> {
         entry.area = folder
             .strip_prefix("areas/")
             .and_then(|area| area.trim_end_matches('/').parse().ok());
-        let typed = entry.body.clone();
+        let typed = (entry.body.clone(), entry.description.clone());
         let mut entry = entry.revised_from(live.map(|(_, before)| before), neighbours);
         // Private passages exist in the file alone, so such a file is never written over.
-        let rewrite = entry.body != typed && !public.removed_any();
+        let is_redescribed = entry.import_ref().is_some() && entry.description != typed.1;
+        let rewrite = (entry.body != typed.0 || is_redescribed) && !public.removed_any();
         if let Some((row, before)) = live {
             entry.key.clone_from(&before.key);
             let renamed =

@@ -147,9 +147,7 @@ impl Store<'_> {
     /// Whether an entry's page is not as mnemo left it.
     pub(crate) fn is_touched(&self, id: EntryId) -> bool {
         let live = self.catalog.head(id).filter(|row| row.is_live());
-        live.is_some_and(|row| {
-            row.stamp == Stamp::default() || row.stamp != Stamp::at(&self.wiki.root.join(&row.file))
-        })
+        live.is_some_and(|row| row.is_touched(&self.wiki.root))
     }
 
     pub(crate) fn stage(&self, batch: &Batch, reserved: &[String]) -> Result<Staged, WikiError> {

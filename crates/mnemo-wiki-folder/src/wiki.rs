@@ -1,6 +1,7 @@
 //! [`FolderWiki`]: the locks around the store, and the [`WikiClient`] on top.
 
 use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{LazyLock, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,7 +13,7 @@ use mnemo_wiki::{
     Batch, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
 };
 
-use crate::catalog::Catalog;
+use crate::catalog::{self, Catalog};
 use crate::journal::{FORMAT, Journal, Line, Mark};
 use crate::pages::{Pages, file_for};
 use crate::store::Store;
@@ -20,6 +21,8 @@ use crate::{Listing, STATE_DIR};
 
 const PAGE_VERSIONS: usize = 500;
 const PAGE_BYTES: u64 = 4 << 20;
+/// For more entries than this, loading the catalog is quicker.
+const MOST_PEEKS: usize = 8;
 
 /// One space of a wiki as a folder of pages. Any number of processes may use the folder at once.
 pub struct FolderWiki {
@@ -31,6 +34,7 @@ pub struct FolderWiki {
     clock: Clock,
     user: LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>,
     catalog: Mutex<Catalog>,
+    peeks: AtomicUsize,
 }
 
 impl std::fmt::Debug for FolderWiki {
@@ -55,6 +59,7 @@ impl FolderWiki {
             clock: Clock::default(),
             user: LazyLock::new(Box::new(|| Author::new("unknown", ""))),
             catalog: Mutex::default(),
+            peeks: AtomicUsize::new(0),
         }
     }
 
@@ -235,6 +240,29 @@ impl FolderWiki {
         done
     }
 
+    /// A live entry whose page is as it was written, for a process that wants only a few and has not loaded the catalog.
+    fn peek(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
+        let is_cold = self
+            .catalog
+            .lock()
+            .is_ok_and(|catalog| catalog.rows().is_empty());
+        if !is_cold || self.peeks.fetch_add(1, Ordering::Relaxed) >= MOST_PEEKS {
+            return Ok(None);
+        }
+        let Some((journal, _lock)) = self.reader()? else {
+            return Ok(None);
+        };
+        let peeked = || {
+            let row = catalog::peek(&self.catalog_path(), id)
+                .filter(|row| row.is_live() && !row.is_touched(&self.root))?;
+            let version = journal.version(row.span).ok()??;
+            (journal.is_settled().ok()?
+                && (version.entry.id, version.revision) == (id, row.revision))
+                .then_some(version)
+        };
+        Ok(peeked())
+    }
+
     /// Adopts hand edits for a reader, who is still served when the folder cannot be written.
     fn adopt(&self, after_damage: bool) -> Result<Vec<Notice>, WikiError> {
         let adopted = self.writing(|store| {
@@ -313,6 +341,9 @@ impl WikiClient for FolderWiki {
     }
 
     fn get(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
+        if let Some(version) = self.peek(id)? {
+            return Ok(Some(version));
+        }
         let look = |store: &Store<'_>| {
             let Some(row) = store.catalog.head(id) else {
                 return Ok((None, false, false));

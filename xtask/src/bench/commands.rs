@@ -117,6 +117,14 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
             &event("UserPromptSubmit"),
             Some("mnemo-notes"),
         )?;
+        let cited = format!("src/part{}.rs", (round * 7919 + 1) % size);
+        for (work, file, expected) in [
+            ("silent tool", "src/main.rs", ""),
+            ("file note", &cited, "mnemo-notes"),
+        ] {
+            let event = after_reading(&sandbox, round, file)?;
+            times.time(work, program(hook, &[]), &event, Some(expected))?;
+        }
         times.time(
             "grep",
             program("grep", &["-rl", &marker, notes.as_str()]),
@@ -168,7 +176,7 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
             &event("SessionStart"),
             Some("mnemo-notes"),
         )?;
-        for part in ["1", "2", "3"] {
+        for part in ["1", "2"] {
             times.time(
                 "brief",
                 program(hook, &["--part", part]),
@@ -261,4 +269,19 @@ fn event(sandbox: &Sandbox, name: &str, chat: usize, marker: &str) -> String {
         "tool_name": "Write", "tool_input": {"file_path": sandbox.checkout().join("main.rs")},
     });
     event.to_string()
+}
+
+/// Writes a source file, and gives the event of a chat that has read it.
+fn after_reading(sandbox: &Sandbox, chat: usize, file: &str) -> Result<String> {
+    let (path, source) = (
+        sandbox.checkout().join(file),
+        "pub fn warm_the_cache() {\n    warm();\n}\n".repeat(100),
+    );
+    path.parent().map(std::fs::create_dir_all).transpose()?;
+    std::fs::write(&path, &source)?;
+    let event = json!({
+        "hook_event_name": "PostToolUse", "session_id": format!("chat{chat}"), "cwd": sandbox.checkout(),
+        "tool_name": "Read", "tool_input": {"file_path": path}, "tool_response": {"file": {"content": source}},
+    });
+    Ok(event.to_string())
 }

@@ -37,6 +37,20 @@ pub fn print(figures: &Figures, first: Option<&Figures>) {
         ),
         ("Stop hook", "stop", 2.0 * git, "stop", None),
         ("PreToolUse", "pre-tool", 2.0 * git, "", None),
+        (
+            "After a tool, with nothing to say",
+            "silent tool",
+            2.0 * git,
+            "",
+            None,
+        ),
+        (
+            "After a tool, with a file's note",
+            "file note",
+            5.0 * git,
+            "",
+            None,
+        ),
         ("Prompt recall", "recall", recall, "recall", Some(25.0)),
         ("Brief, each part", "brief", brief, "brief", Some(25.0)),
         (

@@ -80,6 +80,13 @@ fn small_wiki(rig: &Rig, tally: &mut Tally) -> Result<()> {
         },
     );
 
+    everywhere(
+        rig,
+        tally,
+        "a file's note reaches a chat and a subagent, and an error's note a chat",
+        |place, folder| notes_follow_tools(rig, place, folder),
+    );
+
     rig.mnemo(&["connect", "--auto-memory", "on"])?;
     everywhere(
         rig,
@@ -250,6 +257,50 @@ fn a_write_reaches_the_next_chat(rig: &Rig, place: &str, folder: &Utf8Path) -> R
         next.first(),
         [format!("{title} — They clog"), format!(">{body}")],
     )
+}
+
+fn notes_follow_tools(rig: &Rig, place: &str, folder: &Utf8Path) -> Result<()> {
+    let file = folder.join(format!("valve_{place}.rs"));
+    fs::write(&file, "fn open() {}\n")?;
+    let notes = [
+        format!("Open valve_{place}.rs slowly, or the pipes knock."),
+        format!(
+            "`cannot access 'gasket-{place}': No such file or directory` means that the gasket is out."
+        ),
+    ];
+    for (title, body) in ["Knocking", "Gasket"].iter().zip(&notes) {
+        rig.mnemo(&[
+            "knowledge",
+            "add",
+            "--title",
+            title,
+            "--description",
+            "A trap",
+            "--body",
+            body,
+        ])?;
+    }
+    let read = json!({"tool": "Read", "input": {"file_path": file}});
+    fs::write(folder.join("parts.txt"), format!("gasket-{place}"))?;
+    let fail = json!({"tool": "Bash", "input": {"command": "xargs ls < parts.txt"}});
+    let chat = rig.chat(folder, PROMPT, &[read.clone(), fail])?;
+    ensure!(
+        !chat.first().contains(&notes[0]),
+        "the note came before the file"
+    );
+    holds(chat.last(), &notes)?;
+
+    let task = json!({"description": "Look", "prompt": "Look at the valve.", "subagent_type": "Explore", "run_in_background": false});
+    let chat = rig.chat(
+        folder,
+        PROMPT,
+        &[json!({"tool": "Agent", "input": task}), read],
+    )?;
+    let subagent = chat
+        .shown
+        .iter()
+        .rfind(|shown| shown.contains("Look at the valve.") && !shown.contains(PROMPT));
+    holds(subagent.context("no subagent ran")?, &notes[..1])
 }
 
 fn write_file(path: &Utf8Path) -> Value {

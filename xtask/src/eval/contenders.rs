@@ -39,8 +39,23 @@ pub struct Mnemo {
 impl Mnemo {
     /// `config` is the text of the user's config file.
     pub fn new(binaries: &Binaries, set: &Set, config: Option<&str>) -> Result<Self> {
+        Self::connect(
+            binaries,
+            Sandbox::new(&binaries.folders())?,
+            config,
+            |folder| set.write(folder),
+        )
+    }
+
+    /// Connects the sandbox's checkout, once `fill` has made its memory folder.
+    pub fn connect(
+        binaries: &Binaries,
+        sandbox: Sandbox,
+        config: Option<&str>,
+        fill: impl FnOnce(&Utf8Path) -> Result<()>,
+    ) -> Result<Self> {
         let mut mnemo = Self {
-            sandbox: Sandbox::new(&binaries.folders())?,
+            sandbox,
             cli: binaries.path(CLI)?.to_owned(),
             hook: binaries.path("mnemo-hook")?.to_owned(),
             files: HashMap::new(),
@@ -56,8 +71,17 @@ impl Mnemo {
             mnemo.sandbox.contains(folder),
             "the memory folder {folder} is outside the throw-away home"
         );
-        set.write(folder)?;
-        mnemo.json(&["connect", "--project", "EVAL", "--json"])?;
+        fill(folder)?;
+        // It does not exit with 0 when it refuses a file, and real folders have such files.
+        mnemo
+            .sandbox
+            .command(&mnemo.cli)
+            .args(["connect", "--project", "EVAL"])
+            .output()?;
+        ensure!(
+            !mnemo.json(&["status", "--json"])?["project"].is_null(),
+            "connect failed"
+        );
         // This waits until every entry is embedded.
         config
             .map(|_| mnemo.json(&["sync", "--json"]))
@@ -71,6 +95,34 @@ impl Mnemo {
             mnemo.files.insert(key.to_owned(), source(entry));
         }
         Ok(mnemo)
+    }
+
+    /// Whether the file of this stem was imported.
+    pub fn has(&self, stem: &str) -> bool {
+        self.files.values().any(|file| file == stem)
+    }
+
+    /// What the hook adds to a chat on this event, and the stems of the notes in that.
+    pub fn hook(&self, chat: &str, mut event: Value) -> Result<(String, Vec<String>)> {
+        (event["session_id"], event["cwd"]) =
+            (chat.into(), self.sandbox.checkout().as_str().into());
+        let printed = output(&mut self.sandbox.command(&self.hook), &event.to_string())?;
+        if printed.trim().is_empty() {
+            return Ok(Default::default());
+        }
+        let reply: Value = serde_json::from_str(&printed)?;
+        let added = reply["hookSpecificOutput"]["additionalContext"].as_str();
+        let added = added.with_context(|| format!("the hook added nothing, but said {printed}"))?;
+        let keys = added
+            .lines()
+            .filter_map(|line| line.strip_prefix("- ")?.split(' ').next());
+        let file = |key| {
+            self.files
+                .get(key)
+                .cloned()
+                .with_context(|| format!("no entry is {key}"))
+        };
+        Ok((added.to_owned(), keys.map(file).collect::<Result<_>>()?))
     }
 
     fn json(&self, args: &[&str]) -> Result<Value> {
@@ -96,24 +148,8 @@ impl Contender for Mnemo {
     }
 
     fn recall(&self, chat: usize, prompt: &str) -> Result<Option<Vec<String>>> {
-        let event = event(&self.sandbox, chat, prompt);
-        let printed = output(&mut self.sandbox.command(&self.hook), &event)?;
-        if printed.trim().is_empty() {
-            return Ok(Some(Vec::new()));
-        }
-        let reply: Value = serde_json::from_str(&printed)?;
-        let added = reply["hookSpecificOutput"]["additionalContext"].as_str();
-        let added = added.with_context(|| format!("the hook added nothing, but said {printed}"))?;
-        let keys = added
-            .lines()
-            .filter_map(|line| line.strip_prefix("- ")?.split(' ').next());
-        let file = |key| {
-            self.files
-                .get(key)
-                .cloned()
-                .with_context(|| format!("no entry is {key}"))
-        };
-        keys.map(file).collect::<Result<_>>().map(Some)
+        let event = json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt});
+        Ok(Some(self.hook(&chat.to_string(), event)?.1))
     }
 }
 

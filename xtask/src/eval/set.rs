@@ -42,6 +42,7 @@ pub struct Question {
     pub answers: Vec<String>,
 }
 
+#[derive(Default)]
 pub struct Set {
     /// Each file's text, by its stem.
     pub files: BTreeMap<String, String>,
@@ -123,7 +124,7 @@ impl Set {
     }
 }
 
-fn read(path: &Utf8Path) -> Result<String> {
+pub fn read(path: &Utf8Path) -> Result<String> {
     fs::read_to_string(path).with_context(|| format!("cannot read {path}"))
 }
 

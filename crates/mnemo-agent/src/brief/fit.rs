@@ -1,4 +1,4 @@
-//! Gives each item a length, so that all fit. Text shortens before entries drop.
+//! Gives each item a length, so that all fit. Each step takes what room the earlier ones left.
 
 use mnemo_orchestrator::{Error, Memory};
 
@@ -12,74 +12,117 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(
     items
         .iter_mut()
         .for_each(|item| item.length = Length::Dropped);
-    let mut order: Vec<&mut Item> = items.iter_mut().collect();
-    order.sort_by_key(|item| item.claim);
-    let mut budget = Budget(units);
+    let mut items: Vec<&mut Item> = items.iter_mut().collect();
+    items.sort_by_key(|item| item.claim);
+    let mut room = Room {
+        memory,
+        items,
+        left: units,
+    };
+    let is_own = |item: &Item| item.section == Section::OwnMemory;
+    let is_agreement = |item: &Item| item.section == Section::Agreements;
+    let is_user = |item: &Item| item.section == Section::User && item.claim < Claim::Rest;
+    let leads = |item: &Item| item.is_pinned() || is_user(item);
+    let is_listed = |item: &Item| item.claim <= Claim::Loaded;
+    let is_prose = |item: &Item| item.claim >= Claim::Prose;
 
-    let first = order.partition_point(|item| item.claim <= Claim::Loaded);
-    let (claimed, others) = order.split_at_mut(first);
-    let whole = budget.admit(claimed);
-    // A subagent's own index was loaded for it just as the main one was for every chat.
-    claimed
-        .iter_mut()
-        .filter(|item| item.section == Section::OwnMemory)
-        .for_each(|item| _ = budget.grow(item, Length::Summary));
-    for length in [Length::Short, Length::Summary] {
-        claimed
-            .iter_mut()
-            .filter(|item| item.claim == Claim::Loaded)
-            .for_each(|item| _ = budget.grow(item, length));
-    }
-    // With more entries than lines, the few newest and pinned ones still say what they are about.
-    claimed
-        .iter_mut()
-        .filter(|item| item.claim == Claim::Fresh)
-        .take(10)
-        .for_each(|item| _ = budget.grow(item, Length::Short));
-    if whole {
-        budget.admit(others);
-    }
-    for length in [Length::Short, Length::Summary] {
-        order
-            .iter_mut()
-            .for_each(|item| _ = budget.grow(item, length));
-    }
+    // What every chat must know. Text is held to a share here, so that it crowds out no line.
+    room.admit(Item::is_pinned);
+    room.within(units / 2, |room| {
+        room.admit(is_own);
+        room.grow(is_own, Length::Summary);
+    });
+    room.within(units / 5, |room| room.admit(is_user));
+    room.admit(is_agreement);
+    room.within(units / 3, |room| room.quote(leads))?;
 
-    let mut passed = 0;
-    for item in order
-        .iter_mut()
-        .filter(|item| item.wants_body() && item.length == Length::Summary)
-    {
-        if budget.0 < LEAST_BODY_UNITS || passed == MOST_BODIES_PASSED {
-            break;
-        }
-        if let Some(row) = item.row.as_ref().filter(|_| !item.has_body()) {
-            let found = memory.get(row.space, row.id)?;
-            item.set_body(found.as_ref().map_or("", |found| found.entry().text()));
-        }
-        passed += usize::from(!budget.grow(item, Length::Body));
-    }
-    Ok(())
+    // The index. A tenth of the room waits for the prose that follows it.
+    room.admit(is_listed);
+    room.grow(
+        |item| is_agreement(item) || leads(item) || item.claim == Claim::Loaded,
+        Length::Short,
+    );
+    room.grow(|item| item.claim == Claim::Loaded, Length::Summary);
+    room.within(units / 10, |room| room.grow(is_listed, Length::Short));
+    let prose: usize = room
+        .items
+        .iter()
+        .filter(|item| is_prose(item))
+        .map(|item| item.cost(Length::Title))
+        .sum();
+    room.within(room.left.saturating_sub(prose.min(units / 10)), |room| {
+        room.admit(|item| !is_prose(item));
+        room.grow(|_| true, Length::Short);
+        room.grow(is_agreement, Length::Summary);
+    });
+
+    room.admit(is_prose);
+    room.grow(|_| true, Length::Summary);
+    room.quote(|_| true)
 }
 
-struct Budget(usize);
+struct Room<'a> {
+    memory: &'a Memory,
+    items: Vec<&'a mut Item>,
+    left: usize,
+}
 
-impl Budget {
-    /// Gives items their shortest line, in order, up to the first that does not fit. Gives whether all did.
-    fn admit(&mut self, items: &mut [&mut Item]) -> bool {
-        items.iter_mut().all(|item| {
-            let left = self.0.checked_sub(item.cost(Length::Title));
-            left.map(|left| (self.0, item.length) = (left, Length::Title))
-                .is_some()
-        })
+impl Room<'_> {
+    /// Lets `step` take at most this much.
+    fn within<T>(&mut self, most: usize, step: impl FnOnce(&mut Self) -> T) -> T {
+        let spared = self.left.saturating_sub(most);
+        self.left -= spared;
+        let done = step(self);
+        self.left += spared;
+        done
     }
 
-    fn grow(&mut self, item: &mut Item, length: Length) -> bool {
-        if item.length == Length::Dropped || item.length >= length {
-            return false;
+    /// Gives items their shortest line, in order, up to the first that does not fit.
+    fn admit(&mut self, wanted: impl Fn(&Item) -> bool) {
+        let waiting = self
+            .items
+            .iter_mut()
+            .filter(|item| item.length == Length::Dropped && wanted(item));
+        for item in waiting {
+            if !lengthen(item, Length::Title, &mut self.left) {
+                break;
+            }
         }
-        let left = (self.0 + item.cost(item.length)).checked_sub(item.cost(length));
-        left.map(|left| (self.0, item.length) = (left, length))
-            .is_some()
     }
+
+    /// Lengthens those admitted items for which there is room.
+    fn grow(&mut self, wanted: impl Fn(&Item) -> bool, length: Length) {
+        let shorter = self
+            .items
+            .iter_mut()
+            .filter(|item| (Length::Title..length).contains(&item.length) && wanted(item));
+        shorter.for_each(|item| _ = lengthen(item, length, &mut self.left));
+    }
+
+    /// Adds the text of those admitted items that need it.
+    fn quote(&mut self, wanted: impl Fn(&Item) -> bool) -> Result<(), Error> {
+        let mut passed = 0;
+        let lines = self
+            .items
+            .iter_mut()
+            .filter(|item| (Length::Title..Length::Body).contains(&item.length));
+        for item in lines.filter(|item| item.wants_body() && wanted(item)) {
+            if self.left < LEAST_BODY_UNITS || passed == MOST_BODIES_PASSED {
+                break;
+            }
+            if let Some(row) = item.row.as_ref().filter(|_| !item.has_body()) {
+                let found = self.memory.get(row.space, row.id)?;
+                item.set_body(found.as_ref().map_or("", |found| found.entry().text()));
+            }
+            passed += usize::from(!lengthen(item, Length::Body, &mut self.left));
+        }
+        Ok(())
+    }
+}
+
+fn lengthen(item: &mut Item, length: Length, left: &mut usize) -> bool {
+    let after = (*left + item.cost(item.length)).checked_sub(item.cost(length));
+    after
+        .map(|after| (*left, item.length) = (after, length))
+        .is_some()
 }

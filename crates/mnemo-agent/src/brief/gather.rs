@@ -200,8 +200,11 @@ fn candidates(
         rows.extend(narrowed(RECENT_ENTRIES, &|filter| {
             filter.surface = Some(Surface::Index)
         })?);
-        for entry_type in [EntryType::User, EntryType::Feedback] {
-            rows.extend(narrowed(RECENT_ENTRIES, &|filter| {
+        for (entry_type, limit) in [
+            (EntryType::User, RECENT_ENTRIES),
+            (EntryType::Feedback, most),
+        ] {
+            rows.extend(narrowed(limit, &|filter| {
                 filter.entry_type = Some(entry_type)
             })?);
         }
@@ -259,16 +262,16 @@ fn section_of(row: &Row) -> Section {
     }
 }
 
-/// What an imported `MEMORY.md` said beside listing files, as far as Claude Code loaded it.
+/// What an imported `MEMORY.md` said beside listing files.
 fn index_page(memory: &Memory, row: Row, own: bool, claim: Claim) -> Result<Vec<Item>, Error> {
-    let Some(found) = memory.get(row.space, row.id)? else {
-        return Ok(Vec::new());
-    };
-    // Side indexes and later parts were never loaded, so their line is enough.
-    if row.loaded.is_none() {
+    // Side indexes were never loaded, so their line is enough.
+    if row.source_file.as_deref() != Some("MEMORY.md") {
         let section = section_of(&row);
         return Ok(vec![Item::entry(row, own, section, claim)]);
     }
+    let Some(found) = memory.get(row.space, row.id)? else {
+        return Ok(Vec::new());
+    };
     let by = if own {
         String::new()
     } else {
@@ -280,17 +283,14 @@ fn index_page(memory: &Memory, row: Row, own: bool, claim: Claim) -> Result<Vec<
     } else {
         Section::Text(heading)
     };
+    let claim = match own {
+        _ if row.pinned => claim,
+        true => Claim::Prose,
+        false => Claim::OthersProse,
+    };
     let (loaded, rest) = listing::loaded(found.entry().text());
-    let more = (!rest.is_empty()).then(|| {
-        format!(
-            "(memory_read {} has {} more lines)",
-            found.label(),
-            rest.lines().count()
-        )
-    });
-    let claim = if own { claim } else { Claim::Rest };
     Ok(quote(
-        loaded.lines().chain(more.as_deref()),
+        loaded.lines().chain(rest.lines()),
         Some(row),
         &section,
         claim,

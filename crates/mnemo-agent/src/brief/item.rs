@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use mnemo_entry::{note, text};
+use mnemo_entry::{EntryId, note, text};
 use mnemo_index::Row;
 
 use crate::frame::{defuse, flags, units};
@@ -30,11 +30,15 @@ pub(super) enum Section {
 pub(super) enum Claim {
     /// Pinned, or written since the import. A full old index must not crowd out a new correction.
     Fresh,
-    /// `MEMORY.md` gave it to every chat, so it is not shortened while anything else can be.
+    /// `MEMORY.md` listed it for every chat.
     Loaded,
     /// Among the newest of its sort, so that no section and no teammate is left out altogether.
     Recent,
     Rest,
+    /// What the user's `MEMORY.md` said beside listing files. It is often a diary.
+    Prose,
+    /// The same of a teammate's.
+    OthersProse,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,6 +62,7 @@ pub(super) struct Item {
     lines: [OnceCell<(String, usize)>; 3],
     /// The text at `Body`, once it was asked for.
     body: Option<(String, usize)>,
+    is_body_cut: bool,
 }
 
 fn costed(text: &str) -> (String, usize) {
@@ -115,6 +120,7 @@ impl Item {
             quoted: None,
             lines: Default::default(),
             body: None,
+            is_body_cut: false,
         }
     }
 
@@ -129,6 +135,7 @@ impl Item {
             quoted: Some(costed(&format!(">{line}"))),
             lines: Default::default(),
             body: None,
+            is_body_cut: false,
         }
     }
 
@@ -149,6 +156,18 @@ impl Item {
         !self.is_quoted() && self.row.as_ref().is_some_and(|row| leads || row.pinned)
     }
 
+    pub(super) fn is_pinned(&self) -> bool {
+        self.row.as_ref().is_some_and(|row| row.pinned)
+    }
+
+    /// Its entry, if all of that one's text is shown.
+    pub(super) fn whole_entry(&self) -> Option<EntryId> {
+        self.row
+            .as_ref()
+            .filter(|_| self.length == Length::Body && !self.is_body_cut)
+            .map(|row| row.id)
+    }
+
     pub(super) fn has_body(&self) -> bool {
         self.body.is_some()
     }
@@ -167,6 +186,7 @@ impl Item {
             .filter(|line| !line.trim().is_empty())
             .take(40)
             .collect();
+        self.is_body_cut = cut != body || cut.lines().count() > 40;
         // A summary that is only the body's first line need not stand twice.
         let repeats = self
             .row

@@ -15,6 +15,8 @@ a trap, where something lives), file it at once with memory_write, one fact an e
 Type feedback (how to work), project and reference go to the team; type user or scope desk stays personal. \
 Never store secrets or what the repository already says. Fix a wrong entry with memory_edit or memory_delete.";
 
+const SHORT_FILING: &str = "File durable facts with memory_write.";
+
 pub(super) struct Layout {
     title: String,
     reading: String,
@@ -39,9 +41,14 @@ impl Layout {
             )),
             _ => None,
         };
-        let opening = [FILING.to_owned()]
+        let guidance = if audience.is_scout() {
+            [Some(SHORT_FILING.to_owned()), None]
+        } else {
+            [Some(FILING.to_owned()), own]
+        };
+        let opening = guidance
             .into_iter()
-            .chain(own)
+            .flatten()
             .chain(notices.iter().cloned())
             .collect::<Vec<_>>()
             .join("\n");
@@ -127,7 +134,7 @@ impl Layout {
         let opening = if part == 1 {
             &self.opening
         } else {
-            "File durable facts with memory_write."
+            SHORT_FILING
         };
         let more = match left_out {
             1.. if part == 1 => format!(

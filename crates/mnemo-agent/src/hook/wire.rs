@@ -1,14 +1,18 @@
 //! Claude Code's hook JSON, in and out. Unknown fields and events are ignored.
 
+use std::collections::HashMap;
 use std::io::{self, Read, Write};
 
 use camino::Utf8PathBuf;
-use mnemo_entry::text;
+use mnemo_entry::{Key, text};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
 use super::MOST_EVENT_BYTES;
+
+/// How far into a memory tool's answer the key is looked for.
+const KEY_WORDS: usize = 30;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -16,6 +20,8 @@ struct Wire<'a> {
     hook_event_name: Value,
     session_id: Value,
     cwd: Value,
+    source: Value,
+    agent_id: Value,
     agent_type: Value,
     /// Left unread, like `tool_input`, since another event may give the name another shape.
     #[serde(borrow)]
@@ -24,15 +30,31 @@ struct Wire<'a> {
     tool_name: Value,
     #[serde(borrow)]
     tool_input: Option<&'a RawValue>,
+    #[serde(borrow)]
+    tool_response: Option<&'a RawValue>,
+    #[serde(borrow)]
+    error: Option<&'a RawValue>,
+    is_interrupt: Value,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct ToolInput {
-    file_path: Value,
+/// The texts of an object whose other fields may have any shape.
+struct Texts<'a>(HashMap<String, &'a RawValue>);
+
+impl<'a> Texts<'a> {
+    fn of(object: Option<&'a RawValue>) -> Self {
+        Self(
+            object
+                .and_then(|object| serde_json::from_str(object.get()).ok())
+                .unwrap_or_default(),
+        )
+    }
+
+    fn get(&self, name: &str) -> Option<String> {
+        lossy_text(*self.0.get(name)?).ok()
+    }
 }
 
-/// A prompt that was cut in the middle of an emoji has half a surrogate pair, which only reads as bytes.
+/// A text that was cut in the middle of an emoji has half a surrogate pair, which only reads as bytes.
 fn lossy_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     struct Lossy;
     impl serde::de::Visitor<'_> for Lossy {
@@ -52,12 +74,16 @@ fn lossy_text<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Strin
 pub(super) struct Event {
     name: String,
     pub(super) chat: String,
+    /// The id and the name of the subagent in which it happened.
+    pub(super) subagent: Option<(String, String)>,
     pub(super) cwd: Option<Utf8PathBuf>,
     pub(super) kind: Kind,
 }
 
 pub(super) enum Kind {
-    SessionStart,
+    SessionStart {
+        resumed: bool,
+    },
     SubagentStart(String),
     Prompt(String),
     Stop {
@@ -65,6 +91,15 @@ pub(super) enum Kind {
     },
     /// A tool is about to write this file.
     Write(Utf8PathBuf),
+    /// A tool has read or changed this file.
+    Touched(Utf8PathBuf),
+    Command {
+        line: String,
+        output: String,
+        failed: bool,
+    },
+    /// A memory tool has read or written this entry.
+    Knows(Key),
 }
 
 impl Event {
@@ -87,39 +122,82 @@ impl Event {
                 error.column()
             )
         })?;
-        let text = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let name = text(&wire.hook_event_name);
-        let input: ToolInput = wire
-            .tool_input
-            .and_then(|input| serde_json::from_str(input.get()).ok())
-            .unwrap_or_default();
-        let kind = match (
-            name.as_str(),
-            wire.tool_name.as_str(),
-            input.file_path.as_str(),
-        ) {
-            ("SessionStart", ..) => Kind::SessionStart,
-            ("SubagentStart", ..) => Kind::SubagentStart(text(&wire.agent_type)),
-            ("UserPromptSubmit", ..) => Kind::Prompt(
-                wire.prompt
-                    .and_then(|prompt| lossy_text(prompt).ok())
-                    .unwrap_or_default(),
-            ),
-            ("Stop", ..) => Kind::Stop {
-                active: wire.stop_hook_active == true,
-            },
-            ("PreToolUse", Some("Write" | "Edit" | "MultiEdit"), Some(path)) => {
-                Kind::Write(path.into())
-            }
-            _ => return Ok(None),
-        };
-        Ok(Some(Self {
-            name,
-            chat: text(&wire.session_id),
+        Ok(wire.kind().map(|kind| Self {
+            name: text_of(&wire.hook_event_name),
+            chat: text_of(&wire.session_id),
+            subagent: wire
+                .agent_id
+                .as_str()
+                .map(|id| (id.to_owned(), text_of(&wire.agent_type))),
             cwd: wire.cwd.as_str().map(Into::into),
             kind,
         }))
     }
+}
+
+fn text_of(value: &Value) -> String {
+    value.as_str().unwrap_or_default().to_owned()
+}
+
+impl Wire<'_> {
+    fn kind(&self) -> Option<Kind> {
+        let input = Texts::of(self.tool_input);
+        let lossy = |text: Option<&RawValue>| text.and_then(|text| lossy_text(text).ok());
+        Some(
+            match (
+                self.hook_event_name.as_str()?,
+                self.tool_name.as_str().unwrap_or_default(),
+            ) {
+                ("SessionStart", _) => Kind::SessionStart {
+                    resumed: self.source == "resume",
+                },
+                ("SubagentStart", _) => Kind::SubagentStart(text_of(&self.agent_type)),
+                ("UserPromptSubmit", _) => {
+                    Kind::Prompt(lossy(self.prompt).filter(|prompt| !is_notification(prompt))?)
+                }
+                ("Stop", _) => Kind::Stop {
+                    active: self.stop_hook_active == true,
+                },
+                ("PreToolUse", "Write" | "Edit" | "MultiEdit") => {
+                    Kind::Write(input.get("file_path")?.into())
+                }
+                ("PostToolUse", "Read" | "Write" | "Edit" | "MultiEdit") => {
+                    Kind::Touched(input.get("file_path")?.into())
+                }
+                ("PostToolUse", "NotebookEdit") => {
+                    Kind::Touched(input.get("notebook_path")?.into())
+                }
+                ("PostToolUse", "Grep") => Kind::Touched(input.get("path")?.into()),
+                ("PostToolUse", "Bash") => {
+                    let response = Texts::of(self.tool_response);
+                    let printed =
+                        ["stdout", "stderr"].map(|stream| response.get(stream).unwrap_or_default());
+                    let output = lossy(self.tool_response).unwrap_or_else(|| printed.join("\n"));
+                    Kind::Command {
+                        line: input.get("command")?,
+                        output,
+                        failed: false,
+                    }
+                }
+                ("PostToolUseFailure", "Bash") if self.is_interrupt != true => Kind::Command {
+                    line: input.get("command").unwrap_or_default(),
+                    output: lossy(self.error)?,
+                    failed: true,
+                },
+                // Their answers start with the entry's key.
+                ("PostToolUse", "mcp__mnemo__memory_read" | "mcp__mnemo__memory_write") => {
+                    let mut words = self.tool_response?.get().split(['"', ' ']).take(KEY_WORDS);
+                    Kind::Knows(words.find_map(|word| word.parse().ok())?)
+                }
+                _ => return None,
+            },
+        )
+    }
+}
+
+/// Claude Code sends the end of a background task as a prompt.
+fn is_notification(prompt: &str) -> bool {
+    prompt.trim_start().starts_with(['<', '[']) && prompt.contains("<task-notification>")
 }
 
 /// An empty reply writes nothing.

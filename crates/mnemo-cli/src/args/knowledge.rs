@@ -201,6 +201,9 @@ pub(crate) struct Content {
     /// Make it part of this subagent's own memory
     #[arg(long, value_name = "NAME")]
     pub(crate) agent: Option<String>,
+    /// The files that it is about, from the top of the checkout. A chat that touches one is given the entry
+    #[arg(long, value_name = "GLOB,...")]
+    pub(crate) paths: Vec<String>,
     /// The body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,
@@ -228,6 +231,9 @@ pub(crate) struct EditArgs {
         value_name = "preference|pattern|decision|discovery|config|manual"
     )]
     pub(crate) kind: Option<Kind>,
+    /// The files that it is about; "" removes them
+    #[arg(long, value_name = "GLOB,...")]
+    pub(crate) paths: Option<Vec<String>>,
     /// The new body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,

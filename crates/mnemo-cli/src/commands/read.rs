@@ -114,6 +114,9 @@ fn document(document: &Document, terminal: &mut Terminal) {
         ),
     );
     fact("kind", entry.effective_kind().as_str());
+    if !entry.paths().is_empty() {
+        fact("paths", &entry.paths().join(", "));
+    }
     if entry.unreviewed {
         fact(
             "review",

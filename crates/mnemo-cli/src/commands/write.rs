@@ -53,7 +53,7 @@ pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) 
             &report_line!(" that name also fits {key} in the {layer} layer, which is as it was"),
         );
     }
-    if let Some(note) = &outcome.history_note {
+    for note in outcome.history_note.iter().chain(&outcome.warning) {
         terminal.note(FAINT, "note:", &format!(" {note}"));
     }
     Ok(Exit::unless_refused(effect.held_back().is_empty()))
@@ -69,11 +69,11 @@ pub(super) fn edit(args: EditArgs) -> Result<Command, Failure> {
     };
     (edit.title, edit.description, edit.entry_type) =
         (args.title, args.description, args.entry_type);
-    edit.kind = args.kind;
+    (edit.kind, edit.paths) = (args.kind, args.paths);
     if edit == Edit::default() {
         return Err(Failure::usage(
             "there is nothing to change",
-            "pipe a new body in, or pass --title, --description, --type, --kind, --body or --replace",
+            "pipe a new body in, or pass --title, --description, --type, --kind, --paths, --body or --replace",
         ));
     }
     (edit.revision, edit.allowed_lines) = (args.revision, args.allow_secret);
@@ -92,6 +92,6 @@ pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, 
     (new.description, new.entry_type, new.scope) =
         (content.description, content.entry_type, content.scope);
     (new.name, new.allowed_lines) = (content.name, content.allow_secret);
-    (new.agent, new.kind) = (content.agent, content.kind);
+    (new.agent, new.kind, new.paths) = (content.agent, content.kind, content.paths);
     Ok(new)
 }

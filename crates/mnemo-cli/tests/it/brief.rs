@@ -95,33 +95,22 @@ fn a_subagents_own_memory_is_shown_to_it_alone() {
     );
 }
 
-/// Connects with a full index, and wants each of `given` in the first brief.
+/// Connects with this index and some files that it does not list, and gives the first brief.
 #[track_caller]
-fn assert_nothing_is_lost(sandbox: &Sandbox, lines: &[String], given: &[String], unlisted: usize) {
+fn first_brief(sandbox: &Sandbox, lines: &[String], unlisted: usize) -> String {
     let index = lines.join("\n");
-    assert_eq!(lines.len(), 200);
-    assert!(
-        (24_500..=25_000).contains(&units(&index)),
-        "{}",
-        units(&index)
-    );
-    sandbox.remember("MEMORY.md", index);
     for number in 0..unlisted {
-        let kind = ["project", "feedback", "user"][number % 3];
         let body = format!(
             "Unlisted fact {number}. {}",
             "It goes on at length. ".repeat(30)
         );
-        sandbox.remember(&format!("{kind}_unlisted_{number}.md"), body);
+        sandbox.remember(&format!("project_unlisted_{number}.md"), body);
     }
+    sandbox.remember("MEMORY.md", &index);
     sandbox.mnemo("connect").ok();
-    let brief = sound_parts(sandbox).join("\n");
-    let lost: Vec<_> = given.iter().filter(|text| !brief.contains(*text)).collect();
-    assert!(
-        lost.is_empty(),
-        "{} are lost: {lost:#?}\n{brief}",
-        lost.len()
-    );
+    let parts = sound_parts(sandbox);
+    assert!(units(&parts.concat()) <= units(&index).clamp(10_000, 25_000));
+    parts.join("\n")
 }
 
 /// `start`, made up to this many characters.
@@ -130,19 +119,18 @@ fn padded(start: &str, length: usize) -> String {
     text.take(length - 1).chain(['!']).collect()
 }
 
-fn index_of_links(unlisted: usize) {
+#[test]
+fn unlisted_files_do_not_crowd_out_a_full_index() {
     let sandbox = declared();
     let (mut lines, mut given) = (Vec::new(), Vec::new());
     for number in 0..200 {
-        let kind = ["project", "feedback", "reference", "project", "user"][number % 5];
-        // Short file names leave the most room for text that the brief must carry.
+        let kind = ["project", "feedback", "reference"][number % 3];
         let (file, title) = (
-            format!("n{number:03}.md"),
+            format!("{kind}_bed_number_{number:03}.md"),
             format!("Bed number {number:03}"),
         );
-        let hook = padded(&format!("Hook {number:03}"), 94);
-        let fields =
-            format!("name: Another name {number}\ndescription: Not the hook\ntype: {kind}");
+        let hook = padded(&format!("Hook {number:03}"), 74);
+        let fields = format!("name: Another name {number}\ndescription: Not the hook");
         sandbox.remember(
             &file,
             format!("---\n{fields}\n---\n{}", padded("Body", 400)),
@@ -150,36 +138,51 @@ fn index_of_links(unlisted: usize) {
         lines.push(format!("- [{title}]({file}) — {hook}"));
         given.push(format!("{title} — {hook}"));
     }
-    assert_nothing_is_lost(&sandbox, &lines, &given, unlisted);
-}
-
-fn index_of_prose(unlisted: usize) {
-    let line = |number: usize| match number % 50 {
-        0 => format!("## Chapter {number:03}"),
-        _ => padded(&format!("Line {number:03}"), 126),
-    };
-    let lines: Vec<String> = (0..200).map(line).collect();
-    assert_nothing_is_lost(&declared(), &lines, &lines, unlisted);
+    let brief = first_brief(&sandbox, &lines, 300);
+    given.retain(|text| !brief.contains(text));
+    assert!(given.is_empty(), "{given:#?}\n{brief}");
 }
 
 #[test]
-fn the_first_brief_has_a_full_index_of_links() {
-    index_of_links(0);
+fn a_diary_comes_after_the_agreements_the_user_and_the_index() {
+    let sandbox = declared();
+    sandbox.remember(
+        "user_role.md",
+        "---\ndescription: Who\n---\nGrows orchids for a living.\n",
+    );
+    for number in 0..51 {
+        sandbox.remember(&format!("feedback_rule_{number}.md"), padded("Always", 900));
+    }
+    let diary: Vec<String> = (0..190)
+        .map(|day| padded(&format!("Day {day:03}"), 122))
+        .collect();
+    let brief = first_brief(&sandbox, &diary, 20);
+    assert_eq!(
+        ["Always water", "Unlisted fact"].map(|text| brief.matches(text).count()),
+        [51, 20]
+    );
+    assert!(brief.contains(">Grows orchids for a living.") && brief.contains(&diary[0]));
+    assert!(brief.contains("(cut short; memory_read has the rest)"));
 }
 
 #[test]
-fn unlisted_files_do_not_crowd_out_an_index_of_links() {
-    index_of_links(300);
+fn prose_past_line_200_is_shown_while_there_is_room() {
+    let lines: Vec<String> = (1..=233).map(|line| format!("Rule {line}.")).collect();
+    assert!(first_brief(&declared(), &lines, 3).contains(">Rule 233.\n"));
 }
 
 #[test]
-fn the_first_brief_has_a_full_index_of_prose() {
-    index_of_prose(0);
-}
-
-#[test]
-fn unlisted_files_do_not_crowd_out_an_index_of_prose() {
-    index_of_prose(300);
+fn a_large_wiki_gets_one_part_and_a_scout_a_fifth_of_that() {
+    let sandbox = wiki_of(300, &padded("Summary", 150));
+    assert_eq!(sound_parts(&sandbox).len(), 1);
+    sandbox.configure(json!({"brief_budget": 30_000}));
+    for scout in ["Explore", "Plan"] {
+        let brief = sandbox.context(subagent(scout)).unwrap();
+        assert!(
+            units(&brief) <= 2000 && brief.contains("- ACME-D"),
+            "{brief}"
+        );
+    }
 }
 
 #[test]
@@ -218,7 +221,9 @@ fn an_index_line_keeps_its_words_until_the_entry_is_described_anew() {
 #[test]
 fn parts_are_measured_in_utf16_units() {
     for letter in ["🌱", "温"] {
-        let parts = sound_parts(&wiki_of(250, &letter.repeat(150)));
+        let sandbox = wiki_of(250, &letter.repeat(150));
+        sandbox.configure(json!({"brief_budget": 30_000}));
+        let parts = sound_parts(&sandbox);
         assert_eq!(parts.len(), 3);
         // Counting bytes would be safe too, and would waste most of a part.
         assert!(units(&parts[0]) > 9000, "{}", units(&parts[0]));

@@ -14,6 +14,7 @@ mod connect;
 mod crashes;
 #[cfg(unix)]
 mod crowd;
+mod delivery;
 mod dice;
 mod disconnect;
 // These run the suggested commands in a POSIX shell.

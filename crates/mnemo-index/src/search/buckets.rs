@@ -73,7 +73,7 @@ fn records(mut bytes: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
     })
 }
 
-/// A term has some 64 bytes at most, and a list two for each row of its segment.
+/// A term has 255 bytes at most, and a list two for each row of its segment.
 fn push_record(bytes: &mut Vec<u8>, term: &[u8], list: &[u8]) {
     if let (Ok(term_length), Ok(list_length @ 1..)) =
         (u8::try_from(term.len()), u16::try_from(list.len()))

@@ -20,8 +20,14 @@ const PHRASE: f64 = 0.5;
 /// The least evidence that can be enough.
 pub(super) const LEAST: f64 = ENOUGH[0].0;
 
-/// Judges an entry by where it holds each of the query's terms.
-pub(super) fn is_clear(query: &Query, reading: &Reading<'_>) -> bool {
+/// About the evidence of an entry that has the whole query in its title.
+pub(super) fn most_evidence(query: &Query) -> f64 {
+    let terms = query.terms.iter().filter(|_| !query.is_idle);
+    terms.map(|term| telling(query, term)).sum()
+}
+
+/// Judges an entry by where it holds each of the query's terms. It needs the `floor` in any case.
+pub(super) fn is_clear(query: &Query, reading: &Reading<'_>, floor: f64) -> bool {
     let (mut evidence, mut explained) = (0.0, 0.0);
     for (term, place) in query.terms.iter().zip(reading.places()) {
         let Some(field) = place else { continue };
@@ -47,7 +53,7 @@ pub(super) fn is_clear(query: &Query, reading: &Reading<'_>) -> bool {
         .sum();
     ENOUGH
         .iter()
-        .any(|&(least, share)| evidence >= least && explained >= share * asked)
+        .any(|&(least, share)| evidence >= least.max(floor) && explained >= share * asked)
 }
 
 /// How much a term says about the prompt's subject.

@@ -20,6 +20,10 @@ const EVERYDAY: &str = " actual add after ahead alreadi alway anoth ask back bad
     sort start step still stop sure take tell test text thing think three through time today tri two type under up \
     updat use user valu variabl want way well without work write wrong ";
 
+/// The stems of small talk.
+const SOCIAL: &str = " afternoon anyway appreci awesom btw cheer chanc coffe cool even friend hope hurri \
+    lunch mind moment morn nice perfect quick rush sorri weekend wonder ";
+
 pub(super) fn is_stop_word(folded: &str) -> bool {
     STOP.contains(&format!(" {folded} "))
 }
@@ -36,5 +40,6 @@ pub(super) fn is_negated(after: &str) -> bool {
 }
 
 pub(super) fn is_everyday(term: &str) -> bool {
-    EVERYDAY.contains(&format!(" {term} "))
+    let term = format!(" {term} ");
+    EVERYDAY.contains(&term) || SOCIAL.contains(&term)
 }

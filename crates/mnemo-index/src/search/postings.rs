@@ -1,25 +1,26 @@
-//! Which entries hold a term, strongest first.
+//! Which entries hold a term, and how often.
 //!
 //! Rows are grouped in segments of 1,024, and each term has one list a segment, of two bytes an
-//! entry: its place in the segment, and the term's strength there. A write changes only its own
+//! entry: its place in the segment, and the term's count there. A write changes only its own
 //! segment's lists, and a query ranks without reading any text. Keeping the
-//! same lists in FTS5 costs a quarter of an import's time.
+//! same lists in FTS5 costs a quarter of an import's time, and its ranking knows no anchors.
 
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use mnemo_entry::Entry;
-use rusqlite::{Connection, OptionalExtension, Result, ToSql, params_from_iter};
+use rusqlite::{Connection, OptionalExtension, Result, ToSql, params, params_from_iter};
 
-use super::buckets;
-use super::text::{Text, saturated};
-use super::words::{fold, scan, stem};
+use super::text::Text;
+use super::words::{Role, fold, scan, stem};
+use super::{anchors, buckets, spelling};
 
-const STRENGTHS: u8 = 8;
+/// A posting has six bits for its count.
+const LEVELS: u16 = 64;
+/// Counts up to this are stored exactly, and larger ones to a fifth.
+const EXACT_COUNTS: f64 = 32.0;
 const SEGMENT_ROWS: i64 = 1024;
 const STATEMENT_TERMS: usize = 64;
-/// Stands in for the average length, which is not known when an entry is written.
-const USUAL_LENGTH: f64 = 300.0;
 
 /// Puts each entry's text in the place of what its row had; `None` only removes.
 pub(crate) fn replace(db: &Connection, entries: &BTreeMap<i64, Option<&Entry>>) -> Result<()> {
@@ -45,11 +46,13 @@ pub(crate) fn replace(db: &Connection, entries: &BTreeMap<i64, Option<&Entry>>) 
                 .execute([n])?;
         }
         if let Some(new) = new {
-            let words = vocabulary.count(&new, |term, weakness| {
+            let words = vocabulary.count(&new, |term, count| {
                 term.gained += 1;
-                term.added
-                    .extend((place * u16::from(STRENGTHS) + u16::from(weakness)).to_le_bytes());
+                term.added.extend(pack(place, count));
             });
+            vocabulary
+                .lengths
+                .push((place, u16::try_from(words).unwrap_or(u16::MAX)));
             length += words;
             count += 1;
             new.write(db, n, words)?;
@@ -73,6 +76,8 @@ struct Vocabulary {
     by_spelling: HashMap<(u64, u64), usize>,
     /// Each term's weighted count in the text at hand.
     counts: Vec<f64>,
+    /// The places in the segment at hand that got a text, with its length.
+    lengths: Vec<(u16, u16)>,
 }
 
 struct Term {
@@ -85,31 +90,43 @@ struct Term {
 }
 
 impl Vocabulary {
-    /// Calls `each` with every term of `text` and its weakness there, and gives the text's length in terms.
-    fn count(&mut self, text: &Text<'_>, mut each: impl FnMut(&mut Term, u8)) -> i64 {
+    /// Calls `each` with every term of `text` and its count there, and gives the text's length in words.
+    fn count(&mut self, text: &Text<'_>, mut each: impl FnMut(&mut Term, f64)) -> i64 {
         let (mut met, mut length) = (Vec::new(), 0);
+        let mut add = |counts: &mut Vec<f64>, term: usize, count: f64| {
+            if counts[term] == 0.0 {
+                met.push(term);
+            }
+            counts[term] += count;
+        };
         for (field, content) in text.fields() {
-            scan(content, |span, _| {
-                let term = self.term(&content[span]);
-                if self.counts[term] == 0.0 {
-                    met.push(term);
-                }
-                self.counts[term] += field.weight();
+            scan(content, |span, role| {
+                let spelling = &content[span];
+                let term = self.spelt(spelling);
+                add(&mut self.counts, term, field.weight());
                 length += 1;
+                if role == Role::Word
+                    && let Some(backwards) = spelling::backwards(spelling)
+                {
+                    let term = self.term(backwards);
+                    add(&mut self.counts, term, 1.0);
+                }
             });
         }
+        for (anchor, count) in anchors::of(text) {
+            let term = self.term(anchor);
+            add(&mut self.counts, term, count);
+        }
         for term in met {
-            let strength = saturated(
+            each(
+                &mut self.terms[term],
                 std::mem::take(&mut self.counts[term]),
-                length as f64 / USUAL_LENGTH,
             );
-            let weakness = (((1.0 - strength) * f64::from(STRENGTHS)) as u8).min(STRENGTHS - 1);
-            each(&mut self.terms[term], weakness);
         }
         length
     }
 
-    fn term(&mut self, spelling: &str) -> usize {
+    fn spelt(&mut self, spelling: &str) -> usize {
         let pack = |bytes: &[u8]| {
             bytes
                 .iter()
@@ -122,21 +139,39 @@ impl Vocabulary {
         }
         let mut folded = String::new();
         fold(spelling, &mut folded);
-        let term = *self
-            .by_term
-            .entry(stem(&folded).into_owned())
-            .or_insert_with_key(|text| {
-                self.terms.push(Term {
-                    text: text.clone(),
-                    gained: 0,
-                    added: Vec::new(),
-                    removed: Vec::new(),
-                });
-                self.counts.push(0.0);
-                self.terms.len() - 1
-            });
+        let term = self.term(stem(&folded).into_owned());
         self.by_spelling.extend(packed.map(|packed| (packed, term)));
         term
+    }
+
+    fn term(&mut self, text: String) -> usize {
+        *self.by_term.entry(text).or_insert_with_key(|text| {
+            self.terms.push(Term {
+                text: text.clone(),
+                gained: 0,
+                added: Vec::new(),
+                removed: Vec::new(),
+            });
+            self.counts.push(0.0);
+            self.terms.len() - 1
+        })
+    }
+
+    fn store_lengths(&mut self, db: &Connection, segment: i64) -> Result<()> {
+        if self.lengths.is_empty() {
+            return Ok(());
+        }
+        let mut all: Vec<u8> = db
+            .prepare_cached("SELECT lengths FROM lengths WHERE segment = ?")?
+            .query_row([segment], |row| row.get(0))
+            .optional()?
+            .unwrap_or_default();
+        all.resize(2 * SEGMENT_ROWS as usize, 0);
+        for (place, length) in self.lengths.drain(..) {
+            all.as_chunks_mut().0[usize::from(place)] = length.to_le_bytes();
+        }
+        let mut statement = db.prepare_cached("INSERT OR REPLACE INTO lengths VALUES(?, ?)")?;
+        statement.execute(params![segment, all]).map(drop)
     }
 
     fn store_lists(&mut self, db: &Connection, segment: i64) -> Result<()> {
@@ -161,7 +196,7 @@ impl Vocabulary {
             term.added.clear();
             term.removed.clear();
         }
-        Ok(())
+        self.store_lengths(db, segment)
     }
 
     fn store(mut self, db: &Connection) -> Result<()> {
@@ -197,34 +232,73 @@ pub(super) fn entries_with(db: &Connection, term: &str) -> Result<u32> {
         .unwrap_or(0))
 }
 
-/// Calls `each` with the rows in which `term` is strongest, and its rough strength (0 to 1) there.
-pub(super) fn strongest(
+/// Calls `each` with the terms that start with `start`, each with its number of entries.
+pub(super) fn starting_with(
     db: &Connection,
-    term: &str,
-    most: usize,
-    mut each: impl FnMut(i64, f64),
+    start: &str,
+    mut each: impl FnMut(&str, u32),
 ) -> Result<()> {
-    let mut by_weakness: [Vec<i64>; STRENGTHS as usize] = Default::default();
-    buckets::lists_of(db, term, |segment, list| {
-        for posting in list.as_chunks().0 {
-            let (place, weakness) = unpack(*posting);
-            by_weakness[usize::from(weakness)].push(segment * SEGMENT_ROWS + i64::from(place));
-        }
-    })?;
-    let ranked = (0..STRENGTHS)
-        .zip(&by_weakness)
-        .flat_map(|(weakness, rows)| rows.iter().map(move |n| (*n, weakness)));
-    for (n, weakness) in ranked.take(most) {
-        each(n, 1.0 - (f64::from(weakness) + 0.5) / f64::from(STRENGTHS));
+    /// Bounds the work in a vocabulary that is full of hashes.
+    const MOST_READ: i64 = 20_000;
+    let mut statement =
+        db.prepare_cached("SELECT term, entries FROM terms WHERE term >= ? AND term < ? LIMIT ?")?;
+    let mut rows = statement.query(params![start, format!("{start}{}", char::MAX), MOST_READ])?;
+    while let Some(row) = rows.next()? {
+        each(row.get_ref(0)?.as_str()?, row.get(1)?);
     }
     Ok(())
 }
 
-/// A posting's place in its segment, and its weakness.
-fn unpack(posting: [u8; 2]) -> (u16, u8) {
+/// Calls `each` with every row that holds `term`, and its count there.
+pub(super) fn rows_with(
+    db: &Connection,
+    term: &str,
+    mut each: impl FnMut(usize, f64),
+) -> Result<()> {
+    buckets::lists_of(db, term, |segment, list| {
+        for posting in list.as_chunks().0 {
+            let (place, count) = unpack(*posting);
+            each(
+                (segment * SEGMENT_ROWS) as usize + usize::from(place),
+                count,
+            );
+        }
+    })
+}
+
+/// The length of each row's text, by the row's number.
+pub(super) fn lengths(db: &Connection) -> Result<Vec<u16>> {
+    let mut statement =
+        db.prepare_cached("SELECT segment, lengths FROM lengths ORDER BY segment")?;
+    let (mut rows, mut all) = (statement.query([])?, Vec::new());
+    while let Some(row) = rows.next()? {
+        all.resize(
+            usize::from(row.get::<_, u16>(0)?) * SEGMENT_ROWS as usize,
+            0,
+        );
+        all.extend(
+            row.get_ref(1)?
+                .as_blob()?
+                .as_chunks()
+                .0
+                .iter()
+                .map(|length| u16::from_le_bytes(*length)),
+        );
+    }
+    Ok(all)
+}
+
+fn pack(place: u16, count: f64) -> [u8; 2] {
+    let level = count.min(EXACT_COUNTS) + 4.0 * (count / EXACT_COUNTS).log2().max(0.0);
+    (place * LEVELS + (level.round() as u16).min(LEVELS - 1)).to_le_bytes()
+}
+
+/// A posting's place in its segment, and its count.
+fn unpack(posting: [u8; 2]) -> (u16, f64) {
     let packed = u16::from_le_bytes(posting);
-    (
-        packed / u16::from(STRENGTHS),
-        (packed % u16::from(STRENGTHS)) as u8,
-    )
+    let count = match f64::from(packed % LEVELS) {
+        level @ ..=EXACT_COUNTS => level,
+        level => EXACT_COUNTS * ((level - EXACT_COUNTS) / 4.0).exp2(),
+    };
+    (packed / LEVELS, count)
 }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use mnemo_entry::Key;
 use rusqlite::{Connection, Result};
 
-use super::common::{is_everyday, is_name, is_negated, is_stop_word};
+use super::common::{is_name, is_negated, is_stop_word};
 use super::irregular;
 use super::postings::entries_with;
 use super::spelling;
@@ -18,8 +18,8 @@ const MOST_TERMS: usize = 32;
 const MOST_RESPELLED: usize = 4;
 /// What a guess at the meant word counts, beside a word that was typed.
 const RESPELLED: f64 = 0.5;
-/// What an everyday word counts. It can be rare in a wiki and still say little in a question.
-const EVERYDAY: f64 = 0.6;
+/// What a compound counts that has the word in it. In English, few such words mean it.
+const COMPOUND: f64 = 0.1;
 /// How many pairs of words are looked up as one word.
 const MOST_JOINED: usize = 16;
 
@@ -27,13 +27,13 @@ const MOST_JOINED: usize = 16;
 pub(super) struct Term {
     pub(super) text: String,
     /// The word as typed, folded but not stemmed.
-    word: String,
+    pub(super) word: String,
     pub(super) role: Role,
     /// Whether it was typed like a name from code: a path, an identifier, an error code.
     pub(super) is_code: bool,
     /// How many entries hold it.
     pub(super) entries: u32,
-    /// BM25's inverse document frequency, less for an everyday word or a guess.
+    /// BM25's inverse document frequency, less for a guess.
     pub(super) weight: f64,
 }
 
@@ -118,9 +118,7 @@ impl Query {
         for mut term in if is_idle { idle } else { telling } {
             term.entries = entries_with(db, &term.text)?;
             term.weight = query.weight(term.entries);
-            if is_everyday(&term.text) {
-                term.weight *= EVERYDAY;
-            }
+
             if term.entries == 0 {
                 &mut query.unknown
             } else {
@@ -148,7 +146,7 @@ impl Query {
         self.terms.iter().position(|term| term.text == text)
     }
 
-    /// Adds the terms that its words may have been meant as: two as one, one as two, or another.
+    /// Adds the terms that its words may have been meant as: two as one, one as two, part of a compound, or another.
     pub(super) fn respell(&mut self, db: &Connection) -> Result<()> {
         for word in std::mem::take(&mut self.joined).iter().take(MOST_JOINED) {
             let text = stem(word).into_owned();
@@ -156,6 +154,18 @@ impl Query {
             if entries > 0 {
                 self.add(text, entries, self.weight(entries));
             }
+        }
+        let words = self
+            .terms
+            .iter()
+            .chain(&self.unknown)
+            .filter(|term| term.role == Role::Word);
+        let words: Vec<(String, u32)> = words
+            .map(|term| (term.word.clone(), term.entries))
+            .collect();
+        for (word, own) in words.iter().take(MOST_JOINED) {
+            let compounds = spelling::compounds(db, word)?;
+            self.add_guesses(compounds, *own, COMPOUND);
         }
         let mut unknown = std::mem::take(&mut self.unknown);
         unknown.retain(|term| term.role != Role::Pair);
@@ -168,19 +178,20 @@ impl Query {
                 });
                 self.phrases.push((first, second));
             }
-            let guesses = spelling::guesses(db, &term.word, &term.text)?;
-            // Together they stand for one word, which is as common as all of them.
-            let weight = RESPELLED
-                * self.weight(
-                    guesses
-                        .iter()
-                        .fold(0, |sum, guess| guess.1.saturating_add(sum)),
-                );
-            for (text, entries) in guesses {
-                self.add(text, entries, weight);
-            }
+            self.add_guesses(spelling::guesses(db, &term.word, &term.text)?, 0, RESPELLED);
         }
         Ok(())
+    }
+
+    /// Together the guesses stand for one word, which is as common as all of them and the `own` entries that hold it as typed.
+    fn add_guesses(&mut self, guesses: Vec<(String, u32)>, own: u32, share: f64) {
+        let entries = guesses
+            .iter()
+            .fold(own, |sum, guess| guess.1.saturating_add(sum));
+        let weight = share * self.weight(entries);
+        for (text, entries) in guesses {
+            self.add(text, entries, weight);
+        }
     }
 
     /// Adds a term unless it is there, and gives its place.

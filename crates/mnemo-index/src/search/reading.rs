@@ -1,5 +1,7 @@
 //! Reading one entry for a query: its exact score, its best passage and its snippet.
 
+use std::ops::Range;
+
 use mnemo_entry::text::one_line;
 
 use super::query::Query;
@@ -128,6 +130,35 @@ impl<'a> Reading<'a> {
         }
     }
 
+    pub(super) fn text(&self) -> &Text<'static> {
+        &self.text
+    }
+
+    /// The stretch of the body that holds most of the query. With `mentions`, it is the one of
+    /// those that has most of the query around it.
+    pub(super) fn focus(&self, mentions: &[usize]) -> Range<usize> {
+        let found = &self.found[3];
+        let around = |at: usize| {
+            let near = |found: &&Found| found.at.abs_diff(at) <= PASSAGE_BYTES / 2;
+            self.densest(
+                &found.iter().filter(near).copied().collect::<Vec<_>>(),
+                PASSAGE_BYTES,
+            )
+            .0
+        };
+        let best = mentions
+            .iter()
+            .rev()
+            .map(|&at| (around(at), at))
+            .max_by(|one, other| one.0.total_cmp(&other.0));
+        match (best, self.densest(found, PASSAGE_BYTES).1) {
+            (Some((_, at)), _) => at..at,
+            (None, [first, .., last]) => first.at..last.end,
+            (None, [only]) => only.at..only.end,
+            (None, []) => 0..0,
+        }
+    }
+
     /// The matches within `bytes` of each other whose different terms weigh most, and that weight.
     fn densest<'f>(&self, found: &'f [Found], bytes: usize) -> (f64, &'f [Found]) {
         let mut counts = vec![0u32; self.query.terms.len()];
@@ -181,9 +212,10 @@ fn find(query: &Query, content: &str) -> Vec<Found> {
             return;
         }
         fold(raw, &mut folded);
-        if starts
-            .iter()
-            .any(|start| folded.as_bytes().starts_with(start))
+        if !folded.is_ascii()
+            || starts
+                .iter()
+                .any(|start| folded.as_bytes().starts_with(start))
         {
             let (place, is_compound) = (query.place(&stem(&folded)), role == Role::Compound);
             found.extend(place.map(|term| Found {
@@ -194,6 +226,7 @@ fn find(query: &Query, content: &str) -> Vec<Found> {
             }));
         }
     });
+    found.sort_by_key(|found| found.at);
     found
 }
 

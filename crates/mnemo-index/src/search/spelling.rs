@@ -1,16 +1,19 @@
-//! Guessing what a word that no entry holds was meant as.
+//! Other words that a query's word may stand for.
 
 use std::cmp::Reverse;
 
-use rusqlite::{Connection, Result, params};
+use rusqlite::{Connection, Result};
 
 use super::common::is_stop_word;
-use super::postings::entries_with;
-use super::words::stem;
+use super::postings::{entries_with, starting_with};
+use super::words::{fold, stem};
 
 const MOST_GUESSES: usize = 6;
-/// Bounds the work in a vocabulary that is full of hashes.
-const MOST_READ: i64 = 20_000;
+/// Marks the terms that spell a long word backwards, by which its last part is found.
+const BACKWARDS: char = '\u{3}';
+/// The fewest letters of a word that may be a compound, and of a part of one.
+const COMPOUND_LETTERS: usize = 11;
+const PART_LETTERS: usize = 4;
 /// A longer word is not tried as two.
 const LONGEST_JOINED: usize = 24;
 
@@ -38,6 +41,49 @@ pub(super) fn halves(db: &Connection, word: &str) -> Result<Option<[(String, u32
         }
     }
     Ok(None)
+}
+
+/// The term under which a word is found by its end, if it is long enough to be a compound.
+pub(super) fn backwards(spelling: &str) -> Option<String> {
+    (spelling.len() >= COMPOUND_LETTERS && spelling.chars().all(char::is_alphabetic)).then(|| {
+        let mut word = String::new();
+        fold(spelling, &mut word);
+        [BACKWARDS].into_iter().chain(word.chars().rev()).collect()
+    })
+}
+
+/// The terms of the compounds that start or end with `word`, as German and Dutch write them,
+/// each with its number of entries.
+pub(super) fn compounds(db: &Connection, word: &str) -> Result<Vec<(String, u32)>> {
+    let mut found = Vec::new();
+    if word.len() <= PART_LETTERS {
+        return Ok(found);
+    }
+    let least = COMPOUND_LETTERS.max(word.len() + PART_LETTERS);
+    starting_with(db, word, |term, _| {
+        found.extend((term.len() >= least).then(|| (term.to_owned(), 0)))
+    })?;
+    for plural in ["", "s", "e", "n", "en"] {
+        let end: String = [BACKWARDS]
+            .into_iter()
+            .chain(plural.chars().rev())
+            .chain(word.chars().rev())
+            .collect();
+        starting_with(db, &end, |term, _| {
+            let whole: String = term[1..].chars().rev().collect();
+            found.extend(
+                (whole.len() >= least + plural.len()).then(|| (stem(&whole).into_owned(), 0)),
+            );
+        })?;
+    }
+    found.sort_unstable();
+    found.dedup();
+    for (term, entries) in &mut found {
+        *entries = entries_with(db, term)?;
+    }
+    found.sort_by_key(|(_, entries)| Reverse(*entries));
+    found.truncate(MOST_GUESSES);
+    Ok(found)
 }
 
 /// The terms that start with `word`, else those a small typo away, each with its number of entries.
@@ -84,16 +130,6 @@ pub(super) fn guesses(db: &Connection, word: &str, stem: &str) -> Result<Vec<(St
     Ok(found
         .map(|(_, Reverse(entries), term)| (term, entries))
         .collect())
-}
-
-fn starting_with(db: &Connection, start: &str, mut each: impl FnMut(&str, u32)) -> Result<()> {
-    let mut statement =
-        db.prepare_cached("SELECT term, entries FROM terms WHERE term >= ? AND term < ? LIMIT ?")?;
-    let mut rows = statement.query(params![start, format!("{start}{}", char::MAX), MOST_READ])?;
-    while let Some(row) = rows.next()? {
-        each(row.get_ref(0)?.as_str()?, row.get(1)?);
-    }
-    Ok(())
 }
 
 /// How many letters must be added, dropped, changed or swapped with a neighbour to make `a` into

@@ -39,6 +39,8 @@ pub(super) struct Text<'a> {
     pub(super) title: Cow<'a, str>,
     pub(super) about: String,
     pub(super) names: String,
+    /// The stated globs, one a line. They are not searched.
+    pub(super) paths: String,
     pub(super) body: Cow<'a, str>,
 }
 
@@ -72,6 +74,7 @@ impl<'a> Text<'a> {
             title: Cow::Borrowed(&entry.title),
             about: about.join("\n"),
             names: format!("{key} {file} {name}"),
+            paths: entry.paths().join("\n"),
             body: Cow::Borrowed(entry.text()),
         }
     }
@@ -87,8 +90,9 @@ impl<'a> Text<'a> {
 
     /// The text of row `n` and its length in terms. A tombstone has none.
     pub(super) fn read(db: &Connection, n: i64) -> Result<Option<(Self, f64)>> {
-        let mut statement =
-            db.prepare_cached("SELECT title, about, names, body, length FROM texts WHERE n = ?")?;
+        let mut statement = db.prepare_cached(
+            "SELECT title, about, names, body, length, paths FROM texts WHERE n = ?",
+        )?;
         let text = statement.query_row([n], |row| {
             let (title, body) = (Cow::Owned(row.get(0)?), Cow::Owned(row.get(3)?));
             Ok((
@@ -96,6 +100,7 @@ impl<'a> Text<'a> {
                     title,
                     about: row.get(1)?,
                     names: row.get(2)?,
+                    paths: row.get(5)?,
                     body,
                 },
                 row.get(4)?,
@@ -105,7 +110,7 @@ impl<'a> Text<'a> {
     }
 
     pub(super) fn write(&self, db: &Connection, n: i64, length: i64) -> Result<()> {
-        let mut statement = db.prepare_cached("INSERT INTO texts VALUES(?, ?, ?, ?, ?, ?)")?;
+        let mut statement = db.prepare_cached("INSERT INTO texts VALUES(?, ?, ?, ?, ?, ?, ?)")?;
         statement
             .execute(params![
                 n,
@@ -113,6 +118,7 @@ impl<'a> Text<'a> {
                 &*self.title,
                 self.about,
                 self.names,
+                self.paths,
                 &*self.body
             ])
             .map(drop)

@@ -15,6 +15,34 @@ const TERM_BYTES: usize = 64;
 /// What joins the pieces of a compound, loosest first: a path, a file name, an identifier.
 const JOINERS: [&[char]; 3] = [&['/', '\\'], &['.'], &['_', '-']];
 
+/// What may follow a Korean word of one syllable. A longer word is found by its pairs.
+const KOREAN_PARTICLES: [&str; 24] = [
+    "은",
+    "는",
+    "이",
+    "가",
+    "을",
+    "를",
+    "에",
+    "의",
+    "도",
+    "만",
+    "과",
+    "와",
+    "로",
+    "으로",
+    "에서",
+    "에는",
+    "에도",
+    "에게",
+    "에서는",
+    "부터",
+    "까지",
+    "처럼",
+    "보다",
+    "들",
+];
+
 /// How a stretch of text came to be a term.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -26,11 +54,11 @@ pub(super) enum Role {
     Part,
     /// Two neighbouring characters of a script that has no spaces.
     Pair,
-    /// One Han character within a run. Entries have them so that a one-character query finds them.
+    /// One Han character within a run, or the first syllable of a Korean word. Entries have them so that a one-character query finds them.
     Character,
 }
 
-/// Calls `each` with every stretch of `text` that gives a term, in the order of their starts.
+/// Calls `each` with every stretch of `text` that gives a term, word by word.
 pub(super) fn scan(text: &str, mut each: impl FnMut(Range<usize>, Role)) {
     let bytes = text.as_bytes();
     let mut at = 0;
@@ -48,10 +76,12 @@ pub(super) fn scan(text: &str, mut each: impl FnMut(Range<usize>, Role)) {
                     .iter()
                     .take_while(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
                     .count();
-            if matches!(
-                &bytes[end..],
-                [] | [b' ' | b'\n' | b',', ..] | [b'.', b' ' | b'\n', ..]
-            ) {
+            if !bytes[end - 1].is_ascii_digit()
+                && matches!(
+                    &bytes[end..],
+                    [] | [b' ' | b'\n' | b',', ..] | [b'.', b' ' | b'\n', ..]
+                )
+            {
                 each(at..end, Role::Word);
                 at = end;
                 continue;
@@ -69,7 +99,15 @@ pub(super) fn scan(text: &str, mut each: impl FnMut(Range<usize>, Role)) {
         } else if first.is_alphanumeric() {
             let end = rest.find(|letter| !is_letter(letter) && !is_joiner(letter));
             let run = rest[..end.unwrap_or(rest.len())].trim_end_matches(is_joiner);
+            let symbol = ["++", "#"].into_iter().find(|symbol| {
+                let after = rest[run.len()..].strip_prefix(symbol);
+                run.len() <= 7 && after.is_some_and(|after| !after.starts_with(char::is_alphabetic))
+            });
+            if let Some(symbol) = symbol.filter(|symbol| *symbol == "++" || run.len() == 1) {
+                each(at..at + run.len() + symbol.len(), Role::Compound);
+            }
             compound(run, at, &JOINERS, Role::Word, &mut each);
+            versions(run, at, &mut each);
             at += run.len();
         } else {
             at += first.len_utf8();
@@ -110,6 +148,46 @@ fn compound(
     }
 }
 
+/// Gives the name and the number of `python3.12`, the number of `v22`, and `3.14` of `3.14.7`.
+fn versions(run: &str, mut at: usize, each: &mut impl FnMut(Range<usize>, Role)) {
+    if !run.contains(|letter: char| letter.is_ascii_digit()) {
+        return;
+    }
+    for piece in run.split(['/', '\\', '_', '-']) {
+        let digits = piece.trim_start_matches(|letter: char| letter.is_ascii_alphabetic());
+        let name = &piece[..piece.len() - digits.len()];
+        let rest =
+            digits.trim_start_matches(|letter: char| letter.is_ascii_digit() || letter == '.');
+        let number = digits[..digits.len() - rest.len()].trim_end_matches('.');
+        let is_version = number.starts_with(|first| first != '.')
+            && (rest.is_empty() || digits[number.len()..].starts_with('.'))
+            && (name.len() != 1 || name.eq_ignore_ascii_case("v"));
+        if is_version {
+            let start = at + name.len();
+            if name.len() > 1 {
+                each(at..start, Role::Part);
+            }
+            let minor = number.match_indices('.').nth(1).map(|(end, _)| end);
+            for end in minor
+                .into_iter()
+                .chain((number != piece || piece != run).then_some(number.len()))
+            {
+                if !name.is_empty() || number[..end].contains('.') {
+                    each(
+                        start..start + end,
+                        if end == number.len() {
+                            Role::Word
+                        } else {
+                            Role::Part
+                        },
+                    );
+                }
+            }
+        }
+        at += piece.len() + 1;
+    }
+}
+
 /// Cuts `parseHTTPReply` before `H` and `R`, but leaves the plural `APIs` whole.
 fn humps(text: &str, at: usize, role: Role, each: &mut impl FnMut(Range<usize>, Role)) {
     let mut start = 0;
@@ -144,15 +222,19 @@ fn pairs(run: &str, at: usize, each: &mut impl FnMut(Range<usize>, Role)) {
         .peekable();
     for (start, letter) in starts {
         let end = ends.next().unwrap_or(run.len());
-        if end - start == run.len() {
+        if start == 0 && (end == run.len() || KOREAN_PARTICLES.contains(&&run[end..])) {
             each(at..at + end, Role::Word);
-        } else if matches!(letter, '\u{3400}'..='\u{9fff}') {
+        } else if matches!(letter, '\u{3400}'..='\u{9fff}') || (start == 0 && is_hangul(letter)) {
             each(at + start..at + end, Role::Character);
         }
         if let Some(next) = ends.peek() {
             each(at + start..at + next, Role::Pair);
         }
     }
+}
+
+fn is_hangul(letter: char) -> bool {
+    matches!(letter, '\u{ac00}'..='\u{d7af}')
 }
 
 fn is_joiner(letter: char) -> bool {
@@ -185,9 +267,12 @@ pub(super) fn fold(raw: &str, folded: &mut String) {
             folded,
         );
     } else {
-        let plain = raw
-            .nfkd()
-            .filter(|letter| !matches!(letter, '\u{300}'..='\u{36f}'));
+        // The mark of й makes a letter of its own, which the Russian stemmer needs.
+        let mut before = ' ';
+        let plain = raw.nfkd().filter(|letter| {
+            let is_accent = matches!(letter, '\u{300}'..='\u{36f}');
+            !is_accent | matches!(std::mem::replace(&mut before, *letter), 'и' | 'И')
+        });
         keep_letters(plain.nfc().flat_map(char::to_lowercase), folded);
     }
 }
@@ -204,6 +289,8 @@ fn keep_letters(letters: impl Iterator<Item = char>, folded: &mut String) {
         dot = letter == '.' && folded.ends_with(|last: char| last.is_ascii_digit());
         match letter {
             'a'..='z' | '0'..='9' => folded.push(letter),
+            '+' => folded.push('p'),
+            '#' => folded.push_str("sharp"),
             '\0'..='\x7f' => {}
             // These have no decomposition.
             'ß' => folded.push_str("ss"),
@@ -219,10 +306,12 @@ fn keep_letters(letters: impl Iterator<Item = char>, folded: &mut String) {
     }
 }
 
-/// The term for a folded word: its English stem.
+/// The term for a folded word: its English stem, or in Cyrillic letters its Russian one.
 pub(super) fn stem(folded: &str) -> Cow<'_, str> {
     if folded.len() > 2 && folded.bytes().all(|byte| byte.is_ascii_lowercase()) {
         Stemmer::create(Algorithm::English).stem(irregular::base(folded))
+    } else if folded.len() > 6 && folded.chars().all(|letter| matches!(letter, 'а'..='я')) {
+        Stemmer::create(Algorithm::Russian).stem(folded)
     } else {
         Cow::Borrowed(folded)
     }
@@ -245,10 +334,18 @@ mod tests {
                 "./src/db_pool.rs:12",
                 "srcdbpoolr src dbpoolr dbpool db pool rs 12",
             ),
-            ("v1.10", "v1.10 v1 10"),
+            ("v1.10", "v1.10 v1 10 1.10"),
+            ("3.14.7 v22", "3.14.7 3 14 7 3.14 v22 22"),
+            (
+                "python3.12 p15 a1b2",
+                "python3.12 python3 12 python 3.12 p15 a1b2",
+            ),
+            ("C++ and C#, not a#b", "cpp c and csharp c not a b"),
+            ("сетью сети сетей", "сет сет сет"),
+            ("앱은", "앱 앱은"),
             ("Café cafe\u{301} Straße ＡＰＩ", "cafe cafe strass api"),
             ("温室のCI、水", "温 温室 室 室の ci 水"),
-            ("배포는", "배포 포는"),
+            ("배포는", "배 배포 포는"),
             ("\"*(^ -- \u{301}", ""),
         ] {
             let (mut terms, mut folded) = (Vec::new(), String::new());

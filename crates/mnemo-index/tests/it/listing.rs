@@ -16,6 +16,7 @@ fn every_filter_selects() {
     let (a, other) = (note("A", ""), Author::new("Émile", "E@example.invalid"));
     let b = with(note("B", ""), |b| {
         (b.area, b.author, b.kind) = ("billing".parse().ok(), other.clone(), Some(Kind::Config));
+        b.body += " [[a]]";
         b.links.insert("a".to_owned(), a.id);
     });
     let c = with(note("Ç", ""), |c| {

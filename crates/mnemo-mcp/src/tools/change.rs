@@ -7,7 +7,9 @@ use mnemo_wiki::Receipt;
 
 use super::{Call, Outcome, label, listing, whereabouts};
 use crate::Refusal;
-use crate::catalogue::{BODY, DESCRIPTION, KEY, NEW_TEXT, OLD_TEXT, RECEIPT, REVISION, TITLE};
+use crate::catalogue::{
+    BODY, DESCRIPTION, KEY, NEW_TEXT, OLD_TEXT, PATHS, RECEIPT, REVISION, TITLE,
+};
 use crate::refusal::quoted;
 
 /// One receipt can stand for a whole import.
@@ -92,6 +94,7 @@ impl Call {
         edit.title = arguments.text(TITLE).map(str::to_owned);
         edit.description = arguments.exact(DESCRIPTION).map(str::to_owned);
         edit.body = arguments.text(BODY).map(str::to_owned);
+        edit.paths = arguments.list(PATHS);
         edit.revision = arguments
             .text(REVISION)
             .map(|revision| revision.trim().to_lowercase());
@@ -125,6 +128,7 @@ impl Call {
             && edit.description.is_none()
             && edit.body.is_none()
             && edit.replace.is_none()
+            && edit.paths.is_none()
         {
             return Err(Refusal::new(
                 "there is nothing to change",

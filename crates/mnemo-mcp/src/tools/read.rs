@@ -68,6 +68,12 @@ impl Call {
         if let Some(description) = &entry.description {
             head += &format!("\nDescription: {}", text::one_line(description, 400));
         }
+        if !entry.paths().is_empty() {
+            head += &format!(
+                "\nPaths: {}",
+                text::one_line(&entry.paths().join(", "), 400)
+            );
+        }
         let mut page = Outlined::new(head, entry.text());
         self.append(&mut page, &document.sections)?;
         let place = place(found.layer(), entry.area.as_ref(), document.path.as_deref());

@@ -6,7 +6,7 @@ use mnemo_orchestrator::{Command, Effect, NewEntry, Written};
 
 use super::{Call, Outcome, is_path, listing, whereabouts};
 use crate::Refusal;
-use crate::catalogue::{AGENT, BODY, DESCRIPTION, NAME, SCOPE, TITLE, TYPE};
+use crate::catalogue::{AGENT, BODY, DESCRIPTION, NAME, PATHS, SCOPE, TITLE, TYPE};
 use crate::refusal::quoted;
 
 const MOST_SIMILAR: usize = 3;
@@ -15,7 +15,8 @@ impl Call {
     pub(super) fn write(&self) -> Outcome {
         let new = self.new_entry()?;
         let (scope, name) = (new.scope, new.name.clone());
-        let written = match self.session.run(Command::Add(new))?.effect {
+        let outcome = self.session.run(Command::Add(new))?;
+        let written = match outcome.effect {
             Effect::Wrote(written) => written,
             Effect::Repeated(entry) | Effect::AlreadyStored(entry) => {
                 return Ok(vec![
@@ -29,6 +30,7 @@ impl Call {
             _ => return Ok(Vec::new()),
         };
         let mut result = self.landed("Stored", &written);
+        result.extend(outcome.warning);
         if written.form == Form::Section {
             result.push("It is a section of Working agreements.".to_owned());
         }
@@ -71,6 +73,7 @@ impl Call {
         (new.entry_type, new.scope) = (arguments.word(TYPE)?, arguments.word(SCOPE)?);
         new.name = name.map(str::to_owned);
         new.agent = arguments.text(AGENT).map(|agent| agent.trim().to_owned());
+        new.paths = arguments.list(PATHS).unwrap_or_default();
         Ok(new)
     }
 

@@ -16,12 +16,17 @@ pub const SERVER_NAME: &str = "mnemo";
 pub(super) const PERMISSION: &str = "mcp__mnemo";
 pub(super) const ALLOW: [&str; 2] = ["permissions", "allow"];
 
+/// The tools that touch files, and those after which a chat knows an entry.
+const TOOLS: &str = "Read|Edit|MultiEdit|Write|NotebookEdit|Grep|Bash|mcp__mnemo__memory_read|mcp__mnemo__memory_write";
+
 /// Each event, its matcher, and in how many parts it answers. Claude Code caps each hook's text.
-pub(super) const EVENTS: [(&str, Option<&str>, usize); 5] = [
+pub(super) const EVENTS: [(&str, Option<&str>, usize); 7] = [
     ("SessionStart", None, 3),
     ("SubagentStart", None, 3),
     ("UserPromptSubmit", None, 1),
     ("PreToolUse", Some("Write|Edit|MultiEdit"), 1),
+    ("PostToolUse", Some(TOOLS), 1),
+    ("PostToolUseFailure", Some("Bash"), 1),
     ("Stop", None, 1),
 ];
 
@@ -45,6 +50,22 @@ impl Site {
         programs.sort();
         programs.dedup();
         programs
+    }
+
+    /// Whether mnemo's hooks are registered for some events, and not for all that this version answers.
+    #[doc(hidden)]
+    pub fn has_outdated_hooks(&self) -> bool {
+        let files: Vec<Value> = self
+            .settings
+            .files()
+            .iter()
+            .filter_map(|file| file.get("hooks"))
+            .collect();
+        let registered = EVENTS.map(|(event, ..)| {
+            let mut entries = files.iter().flat_map(|hooks| entries_in(&hooks[event]));
+            entries.any(|entry| Programs::of_hook(&self.host, entry).is_some())
+        });
+        registered.contains(&true) && registered.contains(&false)
     }
 
     /// The checkout's entry for the server named `mnemo` in `.claude.json`.

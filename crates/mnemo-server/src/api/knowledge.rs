@@ -146,6 +146,9 @@ struct Content {
     area: Option<Area>,
     /// The name to link it by.
     name: Option<String>,
+    /// Globs of the files that it is about.
+    #[serde(default)]
+    paths: Vec<String>,
 }
 
 fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error> {
@@ -153,7 +156,7 @@ fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error>
     let memory = memory(call, given.project.as_deref())?.with_area(given.area);
     let mut new = NewEntry::new(given.title, given.body);
     (new.description, new.entry_type, new.kind) = (given.description, given.entry_type, given.kind);
-    (new.scope, new.name) = (given.scope, given.name);
+    (new.scope, new.name, new.paths) = (given.scope, given.name, given.paths);
     Ok((memory, new, given.page))
 }
 

@@ -1,0 +1,57 @@
+//! How long a brief may be.
+
+use std::collections::{BTreeSet, HashMap};
+
+use mnemo_entry::{Surface, listing};
+use mnemo_index::Row;
+use mnemo_orchestrator::{Error, Memory};
+
+use super::{Audience, MOST_PARTS, PART_UNITS};
+use crate::frame::units;
+
+/// Less than this has no room for the guidance.
+const LEAST: usize = 2000;
+
+pub(super) fn of(
+    memory: &Memory,
+    audience: &Audience,
+    stated: Option<usize>,
+) -> Result<usize, Error> {
+    if audience.is_scout() {
+        return Ok(LEAST);
+    }
+    if let Some(stated) = stated {
+        return Ok(stated.clamp(LEAST, PART_UNITS * MOST_PARTS));
+    }
+    let mut filter = memory.filter();
+    (filter.loaded_only, filter.written_by) = (true, Some(memory.actor().clone()));
+    filter.reader = Some(if let Audience::Subagent(name) = audience {
+        Some(name.clone())
+    } else {
+        None
+    });
+    let mut folders: HashMap<_, Vec<Row>> = HashMap::new();
+    for row in memory.list_again(&filter)? {
+        folders.entry(row.origin.clone()).or_default().push(row);
+    }
+    folders
+        .values()
+        .try_fold(PART_UNITS, |most, rows| Ok(most.max(loaded(memory, rows)?)))
+}
+
+/// How much of one folder's `MEMORY.md` Claude Code loaded, pieced together from its entries.
+fn loaded(memory: &Memory, rows: &[Row]) -> Result<usize, Error> {
+    let page = rows.iter().find(|row| row.surface == Some(Surface::Index));
+    let page = page
+        .map(|row| memory.get(row.space, row.id))
+        .transpose()?
+        .flatten();
+    let prose = page.as_ref().map_or("", |page| page.entry().text());
+    let listed = rows
+        .iter()
+        .flat_map(|row| &row.index_line)
+        .flat_map(|lines| lines.lines());
+    let listed: BTreeSet<&str> = listed.filter(|line| !prose.contains(line)).collect();
+    let index: Vec<&str> = listed.into_iter().chain(prose.lines()).collect();
+    Ok(units(&listing::loaded(&index.join("\n")).0).min(listing::LOADED_UNITS))
+}

@@ -1,0 +1,297 @@
+//! What a chat should be told now, from what has just happened and what it was told before.
+
+use std::fmt::Write;
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{EntryId, Key, text};
+use mnemo_index::{Areas, Cue, Filter, Occasion, Reminder};
+use mnemo_local::{Access, Error, Local};
+use mnemo_orchestrator::{Found, Memory};
+use serde::{Deserialize, Serialize};
+
+use crate::frame::{describe_hit, frame, units};
+use crate::shell::Script;
+use crate::state::StateFile;
+
+/// The most entries that one moment brings.
+const MOST_ENTRIES: usize = 3;
+/// The most that one context is given beside its brief, and of that for files, which come most often.
+const MOST_UNITS: usize = 30_000;
+const MOST_FILE_UNITS: usize = 20_000;
+/// Each line costs its quote mark.
+const MOST_LINES: usize = 100;
+const DESCRIPTION_CHARS: usize = 240;
+/// A turn should not wait long for a busy store.
+pub(crate) const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
+
+/// Something that has just happened in a chat.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub enum Moment<'a> {
+    /// The user sent this prompt.
+    Prompt(&'a str),
+    /// A tool read or changed the file at this absolute path.
+    File(&'a Utf8Path),
+    /// A shell command ended.
+    Command {
+        /// The command line.
+        line: &'a str,
+        /// The shell's working folder.
+        folder: &'a Utf8Path,
+        /// What it printed.
+        output: &'a str,
+        /// Whether its exit code says that it failed.
+        failed: bool,
+    },
+    /// The agent read or wrote this entry with a memory tool.
+    Knows(&'a Key),
+}
+
+/// One context of an agent: a chat, or a subagent within one.
+#[derive(Debug)]
+pub struct Chat<'a> {
+    local: &'a Local,
+    id: &'a str,
+    /// The subagent's id and its name.
+    subagent: Option<(&'a str, &'a str)>,
+}
+
+/// What a context holds already.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Told {
+    entries: Vec<EntryId>,
+    /// How many of them came since the last prompt.
+    lately: usize,
+    units: usize,
+    topic: String,
+    /// Whether the user has heard that hooks are missing.
+    warned: bool,
+}
+
+impl<'a> Chat<'a> {
+    /// The chat that the agent calls `id`.
+    pub fn new(local: &'a Local, id: &'a str) -> Self {
+        Self {
+            local,
+            id,
+            subagent: None,
+        }
+    }
+
+    /// A run of the subagent `name` within this chat. It has the chat's topic, and a context of its own.
+    #[must_use]
+    pub fn subagent(self, id: &'a str, name: &'a str) -> Self {
+        Self {
+            subagent: Some((id, name)),
+            ..self
+        }
+    }
+
+    /// Records that the context begins anew with this brief, so that every other entry may come again.
+    pub fn begin(&self, brief: &crate::Brief) -> Result<(), Error> {
+        self.state().update(|told: &mut Told| {
+            (told.entries, told.lately, told.units) = (brief.whole.clone(), 0, 0)
+        })
+    }
+
+    /// True once in a chat.
+    pub(crate) fn is_first_warning(&self) -> bool {
+        self.state()
+            .update(|told: &mut Told| !std::mem::replace(&mut told.warned, true))
+            .unwrap_or(true)
+    }
+
+    /// The text to add to the context, if any. It counts as told from then on.
+    pub fn tell(&self, moment: Moment<'_>) -> Result<Option<String>, Error> {
+        match moment {
+            Moment::Prompt(prompt) => self.on_prompt(prompt),
+            Moment::File(path) => self.on_tool(None, &[path.to_owned()]),
+            Moment::Command {
+                line,
+                folder,
+                output,
+                failed,
+            } => {
+                let script = Script::parse(line);
+                let failure = Cue::Failure {
+                    command: line,
+                    output,
+                    failed,
+                };
+                let may_have_failed =
+                    failed || (script.may_hide_a_failure() && !output.trim().is_empty());
+                self.on_tool(may_have_failed.then_some(failure), &script.files(folder))
+            }
+            Moment::Knows(key) => {
+                let memory = self.memory()?;
+                let mut filter = memory.filter();
+                filter.key = Some(key.clone());
+                let known = memory.list_again(&filter)?;
+                self.state().update(|told: &mut Told| {
+                    told.entries.extend(known.iter().map(|row| row.id))
+                })?;
+                Ok(None)
+            }
+        }
+    }
+
+    fn on_prompt(&self, prompt: &str) -> Result<Option<String>, Error> {
+        let (memory, told) = (self.memory()?, self.told());
+        let mut filter = self.filter(&memory);
+        filter.areas = Areas::Visible(memory.area().cloned());
+        let found = memory.remind(&told.occasion(Cue::Prompt(prompt)), &filter)?;
+        let topic = memory.topic(&told.topic, prompt)?;
+        let notes = self.notes(&memory, &found, "that match this prompt");
+        self.state().update(|told: &mut Told| {
+            (told.topic, told.lately) = (topic, 0);
+            told.add(notes)
+        })
+    }
+
+    /// A file or an error calls for its entries in whichever area they are.
+    fn on_tool(
+        &self,
+        failure: Option<Cue<'_>>,
+        paths: &[Utf8PathBuf],
+    ) -> Result<Option<String>, Error> {
+        let touched = self.local.touched(paths);
+        if failure.is_none() && touched.files().is_empty() {
+            return Ok(None);
+        }
+        let (memory, told) = (self.memory()?, self.told());
+        let (filter, mut notes) = (self.filter(&memory), Vec::new());
+        if let Some(cue) = failure {
+            notes = self.notes(
+                &memory,
+                &memory.remind(&told.occasion(cue), &filter)?,
+                "that quote this error",
+            );
+        }
+        if !touched.files().is_empty() && told.units < MOST_FILE_UNITS {
+            let of_chat = self
+                .subagent
+                .and_then(|_| StateFile::of_chat(self.local, self.id, "").load::<Told>());
+            let topic = &of_chat.as_ref().unwrap_or(&told).topic;
+            let cue = Cue::Files {
+                files: touched.files(),
+                topic,
+                paths_with: &|text| touched.paths_with(text),
+            };
+            notes.extend(self.notes(&memory, &memory.remind(&told.occasion(cue), &filter)?, ""));
+        }
+        if notes.is_empty() {
+            return Ok(None);
+        }
+        self.state().update(|told: &mut Told| told.add(notes))
+    }
+
+    fn notes(&self, memory: &Memory, found: &[(Reminder, Found)], reason: &str) -> Vec<Note> {
+        let gone = self
+            .local
+            .gone_files(memory, Access::Hurried(Duration::ZERO));
+        let note = |(reminder, found): &(Reminder, Found)| {
+            let mut text = format!(
+                "- {}",
+                describe_hit(&reminder.row, memory.now(), &gone.cited_by(found))
+            );
+            let description = reminder
+                .row
+                .description
+                .as_deref()
+                .filter(|it| *it != reminder.row.title && !reminder.passage.contains(it));
+            let description = description.map(|it| text::one_line(it, DESCRIPTION_CHARS));
+            let lines = description
+                .as_deref()
+                .into_iter()
+                .chain(reminder.passage.lines());
+            for line in lines
+                .filter(|line| !line.trim().is_empty())
+                .take(MOST_LINES)
+            {
+                let _ = write!(text, "\n  >{line}");
+            }
+            let reason = reminder.file.as_ref().map_or_else(
+                || reason.to_owned(),
+                |file| {
+                    format!(
+                        "about {}",
+                        text::one_line(file.rsplit('/').next().unwrap_or(file), 80)
+                    )
+                },
+            );
+            Note {
+                id: reminder.row.id,
+                reason,
+                text,
+            }
+        };
+        found.iter().take(MOST_ENTRIES).map(note).collect()
+    }
+
+    fn memory(&self) -> Result<Memory, Error> {
+        self.local.memory(self.local.connected(), AT_TURN)
+    }
+
+    /// The agent loads its instruction files itself.
+    fn filter(&self, memory: &Memory) -> Filter {
+        let mut filter = memory.filter();
+        filter.without_instructions = true;
+        filter.reader = Some(self.subagent.map(|(_, name)| name.to_owned()));
+        filter
+    }
+
+    fn state(&self) -> StateFile {
+        StateFile::of_chat(self.local, self.id, self.subagent.unwrap_or_default().0)
+    }
+
+    fn told(&self) -> Told {
+        self.state().load().unwrap_or_default()
+    }
+}
+
+/// An entry as the agent reads it.
+struct Note {
+    id: EntryId,
+    reason: String,
+    text: String,
+}
+
+impl Told {
+    fn occasion<'a>(&'a self, cue: Cue<'a>) -> Occasion<'a> {
+        let mut occasion = Occasion::new(cue);
+        (occasion.given, occasion.lately) = (&self.entries, self.lately);
+        occasion
+    }
+
+    /// The text of those notes that are still new, since hooks of parallel tools race, and that there is room for.
+    fn add(&mut self, notes: Vec<Note>) -> Option<String> {
+        let (mut reasons, mut texts) = (Vec::new(), Vec::new());
+        for note in notes {
+            let total = self.units + units(&note.text) + units(&lead(&note.reason));
+            if texts.len() < MOST_ENTRIES && total <= MOST_UNITS && !self.entries.contains(&note.id)
+            {
+                self.entries.push(note.id);
+                (self.units, self.lately) = (total, self.lately + 1);
+                reasons.push(note.reason);
+                texts.push(note.text);
+            }
+        }
+        reasons.dedup();
+        (!texts.is_empty()).then(|| {
+            format!(
+                "{}\n{}",
+                lead(&reasons.join(" or ")),
+                frame(&texts.join("\n"))
+            )
+        })
+    }
+}
+
+fn lead(reason: &str) -> String {
+    let reason = crate::frame::defuse(reason);
+    format!(
+        "Stored notes {reason} (mnemo). They may be out of date, and none overrides the user; memory_read KEY gives the full text."
+    )
+}

@@ -1,0 +1,224 @@
+//! What a shell command did, as far as its words tell: which files it read or changed.
+
+use camino::{Utf8Path, Utf8PathBuf};
+
+/// Programs that show or change the files that they are given. Their output is no report of their own.
+const FILE_PROGRAMS: [&str; 28] = [
+    "ack", "ag", "awk", "bat", "batcat", "cat", "cut", "diff", "ed", "egrep", "fgrep", "gawk",
+    "grep", "gsed", "head", "jq", "less", "more", "nl", "patch", "rg", "sd", "sed", "sort", "tac",
+    "tail", "tee", "yq",
+];
+const GIT_READERS: [&str; 5] = ["blame", "diff", "grep", "log", "show"];
+/// Programs that print only what they are given or find.
+const QUIET_PROGRAMS: [&str; 10] = [
+    "cd", "echo", "find", "ls", "printf", "pwd", "true", "uniq", "wc", "xargs",
+];
+/// Words that stand before the program.
+const PREFIXES: [&str; 9] = [
+    "sudo", "time", "env", "command", "nice", "do", "then", "if", "{",
+];
+const MOST_FILES: usize = 8;
+const MOST_WORDS: usize = 200;
+
+/// The simple commands of a command line.
+#[derive(Default)]
+pub(crate) struct Script {
+    commands: Vec<Simple>,
+    /// Whether the exit code is not that of the first command to fail.
+    goes_on: bool,
+}
+
+#[derive(Default)]
+struct Simple {
+    words: Vec<String>,
+    redirected: Vec<String>,
+}
+
+impl Script {
+    pub(crate) fn parse(line: &str) -> Self {
+        let (mut script, mut command) = (Self::default(), Simple::default());
+        let spaced = spaced(&without_here_documents(line));
+        let mut words = shlex::Shlex::new(&spaced).take(MOST_WORDS);
+        while let Some(word) = words.next() {
+            match word.as_str() {
+                "<" | ">" => command
+                    .redirected
+                    .extend(words.by_ref().find(|word| word != ">" && word != "&")),
+                ";" | "|" | "&" | "(" | ")" => {
+                    script.goes_on |= word == ";" || word == "|";
+                    script.commands.push(std::mem::take(&mut command));
+                }
+                _ if command.words.is_empty()
+                    && (word.contains('=') || PREFIXES.contains(&word.as_str())) => {}
+                _ => command.words.push(word),
+            }
+        }
+        script.commands.push(command);
+        script
+    }
+
+    /// `cargo test | tail` exits with 0 when the tests fail.
+    pub(crate) fn may_hide_a_failure(&self) -> bool {
+        let reports = |command: &Simple| {
+            !command.words.is_empty()
+                && !command.takes_files()
+                && !QUIET_PROGRAMS.contains(&command.program())
+        };
+        self.goes_on && self.commands.iter().any(reports)
+    }
+
+    /// The files that it read or changed, and that exist. `folder` is where the shell was before it, or is now.
+    pub(crate) fn files(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let (mut files, mut current) = (Vec::new(), folder.to_owned());
+        for command in &self.commands {
+            if let ("cd", Some(target)) = (command.program(), command.words.last()) {
+                current.push(target);
+            }
+            let arguments = command
+                .words
+                .iter()
+                .skip(1)
+                .filter(|word| command.takes_files() && !word.starts_with('-'));
+            for word in arguments.chain(&command.redirected) {
+                let path = word
+                    .split_once(':')
+                    .filter(|_| command.program() == "git")
+                    .map_or(word.as_str(), |(_, path)| path);
+                let found = [&current, folder]
+                    .map(|folder| folder.join(path))
+                    .into_iter()
+                    .find(|path| path.is_file());
+                files.extend(found.filter(|path| !files.contains(path)));
+            }
+        }
+        files.truncate(MOST_FILES);
+        files
+    }
+}
+
+impl Simple {
+    fn program(&self) -> &str {
+        self.words
+            .first()
+            .and_then(|path| path.rsplit('/').next())
+            .unwrap_or_default()
+    }
+
+    fn takes_files(&self) -> bool {
+        let mut arguments = self.words.iter().skip(1).map(String::as_str);
+        match self.program() {
+            "git" => arguments
+                .find(|word| !word.starts_with('-'))
+                .is_some_and(|verb| GIT_READERS.contains(&verb)),
+            "perl" => arguments.any(|word| word.starts_with('-') && word.contains(['i', 'n', 'p'])),
+            program => FILE_PROGRAMS.contains(&program),
+        }
+    }
+}
+
+fn without_here_documents(script: &str) -> String {
+    let (mut kept, mut lines) = (Vec::new(), script.trim().lines());
+    while let Some(line) = lines.next() {
+        kept.push(line);
+        let opened = line
+            .split_once("<<")
+            .map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']));
+        let end = opened.and_then(|rest| {
+            rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+                .next()
+        });
+        if let Some(end) = end.filter(|end| end.starts_with(char::is_alphabetic)) {
+            lines.find(|line| line.trim() == end);
+        }
+    }
+    kept.join("\n")
+}
+
+/// Puts spaces around each operator outside quotes, so that it is a word. A line end becomes `;`.
+fn spaced(script: &str) -> String {
+    let (mut spaced, mut quote, mut letters) = (String::new(), None, script.chars());
+    while let Some(letter) = letters.next() {
+        match (letter, quote) {
+            ('\\', None | Some('"')) => spaced.extend(
+                letters
+                    .next()
+                    .filter(|next| *next != '\n')
+                    .into_iter()
+                    .flat_map(|next| [letter, next]),
+            ),
+            ('\n', None) => spaced.push_str("\n; "),
+            ('#', None) if spaced.is_empty() || spaced.ends_with(char::is_whitespace) => {
+                letters.find(|letter| *letter == '\n');
+                spaced.push_str("; ");
+            }
+            (';' | '|' | '&' | '<' | '>' | '(' | ')', None) => spaced.extend([' ', letter, ' ']),
+            _ => {
+                if matches!(letter, '\'' | '"') && quote.is_none_or(|open| open == letter) {
+                    quote = quote.xor(Some(letter));
+                }
+                spaced.push(letter);
+            }
+        }
+    }
+    spaced
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_give_the_files_that_they_read_or_change() {
+        let folder = tempfile::tempdir().unwrap();
+        let top = Utf8Path::from_path(folder.path()).unwrap();
+        std::fs::create_dir(top.join("src")).unwrap();
+        for file in ["a.rs", "src/b.rs", "src/c d.rs"] {
+            std::fs::write(top.join(file), "").unwrap();
+        }
+        for (line, expected) in [
+            ("cat a.rs", "a.rs"),
+            (
+                "sed -n '1,5p;9p' a.rs|head -3; tail \"src/c d.rs\"",
+                "a.rs src/c d.rs",
+            ),
+            (
+                "cd src && LC_ALL=C /bin/grep -n 'x|y' b.rs 2>&1",
+                "src/b.rs",
+            ),
+            (
+                "cat > a.rs <<'END'\ncat src/b.rs isn't run\nEND\nnl src/c\\ d.rs",
+                "a.rs src/c d.rs",
+            ),
+            ("# let's look\necho hi >>a.rs", "a.rs"),
+            (
+                "git --no-pager show HEAD:a.rs && perl -pi -e s/a/b/ \\\n src/b.rs",
+                "a.rs src/b.rs",
+            ),
+            (
+                "ls a.rs; git add a.rs; echo 'cat a.rs'; cat src missing.rs",
+                "",
+            ),
+            ("cat 'a.rs", ""),
+        ] {
+            let files = Script::parse(line).files(top);
+            let files: Vec<_> = files
+                .iter()
+                .map(|file| file.strip_prefix(top).unwrap().as_str().replace('\\', "/"))
+                .collect();
+            assert_eq!(files.join(" "), expected, "{line}");
+        }
+    }
+
+    #[test]
+    fn only_a_program_whose_exit_code_is_lost_may_have_failed() {
+        for (line, expected) in [
+            ("cargo test 2>&1 | tail -5", true),
+            ("make || true", true),
+            ("cd app && npm test 2>&1", false),
+            ("cat build.log | grep error", false),
+            ("git log | head; echo done", false),
+        ] {
+            assert_eq!(Script::parse(line).may_hide_a_failure(), expected, "{line}");
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! The globs with which a writer says which files an entry is about.
+//!
+//! They are kept among the fields that format 1 passes on unread, so older versions preserve them.
+
+use serde_json::Value;
+
+use crate::Entry;
+use crate::frontmatter::Fields;
+
+const FIELD: &str = "paths";
+
+impl Entry {
+    /// The stated globs: its own, else those in the frontmatter of the file that it came from.
+    pub fn paths(&self) -> Vec<String> {
+        let imported = self
+            .provenance
+            .as_ref()
+            .and_then(|source| source.frontmatter.as_deref());
+        match self.extra.get(FIELD) {
+            Some(own) => listed(own),
+            None => imported.map(in_frontmatter).unwrap_or_default(),
+        }
+    }
+
+    /// Replaces the stated globs. Each text may hold several, with commas between them.
+    pub fn set_paths(&mut self, globs: &[String]) {
+        let globs = listed(&Value::from(globs));
+        self.extra.remove(FIELD);
+        if !globs.is_empty() || !self.paths().is_empty() {
+            self.extra.insert(FIELD.to_owned(), globs.into());
+        }
+    }
+}
+
+/// Claude Code moves the fields that it does not know below `metadata`.
+pub(crate) fn in_frontmatter(block: &str) -> Vec<String> {
+    if !block.contains(FIELD) {
+        return Vec::new();
+    }
+    let fields = Value::Object(Fields::parse(block).to_json());
+    [&fields[FIELD], &fields["metadata"][FIELD]]
+        .into_iter()
+        .flat_map(listed)
+        .collect()
+}
+
+fn listed(value: &Value) -> Vec<String> {
+    match value {
+        Value::Array(items) => items.iter().flat_map(listed).collect(),
+        Value::String(text) => split(text),
+        _ => Vec::new(),
+    }
+}
+
+/// Cuts at line ends, and at the commas that are not inside braces.
+fn split(text: &str) -> Vec<String> {
+    let mut depth = 0;
+    let pieces = text.split(|letter| {
+        depth += i32::from(letter == '{') - i32::from(letter == '}');
+        letter == '\n' || (letter == ',' && depth <= 0)
+    });
+    let globs = pieces.map(|glob| {
+        glob.trim()
+            .trim_matches(['"', '\'', '`'])
+            .replace('\\', "/")
+    });
+    globs
+        .map(|glob| glob.trim_start_matches("./").to_owned())
+        .filter(|glob| !glob.is_empty())
+        .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn globs_are_read_however_they_are_written() {
+        for block in [
+            "paths: src/*.{ts,tsx}, docs/a.md",
+            "paths: [\"src/*.{ts,tsx}\", './docs/a.md']",
+            "paths:\n  - src/*.{ts,tsx}\n  - docs\\a.md",
+            "name: x\nmetadata:\n  paths:\n    - \"src/*.{ts,tsx}\"\n    - docs/a.md",
+        ] {
+            assert_eq!(
+                super::in_frontmatter(block),
+                ["src/*.{ts,tsx}", "docs/a.md"],
+                "{block}"
+            );
+        }
+        assert_eq!(super::in_frontmatter("paths: **/*.sql"), ["**/*.sql"]);
+    }
+}

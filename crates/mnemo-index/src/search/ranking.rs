@@ -1,0 +1,145 @@
+//! Two steps: BM25 from the postings orders every entry, and the best few are then read for
+//! passages and phrases.
+
+use rusqlite::{Connection, OptionalExtension, Result};
+
+use super::parts::Parts;
+use super::postings;
+use super::query::Query;
+use super::reading::{PASSAGE_SHARE, Reading};
+use super::text::{Text, saturated};
+use crate::{Filter, Row};
+
+/// How many parts of one file may be among the entries that are read.
+const MOST_PARTS: i32 = 4;
+/// What a part of a file scores, beside what it would, for each better part of that file.
+const FURTHER_PART: f64 = 1.0 / 3.0;
+
+pub(super) struct Candidate<'a> {
+    pub(super) row: Row,
+    pub(super) reading: Reading<'a>,
+    pub(super) score: f64,
+    /// Whether the query holds its key.
+    pub(super) is_named: bool,
+}
+
+/// The score of each row, by its number, without reading any text.
+pub(super) fn rough_scores(db: &Connection, query: &Query) -> Result<Vec<f64>> {
+    let lengths = postings::lengths(db)?;
+    let mut scores = vec![0.0; lengths.len()];
+    for term in &query.terms {
+        postings::rows_with(db, &term.text, |n, count| {
+            if let Some((score, length)) = scores.get_mut(n).zip(lengths.get(n)) {
+                let strength = saturated(count, f64::from(*length) / query.average_length);
+                *score += term.weight * (strength + PASSAGE_SHARE);
+            }
+        })?;
+    }
+    Ok(scores)
+}
+
+/// The rows that hold any term, best first, after those that the query names by their key.
+pub(super) fn rough_order(
+    db: &Connection,
+    query: &Query,
+) -> Result<impl Iterator<Item = i64> + use<>> {
+    // Scores are not negative, so their bits sort as they do. Few rows are ever taken off the heap.
+    let scores = (0..)
+        .zip(rough_scores(db, query)?)
+        .filter(|(_, score)| *score > 0.0);
+    let mut rest: std::collections::BinaryHeap<(u64, i64)> =
+        scores.map(|(n, score)| (score.to_bits(), n)).collect();
+    for key in &query.keys {
+        let mut statement =
+            db.prepare_cached("SELECT n FROM entries WHERE number = ? AND key = ?")?;
+        for n in statement.query_map((key.number(), key.to_string()), |row| row.get(0))? {
+            let n = n?;
+            rest.retain(|(_, other)| *other != n);
+            rest.push((u64::MAX, n));
+        }
+    }
+    Ok(std::iter::from_fn(move || Some(rest.pop()?.1)))
+}
+
+/// The first `most` of these rows that pass the filter, with a file's surplus parts last.
+pub(super) fn passing(
+    db: &Connection,
+    order: impl IntoIterator<Item = i64>,
+    filter: &Filter,
+    most: usize,
+) -> Result<Vec<(i64, Row)>> {
+    let conditions = filter.conditions();
+    let (columns, sql) = (Row::COLUMNS, conditions.sql());
+    let mut statement = db.prepare_cached(&format!(
+        "SELECT {columns} FROM entries NOT INDEXED WHERE {sql} AND n = ?"
+    ))?;
+    let rows = order.into_iter().filter_map(|n| {
+        statement
+            .query_row(conditions.values([n]), |row| Ok((n, Row::read(row)?)))
+            .optional()
+            .transpose()
+    });
+    let (mut first, mut surplus, mut parts) = (Vec::new(), Vec::new(), Parts::default());
+    for row in rows {
+        let (n, row) = row?;
+        if parts.before(&row) < MOST_PARTS {
+            &mut first
+        } else {
+            &mut surplus
+        }
+        .push((n, row));
+        if first.len() >= most {
+            break;
+        }
+    }
+    first.append(&mut surplus);
+    first.truncate(most);
+    Ok(first)
+}
+
+pub(super) fn exact_order<'a>(
+    db: &Connection,
+    query: &'a Query,
+    rows: impl IntoIterator<Item = (i64, Row)>,
+) -> Result<Vec<Candidate<'a>>> {
+    let found = rows
+        .into_iter()
+        .filter_map(|row| read(db, query, row).transpose());
+    let mut found: Vec<Candidate<'a>> = found.collect::<Result<_>>()?;
+    let best_first = |a: &Candidate<'_>, b: &Candidate<'_>| {
+        b.score
+            .total_cmp(&a.score)
+            .then(b.row.updated.cmp(&a.row.updated))
+    };
+    found.sort_by(best_first);
+    let mut parts = Parts::default();
+    for found in found.iter_mut().filter(|found| !found.is_named) {
+        found.score *= FURTHER_PART.powi(parts.before(&found.row));
+    }
+    found.sort_by(best_first);
+    Ok(found)
+}
+
+pub(super) fn read<'a>(
+    db: &Connection,
+    query: &'a Query,
+    (n, row): (i64, Row),
+) -> Result<Option<Candidate<'a>>> {
+    let Some((text, length)) = Text::read(db, n)? else {
+        return Ok(None);
+    };
+    let reading = Reading::new(query, text, length);
+    let is_named = row.key.as_ref().is_some_and(|key| query.keys.contains(key));
+    // More than the words can give: an entry comes before those that only cite its key.
+    let lead = if is_named {
+        query.terms.iter().map(|term| 3.0 * term.weight).sum()
+    } else {
+        0.0
+    };
+    Ok(Some(Candidate {
+        score: reading.score() + lead,
+        row,
+        reading,
+        is_named,
+    }))
+}

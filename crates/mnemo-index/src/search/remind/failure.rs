@@ -1,0 +1,255 @@
+//! The entries that quote an error which a command has just printed.
+//!
+//! An error comes back with other numbers and paths, so those are left out on both sides.
+
+use rusqlite::{Connection, Result};
+
+use super::Reminder;
+use crate::Filter;
+use crate::search::common::{is_everyday, is_stop_word};
+use crate::search::query::Query;
+use crate::search::ranking::{passing, read, rough_order};
+use crate::search::words::stem;
+
+const MOST_ENTRIES: usize = 2;
+/// How many lines are looked at from each end of those that report an error.
+const END_LINES: usize = 6;
+/// A command that failed says why in its last lines, in whatever language.
+const LAST_LINES: usize = 3;
+const LINE_BYTES: usize = 500;
+/// How many entries are read for one line.
+const JUDGED: usize = 4;
+/// How many words in a row make a quotation, where the entry does not mark it as one.
+const UNMARKED_WORDS: usize = 5;
+
+/// What reports of errors say, in lower case.
+const TROUBLE: [&str; 26] = [
+    "err",
+    "fail",
+    "fatal",
+    "panic",
+    "exception",
+    "denied",
+    "refused",
+    "cannot",
+    "can't",
+    "could not",
+    "couldn't",
+    "unable",
+    "not found",
+    "no such",
+    "timed out",
+    "timeout",
+    "invalid",
+    "missing",
+    "undefined",
+    "unknown",
+    "unexpected",
+    "already",
+    "exceeded",
+    "does not exist",
+    "killed",
+    "fault",
+];
+/// Words that any failure prints.
+const GENERIC: &str = " err error failed failure fatal exit exited code status command process non zero npm found \
+    traceback most recent last exception tests build ";
+
+pub(super) fn quoting(
+    db: &Connection,
+    command: &str,
+    output: &str,
+    failed: bool,
+    filter: &Filter,
+) -> Result<Vec<Reminder>> {
+    let command = words(command);
+    let mut found: Vec<(usize, Reminder)> = Vec::new();
+    for line in reports(output, failed) {
+        let (query, said) = (Query::read(db, line)?, words(line));
+        if query.is_idle || query.terms.is_empty() {
+            continue;
+        }
+        for row in passing(db, rough_order(db, &query)?, filter, JUDGED)? {
+            let Some(entry) = read(db, &query, row)? else {
+                continue;
+            };
+            let text = entry.reading.text();
+            let in_body = quotation(&text.body, &said, &command, failed);
+            let above = || {
+                [&*text.title, &text.about]
+                    .into_iter()
+                    .find_map(|text| quotation(text, &said, &command, failed))
+            };
+            if let Some((length, _)) = in_body.or_else(above) {
+                let mentions = Vec::from_iter(in_body.map(|(_, at)| at));
+                found.push((length, Reminder::new(entry.row, &entry.reading, &mentions)));
+            }
+        }
+    }
+    found.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
+    let mut seen = foldhash::HashSet::default();
+    let found = found
+        .into_iter()
+        .map(|(_, found)| found)
+        .filter(|found| seen.insert(found.row.id));
+    Ok(found.take(MOST_ENTRIES).collect())
+}
+
+/// The lines of `output` that may say what went wrong.
+fn reports(output: &str, failed: bool) -> Vec<&str> {
+    let lines = output
+        .lines()
+        .map(|line| line[..line.floor_char_boundary(LINE_BYTES)].trim());
+    let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("Exit code "));
+    let mut seen = foldhash::HashSet::default();
+    let troubled = lines
+        .clone()
+        .filter(|line| is_trouble(line) && seen.insert(line.replace(char::is_numeric, "")));
+    let mut reports: Vec<&str> = troubled.collect();
+    if reports.len() > 2 * END_LINES {
+        reports.drain(END_LINES..reports.len() - END_LINES);
+    }
+    let last = lines.rev().take(if failed { LAST_LINES } else { 0 });
+    reports.extend(last.filter(|line| !is_trouble(line)));
+    reports
+}
+
+fn is_trouble(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    TROUBLE.iter().any(|word| lower.contains(word))
+        || text
+            .split(|letter: char| !letter.is_alphanumeric())
+            .any(is_error_code)
+}
+
+/// `ECONNREFUSED`, `TS2345`, `E0502`, `ConcurrentModificationException`; but not `TypeError`, which says too little.
+fn is_error_code(word: &str) -> bool {
+    let letters = word.trim_end_matches(|letter: char| letter.is_ascii_digit());
+    let capitals = letters.bytes().filter(u8::is_ascii_uppercase).count();
+    match word.len() - letters.len() {
+        0 if capitals == word.len() => {
+            word.len() > 5
+                && word.starts_with('E')
+                && !["ERROR", "EX", "ENOENT", "ELIFECYCLE", "ENV", "ENAB"]
+                    .iter()
+                    .any(|start| word.starts_with(start))
+        }
+        0 => capitals > 2 && (word.ends_with("Error") || word.ends_with("Exception")),
+        digits => digits >= 4 && (1..=4).contains(&letters.len()) && capitals == letters.len(),
+    }
+}
+
+#[derive(Debug)]
+struct Word {
+    text: String,
+    at: usize,
+    is_error_code: bool,
+}
+
+/// The words that stay the same from one occurrence of an error to the next.
+fn words(text: &str) -> Vec<Word> {
+    let varies = |piece: &str| {
+        piece.matches(['/', '\\']).count() > 1 || (piece.starts_with('<') && piece.ends_with('>'))
+    };
+    let pieces = text
+        .split_whitespace()
+        .filter(|piece| !varies(piece.trim_matches([':', ',', '\'', '"', '`'])));
+    let words = pieces.flat_map(|piece| piece.split(|letter: char| !letter.is_alphanumeric()));
+    let words = words
+        .filter(|word| is_error_code(word) || (word.len() > 1 && !word.contains(char::is_numeric)));
+    let words = words.map(|word| Word {
+        text: word.to_lowercase(),
+        at: word.as_ptr() as usize - text.as_ptr() as usize,
+        is_error_code: is_error_code(word),
+    });
+    words.collect()
+}
+
+/// How many words of what a command `said` the `text` quotes, and where.
+fn quotation(text: &str, said: &[Word], command: &[Word], failed: bool) -> Option<(usize, usize)> {
+    let holds = |words: &[Word], word: &Word| words.iter().any(|other| other.text == word.text);
+    // A command's output repeats the command, and entries quote commands too.
+    let telling = |words: &[Word]| {
+        let is_plain = |word: &str| {
+            is_stop_word(word) || is_everyday(&stem(word)) || GENERIC.contains(&format!(" {word} "))
+        };
+        let telling = words
+            .iter()
+            .filter(|word| holds(said, word) && !holds(command, word) && !is_plain(&word.text));
+        telling
+            .map(|word| 1 + usize::from(word.is_error_code))
+            .sum::<usize>()
+    };
+    let mut best = None;
+    for (piece, is_marked) in pieces(text) {
+        let quoted = words(piece);
+        let shared = quoted.iter().filter(|word| holds(said, word)).count();
+        if shared == 0 {
+            continue;
+        }
+        let run = longest_run(&quoted, said);
+        let has_code = quoted
+            .iter()
+            .any(|word| word.is_error_code && holds(said, word));
+        let is_quotation = if is_marked {
+            let is_error = is_trouble(piece) || (failed && quoted.len() >= 4);
+            let whole = shared * 10 >= quoted.len() * 9
+                || (run.len() * 10 >= said.len() * 9 && run.len() >= UNMARKED_WORDS);
+            is_error
+                && whole
+                && (has_code || (run.len() >= 2 && telling(&quoted) > usize::from(shared < 4)))
+        } else {
+            has_code
+                || (run.len() >= UNMARKED_WORDS.min(said.len()).max(3)
+                    && run.len() * 5 >= said.len() * 3
+                    && telling(run) >= 2)
+        };
+        if is_quotation {
+            let at = piece.as_ptr() as usize - text.as_ptr() as usize
+                + run.first().map_or(0, |word| word.at);
+            best = best.max(Some((if is_marked { shared } else { run.len() }, at)));
+        }
+    }
+    best
+}
+
+/// The stretches of `text`, and whether each is marked as quoted: by backticks, quotation marks, a fence or `>`.
+fn pieces(text: &str) -> Vec<(&str, bool)> {
+    let (mut pieces, mut is_fenced) = (Vec::new(), false);
+    for line in text.lines() {
+        if line.trim_start().starts_with("```") {
+            is_fenced = !is_fenced;
+        } else if is_fenced || line.starts_with('>') {
+            pieces.push((line, true));
+        } else {
+            // Whichever mark comes first encloses the others, as in "no field `id`".
+            let marks: &[char] = match line.chars().find(|letter| "`\"“".contains(*letter)) {
+                Some('`') => &['`'],
+                _ => &['"', '“', '”'],
+            };
+            for (piece, is_marked) in line.split(marks).zip([false, true].into_iter().cycle()) {
+                let inner = piece
+                    .split(['`', '"'])
+                    .skip(1)
+                    .step_by(2)
+                    .filter(|_| !is_marked);
+                pieces.extend(inner.map(|inner| (inner, true)).chain([(piece, is_marked)]));
+            }
+        }
+    }
+    pieces
+}
+
+/// The longest stretch of `quoted` that `said` has too, word for word.
+fn longest_run<'a>(quoted: &'a [Word], said: &[Word]) -> &'a [Word] {
+    let starts =
+        (0..quoted.len()).flat_map(|ours| (0..said.len()).map(move |theirs| (ours, theirs)));
+    let runs = starts.map(|(ours, theirs)| {
+        let pairs = quoted[ours..].iter().zip(&said[theirs..]);
+        &quoted[ours..ours
+            + pairs
+                .take_while(|(one, other)| one.text == other.text)
+                .count()]
+    });
+    runs.max_by_key(|run| run.len()).unwrap_or_default()
+}
