@@ -394,13 +394,10 @@ fn a_checkout_with_the_releases_hooks_is_told_until_it_connects() {
         .unwrap()
         .retain(|event, _| !event.starts_with("PostToolUse"));
     sandbox.write_json(&path, &released);
-    let warned = |source| {
-        sandbox
-            .hook(with(start(), "source", source))
-            .ok()
-            .mentions("run `mnemo-cli connect` once")
-    };
-    assert_eq!(["startup", "compact"].map(warned), [true, false]);
+    let warning =
+        |source| sandbox.hook(with(start(), "source", source)).ok().json()["systemMessage"].take();
+    insta::assert_snapshot!(warning("startup").as_str().unwrap());
+    assert_eq!(warning("compact"), Value::Null);
     let codes = || {
         sandbox.mnemo("doctor --json").output().json()["findings"]
             .column("code")

@@ -232,6 +232,11 @@ fn a_lost_installation_is_put_back() {
         drop(file.as_object_mut().unwrap().remove("autoMemoryEnabled"))
     });
     mend(&sandbox, "auto-memory-on");
+    edit_json(&sandbox, &sandbox.local_settings(), |file| {
+        drop(file["hooks"].as_object_mut().unwrap().remove("PostToolUse"))
+    });
+    seen.push(printed(&sandbox));
+    mend(&sandbox, "hooks-outdated");
 
     let (from, to) = (
         Utf8Path::new(env!("CARGO_BIN_EXE_mnemo-cli"))

@@ -111,7 +111,7 @@ fn a_new_location_replaces_the_old_hooks() {
             .read(sandbox.local_settings())
             .matches(r#""timeout""#)
             .count(),
-        9
+        11
     );
 }
 

@@ -36,6 +36,21 @@ fn endpoint(sandbox: &Sandbox) -> Arc<Mutex<String>> {
                 .unwrap();
             let request: Value = body.parse().unwrap();
             *log.lock().unwrap() += &body;
+            // As llama.cpp answers, for which each digit of a commit id is a token.
+            let digits = |text: &Value| text.to_string().matches(char::is_numeric).count();
+            if request["input"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|text| digits(text) > 256)
+            {
+                write!(
+                    stream,
+                    "HTTP/1.1 500 Too Large\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"
+                )
+                .unwrap();
+                continue;
+            }
             let about = |text: &Value, words: [&str; 2]| {
                 f32::from(
                     words
@@ -81,6 +96,18 @@ fn it_finds_what_shares_no_word_and_follows_edits() {
     assert_eq!(sandbox.json("sync")["embedded"], 1);
     assert_eq!(sandbox.search("doctor"), ["ACME-D2"]);
     assert_snapshot!(transcript);
+}
+
+#[test]
+fn a_passage_over_the_models_limit_holds_nothing_up() {
+    let sandbox = declared().with_var("MNEMO_BACKGROUND_SYNC", "0");
+    endpoint(&sandbox);
+    let ids = format!("{}\n", "1234567890".repeat(4)).repeat(16);
+    sandbox.add("Commits", &format!("{ids}They mend the automobile."));
+    sandbox.add("Clinic", "The physician comes on Mondays.");
+    assert_eq!(sandbox.json("sync")["embedded"], 2);
+    assert_eq!(sandbox.search("car"), ["ACME-D1"]);
+    assert_eq!(sandbox.search("doctor"), ["ACME-D2"]);
 }
 
 #[test]

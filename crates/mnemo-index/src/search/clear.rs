@@ -70,7 +70,7 @@ pub(super) fn telling(query: &Query, term: &Term) -> f64 {
         Role::Pair if term.entries == 0 || term.text.contains(is_hiragana) => 0.25,
         // These overlap, and so say the same thing several times.
         Role::Pair => 0.7,
-        Role::Part | Role::Compound | Role::Character => 0.5,
+        Role::Part | Role::Compound | Role::Piece => 0.5,
         Role::Word => 1.0,
     };
     sort * rarity.clamp(0.0, 1.0)

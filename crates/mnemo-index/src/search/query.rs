@@ -86,10 +86,7 @@ impl Query {
                 if !is_stop && matches!(role, Role::Word | Role::Part) {
                     sequence.push(text.clone());
                 }
-                if role != Role::Character
-                    && !text.is_empty()
-                    && seen.insert((text.clone(), is_stop))
-                {
+                if role != Role::Piece && !text.is_empty() && seen.insert((text.clone(), is_stop)) {
                     let is_code = looks_like_code(raw, role);
                     let term = Term {
                         text,

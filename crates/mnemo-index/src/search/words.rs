@@ -54,8 +54,9 @@ pub(super) enum Role {
     Part,
     /// Two neighbouring characters of a script that has no spaces.
     Pair,
-    /// One Han character within a run, or the first syllable of a Korean word. Entries have them so that a one-character query finds them.
-    Character,
+    /// A piece that entries are found by, but that a query does not ask for: one Han character within a run,
+    /// the first syllable of a Korean word, a half of `node22`.
+    Piece,
 }
 
 /// Calls `each` with every stretch of `text` that gives a term, word by word.
@@ -164,24 +165,17 @@ fn versions(run: &str, mut at: usize, each: &mut impl FnMut(Range<usize>, Role))
             && (name.len() != 1 || name.eq_ignore_ascii_case("v"));
         if is_version {
             let start = at + name.len();
+            // `sha256` does not ask for `sha1`, but `python3.12` does for "Python 3.12".
+            let is_one_word = name.len() > 1 && !number.contains('.');
+            let role = |role| if is_one_word { Role::Piece } else { role };
             if name.len() > 1 {
-                each(at..start, Role::Part);
+                each(at..start, role(Role::Part));
             }
-            let minor = number.match_indices('.').nth(1).map(|(end, _)| end);
-            for end in minor
-                .into_iter()
-                .chain((number != piece || piece != run).then_some(number.len()))
-            {
-                if !name.is_empty() || number[..end].contains('.') {
-                    each(
-                        start..start + end,
-                        if end == number.len() {
-                            Role::Word
-                        } else {
-                            Role::Part
-                        },
-                    );
-                }
+            if let Some((minor, _)) = number.match_indices('.').nth(1) {
+                each(start..start + minor, Role::Part);
+            }
+            if !name.is_empty() || (number != run && number.contains('.')) {
+                each(start..start + number.len(), role(Role::Word));
             }
         }
         at += piece.len() + 1;
@@ -225,7 +219,7 @@ fn pairs(run: &str, at: usize, each: &mut impl FnMut(Range<usize>, Role)) {
         if start == 0 && (end == run.len() || KOREAN_PARTICLES.contains(&&run[end..])) {
             each(at..at + end, Role::Word);
         } else if matches!(letter, '\u{3400}'..='\u{9fff}') || (start == 0 && is_hangul(letter)) {
-            each(at + start..at + end, Role::Character);
+            each(at + start..at + end, Role::Piece);
         }
         if let Some(next) = ends.peek() {
             each(at + start..at + next, Role::Pair);

@@ -178,15 +178,39 @@ fn words_in_the_order_of_the_query_win() {
 }
 
 #[test]
-fn an_everyday_word_counts_less_than_one_as_rare() {
-    let index = index_of(&wiki_of(vec![
-        note("Subject", "walrus"),
-        note("Chatter", "happens"),
-    ]));
-    assert_eq!(
-        found(&index, "what happens to a walrus"),
-        ["Subject", "Chatter"]
-    );
+fn versions_and_word_forms_find_each_other() {
+    for (text, queries) in [
+        (
+            "Pinned to 3.14.7 today.",
+            &["v3.14.7", "3.14.7", "3.14"][..],
+        ),
+        ("Pinned to v3.14.7 today.", &["3.14.7", "V3.14.7"]),
+        ("It needs v22.", &["22"]),
+        ("It needs node22.", &["22", "node", "node 22"]),
+        ("It needs Python 3.12.", &["python3.12"]),
+        ("앱은 화요일에 배포한다.", &["앱"]),
+        ("Доступ к сети закрыт.", &["сетью"]),
+        ("Die Datenbankmigration läuft nachts.", &["Migration"]),
+    ] {
+        let index = index_of(&wiki_of(vec![
+            note("Other", "Nothing about sha1."),
+            note("Wanted", text),
+        ]));
+        for query in queries {
+            assert_eq!(found(&index, query), ["Wanted"], "{query} in {text}");
+        }
+        assert!(found(&index, "sha256").is_empty());
+    }
+}
+
+#[test]
+fn an_entry_with_two_common_words_beats_hundreds_with_one() {
+    let mut notes: Vec<_> = ["staging", "rollback"]
+        .iter()
+        .flat_map(|word| (0..600).map(move |number| note(&format!("{word} {number}"), word)))
+        .collect();
+    notes.push(note("Both", "A rollback on staging."));
+    assert!(found(&index_of(&wiki_of(notes)), "staging rollback").contains(&"Both".to_owned()));
 }
 
 #[test]

@@ -177,6 +177,10 @@ fn stored_text_stays_in_its_frame() {
 #[test]
 fn the_brief_comes_a_part_at_a_time() {
     let sandbox = connected();
+    sandbox.write_json(
+        sandbox.config_dir().join("config.json"),
+        &json!({"brief_budget": 30000}),
+    );
     let mut client = Client::new(&sandbox);
     client.ok(
         "write",

@@ -14,7 +14,7 @@ use crate::search::ranking::{Candidate, exact_order, passing, rough_order};
 /// How many entries are judged for the whole prompt, and for one sentence.
 const JUDGED: usize = 10;
 const JUDGED_A_SENTENCE: usize = 5;
-/// How many sentences are looked at from each end, and how many of those are searched for.
+/// How many sentences are looked at from each end, beside the questions between, and how many of those are searched for.
 const END_SENTENCES: usize = 40;
 const MOST_SEARCHED: usize = 8;
 /// People ask in the first or the last few sentences, around what they paste.
@@ -39,14 +39,18 @@ pub(super) fn matches<T>(
     let mut sentences = sentences(prompt);
     let count = sentences.len();
     if count > 2 * END_SENTENCES {
-        sentences.drain(END_SENTENCES..count - END_SENTENCES);
+        let middle: Vec<&str> = sentences
+            .drain(END_SENTENCES..count - END_SENTENCES)
+            .collect();
+        let questions = middle.into_iter().filter(|sentence| is_question(sentence));
+        sentences.splice(END_SENTENCES..END_SENTENCES, questions.take(END_SENTENCES));
     }
     let mut queries = Vec::new();
     for (at, sentence) in sentences.iter().enumerate().filter(|_| count > 1) {
         let query = Query::read(db, sentence)?;
         let is_asking = at < ASKING_SENTENCES
             || at + ASKING_SENTENCES >= sentences.len()
-            || sentence.ends_with('?');
+            || is_question(sentence);
         // Among many sentences, one matches by chance.
         let least = if is_asking || count <= MOST_SEARCHED {
             ASKED_EVIDENCE
@@ -94,6 +98,10 @@ pub(crate) fn topic(db: &Connection, earlier: &str, prompt: &str) -> Result<Stri
         .map(|term| term.word.as_str());
     let words = new.chain(earlier.split_whitespace().filter(|_| goes_on));
     Ok(words.take(TOPIC_WORDS).collect::<Vec<_>>().join(" "))
+}
+
+fn is_question(sentence: &str) -> bool {
+    sentence.ends_with(['?', '？'])
 }
 
 /// A sentence ends with its line or its mark, or where a word like "Thanks" starts the next one without a mark.
