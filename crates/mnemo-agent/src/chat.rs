@@ -115,6 +115,7 @@ impl<'a> Chat<'a> {
                 failed,
             } => {
                 let script = Script::parse(line);
+                let output = &anstream::adapter::strip_str(output).to_string();
                 let failure = Cue::Failure {
                     command: line,
                     output,
@@ -122,7 +123,10 @@ impl<'a> Chat<'a> {
                 };
                 let may_have_failed =
                     failed || (script.may_hide_a_failure() && !output.trim().is_empty());
-                self.on_tool(may_have_failed.then_some(failure), &script.files(folder))
+                self.on_tool(
+                    may_have_failed.then_some(failure),
+                    &script.files(folder, self.local.host().home()),
+                )
             }
             Moment::Knows(key) => {
                 let memory = self.memory()?;

@@ -3,19 +3,25 @@
 use camino::{Utf8Path, Utf8PathBuf};
 
 /// Programs that show or change the files that they are given. Their output is no report of their own.
-const FILE_PROGRAMS: [&str; 28] = [
-    "ack", "ag", "awk", "bat", "batcat", "cat", "cut", "diff", "ed", "egrep", "fgrep", "gawk",
-    "grep", "gsed", "head", "jq", "less", "more", "nl", "patch", "rg", "sd", "sed", "sort", "tac",
-    "tail", "tee", "yq",
+const FILE_PROGRAMS: [&str; 30] = [
+    "cp", "mv", "ack", "ag", "awk", "bat", "batcat", "cat", "cut", "diff", "ed", "egrep", "fgrep",
+    "gawk", "grep", "gsed", "head", "jq", "less", "more", "nl", "patch", "rg", "sd", "sed", "sort",
+    "tac", "tail", "tee", "yq",
 ];
 const GIT_READERS: [&str; 5] = ["blame", "diff", "grep", "log", "show"];
+/// Their first argument is a pattern, unless an option gives that.
+const SEARCHERS: [&str; 6] = ["ack", "ag", "egrep", "fgrep", "grep", "rg"];
+/// What `git` and `gh` answer with a list of names and titles.
+const LISTINGS: [&str; 5] = ["branch", "list", "ls-files", "status", "tag"];
+/// Starts a word that is an operator, and not one in quotes.
+const OPERATOR: char = '\u{1}';
 /// Programs that print only what they are given or find.
 const QUIET_PROGRAMS: [&str; 10] = [
     "cd", "echo", "find", "ls", "printf", "pwd", "true", "uniq", "wc", "xargs",
 ];
 /// Words that stand before the program.
-const PREFIXES: [&str; 9] = [
-    "sudo", "time", "env", "command", "nice", "do", "then", "if", "{",
+const PREFIXES: [&str; 10] = [
+    "timeout", "sudo", "time", "env", "command", "nice", "do", "then", "if", "{",
 ];
 const MOST_FILES: usize = 8;
 const MOST_WORDS: usize = 200;
@@ -40,17 +46,30 @@ impl Script {
         let spaced = spaced(&without_here_documents(line));
         let mut words = shlex::Shlex::new(&spaced).take(MOST_WORDS);
         while let Some(word) = words.next() {
-            match word.as_str() {
-                "<" | ">" => command
+            match word.strip_prefix(OPERATOR) {
+                Some("<" | ">") => command
                     .redirected
-                    .extend(words.by_ref().find(|word| word != ">" && word != "&")),
-                ";" | "|" | "&" | "(" | ")" => {
-                    script.goes_on |= word == ";" || word == "|";
+                    .extend(words.by_ref().find(|word| !word.starts_with(OPERATOR))),
+                Some(operator) => {
+                    script.goes_on |= operator == ";" || operator == "|";
                     script.commands.push(std::mem::take(&mut command));
                 }
-                _ if command.words.is_empty()
-                    && (word.contains('=') || PREFIXES.contains(&word.as_str())) => {}
-                _ => command.words.push(word),
+                None if command.words.is_empty()
+                    && (word.contains('=')
+                        || word.starts_with(char::is_numeric)
+                        || PREFIXES.contains(&word.as_str())) => {}
+                None if matches!(command.program(), "sh" | "bash" | "zsh")
+                    && command
+                        .words
+                        .last()
+                        .is_some_and(|flag| flag == "-c" || flag == "-lc") =>
+                {
+                    let inner = Self::parse(&word);
+                    script.goes_on |= inner.goes_on;
+                    script.commands.extend(inner.commands);
+                    command = Simple::default();
+                }
+                None => command.words.push(word),
             }
         }
         script.commands.push(command);
@@ -63,29 +82,49 @@ impl Script {
             !command.words.is_empty()
                 && !command.takes_files()
                 && !QUIET_PROGRAMS.contains(&command.program())
+                && !(matches!(command.program(), "git" | "gh")
+                    && command
+                        .words
+                        .iter()
+                        .take(3)
+                        .any(|word| LISTINGS.contains(&word.as_str())))
         };
         self.goes_on && self.commands.iter().any(reports)
     }
 
     /// The files that it read or changed, and that exist. `folder` is where the shell was before it, or is now.
-    pub(crate) fn files(&self, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    pub(crate) fn files(&self, folder: &Utf8Path, home: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let expanded = |word: &str| {
+            word.strip_prefix("~/")
+                .map_or_else(|| word.into(), |rest| home.join(rest))
+        };
         let (mut files, mut current) = (Vec::new(), folder.to_owned());
         for command in &self.commands {
             if let ("cd", Some(target)) = (command.program(), command.words.last()) {
-                current.push(target);
+                current.push(expanded(target));
             }
+            let has_pattern = SEARCHERS.contains(&command.program())
+                && !command
+                    .words
+                    .iter()
+                    .any(|word| word == "-f" || word.starts_with("--regexp"));
             let arguments = command
                 .words
                 .iter()
-                .skip(1)
-                .filter(|word| command.takes_files() && !word.starts_with('-'));
+                .filter(|word| command.takes_files() && !word.starts_with('-'))
+                .skip(1 + usize::from(has_pattern));
+            let own = command
+                .words
+                .windows(2)
+                .find(|pair| command.program() == "git" && pair[0] == "-C");
+            let own = own.map_or_else(|| current.clone(), |pair| current.join(expanded(&pair[1])));
             for word in arguments.chain(&command.redirected) {
                 let path = word
                     .split_once(':')
                     .filter(|_| command.program() == "git")
                     .map_or(word.as_str(), |(_, path)| path);
-                let found = [&current, folder]
-                    .map(|folder| folder.join(path))
+                let found = [&own, folder]
+                    .map(|folder| folder.join(expanded(path)))
                     .into_iter()
                     .find(|path| path.is_file());
                 files.extend(found.filter(|path| !files.contains(path)));
@@ -107,9 +146,16 @@ impl Simple {
     fn takes_files(&self) -> bool {
         let mut arguments = self.words.iter().skip(1).map(String::as_str);
         match self.program() {
-            "git" => arguments
-                .find(|word| !word.starts_with('-'))
-                .is_some_and(|verb| GIT_READERS.contains(&verb)),
+            "git" => {
+                while let Some(word) = arguments.next() {
+                    match word {
+                        "-C" | "-c" => _ = arguments.next(),
+                        verb if !verb.starts_with('-') => return GIT_READERS.contains(&verb),
+                        _ => {}
+                    }
+                }
+                false
+            }
             "perl" => arguments.any(|word| word.starts_with('-') && word.contains(['i', 'n', 'p'])),
             program => FILE_PROGRAMS.contains(&program),
         }
@@ -146,12 +192,14 @@ fn spaced(script: &str) -> String {
                     .into_iter()
                     .flat_map(|next| [letter, next]),
             ),
-            ('\n', None) => spaced.push_str("\n; "),
+            ('\n', None) => spaced.extend(['\n', OPERATOR, ';', ' ']),
             ('#', None) if spaced.is_empty() || spaced.ends_with(char::is_whitespace) => {
                 letters.find(|letter| *letter == '\n');
-                spaced.push_str("; ");
+                spaced.extend([OPERATOR, ';', ' ']);
             }
-            (';' | '|' | '&' | '<' | '>' | '(' | ')', None) => spaced.extend([' ', letter, ' ']),
+            (';' | '|' | '&' | '<' | '>' | '(' | ')', None) => {
+                spaced.extend([' ', OPERATOR, letter, ' '])
+            }
             _ => {
                 if matches!(letter, '\'' | '"') && quote.is_none_or(|open| open == letter) {
                     quote = quote.xor(Some(letter));
@@ -199,8 +247,11 @@ mod tests {
                 "",
             ),
             ("cat 'a.rs", ""),
+            ("git -C src diff b.rs; awk -F '|' 1 ~/a.rs", "src/b.rs a.rs"),
+            ("timeout 5 bash -c 'cp /dev/null a.rs'", "a.rs"),
+            ("grep -rn a.rs src", ""),
         ] {
-            let files = Script::parse(line).files(top);
+            let files = Script::parse(line).files(top, top);
             let files: Vec<_> = files
                 .iter()
                 .map(|file| file.strip_prefix(top).unwrap().as_str().replace('\\', "/"))
@@ -217,6 +268,7 @@ mod tests {
             ("cd app && npm test 2>&1", false),
             ("cat build.log | grep error", false),
             ("git log | head; echo done", false),
+            ("git status; gh pr list | head", false),
         ] {
             assert_eq!(Script::parse(line).may_hide_a_failure(), expected, "{line}");
         }

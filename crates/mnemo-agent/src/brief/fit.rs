@@ -56,6 +56,11 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(
         room.grow(is_agreement, Length::Summary);
     });
 
+    // A diary that does not fit loses its middle: its end has the corrections.
+    room.within(room.left / 2, |room| room.admit(is_prose));
+    room.items.reverse();
+    room.admit(|item| item.claim == Claim::Prose);
+    room.items.reverse();
     room.admit(is_prose);
     room.grow(|_| true, Length::Summary);
     room.quote(|_| true)

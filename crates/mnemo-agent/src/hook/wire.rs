@@ -197,7 +197,10 @@ impl Wire<'_> {
 
 /// Claude Code sends the end of a background task as a prompt.
 fn is_notification(prompt: &str) -> bool {
-    prompt.trim_start().starts_with(['<', '[']) && prompt.contains("<task-notification>")
+    prompt.trim_start().starts_with(['<', '['])
+        && prompt
+            .lines()
+            .any(|line| line.trim_start().starts_with("<task-notification>"))
 }
 
 /// An empty reply writes nothing.

@@ -352,6 +352,132 @@ fn a_failure_brings_the_note_that_quotes_its_error() {
 }
 
 #[test]
+fn errors_match_as_programs_print_them() {
+    let quotes = [
+        (
+            "Driver",
+            "`ModuleNotFoundError: No module named 'psycopg2'`",
+        ),
+        ("Path", "`pnpm: command not found`"),
+        ("Lock", "`database is locked`"),
+        ("Listener", "`ORA-12541`"),
+        ("Chinese", "`数据库连接失败`"),
+        ("Cipher", "ERR_OSSL_EVP_UNSUPPORTED"),
+        ("Heap", "`JavaScript heap out of memory`"),
+        ("Java", "`Unsupported class file major version 65`"),
+        ("Docker", "`Cannot connect to the Docker daemon`"),
+        ("Types", "TS2345"),
+        ("Dates", "EDITOR or ISO8601"),
+    ];
+    let bodies = quotes.map(|(_, quote)| format!("On {quote} ask the gardener."));
+    let notes: Vec<_> = quotes
+        .iter()
+        .zip(&bodies)
+        .map(|((title, _), body)| (*title, body.as_str()))
+        .collect();
+    let sandbox = wiki(&notes, &[]);
+    for (event, title) in [
+        (
+            failed("pytest", "ModuleNotFoundError: No module named 'psycopg2'"),
+            "Driver",
+        ),
+        (
+            failed("pytest", "ModuleNotFoundError: No module named 'yaml'"),
+            "",
+        ),
+        (failed("pnpm i", "bash: pnpm: command not found"), "Path"),
+        (failed("yarn", "bash: yarn: command not found"), ""),
+        (
+            failed(
+                "python m.py",
+                "sqlite3.OperationalError: database is locked",
+            ),
+            "Lock",
+        ),
+        (failed("sqlplus", "ORA-12541: TNS:no listener"), "Listener"),
+        (failed("python m.py", "错误：数据库连接失败"), "Chinese"),
+        (
+            failed("node a.js", "  code: 'ERR_OSSL_EVP_UNSUPPORTED'\n}"),
+            "Cipher",
+        ),
+        (
+            ran(
+                "node a.js 2>&1 | tail",
+                "FATAL ERROR: JavaScript heap out of memory",
+            ),
+            "Heap",
+        ),
+        (
+            failed(
+                "gradle",
+                "> Unsupported class file major version 65\n* Try:\n> a\n> b\n> c\nBUILD FAILED",
+            ),
+            "Java",
+        ),
+        (
+            failed(
+                "make up",
+                "\x1b[31mCannot connect to the Docker daemon at unix\x1b[0m",
+            ),
+            "Docker",
+        ),
+        (ran("./changes | head", "abc Fix TS2345 in client"), ""),
+        (
+            failed(
+                "./new",
+                "error: EDITOR is not set, and no ISO8601 date is given",
+            ),
+            "",
+        ),
+    ] {
+        assert_eq!(
+            told_afresh(&sandbox, event.clone()).concat(),
+            title,
+            "{event}"
+        );
+    }
+}
+
+#[test]
+fn a_file_brings_the_notes_on_what_it_defines() {
+    let notes = [
+        ("Go", "`SaveOrder` is slow."),
+        ("Kotlin", "`addItem` is slow."),
+        ("C", "conn_open_retry() is slow."),
+    ];
+    let sandbox = wiki(&notes, &[]);
+    for (file, source, title) in [
+        ("a.go", "func (s *Store) SaveOrder() error {", "Go"),
+        ("b.kt", "    fun addItem() = 1", "Kotlin"),
+        ("c.c", "int conn_open_retry(void)\n{", "C"),
+        ("d.c", "    if (conn_open_retry()) {", ""),
+    ] {
+        sandbox.write(file, source);
+        assert_eq!(told_afresh(&sandbox, read(&sandbox, file)).concat(), title);
+    }
+}
+
+#[test]
+fn a_diary_that_does_not_fit_keeps_its_end() {
+    let sandbox = crate::cli::declared();
+    let days: String = (0..230)
+        .map(|day| format!("day{day} worked on the parser and the cache all day long\n"))
+        .collect();
+    sandbox.remember(
+        "MEMORY.md",
+        format!("Deploy with make ship.\n{days}Deploy with make launch now.\n"),
+    );
+    sandbox.mnemo("connect").ok();
+    let brief = sandbox.brief();
+    assert!(
+        ["make ship", "(cut short", "make launch"]
+            .iter()
+            .all(|text| brief.contains(text)),
+        "{brief}"
+    );
+}
+
+#[test]
 fn a_prompt_of_any_length_is_answered_but_no_notification() {
     let sandbox = wiki(
         &[

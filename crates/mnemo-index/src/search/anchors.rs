@@ -5,6 +5,7 @@
 
 use foldhash::HashMap;
 
+use super::common::is_stop_word;
 use super::text::Text;
 
 /// Marks the term of something cited, and that of a stated glob.
@@ -18,6 +19,16 @@ const LIST_BYTES: f64 = 80.0;
 const LONGEST_BYTES: usize = 250;
 /// Of a longer path, this many of the last parts are kept.
 pub(super) const MOST_PARTS: usize = 6;
+
+/// Beside one of these, a plain word with a capital is a name from code.
+const CLASS_WORDS: [&str; 6] = [
+    "class",
+    "component",
+    "interface",
+    "model",
+    "module",
+    "struct",
+];
 
 /// How something is cited.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,22 +104,34 @@ pub(super) fn find(text: &str, mut each: impl FnMut(Style, String, usize)) {
     let place = |piece: &str| piece.as_ptr() as usize - text.as_ptr() as usize;
     for line in text.lines() {
         for (piece, is_code) in line.split('`').zip([false, true].into_iter().cycle()) {
-            let mut cite = |word: &str, at: usize| {
+            let mut cite = |word: &str, is_code: bool, at: usize| {
                 read(word, is_code, &mut |style, cited| {
                     each(style, term(style, &comparable_path(cited)), at)
                 });
             };
             if is_code && piece.contains(' ') && has_extension(piece) && !piece.contains(" -") {
-                cite(piece, place(piece));
+                cite(piece, is_code, place(piece));
             }
-            for word in piece
-                .split_whitespace()
-                .filter(|word| !word.contains("://"))
+            let words: Vec<&str> = piece.split_whitespace().collect();
+            for (at, &word) in words
+                .iter()
+                .enumerate()
+                .filter(|(_, word)| !word.contains("://"))
             {
                 if !is_code
                     && word.bytes().skip(1).all(|byte| byte.is_ascii_lowercase())
                     && !word.ends_with("file")
+                    && !word.starts_with('.')
                 {
+                    let mut beside = [at.wrapping_sub(1), at + 1]
+                        .into_iter()
+                        .filter_map(|at| words.get(at));
+                    if word.starts_with(char::is_uppercase)
+                        && !is_stop_word(&word.to_lowercase())
+                        && beside.any(|word| CLASS_WORDS.contains(word))
+                    {
+                        cite(word, true, place(word));
+                    }
                     continue;
                 }
                 // Web frameworks put brackets into paths: `app/(shop)/[id]/page.tsx`.
@@ -120,7 +143,7 @@ pub(super) fn find(text: &str, mut each: impl FnMut(Style, String, usize)) {
                 for word in word.split(is_apart) {
                     alternatives(word)
                         .iter()
-                        .for_each(|one| cite(one, place(word)));
+                        .for_each(|one| cite(one, is_code, place(word)));
                 }
             }
         }
@@ -159,6 +182,10 @@ fn read(word: &str, is_code: bool, cite: &mut impl FnMut(Style, &str)) {
     };
     if word.contains('/') {
         read_path(word, cite);
+        let latin = word.trim_start_matches(|letter: char| !letter.is_ascii());
+        if latin.len() < word.len() && !latin.starts_with('/') {
+            read_path(latin, cite);
+        }
     } else if word.contains(['.', ':']) {
         let parts: Vec<&str> = word
             .split(['.', ':'])
@@ -171,7 +198,15 @@ fn read(word: &str, is_code: bool, cite: &mut impl FnMut(Style, &str)) {
                 cite(Style::Path, latin);
             }
         }
-        if parts.len() > 2 || !has_extension(word) {
+        let is_file = has_extension(word) && (!is_code || mnemo_entry::instructions::is_text(word));
+        if parts.len() > 2 || !is_file {
+            let class = parts
+                .first()
+                .filter(|name| is_code && name.starts_with(char::is_uppercase));
+            class
+                .filter(|name| !is_distinctive(name, true))
+                .into_iter()
+                .for_each(|name| cite(Style::Word, name));
             // A module, with or without one of its members.
             for module in [&parts[..], &parts[..parts.len().saturating_sub(1)]] {
                 match module {
@@ -199,9 +234,9 @@ fn read_path(word: &str, cite: &mut impl FnMut(Style, &str)) {
     let literal = parts.iter().position(|part| part.contains('*'));
     parts.truncate(literal.unwrap_or(usize::MAX));
     // What stands before `...` is left out, and so is the way to someone's checkout.
-    let elided = parts
-        .iter()
-        .rposition(|part| part.starts_with("..") || part.starts_with('$'));
+    let elided = parts.iter().rposition(|part| {
+        part.starts_with("..") || (part.starts_with('$') && !part.contains(char::is_lowercase))
+    });
     let kept = if word.starts_with(['/', '~']) {
         2
     } else {
@@ -282,6 +317,18 @@ mod tests {
             (
                 "`crate::search::query` `ledger` `db-pool`",
                 "search/query `ledger dbpool",
+            ),
+            (
+                "`shop.tax` `Ledger.post()`",
+                "shop.tax shop/tax ledger.post `ledger ledger/post",
+            ),
+            (
+                "The Invoice class ignores .gitignore",
+                "`invoice .gitignore",
+            ),
+            (
+                "不要改src/zh.py。 `posts/$id.tsx`",
+                "不要改src/zh.py src/zh.py posts/id.tsx",
             ),
             ("设置在config.py里", "设置在config.py config.py"),
         ] {

@@ -171,6 +171,9 @@ fn versions(run: &str, mut at: usize, each: &mut impl FnMut(Range<usize>, Role))
             if name.len() > 1 {
                 each(at..start, role(Role::Part));
             }
+            if let Some((major, _)) = number.split_once('.').filter(|_| !name.is_empty()) {
+                each(start..start + major.len(), Role::Piece);
+            }
             if let Some((minor, _)) = number.match_indices('.').nth(1) {
                 each(start..start + minor, Role::Part);
             }
@@ -328,11 +331,11 @@ mod tests {
                 "./src/db_pool.rs:12",
                 "srcdbpoolr src dbpoolr dbpool db pool rs 12",
             ),
-            ("v1.10", "v1.10 v1 10 1.10"),
+            ("v1.10", "v1.10 v1 10 1 1.10"),
             ("3.14.7 v22", "3.14.7 3 14 7 3.14 v22 22"),
             (
                 "python3.12 p15 a1b2",
-                "python3.12 python3 12 python 3.12 p15 a1b2",
+                "python3.12 python3 12 python 3 3.12 p15 a1b2",
             ),
             ("C++ and C#, not a#b", "cpp c and csharp c not a b"),
             ("сетью сети сетей", "сет сет сет"),

@@ -186,6 +186,7 @@ fn versions_and_word_forms_find_each_other() {
         ),
         ("Pinned to v3.14.7 today.", &["3.14.7", "V3.14.7"]),
         ("It needs v22.", &["22"]),
+        ("It needs v20.11.2.", &["20", "20.11"]),
         ("It needs node22.", &["22", "node", "node 22"]),
         ("It needs Python 3.12.", &["python3.12"]),
         ("앱은 화요일에 배포한다.", &["앱"]),

@@ -15,7 +15,7 @@ const MOST_ENTRIES: usize = 2;
 /// How many lines are looked at from each end of those that report an error.
 const END_LINES: usize = 6;
 /// A command that failed says why in its last lines, in whatever language.
-const LAST_LINES: usize = 3;
+const LAST_LINES: usize = 10;
 const LINE_BYTES: usize = 500;
 /// How many entries are read for one line.
 const JUDGED: usize = 4;
@@ -23,7 +23,7 @@ const JUDGED: usize = 4;
 const UNMARKED_WORDS: usize = 5;
 
 /// What reports of errors say, in lower case.
-const TROUBLE: [&str; 26] = [
+const TROUBLE: &[&str] = &[
     "err",
     "fail",
     "fatal",
@@ -50,10 +50,20 @@ const TROUBLE: [&str; 26] = [
     "does not exist",
     "killed",
     "fault",
+    "not allowed",
+    "not supported",
+    "unsupported",
+    "out of memory",
+    "no space",
 ];
+/// How the names of system errors start. Other words in capitals, such as `EDITOR`, are none.
+const SYSTEM_ERRORS: &str = "EACCES EADDR EAGAIN EAI_ EBAD EBUSY ECONN EEXIST EHOST EINTEGRITY EINVAL EISDIR EMFILE \
+    ENET ENFILE ENOMEM ENOSPC ENOT EPERM EPIPE EPROTO ERESOLVE EROFS ERR_ ETIMEDOUT EXDEV";
+/// What stands before a number that is no error's.
+const STANDARDS: [&str; 8] = ["CP", "ES", "FY", "IEEE", "ISO", "RFC", "RSA", "UTC"];
 /// Words that any failure prints.
 const GENERIC: &str = " err error failed failure fatal exit exited code status command process non zero npm found \
-    traceback most recent last exception tests build ";
+    traceback most recent last exception test tests build run ";
 
 pub(super) fn quoting(
     db: &Connection,
@@ -102,40 +112,51 @@ fn reports(output: &str, failed: bool) -> Vec<&str> {
         .map(|line| line[..line.floor_char_boundary(LINE_BYTES)].trim());
     let lines = lines.filter(|line| !line.is_empty() && !line.starts_with("Exit code "));
     let mut seen = foldhash::HashSet::default();
-    let troubled = lines
-        .clone()
-        .filter(|line| is_trouble(line) && seen.insert(line.replace(char::is_numeric, "")));
+    let troubled = lines.clone().filter(|line| {
+        (is_trouble(line) || (failed && has_error_code(line)))
+            && seen.insert(line.replace(char::is_numeric, ""))
+    });
     let mut reports: Vec<&str> = troubled.collect();
     if reports.len() > 2 * END_LINES {
         reports.drain(END_LINES..reports.len() - END_LINES);
     }
     let last = lines.rev().take(if failed { LAST_LINES } else { 0 });
-    reports.extend(last.filter(|line| !is_trouble(line)));
+    reports.extend(last.filter(|line| !is_trouble(line) && !has_error_code(line)));
     reports
 }
 
 fn is_trouble(text: &str) -> bool {
     let lower = text.to_lowercase();
     TROUBLE.iter().any(|word| lower.contains(word))
-        || text
-            .split(|letter: char| !letter.is_alphanumeric())
-            .any(is_error_code)
 }
 
-/// `ECONNREFUSED`, `TS2345`, `E0502`, `ConcurrentModificationException`; but not `TypeError`, which says too little.
+fn has_error_code(text: &str) -> bool {
+    words(text).iter().any(|word| word.is_error_code)
+}
+
+/// `ECONNREFUSED`, `TS2345`, `ORA-12541`, `ConcurrentModificationException`; but not `TypeError`, which says too little.
 fn is_error_code(word: &str) -> bool {
     let letters = word.trim_end_matches(|letter: char| letter.is_ascii_digit());
     let capitals = letters.bytes().filter(u8::is_ascii_uppercase).count();
     match word.len() - letters.len() {
-        0 if capitals == word.len() => {
-            word.len() > 5
-                && word.starts_with('E')
-                && !["ERROR", "EX", "ENOENT", "ELIFECYCLE", "ENV", "ENAB"]
-                    .iter()
+        0 if !word.contains(char::is_lowercase) => {
+            word.starts_with('E')
+                && SYSTEM_ERRORS
+                    .split(' ')
                     .any(|start| word.starts_with(start))
         }
-        0 => capitals > 2 && (word.ends_with("Error") || word.ends_with("Exception")),
-        digits => digits >= 4 && (1..=4).contains(&letters.len()) && capitals == letters.len(),
+        0 => {
+            let is_general = word.ends_with("NotFoundError");
+            capitals > 2 && !is_general && (word.ends_with("Error") || word.ends_with("Exception"))
+        }
+        // A shorter number behind a dash is a ticket's.
+        digits if letters.ends_with('-') => digits >= 5 && capitals + 1 == letters.len(),
+        digits => {
+            digits >= 4
+                && (1..=4).contains(&letters.len())
+                && capitals == letters.len()
+                && !STANDARDS.contains(&letters)
+        }
     }
 }
 
@@ -154,7 +175,18 @@ fn words(text: &str) -> Vec<Word> {
     let pieces = text
         .split_whitespace()
         .filter(|piece| !varies(piece.trim_matches([':', ',', '\'', '"', '`'])));
-    let words = pieces.flat_map(|piece| piece.split(|letter: char| !letter.is_alphanumeric()));
+    let joined = pieces.flat_map(|piece| {
+        piece.split(|letter: char| !letter.is_alphanumeric() && !"_-".contains(letter))
+    });
+    let words = joined.flat_map(|word| {
+        let is_whole = is_error_code(word);
+        word.split(move |letter| !is_whole && "_-".contains(letter))
+    });
+    // The digit of `psycopg2` may be a version, but its letters tell.
+    let words = words.map(|word| match word.trim_end_matches(char::is_numeric) {
+        name if name.len() > 3 && !is_error_code(word) => name,
+        _ => word,
+    });
     let words = words
         .filter(|word| is_error_code(word) || (word.len() > 1 && !word.contains(char::is_numeric)));
     let words = words.map(|word| Word {
@@ -165,14 +197,16 @@ fn words(text: &str) -> Vec<Word> {
     words.collect()
 }
 
+fn is_generic(word: &str) -> bool {
+    is_stop_word(word) || GENERIC.contains(&format!(" {word} "))
+}
+
 /// How many words of what a command `said` the `text` quotes, and where.
 fn quotation(text: &str, said: &[Word], command: &[Word], failed: bool) -> Option<(usize, usize)> {
     let holds = |words: &[Word], word: &Word| words.iter().any(|other| other.text == word.text);
     // A command's output repeats the command, and entries quote commands too.
     let telling = |words: &[Word]| {
-        let is_plain = |word: &str| {
-            is_stop_word(word) || is_everyday(&stem(word)) || GENERIC.contains(&format!(" {word} "))
-        };
+        let is_plain = |word: &str| is_generic(word) || is_everyday(&stem(word));
         let telling = words
             .iter()
             .filter(|word| holds(said, word) && !holds(command, word) && !is_plain(&word.text));
@@ -192,12 +226,18 @@ fn quotation(text: &str, said: &[Word], command: &[Word], failed: bool) -> Optio
             .iter()
             .any(|word| word.is_error_code && holds(said, word));
         let is_quotation = if is_marked {
-            let is_error = is_trouble(piece) || (failed && quoted.len() >= 4);
+            let is_error = is_trouble(piece) || has_code || (failed && quoted.len() >= 4);
+            // Word for word, plain words tell too: "database is locked".
+            let is_exact = run.len() == quoted.len()
+                && (run.len() >= 3 || (!piece.is_ascii() && piece.chars().count() > 4))
+                && run.iter().any(|word| !holds(command, word))
+                && run.iter().any(|word| !is_generic(&word.text));
             let whole = shared * 10 >= quoted.len() * 9
                 || (run.len() * 10 >= said.len() * 9 && run.len() >= UNMARKED_WORDS);
-            is_error
-                && whole
-                && (has_code || (run.len() >= 2 && telling(&quoted) > usize::from(shared < 4)))
+            is_exact
+                || (is_error
+                    && whole
+                    && (has_code || (run.len() >= 2 && telling(&quoted) > usize::from(shared < 4))))
         } else {
             has_code
                 || (run.len() >= UNMARKED_WORDS.min(said.len()).max(3)

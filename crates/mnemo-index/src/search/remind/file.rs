@@ -15,7 +15,7 @@ use crate::search::{clear, postings, ranking};
 
 /// How many entries one tool call can bring.
 const MOST_ENTRIES: usize = 2;
-/// How many entries a file brings in all, however often it is touched.
+/// How many entries a file brings in all, however often it is touched, beside those with a stated glob.
 const MOST_RANKED: usize = 6;
 /// The strength that an entry needs, and by what share that rises with each one since the last prompt.
 const BAR: f64 = 0.05;
@@ -26,7 +26,8 @@ const TOPIC: f64 = 2.0;
 const SMALL_FOLDER: f64 = 16.0;
 const MOST_DEFINITIONS: usize = 40;
 /// The words after which source code names what it defines.
-const DEFINING: [&str; 14] = [
+const DEFINING: [&str; 15] = [
+    "fun",
     "class",
     "struct",
     "enum",
@@ -56,25 +57,13 @@ pub struct TouchedFile {
 impl TouchedFile {
     /// `path` leads from the checkout's top folder, whose name is `top`, and has `/` between its parts.
     pub fn new(top: &str, path: &str, content: &str) -> Self {
-        let words = |line| {
-            str::split(line, |letter: char| {
-                !letter.is_alphanumeric() && letter != '_'
-            })
-            .filter(|word| !word.is_empty())
-        };
         // What is indented further is local to a function.
         let lines = content
             .lines()
             .filter(|line| !line.starts_with("     ") && !line.starts_with("\t\t"));
-        let defined = lines.filter_map(|line| {
-            let mut words = words(line)
-                .take(6)
-                .skip_while(|word| !DEFINING.contains(word));
-            let is_local = words.next()? == "const" && line.starts_with([' ', '\t']);
-            words
-                .next()
-                .filter(|name| !is_local && is_distinctive(name, false))
-        });
+        let defined = lines
+            .filter_map(defined)
+            .filter(|name| is_distinctive(name, false));
         Self {
             top: top.to_owned(),
             path: path.to_owned(),
@@ -194,6 +183,32 @@ impl TouchedFile {
     }
 }
 
+/// The name that a line of source code defines, if it looks like a definition.
+fn defined(line: &str) -> Option<&str> {
+    let is_apart = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    // Go puts a method's receiver before its name.
+    let method = line
+        .strip_prefix("func (")
+        .and_then(|rest| rest.split_once(") "));
+    let line = method.map_or(line, |(_, rest)| rest);
+    let words = line.split(is_apart).filter(|word| !word.is_empty());
+    let mut words = words.take(6).skip_while(|word| !DEFINING.contains(word));
+    match words.next() {
+        Some("const") if line.starts_with([' ', '\t']) => None,
+        Some(_) => words.next(),
+        // C and Java have no such word.
+        None => {
+            let opens = line.ends_with('{')
+                || (line.ends_with(')') && line.starts_with(char::is_alphabetic));
+            let (head, _) = line
+                .split_once('(')
+                .filter(|(head, _)| opens && !head.contains(['=', '.']))?;
+            let is_call = head.contains("if ") || (line.ends_with(')') && !head.contains(' '));
+            head.rsplit(is_apart).next().filter(|_| !is_call)
+        }
+    }
+}
+
 /// The name of what a test file tests.
 fn tested(path: &str) -> Option<&str> {
     let stem = path.rsplit('/').next()?.split('.').next()?;
@@ -264,7 +279,12 @@ pub(super) fn about(
     ranked.retain(|(strength, _)| *strength >= bar(0));
 
     let mut found = Vec::new();
-    for (n, row) in ranking::passing(db, ranked.iter().map(|(_, n)| *n), filter, MOST_RANKED)? {
+    let most = MOST_RANKED
+        + ties
+            .values()
+            .filter(|tie| tie.term.starts_with(STATED))
+            .count();
+    for (n, row) in ranking::passing(db, ranked.iter().map(|(_, n)| *n), filter, most)? {
         let tie = &ties[&(n as usize)];
         let is_wanted = found.len() < MOST_ENTRIES
             && !occasion.given.contains(&row.id)
