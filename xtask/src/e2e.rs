@@ -4,6 +4,8 @@
 
 mod claude;
 mod gitea;
+#[cfg(unix)]
+mod hosts;
 mod release;
 mod rig;
 mod web;
@@ -32,6 +34,9 @@ enum Suite {
     Web,
     /// A wiki in Gitea, on the loopback interface; needs Linux or macOS, micromamba and curl
     Gitea,
+    /// Git through sshd, and the server behind nginx; needs Linux, root, both of those and openssl
+    #[cfg(unix)]
+    Hosts,
     /// The released binaries: as a teammate, and as the measure of flags, JSON and routes
     Release,
 }
@@ -50,6 +55,8 @@ impl E2e {
                 Suite::Claude => ("claude", claude::run(&binaries, &mut tally)),
                 Suite::Web => ("web", web::run(&binaries, &mut tally)),
                 Suite::Gitea => ("gitea", gitea::run(&binaries, &mut tally)),
+                #[cfg(unix)]
+                Suite::Hosts => ("hosts", hosts::run(&binaries, &mut tally)),
                 Suite::Release => ("release", release::run(&binaries, &mut tally)),
             };
             if ran.is_err() {

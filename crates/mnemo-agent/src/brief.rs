@@ -70,19 +70,23 @@ impl Brief {
 
 /// The brief of `memory`, with what this machine has to add: the desk's `MEMORY.md`, and files that wait to be imported.
 pub fn brief(local: &Local, memory: &Memory, audience: &Audience) -> Result<Brief, Error> {
-    brief_of(local, memory, audience, false)
+    brief_of(local, memory, audience, None)
 }
 
-/// With `keep`, the brief is stored, and given again until anything that it is made from changes.
+/// With the notices `of_hook`, the brief is stored, and given again until anything that it is made from changes.
 pub(crate) fn brief_of(
     local: &Local,
     memory: &Memory,
     audience: &Audience,
-    keep: bool,
+    of_hook: Option<&[String]>,
 ) -> Result<Brief, Error> {
     memory.refresh()?;
     let (notices, budget) = (
-        notices(local, memory, audience),
+        [
+            of_hook.unwrap_or_default(),
+            &notices(local, memory, audience),
+        ]
+        .concat(),
         local.config().brief_budget,
     );
     let compose = || {
@@ -94,7 +98,7 @@ pub(crate) fn brief_of(
             budget,
         )
     };
-    if !keep {
+    if of_hook.is_none() {
         return compose();
     }
     // Three hooks ask for the same brief, at the start of every chat and subagent.
@@ -187,11 +191,16 @@ fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
             notices.push(format!("The old memory folder has files that are not in the wiki: {files}. {task} imports them.", task = local.host().words(Task::Import(&[]))));
         }
     }
-    let sharing = local.sharing(memory.project()).unwrap_or_default();
-    notices.extend(
-        sharing
+    let troubles = match local.sharing(memory.project()) {
+        Ok(sharing) => sharing
             .iter()
             .filter_map(|sharing| sharing.trouble())
+            .collect(),
+        Err(error) => vec![error.to_string()],
+    };
+    notices.extend(
+        troubles
+            .into_iter()
             .map(|trouble| format!("Sync: {}", defuse(&text::one_line(&trouble, 300)))),
     );
     let held: Vec<String> = memory

@@ -66,8 +66,10 @@ struct Told {
     lately: usize,
     units: usize,
     topic: String,
-    /// Whether the user has heard that hooks are missing.
-    warned: bool,
+    /// The subagent that the whole chat runs as.
+    agent: Option<String>,
+    /// Whether mnemo was there when the agent's process started, and so has given it the tools.
+    has_tools: bool,
 }
 
 impl<'a> Chat<'a> {
@@ -96,11 +98,17 @@ impl<'a> Chat<'a> {
         })
     }
 
-    /// True once in a chat.
-    pub(crate) fn is_first_warning(&self) -> bool {
-        self.state()
-            .update(|told: &mut Told| !std::mem::replace(&mut told.warned, true))
-            .unwrap_or(true)
+    /// Records how the agent's process has started this chat. A compaction is no start.
+    pub(crate) fn start(&self, agent: Option<&str>) -> Result<(), Error> {
+        self.state().update(|told: &mut Told| {
+            (told.agent, told.has_tools) = (agent.map(str::to_owned), true)
+        })
+    }
+
+    pub(crate) fn was_started(&self) -> bool {
+        StateFile::of_chat(self.local.host(), self.id, "")
+            .load()
+            .is_some_and(|told: Told| told.has_tools)
     }
 
     /// The text to add to the context, if any. It counts as told from then on.
@@ -143,7 +151,7 @@ impl<'a> Chat<'a> {
 
     fn on_prompt(&self, prompt: &str) -> Result<Option<String>, Error> {
         let (memory, told) = (self.memory()?, self.told());
-        let mut filter = self.filter(&memory);
+        let mut filter = self.filter(&memory, &told);
         filter.areas = Areas::Visible(memory.area().cloned());
         let found = memory.remind(&told.occasion(Cue::Prompt(prompt)), &filter)?;
         let topic = memory.topic(&told.topic, prompt)?;
@@ -165,7 +173,7 @@ impl<'a> Chat<'a> {
             return Ok(None);
         }
         let (memory, told) = (self.memory()?, self.told());
-        let (filter, mut notes) = (self.filter(&memory), Vec::new());
+        let (filter, mut notes) = (self.filter(&memory, &told), Vec::new());
         if let Some(cue) = failure {
             notes = self.notes(
                 &memory,
@@ -176,7 +184,7 @@ impl<'a> Chat<'a> {
         if !touched.files().is_empty() && told.units < MOST_FILE_UNITS {
             let of_chat = self
                 .subagent
-                .and_then(|_| StateFile::of_chat(self.local, self.id, "").load::<Told>());
+                .and_then(|_| StateFile::of_chat(self.local.host(), self.id, "").load::<Told>());
             let topic = &of_chat.as_ref().unwrap_or(&told).topic;
             let cue = Cue::Files {
                 files: touched.files(),
@@ -239,15 +247,23 @@ impl<'a> Chat<'a> {
     }
 
     /// The agent loads its instruction files itself.
-    fn filter(&self, memory: &Memory) -> Filter {
+    fn filter(&self, memory: &Memory, told: &Told) -> Filter {
         let mut filter = memory.filter();
         filter.without_instructions = true;
-        filter.reader = Some(self.subagent.map(|(_, name)| name.to_owned()));
+        filter.reader = Some(
+            self.subagent
+                .map(|(_, name)| name.to_owned())
+                .or(told.agent.clone()),
+        );
         filter
     }
 
     fn state(&self) -> StateFile {
-        StateFile::of_chat(self.local, self.id, self.subagent.unwrap_or_default().0)
+        StateFile::of_chat(
+            self.local.host(),
+            self.id,
+            self.subagent.unwrap_or_default().0,
+        )
     }
 
     fn told(&self) -> Told {

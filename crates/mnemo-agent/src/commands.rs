@@ -28,17 +28,18 @@ fn arguments(task: Task<'_>) -> Option<String> {
         }
         Task::AddUserHooks => "connect --user-hooks".to_owned(),
         Task::RemoveUserHooks => "mcp uninstall --user-hooks".to_owned(),
-        Task::Join(url) => format!("connect --wiki {}", url.unwrap_or("URL")),
-        Task::PlanJoin(url) => format!("connect --wiki {url} --dry-run"),
+        Task::Join(url) => format!("connect --wiki {}", quoted(url.unwrap_or("URL"))),
+        Task::PlanJoin(url) => format!("connect --wiki {} --dry-run", quoted(url)),
         Task::JoinPersonal(url) => format!("connect --personal-wiki {url}"),
         Task::LogIn(url) => format!("login {}", url.unwrap_or("URL")),
         Task::LogInUnencrypted => "login --allow-plain-http".to_owned(),
         Task::Sync => "sync".to_owned(),
         Task::Checkup => "doctor".to_owned(),
         Task::Import(options) => {
-            let flags = options
-                .iter()
-                .map(|(name, value)| format!(" --{name} {}", quoted(value)));
+            let flags = options.iter().map(|(name, value)| match value.as_str() {
+                "" => format!(" --{name}"),
+                value => format!(" --{name} {}", quoted(value)),
+            });
             format!("knowledge import-local{}", flags.collect::<String>())
         }
         Task::ImportFolder(path) => format!(
@@ -63,6 +64,12 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::Share(Some(key)) => format!("knowledge move {key} --to project"),
         Task::Share(None) => "knowledge move".to_owned(),
         Task::Resolve => "knowledge resolve KEY".to_owned(),
+        Task::GoBack => "disconnect --restore".to_owned(),
+        Task::ImportSubfolders(path) => format!(
+            "knowledge import-local --path {} --subfolders",
+            quoted(path)
+        ),
+        Task::AddFromShell => "knowledge add --title TITLE --type TYPE --body TEXT".to_owned(),
         _ => return None,
     })
 }

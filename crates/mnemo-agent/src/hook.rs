@@ -1,6 +1,7 @@
 //! The hook's entry point. It never breaks a chat: whatever goes wrong ends quickly, as one line for the user.
 
 mod guard;
+mod trouble;
 mod wire;
 
 use std::ffi::OsString;
@@ -8,11 +9,10 @@ use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
-use mnemo_discovery::SwitchReason;
 use mnemo_host::{Host, HostError, Task};
 use mnemo_local::{Access, Error, Local};
-use mnemo_orchestrator::connect::Site;
 
+use self::trouble::{Trouble, is_news};
 use self::wire::{Event, Kind, Reply};
 use crate::chat::AT_TURN;
 use crate::check::completion_check;
@@ -69,13 +69,10 @@ pub fn run(
             return Ok(Reply::default());
         };
         let host = host.map_err(|error| error.to_string())?;
-        let wording = host.wording().clone();
-        respond(host, &event, part).map_err(|error| {
-            error.fix().map_or_else(
-                || error.to_string(),
-                |fix| format!("{error}; {}", fix.worded(&wording)),
-            )
-        })
+        Ok::<_, String>(
+            respond(host.clone(), &event, part)
+                .unwrap_or_else(|error| failed(&host, &event, part, &error)),
+        )
     });
     let reply = match catch_unwind(answer)
         .unwrap_or_else(|_| Err("an internal fault; please report it".to_owned()))
@@ -89,14 +86,51 @@ pub fn run(
     let _ = reply.write(output);
 }
 
+/// A chat hears of each fault once, and not after a tool: the next prompt meets it too.
+fn failed(host: &Host, event: &Event, part: usize, error: &Error) -> Reply {
+    let fault = error.fix().map_or_else(
+        || error.to_string(),
+        |fix| format!("{error}; {}", fix.worded(host.wording())),
+    );
+    let is_start = matches!(event.kind, Kind::SessionStart { .. });
+    let is_after_tool = matches!(
+        event.kind,
+        Kind::Touched(_) | Kind::Command { .. } | Kind::Knows(_)
+    );
+    if part > 1 || is_after_tool {
+        return Reply::default();
+    }
+    let reply = Reply::context(event, is_start.then(|| trouble::for_agent(&fault)));
+    if is_news(host, &event.chat, &fault) {
+        reply.telling_user(&format!("mnemo's hook did nothing: {fault}"))
+    } else {
+        reply
+    }
+}
+
 fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
     let host = match &event.cwd {
         Some(cwd) => host.clone().with_cwd(host.cwd().join(cwd)),
         None => host,
     };
     let local = Local::for_chat(host)?;
+    let trouble = match &event.kind {
+        Kind::SessionStart { .. } if part == 1 || local.connected().is_some() => {
+            Trouble::of(&local)
+        }
+        _ => Trouble::default(),
+    };
+    let once = |reply: Reply, line: Option<&str>| match line
+        .filter(|line| is_news(local.host(), &event.chat, line))
+    {
+        Some(line) => reply.telling_user(line),
+        None => reply,
+    };
     let Some(project) = local.connected() else {
-        return Ok(Reply::default());
+        return Ok(once(
+            Reply::context(event, trouble.agent),
+            trouble.user.as_deref(),
+        ));
     };
     let chat = match &event.subagent {
         Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
@@ -107,7 +141,7 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
             &local,
             &local.memory(Some(project), AT_START)?,
             audience,
-            true,
+            Some(trouble.agent.as_slice()),
         )?;
         if begins && part == 1 {
             // The brief matters more than the record of it.
@@ -115,42 +149,50 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
         }
         Ok(Reply::context(event, brief.parts().get(part - 1).cloned()))
     };
-    let tell = |moment: Moment<'_>| Ok(Reply::context(event, chat.tell(moment)?));
-    // A fault would be told after every tool. The next prompt meets it too, and tells it once.
-    let after_tool = |moment: Moment<'_>| tell(moment).or_else(|_: Error| Ok(Reply::default()));
+    let tell = |moment: Moment<'_>| Ok::<_, Error>(Reply::context(event, chat.tell(moment)?));
     let folder = event.cwd.as_deref().unwrap_or(local.host().cwd());
     match &event.kind {
-        Kind::SessionStart { resumed } if part == 1 => {
+        Kind::SessionStart { source, agent } => {
+            let audience = agent.clone().map_or(Audience::Chat, Audience::Subagent);
+            if part > 1 {
+                return briefed(&audience, false);
+            }
             state::sweep(&local);
+            local.remember_config();
             local.refresh_past_paths(GIT_AT_START);
             local.after_write(Some(project));
-            let reply = briefed(&Audience::Chat, !resumed)?;
-            let site = local.site();
-            Ok(
-                match still_on(&local, &site).or_else(|| outdated(&local, &site, &chat)) {
-                    Some(line) => reply.telling_user(&line),
-                    None => reply,
-                },
-            )
+            if source != "compact" {
+                let _ = chat.start(agent.as_deref());
+            }
+            Ok(once(
+                briefed(&audience, source != "resume")?,
+                trouble.user.as_deref(),
+            ))
         }
-        Kind::SessionStart { .. } => briefed(&Audience::Chat, false),
         Kind::SubagentStart(name) => {
             briefed(&Audience::Subagent(name.clone()), event.subagent.is_some())
         }
-        Kind::Prompt(prompt) => tell(Moment::Prompt(prompt)),
+        Kind::Prompt(prompt) => {
+            // A file may break, or a pull may bring conflict markers, in the middle of a chat.
+            let line = local
+                .is_damaged()
+                .then(|| Trouble::of(&local).user)
+                .flatten();
+            Ok(once(tell(Moment::Prompt(prompt))?, line.as_deref()))
+        }
         Kind::Touched(path) if folder.join(path).is_dir() => Ok(Reply::default()),
-        Kind::Touched(path) => after_tool(Moment::File(&folder.join(path))),
+        Kind::Touched(path) => tell(Moment::File(&folder.join(path))),
         Kind::Command {
             line,
             output,
             failed,
-        } => after_tool(Moment::Command {
+        } => tell(Moment::Command {
             line,
             folder,
             output,
             failed: *failed,
         }),
-        Kind::Knows(key) => after_tool(Moment::Knows(key)),
+        Kind::Knows(key) => tell(Moment::Knows(key)),
         Kind::Stop { active } => {
             let check = completion_check(&local, AT_TURN, !active)?;
             let queued = local.queue_report(&event.chat, check.auto_memory, check.pending.len());
@@ -162,32 +204,15 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
                 }
             })
         }
+        // A chat that was open during `connect` has the hooks at once, and the tools not at all.
+        Kind::Write(_)
+            if event.transcript.as_ref().is_some_and(|path| path.exists())
+                && !chat.was_started() =>
+        {
+            Ok(Reply::default())
+        }
         Kind::Write(path) => Ok(guard::objection(&local, &folder.join(path))
             .map(Reply::denial)
             .unwrap_or_default()),
     }
-}
-
-/// Hooks in the user's settings also run in worktrees whose own settings file was never written.
-fn still_on(local: &Local, site: &Site) -> Option<String> {
-    let auto_memory = &site.discovery.auto_memory;
-    let decided = auto_memory
-        .origin()
-        .is_some_and(|origin| origin.scope == mnemo_settings::Scope::Local);
-    let elsewhere =
-        !site.settings.placement().is_at_root() || auto_memory.reason == SwitchReason::Default;
-    (auto_memory.enabled && !decided && elsewhere).then(|| {
-        format!(
-            "mnemo: auto memory is still on in {}; run {} there to make the wiki its one memory",
-            site.checkout.launch_dir(),
-            local.host().words(Task::Connect)
-        )
-    })
-}
-
-fn outdated(local: &Local, site: &Site, chat: &Chat<'_>) -> Option<String> {
-    (site.has_outdated_hooks() && chat.is_first_warning()).then(|| {
-        let connect = local.host().words(Task::Connect);
-        format!("mnemo: run {connect} once to add the hooks that give the agent the notes about a file or an error")
-    })
 }

@@ -79,15 +79,16 @@ impl Script {
     /// `cargo test | tail` exits with 0 when the tests fail.
     pub(crate) fn may_hide_a_failure(&self) -> bool {
         let reports = |command: &Simple| {
-            !command.words.is_empty()
-                && !command.takes_files()
-                && !QUIET_PROGRAMS.contains(&command.program())
-                && !(matches!(command.program(), "git" | "gh")
-                    && command
-                        .words
-                        .iter()
-                        .take(3)
-                        .any(|word| LISTINGS.contains(&word.as_str())))
+            let lists = matches!(command.program(), "git" | "gh")
+                && command
+                    .words
+                    .iter()
+                    .take(3)
+                    .any(|word| LISTINGS.contains(&word.as_str()));
+            !(lists
+                || command.words.is_empty()
+                || command.takes_files()
+                || QUIET_PROGRAMS.contains(&command.program()))
         };
         self.goes_on && self.commands.iter().any(reports)
     }

@@ -197,6 +197,9 @@ pub(crate) struct ImportArgs {
     /// Pass what the secret check found on this one line
     #[arg(long, value_name = "FILE:LINE")]
     allow_secret: Vec<AllowedSecret>,
+    /// Also import the notes in subfolders
+    #[arg(long)]
+    subfolders: bool,
 }
 
 impl From<ImportArgs> for Options {
@@ -205,6 +208,7 @@ impl From<ImportArgs> for Options {
         (options.dry_run, options.allow_secret) = (args.dry_run, args.allow_secret);
         (options.personal, options.share, options.exclude) =
             (args.personal, args.share, args.exclude);
+        options.subfolders = args.subfolders;
         options
     }
 }

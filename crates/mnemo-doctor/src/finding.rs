@@ -110,6 +110,12 @@ codes! {
     DanglingLink = "dangling-link", Note;
     /// An earlier version registered the hooks, and some events have none.
     HooksOutdated = "hooks-outdated", Warning;
+    /// Git tracks the local settings file, or another checkout links to it.
+    SettingsShared = "settings-shared", Warning;
+    /// The wiki is not on this machine, or the team's has not been joined.
+    WikiNotJoined = "wiki-not-joined", Error;
+    /// An import skipped notes in subfolders, or in a form that it does not read.
+    LeftBehind = "left-behind", Warning;
 }
 
 impl fmt::Display for Code {

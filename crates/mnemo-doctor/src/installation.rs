@@ -1,9 +1,8 @@
 //! Claude Code's settings, mnemo's hooks and server in them, and the sync.
 
-use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::{Note, SwitchReason};
-use mnemo_orchestrator::connect::{Programs, SERVER_NAME};
-use mnemo_settings::{AUTO_MEMORY_ENABLED, CLAUDE_JSON_LIMIT, FileState, JsonFile, Origin, Scope};
+use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, removal};
+use mnemo_settings::{AUTO_MEMORY_ENABLED, FileState, Scope};
 
 use crate::inspection::Inspection;
 use crate::{Code, Finding, Fix};
@@ -14,11 +13,23 @@ const KEEPS_FAILING: u32 = 3;
 impl Inspection {
     pub(crate) fn installation(&mut self) {
         self.settings_files();
-        self.moved_hooks();
+        let mut obstacles = self.obstacles();
+        if !self.is_connected() {
+            let of_site = self.site.obstacles().into_iter();
+            obstacles
+                .extend(of_site.filter(|it| (it.cause, it.lack) == (Cause::Moved, Lack::Brief)));
+        }
+        obstacles
+            .iter()
+            .for_each(|obstacle| self.obstacle(obstacle));
         if self.is_connected() {
-            self.switch();
-            self.hooks();
-            self.server();
+            if !obstacles
+                .iter()
+                .any(|it| matches!(it.cause, Cause::Setting | Cause::SharedFile))
+            {
+                self.switch();
+            }
+            self.outdated_hooks();
         } else if let Some(project) = &self.project {
             let message = report_line!(
                 "the checkout declares {project}, but you have not connected it, so no chat is briefed"
@@ -40,12 +51,50 @@ impl Inspection {
     /// Whether mnemo's hooks would brief a chat that starts here.
     pub(crate) fn briefs_chats(&self) -> bool {
         self.is_connected()
-            && self.hook_stoppers().is_empty()
             && self
                 .site
-                .hook_programs()
+                .obstacles()
                 .iter()
-                .any(|program| !has_moved(program))
+                .all(|it| it.lack != Lack::Brief)
+    }
+
+    fn obstacles(&self) -> Vec<Obstacle> {
+        let mut obstacles = Vec::from_iter(
+            self.local
+                .iter()
+                .flat_map(|local| local.obstacles(&self.site)),
+        );
+        obstacles.extend(
+            self.is_connected()
+                .then(|| self.site.shared_settings())
+                .flatten(),
+        );
+        obstacles
+    }
+
+    fn obstacle(&mut self, obstacle: &Obstacle) {
+        let (server, by_hand) = (
+            Fix::run(&["mcp", "install"], "register the server"),
+            Fix::by_hand(&obstacle.fix),
+        );
+        let (code, fix) = match (obstacle.cause, obstacle.lack) {
+            (Cause::Setting, _) => (Code::SettingOutranked, by_hand),
+            (Cause::SharedFile, _) => (Code::SettingsShared, by_hand),
+            (Cause::NoWiki, _) => (Code::WikiNotJoined, by_hand),
+            (Cause::Missing, Lack::Brief) => {
+                (Code::HooksMissing, Fix::run(&["connect"], "register them"))
+            }
+            (Cause::Moved, Lack::Brief) => (
+                Code::HookMoved,
+                self.fix_in_project(&["connect"], "register them again, from where mnemo is now"),
+            ),
+            (Cause::Missing, _) => (Code::McpMissing, server),
+            (Cause::Moved, _) => (Code::McpMoved, server),
+            // That has a finding of its own.
+            _ if obstacle.place == self.site.settings.placement().path() => return,
+            _ => (Code::BrokenFile, by_hand),
+        };
+        self.report(Finding::new(code, &obstacle.place, &obstacle.problem, fix));
     }
 
     fn settings_files(&mut self) {
@@ -100,7 +149,7 @@ impl Inspection {
                 decider.why()
             );
             let (place, advice) = match decider.origin() {
-                Some(origin) => (origin.path.as_str(), removal(origin)),
+                Some(origin) => (origin.path.as_str(), removal(origin.scope)),
                 None => ("the environment", "unset it where Claude Code is started"),
             };
             Finding::new(Code::SettingOutranked, place, message, Fix::by_hand(advice))
@@ -122,30 +171,7 @@ impl Inspection {
         self.report(finding);
     }
 
-    fn hook_stoppers(&self) -> Vec<(&'static str, Origin)> {
-        let (all, unmanaged) = ("disableAllHooks", "allowManagedHooksOnly");
-        let settings = &self.site.settings;
-        let switches = [
-            (all, settings.get(all)),
-            (unmanaged, settings.get_in(Scope::Managed, unmanaged)),
-        ];
-        switches
-            .into_iter()
-            .filter_map(|(key, set)| Some((key, set.filter(|set| set.value == true)?.origin)))
-            .collect()
-    }
-
-    fn hooks(&mut self) {
-        for (key, origin) in self.hook_stoppers() {
-            let message =
-                report_line!("{key} keeps mnemo's hooks from running, so no chat is briefed");
-            self.report(Finding::new(
-                Code::SettingOutranked,
-                &origin.path,
-                message,
-                Fix::by_hand(removal(&origin)),
-            ));
-        }
+    fn outdated_hooks(&mut self) {
         if self.site.has_outdated_hooks() {
             let message = report_line!(
                 "some of mnemo's hooks are not registered, so chats miss the notes about a file or an error"
@@ -157,66 +183,6 @@ impl Inspection {
                 message,
                 fix,
             ));
-        }
-        if self.site.hook_programs().is_empty() && !self.local_file_is_void() {
-            let message = report_line!("mnemo's hooks are not registered, so no chat is briefed");
-            let fix = Fix::run(&["connect"], "register them");
-            self.report(Finding::new(
-                Code::HooksMissing,
-                self.site.settings.placement().path(),
-                message,
-                fix,
-            ));
-        }
-    }
-
-    fn moved_hooks(&mut self) {
-        for program in self
-            .site
-            .hook_programs()
-            .into_iter()
-            .filter(|program| has_moved(program))
-        {
-            let message = report_line!("the hooks run this binary, which is not there");
-            let fix =
-                self.fix_in_project(&["connect"], "register them again, from where mnemo is now");
-            self.report(Finding::new(Code::HookMoved, program, message, fix));
-        }
-    }
-
-    fn server(&mut self) {
-        let path = self.site.settings.claude_json().to_owned();
-        let entry = match self.site.server_entry() {
-            Ok(entry) => entry,
-            Err(error) => {
-                let fix = Fix::by_hand(error.hint().unwrap_or_default());
-                return self.report(Finding::new(Code::BrokenFile, path, error.to_string(), fix));
-            }
-        };
-        let in_file = |path: Utf8PathBuf| {
-            JsonFile::load(path, CLAUDE_JSON_LIMIT)
-                .ok()?
-                .get(&["mcpServers", SERVER_NAME])
-        };
-        let entry = entry
-            .or_else(|| in_file(self.site.checkout.worktree_top().join(".mcp.json")))
-            .or_else(|| in_file(path.clone()));
-        let fix = Fix::run(&["mcp", "install"], "register the server");
-        match entry
-            .as_ref()
-            .and_then(|entry| Programs::of_server(&self.site.host, entry))
-        {
-            Some(program) if has_moved(&program) => {
-                let message = report_line!("the MCP server runs this binary, which is not there");
-                self.report(Finding::new(Code::McpMoved, program, message, fix));
-            }
-            Some(_) => {}
-            None => {
-                let message = report_line!(
-                    "mnemo's MCP server is not registered, so agents cannot search or write"
-                );
-                self.report(Finding::new(Code::McpMissing, path, message, fix));
-            }
         }
     }
 
@@ -253,17 +219,5 @@ impl Inspection {
                 self.report(Finding::new(Code::HeldBack, place, &held.reason, fix));
             }
         }
-    }
-}
-
-/// A bare name is looked up on Claude Code's `PATH`, which may not be ours.
-fn has_moved(program: &Utf8Path) -> bool {
-    program.is_absolute() && !program.is_file()
-}
-
-fn removal(origin: &Origin) -> &'static str {
-    match origin.scope {
-        Scope::Managed => "ask whoever manages this machine to take it out",
-        _ => "take it out of that file",
     }
 }

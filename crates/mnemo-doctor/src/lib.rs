@@ -26,6 +26,7 @@ mod folders;
 mod inspection;
 mod installation;
 mod instructions;
+mod left_behind;
 mod stranded;
 mod subagents;
 mod subfolders;

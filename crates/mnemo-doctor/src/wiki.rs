@@ -72,6 +72,7 @@ impl Inspection {
                 brief.shown,
             );
             self.not_imported(local, &memory)?;
+            self.left_behind(local, &memory)?;
         }
         Ok(())
     }

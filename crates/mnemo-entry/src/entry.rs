@@ -276,6 +276,32 @@ impl Entry {
         })
     }
 
+    /// Renames the page and its source file after the title, where their names say more than it does.
+    /// A name outlives the title that it was made from, and a reader of the entry does not see it.
+    pub fn name_after_title(&mut self) {
+        let title = crate::portable_name(&self.title);
+        let plain = |name: &str| crate::portable_name(name).replace('_', "-");
+        let is_shown = |name: &str| {
+            let name = crate::note::type_prefix(name, &['_', '-']).map_or(name, |(_, rest)| rest);
+            plain(&title).contains(&plain(name))
+        };
+        if !is_shown(&self.name) {
+            self.name.clone_from(&title);
+        }
+        // An instruction file's path in the checkout is the team's to see.
+        let source = self
+            .provenance
+            .as_mut()
+            .filter(|source| source.surface != Surface::Instructions);
+        if let Some(source) =
+            source.filter(|source| !crate::note::markdown_stem(&source.file).is_some_and(is_shown))
+        {
+            (source.file, source.index_heading) = (format!("{title}.md"), None);
+            source.origin.clear();
+            self.waivers.iter_mut().for_each(Waiver::forget_place);
+        }
+    }
+
     /// Brings the text into the form that a page file gives back unchanged. Wikis do this on every write.
     pub fn normalise(&mut self) {
         self.title = crate::text::one_line(&self.title, usize::MAX);

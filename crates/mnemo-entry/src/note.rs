@@ -3,11 +3,14 @@
 mod title;
 
 use crate::frontmatter::{self, Fields, key_line};
-use crate::text::trim_blank_lines;
+use crate::text::{markdown, trim_blank_lines};
 use crate::{EntryType, Timestamp};
 
 /// Fields that Claude Code rewrites although the note says the same.
 const VOLATILE_KEYS: [&str; 3] = ["modified", "originSessionId", "node_type"];
+
+/// How far down a file misplaced frontmatter is looked for.
+const OPENING_LINES: usize = 30;
 
 /// A topic file, read.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -27,6 +30,10 @@ pub struct Note {
     pub frontmatter: Option<String>,
     /// The text without outer blank lines. Prose that strayed into the frontmatter comes first.
     pub body: String,
+    /// Whether it is marked `personal: true`, or may say `type: user` outside any frontmatter.
+    pub is_personal: bool,
+    /// The `title` field.
+    titled: Option<String>,
     stem: String,
 }
 
@@ -38,7 +45,9 @@ impl Note {
         let field = |key| fields.text(key).or_else(|| fields.nested("metadata", key));
         let (entry_type, disagreement) = if raw
             .or_else(|| broken_block(text))
-            .is_some_and(frontmatter::says_user)
+            .into_iter()
+            .chain(late_block(body))
+            .any(frontmatter::says_user)
         {
             (Some(EntryType::User), None)
         } else {
@@ -58,6 +67,9 @@ impl Note {
                 Some(prose) => trim_blank_lines(&format!("{prose}\n\n{body}")).to_owned(),
                 None => body.to_owned(),
             },
+            is_personal: field("personal").is_some_and(|value| value.eq_ignore_ascii_case("true"))
+                || has_stray_user(body),
+            titled: field("title").map(str::to_owned),
             stem: markdown_stem(file_name).unwrap_or(file_name).to_owned(),
         }
     }
@@ -66,7 +78,11 @@ impl Note {
     pub fn is_empty(&self) -> bool {
         self.body.is_empty()
             && self.description.is_none()
-            && self.name.as_deref().is_none_or(title::is_slug)
+            && self
+                .name
+                .as_ref()
+                .or(self.titled.as_ref())
+                .is_none_or(|name| title::is_slug(name))
     }
 
     /// What a [`Ref`](crate::Ref) hashes: the file without its volatile fields and outer blank lines.
@@ -104,6 +120,27 @@ fn broken_block(text: &str) -> Option<&str> {
         .trim_start()
         .split("\n\n")
         .next()
+}
+
+/// A block of fields that a heading, a comment or another block has pushed down from the top.
+fn late_block(body: &str) -> Option<&str> {
+    let lines = markdown::lines(body).take(OPENING_LINES);
+    let mut fences = lines.filter(|line| !line.fenced && line.text.trim_end() == "---");
+    fences.find_map(|fence| {
+        frontmatter::split(&body[fence.start..])
+            .0
+            .filter(|block| !block.trim().is_empty())
+    })
+}
+
+/// Whether one of the first lines says `type: user` and no more, in YAML, TOML or bold.
+fn has_stray_user(body: &str) -> bool {
+    body.lines().take(OPENING_LINES).any(|line| {
+        let letters = line.chars().filter(|letter| letter.is_alphanumeric());
+        line.len() < 40
+            && line.contains([':', '='])
+            && letters.flat_map(char::to_lowercase).eq("typeuser".chars())
+    })
 }
 
 fn decide_type(
@@ -158,6 +195,7 @@ pub fn markdown_stem(file_name: &str) -> Option<&str> {
 /// Whether this is an index: `MEMORY.md` in any letter case, or `MEMORY*.md` with those capitals.
 pub fn is_index(file_name: &str) -> bool {
     markdown_stem(file_name)
+        .filter(|stem| !stem.contains('/'))
         .is_some_and(|stem| stem.starts_with("MEMORY") || stem.eq_ignore_ascii_case("memory"))
 }
 

@@ -42,6 +42,30 @@ pub struct Section {
 
 /// The sections of `body`, by ATX headings outside code fences. Together they cover all of it.
 pub fn sections(body: &str) -> Vec<Section> {
+    cut(body, false)
+}
+
+/// Like [`sections`], but a line that is underlined with `===` or `---` is a heading too.
+pub fn sections_with_underlined(body: &str) -> Vec<Section> {
+    cut(body, true)
+}
+
+/// The level of the heading that `line` is, if it stands alone above an underline.
+fn underlined(above: Option<&markdown::Line<'_>>, line: &str, below: &str) -> Option<usize> {
+    let is_alone = above.is_none_or(|above| {
+        above.text.trim().is_empty() || markdown::heading(above.text).is_some()
+    });
+    let is_words = line.contains(char::is_alphanumeric)
+        && !line.starts_with([' ', '\t', '>', '|', '<'])
+        && markdown::after_bullet(line).is_none();
+    let below = below.trim();
+    let level = ['=', '-']
+        .iter()
+        .position(|mark| below.len() > 1 && below.chars().all(|it| it == *mark))?;
+    (is_alone && is_words).then_some(level + 1)
+}
+
+fn cut(body: &str, with_underlined: bool) -> Vec<Section> {
     let mut sections = Vec::new();
     let mut above: Vec<(usize, String)> = Vec::new();
     let mut start = 0;
@@ -55,8 +79,14 @@ pub fn sections(body: &str) -> Vec<Section> {
         }
         start = end;
     };
-    for line in markdown::lines(body).filter(|line| !line.fenced) {
-        if let Some((level, title)) = markdown::heading(line.text) {
+    let lines: Vec<_> = markdown::lines(body).collect();
+    for (at, line) in lines.iter().enumerate().filter(|(_, line)| !line.fenced) {
+        let below = lines.get(at + 1).filter(|_| with_underlined);
+        let underlined =
+            below.and_then(|below| underlined(lines[..at].last(), line.text, below.text));
+        if let Some((level, title)) =
+            markdown::heading(line.text).or(underlined.map(|level| (level, line.text)))
+        {
             close(&above, line.start);
             above.retain(|(outer, _)| *outer < level);
             above.push((level, one_line(title, HEADING_CHARS)));

@@ -129,6 +129,27 @@ pub fn add_exclude(checkout: &Checkout, pattern: &str) -> io::Result<bool> {
     write_atomic(&file, text).map(|()| true)
 }
 
+/// Whether `pattern` is a line of `info/exclude`.
+pub fn has_exclude(checkout: &Checkout, pattern: &str) -> bool {
+    let text = exclude_file(checkout).and_then(|file| read_or_empty(&file).ok());
+    lines(&text.unwrap_or_default()).any(|line| says(line, pattern))
+}
+
+/// Takes the line `pattern` out of `info/exclude`.
+pub fn remove_exclude(checkout: &Checkout, pattern: &str) -> io::Result<()> {
+    let Some(file) = exclude_file(checkout).filter(|_| has_exclude(checkout, pattern)) else {
+        return Ok(());
+    };
+    let text = read_or_empty(&file)?;
+    write_atomic(
+        &file,
+        lines(&text)
+            .filter(|line| !says(line, pattern))
+            .collect::<Vec<_>>()
+            .concat(),
+    )
+}
+
 fn read_or_empty(file: &Utf8Path) -> io::Result<Vec<u8>> {
     match read_limited(file, EXCLUDE_LIMIT) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),

@@ -67,6 +67,12 @@ pub enum Task<'a> {
     Share(Option<&'a str>),
     /// Pick one version in a conflict.
     Resolve,
+    /// Disconnect the checkout, and write the entries back as memory files.
+    GoBack,
+    /// Import this folder with its subfolders.
+    ImportSubfolders(&'a str),
+    /// File an entry from a shell, with its text on standard input.
+    AddFromShell,
 }
 
 impl fmt::Display for Task<'_> {
@@ -95,13 +101,15 @@ impl fmt::Display for Task<'_> {
             Self::ListConflicts => ("the list of conflicts", ""),
             Self::History(key) | Self::EarlierTexts(key) => ("the history of ", key),
             Self::Edit => ("an edit", ""),
-            Self::Add => ("a plain add", ""),
+            Self::Add | Self::AddFromShell => ("a plain add", ""),
             Self::AddAgreement => ("an entry of type feedback", ""),
             Self::Delete(key) => ("a delete of ", key),
             Self::MakeProjectFact(key) => ("an edit that gives the type project to ", key),
             Self::MakePersonal(key) => ("a move to the personal space of ", key),
             Self::Share(key) => ("a move to the project of ", key.unwrap_or("the entry")),
             Self::Resolve => ("a resolve", ""),
+            Self::GoBack => ("a disconnect that restores the notes", ""),
+            Self::ImportSubfolders(path) => ("an import with subfolders of ", path),
         };
         write!(f, "{words}{object}")
     }

@@ -56,6 +56,11 @@ pub trait Backend: Send + Sync {
         Ok(None)
     }
 
+    /// What to tell the user when the wiki at `url` holds this many entries, live or removed, if its host has a limit.
+    fn crowding(&self, _url: &str, _entries: usize) -> Option<String> {
+        None
+    }
+
     /// Called after each push that ran to its end.
     fn after_push(&self, _target: &Target<'_>) -> Result<(), WikiError> {
         Ok(())
@@ -80,8 +85,9 @@ impl Target<'_> {
     /// A path that is this target's alone, for a disposable copy of the remote. Nothing is made there.
     pub fn cache_path(&self) -> Utf8PathBuf {
         let id = mnemo_entry::EntryId::derived(&[self.url.as_bytes()]);
-        self.local
-            .remote_dir(self.project)
+        let folder = self.local.cache_dir.clone();
+        folder
+            .unwrap_or_else(|| self.local.remote_dir(self.project))
             .join(format!("{id:.12}"))
     }
 }

@@ -3,6 +3,8 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Author, EntryId, ProjectKey};
 use mnemo_host::{Checkout, Host, Task};
+use mnemo_orchestrator::connect::Site;
+use mnemo_settings::{AUTO_MEMORY_ENABLED, LOCAL_EXCLUDE_PATTERN, Scope};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, json};
@@ -12,6 +14,43 @@ pub(crate) struct Binding {
     pub(crate) project: ProjectKey,
     /// Who connected. Hooks go by this, since asking git would double their time.
     pub(crate) user: Author,
+    /// What the user had set up before the first connect, which a disconnect leaves.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) found: Vec<Found>,
+    /// Whether the user had auto memory switched off although a setting stands in mnemo's way.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) insisted: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Found {
+    /// `false` in the local settings file.
+    AutoMemoryOff,
+    /// The line for that file in git's `info/exclude`.
+    SettingsExcluded,
+    #[serde(other)]
+    Unknown,
+}
+
+impl Found {
+    /// What is the user's own in a checkout that mnemo has not touched.
+    pub(crate) fn at(site: &Site) -> Vec<Self> {
+        let is_off = site
+            .settings
+            .get_in(Scope::Local, AUTO_MEMORY_ENABLED)
+            .is_some_and(|set| set.value == false);
+        let is_excluded = mnemo_host::git::has_exclude(&site.checkout, LOCAL_EXCLUDE_PATTERN);
+        let found = [
+            is_off.then_some(Self::AutoMemoryOff),
+            is_excluded.then_some(Self::SettingsExcluded),
+        ];
+        found
+            .into_iter()
+            .flatten()
+            .filter(|_| !site.has_local_hooks())
+            .collect()
+    }
 }
 
 impl Binding {
@@ -27,6 +66,6 @@ impl Binding {
     }
 
     pub(crate) fn load(host: &Host, path: &Utf8Path) -> Result<Option<Self>, Error> {
-        json::read(path, &json::redo(host, Task::Connect))
+        json::read_own(path, &json::redo(host, Task::Connect))
     }
 }

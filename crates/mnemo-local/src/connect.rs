@@ -12,7 +12,8 @@ use mnemo_orchestrator::connect::{
 use mnemo_orchestrator::import::Event;
 use serde::Serialize;
 
-use crate::binding::Binding;
+use crate::binding::{Binding, Found};
+use crate::preview::Preview;
 use crate::syncing::Remotes;
 use crate::{Access, Declaration, Error, Local, Wikis, json};
 
@@ -53,7 +54,7 @@ impl Local {
             && self.remote(Some(project))?.is_none()
             && matches!(self.declaration(), Ok(Some(declared)) if declared.wiki.is_some());
         if request.remote.is_some() || (self.backends.is_empty() && !must_join) {
-            self.run_steps(project, request, events)
+            self.run_steps(project, request, &Preview::default(), events)
         } else {
             self.join(project, request, &Wikis::default(), events)
         }
@@ -63,6 +64,7 @@ impl Local {
         &mut self,
         project: &ProjectKey,
         request: &Request,
+        preview: &Preview,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ConnectReport, Error> {
         request.import.check()?;
@@ -72,18 +74,15 @@ impl Local {
         let binds = request.mode == Mode::Connect
             || (self.connected().is_none() && request.switches(&site));
         let bound = (binds && connect::check(&site).is_ok())
-            .then(|| self.bind(project, dry_run))
+            .then(|| self.bind(project, &site, request))
             .transpose()?;
         site.shared = request.shared || self.remote(Some(project))?.is_some();
         site.machine = self.machine(dry_run)?;
-        let memory = self.memory(
-            Some(project),
-            if dry_run {
-                Access::Untouched
-            } else {
-                Access::Write
-            },
-        )?;
+        let memory = if dry_run {
+            preview.memory(self, project)?
+        } else {
+            self.memory(Some(project), Access::Write)?
+        };
         let mut request = request.clone();
         if !dry_run && request.remote.is_none() && !self.shared(Some(project))?.is_empty() {
             request.remote = Some(Arc::new(Remotes {
@@ -130,7 +129,9 @@ impl Local {
             )?);
             steps.extend(restored.iter().map(Restored::step));
         }
+        let was_excluded = self.found(&site).contains(&Found::SettingsExcluded);
         steps.extend(self.uninstall(false)?);
+        connect::unexclude(&site, !was_excluded)?;
         let path = self.binding_path();
         steps.push(match self.binding.take() {
             Some(Binding { project, .. }) => {
@@ -148,16 +149,35 @@ impl Local {
     /// Hooks in the user's settings stay while another checkout has the tools, unless `user_hooks` is set.
     pub fn uninstall(&self, user_hooks: bool) -> Result<Vec<Step>, Error> {
         let site = self.site();
-        let mut steps = vec![connect::switch_back(&site, false)?];
+        let mut steps = vec![if self.found(&site).contains(&Found::AutoMemoryOff) {
+            let file = site.settings.placement().path();
+            let detail =
+                report_line!("autoMemoryEnabled false in {file} is your own setting, and stays");
+            Step::new(StepName::AutoMemory, StepStatus::Unchanged, detail)
+        } else {
+            connect::switch_back(&site, false)?
+        }];
         steps.extend(connect::unregister(&site, user_hooks)?);
         Ok(steps)
+    }
+
+    fn found(&self, site: &Site) -> Vec<Found> {
+        self.binding
+            .as_ref()
+            .map_or_else(|| Found::at(site), |binding| binding.found.clone())
     }
 
     pub(crate) fn binding_path(&self) -> Utf8PathBuf {
         Binding::path(&self.checkout, self.data_dir())
     }
 
-    fn bind(&mut self, project: &ProjectKey, dry_run: bool) -> Result<Step, Error> {
+    fn bind(
+        &mut self,
+        project: &ProjectKey,
+        site: &Site,
+        request: &Request,
+    ) -> Result<Step, Error> {
+        let dry_run = request.import.dry_run;
         let declared = self
             .declaration()?
             .is_some_and(|declared| declared.project == *project);
@@ -176,9 +196,25 @@ impl Local {
             ));
         }
         if !dry_run {
+            let earlier = self.binding.as_ref();
+            let mut found =
+                earlier.map_or_else(|| Found::at(site), |earlier| earlier.found.clone());
+            found.retain(|found| {
+                *found != Found::AutoMemoryOff || request.auto_memory != Some(true)
+            });
+            let insists = |on: bool| {
+                !on && site
+                    .obstacles()
+                    .iter()
+                    .any(|it| it.cause == connect::Cause::Setting)
+            };
             let binding = Binding {
                 project: project.clone(),
                 user: self.user(),
+                found,
+                insisted: request
+                    .auto_memory
+                    .map_or(earlier.is_some_and(|earlier| earlier.insisted), insists),
             };
             json::write(&self.binding_path(), &binding)?;
             self.binding = Some(binding);

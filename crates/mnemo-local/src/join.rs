@@ -10,6 +10,7 @@ use mnemo_orchestrator::import::Event;
 use mnemo_wiki::WikiClient;
 
 use crate::backend::{Backends, Joining, WikiUrl};
+use crate::preview::Preview;
 use crate::publishes::publishes;
 use crate::syncing::{TIMEOUT, lock};
 use crate::{Access, Local};
@@ -38,10 +39,13 @@ impl Local {
         request.import.check()?;
         let (site, dry_run) = (self.site(), request.import.dry_run);
         if request.switches(&site) && steps::check(&site).is_err() {
-            return self.run_steps(project, request, events);
+            return self.run_steps(project, request, &Preview::default(), events);
         }
         let joins = request.mode == Mode::Connect
             || (self.connected().is_none() && request.switches(&site));
+        if wikis.project.is_none() && (joins || request.path.is_none()) {
+            refuse_stranger(self, project)?;
+        }
         let backends = self.backends.clone();
         let team = choose(self, &backends, project, wikis.project.as_deref(), joins)?;
         let personal = wikis
@@ -109,7 +113,18 @@ impl Local {
         if let Some(programs) = request.programs.as_ref().filter(|_| !dry_run) {
             self.set_sync_program(&programs.cli)?;
         }
-        let mut report = self.run_steps(project, &request, events)?;
+        let (mut preview, mut unseen) = (Preview::default(), Vec::new());
+        for (space, url) in [(Some(project), &team), (None, &personal)] {
+            if let Some(url) = url.as_ref().filter(|_| dry_run)
+                && let Err(error) = preview.pull(self, space, url)
+            {
+                unseen.push(format!(
+                    "the plan leaves out what {url} has already: {error}"
+                ));
+            }
+        }
+        let mut report = self.run_steps(project, &request, &preview, events)?;
+        report.warnings.append(&mut unseen);
         if !dry_run && self.config().embeddings.is_some() {
             self.after_write(Some(project));
         }
@@ -120,16 +135,34 @@ impl Local {
                 .is_some_and(|step| step.name == StepName::Project),
         );
         report.steps.splice(after_binding..after_binding, said);
-        if dry_run && team.is_some() {
-            report.publishes = Some(publishes(
-                self,
-                project,
-                &report,
-                new.iter().any(|(space, ..)| space.is_some()),
-            )?);
+        if let Some(url) = team.as_ref().filter(|_| dry_run) {
+            let is_new = new.iter().any(|(space, ..)| space.is_some());
+            let titles = publishes(self, project, &report, &preview, is_new)?;
+            report.warnings.extend(
+                url.backend
+                    .crowding(&url.to_string(), preview.shared.len() + titles.len()),
+            );
+            report.publishes = Some(titles);
         }
         Ok(report)
     }
+}
+
+/// A key is one wiki on a machine, and a short one is easily chosen twice. So a checkout joins a
+/// team's wiki only where it, or the user, names that wiki.
+fn refuse_stranger(local: &Local, project: &ProjectKey) -> Result<(), crate::Error> {
+    let names_one = matches!(local.declaration(), Ok(Some(file)) if file.project == *project && file.wiki.is_some());
+    let Some(url) = local
+        .remote(Some(project))?
+        .filter(|_| local.connected() != Some(project) && !names_one)
+    else {
+        return Ok(());
+    };
+    Err(Error::Refused {
+        problem: format!("{project} is shared through {url} on this machine, and nothing ties this checkout to that wiki"),
+        fix: format!("if its notes are for that team, run {}; if not, choose another key", local.host.words(Task::Join(Some(&url)))),
+    }
+    .into())
 }
 
 /// The project's URL. A `.mnemo.json` can arrive by clone or pull, so it counts only where this
@@ -180,7 +213,7 @@ fn choose<'a>(
     .into())
 }
 
-fn has_entries(local: &Local, project: &ProjectKey) -> Result<bool, Error> {
+pub(crate) fn has_entries(local: &Local, project: &ProjectKey) -> Result<bool, Error> {
     let wiki = local.wiki(Some(project), Access::Untouched);
     let has_pages = wiki
         .root()

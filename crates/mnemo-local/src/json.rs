@@ -48,6 +48,14 @@ pub fn read<T: DeserializeOwned>(path: &Utf8Path, fix: &str) -> Result<Option<T>
     T::deserialize(value).map(Some).map_err(invalid)
 }
 
+/// Like [`read`], for a file that only mnemo writes. A blank one has lost what it said.
+pub fn read_own<T: DeserializeOwned>(path: &Utf8Path, fix: &str) -> Result<Option<T>, Error> {
+    match read(path, fix)? {
+        None if path.exists() => Err(Error::file(path, "it is empty", fix)),
+        read => Ok(read),
+    }
+}
+
 /// Writes a file for its owner alone, unless it says that already.
 pub fn write(path: &Utf8Path, content: &impl Serialize) -> Result<(), Error> {
     let mut value = serde_json::to_value(content).map_err(|error| Error::io(path)(error.into()))?;

@@ -9,13 +9,16 @@ use mnemo_entry::{Area, Author, ProjectKey, note};
 use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
+use mnemo_orchestrator::connect::Obstacle;
 use mnemo_orchestrator::{Memory, Ranker};
+use mnemo_wiki::WikiClient;
 use mnemo_wiki_folder::{FolderWiki, Listing};
 
 use crate::binding::Binding;
 use crate::{Backends, Config, Declaration, Error, subagents};
 
 const DESK: &str = "desk";
+const LAST_CONFIG: &str = "checks/config.json";
 const PROJECTS: &str = "memory-projects";
 
 /// How the wikis are opened.
@@ -40,6 +43,12 @@ pub struct Local {
     pub(crate) config: Config,
     pub(crate) binding: Option<Binding>,
     pub(crate) backends: Backends,
+    /// Where copies of remotes go instead of the data folder.
+    pub(crate) cache_dir: Option<Utf8PathBuf>,
+    /// A chat goes on in spite of a broken `config.json` or `.mnemo.json`.
+    is_for_chat: bool,
+    /// What is wrong with the `config.json` that it passed over.
+    pub(crate) config_fault: Option<Obstacle>,
     ranker: SharedRanker,
     user: Arc<OnceLock<Author>>,
 }
@@ -56,17 +65,27 @@ impl std::fmt::Debug for SharedRanker {
 impl Local {
     /// Reads the config and the checkout's binding. It writes nothing.
     pub fn open(host: Host) -> Result<Self, Error> {
-        let named = |variable: &str| {
-            host.var(variable)
-                .filter(|value| !value.is_empty())
-                .map(|value| host.cwd().join(value))
-        };
-        let data_dir = named("MNEMO_DATA_DIR").unwrap_or_else(|| host.data_home().join("mnemo"));
-        let config_path = named("MNEMO_CONFIG_DIR")
+        Self::open_for(host, false)
+    }
+
+    /// mnemo's data folder on this host, which takes no file to find.
+    pub fn data_dir_of(host: &Host) -> Utf8PathBuf {
+        named_folder(host, "MNEMO_DATA_DIR").unwrap_or_else(|| host.data_home().join("mnemo"))
+    }
+
+    fn open_for(host: Host, is_for_chat: bool) -> Result<Self, Error> {
+        let data_dir = Self::data_dir_of(&host);
+        let config_path = named_folder(&host, "MNEMO_CONFIG_DIR")
             .unwrap_or_else(|| host.config_home().join("mnemo"))
             .join("config.json");
         let checkout = Checkout::locate(&host);
-        let config = Config::load(&host, &config_path)?;
+        let (config, config_fault) = match Config::load(&host, &config_path) {
+            Err(error) if is_for_chat => {
+                let earlier = Config::load(&host, &data_dir.join(LAST_CONFIG));
+                (earlier.unwrap_or_default(), Some(error.obstacle(&host)))
+            }
+            config => (config?, None),
+        };
         let binding = Binding::load(&host, &Binding::path(&checkout, &data_dir))?;
         let local = Self {
             host,
@@ -76,6 +95,9 @@ impl Local {
             config,
             binding,
             backends: Backends::default(),
+            cache_dir: None,
+            is_for_chat,
+            config_fault,
             ranker: SharedRanker::default(),
             user: Arc::default(),
         };
@@ -93,14 +115,22 @@ impl Local {
     }
 
     /// Like [`open`](Self::open), from the folder that the chat was started in. An agent's `cd` does not change its memory.
+    ///
+    /// With a broken `config.json` it goes by the last one that worked, and [`obstacles`](Self::obstacles) says so.
     pub fn for_chat(host: Host) -> Result<Self, Error> {
-        match host
-            .var("CLAUDE_PROJECT_DIR")
-            .filter(|folder| !folder.is_empty())
-            .map(|folder| host.cwd().join(folder))
-        {
-            Some(folder) => Self::open(host.with_cwd(folder)),
-            None => Self::open(host),
+        let folder =
+            named_folder(&host, "CLAUDE_PROJECT_DIR").unwrap_or_else(|| host.cwd().to_owned());
+        Self::open_for(host.with_cwd(folder), true)
+    }
+
+    /// Keeps a copy of a `config.json` that works, for the chats that meet a broken one.
+    #[doc(hidden)]
+    pub fn remember_config(&self) {
+        let read = |path: &Utf8Path| std::fs::read(path).unwrap_or_default();
+        let (now, copy) = (read(&self.config_path), self.data_dir.join(LAST_CONFIG));
+        if self.config_fault.is_none() && now != read(&copy) {
+            let _ = copy.parent().map(mnemo_host::fs::create_private_dir);
+            let _ = mnemo_host::fs::write_private(&copy, now);
         }
     }
 
@@ -239,6 +269,20 @@ impl Local {
 
     /// The memory of `project`, or the desk alone without one.
     pub fn memory(&self, project: Option<&ProjectKey>, access: Access) -> Result<Memory, Error> {
+        if access == Access::Write {
+            self.remember_config();
+        }
+        self.memory_of(project, access, |_| None)
+    }
+
+    /// The same, with whatever wiki `instead` gives for a space.
+    pub(crate) fn memory_of(
+        &self,
+        project: Option<&ProjectKey>,
+        access: Access,
+        instead: impl Fn(Option<&ProjectKey>) -> Option<Arc<dyn WikiClient>>,
+    ) -> Result<Memory, Error> {
+        let wiki = |space| instead(space).unwrap_or_else(|| Arc::new(self.wiki(space, access)));
         let index = self
             .index(project, access)
             .map_err(mnemo_orchestrator::Error::from)?;
@@ -246,13 +290,16 @@ impl Local {
             project.and_then(|project| self.account(project)),
             self.find_user(access),
         );
-        let mut memory = Memory::new(Arc::new(self.wiki(None, access)), Arc::new(index), || {
-            account.unwrap_or_else(user)
-        })?;
+        let mut memory = Memory::new(wiki(None), Arc::new(index), || account.unwrap_or_else(user))?;
         if project.is_some() {
-            memory = memory
-                .with_project(Arc::new(self.wiki(project, access)))?
-                .with_area(self.area()?);
+            let area = self.area().or_else(|error| {
+                if self.is_for_chat {
+                    Ok(None)
+                } else {
+                    Err(error)
+                }
+            });
+            memory = memory.with_project(wiki(project))?.with_area(area?);
         }
         let host = self.host.clone();
         Ok(memory
@@ -316,6 +363,12 @@ impl Local {
             bound.unwrap_or_else(|| cache.get_or_init(ask).clone())
         }
     }
+}
+
+fn named_folder(host: &Host, variable: &str) -> Option<Utf8PathBuf> {
+    host.var(variable)
+        .filter(|value| !value.is_empty())
+        .map(|value| host.cwd().join(value))
 }
 
 fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {

@@ -8,6 +8,7 @@ use mnemo_entry::{ProjectKey, Space};
 use mnemo_orchestrator::connect::ConnectReport;
 use mnemo_orchestrator::import::Status;
 
+use crate::preview::Preview;
 use crate::{Access, Local};
 
 /// The titles that a real run would give the team: what it imports and, to a new remote, what is here already.
@@ -15,6 +16,7 @@ pub(crate) fn publishes(
     local: &Local,
     project: &ProjectKey,
     report: &ConnectReport,
+    preview: &Preview,
     is_new: bool,
 ) -> Result<Vec<String>, crate::Error> {
     let planned: Vec<_> = report
@@ -32,6 +34,7 @@ pub(crate) fn publishes(
     filter.space = Some(Space::Project);
     let mut rows = memory.list(&filter)?;
     let by_hand = added_by_hand(local, project, rows.iter().map(|row| row.name.as_str()));
+    rows.retain(|row| !preview.shared.contains(&row.id));
     if !is_new {
         let waiting = local
             .sharing(Some(project))?

@@ -110,7 +110,7 @@ impl Local {
     }
 
     fn recorded(&self, project: Option<&ProjectKey>) -> Result<Option<Recorded>, Error> {
-        json::read(
+        json::read_own(
             &self.remote_dir(project).join("remote.json"),
             &json::redo(&self.host, Task::Join(None)),
         )

@@ -3,6 +3,7 @@
 use camino::Utf8PathBuf;
 use mnemo_entry::{Area, ProjectKey};
 use mnemo_host::Task;
+use mnemo_orchestrator::connect::Obstacle;
 use serde::Serialize;
 
 use crate::{Access, Local, Sharing};
@@ -46,6 +47,8 @@ pub struct Status {
     pub personal_dir: Utf8PathBuf,
     /// The personal space's name.
     pub personal_space: String,
+    /// What keeps the next chat from being briefed, or from writing.
+    pub obstacles: Vec<Obstacle>,
     /// Files and values that are broken or ignored.
     pub warnings: Vec<String>,
 }
@@ -114,6 +117,11 @@ impl Local {
         });
         warnings.dedup();
         Status {
+            obstacles: self
+                .obstacles(&site)
+                .into_iter()
+                .chain(self.connected().and_then(|_| site.shared_settings()))
+                .collect(),
             wiki_dir: project
                 .as_ref()
                 .map(|project| self.projects_dir().join(project.as_str())),

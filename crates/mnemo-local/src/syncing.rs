@@ -32,6 +32,7 @@ pub struct SpaceSync {
     /// What stopped it, if anything did.
     pub error: Option<Error>,
     wording: Wording,
+    crowding: Option<String>,
 }
 
 impl SpaceSync {
@@ -79,6 +80,7 @@ impl SpaceSync {
             .chain(rekeyed)
             .chain(held)
             .chain(report.notices.iter().map(ToString::to_string))
+            .chain(self.crowding.clone())
             .collect()
     }
 }
@@ -164,7 +166,7 @@ fn sync_space(
     timeout: Duration,
     push: bool,
 ) -> SpaceSync {
-    let mut report = SyncReport::default();
+    let (mut report, mut crowding) = (SyncReport::default(), None);
     let mut run = || -> Result<(), Error> {
         let _lock = lock(local, project, wait)?;
         let parsed = local.backends.parse(&url, local.host().cwd())?;
@@ -191,6 +193,7 @@ fn sync_space(
             }
         };
         report.held.clone_from(&ledger.outbox().held);
+        crowding = parsed.backend.crowding(&url, ledger.entries());
         let saved = ledger.save(&folder, &url);
         report = done?;
         saved?;
@@ -212,6 +215,7 @@ fn sync_space(
         report,
         error,
         wording: local.host.wording().clone(),
+        crowding,
     }
 }
 

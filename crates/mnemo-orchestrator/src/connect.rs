@@ -12,7 +12,10 @@ mod agents;
 mod archive;
 mod folder;
 mod kept;
+mod lock;
+mod policy;
 mod programs;
+mod readiness;
 mod register;
 mod remote;
 mod restore;
@@ -24,13 +27,16 @@ mod unregister;
 use camino::Utf8PathBuf;
 
 pub use programs::Programs;
+#[doc(hidden)]
+pub use readiness::removal;
+pub use readiness::{Cause, Lack, Obstacle};
 pub use register::{SERVER_NAME, register_server};
 pub use remote::{Remote, Synced};
 pub use restore::{Restored, restore};
 pub use step::{ConnectReport, Step, StepName, StepStatus};
 pub use steps::{check, run};
 pub use switch::switch_back;
-pub use unregister::unregister;
+pub use unregister::{unexclude, unregister};
 
 use crate::import::Options;
 pub use crate::site::Site;
@@ -44,6 +50,11 @@ impl Site {
     /// Whether the checkout's memory folder stays where it is after an import, as one that git tracks does.
     pub fn keeps_folder(&self) -> bool {
         folder::Folder::of(self, None).why_left(self).is_some()
+    }
+
+    /// The archives of the checkout's memory folder since its last restore, the oldest first.
+    pub fn unrestored_archives(&self) -> Vec<Utf8PathBuf> {
+        archive::unrestored(self, &folder::Folder::of(self, None).entry)
     }
 
     /// The files of the checkout's memory folder, as an import of it would see them.

@@ -17,6 +17,8 @@ mod draft;
 mod imports;
 mod instructions;
 mod known;
+mod left_behind;
+mod likeness;
 mod options;
 mod plan;
 mod report;
@@ -24,10 +26,11 @@ mod source;
 
 pub use imports::{ImportState, PathImport, path_imports};
 pub use instructions::Instructions;
+pub use left_behind::LeftBehind;
 pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
-pub(crate) use source::Reach;
 pub use source::{MOST_FILES, Source};
+pub(crate) use source::{PERSONAL_LIST, Reach};
 
 pub use crate::content::MOST_FILE_BYTES;
 
@@ -42,6 +45,8 @@ pub(crate) struct Context<'a> {
     pub(crate) beside: &'a [String],
     /// Whether an earlier run was told to keep the file of this name personal.
     pub(crate) is_kept: Option<&'a dyn Fn(&str) -> bool>,
+    /// The [lines](Source::lines_of) of such files, in any folder.
+    pub(crate) kept_lines: Option<&'a std::collections::HashSet<mnemo_entry::EntryId>>,
     /// Whether the folder may have started again from nothing.
     pub(crate) was_archived: bool,
 }
@@ -64,6 +69,7 @@ impl Memory {
             earlier,
             beside,
             is_kept,
+            kept_lines,
             was_archived,
         }: &Context<'_>,
         source: &Source,
@@ -86,10 +92,13 @@ impl Memory {
         let mut known = known::Known::load(self, source)?;
         let names = source.files.iter().map(|file| &file.name);
         known.kept = names
-            .filter(|name| is_kept.is_some_and(|is_kept| is_kept(name)))
+            .filter(|name| {
+                source.personal.contains(*name) || is_kept.is_some_and(|is_kept| is_kept(name))
+            })
             .cloned()
             .collect();
         known.was_archived = was_archived;
+        known.kept_lines = likeness::kept_lines(self, &known, &files, kept_lines)?;
         let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;
         apply::apply(self, &known, plan, &[], report, events)
     }

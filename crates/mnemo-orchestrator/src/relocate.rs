@@ -103,6 +103,10 @@ pub(crate) fn relocate(
         .for_each(|target| *target = crossing.get(target).copied().unwrap_or(*target));
     if to.space() == Space::Project {
         strip_for_team(memory, &mut entry, crossing)?;
+        // An import has shown the file's name in its plan.
+        if transaction.action != Action::Import {
+            entry.name_after_title();
+        }
     }
     let there = memory.get(to.space(), id)?;
     match there

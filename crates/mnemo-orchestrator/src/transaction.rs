@@ -39,7 +39,7 @@ pub(crate) struct Transaction<'a> {
     memory: &'a Memory,
     code: Code,
     at: Timestamp,
-    action: Action,
+    pub(crate) action: Action,
     pub(crate) undoes: Option<Receipt>,
     items: u32,
     first: Vec<Pending>,

@@ -8,6 +8,8 @@ use mnemo_wiki::{WikiClient, WikiError};
 use mnemo_wiki_git::{GitUrl, GitWiki, UrlError};
 use mnemo_wiki_http::ServerUrl;
 
+const CROWDED_WIKI: usize = 4500;
+
 pub(crate) struct Git;
 
 impl Backend for Git {
@@ -49,6 +51,13 @@ impl Backend for Git {
     fn is_same(&self, one: &str, other: &str) -> bool {
         let [one, other] = [one, other].map(|url| GitUrl::parse(url, "".into()));
         one.is_ok_and(|one| other.is_ok_and(|other| one.same_remote(&other)))
+    }
+
+    fn crowding(&self, url: &str, entries: usize) -> Option<String> {
+        let is_github = GitUrl::parse(url, "".into()).is_ok_and(|url| url.is_github_wiki());
+        (is_github && entries >= CROWDED_WIKI).then(|| {
+            format!("{url} takes a file for each of {entries} entries, removed ones too, and GitHub may stop showing pages beyond 5,000; move to a plain repository, which has no such limit")
+        })
     }
 
     fn admit(&self, target: &Target<'_>, joining: Joining) -> Result<Option<Author>, Error> {

@@ -85,6 +85,11 @@ impl Waiver {
         self
     }
 
+    /// Forgets where the value stood.
+    pub fn forget_place(&mut self) {
+        self.place = None;
+    }
+
     /// Where the value stood when it was allowed.
     pub fn place(&self) -> Option<&str> {
         self.place.as_deref()

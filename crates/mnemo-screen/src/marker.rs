@@ -4,6 +4,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 const NAME: &str = "private";
+/// Editors escape the brackets that they do not know, and input methods widen them.
+const OPENERS: [&str; 7] = ["<", "\\<", "&lt;", "&amp;lt;", "&#60;", "&#x3c;", "＜"];
+const CLOSERS: [&str; 7] = [">", "\\>", "&gt;", "&amp;gt;", "&#62;", "&#x3e;", "＞"];
+const SLASHES: [&str; 4] = ["/", "\\/", "&#x2f;", "／"];
 
 pub(crate) struct Marker {
     pub span: Range<usize>,
@@ -13,14 +17,18 @@ pub(crate) struct Marker {
 /// Every marker in `text`, except one that is the whole of an inline code span.
 pub(crate) fn markers(text: &str) -> impl Iterator<Item = Marker> {
     let mut spans = CodeSpans::default();
-    memchr::memchr_iter(b'<', text.as_bytes())
+    // The last is the first byte of `＜`.
+    memchr::memchr3_iter(b'<', b'&', 0xef, text.as_bytes())
+        .map(|start| {
+            start - usize::from(text[..start].ends_with('\\') && text[start..].starts_with('<'))
+        })
         .filter_map(|start| marker_at(text, start))
         .filter(move |marker| !spans.hold_only(text, &marker.span))
 }
 
 fn marker_at(text: &str, start: usize) -> Option<Marker> {
-    let rest = text.get(start + 1..)?.trim_start();
-    let (closes, rest) = match rest.strip_prefix('/') {
+    let rest = behind(&text[start..], &OPENERS)?.trim_start();
+    let (closes, rest) = match behind(rest, &SLASHES) {
         Some(rest) => (true, rest.trim_start()),
         None => (false, rest),
     };
@@ -29,11 +37,12 @@ fn marker_at(text: &str, start: usize) -> Option<Marker> {
         return None;
     }
     let inner = tail.trim_start();
-    let after = if let Some(after) = inner.strip_prefix('>') {
+    let after = if let Some(after) = behind(inner, &CLOSERS) {
         after
     } else if inner.len() < tail.len() && starts_with_attribute(inner) {
-        let end = inner.trim_start_matches(|c| !matches!(c, '<' | '>'));
-        match end.strip_prefix('>') {
+        let mut ends = inner.char_indices().map(|(at, _)| &inner[at..]);
+        let end = ends.find(|end| behind(end, &OPENERS).or(behind(end, &CLOSERS)).is_some());
+        match end.and_then(|end| behind(end, &CLOSERS)) {
             Some(after) => after,
             // An opening marker that is cut short still hides; a closing one reveals nothing.
             None if closes => return None,
@@ -42,10 +51,18 @@ fn marker_at(text: &str, start: usize) -> Option<Marker> {
     } else if closes {
         return None;
     } else {
-        inner.strip_prefix("/>")?
+        behind(behind(inner, &SLASHES)?, &CLOSERS)?
     };
     let span = start..text.len() - after.len();
     Some(Marker { span, closes })
+}
+
+/// The rest of `text`, if it starts with one of these spellings.
+fn behind<'a>(text: &'a str, spellings: &[&str]) -> Option<&'a str> {
+    spellings.iter().find_map(|spelling| {
+        let (start, rest) = text.split_at_checked(spelling.len())?;
+        start.eq_ignore_ascii_case(spelling).then_some(rest)
+    })
 }
 
 /// An attribute needs its `=`: `<private key>` and `<private ip>` are everyday placeholders.

@@ -158,6 +158,16 @@ impl Settings {
         self.first(|candidate| candidate == scope, |file| file.get(key))
     }
 
+    /// Each file's value of a top-level key, from the highest rank to the lowest.
+    pub fn all(&self, key: &str) -> impl Iterator<Item = Sourced<Value>> {
+        self.files.iter().filter_map(move |file| {
+            Some(Sourced {
+                value: file.get(key)?,
+                origin: file.origin().clone(),
+            })
+        })
+    }
+
     /// The value that the `env` blocks give a variable. It beats the process's own.
     ///
     /// Only managed and user files can set `CLAUDE_CONFIG_DIR`, `CLAUDE_CODE_SIMPLE` and

@@ -85,6 +85,11 @@ impl Ledger {
         ) = (Some(now), None, 0, None);
     }
 
+    /// How many entries, live or removed, are level.
+    pub fn entries(&self) -> usize {
+        self.level.pairs.len()
+    }
+
     /// What is waiting, and how the last sync went.
     pub fn outbox(&self) -> &Outbox {
         &self.outbox

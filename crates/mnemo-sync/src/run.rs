@@ -299,6 +299,17 @@ impl Run<'_> {
             .and_then(|theirs| theirs.entry.key.clone())
             .or(entry.key);
         entry.external = false;
+        // A title that was changed before anyone else saw it must not leave as the page's name.
+        if !ours.parents.is_empty() && !theirs.as_ref().is_some_and(|theirs| theirs.entry.is_live())
+        {
+            let history = self.sides.local.history(entry.id)?;
+            if history
+                .iter()
+                .any(|old| old.entry.is_live() && old.entry.title != entry.title)
+            {
+                entry.name_after_title();
+            }
+        }
         // An undo brings back an old date, which after a purge would pass for a rollback.
         if change.action == Action::Undo && theirs.is_some() {
             entry.updated = entry.updated.max(change.at);

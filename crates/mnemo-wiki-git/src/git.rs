@@ -27,7 +27,7 @@ const DROPPED_PREFIXES: [&str; 9] = [
     "GIT_TRACE",
 ];
 
-const SETTINGS: [&str; 13] = [
+const SETTINGS: [&str; 15] = [
     "color.ui=false",
     "core.autocrlf=false",
     "core.hooksPath=/dev/null",
@@ -40,6 +40,9 @@ const SETTINGS: [&str; 13] = [
     "maintenance.auto=false",
     "push.followTags=false",
     "push.gpgSign=false",
+    "push.negotiate=false",
+    // Options are meant for the code's host, and a remote that takes none turns the push down.
+    "push.pushOption=",
     "push.recurseSubmodules=no",
 ];
 

@@ -59,10 +59,17 @@ impl<'a> Site<'a> {
     }
 
     /// The file that is published for `entry`.
-    pub(crate) fn page(&self, entry: &Entry) -> String {
+    pub(crate) fn page(&self, entry: &Entry, hides_fields: bool) -> String {
         let mut fields = entry.clone();
         fields.body.clear();
-        let mut text = literal(&page::render(&fields));
+        let (fields, mut text) = (page::render(&fields), String::new());
+        if hides_fields {
+            // Nothing is shown in their place, and every version reads them back.
+            push_addition(&mut text, "", fields.trim_end());
+            text.push('\n');
+        } else {
+            text = literal(&fields);
+        }
         let add_line = |text: &mut String, line: &str| {
             text.push('\n');
             push_addition(text, line, "");

@@ -20,13 +20,10 @@ pub(crate) const NEXT: &str = "refs/mnemo/next";
 const LOCAL_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Written by hand: `git init` would bring in the user's templates, hash and ref format.
-const SKELETON: [(&str, &str); 2] = [
-    ("HEAD", "ref: refs/heads/main\n"),
-    (
-        "config",
-        "[core]\n\trepositoryformatversion = 0\n\tbare = true\n",
-    ),
-];
+const HEAD: &str = "ref: refs/heads/main\n";
+const SHA1: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n";
+const SHA256: &str =
+    "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[extensions]\n\tobjectFormat = sha256\n";
 
 #[derive(Debug)]
 pub(crate) struct Mirror {
@@ -55,7 +52,10 @@ impl Mirror {
         for folder in ["objects", "refs/mnemo"] {
             fs::create_dir_all(self.path.join(folder)).map_err(self.io())?;
         }
-        for (name, text) in SKELETON {
+        for (name, text) in [
+            ("HEAD", HEAD),
+            ("config", if self.is_sha256() { SHA256 } else { SHA1 }),
+        ] {
             let file = self.path.join(name);
             if fs::read(&file).ok().as_deref() != Some(text.as_bytes()) {
                 fs::write(file, text).map_err(self.io())?;
@@ -84,6 +84,17 @@ impl Mirror {
         self.prepare()
     }
 
+    fn is_sha256(&self) -> bool {
+        fs::read(self.path.join("config")).is_ok_and(|config| config == SHA256.as_bytes())
+    }
+
+    /// Starts afresh with the other of git's two hashes.
+    pub(crate) fn switch_hash(&self) -> Result<(), WikiError> {
+        let config = if self.is_sha256() { SHA1 } else { SHA256 };
+        self.empty()?;
+        fs::write(self.path.join("config"), config).map_err(self.io())
+    }
+
     pub(crate) fn remove(&self, name: &str) -> Result<(), WikiError> {
         let path = self.path.join(name);
         match path.symlink_metadata() {
@@ -98,7 +109,8 @@ impl Mirror {
     pub(crate) fn read_ref(&self, name: &str) -> Option<String> {
         let text = fs::read_to_string(self.path.join(name)).ok()?;
         let id = text.trim();
-        (id.len() == 40 && id.bytes().all(|byte| byte.is_ascii_hexdigit())).then(|| id.to_owned())
+        (matches!(id.len(), 40 | 64) && id.bytes().all(|byte| byte.is_ascii_hexdigit()))
+            .then(|| id.to_owned())
     }
 
     /// Makes the commit that was pushed the tip.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use mnemo_host::Host;
 use mnemo_wiki::WikiError;
 
+use crate::access::{Access, configure};
 use crate::git::{self, Config, NOWHERE};
 use crate::{GitUrl, reason};
 
@@ -29,39 +30,43 @@ pub fn is_public(host: &Host, url: &GitUrl, timeout: Duration) -> Result<bool, W
     if !url.is_http() {
         return Ok(false);
     }
-    let ask = |arguments: &[&str]| {
-        let mut git = git::command(host, NOWHERE.into(), Config::User);
-        git::run(git.args(arguments), None, timeout)
-            .map(|output| String::from_utf8_lossy(&output).into_owned())
-            .map_err(|failure| reason::of_remote(url, failure))
-    };
-    let settings = ask(&["config", "--null", "--list"])?;
-    let rewritten = ask(&["ls-remote", "--get-url", "--", url.as_str()])?;
+    let access = Access::of(host);
+    let mut rewriting = git::command(host, NOWHERE.into(), Config::User);
+    if access.is_scoped {
+        access.give_to(&mut rewriting, host);
+    }
+    let rewritten = git::run(
+        rewriting.args(["ls-remote", "--get-url", "--", url.as_str()]),
+        None,
+        timeout,
+    );
+    let rewritten = rewritten.map_err(|failure| reason::of_remote(url, failure))?;
+    let rewritten = String::from_utf8_lossy(&rewritten);
     let address = Some(rewritten.trim())
         .filter(|address| address.starts_with("http://") || address.starts_with("https://"))
         .unwrap_or(url.as_str());
 
     let mut git = git::command(host, NOWHERE.into(), Config::Isolated);
-    let mut count = 0;
-    for setting in settings.split('\0') {
-        let (name, value) = setting.split_once('\n').unwrap_or((setting, "true"));
+    let route = access.settings().filter(|(name, _)| {
         let last = name.rsplit('.').next().unwrap_or(name);
-        if name.starts_with("http.") && ROUTE_SETTINGS.iter().any(|kept| last.starts_with(kept)) {
-            let value = value
-                .strip_prefix("~/")
-                .map_or_else(|| value.to_owned(), |rest| host.home().join(rest).into());
-            git.env(format!("GIT_CONFIG_KEY_{count}"), name)
-                .env(format!("GIT_CONFIG_VALUE_{count}"), value);
-            count += 1;
-        }
-    }
+        name.starts_with("http.") && ROUTE_SETTINGS.iter().any(|kept| last.starts_with(kept))
+    });
+    let expanded = |value: &str| {
+        value
+            .strip_prefix("~/")
+            .map_or_else(|| value.into(), |rest| host.home().join(rest))
+    };
+    configure(
+        &mut git,
+        0,
+        route.map(|(name, value)| (name, expanded(value))),
+    );
     for name in ["NETRC", "GIT_SSL_CERT", "GIT_SSL_KEY", "XDG_CONFIG_HOME"] {
         git.env_remove(name);
     }
     // Git has no switch for netrc, which curl looks for in the home folder.
     git.env("HOME", NOWHERE)
         .env("USERPROFILE", NOWHERE)
-        .env("GIT_CONFIG_COUNT", count.to_string())
         .args(["-c", "http.emptyAuth=false", "ls-remote", "--"])
         .args([&reason::without_login(address), "HEAD"]);
     // A sign-in page in front of the host answers with a redirect or with HTML.

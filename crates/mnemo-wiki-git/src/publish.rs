@@ -21,7 +21,13 @@ pub(crate) struct Plan {
     pub(crate) files: Files,
 }
 
-pub(crate) fn plan(batch: &Batch, catalog: &Catalog, folder: &Utf8Path) -> io::Result<Plan> {
+/// `hides_fields` is for a host that would show the frontmatter above each page.
+pub(crate) fn plan(
+    batch: &Batch,
+    catalog: &Catalog,
+    folder: &Utf8Path,
+    hides_fields: bool,
+) -> io::Result<Plan> {
     let landed = Revisions::read_all(folder, catalog.rows_of(batch.id))?;
     let repeated: HashSet<EntryId> = landed.iter().map(|version| version.entry.id).collect();
     let refusals: Vec<Option<String>> = (batch.writes.iter())
@@ -55,7 +61,13 @@ pub(crate) fn plan(batch: &Batch, catalog: &Catalog, folder: &Utf8Path) -> io::R
             let before = entries.insert(version.entry.id, &version.entry);
             (before.filter(|entry| entry.is_live()), &version.entry)
         }));
-        files = changed_files(batch, &versions, entries.into_values().collect(), catalog);
+        files = changed_files(
+            batch,
+            &versions,
+            entries.into_values().collect(),
+            catalog,
+            hides_fields,
+        );
     }
     let mut decided = staged.into_outcomes().into_iter();
     let outcomes = refusals
@@ -106,6 +118,7 @@ fn changed_files(
     versions: &[&Version],
     mut entries: Vec<&Entry>,
     catalog: &Catalog,
+    hides_fields: bool,
 ) -> Files {
     let project = catalog.summary.project.as_ref();
     entries.sort_by_key(|entry| (entry.created, entry.key.clone(), entry.id));
@@ -131,7 +144,7 @@ fn changed_files(
         let kept = head.filter(|head| head.name.as_ref() == Some(&entry.name));
         let path = kept.and_then(|head| head.file.clone());
         let path = path.unwrap_or_else(|| format!("{}.md", entry.name));
-        let text = site.page(entry);
+        let text = site.page(entry, hides_fields);
         if written.contains(&entry.id) {
             // The record vouches for the entry as other clones will read it.
             let read = page::parse(&host_page::without_additions(&text), entry);

@@ -1,9 +1,11 @@
 //! The calls that go over the network.
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use mnemo_wiki::WikiError;
 
+use crate::access::Access;
 use crate::git::{self, Config, Failure};
 use crate::mirror::{Mirror, TIP};
 use crate::{GitUrl, reason};
@@ -25,9 +27,17 @@ const DAMAGE: &[&str] = &[
     "unresolved delta",
 ];
 
+/// What it says when the two repositories name their objects by different hashes.
+pub(crate) const OTHER_HASH: &[&str] = &[
+    "mismatched algorithms",
+    "hash algorithm",
+    "mismatched object format",
+];
+
 pub(crate) struct Remote<'a> {
     pub(crate) url: &'a GitUrl,
     pub(crate) mirror: &'a Mirror,
+    pub(crate) access: &'a OnceLock<Access>,
     pub(crate) timeout: Duration,
 }
 
@@ -43,6 +53,10 @@ impl Remote<'_> {
         let mut fetched = self.fetch_wiki();
         if fetched.as_ref().is_err_and(|why| why.mentions(DAMAGE)) {
             self.mirror.empty()?;
+            fetched = self.fetch_wiki();
+        }
+        if fetched.as_ref().is_err_and(|why| why.mentions(OTHER_HASH)) {
+            self.mirror.switch_hash()?;
             fetched = self.fetch_wiki();
         }
         if !fetched.map_err(|failure| self.error(failure))? {
@@ -129,10 +143,37 @@ impl Remote<'_> {
         reason::of_remote(self.url, failure)
     }
 
+    /// A personal wiki may need the user's own key in a checkout that has another, so a refusal is tried without that.
     fn call(&self, before: &[&str], after: &[&str]) -> Result<String, Failure> {
-        let mut git = self.mirror.git(Config::User);
+        let access = self.access.get_or_init(|| Access::of(&self.mirror.host));
+        let is_refusal = |failure: &Failure| {
+            failure.mentions(reason::REFUSALS) || failure.mentions(reason::ABSENCES)
+        };
+        match self.call_with(access, access.is_scoped, before, after) {
+            Err(failure) if access.is_scoped && is_refusal(&failure) => self
+                .call_with(access, false, before, after)
+                .map_err(|_| failure),
+            done => done,
+        }
+    }
+
+    fn call_with(
+        &self,
+        access: &Access,
+        scoped: bool,
+        before: &[&str],
+        after: &[&str],
+    ) -> Result<String, Failure> {
+        let (host, mut git) = (&self.mirror.host, self.mirror.git(Config::User));
+        if scoped {
+            access.give_to(&mut git, host);
+        }
         let seconds = self.timeout.as_secs().saturating_add(1).min(86_400);
-        if self.url.is_ssh() && !self.has_own_ssh() {
+        let has_own_ssh = access.has_ssh_command()
+            || ["GIT_SSH_COMMAND", "GIT_SSH"]
+                .iter()
+                .any(|name| host.var_os(name).is_some());
+        if self.url.is_ssh() && !has_own_ssh {
             let ssh = format!("ssh -o BatchMode=yes -o ConnectTimeout={seconds}");
             git.env("GIT_SSH_COMMAND", ssh);
         }
@@ -144,14 +185,5 @@ impl Remote<'_> {
             .args(after);
         let output = git::run(&mut git, None, self.timeout)?;
         Ok(String::from_utf8_lossy(&output).into_owned())
-    }
-
-    fn has_own_ssh(&self) -> bool {
-        let host = &self.mirror.host;
-        let mut configured = self.mirror.git(Config::User);
-        configured.args(["config", "--get", "core.sshCommand"]);
-        host.var_os("GIT_SSH_COMMAND").is_some()
-            || host.var_os("GIT_SSH").is_some()
-            || git::run(&mut configured, None, self.timeout).is_ok()
     }
 }

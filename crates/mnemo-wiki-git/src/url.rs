@@ -171,6 +171,12 @@ impl GitUrl {
         self.transport().is_some() && bare(&self.text).ends_with(".wiki")
     }
 
+    /// Whether it is the wiki of a repository on GitHub, or on a server whose name says so.
+    pub fn is_github_wiki(&self) -> bool {
+        self.is_hosted_wiki()
+            && matches!(&self.place, Place::Hosted { host, .. } if host.to_lowercase().contains("github"))
+    }
+
     fn transport(&self) -> Option<Transport> {
         match self.place {
             Place::Local(_) => None,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::io;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -13,11 +13,12 @@ use mnemo_wiki::{
     Batch, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
 };
 
+use crate::access::Access;
 use crate::catalog::{self, CATALOG, Catalog, Revisions, Summary};
 use crate::git::Failure;
 use crate::mirror::{Mirror, TIP};
 use crate::publish::{self, Plan};
-use crate::remote::Remote;
+use crate::remote::{OTHER_HASH, Remote};
 use crate::{GitUrl, commit, hidden, history, replay};
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -45,6 +46,7 @@ pub struct GitWiki {
     project: Option<ProjectKey>,
     user: Option<Author>,
     timeout: Duration,
+    access: OnceLock<Access>,
     loaded: Mutex<Option<Arc<Catalog>>>,
 }
 
@@ -60,6 +62,7 @@ impl GitWiki {
             project,
             user: None,
             timeout: DEFAULT_TIMEOUT,
+            access: OnceLock::new(),
             loaded: Mutex::default(),
         }
     }
@@ -82,6 +85,7 @@ impl GitWiki {
         Remote {
             url: &self.url,
             mirror: &self.mirror,
+            access: &self.access,
             timeout: self.timeout,
         }
     }
@@ -180,7 +184,13 @@ impl GitWiki {
     fn prepare(&self, batch: &Batch) -> Result<(Plan, Option<String>), WikiError> {
         let catalog = self.catch_up()?;
         self.admit(&catalog.summary)?;
-        let plan = publish::plan(batch, &catalog, &self.mirror.path).map_err(self.mirror.io())?;
+        let plan = publish::plan(
+            batch,
+            &catalog,
+            &self.mirror.path,
+            self.url.is_github_wiki(),
+        )
+        .map_err(self.mirror.io())?;
         let blocking = [hidden::FOLDER, hidden::TOMBSTONES].into_iter();
         let mut blocking = blocking.filter(|folder| catalog.files.contains_key(*folder));
         if let Some(folder) = blocking.next() {
@@ -312,6 +322,10 @@ impl WikiClient for GitWiki {
             let name = branch.map_or_else(|| remote.unborn_branch(), |branch| Ok(branch.name))?;
             match remote.push(&commit, &name) {
                 Ok(()) => return self.confirm(batch, plan.outcomes),
+                // An empty remote tells its hash no sooner.
+                Err(failure) if pushes == 0 && failure.mentions(OTHER_HASH) => {
+                    self.mirror.switch_hash()?
+                }
                 Err(failure @ Failure::Said(_)) => failed = Some(failure),
                 Err(failure) => return Err(remote.error(failure)),
             }

@@ -67,6 +67,8 @@ impl Drop for Running {
 /// One user's home and checkout. It syncs only when told to.
 pub struct Machine<'a> {
     pub sandbox: Sandbox,
+    /// What its commands get beside the sandbox's environment.
+    pub variables: Vec<(&'static str, String)>,
     binaries: &'a Binaries,
 }
 
@@ -74,13 +76,16 @@ impl<'a> Machine<'a> {
     pub fn new(binaries: &'a Binaries) -> Result<Self> {
         Ok(Self {
             sandbox: Sandbox::new(&binaries.folders())?,
+            variables: Vec::new(),
             binaries,
         })
     }
 
     fn command(&self, name: &str) -> Result<Command> {
         let mut command = self.sandbox.command(self.binaries.path(name)?);
-        command.env("MNEMO_BACKGROUND_SYNC", "0");
+        command
+            .env("MNEMO_BACKGROUND_SYNC", "0")
+            .envs(self.variables.clone());
         Ok(command)
     }
 

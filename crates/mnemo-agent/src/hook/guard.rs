@@ -3,6 +3,7 @@
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 use mnemo_host::fs::resolve;
 use mnemo_local::Local;
+use mnemo_orchestrator::connect::Lack;
 
 /// Why a write to `path` is turned down, if it is.
 pub(super) fn objection(local: &Local, path: &Utf8Path) -> Option<String> {
@@ -10,8 +11,15 @@ pub(super) fn objection(local: &Local, path: &Utf8Path) -> Option<String> {
     let folder = &site.discovery.folder.path;
     let aimed = !site.discovery.auto_memory.enabled && real(path).starts_with(real(folder));
     // The setting may name the checkout or the home folder, and work there must go on.
-    (aimed && site.has_plain_folder()).then(|| {
-        format!("Auto memory is off in this checkout, and no chat reads {folder}. File this with the memory_write tool instead, or change an entry with memory_edit.")
+    let has_tools = || {
+        local
+            .obstacles(&site)
+            .iter()
+            .all(|it| it.lack != Lack::Tools)
+    };
+    (aimed && site.has_plain_folder() && has_tools()).then(|| {
+        let command = local.host().words(mnemo_host::Task::AddFromShell);
+        format!("Auto memory is off in this checkout, and no chat reads {folder}. File this with the memory_write tool instead, or change an entry with memory_edit. If this chat has no such tool, run {command}.")
     })
 }
 

@@ -20,6 +20,7 @@ struct Wire<'a> {
     hook_event_name: Value,
     session_id: Value,
     cwd: Value,
+    transcript_path: Value,
     source: Value,
     agent_id: Value,
     agent_type: Value,
@@ -77,12 +78,15 @@ pub(super) struct Event {
     /// The id and the name of the subagent in which it happened.
     pub(super) subagent: Option<(String, String)>,
     pub(super) cwd: Option<Utf8PathBuf>,
+    pub(super) transcript: Option<Utf8PathBuf>,
     pub(super) kind: Kind,
 }
 
 pub(super) enum Kind {
     SessionStart {
-        resumed: bool,
+        source: String,
+        /// The subagent that the whole chat runs as.
+        agent: Option<String>,
     },
     SubagentStart(String),
     Prompt(String),
@@ -130,6 +134,7 @@ impl Event {
                 .as_str()
                 .map(|id| (id.to_owned(), text_of(&wire.agent_type))),
             cwd: wire.cwd.as_str().map(Into::into),
+            transcript: wire.transcript_path.as_str().map(Into::into),
             kind,
         }))
     }
@@ -149,7 +154,8 @@ impl Wire<'_> {
                 self.tool_name.as_str().unwrap_or_default(),
             ) {
                 ("SessionStart", _) => Kind::SessionStart {
-                    resumed: self.source == "resume",
+                    source: text_of(&self.source),
+                    agent: Some(text_of(&self.agent_type)).filter(|name| !name.is_empty()),
                 },
                 ("SubagentStart", _) => Kind::SubagentStart(text_of(&self.agent_type)),
                 ("UserPromptSubmit", _) => {

@@ -27,6 +27,13 @@ pub(super) fn status(local: &Local, terminal: &mut Terminal) -> Outcome {
             answer("area", area.as_str(), "");
         }
         answer("auto memory", &status.auto_memory, &status.auto_memory_why);
+        for obstacle in &status.obstacles {
+            answer(
+                "next chat",
+                &obstacle.problem,
+                &format!("{}: {}", obstacle.place, obstacle.fix),
+            );
+        }
         let absent = if status.memory_dir_exists {
             ""
         } else {

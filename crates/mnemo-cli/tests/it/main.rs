@@ -31,6 +31,7 @@ mod gone_files;
 mod hooks;
 mod import;
 // These pin how a POSIX shell is given the commands.
+mod git_setups;
 #[cfg(unix)]
 mod install;
 mod instructions;
@@ -38,6 +39,7 @@ mod joining;
 mod kept_personal;
 mod kinds;
 mod leaks;
+mod left_behind;
 mod lines;
 mod login;
 mod meaning;
@@ -47,6 +49,7 @@ mod never_pushed;
 mod odd_inputs;
 mod one_answer;
 mod properties;
+mod readiness;
 mod reimport;
 mod report_lines;
 mod screening;
@@ -60,3 +63,4 @@ mod sync_cost;
 mod syncing;
 mod team;
 mod terminal;
+mod way_back;

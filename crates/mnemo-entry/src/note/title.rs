@@ -9,12 +9,16 @@ const TITLE_CHARS: usize = 250;
 impl Note {
     /// The title: one line, never empty.
     ///
-    /// A human `name` is the title, and without a name the file name is made into one. A slug gives
+    /// A human `name` is the title, and without a name the `title` field, or the file name made into one. A slug gives
     /// way to the index's link text, unless that is a file name, and then to a leading H1.
     pub fn title(&self, index_link_text: Option<&str>) -> String {
         let line = |text: &str| Some(one_line(text, TITLE_CHARS)).filter(|line| !line.is_empty());
         let Some(name) = self.name.as_deref().and_then(line) else {
-            return make_title(&self.stem, self.entry_type);
+            return self
+                .titled
+                .as_deref()
+                .and_then(line)
+                .unwrap_or_else(|| make_title(&self.stem, self.entry_type));
         };
         if !is_slug(&name) {
             return name;
@@ -56,9 +60,9 @@ pub(super) fn is_slug(name: &str) -> bool {
 }
 
 /// Makes a slug or file stem into a title: drops a prefix equal to the type, turns `-` and `_` into
-/// spaces, and capitalises the first letter. A slug with nothing to show gives "Untitled".
+/// spaces outside dates, and capitalises the first letter. A slug with nothing to show gives "Untitled".
 pub(super) fn make_title(slug: &str, entry_type: Option<EntryType>) -> String {
-    let words = |slug: &str| one_line(&slug.replace(['-', '_'], " "), TITLE_CHARS);
+    let words = |slug: &str| one_line(&spaced(slug), TITLE_CHARS);
     let title = type_prefix(slug, &['-', '_'])
         .filter(|(prefix, _)| Some(*prefix) == entry_type)
         .map(|(_, rest)| words(rest))
@@ -69,4 +73,41 @@ pub(super) fn make_title(slug: &str, entry_type: Option<EntryType>) -> String {
         Some(first) => first.to_uppercase().chain(letters).collect(),
         None => "Untitled".to_owned(),
     }
+}
+
+fn spaced(slug: &str) -> String {
+    let mut pieces = slug
+        .split('-')
+        .flat_map(|piece| ["-", piece])
+        .skip(1)
+        .collect::<Vec<_>>();
+    let digits = |piece: &str, from_end: bool| {
+        let count =
+            |bytes: &mut dyn Iterator<Item = u8>| bytes.take_while(u8::is_ascii_digit).count();
+        if from_end {
+            count(&mut piece.bytes().rev())
+        } else {
+            count(&mut piece.bytes())
+        }
+    };
+    let mut at = 1;
+    while at < pieces.len() {
+        let day = pieces
+            .get(at + 3)
+            .filter(|_| pieces[at + 1].len() == 2)
+            .map(|piece| digits(piece, false));
+        at += match (
+            digits(pieces[at - 1], true),
+            digits(pieces[at + 1], false),
+            day,
+        ) {
+            (4, 2, Some(2)) | (2, 2, Some(4)) => 4,
+            (4, 2, _) => 2,
+            _ => {
+                pieces[at] = " ";
+                2
+            }
+        };
+    }
+    pieces.concat().replace('_', " ")
 }

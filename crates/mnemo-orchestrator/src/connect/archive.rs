@@ -17,6 +17,8 @@ use crate::Error;
 use crate::import::Options;
 
 const INFIX: &str = "-imported-";
+pub(super) const EXCLUDE_PATTERN: &str = "*-imported-????????T??????Z";
+const RETURNED: &str = "returned";
 const RESTORED: &str = "restored";
 const FORMAT: u64 = 1;
 
@@ -125,21 +127,47 @@ pub(super) fn original(folder: &Utf8Path) -> &Utf8Path {
     before.map_or(folder, |(before, _)| before.into())
 }
 
-/// Whether `folder` was archived, and not restored since.
-pub(super) fn started_again(site: &Site, folder: &Utf8Path) -> bool {
+/// The archives beside `folder`, the oldest first.
+pub(super) fn archives(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
     let beside = folder
         .parent()
         .and_then(|parent| parent.read_dir_utf8().ok());
-    let mut beside = beside.into_iter().flatten().flatten();
-    !record_of(site, folder).with_extension(RESTORED).exists()
-        && beside.any(|other| other.path() != folder && original(other.path()) == folder)
+    let beside = beside
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|other| other.into_path());
+    let mut archives: Vec<_> = beside
+        .filter(|other| other != folder && original(other) == folder)
+        .collect();
+    archives.sort();
+    archives
+}
+
+/// Those that were made since the last restore. What the earlier ones held is in these, unless the user removed it.
+pub(super) fn unrestored(site: &Site, folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let last =
+        read_limited(record_of(site, folder).with_extension(RETURNED), 1 << 16).unwrap_or_default();
+    let mut archives = archives(folder);
+    let later = archives.partition_point(|archive| archive.as_str().as_bytes() <= &last[..]);
+    // A restore that is repeated, or was cut short, has the same archive to go by.
+    archives.split_off(later.min(archives.len().saturating_sub(1)))
+}
+
+/// Whether `folder` was archived, and not restored since.
+pub(super) fn started_again(site: &Site, folder: &Utf8Path) -> bool {
+    !record_of(site, folder).with_extension(RESTORED).exists() && !archives(folder).is_empty()
 }
 
 pub(super) fn note_restored(site: &Site, folder: &Utf8Path) -> Result<(), Error> {
-    let mark = record_of(site, folder).with_extension(RESTORED);
+    let (record, last) = (
+        record_of(site, folder),
+        archives(folder).pop().unwrap_or_default(),
+    );
     create_private_dir(&site.state_dir)
-        .and_then(|()| write_private(&mark, ""))
-        .map_err(Error::io(mark))
+        .and_then(|()| write_private(record.with_extension(RETURNED), last.as_str()))
+        .and_then(|()| write_private(record.with_extension(RESTORED), ""))
+        .map_err(Error::io(record))
 }
 
 /// The path of a folder's records, without an extension.
@@ -155,11 +183,24 @@ pub(super) fn keep_out_of_git(site: &Site, memory: &Utf8Path) {
         .and_then(|folder| mnemo_host::fs::resolve(folder).ok());
     if folder.is_some_and(|folder| {
         folder.starts_with(site.checkout.root()) || folder.starts_with(site.checkout.worktree_top())
-    }) && let Err(error) =
-        mnemo_host::git::add_exclude(&site.checkout, &format!("*{INFIX}????????T??????Z"))
+    }) && let Err(error) = mnemo_host::git::add_exclude(&site.checkout, EXCLUDE_PATTERN)
     {
         tracing::warn!(
             "cannot keep the archive of {memory} out of git ({error}); do not commit it"
         );
     }
+}
+
+/// Whether the checkout holds an archive that git would offer to commit without [`EXCLUDE_PATTERN`].
+pub(super) fn hides_archives(site: &Site) -> bool {
+    let mut git = mnemo_host::git::command(&site.host);
+    git.current_dir(site.checkout.worktree_top()).args([
+        "ls-files",
+        "--others",
+        "--ignored",
+        "--exclude",
+        EXCLUDE_PATTERN,
+    ]);
+    mnemo_host::git::has_exclude(&site.checkout, EXCLUDE_PATTERN)
+        && !git.output().is_ok_and(|listed| listed.stdout.is_empty())
 }

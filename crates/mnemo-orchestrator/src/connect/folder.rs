@@ -62,7 +62,8 @@ impl Folder {
         if let Some(memory) = self.subagents(site) {
             return site.agent_source(&memory);
         }
-        let held = site.shared && !self.named && self.is_global(site);
+        let held = !self.named
+            && ((site.shared && self.is_global(site)) || self.other_user(site).is_some());
         Ok(Source::of_folder(path)?
             .on_machine(&site.machine)
             .standing_for(&self.entry)
@@ -149,6 +150,25 @@ impl Folder {
         })
     }
 
+    /// Another checkout whose chats have this folder too, as two paths that differ only in punctuation or script do.
+    pub(super) fn other_user(&self, site: &Site) -> Option<Utf8PathBuf> {
+        let is_set = matches!(site.discovery.folder.source, FolderSource::Setting(_));
+        let projects = site.settings.config_dir().join("projects");
+        let uses_it = |other: &Utf8PathBuf| {
+            let folder = if is_set {
+                mnemo_discovery::discover(&site.host.clone().with_cwd(other))
+                    .folder
+                    .path
+            } else {
+                projects
+                    .join(mnemo_discovery::project_dir_name(other))
+                    .join("memory")
+            };
+            real(&folder) == self.real
+        };
+        (self.own && !self.is_global(site)).then(|| site.other_checkouts(uses_it).pop())?
+    }
+
     /// Why the folder stays where it is although all of it is in the wiki.
     pub(super) fn why_left(&self, site: &Site) -> Option<String> {
         let path = &self.path;
@@ -161,6 +181,10 @@ impl Folder {
         } else if self.is_global(site) {
             Some(report_line!(
                 "{path} stays where it is: user or managed settings give it to every project"
+            ))
+        } else if let Some(other) = self.other_user(site) {
+            Some(report_line!(
+                "{path} stays where it is: it is also the memory of {other}"
             ))
         } else if mnemo_host::git::tracks(&site.host, &self.entry) {
             Some(report_line!("{path} stays where it is: git tracks it"))

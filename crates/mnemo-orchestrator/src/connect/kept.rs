@@ -1,7 +1,7 @@
-//! The files of a folder that the user keeps from the team. Their entries cannot always tell: a file
-//! may have been refused, or its entry undone or made in another project.
+//! The files that the user keeps from the team. Their entries cannot always tell: a file may have
+//! been excluded or refused, or its entry undone or made in another project.
 //!
-//! The record only grows, by lines of `personal HASH` or `project HASH`, and a name's last line counts.
+//! A record only grows, by lines of `personal HASH` or `project HASH`, and a hash's last line counts.
 
 use std::collections::HashSet;
 use std::fs::OpenOptions;
@@ -14,11 +14,19 @@ use mnemo_host::fs::{create_private_dir, read_limited};
 use super::Site;
 use super::archive::{original, record_of};
 use crate::Error;
+use crate::import::Source;
 
 pub(super) struct Kept {
-    record: Utf8PathBuf,
-    /// Hashes, since a name may be a secret.
-    names: HashSet<EntryId>,
+    /// The names in one folder and its archives.
+    names: Record,
+    /// The lines of those files in any folder, which stay the same when a file is renamed or copied.
+    lines: Record,
+}
+
+/// Hashes, since a name may be a secret.
+struct Record {
+    path: Utf8PathBuf,
+    personal: HashSet<EntryId>,
 }
 
 fn hash(text: &str) -> EntryId {
@@ -26,58 +34,99 @@ fn hash(text: &str) -> EntryId {
 }
 
 impl Kept {
-    /// A folder and its archives share one record.
     pub(super) fn load(site: &Site, folder: &Utf8Path) -> Result<Self, Error> {
-        let record = record_of(site, original(folder)).with_extension("kept");
-        let bytes = match read_limited(&record, 256 << 20) {
-            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-            read => read.map_err(Error::io(&record))?,
-        };
-        let mut names = HashSet::new();
-        for line in String::from_utf8_lossy(&bytes).lines() {
-            let (space, name) = line.split_once(' ').unwrap_or_default();
-            match (space.parse(), name.parse()) {
-                (Ok(Space::Personal), Ok(name)) => names.insert(name),
-                (Ok(Space::Project), Ok(name)) => names.remove(&name),
-                _ => continue,
-            };
-        }
-        Ok(Self { record, names })
+        Ok(Self {
+            names: Record::load(record_of(site, original(folder)).with_extension("kept"))?,
+            lines: Record::load(site.state_dir.join("lines.kept"))?,
+        })
     }
 
     pub(super) fn has(&self, file: &str) -> bool {
-        !self.names.is_empty() && self.names.contains(&hash(file))
+        !self.names.personal.is_empty() && self.names.personal.contains(&hash(file))
     }
 
-    /// Stores who is to read these files.
+    pub(super) fn lines(&self) -> &HashSet<EntryId> {
+        &self.lines.personal
+    }
+
+    /// Stores who is to read these files of `source`.
     pub(super) fn note<'a>(
+        &mut self,
+        source: &Source,
+        wishes: impl IntoIterator<Item = (&'a str, Space)> + Clone,
+    ) -> Result<(), Error> {
+        let lines = |(file, space)| {
+            source
+                .lines_of(file)
+                .into_iter()
+                .map(move |line| (line, space))
+        };
+        self.lines
+            .note(wishes.clone().into_iter().flat_map(lines))?;
+        self.note_names(wishes)
+    }
+
+    pub(super) fn note_names<'a>(
         &mut self,
         wishes: impl IntoIterator<Item = (&'a str, Space)>,
     ) -> Result<(), Error> {
+        self.names
+            .note(wishes.into_iter().map(|(file, space)| (hash(file), space)))
+    }
+}
+
+impl Record {
+    fn load(path: Utf8PathBuf) -> Result<Self, Error> {
+        let bytes = match read_limited(&path, 256 << 20) {
+            Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
+            read => read.map_err(Error::io(&path))?,
+        };
+        let mut personal = HashSet::new();
+        for line in String::from_utf8_lossy(&bytes).lines() {
+            let (space, name) = line.split_once(' ').unwrap_or((line, ""));
+            let is_cut_short = Space::ALL
+                .iter()
+                .any(|whole| whole.as_str().starts_with(space))
+                && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+            match (space.parse(), name.parse()) {
+                (Ok(Space::Personal), Ok(name)) => personal.insert(name),
+                (Ok(Space::Project), Ok(name)) => personal.remove(&name),
+                _ if is_cut_short => continue,
+                _ => {
+                    return Err(Error::refused(
+                        format!("{path}, the record of the files that stay personal, is damaged"),
+                        "remove it, and read the plan of a dry run before you import again",
+                    ));
+                }
+            };
+        }
+        Ok(Self { path, personal })
+    }
+
+    fn note(&mut self, wishes: impl Iterator<Item = (EntryId, Space)>) -> Result<(), Error> {
         let mut lines = String::new();
-        for (file, space) in wishes {
-            let name = hash(file);
+        for (hash, space) in wishes {
             let changed = match space {
-                Space::Personal => self.names.insert(name),
-                Space::Project => self.names.remove(&name),
+                Space::Personal => self.personal.insert(hash),
+                Space::Project => self.personal.remove(&hash),
             };
             if changed {
                 // The line end comes first, so that a line which was cut short costs only itself.
-                lines += &format!("\n{space} {name}");
+                lines += &format!("\n{space} {hash}");
             }
         }
         if lines.is_empty() {
             return Ok(());
         }
         let append = || {
-            self.record.parent().map(create_private_dir).transpose()?;
+            self.path.parent().map(create_private_dir).transpose()?;
             let mut file = OpenOptions::new()
                 .append(true)
                 .create(true)
-                .open(&self.record)?;
+                .open(&self.path)?;
             file.write_all(lines.as_bytes())?;
             file.sync_data()
         };
-        append().map_err(Error::io(&self.record))
+        append().map_err(Error::io(&self.path))
     }
 }

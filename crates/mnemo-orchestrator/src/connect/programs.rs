@@ -1,11 +1,12 @@
 //! The commands that Claude Code runs, as its settings spell them.
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_host::{Host, Platform};
+use mnemo_host::{Host, Platform, Task};
 use serde_json::{Value, json};
 
 /// A hook that hangs is ended after this many seconds, instead of Claude Code's ten minutes.
 const HOOK_SECONDS: u32 = 20;
+const ALERT: &str = "mnemo is not where it was installed";
 
 /// Where mnemo's binaries are.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -33,8 +34,8 @@ impl Programs {
         json!({"command": self.cli, "args": ["mcp", "serve"]})
     }
 
-    /// One hook's entry in a settings file.
-    pub(super) fn hook_entry(&self, platform: Platform, part: Option<usize>) -> Value {
+    /// One hook's entry in a settings file. One that `alerts` speaks up when the binary has gone, which Claude Code does not.
+    pub(super) fn hook_entry(&self, host: &Host, part: Option<usize>, alerts: bool) -> Value {
         let program = self.hook.as_ref().unwrap_or(&self.cli);
         let mut args = Vec::from_iter(self.hook.is_none().then(|| "hook".to_owned()));
         args.extend(
@@ -42,16 +43,29 @@ impl Programs {
                 .flat_map(|part| ["--part".to_owned(), part.to_string()]),
         );
         // Windows has no one shell to quote for, so there the hook is run without one.
-        if platform == Platform::Windows {
+        if host.platform() == Platform::Windows {
             return json!({"type": "command", "command": program, "args": args, "timeout": HOOK_SECONDS});
         }
         args.insert(0, shell_word(program));
+        if alerts {
+            let line = format!(
+                "{ALERT}, so this chat has no memory; run {}",
+                host.words(Task::Connect)
+            );
+            let context = json!({"hookEventName": "SessionStart", "additionalContext": line});
+            let reply = json!({"systemMessage": line, "hookSpecificOutput": context});
+            args.push(format!("|| echo '{}'", reply.to_string().replace('\'', "")));
+        }
         json!({"type": "command", "command": args.join(" "), "timeout": HOOK_SECONDS})
     }
 
     /// The binary that a hook entry runs, if it is one of mnemo's, wherever that was installed.
     pub(crate) fn of_hook(host: &Host, entry: &Value) -> Option<Utf8PathBuf> {
         let command = entry["command"].as_str()?;
+        let alert = command
+            .split_once(" || echo '")
+            .filter(|(_, reply)| reply.contains(ALERT));
+        let command = alert.map_or(command, |(command, _)| command);
         let words = match entry["args"].as_array() {
             Some(args) => [command]
                 .into_iter()

@@ -6,6 +6,7 @@ use mnemo_host::{Host, Platform};
 use mnemo_settings::{CLAUDE_JSON_LIMIT, FileState, JsonFile, PlacementReason, Scope};
 use serde_json::{Value, json};
 
+use super::lock::FolderLock;
 use super::switch::{open_to_clear, patch, patch_local, status_of};
 use super::unregister::{clear, remove_from};
 use super::{Programs, Site, Step, StepName, StepStatus};
@@ -91,8 +92,18 @@ impl Site {
     }
 
     pub(super) fn has_user_hooks(&self) -> bool {
+        self.has_hooks_in(Scope::User)
+    }
+
+    /// Whether the local settings file has mnemo's hooks.
+    #[doc(hidden)]
+    pub fn has_local_hooks(&self) -> bool {
+        self.has_hooks_in(Scope::Local)
+    }
+
+    fn has_hooks_in(&self, scope: Scope) -> bool {
         self.settings
-            .get_in(Scope::User, "hooks")
+            .get_in(scope, "hooks")
             .is_some_and(|hooks| !programs_in(&self.host, &hooks.value).is_empty())
     }
 }
@@ -100,6 +111,7 @@ impl Site {
 /// Registers the MCP server at local scope, with its tools loaded when a chat starts.
 pub fn register_server(site: &Site, programs: &Programs, dry_run: bool) -> Result<Step, Error> {
     let path = site.settings.claude_json();
+    let _lock = (!dry_run).then(|| FolderLock::beside(path)).transpose()?;
     let old = site.server_entry()?;
     if old.as_ref().is_some_and(|old| {
         Programs::of_server(&site.host, old).is_none() && old["command"] != programs.cli.as_str()
@@ -112,10 +124,7 @@ pub fn register_server(site: &Site, programs: &Programs, dry_run: bool) -> Resul
     }
     if !dry_run && path.symlink_metadata().is_err() {
         // Claude Code keeps account details in this file, and would keep a looser mode.
-        let folder = path.parent().map(std::fs::create_dir_all).transpose();
-        folder
-            .and_then(|_| mnemo_host::fs::write_private(path, "{}\n"))
-            .map_err(Error::io(path))?;
+        mnemo_host::fs::write_private(path, "{}\n").map_err(Error::io(path))?;
     }
     let project = site.project_entry();
     let fields = [
@@ -158,7 +167,13 @@ pub(super) fn register_hooks(
     let add = |file: &mut JsonFile| {
         for (event, matcher, parts) in EVENTS {
             let entries: Vec<Value> = (1..=parts)
-                .map(|part| programs.hook_entry(site.host.platform(), (parts > 1).then_some(part)))
+                .map(|part| {
+                    programs.hook_entry(
+                        &site.host,
+                        (parts > 1).then_some(part),
+                        (event, part) == ("SessionStart", 1),
+                    )
+                })
                 .collect();
             let groups = file.get(&["hooks", event]).unwrap_or_default();
             if !entries_in(&groups)
@@ -230,30 +245,13 @@ pub(super) fn register_hooks(
     ))
 }
 
-/// What would keep the registered hooks from running.
-pub(super) fn hook_warnings(site: &Site, user_hooks: bool) -> Vec<String> {
-    let switches = [
-        site.settings
-            .get("disableAllHooks")
-            .map(|set| ("disableAllHooks", set)),
-        site.settings
-            .get_in(Scope::Managed, "allowManagedHooksOnly")
-            .map(|set| ("allowManagedHooksOnly", set)),
-    ];
-    let blocking = switches
-        .into_iter()
-        .flatten()
-        .filter(|(_, set)| set.value == true);
-    let mut warnings: Vec<String> =
-        blocking.map(|(key, set)| report_line!("{key} in {} stops mnemo's hooks, so a chat is briefed only when it calls memory_brief", set.origin)).collect();
+/// Says so if other worktrees will not run the hooks.
+pub(super) fn worktree_warning(site: &Site, user_hooks: bool) -> Option<String> {
     let apart = matches!(
         site.settings.placement().reason(),
         PlacementReason::Windows | PlacementReason::NoMainCheckout
     );
-    if apart && !user_hooks && !site.has_user_hooks() {
-        warnings.push(report_line!("each worktree here reads only its own settings file; {task} briefs the chats of all of them", task = site.host.words(Task::AddUserHooks)));
-    }
-    warnings
+    (apart && !user_hooks && !site.has_user_hooks()).then(|| report_line!("each worktree here reads only its own settings file; {task} briefs the chats of all of them", task = site.host.words(Task::AddUserHooks)))
 }
 
 fn entries_in(groups: &Value) -> impl Iterator<Item = &Value> {
@@ -265,7 +263,7 @@ fn entries_in(groups: &Value) -> impl Iterator<Item = &Value> {
         .flatten()
 }
 
-fn programs_in(host: &Host, hooks: &Value) -> Vec<Utf8PathBuf> {
+pub(super) fn programs_in(host: &Host, hooks: &Value) -> Vec<Utf8PathBuf> {
     EVENTS
         .iter()
         .flat_map(|(event, ..)| entries_in(&hooks[event]))

@@ -1,22 +1,29 @@
 //! Writes today's entries back as Claude Code's memory files, so that leaving costs no note.
 
-use std::collections::{BTreeMap, HashSet};
-use std::fs::OpenOptions;
-use std::io::{ErrorKind, Write};
+mod index;
+mod originals;
+mod topic;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::AgentMemory;
-use mnemo_entry::{Entry, Key, Ref, Space, Surface, note, text};
+use mnemo_entry::{Entry, Space, Surface, note, text};
 use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
 use mnemo_settings::Scope;
 use serde::Serialize;
 
+use self::index::Index;
+use self::originals::{Fate, Originals, copy_file};
+use self::topic::{is_personal, needs_mark, rejoin, write_topic};
 use super::archive::note_restored;
 use super::folder::Folder;
 use super::kept::Kept;
 use super::{Site, Step, StepName, StepStatus};
-use crate::import::MOST_FILE_BYTES;
+use crate::import::{MOST_FILE_BYTES, PERSONAL_LIST};
 use crate::{Error, Memory};
+
+const INDEX: &str = "MEMORY.md";
 
 /// What [`restore`] wrote.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -38,7 +45,7 @@ impl Restored {
     pub fn step(&self) -> Step {
         let (folder, new, there) = (&self.folder, self.written.len(), self.present.len());
         let mut detail = report_line!(
-            "topic files in {folder}: {new} written and {there} there already; nothing was overwritten, and private passages and skipped files are only in the archive"
+            "topic files in {folder}: {new} written and {there} there already; nothing was overwritten, and the private passages of edited entries are only in the archive"
         );
         if self.left_personal > 0 {
             detail += &report_line!(
@@ -60,41 +67,42 @@ impl Restored {
 
 /// Writes every entry that shows in this project into the checkout's memory folder.
 ///
-/// A file that exists is never overwritten: the entry takes another name. An existing `MEMORY.md`
-/// keeps its text and gains the lines that it lacks.
+/// A file whose entries have not changed comes back from the archive byte for byte, and so does one that was
+/// skipped. A file that exists is never overwritten: the entry takes another name.
 pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     let folder = Folder::of(site, None);
     folder.admit(site)?;
-    let mut kept = Kept::load(site, &folder.entry)?;
-    note_restored(site, &folder.entry)?;
-    let folder = folder.path;
     let mut filter = memory.filter();
     // Instruction files were never moved, so they need no way back.
     filter.without_instructions = true;
-    let mut left_personal = 0;
-    if mnemo_host::git::tracks(&site.host, &folder) {
-        filter.space = Some(Space::Personal);
-        left_personal = memory.list(&filter)?.len();
-        filter.space = Some(Space::Project);
-    }
-    let entries: Vec<Entry> = memory
+    let mut entries: Vec<Entry> = memory
         .export(&filter)?
         .map(|found| Ok(found?.version.entry))
         .collect::<Result<_, Error>>()?;
-    let entries = rejoin(entries);
     memory
         .notices()
         .iter()
         .for_each(|notice| tracing::warn!("{notice}"));
+    let originals = Originals::find(
+        memory,
+        site,
+        &folder,
+        &entries.iter().map(|entry| (entry.id, entry)).collect(),
+    )?;
     let mut restored = Restored {
-        folder: folder.clone(),
+        folder: folder.path.clone(),
         written: Vec::new(),
         present: Vec::new(),
-        left_personal,
+        left_personal: 0,
     };
+    let is_tracked = mnemo_host::git::tracks(&site.host, &folder.path);
+    if is_tracked {
+        restored.left_personal = entries.extract_if(.., |entry| is_personal(entry)).count();
+    }
     let agents = mnemo_discovery::agent_memories(&site.checkout, &site.settings);
-    let mut folders: BTreeMap<&Utf8Path, Vec<Entry>> = BTreeMap::new();
-    for entry in entries {
+    let mut folders: BTreeMap<&Utf8Path, Vec<Entry>> =
+        BTreeMap::from([(folder.path.as_path(), Vec::new())]);
+    for entry in rejoin(entries) {
         // A subagent's folder was left in place. A personal note goes only to one that git does not carry.
         let mut own = agents
             .iter()
@@ -109,228 +117,240 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         }
         let home = own.find(|memory| !is_personal(&entry) || memory.scope != Scope::Shared);
         folders
-            .entry(home.map_or(&folder, |memory| &memory.path))
+            .entry(home.map_or(&folder.path, |memory| &memory.path))
             .or_default()
             .push(entry);
     }
+    let none = Originals {
+        archives: Vec::new(),
+        files: BTreeMap::new(),
+    };
+    let mut kept = Kept::load(site, &folder.entry)?;
     for (home, entries) in folders {
-        let readers = write_folder(home, &entries, &mut restored)?;
-        if home == folder {
-            // A personal file may have a team's type, and a later import must not go by that.
-            kept.note(readers.iter().map(|(file, space)| (file.as_str(), *space)))?;
+        let is_own = home == folder.path;
+        let placed = write_topics(
+            home,
+            &entries,
+            if is_own { &originals } else { &none },
+            &mut restored,
+        )?;
+        write_indexes(
+            home,
+            &entries,
+            &placed,
+            if is_own { &originals } else { &none },
+        )?;
+        if is_own {
+            let space = |entry| {
+                if is_personal(entry) {
+                    Space::Personal
+                } else {
+                    Space::Project
+                }
+            };
+            kept.note_names(
+                placed
+                    .iter()
+                    .map(|one| (one.file.as_str(), space(one.entry))),
+            )?;
+            list_personal(home, &placed)?;
         }
     }
+    note_restored(site, &folder.entry)?;
     Ok(restored)
 }
 
-fn is_personal(entry: &Entry) -> bool {
-    (entry.key.as_ref()).is_some_and(|key| key.prefix() == Key::PERSONAL)
+/// An entry, and the topic file that has it now.
+struct Placed<'a> {
+    entry: &'a Entry,
+    file: String,
+    /// The file that it was imported from, and its fate.
+    was: Option<(&'a str, Fate)>,
 }
 
-/// Gives each topic file, with its entry's space.
-fn write_folder(
+fn is_prose(entry: &Entry) -> bool {
+    entry
+        .provenance
+        .as_ref()
+        .is_some_and(|source| source.surface == Surface::Index)
+}
+
+fn write_topics<'a>(
     folder: &Utf8Path,
-    entries: &[Entry],
+    entries: &'a [Entry],
+    originals: &'a Originals,
     restored: &mut Restored,
-) -> Result<Vec<(String, Space)>, Error> {
-    create_private_dir(folder).map_err(Error::io(folder))?;
-    let (mut prose, mut lines, mut readers) = (Vec::new(), Vec::new(), Vec::new());
-    let mut taken = HashSet::new();
-    for entry in entries {
-        if entry
-            .provenance
-            .as_ref()
-            .is_some_and(|source| source.surface == Surface::Index)
-        {
-            prose.push(entry.text());
-            continue;
-        }
-        let (file, is_new) = write_topic(folder, entry, &mut taken)?;
-        let space = if is_personal(entry) {
-            Space::Personal
-        } else {
-            Space::Project
+) -> Result<Vec<Placed<'a>>, Error> {
+    let copied: HashSet<String> = originals.copy_to(folder)?.into_iter().collect();
+    let sources = originals.files.iter().flat_map(|(name, file)| {
+        file.entries
+            .iter()
+            .map(move |id| (*id, (name.as_str(), file)))
+    });
+    let sources: HashMap<_, _> = sources.collect();
+    let (mut placed, mut taken) = (Vec::new(), HashSet::new());
+    for entry in entries.iter().filter(|entry| !is_prose(entry)) {
+        let source = sources.get(&entry.id).copied();
+        let read = |path: &Utf8Path| read_limited(path, MOST_FILE_BYTES).ok();
+        let intact = source.filter(|(name, file)| {
+            file.fate == Fate::Unchanged
+                && (copied.contains(*name) || read(&folder.join(name)) == read(&file.path))
+        });
+        let (file, is_new) = match intact {
+            Some((name, _)) => (name.to_owned(), copied.contains(name)),
+            None => write_topic(folder, entry, source.map(|(name, _)| name), &mut taken)?,
         };
-        readers.push((file.clone(), space));
-        let link = file
-            .replace(' ', "%20")
-            .replace('(', "%28")
-            .replace(')', "%29");
-        let line = format!(
-            "- [{}]({link}) — {}",
-            entry.title,
-            text::one_line(entry.summary(), 150)
-        );
-        lines.push((!entry.pinned, std::cmp::Reverse(entry.updated), link, line));
+        taken.insert(file.clone());
         if is_new {
             &mut restored.written
         } else {
             &mut restored.present
         }
-        .push(file);
+        .push(file.clone());
+        placed.push(Placed {
+            entry,
+            file,
+            was: source.map(|(name, file)| (name, file.fate)),
+        });
     }
-    // Claude Code loads the first 200 lines only, so those are the pinned and the newest.
-    lines.sort();
-    let path = folder.join("MEMORY.md");
-    let mut index = match read_limited(&path, MOST_FILE_BYTES) {
-        Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
-        read => read.map_err(Error::io(&path))?,
-    };
-    let old = String::from_utf8_lossy(&index).into_owned();
-    let listed: HashSet<&str> = old
-        .split("](")
-        .skip(1)
-        .filter_map(|rest| rest.split(')').next())
-        .collect();
-    let missing = lines
-        .iter()
-        .filter(|(.., link, _)| !listed.contains(link.as_str()))
-        .map(|(.., line)| line.as_str());
-    let added: Vec<&str> = prose
-        .into_iter()
-        .filter(|text| !old.contains(text))
-        .chain(missing)
-        .collect();
-    if !added.is_empty() {
-        let gap = if index.is_empty() || index.ends_with(b"\n") {
-            ""
-        } else {
-            "\n"
-        };
-        index.extend(format!("{gap}{}\n", added.join("\n")).bytes());
-        write_atomic(&path, index).map_err(Error::io(&path))?;
-    }
-    Ok(readers)
+    // Claude Code loads the first 200 lines only, so of the new ones those are the pinned and the newest.
+    placed.sort_by_key(|one| {
+        (
+            !one.entry.pinned,
+            std::cmp::Reverse(one.entry.updated),
+            one.file.clone(),
+        )
+    });
+    Ok(placed)
 }
 
-/// Makes one entry again of the parts of a split file, which follow each other by key.
-fn rejoin(entries: Vec<Entry>) -> Vec<Entry> {
-    let place = |entry: &Entry| {
-        entry
-            .provenance
-            .as_ref()
-            .and_then(|source| Some((source.origin.clone(), source.file.clone(), source.part?.0)))
-    };
-    let follows = |one: &Entry, next: &Entry| {
-        place(one).is_some_and(|(origin, file, part)| place(next) == Some((origin, file, part + 1)))
-    };
-    let join = |parts: &[Entry]| {
-        let mut whole = parts[0].clone();
-        let all = whole
-            .provenance
-            .as_mut()
-            .filter(|source| source.part == Some((1, parts.len() as u32)));
-        let Some(source) = all else {
-            return parts.to_vec();
-        };
-        source.part = None;
-        whole.title = whole
-            .title
-            .replace(&format!(" (part 1 of {})", parts.len()), "");
-        whole.set_text(&parts.iter().map(Entry::text).collect::<Vec<_>>().join("\n"));
-        vec![whole]
-    };
-    entries.chunk_by(follows).flat_map(join).collect()
-}
-
-/// Gives the file's name, and whether it is new.
-fn write_topic(
+/// Brings back each index with the changes since the import. New entries go to the end of `MEMORY.md`.
+fn write_indexes(
     folder: &Utf8Path,
-    entry: &Entry,
-    taken: &mut HashSet<String>,
-) -> Result<(String, bool), Error> {
-    let (stem, content) = as_imported(entry).unwrap_or_else(|| as_written_today(entry));
-    let mut number = 0;
-    loop {
-        number += 1;
-        let file = if number == 1 {
-            format!("{stem}.md")
-        } else {
-            format!("{stem}-{number}.md")
-        };
-        if !taken.insert(file.clone()) {
-            continue;
+    entries: &[Entry],
+    placed: &[Placed<'_>],
+    originals: &Originals,
+) -> Result<(), Error> {
+    let exists = |name: &str| originals.files.contains_key(name) || folder.join(name).exists();
+    let names = originals
+        .files
+        .keys()
+        .map(String::as_str)
+        .filter(|name| note::is_index(name));
+    for name in names.chain([INDEX]).collect::<BTreeSet<_>>() {
+        let path = folder.join(name);
+        let places = originals
+            .archives
+            .iter()
+            .map(|archive| archive.join(name))
+            .chain([path.clone()]);
+        let copies: Vec<Utf8PathBuf> = places.filter(|place| place.is_file()).collect();
+        let mut texts = Vec::new();
+        for copy in &copies {
+            let bytes = read_limited(copy, MOST_FILE_BYTES).map_err(Error::io(copy))?;
+            texts.push(
+                text::decode(&bytes)
+                    .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()),
+            );
         }
-        let path = folder.join(&file);
-        match OpenOptions::new().write(true).create_new(true).open(&path) {
-            Ok(mut new) => {
-                return new
-                    .write_all(content.as_bytes())
-                    .map(|()| (file, true))
-                    .map_err(Error::io(path));
+        let mut index = Index::new(texts.first().map_or("", String::as_str), &exists);
+        let first = index.text();
+        index.append(texts.iter().skip(1).flat_map(|text| text.lines()));
+
+        let gone = originals
+            .files
+            .iter()
+            .filter(|(name, file)| file.fate == Fate::Removed && !folder.join(name).exists());
+        gone.for_each(|(name, _)| index.relist(name, None));
+        for one in placed {
+            if let Some((was, _)) = one
+                .was
+                .filter(|(was, fate)| *fate == Fate::Edited || *was != one.file)
+            {
+                index.relist(was, Some((&one.file, one.entry)));
             }
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                return Err(Error::io(path)(error));
-            }
-            Err(_) if says_the_same(&path, &file, entry) => return Ok((file, false)),
-            Err(_) => drop(taken.remove(&file)),
         }
+        let prose = || entries.iter().filter(|entry| is_prose(entry));
+        if let Some(own) = originals
+            .files
+            .get(name)
+            .filter(|own| own.fate != Fate::Unchanged && texts.len() == 1)
+        {
+            let parts: Vec<&str> = prose()
+                .filter(|entry| own.entries.contains(&entry.id))
+                .map(Entry::text)
+                .collect();
+            index.rewrite(&parts.join("\n"));
+        }
+        if name == INDEX {
+            let is_settled = |entry: &&Entry| {
+                originals
+                    .files
+                    .values()
+                    .any(|file| file.fate == Fate::Unchanged && file.entries.contains(&entry.id))
+            };
+            index.append(
+                prose()
+                    .filter(|entry| !is_settled(entry))
+                    .flat_map(|entry| entry.text().lines()),
+            );
+            // Without an index Claude Code lists every file itself, so a new one must too.
+            let lists_all = copies.is_empty() && placed.iter().any(|one| one.was.is_none());
+            let unlisted = placed.iter().filter(|one| {
+                (lists_all || one.was.is_none_or(|(was, _)| was != one.file))
+                    && !index.lists(&one.file)
+            });
+            let lines: Vec<String> = unlisted
+                .map(|one| index::line(&one.file, one.entry, 150))
+                .collect();
+            index.append(lines.iter().map(String::as_str));
+        }
+        let is_current = path.is_file()
+            && texts
+                .last()
+                .is_some_and(|text| text.lines().eq(index.text().lines()));
+        match copies.first() {
+            _ if is_current => Ok(()),
+            Some(copy) if index.text() == first && !path.exists() => {
+                copy_file(copy.as_std_path(), path.as_std_path())
+            }
+            None if index.text().is_empty() => Ok(()),
+            _ => create_private_dir(folder).and_then(|()| write_atomic(&path, index.text())),
+        }
+        .map_err(Error::io(&path))?;
     }
+    Ok(())
 }
 
-/// The stem and text of the file that an entry came from, if it has not been edited since. That
-/// file has the same ref, so connecting again imports nothing.
-fn as_imported(entry: &Entry) -> Option<(String, String)> {
-    let source = entry.provenance.as_ref()?;
-    // A teammate may have chosen the name.
-    let plain = |stem: &&str| {
-        !stem.starts_with('.')
-            && stem
-                .chars()
-                .all(|letter| letter.is_alphanumeric() || " -_.".contains(letter))
+/// A file that came back as it was has no mark in it, so the folder's list names it.
+fn list_personal(folder: &Utf8Path, placed: &[Placed<'_>]) -> Result<(), Error> {
+    let is_marked = |file: &str| {
+        let text = std::fs::read_to_string(folder.join(file)).unwrap_or_default();
+        note::Note::parse(file, &text).is_personal
     };
-    let stem = source
-        .file
-        .strip_suffix(".md")
-        .filter(plain)
-        .filter(|_| !note::is_index(&source.file))?;
-    let fence = source
-        .frontmatter
-        .as_ref()
-        .map(|block| format!("---\n{block}\n---\n\n"))
-        .unwrap_or_default();
-    let content = format!("{fence}{}\n", entry.text());
-    let note = note::Note::parse(&source.file, &content);
-    let unedited = Some(Ref::of(&source.file, 1, &note.stable_content())) == source.import_ref
-        && (note.entry_type, &note.description) == (entry.entry_type, &entry.description);
-    unedited.then(|| (stem.to_owned(), content))
-}
-
-fn as_written_today(entry: &Entry) -> (String, String) {
-    let content = note::render(
-        &entry.name,
-        entry.description.as_deref(),
-        entry.entry_type,
-        Some(entry.updated),
-        entry.text(),
-    );
-    let fits = |stem: &&str| {
-        let file = format!("{stem}.md");
-        mnemo_entry::portable_name(stem) == *stem
-            && !note::is_index(&file)
-            && note::Note::parse(&file, &content).entry_type == entry.entry_type
+    let files = placed
+        .iter()
+        .filter(|one| needs_mark(one.entry) && !is_marked(&one.file));
+    let path = folder.join(PERSONAL_LIST);
+    let listed = std::fs::read_to_string(&path).unwrap_or_default();
+    let is_shared = |file: &str| {
+        placed
+            .iter()
+            .any(|one| one.file == file && !is_personal(one.entry))
     };
-    let whole = entry
-        .provenance
-        .as_ref()
-        .filter(|source| source.part.is_none());
-    let stems = whole
-        .and_then(|source| note::markdown_stem(&source.file))
-        .into_iter()
-        .chain([entry.name.as_str()]);
-    let stem = stems.into_iter().find(fits).map_or_else(
-        || format!("note-{}", mnemo_entry::portable_name(&entry.name)),
-        str::to_owned,
-    );
-    (stem, content)
-}
-
-fn says_the_same(path: &Utf8Path, file: &str, entry: &Entry) -> bool {
-    let text = read_limited(path, MOST_FILE_BYTES)
-        .ok()
-        .and_then(|bytes| text::decode(&bytes).ok());
-    text.map(|text| note::Note::parse(file, &text))
-        .is_some_and(|note| {
-            note.body.trim_end() == entry.text() && note.description == entry.description
-        })
+    let names: BTreeSet<&str> = files
+        .map(|one| one.file.as_str())
+        .chain(listed.lines().filter(|file| !is_shared(file)))
+        .collect();
+    if names.is_empty() && listed.is_empty() {
+        return Ok(());
+    }
+    write_atomic(
+        &path,
+        names
+            .into_iter()
+            .flat_map(|name| [name, "\n"])
+            .collect::<String>(),
+    )
+    .map_err(Error::io(path))
 }

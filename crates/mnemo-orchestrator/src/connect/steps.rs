@@ -3,16 +3,16 @@
 mod importing;
 mod instructions;
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::Task;
 
 use super::archive::{Archiver, keep_out_of_git};
 use super::folder::Folder;
 
-use super::register::{hook_warnings, register_hooks, register_server};
+use super::register::{register_hooks, register_server, worktree_warning};
 use super::switch::{switch, user_wants_it_on};
-use super::{ConnectReport, Mode, Request, Site, Step, StepName, StepStatus};
-use crate::import::{Event, Options, Source};
+use super::{Cause, ConnectReport, Mode, Obstacle, Request, Site, Step, StepName, StepStatus};
+use crate::import::{Event, LeftBehind, Options, Source};
 use crate::{Error, Memory};
 
 /// Step 1 alone: whether a setting written for this checkout would land and count. It writes nothing.
@@ -48,6 +48,8 @@ pub fn run(
         request,
         folder,
         switching,
+        obstacles: Vec::new(),
+        left_behind: Vec::new(),
         events,
         report: ConnectReport::default(),
     };
@@ -56,6 +58,7 @@ pub fn run(
             .steps
             .push(Step::failed(name, &error, site.host.wording()));
     }
+    run.warn_of_left_behind();
     Ok(run.report)
 }
 
@@ -66,6 +69,10 @@ struct Run<'a, 'b> {
     folder: Folder,
     /// Whether this run is about the checkout's setting too.
     switching: bool,
+    /// Why the wiki cannot take auto memory's place here.
+    obstacles: Vec<Obstacle>,
+    /// Each folder that was read, with the notes in it that were not.
+    left_behind: Vec<(Utf8PathBuf, Vec<LeftBehind>)>,
     events: &'a mut (dyn FnMut(Event<'_>) + 'b),
     report: ConnectReport,
 }
@@ -129,12 +136,7 @@ impl Run<'_, '_> {
             if self.request.mode == Mode::Import {
                 self.register()?;
             }
-            self.report
-                .steps
-                .push(switch(site, false, dry_run).map_err(during(StepName::AutoMemory))?);
-            stays_on = Some(site.discovery.once_switched_off.why())
-                .filter(|_| site.discovery.once_switched_off.enabled);
-            self.warn_of_shell();
+            stays_on = self.switch_off().map_err(during(StepName::AutoMemory))?;
         }
         match source {
             Some(source) => self
@@ -158,6 +160,13 @@ impl Run<'_, '_> {
         };
         self.report
             .push(StepName::Settings, StepStatus::Done, detail);
+        if let Some(programs) = &self.request.programs {
+            self.obstacles = self.site.obstacles_to(programs);
+        }
+        self.obstacles.extend(self.site.shared_settings());
+        self.report
+            .warnings
+            .extend(self.obstacles.iter().map(ToString::to_string));
         let discovery = &self.site.discovery;
         self.report
             .warnings
@@ -182,14 +191,54 @@ impl Run<'_, '_> {
         self.report
             .steps
             .push(register_server(site, programs, dry_run).map_err(during(StepName::Tools))?);
+        let user_hooks = self.request.user_hooks || site.has_user_hooks();
+        // They name this machine's paths.
+        let would_travel = self
+            .obstacles
+            .iter()
+            .any(|it| it.cause == Cause::SharedFile);
+        if would_travel && !user_hooks && self.request.auto_memory != Some(false) {
+            return Ok(());
+        }
         self.report.steps.push(
-            register_hooks(site, programs, self.request.user_hooks, dry_run)
-                .map_err(during(StepName::Hooks))?,
+            register_hooks(site, programs, user_hooks, dry_run).map_err(during(StepName::Hooks))?,
         );
         self.report
             .warnings
-            .extend(hook_warnings(site, self.request.user_hooks));
+            .extend(worktree_warning(site, user_hooks));
         Ok(())
+    }
+
+    /// Step 3. Gives why auto memory stays on, if it does.
+    fn switch_off(&mut self) -> Result<Option<String>, Error> {
+        let (site, now) = (self.site, &self.site.discovery.by_files);
+        let Some(obstacle) = self
+            .obstacles
+            .first()
+            .filter(|_| self.request.auto_memory != Some(false))
+        else {
+            self.report
+                .steps
+                .push(switch(site, false, self.request.import.dry_run)?);
+            self.warn_of_shell();
+            let after = &site.discovery.once_switched_off;
+            return Ok(after.enabled.then(|| after.why()));
+        };
+        let problem = &obstacle.problem;
+        let detail = if now.enabled {
+            report_line!(
+                "auto memory stays on, because {problem}; {task} switches it off all the same",
+                task = site.host.words(Task::SetAutoMemory(false))
+            )
+        } else {
+            report_line!(
+                "auto memory is off already, although {problem}; {task} goes back to it",
+                task = site.host.words(Task::GoBack)
+            )
+        };
+        self.report
+            .push(StepName::AutoMemory, StepStatus::Skipped, detail);
+        Ok(now.enabled.then(|| problem.clone()))
     }
 
     fn leave_on(&mut self, already: bool) -> Result<(), Error> {
@@ -265,12 +314,13 @@ impl Run<'_, '_> {
         };
         let mut options = record.options;
         options.extend(&self.request.import);
-        self.read_archive(
-            archiver,
-            &record.archive,
-            Some(self.source(&record.archive)?),
-            &options,
-        )
+        let source = self.source(&record.archive)?;
+        let source = if options.subfolders {
+            source.with_subfolders()?
+        } else {
+            source
+        };
+        self.read_archive(archiver, &record.archive, Some(source), &options)
     }
 
     fn read_archive(

@@ -5,6 +5,8 @@ use mnemo_host::Task;
 use mnemo_settings::JsonFile;
 use serde_json::{Value, json};
 
+use super::archive::{EXCLUDE_PATTERN, hides_archives};
+use super::lock::FolderLock;
 use super::switch::{open_to_clear, patch, status_of};
 use super::{Programs, Site, Step, StepName};
 use crate::Error;
@@ -30,6 +32,10 @@ pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
     }];
     let (path, project) = (site.settings.claude_json(), site.project_entry());
     let keys = ["projects", &project, "mcpServers", SERVER_NAME];
+    let lock = path
+        .exists()
+        .then(|| FolderLock::beside(path))
+        .transpose()?;
     let removed = patch(
         false,
         || site.claude_json(),
@@ -47,6 +53,7 @@ pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
             Ok(())
         },
     )?;
+    drop(lock);
     steps.push(match removed {
         true => step(
             StepName::Tools,
@@ -91,6 +98,21 @@ pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
         );
     }
     Ok(steps)
+}
+
+/// Takes mnemo's lines out of git's `info/exclude`: that for the local settings file if `settings` is set, and that
+/// for archives unless it still hides one.
+pub fn unexclude(site: &Site, settings: bool) -> Result<(), Error> {
+    let hides_none = !hides_archives(site);
+    let patterns = [
+        (settings, mnemo_settings::LOCAL_EXCLUDE_PATTERN),
+        (hides_none, EXCLUDE_PATTERN),
+    ];
+    let mut patterns = patterns.into_iter().filter(|(goes, _)| *goes);
+    patterns.try_for_each(|(_, pattern)| {
+        mnemo_host::git::remove_exclude(&site.checkout, pattern)
+            .map_err(Error::io("git's info/exclude"))
+    })
 }
 
 pub(super) fn clear(site: &Site, path: &Utf8Path, dry_run: bool) -> Result<bool, Error> {

@@ -32,6 +32,8 @@ pub(super) struct Draft {
     pub(super) link_name: Option<String>,
     pub(super) description: Option<String>,
     pub(super) entry_type: Option<EntryType>,
+    /// Whether the file says that it is personal, beside its type.
+    pub(super) is_personal: bool,
     pub(super) dated: Option<Timestamp>,
     pub(super) text: String,
     pub(super) parts: Vec<(Ref, Range<usize>)>,
@@ -156,7 +158,8 @@ fn read(
     let public = public(name, &whole, warnings)?;
     let mut warn =
         |warning: String| warnings.push(format!("{}: {warning}", mnemo_screen::redact(name)));
-    let mut note = Note::parse(name, public.text());
+    let (subfolder, base) = name.rsplit_once('/').unwrap_or(("", name));
+    let mut note = Note::parse(base, public.text());
     if public.removed_any() && note.body.trim().is_empty() {
         return Err(skipped("private throughout"));
     }
@@ -164,7 +167,7 @@ fn read(
         return Err(skipped("empty"));
     }
     // A private passage around the type must not turn a user file into a team one.
-    if public.removed_any() && Note::parse(name, &whole).entry_type == Some(EntryType::User) {
+    if public.removed_any() && Note::parse(base, &whole).entry_type == Some(EntryType::User) {
         note.entry_type = Some(EntryType::User);
     }
     if let Some((prefix, said)) = &note.disagreement {
@@ -178,7 +181,13 @@ fn read(
     let mut secrets = check(name, &public, rules);
     let mut source = Provenance::default();
     source.file = name.to_owned();
-    let stem = note::markdown_stem(name).unwrap_or(name);
+    let stem = note::markdown_stem(base).unwrap_or(base);
+    let is_marked = |folder: &str| {
+        ["user", "personal", "private"]
+            .iter()
+            .any(|mark| mark.eq_ignore_ascii_case(folder))
+    };
+    let is_personal = note.is_personal || subfolder.split('/').any(is_marked);
     let (title, content) = if note::is_index(name) {
         let listing = Listing::parse(public.text(), &|listed| names.contains(listed));
         let own = listing
@@ -251,6 +260,7 @@ fn read(
         link_name: note.name,
         description: note.description,
         entry_type: note.entry_type,
+        is_personal,
         dated: note.modified.or(saved),
         text: note.body,
         source,

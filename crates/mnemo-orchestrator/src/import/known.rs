@@ -19,6 +19,8 @@ pub(super) struct Known {
     open_origin: String,
     /// The files that an earlier run was told to keep personal.
     pub(super) kept: HashSet<String>,
+    /// The lines of all that was kept personal, whatever it was called.
+    pub(super) kept_lines: HashSet<EntryId>,
     pub(super) was_archived: bool,
     pub(super) rows: Vec<Row>,
     by_id: HashMap<(Space, EntryId), usize>,
@@ -38,6 +40,7 @@ impl Known {
             held_origin: source.origin(true),
             open_origin: source.origin(false),
             kept: HashSet::new(),
+            kept_lines: HashSet::new(),
             was_archived: false,
             rows: memory.list(&filter)?,
             by_id: HashMap::new(),

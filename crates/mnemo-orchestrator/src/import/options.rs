@@ -25,6 +25,8 @@ pub struct Options {
     pub exclude: Vec<String>,
     /// Findings of the secret check to pass.
     pub allow_secret: Vec<AllowedSecret>,
+    /// Whether a folder's subfolders are read too. This holds for `connect::run`; a [`Source`] has its own switch.
+    pub subfolders: bool,
 }
 
 /// One line of one file, written `FILE:LINE`, on which a finding of the secret check is passed.
@@ -90,15 +92,25 @@ impl Options {
                     .iter()
                     .map(|line| ("allow-secret", line.to_string())),
             )
+            .chain(self.subfolders.then(|| ("subfolders", String::new())))
             .collect()
     }
 
-    /// The files of `source` that `personal` or `share` names, with the space that was asked for.
+    /// The files of `source` that a glob names, with the space that was asked for. What is excluded is not for the team.
     pub(crate) fn wishes<'a>(&self, source: &'a Source) -> Result<Vec<(&'a str, Space)>, Error> {
         let rules = self.rules()?.within(source);
         let names = source.files.iter().map(|file| file.name.as_str());
         Ok(names
-            .filter_map(|name| Some((name, rules.asked(name)?)))
+            .filter_map(|name| {
+                Some((
+                    name,
+                    if rules.excludes(name) {
+                        Space::Personal
+                    } else {
+                        rules.asked(name)?
+                    },
+                ))
+            })
             .collect())
     }
 
@@ -108,6 +120,7 @@ impl Options {
 
     /// Adds the globs and allowances of `other`.
     pub(crate) fn extend(&mut self, other: &Self) {
+        self.subfolders |= other.subfolders;
         self.personal.extend_from_slice(&other.personal);
         self.share.extend_from_slice(&other.share);
         self.exclude.extend_from_slice(&other.exclude);
@@ -263,7 +276,15 @@ impl fmt::Display for Idle {
 
 /// A name also fits as it stands, brackets and all, without its extension, and at the end of a path.
 fn fits(glob: &GlobMatcher, file: &str) -> bool {
+    // A glob for a name holds in a subfolder too, and one for a folder for all below it.
+    let parts = file
+        .split('/')
+        .chain(file.match_indices('/').map(|(at, _)| &file[..at]));
     glob.is_match(file)
+        || (file.contains('/')
+            && parts
+                .into_iter()
+                .any(|part| glob.is_match(part) || glob.is_match(format!("{part}/"))))
         || folder_before(glob, file).is_some()
         || mnemo_entry::note::markdown_stem(file) == Some(glob.glob().glob())
 }

@@ -110,7 +110,7 @@ pub(super) fn warn_if_edited(
     }
 }
 
-fn is_team_type(entry_type: Option<EntryType>) -> bool {
+pub(super) fn is_team_type(entry_type: Option<EntryType>) -> bool {
     entry_type.is_some_and(|entry_type| entry_type != EntryType::User)
 }
 
@@ -260,7 +260,12 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
             (Space::Personal, None)
         }
         None if shared => (Space::Project, None),
+        None if draft.is_personal => (
+            Space::Personal,
+            Some("it may be marked as personal; --share changes that"),
+        ),
         None if known.kept.contains(file)
+            || super::likeness::is_among(&draft.text, &known.kept_lines)
             || known.by_file(file).chain(namesake).any(kept)
             || known.by_file(file).any(moved_out)
             || draft.parts.iter().any(taken_back) =>

@@ -1,6 +1,7 @@
-//! The files that an import reads: a folder's top level, or names and contents from elsewhere.
+//! The files that an import reads: a folder's, or names and contents from elsewhere.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -14,6 +15,10 @@ use crate::content::MOST_FILE_BYTES;
 
 /// The most files that one folder may hold.
 pub const MOST_FILES: usize = 100_000;
+
+/// Names the files of its folder that are personal whatever their type, one on each line. It travels with a copy of the folder.
+pub(crate) const PERSONAL_LIST: &str = ".mnemo-personal";
+const MOST_DEPTH: usize = 16;
 
 /// Who gets to read a source's entries, unless the user's globs say otherwise.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -38,6 +43,8 @@ pub struct Source {
     pub(super) reach: Reach,
     pub(super) agent: Option<String>,
     pub(super) files: Vec<File>,
+    /// What the folder's [`PERSONAL_LIST`] names.
+    pub(super) personal: HashSet<String>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -54,6 +61,7 @@ enum Content {
         modified: Option<SystemTime>,
     },
     Given(Vec<u8>),
+    Folder(PathBuf),
     Unread(Status, String),
 }
 
@@ -61,42 +69,44 @@ impl Source {
     /// The top level of `folder`, without hidden files. Contents are read during the import.
     pub fn of_folder(folder: impl AsRef<Utf8Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
-        let mut found = Vec::new();
-        for file in std::fs::read_dir(folder).map_err(Error::io(folder))? {
-            let file = file.map_err(Error::io(folder))?;
-            if !file.file_name().as_encoded_bytes().starts_with(b".") {
-                found.push(file);
-                within_limit(folder.as_str(), found.len())?;
-            }
+        let mut source = Self::sorted(
+            folder.as_str(),
+            list(folder.as_std_path(), "").map_err(Error::io(folder))?,
+        );
+        within_limit(folder.as_str(), source.files.len())?;
+        let path = folder.join(PERSONAL_LIST);
+        if path.exists() {
+            let bytes =
+                mnemo_host::fs::read_limited(&path, MOST_FILE_BYTES).map_err(Error::io(&path))?;
+            let names = mnemo_entry::text::decode(&bytes)
+                .map_err(|error| Error::refused(format!("{path}: {error}"), "save it as UTF-8"))?;
+            source.personal = names.lines().map(|name| name.trim().to_owned()).collect();
         }
-        let files = found.iter().map(|file| {
-            let name = spelled(file.file_name().as_encoded_bytes());
-            let metadata = file.metadata().and_then(|link| {
-                if link.is_symlink() {
-                    std::fs::metadata(file.path())
-                } else {
-                    Ok(link)
+        Ok(source)
+    }
+
+    /// With the files of its subfolders in their place, each named by its path. A link to a folder is not followed.
+    pub fn with_subfolders(mut self) -> Result<Self, Error> {
+        let mut open = std::mem::take(&mut self.files);
+        while let Some(file) = open.pop() {
+            match &file.content {
+                Content::Folder(path)
+                    if !path.is_symlink() && file.name.matches('/').count() < MOST_DEPTH =>
+                {
+                    match list(path, &format!("{}/", file.name)) {
+                        Ok(below) => open.extend(below),
+                        Err(error) => self.files.push(File {
+                            content: unread(&error),
+                            ..file
+                        }),
+                    }
                 }
-            });
-            let content = match metadata {
-                Ok(found) if found.is_dir() => Content::Unread(
-                    Status::Skipped,
-                    "a folder; only the top level is read".into(),
-                ),
-                Ok(found) if !found.is_file() => {
-                    Content::Unread(Status::Skipped, "not a regular file".into())
-                }
-                Ok(found) => Content::OnDisk {
-                    path: file.path(),
-                    len: found.len(),
-                    modified: found.modified().ok(),
-                },
-                Err(error) if error.kind() == ErrorKind::PermissionDenied => unread(&error),
-                Err(_) => Content::Unread(Status::Skipped, "a link that leads to no file".into()),
-            };
-            File { name, content }
-        });
-        Ok(Self::sorted(folder.as_str(), files.collect()))
+                _ => self.files.push(file),
+            }
+            within_limit(&self.label, self.files.len() + open.len())?;
+        }
+        self.files.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(self)
     }
 
     /// Files that are already in hand. `label` stands for their folder: a later import under the
@@ -219,8 +229,42 @@ impl Source {
             reach: Reach::default(),
             agent: None,
             files,
+            personal: HashSet::new(),
         }
     }
+}
+
+/// The files of one folder that are not hidden, with `prefix` before each name. It stops one past the limit.
+fn list(folder: &Path, prefix: &str) -> io::Result<Vec<File>> {
+    let is_hidden =
+        |file: &std::fs::DirEntry| file.file_name().as_encoded_bytes().starts_with(b".");
+    let shown = std::fs::read_dir(folder)?.filter(|file| !file.as_ref().is_ok_and(is_hidden));
+    let read = |file: io::Result<std::fs::DirEntry>| {
+        let file = file?;
+        let metadata = file.metadata().and_then(|link| {
+            if link.is_symlink() {
+                std::fs::metadata(file.path())
+            } else {
+                Ok(link)
+            }
+        });
+        let content = match metadata {
+            Ok(found) if found.is_dir() => Content::Folder(file.path()),
+            Ok(found) if !found.is_file() => {
+                Content::Unread(Status::Skipped, "not a regular file".into())
+            }
+            Ok(found) => Content::OnDisk {
+                path: file.path(),
+                len: found.len(),
+                modified: found.modified().ok(),
+            },
+            Err(error) if error.kind() == ErrorKind::PermissionDenied => unread(&error),
+            Err(_) => Content::Unread(Status::Skipped, "a link that leads to no file".into()),
+        };
+        let name = format!("{prefix}{}", spelled(file.file_name().as_encoded_bytes()));
+        Ok(File { name, content })
+    };
+    shown.take(MOST_FILES + 1).map(read).collect()
 }
 
 /// How a file ends without giving an entry, and why.
@@ -231,6 +275,10 @@ impl File {
     pub(super) fn read(&self) -> Result<(Cow<'_, [u8]>, Option<Timestamp>), Ending> {
         match &self.content {
             Content::Unread(status, reason) => Err((*status, reason.clone())),
+            Content::Folder(_) => Err((
+                Status::Skipped,
+                "a folder; only the top level is read".to_owned(),
+            )),
             _ if note::markdown_stem(&self.name).is_none() => {
                 Err((Status::Skipped, "not a Markdown file".to_owned()))
             }

@@ -138,11 +138,24 @@ fn confirm(
         (subhead(visit, found, title))
         .message.warn { p { (warning) } }
         @for shown in [found].into_iter().chain(&document.sections) {
-            section.card { h2 { (shown.entry().title) } (prose(visit, shown.entry(), &memory.links_of(shown)?, 2)) }
+            section.card {
+                h2 { (shown.entry().title) }
+                @for (label, text) in beside_the_text(shown.entry()) { p { (label) ": " (text) } }
+                (prose(visit, shown.entry(), &memory.links_of(shown)?, 2)) }
         }
         (visit.entry_form(found, action, &html! { input type="hidden" name="sections" value=(Found::stamp(&document.sections)); .actions { (button) a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } } }))
     };
     Ok(visit.page(place(found), title, &content))
+}
+
+/// The words of an entry that are in neither its title nor its body.
+fn beside_the_text(entry: &mnemo_entry::Entry) -> impl Iterator<Item = (&'static str, String)> {
+    let fields = [
+        ("Description", entry.description.clone().unwrap_or_default()),
+        ("Paths", entry.paths().join(", ")),
+        ("Subagent", entry.agent.clone().unwrap_or_default()),
+    ];
+    fields.into_iter().filter(|(_, text)| !text.is_empty())
 }
 
 pub(crate) fn delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {

@@ -163,6 +163,10 @@ pub(super) fn value_after<'a>(
         if in_query {
             candidate.value = candidate.value.split(['&', '#']).next().unwrap_or_default();
         }
+        let passed = &text[end..rest.as_ptr() as usize - text.as_ptr() as usize];
+        if label == Label::Token && is_public_id(behind(text, at, 16), passed, candidate.value) {
+            return None;
+        }
         if let Some(rule) = judge(label, tie, candidate) {
             let rule = match rule {
                 _ if in_query => "url-credentials",
@@ -185,6 +189,25 @@ pub(super) fn value_after<'a>(
         rest = skip_word(rest, candidate)?;
     }
     None
+}
+
+/// An assembly's public key token, or a coin's address. `before` and `between` stand around the word "token".
+fn is_public_id(before: &str, between: &str, value: &str) -> bool {
+    if value.len() == 16 && is_hex(value) {
+        return before
+            .to_lowercase()
+            .replace([' ', '_', '-'], "")
+            .ends_with("publickey");
+    }
+    let is_base58 = |byte: u8| byte.is_ascii_alphanumeric() && !b"0OIl".contains(&byte);
+    let is_address = match value.strip_prefix("0x") {
+        Some(digits) => digits.len() == 40 && is_hex(digits),
+        None => (32..=44).contains(&value.len()) && value.bytes().all(is_base58),
+    };
+    is_address
+        && ["addr", "contract", "mint"]
+            .iter()
+            .any(|word| between.to_lowercase().contains(word))
 }
 
 /// `use value as the password`, given the offset of a keyword.

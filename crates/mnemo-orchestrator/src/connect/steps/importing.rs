@@ -18,7 +18,33 @@ const MOST_FILES_NAMED: usize = 20;
 
 impl Run<'_, '_> {
     pub(super) fn source(&self, path: &Utf8Path) -> Result<Source, Error> {
-        self.folder.source(self.site, path)
+        self.deepened(self.folder.source(self.site, path)?)
+    }
+
+    fn deepened(&self, source: Source) -> Result<Source, Error> {
+        if self.request.import.subfolders {
+            source.with_subfolders()
+        } else {
+            Ok(source)
+        }
+    }
+
+    /// Names the notes that the run has not read, wherever their folder is now.
+    pub(super) fn warn_of_left_behind(&mut self) {
+        let archive = self
+            .report
+            .import
+            .as_ref()
+            .and_then(|import| import.archived_to.as_ref());
+        for (source, files) in std::mem::take(&mut self.left_behind) {
+            let folder = archive
+                .filter(|_| source == self.folder.path)
+                .unwrap_or(&source);
+            let told = files
+                .iter()
+                .map(|left| left.warning(folder, self.site.host.wording()));
+            self.report.warnings.extend(told);
+        }
     }
 
     /// Step 2. Gives the files that it read, unless there were none.
@@ -51,7 +77,17 @@ impl Run<'_, '_> {
             return Ok(None);
         }
         if source.is_held() {
-            self.report.warnings.push(report_line!("every project writes to {path}, so all of it stays personal; {task} shares it by type",  task = self.site.host.words(Task::ImportFolder(Some(path.as_str())))));
+            let writers = self.folder.other_user(self.site).map_or_else(
+                || "every project".to_owned(),
+                |other| format!("{other} also"),
+            );
+            self.report.warnings.push(report_line!(
+                "{writers} writes to {path}, so all of it stays personal; {task} shares it by type",
+                task = self
+                    .site
+                    .host
+                    .words(Task::ImportFolder(Some(path.as_str())))
+            ));
         }
         self.import_and_push(&source, &self.request.import, false)?;
         Ok(Some(source))
@@ -69,7 +105,7 @@ impl Run<'_, '_> {
         }
         let mut count = 0;
         for memory in self.agent_memories() {
-            let source = self.site.agent_source(&memory)?;
+            let source = self.deepened(self.site.agent_source(&memory)?)?;
             if !source.is_empty() {
                 self.import_and_push(&source, &self.request.import, false)?;
                 count += 1;
@@ -111,26 +147,30 @@ impl Run<'_, '_> {
         } else {
             Vec::new()
         };
+        if !archived {
+            self.left_behind
+                .push((source.label().into(), source.left_behind(options)?));
+        }
         let mut kept = Kept::load(self.site, source.place())?;
         let mut wishes = options.wishes(source)?;
         wishes.retain(|_| !options.dry_run);
         // A run that is stopped must have kept all that it was told to, and shared nothing.
-        kept.note(
-            wishes
-                .iter()
-                .copied()
-                .filter(|(_, space)| *space == Space::Personal),
-        )?;
+        let personal = wishes
+            .iter()
+            .copied()
+            .filter(|(_, space)| *space == Space::Personal);
+        kept.note(source, personal)?;
         let context = Context {
             earlier: self.report.import.as_ref(),
             beside: &beside,
             is_kept: Some(&|file| kept.has(file)),
+            kept_lines: Some(kept.lines()),
             was_archived: started_again(self.site, source.place()),
         };
         let mut import = self
             .memory
             .import_within(&context, source, options, self.events)?;
-        kept.note(wishes)?;
+        kept.note(source, wishes)?;
         let pushed = self.sync(true, Some(&mut import));
         let complete = import.is_complete() && pushed.is_ok();
         self.summarise(import, archived);

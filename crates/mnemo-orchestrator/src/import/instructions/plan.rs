@@ -52,7 +52,7 @@ impl<'a, 'b> Planner<'a, 'b> {
     pub(super) fn take(&mut self, file: &Gathered) -> Result<(), Error> {
         let drafts = match &file.skipped {
             Some(reason) => Err((Status::Skipped, reason.clone())),
-            None => sections::read(file, self.rules, self.warnings),
+            None => sections::read(file, self.known, self.rules, self.warnings),
         };
         let first = drafts.as_ref().ok().and_then(|drafts| drafts.first());
         let is_user = first.is_some_and(|draft| draft.entry_type == Some(EntryType::User));

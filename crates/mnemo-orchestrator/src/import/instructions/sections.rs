@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use mnemo_entry::frontmatter::{self, Fields};
-use mnemo_entry::{EntryType, Provenance, Surface, instructions, note, parts, text};
+use mnemo_entry::{EntryType, Provenance, Space, State, Surface, instructions, note, parts, text};
 
 use super::gather::Gathered;
 use crate::import::Status;
 use crate::import::draft::{self, Draft, MOST_REPEATED_BYTES};
+use crate::import::known::Known;
 use crate::import::options::Rules;
 use crate::import::source::{Ending, read_file};
 
@@ -17,6 +18,7 @@ const PATHS_IN_TITLE: usize = 60;
 /// No draft at all means that the file has no text of its own.
 pub(super) fn read(
     file: &Gathered,
+    known: &Known,
     rules: &Rules<'_>,
     warnings: &mut Vec<String>,
 ) -> Result<Vec<Draft>, Ending> {
@@ -32,16 +34,6 @@ pub(super) fn read(
         Some(_) => frontmatter::split(public.text()),
         None => (None, public.text()),
     };
-    let sections = match stem {
-        Some(_) => (parts::sections(body).into_iter())
-            .map(|section| (section.path, &body[section.range]))
-            .collect(),
-        None => vec![(Vec::new(), body)],
-    };
-    if sections.len() > MOST_SECTIONS {
-        let reason = "it has over 10,000 headings; split it, or pass --exclude";
-        return Err((Status::Refused, reason.to_owned()));
-    }
     let fields = block.map(Fields::parse).unwrap_or_default();
     let paths = fields.list("paths").join(", ");
     let description = (!paths.is_empty())
@@ -57,20 +49,39 @@ pub(super) fn read(
     };
     let block_hash = blake3::hash(block.unwrap_or_default().as_bytes());
 
+    let split = |headings: &[String], own: &str| {
+        let place = format!("{name}\n{}", headings.join("\n"));
+        draft::split(
+            &place,
+            own,
+            description.as_deref(),
+            &format!("{block_hash}\n{own}"),
+        )
+    };
+    let was_imported = |headings: &[String], own: &str| {
+        let first = split(headings, own).into_iter().next();
+        let mut rows = Space::ALL
+            .iter()
+            .filter_map(|space| known.by_ref(*space, first.as_ref()?.0));
+        rows.any(|row| row.state.is_live() || row.state == State::Deleted)
+    };
+    let sections = match stem {
+        Some(_) => sections(body, was_imported),
+        None => vec![(Vec::new(), body.trim_start_matches('\n').trim_end())],
+    };
+    if sections.len() > MOST_SECTIONS {
+        let reason = "it has over 10,000 headings; split it, or pass --exclude";
+        return Err((Status::Refused, reason.to_owned()));
+    }
     let (mut drafts, mut seen) = (Vec::new(), HashSet::new());
-    let strayed = fields.unparsed().map(|prose| (Vec::new(), prose));
-    for (headings, section) in strayed.into_iter().chain(sections) {
-        let own = match headings.last() {
-            Some(_) => section.split_once('\n').unwrap_or_default().1,
-            None => section,
-        };
-        let own = own.trim_start_matches('\n').trim_end();
+    let strayed = fields
+        .unparsed()
+        .map(|prose| (Vec::new(), prose.trim_start_matches('\n').trim_end()));
+    for (headings, own) in strayed.into_iter().chain(sections) {
         if says_nothing(own) {
             continue;
         }
-        let place = format!("{name}\n{}", headings.join("\n"));
-        let content = format!("{block_hash}\n{own}");
-        let parts = draft::split(&place, own, description.as_deref(), &content);
+        let parts = split(&headings, own);
         if !seen.insert(parts.first().map(|(import, _)| *import)) {
             continue;
         }
@@ -97,6 +108,7 @@ pub(super) fn read(
             link_name: None,
             description: description.clone(),
             entry_type,
+            is_personal: false,
             dated: saved.map(Into::into),
             text: own.to_owned(),
             parts,
@@ -105,6 +117,41 @@ pub(super) fn read(
         });
     }
     Ok(drafts)
+}
+
+/// Each section's headings and its own text. One that `was_imported` with underlined headings inside it stays whole.
+fn sections(
+    body: &str,
+    was_imported: impl Fn(&[String], &str) -> bool,
+) -> Vec<(Vec<String>, &str)> {
+    let own = |section: parts::Section| {
+        let text = &body[section.range];
+        let is_underlined = !text.trim_start().starts_with('#');
+        let heading_lines = if section.path.is_empty() {
+            0
+        } else {
+            1 + usize::from(is_underlined)
+        };
+        let rest = text
+            .splitn(heading_lines + 1, '\n')
+            .nth(heading_lines)
+            .unwrap_or_default();
+        (section.path, rest.trim_start_matches('\n').trim_end())
+    };
+    let mut fine = parts::sections_with_underlined(body).into_iter().peekable();
+    let mut sections = Vec::new();
+    for coarse in parts::sections(body) {
+        let inside: Vec<_> =
+            std::iter::from_fn(|| fine.next_if(|it| it.range.start < coarse.range.end)).collect();
+        let is_same = inside == [coarse.clone()];
+        let whole = own(coarse);
+        if is_same || was_imported(&whole.0, whole.1) {
+            sections.push(whole);
+        } else {
+            sections.extend(inside.into_iter().map(own));
+        }
+    }
+    sections
 }
 
 /// Whether a text is blank, a rule across the page, or only `@path` imports.

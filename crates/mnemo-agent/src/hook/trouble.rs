@@ -1,0 +1,106 @@
+//! What a chat's user and its agent must hear when the memory does not work as it should.
+
+use mnemo_discovery::SwitchReason;
+use mnemo_entry::EntryId;
+use mnemo_host::{Host, Task};
+use mnemo_local::Local;
+use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, Site};
+
+use crate::state::StateFile;
+
+/// Whether this chat has not been told `line` yet. From now on it has.
+pub(super) fn is_news(host: &Host, chat: &str, line: &str) -> bool {
+    let hash = EntryId::derived(&[line.as_bytes()]);
+    let note = |told: &mut std::collections::BTreeSet<EntryId>| told.insert(hash);
+    StateFile::of_chat(host, chat, "faults")
+        .update(note)
+        .unwrap_or(true)
+}
+
+/// The first obstacle that a running hook does not disprove.
+fn obstacle(local: &Local, site: &Site) -> Option<Obstacle> {
+    let is_about_hooks = |it: &Obstacle| {
+        it.lack == Lack::Brief && matches!(it.cause, Cause::Setting | Cause::Missing | Cause::Moved)
+    };
+    local
+        .obstacles(site)
+        .into_iter()
+        .find(|it| !is_about_hooks(it))
+}
+
+/// One line each for the user and the agent.
+#[derive(Default)]
+pub(super) struct Trouble {
+    pub(super) user: Option<String>,
+    pub(super) agent: Option<String>,
+}
+
+impl Trouble {
+    pub(super) fn of(local: &Local) -> Self {
+        let site = local.site();
+        let Some(obstacle) = obstacle(local, &site) else {
+            let user = local
+                .connected()
+                .and_then(|_| still_on(local, &site).or_else(|| outdated(local, &site)));
+            return Self { user, agent: None };
+        };
+        let (problem, is_on) = (&obstacle.problem, site.discovery.auto_memory.enabled);
+        let line = match obstacle.cause {
+            Cause::Setting if is_on || local.has_insisted() => {
+                let instead = if is_on {
+                    "your memory folder".to_owned()
+                } else {
+                    local.host().words(Task::AddFromShell)
+                };
+                return Self {
+                    user: None,
+                    agent: Some(format!("Here {problem}, so file facts with {instead}.")),
+                };
+            }
+            Cause::Setting => format!(
+                "{problem} ({}); run {} to go back to auto memory",
+                obstacle.place,
+                local.host().words(Task::GoBack)
+            ),
+            Cause::Damaged => format!("{}: {problem}; {}", obstacle.place, obstacle.fix),
+            _ => format!("{problem}; {}", obstacle.fix),
+        };
+        let line = mnemo_screen::redact(&line);
+        Self {
+            user: Some(format!("mnemo: {line}")),
+            agent: Some(for_agent(&line)),
+        }
+    }
+}
+
+pub(super) fn for_agent(line: &str) -> String {
+    let line = crate::frame::defuse(&mnemo_entry::text::one_line(
+        &mnemo_screen::redact(line),
+        500,
+    ));
+    format!("Your memory (mnemo) is not whole, and the user must mend it: {line}")
+}
+
+/// Hooks in the user's settings also run in worktrees whose own settings file was never written.
+fn still_on(local: &Local, site: &Site) -> Option<String> {
+    let auto_memory = &site.discovery.auto_memory;
+    let decided = auto_memory
+        .origin()
+        .is_some_and(|origin| origin.scope == mnemo_settings::Scope::Local);
+    let elsewhere =
+        !site.settings.placement().is_at_root() || auto_memory.reason == SwitchReason::Default;
+    (auto_memory.enabled && !decided && elsewhere).then(|| {
+        format!(
+            "mnemo: auto memory is still on in {}; run {} there to make the wiki its one memory",
+            site.checkout.launch_dir(),
+            local.host().words(Task::Connect)
+        )
+    })
+}
+
+fn outdated(local: &Local, site: &Site) -> Option<String> {
+    site.has_outdated_hooks().then(|| {
+        let connect = local.host().words(Task::Connect);
+        format!("mnemo: run {connect} once to add the hooks that give the agent the notes about a file or an error")
+    })
+}

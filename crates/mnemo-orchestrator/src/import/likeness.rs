@@ -1,0 +1,89 @@
+//! Knows a note that was kept from the team by its text, under whatever name it comes back.
+
+use std::collections::HashSet;
+
+use mnemo_entry::note::Note;
+use mnemo_entry::{EntryId, Space, text};
+
+use super::Source;
+use super::draft::Drafted;
+use super::known::Known;
+use super::plan::is_team_type;
+use crate::{Error, Memory};
+
+/// Shorter lines, such as headings, are in many notes.
+const TELLING_BYTES: usize = 20;
+
+fn lines(text: &str) -> Vec<EntryId> {
+    let all = || text.lines().map(str::trim).filter(|line| !line.is_empty());
+    let telling = all().filter(|line| line.len() >= TELLING_BYTES);
+    let whole = all().map(str::as_bytes).collect::<Vec<_>>();
+    let hashes: Vec<EntryId> = telling
+        .map(|line| EntryId::derived(&[line.as_bytes()]))
+        .collect();
+    if hashes.is_empty() && !whole.is_empty() {
+        vec![EntryId::derived(&whole)]
+    } else {
+        hashes
+    }
+}
+
+/// Whether at least half of `text` is among the `kept` lines.
+pub(super) fn is_among(text: &str, kept: &HashSet<EntryId>) -> bool {
+    let lines = if kept.is_empty() {
+        Vec::new()
+    } else {
+        lines(text)
+    };
+    !lines.is_empty() && 2 * lines.iter().filter(|line| kept.contains(line)).count() >= lines.len()
+}
+
+/// The `recorded` lines, and those of the personal entries whose type would have given them to the team.
+pub(super) fn kept_lines(
+    memory: &Memory,
+    known: &Known,
+    files: &[Drafted],
+    recorded: Option<&HashSet<EntryId>>,
+) -> Result<HashSet<EntryId>, Error> {
+    let mut kept = recorded.cloned().unwrap_or_default();
+    let mut parts = files.iter().flatten().flat_map(|draft| &draft.parts);
+    if !parts.any(|(import, _)| {
+        Space::ALL
+            .iter()
+            .all(|space| known.by_ref(*space, *import).is_none())
+    }) {
+        return Ok(kept);
+    }
+    let personal = known.rows.iter().filter(|row| {
+        row.space == Space::Personal
+            && row.state.is_live()
+            && is_team_type(row.entry_type)
+            && row.origin.as_ref() != Some(&known.held_origin)
+    });
+    for row in personal {
+        kept.extend(
+            memory
+                .get(row.space, row.id)?
+                .into_iter()
+                .flat_map(|found| lines(found.entry().text())),
+        );
+    }
+    Ok(kept)
+}
+
+impl Source {
+    /// The hashes of the lines by which this file is known again.
+    pub(crate) fn lines_of(&self, name: &str) -> Vec<EntryId> {
+        let read = || {
+            let at = self
+                .files
+                .binary_search_by(|file| file.name.as_str().cmp(name))
+                .ok()?;
+            let whole = text::decode(&self.files[at].read().ok()?.0).ok()?;
+            Some(lines(
+                &Note::parse(name, mnemo_screen::remove_private(&whole).ok()?.text()).body,
+            ))
+        };
+        read().unwrap_or_default()
+    }
+}
