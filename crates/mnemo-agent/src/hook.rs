@@ -92,7 +92,10 @@ fn failed(host: &Host, event: &Event, part: usize, error: &Error) -> Reply {
         || error.to_string(),
         |fix| format!("{error}; {}", fix.worded(host.wording())),
     );
-    let is_start = matches!(event.kind, Kind::SessionStart { .. });
+    let is_lasting = matches!(
+        (&event.kind, error),
+        (Kind::SessionStart { .. }, Error::File { .. })
+    );
     let is_after_tool = matches!(
         event.kind,
         Kind::Touched(_) | Kind::Command { .. } | Kind::Knows(_)
@@ -100,7 +103,7 @@ fn failed(host: &Host, event: &Event, part: usize, error: &Error) -> Reply {
     if part > 1 || is_after_tool {
         return Reply::default();
     }
-    let reply = Reply::context(event, is_start.then(|| trouble::for_agent(&fault)));
+    let reply = Reply::context(event, is_lasting.then(|| trouble::for_agent(&fault)));
     if is_news(host, &event.chat, &fault) {
         reply.telling_user(&format!("mnemo's hook did nothing: {fault}"))
     } else {

@@ -41,9 +41,14 @@ impl Inspection {
     pub(crate) fn close(self) -> Checkup {
         let mut checkup = self.checkup;
         let mut seen = HashSet::new();
-        checkup
-            .findings
-            .retain(|it| seen.insert((it.code, it.place.clone(), it.message.clone())));
+        checkup.findings.retain(|it| {
+            seen.insert((
+                it.code,
+                it.place.clone(),
+                it.message.clone(),
+                it.details.clone(),
+            ))
+        });
         checkup
             .findings
             .sort_by_key(|finding| (finding.severity, finding.code));

@@ -23,12 +23,8 @@ impl Inspection {
             .iter()
             .for_each(|obstacle| self.obstacle(obstacle));
         if self.is_connected() {
-            if !obstacles
-                .iter()
-                .any(|it| matches!(it.cause, Cause::Setting | Cause::SharedFile))
-            {
-                self.switch();
-            }
+            let is_blocked = |it: &Obstacle| matches!(it.cause, Cause::Setting | Cause::SharedFile);
+            self.switch(obstacles.iter().any(is_blocked));
             self.outdated_hooks();
         } else if let Some(project) = &self.project {
             let message = report_line!(
@@ -130,7 +126,8 @@ impl Inspection {
         })
     }
 
-    fn switch(&mut self) {
+    /// Where the wiki `is_blocked`, auto memory is meant to be on.
+    fn switch(&mut self, is_blocked: bool) {
         let discovery = &self.site.discovery;
         let ours = self.site.settings.get_in(Scope::Local, AUTO_MEMORY_ENABLED);
         if ours.is_some_and(|set| set.value == true) {
@@ -153,7 +150,7 @@ impl Inspection {
                 None => ("the environment", "unset it where Claude Code is started"),
             };
             Finding::new(Code::SettingOutranked, place, message, Fix::by_hand(advice))
-        } else if discovery.by_files.enabled && !self.local_file_is_void() {
+        } else if discovery.by_files.enabled && !is_blocked && !self.local_file_is_void() {
             let message = report_line!(
                 "auto memory is on beside the wiki: {}",
                 discovery.by_files.why()

@@ -41,12 +41,22 @@ impl Note {
     /// Reads `text`, which is [decoded](crate::text::decode) and free of private passages.
     pub fn parse(file_name: &str, text: &str) -> Self {
         let (raw, body) = frontmatter::split(text);
+        // Behind real frontmatter and some text, a block of fields is an example.
+        let mut lines = body
+            .lines()
+            .filter(|line| !line.trim().is_empty() && !line.starts_with(['#', '<']));
+        let opening = if raw.is_none() || lines.next().is_some_and(|line| line.trim_end() == "---")
+        {
+            body
+        } else {
+            ""
+        };
         let fields = raw.map(Fields::parse).unwrap_or_default();
         let field = |key| fields.text(key).or_else(|| fields.nested("metadata", key));
         let (entry_type, disagreement) = if raw
             .or_else(|| broken_block(text))
             .into_iter()
-            .chain(late_block(body))
+            .chain(late_block(opening))
             .any(frontmatter::says_user)
         {
             (Some(EntryType::User), None)
@@ -68,7 +78,7 @@ impl Note {
                 None => body.to_owned(),
             },
             is_personal: field("personal").is_some_and(|value| value.eq_ignore_ascii_case("true"))
-                || has_stray_user(body),
+                || has_stray_user(opening),
             titled: field("title").map(str::to_owned),
             stem: markdown_stem(file_name).unwrap_or(file_name).to_owned(),
         }

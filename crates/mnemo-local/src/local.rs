@@ -79,14 +79,14 @@ impl Local {
             .unwrap_or_else(|| host.config_home().join("mnemo"))
             .join("config.json");
         let checkout = Checkout::locate(&host);
+        let binding = Binding::load(&host, &Binding::path(&checkout, &data_dir))?;
         let (config, config_fault) = match Config::load(&host, &config_path) {
-            Err(error) if is_for_chat => {
+            Err(error) if is_for_chat && binding.is_some() => {
                 let earlier = Config::load(&host, &data_dir.join(LAST_CONFIG));
                 (earlier.unwrap_or_default(), Some(error.obstacle(&host)))
             }
             config => (config?, None),
         };
-        let binding = Binding::load(&host, &Binding::path(&checkout, &data_dir))?;
         let local = Self {
             host,
             checkout,
@@ -116,7 +116,7 @@ impl Local {
 
     /// Like [`open`](Self::open), from the folder that the chat was started in. An agent's `cd` does not change its memory.
     ///
-    /// With a broken `config.json` it goes by the last one that worked, and [`obstacles`](Self::obstacles) says so.
+    /// In a connected checkout with a broken `config.json` it goes by the last one that worked, and [`obstacles`](Self::obstacles) says so.
     pub fn for_chat(host: Host) -> Result<Self, Error> {
         let folder =
             named_folder(&host, "CLAUDE_PROJECT_DIR").unwrap_or_else(|| host.cwd().to_owned());

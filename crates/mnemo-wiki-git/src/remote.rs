@@ -145,7 +145,13 @@ impl Remote<'_> {
 
     /// A personal wiki may need the user's own key in a checkout that has another, so a refusal is tried without that.
     fn call(&self, before: &[&str], after: &[&str]) -> Result<String, Failure> {
-        let access = self.access.get_or_init(|| Access::of(&self.mirror.host));
+        let access = self.access.get_or_init(|| {
+            if self.url.is_local() {
+                Access::default()
+            } else {
+                Access::of(&self.mirror.host)
+            }
+        });
         let is_refusal = |failure: &Failure| {
             failure.mentions(reason::REFUSALS) || failure.mentions(reason::ABSENCES)
         };

@@ -177,6 +177,10 @@ impl GitUrl {
             && matches!(&self.place, Place::Hosted { host, .. } if host.to_lowercase().contains("github"))
     }
 
+    pub(crate) fn is_local(&self) -> bool {
+        self.transport().is_none()
+    }
+
     fn transport(&self) -> Option<Transport> {
         match self.place {
             Place::Local(_) => None,

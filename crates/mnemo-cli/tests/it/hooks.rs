@@ -295,13 +295,6 @@ fn a_fault_is_one_line_for_the_user() {
         "a wrong argument",
         sandbox.hook(start()).words("--part none"),
     );
-    faulty(
-        "a wrong area",
-        sandbox.hook(start()).var("MNEMO_AREA", "../up"),
-    );
-    sandbox.write(sandbox.config_dir().join("config.json"), "{");
-    faulty("a broken config", sandbox.hook(start()));
-    assert_eq!(context_of(sandbox.hook(start()).words("--part 2")), None);
     assert_snapshot!(transcript);
 }
 
@@ -314,7 +307,8 @@ fn a_locked_store_is_not_waited_for() {
         FileLock::exclusive(sandbox.wiki_dir().join(".mnemo-wiki/lock"), Duration::ZERO).unwrap();
     let mut transcript = Transcript::new(&sandbox);
 
-    for event in [start(), prompt("When is the release window?")] {
+    for mut event in [start(), prompt("When is the release window?")] {
+        event["session_id"] = event["hook_event_name"].clone();
         fault(&transcript.run(sandbox.hook(event)));
     }
 
@@ -350,9 +344,7 @@ fn a_store_beyond_reading_breaks_no_event() {
     fs::create_dir(&journal).unwrap();
     let [start, subagent, prompt, stop, write] =
         every_event(&sandbox).map(|event| sandbox.hook(event).ok());
-    for output in [start, subagent, prompt] {
-        assert!(fault(&output).contains("journal"), "{output}");
-    }
-    assert_eq!(stop.stdout, "");
+    assert!(fault(&start).contains("journal"), "{start}");
+    assert_eq!([subagent.stdout, prompt.stdout, stop.stdout], [""; 3]);
     assert!(write.mentions("deny"));
 }

@@ -97,7 +97,7 @@ fn a_declaration_that_arrives_never_uploads_or_redirects() {
         let pulled = json!({"project": "ACME", "wiki": other.path});
         user.write_json(".mnemo.json", &pulled);
         record(&mut transcript, who, user, &["connect", "sync"]);
-        user.brief();
+        user.hook(start()).ok();
     }
     assert_eq!(other.everything(), "");
     insta::assert_snapshot!(transcript);

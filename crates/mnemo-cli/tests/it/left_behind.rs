@@ -33,7 +33,7 @@ fn skipped_notes_are_named_with_the_way_to_bring_them() {
     transcript.run(sandbox.mnemo("connect"));
     let findings = || sandbox.json("doctor")["findings"].take();
     let first = findings();
-    transcript.note(first[0]["message"].text());
+    transcript.run(sandbox.mnemo("doctor"));
     assert_eq!(first.column("code"), ["left-behind"; 3]);
 
     transcript.run(

@@ -269,7 +269,7 @@ fn a_link_is_registered_and_a_binary_that_has_gone_is_told() {
     }
     fs::remove_file(link).unwrap();
     let settings = sandbox.read_json(sandbox.local_settings());
-    let command = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"].text();
+    let command = settings["hooks"]["SessionStart"][0]["hooks"][2]["command"].text();
     let reply = sandbox.command("sh").args(["-c", command]).ok().json();
     assert!(
         reply["systemMessage"]

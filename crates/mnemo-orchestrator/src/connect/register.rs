@@ -171,7 +171,7 @@ pub(super) fn register_hooks(
                     programs.hook_entry(
                         &site.host,
                         (parts > 1).then_some(part),
-                        (event, part) == ("SessionStart", 1),
+                        (event, part) == ("SessionStart", parts),
                     )
                 })
                 .collect();

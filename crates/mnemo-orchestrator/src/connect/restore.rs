@@ -124,6 +124,7 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     let none = Originals {
         archives: Vec::new(),
         files: BTreeMap::new(),
+        were_restored: false,
     };
     let mut kept = Kept::load(site, &folder.entry)?;
     for (home, entries) in folders {
@@ -239,9 +240,11 @@ fn write_indexes(
         .filter(|name| note::is_index(name));
     for name in names.chain([INDEX]).collect::<BTreeSet<_>>() {
         let path = folder.join(name);
-        let places = originals
+        let archives = originals
             .archives
             .iter()
+            .filter(|_| !(originals.were_restored && path.exists()));
+        let places = archives
             .map(|archive| archive.join(name))
             .chain([path.clone()]);
         let copies: Vec<Utf8PathBuf> = places.filter(|place| place.is_file()).collect();
@@ -253,10 +256,7 @@ fn write_indexes(
                     .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()),
             );
         }
-        let mut index = Index::new(texts.first().map_or("", String::as_str), &exists);
-        let first = index.text();
-        index.append(texts.iter().skip(1).flat_map(|text| text.lines()));
-
+        let mut index = Index::of(&texts, &exists);
         let gone = originals
             .files
             .iter()
@@ -311,7 +311,7 @@ fn write_indexes(
                 .is_some_and(|text| text.lines().eq(index.text().lines()));
         match copies.first() {
             _ if is_current => Ok(()),
-            Some(copy) if index.text() == first && !path.exists() => {
+            Some(copy) if texts[0].lines().eq(index.text().lines()) && !path.exists() => {
                 copy_file(copy.as_std_path(), path.as_std_path())
             }
             None if index.text().is_empty() => Ok(()),

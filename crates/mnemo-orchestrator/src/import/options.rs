@@ -276,15 +276,13 @@ impl fmt::Display for Idle {
 
 /// A name also fits as it stands, brackets and all, without its extension, and at the end of a path.
 fn fits(glob: &GlobMatcher, file: &str) -> bool {
-    // A glob for a name holds in a subfolder too, and one for a folder for all below it.
-    let parts = file
-        .split('/')
-        .chain(file.match_indices('/').map(|(at, _)| &file[..at]));
+    // A glob for a name holds in a subfolder too, and `daily/` for all below it.
+    let mut folders = file.match_indices('/').map(|(at, _)| &file[..=at]);
     glob.is_match(file)
-        || (file.contains('/')
-            && parts
-                .into_iter()
-                .any(|part| glob.is_match(part) || glob.is_match(format!("{part}/"))))
+        || file
+            .rsplit_once('/')
+            .is_some_and(|(_, name)| fits(glob, name))
+        || folders.any(|folder| glob.is_match(folder))
         || folder_before(glob, file).is_some()
         || mnemo_entry::note::markdown_stem(file) == Some(glob.glob().glob())
 }

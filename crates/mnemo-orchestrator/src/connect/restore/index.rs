@@ -30,13 +30,25 @@ fn units(text: &str) -> usize {
 }
 
 impl Index {
-    /// `exists` says whether the folder has, or had, a file.
-    pub(super) fn new(text: &str, exists: &dyn Fn(&str) -> bool) -> Self {
-        let public = mnemo_screen::remove_private(text);
-        Self {
-            lines: text.lines().map(str::to_owned).collect(),
-            listing: Listing::parse(public.as_ref().map_or(text, |public| public.text()), exists),
+    /// One index of these, the oldest first. The newest leads if all of them load. `exists` says whether the folder has, or had, a file.
+    pub(super) fn of(texts: &[String], exists: &dyn Fn(&str) -> bool) -> Self {
+        let mut texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+        if !texts.is_empty() && listing::loaded(&texts.join("\n")).1.is_empty() {
+            texts.rotate_right(1);
         }
+        let lines = texts.iter().take(1).flat_map(|text| text.lines());
+        let mut index = Self {
+            lines: lines.map(str::to_owned).collect(),
+            listing: Listing::default(),
+        };
+        index.append(texts.iter().skip(1).flat_map(|text| text.lines()));
+        let whole = index.text();
+        let public = mnemo_screen::remove_private(&whole);
+        index.listing = Listing::parse(
+            public.as_ref().map_or(&whole, |public| public.text()),
+            exists,
+        );
+        index
     }
 
     pub(super) fn text(&self) -> String {

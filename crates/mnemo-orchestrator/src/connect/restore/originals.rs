@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, EntryId, note};
 
 use crate::connect::Site;
-use crate::connect::archive::unrestored;
+use crate::connect::archive::{started_again, unrestored};
 use crate::connect::folder::Folder;
 use crate::import::{Options, Status};
 use crate::{Error, Memory};
@@ -32,6 +32,8 @@ pub(super) enum Fate {
 
 pub(super) struct Originals {
     pub(super) archives: Vec<Utf8PathBuf>,
+    /// Whether an earlier restore has gone by them already.
+    pub(super) were_restored: bool,
     /// By their path in the folder. Of two with one name, the newer counts.
     pub(super) files: BTreeMap<String, Original>,
 }
@@ -86,7 +88,11 @@ impl Originals {
                 );
             }
         }
-        Ok(Self { archives, files })
+        Ok(Self {
+            archives,
+            files,
+            were_restored: !started_again(site, &folder.entry),
+        })
     }
 
     /// Copies what has not changed, indexes aside, and gives the names of the new files. No file is replaced.
