@@ -176,18 +176,31 @@ fn behind_nginx(binaries: &Binaries) -> Result<()> {
     let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path {root}/{kind};"));
     let config = format!(
-        "daemon off; master_process off; pid {root}/nginx.pid; events {{}} http {{ access_log off; {} {server} }}",
+        "daemon off; user root; pid {root}/nginx.pid; events {{}} http {{ access_log off; {} {server} }}",
         temporary.concat()
     );
     fs::write(root.join("nginx.conf"), config)?;
-    // nginx takes over the sockets that this variable names.
-    let mut nginx = host.sandbox.command("/usr/sbin/nginx");
-    nginx
-        .args(["-e", "stderr", "-c", root.join("nginx.conf").as_str()])
-        .env("NGINX", "0;");
+    let nginx = || {
+        let mut nginx = host.sandbox.command("/usr/sbin/nginx");
+        nginx.args(["-e", "stderr", "-c", root.join("nginx.conf").as_str()]);
+        nginx
+    };
     listener.set_nonblocking(true)?;
-    let _nginx = Running::start(nginx.stdin(OwnedFd::from(listener)))?;
+    // nginx takes over the sockets that this variable names.
+    let _running = Running::start(nginx().env("NGINX", "0;").stdin(OwnedFd::from(listener)))?;
+    let outcome = through_tls(&host, [&mut ada, &mut bo], address, &authority);
+    // Killing it would leave its worker running.
+    succeed(nginx().args(["-s", "stop"]))?;
+    std::thread::sleep(std::time::Duration::from_millis(300));
+    outcome
+}
 
+fn through_tls(
+    host: &Machine<'_>,
+    [ada, bo]: [&mut Machine<'_>; 2],
+    address: std::net::SocketAddr,
+    authority: &Utf8Path,
+) -> Result<()> {
     let url = format!("mnemo+https://{address}");
     let tokens = [host.account("ada", "admin")?, host.account("bo", "admin")?];
     let log_in = |machine: &Machine<'_>, token: &str| {
@@ -195,7 +208,7 @@ fn behind_nginx(binaries: &Binaries) -> Result<()> {
         fs::write(&file, token)?;
         succeed(machine.cli(&["login", &url])?.stdin(fs::File::open(file)?))
     };
-    let refusal = log_in(&ada, &tokens[0])
+    let refusal = log_in(ada, &tokens[0])
         .err()
         .context("a certificate of an unknown authority was accepted")?;
     ensure!(
@@ -208,5 +221,5 @@ fn behind_nginx(binaries: &Binaries) -> Result<()> {
             .push(("SSL_CERT_FILE", authority.to_string()));
         log_in(machine, token)?;
     }
-    shares(&ada, &bo, &url)
+    shares(ada, bo, &url)
 }

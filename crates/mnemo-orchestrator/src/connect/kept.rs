@@ -17,13 +17,13 @@ use crate::Error;
 use crate::import::Source;
 
 pub(super) struct Kept {
-    /// The names in one folder and its archives.
-    names: Record,
-    /// The lines of those files in any folder, which stay the same when a file is renamed or copied.
-    lines: Record,
+    /// That of one folder and its archives.
+    own: Record,
+    /// What every folder's record holds. A file's lines stay the same when it is renamed or copied.
+    anywhere: HashSet<EntryId>,
 }
 
-/// Hashes, since a name may be a secret.
+/// Hashes of names and lines, since either may be a secret.
 struct Record {
     path: Utf8PathBuf,
     personal: HashSet<EntryId>,
@@ -35,18 +35,28 @@ fn hash(text: &str) -> EntryId {
 
 impl Kept {
     pub(super) fn load(site: &Site, folder: &Utf8Path) -> Result<Self, Error> {
-        Ok(Self {
-            names: Record::load(record_of(site, original(folder)).with_extension("kept"))?,
-            lines: Record::load(site.state_dir.join("lines.kept"))?,
-        })
+        let own = Record::load(record_of(site, original(folder)).with_extension("kept"))?;
+        let mut anywhere = HashSet::new();
+        for file in site
+            .state_dir
+            .read_dir_utf8()
+            .into_iter()
+            .flatten()
+            .flatten()
+        {
+            if file.path().extension() == Some("kept") {
+                anywhere.extend(Record::load(file.into_path())?.personal);
+            }
+        }
+        Ok(Self { own, anywhere })
     }
 
     pub(super) fn has(&self, file: &str) -> bool {
-        !self.names.personal.is_empty() && self.names.personal.contains(&hash(file))
+        !self.own.personal.is_empty() && self.own.personal.contains(&hash(file))
     }
 
     pub(super) fn lines(&self) -> &HashSet<EntryId> {
-        &self.lines.personal
+        &self.anywhere
     }
 
     /// Stores who is to read these files of `source`.
@@ -61,8 +71,7 @@ impl Kept {
                 .into_iter()
                 .map(move |line| (line, space))
         };
-        self.lines
-            .note(wishes.clone().into_iter().flat_map(lines))?;
+        self.own.note(wishes.clone().into_iter().flat_map(lines))?;
         self.note_names(wishes)
     }
 
@@ -70,7 +79,7 @@ impl Kept {
         &mut self,
         wishes: impl IntoIterator<Item = (&'a str, Space)>,
     ) -> Result<(), Error> {
-        self.names
+        self.own
             .note(wishes.into_iter().map(|(file, space)| (hash(file), space)))
     }
 }

@@ -17,9 +17,9 @@ const TELLING_BYTES: usize = 20;
 fn lines(text: &str) -> Vec<EntryId> {
     let all = || text.lines().map(str::trim).filter(|line| !line.is_empty());
     let telling = all().filter(|line| line.len() >= TELLING_BYTES);
-    let whole = all().map(str::as_bytes).collect::<Vec<_>>();
+    let whole: Vec<_> = all().flat_map(|line| [b"line", line.as_bytes()]).collect();
     let hashes: Vec<EntryId> = telling
-        .map(|line| EntryId::derived(&[line.as_bytes()]))
+        .map(|line| EntryId::derived(&[b"line", line.as_bytes()]))
         .collect();
     if hashes.is_empty() && !whole.is_empty() {
         vec![EntryId::derived(&whole)]
