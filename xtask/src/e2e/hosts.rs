@@ -215,7 +215,7 @@ fn through_tls(
         refusal.to_string().contains("certificate"),
         "it said: {refusal}"
     );
-    for (machine, token) in [&mut ada, &mut bo].into_iter().zip(&tokens) {
+    for (machine, token) in [&mut *ada, &mut *bo].into_iter().zip(&tokens) {
         machine
             .variables
             .push(("SSL_CERT_FILE", authority.to_string()));
