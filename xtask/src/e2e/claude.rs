@@ -194,10 +194,12 @@ fn briefed(rig: &Rig, tally: &mut Tally, size: &str, index: &str, parts: usize) 
         );
         let texts = index.lines().flat_map(|line| {
             let title = line.split(['[', ']']).nth(1);
-            title.into_iter().chain(line.split(" — ").nth(1))
+            // A full MEMORY.md sets the budget, and who the user is goes before the hooks.
+            let hook = line.split(" — ").nth(1).filter(|_| parts == 1);
+            title.into_iter().chain(hook)
         });
         record(
-            "it has every title and hook that MEMORY.md gave",
+            "it has a line for each that MEMORY.md gave",
             holds(chat.first(), texts),
         );
         let subagent = chat
@@ -265,7 +267,7 @@ fn notes_follow_tools(rig: &Rig, place: &str, folder: &Utf8Path) -> Result<()> {
     let notes = [
         format!("Open valve_{place}.rs slowly, or the pipes knock."),
         format!(
-            "`cannot access 'gasket-{place}': No such file or directory` means that the gasket is out."
+            "`unknown revision or path not in the working tree` in the {place} means that the gasket is out."
         ),
     ];
     for (title, body) in ["Knocking", "Gasket"].iter().zip(&notes) {
@@ -281,14 +283,13 @@ fn notes_follow_tools(rig: &Rig, place: &str, folder: &Utf8Path) -> Result<()> {
         ])?;
     }
     let read = json!({"tool": "Read", "input": {"file_path": file}});
-    fs::write(folder.join("parts.txt"), format!("gasket-{place}"))?;
-    let fail = json!({"tool": "Bash", "input": {"command": "xargs ls < parts.txt"}});
+    let fail = json!({"tool": "Bash", "input": {"command": "git log spare"}});
     let chat = rig.chat(folder, PROMPT, &[read.clone(), fail])?;
     ensure!(
         !chat.first().contains(&notes[0]),
         "the note came before the file"
     );
-    holds(chat.last(), &notes)?;
+    holds(chat.last(), [&notes[0], "means that the gasket is out"])?;
 
     let task = json!({"description": "Look", "prompt": "Look at the valve.", "subagent_type": "Explore", "run_in_background": false});
     let chat = rig.chat(

@@ -33,7 +33,9 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(
         room.grow(is_own, Length::Summary);
     });
     room.within(units / 5, |room| room.admit(is_user));
-    room.admit(is_agreement);
+    // More agreements than any brief could list must not leave it without an index.
+    let all_fit = room.lines_cost(is_agreement) <= room.left;
+    room.admit(|item| is_agreement(item) && (all_fit || item.claim < Claim::Rest));
     room.within(units / 3, |room| room.quote(leads))?;
 
     // The index. A tenth of the room waits for the prose that follows it.
@@ -44,12 +46,7 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(
     );
     room.grow(|item| item.claim == Claim::Loaded, Length::Summary);
     room.within(units / 10, |room| room.grow(is_listed, Length::Short));
-    let prose: usize = room
-        .items
-        .iter()
-        .filter(|item| is_prose(item))
-        .map(|item| item.cost(Length::Title))
-        .sum();
+    let prose = room.lines_cost(is_prose);
     room.within(room.left.saturating_sub(prose.min(units / 10)), |room| {
         room.admit(|item| !is_prose(item));
         room.grow(|_| true, Length::Short);
@@ -80,6 +77,13 @@ impl Room<'_> {
         let done = step(self);
         self.left += spared;
         done
+    }
+
+    /// What the shortest lines of those items would take that have none yet.
+    fn lines_cost(&self, wanted: impl Fn(&Item) -> bool) -> usize {
+        let waiting =
+            (self.items.iter()).filter(|item| item.length == Length::Dropped && wanted(item));
+        waiting.map(|item| item.cost(Length::Title)).sum()
     }
 
     /// Gives items their shortest line, in order, up to the first that does not fit.
