@@ -34,6 +34,7 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::LogIn(url) => format!("login {}", url.unwrap_or("URL")),
         Task::LogInUnencrypted => "login --allow-plain-http".to_owned(),
         Task::Sync => "sync".to_owned(),
+        Task::ConfirmRemovals => "sync --confirm-removals".to_owned(),
         Task::Checkup => "doctor".to_owned(),
         Task::Import(options) => {
             let flags = options.iter().map(|(name, value)| match value.as_str() {

@@ -67,6 +67,9 @@ pub(crate) enum Command {
         /// Print nothing and give way to a running sync, as when a write starts one
         #[arg(long, hide = true)]
         background: bool,
+        /// Also send a mass removal of pages from the wiki's folder, which is held back without this
+        #[arg(long, conflicts_with = "background")]
+        confirm_removals: bool,
     },
     /// Store a token for a mnemo server; it comes on stdin or in MNEMO_TOKEN
     Login {

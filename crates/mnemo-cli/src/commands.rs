@@ -63,9 +63,17 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
                 write::run(session, change, terminal)
             })
         }
-        Command::Sync { place, background } => {
-            sync::sync(&open(terminal)?, place.project, background, terminal)
-        }
+        Command::Sync {
+            place,
+            background,
+            confirm_removals,
+        } => sync::sync(
+            &open(terminal)?,
+            place.project,
+            background,
+            confirm_removals,
+            terminal,
+        ),
         Command::Login {
             url,
             allow_plain_http,

@@ -37,7 +37,11 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
 pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
     let (code, verb, key) = (
         written.receipt,
-        verb(written.action, written.state),
+        if written.stays {
+            "changed who relies on"
+        } else {
+            verb(written.action, written.state)
+        },
         key(written.key.as_ref()),
     );
     let line = report_line!(
@@ -66,7 +70,11 @@ pub(crate) fn written(terminal: &mut Terminal, written: &Written) {
         .as_ref()
         .map(|path| format!(": {path}"))
         .unwrap_or_default();
-    let line = if written.state.is_live() {
+    let line = if written.stays {
+        report_line!(
+            " \"{title}\" stays in the {layer} layer, since someone else brought it there too{path}"
+        )
+    } else if written.state.is_live() {
         report_line!(" \"{title}\" is in the {layer} layer{path}")
     } else {
         report_line!(" \"{title}\" has left the {layer} layer{path}")

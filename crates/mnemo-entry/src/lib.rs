@@ -15,6 +15,7 @@ mod alias;
 mod author;
 mod entry;
 mod id;
+mod merge;
 mod paths;
 mod revision;
 mod screening;

@@ -4,7 +4,7 @@ mod title;
 
 use crate::frontmatter::{self, Fields, key_line};
 use crate::text::{markdown, trim_blank_lines};
-use crate::{EntryType, Timestamp};
+use crate::{EntryId, EntryType, Ref, Timestamp};
 
 /// Fields that Claude Code rewrites although the note says the same.
 const VOLATILE_KEYS: [&str; 3] = ["modified", "originSessionId", "node_type"];
@@ -32,6 +32,8 @@ pub struct Note {
     pub body: String,
     /// Whether it is marked `personal: true`, or may say `type: user` outside any frontmatter.
     pub is_personal: bool,
+    /// For a file that was written from an entry: its id and its [`words_hash`](crate::Entry::words_hash).
+    pub restored: Option<(EntryId, Ref)>,
     /// The `title` field.
     titled: Option<String>,
     stem: String,
@@ -77,8 +79,13 @@ impl Note {
                 Some(prose) => trim_blank_lines(&format!("{prose}\n\n{body}")).to_owned(),
                 None => body.to_owned(),
             },
-            is_personal: field("personal").is_some_and(|value| value.eq_ignore_ascii_case("true"))
+            is_personal: raw.is_some_and(says_personal)
+                || says_personal(opening)
                 || has_stray_user(opening),
+            restored: field("mnemoEntry").and_then(|mark| {
+                let (id, words) = mark.split_once(' ')?;
+                id.parse().ok().zip(words.parse().ok())
+            }),
             titled: field("title").map(str::to_owned),
             stem: markdown_stem(file_name).unwrap_or(file_name).to_owned(),
         }
@@ -141,6 +148,24 @@ fn late_block(body: &str) -> Option<&str> {
             .0
             .filter(|block| !block.trim().is_empty())
     })
+}
+
+/// Whether one of the first lines marks the note as personal, as `private: yes` or `type: personal` do.
+fn says_personal(text: &str) -> bool {
+    text.lines()
+        .take(OPENING_LINES)
+        .filter_map(|line| key_line(line.trim()))
+        .any(|(key, value)| {
+            let is = |text: &str, words: &[&str]| {
+                words.iter().any(|word| word.eq_ignore_ascii_case(text))
+            };
+            let (marks, value) = (
+                ["personal", "private"],
+                without_comment(value).trim_matches(['"', '\'', ' ']),
+            );
+            (is(key, &marks) && is(value, &["true", "yes", "on", "1"]))
+                || (is(key, &["type"]) && is(value, &marks))
+        })
 }
 
 /// Whether one of the first lines says `type: user` and no more, in YAML, TOML or bold.
@@ -228,6 +253,24 @@ pub fn render(
         file.extend(["\n", body, "\n"]);
     }
     file
+}
+
+/// An entry as a topic file that an import knows again, with `more` lines below `metadata`.
+pub fn render_entry(entry: &crate::Entry, more: &str) -> String {
+    let file = render(
+        &entry.name,
+        entry.description.as_deref(),
+        entry.entry_type,
+        Some(entry.updated),
+        entry.text(),
+    );
+    let own = format!(
+        "\nmetadata:\n{more}  title: {}\n  mnemoEntry: {} {}\n",
+        yaml_scalar(&entry.title),
+        entry.id,
+        entry.words_hash()
+    );
+    file.replacen("\nmetadata:\n", &own, 1)
 }
 
 fn yaml_scalar(text: &str) -> String {

@@ -13,6 +13,9 @@ use crate::{Entry, EntryType};
 /// The version of the page format, written as the field `mnemo`.
 pub const FORMAT: u64 = 1;
 
+/// The field that names the revision from which a file was written.
+const BASE: &str = "mnemoBase";
+
 /// The known fields, in the order they are written: what people read comes first.
 const FIELDS: [&str; 23] = [
     "title",
@@ -71,11 +74,34 @@ pub struct Page {
     pub entry: Entry,
     /// Whether mnemo's fields were missing: a person wrote the file.
     pub foreign: bool,
+    /// The revision that its editor started from, if it was written by [`render_on`].
+    pub base: Option<String>,
 }
 
 /// The file text of an entry. The name is not in it: it is the file's own.
 pub fn render(entry: &Entry) -> String {
+    render_fields(entry, fields_of(entry))
+}
+
+/// The same for a file that people edit: it names its revision, so that a save from an old copy can be told.
+pub fn render_on(entry: &Entry, base: &str) -> String {
     let mut fields = fields_of(entry);
+    fields.insert(BASE.to_owned(), base.into());
+    render_fields(entry, fields)
+}
+
+/// Whether `bytes` are this entry's file or the start of it, whatever base they name, and then whether they are all of it.
+pub fn starts(entry: &Entry, bytes: &[u8]) -> Option<bool> {
+    let whole = render(entry);
+    let start = memchr::memmem::find(bytes, format!("\n{BASE}: ").as_bytes())
+        .filter(|_| !whole.as_bytes().starts_with(bytes));
+    let (before, line) = bytes.split_at(start.map_or(bytes.len(), |start| start + 1));
+    let after = memchr::memchr(b'\n', line).map_or(&[][..], |end| &line[end + 1..]);
+    let rest = whole.as_bytes().strip_prefix(before)?.strip_prefix(after)?;
+    Some(rest.is_empty())
+}
+
+fn render_fields(entry: &Entry, mut fields: Map<String, Value>) -> String {
     let mut page = String::with_capacity(entry.body.len() + 1024);
     page.push_str("---\n");
     for name in FIELDS {
@@ -104,6 +130,9 @@ pub fn parse(text: &str, known: &Entry) -> Result<Page, NewerFormat> {
         Value::String(text) => text.trim().parse().ok(),
         other => other.as_u64(),
     });
+    let base = fields
+        .remove(BASE)
+        .and_then(|base| Some(base.as_str()?.to_owned()));
     let mut entry = match version {
         Some(found) if found > FORMAT => return Err(NewerFormat { found }),
         Some(_) => Entry {
@@ -120,6 +149,7 @@ pub fn parse(text: &str, known: &Entry) -> Result<Page, NewerFormat> {
     Ok(Page {
         entry,
         foreign: version.is_none(),
+        base,
     })
 }
 
@@ -137,7 +167,7 @@ fn fields_of(entry: &Entry) -> Map<String, Value> {
     let Ok(Value::Object(mut fields)) = serde_json::to_value(entry) else {
         return Map::new();
     };
-    for own in ["body", "name", "mnemo"] {
+    for own in ["body", "name", "mnemo", BASE] {
         fields.remove(own);
     }
     fields

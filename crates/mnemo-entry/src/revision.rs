@@ -81,7 +81,7 @@ impl Entry {
 
     /// The old index line would keep the old fact in every brief, and the old frontmatter would
     /// publish words that were just taken out. The history keeps both.
-    fn drop_outdated_source_text(&mut self, before: &Self) {
+    pub(crate) fn drop_outdated_source_text(&mut self, before: &Self) {
         let (Some(source), Some(old)) = (&mut self.provenance, &before.provenance) else {
             return;
         };

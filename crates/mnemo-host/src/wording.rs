@@ -73,6 +73,8 @@ pub enum Task<'a> {
     ImportSubfolders(&'a str),
     /// File an entry from a shell, with its text on standard input.
     AddFromShell,
+    /// Sync, and send the mass removal that is held back.
+    ConfirmRemovals,
 }
 
 impl fmt::Display for Task<'_> {
@@ -91,6 +93,7 @@ impl fmt::Display for Task<'_> {
             Self::LogIn(url) => ("a login to ", url.unwrap_or("the server")),
             Self::LogInUnencrypted => ("a login that allows plain HTTP", ""),
             Self::Sync => ("a sync", ""),
+            Self::ConfirmRemovals => ("a sync that confirms removals", ""),
             Self::Checkup => ("the checkup", ""),
             Self::Import(_) => ("the import", ""),
             Self::ImportFolder(path) => ("an import of ", path.unwrap_or("that folder")),

@@ -210,7 +210,7 @@ impl Filter {
         }
         all.given("successor = ?", self.successor.map(blob));
         if self.conflicts_only {
-            all.and("(conflict_of IS NOT NULL OR id IN (SELECT conflict_of FROM entries WHERE conflict_of IS NOT NULL))", []);
+            all.and(crate::row::conflicted!(), []);
         }
         if self.without_instructions {
             all.and("surface IS NOT ?", [text(Surface::Instructions)]);

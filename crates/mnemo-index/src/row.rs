@@ -94,11 +94,23 @@ pub struct Row {
     pub index_heading: Option<String>,
 }
 
+/// The condition that an entry is one of two or more live versions.
+macro_rules! conflicted {
+    () => {
+        "coalesce(conflict_of, id) IN (SELECT conflict_of FROM entries AS sibling WHERE conflict_of IS NOT NULL GROUP BY conflict_of \
+        HAVING count(DISTINCT id) > 1 OR EXISTS (SELECT 1 FROM entries WHERE id = sibling.conflict_of AND state = 'live'))"
+    };
+}
+pub(crate) use conflicted;
+
 impl Row {
-    pub(crate) const COLUMNS: &str = "wiki, space, id, revision, state, key, name, title, description, summary, \
+    pub(crate) const COLUMNS: &str = concat!(
+        "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
         parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded, \
-        index_line, index_heading, conflict_of IS NOT NULL OR id IN (SELECT conflict_of FROM entries WHERE conflict_of IS NOT NULL)";
+        index_line, index_heading, ",
+        conflicted!()
+    );
 
     pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let mut next = Columns::of(row);

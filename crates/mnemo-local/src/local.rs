@@ -301,8 +301,15 @@ impl Local {
             });
             memory = memory.with_project(wiki(project))?.with_area(area?);
         }
-        let host = self.host.clone();
+        let (host, local, key) = (self.host.clone(), self.clone(), project.cloned());
         Ok(memory
+            .with_upstream(move |space, id| {
+                local.remote_history(
+                    key.as_ref()
+                        .filter(|_| space == mnemo_entry::Space::Project),
+                    id,
+                )
+            })
             .with_subagents(move |agent| subagents::home_of(&host, agent))
             .with_clock(self.host.clock().clone())
             .with_ranker(self.ranker.0.as_ref().map(|ranker| ranker.0.clone()))

@@ -4,10 +4,10 @@ use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Author, ProjectKey, Space, Timestamp};
-use mnemo_host::Task;
+use mnemo_host::{Task, Wording};
 use mnemo_orchestrator::Report;
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
-use mnemo_sync::{Held, Outbox, Unpushed};
+use mnemo_sync::{Held, Hold, Outbox, Unpushed};
 use mnemo_wiki::Action;
 use serde::{Deserialize, Serialize};
 
@@ -68,6 +68,15 @@ impl Sharing {
             _ => None,
         }
     }
+}
+
+/// What to say of a mass removal that a sync holds back.
+pub(crate) fn held_removal(wording: &Wording, held: &Held) -> String {
+    report_line!(
+        "{}; the team keeps them until you run {task}, and an undo of that receipt brings them back here",
+        held.reason,
+        task = wording.of(Task::ConfirmRemovals)
+    )
 }
 
 impl Local {
@@ -200,11 +209,14 @@ impl Local {
     pub fn sharing(&self, project: Option<&ProjectKey>) -> Result<Vec<Sharing>, Error> {
         let stand = |(project, url): (Option<&ProjectKey>, String)| {
             let outbox = Outbox::load(&self.ledger_dir(project), &url)?;
-            let unpushed = outbox.unpushed(
+            let mut unpushed = outbox.unpushed(
                 &self
                     .wiki(project, Access::Untouched)
                     .with_wait(Duration::from_millis(500)),
             )?;
+            if let Some(held) = outbox.held.iter().find(|held| held.hold == Hold::Removal) {
+                unpushed.reason = Some(held_removal(self.host.wording(), held));
+            }
             let space = if project.is_some() {
                 Space::Project
             } else {
@@ -227,10 +239,9 @@ impl Local {
 
     /// What to tell someone whose command has taken text out of a space that has a remote.
     pub fn history_note(&self, project: Option<&ProjectKey>, report: &Report) -> Option<String> {
-        let mut removals = report
-            .written
-            .iter()
-            .filter(|written| !written.state.is_live() || written.action == Action::Undo);
+        let mut removals = report.written.iter().filter(|written| {
+            !written.stays && (!written.state.is_live() || written.action == Action::Undo)
+        });
         let url = removals.find_map(|written| {
             self.remote(project.filter(|_| written.space == Space::Project))
                 .ok()?

@@ -1,16 +1,17 @@
 //! Runs the syncs of a project and of the personal space, one at a time for each.
 
+use std::collections::BTreeSet;
 use std::io::ErrorKind;
 use std::time::Duration;
 
-use mnemo_entry::{ProjectKey, Space, Timestamp};
+use mnemo_entry::{EntryId, ProjectKey, Space, Timestamp};
 use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_host::{Task, Wording};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{Remote, Synced};
 use mnemo_orchestrator::import::Status;
 use mnemo_sync::{Hold, Ledger, SyncReport};
-use mnemo_wiki::WikiError;
+use mnemo_wiki::{Version, WikiError};
 
 use crate::{Access, Asker, Local};
 
@@ -18,6 +19,13 @@ use crate::{Access, Asker, Local};
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
 const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(45);
 const MOST_BACKGROUND_RUNS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sending {
+    Nothing,
+    Changes,
+    WithRemovals,
+}
 
 /// The sync of one space.
 #[derive(Debug)]
@@ -67,7 +75,12 @@ impl SpaceSync {
         let conflicts = report.conflicts.iter().map(|key| report_line!("{key} was edited here and elsewhere, and both versions are kept; {task} shows them", task = self.wording.of(Task::ListConflicts)));
         let rekeyed = report.rekeyed.iter().map(|(old, new)| report_line!("your {old} is {new} now, since a teammate took that key first; its links and receipts still hold"));
         let held = report.held.iter().filter(|_| self.error.is_none());
-        let held = held.map(|held| {
+        let (removals, held): (Vec<_>, Vec<_>) = held.partition(|held| held.hold == Hold::Removal);
+        let removals: BTreeSet<String> = removals
+            .iter()
+            .map(|held| crate::sharing::held_removal(&self.wording, held))
+            .collect();
+        let held = held.iter().map(|held| {
             report_line!(
                 "{} is not synced: {}",
                 held.key
@@ -78,6 +91,7 @@ impl SpaceSync {
         });
         conflicts
             .chain(rekeyed)
+            .chain(removals)
             .chain(held)
             .chain(report.notices.iter().map(ToString::to_string))
             .chain(self.crowding.clone())
@@ -88,10 +102,43 @@ impl SpaceSync {
 impl Local {
     /// Syncs the project and the personal space, as far as they have a remote. It waits for a sync that is running.
     pub fn sync(&self, project: Option<&ProjectKey>) -> Result<Vec<SpaceSync>, crate::Error> {
-        sync_all(self, project, true)
+        sync_all(self, project, Sending::Changes)
     }
 
-    /// The same when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
+    /// Like [`sync`](Self::sync), and sends a mass removal that earlier syncs have held back.
+    pub fn sync_with_removals(
+        &self,
+        project: Option<&ProjectKey>,
+    ) -> Result<Vec<SpaceSync>, crate::Error> {
+        sync_all(self, project, Sending::WithRemovals)
+    }
+
+    /// An entry's history on the remote of a project, or of the personal space. Empty without a remote.
+    pub(crate) fn remote_history(
+        &self,
+        project: Option<&ProjectKey>,
+        id: EntryId,
+    ) -> Result<Vec<Version>, WikiError> {
+        let unusable = |error: &dyn std::fmt::Display| WikiError::Invalid {
+            place: self.remote_dir(project).to_string(),
+            reason: error.to_string(),
+        };
+        let Some(url) = self.remote(project).map_err(|error| unusable(&error))? else {
+            return Ok(Vec::new());
+        };
+        let parsed = self
+            .backends
+            .parse(&url, self.host().cwd())
+            .map_err(|error| unusable(&error))?;
+        let remote = parsed.open(self, project, BACKGROUND_TIMEOUT)?;
+        // A mirror answers without the network, unless it was thrown away.
+        match remote.history(id)? {
+            history if history.is_empty() => remote.refresh().and_then(|_| remote.history(id)),
+            history => Ok(history),
+        }
+    }
+
+    /// Like [`sync`](Self::sync) when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
     pub fn sync_in_background(&self, project: Option<&ProjectKey>) -> Result<(), crate::Error> {
         for (space, url) in self.shared(project)? {
             for _ in 0..MOST_BACKGROUND_RUNS {
@@ -101,7 +148,7 @@ impl Local {
                     url.clone(),
                     Duration::from_millis(50),
                     BACKGROUND_TIMEOUT,
-                    true,
+                    Sending::Changes,
                 );
                 if synced.report.pulled > 0 {
                     self.memory(project, Access::Write)?.refresh()?;
@@ -125,11 +172,11 @@ impl Local {
 fn sync_all(
     local: &Local,
     project: Option<&ProjectKey>,
-    push: bool,
+    sending: Sending,
 ) -> Result<Vec<SpaceSync>, crate::Error> {
     let shared = local.shared(project)?.into_iter();
     let synced: Vec<_> = shared
-        .map(|(space, url)| sync_space(local, space, url, 2 * TIMEOUT, TIMEOUT, push))
+        .map(|(space, url)| sync_space(local, space, url, 2 * TIMEOUT, TIMEOUT, sending))
         .collect();
     for space in &synced {
         local.note_keys_told(project, Asker::Command, &space.report.rekeyed)?;
@@ -164,8 +211,9 @@ fn sync_space(
     url: String,
     wait: Duration,
     timeout: Duration,
-    push: bool,
+    sending: Sending,
 ) -> SpaceSync {
+    let push = sending != Sending::Nothing;
     let (mut report, mut crowding) = (SyncReport::default(), None);
     let mut run = || -> Result<(), Error> {
         let _lock = lock(local, project, wait)?;
@@ -173,6 +221,9 @@ fn sync_space(
         let remote = parsed.open(local, project, timeout);
         let folder = local.ledger_dir(project);
         let mut ledger = Ledger::load(&folder, &url)?;
+        if sending == Sending::WithRemovals {
+            ledger.confirm_removals();
+        }
         let now = Timestamp::from_millis(local.host().clock().now_millis());
         let level = if push {
             mnemo_sync::sync
@@ -233,7 +284,12 @@ impl Remote for Remotes {
         if !push && self.local.backends.is_empty() {
             return synced;
         }
-        let spaces = sync_all(&self.local, Some(&self.project), push).unwrap_or_else(|error| {
+        let sending = if push {
+            Sending::Changes
+        } else {
+            Sending::Nothing
+        };
+        let spaces = sync_all(&self.local, Some(&self.project), sending).unwrap_or_else(|error| {
             synced.error = Some(Error::Refused {
                 problem: error.to_string(),
                 fix: error.hint().unwrap_or_default(),

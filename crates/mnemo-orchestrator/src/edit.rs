@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mnemo_entry::{Entry, EntryId, EntryType, Kind, Neighbours, Space, State};
-use mnemo_wiki::Action;
+use mnemo_wiki::{Action, Version};
 
 use crate::content::{self, public, waivers_for};
 use crate::transaction::Transaction;
@@ -29,13 +29,55 @@ pub struct Edit {
     pub paths: Option<Vec<String>>,
     /// The revision that the editor read, or its first digits. If it is not the current one, nothing changes.
     pub revision: Option<String>,
+    /// Whether an edit of an earlier `revision` is merged with what came since, unless the two clash.
+    pub merge: bool,
     /// Lines of the new body on which a finding of the secret check is passed on purpose.
     pub allowed_lines: Vec<usize>,
 }
 
 pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Result<Effect, Error> {
-    selector.revision = selector.revision.or(edit.revision);
+    let seen = selector.revision.take().or(edit.revision.clone());
+    selector.revision = seen.clone().filter(|_| !edit.merge);
     let found = memory.find_to_change(&selector)?;
+    let is_seen = |version: &Version, seen: &str| {
+        seen.len() >= 4 && version.revision.to_string().starts_with(seen)
+    };
+    let mut entry = match seen.filter(|seen| !is_seen(&found.version, seen)) {
+        None => edited(memory, &found, edit)?,
+        Some(seen) => {
+            let mut history = memory
+                .wiki(found.space)?
+                .history(found.entry().id)?
+                .into_iter();
+            let version =
+                history.rfind(|version| version.entry.is_live() && is_seen(version, &seen));
+            let base = Found {
+                space: found.space,
+                version: version.ok_or_else(|| found.changed())?,
+            };
+            let merged = Entry::merged(
+                Some(base.entry()),
+                &edited(memory, &base, edit)?,
+                found.entry(),
+            );
+            merged.ok_or_else(|| found.changed())?
+        }
+    };
+    if entry.same_content(found.entry()) {
+        return Ok(Effect::Unchanged(found.label()));
+    }
+    entry.updated = memory.now();
+    let mut transaction = Transaction::new(memory, Action::Edit)?;
+    transaction.put(
+        transaction.receipt(),
+        found.space,
+        entry,
+        Some(found.version.revision),
+    )?;
+    Ok(Effect::Wrote(Box::new(transaction.commit_one()?)))
+}
+
+fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry, Error> {
     if edit.entry_type == Some(EntryType::User) && found.space == Space::Project {
         return Err(Error::unmet(
             "an entry of type user is never shared",
@@ -49,7 +91,7 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
         .waivers
         .extend(waivers_for(&text, &edit.allowed_lines));
     if let Some((old, new)) = &edit.replace {
-        replace_once(&found, &mut text, &mut description, old, new)?;
+        replace_once(found, &mut text, &mut description, old, new)?;
     }
     if entry.import_ref().is_some() {
         // The ref line must not end up inside a passage that is never closed.
@@ -68,22 +110,11 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
 
     let neighbours = Indexed {
         space: found.space,
-        has_sections: memory.has_sections(&found)?,
+        has_sections: memory.has_sections(found)?,
     };
     let mut entry = entry.revised_from(Some(found.entry()), &neighbours);
     entry.links = memory.tie_links(found.space, &entry)?;
-    if entry.same_content(found.entry()) {
-        return Ok(Effect::Unchanged(found.label()));
-    }
-    entry.updated = memory.now();
-    let mut transaction = Transaction::new(memory, Action::Edit)?;
-    transaction.put(
-        transaction.receipt(),
-        found.space,
-        entry,
-        Some(found.version.revision),
-    )?;
-    Ok(Effect::Wrote(Box::new(transaction.commit_one()?)))
+    Ok(entry)
 }
 
 /// Replaces `old` where it stands once: in the text, else in the description.

@@ -24,7 +24,7 @@ pub struct Selector {
     pub(crate) text: String,
     layer: Option<Layer>,
     pub(crate) revision: Option<String>,
-    sections: Option<String>,
+    companions: Option<String>,
 }
 
 impl Selector {
@@ -48,9 +48,36 @@ impl Selector {
     #[must_use]
     pub fn with_sections(self, stamp: impl Into<String>) -> Self {
         Self {
-            sections: Some(stamp.into()),
+            companions: Some(stamp.into()),
             ..self
         }
+    }
+
+    /// For a resolve, which retires the entry's [other versions](Memory::other_versions): holds only while those have this [`Found::stamp`].
+    #[must_use]
+    pub fn with_other_versions(self, stamp: impl Into<String>) -> Self {
+        self.with_sections(stamp)
+    }
+
+    /// Refuses with `problem` if the entries that go with `found` are not as they were shown.
+    pub(crate) fn check_companions(
+        &self,
+        found: &Found,
+        companions: &[Found],
+        problem: &str,
+    ) -> Result<(), Error> {
+        if self
+            .companions
+            .as_ref()
+            .is_none_or(|seen| *seen == Found::stamp(companions))
+        {
+            return Ok(());
+        }
+        Err(Error::Unmet {
+            kind: ErrorKind::Outdated,
+            problem: problem.to_owned(),
+            fix: Fix::ReadAgain(found.label()),
+        })
     }
 
     pub(crate) fn is_working_agreements(&self) -> bool {
@@ -68,7 +95,7 @@ impl From<&str> for Selector {
             text: text.trim().to_owned(),
             layer: None,
             revision: None,
-            sections: None,
+            companions: None,
         }
     }
 }
@@ -252,17 +279,11 @@ impl Memory {
         for selector in selectors {
             let found = self.find_to_change(selector)?;
             let sections = self.sections(found.space, Some(found.entry().id))?;
-            if selector
-                .sections
-                .as_ref()
-                .is_some_and(|seen| *seen != Found::stamp(&sections))
-            {
-                return Err(Error::Unmet {
-                    kind: ErrorKind::Outdated,
-                    problem: "the page's sections have changed since it was shown".to_owned(),
-                    fix: Fix::ReadAgain(found.label()),
-                });
-            }
+            selector.check_companions(
+                &found,
+                &sections,
+                "the page's sections have changed since it was shown",
+            )?;
             all.extend(
                 [found]
                     .into_iter()

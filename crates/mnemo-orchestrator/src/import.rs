@@ -13,7 +13,9 @@
 //! ```
 
 mod apply;
+mod carry;
 mod draft;
+mod earlier;
 mod imports;
 mod instructions;
 mod known;
@@ -47,8 +49,8 @@ pub(crate) struct Context<'a> {
     pub(crate) is_kept: Option<&'a dyn Fn(&str) -> bool>,
     /// The [lines](Source::lines_of) of such files, in any folder.
     pub(crate) kept_lines: Option<&'a std::collections::HashSet<mnemo_entry::EntryId>>,
-    /// Whether the folder may have started again from nothing.
-    pub(crate) was_archived: bool,
+    /// The folder's archives, if it may have started again from nothing.
+    pub(crate) archives: &'a [camino::Utf8PathBuf],
 }
 
 impl Memory {
@@ -70,7 +72,7 @@ impl Memory {
             beside,
             is_kept,
             kept_lines,
-            was_archived,
+            archives,
         }: &Context<'_>,
         source: &Source,
         options: &Options,
@@ -97,8 +99,14 @@ impl Memory {
             })
             .cloned()
             .collect();
-        known.was_archived = was_archived;
+        known.archives = archives.to_vec();
         known.kept_lines = likeness::kept_lines(self, &known, &files, kept_lines)?;
+        known.kept_lines.extend(
+            source
+                .personal
+                .iter()
+                .filter_map(|line| line.parse::<mnemo_entry::EntryId>().ok()),
+        );
         let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;
         apply::apply(self, &known, plan, &[], report, events)
     }

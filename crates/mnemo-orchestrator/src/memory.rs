@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use mnemo_entry::{Area, Author, ProjectKey, Space, Timestamp};
+use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
 use mnemo_host::{Clock, Wording};
 use mnemo_index::{Filter, Index, IndexError};
-use mnemo_wiki::{InMemoryWiki, Notice, WikiClient};
+use mnemo_wiki::{InMemoryWiki, Notice, Version, WikiClient, WikiError};
 
 use crate::{Destination, Error, Ranker};
 
 type HomeOf = dyn Fn(&str) -> Option<Destination> + Send + Sync;
+
+type Upstream = dyn Fn(Space, EntryId) -> Result<Vec<Version>, WikiError> + Send + Sync;
 
 struct Mounted {
     /// What the index knows this wiki by.
@@ -27,6 +29,7 @@ pub struct Memory {
     area: Option<Area>,
     pub(crate) desk_first: bool,
     pub(crate) home_of: Box<HomeOf>,
+    upstream: Box<Upstream>,
     pub(crate) ranker: Option<Arc<dyn Ranker>>,
     pub(crate) wording: Wording,
     notices: Mutex<Vec<Notice>>,
@@ -70,6 +73,7 @@ impl Memory {
             area: None,
             desk_first: false,
             home_of: Box::new(|_| None),
+            upstream: Box::new(|_, _| Ok(Vec::new())),
             ranker: None,
             wording: Wording::default(),
             notices: Mutex::default(),
@@ -131,6 +135,27 @@ impl Memory {
             home_of: Box::new(home_of),
             ..self
         }
+    }
+
+    /// Says how to read an entry's history on its space's remote. An undo calls it for a state that no
+    /// sync has brought here, and is refused without one.
+    #[must_use]
+    pub fn with_upstream(
+        self,
+        history: impl Fn(Space, EntryId) -> Result<Vec<Version>, WikiError> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            upstream: Box::new(history),
+            ..self
+        }
+    }
+
+    pub(crate) fn upstream_history(
+        &self,
+        space: Space,
+        id: EntryId,
+    ) -> Result<Vec<Version>, Error> {
+        Ok((self.upstream)(space, id)?)
     }
 
     /// Gives [`ask`](Self::ask) a second ranking.

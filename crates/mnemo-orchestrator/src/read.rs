@@ -87,11 +87,7 @@ impl Memory {
         self.refresh()?;
         let found = self.find(selector)?;
         let entry = found.entry();
-        let mut filter = self.filter();
-        filter.conflicts_only = true;
-        let first = entry.conflict_of.unwrap_or(entry.id);
-        let mut versions = self.rows(&filter)?;
-        versions.retain(|row| row.id != entry.id && row.conflict_of.unwrap_or(row.id) == first);
+        let versions = self.rows_of_other_versions(&found)?;
         Ok(Document {
             path: self.locate(&found),
             sections: self.sections(found.space, Some(entry.id))?,

@@ -109,12 +109,12 @@ pub(crate) fn relocate(
         }
     }
     let there = memory.get(to.space(), id)?;
-    match there
-        .as_ref()
-        .map(Found::entry)
-        .filter(|there| there.is_live())
-    {
-        Some(there) if (&there.title, &there.body) == (&entry.title, &entry.body) => {}
+    match there.as_ref().filter(|there| there.entry().is_live()) {
+        Some(there)
+            if (&there.entry().title, &there.entry().body) == (&entry.title, &entry.body) =>
+        {
+            transaction.claim(receipt, there, there.entry().clone(), Vec::new())?
+        }
         Some(_) => {
             let problem = format!(
                 "{} is another version of the same entry",

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::{EntryId, Space, State};
-use mnemo_wiki::Action;
+use mnemo_entry::{Space, State};
+use mnemo_index::{Order, Row};
+use mnemo_wiki::{Action, Claim, Ground};
 
 use crate::linking::link_names;
 use crate::transaction::Transaction;
@@ -18,11 +19,18 @@ pub(crate) fn supersede(
     let mut transaction = Transaction::new(memory, Action::Supersede)?;
     let receipt = transaction.receipt();
     let (mut retired, mut names) = (HashSet::new(), Vec::new());
+    let (mut kept, mut claims) = (keep.entry().clone(), Vec::new());
     for selector in others {
         let other = memory.find_to_change(selector)?;
         may_supersede(memory, &keep, &other)?;
         if retired.insert(other.entry().id) {
             names.extend(link_names(other.entry()));
+            // The team must not learn the id of a personal entry, so that one cannot come back.
+            claims.push(if other.space == keep.space {
+                Claim::successor(receipt, other.entry().id)
+            } else {
+                Claim::new(receipt, Ground::Move)
+            });
             transaction.remove(
                 receipt,
                 &other,
@@ -60,9 +68,14 @@ pub(crate) fn supersede(
                 entry.links.insert(target, id);
             }
         }
-        if entry != *found.entry() {
+        if entry.id == kept.id {
+            kept = entry;
+        } else if entry != *found.entry() {
             transaction.put(receipt, found.space, entry, Some(found.version.revision))?;
         }
+    }
+    if !claims.is_empty() {
+        transaction.claim(receipt, &keep, kept, claims)?;
     }
     transaction.commit()
 }
@@ -87,13 +100,7 @@ fn may_supersede(memory: &Memory, keep: &Found, other: &Found) -> Result<(), Err
             format!("{label} is a page with sections"),
             "keep that page instead, or supersede its sections first",
         ))
-    } else if !versions_of(
-        memory,
-        other.space,
-        other.entry().conflict_of.unwrap_or(other.entry().id),
-    )?
-    .is_empty()
-    {
+    } else if !memory.other_versions(other)?.is_empty() {
         Err(Error::unmet(
             format!("{label} has another version"),
             Fix::Resolve,
@@ -104,15 +111,20 @@ fn may_supersede(memory: &Memory, keep: &Found, other: &Found) -> Result<(), Err
 }
 
 pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Report, Error> {
-    let picked = memory.find(selector)?;
+    let picked = memory.find(selector.clone())?;
     let first = picked.entry().conflict_of.unwrap_or(picked.entry().id);
-    let siblings = versions_of(memory, picked.space, first)?;
-    if siblings.is_empty() {
+    let others = memory.other_versions(&picked)?;
+    if others.is_empty() {
         return Err(Error::unmet(
             format!("{} has no other version", picked.label()),
             Fix::ListConflicts,
         ));
     }
+    selector.check_companions(
+        &picked,
+        &others,
+        "another version has changed since it was shown",
+    )?;
     let mut transaction = Transaction::new(memory, Action::Merge)?;
     let receipt = transaction.receipt();
     // Where the first version is gone, or a person's page, the picked one stands on its own.
@@ -130,11 +142,14 @@ pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Report, Err
         entry.conflict_of = None;
         entry.updated = memory.now();
         transaction.put(receipt, kept.space, entry, Some(kept.version.revision))?;
+    } else {
+        transaction.claim(receipt, &kept, kept.entry().clone(), Vec::new())?;
     }
-    for sibling in siblings
+    let siblings = others
         .iter()
-        .filter(|sibling| sibling.entry().id != kept.entry().id)
-    {
+        .chain([&picked])
+        .filter(|found| found.entry().conflict_of.is_some());
+    for sibling in siblings.filter(|sibling| sibling.entry().id != kept.entry().id) {
         transaction.remove(
             receipt,
             sibling,
@@ -146,14 +161,21 @@ pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Report, Err
     transaction.commit()
 }
 
-/// The live conflict siblings of an entry.
-fn versions_of(memory: &Memory, space: Space, first: EntryId) -> Result<Vec<Found>, Error> {
-    let mut filter = memory.filter();
-    (filter.space, filter.conflicts_only) = (Some(space), true);
-    let rows = memory
-        .rows(&filter)?
-        .into_iter()
-        .filter(|row| row.conflict_of == Some(first));
-    rows.filter_map(|row| memory.get(space, row.id).transpose())
-        .collect()
+impl Memory {
+    /// The other live versions of an entry, while it has a conflict, in the order of their keys.
+    pub fn other_versions(&self, found: &Found) -> Result<Vec<Found>, Error> {
+        let rows = self.rows_of_other_versions(found)?.into_iter();
+        rows.filter_map(|row| self.get(row.space, row.id).transpose())
+            .collect()
+    }
+
+    pub(crate) fn rows_of_other_versions(&self, found: &Found) -> Result<Vec<Row>, Error> {
+        let entry = found.entry();
+        let mut filter = self.filter();
+        (filter.space, filter.conflicts_only, filter.order) = (Some(found.space), true, Order::Key);
+        let first = entry.conflict_of.unwrap_or(entry.id);
+        let mut rows = self.rows(&filter)?;
+        rows.retain(|row| row.id != entry.id && row.conflict_of.unwrap_or(row.id) == first);
+        Ok(rows)
+    }
 }

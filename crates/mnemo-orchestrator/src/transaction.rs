@@ -6,7 +6,7 @@ use mnemo_entry::{Area, Entry, EntryId, Key, Space, State, Timestamp};
 
 use mnemo_screen::{Refusal, Screened};
 use mnemo_wiki::{
-    Action, Batch, BatchId, Change, Code, Outcome, Receipt, Revision, Version, Write,
+    Action, Batch, BatchId, Change, Claim, Code, Outcome, Receipt, Revision, Version, Write,
 };
 
 use crate::{Error, Found, HeldBack, Layer, Memory, Report, Written};
@@ -17,6 +17,8 @@ struct Pending {
     write: Screened<Write>,
     /// For a tombstone: the title, area and path that the entry had.
     was: Option<(String, Option<Area>, Option<String>)>,
+    /// Whether it leaves the entry as it is, and only makes or withdraws a claim.
+    is_claim: bool,
 }
 
 /// A write's fate.
@@ -101,12 +103,48 @@ impl<'a> Transaction<'a> {
         entry: Entry,
         expected: Option<Revision>,
     ) -> Result<(), Refusal> {
-        let write = self.screen(receipt, self.action, entry, expected)?;
+        self.put_as(self.action, receipt, space, entry, expected)
+    }
+
+    pub(crate) fn put_as(
+        &mut self,
+        action: Action,
+        receipt: Receipt,
+        space: Space,
+        entry: Entry,
+        expected: Option<Revision>,
+    ) -> Result<(), Refusal> {
+        let write = Write::new(entry, expected, self.change(receipt, action)).screen()?;
         self.first.push(Pending {
             space,
             write,
             was: None,
+            is_claim: false,
         });
+        Ok(())
+    }
+
+    /// Records that this command relies on an entry, which becomes `entry`. Beside `claims`, the
+    /// action makes its own. If the entry stays as it is, no report has the write.
+    pub(crate) fn claim(
+        &mut self,
+        receipt: Receipt,
+        found: &Found,
+        entry: Entry,
+        claims: Vec<Claim>,
+    ) -> Result<(), Refusal> {
+        if !entry.external {
+            let mut change = self.change(receipt, self.action);
+            change.claims = claims;
+            let is_claim = entry == *found.entry();
+            let write = Write::new(entry, Some(found.version.revision), change).screen()?;
+            self.first.push(Pending {
+                space: found.space,
+                write,
+                was: None,
+                is_claim,
+            });
+        }
         Ok(())
     }
 
@@ -128,7 +166,12 @@ impl<'a> Transaction<'a> {
             (Action::Import, State::Moved) => Action::Move,
             (action, _) => action,
         };
-        let write = self.screen(receipt, action, tombstone, Some(found.version.revision))?;
+        let write = Write::new(
+            tombstone,
+            Some(found.version.revision),
+            self.change(receipt, action),
+        )
+        .screen()?;
         let path = (self.first.len() + self.last.len() < MOST_LOCATED)
             .then(|| self.memory.locate(found))
             .flatten();
@@ -136,6 +179,7 @@ impl<'a> Transaction<'a> {
             space: found.space,
             write,
             was: Some((entry.title.clone(), entry.area.clone(), path)),
+            is_claim: false,
         };
         if last {
             &mut self.last
@@ -155,16 +199,10 @@ impl<'a> Transaction<'a> {
         });
     }
 
-    fn screen(
-        &self,
-        receipt: Receipt,
-        action: Action,
-        entry: Entry,
-        expected: Option<Revision>,
-    ) -> Result<Screened<Write>, Refusal> {
+    fn change(&self, receipt: Receipt, action: Action) -> Change {
         let mut change = Change::new(receipt, action, self.memory.actor().clone(), self.at);
         change.undoes = self.undoes;
-        Write::new(entry, expected, change).screen()
+        change
     }
 
     /// Sends what is waiting, a batch a space.
@@ -197,7 +235,7 @@ impl<'a> Transaction<'a> {
             let wiki = self.memory.wiki(space)?;
             let (writes, was): (Vec<_>, Vec<_>) = pending
                 .into_iter()
-                .map(|pending| (pending.write, pending.was))
+                .map(|pending| (pending.write, (pending.was, pending.is_claim)))
                 .unzip();
             let batch = Batch::new(BatchId::from_bytes(random()?), writes);
             tracing::debug!(
@@ -206,13 +244,14 @@ impl<'a> Transaction<'a> {
             );
             let unanswered =
                 std::iter::repeat_with(|| Outcome::Failed("the wiki gave no answer".to_owned()));
-            for ((write, was), outcome) in batch
+            for ((write, (was, is_claim)), outcome) in batch
                 .writes
                 .iter()
                 .zip(was)
                 .zip(wiki.apply(&batch)?.into_iter().chain(unanswered))
             {
                 landings.push(match outcome {
+                    Outcome::Applied(_) if is_claim && self.undoes.is_none() => continue,
                     Outcome::Applied(version) => {
                         let path = (locate && version.entry.is_live())
                             .then(|| wiki.locate(&version.entry))
@@ -224,7 +263,11 @@ impl<'a> Transaction<'a> {
                                 path,
                             )
                         });
-                        Landing::Written(Box::new(written(space, *version, Some(write), was)))
+                        let written = written(space, *version, Some(write), was);
+                        Landing::Written(Box::new(Written {
+                            stays: is_claim,
+                            ..written
+                        }))
                     }
                     outcome => {
                         let (id, key) = (write.entry.id, write.entry.key.clone());
@@ -354,6 +397,7 @@ fn written(
         path,
         removed_private: sent.is_some_and(Screened::removed_private),
         unclosed_private: sent.is_some_and(Screened::unclosed),
+        stays: false,
     }
 }
 

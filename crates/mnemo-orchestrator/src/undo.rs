@@ -1,10 +1,13 @@
 //! Takes a write back, as one more recorded write.
 
+mod before;
+mod reach;
+
 use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::{Entry, EntryId, Space, State};
-use mnemo_index::{LogFilter, Logged};
-use mnemo_wiki::{Action, Receipt};
+use mnemo_index::Logged;
+use mnemo_wiki::{Action, Claim, Ground, Receipt};
 
 use crate::transaction::Transaction;
 use crate::{Error, Found, Memory, Report};
@@ -14,12 +17,26 @@ struct Reversal {
     of: Receipt,
     current: Found,
     before: Entry,
+    step: Step,
+}
+
+#[derive(Clone, Copy)]
+enum Step {
+    Restore,
+    /// The entry stays as it is, and only the write's claim on it goes.
+    Withdraw,
+    /// The write withdrew a claim, which is made again.
+    Reclaim,
+}
+
+impl Reversal {
+    fn states(&self) -> [&Entry; 2] {
+        [self.current.entry(), &self.before]
+    }
 }
 
 pub(crate) fn undo(memory: &Memory, receipt: Receipt, skip_changed: bool) -> Result<Report, Error> {
-    let mut filter = LogFilter::default();
-    (filter.receipt, filter.without_events) = (Some(receipt), true);
-    let mut logged = memory.log(&filter)?;
+    let mut logged = reach::writes_of(memory, receipt)?;
     if logged.is_empty() {
         return Err(if memory.project().is_some() {
             Error::UnknownReceipt(receipt)
@@ -27,91 +44,135 @@ pub(crate) fn undo(memory: &Memory, receipt: Receipt, skip_changed: bool) -> Res
             Error::NoProject
         });
     }
-    logged.reverse();
-    logged.sort_by_key(|write| write.change.receipt);
-    // Of several revisions with one receipt, the first knows what came before.
-    let mut seen = HashSet::new();
-    logged.retain(|write| seen.insert((write.space, write.id)));
-
     let mut transaction = Transaction::new(memory, Action::Undo)?;
     transaction.undoes = Some(receipt);
-    let (mut reversals, mut changed) = (Vec::new(), HashSet::new());
-    for write in &logged {
-        let Some(current) = memory.get(write.space, write.id)? else {
-            continue;
-        };
-        if current.entry().external {
-            memory.find_to_change(&current.entry().id.into())?;
-        }
-        match reversal(memory, write, current)? {
-            Ok(reversal) => reversals.extend(reversal),
-            Err(current) if skip_changed => {
-                changed.insert(write.change.receipt);
-                transaction.hold_back(current.entry(), current.changed());
-            }
-            Err(current) => return Err(current.changed()),
-        }
+    let mut undoing = Undoing {
+        memory,
+        receipt,
+        skip_changed,
+        transaction,
+        met: HashSet::new(),
+        changed: HashSet::new(),
+    };
+    let mut reversals = undoing.reversals(&logged)?;
+    for companion in reach::companions(memory, receipt, &reversals)? {
+        let writes = reach::writes_of(memory, companion)?;
+        reversals.extend(undoing.reversals(&writes)?);
+        logged.extend(writes);
     }
-    reversals.retain(|reversal| !changed.contains(&reversal.of));
-    if reversals.is_empty() && changed.is_empty() {
+    reversals.retain(|reversal| !undoing.changed.contains(&reversal.of));
+    if reversals.is_empty() && undoing.changed.is_empty() {
         return Err(Error::AlreadyUndone(receipt));
     }
-    reverse(transaction, reversals)
+    reach::check_moves(memory, &logged, &reversals)?;
+    for (of, retirement) in reach::lapsing(memory, &reversals)? {
+        let back = undoing.reversals(&[retirement])?.into_iter();
+        reversals.extend(back.map(|reversal| Reversal { of, ..reversal }));
+    }
+    reach::check_pages(memory, &reversals)?;
+    reverse(undoing.transaction, reversals)
 }
 
-/// What undoing `write` takes: nothing if it is undone already. The inner error is an entry that has changed.
-fn reversal(
-    memory: &Memory,
-    write: &Logged,
-    current: Found,
-) -> Result<Result<Option<Reversal>, Box<Found>>, Error> {
-    let is_current = current.version.revision == write.revision;
-    let history = if is_current && write.parent.is_none() {
-        Vec::new()
-    } else {
-        memory.wiki(write.space)?.history(write.id)?
-    };
-    let at = |revision| {
-        history
-            .iter()
-            .find(|version| Some(version.revision) == revision)
-            .map(|version| &version.entry)
-    };
-    let before = match at(write.parent) {
-        Some(before) => before.clone(),
-        None if write.parent.is_none() => current.entry().tombstone(State::Undone, memory.now()),
-        None => {
-            let problem = format!(
-                "the earlier text of {} is no longer in the journal",
-                current.label()
-            );
-            return Err(Error::refused(
-                problem,
-                "edit the entry, or restore the wiki from a backup",
-            ));
+struct Undoing<'a> {
+    memory: &'a Memory,
+    receipt: Receipt,
+    skip_changed: bool,
+    transaction: Transaction<'a>,
+    met: HashSet<(Space, EntryId)>,
+    /// The receipts that are held back.
+    changed: HashSet<Receipt>,
+}
+
+impl Undoing<'_> {
+    fn reversals(&mut self, writes: &[Logged]) -> Result<Vec<Reversal>, Error> {
+        let mut reversals = Vec::new();
+        for write in writes {
+            // Of an entry's several revisions under one code, the first knows what came before.
+            let current = self.memory.get(write.space, write.id)?;
+            let Some(current) = current.filter(|_| self.met.insert((write.space, write.id))) else {
+                continue;
+            };
+            if current.entry().external {
+                self.memory.find_to_change(&current.entry().id.into())?;
+            }
+            let (entry, of) = (current.entry().clone(), write.change.receipt);
+            match self.reversal(write, current) {
+                Ok(reversal) => reversals.extend(reversal),
+                Err(error @ (Error::Changed { .. } | Error::Refused { .. }))
+                    if self.skip_changed =>
+                {
+                    self.changed.insert(of);
+                    self.transaction.hold_back(&entry, error);
+                }
+                Err(error) => return Err(error),
+            }
         }
-    };
-    let alike = |one: &Entry, other: &Entry| {
-        one.same_content(other) || (!one.is_live() && !other.is_live())
-    };
-    // A sync records a write again as the remote has it, perhaps under the server's name for its author.
-    let mut left = history
-        .iter()
-        .filter(|version| version.change.receipt == write.change.receipt);
-    let untouched = is_current || left.any(|after| alike(&after.entry, current.entry()));
-    Ok(
+        Ok(reversals)
+    }
+
+    /// What undoing `write` takes: nothing if it is undone already.
+    fn reversal(&self, write: &Logged, current: Found) -> Result<Option<Reversal>, Error> {
+        let (memory, of) = (self.memory, write.change.receipt);
+        let history = if current.version.parents.is_empty() {
+            vec![current.version.clone()]
+        } else {
+            memory.wiki(write.space)?.history(write.id)?
+        };
+        let is_undone = |receipt: Receipt| receipt == of || self.receipt.covers(receipt);
+        let (own, others): (Vec<Claim>, Vec<Claim>) = Claim::standing(&history)
+            .into_iter()
+            .partition(|claim| is_undone(claim.by));
+        let is_holding = |claim: &&Claim| matches!(claim.ground, Ground::Import | Ground::Move);
+        let holds = own.iter().find(is_holding).map(|claim| claim.ground);
+        let mut before = before::state_before(memory, &current, &history, of)?;
+        // A sync records a write again as the remote has it, perhaps under the server's name for its author.
+        let left = || {
+            history
+                .iter()
+                .filter(|version| is_undone(version.change.receipt))
+                .map(|version| &version.entry)
+        };
+        let alike = |one: &Entry, other: &Entry| {
+            one.same_content(other) || (!one.is_live() && !other.is_live())
+        };
+        let changed_nothing =
+            left().all(|after| alike(after, &before) && after.name == before.name);
+
+        let is_held_by_others = !before.is_live() && others.iter().any(|claim| is_holding(&claim));
+        if changed_nothing && holds == Some(Ground::Import) && others.is_empty() {
+            // Everyone else who imported the file has taken that back.
+            before = current.entry().tombstone(State::Undone, memory.now());
+        } else if changed_nothing || is_held_by_others {
+            let before = current.entry().clone();
+            let is_taken_back = history
+                .iter()
+                .any(|later| later.change.undoes.is_some_and(|undone| undone.covers(of)));
+            let step = match holds {
+                Some(_) => Some(Step::Withdraw),
+                None => (write.change.undoes.is_some() && before.is_live() && !is_taken_back)
+                    .then_some(Step::Reclaim),
+            };
+            return Ok(step.map(|step| Reversal {
+                of,
+                current,
+                before,
+                step,
+            }));
+        }
+        let untouched = left().any(|after| alike(after, current.entry()));
         if alike(&before, current.entry()) && (before.name == current.entry().name || !untouched) {
             Ok(None)
         } else if untouched {
             Ok(Some(Reversal {
-                of: write.change.receipt,
+                of,
                 current,
                 before,
+                step: Step::Restore,
             }))
         } else {
-            Err(Box::new(current))
-        },
-    )
+            Err(current.changed())
+        }
+    }
 }
 
 fn reverse(
@@ -128,6 +189,7 @@ fn reverse(
         of,
         current,
         mut before,
+        step,
     } in reversals
     {
         let receipt = *receipts.entry(of).or_insert_with(|| {
@@ -137,7 +199,10 @@ fn reverse(
                 transaction.next_item()
             }
         });
-        if before.is_live() {
+        if let Step::Withdraw | Step::Reclaim = step {
+            let again = matches!(step, Step::Reclaim).then(|| Claim::new(receipt, Ground::Import));
+            transaction.claim(receipt, &current, before, Vec::from_iter(again))?;
+        } else if before.is_live() {
             before.key.clone_from(&current.entry().key);
             restored.insert((of, current.space));
             if let Err(refusal) = transaction.put(

@@ -41,6 +41,9 @@ pub struct Written {
     pub removed_private: bool,
     /// Whether that passage was never closed, and so ran to the end of the text.
     pub unclosed_private: bool,
+    /// For an undo: whether the entry stays as it is, because someone else brought it too.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stays: bool,
 }
 
 /// What a command wrote.

@@ -63,6 +63,7 @@ impl Visit<'_> {
                     }
                     main #content tabindex="-1" {
                         @if let Some(message) = self.session.take_message() { (message) }
+                        @if let Some(trouble) = self.site.sync_trouble(self.project_key()) { .message.warn role="status" { p { (crate::parts::sentence(&trouble)) } } }
                         (content)
                     }
                 }

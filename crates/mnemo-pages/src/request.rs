@@ -82,6 +82,20 @@ impl Request {
             .find_map(|(given, value)| (given == name).then_some(value))
     }
 
+    pub(crate) fn hash(&self) -> blake3::Hash {
+        let form = self.form.as_deref().unwrap_or_default();
+        blake3::Hasher::new()
+            .update(self.path.as_bytes())
+            .update(b"?")
+            .update(form)
+            .finalize()
+    }
+
+    /// Whether it is the editor's form, which holds what someone has typed.
+    pub fn is_draft(&self) -> bool {
+        self.is_post() && self.path.ends_with("/edit") && !self.is_cross_origin()
+    }
+
     /// Whether a browser says that a page of another origin made this request.
     pub fn is_cross_origin(&self) -> bool {
         // The browser's own verdict comes first, since a reverse proxy may rewrite Host.

@@ -7,6 +7,7 @@ use crate::layout::Place;
 use crate::pages::{
     agreements, brief, change, conflict, edit, entry, history, lists, live, receipts,
 };
+use crate::sign_in::kept_draft;
 use crate::visit::{PERSONAL, Visit};
 use crate::{Problem, Request, Response, Session, Site, asset, locked_out};
 
@@ -30,7 +31,7 @@ pub fn respond(site: &dyn Site, session: &Session, request: &Request) -> Respons
     };
     route(&mut visit).unwrap_or_else(|problem| {
         let problem = visit.shown(problem);
-        let content = html! { h1 { (problem.title()) } (problem) };
+        let content = html! { h1 { (problem.title()) } (problem) (kept_draft(request)) };
         visit
             .page(Place::Elsewhere, problem.title(), &content)
             .with_status(problem.status())
@@ -60,7 +61,7 @@ fn route(visit: &mut Visit<'_>) -> Result<Response, Problem> {
                 Some(named.ok_or_else(Problem::no_page)?.clone())
             };
             if is_post {
-                write(visit, rest)
+                visit.session.once(request, || write(visit, rest))
             } else {
                 read(visit, rest)
             }

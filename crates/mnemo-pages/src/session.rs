@@ -1,12 +1,14 @@
 //! What is kept for one browser between its requests.
 
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use maud::{Markup, html};
 
-use crate::{Problem, Request};
+use crate::{Problem, Request, Response};
 
 const FIELD: &str = "csrf";
+const DOUBLE_CLICK: Duration = Duration::from_secs(5);
 
 /// 256 random bits, for a cookie, a link or a form.
 #[derive(Clone)]
@@ -43,6 +45,16 @@ impl Secret {
 pub struct Session {
     form_token: Secret,
     message: Mutex<Option<Markup>>,
+    last_write: Mutex<Option<Done>>,
+}
+
+/// A form that was carried out, and the answer to it.
+#[derive(Debug)]
+struct Done {
+    form: blake3::Hash,
+    at: Instant,
+    response: Response,
+    message: Option<Markup>,
 }
 
 impl Session {
@@ -51,6 +63,7 @@ impl Session {
         Ok(Self {
             form_token: Secret::new()?,
             message: Mutex::default(),
+            last_write: Mutex::default(),
         })
     }
 
@@ -68,6 +81,41 @@ impl Session {
             "this form is from another site or an earlier sign-in, so nothing was changed",
         )
         .with_hint("load the page again, and repeat the change"))
+    }
+
+    /// Runs `write`, unless this same form has just been carried out: a double click gets the first one's answer.
+    pub(crate) fn once(
+        &self,
+        request: &Request,
+        write: impl FnOnce() -> Result<Response, Problem>,
+    ) -> Result<Response, Problem> {
+        let mut last = self
+            .last_write
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let form = request.hash();
+        if let Some(done) = last
+            .as_ref()
+            .filter(|done| done.form == form && done.at.elapsed() < DOUBLE_CLICK)
+        {
+            done.message
+                .iter()
+                .for_each(|message| self.tell(message.clone()));
+            return Ok(done.response.clone());
+        }
+        let response = write()?;
+        let message = self
+            .message
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .clone();
+        *last = (response.status == 303).then(|| Done {
+            form,
+            at: Instant::now(),
+            response: response.clone(),
+            message,
+        });
+        Ok(response)
     }
 
     pub(crate) fn field(&self) -> Markup {

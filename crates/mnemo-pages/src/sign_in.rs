@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::layout::{brand, document};
-use crate::{Problem, Response};
+use crate::{Problem, Request, Response};
 
 pub(crate) const STYLE: &str = "/ui/style.css";
 pub(crate) const ICON: &str = "/ui/icon.svg";
@@ -42,6 +42,39 @@ pub fn locked_out(problem: &Problem) -> Response {
         problem.status(),
         card(problem.title(), &html! { (problem) }),
     )
+}
+
+impl Response {
+    /// Adds to a page that turns `request` away the text that was typed into it, if it [is a draft](Request::is_draft).
+    #[must_use]
+    pub fn with_draft(mut self, request: &Request) -> Self {
+        self.body = self.body.replacen(
+            "</main>",
+            &(kept_draft(request).into_string() + "</main>"),
+            1,
+        );
+        self
+    }
+}
+
+pub(crate) fn kept_draft(request: &Request) -> Markup {
+    let typed = [
+        ("title", "Title", 1),
+        ("description", "Description", 2),
+        ("body", "Text", 16),
+    ];
+    html! {
+        @if request.is_draft() && request.field("body").is_some() {
+            section.card.fields {
+                h2 { "Your text was not saved" }
+                p { "Copy it before you leave this page." }
+                @for (name, label, rows) in typed {
+                    label for=(name) { (label) }
+                    textarea id=(name) rows=(rows) readonly { "\n" (request.field(name).unwrap_or_default()) }
+                }
+            }
+        }
+    }
 }
 
 fn card(title: &str, content: &Markup) -> Markup {

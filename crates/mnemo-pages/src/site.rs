@@ -41,6 +41,11 @@ pub trait Site {
         Ok(outcome)
     }
 
+    /// Why the team may lack this viewer's writes, if the last sync failed or held some back.
+    fn sync_trouble(&self, _project: Option<&ProjectKey>) -> Option<String> {
+        None
+    }
+
     /// Called after every write, unless [`run`](Self::run) is replaced.
     fn after_write(&self, _project: Option<&ProjectKey>) {}
 

@@ -5,8 +5,12 @@ use std::ops::Range;
 
 const NAME: &str = "private";
 /// Editors escape the brackets that they do not know, and input methods widen them.
-const OPENERS: [&str; 7] = ["<", "\\<", "&lt;", "&amp;lt;", "&#60;", "&#x3c;", "＜"];
-const CLOSERS: [&str; 7] = [">", "\\>", "&gt;", "&amp;gt;", "&#62;", "&#x3e;", "＞"];
+const OPENERS: [&str; 9] = [
+    "<", "\\<", "\\\\<", "\\u003c", "&lt;", "&amp;lt;", "&#60;", "&#x3c;", "＜",
+];
+const CLOSERS: [&str; 9] = [
+    ">", "\\>", "\\\\>", "\\u003e", "&gt;", "&amp;gt;", "&#62;", "&#x3e;", "＞",
+];
 const SLASHES: [&str; 4] = ["/", "\\/", "&#x2f;", "／"];
 
 pub(crate) struct Marker {
@@ -18,10 +22,22 @@ pub(crate) struct Marker {
 pub(crate) fn markers(text: &str) -> impl Iterator<Item = Marker> {
     let mut spans = CodeSpans::default();
     // The last is the first byte of `＜`.
-    memchr::memchr3_iter(b'<', b'&', 0xef, text.as_bytes())
-        .map(|start| {
-            start - usize::from(text[..start].ends_with('\\') && text[start..].starts_with('<'))
-        })
+    let bytes = text.as_bytes();
+    let mut starts: Vec<usize> = memchr::memchr3_iter(b'<', b'&', 0xef, bytes)
+        .chain(memchr::memmem::find_iter(bytes, "\\u003"))
+        .collect();
+    starts.sort_unstable();
+    let escapes = |start: usize| {
+        bytes[..start]
+            .iter()
+            .rev()
+            .take(2)
+            .take_while(|byte| **byte == b'\\' && bytes[start] == b'<')
+            .count()
+    };
+    starts
+        .into_iter()
+        .map(move |start| start - escapes(start))
         .filter_map(|start| marker_at(text, start))
         .filter(move |marker| !spans.hold_only(text, &marker.span))
 }

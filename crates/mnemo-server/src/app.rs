@@ -15,6 +15,7 @@ use crate::database::{self, Database};
 use crate::guarded::GuardedWiki;
 use crate::logins::FailedLogins;
 use crate::open_wikis::{OpenWikis, Place, SharedWiki};
+use crate::seal::Sealer;
 use crate::{Caller, Error, tokens};
 
 /// How many requests work on wikis at once. More would only wait for the same locks, and hold memory.
@@ -30,6 +31,7 @@ pub struct App(Arc<Shared>);
 struct Shared {
     data: Utf8PathBuf,
     database: Database,
+    sealer: Sealer,
     open_wikis: OpenWikis,
     logins: Mutex<FailedLogins>,
     workers: Arc<Semaphore>,
@@ -41,9 +43,11 @@ impl App {
     pub fn open(data: impl AsRef<Utf8Path>) -> Result<Self, Error> {
         let data = data.as_ref();
         mnemo_host::fs::create_private_dir(data).map_err(Error::io(data))?;
+        let database = Database::open(&data.join(database::FILE))?;
         Ok(Self(Arc::new(Shared {
             data: data.to_owned(),
-            database: Database::open(&data.join(database::FILE))?,
+            sealer: Sealer::load(&database)?,
+            database,
             open_wikis: OpenWikis::default(),
             logins: Mutex::default(),
             workers: Arc::new(Semaphore::new(WORKERS)),
@@ -144,6 +148,10 @@ impl App {
 
     pub(crate) fn database(&self) -> &Database {
         &self.0.database
+    }
+
+    pub(crate) fn sealer(&self) -> &Sealer {
+        &self.0.sealer
     }
 
     pub(crate) fn shared_wiki(&self, place: &Place) -> Arc<SharedWiki> {

@@ -105,8 +105,10 @@ async fn page(
     // A link checker's HEAD must not use the link up.
     let may_enter = request.method() == Method::GET;
     let incoming = Incoming::new(request);
-    if let Some(answer) = access.answer(&incoming.head(), may_enter)? {
-        return Ok(Reply(answer));
+    match access.answer(&incoming.head(), may_enter) {
+        Ok(Some(answer)) => return Ok(Reply(answer)),
+        Ok(None) => {}
+        Err(problem) => return Err(incoming.turn_away(problem.into()).await),
     }
     let request = incoming.whole(MOST_FORM_BYTES).await?;
     let respond = move || mnemo_pages::respond(&access.site, &access.session, &request);

@@ -171,9 +171,24 @@ impl GuardedWiki {
             .map(|_| self.wiki.lock().get(entry.id))
             .transpose()?
             .flatten();
-        write.change.actor = self.caller.account.author();
-        entry.author =
-            stored.map_or_else(|| write.change.actor.clone(), |stored| stored.entry.author);
+        // A write that a restore from a backup has lost keeps its writer, whoever brings it back.
+        let (caller, sealer) = (self.caller.account.author(), self.app.sealer());
+        let (id, vouched) = (entry.id, sealer.check(&write));
+        let is_lost = || {
+            let history = self.wiki.lock().history(id)?;
+            let has = |version: &Version| version.change.receipt == write.change.receipt;
+            Ok::<_, Error>(!history.iter().any(has))
+        };
+        if !(vouched.actor && is_lost()?) {
+            write.change.actor.clone_from(&caller);
+        }
+        match stored {
+            Some(stored) => write.entry.author = stored.entry.author,
+            None if vouched.author => {}
+            None => write.entry.author = caller,
+        }
+        write.entry.normalise();
+        write.change.seal = Some(sealer.seal(&write));
         Ok(write.screen().map_err(|refusal| refusal.to_string()))
     }
 

@@ -36,6 +36,7 @@ mod logins;
 mod open_wikis;
 mod personal;
 mod projects;
+mod seal;
 mod tokens;
 mod web;
 

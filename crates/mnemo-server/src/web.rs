@@ -48,7 +48,10 @@ async fn page(
     if let Some(asset) = mnemo_pages::asset(head.path()).filter(|_| !head.is_post()) {
         return Ok(Reply(asset));
     }
-    let (caller, session) = identify(&app, &sign_ins, &head, peer).await?;
+    let (caller, session) = match identify(&app, &sign_ins, &head, peer).await {
+        Ok(known) => known,
+        Err(reply) => return Err(incoming.turn_away(reply).await),
+    };
     let request = incoming.whole(bridge::MOST_FORM_BYTES).await?;
     let respond = move |app: &App| {
         // Again, since the form may have taken long.

@@ -1,10 +1,10 @@
-//! What to do about one entry, given where each side has it.
+//! What becomes of one entry: a pure function of the writes that each side has. No clock takes part.
 
-use mnemo_entry::{Entry, EntryId, State, portable_name};
-use mnemo_wiki::{Version, WikiClient, WikiError};
+use mnemo_entry::{Entry, State};
+use mnemo_wiki::{Action, Change, Claim, Ground, Receipt, Revision, Version};
 
 use crate::ledger::Pair;
-use crate::merge::merge;
+use crate::lineage::{Ids, Lineage, writes};
 
 pub(crate) enum Decision {
     /// Neither side needs a write.
@@ -15,145 +15,333 @@ pub(crate) enum Decision {
     Pull,
     /// Only the remote's key and name come here.
     Rename,
+    /// Only the local claims go to the remote.
+    Claim,
     /// This goes to both.
     Merge(Box<Entry>),
-    /// The remote's version stands, and the local one lives on as this sibling.
-    Fork(Box<Entry>),
+    /// The remote's version stands, and the local one lives on as its sibling.
+    Fork,
 }
 
-pub(crate) struct Sides<'a> {
-    pub(crate) local: &'a dyn WikiClient,
-    pub(crate) remote: &'a dyn WikiClient,
+/// One side's writes of an entry.
+pub(crate) struct Side<'a> {
+    pub(crate) history: &'a [Version],
+    pub(crate) head: &'a Version,
+    /// Its last write.
+    pub(crate) change: &'a Change,
+    known: Ids,
+    claims: Vec<Claim>,
 }
 
-impl Sides<'_> {
-    /// `pair` is `None` for an entry that was never level, and when either history was rewritten.
-    /// `was_level` says that the remote had `ours` before its history was rewritten.
-    pub(crate) fn decide(
-        &self,
-        ours: Option<&Version>,
-        theirs: Option<&Version>,
-        pair: Option<Pair>,
-        was_level: bool,
-    ) -> Result<Decision, WikiError> {
-        let (ours, theirs) = match (ours, theirs) {
-            (Some(ours), Some(theirs)) => (ours, theirs),
-            (Some(ours), None) if ours.entry.is_live() => return Ok(Decision::Push),
-            (None, Some(_)) => return Ok(Decision::Pull),
-            _ => return Ok(Decision::Level),
+/// An entry on both sides. It may be missing on either.
+pub(crate) struct Meeting<'a> {
+    pub(crate) ours: Option<Side<'a>>,
+    pub(crate) theirs: Option<Side<'a>>,
+    lineage: Lineage,
+}
+
+impl<'a> Meeting<'a> {
+    /// `level` is where the last sync left the entry, and `rewritten` the same before a history was rewritten.
+    pub(crate) fn new(
+        ours: &'a [Version],
+        theirs: &'a [Version],
+        level: Option<Pair>,
+        rewritten: Option<Pair>,
+    ) -> Self {
+        let mut lineage = Lineage::default();
+        lineage.add(ours);
+        lineage.add(theirs);
+        let last = |history: &[Version]| Some(writes(history).next_back()?.change.receipt);
+        let at = |history: &[Version], revision: Revision| {
+            last(
+                &history[..=history
+                    .iter()
+                    .rposition(|version| version.revision == revision)?],
+            )
         };
-        let (mine, other) = (&ours.entry, &theirs.entry);
-        let changed =
-            pair.map(|Pair(local, remote)| (local != ours.revision, remote != theirs.revision));
+        if let Some(Pair(local, remote)) = level
+            && let Some(here) = at(ours, local)
+        {
+            // They said the same, whatever their ids.
+            match at(theirs, remote) {
+                Some(there) => [(here, there), (there, here)]
+                    .into_iter()
+                    .for_each(|(one, other)| lineage.link(one, other)),
+                None => last(theirs)
+                    .into_iter()
+                    .for_each(|there| lineage.link(there, here)),
+            }
+        }
+        // A purge leaves a later state without its past. A rollback leaves writes that we know.
+        if let Some((here, first)) = rewritten
+            .and_then(|Pair(local, _)| at(ours, local))
+            .zip(theirs.first())
+            && (first.change.action == Action::HandEdit || !first.change.begins())
+            && last(theirs)
+                .is_some_and(|there| lineage.known_to(there).is_disjoint(&lineage.known_to(here)))
+        {
+            lineage.link(first.change.receipt, here);
+        }
+        let side = |history: &'a [Version]| {
+            let change = &writes(history).next_back()?.change;
+            Some(Side {
+                history,
+                head: history.last()?,
+                change,
+                known: lineage.known_to(change.receipt),
+                claims: Claim::standing(history),
+            })
+        };
+        Self {
+            ours: side(ours),
+            theirs: side(theirs),
+            lineage,
+        }
+    }
+
+    pub(crate) fn decide(&self) -> Decision {
+        let (ours, theirs) = match (&self.ours, &self.theirs) {
+            (Some(ours), Some(theirs)) => (ours, theirs),
+            (Some(ours), None) if ours.head.entry.is_live() => return Decision::Push,
+            (None, Some(_)) => return Decision::Pull,
+            _ => return Decision::Level,
+        };
+        let (mine, other) = (&ours.head.entry, &theirs.head.entry);
         if mine.same_content(other) {
-            let named_alike = mine.name == other.name || mine.name == portable_name(&other.name);
-            return Ok(match changed {
-                _ if !mine.is_live() || (named_alike && mine.key == other.key) => Decision::Level,
-                Some((true, false))
-                    if ours.change.action == mnemo_wiki::Action::HandEdit && !mine.external =>
-                {
-                    Decision::Push
-                }
-                _ => Decision::Rename,
-            });
+            return self.decide_alike(ours, theirs);
         }
-        match changed {
-            Some((false, _)) => return Ok(Decision::Pull),
-            Some((true, false)) if !other.external => return Ok(Decision::Push),
-            _ => {}
-        }
-        let history = self.local.history(mine.id)?;
-        let base = self.base(&history, pair)?;
-        let unchanged = |entry: &Entry| base.is_some_and(|base| base.same_content(entry));
-        // A purge leaves a later state without its past, and a rollback an earlier one. Only time
-        // tells them apart, and only what a rollback took may be pushed again.
-        let purged = was_level
-            && match base {
-                None => other.updated.max(theirs.change.at) >= mine.updated,
-                Some(_) => unchanged(other) && other.updated > mine.updated,
-            };
-        Ok(match (mine.is_live(), other.is_live()) {
-            _ if purged => Decision::Pull,
-            _ if unchanged(mine) => Decision::Pull,
-            _ if unchanged(other) && !other.external => Decision::Push,
-            (false, _) => Decision::Pull,
-            // Importing a file again is no edit, so what a teammate deleted stays deleted.
-            (true, false)
-                if base.is_none()
-                    && is_bare_import(mine)
-                    && matches!(other.state, State::Deleted | State::Superseded) =>
+        match (mine.is_live(), other.is_live()) {
+            _ if theirs.saw(ours) => Decision::Pull,
+            (true, _) if other.external => Decision::Fork,
+            _ if other.external => Decision::Pull,
+            _ if ours.saw(theirs) => Decision::Push,
+            // A retirement can lapse, and the other removals cannot.
+            (false, false)
+                if other.state == State::Superseded && mine.state != State::Superseded =>
             {
-                Decision::Pull
+                Decision::Push
             }
-            (true, false) => Decision::Push,
-            (true, true) => {
-                // Two machines that imported one file started from the same text.
-                let import = history.iter().map(|version| &version.entry).find(|first| {
-                    first.import_ref().is_some() && first.import_ref() == other.import_ref()
-                });
-                let base = base.filter(|base| base.is_live()).or(import);
-                match merge(base, mine, other).filter(|_| !other.external) {
-                    Some(merged) if merged.same_content(other) => Decision::Pull,
-                    Some(merged) => Decision::Merge(Box::new(merged)),
-                    None => Decision::Fork(Box::new(sibling(ours))),
-                }
+            (false, false) => Decision::Pull,
+            (false, true) if self.outlives(theirs, ours) => Decision::Pull,
+            (false, true) => Decision::Push,
+            (true, false) if self.outlives(ours, theirs) && !is_late_import(ours, theirs) => {
+                Decision::Push
             }
+            (true, false) => Decision::Pull,
+            (true, true) => match Entry::merged(self.base_for_merge(ours, theirs), mine, other) {
+                None => Decision::Fork,
+                Some(merged) if merged.same_content(other) && self.adds_claims() => Decision::Claim,
+                Some(merged) if merged.same_content(other) => Decision::Pull,
+                Some(merged) if merged.same_content(mine) => Decision::Push,
+                Some(merged) => Decision::Merge(Box::new(merged)),
+            },
+        }
+    }
+
+    /// Both sides say the same, so only claims and aliases can differ.
+    fn decide_alike(&self, ours: &Side<'_>, theirs: &Side<'_>) -> Decision {
+        let (mine, other) = (&ours.head.entry, &theirs.head.entry);
+        let named_alike =
+            mine.name == other.name || mine.name == mnemo_entry::portable_name(&other.name);
+        let is_ahead = ours.saw(theirs) && !theirs.saw(ours) && !other.external;
+        if !mine.is_live() {
+            Decision::Level
+        } else if !named_alike && is_ahead && ours.head.change.action == Action::HandEdit {
+            Decision::Push
+        } else if !theirs.saw(ours) && !other.external && self.adds_claims() {
+            Decision::Claim
+        } else if !ours.saw(theirs) && theirs.change.action != Action::HandEdit {
+            Decision::Pull
+        } else if named_alike && (&mine.key, mine.updated) == (&other.key, other.updated) {
+            Decision::Level
+        } else {
+            Decision::Rename
+        }
+    }
+
+    /// Whether `live` has a claim that the removal did not see.
+    fn outlives(&self, live: &Side<'_>, removed: &Side<'_>) -> bool {
+        let is_as_seen = self
+            .base()
+            .is_some_and(|base| base.is_live() && base.same_words(&live.head.entry));
+        live.unseen_by(removed).any(|claim| match claim.ground {
+            Ground::Successor => false,
+            Ground::Text => !is_as_seen,
+            _ => true,
         })
     }
 
-    /// The newest state that both histories have. The ledger's is not always that: a sync may have
-    /// been killed between its push and its record of it.
-    fn base<'h>(
-        &self,
-        history: &'h [Version],
-        pair: Option<Pair>,
-    ) -> Result<Option<&'h Entry>, WikiError> {
-        let Some(last) = history.last() else {
-            return Ok(None);
-        };
-        let theirs = self.remote.history(last.entry.id)?;
-        let level = pair.and_then(|Pair(local, _)| {
-            history
+    /// The last state that both sides saw.
+    fn base(&self) -> Option<&'a Entry> {
+        let (ours, theirs) = (self.ours.as_ref()?, self.theirs.as_ref()?);
+        let is_common = |version: &&Version| {
+            [ours, theirs]
                 .iter()
-                .rposition(|version| version.revision == local)
-        });
-        let newer = &history[level.map_or(0, |at| at + 1)..];
-        let find = |same: &dyn Fn(&Version, &Version) -> bool| {
-            theirs
-                .iter()
-                .rev()
-                .find_map(|theirs| newer.iter().find(|ours| same(ours, theirs)))
+                .all(|side| side.known.contains(&version.change.receipt))
         };
-        let by_receipt = find(&|ours, theirs| {
-            {
-                // A server puts its own idea of the author on a write, so only the words are compared.
-                let [one, other] = [ours, theirs].map(|version| {
-                    (
-                        version.change.receipt,
-                        &version.entry.title,
-                        &version.entry.body,
-                    )
-                });
-                one == other
+        let common = [theirs, ours].map(|side| writes(side.history).rfind(is_common));
+        let latest = common
+            .into_iter()
+            .flatten()
+            .max_by_key(|version| self.lineage.known_to(version.change.receipt).len());
+        // Without a write in common, as on a remote that was made from a copy of the pages.
+        let is_ours_too = |theirs: &&Version| {
+            ours.history
+                .iter()
+                .any(|ours| ours.entry.same_content(&theirs.entry))
+        };
+        Some(
+            &latest
+                .or_else(|| theirs.history.iter().rfind(is_ours_too))?
+                .entry,
+        )
+    }
+
+    fn base_for_merge(&self, ours: &Side<'a>, theirs: &Side<'a>) -> Option<&'a Entry> {
+        let pick = |side: &Side<'a>, other: &Side<'a>| {
+            let claim = side
+                .unseen_by(other)
+                .find(|claim| claim.ground == Ground::Pick)?;
+            let mut live = side
+                .history
+                .iter()
+                .filter(|version| version.entry.is_live());
+            Some(
+                &live
+                    .find(|version| version.change.receipt == claim.by)
+                    .unwrap_or(side.head)
+                    .entry,
+            )
+        };
+        // Keeping one's own version changes no word, and must not pass for agreement with the other pick.
+        if let Some((mine, other)) = pick(ours, theirs).zip(pick(theirs, ours)) {
+            return mine.same_words(other).then_some(mine);
+        }
+        // Two machines that imported one file started from the same text.
+        let import = Version::as_imported(ours.history)
+            .filter(|first| first.import_ref() == theirs.head.entry.import_ref());
+        self.base().filter(|base| base.is_live()).or(import)
+    }
+
+    /// The claims of both sides, without those that one of them saw and dropped.
+    fn claims(&self) -> Vec<Claim> {
+        let sides = [(&self.ours, &self.theirs), (&self.theirs, &self.ours)];
+        let mut claims = Vec::new();
+        for (side, other) in sides {
+            let stands = |claim: &&Claim| {
+                other.as_ref().is_none_or(|other| {
+                    other.claims.contains(claim) || !other.known.contains(&claim.by)
+                })
+            };
+            claims.extend(side.iter().flat_map(|side| &side.claims).filter(stands));
+        }
+        claims.sort();
+        claims.dedup();
+        claims
+    }
+
+    /// Whether the remote lacks a claim, or has one that was withdrawn. Words that it has need none.
+    fn adds_claims(&self) -> bool {
+        let counts = |claim: &Claim| claim.ground != Ground::Text;
+        let theirs = self
+            .theirs
+            .iter()
+            .flat_map(|theirs| theirs.claims.iter().copied());
+        !self
+            .claims()
+            .into_iter()
+            .filter(counts)
+            .eq(theirs.filter(counts))
+    }
+
+    /// The local claims that outlast a fork, and must be made anew on the remote's version.
+    pub(crate) fn claims_beyond_text(&self) -> Vec<Claim> {
+        let unseen = self
+            .ours
+            .iter()
+            .zip(&self.theirs)
+            .flat_map(|(ours, theirs)| ours.unseen_by(theirs));
+        unseen
+            .filter(|claim| matches!(claim.ground, Ground::Import | Ground::Successor))
+            .collect()
+    }
+
+    /// Whether each side has a write that the other did not see.
+    pub(crate) fn is_concurrent(&self) -> bool {
+        (self.ours.iter().zip(&self.theirs))
+            .any(|(ours, theirs)| !ours.saw(theirs) && !theirs.saw(ours))
+    }
+
+    /// The record with which `entry` goes to the remote: of the last local write, or of a `merge`.
+    pub(crate) fn outgoing(&self, ours: &Side<'_>, entry: &Entry, merge: Option<Change>) -> Change {
+        let there = self.theirs.as_ref().map(|theirs| theirs.change.receipt);
+        let known = self.theirs.as_ref().map(|theirs| theirs.known.clone());
+        let behind = self
+            .lineage
+            .behind(ours.change.receipt, &known.unwrap_or_default());
+        let seen: Vec<Receipt> = match merge {
+            Some(_) => there
+                .into_iter()
+                .chain([ours.change.receipt])
+                .chain(behind)
+                .collect(),
+            None => {
+                let unnamed = there.filter(|there| !behind.contains(there));
+                behind.into_iter().chain(unnamed).collect()
             }
-        });
-        let found = by_receipt
-            .or(level.map(|at| &history[at]))
-            .or_else(|| find(&|ours, theirs| ours.entry.same_content(&theirs.entry)));
-        Ok(found.map(|version| &version.entry))
+        };
+        let mut change = merge.unwrap_or_else(|| ours.change.clone());
+        // The last seal also vouches for who made the entry.
+        change.seal = ours
+            .history
+            .iter()
+            .rev()
+            .find_map(|version| version.change.seal);
+        (change.seen, change.claims) = (Some(seen), self.claims());
+        change
+            .claims
+            .retain(|claim| entry.is_live() || claim.ground == Ground::Successor);
+        change
+    }
+
+    /// The record with which the remote's state is stored here.
+    pub(crate) fn incoming(&self, theirs: &Side<'_>) -> Change {
+        let known = self.ours.as_ref().map(|ours| ours.known.clone());
+        let mut change = theirs.change.clone();
+        change.seen = Some(
+            self.lineage
+                .behind(change.receipt, &known.unwrap_or_default()),
+        );
+        change.claims = theirs.claims.clone();
+        if !theirs.head.entry.is_live() {
+            change.claims = self.claims();
+            change
+                .claims
+                .retain(|claim| claim.ground == Ground::Successor);
+        }
+        change
     }
 }
 
-fn is_bare_import(entry: &Entry) -> bool {
-    entry.import_ref().is_some() && entry.created == entry.updated
+impl Side<'_> {
+    fn saw(&self, other: &Self) -> bool {
+        self.known.contains(&other.change.receipt)
+    }
+
+    fn unseen_by<'s>(&'s self, other: &'s Self) -> impl Iterator<Item = Claim> + 's {
+        self.claims
+            .iter()
+            .copied()
+            .filter(|claim| !other.known.contains(&claim.by))
+    }
 }
 
-/// The local version as an entry of its own. Its id follows from the revision, so a repeated sync makes it once.
-fn sibling(ours: &Version) -> Entry {
-    let mut entry = ours.entry.clone();
-    entry.conflict_of = Some(entry.conflict_of.unwrap_or(entry.id));
-    entry.id = EntryId::derived(&[b"conflict", &entry.id.to_bytes(), &ours.revision.to_bytes()]);
-    (entry.key, entry.external, entry.author) = (None, false, ours.change.actor.clone());
-    entry.name += "-conflict";
-    entry
+/// An import leaves out a file whose entry the team has deleted or replaced. So does one that could not ask.
+fn is_late_import(ours: &Side<'_>, theirs: &Side<'_>) -> bool {
+    matches!(theirs.head.entry.state, State::Deleted | State::Superseded)
+        && ours.known.is_disjoint(&theirs.known)
+        && ours
+            .claims
+            .iter()
+            .all(|claim| matches!(claim.ground, Ground::Import | Ground::Successor))
 }

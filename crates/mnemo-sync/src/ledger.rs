@@ -26,6 +26,7 @@ pub struct Ledger {
     pub(crate) outbox: Outbox,
     pub(crate) level: Level,
     pub(crate) level_changed: bool,
+    pub(crate) removals_confirmed: bool,
 }
 
 /// The large half, which only a sync reads.
@@ -53,7 +54,7 @@ impl Ledger {
         Ok(Self {
             outbox: Outbox::load(folder, remote)?,
             level: read(&folder.join(PAIRS), remote)?,
-            level_changed: false,
+            ..Self::default()
         })
     }
 
@@ -83,6 +84,11 @@ impl Ledger {
             outbox.failures,
             outbox.failing_since,
         ) = (Some(now), None, 0, None);
+    }
+
+    /// Lets the next sync with this value send the pages that were removed by hand, however many.
+    pub fn confirm_removals(&mut self) {
+        self.removals_confirmed = true;
     }
 
     /// How many entries, live or removed, are level.

@@ -2,8 +2,9 @@
 //!
 //! Only an entry's current state is ever pushed, so text that was moved, undone or deleted before
 //! its first push never leaves. Edits to one entry merge where they can; otherwise both versions
-//! stay, one as a sibling of the other. Edit beats delete. Where two entries took one key or name,
-//! the unpushed one yields.
+//! stay, one as a sibling of the other. Each write travels with the ids of those that it saw, and
+//! a removal cancels only the claims that it saw. Where two entries took one key or name, the
+//! unpushed one yields.
 //!
 //! ```
 //! use mnemo_entry::{Author, Timestamp};
@@ -19,7 +20,7 @@
 
 mod decide;
 mod ledger;
-mod merge;
+mod lineage;
 mod outbox;
 mod run;
 

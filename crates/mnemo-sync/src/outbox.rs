@@ -54,6 +54,8 @@ pub enum Hold {
     Failed,
     /// The remote's version cannot be taken in.
     Incoming,
+    /// It is one of many pages that were removed by hand. See [`Ledger::confirm_removals`](crate::Ledger::confirm_removals).
+    Removal,
 }
 
 /// The local changes that the remote lacks.

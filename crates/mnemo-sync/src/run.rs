@@ -1,19 +1,18 @@
 //! One sync: rounds of read, decide, push and pull, until nothing is left that can be done.
 
-mod rings;
+mod mend;
+mod plan;
 mod transfer;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use mnemo_entry::{Author, EntryId, Key, State, Timestamp};
+use mnemo_entry::{Author, EntryId, Key, Timestamp};
 use mnemo_wiki::{
-    Action, Change, Code, Cursor, Notice, Receipt, Revision, Version, WikiClient, WikiError, Write,
-    follow,
+    Action, Change, Code, Cursor, Notice, Receipt, Revision, Version, WikiClient, WikiError, follow,
 };
 use serde::Serialize;
 
-use self::transfer::{Incoming, Outgoing};
-use crate::decide::{Decision, Sides};
+use self::plan::Plan;
 use crate::ledger::Pair;
 use crate::{Held, Hold, Ledger};
 
@@ -50,7 +49,7 @@ pub fn sync(
     actor: &Author,
     now: Timestamp,
 ) -> Result<SyncReport, WikiError> {
-    level(Sides { local, remote }, ledger, actor, now, true)
+    level([local, remote], ledger, actor, now, true)
 }
 
 /// Like [`sync`], but nothing is pushed: what is waiting stays in the outbox.
@@ -61,18 +60,19 @@ pub fn pull(
     actor: &Author,
     now: Timestamp,
 ) -> Result<SyncReport, WikiError> {
-    level(Sides { local, remote }, ledger, actor, now, false)
+    level([local, remote], ledger, actor, now, false)
 }
 
 fn level(
-    sides: Sides<'_>,
+    [local, remote]: [&dyn WikiClient; 2],
     ledger: &mut Ledger,
     actor: &Author,
     now: Timestamp,
     pushing: bool,
 ) -> Result<SyncReport, WikiError> {
     let mut run = Run {
-        sides,
+        local,
+        remote,
         pushing,
         ledger,
         actor,
@@ -96,7 +96,8 @@ fn level(
 }
 
 struct Run<'a> {
-    sides: Sides<'a>,
+    local: &'a dyn WikiClient,
+    remote: &'a dyn WikiClient,
     pushing: bool,
     ledger: &'a mut Ledger,
     actor: &'a Author,
@@ -109,24 +110,24 @@ struct Run<'a> {
     report: SyncReport,
 }
 
-/// The last revision of each entry in a wiki's changes.
+/// What is kept of each entry's revisions in a wiki's changes.
 struct News<T> {
-    heads: HashMap<EntryId, T>,
+    of: HashMap<EntryId, Vec<T>>,
     cursor: Cursor,
     reset: bool,
 }
 
 impl Run<'_> {
     fn rounds(&mut self) -> Result<(), WikiError> {
-        let (ours, theirs) = (self.sides.local.info()?, self.sides.remote.info()?);
+        let (ours, theirs) = (self.local.info()?, self.remote.info()?);
         if ours.project != theirs.project {
             return Err(WikiError::Invalid {
                 place: theirs.location,
                 reason: "it is another space than the local wiki".to_owned(),
             });
         }
-        self.report.notices = self.sides.local.refresh()?;
-        self.report.notices.extend(self.sides.remote.refresh()?);
+        self.report.notices = self.local.refresh()?;
+        self.report.notices.extend(self.remote.refresh()?);
         let mut failure = None;
         for _ in 0..MOST_ROUNDS {
             if !self.round(&mut failure)? {
@@ -139,10 +140,8 @@ impl Run<'_> {
     /// Gives whether it wrote anything, so that another round must look again. After a `failure` nothing more is pushed.
     fn round(&mut self, failure: &mut Option<WikiError>) -> Result<bool, WikiError> {
         let level = &self.ledger.level;
-        let mut theirs = news(self.sides.remote, level.remote_cursor.as_ref(), |version| {
-            version
-        })?;
-        let ours = news(self.sides.local, level.local_cursor.as_ref(), |version| {
+        let mut theirs = news(self.remote, level.remote_cursor.as_ref(), |version| version)?;
+        let ours = news(self.local, level.local_cursor.as_ref(), |version| {
             version.revision
         })?;
         let mut open: BTreeSet<EntryId> = level.open.iter().copied().collect();
@@ -153,56 +152,57 @@ impl Run<'_> {
             self.before_rewrite.append(&mut self.ledger.level.pairs);
         }
         let pairs = &self.ledger.level.pairs;
-        open.extend(
-            ours.heads
-                .iter()
-                .filter(|(id, revision)| pairs.get(id).is_none_or(|pair| pair.0 != **revision))
-                .map(|(id, _)| *id),
-        );
-        open.extend(
-            theirs
-                .heads
-                .iter()
-                .filter(|(id, version)| pairs.get(id).is_none_or(|pair| pair.1 != version.revision))
-                .map(|(id, _)| *id),
-        );
+        let is_ours_level = |id: &EntryId| pairs.get(id).map(|pair| &pair.0) == ours.of[id].last();
+        open.extend(ours.of.keys().filter(|id| !is_ours_level(id)));
+        let is_theirs_level = |id: &EntryId| {
+            pairs.get(id).map(|pair| pair.1) == theirs.of[id].last().map(|head| head.revision)
+        };
+        open.extend(theirs.of.keys().filter(|id| !is_theirs_level(id)));
         let unread: HashSet<EntryId> = self.ledger.level.open.iter().copied().collect();
 
-        let (mut outgoing, mut incoming, mut again) = (Vec::new(), Vec::new(), BTreeSet::new());
-        let mut superseded = BTreeSet::new();
+        let mut plan = Plan::default();
         for &id in &open {
             let pair = self.ledger.level.pairs.get(&id).copied();
-            let remote = match theirs.heads.remove(&id) {
-                None if !theirs.reset && (pair.is_some() || ours.reset || unread.contains(&id)) => {
-                    self.sides.remote.get(id)?
-                }
-                news => news,
-            };
-            let local = if ours.heads.contains_key(&id)
-                || rewritten
-                || pair.is_some()
-                || unread.contains(&id)
-            {
-                self.sides.local.get(id)?
+            let was_met = pair.is_some() || unread.contains(&id);
+            let local = if was_met || rewritten || ours.of.contains_key(&id) {
+                self.local_history(id)?
             } else {
-                None
+                Vec::new()
             };
-            let is_superseded = |version: &Version| version.entry.state == State::Superseded;
-            superseded.extend(local.iter().chain(&remote).any(is_superseded).then_some(id));
-            let refused = self
-                .held
-                .remove(&id)
-                .filter(|held| held.hold != Hold::Incoming && !ours.heads.contains_key(&id));
-            self.plan(local, remote, pair, refused, &mut outgoing, &mut incoming)?;
+            let is_unchanged =
+                pair.is_some_and(|pair| local.last().is_some_and(|head| head.revision == pair.0));
+            // The changes spare a call for the history where they tell all that matters.
+            let remote = match theirs.of.remove(&id) {
+                Some(news) if news[0].parents.is_empty() => news,
+                Some(news)
+                    if is_unchanged
+                        && !unread.contains(&id)
+                        && news.iter().all(|new| new.change.seen.is_some()) =>
+                {
+                    news
+                }
+                None if theirs.reset || !(was_met || ours.reset) => Vec::new(),
+                _ => self.remote.history(id)?,
+            };
+            let refused = self.held.remove(&id).filter(|held| {
+                matches!(held.hold, Hold::Refused | Hold::Failed) && !ours.of.contains_key(&id)
+            });
+            self.plan(&local, remote, refused, &mut plan);
         }
-        outgoing.sort_by_key(|out: &Outgoing| out.write.entry.key.clone());
-        let pushed = self.report.pushed;
+        let Plan {
+            mut outgoing,
+            mut incoming,
+            loose,
+        } = plan;
+        self.hold_mass_removal(&mut outgoing);
+        outgoing.sort_by_key(|out| out.write.entry.key.clone());
+        let (sending, mut again) = (outgoing.len(), BTreeSet::new());
         let unsent = self.push(outgoing, &mut incoming, &mut again, failure);
-        let wrote = !incoming.is_empty() || !again.is_empty() || self.report.pushed > pushed;
+        let wrote = !incoming.is_empty() || !again.is_empty() || unsent.len() < sending;
         self.pull(incoming, unsent, &mut again)?;
-        let wrote = self.break_rings(superseded)? || wrote;
+        let wrote = self.mend(loose)? || wrote;
         if !again.is_empty() && failure.is_none() {
-            self.sides.remote.refresh()?;
+            self.remote.refresh()?;
         }
 
         let level = &mut self.ledger.level;
@@ -223,106 +223,11 @@ impl Run<'_> {
         Ok(wrote)
     }
 
-    /// `refused` is why the remote turned this same state down earlier in this sync.
-    fn plan(
-        &mut self,
-        ours: Option<Version>,
-        theirs: Option<Version>,
-        pair: Option<Pair>,
-        refused: Option<Held>,
-        outgoing: &mut Vec<Outgoing>,
-        incoming: &mut Vec<Incoming>,
-    ) -> Result<(), WikiError> {
-        let expected = ours.as_ref().map(|ours| ours.revision);
-        // People edit the remote's pages, so its text is screened before it is compared or merged.
-        let (theirs, pull) = match theirs {
-            None => (None, None),
-            Some(mut theirs) => {
-                match Write::new(theirs.entry.clone(), expected, theirs.change.clone()).screen() {
-                    Ok(write) => {
-                        if write.removed_private() {
-                            theirs.entry = write.entry.clone();
-                            theirs.entry.normalise();
-                        }
-                        let remote = Some(theirs.revision);
-                        (Some(theirs), Some(Incoming { write, remote }))
-                    }
-                    Err(refusal) => {
-                        self.hold(
-                            &theirs,
-                            Hold::Incoming,
-                            format!("its page on the remote is held back: {refusal}"),
-                        );
-                        return Ok(());
-                    }
-                }
-            }
-        };
-        let was_level = ours.as_ref().is_some_and(|ours| {
-            let before = self.before_rewrite.get(&ours.entry.id);
-            before.is_some_and(|before| before.0 == ours.revision)
-        });
-        let decision = (self.sides).decide(ours.as_ref(), theirs.as_ref(), pair, was_level)?;
-        let mut push = None;
-        match (decision, &ours, &theirs) {
-            (Decision::Push, Some(ours), _) => {
-                push = Some((ours.entry.clone(), ours.change.clone()))
-            }
-            (Decision::Merge(merged), ..) => push = Some((*merged, self.change(Action::Merge))),
-            (Decision::Pull, ..) => incoming.extend(pull),
-            (Decision::Rename, Some(ours), Some(theirs)) => {
-                incoming.extend(self.rename(ours, theirs))
-            }
-            (Decision::Fork(sibling), Some(ours), Some(theirs)) => {
-                match Write::new(*sibling, None, self.change(Action::Merge)).screen() {
-                    Ok(write) => {
-                        self.report.conflicts.extend(theirs.entry.key.clone());
-                        incoming.extend(pull.into_iter().chain([Incoming {
-                            write,
-                            remote: None,
-                        }]));
-                    }
-                    Err(refusal) => self.hold(ours, Hold::Refused, refusal.to_string()),
-                }
-            }
-            (_, Some(ours), Some(theirs)) => {
-                self.pair(ours.entry.id, ours.revision, theirs.revision)
-            }
-            _ => {}
+    fn local_history(&self, id: EntryId) -> Result<Vec<Version>, WikiError> {
+        match self.local.get(id)? {
+            Some(head) if !head.parents.is_empty() => self.local.history(id),
+            head => Ok(Vec::from_iter(head)),
         }
-        let (Some((mut entry, change)), Some(ours)) = (push, ours) else {
-            return Ok(());
-        };
-        // The key that everybody else knows stays, whatever this side had to call it meanwhile.
-        entry.key = theirs
-            .as_ref()
-            .and_then(|theirs| theirs.entry.key.clone())
-            .or(entry.key);
-        entry.external = false;
-        // A title that was changed before anyone else saw it must not leave as the page's name.
-        if !ours.parents.is_empty() && !theirs.as_ref().is_some_and(|theirs| theirs.entry.is_live())
-        {
-            let history = self.sides.local.history(entry.id)?;
-            if history
-                .iter()
-                .any(|old| old.entry.is_live() && old.entry.title != entry.title)
-            {
-                entry.name_after_title();
-            }
-        }
-        // An undo brings back an old date, which after a purge would pass for a rollback.
-        if change.action == Action::Undo && theirs.is_some() {
-            entry.updated = entry.updated.max(change.at);
-        }
-        match (
-            Write::new(entry, theirs.map(|theirs| theirs.revision), change).screen(),
-            refused,
-        ) {
-            (Ok(_), Some(held)) => _ = self.held.insert(held.id, held),
-            (Ok(write), None) => outgoing.push(Outgoing { write, ours }),
-            (Err(refusal), _) => self.hold(&ours, Hold::Refused, refusal.to_string()),
-        }
-        Ok(())
     }
 
     fn pair(&mut self, id: EntryId, local: Revision, remote: Revision) {
@@ -359,23 +264,21 @@ fn news<T>(
     cursor: Option<&Cursor>,
     keep: impl Fn(Version) -> T,
 ) -> Result<News<T>, WikiError> {
-    let (mut heads, mut reset) = (HashMap::new(), false);
+    let (mut of, mut reset) = (HashMap::<_, Vec<T>>::new(), false);
     let cursor = follow::<WikiError>(wiki, cursor, |page| {
         if page.reset {
-            (heads, reset) = (HashMap::new(), true);
+            (of, reset) = (HashMap::new(), true);
         }
-        heads.extend(
-            page.versions
-                .into_iter()
-                .map(|version| (version.entry.id, keep(version))),
-        );
+        for version in page.versions {
+            // Most entries have one revision, and a list would make room for four.
+            let revisions = of
+                .entry(version.entry.id)
+                .or_insert_with(|| Vec::with_capacity(1));
+            revisions.push(keep(version));
+        }
         Ok(())
     })?;
-    Ok(News {
-        heads,
-        cursor,
-        reset,
-    })
+    Ok(News { of, cursor, reset })
 }
 
 fn random<const N: usize>() -> Result<[u8; N], WikiError> {

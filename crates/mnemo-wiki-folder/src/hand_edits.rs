@@ -14,6 +14,7 @@ use crate::listing::{self, Listing};
 use crate::neighbours::FolderNeighbours;
 use crate::pages::{MOST_PAGE_BYTES, Stamp, split};
 use crate::scan::{Scan, Touched};
+use crate::stale_saves::StaleSave;
 use crate::store::Store;
 
 /// How long an empty page may be an editor in the middle of saving.
@@ -23,6 +24,7 @@ enum PageChange {
     Unchanged(Row),
     /// The flag says that the rules changed the text, so that the file must follow.
     Changed(Box<Screened<Write>>, bool),
+    Stale(Box<StaleSave>),
     Wait,
 }
 
@@ -61,10 +63,10 @@ impl Store<'_> {
         } = scan;
         let (mut writes, mut files, mut unchanged) = (Vec::new(), Vec::new(), Vec::new());
         let (mut claimed, mut outdated) = (HashSet::new(), HashSet::new());
-        let neighbours = FolderNeighbours::new(self);
+        let (neighbours, mut stale) = (FolderNeighbours::new(self), Vec::new());
         for page in &touched {
             match self.read(page, &neighbours, &mut missing, &mut claimed, |at| {
-                change(writes.len(), at)
+                change(writes.len() + stale.len(), at)
             }) {
                 Ok(PageChange::Changed(write, rewrite)) => {
                     outdated.extend(rewrite.then_some(write.entry.id));
@@ -72,6 +74,7 @@ impl Store<'_> {
                     files.push(Some(page));
                 }
                 Ok(PageChange::Unchanged(row)) => unchanged.push(row),
+                Ok(PageChange::Stale(save)) => stale.push((page, *save)),
                 Ok(PageChange::Wait) => {}
                 Err(cause) => notices.push(Notice::new(
                     self.wiki.root.join(&page.file),
@@ -96,8 +99,12 @@ impl Store<'_> {
             };
             let now = self.wiki.now();
             let gone = known.entry.tombstone(State::Deleted, now);
-            if let Ok(write) =
-                Write::new(gone, Some(row.revision), change(writes.len(), now)).screen()
+            if let Ok(write) = Write::new(
+                gone,
+                Some(row.revision),
+                change(writes.len() + stale.len(), now),
+            )
+            .screen()
             {
                 writes.push(write);
                 files.push(None);
@@ -106,6 +113,9 @@ impl Store<'_> {
         unchanged.into_iter().for_each(|row| self.catalog.push(row));
         if !writes.is_empty() {
             self.record(&Batch::new(batch, writes), &files, &outdated, &mut notices)?;
+        }
+        for (page, save) in stale {
+            notices.push(self.take_in(page, save)?);
         }
         self.save()?;
         Ok(notices)
@@ -162,11 +172,7 @@ impl Store<'_> {
                 .unwrap_or_default();
             let path = self.wiki.root.join(&file);
             if outdated.contains(&version.entry.id) && Stamp::at(&path) == stamp {
-                stamp = (self
-                    .wiki
-                    .pages()
-                    .replace(&path, &page::render(&version.entry)))
-                .unwrap_or(stamp);
+                stamp = (self.wiki.pages().replace(&path, version)).unwrap_or(stamp);
             }
             self.catalog
                 .push(Row::new(version, batch.id, span, file, stamp));
@@ -181,7 +187,7 @@ impl Store<'_> {
         neighbours: &FolderNeighbours<'_>,
         missing: &mut HashSet<EntryId>,
         claimed: &mut HashSet<EntryId>,
-        change: impl FnOnce(Timestamp) -> Change,
+        change: impl Fn(Timestamp) -> Change,
     ) -> Result<PageChange, String> {
         let path = self.wiki.root.join(&page.file);
         let saved = page
@@ -196,13 +202,14 @@ impl Store<'_> {
         let owner = page.owner.and_then(head);
         if is_cut_short(&bytes, owner.as_ref().map(|(_, entry)| entry)) {
             let settled = self.wiki.now().millis() - saved.millis() > SAVING_MILLIS;
-            let Some((row, entry)) = owner.filter(|_| settled) else {
+            let owner = owner.and_then(|(row, _)| Some((row, self.version(row).ok()??)));
+            let Some((row, version)) = owner.filter(|_| settled) else {
                 return Ok(PageChange::Wait);
             };
             let stamp = self
                 .wiki
                 .pages()
-                .replace(&path, &page::render(&entry))
+                .replace(&path, &version)
                 .map_err(|error| error.to_string())?;
             let mut row = row.clone();
             row.stamp = stamp;
@@ -227,6 +234,10 @@ impl Store<'_> {
         note::markdown_stem(name)
             .unwrap_or(name)
             .clone_into(&mut blank.name);
+        if let Some(save) = self.stale_save(page, (public.text(), &blank), neighbours, &change)? {
+            claimed.extend(page.owner);
+            return Ok(PageChange::Stale(Box::new(save)));
+        }
         let id = match page.owner {
             Some(id) => id,
             None => {
@@ -294,9 +305,6 @@ fn is_cut_short(bytes: &[u8], known: Option<&Entry>) -> bool {
         .iter()
         .rposition(|byte| *byte != 0)
         .map_or(0, |last| last + 1)];
-    let starts = |entry: &Entry| {
-        let whole = page::render(entry);
-        whole.len() > written.len() && whole.as_bytes().starts_with(written)
-    };
+    let starts = |entry: &Entry| page::starts(entry, written) == Some(false);
     written.is_empty() || (written.len().is_multiple_of(4096) && known.is_some_and(starts))
 }

@@ -21,6 +21,7 @@ mod listing;
 mod neighbours;
 mod pages;
 mod scan;
+mod stale_saves;
 mod store;
 mod wiki;
 

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, page};
 use mnemo_host::fs::{create_private_dir, read_limited};
-use mnemo_wiki::WikiError;
+use mnemo_wiki::{Version, WikiError};
 
 use crate::STATE_DIR;
 
@@ -72,7 +72,7 @@ pub(crate) fn split(file: &str) -> (&str, &str) {
 
 /// One page's way from one revision to the next.
 pub(crate) struct Placement<'a> {
-    pub(crate) entry: &'a Entry,
+    pub(crate) version: &'a Version,
     /// Empty for a tombstone.
     pub(crate) file: String,
     /// The file that it had, and what mnemo last knew it to say.
@@ -90,17 +90,14 @@ impl Pages<'_> {
         let mut folders = BTreeSet::new();
         // Old files go first, because another page of the batch may take the name.
         for Placement {
-            entry,
+            version,
             file,
             before,
         } in placements
         {
             let Some((old, known)) = before else { continue };
             let path = self.root.join(old);
-            let ours = [known.as_ref(), Some(*entry)]
-                .into_iter()
-                .flatten()
-                .map(page::render);
+            let ours = known.iter().chain([&version.entry]);
             self.set_aside_unless(&path, ours)
                 .map_err(WikiError::io(&path))?;
             if old != file {
@@ -111,7 +108,7 @@ impl Pages<'_> {
         }
         let mut stamps = Vec::with_capacity(placements.len());
         for Placement {
-            entry,
+            version,
             file,
             before,
         } in placements
@@ -126,12 +123,11 @@ impl Pages<'_> {
                 let folder = self.root.join(folder);
                 create_private_dir(&folder).map_err(WikiError::io(folder))?;
             }
-            let text = page::render(entry);
             let replaces = before.as_ref().is_some_and(|(old, _)| old == file);
             let written = if replaces {
-                self.replace(&path, &text)
+                self.replace(&path, version)
             } else {
-                self.create(&path, &text)
+                self.create(&path, version)
             };
             stamps.push(written.map_err(WikiError::io(&path))?);
             mnemo_host::fault::point("page-placed");
@@ -147,20 +143,26 @@ impl Pages<'_> {
     }
 
     /// Replaces a file in one step, without a flush: the journal has the text.
-    pub(crate) fn replace(&self, path: &Utf8Path, text: &str) -> io::Result<Stamp> {
+    pub(crate) fn replace(&self, path: &Utf8Path, version: &Version) -> io::Result<Stamp> {
         let next = self.root.join(STATE_DIR).join("next-page");
         remove(&next)?;
         open_options(self.private)
             .write(true)
             .create_new(true)
             .open(&next)?
-            .write_all(text.as_bytes())?;
+            .write_all(text_of(version).as_bytes())?;
         mnemo_host::fault::point("page-filled");
         fs::rename(&next, path)?;
         Ok(Stamp::at(path))
     }
 
-    fn create(&self, path: &Utf8Path, text: &str) -> io::Result<Stamp> {
+    /// The same for a file that may hold what a person typed.
+    pub(crate) fn overwrite(&self, path: &Utf8Path, version: &Version) -> io::Result<Stamp> {
+        self.set_aside_unless(path, [&version.entry])?;
+        self.replace(path, version)
+    }
+
+    fn create(&self, path: &Utf8Path, version: &Version) -> io::Result<Stamp> {
         match open_options(self.private)
             .write(true)
             .create_new(true)
@@ -168,12 +170,11 @@ impl Pages<'_> {
         {
             Ok(mut file) => {
                 mnemo_host::fault::point("page-empty");
-                file.write_all(text.as_bytes())?;
+                file.write_all(text_of(version).as_bytes())?;
                 Ok(Stamp::of(&file.metadata()?))
             }
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                self.set_aside_unless(path, [text.to_owned()])?;
-                self.replace(path, text)
+                self.overwrite(path, version)
             }
             Err(error) => Err(error),
         }
@@ -181,10 +182,10 @@ impl Pages<'_> {
 
     /// Keeps a file that is about to be replaced, unless it is one of our texts or the start of one.
     /// A person's file may hold what was never adopted: a private passage, a secret, a comment.
-    fn set_aside_unless(
+    pub(crate) fn set_aside_unless<'e>(
         &self,
         path: &Utf8Path,
-        ours: impl IntoIterator<Item = String>,
+        ours: impl IntoIterator<Item = &'e Entry>,
     ) -> io::Result<()> {
         let bytes = match read_limited(path, MOST_PAGE_BYTES) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
@@ -192,7 +193,7 @@ impl Pages<'_> {
         };
         if bytes.as_ref().is_some_and(|bytes| {
             ours.into_iter()
-                .any(|text| text.as_bytes().starts_with(bytes))
+                .any(|entry| page::starts(entry, bytes).is_some())
         }) {
             return Ok(());
         }
@@ -217,6 +218,10 @@ impl Pages<'_> {
             &name[..name.floor_char_boundary(200)]
         )))
     }
+}
+
+fn text_of(version: &Version) -> String {
+    page::render_on(&version.entry, &version.revision.to_string())
 }
 
 fn remove(path: &Utf8Path) -> io::Result<()> {

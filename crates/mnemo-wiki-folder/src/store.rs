@@ -171,6 +171,11 @@ impl Store<'_> {
                 .iter()
                 .try_for_each(|write| self.refuse_newer_page(write.entry.id))?;
         }
+        self.store(batch)
+    }
+
+    /// Like [`apply`](Self::apply), whatever people have done to the batch's pages.
+    pub(crate) fn store(&mut self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
         let mut reserved = Vec::new();
         let staged = loop {
             let staged = self.stage(batch, &reserved)?;
@@ -280,7 +285,7 @@ impl Store<'_> {
                 None => None,
             };
             placements.push(Placement {
-                entry: &version.entry,
+                version,
                 file: self.file_of(version),
                 before,
             });
@@ -291,7 +296,7 @@ impl Store<'_> {
             .filter_map(|page| Some((page.before.as_ref()?.0.as_str(), None)));
         let live = placements.iter().filter(|page| !page.file.is_empty());
         let listed: Vec<_> = gone
-            .chain(live.map(|page| (page.file.as_str(), Some(page.entry))))
+            .chain(live.map(|page| (page.file.as_str(), Some(&page.version.entry))))
             .collect();
         listing::update(
             &self.wiki.root,

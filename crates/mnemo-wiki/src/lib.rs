@@ -10,6 +10,7 @@
 //! conformance::run(|project| InMemoryWiki::new(Some(project.clone())));
 //! ```
 
+mod claim;
 mod client;
 mod error;
 mod in_memory;
@@ -20,10 +21,11 @@ mod write;
 
 pub mod conformance;
 
+pub use claim::{Claim, Ground};
 pub use client::{Changes, Cursor, Notice, WikiClient, WikiInfo, follow};
 pub use error::WikiError;
 pub use in_memory::InMemoryWiki;
-pub use receipt::{Action, Change, Code, Receipt};
+pub use receipt::{Action, Change, Code, Receipt, Seal};
 pub use stage::{Head, Heads, Staged, stage};
 pub use version::{Revision, Version};
 pub use write::{Batch, BatchId, Outcome, Write};

@@ -6,6 +6,13 @@ use std::str::FromStr;
 use mnemo_entry::{Author, ParseError, Timestamp, hex_id, serde_as_text, words};
 use serde::{Deserialize, Serialize};
 
+use crate::Claim;
+
+hex_id! {
+    /// A server's proof of who made a write. Only that server can read it.
+    Seal, 32, "", "a seal"
+}
+
 hex_id! {
     /// The random code that all writes of one command share, in both spaces.
     Code, 6, "", "a receipt code"
@@ -123,6 +130,16 @@ pub struct Change {
     /// For an undo, the write that it took back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub undoes: Option<Receipt>,
+    /// For a write that a sync carried: the writes of the entry that it replaces, the one that it
+    /// was made on first. Without it, the write was made on the revision before it in this wiki.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Vec<Receipt>>,
+    /// With `seen`, all claims that stand after it. Without, those that it adds beside its action's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub claims: Vec<Claim>,
+    /// What lets a server that has lost the write take it back under its writer's name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seal: Option<Seal>,
 }
 
 impl Change {
@@ -134,7 +151,20 @@ impl Change {
             actor,
             at,
             undoes: None,
+            seen: None,
+            claims: Vec::new(),
+            seal: None,
         }
+    }
+
+    /// Whether this can be an entry's first write.
+    pub fn begins(&self) -> bool {
+        use Action::{Add, AppendSection, HandEdit, Import, Merge, Move, PageCreate};
+        self.seen.as_ref().is_none_or(Vec::is_empty)
+            && matches!(
+                self.action,
+                Add | AppendSection | HandEdit | Import | Merge | Move | PageCreate
+            )
     }
 }
 

@@ -3,7 +3,7 @@
 use mnemo_entry::{Entry, ParseError, hex_id};
 use serde::{Deserialize, Serialize};
 
-use crate::Change;
+use crate::{Action, Change};
 
 hex_id! {
     /// Names one state of an entry in one wiki. It is a hash of content and parents, and has no order.
@@ -43,6 +43,16 @@ pub struct Version {
 }
 
 impl Version {
+    /// An imported entry as its file had it, if `history` goes back that far.
+    pub fn as_imported(history: &[Self]) -> Option<&Entry> {
+        let is_bare = |Self { entry, change, .. }: &&Self| {
+            matches!(change.action, Action::Import | Action::Move)
+                && entry.import_ref().is_some()
+                && entry.created == entry.updated
+        };
+        Some(&history.iter().find(is_bare)?.entry)
+    }
+
     /// `entry` as the revision after `parent`.
     pub fn new(entry: Entry, parent: Option<Revision>, change: Change) -> Self {
         let parents = Vec::from_iter(parent);

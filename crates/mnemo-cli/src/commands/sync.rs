@@ -14,6 +14,7 @@ pub(super) fn sync(
     local: &Local,
     project: Option<ProjectKey>,
     background: bool,
+    confirm_removals: bool,
     terminal: &mut Terminal,
 ) -> Outcome {
     let project = super::project_of(local, project)?;
@@ -25,7 +26,11 @@ pub(super) fn sync(
         embed(local, project.as_ref(), Duration::ZERO)?;
         return Ok(Exit::Done);
     }
-    let spaces = local.sync(project.as_ref())?;
+    let spaces = if confirm_removals {
+        local.sync_with_removals(project.as_ref())?
+    } else {
+        local.sync(project.as_ref())?
+    };
     let embedded = embed(local, project.as_ref(), Duration::from_secs(600));
     let count = embedded.as_ref().ok().copied().flatten();
     if spaces.is_empty() && project.is_none() && local.config().embeddings.is_none() {

@@ -164,3 +164,67 @@ fn but_what_the_user_has_shared_goes_to_the_team() {
     sandbox.mnemo("connect").ok();
     assert!(sandbox.search("pangolin")[0].starts_with("ACME-"));
 }
+
+#[test]
+fn in_a_copy_of_the_archive_or_the_restored_folder_on_another_machine_under_any_name() {
+    for (flag, is_restored) in [
+        ("--personal", false),
+        ("--exclude", false),
+        ("--personal", true),
+        ("--exclude", true),
+    ] {
+        let sandbox = with_pay();
+        sandbox
+            .mnemo(&format!("connect {flag} project_pay.md"))
+            .ok();
+        let mut folder = sandbox.archives().remove(0);
+        if is_restored {
+            let restored = sandbox.mnemo("disconnect --restore").ok();
+            let (_, told) = restored.stdout.split_once("in the archive").unwrap();
+            insta::assert_snapshot!("the_list_is_named", told.lines().next().unwrap());
+            folder = sandbox.memory_dir();
+        }
+        let other = sandbox.second_user("Bo");
+        other.remember(
+            ".mnemo-personal",
+            sandbox.read(folder.join(".mnemo-personal")),
+        );
+        other.remember("project_renamed.md", PAY);
+        other.import("");
+        assert_personal(&other);
+    }
+}
+
+#[test]
+fn however_its_frontmatter_says_so() {
+    for opening in [
+        "---\npersonal: yes\n---",
+        "---\nprivate: true\n---",
+        "---\ntype: personal\n---",
+        "# Pay\n\n---\npersonal: true\n---",
+    ] {
+        let sandbox = declared();
+        sandbox.remember("project_pay.md", format!("{opening}\n{PAY}"));
+        sandbox.import("");
+        assert_personal(&sandbox);
+    }
+}
+
+#[test]
+fn between_markers_that_were_escaped_twice_or_by_number() {
+    for (open, close) in [(r"\\<", r"\\>"), (r"\u003c", r"\u003E")] {
+        let sandbox = declared();
+        sandbox.remember(
+            "project_pay.md",
+            format!("Public. {open}private{close}{PAY}{open}/private{close}"),
+        );
+        sandbox.import("");
+        assert_eq!(
+            (
+                sandbox.search("public").len(),
+                sandbox.search("pangolin").len()
+            ),
+            (1, 0)
+        );
+    }
+}

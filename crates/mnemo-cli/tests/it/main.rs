@@ -9,6 +9,7 @@ mod backup;
 mod brief;
 mod chat;
 mod cli;
+mod concurrent;
 mod connect;
 #[cfg(unix)]
 mod crashes;

@@ -20,6 +20,13 @@ impl Note {
                 .and_then(line)
                 .unwrap_or_else(|| make_title(&self.stem, self.entry_type));
         };
+        if let Some(title) = self
+            .restored
+            .and(self.titled.as_deref())
+            .filter(|_| is_slug(&name))
+        {
+            return line(title).unwrap_or(name);
+        }
         if !is_slug(&name) {
             return name;
         }

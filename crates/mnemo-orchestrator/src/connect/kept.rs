@@ -3,18 +3,19 @@
 //!
 //! A record only grows, by lines of `personal HASH` or `project HASH`, and a hash's last line counts.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::OpenOptions;
 use std::io::{ErrorKind, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::{EntryId, Space};
-use mnemo_host::fs::{create_private_dir, read_limited};
+use mnemo_entry::note::Note;
+use mnemo_entry::{EntryId, EntryType, Space};
+use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
 
 use super::Site;
 use super::archive::{original, record_of};
 use crate::Error;
-use crate::import::Source;
+use crate::import::{PERSONAL_LIST, Source};
 
 pub(super) struct Kept {
     /// That of one folder and its archives.
@@ -75,12 +76,54 @@ impl Kept {
         self.note_names(wishes)
     }
 
+    /// Lists the kept files in their own folder, so that a copy on another machine keeps them too.
+    pub(super) fn mark(&self, folder: &Utf8Path) -> Result<(), Error> {
+        if self.own.personal.is_empty() {
+            return Ok(());
+        }
+        let source = Source::of_folder(folder)?.with_subfolders()?;
+        let kept: Vec<String> = source.names().filter(|name| self.has(name)).collect();
+        list_personal(&source, &kept, |_| false)
+    }
+
     pub(super) fn note_names<'a>(
         &mut self,
         wishes: impl IntoIterator<Item = (&'a str, Space)>,
     ) -> Result<(), Error> {
         self.own
             .note(wishes.into_iter().map(|(file, space)| (hash(file), space)))
+    }
+}
+
+/// Adds these files of `source` to its folder's list, by name and by their lines, unless they say
+/// themselves that they are personal. The names that are `shared` go.
+pub(super) fn list_personal(
+    source: &Source,
+    files: &[String],
+    shared: impl Fn(&str) -> bool,
+) -> Result<(), Error> {
+    let path = source.place().join(PERSONAL_LIST);
+    let listed = std::fs::read_to_string(&path).unwrap_or_default();
+    let would_be_shared = |file: &&String| {
+        let text = std::fs::read_to_string(source.place().join(file)).unwrap_or_default();
+        let note = Note::parse(file.rsplit('/').next().unwrap_or(file), &text);
+        !note.is_personal && note.entry_type.is_some_and(|it| it != EntryType::User)
+    };
+    let files = files.iter().filter(would_be_shared);
+    let lines = files
+        .clone()
+        .flat_map(|file| source.lines_of(file))
+        .map(|line| line.to_string());
+    let kept = listed
+        .lines()
+        .filter(|file| !shared(file))
+        .map(str::to_owned);
+    let all: BTreeSet<String> = kept.chain(files.cloned()).chain(lines).collect();
+    let text: String = all.iter().flat_map(|line| [line, "\n"]).collect();
+    if text == listed {
+        Ok(())
+    } else {
+        write_atomic(&path, text).map_err(Error::io(path))
     }
 }
 

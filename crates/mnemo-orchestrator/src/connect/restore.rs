@@ -18,9 +18,9 @@ use self::originals::{Fate, Originals, copy_file};
 use self::topic::{is_personal, needs_mark, rejoin, write_topic};
 use super::archive::note_restored;
 use super::folder::Folder;
-use super::kept::Kept;
+use super::kept::{Kept, list_personal};
 use super::{Site, Step, StepName, StepStatus};
-use crate::import::{MOST_FILE_BYTES, PERSONAL_LIST};
+use crate::import::{MOST_FILE_BYTES, PERSONAL_LIST, Source};
 use crate::{Error, Memory};
 
 const INDEX: &str = "MEMORY.md";
@@ -47,6 +47,11 @@ impl Restored {
         let mut detail = report_line!(
             "topic files in {folder}: {new} written and {there} there already; nothing was overwritten, and the private passages of edited entries are only in the archive"
         );
+        if folder.join(PERSONAL_LIST).exists() {
+            detail += &report_line!(
+                "; copy {PERSONAL_LIST} along with them, since it keeps some of them from the team"
+            );
+        }
         if self.left_personal > 0 {
             detail += &report_line!(
                 "; git tracks that folder, so the personal entries ({}) stay in your personal space",
@@ -154,7 +159,9 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
                     .iter()
                     .map(|one| (one.file.as_str(), space(one.entry))),
             )?;
-            list_personal(home, &placed)?;
+            if home.is_dir() {
+                mark_personal(&Source::of_folder(home)?.with_subfolders()?, &placed, &kept)?;
+            }
         }
     }
     note_restored(site, &folder.entry)?;
@@ -323,34 +330,18 @@ fn write_indexes(
 }
 
 /// A file that came back as it was has no mark in it, so the folder's list names it.
-fn list_personal(folder: &Utf8Path, placed: &[Placed<'_>]) -> Result<(), Error> {
-    let is_marked = |file: &str| {
-        let text = std::fs::read_to_string(folder.join(file)).unwrap_or_default();
-        note::Note::parse(file, &text).is_personal
-    };
-    let files = placed
-        .iter()
-        .filter(|one| needs_mark(one.entry) && !is_marked(&one.file));
-    let path = folder.join(PERSONAL_LIST);
-    let listed = std::fs::read_to_string(&path).unwrap_or_default();
-    let is_shared = |file: &str| {
+fn mark_personal(source: &Source, placed: &[Placed<'_>], kept: &Kept) -> Result<(), Error> {
+    let unmarked = placed.iter().filter(|one| needs_mark(one.entry));
+    let left_out = source
+        .names()
+        .filter(|name| kept.has(name) && placed.iter().all(|one| one.file != *name));
+    let files: Vec<String> = unmarked
+        .map(|one| one.file.clone())
+        .chain(left_out)
+        .collect();
+    list_personal(source, &files, |file| {
         placed
             .iter()
             .any(|one| one.file == file && !is_personal(one.entry))
-    };
-    let names: BTreeSet<&str> = files
-        .map(|one| one.file.as_str())
-        .chain(listed.lines().filter(|file| !is_shared(file)))
-        .collect();
-    if names.is_empty() && listed.is_empty() {
-        return Ok(());
-    }
-    write_atomic(
-        &path,
-        names
-            .into_iter()
-            .flat_map(|name| [name, "\n"])
-            .collect::<String>(),
-    )
-    .map_err(Error::io(path))
+    })
 }

@@ -340,6 +340,7 @@ impl Run<'_, '_> {
         if let Some(source) = changed {
             complete = self.import_and_push(&source, options, true)?;
         }
+        super::kept::Kept::load(self.site, archive)?.mark(archive)?;
         if let Some(import) = &mut self.report.import {
             import.archived_to = Some(archive.to_owned());
         }

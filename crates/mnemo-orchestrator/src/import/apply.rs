@@ -7,6 +7,7 @@ use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, State, Surface, note};
 use mnemo_index::Row;
 use mnemo_wiki::{Action, Outcome, Receipt};
 
+use super::carry::{carry_edits, is_edited, unclaimed};
 use super::draft::MOST_REPEATED_BYTES;
 use super::known::Known;
 use super::plan::{FilePlan, Plan, Step};
@@ -33,6 +34,8 @@ struct Run<'a> {
     /// The line of each receipt that has not landed yet.
     waiting: HashMap<Receipt, usize>,
     waiting_bytes: usize,
+    /// Edited entries that wait for the new text of their file to land, each with that text's line.
+    edited: Vec<(Row, Option<Entry>, usize)>,
     wrote: bool,
 }
 
@@ -66,9 +69,15 @@ pub(super) fn apply(
         lines: Vec::with_capacity(plan.len()),
         waiting: HashMap::new(),
         waiting_bytes: 0,
+        edited: Vec::new(),
         wrote: false,
     };
     let total = plan.len();
+    let unclaimed = if run.dry_run {
+        Vec::new()
+    } else {
+        unclaimed(memory, known, &plan)?
+    };
     let mut files: Vec<_> = plan.into_iter().enumerate().collect();
     // Team entries are numbered first, so that no gap in their receipts tells of a personal one.
     files.sort_by_key(|(_, file)| file.as_ref().map(|file| file.space).ok());
@@ -102,6 +111,21 @@ pub(super) fn apply(
     })?;
     for rows in retired.chunks(BATCH_ENTRIES) {
         rows.iter().try_for_each(|row| run.retire(total, row))?;
+        run.send(events)?;
+    }
+    for rows in unclaimed.chunks(BATCH_ENTRIES) {
+        for row in rows {
+            let found = memory
+                .get(row.space, row.id)?
+                .filter(|found| found.entry().is_live());
+            if let Some(found) = found {
+                let receipt = run.transaction.next_item();
+                // A text that the screen no longer passes goes without the claim.
+                let _ = run
+                    .transaction
+                    .claim(receipt, &found, found.entry().clone(), Vec::new());
+            }
+        }
         run.send(events)?;
     }
     report.receipt = run.wrote.then(|| run.transaction.receipt());
@@ -197,14 +221,30 @@ impl Run<'_> {
             return Ok(());
         }
         let receipt = last.unwrap_or_else(|| self.transaction.next_item());
-        let line = &mut self.lines[start].1;
-        line.supersedes = file
-            .superseded
-            .iter()
-            .filter_map(|row| row.key.clone())
-            .collect();
+        let keys = file.superseded.iter().filter_map(|row| row.key.clone());
+        self.lines[start].1.supersedes = keys.collect();
         for row in file.superseded.iter().filter(|_| !self.dry_run) {
+            let line = &self.lines[start].1;
             if let Some(found) = self.memory.get(row.space, row.id)? {
+                let base = file.restored.as_deref().filter(|base| base.id == row.id);
+                let is_changed = base.map_or_else(
+                    || is_edited(self.memory, row),
+                    |base| Ok(!base.same_words(found.entry())),
+                );
+                if line.space == Some(row.space) && is_changed? {
+                    let part = found
+                        .entry()
+                        .provenance
+                        .as_ref()
+                        .and_then(|source| source.part);
+                    let part = part.map_or(0, |(number, _)| (number as usize).saturating_sub(1));
+                    self.edited.push((
+                        (*row).clone(),
+                        base.cloned(),
+                        (start + part).min(self.lines.len() - 1),
+                    ));
+                    continue;
+                }
                 // A team tombstone must not point into the personal space.
                 let successor = line
                     .id
@@ -369,6 +409,38 @@ impl Run<'_> {
     }
 
     fn send(&mut self, events: &mut dyn FnMut(Event<'_>)) -> Result<(), Error> {
+        self.land(events)?;
+        for (old, base, at) in std::mem::take(&mut self.edited) {
+            let Some(new) = self.lines[at].1.id else {
+                continue;
+            };
+            let is_merged = carry_edits(
+                self.memory,
+                &mut self.transaction,
+                (&old, base.as_ref()),
+                new,
+            )?;
+            self.land(events)?;
+            let key = old
+                .key
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            self.lines[at].1.reason = Some(if is_merged {
+                format!("merged with what was edited in {key}")
+            } else {
+                let lines = self.lines.iter_mut();
+                lines.for_each(|(_, line)| {
+                    line.supersedes.retain(|key| Some(key) != old.key.as_ref())
+                });
+                let task = self.memory.wording.of(mnemo_host::Task::ListConflicts);
+                format!("{key} was edited in the same place, so both are kept; {task} shows them")
+            });
+        }
+        Ok(())
+    }
+
+    fn land(&mut self, events: &mut dyn FnMut(Event<'_>)) -> Result<(), Error> {
         for landing in self.transaction.send()? {
             match landing {
                 Landing::Written(written) => {

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use mnemo_entry::listing::Listing;
 use mnemo_entry::note::{self, Note};
 use mnemo_entry::parts::{self, PART_BYTES};
-use mnemo_entry::{EntryType, Provenance, Ref, Surface, Timestamp, text};
+use mnemo_entry::{EntryId, EntryType, Provenance, Ref, Surface, Timestamp, text};
 use mnemo_screen::{Public, Waiver};
 
 use super::options::Rules;
@@ -34,6 +34,8 @@ pub(super) struct Draft {
     pub(super) entry_type: Option<EntryType>,
     /// Whether the file says that it is personal, beside its type.
     pub(super) is_personal: bool,
+    /// The entry that a restore wrote the file from, and the hash of its words then.
+    pub(super) restored: Option<(EntryId, Ref)>,
     pub(super) dated: Option<Timestamp>,
     pub(super) text: String,
     pub(super) parts: Vec<(Ref, Range<usize>)>,
@@ -261,6 +263,7 @@ fn read(
         description: note.description,
         entry_type: note.entry_type,
         is_personal,
+        restored: note.restored,
         dated: note.modified.or(saved),
         text: note.body,
         source,

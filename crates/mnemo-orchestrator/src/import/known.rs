@@ -21,11 +21,11 @@ pub(super) struct Known {
     pub(super) kept: HashSet<String>,
     /// The lines of all that was kept personal, whatever it was called.
     pub(super) kept_lines: HashSet<EntryId>,
-    pub(super) was_archived: bool,
+    pub(super) archives: Vec<camino::Utf8PathBuf>,
     pub(super) rows: Vec<Row>,
     by_id: HashMap<(Space, EntryId), usize>,
     by_file: HashMap<String, Vec<usize>>,
-    by_name: HashMap<(Space, String), usize>,
+    by_name: HashMap<String, Vec<usize>>,
 }
 
 impl Known {
@@ -41,7 +41,7 @@ impl Known {
             open_origin: source.origin(false),
             kept: HashSet::new(),
             kept_lines: HashSet::new(),
-            was_archived: false,
+            archives: Vec::new(),
             rows: memory.list(&filter)?,
             by_id: HashMap::new(),
             by_file: HashMap::new(),
@@ -52,8 +52,8 @@ impl Known {
             if let (true, Some(file)) = (known.is_ours(row), &row.source_file) {
                 known.by_file.entry(file.clone()).or_default().push(at);
             }
-            if row.state.is_live() && row.agent == known.agent {
-                known.by_name.insert((row.space, row.name.clone()), at);
+            if row.agent == known.agent || !row.state.is_live() {
+                known.by_name.entry(row.name.clone()).or_default().push(at);
             }
         }
         Ok(known)
@@ -97,6 +97,16 @@ impl Known {
     }
 
     pub(super) fn by_name(&self, space: Space, name: &str) -> Option<&Row> {
-        self.rows.get(*self.by_name.get(&(space, name.to_owned()))?)
+        self.ever_named(name)
+            .find(|row| row.space == space && row.state.is_live())
+    }
+
+    /// The entries of this name in both spaces, and the tombstones that had it last.
+    pub(super) fn ever_named(&self, name: &str) -> impl Iterator<Item = &Row> {
+        self.by_name
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter_map(|&at| self.rows.get(at))
     }
 }

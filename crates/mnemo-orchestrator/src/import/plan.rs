@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::{EntryId, EntryType, Ref, Space, State, Surface};
+use mnemo_entry::{Entry, EntryId, EntryType, Ref, Space, State};
 use mnemo_host::Task;
 use mnemo_index::Row;
 
 use super::draft::{Draft, Drafted};
+use super::earlier::{continued_by, restored_from};
 use super::known::Known;
 use super::options::{Idle, Rules};
 use super::{Imported, Reach, Status};
@@ -32,6 +33,21 @@ pub(super) struct FilePlan<'a> {
     pub(super) reason: Option<&'static str>,
     /// The instruction file whose `@path` led to it.
     pub(super) importer: Option<String>,
+    /// The entry as a restore wrote it into the file, which has been changed since.
+    pub(super) restored: Option<Box<Entry>>,
+}
+
+impl FilePlan<'_> {
+    /// Within a space, edits are merged into the new text.
+    pub(super) fn warn_of_lost_edits(&self, memory: &Memory, warnings: &mut Vec<String>) {
+        let leaving: Vec<&Row> = self
+            .superseded
+            .iter()
+            .copied()
+            .filter(|row| row.space != self.space)
+            .collect();
+        warn_if_edited(memory, &self.draft.source.file, &leaving, warnings);
+    }
 }
 
 const INDEX: &str = "MEMORY.md";
@@ -73,7 +89,7 @@ pub(super) fn plan<'a>(
         match file {
             Ok(file) => {
                 file.superseded.retain(|row| !kept.contains(&row.id));
-                warn_if_edited(memory, &file.draft.source.file, &file.superseded, warnings);
+                file.warn_of_lost_edits(memory, warnings);
             }
             Err(ended) if ended.status == Status::Skipped => {
                 for key in known
@@ -142,11 +158,15 @@ fn plan_file<'a>(
         .iter()
         .map(|(import, _)| step(memory, known, *import, space, asked.is_some()))
         .collect();
-    if let ([Step::Write(None)], None) = (steps.as_slice(), asked)
-        && let Some(row) = restored_from(memory, known, &draft)?
-    {
+    let is_new = matches!((steps.as_slice(), asked), ([Step::Write(None)], None));
+    let mut restored = is_new
+        .then(|| restored_from(memory, known, &draft))
+        .transpose()?
+        .flatten();
+    if let Some((row, _)) = restored.take_if(|(_, base)| draft.says_the_same_as(base)) {
         steps = vec![Step::Keep(row)];
     }
+    let restored = restored.filter(|(row, _)| row.state.is_live() && row.space == space);
     if let (true, Err(reason)) = (
         steps.iter().any(|step| matches!(step, Step::Write(_))),
         &draft.secrets,
@@ -172,9 +192,16 @@ fn plan_file<'a>(
         .filter(is_earlier)
         .filter(|_| replaced)
         .collect();
-    if known.was_archived && draft.source.surface == Surface::Index {
-        superseded = continued_by(memory, &draft, superseded)?;
+    if !known.archives.is_empty() {
+        superseded = continued_by(memory, &known.archives, &draft, superseded)?;
     }
+    superseded.extend(
+        restored
+            .iter()
+            .map(|(row, _)| *row)
+            .filter(|row| !superseded.contains(row))
+            .collect::<Vec<_>>(),
+    );
     let index_is_kept = rules
         .asked(INDEX)
         .map_or(known.kept.contains(INDEX), |space| space == Space::Personal);
@@ -195,34 +222,8 @@ fn plan_file<'a>(
         superseded,
         reason,
         importer: None,
+        restored: restored.map(|(_, base)| Box::new(base)),
     }))
-}
-
-/// The earlier texts of an index that it still has a line of. The index of a folder that started
-/// again has the old one's name, and is no edit of it.
-fn continued_by<'a>(
-    memory: &Memory,
-    draft: &Draft,
-    earlier: Vec<&'a Row>,
-) -> Result<Vec<&'a Row>, Error> {
-    let says_something = |line: &&str| {
-        line.contains(char::is_alphanumeric) && !line.trim_start().starts_with(['#', '`', '~'])
-    };
-    let lines: HashSet<&str> = draft.text.lines().filter(says_something).collect();
-    let mut continued = Vec::new();
-    for row in earlier {
-        let found = memory.get(row.space, row.id)?;
-        if found.is_some_and(|found| {
-            found
-                .entry()
-                .text()
-                .lines()
-                .any(|line| lines.contains(line))
-        }) {
-            continued.push(row);
-        }
-    }
-    Ok(continued)
 }
 
 /// The space for a file's new entries. A note that was once kept from the team stays so until
@@ -330,28 +331,4 @@ fn stays_out(known: &Known, row: &Row) -> bool {
         }
         _ => false,
     }
-}
-
-/// The entry that `disconnect --restore` wrote this file from, if the file still says the same.
-fn restored_from<'a>(
-    memory: &Memory,
-    known: &'a Known,
-    draft: &Draft,
-) -> Result<Option<&'a Row>, Error> {
-    let namesakes = Space::ALL
-        .iter()
-        .filter_map(|space| known.by_name(*space, &draft.name));
-    for row in namesakes
-        .filter(|row| row.entry_type == draft.entry_type && row.description == draft.description)
-    {
-        let same_file = known.is_ours(row) && row.source_file.as_ref() == Some(&draft.source.file);
-        if (!same_file || row.updated != row.created)
-            && memory
-                .get(row.space, row.id)?
-                .is_some_and(|found| found.entry().text() == draft.text.trim_end())
-        {
-            return Ok(Some(row));
-        }
-    }
-    Ok(None)
 }

@@ -16,7 +16,7 @@ use crate::content::MOST_FILE_BYTES;
 /// The most files that one folder may hold.
 pub const MOST_FILES: usize = 100_000;
 
-/// Names the files of its folder that are personal whatever their type, one on each line. It travels with a copy of the folder.
+/// Names the files of its folder that are personal whatever their type, and the hashes of their lines, one on each line. It travels with a copy of the folder.
 pub(crate) const PERSONAL_LIST: &str = ".mnemo-personal";
 const MOST_DEPTH: usize = 16;
 

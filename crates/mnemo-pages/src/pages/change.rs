@@ -175,6 +175,10 @@ pub(crate) fn delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem>
 
 pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let (to, done) = match visit.field("to").and_then(|space| Space::parse(&space)) {
+        Some(Space::Project) if visit.viewer.is_local() => (
+            Destination::Project,
+            "Shared. The team gets it once a sync has pushed it.",
+        ),
         Some(Space::Project) => (Destination::Project, "Shared. The team reads it now."),
         Some(Space::Personal) => (Destination::Personal, "Moved to your personal space."),
         None => {
@@ -208,12 +212,11 @@ pub(crate) fn pin(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
 }
 
 pub(crate) fn resolve(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    change(
-        visit,
-        name,
-        Command::Resolve(visit.as_seen(name)),
-        "Resolved.",
-    )
+    let mut picked = Selector::from(name).at_revision(visit.field("revision").unwrap_or_default());
+    if let Some(others) = visit.field("others") {
+        picked = picked.with_other_versions(others);
+    }
+    change(visit, name, Command::Resolve(picked), "Resolved.")
 }
 
 /// Runs a command on the entry with this name, and goes on to where that entry is then.

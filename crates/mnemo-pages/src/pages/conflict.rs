@@ -1,6 +1,7 @@
 //! The versions of an entry, side by side.
 
 use maud::html;
+use mnemo_orchestrator::Found;
 
 use super::entry::subhead;
 use crate::layout::Place;
@@ -11,10 +12,8 @@ use crate::{Problem, Response, diff};
 pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let memory = visit.memory()?;
     let document = memory.read(name)?;
-    let mut versions = vec![document.found.clone()];
-    for row in &document.versions {
-        versions.extend(memory.get(row.space, row.id)?);
-    }
+    let mut versions = memory.other_versions(&document.found)?;
+    versions.push(document.found.clone());
     versions.sort_by_key(|found| (found.entry().conflict_of.is_some(), found.entry().updated));
     let texts: Vec<String> = versions
         .iter()
@@ -32,6 +31,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
                         (diff::beside(text, if position == 0 { second } else { first }))
                         @if visit.may_edit(found.space) {
                             (visit.entry_form(found, "/resolve", &html! {
+                                input type="hidden" name="others" value=(stamp_of_others(found, &versions));
                                 .actions {
                                     button.primary { "Keep this version" }
                                     @if visit.may_change(found) { a.button href=(visit.entry_url(found.entry().id, "/edit")) { "Edit" } }
@@ -46,4 +46,14 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         }
     };
     Ok(visit.page(Place::Conflicts, "Resolve the conflict", &content))
+}
+
+fn stamp_of_others(kept: &Found, versions: &[Found]) -> String {
+    let mut others: Vec<Found> = versions
+        .iter()
+        .filter(|other| *other != kept)
+        .cloned()
+        .collect();
+    others.sort_by_key(|other| other.entry().key.clone());
+    Found::stamp(&others)
 }

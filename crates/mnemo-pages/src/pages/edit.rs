@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use mnemo_entry::{Entry, EntryType, Space};
 use mnemo_orchestrator::{Command, Edit, Found};
+use mnemo_wiki::Version;
 
 use super::entry::{place, subhead};
 use crate::layout::Place;
@@ -19,14 +20,17 @@ struct Draft {
 }
 
 impl Draft {
-    fn of(found: &Found) -> Self {
-        let entry = found.entry();
+    fn of(
+        Version {
+            entry, revision, ..
+        }: &Version,
+    ) -> Self {
         Self {
             title: entry.title.clone(),
             description: entry.description.clone().unwrap_or_default(),
             entry_type: entry.entry_type,
             body: entry.text().to_owned(),
-            revision: found.version.revision.to_string(),
+            revision: revision.to_string(),
         }
     }
 
@@ -61,7 +65,32 @@ impl Draft {
 pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let found = visit.memory()?.find(name)?;
     visit.require_edit(found.space)?;
-    Ok(editor(visit, Some(&found), &Draft::of(&found), &html! {}))
+    let Some(revision) = visit.field("revision") else {
+        // Going back in a browser puts the typed text into a fresh copy of the page, so the address must say what was edited.
+        let is_browser = visit
+            .request
+            .header("accept")
+            .is_some_and(|types| types.contains("text/html"));
+        return Ok(if is_browser {
+            Response::redirect(&visit.entry_url(
+                found.entry().id,
+                &format!("/edit?revision={}", found.version.revision),
+            ))
+        } else {
+            editor(visit, Some(&found), &Draft::of(&found.version), &html! {})
+        });
+    };
+    let (_, history) = visit.memory()?.history(found.entry().id)?;
+    let base = history
+        .iter()
+        .find(|version| version.entry.is_live() && version.revision.to_string() == revision);
+    let base = base.ok_or_else(Problem::no_page)?;
+    let preface = html! {
+        @if !base.entry.same_content(found.entry()) {
+            .message.warn role="status" { p { (found.version.change.actor) " has changed this entry since you opened it. Saving merges both changes, or shows where they clash." } }
+        }
+    };
+    Ok(editor(visit, Some(&found), &Draft::of(base), &preface))
 }
 
 pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
@@ -93,9 +122,7 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
     let mut edit = Edit::default();
     (edit.title, edit.description) = (Some(draft.title.clone()), Some(draft.description.clone()));
     (edit.body, edit.revision) = (Some(draft.body.clone()), Some(draft.revision.clone()));
-    edit.entry_type = draft
-        .entry_type
-        .filter(|chosen| Some(*chosen) != found.entry().entry_type);
+    (edit.entry_type, edit.merge) = (draft.entry_type, true);
     let url = visit.entry_url(found.entry().id, "");
     let outcome = visit
         .run(Command::Edit(found.entry().id.into(), edit))
@@ -106,6 +133,9 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
         })?;
     let written = outcome.effect.written().first();
     let remarks = html! {
+        @if written.is_some() && found.version.revision.to_string() != draft.revision {
+            p { "It was merged with what " (found.version.change.actor) " had saved meanwhile." }
+        }
         @if written.is_some_and(|written| written.unclosed_private) {
             p { "A " code { "<private>" } " is never closed, so everything after it was left out." }
         } @else if written.is_some_and(|written| written.removed_private) {

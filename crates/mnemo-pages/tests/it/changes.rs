@@ -208,3 +208,84 @@ fn a_section_that_was_not_shown_is_neither_moved_nor_deleted() {
     post("delete", &section);
     assert!(rig.memory.find("Late").is_err());
 }
+
+#[test]
+fn a_save_from_an_old_form_is_merged_unless_the_lines_clash() {
+    let rig = Rig::new();
+    let old = rig.add("Note", "a\nb\nc\nd").revision.to_string();
+    assert_eq!(save(&rig, "ACME-D1", &old, "A\nb\nc\nd").status, 303);
+    assert_eq!(save(&rig, "ACME-D1", &old, "a\nb\nc\nD").status, 303);
+    shows(
+        &save(&rig, "ACME-D1", &old, "X\nb\nc\nd"),
+        409,
+        "has changed since",
+    );
+    assert_eq!(rig.body("ACME-D1"), "A\nb\nc\nD");
+}
+
+#[test]
+fn a_double_click_writes_once_and_shows_no_error() {
+    for (action, field) in [
+        ("pin", "pinned"),
+        ("delete", "sections"),
+        ("edit", "description"),
+    ] {
+        let rig = Rig::new();
+        let revision = rig.add("Note", "Text.").revision.to_string();
+        let form = rig.form(
+            &format!("/entries/ACME-D1/{action}"),
+            &[
+                ("revision", &revision),
+                ("title", "Note"),
+                ("body", "New."),
+                (field, ""),
+            ],
+        );
+        let first = rig.send(&form);
+        rig.get("");
+        assert_eq!(
+            (first.status, rig.send(&form), rig.writes.get()),
+            (303, first, 1)
+        );
+        shows(&rig.get(""), 200, "Receipt");
+    }
+}
+
+#[test]
+fn a_pick_is_refused_if_the_other_version_has_changed_since_it_was_shown() {
+    use mnemo_wiki::{Batch, BatchId, Write};
+    let rig = Rig::new();
+    rig.add("Note", "Dawn.");
+    let first = rig.memory.find("ACME-D1").unwrap().version;
+    let sibling = Write::new(first.entry.as_sibling(b""), None, first.change)
+        .screen()
+        .unwrap();
+    let wiki = rig.memory.wiki(mnemo_entry::Space::Project).unwrap();
+    wiki.apply(&Batch::new(BatchId::derived(&[]), vec![sibling]))
+        .unwrap();
+    let pick = |page: &Response| {
+        rig.post(
+            "/entries/ACME-D1/resolve",
+            &[
+                ("revision", &hidden(page, "revision")),
+                ("others", &hidden(page, "others")),
+            ],
+        )
+    };
+    let shown = rig.get("/entries/ACME-D1/resolve");
+
+    let revision = hidden(&rig.get("/entries/ACME-D2/edit"), "revision");
+    save(&rig, "ACME-D2", &revision, "Dawn. And dusk.");
+
+    shows(&pick(&shown), 409, "version has changed since it was shown");
+    assert_eq!(pick(&rig.get("/entries/ACME-D1/resolve")).status, 303);
+}
+
+#[test]
+fn a_form_of_an_earlier_sign_in_gives_the_typed_text_back() {
+    let form = Request::post(
+        "/ui/wiki/ACME/entries/ACME-D1/edit",
+        "csrf=old&body=Typed+%3Cb%3E",
+    );
+    shows(&Rig::new().send(&form), 403, "Typed &lt;b&gt;");
+}

@@ -58,6 +58,13 @@ impl Site for OwnSite {
         mnemo_agent::brief(&self.0, memory, audience).map_err(problem)
     }
 
+    fn sync_trouble(&self, project: Option<&ProjectKey>) -> Option<String> {
+        let mut spaces = self.0.sharing(project).ok()?.into_iter();
+        spaces
+            .find(|space| space.failure.is_some() || !space.held.is_empty())?
+            .trouble()
+    }
+
     fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
         self.0
             .session_in(memory.project(), Asker::Command)

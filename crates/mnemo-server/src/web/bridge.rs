@@ -12,9 +12,11 @@ use mnemo_wiki_http::wire::MOST_BODY_BYTES;
 use crate::Error;
 
 pub(crate) const MOST_FORM_BYTES: usize = MOST_BODY_BYTES as usize;
+/// The most that is read for someone who is not signed in.
+const MOST_DRAFT_BYTES: usize = 256 << 10;
 const FORM_TIME: Duration = Duration::from_secs(60);
 
-/// A request whose body is still unread, so that a stranger's is never held.
+/// A request whose body is still unread, so that little of a stranger's is ever held.
 pub(crate) struct Incoming(Parts, Body);
 
 impl Incoming {
@@ -26,6 +28,17 @@ impl Incoming {
     /// The request without its form.
     pub(crate) fn head(&self) -> Request {
         convert(&self.0, Vec::new())
+    }
+
+    /// Turns the request away with `reply`, and gives back what was typed into the editor.
+    pub(crate) async fn turn_away(self, Reply(page): Reply) -> Reply {
+        if !self.head().is_draft() {
+            return Reply(page);
+        }
+        Reply(match self.whole(MOST_DRAFT_BYTES).await {
+            Ok(request) => page.with_draft(&request),
+            Err(_) => page,
+        })
     }
 
     pub(crate) async fn whole(self, most_bytes: usize) -> Result<Request, Problem> {

@@ -199,3 +199,12 @@ fn browse_lets_one_browser_in_at_its_own_address() {
     );
     assert_eq!(send("GET", &list, &[cookie, renamed], "").status(), 403);
 }
+
+#[test]
+fn a_draft_comes_back_when_the_sign_in_has_ended() {
+    let served = Served::start();
+    let url = format!("{}/ui/wiki/ACME/entries/pumps/edit", served.url);
+    let answer = send("POST", &url, &[], "body=Typed+for+an+hour");
+    assert_eq!(answer.status(), 401);
+    assert!(answer.body().contains("Typed for an hour"));
+}

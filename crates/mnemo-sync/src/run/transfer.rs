@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use mnemo_entry::{Entry, EntryId, Key};
 use mnemo_screen::Screened;
 use mnemo_wiki::{
-    Action, Batch, BatchId, Outcome, Revision, Version, WikiClient, WikiError, Write,
+    Action, Batch, BatchId, Claim, Outcome, Revision, Version, WikiClient, WikiError, Write,
 };
 
 use super::{Run, random};
@@ -20,12 +20,20 @@ const FIELD_BYTES: usize = 1200;
 pub(super) struct Incoming {
     pub(super) write: Screened<Write>,
     pub(super) remote: Option<Revision>,
+    /// Whether it brings someone else's change to the entry.
+    pub(super) is_news: bool,
 }
 
 /// A write for the remote, and the local revision that it was made from.
 pub(super) struct Outgoing {
     pub(super) write: Screened<Write>,
     pub(super) ours: Version,
+    /// Whether the remote has this state already, and lacks only a claim on it.
+    pub(super) is_claim: bool,
+    /// Whether it settles writes that did not see each other, which the local history must then tell too.
+    pub(super) met_another: bool,
+    /// The retirements that a removal did not see.
+    pub(super) lapsed: Vec<Claim>,
 }
 
 impl Run<'_> {
@@ -46,15 +54,14 @@ impl Run<'_> {
                 bytes += out.write.entry.body.len() + FIELD_BYTES;
                 first || bytes <= PUSH_BYTES
             };
-            let (writes, sources): (Vec<_>, Vec<_>) =
-                std::iter::from_fn(|| outgoing.next_if(&mut fits))
-                    .take(PUSH_ENTRIES)
-                    .map(|out| (out.write, out.ours))
-                    .unzip();
+            let sources: Vec<Outgoing> = std::iter::from_fn(|| outgoing.next_if(&mut fits))
+                .take(PUSH_ENTRIES)
+                .collect();
+            let writes = sources.iter().map(|out| out.write.clone()).collect();
             let outcomes = match failure {
                 None if !self.pushing => Vec::new(),
                 Some(_) => Vec::new(),
-                None => apply(self.sides.remote, writes).unwrap_or_else(|error| {
+                None => apply(self.remote, writes).unwrap_or_else(|error| {
                     *failure = Some(error);
                     Vec::new()
                 }),
@@ -62,16 +69,17 @@ impl Run<'_> {
             let reason = failure
                 .as_ref()
                 .map_or("it has not been sent yet".to_owned(), ToString::to_string);
-            for (ours, outcome) in sources.into_iter().zip(
+            for (out, outcome) in sources.into_iter().zip(
                 outcomes
                     .into_iter()
                     .chain(std::iter::repeat(Outcome::Failed(reason))),
             ) {
+                if let Outcome::Applied(theirs) = outcome {
+                    incoming.extend(self.pushed(out, &theirs));
+                    continue;
+                }
+                let ours = out.ours;
                 match outcome {
-                    Outcome::Applied(theirs) => {
-                        incoming.extend(self.pushed(&ours, &theirs));
-                        continue;
-                    }
                     Outcome::Refused(reason) => self.hold(&ours, Hold::Refused, reason),
                     Outcome::Failed(reason) => self.hold(&ours, Hold::Failed, reason),
                     _ => _ = again.insert(ours.entry.id),
@@ -83,20 +91,25 @@ impl Run<'_> {
     }
 
     /// Records a push, and gives the local write that it calls for: the merge, or the remote's aliases and date.
-    fn pushed(&mut self, ours: &Version, theirs: &Version) -> Option<Incoming> {
-        self.report.pushed += 1;
-        if !ours.entry.same_content(&theirs.entry) {
-            self.report.merged += usize::from(theirs.change.action == Action::Merge);
-            let write = Write::new(
-                theirs.entry.clone(),
-                Some(ours.revision),
-                theirs.change.clone(),
-            )
-            .screen()
-            .ok()?;
+    fn pushed(&mut self, out: Outgoing, theirs: &Version) -> Option<Incoming> {
+        let ours = &out.ours;
+        self.report.pushed += usize::from(!out.is_claim);
+        if out.met_another || !ours.entry.same_content(&theirs.entry) {
+            self.report.merged += usize::from(theirs.change.receipt.code == self.code);
+            self.note_new_key(&ours.entry, &theirs.entry);
+            // A remote may not keep what the write saw.
+            let mut change = theirs.change.clone();
+            change.seen.clone_from(&out.write.change.seen);
+            change.claims = if theirs.entry.is_live() {
+                out.write.change.claims.clone()
+            } else {
+                out.lapsed
+            };
+            let write = Write::new(theirs.entry.clone(), Some(ours.revision), change);
             return Some(Incoming {
-                write,
+                write: write.screen().ok()?,
                 remote: Some(theirs.revision),
+                is_news: false,
             });
         }
         self.pair(ours.entry.id, ours.revision, theirs.revision);
@@ -114,17 +127,19 @@ impl Run<'_> {
         )
         .screen()
         .ok()?;
-        self.report.rekeyed.extend(
-            ours.entry
-                .key
-                .clone()
-                .zip(theirs.entry.key.clone())
-                .filter(|(old, new)| old != new),
-        );
+        self.note_new_key(&ours.entry, &theirs.entry);
         Some(Incoming {
             write,
             remote: Some(theirs.revision),
+            is_news: false,
         })
+    }
+
+    pub(super) fn note_new_key(&mut self, before: &Entry, after: &Entry) {
+        let keys = before.key.clone().zip(after.key.clone());
+        self.report
+            .rekeyed
+            .extend(keys.filter(|(old, new)| old != new));
     }
 
     /// Applies everything in one batch, so that aliases which change hands are free.
@@ -157,6 +172,7 @@ impl Run<'_> {
             incoming.extend(write.ok().map(|write| Incoming {
                 write,
                 remote: None,
+                is_news: false,
             }));
         }
         if incoming.is_empty() {
@@ -164,19 +180,19 @@ impl Run<'_> {
         }
         let (writes, remotes): (Vec<_>, Vec<_>) = incoming
             .into_iter()
-            .map(|write| (write.write, write.remote))
+            .map(|write| (write.write, (write.remote, write.is_news)))
             .unzip();
         let batch = Batch::new(BatchId::from_bytes(random()?), writes);
-        for ((write, remote), outcome) in batch
+        for ((write, (remote, is_news)), outcome) in batch
             .writes
             .iter()
             .zip(remotes)
-            .zip(self.sides.local.apply(&batch)?)
+            .zip(self.local.apply(&batch)?)
         {
             let id = write.entry.id;
             match (outcome, remote) {
                 (Outcome::Applied(ours), Some(remote)) => {
-                    self.report.pulled += usize::from(write.change.receipt.code != self.code);
+                    self.report.pulled += usize::from(is_news);
                     self.pair(id, ours.revision, remote);
                     // A write of the last moment holds its key. That one yields in the next round.
                     again.extend(
@@ -188,14 +204,7 @@ impl Run<'_> {
                     );
                 }
                 (Outcome::Applied(ours), None) => {
-                    self.report.rekeyed.extend(
-                        write
-                            .entry
-                            .key
-                            .clone()
-                            .zip(ours.entry.key.clone())
-                            .filter(|(old, new)| old != new),
-                    );
+                    self.note_new_key(&write.entry, &ours.entry);
                     self.held
                         .entry(id)
                         .and_modify(|held| held.key = ours.entry.key);

@@ -1,18 +1,20 @@
 //! The reconciler, between in-memory wikis.
 
+mod restored_server;
 mod simulation;
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use mnemo_entry::{Author, Entry, EntryId, Space, Timestamp};
-use mnemo_index::Index;
-use mnemo_orchestrator::import::{Options, Source};
+use mnemo_entry::{Author, Entry, EntryId, Space, State, Timestamp};
+use mnemo_index::{Index, Row};
+use mnemo_orchestrator::import::{ImportReport, Options, Source};
 use mnemo_orchestrator::{Destination, Edit, Memory, NewEntry, Written};
 use mnemo_sync::{Ledger, SyncReport};
 use mnemo_wiki::{
     Batch, Changes, Cursor, InMemoryWiki, Outcome, Version, WikiClient, WikiError, WikiInfo,
 };
+use mnemo_wiki_folder::FolderWiki;
 
 fn wiki() -> InMemoryWiki {
     InMemoryWiki::new("ACME".parse().ok())
@@ -44,6 +46,53 @@ impl Clone {
         }
     }
 
+    fn in_folder(name: &str, root: &camino::Utf8Path) -> Self {
+        let author = Author::new(name, &format!("{name}@example.invalid"));
+        let folder = FolderWiki::new(root.join(name), "ACME".parse().ok()).with_user(|| author);
+        Self::on(name, Arc::new(folder))
+    }
+
+    fn fetching_from(self, remote: Arc<dyn WikiClient>) -> Self {
+        let history = move |space, id| {
+            if space == Space::Project {
+                remote.history(id)
+            } else {
+                Ok(Vec::new())
+            }
+        };
+        Self {
+            memory: self.memory.with_upstream(history),
+            ..self
+        }
+    }
+
+    fn import(&self, file: &str, text: &str) -> ImportReport {
+        let source = Source::of_files("memory", [(file, text)]).unwrap();
+        let source = source.on_machine(self.memory.actor().name.clone());
+        self.memory
+            .import(&source, &Options::default(), &mut |_| {})
+            .unwrap()
+    }
+
+    /// Each entry that was superseded by another, with the state of its last successor.
+    fn retirements(&self) -> Vec<(EntryId, State)> {
+        let mut filter = self.memory.filter();
+        (filter.space, filter.tombstones) = (Some(Space::Project), true);
+        let rows = self.memory.list(&filter).unwrap();
+        let next = |row: &Row| {
+            rows.iter()
+                .find(|next| row.state == State::Superseded && Some(next.id) == row.successor)
+        };
+        let end = |row| {
+            std::iter::successors(next(row), |row| next(row))
+                .take(rows.len())
+                .last()
+        };
+        rows.iter()
+            .filter_map(|row| Some((row.id, end(row)?.state)))
+            .collect()
+    }
+
     fn try_sync(&mut self, remote: &dyn WikiClient) -> Result<SyncReport, WikiError> {
         mnemo_sync::sync(
             &*self.wiki,
@@ -69,8 +118,12 @@ impl Clone {
     }
 
     fn entries(&self) -> Vec<Entry> {
+        self.entries_in(Space::Project)
+    }
+
+    fn entries_in(&self, space: Space) -> Vec<Entry> {
         let mut filter = self.memory.filter();
-        filter.space = Some(Space::Project);
+        filter.space = Some(space);
         self.memory
             .export(&filter)
             .unwrap()

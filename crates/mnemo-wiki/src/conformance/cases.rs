@@ -144,7 +144,10 @@ fn keeps_every_field(wiki: &dyn WikiClient) {
     let outcomes = wiki.apply(&sent).expect("apply");
     let stored = current(wiki, full.id);
     assert_eq!(stored.entry, full);
-    assert_eq!(stored.change, sent.writes[0].change);
+    let mut change = stored.change.clone();
+    // A server adds its own.
+    change.seal = None;
+    assert_eq!(change, sent.writes[0].change);
     assert_eq!(outcomes[0].applied(), Some(&stored));
 }
 

@@ -21,7 +21,7 @@ struct Scene<'a> {
 
 type Case = fn(&Scene<'_>) -> Result<()>;
 
-const CASES: [(&str, Case); 11] = [
+const CASES: [(&str, Case); 12] = [
     ("lists by layer and type", lists),
     ("search works from the keyboard alone", keyboard),
     ("an entry has links, backlinks and provenance", entry),
@@ -31,6 +31,10 @@ const CASES: [(&str, Case); 11] = [
     ),
     ("an edit shows as a diff, and its receipt undoes it", edit),
     ("a stale edit keeps the typed text", stale_edit),
+    (
+        "an edit that the browser brings back is merged",
+        edit_after_going_back,
+    ),
     (
         "a move warns first; a delete names git history",
         move_and_delete,
@@ -185,6 +189,21 @@ fn stale_edit(Scene { page, own, .. }: &Scene<'_>) -> Result<()> {
     inspect(page, "stale")?;
     page.click("Save")?;
     page.shows(".prose", "Typed in the browser.")
+}
+
+fn edit_after_going_back(Scene { page, own, .. }: &Scene<'_>) -> Result<()> {
+    let write = |body: &str| own.run(&["knowledge", "edit", "Small commits", "--body", body]);
+    write("One.\nTwo.\nThree.")?;
+    page.click("Small commits")?;
+    page.click("Edit")?;
+    page.fill("#body", "Typed.\nTwo.\nThree.")?;
+    page.click("Cancel")?;
+    write("One.\nTwo.\nWritten meanwhile.")?;
+    page.leave(|| page.value("history.back()").map(drop))?;
+    page.shows("#body", "Typed.")?;
+    page.click("Save")?;
+    page.shows(".prose", "Typed.")?;
+    page.shows(".prose", "Written meanwhile.")
 }
 
 fn move_and_delete(

@@ -124,16 +124,14 @@ fn as_imported(entry: &Entry) -> Option<(String, String)> {
 }
 
 fn as_written_today(entry: &Entry) -> (String, String) {
-    let mut content = note::render(
-        &entry.name,
-        entry.description.as_deref(),
-        entry.entry_type,
-        Some(entry.updated),
-        entry.text(),
+    let content = note::render_entry(
+        entry,
+        if needs_mark(entry) {
+            "  personal: true\n"
+        } else {
+            ""
+        },
     );
-    if needs_mark(entry) {
-        content = content.replacen("\nmetadata:\n", "\nmetadata:\n  personal: true\n", 1);
-    }
     let fits = |stem: &&str| {
         let file = format!("{stem}.md");
         mnemo_entry::portable_name(stem) == *stem

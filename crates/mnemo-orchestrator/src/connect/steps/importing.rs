@@ -7,7 +7,7 @@ use mnemo_host::Task;
 
 use super::Run;
 use crate::Error;
-use crate::connect::archive::started_again;
+use crate::connect::archive::{archives, started_again};
 
 use crate::connect::kept::Kept;
 use crate::connect::switch::status_of;
@@ -160,17 +160,21 @@ impl Run<'_, '_> {
             .copied()
             .filter(|(_, space)| *space == Space::Personal);
         kept.note(source, personal)?;
+        let mut archives = archives(source.place());
+        let is_anew = started_again(self.site, source.place());
+        archives.retain(|_| is_anew);
         let context = Context {
             earlier: self.report.import.as_ref(),
             beside: &beside,
             is_kept: Some(&|file| kept.has(file)),
             kept_lines: Some(kept.lines()),
-            was_archived: started_again(self.site, source.place()),
+            archives: &archives,
         };
         let mut import = self
             .memory
             .import_within(&context, source, options, self.events)?;
         kept.note(source, wishes)?;
+
         let pushed = self.sync(true, Some(&mut import));
         let complete = import.is_complete() && pushed.is_ok();
         self.summarise(import, archived);

@@ -174,6 +174,7 @@ impl<'a, 'b> Planner<'a, 'b> {
                 space,
                 steps,
                 reason,
+                restored: None,
             });
         }
         if sections.is_empty() {
@@ -183,7 +184,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             );
         }
         for section in &sections {
-            warn_if_edited(self.memory, &file.name, &section.superseded, self.warnings);
+            section.warn_of_lost_edits(self.memory, self.warnings);
         }
         let left: HashSet<_> = by_headings.values().flatten().map(|row| row.id).collect();
         (self.retired).extend(stale.into_iter().filter(|row| left.contains(&row.id)));

@@ -109,6 +109,7 @@ pub(super) fn read(
             description: description.clone(),
             entry_type,
             is_personal: false,
+            restored: None,
             dated: saved.map(Into::into),
             text: own.to_owned(),
             parts,

@@ -1,0 +1,150 @@
+//! The three-way merge of two edits of one entry, field by field and the body line by line.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Map, Value};
+
+use crate::{Entry, EntryId, Ref};
+
+/// Fields whose loss would be the loss of someone's words.
+const WORDS: [&str; 3] = ["title", "description", "body"];
+
+impl Entry {
+    /// Whether both have the same title, description and body.
+    pub fn same_words(&self, other: &Self) -> bool {
+        (&self.title, &self.description, &self.body)
+            == (&other.title, &other.description, &other.body)
+    }
+
+    /// A hash of the title, description and text.
+    pub fn words_hash(&self) -> Ref {
+        Ref::derived(
+            &[
+                &self.title,
+                self.description.as_deref().unwrap_or_default(),
+                self.text(),
+            ]
+            .map(str::as_bytes),
+        )
+    }
+
+    /// This version as an entry of its own, beside the one that it could not be merged with.
+    /// Its id follows from `seed`, so that repeated work makes it once.
+    #[must_use]
+    pub fn as_sibling(&self, seed: &[u8]) -> Self {
+        Self {
+            id: EntryId::derived(&[b"conflict", &self.id.to_bytes(), seed]),
+            conflict_of: Some(self.conflict_of.unwrap_or(self.id)),
+            key: None,
+            external: false,
+            name: format!("{}-conflict", self.name),
+            ..self.clone()
+        }
+    }
+
+    /// Whether both are live, and this is what the file of `earlier` said at another import.
+    pub fn is_later_import_of(&self, earlier: &Self) -> bool {
+        let place = |entry: &Self| entry.provenance.as_ref().map(|source| source.file.clone());
+        self.is_live()
+            && earlier.is_live()
+            && self.id != earlier.id
+            && place(self).is_some()
+            && place(self) == place(earlier)
+    }
+
+    /// This new import of a file, with the changes that made `edited` of the earlier one, `imported`.
+    /// `None` if the file and the wiki changed the same words.
+    pub fn with_edits(&self, imported: Option<&Self>, edited: &Self) -> Option<Self> {
+        // What an import adds to a file's words differs each time, and is no edit.
+        let words = |entry: &Self| Self {
+            title: entry.title.clone(),
+            description: entry.description.clone(),
+            body: entry.text().to_owned(),
+            extra: entry.extra.clone(),
+            links: entry.links.clone(),
+            waivers: entry.waivers.clone(),
+            provenance: None,
+            ..self.clone()
+        };
+        let imported = imported.filter(|_| edited.conflict_of.is_none()).map(words);
+        let mut merged = Self::merged(imported.as_ref(), &words(edited), &words(self))?;
+        if merged.same_content(&words(self)) {
+            return Some(self.clone());
+        }
+        merged.provenance.clone_from(&self.provenance);
+        merged.updated = edited.updated.max(self.updated);
+        let text = std::mem::take(&mut merged.body);
+        merged.set_text(&text);
+        merged.drop_outdated_source_text(self);
+        Some(merged)
+    }
+
+    /// Both edits in one entry, or `None` if they changed the same words in different ways.
+    /// Where other fields disagree, the value of `theirs` stands.
+    pub fn merged(base: Option<&Self>, ours: &Self, theirs: &Self) -> Option<Self> {
+        let (before, mine, other) = (
+            base.map(fields).unwrap_or_default(),
+            fields(ours),
+            fields(theirs),
+        );
+        let mut merged = Map::new();
+        for name in mine.keys().chain(other.keys()).collect::<BTreeSet<_>>() {
+            let (was, ours, theirs) = (before.get(name), mine.get(name), other.get(name));
+            let value = match name.as_str() {
+                _ if ours == theirs || (base.is_some() && ours == was) => theirs.cloned(),
+                _ if base.is_some() && theirs == was => ours.cloned(),
+                "body" => {
+                    Some(merge_lines(was?.as_str()?, ours?.as_str()?, theirs?.as_str()?)?.into())
+                }
+                words if WORDS.contains(&words) => return None,
+                _ => theirs.cloned(),
+            };
+            merged.extend(value.map(|value| (name.clone(), value)));
+        }
+        let mut merged: Entry = serde_json::from_value(merged.into()).ok()?;
+        merged.updated = ours.updated.max(theirs.updated);
+        merged.links = ours
+            .links
+            .iter()
+            .chain(&theirs.links)
+            .map(|(target, id)| (target.clone(), *id))
+            .collect();
+        // The screen drops those that the merged text does not need.
+        merged.waivers = theirs
+            .waivers
+            .iter()
+            .chain(
+                ours.waivers
+                    .iter()
+                    .filter(|waiver| !theirs.waivers.contains(waiver)),
+            )
+            .cloned()
+            .collect();
+        Some(merged)
+    }
+}
+
+fn fields(entry: &Entry) -> Map<String, Value> {
+    match serde_json::to_value(entry) {
+        Ok(Value::Object(fields)) => fields,
+        _ => Map::new(),
+    }
+}
+
+fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    // A diff of two long, unlike texts takes quadratic time. Keeping both costs nothing.
+    const MOST_LINES: usize = 20_000;
+    if [base, ours, theirs]
+        .iter()
+        .any(|text| text.lines().nth(MOST_LINES).is_some())
+    {
+        return None;
+    }
+    let [base, ours, theirs] = [base, ours, theirs].map(|text| format!("{text}\n"));
+    Some(
+        diffy::merge(&base, &ours, &theirs)
+            .ok()?
+            .trim_end()
+            .to_owned(),
+    )
+}

@@ -1,0 +1,186 @@
+//! The writes that stand or fall with one that is undone.
+
+use mnemo_entry::{Entry, Form, Space, State};
+use mnemo_index::{LogFilter, Logged};
+use mnemo_wiki::{Action, Receipt};
+
+use super::Reversal;
+use crate::{Error, Fix, Memory};
+
+/// The writes that `receipt` covers, the oldest first.
+pub(super) fn writes_of(memory: &Memory, receipt: Receipt) -> Result<Vec<Logged>, Error> {
+    let mut filter = LogFilter::default();
+    (filter.receipt, filter.without_events) = (Some(receipt), true);
+    let mut logged = memory.log(&filter)?;
+    logged.reverse();
+    logged.sort_by_key(|write| write.change.receipt);
+    Ok(logged)
+}
+
+/// The receipts that must be undone with these reversals.
+pub(super) fn companions(
+    memory: &Memory,
+    receipt: Receipt,
+    reversals: &[Reversal],
+) -> Result<Vec<Receipt>, Error> {
+    let mut receipts = Vec::new();
+    // A page and its sections leave under one code, an item each.
+    let is_part =
+        |entry: &Entry| entry.is_live() && (entry.form == Form::Page || entry.parent.is_some());
+    let parts: Vec<_> = reversals
+        .iter()
+        .flat_map(Reversal::states)
+        .filter(|entry| is_part(entry))
+        .collect();
+    if receipt.item.is_some() && !parts.is_empty() {
+        let is_tied = |entry: &Entry| {
+            parts
+                .iter()
+                .any(|part| entry.parent == Some(part.id) || part.parent == Some(entry.id))
+        };
+        for write in writes_of(memory, receipt.code.into())? {
+            let is_one_step = matches!(
+                write.change.action,
+                Action::Delete | Action::Move | Action::Undo | Action::HandEdit
+            );
+            if is_one_step
+                && memory
+                    .wiki(write.space)?
+                    .history(write.id)?
+                    .iter()
+                    .any(|version| is_tied(&version.entry))
+            {
+                receipts.push(write.change.receipt);
+            }
+        }
+    }
+    Ok(receipts)
+}
+
+/// The retirements in favour of an entry that these reversals take out, as if it had never been.
+pub(super) fn lapsing(
+    memory: &Memory,
+    reversals: &[Reversal],
+) -> Result<Vec<(Receipt, Logged)>, Error> {
+    let leaving: std::collections::HashMap<_, _> = (reversals.iter())
+        .filter(|reversal| {
+            reversal.before.state == State::Undone || reversal.before.state == State::Moved
+        })
+        .map(|reversal| (reversal.before.id, reversal.of))
+        .collect();
+    let mut lapsing = Vec::new();
+    let mut filter = memory.filter();
+    filter.tombstones = true;
+    let rows = if leaving.is_empty() {
+        Vec::new()
+    } else {
+        memory.rows(&filter)?
+    };
+    for row in rows.iter().filter(|row| row.state == State::Superseded) {
+        if let Some(of) = row.successor.and_then(|successor| leaving.get(&successor))
+            && reversals
+                .iter()
+                .all(|reversal| reversal.before.id != row.id)
+        {
+            let mut last = LogFilter::default();
+            (last.entry, last.limit) = (Some(row.id), Some(1));
+            lapsing.extend(memory.log(&last)?.pop().map(|write| (*of, write)));
+        }
+    }
+    Ok(lapsing)
+}
+
+/// Refuses an undo that would leave a section without its page.
+pub(super) fn check_pages(memory: &Memory, reversals: &[Reversal]) -> Result<(), Error> {
+    let after = |id| {
+        reversals
+            .iter()
+            .find(|reversal| reversal.before.id == id)
+            .map(|reversal| &reversal.before)
+    };
+    for Reversal {
+        current, before, ..
+    } in reversals
+    {
+        if !before.is_live() && current.entry().form != Form::Section {
+            let sections = memory.sections(current.space, Some(before.id))?;
+            if sections
+                .iter()
+                .any(|section| after(section.entry().id).is_none_or(Entry::is_live))
+            {
+                return Err(Error::refused(
+                    format!("{} has gained sections since", current.label()),
+                    "delete the page, which takes its sections along",
+                ));
+            }
+        }
+        if let Some(page) = before
+            .parent
+            .filter(|page| !after(*page).is_some_and(Entry::is_live))
+            && let Some(page) = memory
+                .get(current.space, page)?
+                .filter(|page| !page.entry().is_live())
+        {
+            return Err(Error::unmet(
+                format!(
+                    "{} is a section of {}, which has left the wiki; bring that page back first",
+                    current.label(),
+                    page.label()
+                ),
+                Fix::SeeHistory(page.label()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Refuses to undo half of a move: the other half is in a teammate's personal space.
+pub(super) fn check_moves(
+    memory: &Memory,
+    logged: &[Logged],
+    reversals: &[Reversal],
+) -> Result<(), Error> {
+    for Reversal {
+        of,
+        current,
+        before,
+        ..
+    } in reversals
+    {
+        let halves = || logged.iter().filter(|write| write.change.receipt == *of);
+        let crosses =
+            current.space == Space::Project && before.is_live() != current.entry().is_live();
+        if let Some(write) = halves().find(|write| write.id == before.id)
+            && crosses
+            && halves().all(|write| write.space == Space::Project)
+            && (before.state == State::Moved || is_move(memory, write)?)
+        {
+            return Err(Error::refused(
+                format!(
+                    "{} moved {} between the project and their personal space, which only they can undo",
+                    write.change.actor,
+                    current.label()
+                ),
+                if before.is_live() {
+                    "ask them to share it again"
+                } else {
+                    "ask them, or delete the entry"
+                },
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether it is a move, or the undo of one.
+fn is_move(memory: &Memory, write: &Logged) -> Result<bool, Error> {
+    let undone = write
+        .change
+        .undoes
+        .map(|undone| writes_of(memory, undone))
+        .transpose()?;
+    let is_move = |other: &Logged| {
+        other.id == write.id && (other.change.action == Action::Move || other.state == State::Moved)
+    };
+    Ok(undone.iter().flatten().chain([write]).any(is_move))
+}

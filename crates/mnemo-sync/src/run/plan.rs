@@ -1,0 +1,239 @@
+//! Turns the decision about one entry into screened writes for each side.
+
+use mnemo_entry::{Entry, State};
+use mnemo_wiki::{Action, Change, Version, Write};
+
+use super::Run;
+use super::mend::Loose;
+use super::transfer::{Incoming, Outgoing};
+use crate::decide::{Decision, Meeting, Side};
+use crate::{Held, Hold};
+
+/// Fewer pages than this are removed without asking, unless they are half of the wiki.
+const MASS_REMOVAL: usize = 10;
+const LEAST_MASS_REMOVAL: usize = 3;
+
+/// The writes of one round.
+#[derive(Default)]
+pub(super) struct Plan {
+    pub(super) outgoing: Vec<Outgoing>,
+    pub(super) incoming: Vec<Incoming>,
+    pub(super) loose: Loose,
+}
+
+impl Run<'_> {
+    /// `refused` is why the remote turned this same state down earlier in this sync.
+    pub(super) fn plan(
+        &mut self,
+        ours: &[Version],
+        mut theirs: Vec<Version>,
+        refused: Option<Held>,
+        plan: &mut Plan,
+    ) {
+        let Some(id) = ours.last().or(theirs.last()).map(|head| head.entry.id) else {
+            return;
+        };
+        // People edit the remote's pages, so its text is screened before it is compared or merged.
+        if let Some(head) = theirs.last_mut() {
+            match mnemo_screen::screen(head.entry.clone()) {
+                Ok(entry) if entry.removed_private() => {
+                    head.entry = Entry::clone(&entry);
+                    head.entry.normalise();
+                }
+                Ok(_) => {}
+                Err(refusal) => {
+                    let reason = format!("its page on the remote is held back: {refusal}");
+                    return self.hold(head, Hold::Incoming, reason);
+                }
+            }
+        }
+        let level = self.ledger.level.pairs.get(&id).copied();
+        let meeting = Meeting::new(ours, &theirs, level, self.before_rewrite.get(&id).copied());
+        let decision = meeting.decide();
+        note_loose_ends(&meeting, &decision, &mut plan.loose);
+        let (ours, theirs) = (meeting.ours.as_ref(), meeting.theirs.as_ref());
+        let (entry, merge, ours) = match (decision, ours, theirs) {
+            (Decision::Push, Some(ours), _) => (for_the_team(ours, theirs), None, ours),
+            (Decision::Claim, Some(ours), Some(theirs)) => (theirs.head.entry.clone(), None, ours),
+            (Decision::Merge(merged), Some(ours), _) => {
+                (*merged, Some(self.change(Action::Merge)), ours)
+            }
+            (Decision::Pull, _, Some(theirs)) => {
+                return plan.incoming.extend(self.take(&meeting, theirs));
+            }
+            (Decision::Rename, Some(ours), Some(theirs)) => {
+                return plan.incoming.extend(self.rename(ours.head, theirs.head));
+            }
+            (Decision::Fork, Some(ours), Some(theirs)) => {
+                return self.fork(&meeting, ours, theirs, plan);
+            }
+            (_, Some(ours), Some(theirs)) => {
+                return self.pair(id, ours.head.revision, theirs.head.revision);
+            }
+            _ => return,
+        };
+        let change = meeting.outgoing(ours, &entry, merge);
+        let there = theirs.map(|theirs| theirs.head);
+        let is_claim = there.is_some_and(|there| {
+            there.entry.same_content(&entry) && there.entry.name == entry.name
+        });
+        let lapsed = if entry.is_live() {
+            Vec::new()
+        } else {
+            change.claims.clone()
+        };
+        match (write(entry, there, change).screen(), refused) {
+            (Ok(_), Some(held)) => _ = self.held.insert(held.id, held),
+            (Ok(write), None) => plan.outgoing.push(Outgoing {
+                write,
+                ours: ours.head.clone(),
+                is_claim,
+                met_another: meeting.is_concurrent(),
+                lapsed,
+            }),
+            (Err(refusal), _) => self.hold(ours.head, Hold::Refused, refusal.to_string()),
+        }
+    }
+
+    /// The write that stores the remote's state here.
+    fn take(&mut self, meeting: &Meeting<'_>, theirs: &Side<'_>) -> Option<Incoming> {
+        let ours = meeting.ours.as_ref().map(|ours| ours.head);
+        let write = Write::new(
+            theirs.head.entry.clone(),
+            ours.map(|ours| ours.revision),
+            meeting.incoming(theirs),
+        );
+        match write.screen() {
+            Ok(write) => {
+                let is_news = ours.is_none_or(|ours| !ours.entry.same_content(&write.entry));
+                if let Some(ours) = ours.filter(|_| !is_news) {
+                    self.note_new_key(&ours.entry, &write.entry);
+                }
+                Some(Incoming {
+                    write,
+                    remote: Some(theirs.head.revision),
+                    is_news,
+                })
+            }
+            Err(refusal) => {
+                self.hold(
+                    theirs.head,
+                    Hold::Incoming,
+                    format!("its page on the remote is held back: {refusal}"),
+                );
+                None
+            }
+        }
+    }
+
+    fn fork(&mut self, meeting: &Meeting<'_>, ours: &Side<'_>, theirs: &Side<'_>, plan: &mut Plan) {
+        let mut sibling = ours.head.entry.as_sibling(&ours.head.revision.to_bytes());
+        sibling.author = ours.change.actor.clone();
+        let write = match Write::new(sibling, None, self.change(Action::Merge)).screen() {
+            Ok(write) => write,
+            Err(refusal) => return self.hold(ours.head, Hold::Refused, refusal.to_string()),
+        };
+        if let Some(pull) = self.take(meeting, theirs) {
+            self.report.conflicts.extend(theirs.head.entry.key.clone());
+            plan.loose
+                .claims
+                .push((pull.write.entry.id, meeting.claims_beyond_text()));
+            plan.incoming.extend([
+                pull,
+                Incoming {
+                    write,
+                    remote: None,
+                    is_news: false,
+                },
+            ]);
+        }
+    }
+
+    /// Keeps back what looks like `rm *` in the wiki's folder, until it is confirmed or undone.
+    pub(super) fn hold_mass_removal(&mut self, outgoing: &mut Vec<Outgoing>) {
+        let by_hand = |out: &Outgoing| {
+            let Version { entry, change, .. } = &out.ours;
+            !entry.is_live() && change.action == Action::HandEdit && change.seen.is_none()
+        };
+        let count = outgoing.iter().filter(|out| by_hand(out)).count();
+        let is_mass = count >= MASS_REMOVAL
+            || (count >= LEAST_MASS_REMOVAL && 2 * count >= self.ledger.entries());
+        let was_held = self.ledger.outbox.held.iter().any(|held| {
+            held.hold == Hold::Removal && outgoing.iter().any(|out| out.ours.entry.id == held.id)
+        });
+        if self.ledger.removals_confirmed || !(is_mass || was_held) {
+            return;
+        }
+        let removals: Vec<Outgoing> = outgoing.extract_if(.., |out| by_hand(out)).collect();
+        for Outgoing { ours, .. } in removals {
+            let reason = format!(
+                "{count} pages were removed from the wiki's folder by hand, with receipt {}",
+                ours.change.receipt.code
+            );
+            self.hold(&ours, Hold::Removal, reason);
+        }
+    }
+}
+
+fn note_loose_ends(meeting: &Meeting<'_>, decision: &Decision, loose: &mut Loose) {
+    let heads = || {
+        meeting
+            .ours
+            .iter()
+            .chain(&meeting.theirs)
+            .map(|side| side.head)
+    };
+    let is_loose = |head: &&Version| {
+        let Version { entry, change, .. } = head;
+        entry.parent.is_some()
+            || entry.successor.is_some()
+            || (!entry.is_live() && (meeting.is_concurrent() || !change.claims.is_empty()))
+    };
+    loose
+        .entries
+        .extend(heads().find(is_loose).map(|head| head.entry.id));
+    let loser = match decision {
+        Decision::Push => &meeting.theirs,
+        _ => &meeting.ours,
+    };
+    if let Some(Entry {
+        id,
+        state: State::Superseded,
+        successor: Some(successor),
+        ..
+    }) = loser.as_ref().map(|side| &side.head.entry)
+        && meeting.is_concurrent()
+    {
+        loose.overtaken.push((*id, *successor));
+    }
+}
+
+/// The local entry as it may leave.
+fn for_the_team(ours: &Side<'_>, theirs: Option<&Side<'_>>) -> Entry {
+    let mut entry = ours.head.entry.clone();
+    let is_retitled = |old: &Version| old.entry.is_live() && old.entry.title != entry.title;
+    // A title that was changed before anyone else saw it must not leave as the page's name.
+    if !theirs.is_some_and(|theirs| theirs.head.entry.is_live())
+        && ours.history.iter().any(is_retitled)
+    {
+        entry.name_after_title();
+    }
+    entry
+}
+
+fn write(mut entry: Entry, there: Option<&Version>, mut change: Change) -> Write {
+    // The key that everybody else knows stays, whatever this side had to call it meanwhile.
+    entry.key = there
+        .and_then(|there| there.entry.key.clone())
+        .or(entry.key);
+    entry.external = false;
+    // A teammate whose mnemo does not read `seen` tells a purge from a rollback by this date.
+    if change.action == Action::Undo && there.is_some() {
+        entry.updated = entry.updated.max(change.at);
+    }
+    // Only this sync can tell whether the chain of successors held when the writes met.
+    if entry.state == State::Superseded {
+        change.claims = Vec::new();
+    }
+    Write::new(entry, there.map(|there| there.revision), change)
+}

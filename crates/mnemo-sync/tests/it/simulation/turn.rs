@@ -1,0 +1,282 @@
+//! One random command of one clone.
+
+use std::fs;
+
+use mnemo_entry::{Entry, EntryType, Form, Space, State};
+use mnemo_orchestrator::{Command, Destination, Edit, Error, ErrorKind, Layer, NewEntry};
+use mnemo_wiki::Receipt;
+
+use super::account::{Account, Words, words};
+use crate::Clone;
+
+pub struct Turn<'a> {
+    pub clone: &'a Clone,
+    pub random: &'a mut fastrand::Rng,
+    pub account: &'a mut Account,
+    pub at: usize,
+    pub step: usize,
+}
+
+/// What a command may do to the words.
+#[derive(Default)]
+struct Deed {
+    receipt: Option<Receipt>,
+    may_remove: Words,
+    /// The words that it writes on purpose, beside those that it adds.
+    writes: Words,
+    is_undo: bool,
+}
+
+impl Turn<'_> {
+    pub fn take(mut self) {
+        let clone = self.clone;
+        let spaces = || [Space::Project, Space::Personal].map(|space| clone.entries_in(space));
+        let adrift = || {
+            clone
+                .retirements()
+                .into_iter()
+                .filter(|(_, end)| *end != State::Live)
+        };
+        let [project, personal] = spaces();
+        let before = [words(&project), words(&personal)];
+        // A page comes back for a section that its remover had not seen.
+        let pages = project.iter().filter(|entry| entry.form == Form::Page);
+        self.account.relied_on.extend(words(pages));
+        let was_adrift: Vec<_> = adrift().collect();
+        let deed = self.act(&project, &personal);
+        let entries = spaces();
+        let after = [words(&entries[0]), words(&entries[1])];
+
+        let (had, has) = (&before[0] | &before[1], &after[0] | &after[1]);
+        let (seed, step) = (self.account.seed, self.step);
+        let taken = &(&had - &has) - &deed.may_remove;
+        assert!(
+            taken.is_empty(),
+            "seed {seed}, step {step}: it also took {taken:?}"
+        );
+        let changed = entries[0]
+            .iter()
+            .filter(|entry| deed.is_undo && !project.contains(entry));
+        let writes = &(&deed.writes | &words(changed)) | &(&after[0] - &before[0]);
+        for word in &writes {
+            self.account
+                .written
+                .entry(word.clone())
+                .or_default()
+                .push((self.at, step));
+        }
+        let added = if deed.is_undo {
+            &writes | &(&has - &had)
+        } else {
+            &deed.writes | &(&has - &had)
+        };
+        self.account
+            .receipts
+            .extend(deed.receipt.map(|receipt| (receipt, added)));
+        self.account.given_up.extend(
+            adrift()
+                .filter(|one| !was_adrift.contains(one))
+                .map(|(id, _)| id),
+        );
+        self.account.book((self.at, step), &before, &after);
+    }
+
+    fn act(&mut self, project: &[Entry], personal: &[Entry]) -> Deed {
+        let mut pick = |entries: &[Entry]| self.random.choice(entries.iter().take(8)).cloned();
+        let (Some(one), Some(other), own) = (pick(project), pick(project), pick(personal)) else {
+            return self.add();
+        };
+        let (id, is_of_one) = (one.id.into(), |entry: &&Entry| {
+            entry.id == one.id || entry.parent == Some(one.id)
+        });
+        let with_sections = words(project.iter().filter(is_of_one));
+        match self.random.usize(..100) {
+            ..22 => {
+                let mut lines: Vec<String> = one.text().lines().map(str::to_owned).collect();
+                let (may_remove, mut edit) = (self.change(&mut lines), Edit::default());
+                edit.body = Some(lines.join("\n"));
+                Deed {
+                    may_remove,
+                    writes: words([&one]),
+                    ..self.run(Command::Edit(id, edit))
+                }
+            }
+            22..28 => Deed {
+                may_remove: with_sections,
+                ..self.run(Command::Delete(vec![id]))
+            },
+            28..40 => self.undo(),
+            40..45 => self.run(Command::Pin(vec![id], !one.pinned)),
+            45..50 => {
+                self.account.relied_on.extend(words([&other]));
+                Deed {
+                    may_remove: words([&other]),
+                    ..self.run(Command::Supersede(id, vec![other.id.into()]))
+                }
+            }
+            50..56 => self.resolve(project),
+            56..59 => self.run(Command::Move(vec![id], Destination::Personal)),
+            59..63 => own.map_or_else(Deed::default, |own| Deed {
+                writes: words(
+                    personal
+                        .iter()
+                        .filter(|entry| entry.id == own.id || entry.parent == Some(own.id)),
+                ),
+                ..self.run(Command::Move(vec![own.id.into()], Destination::Project))
+            }),
+            63..69 => match self.random.choice(
+                project
+                    .iter()
+                    .filter(|entry| entry.form == Form::Page)
+                    .take(2)
+                    .collect::<Vec<_>>(),
+            ) {
+                Some(page) => {
+                    let section = self.new_entry();
+                    self.run(Command::AppendSection(page.id.into(), section))
+                }
+                None => self.add(),
+            },
+            69..76 => self.import(),
+            76..86 => self.edit_by_hand(&one),
+            _ => self.add(),
+        }
+    }
+
+    fn run(&self, command: Command) -> Deed {
+        let is_refusal = |error: &Error| {
+            use ErrorKind::*;
+            matches!(error.kind(), Refused | Outdated | Invalid | NotFound | Gone)
+        };
+        match self.clone.memory.run(command) {
+            Ok(outcome) => Deed {
+                receipt: outcome.effect.receipt(),
+                ..Deed::default()
+            },
+            Err(error) if is_refusal(&error) => Deed::default(),
+            Err(error) => panic!("seed {}: {error}", self.account.seed),
+        }
+    }
+
+    /// Replaces a line or puts one in, and gives the word that went.
+    fn change(&mut self, lines: &mut Vec<String>) -> Words {
+        let (line, word) = (self.random.usize(..lines.len()), format!("w{}", self.step));
+        if self.random.bool() {
+            return Words::from([std::mem::replace(&mut lines[line], word)]);
+        }
+        lines.insert(line, word);
+        Words::new()
+    }
+
+    fn new_entry(&mut self) -> NewEntry {
+        let body = ["a", "b", "c", "d"].map(|line| format!("w{}{line}", self.step));
+        NewEntry::new(format!("Note {}", self.random.usize(..6)), body.join("\n"))
+    }
+
+    fn add(&mut self) -> Deed {
+        let mut new = self.new_entry();
+        match self.random.usize(..8) {
+            0 => return self.run(Command::CreatePage(new)),
+            1 => new.scope = Some(Layer::Desk),
+            2 => new.entry_type = Some(EntryType::Feedback),
+            _ => {}
+        }
+        self.run(Command::Add(new))
+    }
+
+    /// Takes back a recent write, whoever made it.
+    fn undo(&mut self) -> Deed {
+        let recent = self.account.receipts.iter().rev().take(25);
+        let Some((receipt, may_remove)) = self.random.choice(recent).cloned() else {
+            return Deed::default();
+        };
+        Deed {
+            may_remove,
+            is_undo: true,
+            ..self.run(Command::Undo(receipt))
+        }
+    }
+
+    fn resolve(&mut self, project: &[Entry]) -> Deed {
+        let Some(first) = project.iter().find_map(|entry| entry.conflict_of) else {
+            return Deed::default();
+        };
+        let versions: Vec<&Entry> = project
+            .iter()
+            .filter(|entry| entry.conflict_of.unwrap_or(entry.id) == first)
+            .collect();
+        let picked = versions[self.random.usize(..versions.len())];
+        self.account
+            .relied_on
+            .extend(words(versions.iter().copied()));
+        Deed {
+            may_remove: words(versions),
+            writes: words([picked]),
+            ..self.run(Command::Resolve(picked.id.into()))
+        }
+    }
+
+    /// Everyone starts with the same files, and may change a line before they import one again.
+    fn import(&mut self) -> Deed {
+        let number = self.step / 100 * 2 + self.random.usize(..2);
+        let known = self.account.files[self.at].remove(&number);
+        let is_changed = known.is_some() && self.random.bool();
+        let mut lines = known.unwrap_or_else(|| {
+            ["a", "b", "c", "d"]
+                .map(|line| format!("f{number}{line}"))
+                .into()
+        });
+        if is_changed {
+            self.change(&mut lines);
+        }
+        let name = format!("project_file{number}.md");
+        let earlier: Vec<Entry> = [Space::Project, Space::Personal]
+            .into_iter()
+            .flat_map(|space| self.clone.entries_in(space))
+            .collect();
+        let earlier = words(
+            earlier
+                .iter()
+                .filter(|entry| entry.source_file() == Some(&name)),
+        );
+        let receipt = self.clone.import(&name, &lines.join("\n")).receipt;
+        // The file's author may drop the file's own words, and no one else's.
+        let own = self.account.own_words.entry((self.at, number)).or_default();
+        own.extend(lines.iter().cloned());
+        let writes: Words = lines.iter().cloned().collect();
+        let may_remove = &*own - &writes;
+        self.account.relied_on.extend(earlier.iter().cloned());
+        self.account.files[self.at].insert(number, lines);
+        Deed {
+            receipt,
+            may_remove,
+            writes: &writes | &earlier,
+            ..Deed::default()
+        }
+    }
+
+    /// Opens a page in an editor, or saves the one that is open, however old it is by now.
+    fn edit_by_hand(&mut self, entry: &Entry) -> Deed {
+        let Some((path, text)) = self.account.buffers[self.at].take() else {
+            let page = self.clone.wiki.locate(entry);
+            self.account.buffers[self.at] =
+                page.map(|path| (path.clone().into(), fs::read_to_string(path).unwrap()));
+            return Deed::default();
+        };
+        let (fields, body) = text.split_once("\n---\n\n").unwrap();
+        let (body, source) = body.split_at(body.find("\n\nref lm-").unwrap_or(body.len()));
+        let mut lines: Vec<String> = body.lines().map(str::to_owned).collect();
+        let writes = lines.iter().cloned().collect();
+        let may_remove = self.change(&mut lines);
+        fs::write(
+            path,
+            format!("{fields}\n---\n\n{}{source}\n", lines.join("\n")),
+        )
+        .unwrap();
+        Deed {
+            may_remove,
+            writes,
+            ..Deed::default()
+        }
+    }
+}
