@@ -133,31 +133,34 @@ pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Report, Err
             && (!found.entry().external || found.entry().id == picked.entry().id)
     });
     let kept = original.unwrap_or_else(|| picked.clone());
-    if picked.entry().conflict_of.is_some() {
-        let (mut entry, place) = (picked.entry().clone(), kept.entry());
+    let (mut entry, place) = (picked.entry().clone(), kept.entry());
+    if entry.conflict_of.take().is_some() {
         entry.id = place.id;
         entry.key.clone_from(&place.key);
         entry.name.clone_from(&place.name);
         entry.author.clone_from(&place.author);
-        entry.conflict_of = None;
         entry.updated = memory.now();
-        transaction.put(receipt, kept.space, entry, Some(kept.version.revision))?;
-    } else {
-        transaction.claim(receipt, &kept, kept.entry().clone(), Vec::new())?;
     }
-    let siblings = others
-        .iter()
-        .chain([&picked])
-        .filter(|found| found.entry().conflict_of.is_some());
-    for sibling in siblings.filter(|sibling| sibling.entry().id != kept.entry().id) {
-        transaction.remove(
-            receipt,
-            sibling,
-            State::Superseded,
-            Some(kept.entry().id),
-            true,
-        )?;
+    let siblings = others.iter().chain([&picked]);
+    let mut claims = Vec::new();
+    for sibling in
+        siblings.filter(|found| found.entry().conflict_of.is_some() && found.entry().id != place.id)
+    {
+        claims.push(Claim::successor(receipt, sibling.entry().id));
+        transaction.remove(receipt, sibling, State::Superseded, Some(place.id), true)?;
+        for section in memory.sections(sibling.space, Some(sibling.entry().id))? {
+            let mut moved = section.entry().clone();
+            moved.parent = Some(place.id);
+            transaction.put_as(
+                Action::Edit,
+                receipt,
+                section.space,
+                moved,
+                Some(section.version.revision),
+            )?;
+        }
     }
+    transaction.claim(receipt, &kept, entry, claims)?;
     transaction.commit()
 }
 

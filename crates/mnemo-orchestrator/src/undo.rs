@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::{Entry, EntryId, Space, State};
 use mnemo_index::Logged;
-use mnemo_wiki::{Action, Claim, Ground, Receipt};
+use mnemo_wiki::{Action, Claim, Ground, Receipt, Version};
 
 use crate::transaction::Transaction;
 use crate::{Error, Found, Memory, Report};
@@ -125,18 +125,20 @@ impl Undoing<'_> {
         let is_holding = |claim: &&Claim| matches!(claim.ground, Ground::Import | Ground::Move);
         let holds = own.iter().find(is_holding).map(|claim| claim.ground);
         let mut before = before::state_before(memory, &current, &history, of)?;
-        // A sync records a write again as the remote has it, perhaps under the server's name for its author.
-        let left = || {
+        let undone = || {
             history
                 .iter()
                 .filter(|version| is_undone(version.change.receipt))
-                .map(|version| &version.entry)
+        };
+        let as_made = |version: &Version| {
+            before::split(&history, version.change.receipt).map(|(_, first)| &first.entry)
         };
         let alike = |one: &Entry, other: &Entry| {
             one.same_content(other) || (!one.is_live() && !other.is_live())
         };
-        let changed_nothing =
-            left().all(|after| alike(after, &before) && after.name == before.name);
+        let changed_nothing = undone()
+            .filter_map(as_made)
+            .all(|after| alike(after, &before) && after.name == before.name);
 
         let is_held_by_others = !before.is_live() && others.iter().any(|claim| is_holding(&claim));
         if changed_nothing && holds == Some(Ground::Import) && others.is_empty() {
@@ -159,7 +161,13 @@ impl Undoing<'_> {
                 step,
             }));
         }
-        let untouched = left().any(|after| alike(after, current.entry()));
+        // A sync records a write again as the remote has it: under the server's name for its author, or on someone else's words.
+        let is_as_made = |version: &&Version| {
+            as_made(version).is_some_and(|first| first.same_words(&version.entry))
+        };
+        let untouched = undone()
+            .filter(is_as_made)
+            .any(|after| alike(&after.entry, current.entry()));
         if alike(&before, current.entry()) && (before.name == current.entry().name || !untouched) {
             Ok(None)
         } else if untouched {

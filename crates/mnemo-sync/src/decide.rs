@@ -1,6 +1,6 @@
 //! What becomes of one entry: a pure function of the writes that each side has. No clock takes part.
 
-use mnemo_entry::{Entry, State};
+use mnemo_entry::{Entry, EntryId, State};
 use mnemo_wiki::{Action, Change, Claim, Ground, Receipt, Revision, Version};
 
 use crate::ledger::Pair;
@@ -266,6 +266,18 @@ impl<'a> Meeting<'a> {
             .collect()
     }
 
+    /// The entries that one side retired for this one, while the other side changed it.
+    pub(crate) fn retirements_in_doubt(&self) -> Vec<EntryId> {
+        let sides = self
+            .ours
+            .iter()
+            .zip(&self.theirs)
+            .filter(|_| self.is_concurrent());
+        let unseen =
+            sides.flat_map(|(ours, theirs)| ours.unseen_by(theirs).chain(theirs.unseen_by(ours)));
+        unseen.filter_map(|claim| claim.of).collect()
+    }
+
     /// Whether each side has a write that the other did not see.
     pub(crate) fn is_concurrent(&self) -> bool {
         (self.ours.iter().zip(&self.theirs))
@@ -285,6 +297,17 @@ impl<'a> Meeting<'a> {
                 .chain([ours.change.receipt])
                 .chain(behind)
                 .collect(),
+            // It adds a claim to the remote's state, so undoing it must not go back to ours.
+            None if self
+                .theirs
+                .as_ref()
+                .is_some_and(|theirs| theirs.head.entry == *entry) =>
+            {
+                there
+                    .into_iter()
+                    .chain(behind.into_iter().filter(|seen| Some(*seen) != there))
+                    .collect()
+            }
             None => {
                 let unnamed = there.filter(|there| !behind.contains(there));
                 behind.into_iter().chain(unnamed).collect()

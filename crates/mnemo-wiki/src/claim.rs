@@ -1,6 +1,6 @@
 //! Why an entry is live. A removal cancels only the claims that it saw.
 
-use mnemo_entry::{Entry, EntryId};
+use mnemo_entry::{Entry, EntryId, State};
 use serde::{Deserialize, Serialize};
 
 use crate::{Action, Receipt, Version};
@@ -72,7 +72,10 @@ impl Claim {
                     claims.push(new);
                 }
             } else {
-                claims.clear();
+                // Whatever was retired for this entry now relies on its successor.
+                claims.retain(|claim| {
+                    claim.ground == Ground::Successor && entry.state == State::Superseded
+                });
             }
             before = Some(entry);
         }

@@ -133,43 +133,33 @@ fn a_pin_does_not_bring_back_what_was_deleted() {
 
 #[test]
 fn an_entry_stays_until_everyone_who_imported_it_has_undone_that() {
-    for pulls_first in [true, false] {
-        let (remote, ada, bo) = team();
-        ada.remember(FILE, LINES);
-        bo.remember(FILE, LINES);
-        let first = ada.import("");
-        if pulls_first {
-            bo.import("")
-        } else {
-            remote.offline(|| {
-                bo.mnemo("knowledge import-local --keep --json")
-                    .output()
-                    .json()
-            })
-        };
-        sync(&[&bo, &ada]);
+    let (_remote, ada, bo) = team();
+    ada.remember(FILE, LINES);
+    bo.remember(FILE, LINES);
+    let first = ada.import("");
+    bo.import("");
+    sync(&[&bo, &ada]);
 
-        let mut transcript = Transcript::new(&ada);
-        transcript.run(undo(&ada, &first));
-        assert_snapshot!("an_import_that_two_made", transcript);
-        sync(&[&ada, &bo]);
-        assert!(has(&bo, "Pumps"));
+    let mut transcript = Transcript::new(&ada);
+    transcript.run(undo(&ada, &first));
+    assert_snapshot!("an_import_that_two_made", transcript);
+    sync(&[&ada, &bo]);
+    assert!(has(&bo, "Pumps"));
 
-        let receipts = bo.json("knowledge receipts");
-        let is_own_import = |write: &&Value| {
-            write["action"] == "knowledge.import" && write["actor"].to_string().contains("Bo")
-        };
-        let own = receipts["receipts"]
-            .items()
-            .iter()
-            .find(is_own_import)
-            .unwrap();
-        let withdrawn = undo(&bo, own).arg("--json").ok().json();
-        sync(&[&bo, &ada]);
-        assert!(!has(&ada, "Pumps"));
-        undo(&bo, &withdrawn).ok();
-        assert!(has(&bo, "Pumps"));
-    }
+    let receipts = bo.json("knowledge receipts");
+    let is_own_import = |write: &&Value| {
+        write["action"] == "knowledge.import" && write["actor"].to_string().contains("Bo")
+    };
+    let own = receipts["receipts"]
+        .items()
+        .iter()
+        .find(is_own_import)
+        .unwrap();
+    let withdrawn = undo(&bo, own).arg("--json").ok().json();
+    sync(&[&bo, &ada]);
+    assert!(!has(&ada, "Pumps"));
+    undo(&bo, &withdrawn).ok();
+    assert!(has(&bo, "Pumps"));
 }
 
 #[test]

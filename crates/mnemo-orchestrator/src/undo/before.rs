@@ -1,7 +1,7 @@
 //! The state on which a write was made.
 
 use mnemo_entry::{Entry, State};
-use mnemo_wiki::{Receipt, Version};
+use mnemo_wiki::{Action, Receipt, Version};
 
 use crate::{Error, Found, Memory};
 
@@ -24,6 +24,7 @@ pub(super) fn state_before(
             None => {
                 let theirs = upstream()?;
                 // A removal hid the writes that went with it, so what comes back is what the team last had.
+                // That would not do for a merge, whose other half drops the words that it took from here.
                 let shared = || {
                     let histories = [
                         split(&theirs, write).map_or(&[][..], |(earlier, _)| earlier),
@@ -32,8 +33,10 @@ pub(super) fn state_before(
                     let live = histories
                         .into_iter()
                         .find_map(|earlier| earlier.iter().rfind(|old| old.entry.is_live()));
-                    live.filter(|_| !version.entry.is_live())
-                        .map(|old| old.entry.clone())
+                    live.filter(|_| {
+                        !version.entry.is_live() && version.change.action != Action::Merge
+                    })
+                    .map(|old| old.entry.clone())
                 };
                 last_of(&theirs, *on).or_else(shared)
             }

@@ -2,7 +2,7 @@
 //!
 //! Each repair is a local write, which the next round pushes. Two machines that both make it agree.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use mnemo_entry::{Entry, EntryId, Form, State};
 use mnemo_wiki::{
@@ -16,8 +16,8 @@ const LONGEST_CHAIN: usize = 100;
 /// What a round leaves to look at once its writes are stored.
 #[derive(Default)]
 pub(super) struct Loose {
-    /// Sections and tombstones.
-    pub(super) entries: BTreeSet<EntryId>,
+    /// Sections and tombstones, each with the entries that were retired for it unknown to someone.
+    pub(super) entries: BTreeMap<EntryId, Vec<EntryId>>,
     /// Entries that outlived their retirement, each with its successor.
     pub(super) overtaken: Vec<(EntryId, EntryId)>,
     /// Local claims on entries whose local version became a sibling.
@@ -34,10 +34,10 @@ impl Run<'_> {
         for (id, successor) in loose.overtaken {
             self.carry_edits(id, successor)?;
         }
-        for id in loose.entries {
+        for (id, in_doubt) in loose.entries {
             match self.local.get(id)? {
                 Some(section) if section.entry.is_live() => self.give_page(section)?,
-                Some(gone) => self.end_lapsed_retirements(&gone)?,
+                Some(gone) => self.end_lapsed_retirements(&gone, in_doubt)?,
                 None => {}
             }
         }
@@ -53,6 +53,15 @@ impl Run<'_> {
         let Some(page) = page.flatten().filter(|page| !page.entry.is_live()) else {
             return Ok(());
         };
+        let mut entry = section.entry.clone();
+        let successor = self.chain(page.entry.id)?.pop();
+        if let Some(kept) =
+            successor.filter(|end| end.entry.is_live() && end.entry.form == Form::Page)
+        {
+            entry.parent = Some(kept.entry.id);
+            let change = self.change(Action::Edit);
+            return self.store([(entry, &section, change)]);
+        }
         // A page that was made personal is not published again for someone else's section.
         let was_here = self
             .local
@@ -62,14 +71,17 @@ impl Run<'_> {
         if was_here && page.entry.state != State::Moved {
             return self.bring_back(&page, "a section was written that its remover had not seen");
         }
-        let mut entry = section.entry.clone();
         let space = self.local.info()?.space();
         (entry.parent, entry.form) = (None, Form::of(space, entry.entry_type));
         let change = self.change(Action::Edit);
         self.store([(entry, &section, change)])
     }
 
-    fn end_lapsed_retirements(&mut self, gone: &Version) -> Result<(), WikiError> {
+    fn end_lapsed_retirements(
+        &mut self,
+        gone: &Version,
+        mut in_doubt: Vec<EntryId>,
+    ) -> Result<(), WikiError> {
         let id = gone.entry.id;
         let chain = self.chain(id)?;
         if chain.last().is_some_and(|last| {
@@ -85,17 +97,17 @@ impl Run<'_> {
                 "the entry that superseded it was itself superseded by this one",
             )?;
         }
-        let claims = if gone.change.seen.is_some() {
-            gone.change.claims.clone()
-        } else {
-            Vec::new()
-        };
+        // A claim that a removal left standing tells any machine, in case the one that found it was stopped.
+        if gone.entry.state != State::Superseded {
+            in_doubt.extend(gone.change.claims.iter().filter_map(|claim| claim.of));
+        }
         let mut retired = Vec::new();
-        for of in claims.iter().filter_map(|claim| claim.of) {
+        for of in in_doubt {
             retired.push((self.chain(of)?.len(), of));
         }
         // The nearest comes back first, and is then the successor of those behind it.
         retired.sort();
+        retired.dedup();
         for (_, of) in retired {
             let chain = self.chain(of)?;
             match &chain[..] {
@@ -157,9 +169,9 @@ impl Run<'_> {
         self.report
             .notices
             .push(Notice::new(place, format!("it is back, since {cause}")));
-        // It claims nothing, so that whoever removes the entry on purpose is not overruled.
+        // It adds no claim, so that whoever removes the entry on purpose is not overruled.
         let mut change = self.change(Action::Merge);
-        change.seen = Some(vec![gone.change.receipt]);
+        (change.seen, change.claims) = (Some(vec![gone.change.receipt]), Claim::standing(&ours));
         self.store([(entry, gone, change)])
     }
 

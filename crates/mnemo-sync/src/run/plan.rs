@@ -77,11 +77,6 @@ impl Run<'_> {
         let is_claim = there.is_some_and(|there| {
             there.entry.same_content(&entry) && there.entry.name == entry.name
         });
-        let lapsed = if entry.is_live() {
-            Vec::new()
-        } else {
-            change.claims.clone()
-        };
         match (write(entry, there, change).screen(), refused) {
             (Ok(_), Some(held)) => _ = self.held.insert(held.id, held),
             (Ok(write), None) => plan.outgoing.push(Outgoing {
@@ -89,7 +84,6 @@ impl Run<'_> {
                 ours: ours.head.clone(),
                 is_claim,
                 met_another: meeting.is_concurrent(),
-                lapsed,
             }),
             (Err(refusal), _) => self.hold(ours.head, Hold::Refused, refusal.to_string()),
         }
@@ -189,9 +183,11 @@ fn note_loose_ends(meeting: &Meeting<'_>, decision: &Decision, loose: &mut Loose
             || entry.successor.is_some()
             || (!entry.is_live() && (meeting.is_concurrent() || !change.claims.is_empty()))
     };
-    loose
-        .entries
-        .extend(heads().find(is_loose).map(|head| head.entry.id));
+    if let Some(head) = heads().find(is_loose) {
+        loose
+            .entries
+            .insert(head.entry.id, meeting.retirements_in_doubt());
+    }
     let loser = match decision {
         Decision::Push => &meeting.theirs,
         _ => &meeting.ours,
@@ -221,7 +217,7 @@ fn for_the_team(ours: &Side<'_>, theirs: Option<&Side<'_>>) -> Entry {
     entry
 }
 
-fn write(mut entry: Entry, there: Option<&Version>, mut change: Change) -> Write {
+fn write(mut entry: Entry, there: Option<&Version>, change: Change) -> Write {
     // The key that everybody else knows stays, whatever this side had to call it meanwhile.
     entry.key = there
         .and_then(|there| there.entry.key.clone())
@@ -230,10 +226,6 @@ fn write(mut entry: Entry, there: Option<&Version>, mut change: Change) -> Write
     // A teammate whose mnemo does not read `seen` tells a purge from a rollback by this date.
     if change.action == Action::Undo && there.is_some() {
         entry.updated = entry.updated.max(change.at);
-    }
-    // Only this sync can tell whether the chain of successors held when the writes met.
-    if entry.state == State::Superseded {
-        change.claims = Vec::new();
     }
     Write::new(entry, there.map(|there| there.revision), change)
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use mnemo_entry::{Entry, EntryId, Key};
 use mnemo_screen::Screened;
 use mnemo_wiki::{
-    Action, Batch, BatchId, Claim, Outcome, Revision, Version, WikiClient, WikiError, Write,
+    Action, Batch, BatchId, Outcome, Revision, Version, WikiClient, WikiError, Write,
 };
 
 use super::{Run, random};
@@ -32,8 +32,6 @@ pub(super) struct Outgoing {
     pub(super) is_claim: bool,
     /// Whether it settles writes that did not see each other, which the local history must then tell too.
     pub(super) met_another: bool,
-    /// The retirements that a removal did not see.
-    pub(super) lapsed: Vec<Claim>,
 }
 
 impl Run<'_> {
@@ -100,11 +98,7 @@ impl Run<'_> {
             // A remote may not keep what the write saw.
             let mut change = theirs.change.clone();
             change.seen.clone_from(&out.write.change.seen);
-            change.claims = if theirs.entry.is_live() {
-                out.write.change.claims.clone()
-            } else {
-                out.lapsed
-            };
+            change.claims.clone_from(&out.write.change.claims);
             let write = Write::new(theirs.entry.clone(), Some(ours.revision), change);
             return Some(Incoming {
                 write: write.screen().ok()?,

@@ -89,6 +89,10 @@ impl Clone {
                 .last()
         };
         rows.iter()
+            // A successor that came and went between two syncs is known to its writer alone.
+            .filter(|row| {
+                end(row).is_some_and(|end| end.state != State::Superseded || next(end).is_some())
+            })
             .filter_map(|row| Some((row.id, end(row)?.state)))
             .collect()
     }
@@ -294,18 +298,32 @@ fn what_left_before_its_first_push_never_leaves() {
 }
 
 #[test]
-fn one_file_imported_on_two_machines_is_one_entry() {
+fn one_file_imported_on_two_machines_is_one_entry_until_both_undo_that() {
     let (remote, mut one, mut two) = (wiki(), Clone::new("one"), Clone::new("two"));
-    for (clone, machine) in [(&one, "one"), (&two, "two")] {
-        let source = Source::of_files("memory", [("project_pumps.md", "dawn")])
-            .unwrap()
-            .on_machine(machine);
-        clone
-            .memory
-            .import(&source, &Options::default(), &mut |_| {})
-            .unwrap();
-    }
+    let receipts =
+        [&one, &two].map(|clone| clone.import("project_pumps.md", "dawn").receipt.unwrap());
     assert_eq!(level(&remote, &mut one, &mut two), ["dawn"]);
+    one.memory.undo(receipts[0]).unwrap();
+    assert_eq!(level(&remote, &mut one, &mut two), ["dawn"]);
+    two.memory.undo(receipts[1]).unwrap();
+    assert!(level(&remote, &mut two, &mut one).is_empty());
+}
+
+#[test]
+fn an_import_outlives_an_undo_that_did_not_see_it() {
+    for undo_first in [true, false] {
+        let (remote, mut one, mut two) = (wiki(), Clone::new("one"), Clone::new("two"));
+        let receipt = one.import("project_pumps.md", "dawn").receipt.unwrap();
+        level(&remote, &mut one, &mut two);
+        two.import("project_pumps.md", "dawn");
+        one.memory.undo(receipt).unwrap();
+        let (first, second) = if undo_first {
+            (&mut one, &mut two)
+        } else {
+            (&mut two, &mut one)
+        };
+        assert_eq!(level(&remote, first, second), ["dawn"]);
+    }
 }
 
 #[test]

@@ -50,8 +50,12 @@ fn simulate(seed: u64, mut team: Team) -> usize {
 }
 
 fn run(seeds: std::ops::Range<u64>, team: fn() -> Team) {
-    let conflicts: usize = seeds.map(|seed| simulate(seed, team())).sum();
-    assert!(conflicts > 0, "no edits met");
+    let ends: Vec<_> = seeds
+        .map(|seed| std::panic::catch_unwind(|| simulate(seed, team())).ok())
+        .collect();
+    let failed = ends.iter().filter(|end| end.is_none()).count();
+    assert_eq!(failed, 0, "of {} runs", ends.len());
+    assert!(ends.iter().flatten().sum::<usize>() > 0, "no edits met");
 }
 
 #[test]

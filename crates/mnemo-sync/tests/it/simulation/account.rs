@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Entry, EntryId, Space, State};
-use mnemo_wiki::{Receipt, WikiClient, WikiError, follow};
+use mnemo_wiki::{Receipt, Version, WikiClient, WikiError, follow};
 
 use super::CLONES;
 use crate::Clone;
@@ -29,7 +29,7 @@ pub struct Account {
     private: Words,
     /// Each removal of a word from the project, with what its remover knew.
     removals: Vec<(String, Knowledge)>,
-    /// The clones and steps that wrote each word's entry on purpose.
+    /// The clones and steps that wrote each word, and each entry's id, on purpose.
     pub written: HashMap<String, Vec<(usize, usize)>>,
     /// Words that may come back because another entry relies on theirs.
     pub relied_on: Words,
@@ -59,8 +59,14 @@ impl Account {
         self.known[at] = self.on_remote;
     }
 
-    /// Books what a command made of a clone's `[project, personal]` words.
-    pub fn book(&mut self, (at, step): (usize, usize), before: &[Words; 2], after: &[Words; 2]) {
+    /// Books what a command made of a clone's `[project, personal]` words. It `dropped` some from an entry on purpose.
+    pub fn book(
+        &mut self,
+        (at, step): (usize, usize),
+        before: &[Words; 2],
+        after: &[Words; 2],
+        dropped: Words,
+    ) {
         self.known[at][at] = step;
         for word in after.iter().flatten() {
             if !self.owed.contains_key(word) {
@@ -69,11 +75,8 @@ impl Account {
             }
         }
         self.private.retain(|word| !after[0].contains(word));
-        for word in before.iter().flatten() {
-            if after.iter().all(|words| !words.contains(word)) {
-                self.owed.insert(word.clone(), false);
-            }
-        }
+        self.owed
+            .extend(dropped.into_iter().map(|word| (word, false)));
         let removed = before[0].difference(&after[0]);
         self.removals
             .extend(removed.map(|word| (word.clone(), self.known[at])));
@@ -100,7 +103,12 @@ impl Account {
         let lost: Vec<_> = owed()
             .filter(|word| !shared.contains(*word) && !personal.contains(*word))
             .collect();
-        assert!(lost.is_empty(), "seed {seed}: lost {lost:?}");
+        let story = |word: &str| story(clones, remote, word);
+        assert!(
+            lost.is_empty(),
+            "seed {seed}: lost {lost:?}\n{}",
+            story(lost[0])
+        );
         assert!(owed().count() > 100, "seed {seed}: too little work");
         let strange: Vec<_> = shared
             .iter()
@@ -109,24 +117,44 @@ impl Account {
         assert!(strange.is_empty(), "seed {seed}: nobody wrote {strange:?}");
 
         for (word, known) in &self.removals {
-            let mut writes = self.written.get(word).into_iter().flatten();
+            // A write that keeps its entry from being removed keeps what was merged into it too.
+            let holders = entries
+                .iter()
+                .filter(|entry| entry.text().split_whitespace().any(|own| own == word));
+            let names = holders
+                .map(|entry| entry.id.to_string())
+                .chain([word.clone()]);
+            let mut writes = names.filter_map(|name| self.written.get(&name)).flatten();
             assert!(
                 !shared.contains(word)
                     || self.relied_on.contains(word)
                     || writes.any(|(at, step)| *step > known[*at]),
-                "seed {seed}: {word} came back by itself"
+                "seed {seed}: {word} came back by itself after a removal that knew {known:?}\n{}",
+                story(word)
             );
         }
         for section in &entries {
             let has_page = section
                 .parent
                 .is_none_or(|page| entries.iter().any(|entry| entry.id == page));
-            assert!(has_page, "seed {seed}: {:?} has no page", section.key);
+            assert!(
+                has_page,
+                "seed {seed}: a section has no page\n{}",
+                story(&section.id.to_string())
+            );
         }
-        for (retired, end) in clones[0].retirements() {
+        let mut joiner = Clone::new("joiner");
+        assert_eq!(
+            joiner.sync(remote).pushed,
+            0,
+            "seed {seed}: a joiner found work"
+        );
+        assert_eq!(joiner.entries(), entries, "seed {seed}: a joiner differs");
+        for (retired, end) in joiner.retirements() {
             assert!(
                 end == State::Live || self.given_up.contains(&retired),
-                "seed {seed}: {retired} was retired for an entry that is {end}"
+                "seed {seed}: {retired} was retired for an entry that is {end}\n{}",
+                story(&retired.to_string())
             );
         }
         let sent = follow::<WikiError>(remote, None, |page| {
@@ -139,4 +167,56 @@ impl Account {
         });
         sent.unwrap();
     }
+}
+
+/// Every wiki's writes of the entries that have had this word or id, and of their successors and pages.
+pub fn story(clones: &[Clone], remote: &dyn WikiClient, word: &str) -> String {
+    let wikis = clones.iter().map(|clone| &*clone.wiki).chain([remote]);
+    let journals: Vec<Vec<Version>> = wikis
+        .map(|wiki| {
+            let mut all = Vec::new();
+            follow::<WikiError>(wiki, None, |page| Ok(all.extend(page.versions))).unwrap();
+            all
+        })
+        .collect();
+    let entries = || journals.iter().flatten().map(|version| &version.entry);
+    let is_about = |entry: &&Entry| words([*entry]).contains(word) || entry.id.to_string() == word;
+    let mut ids: HashSet<EntryId> = entries().filter(is_about).map(|entry| entry.id).collect();
+    for _ in 0..2 {
+        let successors: Vec<_> = entries()
+            .filter(|entry| ids.contains(&entry.id))
+            .filter_map(|entry| entry.successor.or(entry.parent))
+            .collect();
+        ids.extend(successors);
+    }
+    let mut story = String::new();
+    for (at, journal) in journals.iter().enumerate() {
+        for Version { entry, change, .. } in journal
+            .iter()
+            .filter(|version| ids.contains(&version.entry.id))
+        {
+            let short =
+                |receipts: &mut dyn Iterator<Item = String>| receipts.collect::<Vec<_>>().join(",");
+            let seen = change
+                .seen
+                .as_ref()
+                .map(|seen| short(&mut seen.iter().map(|id| format!("{:.4}", id.code))));
+            let claims = short(
+                &mut change
+                    .claims
+                    .iter()
+                    .map(|claim| format!("{:?} {:.4}", claim.ground, claim.by.code)),
+            );
+            story += &format!(
+                "wiki {at}: {:.4} {} by {} {:.4} {} seen {seen:?} claims [{claims}] {:?}\n",
+                entry.id,
+                change.action,
+                change.actor.name,
+                change.receipt.code,
+                entry.state,
+                entry.text()
+            );
+        }
+    }
+    story
 }

@@ -6,7 +6,7 @@ use mnemo_entry::{Entry, EntryType, Form, Space, State};
 use mnemo_orchestrator::{Command, Destination, Edit, Error, ErrorKind, Layer, NewEntry};
 use mnemo_wiki::Receipt;
 
-use super::account::{Account, Words, words};
+use super::account::{Account, Words, story, words};
 use crate::Clone;
 
 pub struct Turn<'a> {
@@ -52,16 +52,31 @@ impl Turn<'_> {
         let taken = &(&had - &has) - &deed.may_remove;
         assert!(
             taken.is_empty(),
-            "seed {seed}, step {step}: it also took {taken:?}"
+            "seed {seed}, step {step}: it also took {taken:?}\n{}",
+            story(&[], &*clone.wiki, taken.iter().next().unwrap())
         );
+        // Two people can each remove one of a word's two copies.
+        let now = |id| entries.iter().flatten().find(|entry| entry.id == id);
+        let gone = project
+            .iter()
+            .chain(&personal)
+            .flat_map(|entry| &words([entry]) - &words(now(entry.id)));
+        let dropped = gone.filter(|word| deed.may_remove.contains(word)).collect();
         let changed = entries[0]
             .iter()
             .filter(|entry| deed.is_undo && !project.contains(entry));
         let writes = &(&deed.writes | &words(changed)) | &(&after[0] - &before[0]);
-        for word in &writes {
+        let holders = entries[0]
+            .iter()
+            .filter(|entry| !words([*entry]).is_disjoint(&writes));
+        for name in writes
+            .iter()
+            .cloned()
+            .chain(holders.map(|entry| entry.id.to_string()))
+        {
             self.account
                 .written
-                .entry(word.clone())
+                .entry(name)
                 .or_default()
                 .push((self.at, step));
         }
@@ -78,7 +93,7 @@ impl Turn<'_> {
                 .filter(|one| !was_adrift.contains(one))
                 .map(|(id, _)| id),
         );
-        self.account.book((self.at, step), &before, &after);
+        self.account.book((self.at, step), &before, &after, dropped);
     }
 
     fn act(&mut self, project: &[Entry], personal: &[Entry]) -> Deed {
