@@ -175,7 +175,11 @@ pub fn story(clones: &[Clone], remote: &dyn WikiClient, word: &str) -> String {
     let journals: Vec<Vec<Version>> = wikis
         .map(|wiki| {
             let mut all = Vec::new();
-            follow::<WikiError>(wiki, None, |page| Ok(all.extend(page.versions))).unwrap();
+            follow::<WikiError>(wiki, None, |page| {
+                all.extend(page.versions);
+                Ok(())
+            })
+            .unwrap();
             all
         })
         .collect();
