@@ -52,6 +52,13 @@ impl Entry {
             && place(self) == place(earlier)
     }
 
+    /// Whether it is one of several parts of a long file.
+    pub fn is_part(&self) -> bool {
+        self.provenance
+            .as_ref()
+            .is_some_and(|source| source.part.is_some())
+    }
+
     /// This new import of a file, with the changes that made `edited` of the earlier one, `imported`.
     /// `None` if the file and the wiki changed the same words.
     pub fn with_edits(&self, imported: Option<&Self>, edited: &Self) -> Option<Self> {
@@ -66,8 +73,19 @@ impl Entry {
             provenance: None,
             ..self.clone()
         };
-        let imported = imported.filter(|_| edited.conflict_of.is_none()).map(words);
-        let mut merged = Self::merged(imported.as_ref(), &words(edited), &words(self))?;
+        let mut imported = imported.filter(|_| edited.conflict_of.is_none()).map(words);
+        let mut changed = words(edited);
+        // The parts of a split file shift, so the edit goes wherever its lines stand now, if they are in this one.
+        if self.is_part() || edited.is_part() {
+            let before = std::mem::replace(&mut imported.as_mut()?.body, self.text().to_owned());
+            let [before, after, now] =
+                [&before, &changed.body, self.text()].map(|text| format!("{text}\n"));
+            diffy::apply(&now, &diffy::create_patch(&before, &after))
+                .ok()?
+                .trim_end()
+                .clone_into(&mut changed.body);
+        }
+        let mut merged = Self::merged(imported.as_ref(), &changed, &words(self))?;
         if merged.same_content(&words(self)) {
             return Some(self.clone());
         }

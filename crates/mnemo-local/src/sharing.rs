@@ -239,10 +239,13 @@ impl Local {
 
     /// What to tell someone whose command has taken text out of a space that has a remote.
     pub fn history_note(&self, project: Option<&ProjectKey>, report: &Report) -> Option<String> {
-        let mut removals = report.written.iter().filter(|written| {
+        let removals = report.written.iter().filter(|written| {
             !written.stays && (!written.state.is_live() || written.action == Action::Undo)
         });
-        let url = removals.find_map(|written| {
+        // What the team has read matters most.
+        let mut removals: Vec<_> = removals.collect();
+        removals.sort_by_key(|written| written.space != Space::Project);
+        let url = removals.iter().find_map(|written| {
             self.remote(project.filter(|_| written.space == Space::Project))
                 .ok()?
         })?;

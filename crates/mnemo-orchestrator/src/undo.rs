@@ -29,12 +29,6 @@ enum Step {
     Reclaim,
 }
 
-impl Reversal {
-    fn states(&self) -> [&Entry; 2] {
-        [self.current.entry(), &self.before]
-    }
-}
-
 pub(crate) fn undo(memory: &Memory, receipt: Receipt, skip_changed: bool) -> Result<Report, Error> {
     let mut logged = reach::writes_of(memory, receipt)?;
     if logged.is_empty() {
@@ -55,7 +49,7 @@ pub(crate) fn undo(memory: &Memory, receipt: Receipt, skip_changed: bool) -> Res
         changed: HashSet::new(),
     };
     let mut reversals = undoing.reversals(&logged)?;
-    for companion in reach::companions(memory, receipt, &reversals)? {
+    for companion in reach::companions(memory, receipt, &logged)? {
         let writes = reach::writes_of(memory, companion)?;
         reversals.extend(undoing.reversals(&writes)?);
         logged.extend(writes);

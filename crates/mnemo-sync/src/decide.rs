@@ -148,6 +148,13 @@ impl<'a> Meeting<'a> {
             Decision::Level
         } else if !named_alike && is_ahead && ours.head.change.action == Action::HandEdit {
             Decision::Push
+        } else if self.is_concurrent()
+            && self.claims().is_empty()
+            && !ours.claims.is_empty()
+            && !theirs.claims.is_empty()
+        {
+            // Each of its importers has undone their import, and counted on the other's.
+            Decision::Merge(Box::new(mine.tombstone(State::Undone, mine.updated)))
         } else if !theirs.saw(ours) && !other.external && self.adds_claims() {
             Decision::Claim
         } else if !ours.saw(theirs) && theirs.change.action != Action::HandEdit {

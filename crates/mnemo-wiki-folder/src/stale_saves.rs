@@ -1,9 +1,12 @@
 //! A page that an editor opened before someone else's write, and saved after it.
 
-use mnemo_entry::{Entry, Timestamp, note, page};
+use camino::Utf8PathBuf;
+use mnemo_entry::{Entry, Ref, State, Timestamp, note, page};
+use mnemo_host::fs::write_private;
 use mnemo_screen::Screened;
 use mnemo_wiki::{Action, Batch, BatchId, Change, Notice, Version, WikiError, Write};
 
+use crate::STATE_DIR;
 use crate::neighbours::FolderNeighbours;
 use crate::pages::{Stamp, split};
 use crate::scan::Touched;
@@ -14,6 +17,16 @@ pub(crate) struct StaleSave {
     /// Its changes on top of the newer write, or as a sibling of it. None if it changed nothing.
     write: Option<Screened<Write>>,
     told: &'static str,
+    /// If it was merged: where to keep what was saved, as the base of the same editor's next save.
+    draft: Option<(Utf8PathBuf, String)>,
+}
+
+/// A page's way since its editor read it.
+struct Since {
+    base: Entry,
+    /// Its last live state, and its current revision.
+    last: Entry,
+    head: Version,
 }
 
 impl Store<'_> {
@@ -27,8 +40,8 @@ impl Store<'_> {
     ) -> Result<Option<StaleSave>, String> {
         let parse = |known: &Entry| page::parse(text, known).map_err(|error| error.to_string());
         let saved = parse(blank)?;
-        let Some((base, head)) = self
-            .base_and_head(&saved, file)
+        let Some(Since { base, last, head }) = self
+            .since(&saved, file)
             .map_err(|error| error.to_string())?
         else {
             return Ok(None);
@@ -36,27 +49,60 @@ impl Store<'_> {
         let mut typed = parse(&base)?.entry;
         (typed.area, typed.state) = (base.area.clone(), base.state);
         let typed = typed.revised_from(Some(&base), neighbours);
+        // An editor that saves again without reloading has started from what it saved last.
+        let draft = self.wiki.root.join(STATE_DIR).join(format!(
+            "draft-{}",
+            Ref::of(
+                &base.id.to_string(),
+                0,
+                saved.base.as_deref().unwrap_or_default()
+            )
+        ));
+        let earlier = std::fs::read_to_string(&draft)
+            .ok()
+            .and_then(|text| page::parse(&text, &base).ok());
+        let base = earlier.map_or(base, |page| page.entry);
+        let unchanged = |told| {
+            Ok(Some(StaleSave {
+                write: None,
+                told,
+                draft: None,
+            }))
+        };
+        if typed.same_content(&base) {
+            return unchanged(
+                "it was saved unchanged from an older version, so what has happened to its entry since stands",
+            );
+        }
+        if head.entry.state == State::Moved {
+            return Err("its entry has moved to another space, and a save here would undo that; make the change there, and remove this file".to_owned());
+        }
+        let successor = head
+            .entry
+            .successor
+            .and_then(|id| self.version(self.catalog.head(id)?).ok()?);
+        let imported = successor.filter(|new| new.entry.is_later_import_of(&typed));
+        let (merged, over) = match imported {
+            Some(new) => (new.entry.with_edits(Some(&base), &typed), new),
+            None => (Entry::merged(Some(&base), &typed, &last), head),
+        };
         let mut change = change(self.wiki.now());
         change.action = Action::Merge;
-        let (mut entry, expected, told) = match Entry::merged(Some(&base), &typed, &head.entry) {
-            _ if !head.entry.is_live() => (
-                typed,
-                Some(head.revision),
-                "it was saved from an entry that had left the wiki, which is back under another name",
-            ),
-            Some(merged) if merged.same_content(&head.entry) => {
-                return Ok(Some(StaleSave {
-                    write: None,
-                    told: "it was saved from an older version, so the newer one stands",
-                }));
+        let draft = merged.is_some().then(|| (draft, page::render(&typed)));
+        let (mut entry, expected, told) = match merged {
+            Some(merged) if merged.same_content(&over.entry) => {
+                return unchanged(
+                    "it was saved from an older version, and the newer one has its changes",
+                );
             }
-            Some(merged) => (
+            Some(merged) if over.entry.is_live() => (
                 merged,
-                Some(head.revision),
+                Some(over.revision),
                 "it was saved from an older version, and is merged with the newer one",
             ),
-            None => {
+            None if over.entry.is_live() => {
                 let mut sibling = typed.as_sibling(text.as_bytes());
+                sibling.conflict_of = Some(over.entry.conflict_of.unwrap_or(over.entry.id));
                 sibling.author = change.actor.clone();
                 (
                     sibling,
@@ -64,6 +110,11 @@ impl Store<'_> {
                     "it was saved from an older version and clashes with the newer one, so both are kept as a conflict",
                 )
             }
+            merged => (
+                merged.unwrap_or(typed),
+                Some(over.revision),
+                "its entry had left the wiki, and is back with what was saved",
+            ),
         };
         entry.updated = change.at;
         let write = Write::new(entry, expected, change).screen();
@@ -71,15 +122,12 @@ impl Store<'_> {
         Ok(Some(StaleSave {
             write: Some(write),
             told,
+            draft,
         }))
     }
 
-    /// The state that the file's editor started from, and the current one, unless they are the same.
-    fn base_and_head(
-        &self,
-        saved: &page::Page,
-        file: &Touched,
-    ) -> Result<Option<(Entry, Version)>, WikiError> {
+    /// `None` if nothing has happened to the entry that the editor does not have.
+    fn since(&self, saved: &page::Page, file: &Touched) -> Result<Option<Since>, WikiError> {
         let id = saved.entry.id;
         let is_base = |revision: mnemo_wiki::Revision| {
             saved
@@ -87,11 +135,7 @@ impl Store<'_> {
                 .as_ref()
                 .is_some_and(|base| *base == revision.to_string())
         };
-        let Some(row) = self
-            .catalog
-            .head(id)
-            .filter(|row| (row.is_live() || file.owner.is_some()) && !is_base(row.revision))
-        else {
+        let Some(row) = self.catalog.head(id).filter(|row| !is_base(row.revision)) else {
             return Ok(None);
         };
         let is_in_place = file.owner == Some(id);
@@ -104,6 +148,14 @@ impl Store<'_> {
         else {
             return Ok(None);
         };
+        let user = self.wiki.user();
+        let is_own_save = |change: &Change| {
+            change.action == Action::HandEdit && change.seen.is_none() && change.actor.is(&user)
+        };
+        // Putting back a file that one has removed oneself is meant to bring the entry back.
+        if !head.entry.is_live() && file.owner.is_none() && is_own_save(&head.change) {
+            return Ok(None);
+        }
         let mut history = self.versions(|row| row.id == id)?;
         history.retain(|version| version.entry.is_live());
         // A page from before pages named their base has only its date to go by.
@@ -122,14 +174,10 @@ impl Store<'_> {
             return Ok(None);
         }
         // Taking a hand edit in leaves its file as it is, with the same base.
-        let user = self.wiki.user();
         for next in &history[at + 1..] {
             let change = &next.change;
-            let is_own_save = change.action == Action::HandEdit
-                && change.seen.is_none()
-                && change.actor.is(&user);
-            if !(is_own_save
-                || change.receipt == base.change.receipt
+            if !(is_own_save(change)
+                || (change.receipt == base.change.receipt && next.entry.same_words(&base.entry))
                 || next.entry.same_content(&base.entry))
             {
                 break;
@@ -137,38 +185,43 @@ impl Store<'_> {
             base = next;
         }
         let is_stale = !is_in_place || !base.entry.same_content(&head.entry);
-        Ok(is_stale.then(|| (base.entry.clone(), head)))
+        let last = history.last().unwrap_or(base).entry.clone();
+        Ok(is_stale.then(|| Since {
+            base: base.entry.clone(),
+            last,
+            head,
+        }))
     }
 
     /// Stores the save, and then gives the file back to the entry that has its name. What was typed is set aside.
     pub(crate) fn take_in(&mut self, file: &Touched, save: StaleSave) -> Result<Notice, WikiError> {
         let random =
             mnemo_host::random_bytes().map_err(WikiError::io("the system's random source"))?;
+        let path = self.wiki.root.join(&file.file);
+        // Its name must be free for an entry that comes back. Until that is stored, the set-aside file has the text.
+        if file.owner.is_none() {
+            self.wiki
+                .pages()
+                .set_aside_unless(&path, [])
+                .map_err(WikiError::io(&path))?;
+        }
         self.store(&Batch::new(
             BatchId::from_bytes(random),
             Vec::from_iter(save.write),
         ))?;
-        let path = self.wiki.root.join(&file.file);
-        if Stamp::at(&path) == Stamp::of(&file.metadata) {
-            let pages = self.wiki.pages();
-            let owner = file.owner.and_then(|id| self.catalog.head(id)).cloned();
-            match owner
-                .as_ref()
-                .map(|row| self.version(row))
-                .transpose()?
-                .flatten()
-                .zip(owner)
-            {
-                Some((version, mut row)) => {
-                    row.stamp = pages
-                        .overwrite(&path, &version)
-                        .map_err(WikiError::io(&path))?;
-                    self.catalog.push(row);
-                }
-                None => pages
-                    .set_aside_unless(&path, [])
-                    .map_err(WikiError::io(&path))?,
-            }
+        if let Some((draft, text)) = save.draft {
+            write_private(&draft, text).map_err(WikiError::io(&draft))?;
+        }
+        let owner = file.owner.and_then(|id| self.catalog.head(id)).cloned();
+        if let Some(mut row) = owner.filter(|_| Stamp::at(&path) == Stamp::of(&file.metadata))
+            && let Some(version) = self.version(&row)?
+        {
+            row.stamp = self
+                .wiki
+                .pages()
+                .overwrite(&path, &version)
+                .map_err(WikiError::io(&path))?;
+            self.catalog.push(row);
         }
         Ok(Notice::new(path, save.told))
     }

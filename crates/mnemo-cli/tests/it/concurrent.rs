@@ -432,3 +432,89 @@ fn a_mass_removal_by_hand_waits_until_it_is_undone_or_confirmed() {
     sync(&[&bo]);
     assert!(titles(&bo).is_empty());
 }
+
+#[test]
+fn a_save_after_a_removal_brings_the_entry_back_only_with_a_change_and_never_from_a_personal_space()
+{
+    for (removal, typed, is_back) in [
+        ("delete Pumps", "Five", false),
+        ("delete Pumps", "Typed", true),
+        ("move Pumps --to personal", "Typed", false),
+    ] {
+        let (remote, ada, bo) = with_pumps();
+        let page = ada.wiki_dir().join("pumps.md");
+        let buffer = ada.read(&page);
+        change(&ada, "One", "Primo");
+        ada.json(&format!("knowledge {removal}"));
+        sync(&[&ada]);
+
+        ada.write(&page, buffer.replace("Five", typed));
+
+        sync(&[&ada, &bo]);
+        assert_eq!(has(&bo, "Pumps"), is_back);
+        if is_back {
+            assert_eq!(
+                body(&bo, "pumps"),
+                LINES.replace("One", "Primo").replace("Five", typed)
+            );
+        } else {
+            remote.assert_lacks(&["typed"]);
+        }
+    }
+}
+
+#[test]
+fn an_editor_that_saves_twice_without_reloading_is_merged_both_times_even_into_a_new_import() {
+    for is_imported in [false, true] {
+        let (_remote, ada, bo) = team();
+        ada.remember(FILE, LINES);
+        ada.import("");
+        sync(&[&bo]);
+        let page = bo.wiki_dir().join(FILE);
+        let buffer = bo.read(&page);
+        if is_imported {
+            ada.remember(FILE, LINES.replace("One", "Primo"));
+            ada.import("");
+        } else {
+            change(&ada, "One", "Primo");
+        }
+        sync(&[&ada, &bo]);
+        for typed in ["Five.\nSix", "Five.\nSix.\nSeven"] {
+            bo.write(&page, buffer.replace("Five", typed));
+            sync(&[&bo, &ada]);
+            assert!(
+                body(&ada, "Pumps")
+                    .starts_with(&LINES.replace("One", "Primo").replace("Five", typed))
+            );
+        }
+    }
+}
+
+#[test]
+fn an_edit_of_a_split_file_follows_its_line_into_another_part_and_a_deleted_part_is_named() {
+    let (_remote, ada, _bo) = team();
+    let lines: Vec<String> = (0..1500)
+        .map(|at| format!("Line {at} says that the long bed needs water at dawn and at dusk.\n"))
+        .collect();
+    ada.remember(FILE, lines.concat());
+    ada.import("");
+    ada.json("knowledge edit ACME-D5 --replace 'Line 1000 says' 'Line 1000 zebra'");
+    ada.json("knowledge delete ACME-D6");
+    ada.remember(FILE, lines[400..].concat());
+
+    let report = ada.import("");
+
+    assert!(
+        report.to_string().contains("ACME-D6 had been removed"),
+        "{report}"
+    );
+    let all = ada.export().to_string();
+    assert_eq!(
+        (
+            all.matches("Line 1000 ").count(),
+            ada.search("zebra").len(),
+            conflicts(&ada)
+        ),
+        (1, 1, 0)
+    );
+}

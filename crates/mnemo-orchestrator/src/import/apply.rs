@@ -1,6 +1,7 @@
 //! Carries a plan out, a batch at a time, so that memory stays flat and a cut run loses little work.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use mnemo_entry::links::{self, Targets};
 use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, State, Surface, note};
@@ -34,8 +35,8 @@ struct Run<'a> {
     /// The line of each receipt that has not landed yet.
     waiting: HashMap<Receipt, usize>,
     waiting_bytes: usize,
-    /// Edited entries that wait for the new text of their file to land, each with that text's line.
-    edited: Vec<(Row, Option<Entry>, usize)>,
+    /// Edited entries that wait for the new text of their file to land, each with that text's lines.
+    edited: Vec<(Row, Option<Entry>, Range<usize>)>,
     wrote: bool,
 }
 
@@ -232,17 +233,8 @@ impl Run<'_> {
                     |base| Ok(!base.same_words(found.entry())),
                 );
                 if line.space == Some(row.space) && is_changed? {
-                    let part = found
-                        .entry()
-                        .provenance
-                        .as_ref()
-                        .and_then(|source| source.part);
-                    let part = part.map_or(0, |(number, _)| (number as usize).saturating_sub(1));
-                    self.edited.push((
-                        (*row).clone(),
-                        base.cloned(),
-                        (start + part).min(self.lines.len() - 1),
-                    ));
+                    self.edited
+                        .push(((*row).clone(), base.cloned(), start..self.lines.len()));
                     continue;
                 }
                 // A team tombstone must not point into the personal space.
@@ -410,15 +402,16 @@ impl Run<'_> {
 
     fn send(&mut self, events: &mut dyn FnMut(Event<'_>)) -> Result<(), Error> {
         self.land(events)?;
-        for (old, base, at) in std::mem::take(&mut self.edited) {
-            let Some(new) = self.lines[at].1.id else {
-                continue;
-            };
-            let is_merged = carry_edits(
+        for (old, base, lines) in std::mem::take(&mut self.edited) {
+            let parts: Vec<EntryId> = self.lines[lines.clone()]
+                .iter()
+                .filter_map(|(_, line)| line.id)
+                .collect();
+            let merged = carry_edits(
                 self.memory,
                 &mut self.transaction,
                 (&old, base.as_ref()),
-                new,
+                &parts,
             )?;
             self.land(events)?;
             let key = old
@@ -426,15 +419,14 @@ impl Run<'_> {
                 .as_ref()
                 .map(ToString::to_string)
                 .unwrap_or_default();
-            self.lines[at].1.reason = Some(if is_merged {
+            let (_, line) = &mut self.lines[lines.start + merged.unwrap_or(0)];
+            line.reason = Some(if merged.is_some() {
                 format!("merged with what was edited in {key}")
             } else {
-                let lines = self.lines.iter_mut();
-                lines.for_each(|(_, line)| {
-                    line.supersedes.retain(|key| Some(key) != old.key.as_ref())
-                });
-                let task = self.memory.wording.of(mnemo_host::Task::ListConflicts);
-                format!("{key} was edited in the same place, so both are kept; {task} shows them")
+                line.supersedes.retain(|key| Some(key) != old.key.as_ref());
+                format!(
+                    "{key} has edits that do not merge with this text, so it stays too; compare the two, and keep one"
+                )
             });
         }
         Ok(())

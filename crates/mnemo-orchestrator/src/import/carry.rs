@@ -50,47 +50,59 @@ pub(super) fn is_edited(memory: &Memory, row: &Row) -> Result<bool, Error> {
     })
 }
 
-/// `base` is what the file said before, if that is not what was imported.
-/// Retires `old` once `new` has its edits. Gives `false` if they clash, and so both stay as a conflict.
+/// Retires `old` once one of the `parts` of its file's new text has its edits, and gives that one's place.
+/// If they clash, both stay. `base` is what the file said before, if that is not what was imported.
 pub(super) fn carry_edits(
     memory: &Memory,
     transaction: &mut Transaction<'_>,
     (old, base): (&Row, Option<&Entry>),
-    new: EntryId,
-) -> Result<bool, Error> {
+    parts: &[EntryId],
+) -> Result<Option<usize>, Error> {
     let history = memory.wiki(old.space)?.history(old.id)?;
-    let found = memory
-        .get(old.space, old.id)?
-        .zip(memory.get(old.space, new)?);
-    let Some((old, new)) =
-        found.filter(|(old, new)| old.entry().is_live() && new.entry().is_live())
-    else {
-        return Ok(false);
+    let live = |id| {
+        Ok::<_, Error>(
+            memory
+                .get(old.space, id)?
+                .filter(|found| found.entry().is_live()),
+        )
     };
-    let receipt = transaction.next_item();
-    let merged = new
-        .entry()
-        .with_edits(base.or(Version::as_imported(&history)), old.entry());
-    let is_merged = merged.is_some();
-    let (entry, over) = match merged {
-        Some(merged) => (merged, &new),
-        None => {
-            let mut entry = old.entry().clone();
-            entry.conflict_of = Some(new.entry().id);
-            (entry, &old)
+    let Some(old) = live(old.id)? else {
+        return Ok(None);
+    };
+    let (receipt, base) = (
+        transaction.next_item(),
+        base.or(Version::as_imported(&history)),
+    );
+    for (at, id) in parts.iter().enumerate() {
+        let Some(new) = live(*id)? else { continue };
+        if let Some(merged) = new.entry().with_edits(base, old.entry()) {
+            if merged != *new.entry() {
+                transaction.put_as(
+                    Action::Merge,
+                    receipt,
+                    new.space,
+                    merged,
+                    Some(new.version.revision),
+                )?;
+            }
+            transaction.remove(receipt, &old, State::Superseded, Some(*id), true)?;
+            return Ok(Some(at));
         }
-    };
-    if entry != *over.entry() {
+    }
+    // Picking one of two parts would drop the lines that only the other has.
+    if let ([new], false) = (
+        parts,
+        old.entry().is_part() || old.entry().conflict_of == parts.first().copied(),
+    ) {
+        let mut entry = old.entry().clone();
+        entry.conflict_of = Some(*new);
         transaction.put_as(
             Action::Merge,
             receipt,
-            over.space,
+            old.space,
             entry,
-            Some(over.version.revision),
+            Some(old.version.revision),
         )?;
     }
-    if is_merged {
-        transaction.remove(receipt, &old, State::Superseded, Some(new.entry().id), true)?;
-    }
-    Ok(is_merged)
+    Ok(None)
 }

@@ -38,6 +38,33 @@ pub(super) struct FilePlan<'a> {
 }
 
 impl FilePlan<'_> {
+    /// A new text of a file is written whole, also what the team had removed of the last one.
+    fn warn_of_return(&self, known: &Known, warnings: &mut Vec<String>) {
+        let file = &self.draft.source.file;
+        let is_written = self.space == Space::Project
+            && self
+                .steps
+                .iter()
+                .any(|step| matches!(step, Step::Write(None)));
+        let is_last = |row: &Row| {
+            self.superseded
+                .iter()
+                .all(|live| live.created <= row.updated)
+        };
+        let is_removed = |row: &&Row| {
+            row.space == Space::Project
+                && matches!(row.state, State::Deleted | State::Moved)
+                && is_last(row)
+        };
+        let keys = known
+            .by_file(file)
+            .filter(is_removed)
+            .filter_map(|row| row.key.as_ref());
+        for key in keys.filter(|_| is_written) {
+            warnings.push(format!("{}: it has changed, so the team gets its text again, although {key} had been removed", mnemo_screen::redact(file)));
+        }
+    }
+
     /// Within a space, edits are merged into the new text.
     pub(super) fn warn_of_lost_edits(&self, memory: &Memory, warnings: &mut Vec<String>) {
         let leaving: Vec<&Row> = self
@@ -90,6 +117,7 @@ pub(super) fn plan<'a>(
             Ok(file) => {
                 file.superseded.retain(|row| !kept.contains(&row.id));
                 file.warn_of_lost_edits(memory, warnings);
+                file.warn_of_return(known, warnings);
             }
             Err(ended) if ended.status == Status::Skipped => {
                 for key in known

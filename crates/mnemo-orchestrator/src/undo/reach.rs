@@ -17,22 +17,27 @@ pub(super) fn writes_of(memory: &Memory, receipt: Receipt) -> Result<Vec<Logged>
     Ok(logged)
 }
 
-/// The receipts that must be undone with these reversals.
+/// The receipts that must be undone with `receipt`, whose writes are `logged`.
 pub(super) fn companions(
     memory: &Memory,
     receipt: Receipt,
-    reversals: &[Reversal],
+    logged: &[Logged],
 ) -> Result<Vec<Receipt>, Error> {
     let mut receipts = Vec::new();
     // A page and its sections leave under one code, an item each.
     let is_part =
         |entry: &Entry| entry.is_live() && (entry.form == Form::Page || entry.parent.is_some());
-    let parts: Vec<_> = reversals
-        .iter()
-        .flat_map(Reversal::states)
-        .filter(|entry| is_part(entry))
-        .collect();
-    if receipt.item.is_some() && !parts.is_empty() {
+    let mut parts = Vec::new();
+    for write in logged.iter().filter(|_| receipt.item.is_some()) {
+        let history = memory.wiki(write.space)?.history(write.id)?;
+        parts.extend(
+            history
+                .into_iter()
+                .map(|version| version.entry)
+                .rfind(is_part),
+        );
+    }
+    if !parts.is_empty() {
         let is_tied = |entry: &Entry| {
             parts
                 .iter()

@@ -218,6 +218,8 @@ impl Run<'_> {
                 change.claims = vec![Claim::successor(change.receipt, id)];
                 self.store([(merged, &new, change), (retired, old, plain)])
             }
+            // Picking one of two parts would drop the lines that only the other has.
+            None if old.entry.is_part() || new.entry.is_part() => Ok(()),
             None => {
                 let mut entry = old.entry.clone();
                 entry.conflict_of = Some(new.entry.id);

@@ -1,7 +1,9 @@
 //! Turns the decision about one entry into screened writes for each side.
 
+use std::collections::HashMap;
+
 use mnemo_entry::{Entry, State};
-use mnemo_wiki::{Action, Change, Version, Write};
+use mnemo_wiki::{Action, Change, Code, Version, Write};
 
 use super::Run;
 use super::mend::Loose;
@@ -159,10 +161,19 @@ impl Run<'_> {
             return;
         }
         let removals: Vec<Outgoing> = outgoing.extract_if(.., |out| by_hand(out)).collect();
+        let mut counts: HashMap<Code, usize> = HashMap::new();
+        removals
+            .iter()
+            .for_each(|out| *counts.entry(out.ours.change.receipt.code).or_default() += 1);
         for Outgoing { ours, .. } in removals {
+            let code = ours.change.receipt.code;
+            let pages = if counts.len() == 1 {
+                count.to_string()
+            } else {
+                format!("{} of {count}", counts[&code])
+            };
             let reason = format!(
-                "{count} pages were removed from the wiki's folder by hand, with receipt {}",
-                ours.change.receipt.code
+                "{pages} pages that were removed from the wiki's folder by hand have the receipt {code}"
             );
             self.hold(&ours, Hold::Removal, reason);
         }

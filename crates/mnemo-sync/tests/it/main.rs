@@ -365,3 +365,14 @@ fn a_remote_that_was_rolled_back_gets_everything_again() {
     level(&remote, &mut one, &mut two);
     assert_eq!(level(&rolled_back, &mut two, &mut early), ["dusk", "four"]);
 }
+
+#[test]
+fn two_importers_who_undo_at_once_remove_the_entry() {
+    let (remote, mut one, mut two) = (wiki(), Clone::new("one"), Clone::new("two"));
+    let receipts =
+        [&one, &two].map(|clone| clone.import("project_pumps.md", "dawn").receipt.unwrap());
+    level(&remote, &mut one, &mut two);
+    one.memory.undo(receipts[0]).unwrap();
+    two.memory.undo(receipts[1]).unwrap();
+    assert!(level(&remote, &mut one, &mut two).is_empty());
+}
