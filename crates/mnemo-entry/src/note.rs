@@ -102,7 +102,7 @@ impl Note {
                 .is_none_or(|name| title::is_slug(name))
     }
 
-    /// What a [`Ref`](crate::Ref) hashes: the file without its volatile fields and outer blank lines.
+    /// What a [`Ref`] hashes: the file without its volatile fields and outer blank lines.
     ///
     /// Stored refs depend on every byte of this, so it follows the lines as written and not what a
     /// parser makes of them.
