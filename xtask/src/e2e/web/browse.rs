@@ -137,7 +137,7 @@ fn other_pages(Scene { page, own, .. }: &Scene<'_>) -> Result<()> {
     inspect(page, "personal")?;
     page.click("Brief")?;
     page.shows(".brief", succeed(&mut own.cli(&["brief"])?)?.trim())?;
-    page.shows(".budget", "of 30,000 characters")?;
+    page.shows(".budget", "of 10,000 characters")?;
     inspect(page, "brief")
 }
 
@@ -197,6 +197,8 @@ fn edit_after_going_back(Scene { page, own, .. }: &Scene<'_>) -> Result<()> {
     page.click("Small commits")?;
     page.click("Edit")?;
     page.fill("#body", "Typed.\nTwo.\nThree.")?;
+    // A page that holds a lock is not kept in memory, so going back fetches it again.
+    page.value("void navigator.locks.request('held', () => new Promise(() => {}))")?;
     page.click("Cancel")?;
     write("One.\nTwo.\nWritten meanwhile.")?;
     page.leave(|| page.value("history.back()").map(drop))?;
