@@ -197,9 +197,9 @@ fn edit_after_going_back(Scene { page, own, .. }: &Scene<'_>) -> Result<()> {
     page.click("Small commits")?;
     page.click("Edit")?;
     page.fill("#body", "Typed.\nTwo.\nThree.")?;
-    // A page that holds a lock is not kept in memory, so going back fetches it again.
-    page.value("void navigator.locks.request('held', () => new Promise(() => {}))")?;
     page.click("Cancel")?;
+    // Chromium drops the page from its memory when a cookie changes, so going back fetches it again.
+    page.value("[60, 0].forEach(age => document.cookie = `changed=1; path=/; max-age=${age}`)")?;
     write("One.\nTwo.\nWritten meanwhile.")?;
     page.leave(|| page.value("history.back()").map(drop))?;
     page.shows("#body", "Typed.")?;
