@@ -42,6 +42,8 @@ pub struct Account {
     /// The words that each clone's copy of a file has ever had.
     pub own_words: HashMap<(usize, usize), Words>,
     pub buffers: [Option<(Utf8PathBuf, String)>; CLONES],
+    /// The words of saved pages. One that is held back is not owed, but may be taken in later.
+    pub saved: Words,
     known: [Knowledge; CLONES],
     on_remote: Knowledge,
 }
@@ -112,7 +114,7 @@ impl Account {
         assert!(owed().count() > 100, "seed {seed}: too little work");
         let strange: Vec<_> = shared
             .iter()
-            .filter(|word| !self.owed.contains_key(*word))
+            .filter(|word| !self.owed.contains_key(*word) && !self.saved.contains(*word))
             .collect();
         assert!(strange.is_empty(), "seed {seed}: nobody wrote {strange:?}");
 

@@ -283,6 +283,7 @@ impl Turn<'_> {
         let mut lines: Vec<String> = body.lines().map(str::to_owned).collect();
         let writes = lines.iter().cloned().collect();
         let may_remove = self.change(&mut lines);
+        self.account.saved.extend(lines.iter().cloned());
         fs::write(
             path,
             format!("{fields}\n---\n\n{}{source}\n", lines.join("\n")),
