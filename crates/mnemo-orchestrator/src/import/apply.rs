@@ -1,18 +1,20 @@
 //! Carries a plan out, a batch at a time, so that memory stays flat and a cut run loses little work.
 
-use std::collections::{HashMap, HashSet};
+mod entry;
+
+use std::collections::HashMap;
 use std::ops::Range;
 
-use mnemo_entry::links::{self, Targets};
-use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, State, Surface, note};
+use mnemo_entry::links::Targets;
+use mnemo_entry::{Entry, EntryId, Space, State};
 use mnemo_index::Row;
 use mnemo_wiki::{Action, Outcome, Receipt};
 
+use self::entry::targets_in;
 use super::carry::{carry_edits, is_edited, unclaimed};
-use super::draft::MOST_REPEATED_BYTES;
 use super::known::Known;
 use super::plan::{FilePlan, Plan, Step};
-use super::{Event, ImportReport, Imported, Reach, Stage, Status};
+use super::{Event, ImportReport, Imported, Stage, Status};
 
 use crate::linking::targets_of;
 use crate::relocate::{Crossing, relocate};
@@ -139,33 +141,6 @@ pub(super) fn apply(
     report.count();
     memory.index_soon();
     Ok(report)
-}
-
-fn targets_in(known: &Known, plan: &Plan<'_>) -> Targets<(Space, EntryId)> {
-    let (mut targets, mut seen) = (Targets::default(), HashSet::new());
-    let first = |file: &FilePlan<'_>| match (file.steps.first()?, file.draft.parts.first()?) {
-        (Step::Keep(row), _) => Some((row.space, row.id)),
-        (_, (import, _)) => Some((file.space, known.id(file.space, *import))),
-    };
-    let names = plan
-        .iter()
-        .flatten()
-        .map(|file| (file.draft.link_name.as_deref(), file));
-    let stems = plan
-        .iter()
-        .flatten()
-        .map(|file| (note::markdown_stem(&file.draft.source.file), file));
-    // A link to an instruction file leads to its first section.
-    let opens = |(_, file): &(_, &FilePlan<'_>)| {
-        file.draft.source.surface != Surface::Instructions
-            || seen.insert(file.draft.source.file.clone())
-    };
-    for (name, file) in stems.filter(opens).chain(names) {
-        if let (Some(name), Some(target)) = (name, first(file)) {
-            targets.insert(name, target);
-        }
-    }
-    targets
 }
 
 fn crossing(known: &Known, plan: &Plan<'_>) -> Crossing {
@@ -336,68 +311,6 @@ impl Run<'_> {
             }
             _ => Ok(self.transaction.put(receipt, file.space, entry, None)?),
         }
-    }
-
-    fn entry(&self, file: &FilePlan<'_>, part: usize) -> Entry {
-        let (draft, now) = (&file.draft, self.memory.now());
-        let (import, range) = draft.parts[part].clone();
-        let form = Form::of(file.space, draft.entry_type);
-        let mut entry = Entry::new(
-            self.known.id(file.space, import),
-            form,
-            self.memory.actor().clone(),
-            draft.dated.unwrap_or(now),
-        );
-        let mut source = draft.source.clone();
-        (source.import_ref, source.origin, source.imported) =
-            (Some(import), self.known.origin.clone(), now);
-        (entry.title, entry.name) = (draft.title.clone(), draft.name.clone());
-        if let (number, count @ 2..) = (part + 1, draft.parts.len()) {
-            source.part = Some((number as u32, count as u32));
-            entry.title += &format!(" (part {number} of {count})");
-        }
-        if part > 0 {
-            source.loaded = false;
-            entry.name += &format!("-part-{}", part + 1);
-            (
-                source.frontmatter,
-                source.index_line,
-                source.index_title,
-                source.index_summary,
-            ) = (None, None, None, None);
-        }
-        entry.description = draft
-            .description
-            .as_ref()
-            .filter(|text| part == 0 || text.len() <= MOST_REPEATED_BYTES)
-            .cloned();
-        entry.entry_type = draft.entry_type;
-        entry.waivers = draft.secrets.clone().unwrap_or_default();
-        entry.agent.clone_from(&self.known.agent);
-        if file.space == Space::Personal
-            && draft.entry_type != Some(EntryType::User)
-            && self.known.reach != Reach::Desk
-        {
-            entry.project = Some(self.known.project.clone());
-        }
-        if let Some(earlier) = file.superseded.iter().find(|row| row.space == file.space) {
-            (entry.pinned, entry.area) = (earlier.pinned, earlier.area.clone());
-        }
-        entry.unreviewed = source.surface == Surface::Instructions;
-        entry.provenance = Some(source);
-        entry.set_text(&draft.text[range]);
-        for link in links::find(&entry.body) {
-            let target = self
-                .targets
-                .iter()
-                .find_map(|targets| targets.resolve(&link.target));
-            if let Some((_, id)) = target
-                .filter(|(space, _)| *space == Space::Project || file.space == Space::Personal)
-            {
-                entry.links.insert(link.target, id);
-            }
-        }
-        entry
     }
 
     fn send(&mut self, events: &mut dyn FnMut(Event<'_>)) -> Result<(), Error> {

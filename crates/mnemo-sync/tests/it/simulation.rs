@@ -45,7 +45,6 @@ fn simulate(seed: u64, mut team: Team) -> usize {
         assert_eq!(report.held, [], "seed {seed}");
     }
     account.settle(&team.clones, &*team.remotes[0]);
-    println!("the rule holds with seed {seed}");
     let entries = team.clones[0].entries();
     entries.iter().filter_map(|entry| entry.conflict_of).count()
 }
