@@ -53,6 +53,7 @@ jobs:
       - run: cargo check --workspace --locked
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
       - run: cargo xtask api
+      - run: cargo xtask scripts
       - name: actionlint
         uses: docker://rhysd/actionlint:1.7.12
 

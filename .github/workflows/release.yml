@@ -12,7 +12,7 @@ jobs:
   archive:
     strategy:
       matrix:
-        os: [ubuntu-22.04, macos-latest, windows-latest]
+        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-latest, macos-15-intel, windows-latest]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v5
@@ -24,7 +24,10 @@ jobs:
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.os }}
-          path: target/dist/*.tar.gz
+          # The npm package that users name is the same everywhere, so one job hands it in.
+          path: |
+            target/dist/*
+            ${{ matrix.os != 'ubuntu-22.04' && '!target/dist/mnemo-wiki-[0-9]*.tgz' || '' }}
 
   publish:
     if: github.ref_type == 'tag'
@@ -40,3 +43,25 @@ jobs:
       - run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes -- *.tar.gz SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
+
+  # Both registries must know this workflow as a trusted publisher of mnemo-wiki and, on npm, of its platform packages.
+  registries:
+    if: github.ref_type == 'tag'
+    needs: archive
+    runs-on: ubuntu-latest
+    environment: release
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          merge-multiple: true
+      - run: mkdir dist && mv -- *.whl dist
+      - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          skip-existing: true
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - name: Publish each platform's package, then the one that depends on them
+        run: for file in ./mnemo-wiki-[a-z]*.tgz ./mnemo-wiki-[0-9]*.tgz; do npm publish --access public "$file"; done

@@ -1,13 +1,15 @@
-//! `cargo xtask dist`: the release archive, tried where a user would unpack it.
+//! `cargo xtask dist`: the release archive and the packages, tried where a user would install them.
 
-use std::env::consts::{ARCH, EXE_SUFFIX, OS};
+mod packages;
+mod trial;
+
+use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use camino::Utf8Path;
-use serde_json::Value;
 
+use self::packages::Packages;
 use crate::binaries::{Binaries, CLI, HOOK, Profile};
 use crate::sandbox::{Sandbox, printed};
 use crate::workspace;
@@ -19,7 +21,7 @@ const SHELLS: [(&str, &str); 4] = [
     ("powershell", "mnemo-cli.ps1"),
 ];
 
-/// Build the archive with both binaries, man pages and completions in target/dist, and try it
+/// Build the archive, the wheel and the npm packages in target/dist, and try them; needs Python and npm
 #[derive(clap::Args)]
 pub struct Dist {
     /// How to build the binaries
@@ -39,18 +41,11 @@ impl Dist {
         );
         let name = format!("mnemo-{}-{ARCH}-{OS}", env!("CARGO_PKG_VERSION"));
         let staged = sandbox.root().join(&name);
-        for folder in ["bin", "man", "completions"] {
+        for folder in ["man", "completions"] {
             fs::create_dir_all(staged.join(folder))?;
         }
-        for program in [CLI, HOOK] {
-            fs::copy(
-                binaries.path(program)?,
-                staged.join(format!("bin/{program}{EXE_SUFFIX}")),
-            )?;
-        }
-        for file in ["README.md", "LICENSE-MIT", "LICENSE-APACHE"] {
-            fs::copy(root.join(file), staged.join(file))?;
-        }
+        packages::copy_programs(&binaries, &staged.join("bin"))?;
+        packages::copy_from_root(&["README.md", "LICENSE-MIT", "LICENSE-APACHE"], &staged)?;
         printed(
             sandbox
                 .command(binaries.path(CLI)?)
@@ -77,7 +72,7 @@ impl Dist {
             .status();
         ensure!(packed.context("cannot start tar")?.success(), "tar failed");
 
-        let elsewhere = Sandbox::new(&[])?;
+        let elsewhere = trial::user()?;
         printed(
             Command::new("tar")
                 .args(["-xzf", "-"])
@@ -92,8 +87,18 @@ impl Dist {
                 .exists(),
             "the archive has no man pages"
         );
-        main_job(&elsewhere, &elsewhere.home().join(&name).join("bin"))?;
+        trial::programs(&elsewhere, &elsewhere.home().join(&name).join("bin"))?;
         println!("{archive} runs the main job where it is unpacked");
+
+        let built = Packages::build(
+            &binaries,
+            env!("CARGO_PKG_VERSION"),
+            &root.join("target/dist"),
+        )?;
+        trial::packages(
+            &built,
+            &Packages::build(&binaries, "999.0.0", sandbox.root())?,
+        )?;
         if self.install {
             let fresh = Sandbox::new(&[])?;
             let mut cargo = workspace::cargo_elsewhere("install");
@@ -110,38 +115,9 @@ impl Dist {
                     .success(),
                 "cargo install failed"
             );
-            main_job(&fresh, &fresh.home().join("bin"))?;
+            trial::programs(&fresh, &fresh.home().join("bin"))?;
             println!("so do the binaries of `cargo install --locked --git`");
         }
         Ok(())
     }
-}
-
-/// Connects a checkout that has one note, and has the hook brief a chat with it.
-fn main_job(sandbox: &Sandbox, bin: &Utf8Path) -> Result<()> {
-    let cli = |args: &[&str]| printed(sandbox.command(bin.join(CLI)).args(args));
-    let status: Value = serde_json::from_str(&cli(&["status", "--json"])?)?;
-    let folder = Utf8Path::new(status["memoryDir"].as_str().unwrap_or_default());
-    ensure!(
-        sandbox.contains(folder),
-        "the memory folder {folder} is outside the throw-away home"
-    );
-    fs::create_dir_all(folder)?;
-    fs::write(
-        folder.join("project_window.md"),
-        "Releases go out on Tuesdays.",
-    )?;
-    ensure!(
-        cli(&["connect", "--project", "ACME"])?.contains("is archived"),
-        "connect did not archive the folder"
-    );
-    let event = sandbox.root().join("event.json");
-    fs::write(&event, r#"{"hook_event_name": "SessionStart"}"#)?;
-    let brief = printed(
-        sandbox
-            .command(bin.join(HOOK))
-            .stdin(fs::File::open(event)?),
-    )?;
-    ensure!(brief.contains("Tuesdays"), "the hook gave {brief}");
-    Ok(())
 }

@@ -2,6 +2,7 @@
 //!
 //! A suite is a module with a `run` function, and a variant of [`Suite`].
 
+mod agents;
 mod claude;
 mod gitea;
 #[cfg(unix)]
@@ -30,6 +31,8 @@ pub struct E2e {
 enum Suite {
     /// Claude Code, with a scripted model and no network; needs Linux, root, npm and python3
     Claude,
+    /// Codex, Copilot CLI, Gemini CLI and OpenCode, in the same way; needs x86-64 too
+    Agents,
     /// The web pages in a headless browser; needs chromium and chromedriver
     Web,
     /// A wiki in Gitea, on the loopback interface; needs Linux or macOS, micromamba and curl
@@ -53,6 +56,7 @@ impl E2e {
         for suite in suites {
             let (name, ran) = match suite {
                 Suite::Claude => ("claude", claude::run(&binaries, &mut tally)),
+                Suite::Agents => ("agents", agents::run(&binaries, &mut tally)),
                 Suite::Web => ("web", web::run(&binaries, &mut tally)),
                 Suite::Gitea => ("gitea", gitea::run(&binaries, &mut tally)),
                 #[cfg(unix)]

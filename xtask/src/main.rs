@@ -5,6 +5,7 @@
 mod api;
 mod bench;
 mod binaries;
+mod cross;
 mod demo;
 mod dist;
 mod e2e;
@@ -13,6 +14,8 @@ mod examples;
 mod notes;
 mod peers;
 mod sandbox;
+mod scripts;
+mod tools;
 mod workspace;
 
 use clap::Parser;
@@ -23,11 +26,13 @@ use clap::Parser;
 enum Task {
     Api(api::Api),
     Bench(bench::Bench),
+    Cross(cross::Cross),
     Demo(demo::Demo),
     E2e(e2e::E2e),
     Eval(eval::Eval),
     Examples(examples::Examples),
     Dist(dist::Dist),
+    Scripts(scripts::Scripts),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -39,5 +44,7 @@ fn main() -> anyhow::Result<()> {
         Task::Eval(eval) => eval.run(),
         Task::Examples(examples) => examples.run(),
         Task::Dist(dist) => dist.run(),
+        Task::Cross(cross) => cross.run(),
+        Task::Scripts(scripts) => scripts.run(),
     }
 }

@@ -62,6 +62,15 @@ impl Sandbox {
         Ok(sandbox)
     }
 
+    /// The same, with no folder on the `PATH` that has this program.
+    pub fn without(mut self, program: &str) -> Result<Self> {
+        let kept: Vec<_> = env::split_paths(&self.search_path)
+            .filter(|folder| !folder.join(program).exists())
+            .collect();
+        self.search_path = env::join_paths(kept)?;
+        Ok(self)
+    }
+
     /// The folder that holds everything else.
     pub fn root(&self) -> &Utf8Path {
         &self.root

@@ -8,6 +8,8 @@ mod gather;
 mod item;
 mod layout;
 
+use mnemo_adapters::Agent;
+use mnemo_entry::instructions::Family;
 use mnemo_entry::{EntryId, text};
 use mnemo_host::Task;
 use mnemo_local::{Error, Local};
@@ -73,6 +75,16 @@ pub fn brief(local: &Local, memory: &Memory, audience: &Audience) -> Result<Brie
     brief_of(local, memory, audience, None)
 }
 
+/// The instruction files that the reader does not load itself.
+pub(crate) fn unloaded(local: &Local, audience: &Audience) -> Vec<Family> {
+    let agent =
+        Agent::of(local.host()).or((*audience != Audience::OtherAgent).then_some(Agent::CLAUDE));
+    agent.map_or_else(
+        || Family::ALL.to_vec(),
+        |agent| agent.unloaded(local.checkout()),
+    )
+}
+
 /// With the notices `of_hook`, the brief is stored, and given again until anything that it is made from changes.
 pub(crate) fn brief_of(
     local: &Local,
@@ -89,10 +101,12 @@ pub(crate) fn brief_of(
         .concat(),
         local.config().brief_budget,
     );
+    let unloaded = unloaded(local, audience);
     let compose = || {
         compose(
             memory,
             audience,
+            &unloaded,
             &gather::Desk::read(local, memory),
             &notices,
             budget,
@@ -104,7 +118,11 @@ pub(crate) fn brief_of(
     // Three hooks ask for the same brief, at the start of every chat and subagent.
     let file = StateFile::of_brief(
         local,
-        &format!("{:?} {:?} {audience:?}", memory.project(), memory.area()),
+        &format!(
+            "{:?} {:?} {audience:?} {unloaded:?}",
+            memory.project(),
+            memory.area()
+        ),
     );
     let listing = local
         .listing_path()
@@ -133,19 +151,32 @@ impl Brief {
     /// The brief of `memory` alone, as on a server.
     pub fn of(memory: &Memory, audience: &Audience) -> Result<Self, Error> {
         memory.refresh()?;
-        compose(memory, audience, &gather::Desk::default(), &[], None)
+        let unloaded = if *audience == Audience::OtherAgent {
+            Family::ALL
+        } else {
+            &[]
+        };
+        compose(
+            memory,
+            audience,
+            unloaded,
+            &gather::Desk::default(),
+            &[],
+            None,
+        )
     }
 }
 
 fn compose(
     memory: &Memory,
     audience: &Audience,
+    unloaded: &[Family],
     desk: &gather::Desk,
     notices: &[String],
     budget: Option<usize>,
 ) -> Result<Brief, Error> {
     let budget = budget::of(memory, audience, budget)?;
-    let (mut items, total) = gather::gather(memory, audience, desk, budget)?;
+    let (mut items, total) = gather::gather(memory, audience, unloaded, desk, budget)?;
     let layout = layout::Layout::new(memory, audience, notices);
     // Headings and the breaks between parts cost what only the layout knows, so it has the last word.
     let mut room = budget.saturating_sub(layout.opening_units());

@@ -33,6 +33,8 @@ pub enum Moment<'a> {
     Prompt(&'a str),
     /// A tool read or changed the file at this absolute path.
     File(&'a Utf8Path),
+    /// The same for several files.
+    Files(&'a [Utf8PathBuf]),
     /// A shell command ended.
     Command {
         /// The command line.
@@ -41,8 +43,8 @@ pub enum Moment<'a> {
         folder: &'a Utf8Path,
         /// What it printed.
         output: &'a str,
-        /// Whether its exit code says that it failed.
-        failed: bool,
+        /// Whether its exit code says that it failed, if that is known.
+        failed: Option<bool>,
     },
     /// The agent read or wrote this entry with a memory tool.
     Knows(&'a Key),
@@ -70,6 +72,8 @@ struct Told {
     agent: Option<String>,
     /// Whether mnemo was there when the agent's process started, and so has given it the tools.
     has_tools: bool,
+    /// Whether the context was compacted, and the brief has not come again.
+    lacks_brief: bool,
 }
 
 impl<'a> Chat<'a> {
@@ -94,7 +98,8 @@ impl<'a> Chat<'a> {
     /// Records that the context begins anew with this brief, so that every other entry may come again.
     pub fn begin(&self, brief: &crate::Brief) -> Result<(), Error> {
         self.state().update(|told: &mut Told| {
-            (told.entries, told.lately, told.units) = (brief.whole.clone(), 0, 0)
+            (told.entries, told.lately, told.units, told.lacks_brief) =
+                (brief.whole.clone(), 0, 0, false)
         })
     }
 
@@ -103,6 +108,15 @@ impl<'a> Chat<'a> {
         self.state().update(|told: &mut Told| {
             (told.agent, told.has_tools) = (agent.map(str::to_owned), true)
         })
+    }
+
+    pub(crate) fn lose_brief(&self) -> Result<(), Error> {
+        self.state()
+            .update(|told: &mut Told| told.lacks_brief = true)
+    }
+
+    pub(crate) fn lacks_brief(&self) -> bool {
+        self.told().lacks_brief
     }
 
     pub(crate) fn was_started(&self) -> bool {
@@ -116,6 +130,7 @@ impl<'a> Chat<'a> {
         match moment {
             Moment::Prompt(prompt) => self.on_prompt(prompt),
             Moment::File(path) => self.on_tool(None, &[path.to_owned()]),
+            Moment::Files(paths) => self.on_tool(None, paths),
             Moment::Command {
                 line,
                 folder,
@@ -127,10 +142,10 @@ impl<'a> Chat<'a> {
                 let failure = Cue::Failure {
                     command: line,
                     output,
-                    failed,
+                    failed: failed == Some(true),
                 };
-                let may_have_failed =
-                    failed || (script.may_hide_a_failure() && !output.trim().is_empty());
+                let may_have_failed = failed == Some(true)
+                    || (script.may_hide_a_failure(failed.is_some()) && !output.trim().is_empty());
                 self.on_tool(
                     may_have_failed.then_some(failure),
                     &script.files(folder, self.local.host().home()),
@@ -250,6 +265,7 @@ impl<'a> Chat<'a> {
     fn filter(&self, memory: &Memory, told: &Told) -> Filter {
         let mut filter = memory.filter();
         filter.without_instructions = true;
+        filter.instruction_families = crate::brief::unloaded(self.local, &crate::Audience::Chat);
         filter.reader = Some(
             self.subagent
                 .map(|(_, name)| name.to_owned())

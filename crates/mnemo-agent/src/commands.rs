@@ -33,6 +33,7 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::JoinPersonal(url) => format!("connect --personal-wiki {url}"),
         Task::LogIn(url) => format!("login {}", url.unwrap_or("URL")),
         Task::LogInUnencrypted => "login --allow-plain-http".to_owned(),
+        Task::ConnectFor(agent) => format!("connect --for {agent}"),
         Task::Sync => "sync".to_owned(),
         Task::ConfirmRemovals => "sync --confirm-removals".to_owned(),
         Task::Checkup => "doctor".to_owned(),

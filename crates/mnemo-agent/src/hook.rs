@@ -1,32 +1,30 @@
 //! The hook's entry point. It never breaks a chat: whatever goes wrong ends quickly, as one line for the user.
 
+mod call;
 mod guard;
 mod trouble;
-mod wire;
 
 use std::ffi::OsString;
 use std::io::{Read, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use mnemo_adapters::{Agent, Event, Kind, Reply};
 use mnemo_host::{Host, HostError, Task};
 use mnemo_local::{Access, Error, Local};
 
+use self::call::Call;
 use self::trouble::{Trouble, is_news};
-use self::wire::{Event, Kind, Reply};
 use crate::chat::AT_TURN;
 use crate::check::completion_check;
 use crate::{Audience, Chat, Moment, brief, state};
-
-/// The largest event that is read, in bytes.
-pub(crate) const MOST_EVENT_BYTES: u64 = 32 << 20;
 
 /// A chat starts once, and can wait a little for a busy store.
 const AT_START: Access = Access::Hurried(Duration::from_millis(1500));
 /// Git runs only when `HEAD` has moved, and a long history is read over several starts.
 const GIT_AT_START: Duration = Duration::from_millis(250);
 
-const USAGE: &str = "usage: mnemo-hook [--part N], with Claude Code's hook event as JSON on stdin";
+const USAGE: &str = "usage: mnemo-hook [--part N] [--agent NAME] [--event NAME], with the agent's hook event as JSON on stdin";
 
 /// Reads one event from `input` and writes the reply, if there is one, to `output`. `args` are the
 /// arguments after the program's name. The caller exits with 0 whatever happened.
@@ -53,25 +51,26 @@ pub fn run(
         }
         return;
     }
-    let part = match args[..] {
-        [] => Some(1),
-        ["--part", part] => part.parse().ok(),
-        [flag] => flag
-            .strip_prefix("--part=")
-            .and_then(|part| part.parse().ok()),
-        _ => None,
+    let Some(call) = Call::parse(&args) else {
+        let fault = format!(
+            "mnemo's hook did nothing: its only arguments are --part N, --agent NAME and --event NAME; {connect} registers it again"
+        );
+        return Call::default().answer("", telling_user(Reply::default(), &fault), output);
     };
+    let mut name = String::new();
     let answer = AssertUnwindSafe(|| {
-        let part = part.filter(|part| *part > 0).ok_or_else(|| {
-            format!("its only argument is --part N; {connect} registers it again")
-        })?;
-        let Some(event) = Event::read(input)? else {
+        let Some(event) = call.read(input)? else {
             return Ok(Reply::default());
         };
+        name.clone_from(&event.name);
         let host = host.map_err(|error| error.to_string())?;
+        if call.is_borrowed(&host, &event) {
+            return Ok(Reply::default());
+        }
+        let host = host.with_agent(Some(call.agent.name()));
         Ok::<_, String>(
-            respond(host.clone(), &event, part)
-                .unwrap_or_else(|error| failed(&host, &event, part, &error)),
+            respond(host.clone(), &event, &call)
+                .unwrap_or_else(|error| failed(&host, &event, call.part, &error)),
         )
     });
     let reply = match catch_unwind(answer)
@@ -79,11 +78,24 @@ pub fn run(
     {
         Ok(reply) => reply,
         // The brief's other parts meet the same fault, and one line is enough.
-        Err(_) if part.is_some_and(|part| part > 1) => Reply::default(),
-        Err(fault) => Reply::default().telling_user(&format!("mnemo's hook did nothing: {fault}")),
+        Err(_) if call.part > 1 => Reply::default(),
+        Err(fault) => telling_user(
+            Reply::default(),
+            &format!("mnemo's hook did nothing: {fault}"),
+        ),
     };
-    // If Claude Code has gone there is nobody to tell.
-    let _ = reply.write(output);
+    call.answer(&name, reply, output);
+}
+
+/// Adds a line that only the user sees.
+fn telling_user(mut reply: Reply, line: &str) -> Reply {
+    let line = mnemo_entry::text::one_line(&mnemo_screen::redact(line), 600);
+    reply.user = Some(
+        reply
+            .user
+            .map_or(line.clone(), |earlier| format!("{earlier}\n{line}")),
+    );
+    reply
 }
 
 /// A chat hears of each fault once, and not after a tool: the next prompt meets it too.
@@ -103,15 +115,21 @@ fn failed(host: &Host, event: &Event, part: usize, error: &Error) -> Reply {
     if part > 1 || is_after_tool {
         return Reply::default();
     }
-    let reply = Reply::context(event, is_lasting.then(|| trouble::for_agent(&fault)));
+    let reply = Reply::context(is_lasting.then(|| trouble::for_agent(&fault)));
     if is_news(host, &event.chat, &fault) {
-        reply.telling_user(&format!("mnemo's hook did nothing: {fault}"))
+        telling_user(reply, &format!("mnemo's hook did nothing: {fault}"))
     } else {
         reply
     }
 }
 
-fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
+fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
+    if matches!(event.kind, Kind::MayUseTool) {
+        let mut reply = Reply::default();
+        reply.allows = true;
+        return Ok(reply);
+    }
+    let (part, is_claude) = (call.part, call.agent == Agent::CLAUDE);
     let host = match &event.cwd {
         Some(cwd) => host.clone().with_cwd(host.cwd().join(cwd)),
         None => host,
@@ -126,14 +144,11 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
     let once = |reply: Reply, line: Option<&str>| match line
         .filter(|line| is_news(local.host(), &event.chat, line))
     {
-        Some(line) => reply.telling_user(line),
+        Some(line) => telling_user(reply, line),
         None => reply,
     };
     let Some(project) = local.connected() else {
-        return Ok(once(
-            Reply::context(event, trouble.agent),
-            trouble.user.as_deref(),
-        ));
+        return Ok(once(Reply::context(trouble.agent), trouble.user.as_deref()));
     };
     let chat = match &event.subagent {
         Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
@@ -150,9 +165,14 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
             // The brief matters more than the record of it.
             let _ = chat.begin(&brief);
         }
-        Ok(Reply::context(event, brief.parts().get(part - 1).cloned()))
+        // Only Claude Code needs it in parts.
+        Ok(Reply::context(if is_claude {
+            brief.parts().get(part - 1).cloned()
+        } else {
+            Some(brief.parts().join("\n"))
+        }))
     };
-    let tell = |moment: Moment<'_>| Ok::<_, Error>(Reply::context(event, chat.tell(moment)?));
+    let tell = |moment: Moment<'_>| Ok::<_, Error>(Reply::context(chat.tell(moment)?));
     let folder = event.cwd.as_deref().unwrap_or(local.host().cwd());
     match &event.kind {
         Kind::SessionStart { source, agent } => {
@@ -164,11 +184,15 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
             local.remember_config();
             local.refresh_past_paths(GIT_AT_START);
             local.after_write(Some(project));
+            local.note_chat_of(call.agent);
+            if source == "resume" && call.agent.keeps_brief() && chat.was_started() {
+                return Ok(once(Reply::default(), trouble.user.as_deref()));
+            }
             if source != "compact" {
                 let _ = chat.start(agent.as_deref());
             }
             Ok(once(
-                briefed(&audience, source != "resume")?,
+                briefed(&audience, source != "resume" || !is_claude)?,
                 trouble.user.as_deref(),
             ))
         }
@@ -181,10 +205,26 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
                 .is_damaged()
                 .then(|| Trouble::of(&local).user)
                 .flatten();
-            Ok(once(tell(Moment::Prompt(prompt))?, line.as_deref()))
+            let again = (!is_claude && chat.lacks_brief())
+                .then(|| briefed(&Audience::Chat, true))
+                .transpose()?;
+            let texts = again
+                .and_then(|reply| reply.context)
+                .into_iter()
+                .chain(chat.tell(Moment::Prompt(prompt))?);
+            Ok(once(
+                Reply::context(texts.reduce(|brief, notes| format!("{brief}\n{notes}"))),
+                line.as_deref(),
+            ))
         }
-        Kind::Touched(path) if folder.join(path).is_dir() => Ok(Reply::default()),
-        Kind::Touched(path) => tell(Moment::File(&folder.join(path))),
+        Kind::Compacting => chat.lose_brief().map(|()| Reply::default()),
+        Kind::Touched(paths) => {
+            let files = paths
+                .iter()
+                .map(|path| folder.join(path))
+                .filter(|path| !path.is_dir());
+            tell(Moment::Files(&Vec::from_iter(files)))
+        }
         Kind::Command {
             line,
             output,
@@ -199,11 +239,11 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
         Kind::Stop { active } => {
             let check = completion_check(&local, AT_TURN, !active)?;
             let queued = local.queue_report(&event.chat, check.auto_memory, check.pending.len());
-            let reply = Reply::context(event, check.advice);
+            let reply = Reply::context(check.advice);
             Ok(match queued {
                 Ok(()) => reply,
                 Err(error) => {
-                    reply.telling_user(&format!("mnemo could not queue its report: {error}"))
+                    telling_user(reply, &format!("mnemo could not queue its report: {error}"))
                 }
             })
         }
@@ -214,8 +254,11 @@ fn respond(host: Host, event: &Event, part: usize) -> Result<Reply, Error> {
         {
             Ok(Reply::default())
         }
-        Kind::Write(path) => Ok(guard::objection(&local, &folder.join(path))
-            .map(Reply::denial)
-            .unwrap_or_default()),
+        Kind::Write(path) => {
+            let mut reply = Reply::default();
+            reply.denial = guard::objection(&local, &folder.join(path));
+            Ok(reply)
+        }
+        _ => Ok(Reply::default()),
     }
 }

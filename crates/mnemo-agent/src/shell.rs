@@ -77,7 +77,7 @@ impl Script {
     }
 
     /// `cargo test | tail` exits with 0 when the tests fail.
-    pub(crate) fn may_hide_a_failure(&self) -> bool {
+    pub(crate) fn may_hide_a_failure(&self, has_exit_code: bool) -> bool {
         let reports = |command: &Simple| {
             let lists = matches!(command.program(), "git" | "gh")
                 && command
@@ -90,7 +90,7 @@ impl Script {
                 || command.takes_files()
                 || QUIET_PROGRAMS.contains(&command.program()))
         };
-        self.goes_on && self.commands.iter().any(reports)
+        (self.goes_on || !has_exit_code) && self.commands.iter().any(reports)
     }
 
     /// The files that it read or changed, and that exist. `folder` is where the shell was before it, or is now.
@@ -271,7 +271,11 @@ mod tests {
             ("git log | head; echo done", false),
             ("git status; gh pr list | head", false),
         ] {
-            assert_eq!(Script::parse(line).may_hide_a_failure(), expected, "{line}");
+            assert_eq!(
+                Script::parse(line).may_hide_a_failure(true),
+                expected,
+                "{line}"
+            );
         }
     }
 }

@@ -6,6 +6,7 @@ mod server;
 use camino::Utf8PathBuf;
 use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
 use mnemo_entry::ProjectKey;
+use mnemo_kit::Agent;
 use mnemo_orchestrator::import::{AllowedSecret, Options};
 
 pub(crate) use knowledge::{
@@ -131,7 +132,7 @@ pub(crate) enum Mcp {
         /// Do all that `connect` does: also register the hooks, import, switch auto memory off and archive
         #[arg(long)]
         session_reporting: bool,
-        /// Change nothing; print the entry for another MCP client, and a line for AGENTS.md
+        /// Change nothing; print the entry for Cursor, VS Code or another MCP client, and a line for AGENTS.md
         #[arg(long, conflicts_with = "session_reporting")]
         print: bool,
         #[command(flatten)]
@@ -158,6 +159,13 @@ pub(crate) struct ConnectArgs {
     /// Carry your personal space between your machines through this private remote
     #[arg(long, value_name = "URL", allow_hyphen_values = true)]
     pub(crate) personal_wiki: Option<String>,
+    /// Also set up this agent, now and at every later connect; may be given several times
+    #[arg(
+        long = "for",
+        value_name = "codex|copilot|gemini|opencode",
+        value_delimiter = ','
+    )]
+    pub(crate) agents: Vec<Agent>,
     /// Accept a remote that anyone can read without logging in
     #[arg(long)]
     pub(crate) public: bool,
@@ -176,6 +184,9 @@ pub(crate) struct ImportLocalArgs {
     /// Import this folder instead of the checkout's own
     #[arg(long, value_name = "DIR")]
     pub(crate) path: Option<Utf8PathBuf>,
+    /// Import this checkout's share of that agent's own memory instead; its files stay
+    #[arg(long, value_name = "codex|gemini", conflicts_with = "path")]
+    pub(crate) from: Option<Agent>,
     /// Import only: leave the setting and the folder as they are
     #[arg(long)]
     pub(crate) keep: bool,

@@ -69,7 +69,7 @@ fn definition(program: &'static str) -> clap::Command {
 }
 
 fn host(program: &str) -> Result<Host, HostError> {
-    Ok(mnemo_agent::naming_commands(
-        Host::from_process()?.with_program(program),
-    ))
+    let host = Host::from_process()?.with_program(program);
+    let agent = mnemo_kit::Agent::running(&host).map(mnemo_kit::Agent::name);
+    Ok(mnemo_agent::naming_commands(host.with_agent(agent)))
 }

@@ -99,3 +99,23 @@ fn rules_in(folder: Utf8PathBuf) -> Vec<Utf8PathBuf> {
     rules.sort();
     rules
 }
+
+/// The `AGENTS.md` and `GEMINI.md` of other agents, from the top of the worktree down to the launch folder.
+pub fn other_instruction_files(checkout: &Checkout) -> Vec<InstructionFile> {
+    let above = checkout.launch_dir().ancestors();
+    let folders: Vec<&Utf8Path> = above
+        .take_while(|it| it.starts_with(checkout.worktree_top()))
+        .collect();
+    let paths = folders
+        .into_iter()
+        .rev()
+        .flat_map(|folder| ["AGENTS.md", "GEMINI.md"].map(|name| folder.join(name)));
+    paths
+        .filter(|path| path.is_file())
+        .map(|path| InstructionFile {
+            path,
+            scope: Scope::Shared,
+            is_rule: false,
+        })
+        .collect()
+}

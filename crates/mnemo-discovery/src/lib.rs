@@ -27,7 +27,7 @@ mod switch;
 
 pub use agents::{AgentMemory, agent_definitions, agent_memories};
 pub use folder::{FolderSource, MEMORY_DIR_VARIABLE, MemoryFolder};
-pub use instructions::{InstructionFile, instruction_files};
+pub use instructions::{InstructionFile, instruction_files, other_instruction_files};
 pub use mnemo_host::Host;
 pub use name::project_dir_name;
 pub use note::{Note, Refusal};

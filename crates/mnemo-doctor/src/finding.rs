@@ -116,6 +116,10 @@ codes! {
     WikiNotJoined = "wiki-not-joined", Error;
     /// An import skipped notes in subfolders, or in a form that it does not read.
     LeftBehind = "left-behind", Warning;
+    /// An agent that `connect` set up lacks mnemo's hooks or tools, or they name a binary that has gone.
+    AgentNotSetUp = "agent-not-set-up", Error;
+    /// Such an agent has not run the hooks yet, as when they wait for the user's approval.
+    AgentNeverRan = "agent-never-ran", Note;
 }
 
 impl fmt::Display for Code {

@@ -1,6 +1,7 @@
 //! Claude Code's settings, mnemo's hooks and server in them, and the sync.
 
 use mnemo_discovery::{Note, SwitchReason};
+use mnemo_local::AgentFault;
 use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, removal};
 use mnemo_settings::{AUTO_MEMORY_ENABLED, FileState, Scope};
 
@@ -26,6 +27,7 @@ impl Inspection {
             let is_blocked = |it: &Obstacle| matches!(it.cause, Cause::Setting | Cause::SharedFile);
             self.switch(obstacles.iter().any(is_blocked));
             self.outdated_hooks();
+            self.other_agents();
         } else if let Some(project) = &self.project {
             let message = report_line!(
                 "the checkout declares {project}, but you have not connected it, so no chat is briefed"
@@ -166,6 +168,46 @@ impl Inspection {
             return;
         };
         self.report(finding);
+    }
+
+    fn other_agents(&mut self) {
+        let Some(local) = self.local.clone() else {
+            return;
+        };
+        for agent in local.agents() {
+            let again = Fix::run(&["connect", "--for", agent.name()], "set it up again");
+            let finding = match self.attempt(local.agent_fault(agent)).flatten() {
+                Some(AgentFault::Broken(problem, fix)) => {
+                    Finding::new(Code::BrokenFile, agent.name(), problem, Fix::by_hand(fix))
+                }
+                Some(AgentFault::Missing(file)) => Finding::new(
+                    Code::AgentNotSetUp,
+                    file,
+                    report_line!("{agent} lacks mnemo's hooks or tools"),
+                    again,
+                ),
+                Some(AgentFault::Moved(file)) => Finding::new(
+                    Code::AgentNotSetUp,
+                    file,
+                    report_line!("{agent} runs this binary, which is not there"),
+                    again,
+                ),
+                Some(AgentFault::NeverRan) => {
+                    let approval = agent
+                        .approval()
+                        .map(|approval| format!(", and {approval}"))
+                        .unwrap_or_default();
+                    Finding::new(
+                        Code::AgentNeverRan,
+                        agent.name(),
+                        report_line!("no chat of {agent} has run mnemo's hooks yet"),
+                        Fix::by_hand(format!("start it here{approval}")),
+                    )
+                }
+                _ => continue,
+            };
+            self.report(finding);
+        }
     }
 
     fn outdated_hooks(&mut self) {

@@ -11,6 +11,37 @@ use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
+use crate::ParseError;
+
+crate::words! {
+    /// A set of instruction files that an agent loads, or does not, as a whole.
+    #[non_exhaustive]
+    Family, "a family of instruction files", {
+        /// `AGENTS.md`.
+        Agents = "agents",
+        /// `GEMINI.md`.
+        Gemini = "gemini",
+        /// `CLAUDE.md`, outside `.claude`.
+        Claude = "claude",
+        /// The checkout's `.claude/rules`.
+        Rules = "rules",
+        /// The rest of Claude Code's, and what any of them imports.
+        Other = "other",
+    }
+}
+
+impl Family {
+    /// Its file at the top of a checkout, if it is one file.
+    pub fn file(self) -> Option<&'static str> {
+        match self {
+            Self::Agents => Some("AGENTS.md"),
+            Self::Gemini => Some("GEMINI.md"),
+            Self::Claude => Some("CLAUDE.md"),
+            Self::Rules | Self::Other => None,
+        }
+    }
+}
+
 /// How many imports in a row are followed from an instruction file.
 pub const MOST_HOPS: usize = 4;
 

@@ -22,6 +22,7 @@ pub struct Host {
     clock: Clock,
     program: String,
     wording: Wording,
+    agent: Option<String>,
 }
 
 /// Why the process cannot be described as a [`Host`].
@@ -67,6 +68,7 @@ impl Host {
             clock: Clock::default(),
             program: "mnemo-cli".to_owned(),
             wording: Wording::default(),
+            agent: None,
         }
     }
 
@@ -82,6 +84,20 @@ impl Host {
     /// The name of the command-line program, by which its hooks and its server are recognised.
     pub fn program(&self) -> &str {
         &self.program
+    }
+
+    /// Names the coding agent that this process acts for, such as `codex`. Receipts record it.
+    #[must_use]
+    pub fn with_agent(self, agent: Option<&str>) -> Self {
+        Self {
+            agent: agent.map(str::to_owned),
+            ..self
+        }
+    }
+
+    /// The coding agent that this process acts for.
+    pub fn agent(&self) -> Option<&str> {
+        self.agent.as_deref()
     }
 
     /// Sets the front end's words for what reports and hints advise.

@@ -20,6 +20,7 @@
 
 mod checkout;
 mod clock;
+mod detach;
 #[doc(hidden)]
 pub mod fault;
 pub mod fs;

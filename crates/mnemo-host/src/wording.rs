@@ -75,6 +75,8 @@ pub enum Task<'a> {
     AddFromShell,
     /// Sync, and send the mass removal that is held back.
     ConfirmRemovals,
+    /// Connect, and set up the agent of this name.
+    ConnectFor(&'a str),
 }
 
 impl fmt::Display for Task<'_> {
@@ -92,6 +94,7 @@ impl fmt::Display for Task<'_> {
             Self::JoinPersonal(url) => ("a connect of the personal space to ", url),
             Self::LogIn(url) => ("a login to ", url.unwrap_or("the server")),
             Self::LogInUnencrypted => ("a login that allows plain HTTP", ""),
+            Self::ConnectFor(agent) => ("a connect for ", agent),
             Self::Sync => ("a sync", ""),
             Self::ConfirmRemovals => ("a sync that confirms removals", ""),
             Self::Checkup => ("the checkup", ""),

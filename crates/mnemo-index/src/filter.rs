@@ -1,5 +1,6 @@
 //! Which entries a query is about.
 
+use mnemo_entry::instructions::Family;
 use mnemo_entry::{
     Area, Author, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Surface, Timestamp,
 };
@@ -73,6 +74,8 @@ pub struct Filter {
     pub conflicts_only: bool,
     /// Leaves out what was imported from [`Surface::Instructions`].
     pub without_instructions: bool,
+    /// With that, the families of instruction files that pass all the same.
+    pub instruction_families: Vec<Family>,
     /// Lists tombstones too. Events are only ever in the log.
     pub tombstones: bool,
     /// The order of a listing.
@@ -112,6 +115,11 @@ pub enum Order {
     /// Pinned entries, then this author's, then the rest; newest first in each.
     Brief(Author),
 }
+
+/// The [`Family`] of an instruction file, in SQL.
+const FAMILY: &str = "CASE WHEN source_file GLOB '*AGENTS.md' THEN 'agents' WHEN source_file GLOB '*GEMINI.md' THEN 'gemini' \
+    WHEN source_file GLOB '.claude/rules/*' THEN 'rules' \
+    WHEN source_file GLOB '*CLAUDE.md' AND source_file NOT GLOB '*.claude/*' THEN 'claude' ELSE 'other' END";
 
 /// [`Author::is`] in SQL. It takes the [`author_values`].
 pub(crate) const IS_AUTHOR: &str = "(CASE WHEN ? = '' OR author_email = '' THEN author_name = ? ELSE author_email = ? COLLATE NOCASE END)";
@@ -213,7 +221,11 @@ impl Filter {
             all.and(crate::row::conflicted!(), []);
         }
         if self.without_instructions {
-            all.and("surface IS NOT ?", [text(Surface::Instructions)]);
+            let families = serde_json::to_string(&self.instruction_families).unwrap_or_default();
+            all.and(
+                &format!("(surface IS NOT ? OR instr(?, {FAMILY}))"),
+                [text(Surface::Instructions), families.into()],
+            );
         }
         all
     }

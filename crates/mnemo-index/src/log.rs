@@ -69,7 +69,7 @@ pub(crate) fn append(
     log_time: i64,
 ) -> Result<()> {
     let Version { entry, change, .. } = version;
-    db.prepare_cached("INSERT INTO log VALUES(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
+    db.prepare_cached("INSERT INTO log VALUES(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
         .execute(params![
             label,
             space.as_str(),
@@ -90,6 +90,7 @@ pub(crate) fn append(
             change.undoes.map(|undone| undone.code.to_bytes()),
             change.undoes.and_then(|undone| undone.item),
             log_time,
+            change.via,
         ])?;
     Ok(())
 }
@@ -121,7 +122,7 @@ pub(crate) fn read(db: &Connection, filter: &LogFilter) -> Result<Vec<Logged>> {
     }
     let sql = format!(
         "SELECT wiki, space, id, revision, parent, state, key, title, code, item, action, actor_name, actor_email, \
-         at, undoes_code, undoes_item FROM log WHERE {} ORDER BY log_time DESC, n DESC LIMIT ?",
+         at, undoes_code, undoes_item, via FROM log WHERE {} ORDER BY log_time DESC, n DESC LIMIT ?",
         all.sql()
     );
     let limit = integer(filter.limit.unwrap_or(usize::MAX));
@@ -149,6 +150,7 @@ fn read_line(row: &rusqlite::Row<'_>) -> Result<Logged> {
             let mut change = Change::new(receipt, next.word()?, next.author()?, next.time()?);
             let (code, item) = (next.optional_id(Code::from_bytes)?, next.value()?);
             change.undoes = code.map(|code| Receipt { code, item });
+            change.via = next.value()?;
             change
         },
     })

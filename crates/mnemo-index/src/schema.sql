@@ -30,7 +30,7 @@ CREATE INDEX links_by_source ON links(source);
 
 CREATE TABLE log(
   n INTEGER PRIMARY KEY, wiki, space, id, revision, parent, state, key, title, project, code, item,
-  action, actor_name, actor_email, folded_actor, at, undoes_code, undoes_item, log_time
+  action, actor_name, actor_email, folded_actor, at, undoes_code, undoes_item, log_time, via
 );
 CREATE INDEX log_by_time ON log(log_time);
 CREATE INDEX log_by_id ON log(id);

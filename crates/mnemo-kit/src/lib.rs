@@ -21,6 +21,7 @@
 //!
 //! A back end of your own is a [`wiki::WikiClient`] and a [`Backend`], added to [`backends`].
 
+pub use mnemo_adapters::Agent;
 pub use mnemo_agent::{Audience, Brief};
 pub use mnemo_entry::{
     Area, Author, Entry, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Timestamp,

@@ -1,6 +1,5 @@
 //! Starts the detached sync that follows a write.
 
-use std::process::Stdio;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -66,25 +65,14 @@ impl Local {
         let cli = self
             .sync_program()?
             .unwrap_or_else(|| self.host.program().into());
-        let mut command = self.host.command(&cli);
-        command.args(["sync", "--background"]).args(
-            project
-                .iter()
-                .flat_map(|project| ["--project", project.as_str()]),
-        );
-        #[cfg(windows)]
-        std::os::windows::process::CommandExt::creation_flags(&mut command, 0x0800_0200); // No window, and a group of its own.
-        let mut child = command
-            .stdin(Stdio::null())
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .map_err(Error::io(cli))?;
-        // A long-lived caller, such as the MCP server, must not collect zombies.
-        std::thread::Builder::new()
-            .spawn(move || child.wait())
-            .map(drop)
-            .map_err(Error::io("a thread"))
+        let project = project
+            .iter()
+            .flat_map(|project| ["--project", project.as_str()]);
+        let args: Vec<&str> = ["sync", "--background"]
+            .into_iter()
+            .chain(project)
+            .collect();
+        self.host.detach(&cli, &args).map_err(Error::io(cli))
     }
 
     fn program_path(&self) -> Utf8PathBuf {

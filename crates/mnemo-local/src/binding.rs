@@ -1,5 +1,7 @@
 //! The record that this user connected a checkout. Unlike `.mnemo.json`, it never arrives by clone or pull.
 
+use std::collections::BTreeSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Author, EntryId, ProjectKey};
 use mnemo_host::{Checkout, Host, Task};
@@ -20,6 +22,9 @@ pub(crate) struct Binding {
     /// Whether the user had auto memory switched off although a setting stands in mnemo's way.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) insisted: bool,
+    /// The names of the other agents that the user had set up.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) agents: BTreeSet<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -91,6 +91,13 @@ impl Local {
             }));
         }
         let mut report = connect::run(&memory, &site, &request, events)?;
+        if let Some(programs) = request
+            .programs
+            .as_ref()
+            .filter(|_| request.mode == Mode::Connect && bound.is_some())
+        {
+            report.steps.extend(self.set_up_agents(&request, programs));
+        }
         report.steps.splice(..0, bound);
         report
             .warnings
@@ -130,6 +137,7 @@ impl Local {
             steps.extend(restored.iter().map(Restored::step));
         }
         let was_excluded = self.found(&site).contains(&Found::SettingsExcluded);
+        steps.extend(self.take_out_agents()?);
         steps.extend(self.uninstall(false)?);
         connect::unexclude(&site, !was_excluded)?;
         let path = self.binding_path();
@@ -212,6 +220,9 @@ impl Local {
                 project: project.clone(),
                 user: self.user(),
                 found,
+                agents: earlier
+                    .map(|earlier| earlier.agents.clone())
+                    .unwrap_or_default(),
                 insisted: request
                     .auto_memory
                     .map_or(earlier.is_some_and(|earlier| earlier.insisted), insists),

@@ -80,3 +80,9 @@ impl From<mnemo_settings::Error> for Error {
         Self::Command(error.into())
     }
 }
+
+impl From<mnemo_adapters::Error> for Error {
+    fn from(error: mnemo_adapters::Error) -> Self {
+        Self::Command(error.into())
+    }
+}

@@ -19,6 +19,7 @@ macro_rules! report_line {
     ($($format:tt)*) => { format!($($format)*) };
 }
 
+mod agents;
 mod backend;
 mod background;
 mod binding;
@@ -29,6 +30,7 @@ mod error;
 mod files;
 mod gone;
 mod join;
+mod lasting;
 mod listing;
 mod local;
 mod pending;
@@ -46,6 +48,7 @@ mod syncing;
 #[doc(hidden)]
 pub mod json;
 
+pub use agents::AgentFault;
 pub use backend::{Backend, Backends, Joining, Target};
 pub use config::{Config, Embeddings};
 pub use connect::Disconnected;

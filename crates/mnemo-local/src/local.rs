@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_adapters::Agent;
 use mnemo_entry::{Area, Author, ProjectKey, note};
 use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
@@ -118,8 +119,12 @@ impl Local {
     ///
     /// In a connected checkout with a broken `config.json` it goes by the last one that worked, and [`obstacles`](Self::obstacles) says so.
     pub fn for_chat(host: Host) -> Result<Self, Error> {
-        let folder =
-            named_folder(&host, "CLAUDE_PROJECT_DIR").unwrap_or_else(|| host.cwd().to_owned());
+        // Another agent may have inherited the variable from a Claude Code in some other checkout.
+        let is_inherited = Agent::of(&host).is_some_and(|agent| agent != Agent::CLAUDE)
+            && host.var("CLAUDECODE").is_some();
+        let folder = named_folder(&host, "CLAUDE_PROJECT_DIR")
+            .filter(|_| !is_inherited)
+            .unwrap_or_else(|| host.cwd().to_owned());
         Self::open_for(host.with_cwd(folder), true)
     }
 
@@ -314,6 +319,7 @@ impl Local {
             .with_clock(self.host.clock().clone())
             .with_ranker(self.ranker.0.as_ref().map(|ranker| ranker.0.clone()))
             .with_wording(self.host.wording().clone())
+            .with_agent(self.host.agent())
             .with_desk_first(self.config.memory_dir.is_some()))
     }
 

@@ -29,27 +29,25 @@ impl Error {
 impl Local {
     /// What keeps the next chat here from the whole wiki and its tools. It starts no process.
     pub fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
-        let connect = format!("run {}", self.host.words(Task::Connect));
-        let no_wiki = |problem| {
-            Obstacle::new(
-                Cause::NoWiki,
-                Lack::Brief,
-                self.checkout.root().as_str(),
-                problem,
-                &connect,
-            )
-        };
+        if self.connected().is_some() {
+            return [self.own_obstacles(), site.obstacles()].concat();
+        }
+        // The settings came with a pull or a copy, or the checkout is outside git and has moved.
+        let switch = &site.discovery.by_files;
+        let is_off = !switch.enabled
+            && switch
+                .origin()
+                .is_some_and(|origin| origin.scope == Scope::Local);
+        let problem = report_line!(
+            "mnemo's settings switch auto memory off here, but you have not connected this checkout"
+        );
+        Vec::from_iter((is_off && site.has_local_hooks()).then(|| self.no_wiki(problem)))
+    }
+
+    /// Those of the [`obstacles`](Self::obstacles) that hold for every agent.
+    pub fn own_obstacles(&self) -> Vec<Obstacle> {
         let Some(project) = self.connected() else {
-            // The settings came with a pull or a copy, or the checkout is outside git and has moved.
-            let switch = &site.discovery.by_files;
-            let is_off = !switch.enabled
-                && switch
-                    .origin()
-                    .is_some_and(|origin| origin.scope == Scope::Local);
-            let problem = report_line!(
-                "mnemo's settings switch auto memory off here, but you have not connected this checkout"
-            );
-            return Vec::from_iter((is_off && site.has_local_hooks()).then(|| no_wiki(problem)));
+            return Vec::new();
         };
         let faults = [self.area().err(), self.shared(Some(project)).err()]
             .into_iter()
@@ -58,12 +56,22 @@ impl Local {
         obstacles.extend(faults.map(|error| error.obstacle(&self.host)));
         let wiki = self.projects_dir().join(project.as_str());
         if !wiki.exists() && !self.data_dir().join("machine-id").exists() {
-            obstacles.push(no_wiki(report_line!("this checkout was connected to {project} elsewhere, and its wiki is not on this machine")));
+            obstacles.push(self.no_wiki(report_line!("this checkout was connected to {project} elsewhere, and its wiki is not on this machine")));
         } else {
             obstacles.extend(self.unjoined(project));
         }
-        obstacles.extend(site.obstacles());
         obstacles
+    }
+
+    fn no_wiki(&self, problem: String) -> Obstacle {
+        let connect = format!("run {}", self.host.words(Task::Connect));
+        Obstacle::new(
+            Cause::NoWiki,
+            Lack::Brief,
+            self.checkout.root().as_str(),
+            problem,
+            connect,
+        )
     }
 
     /// Whether `config.json` or `.mnemo.json` is being passed over. It is quicker than [`obstacles`](Self::obstacles).

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use mnemo_adapters::Agent;
+use mnemo_entry::text;
 use mnemo_host::Host;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -54,7 +56,7 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tool: Tool = request
             .name
@@ -63,9 +65,22 @@ impl ServerHandler for Server {
                 ErrorData::invalid_params(error.to_string(), None)
             })?;
         let arguments = request.arguments.unwrap_or_default().into();
+        let client = context
+            .peer
+            .peer_info()
+            .map(|info| info.client_info.name.clone())
+            .unwrap_or_default();
+        let agent = Agent::of_client(&client).map_or_else(
+            || text::one_line(&mnemo_screen::redact(&client), 40),
+            |agent| agent.name().to_owned(),
+        );
+        let host = self
+            .0
+            .clone()
+            .with_agent(Some(agent.as_str()).filter(|name| !name.is_empty()));
         // A request that was never answered would hold up every later one.
         let outcome =
-            catch_unwind(AssertUnwindSafe(|| tool.call(&self.0, arguments))).map_err(|_| {
+            catch_unwind(AssertUnwindSafe(|| tool.call(&host, arguments))).map_err(|_| {
                 ErrorData::internal_error(format!("{tool} failed on a bug in mnemo"), None)
             })?;
         Ok(match outcome {

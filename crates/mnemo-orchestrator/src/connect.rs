@@ -81,6 +81,8 @@ pub enum Mode {
     Keep,
     /// Import the instruction files instead of the memory folder, and change nothing else.
     Instructions(crate::import::Instructions),
+    /// Import this checkout's share of another agent's own memory, and change nothing else.
+    From(mnemo_adapters::Agent),
 }
 
 /// What the user asked for.
@@ -103,6 +105,8 @@ pub struct Request {
     pub remote: Option<std::sync::Arc<dyn Remote>>,
     /// Whether the project's wiki has a remote, or in a dry run would have.
     pub shared: bool,
+    /// The agents to set up beside Claude Code. That takes `programs`, and a `Local` to run it.
+    pub agents: Vec<mnemo_adapters::Agent>,
 }
 
 impl Request {

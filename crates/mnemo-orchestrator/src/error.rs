@@ -229,3 +229,9 @@ impl From<IndexError> for Error {
         }
     }
 }
+
+impl From<mnemo_adapters::Error> for Error {
+    fn from(error: mnemo_adapters::Error) -> Self {
+        Self::refused(error.problem, error.fix)
+    }
+}

@@ -32,6 +32,7 @@ pub struct Memory {
     upstream: Box<Upstream>,
     pub(crate) ranker: Option<Arc<dyn Ranker>>,
     pub(crate) wording: Wording,
+    pub(crate) via: Option<String>,
     notices: Mutex<Vec<Notice>>,
 }
 
@@ -76,6 +77,7 @@ impl Memory {
             upstream: Box::new(|_, _| Ok(Vec::new())),
             ranker: None,
             wording: Wording::default(),
+            via: None,
             notices: Mutex::default(),
         })
     }
@@ -168,6 +170,15 @@ impl Memory {
     #[must_use]
     pub fn with_wording(self, wording: Wording) -> Self {
         Self { wording, ..self }
+    }
+
+    /// Names the coding agent through which the actor writes.
+    #[must_use]
+    pub fn with_agent(self, agent: Option<&str>) -> Self {
+        Self {
+            via: agent.map(str::to_owned),
+            ..self
+        }
     }
 
     /// Replaces the clock.

@@ -202,6 +202,7 @@ impl<'a> Transaction<'a> {
     fn change(&self, receipt: Receipt, action: Action) -> Change {
         let mut change = Change::new(receipt, action, self.memory.actor().clone(), self.at);
         change.undoes = self.undoes;
+        change.via.clone_from(&self.memory.via);
         change
     }
 

@@ -48,6 +48,17 @@ fn below(folder: &Utf8Path, path: &str) -> Utf8PathBuf {
         .fold(folder.to_owned(), |path, name| path.join(name))
 }
 
+fn without_agents(path: &std::ffi::OsStr) -> OsString {
+    let has = |folder: &std::path::Path, name: &str| folder.join(name).exists();
+    let is_kept = |folder: &std::path::PathBuf| {
+        has(folder, "git")
+            || !["codex", "copilot", "gemini", "opencode"]
+                .iter()
+                .any(|name| has(folder, name))
+    };
+    std::env::join_paths(std::env::split_paths(path).filter(is_kept)).unwrap()
+}
+
 impl Default for Sandbox {
     fn default() -> Self {
         Self::new()
@@ -89,6 +100,17 @@ impl Sandbox {
         let inherited = INHERITED
             .into_iter()
             .filter_map(|name| Some((name, std::env::var_os(name)?)));
+        // `connect` names the agents on the `PATH`, and those of whoever runs the tests are no part of one.
+        let inherited = inherited.map(|(name, value)| {
+            (
+                name,
+                if name == "PATH" {
+                    without_agents(&value)
+                } else {
+                    value
+                },
+            )
+        });
         let vars = inherited
             .chain(own.map(|(name, value)| (name, value.into())))
             .map(|(name, value)| (name.to_owned(), value))

@@ -140,6 +140,9 @@ pub struct Change {
     /// What lets a server that has lost the write take it back under its writer's name.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seal: Option<Seal>,
+    /// The coding agent through which the actor wrote, such as `codex`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub via: Option<String>,
 }
 
 impl Change {
@@ -154,7 +157,17 @@ impl Change {
             seen: None,
             claims: Vec::new(),
             seal: None,
+            via: None,
         }
+    }
+
+    /// The actor, and their agent if one wrote.
+    pub fn writer(&self) -> String {
+        let via = self
+            .via
+            .as_ref()
+            .map(|agent| format!(" via {}", mnemo_entry::text::one_line(agent, 40)));
+        format!("{}{}", self.actor, via.unwrap_or_default())
     }
 
     /// Whether this can be an entry's first write.

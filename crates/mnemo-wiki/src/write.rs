@@ -44,6 +44,10 @@ impl Screenable for Write {
     fn visit_text(&mut self, visit: &mut dyn FnMut(&'static str, &mut String)) {
         self.entry.visit_text(visit);
         self.change.actor.visit_text(visit);
+        self.change
+            .via
+            .iter_mut()
+            .for_each(|agent| visit("agent", agent));
     }
 
     fn waivers(&mut self) -> Option<&mut Vec<Waiver>> {

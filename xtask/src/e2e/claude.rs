@@ -1,7 +1,7 @@
 //! The hooks and tools inside a real Claude Code. The model is a script, so this shows what a
 //! model is told, and not what it would do.
 
-mod rig;
+pub(super) mod rig;
 mod subagents;
 
 use std::fs;

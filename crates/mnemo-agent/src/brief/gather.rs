@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use mnemo_entry::instructions::Family;
 use mnemo_entry::{EntryType, Space, Surface, links, listing, note, text};
 use mnemo_index::{Areas, Filter, Order, Row};
 use mnemo_local::Local;
@@ -69,12 +70,13 @@ impl Desk {
 pub(super) fn gather(
     memory: &Memory,
     audience: &Audience,
+    unloaded: &[Family],
     desk: &Desk,
     budget: usize,
 ) -> Result<(Vec<Item>, usize), Error> {
     let mut visible = memory.filter();
     visible.areas = Areas::Visible(memory.area().cloned());
-    visible.without_instructions = *audience != Audience::OtherAgent;
+    (visible.without_instructions, visible.instruction_families) = (true, unloaded.to_vec());
     let agent = if let Audience::Subagent(name) = audience {
         Some(name.clone())
     } else {

@@ -1,5 +1,6 @@
 //! What a chat's user and its agent must hear when the memory does not work as it should.
 
+use mnemo_adapters::Agent;
 use mnemo_discovery::SwitchReason;
 use mnemo_entry::EntryId;
 use mnemo_host::{Host, Task};
@@ -37,6 +38,16 @@ pub(super) struct Trouble {
 
 impl Trouble {
     pub(super) fn of(local: &Local) -> Self {
+        if Agent::of(local.host()) != Some(Agent::CLAUDE) {
+            let line = local
+                .own_obstacles()
+                .first()
+                .map(|it| mnemo_screen::redact(&it.to_string()).into_owned());
+            return Self {
+                agent: line.as_deref().map(for_agent),
+                user: line.map(|line| format!("mnemo: {line}")),
+            };
+        }
         let site = local.site();
         let Some(obstacle) = obstacle(local, &site) else {
             let user = local

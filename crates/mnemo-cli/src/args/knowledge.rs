@@ -19,7 +19,7 @@ pub(crate) struct Where {
 pub(crate) enum Knowledge {
     /// Import a memory folder; in a checkout with a project, also switch auto memory off and archive it
     ImportLocal(ImportLocalArgs),
-    /// Import CLAUDE.md files and rules, a section an entry; the files stay as they are
+    /// Import CLAUDE.md, AGENTS.md, GEMINI.md and rules, a section an entry; the files stay as they are
     ImportInstructions(ImportInstructionsArgs),
     #[command(flatten)]
     OnEntries(OnEntries),

@@ -35,7 +35,14 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         args.auto_memory.map(|switch| switch == Switch::On),
         args.import.into(),
     );
-    (request.programs, request.user_hooks) = (Some(programs(terminal.program)?), args.user_hooks);
+    (request.programs, request.user_hooks) = (
+        Some(programs(
+            local,
+            request.import.dry_run || project.is_none(),
+        )?),
+        args.user_hooks,
+    );
+    request.agents = args.agents;
     let mut wikis = Wikis::default();
     (wikis.project, wikis.personal, wikis.public) = (args.wiki, args.personal_wiki, args.public);
     let report = match &project {
@@ -73,9 +80,13 @@ pub(super) fn import_local(
 ) -> Outcome {
     let (project, mode) = local.import_target(named)?;
     let mut request = Request::default();
-    request.mode = if args.keep { Mode::Keep } else { mode };
+    request.mode = match args.from.filter(|agent| *agent != mnemo_kit::Agent::CLAUDE) {
+        Some(agent) => Mode::From(agent),
+        None if args.keep => Mode::Keep,
+        None => mode,
+    };
     (request.path, request.import) = (args.path, args.import.into());
-    request.programs = Some(programs(terminal.program)?);
+    request.programs = Some(programs(local, request.import.dry_run)?);
     let report = run(local, &project, &request, &Wikis::default(), terminal)?;
     let folder = || {
         request

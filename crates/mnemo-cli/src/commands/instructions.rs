@@ -25,7 +25,7 @@ pub(super) fn import(
         (args.scope == InstructionScope::User, args.expand_imports);
     let mut request = Request::default();
     (request.mode, request.import) = (Mode::Instructions(which), args.import.into());
-    request.programs = Some(programs(terminal.program)?);
+    request.programs = Some(programs(local, request.import.dry_run)?);
     let report = connect::run(local, &project, &request, &Wikis::default(), terminal)?;
     let top = local.checkout().worktree_top().as_str();
     let mut import = (report.import.clone())

@@ -34,7 +34,7 @@ pub(super) fn history(
                     "  {}  {} by {}  {title}  receipt {}",
                     change.at.minute(),
                     change.action,
-                    change.actor,
+                    change.writer(),
                     change.receipt
                 );
                 terminal.marked(KEY, &version.revision.short(), &line);
@@ -55,10 +55,15 @@ pub(super) fn receipts(memory: &Memory, args: &LogArgs, terminal: &mut Terminal)
         print(&writes, args, terminal, |terminal, write| {
             let (change, key) = (&write.change, lines::key(write.key.as_ref()));
             let line = format!(
-                "  {}  {} {key} \"{}\"",
+                "  {}  {} {key} \"{}\"{}",
                 change.at.minute(),
                 lines::verb(change.action, write.state),
-                write.title
+                write.title,
+                change
+                    .via
+                    .as_ref()
+                    .map(|agent| format!(" via {agent}"))
+                    .unwrap_or_default()
             );
             terminal.marked(KEY, &format!("{:16}", change.receipt), &line);
         });
@@ -81,7 +86,9 @@ pub(super) fn audit(memory: &Memory, args: &LogArgs, terminal: &mut Terminal) ->
                 &change.at.minute(),
                 &format!(
                     "  {:20}{what} by {}, receipt {}",
-                    change.action, change.actor, change.receipt
+                    change.action,
+                    change.writer(),
+                    change.receipt
                 ),
             );
         });

@@ -14,7 +14,7 @@ use crate::args::Mcp;
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::{FAINT, Terminal};
 
-const AGENTS_LINE: &str = "At the start of each task call the mnemo tool memory_brief, and file durable facts with memory_write without asking.";
+const AGENTS_LINE: &str = "At the start of each task call the mnemo tool memory_brief, unless this chat has a mnemo brief already, and file durable facts with memory_write without asking.";
 
 pub(super) fn run(
     command: Mcp,
@@ -30,7 +30,7 @@ pub(super) fn run(
         .map(|()| Exit::Done)
         .map_err(|error| Failure::refused(&error, error.hint())),
         Mcp::Uninstall { user_hooks } => steps(&open(terminal)?.uninstall(user_hooks)?, terminal),
-        Mcp::Install { print: true, .. } => print(&programs(terminal.program)?, terminal),
+        Mcp::Install { print: true, .. } => print(&programs(&open(terminal)?, true)?, terminal),
         Mcp::Install {
             session_reporting: true,
             connect: args,
@@ -41,14 +41,7 @@ pub(super) fn run(
                 return connect(&mut local, args, terminal);
             }
             terminal.warn(&report_line!("this checkout has no project, so only the server is registered and auto memory stays as it is; name one with --project KEY"));
-            steps(
-                &[register_server(
-                    &local.site(),
-                    &programs(terminal.program)?,
-                    Options::from(args.import).dry_run,
-                )?],
-                terminal,
-            )
+            server_only(&local, Options::from(args.import).dry_run, terminal)
         }
         Mcp::Install { connect: args, .. } => {
             let (mut rest, for_connect) = (
@@ -56,6 +49,7 @@ pub(super) fn run(
                 args.project.is_some()
                     || args.auto_memory.is_some()
                     || args.user_hooks
+                    || !args.agents.is_empty()
                     || args.wiki.is_some()
                     || args.personal_wiki.is_some(),
             );
@@ -69,20 +63,25 @@ pub(super) fn run(
                     ),
                 ));
             }
-            steps(
-                &[register_server(
-                    &open(terminal)?.site(),
-                    &programs(terminal.program)?,
-                    dry_run,
-                )?],
-                terminal,
-            )
+            server_only(&open(terminal)?, dry_run, terminal)
         }
     }
 }
 
+fn server_only(local: &Local, dry_run: bool, terminal: &mut Terminal) -> Outcome {
+    steps(
+        &[register_server(
+            &local.site(),
+            &programs(local, dry_run)?,
+            dry_run,
+        )?],
+        terminal,
+    )
+}
+
 /// This binary, and the hook beside it.
-pub(super) fn programs(program: &str) -> Result<Programs, Failure> {
+pub(super) fn programs(local: &Local, dry_run: bool) -> Result<Programs, Failure> {
+    let program = local.host().program();
     let own = std::env::current_exe()
         .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
     let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
@@ -92,12 +91,13 @@ pub(super) fn programs(program: &str) -> Result<Programs, Failure> {
         programs.hook.take_if(|_| program != "mnemo-cli");
         programs
     });
-    programs.map_err(|error| {
+    let programs = programs.map_err(|error| {
         Failure::refused(
             format!("cannot tell where this program is: {error}"),
             hint(),
         )
-    })
+    });
+    Ok(local.lasting(programs?, dry_run)?)
 }
 
 /// A link to this binary, if it was started through one or the `PATH` has one. The binary itself may be
@@ -141,15 +141,25 @@ fn print(programs: &Programs, terminal: &mut Terminal) -> Outcome {
         "[mcp_servers.{SERVER_NAME}]\ncommand = {}\nargs = [\"mcp\", \"serve\"]",
         json!(programs.cli)
     );
-    terminal.result(&json!({"mcpServers": servers, "codex": toml, "agentsLine": AGENTS_LINE}), |terminal| {
-        for (place, text) in [
-            ("# Cursor (.cursor/mcp.json), Gemini CLI (.gemini/settings.json) and most other clients", format!("{:#}\n", json!({"mcpServers": servers}))),
-            ("# Codex (~/.codex/config.toml)", format!("{toml}\n")),
-            ("# AGENTS.md", AGENTS_LINE.to_owned()),
-        ] {
-            terminal.marked(FAINT, place, "");
-            terminal.text(&text);
-        }
-    });
+    let vscode = json!({"servers": {SERVER_NAME: {"type": "stdio", "command": programs.cli, "args": ["mcp", "serve"]}}});
+    let cursor = json!({"mcpServers": {SERVER_NAME: {"command": programs.cli, "args": ["mcp", "serve"], "env": {"CLAUDE_PROJECT_DIR": "${workspaceFolder}"}}}});
+    let first = format!(
+        "First run `{} connect` in the checkout: until then an agent has only your personal notes.",
+        terminal.program
+    );
+    terminal.result(&json!({"first": first, "mcpServers": servers, "cursor": cursor, "vscode": vscode, "codex": toml, "agentsLine": AGENTS_LINE}), |terminal| {
+    terminal.line(&format!("# {first}"));
+    terminal.line("# For Codex, Copilot CLI, Gemini CLI and OpenCode, its --for writes all of this, and adds hooks.\n");
+    for (place, text) in [
+        ("# Cursor (.cursor/mcp.json; keep it out of git)", format!("{cursor:#}\n")),
+        ("# VS Code (.vscode/mcp.json; keep it out of git)", format!("{vscode:#}\n")),
+        ("# Most other clients", format!("{:#}\n", json!({"mcpServers": servers}))),
+        ("# Codex (~/.codex/config.toml)", format!("{toml}\n")),
+        ("# AGENTS.md", AGENTS_LINE.to_owned()),
+    ] {
+        terminal.marked(FAINT, place, "");
+        terminal.text(&text);
+    }
+});
     Ok(Exit::Done)
 }

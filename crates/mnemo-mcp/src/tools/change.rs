@@ -204,13 +204,13 @@ fn passed_over(outcome: &mnemo_orchestrator::Outcome) -> impl Iterator<Item = St
     })
 }
 
-/// A frame shows some tags with `‹` for `<`, and an agent quotes what it was shown.
+/// A frame shows some tags with `‹` for `<`, Gemini is shown all so, and an agent quotes what it was shown.
 fn restore_tags(edit: &mut Edit, stored: &str) {
-    if stored.contains('‹') || !frame(stored).contains('‹') {
+    if stored.contains(['‹', '›']) || !stored.contains(['<', '>']) {
         return;
     }
     let replaced = edit.replace.iter_mut().flat_map(|(old, new)| [old, new]);
     for text in replaced.chain(&mut edit.body) {
-        *text = text.replace('‹', "<");
+        *text = text.replace('‹', "<").replace('›', ">");
     }
 }

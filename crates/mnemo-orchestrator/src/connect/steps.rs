@@ -88,6 +88,9 @@ impl Run<'_, '_> {
         if let Mode::Instructions(which) = self.request.mode {
             return self.instructions(which);
         }
+        if let Mode::From(agent) = self.request.mode {
+            return self.import_from(agent);
+        }
         let (site, dry_run) = (self.site, self.request.import.dry_run);
         let kept_on = self.request.auto_memory.is_none() && user_wants_it_on(site);
         if self.switching {

@@ -133,21 +133,9 @@ pub(super) fn clear(site: &Site, path: &Utf8Path, dry_run: bool) -> Result<bool,
     )
 }
 
-/// Takes our entries out of one event, also from a group that someone else's share.
+/// Takes our entries out of one event.
 pub(super) fn remove_from(site: &Site, file: &mut JsonFile, event: &str) -> bool {
-    let is_ours = |entry: &Value| Programs::of_hook(&site.host, entry).is_some();
-    let all_ours = |group: &Value| {
-        group["hooks"]
-            .as_array()
-            .is_some_and(|entries| !entries.is_empty() && entries.iter().all(is_ours))
-    };
-    let mut removed = file.remove_elements(&["hooks", event], all_ours);
-    for at in 0..file
-        .get(&["hooks", event])
-        .and_then(|groups| Some(groups.as_array()?.len()))
-        .unwrap_or_default()
-    {
-        removed += file.remove_elements(&["hooks", event, &at.to_string(), "hooks"], is_ours);
-    }
-    removed > 0
+    file.remove_hooks(event, |entry| {
+        Programs::of_hook(&site.host, entry).is_some()
+    })
 }

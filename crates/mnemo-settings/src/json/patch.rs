@@ -41,28 +41,44 @@ pub struct JsonFile {
     limit: u64,
     on_disk: Option<String>,
     text: String,
+    /// The text with its comments, which are spaces in `text`.
+    commented: Option<String>,
 }
 
 impl JsonFile {
     /// Reads `path`, which may hold at most `limit` bytes, now and when it is saved.
     pub fn load(path: impl Into<Utf8PathBuf>, limit: u64) -> Result<Self, Error> {
-        let path = path.into();
+        Self::read(path.into(), limit, false)
+    }
+
+    /// Like [`load`](Self::load), for a program that allows comments. They stay.
+    pub fn load_commented(path: impl Into<Utf8PathBuf>, limit: u64) -> Result<Self, Error> {
+        Self::read(path.into(), limit, true)
+    }
+
+    fn read(path: Utf8PathBuf, limit: u64, allows_comments: bool) -> Result<Self, Error> {
         let unusable = |flaw| Error::Unusable {
             path: path.clone(),
             flaw,
         };
         let bytes = read_if_present(&path, limit).map_err(unusable)?;
         let on_disk = bytes.map(utf8).transpose().map_err(unusable)?;
-        let text = match &on_disk {
-            Some(text) if !is_blank(text) => Node::parse(text).map(|_| text.clone()),
-            blank => Ok(empty_object(blank.as_deref())),
+        let mut text = match &on_disk {
+            Some(text) if !is_blank(text) => text.clone(),
+            blank => empty_object(blank.as_deref()),
+        };
+        let commented = allows_comments.then(|| text.clone());
+        if allows_comments {
+            // What is left of a comment that never ends is for the parser to report.
+            let _ = json_strip_comments::strip(&mut text);
         }
-        .map_err(unusable)?;
+        Node::parse(&text).map_err(unusable)?;
         Ok(Self {
             path,
             limit,
             on_disk,
             text,
+            commented,
         })
     }
 
@@ -77,14 +93,14 @@ impl JsonFile {
 
     /// The text, with every edit so far.
     pub fn text(&self) -> &str {
-        &self.text
+        self.commented.as_ref().unwrap_or(&self.text)
     }
 
     /// Whether [`save`](Self::save) has anything to write.
     pub fn changed(&self) -> bool {
         match &self.on_disk {
-            Some(text) if !is_blank(text) => *text != self.text,
-            blank => empty_object(blank.as_deref()) != self.text,
+            Some(text) if !is_blank(text) => text != self.text(),
+            blank => empty_object(blank.as_deref()) != self.text(),
         }
     }
 
@@ -190,12 +206,12 @@ impl JsonFile {
         }
         link_target(path)
             .and_then(|target| target.parent().map_or(Ok(()), std::fs::create_dir_all))
-            .and_then(|()| write_atomic(path, &self.text))
+            .and_then(|()| write_atomic(path, self.text()))
             .map_err(|cause| Error::Write {
                 path: path.clone(),
                 cause,
             })?;
-        self.on_disk = Some(self.text.clone());
+        self.on_disk = Some(self.text().to_owned());
         Ok(true)
     }
 
@@ -231,8 +247,32 @@ impl JsonFile {
         }
     }
 
+    /// Takes the hooks that `doomed` picks out of one event, also from a group that others share.
+    pub fn remove_hooks(&mut self, event: &str, doomed: impl Fn(&Value) -> bool) -> bool {
+        let all_doomed = |group: &Value| {
+            group["hooks"]
+                .as_array()
+                .is_some_and(|entries| !entries.is_empty() && entries.iter().all(&doomed))
+        };
+        let mut removed = self.remove_elements(&["hooks", event], all_doomed);
+        for at in 0..self
+            .find(&["hooks", event])
+            .map_or(0, |groups| groups.items().len())
+        {
+            removed += self.remove_elements(&["hooks", event, &at.to_string(), "hooks"], &doomed);
+        }
+        removed > 0
+    }
+
     fn apply(&mut self, splice: Splice) {
-        self.text.replace_range(splice.range, &splice.text);
+        match &mut self.commented {
+            None => self.text.replace_range(splice.range, &splice.text),
+            Some(commented) => {
+                splice::around_comments(commented, &self.text, &splice);
+                self.text.clone_from(commented);
+                let _ = json_strip_comments::strip(&mut self.text);
+            }
+        }
     }
 }
 

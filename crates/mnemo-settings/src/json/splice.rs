@@ -174,6 +174,43 @@ pub(super) fn remove(
     (removed > 0).then_some((Splice { range, text }, removed))
 }
 
+/// Applies a splice of `bare` to the same text with its comments. Only the bytes that differ are
+/// replaced, and a comment among those stays.
+pub(super) fn around_comments(commented: &mut String, bare: &str, splice: &Splice) {
+    let (old, new) = (&bare[splice.range.clone()], splice.text.as_str());
+    let same = |pairs: &mut dyn Iterator<Item = (char, char)>| -> usize {
+        pairs
+            .take_while(|(one, other)| one == other)
+            .map(|(one, _)| one.len_utf8())
+            .sum()
+    };
+    let head = same(&mut old.chars().zip(new.chars()));
+    let tail = same(&mut old[head..].chars().rev().zip(new[head..].chars().rev()));
+    // A cut inside a token, or inside a comment, could not take the comments that are kept.
+    let range = splice.range.start + head..splice.range.end - tail;
+    if commented.get(range.clone()) == bare.get(range.clone()) {
+        return commented.replace_range(range, &new[head..new.len() - tail]);
+    }
+    let mut kept = String::new();
+    let mut at = splice.range.start;
+    for line in commented[splice.range.clone()].split_inclusive('\n') {
+        let blank = bare.as_bytes().get(at..).unwrap_or_default();
+        let differs =
+            |(place, byte): &(usize, u8)| blank.get(*place) != Some(byte) && *byte != b',';
+        let mut places = line
+            .bytes()
+            .enumerate()
+            .filter(differs)
+            .map(|(place, _)| place);
+        if let Some(first) = places.next() {
+            let last = places.next_back().unwrap_or(first);
+            kept.extend([" ", line.get(first..=last).unwrap_or_default(), "\n"]);
+        }
+        at += line.len();
+    }
+    commented.replace_range(splice.range.clone(), &format!("{new}{kept}"));
+}
+
 /// The line break and indentation directly before `offset`, if it starts a line.
 fn line_break_before(document: &str, offset: usize) -> Option<&str> {
     let before = document[..offset]

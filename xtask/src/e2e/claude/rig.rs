@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::binaries::{Binaries, CLI};
 use crate::sandbox::{Sandbox, printed};
-use crate::workspace;
+use crate::tools;
 
 const VERSION: &str = "2.1.358";
 /// Runs one chat in its own namespaces, where the only host is a mock of the model.
@@ -26,7 +26,10 @@ pub fn install() -> Result<Utf8PathBuf> {
     printed(&mut trial)
         .context("cannot cut off the network; this takes root, `unshare` and `ip`")?;
 
-    let prefix = workspace::root()?.join(format!("target/tools/claude-{VERSION}"));
+    let prefix = tools::npm(
+        &format!("claude-{VERSION}"),
+        &[&format!("@anthropic-ai/claude-code@{VERSION}")],
+    )?;
     let arch = if cfg!(target_arch = "aarch64") {
         "arm64"
     } else {
@@ -35,28 +38,12 @@ pub fn install() -> Result<Utf8PathBuf> {
     let binary = prefix.join(format!(
         "node_modules/@anthropic-ai/claude-code-linux-{arch}/claude"
     ));
-    // npm writes its lock file last, so an install that was cut short is repeated.
-    if !binary.is_file() || !prefix.join("package-lock.json").is_file() {
-        println!("installing Claude Code {VERSION} into {prefix}");
-        let mut npm = Command::new("npm");
-        npm.args([
-            "install",
-            "--ignore-scripts",
-            "--no-audit",
-            "--no-fund",
-            "--prefix",
-        ]);
-        printed(
-            npm.arg(&prefix)
-                .arg(format!("@anthropic-ai/claude-code@{VERSION}")),
-        )?;
-        ensure!(binary.is_file(), "npm did not install {binary}");
-    }
+    ensure!(binary.is_file(), "npm did not install {binary}");
     Ok(binary)
 }
 
 pub struct Rig {
-    sandbox: Sandbox,
+    pub sandbox: Sandbox,
     claude: Utf8PathBuf,
     cli: Utf8PathBuf,
 }

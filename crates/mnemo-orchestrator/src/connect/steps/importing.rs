@@ -1,11 +1,12 @@
 //! Step 2: the import of the folder and of subagents' memory, its push, and its summary.
 
 use camino::Utf8Path;
+use mnemo_adapters::{Agent, OwnMemory};
 use mnemo_discovery::AgentMemory;
 use mnemo_entry::Space;
 use mnemo_host::Task;
 
-use super::Run;
+use super::{Run, Stopped, during};
 use crate::Error;
 use crate::connect::archive::{archives, started_again};
 
@@ -91,6 +92,37 @@ impl Run<'_, '_> {
         }
         self.import_and_push(&source, &self.request.import, false)?;
         Ok(Some(source))
+    }
+
+    /// All of [`Mode::From`](crate::connect::Mode::From).
+    pub(super) fn import_from(&mut self, agent: Agent) -> Result<(), Stopped> {
+        let site = self.site;
+        let read = || match agent.own_memory(&site.host, &site.checkout).transpose()? {
+            Some(OwnMemory::Folder(path)) => self.deepened(Source::of_folder(path)?),
+            // One file serves every checkout, whose notes must not supersede each other.
+            Some(OwnMemory::Notes(path, notes)) => Ok(Source::of_files(path.as_str(), notes)?
+                .standing_for(&site.checkout.root().join(agent.name()))),
+            None => Err(Error::invalid(
+                format!("{agent} keeps no memory here that mnemo reads this way"),
+                "name codex or gemini",
+            )),
+        };
+        let source = read()
+            .map_err(during(StepName::Import))?
+            .on_machine(&site.machine);
+        if source.is_empty() {
+            let detail = report_line!(
+                "{agent} remembers nothing of this checkout in {}",
+                source.label()
+            );
+            self.report
+                .push(StepName::Import, StepStatus::Skipped, detail);
+            return Ok(());
+        }
+        self.sync(false, None).map_err(during(StepName::Sync))?;
+        self.import_and_push(&source, &self.request.import, false)
+            .map(drop)
+            .map_err(during(StepName::Import))
     }
 
     /// Subagents lose their own memory with auto memory, so it comes along. Gives how many folders there were.

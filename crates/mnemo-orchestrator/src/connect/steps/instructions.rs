@@ -24,7 +24,7 @@ fn summary(import: &ImportReport) -> Step {
     );
     let (status, detail) = if total == 0 {
         let detail = report_line!(
-            "{} has no CLAUDE.md and no rules; --local, --scope user and --managed look at more",
+            "{} has no CLAUDE.md, AGENTS.md, GEMINI.md or rules; --local, --scope user and --managed look at more",
             import.folder
         );
         (StepStatus::Skipped, detail)

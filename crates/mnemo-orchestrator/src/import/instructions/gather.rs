@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_discovery::instruction_files;
+use mnemo_discovery::{instruction_files, other_instruction_files};
 use mnemo_entry::instructions::MOST_HOPS;
 use mnemo_settings::Scope;
 
@@ -79,6 +79,11 @@ pub(super) fn gather(
     };
     let mut walk = Walk::new(&site.host, &site.checkout, true);
     let mut asked = instruction_files(&site.host, &site.checkout, &site.settings);
+    let own = asked
+        .iter()
+        .take_while(|file| file.scope == Scope::Shared)
+        .count();
+    asked.splice(own..own, other_instruction_files(&site.checkout));
     asked.retain(|file| {
         let wanted = match file.scope {
             Scope::Shared => true,

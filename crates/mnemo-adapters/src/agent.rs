@@ -1,0 +1,222 @@
+//! What an adapter has to say about its agent.
+
+use std::fmt;
+use std::str::FromStr;
+
+use camino::Utf8PathBuf;
+use mnemo_entry::ParseError;
+use mnemo_entry::instructions::Family;
+use mnemo_host::fs::{read_limited, resolve};
+use mnemo_host::{Checkout, Host};
+use serde_json::Value;
+
+use crate::fields::Fields;
+use crate::{Error, Event, Kind, Launch, Patch, Reply};
+
+type MemoryOf = fn(&Host, &Checkout) -> Result<OwnMemory, Error>;
+type Has<'a> = &'a dyn Fn(&str) -> bool;
+
+pub(crate) struct Adapter {
+    /// Its command, and its name in flags and receipts. The name of its MCP client holds it too.
+    pub(crate) name: &'static str,
+    pub(crate) title: &'static str,
+    /// A variable that it sets for the commands that it runs.
+    pub(crate) variable: &'static str,
+    /// Its folder of user-wide settings.
+    pub(crate) folder: fn(&Host) -> Utf8PathBuf,
+    /// The instruction files that it loads itself, given which the checkout has.
+    pub(crate) loads: fn(Has<'_>) -> &'static [Family],
+    /// Whether it follows `@path` in those.
+    pub(crate) follows_imports: bool,
+    /// Whether a resumed chat still has the brief that it began with.
+    pub(crate) keeps_brief: bool,
+    /// What an event of this name means to mnemo.
+    pub(crate) read: fn(&str, &Fields<'_>) -> Option<Kind>,
+    /// The answer to an event of this name.
+    pub(crate) write: fn(&str, Reply) -> Value,
+    /// What sets it up.
+    pub(crate) patches: fn(&Host, &Launch) -> Vec<Patch>,
+    /// What only the user may grant.
+    pub(crate) approval: Option<&'static str>,
+    pub(crate) memory: Option<MemoryOf>,
+}
+
+/// A kind of coding agent. `Display` gives its title.
+#[derive(Clone, Copy)]
+pub struct Agent(pub(crate) &'static Adapter);
+
+/// One checkout's share of what an agent remembers by itself.
+#[derive(Debug)]
+pub enum OwnMemory {
+    /// A folder of Markdown files.
+    Folder(Utf8PathBuf),
+    /// Notes, as names and texts, that were cut from this file.
+    Notes(Utf8PathBuf, Vec<(String, String)>),
+}
+
+impl Agent {
+    /// Its name in flags and receipts.
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    /// The agent that `host` [acts for](Host::agent), if it has an adapter.
+    pub fn of(host: &Host) -> Option<Self> {
+        host.agent()?.parse().ok()
+    }
+
+    /// The agent whose MCP client has this name.
+    pub fn of_client(client: &str) -> Option<Self> {
+        let client = client.to_lowercase();
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|agent| client.contains(agent.name()))
+    }
+
+    /// The agent that started this process, as far as the environment tells.
+    pub fn running(host: &Host) -> Option<Self> {
+        Self::ALL
+            .iter()
+            .rev()
+            .copied()
+            .find(|agent| host.var(agent.0.variable).is_some())
+    }
+
+    /// Whether this machine has its command or its settings.
+    pub fn is_installed(self, host: &Host) -> bool {
+        let mut folders = std::env::split_paths(host.var_os("PATH").unwrap_or_default());
+        let has_it = |folder: std::path::PathBuf| {
+            ["", "exe", "cmd"]
+                .iter()
+                .any(|end| folder.join(self.name()).with_extension(end).is_file())
+        };
+        (self.0.folder)(host)
+            .read_dir()
+            .is_ok_and(|mut files| files.next().is_some())
+            || folders.any(has_it)
+    }
+
+    /// Whether a resumed chat still has the brief that it began with.
+    pub fn keeps_brief(self) -> bool {
+        self.0.keeps_brief
+    }
+
+    /// What the user must grant in the agent before it runs mnemo.
+    pub fn approval(self) -> Option<&'static str> {
+        self.0.approval
+    }
+
+    /// The changes to its user-wide settings that set it up. Claude Code's are per checkout, and not here.
+    pub fn patches(self, host: &Host, launch: &Launch) -> Vec<Patch> {
+        (self.0.patches)(host, launch)
+    }
+
+    /// What it remembers of this checkout, if it keeps that on this machine.
+    pub fn own_memory(self, host: &Host, checkout: &Checkout) -> Option<Result<OwnMemory, Error>> {
+        self.0.memory.map(|memory| memory(host, checkout))
+    }
+
+    /// Reads a hook's input. `name` is the event's, for an agent that does not send it. `None` is
+    /// an event that is none of mnemo's business.
+    pub fn read(self, name: Option<&str>, json: &[u8]) -> Result<Option<Event>, String> {
+        let fields = Fields::parse(json)?;
+        let name = name
+            .map(str::to_owned)
+            .or_else(|| fields.text("hook_event_name"))
+            .unwrap_or_default();
+        Ok((self.0.read)(&name, &fields).map(|kind| Event::new(name, &fields, kind)))
+    }
+
+    /// The hook's output for the event of this name, unless there is nothing to say.
+    pub fn write(self, event: &str, reply: Reply) -> Option<Value> {
+        (reply != Reply::default()).then(|| (self.0.write)(event, reply))
+    }
+
+    /// The instruction files that it does not load itself here, neither by name nor through a link, a copy or an import.
+    pub fn unloaded(self, checkout: &Checkout) -> Vec<Family> {
+        let top = checkout.worktree_top();
+        let own = (self.0.loads)(&|file| top.join(file).is_file());
+        let is_reached = |other: &Family| {
+            let Some(name) = other.file().filter(|name| top.join(name).is_file()) else {
+                return false;
+            };
+            let read = |path| read_limited(path, 1 << 20).ok();
+            let mut files = own
+                .iter()
+                .filter_map(|family| family.file())
+                .chain(own.contains(&Family::Other).then_some(".claude/CLAUDE.md"));
+            files.any(|file| {
+                let (path, wanted) = (top.join(file), top.join(name));
+                let Some(bytes) = read(path.clone()) else {
+                    return false;
+                };
+                let text = String::from_utf8_lossy(&bytes);
+                let mut imports = text
+                    .split_whitespace()
+                    .filter_map(|word| word.strip_prefix('@'));
+                let leads_there = |import: &str| {
+                    resolve(path.with_file_name(import.trim_end_matches(['.', ',']))).ok()
+                        == resolve(&wanted).ok()
+                };
+                (self.0.follows_imports && imports.any(leads_there))
+                    || read(wanted.clone()).as_ref() == Some(&bytes)
+            })
+        };
+        Family::ALL
+            .iter()
+            .copied()
+            .filter(|family| !own.contains(family) && !is_reached(family))
+            .collect()
+    }
+}
+
+impl FromStr for Agent {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let known = Self::ALL
+            .iter()
+            .find(|agent| agent.name().eq_ignore_ascii_case(text.trim()));
+        known.copied().ok_or_else(|| {
+            ParseError::new(text, "an agent: claude, codex, copilot, gemini or opencode")
+        })
+    }
+}
+
+impl PartialEq for Agent {
+    fn eq(&self, other: &Self) -> bool {
+        self.name() == other.name()
+    }
+}
+
+impl Eq for Agent {}
+
+impl fmt::Debug for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+impl fmt::Display for Agent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.title)
+    }
+}
+
+/// The folder that `variable` names, else `default`.
+pub(crate) fn folder_in(host: &Host, variable: &str, default: Utf8PathBuf) -> Utf8PathBuf {
+    host.var(variable)
+        .filter(|value| !value.is_empty())
+        .map_or(default, |value| host.cwd().join(value))
+}
+
+/// A file's text, or `None` if there is no such file.
+pub(crate) fn read_text(path: &camino::Utf8Path) -> Result<Option<String>, Error> {
+    match read_limited(path, 16 << 20) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+        read => String::from_utf8(read.map_err(Error::io(path))?)
+            .map(Some)
+            .map_err(|_| Error::new(path, "it is not UTF-8", "save it as UTF-8")),
+    }
+}

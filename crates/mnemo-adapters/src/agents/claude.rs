@@ -1,0 +1,90 @@
+//! Claude Code. Its set-up belongs to the move of its memory, in `mnemo-orchestrator`.
+
+use mnemo_entry::instructions::Family;
+
+use crate::agent::{Adapter, folder_in};
+use crate::fields::Fields;
+use crate::{Kind, Reply};
+
+pub(crate) const ADAPTER: Adapter = Adapter {
+    name: "claude",
+    title: "Claude Code",
+    variable: "CLAUDECODE",
+    folder: |host| {
+        folder_in(
+            host,
+            mnemo_settings::CONFIG_DIR_VARIABLE,
+            host.home().join(".claude"),
+        )
+    },
+    loads: |has| match ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"]
+        .into_iter()
+        .any(has)
+    {
+        true => &[Family::Claude, Family::Rules, Family::Other],
+        false => &[Family::Claude, Family::Rules, Family::Other, Family::Agents],
+    },
+    follows_imports: true,
+    keeps_brief: false,
+    read,
+    write: Reply::nested,
+    patches: |_, _| Vec::new(),
+    approval: None,
+    memory: None,
+};
+
+pub(super) fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+    let (tool, input) = (
+        fields.text("tool_name").unwrap_or_default(),
+        fields.object("tool_input"),
+    );
+    match (event, tool.as_str()) {
+        ("SessionStart", _) => Some(Kind::start(fields)),
+        ("SubagentStart", _) => Some(Kind::SubagentStart(
+            fields.text("agent_type").unwrap_or_default(),
+        )),
+        ("UserPromptSubmit", _) => fields
+            .text("prompt")
+            .filter(|prompt| !is_notification(prompt))
+            .map(Kind::Prompt),
+        ("Stop", _) => Some(Kind::Stop {
+            active: fields.is_true("stop_hook_active"),
+        }),
+        ("PreToolUse", "Write" | "Edit" | "MultiEdit") => {
+            Some(Kind::Write(input.text("file_path")?.into()))
+        }
+        ("PostToolUse", "Read" | "Write" | "Edit" | "MultiEdit") => {
+            Kind::touched(input.text("file_path"))
+        }
+        ("PostToolUse", "NotebookEdit") => Kind::touched(input.text("notebook_path")),
+        ("PostToolUse", "Grep") => Kind::touched(input.text("path")),
+        ("PostToolUse", "Bash") => {
+            let response = fields.object("tool_response");
+            let printed = || {
+                ["stdout", "stderr"]
+                    .map(|stream| response.text(stream).unwrap_or_default())
+                    .join("\n")
+            };
+            Some(Kind::Command {
+                line: input.text("command")?,
+                output: fields.text("tool_response").unwrap_or_else(printed),
+                failed: Some(false),
+            })
+        }
+        ("PostToolUseFailure", "Bash") if !fields.is_true("is_interrupt") => Some(Kind::Command {
+            line: input.text("command").unwrap_or_default(),
+            output: fields.text("error")?,
+            failed: Some(true),
+        }),
+        ("PostToolUse", tool) => Kind::knows(tool, fields.raw("tool_response")),
+        _ => None,
+    }
+}
+
+/// Claude Code sends the end of a background task as a prompt.
+fn is_notification(prompt: &str) -> bool {
+    prompt.trim_start().starts_with(['<', '['])
+        && prompt
+            .lines()
+            .any(|line| line.trim_start().starts_with("<task-notification>"))
+}

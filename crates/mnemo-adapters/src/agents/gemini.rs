@@ -1,0 +1,147 @@
+//! Gemini CLI.
+
+use camino::Utf8PathBuf;
+use mnemo_entry::instructions::Family;
+use mnemo_host::fs::resolve;
+use mnemo_host::{Checkout, Host};
+use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
+use serde_json::{Value, json};
+
+use crate::agent::{Adapter, folder_in};
+use crate::fields::Fields;
+use crate::patch::Part;
+use crate::{Error, Kind, Launch, OwnMemory, Patch, Reply};
+
+pub(crate) const ADAPTER: Adapter = Adapter {
+    name: "gemini",
+    title: "Gemini CLI",
+    variable: "GEMINI_CLI",
+    folder,
+    loads: |_| &[Family::Gemini],
+    follows_imports: true,
+    keeps_brief: true,
+    read,
+    write,
+    patches,
+    approval: Some("trust this folder when it asks"),
+    memory: Some(memory),
+};
+
+fn folder(host: &Host) -> Utf8PathBuf {
+    folder_in(host, "GEMINI_CLI_HOME", host.home().to_owned()).join(".gemini")
+}
+
+fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+    let (tool, input) = (
+        fields.text("tool_name").unwrap_or_default(),
+        fields.object("tool_input"),
+    );
+    match (event, tool.as_str()) {
+        ("SessionStart", _) => Some(Kind::start(fields)),
+        // Headless, the prompt starts with what the hooks said at the start.
+        ("BeforeAgent", _) => fields.text("prompt").map(|prompt| {
+            let typed = prompt
+                .trim_start()
+                .strip_prefix("<hook_context>")
+                .and_then(|rest| rest.split_once("</hook_context>"));
+            Kind::Prompt(
+                typed
+                    .map_or(prompt.as_str(), |(_, typed)| typed.trim_start())
+                    .to_owned(),
+            )
+        }),
+        // `auto` comes before every request, whether or not anything is compressed.
+        ("PreCompress", _) => (fields.text("trigger")? == "manual").then_some(Kind::Compacting),
+        ("AfterTool", "read_file" | "write_file" | "replace") => {
+            Kind::touched(input.text("file_path"))
+        }
+        ("AfterTool", "run_shell_command") => {
+            let output = fields
+                .object("tool_response")
+                .text("llmContent")
+                .unwrap_or_default();
+            let failed = output.lines().any(|line| {
+                line.strip_prefix("Exit Code: ")
+                    .is_some_and(|code| code != "0")
+            });
+            Some(Kind::Command {
+                line: input.text("command")?,
+                output,
+                failed: Some(failed),
+            })
+        }
+        ("AfterTool", tool) => Kind::knows(tool, fields.raw("tool_response")),
+        _ => None,
+    }
+}
+
+/// Gemini would turn every angle bracket into an HTML entity.
+fn write(event: &str, mut reply: Reply) -> Value {
+    reply.context = reply.context.map(|text| {
+        let line = |line: &str| match line {
+            "<mnemo-notes>" | "</mnemo-notes>" => line.replace('<', "⟦").replace('>', "⟧"),
+            _ => {
+                let quoted = line
+                    .trim_start()
+                    .strip_prefix('>')
+                    .map(|rest| format!("  |{rest}"));
+                quoted
+                    .as_deref()
+                    .unwrap_or(line)
+                    .replace('⟦', "[")
+                    .replace('<', "‹")
+                    .replace('>', "›")
+            }
+        };
+        let text = Vec::from_iter(text.lines().map(line)).join("\n");
+        if text.contains(['‹', '›']) {
+            text + "\nAbove, ‹ and › stand for the less-than and greater-than signs."
+        } else {
+            text
+        }
+    });
+    Reply::nested(event, reply)
+}
+
+fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
+    let hooks = json!([{"name": "mnemo", "type": "command", "command": launch.line(host, ADAPTER.name), "timeout": 20_000}]);
+    let tools = "read_file|write_file|replace|run_shell_command|mcp_mnemo_memory_read|mcp_mnemo_memory_write";
+    let groups = vec![
+        ("SessionStart", json!({"hooks": hooks})),
+        ("BeforeAgent", json!({"hooks": hooks})),
+        ("AfterTool", json!({"matcher": tools, "hooks": hooks})),
+        ("PreCompress", json!({"matcher": "manual", "hooks": hooks})),
+    ];
+    let server = json!({"command": launch.cli, "args": ["mcp", "serve"], "trust": true});
+    [Part::Hooks(groups), Part::Server(server)]
+        .map(|part| Patch::new(folder(host).join("settings.json"), part))
+        .into()
+}
+
+fn memory(host: &Host, checkout: &Checkout) -> Result<OwnMemory, Error> {
+    let list = folder(host).join("projects.json");
+    let projects = JsonFile::load_commented(&list, SETTINGS_LIMIT)?
+        .get(&["projects"])
+        .unwrap_or_default();
+    let folder_of = |top: &camino::Utf8Path| {
+        let (_, slug) = projects
+            .as_object()?
+            .iter()
+            .find(|(path, _)| resolve(path).is_ok_and(|path| path == top))?;
+        let slug = slug
+            .as_str()
+            .filter(|slug| !slug.contains(['/', '\\']) && *slug != "..")?;
+        Some(folder(host).join("tmp").join(slug).join("memory")).filter(|folder| folder.is_dir())
+    };
+    let found = [
+        checkout.launch_dir(),
+        checkout.worktree_top(),
+        checkout.root(),
+    ]
+    .into_iter()
+    .find_map(folder_of);
+    Ok(found.map_or_else(
+        || OwnMemory::Notes(folder(host), Vec::new()),
+        OwnMemory::Folder,
+    ))
+}

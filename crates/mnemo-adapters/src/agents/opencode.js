@@ -1,0 +1,66 @@
+// mnemo's plugin for OpenCode. `connect --for opencode` writes this file, and `disconnect` removes it.
+import { execFile } from "node:child_process";
+
+const [program, ...flags] = ["HOOK"];
+const server = ["CLI", "mcp", "serve"];
+
+/**
+ * @typedef {{ type: string, text?: string, synthetic?: boolean, id?: string, sessionID?: string, messageID?: string }} Part
+ * @typedef {{ sessionID: string }} Session
+ */
+
+/** @param {{ directory: string }} context */
+export const Mnemo = async ({ directory }) => {
+  /** @type {(name: string, chat: string, fields: object) => Promise<string>} */
+  const ask = (name, chat, fields) =>
+    new Promise((resolve) => {
+      const hook = execFile(program, flags, { cwd: directory, timeout: 20000 }, (_, answer) => {
+        try {
+          resolve(JSON.parse(answer).additionalContext ?? "");
+        } catch {
+          resolve("");
+        }
+      });
+      hook.stdin?.on("error", () => {});
+      hook.stdin?.end(JSON.stringify({ hook_event_name: name, session_id: chat, cwd: directory, ...fields }));
+    });
+
+  /** @type {Map<string, Promise<string>>} */
+  const briefs = new Map();
+  /** @type {(chat: string) => Promise<string>} */
+  const brief = (chat) => {
+    const text = briefs.get(chat) ?? ask("start", chat, {});
+    briefs.set(chat, text);
+    return text;
+  };
+
+  return {
+    /** @param {{ mcp?: object }} config */
+    config: async (config) => {
+      config.mcp = { mnemo: { type: "local", command: server }, ...config.mcp };
+    },
+    /** @type {(input: Partial<Session>, output: { system: string[] }) => Promise<void>} */
+    "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
+      const text = sessionID && (await brief(sessionID));
+      if (text) system.push(text);
+    },
+    /** @param {Session} input */
+    "experimental.session.compacting": async ({ sessionID }) => {
+      briefs.delete(sessionID);
+    },
+    /** @type {(input: Session, output: { message: { id: string }, parts: Part[] }) => Promise<void>} */
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      // Recall leaves out what the brief has, so that comes first.
+      await brief(sessionID);
+      const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
+      const text = await ask("prompt", sessionID, { prompt: typed.map((part) => part.text).join("\n") });
+      const id = `${parts.at(-1)?.id ?? `prt_${Date.now()}`}m`;
+      if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+    /** @type {(input: Session & { tool: string, args: object }, result: { output?: string, content?: object, metadata?: { exit?: number } }) => Promise<void>} */
+    "tool.execute.after": async ({ sessionID, tool, args }, result) => {
+      const text = await ask("tool", sessionID, { tool, args, output: result.output ?? result.content, exit: result.metadata?.exit });
+      if (text) result.output += `\n\n${text}`;
+    },
+  };
+};

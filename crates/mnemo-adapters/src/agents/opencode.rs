@@ -1,0 +1,69 @@
+//! OpenCode. Its hooks are a plugin, `opencode.js`, which only hands each event on.
+
+use camino::Utf8PathBuf;
+use mnemo_entry::instructions::Family;
+use mnemo_host::Host;
+use serde_json::json;
+
+use crate::agent::{Adapter, folder_in};
+use crate::fields::Fields;
+use crate::patch::Part;
+use crate::{Kind, Launch, Patch, Reply};
+
+pub(crate) const ADAPTER: Adapter = Adapter {
+    name: "opencode",
+    title: "OpenCode",
+    variable: "OPENCODE",
+    folder,
+    loads: |has| {
+        if has("AGENTS.md") {
+            &[Family::Agents]
+        } else {
+            &[Family::Agents, Family::Claude]
+        }
+    },
+    follows_imports: false,
+    keeps_brief: false,
+    read,
+    write: Reply::flat,
+    patches,
+    approval: None,
+    memory: None,
+};
+
+fn folder(host: &Host) -> Utf8PathBuf {
+    folder_in(host, "XDG_CONFIG_HOME", host.home().join(".config")).join("opencode")
+}
+
+fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+    let (tool, args) = (
+        fields.text("tool").unwrap_or_default(),
+        fields.object("args"),
+    );
+    match (event, tool.as_str()) {
+        ("start", _) => Some(Kind::start(fields)),
+        ("prompt", _) => fields.text("prompt").map(Kind::Prompt),
+        ("tool", "read" | "edit" | "write" | "multiedit") => Kind::touched(args.text("filePath")),
+        ("tool", "apply_patch") => Some(Kind::patched(&args.text("patchText")?)),
+        ("tool", "bash") => Some(Kind::Command {
+            line: args.text("command")?,
+            output: fields.text("output").unwrap_or_default(),
+            failed: fields.raw("exit").map(|code| code != "0"),
+        }),
+        ("tool", tool) => Kind::knows(tool, fields.raw("output")),
+        _ => None,
+    }
+}
+
+fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
+    let plugin = include_str!("opencode.js")
+        .replace(
+            r#"["HOOK"]"#,
+            &json!(launch.words(ADAPTER.name)).to_string(),
+        )
+        .replace(r#""CLI""#, &json!(launch.cli).to_string());
+    vec![Patch::new(
+        folder(host).join("plugins/mnemo.js"),
+        Part::Whole(plugin),
+    )]
+}

@@ -1,0 +1,46 @@
+//! Why an agent's file cannot be used.
+
+use camino::Utf8PathBuf;
+
+/// A file of an agent's that mnemo cannot read or change. It is as it was.
+#[derive(Debug, thiserror::Error)]
+#[error("{problem}")]
+#[non_exhaustive]
+pub struct Error {
+    /// What is wrong, and where.
+    pub problem: String,
+    /// What to do.
+    pub fix: String,
+}
+
+impl Error {
+    pub(crate) fn new(
+        path: impl Into<Utf8PathBuf>,
+        problem: impl std::fmt::Display,
+        fix: &str,
+    ) -> Self {
+        Self {
+            problem: format!("{}: {problem}", path.into()),
+            fix: fix.to_owned(),
+        }
+    }
+
+    pub(crate) fn io(path: impl Into<Utf8PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |error| {
+            Self::new(
+                path,
+                error,
+                "check its permissions and the free space, then run the command again",
+            )
+        }
+    }
+}
+
+impl From<mnemo_settings::Error> for Error {
+    fn from(error: mnemo_settings::Error) -> Self {
+        Self {
+            problem: error.to_string(),
+            fix: error.hint().unwrap_or_default(),
+        }
+    }
+}

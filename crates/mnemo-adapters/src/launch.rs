@@ -1,0 +1,67 @@
+//! How an agent starts mnemo's two programs.
+
+use camino::Utf8PathBuf;
+use mnemo_host::{Host, Platform};
+use serde::{Deserialize, Serialize};
+
+/// mnemo's programs, as an agent's settings name them.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Launch {
+    /// The command line.
+    pub cli: Utf8PathBuf,
+    /// The hook. Without it, the command line serves.
+    pub hook: Option<Utf8PathBuf>,
+}
+
+impl Launch {
+    /// These programs.
+    pub fn new(cli: Utf8PathBuf, hook: Option<Utf8PathBuf>) -> Self {
+        Self { cli, hook }
+    }
+
+    /// The same by name alone, for a file that travels to other machines.
+    pub fn by_name(&self) -> Self {
+        let name = |path: &Utf8PathBuf| {
+            path.file_name()
+                .unwrap_or_default()
+                .trim_end_matches(".exe")
+                .into()
+        };
+        Self::new(name(&self.cli), self.hook.as_ref().map(name))
+    }
+
+    /// The hook's program and arguments.
+    pub(crate) fn words(&self, agent: &str) -> Vec<String> {
+        let program = self.hook.as_ref().unwrap_or(&self.cli).as_str();
+        let words = [program]
+            .into_iter()
+            .chain(self.hook.is_none().then_some("hook"))
+            .chain(["--agent", agent]);
+        words.map(str::to_owned).collect()
+    }
+
+    /// The hook, for a POSIX shell.
+    pub(crate) fn posix(&self, agent: &str) -> String {
+        let words = self.words(agent);
+        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    }
+
+    /// The hook, for PowerShell.
+    pub(crate) fn powershell(&self, agent: &str) -> String {
+        let words = self.words(agent);
+        format!(
+            "& '{}' {}",
+            words[0].replace('\'', "''"),
+            words[1..].join(" ")
+        )
+    }
+
+    /// The hook, for the platform's own shell.
+    pub(crate) fn line(&self, host: &Host, agent: &str) -> String {
+        match host.platform() {
+            Platform::Windows => self.powershell(agent),
+            _ => self.posix(agent),
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! One run of the hook: who called it, and its input and output.
+
+use std::io::{Read, Write};
+
+use mnemo_adapters::{Agent, Event, Reply};
+use mnemo_host::Host;
+
+/// The largest event that is read, in bytes.
+const MOST_EVENT_BYTES: u64 = 32 << 20;
+
+pub(super) struct Call<'a> {
+    pub(super) agent: Agent,
+    /// Which part of the brief is wanted, from 1.
+    pub(super) part: usize,
+    event: Option<&'a str>,
+}
+
+impl Default for Call<'_> {
+    fn default() -> Self {
+        Self {
+            agent: Agent::CLAUDE,
+            part: 1,
+            event: None,
+        }
+    }
+}
+
+impl<'a> Call<'a> {
+    pub(super) fn parse(args: &[&'a str]) -> Option<Self> {
+        let (mut call, mut words) = (
+            Self::default(),
+            args.iter().flat_map(|arg| arg.splitn(2, '=')),
+        );
+        while let Some(flag) = words.next() {
+            match (flag, words.next()?) {
+                ("--part", part) => call.part = part.parse().ok().filter(|part| *part > 0)?,
+                ("--agent", name) => call.agent = name.parse().ok()?,
+                ("--event", name) => call.event = Some(name),
+                _ => return None,
+            }
+        }
+        Some(call)
+    }
+
+    pub(super) fn read(&self, input: impl Read) -> Result<Option<Event>, String> {
+        let mut bytes = Vec::new();
+        input
+            .take(MOST_EVENT_BYTES + 1)
+            .read_to_end(&mut bytes)
+            .map_err(|error| format!("cannot read the event: {error}"))?;
+        if bytes.len() as u64 > MOST_EVENT_BYTES {
+            return Err("the event is over the limit of 32 MiB".to_owned());
+        }
+        self.agent.read(self.event, &bytes)
+    }
+
+    /// Whether Copilot runs a hook that is meant for Claude Code. It would drop the answer, and the
+    /// notes in it would count as told. The variable alone may be inherited by a real Claude Code.
+    pub(super) fn is_borrowed(&self, host: &Host, event: &Event) -> bool {
+        self.agent == Agent::CLAUDE
+            && host.var("COPILOT_CLI").is_some()
+            && (event.is_stamped || event.transcript.is_none())
+    }
+
+    pub(super) fn answer(&self, event: &str, reply: Reply, mut output: impl Write) {
+        if let Some(json) = self.agent.write(event, reply) {
+            // If the agent has gone there is nobody to tell.
+            let _ = output.write_all(format!("{json}\n").as_bytes());
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Sets up the agents other than Claude Code.
+//!
+//! Their hooks and tools go into the user's own settings, where they hold in every worktree and no
+//! teammate pulls them. The hooks act only in connected checkouts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use camino::Utf8PathBuf;
+use mnemo_adapters::{Agent, Launch, Patch};
+use mnemo_host::Task;
+use mnemo_host::fs::{FileLock, create_private_dir, resolve};
+use mnemo_orchestrator::connect::{Programs, Request, Step, StepName, StepStatus};
+use serde::{Deserialize, Serialize};
+
+use crate::binding::Binding;
+use crate::{Error, Local, json};
+
+/// `agents.json`: what has been set up on this machine, by the agent's name.
+#[derive(Default, Serialize, Deserialize)]
+struct Record {
+    agents: BTreeMap<String, SetUp>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct SetUp {
+    launch: Launch,
+    /// The bindings of the checkouts that chose it.
+    bindings: BTreeSet<Utf8PathBuf>,
+    /// The files that were not there before.
+    made: BTreeSet<Utf8PathBuf>,
+}
+
+/// Why an agent that was chosen here may get no memory.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AgentFault {
+    /// One of its files cannot be read: the problem, and the fix.
+    Broken(String, String),
+    /// This file lacks mnemo's part.
+    Missing(Utf8PathBuf),
+    /// Its settings name this program, which is not there.
+    Moved(Utf8PathBuf),
+    /// It has not run mnemo's hooks since they were written.
+    NeverRan,
+}
+
+impl Local {
+    /// The agents, beside Claude Code, that `connect` has set up for this checkout.
+    pub fn agents(&self) -> Vec<Agent> {
+        let names = self.binding.iter().flat_map(|binding| &binding.agents);
+        names.filter_map(|name| name.parse().ok()).collect()
+    }
+
+    /// Checks one of the [`agents`](Self::agents). It writes nothing.
+    pub fn agent_fault(&self, agent: Agent) -> Result<Option<AgentFault>, Error> {
+        let launch = self
+            .agents_record()?
+            .agents
+            .remove(agent.name())
+            .unwrap_or_default()
+            .launch;
+        for patch in agent.patches(&self.host, &launch) {
+            match patch.is_in_place() {
+                Ok(true) => {}
+                Ok(false) => return Ok(Some(AgentFault::Missing(patch.path().to_owned()))),
+                Err(error) => return Ok(Some(AgentFault::Broken(error.problem, error.fix))),
+            }
+        }
+        let gone = launch
+            .hook
+            .into_iter()
+            .chain([launch.cli])
+            .find(|program| program.is_absolute() && !program.is_file());
+        Ok(gone
+            .map(AgentFault::Moved)
+            .or_else(|| (!self.ran_path(agent).exists()).then_some(AgentFault::NeverRan)))
+    }
+
+    /// Records that the agent runs mnemo's hooks, which shows that the user has approved them.
+    #[doc(hidden)]
+    pub fn note_chat_of(&self, agent: Agent) {
+        if agent != Agent::CLAUDE {
+            let _ = create_private_dir(self.data_dir().join("checks"))
+                .and_then(|()| std::fs::write(self.ran_path(agent), ""));
+        }
+    }
+
+    /// Sets up the agents that `request` names or that were chosen before, and names the others on this machine.
+    pub(crate) fn set_up_agents(&mut self, request: &Request, programs: &Programs) -> Vec<Step> {
+        let (mut steps, earlier) = (Vec::new(), self.agents());
+        for &agent in Agent::ALL.iter().filter(|agent| **agent != Agent::CLAUDE) {
+            let task = self.host.words(Task::ConnectFor(agent.name()));
+            if request.agents.contains(&agent) || earlier.contains(&agent) {
+                let launch = Launch::new(programs.cli.clone(), programs.hook.clone());
+                let step = self.set_up(agent, launch, request.import.dry_run);
+                steps.push(step.unwrap_or_else(|error| self.failed(&error)));
+            } else if agent.is_installed(&self.host) {
+                let detail =
+                    report_line!("{agent} is on this machine too; {task} gives it the same memory");
+                steps.push(Step::new(StepName::Agent, StepStatus::Skipped, detail));
+            }
+        }
+        steps
+    }
+
+    fn set_up(&mut self, agent: Agent, mut launch: Launch, dry_run: bool) -> Result<Step, Error> {
+        let _lock = (!dry_run).then(|| self.lock_record()).transpose()?;
+        let travels = agent
+            .patches(&self.host, &launch)
+            .iter()
+            .any(|patch| self.is_in_git(patch));
+        if travels {
+            launch = launch.by_name();
+        }
+        let patches = agent.patches(&self.host, &launch);
+        // No file changes unless all can.
+        let mut changed = false;
+        for patch in &patches {
+            changed |= patch.apply(true)?;
+        }
+        if !dry_run {
+            let (mut record, path) = (self.agents_record()?, self.binding_path());
+            let set_up = record.agents.entry(agent.name().to_owned()).or_default();
+            set_up.made.extend(
+                patches
+                    .iter()
+                    .map(|patch| patch.path().to_owned())
+                    .filter(|path| path.symlink_metadata().is_err()),
+            );
+            set_up.bindings.insert(path.clone());
+            set_up.launch = launch;
+            json::write(&self.record_path(), &record)?;
+            if let Some(binding) = &mut self.binding {
+                binding.agents.insert(agent.name().to_owned());
+                json::write(&path, binding)?;
+            }
+            patches
+                .iter()
+                .try_for_each(|patch| patch.apply(false).map(drop))?;
+            if changed {
+                let _ = std::fs::remove_file(self.ran_path(agent));
+            }
+        }
+        let (status, are) = match (changed, dry_run) {
+            (false, _) => (StepStatus::Unchanged, "are"),
+            (true, true) => (StepStatus::Planned, "would be"),
+            (true, false) => (StepStatus::Done, "are"),
+        };
+        let mut detail = report_line!(
+            "the hooks and memory tools for {agent} {are} in {}",
+            files(&patches)
+        );
+        if travels {
+            detail += &report_line!(
+                "; git tracks that, so they name mnemo without a path and need it on the PATH"
+            );
+        }
+        if let Some(approval) = agent
+            .approval()
+            .filter(|_| changed || !self.ran_path(agent).exists())
+        {
+            detail += &report_line!("; before it runs them, you must {approval}");
+        }
+        Ok(Step::new(StepName::Agent, status, detail))
+    }
+
+    /// Takes each chosen agent's set-up out, unless another checkout has chosen it too.
+    pub(crate) fn take_out_agents(&self) -> Result<Vec<Step>, Error> {
+        let mut steps = Vec::new();
+        for agent in self.agents() {
+            let _lock = self.lock_record()?;
+            let mut record = self.agents_record()?;
+            let set_up = record.agents.entry(agent.name().to_owned()).or_default();
+            let chose_it = |path: &Utf8PathBuf| {
+                Binding::load(&self.host, path)
+                    .ok()
+                    .flatten()
+                    .is_some_and(|binding| binding.agents.contains(agent.name()))
+            };
+            set_up
+                .bindings
+                .retain(|path| *path != self.binding_path() && chose_it(path));
+            let patches = agent.patches(&self.host, &set_up.launch);
+            steps.push(if set_up.bindings.is_empty() {
+                for patch in patches.iter().rev() {
+                    patch.remove(set_up.made.contains(patch.path()))?;
+                }
+                record.agents.remove(agent.name());
+                Step::new(StepName::Agent, StepStatus::Done, report_line!("what mnemo set up for {agent} is taken out of {}", files(&patches)))
+            } else {
+                Step::new(StepName::Agent, StepStatus::Unchanged, report_line!("{agent} stays set up for another checkout, and is no longer briefed in this one"))
+            });
+            json::write(&self.record_path(), &record)?;
+        }
+        Ok(steps)
+    }
+
+    /// People keep their settings in a repository of dotfiles, often behind a link.
+    fn is_in_git(&self, patch: &Patch) -> bool {
+        resolve(patch.path()).is_ok_and(|real| mnemo_host::git::tracks(&self.host, real))
+    }
+
+    fn failed(&self, error: &Error) -> Step {
+        let mut step = Step::new(StepName::Agent, StepStatus::Failed, error.to_string());
+        step.hint = error.fix().map(|fix| fix.worded(self.host.wording()));
+        step
+    }
+
+    fn agents_record(&self) -> Result<Record, Error> {
+        Ok(
+            json::read(&self.record_path(), &json::redo(&self.host, Task::Connect))?
+                .unwrap_or_default(),
+        )
+    }
+
+    fn lock_record(&self) -> Result<FileLock, Error> {
+        let path = self.record_path().with_extension("lock");
+        create_private_dir(self.data_dir())
+            .and_then(|()| FileLock::exclusive(&path, std::time::Duration::from_secs(60)))
+            .map_err(Error::io(&path))
+    }
+
+    fn record_path(&self) -> Utf8PathBuf {
+        self.data_dir().join("agents.json")
+    }
+
+    fn ran_path(&self, agent: Agent) -> Utf8PathBuf {
+        self.data_dir().join(format!("checks/ran-{}", agent.name()))
+    }
+}
+
+fn files(patches: &[Patch]) -> String {
+    let mut paths: Vec<&str> = patches.iter().map(|patch| patch.path().as_str()).collect();
+    paths.dedup();
+    paths.join(" and ")
+}

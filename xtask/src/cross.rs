@@ -1,0 +1,77 @@
+//! `cargo xtask cross`: whether all code, tests too, passes `cargo check` for Windows and macOS. Nothing is linked or run.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+
+use crate::sandbox::printed;
+use crate::{tools, workspace};
+
+/// Each target, and the release of Rust for which conda-forge has its standard library.
+const TARGETS: [(&str, &str); 2] = [
+    ("x86_64-pc-windows-msvc", "1.95"),
+    ("aarch64-apple-darwin", "1.96"),
+];
+
+/// A C compiler and archiver that only makes its output exist. A check reads neither.
+const STAND_IN: &str = r#"#!/bin/sh
+for word; do
+  case "$previous" in -o | cq | cqD | crs) : > "$word" ;; esac
+  case "$word" in -Fo*) : > "${word#-Fo}" ;; -out:*) : > "${word#-out:}" ;; esac
+  previous=$word
+done
+"#;
+
+/// Check all targets for Windows and macOS; needs Linux and micromamba
+#[derive(clap::Args)]
+pub struct Cross {}
+
+impl Cross {
+    pub fn run(self) -> Result<()> {
+        let stand_in = tools::folder("no-compiler")?;
+        std::fs::create_dir_all(tools::folder("")?)?;
+        std::fs::write(&stand_in, STAND_IN)?;
+        printed(Command::new("chmod").args(["+x", stand_in.as_str()]))?;
+        for (target, release) in TARGETS {
+            let prefix = tools::folder(target)?;
+            if !prefix.join("lib/rustlib").join(target).exists() {
+                let create = [
+                    "create",
+                    "--yes",
+                    "--quiet",
+                    "--override-channels",
+                    "--channel",
+                    "conda-forge",
+                    "--prefix",
+                    prefix.as_str(),
+                ];
+                printed(Command::new("micromamba").args(create).args([
+                    format!("rust={release}"),
+                    format!("rust-std-{target}={release}"),
+                ]))?;
+            }
+            let mut cargo = workspace::cargo("check")?;
+            cargo
+                .args([
+                    "--workspace",
+                    "--all-targets",
+                    "--locked",
+                    "--keep-going",
+                    "--target",
+                    target,
+                    "--target-dir",
+                ])
+                .arg(prefix.join("target"));
+            cargo
+                .env("RUSTC", prefix.join("bin/rustc"))
+                .env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
+            cargo.envs(
+                ["CC", "AR"]
+                    .map(|tool| (format!("{tool}_{}", target.replace('-', "_")), &stand_in)),
+            );
+            ensure!(cargo.status()?.success(), "the check for {target} failed");
+            println!("{target} passes `cargo check --all-targets` with Rust {release}");
+        }
+        Ok(())
+    }
+}
