@@ -136,7 +136,7 @@ pub(crate) enum Mcp {
         #[arg(long, conflicts_with = "session_reporting")]
         print: bool,
         #[command(flatten)]
-        connect: ConnectArgs,
+        connect: Box<ConnectArgs>,
     },
     /// Remove the server, the hooks and a `false` for auto memory
     Uninstall {

@@ -71,13 +71,14 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
         "{}\n\n{ON_PROMPT}",
         "The shed is kept dry all year.\n\n".repeat(400)
     );
-    for (title, body, place) in [
-        ("Valve order", ON_FILE, "--area=beds"),
-        ("Grit", ON_ERROR, "--area=beds"),
-        ("Hygrometer", &long, "--type=project"),
+    for (title, body) in [
+        ("Valve order", ON_FILE),
+        ("Grit", ON_ERROR),
+        ("Hygrometer", &long),
     ] {
-        rig.mnemo(&["knowledge", "add", "--title", title, "--body", body, place])?;
+        rig.mnemo(&["knowledge", "add", "--title", title, "--body", body])?;
     }
+    rig.mnemo(&["knowledge", "move", "Valve order", "Grit", "--area=beds"])?;
 
     team.chat(
         "codex",

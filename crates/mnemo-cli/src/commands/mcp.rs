@@ -38,7 +38,7 @@ pub(super) fn run(
         } => {
             let mut local = open(terminal)?;
             if args.project.is_some() || local.project()?.is_some() {
-                return connect(&mut local, args, terminal);
+                return connect(&mut local, *args, terminal);
             }
             terminal.warn(&report_line!("this checkout has no project, so only the server is registered and auto memory stays as it is; name one with --project KEY"));
             server_only(&local, Options::from(args.import).dry_run, terminal)
@@ -149,7 +149,8 @@ fn print(programs: &Programs, terminal: &mut Terminal) -> Outcome {
     );
     terminal.result(&json!({"first": first, "mcpServers": servers, "cursor": cursor, "vscode": vscode, "codex": toml, "agentsLine": AGENTS_LINE}), |terminal| {
     terminal.line(&format!("# {first}"));
-    terminal.line("# For Codex, Copilot CLI, Gemini CLI and OpenCode, its --for writes all of this, and adds hooks.\n");
+    terminal.line("# For Codex, Copilot CLI, Gemini CLI and OpenCode, its --for writes all of this, and adds hooks.");
+terminal.line("");
     for (place, text) in [
         ("# Cursor (.cursor/mcp.json; keep it out of git)", format!("{cursor:#}\n")),
         ("# VS Code (.vscode/mcp.json; keep it out of git)", format!("{vscode:#}\n")),

@@ -1,6 +1,9 @@
 //! The real `mnemo-cli`, run in a throw-away home and checkout.
 
 mod admin;
+// These pin how a POSIX shell is given the hooks.
+#[cfg(unix)]
+mod agents;
 mod archive;
 #[cfg(target_os = "linux")]
 mod background;

@@ -4,7 +4,6 @@ use insta::assert_snapshot;
 use mnemo_testkit::{Json, Sandbox, Transcript, Value, json, secrets};
 
 use crate::cli::{Cli, with_memory};
-use crate::doctor::findings;
 
 fn with_agents() -> Sandbox {
     let sandbox = with_memory();
@@ -189,7 +188,12 @@ fn other_worktrees_are_carried_over_and_subfolders_are_pointed_out() {
     let mut surfaces = doctor["surfaces"].items().iter();
     let surface = surfaces.find(|surface| surface["path"] == nested.as_str());
     assert_eq!(surface.unwrap()["loads"], "on-demand");
-    let found = findings(&sandbox, "not-imported");
+    let not_imported = || {
+        let mut all = sandbox.json("doctor")["findings"].items().to_vec();
+        all.retain(|finding| finding["code"] == "not-imported");
+        all
+    };
+    let found = not_imported();
     let mut places = found
         .iter()
         .map(|found| found["fix"]["advice"].text().rsplit('/').next());
@@ -200,10 +204,7 @@ fn other_worktrees_are_carried_over_and_subfolders_are_pointed_out() {
     let billing = sandbox.plain_folder(sandbox.path("billing").as_str());
     billing.mnemo("knowledge import-local").ok();
     assert_eq!(
-        (
-            sandbox.search("numbat").len(),
-            findings(&sandbox, "not-imported").len()
-        ),
+        (sandbox.search("numbat").len(), not_imported().len()),
         (1, 1)
     );
 }
