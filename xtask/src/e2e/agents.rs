@@ -133,7 +133,11 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
         let resumed = team
             .chat(agent, "Go on", json!([]), resume)
             .and_then(|shown| {
-                once(&shown[0], "How do I calibrate").and_then(|()| once(&shown[0], FACT))
+                ensure!(
+                    shown[0].contains("pump stalled"),
+                    "the chat was not resumed"
+                );
+                once(&shown[0], FACT)
             });
         tally.record(
             &format!("agents: a resumed chat of {agent} has one brief"),

@@ -19,7 +19,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     folder,
     loads: |_| &[Family::Gemini],
     follows_imports: true,
-    keeps_brief: true,
+    keeps_brief: false,
     read,
     write,
     patches,

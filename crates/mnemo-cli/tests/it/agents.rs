@@ -251,7 +251,7 @@ fn no_chat_is_briefed_twice_and_a_compacted_one_again() {
     assert_eq!(
         told(
             &user,
-            "--agent gemini",
+            "--agent codex",
             json!({"hook_event_name": "SessionStart", "source": "resume"})
         ),
         ""
