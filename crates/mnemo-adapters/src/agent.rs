@@ -14,7 +14,6 @@ use crate::fields::Fields;
 use crate::{Error, Event, Kind, Launch, Patch, Reply};
 
 type MemoryOf = fn(&Host, &Checkout) -> Result<OwnMemory, Error>;
-type Has<'a> = &'a dyn Fn(&str) -> bool;
 
 pub(crate) struct Adapter {
     /// Its command, and its name in flags and receipts. The name of its MCP client holds it too.
@@ -24,8 +23,8 @@ pub(crate) struct Adapter {
     pub(crate) variable: &'static str,
     /// Its folder of user-wide settings.
     pub(crate) folder: fn(&Host) -> Utf8PathBuf,
-    /// The instruction files that it loads itself, given which the checkout has.
-    pub(crate) loads: fn(Has<'_>) -> &'static [Family],
+    /// The instruction files that it loads itself, in the checkout with this top.
+    pub(crate) loads: fn(&Host, &camino::Utf8Path) -> Vec<Family>,
     /// Whether it follows `@path` in those.
     pub(crate) follows_imports: bool,
     /// Whether a resumed chat still has the brief that it began with.
@@ -134,9 +133,9 @@ impl Agent {
     }
 
     /// The instruction files that it does not load itself here, neither by name nor through a link, a copy or an import.
-    pub fn unloaded(self, checkout: &Checkout) -> Vec<Family> {
+    pub fn unloaded(self, host: &Host, checkout: &Checkout) -> Vec<Family> {
         let top = checkout.worktree_top();
-        let own = (self.0.loads)(&|file| top.join(file).is_file());
+        let own = (self.0.loads)(host, top);
         let is_reached = |other: &Family| {
             let Some(name) = other.file().filter(|name| top.join(name).is_file()) else {
                 return false;

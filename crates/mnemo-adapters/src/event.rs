@@ -133,6 +133,17 @@ impl Kind {
     }
 }
 
+/// A command line that a tool ran in a folder of its own.
+pub(crate) fn in_folder(folder: Option<String>, line: String) -> String {
+    let quoted = folder
+        .as_deref()
+        .and_then(|folder| shlex::try_quote(folder).ok());
+    quoted
+        .map(|folder| format!("cd {folder} && "))
+        .unwrap_or_default()
+        + &line
+}
+
 /// What a hook answers. The default says nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]

@@ -146,6 +146,34 @@ impl Patch {
         })
     }
 
+    /// Whether it is an MCP server, which the user may have entered by hand before.
+    pub fn is_server(&self) -> bool {
+        matches!(self.part, Part::Server(_) | Part::TomlServer(_))
+    }
+
+    /// Fails if a setting in the file keeps the agent from using it.
+    pub fn check_is_on(&self) -> Result<(), Error> {
+        let setting = match &self.part {
+            Part::Hooks(_) => (JsonFile::load_commented(&self.path, SETTINGS_LIMIT)?
+                .get(&["hooksConfig", "enabled"])
+                == Some(false.into()))
+            .then_some("hooksConfig.enabled"),
+            Part::TomlServer(_) => {
+                toml::server(&self.path, &read_text(&self.path)?.unwrap_or_default())?
+                    .filter(|server| server["enabled"] == false)
+                    .map(|_| "mcp_servers.mnemo.enabled")
+            }
+            _ => None,
+        };
+        setting.map_or(Ok(()), |setting| {
+            Err(Error::new(
+                &self.path,
+                format!("{setting} is false"),
+                "take that setting out",
+            ))
+        })
+    }
+
     fn edit_json(
         &self,
         dry_run: bool,

@@ -81,7 +81,7 @@ pub(crate) fn unloaded(local: &Local, audience: &Audience) -> Vec<Family> {
         Agent::of(local.host()).or((*audience != Audience::OtherAgent).then_some(Agent::CLAUDE));
     agent.map_or_else(
         || Family::ALL.to_vec(),
-        |agent| agent.unloaded(local.checkout()),
+        |agent| agent.unloaded(local.host(), local.checkout()),
     )
 }
 

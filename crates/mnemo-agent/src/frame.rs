@@ -58,7 +58,7 @@ fn opens_a_tag(after: &str) -> bool {
     TAGS.iter().any(|tag| name.starts_with(tag))
 }
 
-/// One line for an entry: key, title, author, age, and why it may not be fact.
+/// One line for an entry: key, title, last editor, age, and why it may not be fact.
 pub fn describe(row: &Row, now: Timestamp) -> String {
     describe_hit(row, now, &[])
 }
@@ -70,7 +70,7 @@ pub fn describe_hit(row: &Row, now: Timestamp, gone_files: &[String]) -> String 
         .as_ref()
         .map(ToString::to_string)
         .unwrap_or_default();
-    let author = text::one_line(&row.author.to_string(), 40);
+    let author = text::one_line(&row.editor.to_string(), 40);
     format!(
         "{key} [by {author}, {}{}] {}",
         age(row.updated, now),
@@ -79,10 +79,20 @@ pub fn describe_hit(row: &Row, now: Timestamp, gone_files: &[String]) -> String 
     )
 }
 
+/// Who last changed an entry and when, after a comma.
+pub(crate) fn credit(row: &Row) -> String {
+    format!(
+        ", by {} {}",
+        text::one_line(&row.editor.to_string(), 40),
+        row.updated.date()
+    )
+}
+
 /// What an agent should know before it takes an entry as fact, each after a comma.
 pub(crate) fn flags(row: &Row) -> String {
     let flags = [
         (row.unreviewed, ", unreviewed policy text"),
+        (row.proposed, ", proposed and not approved yet"),
         (row.conflicted, ", conflicts with another version"),
     ];
     flags

@@ -2,6 +2,7 @@
 
 mod call;
 mod guard;
+mod news;
 mod trouble;
 
 use std::ffi::OsString;
@@ -89,7 +90,7 @@ pub fn run(
 
 /// Adds a line that only the user sees.
 fn telling_user(mut reply: Reply, line: &str) -> Reply {
-    let line = mnemo_entry::text::one_line(&mnemo_screen::redact(line), 600);
+    let line = mnemo_entry::text::one_line(&mnemo_screen::redact(line), 1400);
     reply.user = Some(
         reply
             .user
@@ -185,16 +186,25 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
             local.refresh_past_paths(GIT_AT_START);
             local.after_write(Some(project));
             local.note_chat_of(call.agent);
-            if source == "resume" && call.agent.keeps_brief() && chat.was_started() {
-                return Ok(once(Reply::default(), trouble.user.as_deref()));
-            }
+            let is_briefed = source == "resume" && call.agent.keeps_brief() && chat.was_started();
             if source != "compact" {
                 let _ = chat.start(agent.as_deref());
             }
-            Ok(once(
-                briefed(&audience, source != "resume" || !is_claude)?,
-                trouble.user.as_deref(),
-            ))
+            let reply = if is_briefed {
+                Reply::default()
+            } else {
+                briefed(&audience, source != "resume" || !is_claude)?
+            };
+            // Until it can be told, it stays unheard.
+            let unheard = local
+                .memory(Some(project), AT_START)
+                .and_then(|memory| local.unheard(&memory));
+            let lines = news::lines(&local, &unheard.unwrap_or_default());
+            Ok(lines
+                .iter()
+                .fold(once(reply, trouble.user.as_deref()), |reply, line| {
+                    telling_user(reply, line)
+                }))
         }
         Kind::SubagentStart(name) => {
             briefed(&Audience::Subagent(name.clone()), event.subagent.is_some())

@@ -11,7 +11,7 @@ use mnemo_orchestrator::import::{AllowedSecret, Options};
 
 pub(crate) use knowledge::{
     Content, EditArgs, FilterArgs, ImportInstructionsArgs, InstructionScope, Knowledge, LogArgs,
-    OnEntries, PageCommand, SearchArgs, Target, Where,
+    OnEntries, PageCommand, ReviewArgs, SearchArgs, Target, Where,
 };
 pub(crate) use server::{Admin, AdminArgs, ServeArgs};
 
@@ -214,6 +214,9 @@ pub(crate) struct ImportArgs {
     /// Also import the notes in subfolders
     #[arg(long)]
     subfolders: bool,
+    /// Keep all that is flagged personal: health, pay, employment, contact details, account numbers, home paths, diaries
+    #[arg(long)]
+    personal_flagged: bool,
 }
 
 impl From<ImportArgs> for Options {
@@ -222,7 +225,7 @@ impl From<ImportArgs> for Options {
         (options.dry_run, options.allow_secret) = (args.dry_run, args.allow_secret);
         (options.personal, options.share, options.exclude) =
             (args.personal, args.share, args.exclude);
-        options.subfolders = args.subfolders;
+        (options.subfolders, options.personal_flagged) = (args.subfolders, args.personal_flagged);
         options
     }
 }

@@ -106,10 +106,8 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
         }
         OnEntries::Receipts(args) => return log::receipts(memory, &args, terminal),
         OnEntries::Audit(args) => return log::audit(memory, &args, terminal),
-        OnEntries::Review { entries, all } if entries.is_empty() => {
-            return review::waiting(session, all, terminal);
-        }
-        OnEntries::Review { entries, .. } => Change::Review(named(entries)),
+        OnEntries::Review(args) => return review::review(session, args, terminal),
+        OnEntries::News { limit } => return review::news(session, limit, terminal),
         OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
         OnEntries::Edit(args) => write::edit(args)?,
         OnEntries::Delete { entries, scope } => Change::Delete(

@@ -21,6 +21,7 @@ mod failure;
 mod input;
 mod lines;
 mod logging;
+mod summary;
 mod terminal;
 
 use std::process::ExitCode;

@@ -22,6 +22,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
     match (action, state) {
         (Action::Undo, State::Live) => "restored",
         (Action::Undo, _) => "took back",
+        (Action::Review, _) => "accepted",
         (_, State::Moved) => "moved out",
         (_, State::Superseded) => "superseded",
         (_, State::Deleted) => "deleted",
@@ -29,7 +30,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Add | Action::PageCreate | Action::AppendSection, _) => "added",
         (Action::Move, _) => "moved",
         (Action::Pin, _) => "set the pin of",
-        (Action::Review, _) => "accepted",
+
         _ => "changed",
     }
 }
@@ -39,6 +40,8 @@ pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
         written.receipt,
         if written.stays {
             "changed who relies on"
+        } else if written.rejected {
+            "rejected the proposal for"
         } else {
             verb(written.action, written.state)
         },
@@ -70,7 +73,9 @@ pub(crate) fn written(terminal: &mut Terminal, written: &Written) {
         .as_ref()
         .map(|path| format!(": {path}"))
         .unwrap_or_default();
-    let line = if written.stays {
+    let line = if written.rejected {
+        report_line!(" \"{title}\" stays as the team had it")
+    } else if written.stays {
         report_line!(
             " \"{title}\" stays in the {layer} layer, since someone else brought it there too{path}"
         )
@@ -149,6 +154,12 @@ pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
     if let Some(reason) = &entry.reason {
         line += &format!(" - {reason}");
     }
+    if !entry.flags.is_empty() {
+        line += &report_line!(
+            " - flagged for {}",
+            Vec::from_iter(entry.flags.iter().map(ToString::to_string)).join(", ")
+        );
+    }
     if !entry.supersedes.is_empty() {
         line += &report_line!(
             " - supersedes {}",
@@ -190,6 +201,7 @@ pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
     let marks = [
         row.pinned.then(|| "pinned".to_owned()),
         row.unreviewed.then(|| "unreviewed".to_owned()),
+        row.proposed.then(|| "proposed".to_owned()),
         row.conflicted.then(|| "conflict".to_owned()),
         row.agent.as_ref().map(|agent| format!("agent {agent}")),
         area,
@@ -203,7 +215,7 @@ pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
         "  {}  {entry_type:9}  {}{marks}  ({})",
         row.updated.date(),
         text::one_line(&row.title, 120),
-        row.author
+        row.editor
     );
     terminal.marked(KEY, &format!("{:key_width$}", key(row.key.as_ref())), &line);
 }

@@ -55,6 +55,10 @@ impl Terminal {
         }
     }
 
+    pub(crate) fn is_json(&self) -> bool {
+        self.json
+    }
+
     /// Prints `value` if `--json` was given, and lets `plain` print otherwise.
     pub(crate) fn result(&mut self, value: &impl Serialize, plain: impl FnOnce(&mut Self)) {
         if self.json {

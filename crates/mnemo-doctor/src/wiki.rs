@@ -259,7 +259,7 @@ fn byline(found: &Found) -> String {
         "{} \"{}\" ({}, {})",
         found.label(),
         title(found),
-        found.entry().author,
+        found.editor,
         found.entry().updated.date()
     )
 }

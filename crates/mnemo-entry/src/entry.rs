@@ -181,6 +181,12 @@ impl Entry {
         self.state.is_live()
     }
 
+    /// The private matters in its words.
+    pub fn matters(&self) -> Vec<mnemo_screen::Matter> {
+        let description = self.description.as_deref().unwrap_or_default();
+        mnemo_screen::find_matters(&self.title, &format!("{description}\n\n{}", self.text()))
+    }
+
     /// What stays of this entry when it leaves the wiki: its id and key, and none of its text.
     pub fn tombstone(&self, state: State, at: Timestamp) -> Self {
         Self {

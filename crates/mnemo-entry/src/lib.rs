@@ -13,10 +13,12 @@
 
 mod alias;
 mod author;
+mod diff;
 mod entry;
 mod id;
 mod merge;
 mod paths;
+mod proposal;
 mod revision;
 mod screening;
 mod timestamp;
@@ -36,6 +38,7 @@ pub use alias::{Area, Key, ProjectKey, portable_name};
 pub use author::Author;
 pub use entry::{Entry, Provenance};
 pub use id::{EntryId, Ref};
+pub use proposal::{Proposal, Rejection, Standing};
 pub use revision::Neighbours;
 pub use timestamp::Timestamp;
 pub use vocabulary::{EntryType, Form, Kind, Space, State, Surface};

@@ -18,6 +18,7 @@ impl Screenable for Author {
 
 impl Screenable for Entry {
     fn visit_text(&mut self, visit: Visit<'_>) {
+        let mut proposals = self.take_proposals();
         // Naming every field makes the compiler ask how a new one is screened.
         let Self {
             name,
@@ -66,6 +67,18 @@ impl Screenable for Entry {
             source.visit_text(visit);
         }
         visit_unknown(extra, visit);
+        for proposal in &mut proposals {
+            proposal.by.visit_text(visit);
+            proposal
+                .entry
+                .iter_mut()
+                .for_each(|entry| entry.visit_text(visit));
+            if let Some(rejection) = &mut proposal.rejected {
+                rejection.by.visit_text(visit);
+                visit("reason", &mut rejection.reason);
+            }
+            self.put_proposal(proposal);
+        }
     }
 
     fn waivers(&mut self) -> Option<&mut Vec<Waiver>> {

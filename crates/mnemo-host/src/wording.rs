@@ -77,6 +77,12 @@ pub enum Task<'a> {
     ConfirmRemovals,
     /// Connect, and set up the agent of this name.
     ConnectFor(&'a str),
+    /// List the proposals that wait, and answer them.
+    Review,
+    /// Show what others did to the working agreements.
+    News,
+    /// List the entries that need a look.
+    Tidy,
 }
 
 impl fmt::Display for Task<'_> {
@@ -95,6 +101,9 @@ impl fmt::Display for Task<'_> {
             Self::LogIn(url) => ("a login to ", url.unwrap_or("the server")),
             Self::LogInUnencrypted => ("a login that allows plain HTTP", ""),
             Self::ConnectFor(agent) => ("a connect for ", agent),
+            Self::Review => ("the review", ""),
+            Self::News => ("the news", ""),
+            Self::Tidy => ("a tidying", ""),
             Self::Sync => ("a sync", ""),
             Self::ConfirmRemovals => ("a sync that confirms removals", ""),
             Self::Checkup => ("the checkup", ""),

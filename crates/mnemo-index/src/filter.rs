@@ -48,9 +48,9 @@ pub struct Filter {
     pub kind: Option<Kind>,
     /// Only what was imported from this surface.
     pub surface: Option<Surface>,
-    /// Part of the author's name or e-mail address, in any letter case.
+    /// Part of the [last editor's](crate::Row::editor) name or e-mail address, in any letter case.
     pub author: Option<String>,
-    /// The author, by [`Author::is`].
+    /// Who made it, by [`Author::is`].
     pub written_by: Option<Author>,
     /// Updated at this moment or later.
     pub since: Option<Timestamp>,
@@ -72,6 +72,8 @@ pub struct Filter {
     pub successor: Option<EntryId>,
     /// Only entries that are another version of one, or have one, after a conflict.
     pub conflicts_only: bool,
+    /// Only entries that have a proposal of anyone's. One that nobody has approved yet is a tombstone.
+    pub under_review: bool,
     /// Leaves out what was imported from [`Surface::Instructions`].
     pub without_instructions: bool,
     /// With that, the families of instruction files that pass all the same.
@@ -112,7 +114,7 @@ pub enum Order {
     Oldest,
     /// By the number in the key, the project's entries before the personal ones.
     Key,
-    /// Pinned entries, then this author's, then the rest; newest first in each.
+    /// Pinned entries, then those that this author changed last, then the rest; newest first in each.
     Brief(Author),
 }
 
@@ -121,8 +123,12 @@ const FAMILY: &str = "CASE WHEN source_file GLOB '*AGENTS.md' THEN 'agents' WHEN
     WHEN source_file GLOB '.claude/rules/*' THEN 'rules' \
     WHEN source_file GLOB '*CLAUDE.md' AND source_file NOT GLOB '*.claude/*' THEN 'claude' ELSE 'other' END";
 
-/// [`Author::is`] in SQL. It takes the [`author_values`].
-pub(crate) const IS_AUTHOR: &str = "(CASE WHEN ? = '' OR author_email = '' THEN author_name = ? ELSE author_email = ? COLLATE NOCASE END)";
+/// [`Author::is`] in SQL, for the columns that start with `who`. It takes the [`author_values`].
+pub(crate) fn is_author(who: &str) -> String {
+    format!(
+        "(CASE WHEN ? = '' OR {who}_email = '' THEN {who}_name = ? ELSE {who}_email = ? COLLATE NOCASE END)"
+    )
+}
 
 pub(crate) fn author_values(author: &Author) -> [Value; 3] {
     [&author.email, &author.name, &author.email].map(text)
@@ -167,11 +173,11 @@ impl Filter {
         all.given("kind = ?", self.kind.map(text));
         all.given("surface = ?", self.surface.map(text));
         all.given(
-            "instr(folded_author, ?)",
+            "instr(folded_editor, ?)",
             self.author.as_deref().map(str::to_lowercase),
         );
         if let Some(author) = &self.written_by {
-            all.and(IS_AUTHOR, author_values(author));
+            all.and(&is_author("author"), author_values(author));
         }
         all.given("updated >= ?", self.since.map(Timestamp::millis));
         all.given("updated <= ?", self.until.map(Timestamp::millis));
@@ -217,6 +223,9 @@ impl Filter {
             );
         }
         all.given("successor = ?", self.successor.map(blob));
+        if self.under_review {
+            all.and("under_review", []);
+        }
         if self.conflicts_only {
             all.and(crate::row::conflicted!(), []);
         }

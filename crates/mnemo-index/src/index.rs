@@ -90,14 +90,14 @@ impl Index {
     /// valid query. The filter's order is not used.
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
         self.searchable()?
-            .read(|db| search::search(db, query, filter))
+            .read(|db| search::search(&search::Corpus::of(db, &filter.wikis)?, query, filter))
     }
 
     /// The few live entries that clearly match a chat prompt, best first; none on a weak match.
     /// Of a long prompt only the start and the end are read.
     pub fn recall(&self, prompt: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
         self.searchable()?
-            .read(|db| search::recall(db, prompt, filter))
+            .read(|db| search::recall(&search::Corpus::of(db, &filter.wikis)?, prompt, filter))
     }
 
     /// The live entries that pass `filter` and that a chat should be given on this occasion, best
@@ -108,14 +108,14 @@ impl Index {
         filter: &Filter,
     ) -> Result<Vec<Reminder>, IndexError> {
         self.searchable()?
-            .read(|db| search::remind(db, occasion, filter))
+            .read(|db| search::remind(&search::Corpus::of(db, &filter.wikis)?, occasion, filter))
     }
 
     /// What a chat is about after this prompt, for [`Cue::Files`](crate::Cue::Files). It has only words that
     /// some entry holds, so keeping it keeps nothing else of the prompt.
     pub fn topic(&self, earlier: &str, prompt: &str) -> Result<String, IndexError> {
         self.searchable()?
-            .read(|db| search::topic(db, earlier, prompt))
+            .read(|db| search::topic(&search::Corpus::of(db, &[])?, earlier, prompt))
     }
 
     /// The revisions and events that pass `filter`, newest first. One entry's revisions are always

@@ -24,6 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod credit;
 mod database;
 mod error;
 mod filter;
@@ -38,6 +39,6 @@ mod update;
 pub use error::IndexError;
 pub use filter::{Areas, Filter, Order};
 pub use index::Index;
-pub use log::{LogFilter, Logged};
+pub use log::{LogFilter, Logged, News};
 pub use row::Row;
 pub use search::{Cue, Hit, Occasion, Reminder, TouchedFile, comparable_path, terms};

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, Result};
 
-use crate::filter::{IS_AUTHOR, author_values};
+use crate::filter::{author_values, is_author};
 use crate::sql::{Conditions, integer};
 use crate::{Filter, Order, Row};
 
@@ -16,14 +16,15 @@ pub(crate) fn list(db: &Connection, filter: &Filter) -> Result<Vec<Row>> {
         Order::Key => ("space DESC, wiki, number", vec![all]),
         // Three walks along an index can each stop at the limit, where one sort reads every entry.
         Order::Brief(author) => {
+            let is_editor = is_author("editor");
             let (mut pinned, mut own, mut rest) = (all.clone(), all.clone(), all);
             pinned.and("pinned", []);
             own.and(
-                &format!("NOT pinned AND {IS_AUTHOR}"),
+                &format!("NOT pinned AND {is_editor}"),
                 author_values(author),
             );
             rest.and(
-                &format!("NOT pinned AND NOT {IS_AUTHOR}"),
+                &format!("NOT pinned AND NOT {is_editor}"),
                 author_values(author),
             );
             (NEWEST, vec![pinned, own, rest])

@@ -1,10 +1,12 @@
 //! Every revision and event: what receipts and the audit log are views of.
 
+use mnemo_entry::{Author, ParseError, words};
 use mnemo_entry::{EntryId, Key, ProjectKey, Space, State, Timestamp};
 use mnemo_wiki::{Action, Change, Code, Receipt, Revision, Version};
 use rusqlite::{Connection, Result, params};
 use serde::Serialize;
 
+use crate::filter::{author_values, is_author};
 use crate::sql::{Columns, Conditions, folded, integer, text};
 
 /// Which lines of the log to read. A field that is `None` or empty restricts nothing.
@@ -29,6 +31,8 @@ pub struct LogFilter {
     pub since: Option<Timestamp>,
     /// Leaves out events, which change no entry and cannot be undone.
     pub without_events: bool,
+    /// Only the [`News`] that others than this reader made, in the reverse of their arrival.
+    pub news_for: Option<Author>,
     /// At most this many.
     pub limit: Option<usize>,
 }
@@ -58,6 +62,22 @@ pub struct Logged {
     /// The write.
     #[serde(flatten)]
     pub change: Change,
+    /// What it did to a working agreement, and whose doing that is.
+    #[serde(skip)]
+    pub news: Option<(News, Author)>,
+}
+
+words! {
+    /// What became of a working agreement.
+    #[non_exhaustive]
+    News, "added, changed or removed", {
+        /// It holds from now on.
+        Added = "added",
+        /// It says something else, or to other chats.
+        Changed = "changed",
+        /// It holds no longer.
+        Removed = "removed",
+    }
 }
 
 /// Adds a line, which sorts by `log_time`.
@@ -67,31 +87,37 @@ pub(crate) fn append(
     version: &Version,
     title: &str,
     log_time: i64,
+    news: Option<(News, &Author)>,
 ) -> Result<()> {
     let Version { entry, change, .. } = version;
-    db.prepare_cached("INSERT INTO log VALUES(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
-        .execute(params![
-            label,
-            space.as_str(),
-            entry.id.to_bytes(),
-            version.revision.to_bytes(),
-            version.parents.first().map(|parent| parent.to_bytes()),
-            entry.state.as_str(),
-            entry.key.as_ref().map(Key::to_string),
-            title,
-            entry.project.as_ref().map(ProjectKey::as_str),
-            change.receipt.code.to_bytes(),
-            change.receipt.item,
-            change.action.as_str(),
-            change.actor.name,
-            change.actor.email,
-            folded(&change.actor),
-            change.at.millis(),
-            change.undoes.map(|undone| undone.code.to_bytes()),
-            change.undoes.and_then(|undone| undone.item),
-            log_time,
-            change.via,
-        ])?;
+    db.prepare_cached(
+        "INSERT INTO log VALUES(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+    )?
+    .execute(params![
+        label,
+        space.as_str(),
+        entry.id.to_bytes(),
+        version.revision.to_bytes(),
+        version.parents.first().map(|parent| parent.to_bytes()),
+        entry.state.as_str(),
+        entry.key.as_ref().map(Key::to_string),
+        title,
+        entry.project.as_ref().map(ProjectKey::as_str),
+        change.receipt.code.to_bytes(),
+        change.receipt.item,
+        change.action.as_str(),
+        change.actor.name,
+        change.actor.email,
+        folded(&change.actor),
+        change.at.millis(),
+        change.undoes.map(|undone| undone.code.to_bytes()),
+        change.undoes.and_then(|undone| undone.item),
+        log_time,
+        change.via,
+        news.map(|(news, _)| news.as_str()),
+        news.map(|(_, by)| &by.name),
+        news.map(|(_, by)| &by.email),
+    ])?;
     Ok(())
 }
 
@@ -120,9 +146,20 @@ pub(crate) fn read(db: &Connection, filter: &LogFilter) -> Result<Vec<Logged>> {
             [since.millis().into(), since.millis().into()],
         );
     }
+    if let Some(reader) = &filter.news_for {
+        all.and(
+            &format!("news IS NOT NULL AND NOT {}", is_author("news")),
+            author_values(reader),
+        );
+    }
+    let order = if filter.news_for.is_some() {
+        ""
+    } else {
+        "log_time DESC,"
+    };
     let sql = format!(
         "SELECT wiki, space, id, revision, parent, state, key, title, code, item, action, actor_name, actor_email, \
-         at, undoes_code, undoes_item, via FROM log WHERE {} ORDER BY log_time DESC, n DESC LIMIT ?",
+         at, undoes_code, undoes_item, via, news, news_name, news_email FROM log WHERE {} ORDER BY {order} n DESC LIMIT ?",
         all.sql()
     );
     let limit = integer(filter.limit.unwrap_or(usize::MAX));
@@ -153,5 +190,9 @@ fn read_line(row: &rusqlite::Row<'_>) -> Result<Logged> {
             change.via = next.value()?;
             change
         },
+        news: next
+            .optional_word()?
+            .map(|news| next.author().map(|by| (news, by)))
+            .transpose()?,
     })
 }

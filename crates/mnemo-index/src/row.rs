@@ -47,6 +47,8 @@ pub struct Row {
     pub kind: Option<Kind>,
     /// Who made it.
     pub author: Author,
+    /// Who last changed its title, description or text.
+    pub editor: Author,
     /// When it was first written.
     pub created: Timestamp,
     /// When its content last changed.
@@ -61,6 +63,9 @@ pub struct Row {
     pub pinned: bool,
     /// Whether it is policy text that nobody has accepted yet.
     pub unreviewed: bool,
+    /// Whether this is the reader's own proposal, which the team does not get yet.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proposed: bool,
     /// For a section, its page.
     pub parent: Option<EntryId>,
     /// The entry that it is another version of.
@@ -108,7 +113,7 @@ impl Row {
         "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
         parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded, \
-        index_line, index_heading, ",
+        index_line, index_heading, editor_name, editor_email, proposed, ",
         conflicted!()
     );
 
@@ -148,6 +153,8 @@ impl Row {
             loaded: next.value::<Option<i64>>()?.map(Timestamp::from_millis),
             index_line: next.value()?,
             index_heading: next.value()?,
+            editor: next.author()?,
+            proposed: next.value()?,
             conflicted: next.value()?,
         })
     }

@@ -1,11 +1,12 @@
 -- Every process parses this schema when it opens the index, so it stays small.
-CREATE TABLE wikis(label TEXT PRIMARY KEY, cursor TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE wikis(n INTEGER PRIMARY KEY, label, cursor, entries, length);
 
 CREATE TABLE entries(
   n INTEGER PRIMARY KEY, wiki, space, id, revision, state, key, number, name, folded_name,
-  title, description, summary, form, type, kind, author_name, author_email, folded_author,
+  title, description, summary, form, type, kind, author_name, author_email, folded_editor,
   created, updated, area, project, agent, pinned, unreviewed, parent, conflict_of, successor,
-  source_file, surface, index_title, origin, ref, bytes, log_time, loaded, index_line, index_heading
+  source_file, surface, index_title, origin, ref, bytes, log_time, loaded, index_line, index_heading,
+  editor_name, editor_email, words, rule, under_review, proposed
 );
 CREATE UNIQUE INDEX by_id ON entries(id, wiki);
 CREATE INDEX by_number ON entries(number);
@@ -13,10 +14,11 @@ CREATE INDEX by_name ON entries(folded_name);
 -- Covers what briefs and counts filter by: only the rows that are returned are read.
 CREATE INDEX by_time ON entries(
   updated, number, space, state, wiki, project, area, agent, surface, form, type, kind, pinned,
-  author_email, author_name
+  editor_email, editor_name
 );
 CREATE INDEX by_pin ON entries(updated, number, space) WHERE pinned;
 CREATE INDEX by_loaded ON entries(updated, number, space) WHERE loaded IS NOT NULL;
+CREATE INDEX by_review ON entries(updated, number, space) WHERE under_review;
 CREATE INDEX by_parent ON entries(parent) WHERE parent IS NOT NULL;
 CREATE INDEX by_conflict ON entries(updated, number, space) WHERE conflict_of IS NOT NULL;
 
@@ -30,9 +32,11 @@ CREATE INDEX links_by_source ON links(source);
 
 CREATE TABLE log(
   n INTEGER PRIMARY KEY, wiki, space, id, revision, parent, state, key, title, project, code, item,
-  action, actor_name, actor_email, folded_actor, at, undoes_code, undoes_item, log_time, via
+  action, actor_name, actor_email, folded_actor, at, undoes_code, undoes_item, log_time, via,
+  news, news_name, news_email
 );
 CREATE INDEX log_by_time ON log(log_time);
 CREATE INDEX log_by_id ON log(id);
 CREATE INDEX log_by_code ON log(code, item);
 CREATE INDEX log_by_undo ON log(undoes_code) WHERE undoes_code IS NOT NULL;
+CREATE INDEX log_by_news ON log(n) WHERE news IS NOT NULL;

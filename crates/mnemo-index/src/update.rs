@@ -7,6 +7,8 @@ use mnemo_entry::{Area, Entry, EntryId, EntryType, Key, ProjectKey, Ref, Space, 
 use mnemo_wiki::{Cursor, Version, WikiClient, WikiError};
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
+use crate::credit::Credit;
+use crate::sql::Columns;
 use crate::sql::{folded, integer};
 use crate::{log, search};
 
@@ -74,8 +76,18 @@ impl Pages {
     }
 
     pub(crate) fn store(&self, db: &Connection, label: &str, searchable: bool) -> Result<()> {
+        let known = db
+            .prepare_cached("UPDATE wikis SET cursor = ? WHERE label = ? RETURNING n")?
+            .query_row([self.cursor.as_str(), label], |row| row.get(0))
+            .optional()?;
+        let wiki = match known {
+            Some(n) => n,
+            None => db
+                .prepare_cached("INSERT INTO wikis VALUES(NULL, ?, ?, 0, 0)")?
+                .insert([label, self.cursor.as_str()])?,
+        };
         if self.reset {
-            forget(db, label, searchable)?;
+            forget(db, label, searchable.then_some(wiki))?;
         }
         let mut newest: BTreeMap<i64, Option<&Entry>> = BTreeMap::new();
         for version in &self.versions {
@@ -83,23 +95,20 @@ impl Pages {
             newest.insert(n, Some(&version.entry).filter(|entry| entry.is_live()));
         }
         if searchable {
-            search::replace(db, &newest)?;
+            search::replace(db, wiki, &newest)?;
         }
-        db.execute(
-            "INSERT OR REPLACE INTO wikis VALUES(?, ?)",
-            [label, self.cursor.as_str()],
-        )?;
+
         Ok(())
     }
 }
 
-fn forget(db: &Connection, label: &str, searchable: bool) -> Result<()> {
-    if searchable {
+fn forget(db: &Connection, label: &str, searched_as: Option<i64>) -> Result<()> {
+    if let Some(wiki) = searched_as {
         let mut statement = db.prepare("SELECT n FROM entries WHERE wiki = ?")?;
         let gone = statement
             .query_map([label], |row| Ok((row.get(0)?, None)))?
             .collect::<Result<_>>()?;
-        search::replace(db, &gone)?;
+        search::replace(db, wiki, &gone)?;
     }
     db.execute(
         "DELETE FROM links WHERE source IN (SELECT n FROM entries WHERE wiki = ?)",
@@ -117,10 +126,23 @@ fn forget(db: &Connection, label: &str, searchable: bool) -> Result<()> {
 /// Writes the entry's row, links and log line, and gives the row's number.
 fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Result<i64> {
     let entry = &version.entry;
-    let earlier: Option<(i64, i64, String)> = db
-        .prepare_cached("SELECT n, log_time, title FROM entries WHERE id = ? AND wiki = ?")?
-        .query_row(params![entry.id.to_bytes(), wiki.0], |row| row.try_into())
-        .optional()?;
+    let read = |row: &rusqlite::Row<'_>| {
+        let mut next = Columns::of(row);
+        let place: (i64, i64, String) = (next.value()?, next.value()?, next.value()?);
+        Ok((
+            place,
+            Credit {
+                editor: next.author()?,
+                words: next.optional_id(Ref::from_bytes)?,
+                rule: next.optional_id(Ref::from_bytes)?,
+                is_proposal: next.value()?,
+            },
+        ))
+    };
+    let (earlier, before) = db
+    .prepare_cached("SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed FROM entries WHERE id = ? AND wiki = ?")?
+    .query_row(params![entry.id.to_bytes(), wiki.0], read).optional()?.unzip();
+    let credit = Credit::of(version, wiki.1, before.as_ref());
     // A revision never sorts before the one that it replaced, whatever its writer's clock said.
     let log_time = version
         .change
@@ -142,6 +164,7 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
                 earlier.as_ref().map(|(n, ..)| *n),
                 wiki,
                 version,
+                &credit,
                 log_time,
             )?,
             &entry.title,
@@ -167,7 +190,14 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
         db.prepare_cached("INSERT OR IGNORE INTO aliases VALUES(?, ?)")?
             .execute(params![alias, n])?;
     }
-    log::append(db, wiki, version, title, log_time)?;
+    log::append(
+        db,
+        wiki,
+        version,
+        title,
+        log_time,
+        credit.news(version, before.as_ref()),
+    )?;
     Ok(n)
 }
 
@@ -176,13 +206,14 @@ fn write_row(
     n: Option<i64>,
     (label, space): (&str, Space),
     version: &Version,
+    credit: &Credit,
     log_time: i64,
 ) -> Result<i64> {
     let entry = &version.entry;
     let source = entry.provenance.as_ref();
     let loaded = source.filter(|source| source.loaded);
     let sql = "INSERT OR REPLACE INTO entries \
-        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
     db.prepare_cached(sql)?.insert(params![
         n,
         label,
@@ -202,7 +233,7 @@ fn write_row(
         entry.is_live().then(|| entry.effective_kind().as_str()),
         entry.author.name,
         entry.author.email,
-        folded(&entry.author),
+        folded(&credit.editor),
         entry.created.millis(),
         entry.updated.millis(),
         entry.area.as_ref().map(Area::as_str),
@@ -225,6 +256,12 @@ fn write_row(
         loaded.map(|source| source.imported.millis()),
         loaded.and_then(|source| source.index_line.as_deref()),
         loaded.and_then(|source| source.index_heading.as_deref()),
+        credit.editor.name,
+        credit.editor.email,
+        credit.words.map(Ref::to_bytes),
+        credit.rule.map(Ref::to_bytes),
+        version.under_review,
+        version.is_proposal,
     ])
 }
 
@@ -234,7 +271,7 @@ fn bury(db: &Connection, n: i64, version: &Version, log_time: i64) -> Result<()>
     let sql = "UPDATE entries SET revision = ?, state = ?, key = ?, number = ?, updated = ?, project = ?, \
         successor = ?, log_time = ?, description = NULL, summary = '', kind = NULL, agent = NULL, pinned = 0, \
         unreviewed = 0, parent = NULL, conflict_of = NULL, index_title = NULL, index_line = NULL, \
-        index_heading = NULL, bytes = 0 WHERE n = ?";
+        index_heading = NULL, bytes = 0, rule = NULL, under_review = ?, proposed = ? WHERE n = ?";
     db.prepare_cached(sql)?.execute(params![
         version.revision.to_bytes(),
         entry.state.as_str(),
@@ -244,7 +281,9 @@ fn bury(db: &Connection, n: i64, version: &Version, log_time: i64) -> Result<()>
         entry.project.as_ref().map(ProjectKey::as_str),
         entry.successor.map(EntryId::to_bytes),
         log_time,
-        n,
+        version.under_review,
+        version.is_proposal,
+        n
     ])?;
     Ok(())
 }

@@ -29,14 +29,15 @@ pub use mnemo_entry::{
 pub use mnemo_host::{Host, HostError, Task, Wording};
 pub use mnemo_index::{Areas, Filter, Hit, LogFilter, Row};
 pub use mnemo_local::{
-    Asker, Backend, Backends, Error, Joining, Local, Session, SpaceSync, Status, Target, Wikis,
+    Asker, Backend, Backends, Error, Joining, Local, Session, SpaceSync, Status, Target, Unheard,
+    Wikis,
 };
 pub use mnemo_orchestrator::connect::{ConnectReport, Mode, Programs, Request};
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
     AreaScope, Command, Destination, Document, Edit, Effect, Error as CommandError, ErrorKind, Fix,
-    Found, Layer, Match, Memory, NewEntry, Opened, Outcome, Report, Results, Search, Selector,
-    Written,
+    Found, Happening, Layer, Match, Memory, NewEntry, Opened, Outcome, Proposed, Report, Results,
+    Search, Selector, Written,
 };
 pub use mnemo_remote::backends;
 pub use mnemo_wiki::Receipt;

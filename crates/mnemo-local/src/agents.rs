@@ -29,6 +29,8 @@ struct SetUp {
     bindings: BTreeSet<Utf8PathBuf>,
     /// The files that were not there before.
     made: BTreeSet<Utf8PathBuf>,
+    /// The files in which the user had entered the server themselves. That entry stays.
+    entered: BTreeSet<Utf8PathBuf>,
 }
 
 /// Why an agent that was chosen here may get no memory.
@@ -61,17 +63,21 @@ impl Local {
             .unwrap_or_default()
             .launch;
         for patch in agent.patches(&self.host, &launch) {
-            match patch.is_in_place() {
+            match patch.check_is_on().and_then(|()| patch.is_in_place()) {
                 Ok(true) => {}
                 Ok(false) => return Ok(Some(AgentFault::Missing(patch.path().to_owned()))),
                 Err(error) => return Ok(Some(AgentFault::Broken(error.problem, error.fix))),
             }
         }
-        let gone = launch
-            .hook
-            .into_iter()
-            .chain([launch.cli])
-            .find(|program| program.is_absolute() && !program.is_file());
+        let gone = launch.hook.into_iter().chain([launch.cli]).find(|program| {
+            let mut folders = std::env::split_paths(self.host.var_os("PATH").unwrap_or_default());
+            let named = format!("{program}{}", std::env::consts::EXE_SUFFIX);
+            if program.is_absolute() {
+                !program.is_file()
+            } else {
+                !folders.any(|folder| folder.join(&named).is_file())
+            }
+        });
         Ok(gone
             .map(AgentFault::Moved)
             .or_else(|| (!self.ran_path(agent).exists()).then_some(AgentFault::NeverRan)))
@@ -88,10 +94,18 @@ impl Local {
 
     /// Sets up the agents that `request` names or that were chosen before, and names the others on this machine.
     pub(crate) fn set_up_agents(&mut self, request: &Request, programs: &Programs) -> Vec<Step> {
-        let (mut steps, earlier) = (Vec::new(), self.agents());
+        // What another checkout has set up serves this one too, and must not go with that one.
+        let (mut steps, earlier, elsewhere) = (
+            Vec::new(),
+            self.agents(),
+            self.agents_record().unwrap_or_default().agents,
+        );
         for &agent in Agent::ALL.iter().filter(|agent| **agent != Agent::CLAUDE) {
             let task = self.host.words(Task::ConnectFor(agent.name()));
-            if request.agents.contains(&agent) || earlier.contains(&agent) {
+            if request.agents.contains(&agent)
+                || earlier.contains(&agent)
+                || elsewhere.contains_key(agent.name())
+            {
                 let launch = Launch::new(programs.cli.clone(), programs.hook.clone());
                 let step = self.set_up(agent, launch, request.import.dry_run);
                 steps.push(step.unwrap_or_else(|error| self.failed(&error)));
@@ -128,6 +142,14 @@ impl Local {
                     .map(|patch| patch.path().to_owned())
                     .filter(|path| path.symlink_metadata().is_err()),
             );
+            if set_up.bindings.is_empty() {
+                let entered = patches
+                    .iter()
+                    .filter(|patch| patch.is_server() && patch.is_in_place().unwrap_or_default());
+                set_up
+                    .entered
+                    .extend(entered.map(|patch| patch.path().to_owned()));
+            }
             set_up.bindings.insert(path.clone());
             set_up.launch = launch;
             json::write(&self.record_path(), &record)?;
@@ -183,7 +205,7 @@ impl Local {
                 .retain(|path| *path != self.binding_path() && chose_it(path));
             let patches = agent.patches(&self.host, &set_up.launch);
             steps.push(if set_up.bindings.is_empty() {
-                for patch in patches.iter().rev() {
+                for patch in patches.iter().rev().filter(|patch| !(patch.is_server() && set_up.entered.contains(patch.path()))) {
                     patch.remove(set_up.made.contains(patch.path()))?;
                 }
                 record.agents.remove(agent.name());

@@ -61,6 +61,16 @@ pub trait Backend: Send + Sync {
         None
     }
 
+    /// Called before each push to a project that has review on. Gives whether the wiki now checks writes
+    /// itself; if not, this machine checks its own.
+    fn enforce_review(
+        &self,
+        _target: &Target<'_>,
+        _review: mnemo_wiki::Review,
+    ) -> Result<bool, WikiError> {
+        Ok(false)
+    }
+
     /// Called after each push that ran to its end.
     fn after_push(&self, _target: &Target<'_>) -> Result<(), WikiError> {
         Ok(())

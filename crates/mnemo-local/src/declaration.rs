@@ -4,6 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Area, ProjectKey};
 use mnemo_host::Checkout;
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
+use mnemo_wiki::Review;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -27,6 +28,8 @@ pub struct Declaration {
     pub wiki: Option<String>,
     /// The areas, each with a folder below the checkout's top. An area may have several.
     pub areas: Vec<(Area, Utf8PathBuf)>,
+    /// Which changes need another person's approval.
+    pub review: Review,
 }
 
 #[derive(Deserialize)]
@@ -37,6 +40,8 @@ struct Fields {
     wiki: Option<String>,
     #[serde(default)]
     areas: Value,
+    #[serde(default)]
+    review: Value,
 }
 
 impl Declaration {
@@ -49,15 +54,28 @@ impl Declaration {
                 project,
                 wiki,
                 areas,
+                review,
             }) = json::read(&path, FIX)?
             {
                 let areas =
                     read_areas(&areas).map_err(|problem| Error::file(&path, problem, FIX))?;
+                let review = match &review {
+                    Value::Null | Value::Bool(false) => Some(Review::Off),
+                    other => other.as_str().and_then(Review::parse),
+                };
+                let review = review.ok_or_else(|| {
+                    Error::file(
+                        &path,
+                        "review is not one of its three words",
+                        r#"set it to "agreements", "all" or "off""#,
+                    )
+                })?;
                 return Ok(Some(Self {
                     path,
                     project,
                     wiki,
                     areas,
+                    review,
                 }));
             }
         }

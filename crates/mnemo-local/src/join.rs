@@ -2,16 +2,18 @@
 
 use mnemo_entry::{Author, ProjectKey, Space};
 use mnemo_host::Task;
+use mnemo_orchestrator::Destination;
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{
     self as steps, ConnectReport, Mode, Request, Step, StepName, StepStatus,
 };
 use mnemo_orchestrator::import::Event;
+use mnemo_orchestrator::import::Summary;
 use mnemo_wiki::WikiClient;
 
 use crate::backend::{Backends, Joining, WikiUrl};
 use crate::preview::Preview;
-use crate::publishes::publishes;
+use crate::publishes::outlook;
 use crate::syncing::{TIMEOUT, lock};
 use crate::{Access, Local};
 
@@ -72,6 +74,12 @@ impl Local {
             }
         }
 
+        let is_new = team
+            .as_ref()
+            .map(|_| new.iter().any(|(space, ..)| space.is_some()));
+        let foreseen = (!dry_run && is_new == Some(true))
+            .then(|| self.before_first_push(project, request, events))
+            .transpose()?;
         let mut said = Vec::new();
         for (space, url, account) in &new {
             let name = if space.is_some() {
@@ -135,16 +143,68 @@ impl Local {
                 .is_some_and(|step| step.name == StepName::Project),
         );
         report.steps.splice(after_binding..after_binding, said);
-        if let Some(url) = team.as_ref().filter(|_| dry_run) {
-            let is_new = new.iter().any(|(space, ..)| space.is_some());
-            let titles = publishes(self, project, &report, &preview, is_new)?;
+        report.summary = foreseen;
+        if !dry_run {
+            self.start_hearing(project)?;
+            return Ok(report);
+        }
+        let seen = outlook(
+            self,
+            project,
+            &report,
+            &preview,
+            is_new,
+            request.import.personal_flagged,
+        )?;
+        events(Event::Summary(report.summary.insert(seen.summary)));
+        if let Some(url) = &team {
             report.warnings.extend(
                 url.backend
-                    .crowding(&url.to_string(), preview.shared.len() + titles.len()),
+                    .crowding(&url.to_string(), preview.shared.len() + seen.titles.len()),
             );
-            report.publishes = Some(titles);
+            report.publishes = Some(seen.titles);
         }
         Ok(report)
+    }
+
+    /// Tells who is about to read what, and takes the flagged entries out of the project's wiki if that was asked for.
+    fn before_first_push(
+        &self,
+        project: &ProjectKey,
+        request: &Request,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<Summary, crate::Error> {
+        let (mut trial, preview) = (request.clone(), Preview::default());
+        (trial.import.dry_run, trial.shared) = (true, true);
+        let plan = self
+            .clone()
+            .run_steps(project, &trial, &preview, &mut |_| {})?;
+        let seen = outlook(
+            self,
+            project,
+            &plan,
+            &preview,
+            Some(true),
+            request.import.personal_flagged,
+        )?;
+        events(Event::Summary(&seen.summary));
+        if !seen.kept.is_empty() {
+            let moved = self
+                .memory(Some(project), Access::Write)?
+                .move_to(seen.kept, &Destination::Personal)?;
+            moved
+                .written
+                .iter()
+                .for_each(|written| events(Event::Written(written)));
+            if let Some(held) = moved.held_back.first() {
+                return Err(Error::Refused {
+                    problem: format!("a flagged entry cannot be made personal: {}", held.reason),
+                    fix: "mend or delete it, then run the command again".to_owned(),
+                }
+                .into());
+            }
+        }
+        Ok(seen.summary)
     }
 }
 

@@ -276,6 +276,9 @@ impl Local {
     pub fn memory(&self, project: Option<&ProjectKey>, access: Access) -> Result<Memory, Error> {
         if access == Access::Write {
             self.remember_config();
+            project
+                .map(|project| self.remember_review(project))
+                .transpose()?;
         }
         self.memory_of(project, access, |_| None)
     }
@@ -296,7 +299,7 @@ impl Local {
             self.find_user(access),
         );
         let mut memory = Memory::new(wiki(None), Arc::new(index), || account.unwrap_or_else(user))?;
-        if project.is_some() {
+        if let Some(key) = project {
             let area = self.area().or_else(|error| {
                 if self.is_for_chat {
                     Ok(None)
@@ -304,7 +307,10 @@ impl Local {
                     Err(error)
                 }
             });
-            memory = memory.with_project(wiki(project))?.with_area(area?);
+            memory = memory
+                .with_review(self.review(key))
+                .with_project(wiki(project))?
+                .with_area(area?);
         }
         let (host, local, key) = (self.host.clone(), self.clone(), project.cloned());
         Ok(memory

@@ -5,36 +5,59 @@ use std::collections::HashSet;
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::note::{Note, markdown_stem};
 use mnemo_entry::{ProjectKey, Space};
+use mnemo_orchestrator::Selector;
 use mnemo_orchestrator::connect::ConnectReport;
 use mnemo_orchestrator::import::Status;
+use mnemo_orchestrator::import::Summary;
 
 use crate::preview::Preview;
 use crate::{Access, Local};
 
-/// The titles that a real run would give the team: what it imports and, to a new remote, what is here already.
-pub(crate) fn publishes(
+/// What a real run would give the team.
+#[derive(Default)]
+pub(crate) struct Outlook {
+    pub(crate) titles: Vec<String>,
+    pub(crate) summary: Summary,
+    /// The flagged entries of the project's wiki that are to be personal instead.
+    pub(crate) kept: Vec<Selector>,
+}
+
+/// What the dry run `report` imports and, with a remote, what is here already: all of it if that `is_new`.
+pub(crate) fn outlook(
     local: &Local,
     project: &ProjectKey,
     report: &ConnectReport,
     preview: &Preview,
-    is_new: bool,
-) -> Result<Vec<String>, crate::Error> {
-    let planned: Vec<_> = report
+    is_new: Option<bool>,
+    keeps_flagged: bool,
+) -> Result<Outlook, crate::Error> {
+    let mut outlook = Outlook::default();
+    report
+        .import
+        .iter()
+        .for_each(|plan| outlook.summary.add_plan(plan));
+    let Some(is_new) = is_new else {
+        return Ok(outlook);
+    };
+    let planned = report
         .import
         .iter()
         .flat_map(|import| &import.entries)
-        .filter(|entry| entry.status == Status::Planned)
-        .collect();
+        .filter(|entry| entry.status == Status::Planned);
     let leaving: HashSet<_> = planned
-        .iter()
+        .clone()
         .flat_map(|entry| entry.supersedes.iter().chain(&entry.moved_from))
         .collect();
+
     let memory = local.memory(Some(project), Access::Untouched)?;
     let mut filter = memory.filter();
     filter.space = Some(Space::Project);
     let mut rows = memory.list(&filter)?;
     let by_hand = added_by_hand(local, project, rows.iter().map(|row| row.name.as_str()));
-    rows.retain(|row| !preview.shared.contains(&row.id));
+    rows.retain(|row| {
+        !preview.shared.contains(&row.id)
+            && row.key.as_ref().is_none_or(|key| !leaving.contains(key))
+    });
     if !is_new {
         let waiting = local
             .sharing(Some(project))?
@@ -43,19 +66,22 @@ pub(crate) fn publishes(
             .collect::<HashSet<_>>();
         rows.retain(|row| waiting.contains(&row.id));
     }
-    let here = rows
-        .into_iter()
-        .filter(|row| row.key.as_ref().is_none_or(|key| !leaving.contains(key)))
-        .map(|row| row.title);
-    Ok(here
-        .chain(by_hand)
-        .chain(
-            planned
-                .iter()
-                .filter(|entry| entry.space == Some(Space::Project))
-                .filter_map(|entry| entry.title.clone()),
-        )
-        .collect())
+    for row in rows {
+        match memory.get(row.space, row.id)? {
+            Some(found) if !outlook.summary.add_entry(&found, keeps_flagged) => {
+                outlook.kept.push(row.id.into())
+            }
+            _ => outlook.titles.push(row.title),
+        }
+    }
+    outlook.summary.team += by_hand.len();
+    outlook.titles.extend(by_hand);
+    outlook.titles.extend(
+        planned
+            .filter(|entry| entry.space == Some(Space::Project))
+            .filter_map(|entry| entry.title.clone()),
+    );
+    Ok(outlook)
 }
 
 /// The titles of files that no command has adopted yet. A dry run may not, and the real run will.

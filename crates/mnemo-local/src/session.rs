@@ -1,6 +1,7 @@
 //! [`Session`]: what every front end on a user's machine calls.
 
 use mnemo_entry::ProjectKey;
+use mnemo_host::Task;
 use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Results, Search};
 
 use crate::{Access, Asker, Error, Local, subagents};
@@ -29,8 +30,13 @@ impl Local {
 
     /// The session of this project, or of the desk alone.
     pub fn session_in(&self, project: Option<&ProjectKey>, asker: Asker) -> Result<Session, Error> {
+        let memory = self.memory(project, Access::Write)?;
         Ok(Session {
-            memory: self.memory(project, Access::Write)?,
+            memory: if asker == Asker::Chat {
+                memory.for_agent()
+            } else {
+                memory
+            },
             local: self.clone(),
             asker,
         })
@@ -75,7 +81,30 @@ impl Session {
         let mut outcome = memory.run(command)?;
         outcome.warning =
             agent.and_then(|agent| subagents::warning(&local.host, &local.checkout, agent.trim()));
-        if let Effect::Several(report) = &outcome.effect {
+        for written in outcome.effect.written() {
+            let key = written
+                .key
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            if let Some(matter) = written.kept_personal {
+                outcome.warning = Some(report_line!(
+                    "it is about {matter}, so it is personal; a person can share it with {task}",
+                    task = local.host.words(Task::Share(Some(&key)))
+                ));
+            } else if written.proposed {
+                outcome.warning = Some(report_line!(
+                    "it is a proposal: your own chats get it now, and the team's once another person has approved it with {task}",
+                    task = local.host.words(Task::Review)
+                ));
+            }
+        }
+        if let Effect::Several(report) = &outcome.effect
+            && !report
+                .written
+                .iter()
+                .any(|written| written.proposed || written.rejected)
+        {
             outcome.history_note = local.history_note(memory.project(), report);
         }
         local.after_write(memory.project());

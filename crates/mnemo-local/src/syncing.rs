@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io::ErrorKind;
+use std::sync::Arc;
 use std::time::Duration;
 
 use mnemo_entry::{EntryId, ProjectKey, Space, Timestamp};
@@ -11,6 +12,7 @@ use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{Remote, Synced};
 use mnemo_orchestrator::import::Status;
 use mnemo_sync::{Hold, Ledger, SyncReport};
+use mnemo_wiki::{Gate, Review, WikiClient};
 use mnemo_wiki::{Version, WikiError};
 
 use crate::{Access, Asker, Local};
@@ -218,7 +220,21 @@ fn sync_space(
     let mut run = || -> Result<(), Error> {
         let _lock = lock(local, project, wait)?;
         let parsed = local.backends.parse(&url, local.host().cwd())?;
-        let remote = parsed.open(local, project, timeout);
+        let review = project.map_or(Review::Off, |project| local.review(project));
+        let remote = parsed.open(local, project, timeout).and_then(|remote| {
+            let remote: Arc<dyn WikiClient> = remote.into();
+            Ok(
+                match review == Review::Off
+                    || !push
+                    || parsed
+                        .backend
+                        .enforce_review(&parsed.target(local, project, timeout), review)?
+                {
+                    true => remote,
+                    false => Arc::new(Gate::for_pushes(remote, review, local.known_user())),
+                },
+            )
+        });
         let folder = local.ledger_dir(project);
         let mut ledger = Ledger::load(&folder, &url)?;
         if sending == Sending::WithRemovals {

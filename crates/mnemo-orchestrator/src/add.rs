@@ -1,10 +1,13 @@
 //! New entries, pages and sections.
 
+use mnemo_entry::Author;
 use mnemo_entry::kind::{Basis, classify};
 use mnemo_entry::note::{self, Note};
 use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, Space};
+use mnemo_screen::Matter;
 use mnemo_wiki::Action;
 
+use crate::Written;
 use crate::content::{self, public, waivers_for};
 use crate::transaction::{Transaction, random};
 use crate::{
@@ -77,6 +80,8 @@ pub(crate) struct Route {
     parent: Option<Found>,
     /// Whether it shows in this project only, although it is personal.
     stays_in_project: bool,
+    /// Why it is personal, although it was meant for the team.
+    held: Option<Matter>,
 }
 
 pub(crate) fn store(
@@ -107,7 +112,10 @@ pub(crate) fn store(
     let mut transaction = Transaction::new(memory, action)?;
     transaction.put(transaction.receipt(), space, entry, None)?;
     let Some(old) = stored_already(memory, space, transaction.first_entry(), &new, action)? else {
-        return Ok(Effect::Wrote(Box::new(transaction.commit_one()?)));
+        return Ok(Effect::Wrote(Box::new(Written {
+            kept_personal: route.held,
+            ..transaction.commit_one()?
+        })));
     };
     let change = &old.version.change;
     let is_repeat = change.action == action && change.actor.is(memory.actor());
@@ -144,12 +152,43 @@ pub(crate) fn route(
         .as_ref()
         .is_some_and(|home| home.space() == Space::Personal);
     let scope = new.scope.or(is_personal.then_some(Layer::Desk));
-    Ok(Route {
-        layer: layer_for(memory, scope, new.entry_type)?,
-        parent,
-        stays_in_project: home == Some(Destination::Personal)
-            && new.entry_type != Some(EntryType::User),
+    let layer = layer_for(memory, scope, new.entry_type)?;
+    let mut draft = Entry::new(
+        EntryId::from_bytes([0; 16]),
+        Form::Source,
+        Author::default(),
+        memory.now(),
+    );
+    (draft.title, draft.description, draft.body) = (
+        public(&new.title),
+        new.description.as_deref().map(public),
+        public(&new.body),
+    );
+    Ok(match memory.held_matter(layer.space(), &draft) {
+        None => Route {
+            layer,
+            parent,
+            stays_in_project: home == Some(Destination::Personal)
+                && new.entry_type != Some(EntryType::User),
+            held: None,
+        },
+        held => Route {
+            layer: Layer::Desk,
+            parent: None,
+            stays_in_project: true,
+            held,
+        },
     })
+}
+
+impl Memory {
+    /// The private matter for which this memory's writer may not put `entry` into `space`.
+    pub(crate) fn held_matter(&self, space: Space, entry: &Entry) -> Option<Matter> {
+        let matters = (self.for_agent && space == Space::Project).then(|| entry.matters());
+        matters?
+            .into_iter()
+            .find(|matter| matter.is_about_a_person())
+    }
 }
 
 /// Finds the page, and gives `new` that page's type and layer. Working agreements is no stored page.

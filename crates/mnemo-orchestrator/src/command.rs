@@ -5,6 +5,7 @@ use mnemo_index::{LogFilter, Row};
 use mnemo_wiki::{Action, Receipt};
 
 use crate::add::{self, Placement};
+use crate::review;
 use crate::{
     Destination, Edit, Effect, Error, Memory, NewEntry, Selector, edit, relocate, supersede, undo,
 };
@@ -29,8 +30,10 @@ pub enum Command {
     Move(Vec<Selector>, Destination),
     /// Makes briefs lead with these entries, or stop doing so.
     Pin(Vec<Selector>, bool),
-    /// Accepts entries that were imported from instruction files as fact.
+    /// Approves other people's [proposals](Memory::proposals), and accepts imported instructions as fact.
     Review(Vec<Selector>),
+    /// Turns proposals down, for this reason. To reject one's own is to withdraw it.
+    Reject(Vec<Selector>, String),
     /// Keeps the first entry and retires the others, under one receipt. Links to them lead to the
     /// kept one from then on. If one of them cannot be retired, none is.
     Supersede(Selector, Vec<Selector>),
@@ -54,7 +57,7 @@ pub struct Outcome {
     pub passed_over: Vec<Row>,
     /// Where a remote still keeps the text that was taken out. Only a session knows of remotes.
     pub history_note: Option<String>,
-    /// Why no chat may ever be shown what was written. Only a session knows which subagents there are.
+    /// Why what was written may not reach whom its writer expects. Only a session says.
     pub warning: Option<String>,
 }
 
@@ -66,9 +69,11 @@ impl Command {
                 Vec::new()
             }
             Self::AppendSection(one, _) | Self::Edit(one, _) | Self::Resolve(one) => vec![one],
-            Self::Delete(all) | Self::Move(all, _) | Self::Pin(all, _) | Self::Review(all) => {
-                all.iter().collect()
-            }
+            Self::Delete(all)
+            | Self::Move(all, _)
+            | Self::Pin(all, _)
+            | Self::Review(all)
+            | Self::Reject(all, _) => all.iter().collect(),
             Self::Supersede(keep, others) => others.iter().chain([keep]).collect(),
         }
     }
@@ -117,10 +122,10 @@ impl Memory {
             Command::Pin(entries, pinned) => {
                 edit::mark(self, &entries, Action::Pin, |entry| entry.pinned = pinned)?.into()
             }
-            Command::Review(entries) => edit::mark(self, &entries, Action::Review, |entry| {
-                entry.unreviewed = false
-            })?
-            .into(),
+            Command::Review(entries) => review::answer(self, &entries, None)?.into(),
+            Command::Reject(entries, reason) => {
+                review::answer(self, &entries, Some(&reason))?.into()
+            }
             Command::Supersede(keep, others) => supersede::supersede(self, keep, &others)?.into(),
             Command::Resolve(entry) => supersede::resolve(self, entry)?.into(),
             Command::Undo(receipt) => undo::undo(self, receipt, false)?.into(),
@@ -151,6 +156,14 @@ impl Memory {
                         .layer
                         .space(),
                 ]
+            }
+            Command::Review(all) | Command::Reject(all, _) => {
+                let proposals = self.proposals()?;
+                let space = |it: &Selector| {
+                    self.proposal(&proposals, it)?
+                        .map_or_else(|| Ok(self.find(it.clone())?.space), |_| Ok(Space::Project))
+                };
+                all.iter().map(space).collect::<Result<_, Error>>()?
             }
             Command::Undo(receipt) | Command::UndoUnchanged(receipt) => {
                 let mut filter = LogFilter::default();

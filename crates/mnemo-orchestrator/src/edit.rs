@@ -52,8 +52,8 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
             let version =
                 history.rfind(|version| version.entry.is_live() && is_seen(version, &seen));
             let base = Found {
-                space: found.space,
                 version: version.ok_or_else(|| found.changed())?,
+                ..found.clone()
             };
             let merged = Entry::merged(
                 Some(base.entry()),
@@ -65,6 +65,18 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
     };
     if entry.same_content(found.entry()) {
         return Ok(Effect::Unchanged(found.label()));
+    }
+    if let Some(matter) = memory
+        .held_matter(found.space, &entry)
+        .filter(|_| memory.held_matter(found.space, found.entry()).is_none())
+    {
+        return Err(Error::refused(
+            format!(
+                "the team reads {}, and the new text is about {matter}",
+                found.label()
+            ),
+            "leave that out, and file it as an entry of its own with the scope desk",
+        ));
     }
     entry.updated = memory.now();
     let mut transaction = Transaction::new(memory, Action::Edit)?;

@@ -1,5 +1,6 @@
 //! From what a person or an agent calls an entry, to the entry.
 
+use mnemo_entry::Author;
 use mnemo_entry::{Entry, EntryId, Key, Space, note, portable_name, text};
 use mnemo_index::{Areas, Filter, Row};
 use mnemo_wiki::Version;
@@ -25,6 +26,7 @@ pub struct Selector {
     layer: Option<Layer>,
     pub(crate) revision: Option<String>,
     companions: Option<String>,
+    pub(crate) proposer: Option<String>,
 }
 
 impl Selector {
@@ -40,6 +42,14 @@ impl Selector {
     pub fn at_revision(self, revision: impl Into<String>) -> Self {
         Self {
             revision: Some(revision.into()),
+            ..self
+        }
+    }
+
+    /// For a review: only the proposal of the person whose name or e-mail address holds this.
+    pub fn proposed_by(self, person: Option<String>) -> Self {
+        Self {
+            proposer: person,
             ..self
         }
     }
@@ -96,6 +106,7 @@ impl From<&str> for Selector {
             layer: None,
             revision: None,
             companions: None,
+            proposer: None,
         }
     }
 }
@@ -120,6 +131,8 @@ pub struct Found {
     pub space: Space,
     /// What it is now.
     pub version: Version,
+    /// Who last changed its title, description or text.
+    pub editor: Author,
 }
 
 impl Found {
@@ -233,10 +246,23 @@ impl Memory {
 
     /// An entry or its tombstone, by id.
     pub fn get(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
-        Ok(self
-            .wiki(space)?
-            .get(id)?
-            .map(|version| Found { space, version }))
+        let wiki = self.wiki(space)?;
+        let Some(version) = wiki.get(id)? else {
+            return Ok(None);
+        };
+        let history = if version.parents.is_empty() || version.change.editor.is_some() {
+            Vec::new()
+        } else {
+            wiki.history(id)?
+        };
+        let editor = Version::last_editor(&history)
+            .unwrap_or(version.editor(None))
+            .clone();
+        Ok(Some(Found {
+            space,
+            version,
+            editor,
+        }))
     }
 
     /// A live entry's row in the index, without a scan for hand edits.
@@ -411,6 +437,7 @@ impl serde::Serialize for Found {
             "key": entry.key, "space": self.space, "layer": self.layer(), "type": entry.entry_type,
             "description": entry.description, "sourceFile": entry.source_file(), "body": entry.body,
             "revision": self.version.revision,
+            "editor": self.editor,
         });
         if let (Some(fields), serde_json::Value::Object(always)) = (fields.as_object_mut(), always)
         {

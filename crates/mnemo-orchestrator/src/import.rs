@@ -25,6 +25,7 @@ mod options;
 mod plan;
 mod report;
 mod source;
+mod summary;
 
 pub use imports::{ImportState, PathImport, path_imports};
 pub use instructions::Instructions;
@@ -33,6 +34,7 @@ pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
 pub use source::{MOST_FILES, Source};
 pub(crate) use source::{PERSONAL_LIST, Reach};
+pub use summary::Summary;
 
 pub use crate::content::MOST_FILE_BYTES;
 

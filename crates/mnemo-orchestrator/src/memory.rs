@@ -5,10 +5,12 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
 use mnemo_host::{Clock, Wording};
 use mnemo_index::{Filter, Index, IndexError};
+use mnemo_wiki::{AsSeenBy, Gate, Review};
 use mnemo_wiki::{InMemoryWiki, Notice, Version, WikiClient, WikiError};
 
 use crate::{Destination, Error, Ranker};
 
+type Actor = LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>;
 type HomeOf = dyn Fn(&str) -> Option<Destination> + Send + Sync;
 
 type Upstream = dyn Fn(Space, EntryId) -> Result<Vec<Version>, WikiError> + Send + Sync;
@@ -17,6 +19,8 @@ struct Mounted {
     /// What the index knows this wiki by.
     label: String,
     client: Arc<dyn WikiClient>,
+    /// The wiki as it is stored, with everyone's proposals.
+    stored: Arc<dyn WikiClient>,
 }
 
 /// What one user's chats in one project remember: the project's wiki and the personal space.
@@ -24,7 +28,10 @@ pub struct Memory {
     project: Option<(ProjectKey, Mounted)>,
     personal: Mounted,
     index: Arc<Index>,
-    actor: LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>,
+    actor: Arc<Actor>,
+    pub(crate) review: Review,
+    shares_index: bool,
+    pub(crate) for_agent: bool,
     clock: Clock,
     area: Option<Area>,
     pub(crate) desk_first: bool,
@@ -66,10 +73,14 @@ impl Memory {
             project: None,
             personal: Mounted {
                 label: format!("personal {}", info.location),
+                stored: personal.clone(),
                 client: personal,
             },
             index,
-            actor: LazyLock::new(Box::new(actor)),
+            actor: Arc::new(LazyLock::new(Box::new(actor))),
+            review: Review::Off,
+            shares_index: false,
+            for_agent: false,
             clock: Clock::default(),
             area: None,
             desk_first: false,
@@ -102,16 +113,49 @@ impl Memory {
             )
         })?;
         let label = format!("{key} {}", info.location);
+        let (review, stored) = (self.review, wiki.clone());
         Ok(Self {
             project: Some((
                 key,
                 Mounted {
                     label,
+                    stored,
                     client: wiki,
                 },
             )),
             ..self
-        })
+        }
+        .with_review(review))
+    }
+
+    /// Says which changes to the project's wiki are proposals until another person approves them.
+    pub fn with_review(mut self, review: Review) -> Self {
+        if let Some((_, wiki)) = &mut self.project {
+            let (gate, actor) = (
+                Gate::for_commands(wiki.stored.clone(), review),
+                self.actor.clone(),
+            );
+            wiki.client = Arc::new(AsSeenBy::new(Arc::new(gate), move || {
+                Some(Author::clone(&actor))
+            }));
+        }
+        Self { review, ..self }
+    }
+
+    /// For an index that other people's memories use too: it gets only what is approved.
+    pub fn with_shared_index(self) -> Self {
+        Self {
+            shares_index: true,
+            ..self
+        }
+    }
+
+    /// Says that an agent writes. It answers no proposal, and shares nothing about a person's health, pay or employment.
+    pub fn for_agent(self) -> Self {
+        Self {
+            for_agent: true,
+            ..self
+        }
     }
 
     /// Sets the live area: writes with no scope land there, and its entries are looked at first.
@@ -172,11 +216,12 @@ impl Memory {
         Self { wording, ..self }
     }
 
-    /// Names the coding agent through which the actor writes.
+    /// Names the coding agent through which the actor writes, which implies [`for_agent`](Self::for_agent).
     #[must_use]
     pub fn with_agent(self, agent: Option<&str>) -> Self {
         Self {
             via: agent.map(str::to_owned),
+            for_agent: self.for_agent || agent.is_some(),
             ..self
         }
     }
@@ -207,7 +252,12 @@ impl Memory {
         Timestamp::from_millis(self.clock.now_millis())
     }
 
-    /// The wiki that holds a space.
+    /// The project's wiki with everyone's proposals in it.
+    pub(crate) fn stored_wiki(&self) -> Result<&dyn WikiClient, Error> {
+        Ok(&*self.project.as_ref().ok_or(Error::NoProject)?.1.stored)
+    }
+
+    /// The wiki that holds a space, as the actor reads it.
     pub fn wiki(&self, space: Space) -> Result<&dyn WikiClient, Error> {
         match (space, &self.project) {
             (Space::Personal, _) => Ok(&*self.personal.client),
@@ -283,8 +333,12 @@ impl Memory {
     }
 
     fn update(&self) -> Result<(), IndexError> {
-        self.mounted()
-            .try_for_each(|wiki| self.index.update(&wiki.label, &*wiki.client))
+        self.mounted().try_for_each(|wiki| match self.shares_index {
+            true => self
+                .index
+                .update(&wiki.label, &AsSeenBy::new(wiki.stored.clone(), || None)),
+            false => self.index.update(&wiki.label, &*wiki.client),
+        })
     }
 
     fn mounted(&self) -> impl Iterator<Item = &Mounted> {

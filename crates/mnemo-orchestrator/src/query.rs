@@ -23,10 +23,10 @@ impl Memory {
         self.rows(&self.scoped(filter))
     }
 
-    /// The entries that wait for [`review`](Self::review).
+    /// The imported instructions that wait for [`review`](Self::review).
     pub fn unreviewed(&self) -> Result<Vec<Row>, Error> {
         let mut rows = self.list(&self.filter())?;
-        rows.retain(|row| row.unreviewed);
+        rows.retain(|row| row.unreviewed && !row.proposed);
         Ok(rows)
     }
 

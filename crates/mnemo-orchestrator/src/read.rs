@@ -30,14 +30,21 @@ pub struct Agreements {
 }
 
 impl Found {
-    /// The entry as a section of a longer text, under a heading with its title, key and author.
+    fn is_other_version_of(&self, other: &Self) -> bool {
+        let [ours, theirs] = [self.entry(), other.entry()];
+        ours.id != theirs.id
+            && ours.conflict_of.unwrap_or(ours.id) == theirs.conflict_of.unwrap_or(theirs.id)
+    }
+
+    /// The entry as a section of a longer text, under a heading with its title, its key, and who last changed it.
     pub fn as_section(&self) -> String {
         let entry = self.entry();
         format!(
-            "## {} ({}, {})\n\n{}",
+            "## {} ({}, {}, {})\n\n{}",
             entry.title,
             self.label(),
-            entry.author,
+            self.editor,
+            entry.updated.date(),
             entry.body
         )
     }
@@ -71,7 +78,21 @@ impl Memory {
             return Ok(Opened::Entry(Box::new(self.read(selector)?)));
         }
         let sections = self.agreements(areas)?;
-        let body: Vec<String> = sections.iter().map(Found::as_section).collect();
+        let section = |found: &Found| {
+            let others: Vec<String> = sections
+                .iter()
+                .filter(|other| other.is_other_version_of(found))
+                .map(Found::label)
+                .collect();
+            match others.join(", ") {
+                keys if keys.is_empty() => found.as_section(),
+                keys => format!(
+                    "{}\n\n**Conflict:** this and {keys} are versions of one agreement, and nobody has picked one.",
+                    found.as_section()
+                ),
+            }
+        };
+        let body: Vec<String> = sections.iter().map(section).collect();
         Ok(Opened::Agreements(Agreements {
             title: WORKING_AGREEMENTS,
             form: Form::Page,

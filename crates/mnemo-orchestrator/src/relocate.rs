@@ -76,6 +76,18 @@ pub(crate) fn relocate(
             Fix::ChangeType(found.label()),
         ));
     }
+    if let Some(matter) = memory
+        .held_matter(to.space(), &entry)
+        .filter(|_| found.space != to.space())
+    {
+        return Err(Error::refused(
+            format!(
+                "{} is about {matter}, which an agent does not share",
+                found.label()
+            ),
+            "a person can run this in a terminal of their own",
+        ));
+    }
     entry.area = if let Destination::Area(area) = to {
         Some(area.clone())
     } else {

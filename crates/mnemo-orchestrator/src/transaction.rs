@@ -259,7 +259,13 @@ impl<'a> Transaction<'a> {
                             .flatten();
                         let was = was.unwrap_or_else(|| {
                             (
-                                version.entry.title.clone(),
+                                if version.entry.is_live() {
+                                    &version.entry
+                                } else {
+                                    &write.entry
+                                }
+                                .title
+                                .clone(),
                                 version.entry.area.clone(),
                                 path,
                             )
@@ -399,6 +405,9 @@ fn written(
         removed_private: sent.is_some_and(Screened::removed_private),
         unclosed_private: sent.is_some_and(Screened::unclosed),
         stays: false,
+        proposed: version.is_proposal,
+        rejected: false,
+        kept_personal: None,
     }
 }
 

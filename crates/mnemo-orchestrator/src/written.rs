@@ -44,6 +44,15 @@ pub struct Written {
     /// For an undo: whether the entry stays as it is, because someone else brought it too.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stays: bool,
+    /// Whether it is a proposal, which the team gets once another person has approved it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proposed: bool,
+    /// Whether it turned a proposal down, or withdrew one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rejected: bool,
+    /// Why an agent's write went to the personal space, and not to the team.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_personal: Option<mnemo_screen::Matter>,
 }
 
 /// What a command wrote.

@@ -1,38 +1,13 @@
 //! How two versions of an entry differ.
 
-use std::fmt::Write;
 use std::time::{Duration, Instant};
 
 use maud::{Markup, html};
-use mnemo_entry::Entry;
 use similar::{ChangeTag, DiffOp, TextDiff};
 
 /// After this long, the rest of a diff is coarser but still right.
 const TIME_LIMIT: Duration = Duration::from_millis(200);
 const CONTEXT_LINES: usize = 2;
-
-/// All that a person can change in an entry, as lines.
-pub(crate) fn as_lines(entry: &Entry) -> String {
-    let fields = [
-        ("Title", Some(entry.title.clone())),
-        ("Description", entry.description.clone()),
-        ("Type", entry.entry_type.map(|it| it.to_string())),
-        ("Kind", entry.kind.map(|it| it.to_string())),
-        ("Area", entry.area.as_ref().map(ToString::to_string)),
-        (
-            "Shows only in",
-            entry.project.as_ref().map(ToString::to_string),
-        ),
-        ("Pinned", entry.pinned.then(|| "yes".to_owned())),
-    ];
-    let mut lines = String::new();
-    for (name, value) in fields {
-        if let Some(value) = value {
-            let _ = writeln!(lines, "{name}: {value}");
-        }
-    }
-    format!("{lines}\n{}\n", entry.text())
-}
 
 /// The lines that differ, with a few around them.
 pub(crate) fn changes(old: &str, new: &str) -> Markup {

@@ -13,6 +13,8 @@ pub(crate) enum Place {
     Entries,
     Agreements,
     Conflicts,
+    News,
+    Review,
     Personal,
     Brief,
     Receipts,
@@ -100,6 +102,8 @@ impl Visit<'_> {
                 @if self.project.is_some() {
                     (item(Place::Entries, Icon::Entries, "Entries", self.url("")))
                     (item(Place::Agreements, Icon::Agreements, "Working agreements", self.url("/agreements")))
+                    (item(Place::News, Icon::News, "News", self.url("/news")))
+                    (item(Place::Review, Icon::Review, "Review", self.url("/review")))
                 }
                 @if self.viewer.personal.is_some() {
                     (item(Place::Personal, Icon::Lock, "Personal memory", self.url("/personal")))

@@ -10,4 +10,5 @@ pub(crate) mod history;
 pub(crate) mod lists;
 pub(crate) mod live;
 pub(crate) mod receipts;
+pub(crate) mod review;
 mod sections;

@@ -14,6 +14,8 @@ pub(crate) enum Icon {
     Entries,
     Live,
     Lock,
+    News,
+    Review,
     Pin,
     Search,
     Team,
@@ -34,6 +36,11 @@ impl Render for Icon {
             Self::Lock => (
                 "lock",
                 "M3.5 7h9v7h-9zM5.5 7V4.5a2.5 2.5 0 0 1 5 0V7M8 10v1",
+            ),
+            Self::News => ("news", "M4 11V7a4 4 0 0 1 8 0v4l1 1.5H3zM7 14.5h2"),
+            Self::Review => (
+                "review",
+                "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M5.3 8.2l2 2 3.5-4",
             ),
             Self::Pin => ("pin", "M5 2h6M6 2v4l-2 4h8l-2-4V2M8 10v4"),
             Self::Search => (
@@ -109,6 +116,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
     match (action, state) {
         (Action::Undo, State::Live) => "Restored",
         (Action::Undo, _) => "Taken back",
+        (Action::Review, _) => "Reviewed",
         (_, State::Moved) => "Moved out",
         (_, State::Superseded) => "Superseded",
         (_, State::Deleted) => "Deleted",

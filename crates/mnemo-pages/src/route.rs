@@ -4,6 +4,7 @@ use maud::html;
 use percent_encoding::percent_decode_str;
 
 use crate::layout::Place;
+use crate::pages::review;
 use crate::pages::{
     agreements, brief, change, conflict, edit, entry, history, lists, live, receipts,
 };
@@ -77,6 +78,8 @@ fn read(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["personal"] => lists::personal(visit),
         ["conflicts"] => lists::conflicts(visit),
         ["agreements"] => agreements::page(visit),
+        ["news"] => review::news(visit),
+        ["review"] => review::page(visit),
         ["brief"] => brief::page(visit),
         ["receipts"] => receipts::page(visit, None),
         ["receipts", code] => {
@@ -100,6 +103,7 @@ fn write(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["entries", name, "edit"] => edit::save(visit, name),
         ["entries", name, "delete"] => change::delete(visit, name),
         ["entries", name, "move"] => change::relocate(visit, name),
+        ["entries", name, "review"] => review::answer(visit, name),
         ["entries", name, "pin"] => change::pin(visit, name),
         ["entries", name, "resolve"] => change::resolve(visit, name),
         _ => Err(Problem::no_page()),

@@ -50,6 +50,16 @@ impl Backend for Server {
         Ok(Some(me.author))
     }
 
+    fn enforce_review(
+        &self,
+        target: &Target<'_>,
+        review: mnemo_wiki::Review,
+    ) -> Result<bool, WikiError> {
+        target.project.map_or(Ok(false), |project| {
+            client(target, false)?.ask_for_review(project, review)
+        })
+    }
+
     /// Posts what the completion checks have queued.
     fn after_push(&self, target: &Target<'_>) -> Result<(), WikiError> {
         let Some(project) = target.project else {

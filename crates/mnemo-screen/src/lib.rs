@@ -18,11 +18,13 @@
 
 mod finding;
 mod marker;
+mod matters;
 mod private;
 mod screened;
 mod secrets;
 
 pub use finding::{Finding, Waiver};
+pub use matters::{Matter, find_matters};
 pub use private::{Public, StrayClose, remove_private};
 pub use screened::{Refusal, Screenable, Screened, screen};
 pub use secrets::{find_secrets, redact};

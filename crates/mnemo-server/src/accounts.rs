@@ -124,6 +124,9 @@ impl App {
                     "a person never becomes an agent, nor an agent a person; make another account",
                 ));
             }
+            if role < account.role {
+                keep_a_super_admin(db, &account)?;
+            }
             if role > account.role {
                 revoke_tokens_of_lower_admins(db, caller, &account.name, role)?;
             }
@@ -178,7 +181,8 @@ impl App {
             if account.name == caller.name() {
                 return Err(Error::forbidden("nobody removes their own account"));
             }
-            db.execute("UPDATE accounts SET removed = 1 WHERE name = ?1 OR owner = ?1", [&account.name])?;
+            keep_a_super_admin(db, &account)?;
+db.execute("UPDATE accounts SET removed = 1 WHERE name = ?1 OR owner = ?1", [&account.name])?;
             for table in ["tokens", "grants", "chats", "checkouts"] {
                 db.execute(&format!("DELETE FROM {table} WHERE account IN (SELECT name FROM accounts WHERE removed)"), [])?;
             }
@@ -186,6 +190,17 @@ impl App {
             Ok(account)
         })
     }
+}
+
+fn keep_a_super_admin(db: &Connection, leaving: &Account) -> Result<(), Error> {
+    let is_another = |other: &Account| other.role == Role::SuperAdmin && other.name != leaving.name;
+    if leaving.role == Role::SuperAdmin && !Account::all(db)?.iter().any(is_another) {
+        return Err(Error::Conflict(format!(
+            "{} is the last super-admin; give another account that role first",
+            leaving.name
+        )));
+    }
+    Ok(())
 }
 
 /// An admin has seen the tokens that they issued, so those must not rise with the account to the admin's level or above.

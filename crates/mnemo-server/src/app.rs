@@ -11,6 +11,7 @@ use mnemo_entry::{ProjectKey, Timestamp};
 use mnemo_orchestrator::Memory;
 use tokio::sync::Semaphore;
 
+use crate::Role;
 use crate::database::{self, Database};
 use crate::guarded::GuardedWiki;
 use crate::logins::FailedLogins;
@@ -102,11 +103,19 @@ impl App {
         let author = caller.account.author();
         let memory = Memory::new(
             Arc::new(GuardedWiki::own(self, caller)),
-            self.0.open_wikis.index(self.data(), project)?,
+            self.index(project)?,
             || author,
         )?;
+        let memory = if caller.role() == Role::Agent {
+            memory.for_agent()
+        } else {
+            memory
+        }
+        .with_shared_index();
         Ok(match wiki {
-            Some(wiki) => memory.with_project(Arc::new(wiki))?,
+            Some(wiki) => memory
+                .with_review(wiki.review)
+                .with_project(Arc::new(wiki))?,
             None => memory,
         })
     }
@@ -152,6 +161,13 @@ impl App {
 
     pub(crate) fn sealer(&self) -> &Sealer {
         &self.0.sealer
+    }
+
+    pub(crate) fn index(
+        &self,
+        project: Option<&ProjectKey>,
+    ) -> Result<Arc<mnemo_index::Index>, Error> {
+        self.0.open_wikis.index(self.data(), project)
     }
 
     pub(crate) fn shared_wiki(&self, place: &Place) -> Arc<SharedWiki> {

@@ -37,8 +37,9 @@ impl Database {
         database.write(|db| {
             if format(db)? == 0 {
                 db.execute_batch(include_str!("schema.sql"))?;
-                db.pragma_update(None, "user_version", FORMAT)?;
-            }
+                db.pragma_update(None, "user_version", FORMAT)?; }
+// An older mnemo passes over this table, so the format stays.
+db.execute_batch("CREATE TABLE IF NOT EXISTS reviews(project TEXT PRIMARY KEY, review TEXT NOT NULL) STRICT")?;
             Ok(())
         })?;
         Ok(database)

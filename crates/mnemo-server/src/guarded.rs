@@ -2,9 +2,11 @@
 
 use std::sync::Arc;
 
+use mnemo_entry::Author;
 use mnemo_entry::{EntryId, ProjectKey};
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_screen::Screened;
+use mnemo_wiki::Review;
 use mnemo_wiki::{
     Batch, BatchId, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
     Write,
@@ -35,6 +37,7 @@ pub(crate) struct GuardedWiki {
     right: Right,
     /// What clients and the index know the space by. It names no file of the server.
     location: String,
+    pub(crate) review: Review,
 }
 
 impl GuardedWiki {
@@ -46,6 +49,7 @@ impl GuardedWiki {
             place,
             right,
             location,
+            review: Review::Off,
         }
     }
 
@@ -58,13 +62,17 @@ impl GuardedWiki {
                 caller.name()
             ))
         };
-        Ok(Self::new(
-            app,
-            caller,
-            Place::Project(key.clone()),
-            right,
-            key.to_string(),
-        ))
+        let review = app.database().read(|db| crate::review::of(db, key))?;
+        Ok(Self {
+            review,
+            ..Self::new(
+                app,
+                caller,
+                Place::Project(key.clone()),
+                right,
+                key.to_string(),
+            )
+        })
     }
 
     /// The caller's personal space. To a non-member it reads as empty and refuses writes.
@@ -179,15 +187,22 @@ impl GuardedWiki {
             let has = |version: &Version| version.change.receipt == write.change.receipt;
             Ok::<_, Error>(!history.iter().any(has))
         };
-        if !(vouched.actor && is_lost()?) {
-            write.change.actor.clone_from(&caller);
+        let is_restored = vouched.actor && is_lost()?;
+        if !is_restored {
+            // The history here tells who wrote the words, whatever a client says.
+            (write.change.actor, write.change.editor) = (caller.clone(), None);
         }
-        match stored {
-            Some(stored) => write.entry.author = stored.entry.author,
+        match &stored {
+            Some(stored) => write.entry.author.clone_from(&stored.entry.author),
             None if vouched.author => {}
             None => write.entry.author = caller,
         }
         write.entry.normalise();
+        if !is_restored {
+            let may_judge = |proposer: &Author| self.app.may_judge(&self.caller, proposer);
+            self.review
+                .admit(&*self.wiki.lock(), stored.as_ref(), &mut write, &may_judge)?;
+        }
         write.change.seal = Some(sealer.seal(&write));
         Ok(write.screen().map_err(|refusal| refusal.to_string()))
     }

@@ -36,6 +36,8 @@ mod logins;
 mod open_wikis;
 mod personal;
 mod projects;
+mod purge;
+mod review;
 mod seal;
 mod tokens;
 mod web;

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 
 use mnemo_entry::{ParseError, ProjectKey, words};
+use mnemo_wiki::Review;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::audit::Event;
 use crate::database::{parsed, rows};
+use crate::review;
 use crate::{Account, App, AuditAction, Caller, Error, Role};
 
 words! {
@@ -53,6 +55,9 @@ pub struct ProjectAccess {
     /// The accounts that have a level of their own.
     #[schema(value_type = BTreeMap<String, String>)]
     pub accounts: BTreeMap<String, Access>,
+    /// Which changes need another person's approval: `off`, `agreements` or `all`.
+    #[schema(value_type = String)]
+    pub review: Review,
 }
 
 /// A change of [`ProjectAccess`]. What is left out stays.
@@ -68,6 +73,9 @@ pub struct ProjectChange {
     /// Levels for single accounts. `null` takes an account's own level away.
     #[schema(value_type = BTreeMap<String, Option<String>>)]
     pub accounts: BTreeMap<String, Option<Access>>,
+    /// Which changes need another person's approval: `off`, `agreements` or `all`.
+    #[schema(value_type = Option<String>)]
+    pub review: Option<Review>,
 }
 
 impl App {
@@ -129,6 +137,7 @@ impl App {
                 members,
                 guests,
                 accounts: accounts.into_iter().collect(),
+                review: review::of(db, key)?,
             })
         })
     }
@@ -150,6 +159,10 @@ impl App {
                 )?;
                 event().detail(format!("members: {members}")).record(db)?;
             }
+            change
+                .review
+                .map(|wanted| review::set(db, caller, key, wanted))
+                .transpose()?;
             if let Some(guests) = change.guests {
                 db.execute(
                     "UPDATE projects SET guests = ? WHERE key = ?",

@@ -1,5 +1,6 @@
 //! What becomes of one entry: a pure function of the writes that each side has. No clock takes part.
 
+use mnemo_entry::Author;
 use mnemo_entry::{Entry, EntryId, State};
 use mnemo_wiki::{Action, Change, Claim, Ground, Receipt, Revision, Version};
 
@@ -320,7 +321,7 @@ impl<'a> Meeting<'a> {
                 behind.into_iter().chain(unnamed).collect()
             }
         };
-        let mut change = merge.unwrap_or_else(|| ours.change.clone());
+        let mut change = merge.unwrap_or_else(|| credited(ours.change, ours.head, ours.history));
         // The last seal also vouches for who made the entry.
         change.seal = ours
             .history
@@ -337,7 +338,17 @@ impl<'a> Meeting<'a> {
     /// The record with which the remote's state is stored here.
     pub(crate) fn incoming(&self, theirs: &Side<'_>) -> Change {
         let known = self.ours.as_ref().map(|ours| ours.known.clone());
-        let mut change = theirs.change.clone();
+        // The remote's history may start where the last sync left off.
+        let is_rest = theirs
+            .history
+            .first()
+            .is_some_and(|first| !first.parents.is_empty());
+        let before = self
+            .ours
+            .iter()
+            .filter(|_| is_rest)
+            .flat_map(|ours| ours.history);
+        let mut change = credited(theirs.change, theirs.head, before.chain(theirs.history));
         change.seen = Some(
             self.lineage
                 .behind(change.receipt, &known.unwrap_or_default()),
@@ -364,6 +375,22 @@ impl Side<'_> {
             .copied()
             .filter(|claim| !other.known.contains(&claim.by))
     }
+}
+
+/// Only a last write travels. If that is a pin, it must still say who wrote the words.
+fn credited<'a>(
+    change: &Change,
+    head: &Version,
+    history: impl IntoIterator<Item = &'a Version>,
+) -> Change {
+    let mut change = change.clone();
+    if head.entry.is_live() {
+        let is_plain = |editor: &Author| editor.is(&change.actor) && editor.is(&head.entry.author);
+        change.editor = Version::last_editor(history)
+            .filter(|editor| !is_plain(editor))
+            .cloned();
+    }
+    change
 }
 
 /// An import leaves out a file whose entry the team has deleted or replaced. So does one that could not ask.

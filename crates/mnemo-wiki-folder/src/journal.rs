@@ -184,10 +184,7 @@ impl Journal {
         let mut spans = Vec::with_capacity(versions.len());
         for version in versions {
             let at = bytes.len();
-            push_line(&mut bytes, |line| {
-                write!(line, "version {batch} ")?;
-                Ok(serde_json::to_writer(line, version)?)
-            })?;
+            push_version(&mut bytes, batch, version)?;
             let len = u32::try_from(bytes.len() - at).map_err(io::Error::other)?;
             spans.push(Span {
                 offset: start + at as u64,
@@ -213,6 +210,31 @@ impl Journal {
         self.append(&bytes)
     }
 
+    /// Puts a copy at `path` in one step, in which `change` has had each revision. Damaged lines are left out.
+    pub(crate) fn rewrite(
+        &self,
+        path: &Utf8Path,
+        mut change: impl FnMut(&mut Version),
+    ) -> io::Result<()> {
+        let (mut bytes, reader) = (
+            Vec::new(),
+            Self {
+                file: File::open(path)?,
+            },
+        );
+        for line in reader.lines(0)? {
+            match line? {
+                (_, Line::Version(batch, mut version)) => {
+                    change(&mut version);
+                    push_version(&mut bytes, batch, &version)?;
+                }
+                (_, Line::Damaged) => {}
+                (span, _) => bytes.extend(self.bytes(span.offset, span.len as usize)?),
+            }
+        }
+        mnemo_host::fs::write_private(path, bytes)
+    }
+
     pub(crate) fn truncate(&self, len: u64) -> io::Result<()> {
         self.file.set_len(len)
     }
@@ -229,6 +251,13 @@ impl Journal {
         (&self.file).seek(SeekFrom::End(0))?;
         (&self.file).write_all(bytes)
     }
+}
+
+fn push_version(bytes: &mut Vec<u8>, batch: BatchId, version: &Version) -> io::Result<()> {
+    push_line(bytes, |line| {
+        write!(line, "version {batch} ")?;
+        Ok(serde_json::to_writer(line, version)?)
+    })
 }
 
 fn push_line(

@@ -20,6 +20,7 @@ mod journal;
 mod listing;
 mod neighbours;
 mod pages;
+mod purge;
 mod scan;
 mod stale_saves;
 mod store;

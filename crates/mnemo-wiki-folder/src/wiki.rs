@@ -164,9 +164,9 @@ impl FolderWiki {
 
     /// The journal under a shared lock, with any interrupted batch finished first where that is possible.
     fn reader(&self) -> Result<Option<(Journal, Option<FileLock>)>, WikiError> {
-        let Some(journal) = self.open_journal()? else {
+        if !self.journal_path().exists() {
             return Ok(None);
-        };
+        }
         let path = self.root.join(STATE_DIR).join("lock");
         let lock = || match FileLock::shared(&path, self.wait) {
             Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(self.lock_error(error)),
@@ -177,6 +177,10 @@ impl FolderWiki {
             None
         } else {
             lock()?
+        };
+        // It is opened under the lock, since a purge replaces the file.
+        let Some(journal) = self.open_journal()? else {
+            return Ok(None);
         };
         if !self.read_only
             && !journal
@@ -209,7 +213,7 @@ impl FolderWiki {
         read(&store).map(Some)
     }
 
-    fn writing<T>(
+    pub(crate) fn writing<T>(
         &self,
         write: impl FnOnce(&mut Store<'_>) -> Result<T, WikiError>,
     ) -> Result<T, WikiError> {

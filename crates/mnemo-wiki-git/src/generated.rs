@@ -76,8 +76,14 @@ fn is_agreement(entry: &Entry) -> bool {
     entry.form == Form::Section && entry.parent.is_none()
 }
 
+fn is_unapproved(entry: &Entry) -> bool {
+    entry.has_proposals() && !mnemo_entry::Standing::of(entry.clone()).approved.is_live()
+}
+
 fn agreement_items(site: &Site<'_>) -> Vec<String> {
-    let shown = |entry: &&&Entry| is_agreement(entry) && site.get(entry.conflict_of).is_none();
+    let shown = |entry: &&&Entry| {
+        is_agreement(entry) && site.get(entry.conflict_of).is_none() && !is_unapproved(entry)
+    };
     let item = |entry: &&Entry| {
         let flag = site.conflict(entry).map(|flag| flag + "\n\n");
         let head = format!("## {}\n\n{}", link(entry), flag.unwrap_or_default());
@@ -101,6 +107,7 @@ fn index_items(site: &Site<'_>) -> Vec<String> {
     for entry in site.entries {
         let (rank, heading) = match (&entry.area, entry.entry_type) {
             _ if site.get(entry.conflict_of).is_some() => (0, "Conflicts to settle".to_owned()),
+            _ if is_unapproved(entry) => (0, "Proposed".to_owned()),
             _ if is_agreement(entry) => continue,
             _ if entry.pinned => (1, "Pinned".to_owned()),
             _ if entry.external => (8, "Written on this wiki".to_owned()),

@@ -124,6 +124,22 @@ impl Client {
         answer.map(drop).map_err(|declined| self.error(declined))
     }
 
+    /// Asks the server to review at least this much of a project. Gives whether it does; an older one cannot.
+    pub fn ask_for_review(
+        &self,
+        project: &mnemo_entry::ProjectKey,
+        review: mnemo_wiki::Review,
+    ) -> Result<bool, WikiError> {
+        let body = serde_json::json!({"review": review}).to_string();
+        Ok(self
+            .call::<serde::de::IgnoredAny>(
+                Method::POST,
+                &format!("/wikis/{project}/review"),
+                body.as_bytes(),
+            )?
+            .is_ok())
+    }
+
     pub(crate) fn error(&self, Declined { status, problem }: Declined) -> WikiError {
         let (place, reason) = (self.url.to_string(), problem.message);
         match status {

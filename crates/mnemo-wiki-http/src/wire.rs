@@ -11,6 +11,7 @@
 //! | `GET /wikis/{wiki}/entries/{id}` | | `Version` or `null` |
 //! | `GET /wikis/{wiki}/entries/{id}/history` | | `[Version]` |
 //! | `POST /wikis/{wiki}/batches` | [`SentBatch`] | `[Outcome]` |
+//! | `POST /wikis/{wiki}/review` | `{"review": WORD}` | any JSON |
 //! | `POST /agents/session/report` | [`StopReport`] | any JSON |
 
 use mnemo_entry::{Author, ProjectKey, Timestamp};

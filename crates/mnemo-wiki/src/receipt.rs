@@ -101,7 +101,7 @@ words! {
         Merge = "knowledge.merge",
         /// The entry took another key or name, because a teammate's had it first.
         Rename = "knowledge.rename",
-        /// Policy text was accepted as fact.
+        /// Policy text was accepted as fact, or a proposal was answered.
         Review = "knowledge.review",
         /// Auto memory went off while a local write was pending.
         LocalOff = "knowledge.local_off",
@@ -143,6 +143,9 @@ pub struct Change {
     /// The coding agent through which the actor wrote, such as `codex`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub via: Option<String>,
+    /// Who last changed the entry's words, where the revisions in this wiki would not tell.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub editor: Option<Author>,
 }
 
 impl Change {
@@ -158,6 +161,7 @@ impl Change {
             claims: Vec::new(),
             seal: None,
             via: None,
+            editor: None,
         }
     }
 

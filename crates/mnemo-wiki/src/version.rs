@@ -1,5 +1,6 @@
 //! An entry at one revision.
 
+use mnemo_entry::Author;
 use mnemo_entry::{Entry, ParseError, hex_id};
 use serde::{Deserialize, Serialize};
 
@@ -40,6 +41,12 @@ pub struct Version {
     pub change: Change,
     /// The entry, or its tombstone.
     pub entry: Entry,
+    /// In an [`AsSeenBy`](crate::AsSeenBy): whether the stored entry has a proposal of anyone's.
+    #[serde(skip)]
+    pub under_review: bool,
+    /// In the same: whether `entry` is the reader's own proposal, and not what the team has approved.
+    #[serde(skip)]
+    pub is_proposal: bool,
 }
 
 impl Version {
@@ -53,6 +60,34 @@ impl Version {
         Some(&history.iter().find(is_bare)?.entry)
     }
 
+    /// Who last changed the words of this live revision. `before` says whether the live one before it
+    /// had the same words, and who had written those.
+    pub fn editor<'a>(&'a self, before: Option<(bool, &'a Author)>) -> &'a Author {
+        let change = &self.change;
+        let is_synced_edit = change.seen.as_ref().is_some_and(|seen| !seen.is_empty())
+            && matches!(
+                change.action,
+                Action::Edit | Action::HandEdit | Action::Merge
+            );
+        change.editor.as_ref().unwrap_or(match before {
+            Some((true, editor)) => editor,
+            None if !is_synced_edit => &self.entry.author,
+            _ => &change.actor,
+        })
+    }
+
+    /// Who last changed the words in this history of one entry, if it was ever live.
+    pub fn last_editor<'a>(history: impl IntoIterator<Item = &'a Self>) -> Option<&'a Author> {
+        let live = history
+            .into_iter()
+            .filter(|version| version.entry.is_live());
+        let last = live.fold(None, |before: Option<(&Entry, &Author)>, version| {
+            let before = before.map(|(entry, editor)| (entry.same_words(&version.entry), editor));
+            Some((&version.entry, version.editor(before)))
+        });
+        last.map(|(_, editor)| editor)
+    }
+
     /// `entry` as the revision after `parent`.
     pub fn new(entry: Entry, parent: Option<Revision>, change: Change) -> Self {
         let parents = Vec::from_iter(parent);
@@ -61,6 +96,8 @@ impl Version {
             parents,
             change,
             entry,
+            under_review: false,
+            is_proposal: false,
         }
     }
 }

@@ -45,6 +45,10 @@ impl Screenable for Write {
         self.entry.visit_text(visit);
         self.change.actor.visit_text(visit);
         self.change
+            .editor
+            .iter_mut()
+            .for_each(|editor| editor.visit_text(visit));
+        self.change
             .via
             .iter_mut()
             .for_each(|agent| visit("agent", agent));

@@ -17,12 +17,14 @@ pub(crate) const ADAPTER: Adapter = Adapter {
             host.home().join(".claude"),
         )
     },
-    loads: |has| match ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"]
-        .into_iter()
-        .any(has)
-    {
-        true => &[Family::Claude, Family::Rules, Family::Other],
-        false => &[Family::Claude, Family::Rules, Family::Other, Family::Agents],
+    loads: |_, top| {
+        let has_own = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"]
+            .iter()
+            .any(|file| top.join(file).is_file());
+        [Family::Claude, Family::Rules, Family::Other]
+            .into_iter()
+            .chain((!has_own).then_some(Family::Agents))
+            .collect()
     },
     follows_imports: true,
     keeps_brief: false,

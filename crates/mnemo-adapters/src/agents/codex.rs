@@ -8,6 +8,7 @@ use mnemo_host::{Checkout, Host};
 use serde_json::json;
 
 use crate::agent::{Adapter, folder_in};
+use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::patch::Part;
 use crate::{Error, Kind, Launch, OwnMemory, Patch, Reply};
@@ -17,7 +18,9 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     title: "Codex",
     variable: "CODEX_THREAD_ID",
     folder,
-    loads: |_| &[Family::Agents],
+    loads: |_, top| {
+        Vec::from_iter((!top.join("AGENTS.override.md").is_file()).then_some(Family::Agents))
+    },
     follows_imports: false,
     keeps_brief: true,
     read,
@@ -48,7 +51,7 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
     match (event, fields.text("tool_name").as_deref()) {
         ("PostToolUse", Some("apply_patch")) => Some(Kind::patched(&command()?)),
         ("PostToolUse", Some("Bash")) => Some(Kind::Command {
-            line: command()?,
+            line: in_folder(fields.object("tool_input").text("workdir"), command()?),
             output: fields.text("tool_response").unwrap_or_default(),
             failed: None,
         }),

@@ -15,8 +15,8 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     title: "Copilot CLI",
     variable: "COPILOT_CLI",
     folder,
-    loads: |_| {
-        &[
+    loads: |_, _| {
+        vec![
             Family::Agents,
             Family::Claude,
             Family::Gemini,

@@ -8,6 +8,7 @@ use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
 use serde_json::{Value, json};
 
 use crate::agent::{Adapter, folder_in};
+use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::patch::Part;
 use crate::{Error, Kind, Launch, OwnMemory, Patch, Reply};
@@ -17,7 +18,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     title: "Gemini CLI",
     variable: "GEMINI_CLI",
     folder,
-    loads: |_| &[Family::Gemini],
+    loads,
     follows_imports: true,
     keeps_brief: false,
     read,
@@ -29,6 +30,23 @@ pub(crate) const ADAPTER: Adapter = Adapter {
 
 fn folder(host: &Host) -> Utf8PathBuf {
     folder_in(host, "GEMINI_CLI_HOME", host.home().to_owned()).join(".gemini")
+}
+
+/// The setting `context.fileName` names one file or several in place of `GEMINI.md`.
+fn loads(host: &Host, top: &camino::Utf8Path) -> Vec<Family> {
+    let named = [top.join(".gemini"), folder(host)]
+        .into_iter()
+        .find_map(|folder| {
+            JsonFile::load_commented(folder.join("settings.json"), SETTINGS_LIMIT)
+                .ok()?
+                .get(&["context", "fileName"])
+        });
+    let named = named.map_or("GEMINI.md".to_owned(), |names| names.to_string());
+    Family::ALL
+        .iter()
+        .copied()
+        .filter(|family| family.file().is_some_and(|file| named.contains(file)))
+        .collect()
 }
 
 fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
@@ -65,7 +83,7 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
                     .is_some_and(|code| code != "0")
             });
             Some(Kind::Command {
-                line: input.text("command")?,
+                line: in_folder(input.text("dir_path"), input.text("command")?),
                 output,
                 failed: Some(failed),
             })

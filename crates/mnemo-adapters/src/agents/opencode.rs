@@ -6,6 +6,7 @@ use mnemo_host::Host;
 use serde_json::json;
 
 use crate::agent::{Adapter, folder_in};
+use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::patch::Part;
 use crate::{Kind, Launch, Patch, Reply};
@@ -15,12 +16,9 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     title: "OpenCode",
     variable: "OPENCODE",
     folder,
-    loads: |has| {
-        if has("AGENTS.md") {
-            &[Family::Agents]
-        } else {
-            &[Family::Agents, Family::Claude]
-        }
+    loads: |_, top| match top.join("AGENTS.md").is_file() {
+        true => vec![Family::Agents],
+        false => vec![Family::Agents, Family::Claude],
     },
     follows_imports: false,
     keeps_brief: false,
@@ -46,7 +44,7 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         ("tool", "read" | "edit" | "write" | "multiedit") => Kind::touched(args.text("filePath")),
         ("tool", "apply_patch") => Some(Kind::patched(&args.text("patchText")?)),
         ("tool", "bash") => Some(Kind::Command {
-            line: args.text("command")?,
+            line: in_folder(args.text("workdir"), args.text("command")?),
             output: fields.text("output").unwrap_or_default(),
             failed: fields.raw("exit").map(|code| code != "0"),
         }),

@@ -95,7 +95,7 @@ pub(super) fn gather(
     let mut refs = HashSet::new();
     rows.retain(|row| {
         (row.agent.is_none() || row.agent == agent)
-            && row.import_ref.is_none_or(|import| refs.insert(import))
+            && (row.conflicted || row.import_ref.is_none_or(|import| refs.insert(import)))
     });
     total = total.saturating_sub(fetched - rows.len());
 
@@ -112,7 +112,11 @@ pub(super) fn gather(
     let (mut items, mut itemised) = (Vec::with_capacity(rows.len()), HashSet::new());
     let mut groups: BTreeMap<String, Vec<String>> = BTreeMap::new();
     for (mut row, claim) in rows.into_iter().zip(claims) {
-        let (own, section) = (is_own(&row), section_of(&row));
+        // An entry that a teammate has changed keeps its place, and is shown as theirs.
+        let (own, section) = (
+            row.space == Space::Personal || row.editor.is(memory.actor()),
+            section_of(&row),
+        );
         if row.surface == Some(Surface::Index) {
             itemised.insert(row.name.clone());
             items.extend(index_page(memory, row, own, claim)?);
@@ -277,7 +281,7 @@ fn index_page(memory: &Memory, row: Row, own: bool, claim: Claim) -> Result<Vec<
     let by = if own {
         String::new()
     } else {
-        format!(", by {}", text::one_line(&row.author.to_string(), 40))
+        crate::frame::credit(&row)
     };
     let heading = format!("{} ({}{by})", text::one_line(&row.title, 80), found.label());
     let section = if row.agent.is_some() {

@@ -80,7 +80,7 @@ fn line(row: &Row, own: bool, length: Length) -> String {
     let by = if own {
         String::new()
     } else {
-        format!(", by {}", text::one_line(&row.author.to_string(), 40))
+        crate::frame::credit(row)
     };
     let marks = format!(
         "{}{by}{}",

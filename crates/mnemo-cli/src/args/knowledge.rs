@@ -97,14 +97,13 @@ pub(crate) enum OnEntries {
         #[arg(required = true, value_name = "OTHER")]
         others: Vec<String>,
     },
-    /// Accept imported instructions as fact; without arguments, list those that wait
-    Review {
-        /// Keys or names
-        #[arg(value_name = "ENTRY")]
-        entries: Vec<String>,
-        /// Accept all that wait
-        #[arg(long, conflicts_with = "entries")]
-        all: bool,
+    /// Approve or reject proposals, and accept imported instructions; without arguments, list what waits
+    Review(ReviewArgs),
+    /// Show what others have lately done to the working agreements, with the diffs
+    News {
+        /// Show at most this many
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        limit: usize,
     },
     /// End a conflict: keep this version, and retire the others
     Resolve(Target),
@@ -143,6 +142,27 @@ pub(crate) enum PageCommand {
         #[command(flatten)]
         content: Content,
     },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ReviewArgs {
+    /// Keys or names
+    #[arg(value_name = "ENTRY")]
+    pub(crate) entries: Vec<String>,
+    /// Accept all that wait
+    #[arg(long, conflicts_with = "entries")]
+    pub(crate) all: bool,
+    /// Reject them instead, and tell their authors why; your own are withdrawn
+    #[arg(
+        long,
+        value_name = "REASON",
+        requires = "entries",
+        allow_hyphen_values = true
+    )]
+    pub(crate) reject: Option<String>,
+    /// Whose proposal, where an entry has several
+    #[arg(long, value_name = "NAME", requires = "entries")]
+    pub(crate) by: Option<String>,
 }
 
 #[derive(Debug, Args)]
@@ -313,7 +333,7 @@ pub(crate) struct FilterArgs {
     /// Only this form
     #[arg(long, value_name = "source|page|section")]
     pub(crate) form: Option<Form>,
-    /// Only authors whose name or e-mail address holds this
+    /// Only entries last changed by someone whose name or e-mail address holds this
     #[arg(long, value_name = "TEXT")]
     pub(crate) author: Option<String>,
     /// Only entries that have two versions, after edits that could not be merged

@@ -113,6 +113,14 @@ pub(crate) enum Admin {
         /// One account's level: none, read, edit or default
         #[arg(long, value_name = "NAME=LEVEL", value_parser = level)]
         user: Vec<(String, Option<Access>)>,
+        /// Which changes need another person's approval; a checkout's .mnemo.json can only raise it
+        #[arg(long, value_name = "off|agreements|all")]
+        review: Option<mnemo_kit::wiki::Review>,
+    },
+    /// Take a leaked text out of a project's entries and their history; the text comes on stdin
+    Purge {
+        /// The project's key
+        key: ProjectKey,
     },
     /// Show the audit log, newest first
     Audit {

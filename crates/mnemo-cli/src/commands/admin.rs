@@ -113,10 +113,12 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
             members,
             guests,
             user,
+            review,
         } => {
             let mut change = ProjectChange::default();
             (change.members, change.guests, change.accounts) =
                 (members, guests, user.into_iter().collect());
+            change.review = review;
             access(
                 &app.change_project_access(operator, &key, &change)?,
                 terminal,
@@ -152,6 +154,14 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
                     );
                 }
             });
+        }
+        Admin::Purge { key } => {
+            let revisions = app.purge(
+                operator,
+                &key,
+                &crate::input::body(None)?.unwrap_or_default(),
+            )?;
+            terminal.result(&json!({"revisions": revisions}), |terminal| terminal.line(&report_line!("revisions that had the text: {revisions}; backups and people's own copies keep their history, so replace a secret")));
         }
         Admin::Export => match app
             .export_workspace(operator, &mut BufWriter::new(std::io::stdout().lock()))
@@ -206,6 +216,9 @@ fn access(access: &ProjectAccess, terminal: &mut Terminal) {
             access.members,
             if access.guests { "read" } else { "none" }
         ));
+        if access.review != Default::default() {
+            terminal.line(&format!("  review: {}", access.review));
+        }
         access
             .accounts
             .iter()

@@ -140,6 +140,9 @@ pub(super) fn run(
             stage, done, total, ..
         } => terminal.progress(stage.as_str(), done, total),
         Event::Written(written) => lines::receipt(terminal, written),
+        Event::Summary(summary) if !terminal.is_json() => {
+            crate::summary::print(summary, request.import.dry_run, terminal)
+        }
         _ => {}
     })?;
     terminal.end_progress();

@@ -83,10 +83,7 @@ pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) ->
     terminal.result(&opened, |terminal| match &opened {
         Opened::Entry(entry) => document(entry, terminal),
         Opened::Agreements(page) => {
-            terminal.text(&format!("# {WORKING_AGREEMENTS}"));
-            page.sections
-                .iter()
-                .for_each(|found| terminal.text(&format!("\n{}", found.as_section())));
+            terminal.text(format!("# {WORKING_AGREEMENTS}\n\n{}", page.body).trim_end());
         }
     });
     Ok(Exit::Done)
@@ -130,11 +127,17 @@ fn document(document: &Document, terminal: &mut Terminal) {
         "by",
         &format!(
             "{}, {}; revision {}",
-            entry.author,
+            found.editor,
             entry.updated.date(),
             found.version.revision.short()
         ),
     );
+    if !found.editor.is(&entry.author) {
+        fact(
+            "first by",
+            &format!("{}, {}", entry.author, entry.created.date()),
+        );
+    }
     document.path.iter().for_each(|path| fact("file", path));
     for other in &document.versions {
         let (key, own) = (lines::key(other.key.as_ref()), found.label());
@@ -142,7 +145,7 @@ fn document(document: &Document, terminal: &mut Terminal) {
             "conflict",
             &report_line!(
                 "{key} is another version, by {}; `{program} knowledge resolve {own}` keeps this one",
-                other.author
+                other.editor
             ),
         );
     }

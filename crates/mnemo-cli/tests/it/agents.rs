@@ -139,7 +139,12 @@ fn tracked_settings_get_no_path_and_serve_until_the_last_checkout_leaves() {
 
     let mut transcript = Transcript::new(&user);
     record(&mut transcript, &user, "connect --for gemini");
-    other.mnemo("connect --project GADGET --for gemini").ok();
+    assert!(
+        user.mnemo("doctor")
+            .ok()
+            .mentions("agent-not-set-up mnemo-")
+    );
+    other.mnemo("connect --project GADGET").ok();
     record(&mut transcript, &user, "disconnect");
     assert!(user.read(&real).contains("mnemo") && !user.read(&real).contains('/'));
     other.mnemo("disconnect").ok();
@@ -211,6 +216,11 @@ fn each_agent_gets_the_note_on_a_file_in_its_own_shape_once() {
             "gemini",
             nested,
             json!({"hook_event_name": "AfterTool", "tool_name": "replace", "tool_input": {"file_path": "src/valves.rs"}}),
+        ),
+        (
+            "opencode",
+            flat,
+            json!({"hook_event_name": "tool", "tool": "bash", "args": {"command": "cat valves.rs", "workdir": "src"}}),
         ),
         (
             "opencode",
@@ -293,6 +303,11 @@ fn an_agent_is_briefed_only_with_instruction_files_that_it_does_not_load() {
     assert_eq!(gets("--agent codex"), [true, false, true]);
     assert_eq!(gets("--agent gemini"), [true, true, false]);
     assert_eq!(gets("--agent copilot --event sessionStart"), [false; 3]);
+    user.write(
+        ".gemini/settings.json",
+        r#"{"context": {"fileName": ["AGENTS.md"]}}"#,
+    );
+    assert_eq!(gets("--agent gemini"), [true, false, true]);
     user.write("CLAUDE.md", "@AGENTS.md\n");
     assert_eq!(gets(""), [false, false, true]);
 }
@@ -345,4 +360,21 @@ fn only_this_checkouts_share_of_another_agents_memory_is_imported() {
     assert!(!user.export().to_string().contains("PIN"));
     assert!(user.read(codex_file) == codex && gemini_file.exists());
     insta::assert_snapshot!(transcript);
+}
+
+#[test]
+fn a_server_that_the_user_entered_stays_and_doctor_sees_it_switched_off() {
+    let user = declared();
+    let path = user.write(
+        user.home().join(FILES[1]),
+        "[mcp_servers.mnemo]\ncommand = 'mnemo-cli'\nargs = ['mcp', 'serve']\nenabled = false\n",
+    );
+    user.mnemo("connect --for codex").ok();
+    assert!(
+        user.mnemo("doctor")
+            .ok()
+            .mentions("mcp_servers.mnemo.enabled is false")
+    );
+    user.mnemo("disconnect").ok();
+    assert!(user.read(path).contains("enabled = false"));
 }

@@ -250,14 +250,14 @@ fn pinned_come_first_then_own_then_teammates_newest_first() {
             user.mnemo("knowledge pin ACME-D1").ok();
         }
     }
-    assert_snapshot!(ada.brief().split_once("<mnemo-notes>\n").unwrap().1, @r"
+    assert_snapshot!(ada.scrub(ada.brief().split_once("<mnemo-notes>\n").unwrap().1), @r"
     ## Project
-    - ACME-D1 [pinned, by Bob Tester] Pinned
+    - ACME-D1 [pinned, by Bob Tester [date]] Pinned
       >About Pinned.
     - ACME-D4 Own new — About Own new.
     - ACME-D2 Own old — About Own old.
-    - ACME-D5 [by Bob Tester] Theirs new — About Theirs new.
-    - ACME-D3 [by Bob Tester] Theirs old — About Theirs old.
+    - ACME-D5 [by Bob Tester [date]] Theirs new — About Theirs new.
+    - ACME-D3 [by Bob Tester [date]] Theirs old — About Theirs old.
     </mnemo-notes>
     ");
 }

@@ -242,7 +242,7 @@ impl Browser {
         answer
     }
 
-    fn post(&self, path: &str, fields: &[(String, String)]) {
+    pub fn post(&self, path: &str, fields: &[(String, String)]) {
         let form: Vec<String> = fields
             .iter()
             .map(|(name, value)| format!("{name}={}", encoded(value)))
@@ -254,7 +254,7 @@ impl Browser {
 }
 
 /// What a browser would send for the inputs and text areas of a page's main part.
-fn form_fields(page: &str) -> Vec<(String, String)> {
+pub fn form_fields(page: &str) -> Vec<(String, String)> {
     let field = r#"<input[^>]* name="(\w+)"[^>]* value="([^"]*)"|<textarea[^>]* name="(\w+)"[^>]*>\n([^<]*)"#;
     let (_, main) = page.split_once("<main").unwrap();
     let fields = regex::Regex::new(field).unwrap();

@@ -49,13 +49,16 @@ mod login;
 mod meaning;
 mod never_lost;
 mod never_pushed;
+mod news;
 #[cfg(target_os = "linux")]
 mod odd_inputs;
 mod one_answer;
+mod private_matters;
 mod properties;
 mod readiness;
 mod reimport;
 mod report_lines;
+mod review;
 mod screening;
 mod served;
 mod server_client;

@@ -4,6 +4,7 @@ mod anchors;
 mod buckets;
 mod clear;
 mod common;
+mod corpus;
 mod irregular;
 mod parts;
 mod postings;
@@ -15,7 +16,7 @@ mod spelling;
 mod text;
 mod words;
 
-use rusqlite::{Connection, Result};
+use rusqlite::Result;
 use serde::Serialize;
 
 use self::query::Query;
@@ -23,6 +24,7 @@ use self::ranking::{Candidate, exact_order, passing, read, rough_order};
 use crate::{Filter, Row};
 
 pub use self::anchors::comparable_path;
+pub(crate) use self::corpus::Corpus;
 pub(crate) use self::postings::replace;
 pub use self::remind::{Cue, Occasion, Reminder, TouchedFile};
 pub(crate) use self::remind::{recall, remind, topic};
@@ -65,7 +67,7 @@ impl Candidate<'_> {
     }
 }
 
-pub(crate) fn search(db: &Connection, text: &str, filter: &Filter) -> Result<Vec<Hit>> {
+pub(crate) fn search(db: &Corpus<'_>, text: &str, filter: &Filter) -> Result<Vec<Hit>> {
     let mut query = Query::read(db, text)?;
     query.respell(db)?;
     let wanted = filter

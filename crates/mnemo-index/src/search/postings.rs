@@ -23,7 +23,11 @@ const SEGMENT_ROWS: i64 = 1024;
 const STATEMENT_TERMS: usize = 64;
 
 /// Puts each entry's text in the place of what its row had; `None` only removes.
-pub(crate) fn replace(db: &Connection, entries: &BTreeMap<i64, Option<&Entry>>) -> Result<()> {
+pub(crate) fn replace(
+    db: &Connection,
+    wiki: i64,
+    entries: &BTreeMap<i64, Option<&Entry>>,
+) -> Result<()> {
     let mut vocabulary = Vocabulary::default();
     let (mut count, mut length, mut segment) = (0, 0, 0);
     for (&n, entry) in entries {
@@ -60,10 +64,10 @@ pub(crate) fn replace(db: &Connection, entries: &BTreeMap<i64, Option<&Entry>>) 
     }
     vocabulary.store_lists(db, segment)?;
     db.execute(
-        "UPDATE totals SET entries = entries + ?, length = length + ?",
-        [count, length],
+        "UPDATE wikis SET entries = entries + ?, length = length + ? WHERE n = ?",
+        [count, length, wiki],
     )?;
-    vocabulary.store(db)
+    vocabulary.store(db, wiki)
 }
 
 /// The terms that one transaction has met.
@@ -199,20 +203,20 @@ impl Vocabulary {
         self.store_lengths(db, segment)
     }
 
-    fn store(mut self, db: &Connection) -> Result<()> {
+    fn store(mut self, db: &Connection, wiki: i64) -> Result<()> {
         self.terms.retain(|term| term.gained != 0);
         self.terms.sort_unstable_by(|a, b| a.text.cmp(&b.text));
         // SQLite copies each page that such a statement touches, so one takes many neighbouring terms.
         let (many, rest) =
             (self.terms).split_at(self.terms.len() / STATEMENT_TERMS * STATEMENT_TERMS);
         for terms in many.chunks(STATEMENT_TERMS).chain(rest.chunks(1)) {
-            let rows = vec!["(?,?)"; terms.len()].join(",");
+            let rows = vec!["(?,?,?)"; terms.len()].join(",");
             let sql = format!(
                 "INSERT INTO terms VALUES {rows} ON CONFLICT DO UPDATE SET entries = entries + excluded.entries"
             );
             let values = terms
                 .iter()
-                .flat_map(|term| [&term.text as &dyn ToSql, &term.gained]);
+                .flat_map(|term| [&term.text as &dyn ToSql, &wiki, &term.gained]);
             db.prepare_cached(&sql)?.execute(params_from_iter(values))?;
         }
         for term in self.terms.iter().filter(|term| term.gained < 0) {
@@ -221,32 +225,6 @@ impl Vocabulary {
         }
         Ok(())
     }
-}
-
-/// How many entries hold `term`.
-pub(super) fn entries_with(db: &Connection, term: &str) -> Result<u32> {
-    let mut statement = db.prepare_cached("SELECT entries FROM terms WHERE term = ?")?;
-    Ok(statement
-        .query_row([term], |row| row.get(0))
-        .optional()?
-        .unwrap_or(0))
-}
-
-/// Calls `each` with the terms that start with `start`, each with its number of entries.
-pub(super) fn starting_with(
-    db: &Connection,
-    start: &str,
-    mut each: impl FnMut(&str, u32),
-) -> Result<()> {
-    /// Bounds the work in a vocabulary that is full of hashes.
-    const MOST_READ: i64 = 20_000;
-    let mut statement =
-        db.prepare_cached("SELECT term, entries FROM terms WHERE term >= ? AND term < ? LIMIT ?")?;
-    let mut rows = statement.query(params![start, format!("{start}{}", char::MAX), MOST_READ])?;
-    while let Some(row) = rows.next()? {
-        each(row.get_ref(0)?.as_str()?, row.get(1)?);
-    }
-    Ok(())
 }
 
 /// Calls `each` with every row that holds `term`, and its count there.

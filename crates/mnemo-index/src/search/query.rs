@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 use mnemo_entry::Key;
-use rusqlite::{Connection, Result};
+use rusqlite::Result;
 
 use super::common::{is_name, is_negated, is_stop_word};
 use super::irregular;
-use super::postings::entries_with;
 use super::spelling;
 use super::words::{Role, fold, scan, stem};
+use crate::search::Corpus;
 
 /// Of a longer query, this much of the start and of the end is read: that is where people ask,
 /// around what they paste.
@@ -59,9 +59,8 @@ pub(super) struct Query {
 }
 
 impl Query {
-    pub(super) fn read(db: &Connection, text: &str) -> Result<Self> {
-        let (entries, length): (f64, f64) =
-            db.query_row("SELECT * FROM totals", [], |row| row.try_into())?;
+    pub(super) fn read(db: &Corpus<'_>, text: &str) -> Result<Self> {
+        let (entries, length) = (db.entries, db.length);
         let (mut telling, mut idle, mut keys) = (Vec::new(), Vec::new(), Vec::new());
         let (mut seen, mut word) = (HashSet::default(), String::new());
         let (mut sequence, mut joined) = (Vec::new(), Vec::new());
@@ -113,7 +112,7 @@ impl Query {
             average_length,
         };
         for mut term in if is_idle { idle } else { telling } {
-            term.entries = entries_with(db, &term.text)?;
+            term.entries = db.entries_with(&term.text)?;
             term.weight = query.weight(term.entries);
 
             if term.entries == 0 {
@@ -144,10 +143,10 @@ impl Query {
     }
 
     /// Adds the terms that its words may have been meant as: two as one, one as two, part of a compound, or another.
-    pub(super) fn respell(&mut self, db: &Connection) -> Result<()> {
+    pub(super) fn respell(&mut self, db: &Corpus<'_>) -> Result<()> {
         for word in std::mem::take(&mut self.joined).iter().take(MOST_JOINED) {
             let text = stem(word).into_owned();
-            let entries = entries_with(db, &text)?;
+            let entries = db.entries_with(&text)?;
             if entries > 0 {
                 self.add(text, entries, self.weight(entries));
             }

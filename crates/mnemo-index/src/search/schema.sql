@@ -1,7 +1,6 @@
 CREATE TABLE texts(n INTEGER PRIMARY KEY, length, title, about, names, paths, body);
-CREATE TABLE terms(term TEXT PRIMARY KEY, entries) WITHOUT ROWID;
-CREATE TABLE totals(entries, length);
-INSERT INTO totals VALUES(0, 0);
+-- Counted for each wiki, so that one which a reader may not see does not sway their search.
+CREATE TABLE terms(term TEXT, wiki, entries, PRIMARY KEY(term, wiki)) WITHOUT ROWID;
 
 CREATE TABLE postings(bucket INTEGER PRIMARY KEY, lists);
 -- Two bytes for each row of the segment.

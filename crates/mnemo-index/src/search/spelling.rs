@@ -2,11 +2,11 @@
 
 use std::cmp::Reverse;
 
-use rusqlite::{Connection, Result};
+use rusqlite::Result;
 
 use super::common::is_stop_word;
-use super::postings::{entries_with, starting_with};
 use super::words::{fold, stem};
+use crate::search::Corpus;
 
 const MOST_GUESSES: usize = 6;
 /// Marks the terms that spell a long word backwards, by which its last part is found.
@@ -19,7 +19,7 @@ const LONGEST_JOINED: usize = 24;
 
 /// The two terms that `word` is made of, as "healthcheck" is, each with its number of entries.
 /// The first is as long as it can be.
-pub(super) fn halves(db: &Connection, word: &str) -> Result<Option<[(String, u32); 2]>> {
+pub(super) fn halves(db: &Corpus<'_>, word: &str) -> Result<Option<[(String, u32); 2]>> {
     if !(6..=LONGEST_JOINED).contains(&word.len())
         || !word.bytes().all(|byte| byte.is_ascii_lowercase())
     {
@@ -27,7 +27,7 @@ pub(super) fn halves(db: &Connection, word: &str) -> Result<Option<[(String, u32
     }
     let known = |half: &str| -> Result<Option<(String, u32)>> {
         let term = stem(half).into_owned();
-        let entries = entries_with(db, &term)?;
+        let entries = db.entries_with(&term)?;
         Ok((entries > 0).then_some((term, entries)))
     };
     for at in (3..=word.len() - 2).rev() {
@@ -54,13 +54,13 @@ pub(super) fn backwards(spelling: &str) -> Option<String> {
 
 /// The terms of the compounds that start or end with `word`, as German and Dutch write them,
 /// each with its number of entries.
-pub(super) fn compounds(db: &Connection, word: &str) -> Result<Vec<(String, u32)>> {
+pub(super) fn compounds(db: &Corpus<'_>, word: &str) -> Result<Vec<(String, u32)>> {
     let mut found = Vec::new();
     if word.len() <= PART_LETTERS {
         return Ok(found);
     }
     let least = COMPOUND_LETTERS.max(word.len() + PART_LETTERS);
-    starting_with(db, word, |term, _| {
+    db.starting_with(word, |term, _| {
         found.extend((term.len() >= least).then(|| (term.to_owned(), 0)))
     })?;
     for plural in ["", "s", "e", "n", "en"] {
@@ -69,7 +69,7 @@ pub(super) fn compounds(db: &Connection, word: &str) -> Result<Vec<(String, u32)
             .chain(plural.chars().rev())
             .chain(word.chars().rev())
             .collect();
-        starting_with(db, &end, |term, _| {
+        db.starting_with(&end, |term, _| {
             let whole: String = term[1..].chars().rev().collect();
             found.extend(
                 (whole.len() >= least + plural.len()).then(|| (stem(&whole).into_owned(), 0)),
@@ -79,7 +79,7 @@ pub(super) fn compounds(db: &Connection, word: &str) -> Result<Vec<(String, u32)
     found.sort_unstable();
     found.dedup();
     for (term, entries) in &mut found {
-        *entries = entries_with(db, term)?;
+        *entries = db.entries_with(term)?;
     }
     found.sort_by_key(|(_, entries)| Reverse(*entries));
     found.truncate(MOST_GUESSES);
@@ -87,13 +87,13 @@ pub(super) fn compounds(db: &Connection, word: &str) -> Result<Vec<(String, u32)
 }
 
 /// The terms that start with `word`, else those a small typo away, each with its number of entries.
-pub(super) fn guesses(db: &Connection, word: &str, stem: &str) -> Result<Vec<(String, u32)>> {
+pub(super) fn guesses(db: &Corpus<'_>, word: &str, stem: &str) -> Result<Vec<(String, u32)>> {
     let (letters, stem): (Vec<char>, Vec<char>) = (word.chars().collect(), stem.chars().collect());
     let [first, second, _, ..] = letters[..] else {
         return Ok(Vec::new());
     };
     let mut found = Vec::new();
-    starting_with(db, word, |term, entries| {
+    db.starting_with(word, |term, entries| {
         found.push((0, Reverse(entries), term.to_owned()))
     })?;
     // A number that is one digit off is another number, not a typo.
@@ -102,7 +102,7 @@ pub(super) fn guesses(db: &Connection, word: &str, stem: &str) -> Result<Vec<(St
         let allowed = if stem.len() >= 8 { 2 } else { 1 };
         let (mut known, mut table) = (Vec::new(), Vec::new());
         for start in [String::from(first), String::from_iter([second, first])] {
-            starting_with(db, &start, |term, entries| {
+            db.starting_with(&start, |term, entries| {
                 known.clear();
                 known.extend(term.chars());
                 let mut distance = edits(&stem, &known, allowed, &mut table);

@@ -50,7 +50,7 @@ impl Call {
                 .flat_map(|written| self.landed("Edited", written))
                 .collect(),
         };
-        result.extend(passed_over(&outcome));
+        result.extend(passed_over(&outcome).chain(outcome.warning.clone()));
         Ok(result)
     }
 
@@ -171,7 +171,7 @@ impl Call {
                 format!("{verb} {}", whereabouts(written))
             })
             .collect();
-        result.extend(outcome.history_note.clone());
+        result.extend(outcome.history_note.iter().chain(&outcome.warning).cloned());
         if effect.written().len() > MOST_LISTED {
             result.push(format!(
                 "And {} more.",

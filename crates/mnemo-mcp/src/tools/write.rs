@@ -34,7 +34,7 @@ impl Call {
         if written.form == Form::Section {
             result.push("It is a section of Working agreements.".to_owned());
         }
-        if scope.is_some_and(|scope| scope != written.layer) {
+        if written.kept_personal.is_none() && scope.is_some_and(|scope| scope != written.layer) {
             result
                 .push("An entry of type user is never shared, so it went to the desk.".to_owned());
         }

@@ -103,6 +103,9 @@ pub struct ConnectReport {
     pub import: Option<ImportReport>,
     /// In a dry run with a remote: every title that a real run would give the team.
     pub publishes: Option<Vec<String>>,
+    /// In a dry run, and when a wiki is first shared: who reads what, and what is flagged.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub summary: Option<crate::import::Summary>,
     /// What the user should know, though it stopped nothing.
     pub warnings: Vec<String>,
 }

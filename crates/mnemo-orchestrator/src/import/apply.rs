@@ -270,6 +270,8 @@ impl Run<'_> {
             entry.entry_type,
         );
         (line.title, line.reason) = (Some(entry.title.clone()), file.reason.map(str::to_owned));
+        (line.flags, line.looks_shareable) =
+            (file.flags.matters.clone(), file.flags.looks_shareable);
         self.waiting_bytes += entry.body.len();
         match step {
             Step::Move(row) => {

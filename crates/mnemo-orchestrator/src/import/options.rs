@@ -27,6 +27,8 @@ pub struct Options {
     pub allow_secret: Vec<AllowedSecret>,
     /// Whether a folder's subfolders are read too. This holds for `connect::run`; a [`Source`] has its own switch.
     pub subfolders: bool,
+    /// Keeps the files personal that hold a [private matter](mnemo_screen::Matter), unless `share` names them.
+    pub personal_flagged: bool,
 }
 
 /// One line of one file, written `FILE:LINE`, on which a finding of the secret check is passed.
@@ -60,7 +62,7 @@ impl fmt::Display for AllowedSecret {
 serde_as_text!(AllowedSecret);
 
 pub(super) struct Rules<'a> {
-    options: &'a Options,
+    pub(super) options: &'a Options,
     personal: Vec<GlobMatcher>,
     share: Vec<GlobMatcher>,
     exclude: Vec<GlobMatcher>,
@@ -93,6 +95,10 @@ impl Options {
                     .map(|line| ("allow-secret", line.to_string())),
             )
             .chain(self.subfolders.then(|| ("subfolders", String::new())))
+            .chain(
+                self.personal_flagged
+                    .then(|| ("personal-flagged", String::new())),
+            )
             .collect()
     }
 
@@ -121,6 +127,7 @@ impl Options {
     /// Adds the globs and allowances of `other`.
     pub(crate) fn extend(&mut self, other: &Self) {
         self.subfolders |= other.subfolders;
+        self.personal_flagged |= other.personal_flagged;
         self.personal.extend_from_slice(&other.personal);
         self.share.extend_from_slice(&other.share);
         self.exclude.extend_from_slice(&other.exclude);

@@ -10,6 +10,7 @@ use super::draft::{Draft, Drafted};
 use super::earlier::{continued_by, restored_from};
 use super::known::Known;
 use super::options::{Idle, Rules};
+use super::summary::Flags;
 use super::{Imported, Reach, Status};
 use crate::{Error, Memory};
 
@@ -35,6 +36,7 @@ pub(super) struct FilePlan<'a> {
     pub(super) importer: Option<String>,
     /// The entry as a restore wrote it into the file, which has been changed since.
     pub(super) restored: Option<Box<Entry>>,
+    pub(super) flags: Flags,
 }
 
 impl FilePlan<'_> {
@@ -180,7 +182,9 @@ fn plan_file<'a>(
             mnemo_screen::redact(file), task = memory.wording.of(Task::Share(None))));
         asked = None;
     }
-    let (space, reason) = route(known, &draft, asked);
+    let mut routed = route(known, &draft, asked);
+    let flags = Flags::apply(memory, rules, &draft, asked, &mut routed);
+    let (space, reason) = routed;
     let mut steps: Vec<Step<'a>> = draft
         .parts
         .iter()
@@ -250,6 +254,7 @@ fn plan_file<'a>(
         superseded,
         reason,
         importer: None,
+        flags,
         restored: restored.map(|(_, base)| Box::new(base)),
     }))
 }

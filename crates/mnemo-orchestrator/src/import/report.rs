@@ -55,6 +55,8 @@ pub enum Event<'a> {
     },
     /// A write is durable.
     Written(&'a Written),
+    /// Who would read what. It comes before a first push, and after a dry run.
+    Summary(&'a super::Summary),
 }
 
 /// One file, or one part of a long file.
@@ -102,6 +104,12 @@ pub struct Imported {
     pub supersedes: Vec<Key>,
     /// The key that it had in the other space, if it was rerouted.
     pub moved_from: Option<Key>,
+    /// In a dry run, or if they kept it personal: the private matters in a file that is meant for the team.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub flags: Vec<mnemo_screen::Matter>,
+    /// In a dry run: whether it stays personal only for lack of a type, and reads like team knowledge.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub looks_shareable: bool,
 }
 
 impl Imported {
@@ -125,6 +133,8 @@ impl Imported {
             reason,
             supersedes: Vec::new(),
             moved_from: None,
+            flags: Vec::new(),
+            looks_shareable: false,
         }
     }
 }

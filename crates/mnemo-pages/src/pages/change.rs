@@ -55,7 +55,7 @@ impl Visit<'_> {
         Response::redirect(next)
     }
 
-    fn reported(&self, done: &str, outcome: &Outcome, next: &str) -> Response {
+    pub(super) fn reported(&self, done: &str, outcome: &Outcome, next: &str) -> Response {
         let held_back = outcome.effect.held_back();
         let remarks = html! {
             @if !held_back.is_empty() { p { strong { (counted(held_back.len(), "entry was", "entries were")) " held back." } } }
@@ -66,6 +66,7 @@ impl Visit<'_> {
                 p { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." }
             }
             @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
+            (proposal_note(outcome))
         };
         self.wrote(done, outcome.effect.receipt(), &remarks, next)
     }
@@ -75,6 +76,12 @@ impl Visit<'_> {
             &self.url(format_args!("/receipts/{receipt}/undo")),
             &html! { button aria-label={ (label) " " (receipt) } { (label) } },
         )
+    }
+}
+
+pub(super) fn proposal_note(outcome: &Outcome) -> Markup {
+    html! {
+        @if outcome.effect.written().iter().any(|written| written.proposed) { p { "It is a proposal: the team gets it once another person has approved it." } }
     }
 }
 
@@ -115,7 +122,12 @@ pub(crate) fn confirm_move(visit: &Visit<'_>, name: &str) -> Result<Response, Pr
             ),
             Space::Project => (
                 "Make this entry personal?",
-                html! { "It leaves the team's search and briefs, and goes to your personal space. The project's history keeps what was shared before." },
+                html! { "It leaves the team's search and briefs, and goes to your personal space. The project's history keeps what was shared before."
+                    @if !visit.viewer.is_local() {
+                        " " strong { "It also leaves your own machine, and your chats there" } ", unless you have connected that with "
+                        code { "--personal-wiki" } " and this server's URL. To keep it there, run " code { "mnemo-cli knowledge move KEY --to personal" } " on that machine instead."
+                    }
+                },
                 html! { button.primary name="to" value="personal" { "Make personal" } },
             ),
         })

@@ -17,7 +17,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     versions.sort_by_key(|found| (found.entry().conflict_of.is_some(), found.entry().updated));
     let texts: Vec<String> = versions
         .iter()
-        .map(|found| diff::as_lines(found.entry()))
+        .map(|found| found.entry().as_lines())
         .collect();
     let content = html! {
         (subhead(visit, &document.found, "Resolve the conflict"))
@@ -26,7 +26,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
             .versions {
                 @for (position, (found, text)) in versions.iter().zip(&texts).enumerate() {
                     section.card {
-                        h2 { (found.version.change.actor) " " span.key { (found.label()) } }
+                        h2 { (found.editor) " " span.key { (found.label()) } }
                         .meta { (moment(found.entry().updated)) }
                         (diff::beside(text, if position == 0 { second } else { first }))
                         @if visit.may_edit(found.space) {

@@ -109,7 +109,7 @@ pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let preface = html! {
         (problem)
         @if let Some(newer) = newer {
-            section.card { h2 { "What saving again would change" } (diff::changes(&diff::as_lines(newer.entry()), &diff::as_lines(&draft.over(newer.entry())))) }
+            section.card { h2 { "What saving again would change" } (diff::changes(&newer.entry().as_lines(), &draft.over(newer.entry()).as_lines())) }
         }
     };
     if let Some(newer) = newer {
@@ -141,6 +141,7 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
         } @else if written.is_some_and(|written| written.removed_private) {
             p { "The private passages were left out." }
         }
+        (super::change::proposal_note(&outcome))
     };
     Ok(visit.wrote("Saved.", outcome.effect.receipt(), &remarks, &url))
 }

@@ -101,7 +101,8 @@ pub(super) fn meta(found: &Found) -> Markup {
             (badges(found.space, entry.area.as_ref(), entry.entry_type))
             @if entry.pinned { span.badge { (Icon::Pin) "pinned" } }
             @if entry.unreviewed { span.badge.warn { "unreviewed" } }
-            span { (entry.author) " · " (moment(entry.updated)) }
+            @if found.version.is_proposal { span.badge.warn { "proposed" } }
+            span { (found.editor) " · " (moment(entry.updated)) }
         }
     }
 }
@@ -161,7 +162,7 @@ fn facts(visit: &Visit<'_>, document: &Document) -> Markup {
             @if !entry.paths().is_empty() { dt { "Paths" } dd { (entry.paths().join(", ")) } }
             @if let Some(agent) = &entry.agent { dt { "Subagent" } dd { (agent) } }
             dt { "Name" } dd { code { (entry.name) } }
-            dt { "Created" } dd { (moment(entry.created)) }
+            dt { "Created" } dd { (moment(entry.created)) " by " (entry.author) }
             dt { "Last write" } dd { (change.actor) }
             dt { "Receipt" } dd { a.key href=(visit.url(format_args!("/receipts/{}", change.receipt))) { (change.receipt) } }
         }

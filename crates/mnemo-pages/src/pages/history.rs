@@ -44,7 +44,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
                     span { "receipt " a.key href=(visit.url(format_args!("/receipts/{}", change.receipt))) { (change.receipt) } }
                 }
                 @if version.entry.is_live() {
-                    (diff::changes(&before.map(|before| diff::as_lines(&before.entry)).unwrap_or_default(), &diff::as_lines(&version.entry)))
+                    (diff::changes(&before.map(|before| before.entry.as_lines()).unwrap_or_default(), &version.entry.as_lines()))
                 }
             }
         }

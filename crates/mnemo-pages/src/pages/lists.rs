@@ -154,7 +154,8 @@ fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
                 @if row.pinned { span.badge { (Icon::Pin) "pinned" } }
                 @if row.unreviewed { span.badge.warn { "unreviewed" } }
                 @if row.conflicted { a.badge.warn href=(visit.entry_url(row.id, "/resolve")) { (Icon::Conflict) "conflict" } }
-                span { (row.author) " · " time datetime=(row.updated) { (row.updated.date()) } }
+                @if row.proposed { span.badge.warn { "proposed" } }
+                span { (row.editor) " · " time datetime=(row.updated) { (row.updated.date()) } }
             }
         }
     }

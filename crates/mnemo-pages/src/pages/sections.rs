@@ -22,6 +22,9 @@ pub(super) fn sections(
                         a.button.quiet href=(visit.entry_url(entry.id, "/edit")) aria-label={ "Edit " (entry.title) } { "Edit" }
                     }
                 }
+                @if memory.row(found.space, entry.id)?.conflicted {
+                    .message.warn { p { "This is one side of a conflict. " a href=(visit.entry_url(entry.id, "/resolve")) { "Compare the versions" } } }
+                }
                 (prose(visit, entry, &memory.links_of(found)?, 2))
                 (meta(found))
             }

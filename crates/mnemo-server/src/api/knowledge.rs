@@ -228,7 +228,7 @@ async fn find_entries(call: Call) -> Answer {
             .with_area(query.area)
             .ask(&search)?;
         let mut hits: Vec<_> = results.hits.iter().map(|one| json!(one.hit)).collect();
-        // A score depends on every text in the index, others' personal ones too.
+        // Only the order is part of the API.
         for hit in hits.iter_mut().filter_map(serde_json::Value::as_object_mut) {
             hit.remove("score");
         }

@@ -19,6 +19,8 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(get_entry))
         .routes(routes!(get_history))
         .routes(routes!(apply_batch))
+        .routes(routes!(ask_for_review))
+        .routes(routes!(purge))
         .routes(routes!(get_access, change_access))
 }
 
@@ -152,6 +154,46 @@ async fn change_access(call: Call) -> Answer {
             &call.project_key(call.param("wiki"))?,
             &change,
         )
+    })
+    .await
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+struct Reviewed {
+    /// `off`, `agreements` or `all`.
+    #[schema(value_type = String)]
+    review: mnemo_wiki::Review,
+}
+
+/// Makes a project review at least this much; only an admin lowers it, through `access`
+#[utoipa::path(post, path = "/wikis/{wiki}/review", tag = "wikis", params(("wiki" = String, Path)), request_body = Reviewed,
+    responses((status = 200, description = "What it reviews now", body = Reviewed)))]
+async fn ask_for_review(call: Call) -> Answer {
+    call.answer(|call| {
+        let (key, asked) = (
+            call.project_key(call.param("wiki"))?,
+            call.json::<Reviewed>()?,
+        );
+        Ok(Reviewed {
+            review: call.app.ask_for_review(&call.caller, &key, asked.review)?,
+        })
+    })
+    .await
+}
+
+#[derive(Deserialize, ToSchema)]
+struct Leak {
+    /// The text, exactly as it was written.
+    text: String,
+}
+
+/// Replaces a text with `[purged]` in every revision of a project's wiki (admins; audited)
+#[utoipa::path(post, path = "/wikis/{wiki}/purge", tag = "wikis", params(("wiki" = String, Path)), request_body = Leak,
+    responses((status = 200, description = "`{revisions}`: how many had it", body = Object)))]
+async fn purge(call: Call) -> Answer {
+    call.answer(|call| {
+        let (key, leak) = (call.project_key(call.param("wiki"))?, call.json::<Leak>()?);
+        Ok(serde_json::json!({"revisions": call.app.purge(&call.caller, &key, &leak.text)?}))
     })
     .await
 }

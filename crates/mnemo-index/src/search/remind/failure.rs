@@ -2,10 +2,11 @@
 //!
 //! An error comes back with other numbers and paths, so those are left out on both sides.
 
-use rusqlite::{Connection, Result};
+use rusqlite::Result;
 
 use super::Reminder;
 use crate::Filter;
+use crate::search::Corpus;
 use crate::search::common::{is_everyday, is_stop_word};
 use crate::search::query::Query;
 use crate::search::ranking::{passing, read, rough_order};
@@ -66,7 +67,7 @@ const GENERIC: &str = " err error failed failure fatal exit exited code status c
     traceback most recent last exception test tests build run ";
 
 pub(super) fn quoting(
-    db: &Connection,
+    db: &Corpus<'_>,
     command: &str,
     output: &str,
     failed: bool,

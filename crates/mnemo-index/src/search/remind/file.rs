@@ -2,11 +2,12 @@
 
 use foldhash::HashMap;
 use globset::GlobBuilder;
-use rusqlite::{Connection, Result};
+use rusqlite::Result;
 
 use super::prompt::NEW_TOPIC;
 use super::{Occasion, Reminder};
 use crate::Filter;
+use crate::search::Corpus;
 use crate::search::anchors::{
     self, FULL_FOCUS, MOST_PARTS, STATED, Style, comparable_path, is_distinctive,
 };
@@ -246,7 +247,7 @@ struct Tie {
 }
 
 pub(super) fn about(
-    db: &Connection,
+    db: &Corpus<'_>,
     files: &[TouchedFile],
     topic: &str,
     paths_with: &dyn Fn(&str) -> usize,
@@ -306,12 +307,12 @@ pub(super) fn about(
 
 /// The best tie of each row that has any.
 fn ties(
-    db: &Connection,
+    db: &Corpus<'_>,
     files: &[TouchedFile],
     paths_with: &dyn Fn(&str) -> usize,
 ) -> Result<HashMap<usize, Tie>> {
     let mut globs = Vec::new();
-    postings::starting_with(db, STATED, |term, _| globs.push(term.to_owned()))?;
+    db.starting_with(STATED, |term, _| globs.push(term.to_owned()))?;
     let mut ties: HashMap<usize, Tie> = HashMap::default();
     for (file, touched) in files.iter().enumerate() {
         let stated = globs
@@ -327,7 +328,7 @@ fn ties(
             rivals: Rivals::None,
         });
         for fit in stated.chain(touched.fits()) {
-            let entries = postings::entries_with(db, &fit.term)?;
+            let entries = db.entries_with(&fit.term)?;
             if entries == 0 {
                 continue;
             }

@@ -6,9 +6,10 @@ mod passage;
 mod prompt;
 
 use mnemo_entry::EntryId;
-use rusqlite::{Connection, Result};
+use rusqlite::Result;
 
 use super::reading::Reading;
+use crate::search::Corpus;
 use crate::{Filter, Hit, Row};
 
 pub use self::file::TouchedFile;
@@ -88,7 +89,7 @@ impl Reminder {
 }
 
 pub(crate) fn remind(
-    db: &Connection,
+    db: &Corpus<'_>,
     occasion: &Occasion<'_>,
     filter: &Filter,
 ) -> Result<Vec<Reminder>> {
@@ -111,7 +112,7 @@ pub(crate) fn remind(
     Ok(found)
 }
 
-pub(crate) fn recall(db: &Connection, prompt: &str, filter: &Filter) -> Result<Vec<Hit>> {
+pub(crate) fn recall(db: &Corpus<'_>, prompt: &str, filter: &Filter) -> Result<Vec<Hit>> {
     let hits = prompt::matches(db, prompt, filter, |found| found.into_hit())?;
     let hits = hits.into_iter().skip(filter.offset);
     Ok(hits.take(filter.limit.unwrap_or(usize::MAX)).collect())

@@ -3,9 +3,10 @@
 //! An entry must explain a share of what was asked. Judging each sentence too keeps small talk or
 //! a pasted page from thinning that share out.
 
-use rusqlite::{Connection, Result};
+use rusqlite::Result;
 
 use crate::Filter;
+use crate::search::Corpus;
 use crate::search::clear;
 use crate::search::common::is_stop_word;
 use crate::search::query::Query;
@@ -31,7 +32,7 @@ const TOPIC_WORDS: usize = 32;
 
 /// Gives what `make` makes of each match, best first.
 pub(super) fn matches<T>(
-    db: &Connection,
+    db: &Corpus<'_>,
     prompt: &str,
     filter: &Filter,
     make: impl Fn(Candidate<'_>) -> T,
@@ -88,7 +89,7 @@ pub(super) fn matches<T>(
 }
 
 /// A prompt with a subject of its own starts a new topic. One like "now the tests" goes on with the last.
-pub(crate) fn topic(db: &Connection, earlier: &str, prompt: &str) -> Result<String> {
+pub(crate) fn topic(db: &Corpus<'_>, earlier: &str, prompt: &str) -> Result<String> {
     let query = Query::read(db, prompt)?;
     let goes_on = clear::most_evidence(&query) < NEW_TOPIC;
     let new = query

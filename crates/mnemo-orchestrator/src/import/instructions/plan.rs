@@ -13,6 +13,7 @@ use crate::import::known::Known;
 use crate::import::options::{Idle, Rules};
 use crate::import::plan::{FilePlan, KEPT_PERSONAL, Plan, Step, step, warn_if_edited};
 use crate::import::source::Ending;
+use crate::import::summary::Flags;
 use crate::import::{Imported, Status};
 use crate::{Error, Memory};
 
@@ -154,10 +155,18 @@ impl<'a, 'b> Planner<'a, 'b> {
         for draft in drafts {
             let earlier = by_headings.get(&draft.source.headings);
             let kept = earlier.map_or(renamed, |rows| rows.iter().any(is_personal));
-            let (space, reason) = match route.space {
+            let mut routed = match route.space {
                 Space::Project if kept && !route.asked => (Space::Personal, Some(KEPT_PERSONAL)),
                 space => (space, route.reason),
             };
+            let flags = Flags::apply(
+                self.memory,
+                self.rules,
+                &draft,
+                route.asked.then_some(route.space),
+                &mut routed,
+            );
+            let (space, reason) = routed;
             let steps: Vec<_> = (draft.parts.iter())
                 .map(|(import, _)| step(self.memory, known, *import, space, route.asked))
                 .collect();
@@ -168,6 +177,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             }
             let superseded = writes.then(|| by_headings.remove(&draft.source.headings));
             sections.push(FilePlan {
+                flags,
                 superseded: superseded.flatten().unwrap_or_default(),
                 importer: file.importer.clone(),
                 draft,

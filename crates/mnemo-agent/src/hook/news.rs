@@ -1,0 +1,59 @@
+//! The lines that tell the user, once, what others have done to the rules that their chats go by.
+
+use mnemo_entry::text::one_line;
+use mnemo_host::Task;
+use mnemo_local::{Local, Unheard};
+
+use crate::frame::defuse;
+
+const MOST_NAMED: usize = 4;
+
+pub(super) fn lines(local: &Local, unheard: &Unheard) -> Vec<String> {
+    let said = |by: &dyn ToString, what: &dyn ToString, title: &str| {
+        format!(
+            "{} {} \"{}\"",
+            one_line(&by.to_string(), 30),
+            what.to_string(),
+            one_line(title, 60)
+        )
+    };
+    let mut met = std::collections::HashSet::new();
+    let news = unheard
+        .news
+        .iter()
+        .rev()
+        .filter(|it| met.insert((it.id, it.what, it.by.to_string())));
+    let rejected = unheard.rejected.iter().filter_map(|it| {
+        let rejection = it.proposal.rejected.as_ref()?;
+        Some(format!(
+            "{} ({})",
+            said(&rejection.by, &"rejected your proposal", &it.entry().title),
+            one_line(&rejection.reason, 200)
+        ))
+    });
+    let waiting = unheard
+        .waiting
+        .iter()
+        .map(|it| said(&it.proposal.by, &"has a proposal for", &it.entry().title));
+    let lists: [(&str, Vec<String>, Task<'_>); 2] = [
+        (
+            "working agreements",
+            news.map(|it| said(&it.by, &it.what, &it.title)).collect(),
+            Task::News,
+        ),
+        ("review", rejected.chain(waiting).collect(), Task::Review),
+    ];
+    let lines = lists
+        .into_iter()
+        .filter(|(_, items, _)| !items.is_empty())
+        .map(|(about, mut items, task)| {
+            let more = items.split_off(items.len().min(MOST_NAMED)).len();
+            items.extend((more > 0).then(|| format!("and {more} more")));
+            defuse(&format!(
+                "mnemo, {about}: {}. See {}",
+                items.join("; "),
+                local.host().words(task)
+            ))
+        });
+    lines.collect()
+}

@@ -1,0 +1,58 @@
+//! What a revision means beside the one before it: who wrote its words, and whether it is news.
+
+use mnemo_entry::{Author, EntryType, Ref, Space};
+use mnemo_wiki::Version;
+
+use crate::log::News;
+
+/// What a row keeps in order to tell.
+pub(crate) struct Credit {
+    pub(crate) editor: Author,
+    /// The hash of its last live words.
+    pub(crate) words: Option<Ref>,
+    /// For a working agreement, the hash of those and of whom it reaches.
+    pub(crate) rule: Option<Ref>,
+    pub(crate) is_proposal: bool,
+}
+
+impl Credit {
+    pub(crate) fn of(version: &Version, space: Space, before: Option<&Self>) -> Self {
+        let entry = &version.entry;
+        let words = entry.is_live().then(|| entry.words_hash());
+        let earlier = before
+            .and_then(|before| Some((before.words? == words.or(before.words)?, &before.editor)));
+        let is_rule = space == Space::Project && entry.entry_type == Some(EntryType::Feedback);
+        let reach = || format!("{:?} {:?} {:?}", entry.area, entry.agent, entry.paths());
+        Self {
+            editor: earlier
+                .filter(|_| words.is_none())
+                .map_or_else(|| version.editor(earlier), |(_, editor)| editor)
+                .clone(),
+            words: words.or(before.and_then(|before| before.words)),
+            rule: words
+                .filter(|_| is_rule)
+                .map(|words| Ref::derived(&[&words.to_bytes(), reach().as_bytes()])),
+            is_proposal: version.is_proposal,
+        }
+    }
+
+    pub(crate) fn news<'a>(
+        &'a self,
+        version: &'a Version,
+        before: Option<&Self>,
+    ) -> Option<(News, &'a Author)> {
+        let change = &version.change;
+        let by = match before {
+            // The end of the reader's own proposal is told as that.
+            Some(before) if before.is_proposal => return None,
+            _ if !version.entry.is_live() => change.editor.as_ref().unwrap_or(&change.actor),
+            Some(before) if before.words == self.words => &change.actor,
+            _ => &self.editor,
+        };
+        match (before.and_then(|before| before.rule), self.rule) {
+            (None, Some(_)) => Some((News::Added, by)),
+            (Some(_), None) => Some((News::Removed, by)),
+            (old, new) => (old != new).then_some((News::Changed, by)),
+        }
+    }
+}
