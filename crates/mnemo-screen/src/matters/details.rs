@@ -3,7 +3,7 @@
 use super::Matter;
 
 /// Mailboxes that are nobody's own.
-const ROLES: &str = " git noreply no-reply support info admin hello contact security help team dev ops root postmaster user you me name test foo alerts oncall sales billing ";
+const ROLES: &str = " git noreply no-reply support info admin hello contact security help team dev ops root postmaster user you me name test foo alerts oncall sales billing budgets newsletter notifications ci bot ";
 /// Home folders that are nobody's own.
 const NOBODY: &str = " user username you me name runner node ubuntu app appuser vscode ec2-user admin shared public default deploy git linuxbrew jenkins circleci ";
 const STREETS: [&str; 8] = [
@@ -52,7 +52,7 @@ fn has_email(line: &str) -> bool {
             && end.len() > 1
             && end.bytes().all(|byte| byte.is_ascii_lowercase())
             && ![
-                "test", "local", "invalid", "internal", "png", "service", "js", "json",
+                "test", "local", "invalid", "internal", "png", "service", "bot", "js", "json",
             ]
             .contains(&end)
             && !["example", "noreply", "gserviceaccount"]
