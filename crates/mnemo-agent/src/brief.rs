@@ -11,7 +11,10 @@ mod layout;
 use mnemo_adapters::Agent;
 use mnemo_entry::instructions::Family;
 use mnemo_entry::{EntryId, text};
+use mnemo_entry::{ProjectKey, Surface};
 use mnemo_host::Task;
+use mnemo_index::Row;
+use mnemo_local::{Access, Dated};
 use mnemo_local::{Error, Local};
 use mnemo_orchestrator::Memory;
 use serde::{Deserialize, Serialize};
@@ -23,7 +26,11 @@ use crate::state::StateFile;
 pub(crate) const PART_UNITS: usize = 10_000;
 /// How many hooks are registered for the brief.
 pub(crate) const MOST_PARTS: usize = 3;
+/// What is not checked in this time is left to the background.
+const CHECK_AT_START: Access = Access::Hurried(std::time::Duration::from_millis(250));
 const MOST_FILES_NAMED: usize = 8;
+
+type Drifts = std::collections::BTreeMap<EntryId, Vec<mnemo_entry::Drift>>;
 
 /// Who a brief is for.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -50,6 +57,9 @@ impl Audience {
 #[non_exhaustive]
 pub struct Brief {
     parts: Vec<String>,
+    /// The entries that it has a line for.
+    #[serde(skip)]
+    listed: Vec<Dated>,
     /// The entries whose whole text it has.
     #[serde(skip)]
     pub(crate) whole: Vec<EntryId>,
@@ -67,6 +77,26 @@ impl Brief {
     /// One text for each hook that it takes, each short enough for Claude Code to pass on whole.
     pub fn parts(&self) -> &[String] {
         &self.parts
+    }
+
+    /// Counts that a chat was given it.
+    pub fn count_use(&self, local: &Local, project: Option<&ProjectKey>) {
+        local.count_use(project, self.listed.iter().map(|entry| entry.id), true);
+    }
+
+    /// Why it has no line for this entry, unless it has.
+    pub fn why_not(&self, memory: &Memory, row: &Row) -> Option<String> {
+        Some(match (&row.agent, &row.area, &row.source_file) {
+            _ if self.listed.iter().any(|entry| entry.id == row.id) => return None,
+            (Some(agent), ..) => format!("only the subagent {agent} is briefed with it"),
+            (_, Some(area), _) if Some(area) != memory.area() => {
+                format!("only chats in the area {area} are briefed with it")
+            }
+            (.., Some(file)) if row.surface == Some(Surface::Instructions) => {
+                format!("it comes from {file}, which the agent loads itself")
+            }
+            _ => "the brief has no room for it".to_owned(),
+        })
     }
 }
 
@@ -102,7 +132,7 @@ pub(crate) fn brief_of(
         local.config().brief_budget,
     );
     let unloaded = unloaded(local, audience);
-    let compose = || {
+    let compose = |drift: &Drifts| {
         compose(
             memory,
             audience,
@@ -110,11 +140,10 @@ pub(crate) fn brief_of(
             &gather::Desk::read(local, memory),
             &notices,
             budget,
+            drift,
         )
     };
-    if of_hook.is_none() {
-        return compose();
-    }
+
     // Three hooks ask for the same brief, at the start of every chat and subagent.
     let file = StateFile::of_brief(
         local,
@@ -129,21 +158,54 @@ pub(crate) fn brief_of(
         .metadata()
         .map(|file| (file.len(), file.modified().ok()))
         .ok();
-    let inputs = format!(
-        "{} {} {:?} {listing:?} {notices:?} {budget:?}",
-        env!("CARGO_PKG_VERSION"),
-        memory.state()?,
-        memory.actor()
+    let inputs = of_hook.map(|_| memory.state()).transpose()?.map(|state| {
+        format!(
+            "{} {state} {:?} {listing:?} {notices:?} {budget:?}",
+            env!("CARGO_PKG_VERSION"),
+            memory.actor()
+        )
+    });
+    let stored = inputs.as_ref().and_then(|inputs| {
+        file.load::<(String, Brief, _, _, Drifts)>()
+            .filter(|(known, ..)| known == inputs)
+    });
+    let is_stored = stored.is_some();
+    let (mut brief, known) = match stored {
+        Some((_, brief, whole, listed, drift)) => (
+            Brief {
+                whole,
+                listed,
+                ..brief
+            },
+            drift,
+        ),
+        None => (compose(&Drifts::new())?, Drifts::new()),
+    };
+
+    // Only what a brief lists is checked against the code. Its flags take room, so they can only shorten that list.
+    let checked = brief.listed.clone();
+    let drift = local.drift(
+        memory,
+        &checked,
+        if of_hook.is_some() {
+            CHECK_AT_START
+        } else {
+            Access::Write
+        },
     );
-    if let Some((_, brief, whole)) = file
-        .load::<(String, Brief, _)>()
-        .filter(|(known, ..)| *known == inputs)
-    {
-        return Ok(Brief { whole, ..brief });
+    let drift: Drifts = checked
+        .iter()
+        .map(|entry| entry.id)
+        .zip(drift)
+        .filter(|(_, drift)| !drift.is_empty())
+        .collect();
+    if drift != known {
+        brief = compose(&drift)?;
     }
-    let brief = compose()?;
-    // Without the copy, the next hook only takes longer.
-    let _ = file.save(&(inputs, &brief, &brief.whole));
+    if let Some(inputs) = inputs.filter(|_| !is_stored || drift != known) {
+        // Without the copy, the next hook only takes longer.
+        let _ = file.save(&(inputs, &brief, &brief.whole, &brief.listed, drift));
+    }
     Ok(brief)
 }
 
@@ -163,6 +225,7 @@ impl Brief {
             &gather::Desk::default(),
             &[],
             None,
+            &Drifts::new(),
         )
     }
 }
@@ -174,9 +237,13 @@ fn compose(
     desk: &gather::Desk,
     notices: &[String],
     budget: Option<usize>,
+    drift: &Drifts,
 ) -> Result<Brief, Error> {
     let budget = budget::of(memory, audience, budget)?;
     let (mut items, total) = gather::gather(memory, audience, unloaded, desk, budget)?;
+    for row in items.iter_mut().filter_map(|item| item.row.as_mut()) {
+        row.drift = drift.get(&row.id).cloned().unwrap_or_default();
+    }
     let layout = layout::Layout::new(memory, audience, notices);
     // Headings and the breaks between parts cost what only the layout knows, so it has the last word.
     let mut room = budget.saturating_sub(layout.opening_units());
@@ -195,6 +262,12 @@ fn compose(
         let over = units.saturating_sub(budget).max(spilled);
         if over == 0 || room == 0 {
             return Ok(Brief {
+                listed: items
+                    .iter()
+                    .filter(|item| item.is_shown_entry())
+                    .filter_map(|item| item.row.as_ref())
+                    .map(Dated::from)
+                    .collect(),
                 whole: items.iter().filter_map(item::Item::whole_entry).collect(),
                 parts,
                 shown,

@@ -5,12 +5,14 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{EntryId, Key, text};
+use mnemo_index::Row;
 use mnemo_index::{Areas, Cue, Filter, Occasion, Reminder};
 use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::{Found, Memory};
 use serde::{Deserialize, Serialize};
 
-use crate::frame::{describe_hit, frame, units};
+use crate::correction;
+use crate::frame::{describe, frame, units};
 use crate::shell::Script;
 use crate::state::StateFile;
 
@@ -22,6 +24,7 @@ const MOST_FILE_UNITS: usize = 20_000;
 /// Each line costs its quote mark.
 const MOST_LINES: usize = 100;
 const DESCRIPTION_CHARS: usize = 240;
+const MOST_REMINDERS: usize = 2;
 /// A turn should not wait long for a busy store.
 pub(crate) const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
 
@@ -74,6 +77,8 @@ struct Told {
     has_tools: bool,
     /// Whether the context was compacted, and the brief has not come again.
     lacks_brief: bool,
+    /// How often the agent was reminded to file a correction.
+    reminders: usize,
 }
 
 impl<'a> Chat<'a> {
@@ -98,6 +103,7 @@ impl<'a> Chat<'a> {
     /// Records that the context begins anew with this brief, so that every other entry may come again.
     pub fn begin(&self, brief: &crate::Brief) -> Result<(), Error> {
         self.state().update(|told: &mut Told| {
+            brief.count_use(self.local, self.local.connected());
             (told.entries, told.lately, told.units, told.lacks_brief) =
                 (brief.whole.clone(), 0, 0, false)
         })
@@ -173,7 +179,13 @@ impl<'a> Chat<'a> {
         let notes = self.notes(&memory, &found, "that match this prompt");
         self.state().update(|told: &mut Told| {
             (told.topic, told.lately) = (topic, 0);
-            told.add(notes)
+            let reminds = told.reminders < MOST_REMINDERS && correction::reads_as_one(prompt);
+            told.reminders += usize::from(reminds);
+            let texts = self
+                .give(told, notes)
+                .into_iter()
+                .chain(reminds.then(|| correction::REMINDER.to_owned()));
+            texts.reduce(|notes, reminder| format!("{notes}\n{reminder}"))
         })
     }
 
@@ -211,18 +223,30 @@ impl<'a> Chat<'a> {
         if notes.is_empty() {
             return Ok(None);
         }
-        self.state().update(|told: &mut Told| told.add(notes))
+        self.state()
+            .update(|told: &mut Told| self.give(told, notes))
+    }
+
+    fn give(&self, told: &mut Told, notes: Vec<Note>) -> Option<String> {
+        let (known, text) = (told.entries.len(), told.add(notes));
+        self.local.count_use(
+            self.local.connected(),
+            told.entries[known..].iter().copied(),
+            false,
+        );
+        text
     }
 
     fn notes(&self, memory: &Memory, found: &[(Reminder, Found)], reason: &str) -> Vec<Note> {
-        let gone = self
-            .local
-            .gone_files(memory, Access::Hurried(Duration::ZERO));
-        let note = |(reminder, found): &(Reminder, Found)| {
-            let mut text = format!(
-                "- {}",
-                describe_hit(&reminder.row, memory.now(), &gone.cited_by(found))
-            );
+        let mut rows: Vec<Row> = found
+            .iter()
+            .take(MOST_ENTRIES)
+            .map(|(reminder, _)| reminder.row.clone())
+            .collect();
+        self.local
+            .flag(memory, &mut rows, Access::Hurried(Duration::ZERO));
+        let note = |((reminder, _), row): (&(Reminder, Found), &Row)| {
+            let mut text = format!("- {}", describe(row, memory.now()));
             let description = reminder
                 .row
                 .description
@@ -254,7 +278,7 @@ impl<'a> Chat<'a> {
                 text,
             }
         };
-        found.iter().take(MOST_ENTRIES).map(note).collect()
+        found.iter().zip(&rows).map(note).collect()
     }
 
     fn memory(&self) -> Result<Memory, Error> {

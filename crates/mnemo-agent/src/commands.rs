@@ -36,7 +36,7 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::ConnectFor(agent) => format!("connect --for {agent}"),
         Task::Review => "knowledge review".to_owned(),
         Task::News => "knowledge news".to_owned(),
-        Task::Tidy => "knowledge tidy".to_owned(),
+        Task::StillTrue(key) => format!("knowledge tidy --keep {key}"),
         Task::Sync => "sync".to_owned(),
         Task::ConfirmRemovals => "sync --confirm-removals".to_owned(),
         Task::Checkup => "doctor".to_owned(),

@@ -95,9 +95,23 @@ pub(crate) fn flags(row: &Row) -> String {
         (row.proposed, ", proposed and not approved yet"),
         (row.conflicted, ", conflicts with another version"),
     ];
-    flags
+    let flags = flags
         .into_iter()
-        .filter_map(|(set, flag)| set.then_some(flag))
+        .filter(|(set, _)| *set)
+        .map(|(_, flag)| flag.to_owned());
+    flags.collect::<String>() + &drift_flag(&row.drift)
+}
+
+/// The flag for an entry that the code has moved on from, after a comma. Empty if it has not.
+pub fn drift_flag(drift: &[mnemo_entry::Drift]) -> String {
+    const MOST_NAMED: usize = 4;
+    let more =
+        (drift.len() > MOST_NAMED).then(|| format!(", and {} more such", drift.len() - MOST_NAMED));
+    drift
+        .iter()
+        .take(MOST_NAMED)
+        .map(|drift| format!(", {drift}"))
+        .chain(more)
         .collect()
 }
 

@@ -156,15 +156,21 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
         None => Chat::new(&local, &event.chat),
     };
     let briefed = |audience: &Audience, begins: bool| -> Result<Reply, Error> {
-        let brief = brief::brief_of(
-            &local,
-            &local.memory(Some(project), AT_START)?,
-            audience,
-            Some(trouble.agent.as_slice()),
-        )?;
+        let (memory, start) = (
+            local.memory(Some(project), AT_START)?,
+            std::time::Instant::now(),
+        );
+        let brief = brief::brief_of(&local, &memory, audience, Some(trouble.agent.as_slice()))?;
         if begins && part == 1 {
             // The brief matters more than the record of it.
             let _ = chat.begin(&brief);
+        }
+        if part == 1 && matches!(event.kind, Kind::SessionStart { .. }) {
+            let is_slow = start.elapsed() >= GIT_AT_START;
+            local.after_start(
+                project,
+                is_slow || memory.count(&memory.filter())? > brief.shown,
+            );
         }
         // Only Claude Code needs it in parts.
         Ok(Reply::context(if is_claude {
@@ -184,13 +190,13 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
             state::sweep(&local);
             local.remember_config();
             local.refresh_past_paths(GIT_AT_START);
-            local.after_write(Some(project));
             local.note_chat_of(call.agent);
             let is_briefed = source == "resume" && call.agent.keeps_brief() && chat.was_started();
             if source != "compact" {
                 let _ = chat.start(agent.as_deref());
             }
             let reply = if is_briefed {
+                local.after_write(Some(project));
                 Reply::default()
             } else {
                 briefed(&audience, source != "resume" || !is_claude)?

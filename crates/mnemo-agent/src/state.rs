@@ -1,6 +1,5 @@
 //! The little that hooks keep between calls. Losing it costs at most one repeated message.
 
-use std::io;
 use std::time::{Duration, SystemTime};
 
 use camino::Utf8PathBuf;
@@ -46,15 +45,7 @@ impl StateFile {
 
     /// Replaces the file in one step. It is not flushed: a prompt must not wait for the disk.
     pub(crate) fn save(&self, state: &impl Serialize) -> Result<(), mnemo_local::Error> {
-        let write = || -> io::Result<()> {
-            self.0.parent().map(create_private_dir).transpose()?;
-            let next = self.0.with_extension(format!(
-                "{:x}",
-                u64::from_le_bytes(mnemo_host::random_bytes()?)
-            ));
-            std::fs::write(&next, serde_json::to_vec(state)?)?;
-            std::fs::rename(next, &self.0)
-        };
+        let write = || mnemo_host::fs::write_disposable(&self.0, &serde_json::to_vec(state)?);
         write().map_err(|source| {
             mnemo_orchestrator::Error::Io {
                 path: self.0.clone(),

@@ -15,6 +15,7 @@ mod review;
 mod serve;
 mod status;
 mod sync;
+mod tidy;
 mod write;
 
 use mnemo_entry::ProjectKey;
@@ -99,7 +100,7 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
     let change = match command {
         OnEntries::Search(args) => return read::search(session, &args, terminal),
         OnEntries::List { limit, filter } => return read::list(memory, limit, &filter, terminal),
-        OnEntries::Show(target) => return read::show(memory, &target, terminal),
+        OnEntries::Show(target) => return read::show(session, &target, terminal),
         OnEntries::Export(filter) => return read::export(memory, &filter, terminal),
         OnEntries::History { target, text } => {
             return log::history(memory, &target, text, terminal);
@@ -107,7 +108,11 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
         OnEntries::Receipts(args) => return log::receipts(memory, &args, terminal),
         OnEntries::Audit(args) => return log::audit(memory, &args, terminal),
         OnEntries::Review(args) => return review::review(session, args, terminal),
-        OnEntries::News { limit } => return review::news(session, limit, terminal),
+        OnEntries::News {
+            undo: Some(entry), ..
+        } => Change::TakeBack(entry.as_str().into()),
+        OnEntries::News { limit, .. } => return review::news(session, limit, terminal),
+        OnEntries::Tidy { keep, limit } => return tidy::tidy(session, &keep, limit, terminal),
         OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
         OnEntries::Edit(args) => write::edit(args)?,
         OnEntries::Delete { entries, scope } => Change::Delete(

@@ -120,6 +120,8 @@ codes! {
     AgentNotSetUp = "agent-not-set-up", Error;
     /// Such an agent has not run the hooks yet, as when they wait for the user's approval.
     AgentNeverRan = "agent-never-ran", Note;
+    /// An entry cites a name that has left the code, or quotes a value that has changed.
+    CodeChanged = "code-changed", Warning;
 }
 
 impl fmt::Display for Code {

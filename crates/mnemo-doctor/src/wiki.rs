@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use mnemo_agent::Audience;
+use mnemo_entry::Drift;
 use mnemo_entry::{Space, text};
 use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::{Found, Memory};
@@ -191,19 +192,44 @@ impl Inspection {
     }
 
     fn gone_files(&mut self, local: &Local, memory: &Memory, entries: &[Found]) {
-        let gone = local.gone_files(memory, Access::Untouched);
-        for found in entries {
-            let files = gone.cited_by(found);
+        let drift = local.drift(
+            memory,
+            &Vec::from_iter(entries.iter().map(Into::into)),
+            Access::Untouched,
+        );
+        for (found, drift) in entries.iter().zip(drift) {
+            let (key, words) = (found.label(), |task| self.site.host.words(task));
+            let advice = &format!(
+                "read it, then correct it with {}, or delete it if it no longer holds; if it does, {} keeps it",
+                words(mnemo_host::Task::Edit),
+                words(mnemo_host::Task::StillTrue(&key))
+            );
+            let fix = change(found, &["knowledge", "show", &key], advice);
+            let (files, names): (Vec<_>, Vec<_>) =
+                drift.into_iter().partition(|drift| drift.path().is_some());
             if !files.is_empty() {
-                let key = found.label();
-                let advice = &format!(
-                    "read it, then correct it with {}, or delete it if it no longer holds",
-                    self.site.host.words(mnemo_host::Task::Edit)
-                );
-                let fix = change(found, &["knowledge", "show", &key], advice);
                 let message =
                     report_line!("\"{}\" cites what the checkout no longer has", title(found));
-                self.report(Finding::new(Code::GoneFile, key, message, fix).listing(files));
+                let named = files.iter().map(|file| match file {
+                    Drift::File {
+                        path,
+                        now: Some(now),
+                    } => format!("{path} (renamed to {now})"),
+                    other => other.path().unwrap_or_default().to_owned(),
+                });
+                self.report(
+                    Finding::new(Code::GoneFile, &key, message, fix.clone()).listing(named),
+                );
+            }
+            if !names.is_empty() {
+                let message = report_line!(
+                    "the code has changed since \"{}\" was written",
+                    title(found)
+                );
+                self.report(
+                    Finding::new(Code::CodeChanged, &key, message, fix)
+                        .listing(names.iter().map(ToString::to_string)),
+                );
             }
         }
     }

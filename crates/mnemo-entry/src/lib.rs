@@ -14,6 +14,7 @@
 mod alias;
 mod author;
 mod diff;
+mod drift;
 mod entry;
 mod id;
 mod merge;
@@ -36,6 +37,7 @@ pub mod text;
 
 pub use alias::{Area, Key, ProjectKey, portable_name};
 pub use author::Author;
+pub use drift::Drift;
 pub use entry::{Entry, Provenance};
 pub use id::{EntryId, Ref};
 pub use proposal::{Proposal, Rejection, Standing};

@@ -81,8 +81,8 @@ pub enum Task<'a> {
     Review,
     /// Show what others did to the working agreements.
     News,
-    /// List the entries that need a look.
-    Tidy,
+    /// Say that the entry with this key is still true.
+    StillTrue(&'a str),
 }
 
 impl fmt::Display for Task<'_> {
@@ -103,7 +103,7 @@ impl fmt::Display for Task<'_> {
             Self::ConnectFor(agent) => ("a connect for ", agent),
             Self::Review => ("the review", ""),
             Self::News => ("the news", ""),
-            Self::Tidy => ("a tidying", ""),
+            Self::StillTrue(key) => ("a confirmation of ", key),
             Self::Sync => ("a sync", ""),
             Self::ConfirmRemovals => ("a sync that confirms removals", ""),
             Self::Checkup => ("the checkup", ""),

@@ -41,4 +41,6 @@ pub use filter::{Areas, Filter, Order};
 pub use index::Index;
 pub use log::{LogFilter, Logged, News};
 pub use row::Row;
-pub use search::{Cue, Hit, Occasion, Reminder, TouchedFile, comparable_path, terms};
+pub use search::{
+    Citation, Cue, Hit, Occasion, Reminder, TouchedFile, citations, comparable_path, terms,
+};

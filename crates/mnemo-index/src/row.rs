@@ -97,6 +97,9 @@ pub struct Row {
     /// For such an entry, the heading above that line.
     #[serde(skip)]
     pub index_heading: Option<String>,
+    /// Where the code has moved on from it. Only a session has a checkout to tell.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drift: Vec<mnemo_entry::Drift>,
 }
 
 /// The condition that an entry is one of two or more live versions.
@@ -156,6 +159,7 @@ impl Row {
             editor: next.author()?,
             proposed: next.value()?,
             conflicted: next.value()?,
+            drift: Vec::new(),
         })
     }
 }

@@ -24,7 +24,7 @@
 pub use mnemo_adapters::Agent;
 pub use mnemo_agent::{Audience, Brief};
 pub use mnemo_entry::{
-    Area, Author, Entry, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Timestamp,
+    Area, Author, Drift, Entry, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Timestamp,
 };
 pub use mnemo_host::{Host, HostError, Task, Wording};
 pub use mnemo_index::{Areas, Filter, Hit, LogFilter, Row};
@@ -35,9 +35,9 @@ pub use mnemo_local::{
 pub use mnemo_orchestrator::connect::{ConnectReport, Mode, Programs, Request};
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
-    AreaScope, Command, Destination, Document, Edit, Effect, Error as CommandError, ErrorKind, Fix,
-    Found, Happening, Layer, Match, Memory, NewEntry, Opened, Outcome, Proposed, Report, Results,
-    Search, Selector, Written,
+    AreaScope, Chore, Command, Destination, Document, Edit, Effect, Error as CommandError,
+    ErrorKind, Fix, Found, Happening, Layer, Match, Memory, NewEntry, Opened, Outcome, Proposed,
+    Reason, Report, Results, Search, Selector, Written,
 };
 pub use mnemo_remote::backends;
 pub use mnemo_wiki::Receipt;

@@ -44,12 +44,21 @@ impl Local {
 
     /// Starts one detached sync, if entries are embedded, or a space has a remote and no sync is running. It never waits.
     pub fn after_write(&self, project: Option<&ProjectKey>) {
-        if let Err(error) = self.start_sync(project) {
+        if let Err(error) = self.start_sync(project, false) {
             tracing::debug!("no background sync: {error}");
         }
     }
 
-    fn start_sync(&self, project: Option<&ProjectKey>) -> Result<(), Error> {
+    /// Like [`after_write`](Self::after_write). With entries that the start of a chat has `not_checked` against
+    /// the code, it starts the sync for that too, once for each commit.
+    #[doc(hidden)]
+    pub fn after_start(&self, project: &ProjectKey, not_checked: bool) {
+        if let Err(error) = self.start_sync(Some(project), not_checked && self.is_check_due()) {
+            tracing::debug!("no background sync: {error}");
+        }
+    }
+
+    fn start_sync(&self, project: Option<&ProjectKey>, has_work: bool) -> Result<(), Error> {
         let wanted = self.config.background_sync != Some(false)
             && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0");
         // A running sync looks for new writes after it lets go of its lock.
@@ -58,7 +67,9 @@ impl Local {
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
         };
         if !wanted
-            || (self.config.embeddings.is_none() && !self.shared(project)?.iter().any(is_idle))
+            || (!has_work
+                && self.config.embeddings.is_none()
+                && !self.shared(project)?.iter().any(is_idle))
         {
             return Ok(());
         }

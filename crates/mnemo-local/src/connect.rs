@@ -98,6 +98,15 @@ impl Local {
         {
             report.steps.extend(self.set_up_agents(&request, programs));
         }
+        if !dry_run && self.connected() == Some(project) {
+            self.settle_report(|| {
+                let site = self.site();
+                Ok((
+                    site.discovery.auto_memory.enabled,
+                    self.pending(&memory, &site)?.len(),
+                ))
+            })?;
+        }
         report.steps.splice(..0, bound);
         report
             .warnings
@@ -137,6 +146,7 @@ impl Local {
             steps.extend(restored.iter().map(Restored::step));
         }
         let was_excluded = self.found(&site).contains(&Found::SettingsExcluded);
+        self.settle_report(|| Ok((true, 0)))?;
         steps.extend(self.take_out_agents()?);
         steps.extend(self.uninstall(false)?);
         connect::unexclude(&site, !was_excluded)?;

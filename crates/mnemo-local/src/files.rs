@@ -111,7 +111,11 @@ impl Touched<'_> {
         {
             return list;
         }
-        let list = walk(top);
+        let start = Instant::now();
+        let list: String = walk(top)
+            .take_while(|_| start.elapsed() < WALK)
+            .map(|file| line(&file))
+            .collect();
         // A reader that meets half a list only ranks worse, once.
         if let Err(error) = create_private_dir(&folder).and_then(|()| std::fs::write(&file, &list))
         {
@@ -125,28 +129,25 @@ fn line(inside: &str) -> String {
     format!("/{}\n", comparable_path(inside))
 }
 
-fn walk(top: &Utf8Path) -> String {
+/// The files below `top` that git does not ignore, with `/`.
+pub(crate) fn walk(top: &Utf8Path) -> impl Iterator<Item = String> {
     let mut walk = ignore::WalkBuilder::new(top);
     walk.hidden(false)
         .git_global(false)
         .require_git(false)
         .parents(false);
     walk.filter_entry(|found| found.file_name() != ".git" && !found.path().ends_with(WORKTREES));
-    let start = Instant::now();
-    let found = walk
+    let files = walk
         .build()
-        .take_while(|_| start.elapsed() < WALK)
-        .flatten();
-    let files = found.filter(|found| found.file_type().is_some_and(|kind| !kind.is_dir()));
-    let lines = files.filter_map(|file| {
-        Some(line(
-            &file
-                .path()
+        .flatten()
+        .filter(|found| found.file_type().is_some_and(|kind| !kind.is_dir()));
+    files.filter_map(move |file| {
+        Some(
+            file.path()
                 .strip_prefix(top)
                 .ok()?
                 .to_str()?
                 .replace('\\', "/"),
-        ))
-    });
-    lines.collect()
+        )
+    })
 }

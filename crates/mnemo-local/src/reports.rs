@@ -62,18 +62,46 @@ impl Local {
             &[u8::from(auto_memory)],
         ]);
         let at = Timestamp::from_millis(self.host.clock().now_millis());
+        let report = QueuedReport {
+            session,
+            checkout,
+            auto_memory,
+            pending_files,
+            at,
+        };
         json::write(
             &self.reports_dir(project).join(format!("{name}.json")),
-            &QueuedReport {
-                session,
-                checkout,
-                auto_memory,
-                pending_files,
-                at,
-            },
+            &report,
         )?;
+        if auto_memory && pending_files > 0 {
+            json::write(&self.owed_path(project), &report)?;
+        } else {
+            let _ = std::fs::remove_file(self.owed_path(project));
+        }
         self.after_write(Some(project));
         Ok(())
+    }
+
+    /// If a chat has reported files that wait, reports how many do now. No chat may ever come to say so.
+    pub(crate) fn settle_report(
+        &self,
+        pending: impl FnOnce() -> Result<(bool, usize), Error>,
+    ) -> Result<(), Error> {
+        let owed = self
+            .connected()
+            .and_then(|project| json::read::<QueuedReport>(&self.owed_path(project), "").ok()?);
+        owed.map_or(Ok(()), |owed| {
+            pending().and_then(|(auto_memory, files)| {
+                self.queue_report(&owed.session, auto_memory, files)
+            })
+        })
+    }
+
+    fn owed_path(&self, project: &ProjectKey) -> Utf8PathBuf {
+        self.reports_dir(project).join(format!(
+            "{}.owed",
+            EntryId::derived(&[self.checkout.root().as_str().as_bytes()])
+        ))
     }
 
     /// Hands the queued reports to `post`, oldest first, and drops each one that it takes.

@@ -1,7 +1,10 @@
 //! [`Session`]: what every front end on a user's machine calls.
 
+use mnemo_entry::Drift;
 use mnemo_entry::ProjectKey;
 use mnemo_host::Task;
+use mnemo_index::Row;
+use mnemo_orchestrator::Found;
 use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Results, Search};
 
 use crate::{Access, Asker, Error, Local, subagents};
@@ -30,20 +33,39 @@ impl Local {
 
     /// The session of this project, or of the desk alone.
     pub fn session_in(&self, project: Option<&ProjectKey>, asker: Asker) -> Result<Session, Error> {
-        let memory = self.memory(project, Access::Write)?;
-        Ok(Session {
+        Ok(Session::new(
+            self.clone(),
+            self.memory(project, Access::Write)?,
+            asker,
+        ))
+    }
+}
+
+impl Session {
+    fn new(local: Local, memory: Memory, asker: Asker) -> Self {
+        Self {
             memory: if asker == Asker::Chat {
                 memory.for_agent()
             } else {
                 memory
             },
-            local: self.clone(),
+            local,
             asker,
-        })
+        }
     }
-}
 
-impl Session {
+    /// See [`Memory::with_whole_desk`].
+    pub fn with_whole_desk(self) -> Self {
+        Self {
+            memory: self.memory.with_whole_desk(),
+            ..self
+        }
+    }
+
+    pub(crate) fn with_memory(&self, memory: Memory) -> Self {
+        Self::new(self.local.clone(), memory, self.asker)
+    }
+
     /// The user's set-up.
     pub fn local(&self) -> &Local {
         &self.local
@@ -79,8 +101,12 @@ impl Session {
             );
         }
         let mut outcome = memory.run(command)?;
-        outcome.warning =
+        let unknown =
             agent.and_then(|agent| subagents::warning(&local.host, &local.checkout, agent.trim()));
+        outcome.warning = outcome.warning.or(unknown);
+        if let Effect::Wrote(written) = &outcome.effect {
+            local.note_written(memory, written.id);
+        }
         for written in outcome.effect.written() {
             let key = written
                 .key
@@ -111,15 +137,39 @@ impl Session {
         Ok(outcome)
     }
 
-    /// Searches, and says of each hit which of the files that it cites are gone.
+    /// Searches, and says of each hit where the code has moved on from it.
     pub fn search(&self, search: &Search) -> Result<Results, Error> {
         let mut results = self.memory.ask(search)?;
-        let gone = self.local.gone_files(&self.memory, Access::Write);
+        self.local.flag(
+            &self.memory,
+            results.hits.iter_mut().map(|one| &mut one.hit.row),
+            Access::Write,
+        );
         for one in &mut results.hits {
-            if let Some(found) = self.memory.get(one.hit.row.space, one.hit.row.id)? {
-                one.gone_files = gone.cited_by(&found);
-            }
+            one.gone_files = one
+                .hit
+                .row
+                .drift
+                .iter()
+                .filter_map(Drift::path)
+                .map(str::to_owned)
+                .collect();
         }
         Ok(results)
+    }
+
+    /// The rows of entries that are being read, each with where the code has moved on from it. They count as used.
+    pub fn reading<'a>(
+        &self,
+        entries: impl IntoIterator<Item = &'a Found>,
+    ) -> Result<Vec<Row>, Error> {
+        let rows = entries
+            .into_iter()
+            .map(|found| self.memory.row(found.space, found.entry().id));
+        let mut rows = rows.collect::<Result<Vec<Row>, _>>()?;
+        self.local.flag(&self.memory, &mut rows, Access::Write);
+        self.local
+            .count_use(self.memory.project(), rows.iter().map(|row| row.id), false);
+        Ok(rows)
     }
 }

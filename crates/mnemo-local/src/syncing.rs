@@ -141,6 +141,7 @@ impl Local {
     }
 
     /// Like [`sync`](Self::sync) when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
+    /// After a commit it also checks the entries against the code.
     pub fn sync_in_background(&self, project: Option<&ProjectKey>) -> Result<(), crate::Error> {
         for (space, url) in self.shared(project)? {
             for _ in 0..MOST_BACKGROUND_RUNS {
@@ -166,6 +167,9 @@ impl Local {
                     break;
                 }
             }
+        }
+        if project.is_some() && self.is_check_due() {
+            self.check_all(&self.memory(project, Access::Write)?)?;
         }
         Ok(())
     }

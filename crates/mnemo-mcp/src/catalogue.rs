@@ -21,6 +21,8 @@ words! {
         Undo = "memory_undo",
         /// Gives the brief, for an agent without hooks.
         Brief = "memory_brief",
+/// Lists the entries that need a look, or settles one.
+Tidy = "memory_tidy",
     }
 }
 
@@ -70,23 +72,13 @@ const TYPES: Shape = Shape::Word(&["user", "feedback", "project", "reference"]);
 pub(crate) const QUERY: Parameter = parameter(
     "query",
     Shape::Text,
-    "A few words",
+    "",
     &["q", "text", "search", "keywords"],
 );
-pub(crate) const LIMIT: Parameter = parameter(
-    "limit",
-    Shape::Number,
-    "Default 8, at most 25",
-    &["max_results", "count"],
-);
-pub(crate) const ALL_AREAS: Parameter = parameter(
-    "all_areas",
-    Shape::Flag,
-    "Also search the project's other areas",
-    &[],
-);
-pub(crate) const KIND: Parameter =
-    parameter("kind", KINDS, "Only this kind. Usually left out", &[]);
+pub(crate) const LIMIT: Parameter =
+    parameter("limit", Shape::Number, "", &["max_results", "count"]);
+pub(crate) const ALL_AREAS: Parameter = parameter("all_areas", Shape::Flag, "", &[]);
+pub(crate) const KIND: Parameter = parameter("kind", KINDS, "Usually left out", &[]);
 pub(crate) const KEY: Parameter = parameter(
     "key",
     Shape::Text,
@@ -102,21 +94,15 @@ pub(crate) const KEY: Parameter = parameter(
         "page",
     ],
 );
-pub(crate) const WITHIN: Parameter =
-    parameter("scope", LAYERS, "Look in this layer only", &["layer"]);
+pub(crate) const WITHIN: Parameter = parameter("scope", LAYERS, "", &["layer"]);
 pub(crate) const SECTION: Parameter = parameter(
     "section",
     Shape::Text,
-    "A heading, or its number in the outline",
+    "A heading or its number",
     &["heading"],
 );
-pub(crate) const OFFSET: Parameter = parameter(
-    "offset",
-    Shape::Number,
-    "Where to go on, as the last result said",
-    &[],
-);
-pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "One line", &[]);
+pub(crate) const OFFSET: Parameter = parameter("offset", Shape::Number, "", &[]);
+pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "", &[]);
 pub(crate) const BODY: Parameter = parameter(
     "body",
     Shape::Text,
@@ -144,7 +130,7 @@ pub(crate) const SCOPE: Parameter = parameter(
 pub(crate) const NAME: Parameter = parameter(
     "name",
     Shape::Text,
-    "For [[name]] links. Default: from the title",
+    "For [[name]] links",
     &["file", "filename", "file_path", "path", "key", "id"],
 );
 pub(crate) const AGENT: Parameter = parameter(
@@ -168,7 +154,7 @@ pub(crate) const OLD_TEXT: Parameter = parameter(
 pub(crate) const NEW_TEXT: Parameter = parameter(
     "new_text",
     Shape::Text,
-    "What replaces it; may be empty",
+    "",
     &["new_string", "new_str", "new"],
 );
 pub(crate) const REVISION: Parameter = parameter(
@@ -177,13 +163,22 @@ pub(crate) const REVISION: Parameter = parameter(
     "From memory_read; needed with body",
     &["rev", "expected_revision"],
 );
-pub(crate) const RECEIPT: Parameter = parameter(
-    "receipt",
-    Shape::Text,
-    "From the result of the write",
-    &["code", "receipt_code", "id"],
+pub(crate) const RECEIPT: Parameter =
+    parameter("receipt", Shape::Text, "", &["code", "receipt_code", "id"]);
+pub(crate) const SUPERSEDES: Parameter = parameter(
+    "supersedes",
+    Shape::List,
+    "Keys of entries that this replaces",
+    &["supersede", "replaces"],
 );
-pub(crate) const PART: Parameter = parameter("part", Shape::Number, "Default 1", &["page"]);
+pub(crate) const ACTION: Parameter = parameter(
+    "action",
+    Shape::Word(&["keep", "personal", "supersede"]),
+    "keep: key is still true. supersede: by replaces key",
+    &[],
+);
+pub(crate) const BY: Parameter = parameter("by", Shape::Text, "", &["with", "successor"]);
+pub(crate) const PART: Parameter = parameter("part", Shape::Number, "", &["page"]);
 
 impl Tool {
     /// The tool's entry in `tools/list`: name, description, input schema and annotations.
@@ -219,7 +214,7 @@ impl Tool {
             Self::Read => (&[KEY], &[WITHIN, SECTION, OFFSET]),
             Self::Write => (
                 &[TITLE, BODY],
-                &[DESCRIPTION, TYPE, SCOPE, NAME, AGENT, PATHS],
+                &[DESCRIPTION, TYPE, SCOPE, NAME, AGENT, PATHS, SUPERSEDES],
             ),
             Self::Edit => (
                 &[KEY],
@@ -237,6 +232,7 @@ impl Tool {
             Self::Delete => (&[KEY], &[WITHIN]),
             Self::Undo => (&[RECEIPT], &[]),
             Self::Brief => (&[], &[PART]),
+            Self::Tidy => (&[], &[ACTION, KEY, BY]),
         }
     }
 
@@ -251,6 +247,7 @@ impl Tool {
                 "Correct an entry: replace old_text with new_text, or give a new body, title or description."
             }
             Self::Delete => "Delete an entry that is wrong or out of date.",
+            Self::Tidy => "List stale, clashing and unused entries, or settle one with action.",
             Self::Undo => "Take back a write, edit or delete.",
             Self::Brief => {
                 "What is known about this project and user. Call it first, unless this chat has a mnemo brief already."
@@ -272,7 +269,9 @@ impl Parameter {
             Shape::Flag => json!({"type": "boolean"}),
             Shape::Word(words) => json!({"type": "string", "enum": words}),
         };
-        schema["description"] = self.about.into();
+        if !self.about.is_empty() {
+            schema["description"] = self.about.into();
+        }
         schema
     }
 }

@@ -5,6 +5,7 @@ mod change;
 mod listing;
 mod read;
 mod search;
+mod tidy;
 mod window;
 mod write;
 
@@ -12,6 +13,7 @@ use mnemo_entry::{Area, EntryId, Key, text};
 use mnemo_host::Host;
 use mnemo_index::Row;
 use mnemo_local::{Asker, Local, Session};
+use mnemo_orchestrator::Command;
 use mnemo_orchestrator::{ErrorKind, Fix, Layer, Memory, Selector, Written};
 use serde_json::Value;
 
@@ -19,6 +21,8 @@ use crate::arguments::Arguments;
 use crate::catalogue::{KEY, WITHIN};
 use crate::refusal::{how_to_connect, quoted};
 use crate::{Refusal, Tool};
+
+pub(crate) use self::tidy::PROMPT as TIDY_PROMPT;
 
 impl Tool {
     /// Runs the tool for a chat on `host`, and gives the text that the agent reads.
@@ -44,6 +48,7 @@ impl Tool {
             Self::Delete => call.delete(),
             Self::Undo => call.undo(),
             Self::Brief => call.brief(),
+            Self::Tidy => call.tidy(),
         }?;
         if call.memory().project().is_none() {
             result.push(format!(
@@ -71,6 +76,15 @@ impl Call {
 
     fn memory(&self) -> &Memory {
         self.session.memory()
+    }
+
+    /// Runs a command that changes or removes an entry. During a tidying, that one's code undoes it too.
+    fn correct(&self, command: Command) -> Result<mnemo_orchestrator::Outcome, mnemo_local::Error> {
+        self.session
+            .within_tidying()?
+            .as_ref()
+            .unwrap_or(&self.session)
+            .run(command)
     }
 
     /// Does something with the entry that `key` and `scope` name, and words a miss for an agent.
@@ -104,7 +118,7 @@ impl Call {
 
     /// An entry's key, title and author. It is stored text, so it belongs inside a frame.
     fn byline(&self, row: &Row) -> String {
-        text::one_line(&mnemo_agent::describe(row, self.memory().now()), 500)
+        text::one_line(&mnemo_agent::describe(row, self.memory().now()), 1000)
     }
 
     /// The lines that report a write.

@@ -9,6 +9,7 @@ use mnemo_wiki::Action;
 
 use crate::Written;
 use crate::content::{self, public, waivers_for};
+use crate::supersede::{may_supersede, supersede};
 use crate::transaction::{Transaction, random};
 use crate::{
     Destination, Effect, Error, ErrorKind, Fix, Found, Layer, Memory, Selector,
@@ -40,6 +41,8 @@ pub struct NewEntry {
     pub paths: Vec<String>,
     /// Lines of the body on which a finding of the secret check is passed on purpose.
     pub allowed_lines: Vec<usize>,
+    /// The entries whose place it takes, under the same receipt. What it does not state of its type, scope, subagent and paths, it takes from the first.
+    pub supersedes: Vec<Selector>,
 }
 
 impl NewEntry {
@@ -104,14 +107,44 @@ pub(crate) fn store(
         new.body = format!("# {}", new.title);
     }
     let route = route(memory, placement, &mut new)?;
-    let space = route.layer.space();
     let mut entry = compose(memory, &route, &new)?;
+    for selector in &new.supersedes {
+        let old = memory.find_to_change(selector)?;
+        may_supersede(
+            memory,
+            (route.layer.space(), "the new entry".to_owned()),
+            &old,
+        )?;
+        entry.pinned |= old.entry().pinned;
+    }
     if action == Action::PageCreate {
         entry.form = Form::Page;
     }
-    let mut transaction = Transaction::new(memory, action)?;
+    let effect = put(memory, action, &route, entry, &new)?;
+    let kept = match &effect {
+        Effect::Wrote(kept) | Effect::Repeated(kept) | Effect::AlreadyStored(kept)
+            if !new.supersedes.is_empty() =>
+        {
+            kept
+        }
+        _ => return Ok(effect),
+    };
+    let mut report = supersede(memory, kept.id.into(), &new.supersedes, Some(kept.receipt))?;
+    report.written.insert(0, Written::clone(kept));
+    report.receipt = Some(kept.receipt);
+    Ok(report.into())
+}
+
+fn put(
+    memory: &Memory,
+    action: Action,
+    route: &Route,
+    entry: Entry,
+    new: &NewEntry,
+) -> Result<Effect, Error> {
+    let (space, mut transaction) = (route.layer.space(), Transaction::new(memory, action)?);
     transaction.put(transaction.receipt(), space, entry, None)?;
-    let Some(old) = stored_already(memory, space, transaction.first_entry(), &new, action)? else {
+    let Some(old) = stored_already(memory, space, transaction.first_entry(), new, action)? else {
         return Ok(Effect::Wrote(Box::new(Written {
             kept_personal: route.held,
             ..transaction.commit_one()?
@@ -136,6 +169,23 @@ pub(crate) fn route(
     new: &mut NewEntry,
 ) -> Result<Route, Error> {
     new.heed_user();
+    let old = new
+        .supersedes
+        .first()
+        .map(|old| memory.find(old.clone()))
+        .transpose()?;
+    if let Some(old) = &old {
+        new.entry_type = new.entry_type.or(old.entry().entry_type);
+        new.scope = new.scope.or((old.layer() != Layer::Area
+            || old.entry().area.as_ref() == memory.area())
+        .then(|| old.layer()));
+        new.agent = new.agent.take().or(old.entry().agent.clone());
+        new.paths = if new.paths.is_empty() {
+            old.entry().paths()
+        } else {
+            std::mem::take(&mut new.paths)
+        };
+    }
     new.agent = new
         .agent
         .as_deref()
@@ -168,7 +218,9 @@ pub(crate) fn route(
         None => Route {
             layer,
             parent,
-            stays_in_project: home == Some(Destination::Personal)
+            stays_in_project: (home == Some(Destination::Personal)
+                || old.is_some_and(|old| old.entry().project.is_some()))
+                && layer == Layer::Desk
                 && new.entry_type != Some(EntryType::User),
             held: None,
         },

@@ -34,6 +34,8 @@ pub enum Command {
     Review(Vec<Selector>),
     /// Turns proposals down, for this reason. To reject one's own is to withdraw it.
     Reject(Vec<Selector>, String),
+    /// Puts a working agreement back as it was before the last piece of [news](Memory::news) on it.
+    TakeBack(Selector),
     /// Keeps the first entry and retires the others, under one receipt. Links to them lead to the
     /// kept one from then on. If one of them cannot be retired, none is.
     Supersede(Selector, Vec<Selector>),
@@ -57,7 +59,7 @@ pub struct Outcome {
     pub passed_over: Vec<Row>,
     /// Where a remote still keeps the text that was taken out. Only a session knows of remotes.
     pub history_note: Option<String>,
-    /// Why what was written may not reach whom its writer expects. Only a session says.
+    /// Why chats may not be told what its writer expects.
     pub warning: Option<String>,
 }
 
@@ -65,9 +67,8 @@ impl Command {
     /// How it names the entries that it is about.
     pub fn selectors(&self) -> Vec<&Selector> {
         match self {
-            Self::Add(_) | Self::CreatePage(_) | Self::Undo(_) | Self::UndoUnchanged(_) => {
-                Vec::new()
-            }
+            Self::Add(new) | Self::CreatePage(new) => new.supersedes.iter().collect(),
+            Self::Undo(_) | Self::UndoUnchanged(_) | Self::TakeBack(_) => Vec::new(),
             Self::AppendSection(one, _) | Self::Edit(one, _) | Self::Resolve(one) => vec![one],
             Self::Delete(all)
             | Self::Move(all, _)
@@ -104,7 +105,7 @@ impl Command {
 impl Memory {
     /// Carries a command out. On a user's machine, call a session's `run`, which also starts the sync.
     pub fn run(&self, command: Command) -> Result<Outcome, Error> {
-        let mut passed_over = Vec::new();
+        let (mut passed_over, mut warning) = (Vec::new(), None);
         for selector in command
             .selectors()
             .into_iter()
@@ -116,7 +117,7 @@ impl Memory {
             Command::Add(new) => add::store(self, Placement::Fact, new)?,
             Command::CreatePage(new) => add::store(self, Placement::Page, new)?,
             Command::AppendSection(page, new) => add::store(self, Placement::Section(&page), new)?,
-            Command::Edit(entry, change) => edit::edit(self, entry, change)?,
+            Command::Edit(entry, change) => edit::edit(self, entry, change, &mut warning)?,
             Command::Delete(entries) => edit::delete(self, &entries)?.into(),
             Command::Move(entries, to) => relocate::move_to(self, &entries, &to)?.into(),
             Command::Pin(entries, pinned) => {
@@ -126,7 +127,10 @@ impl Memory {
             Command::Reject(entries, reason) => {
                 review::answer(self, &entries, Some(&reason))?.into()
             }
-            Command::Supersede(keep, others) => supersede::supersede(self, keep, &others)?.into(),
+            Command::Supersede(keep, others) => {
+                supersede::supersede(self, keep, &others, None)?.into()
+            }
+            Command::TakeBack(entry) => review::take_back(self, &entry)?.into(),
             Command::Resolve(entry) => supersede::resolve(self, entry)?.into(),
             Command::Undo(receipt) => undo::undo(self, receipt, false)?.into(),
             Command::UndoUnchanged(receipt) => undo::undo(self, receipt, true)?.into(),
@@ -136,7 +140,7 @@ impl Memory {
             effect,
             passed_over,
             history_note: None,
-            warning: None,
+            warning,
         })
     }
 
@@ -165,6 +169,7 @@ impl Memory {
                 };
                 all.iter().map(space).collect::<Result<_, Error>>()?
             }
+            Command::TakeBack(_) => vec![Space::Project],
             Command::Undo(receipt) | Command::UndoUnchanged(receipt) => {
                 let mut filter = LogFilter::default();
                 filter.receipt = Some(*receipt);

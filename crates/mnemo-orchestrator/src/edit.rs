@@ -35,7 +35,12 @@ pub struct Edit {
     pub allowed_lines: Vec<usize>,
 }
 
-pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Result<Effect, Error> {
+pub(crate) fn edit(
+    memory: &Memory,
+    mut selector: Selector,
+    edit: Edit,
+    warning: &mut Option<String>,
+) -> Result<Effect, Error> {
     let seen = selector.revision.take().or(edit.revision.clone());
     selector.revision = seen.clone().filter(|_| !edit.merge);
     let found = memory.find_to_change(&selector)?;
@@ -78,6 +83,7 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
             "leave that out, and file it as an entry of its own with the scope desk",
         ));
     }
+    *warning = crate::clash::left_behind(found.entry(), &entry);
     entry.updated = memory.now();
     let mut transaction = Transaction::new(memory, Action::Edit)?;
     transaction.put(

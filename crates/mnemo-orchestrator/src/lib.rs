@@ -17,6 +17,8 @@
 //! ```
 
 mod add;
+mod chores;
+mod clash;
 mod command;
 mod content;
 mod duplicates;
@@ -44,6 +46,7 @@ pub mod connect;
 pub mod import;
 
 pub use add::NewEntry;
+pub use chores::{Chore, Reason};
 pub use command::{Command, Outcome};
 pub use duplicates::{Duplicates, duplicates};
 pub use edit::Edit;

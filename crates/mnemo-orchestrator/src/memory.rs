@@ -31,6 +31,8 @@ pub struct Memory {
     actor: Arc<Actor>,
     pub(crate) review: Review,
     shares_index: bool,
+    whole_desk: bool,
+    pub(crate) receipt: Option<mnemo_wiki::Receipt>,
     pub(crate) for_agent: bool,
     clock: Clock,
     area: Option<Area>,
@@ -80,6 +82,8 @@ impl Memory {
             actor: Arc::new(LazyLock::new(Box::new(actor))),
             review: Review::Off,
             shares_index: false,
+            whole_desk: false,
+            receipt: None,
             for_agent: false,
             clock: Clock::default(),
             area: None,
@@ -146,6 +150,22 @@ impl Memory {
     pub fn with_shared_index(self) -> Self {
         Self {
             shares_index: true,
+            ..self
+        }
+    }
+
+    /// Without a project, also shows the personal entries that belong to one, as to a person who looks through them all.
+    pub fn with_whole_desk(self) -> Self {
+        Self {
+            whole_desk: true,
+            ..self
+        }
+    }
+
+    /// Gives the next command's writes this receipt, so that one code undoes several commands.
+    pub fn with_receipt(self, receipt: mnemo_wiki::Receipt) -> Self {
+        Self {
+            receipt: Some(receipt),
             ..self
         }
     }
@@ -307,7 +327,7 @@ impl Memory {
         let mut filter = filter.clone();
         filter.wikis = self.mounted().map(|wiki| wiki.label.clone()).collect();
         filter.project = self.project().cloned();
-        filter.without_project = self.project.is_none();
+        filter.without_project = self.project.is_none() && !self.whole_desk;
         filter
     }
 

@@ -157,6 +157,14 @@ impl Memory {
         Ok([before, after])
     }
 
+    /// Whether the agreement is still as it was left, so that [`Command::TakeBack`](crate::Command::TakeBack) would undo it.
+    pub fn stands(&self, happening: &Happening) -> Result<bool, Error> {
+        let [_, after] = self.sides_of(happening)?;
+        Ok(self
+            .get(Space::Project, happening.id)?
+            .is_some_and(|now| now.entry().tells_the_same(&after)))
+    }
+
     /// The proposal that `selector` names: another person's before the actor's own.
     pub(crate) fn proposal<'a>(
         &self,
@@ -194,6 +202,101 @@ impl Memory {
     }
 }
 
+/// One piece of news may be several writes on other machines, so their receipts would not do.
+pub(crate) fn take_back(memory: &Memory, selector: &Selector) -> Result<Report, Error> {
+    memory.refresh()?;
+    let mut news = memory.news(usize::MAX)?;
+    news.retain(|it| {
+        let names = [
+            it.id.to_string(),
+            it.key.as_ref().map(Key::to_string).unwrap_or_default(),
+            it.title.clone(),
+        ];
+        names
+            .iter()
+            .any(|name| name.to_lowercase() == selector.text.to_lowercase())
+            && selector
+                .revision
+                .as_ref()
+                .is_none_or(|seen| it.revision.to_string().starts_with(seen))
+    });
+    let unheard_of = || {
+        Error::invalid(
+            format!("nobody else has changed an agreement \"{}\"", selector.text),
+            "name it by the key that the news shows",
+        )
+    };
+    let id = news.first().ok_or_else(unheard_of)?.id;
+    let now = memory.get(Space::Project, id)?.ok_or_else(unheard_of)?;
+    for happening in news.iter().filter(|it| it.id == id) {
+        let [mut before, after] = memory.sides_of(happening)?;
+        if !now.entry().tells_the_same(&after) {
+            continue;
+        }
+        let mut transaction = Transaction::new(
+            memory,
+            if before.is_live() {
+                Action::Edit
+            } else {
+                Action::Delete
+            },
+        )?;
+        let receipt = transaction.receipt();
+        if before.is_live() {
+            (before.key, before.updated) = (now.entry().key.clone(), memory.now());
+            before.pinned = if after.is_live() {
+                now.entry().pinned
+            } else {
+                before.pinned
+            };
+            transaction.put(receipt, Space::Project, before, Some(now.version.revision))?;
+        } else {
+            transaction.remove(receipt, &now, mnemo_entry::State::Deleted, None, false)?;
+        }
+        return transaction.commit();
+    }
+    Err(now.changed())
+}
+
+/// If `proposed` is a personal note that its owner shared: that note, with the words proposed.
+fn as_personal_again(
+    memory: &Memory,
+    proposed: &Proposed,
+) -> Result<Option<(Entry, Revision)>, Error> {
+    let mut filter = LogFilter::default();
+    (filter.entry, filter.action) = (Some(proposed.approved.id), Some(Action::Move));
+    let Some(shared) = memory
+        .log(&filter)?
+        .into_iter()
+        .next()
+        .filter(|_| !proposed.approved.is_live())
+    else {
+        return Ok(None);
+    };
+    (filter.entry, filter.receipt) = (None, Some(shared.change.receipt));
+    let Some(left) = memory
+        .log(&filter)?
+        .into_iter()
+        .find(|line| line.space == Space::Personal)
+    else {
+        return Ok(None);
+    };
+    let (history, words) = (
+        memory.wiki(Space::Personal)?.history(left.id)?,
+        proposed.entry(),
+    );
+    let [.., before, last] = &history[..] else {
+        return Ok(None);
+    };
+    let mut entry = before.entry.clone();
+    (entry.title, entry.description, entry.body) = (
+        words.title.clone(),
+        words.description.clone(),
+        words.body.clone(),
+    );
+    Ok((entry.is_live() && last.revision == left.revision).then_some((entry, last.revision)))
+}
+
 /// Approves what each selector names, or rejects it for a `reason`. To reject one's own is to withdraw it.
 pub(crate) fn answer(
     memory: &Memory,
@@ -207,7 +310,8 @@ pub(crate) fn answer(
         std::collections::HashSet::new(),
     );
     for selector in selectors {
-        let (space, entry, revision) = match memory.proposal(&all, selector)? {
+        let proposed = memory.proposal(&all, selector)?;
+        let (space, entry, revision) = match proposed {
             Some(proposed) => (
                 Space::Project,
                 answered(memory, proposed, reason)?,
@@ -230,6 +334,12 @@ pub(crate) fn answer(
         };
         if met.insert(entry.id) {
             let receipt = transaction.receipt_among(selectors.len());
+            if let Some(own) =
+                proposed.filter(|it| reason.is_some() && it.proposal.by.is(memory.actor()))
+                && let Some((note, revision)) = as_personal_again(memory, own)?
+            {
+                transaction.put(receipt, Space::Personal, note, Some(revision))?;
+            }
             if let Err(refusal) = transaction.put(receipt, space, entry.clone(), Some(revision)) {
                 transaction.hold_back(&entry, refusal);
             }
@@ -237,7 +347,7 @@ pub(crate) fn answer(
     }
     let mut report = transaction.commit()?;
     for written in &mut report.written {
-        written.rejected = reason.is_some();
+        written.rejected = reason.is_some() && written.space == Space::Project;
         let proposed = all
             .iter()
             .find(|proposed| proposed.entry().id == written.id);

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use mnemo_entry::{Space, State};
 use mnemo_index::{Order, Row};
+use mnemo_wiki::Receipt;
 use mnemo_wiki::{Action, Claim, Ground};
 
 use crate::linking::link_names;
@@ -14,15 +15,23 @@ pub(crate) fn supersede(
     memory: &Memory,
     keep: Selector,
     others: &[Selector],
+    given: Option<Receipt>,
 ) -> Result<Report, Error> {
     let keep = memory.find(keep)?;
     let mut transaction = Transaction::new(memory, Action::Supersede)?;
+    transaction.given = given.or(transaction.given);
     let receipt = transaction.receipt();
     let (mut retired, mut names) = (HashSet::new(), Vec::new());
     let (mut kept, mut claims) = (keep.entry().clone(), Vec::new());
     for selector in others {
         let other = memory.find_to_change(selector)?;
-        may_supersede(memory, &keep, &other)?;
+        if keep.entry().id == other.entry().id {
+            return Err(Error::invalid(
+                format!("{} cannot supersede itself", keep.label()),
+                "name the entry to keep first, then the others",
+            ));
+        }
+        may_supersede(memory, (keep.space, keep.label()), &other)?;
         if retired.insert(other.entry().id) {
             names.extend(link_names(other.entry()));
             // The team must not learn the id of a personal entry, so that one cannot come back.
@@ -80,14 +89,13 @@ pub(crate) fn supersede(
     transaction.commit()
 }
 
-fn may_supersede(memory: &Memory, keep: &Found, other: &Found) -> Result<(), Error> {
-    let (kept, label) = (keep.label(), other.label());
-    if keep.entry().id == other.entry().id {
-        Err(Error::invalid(
-            format!("{kept} cannot supersede itself"),
-            "name the entry to keep first, then the others",
-        ))
-    } else if keep.space == Space::Personal && other.space == Space::Project {
+pub(crate) fn may_supersede(
+    memory: &Memory,
+    (space, kept): (Space, String),
+    other: &Found,
+) -> Result<(), Error> {
+    let label = other.label();
+    if space == Space::Personal && other.space == Space::Project {
         Err(Error::unmet(
             format!("{kept} is personal, so the team would lose {label} and get nothing for it"),
             Fix::KeepOrShare {

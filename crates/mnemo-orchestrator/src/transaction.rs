@@ -44,6 +44,8 @@ pub(crate) struct Transaction<'a> {
     pub(crate) action: Action,
     pub(crate) undoes: Option<Receipt>,
     items: u32,
+    /// The receipt of every write, where it is part of something larger.
+    pub(crate) given: Option<Receipt>,
     first: Vec<Pending>,
     last: Vec<Pending>,
     held_back: Vec<HeldBack>,
@@ -58,6 +60,7 @@ impl<'a> Transaction<'a> {
             action,
             undoes: None,
             items: 0,
+            given: memory.receipt,
             first: Vec::new(),
             last: Vec::new(),
             held_back: Vec::new(),
@@ -78,7 +81,7 @@ impl<'a> Transaction<'a> {
 
     /// The receipt of the whole command.
     pub(crate) fn receipt(&self) -> Receipt {
-        self.code.into()
+        self.given.unwrap_or(self.code.into())
     }
 
     /// The receipt for one of a command's `count` items. A single item needs no number.
@@ -93,7 +96,7 @@ impl<'a> Transaction<'a> {
     /// A receipt for the next item, for all the revisions that make it up.
     pub(crate) fn next_item(&mut self) -> Receipt {
         self.items += 1;
-        Receipt::item(self.code, self.items)
+        self.given.unwrap_or(Receipt::item(self.code, self.items))
     }
 
     pub(crate) fn put(

@@ -15,6 +15,7 @@ pub(crate) enum Place {
     Conflicts,
     News,
     Review,
+    Tidy,
     Personal,
     Brief,
     Receipts,
@@ -108,6 +109,7 @@ impl Visit<'_> {
                 @if self.viewer.personal.is_some() {
                     (item(Place::Personal, Icon::Lock, "Personal memory", self.url("/personal")))
                 }
+                (item(Place::Tidy, Icon::Tidy, "Tidy", self.url("/tidy")))
                 (item(Place::Conflicts, Icon::Conflict, "Conflicts", self.url("/conflicts")))
                 (item(Place::Receipts, Icon::Undo, "Receipts", self.url("/receipts")))
                 @if self.project.is_some() || self.viewer.is_admin { span.group { "Agents" } }

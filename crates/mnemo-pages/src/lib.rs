@@ -52,5 +52,5 @@ pub use request::Request;
 pub use response::Response;
 pub use route::respond;
 pub use session::{Secret, Session};
-pub use sign_in::{asset, locked_out, sign_in_page};
+pub use sign_in::{asset, locked_out, sign_in_page, sign_in_page_for};
 pub use site::{LiveChat, Project, Site, Viewer};

@@ -10,6 +10,9 @@ use pulldown_cmark::{
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 
+/// A shorter line was ended on purpose, and not by an editor that wraps.
+const WRAPPED_CHARS: usize = 45;
+
 /// Renders `text`. `targets` has the path of each entry that it links to, by the target as written.
 /// Its headings go `depth` levels down.
 pub(crate) fn render(text: &str, targets: &HashMap<&str, String>, depth: usize) -> Markup {
@@ -21,13 +24,22 @@ pub(crate) fn render(text: &str, targets: &HashMap<&str, String>, depth: usize) 
     // For each link or image that is open, what ends it.
     let mut endings = Vec::new();
     let mut in_code = false;
-    for event in TextMergeStream::new(parser) {
+    let (mut stream, mut line_chars) = (TextMergeStream::new(parser).peekable(), 0);
+    while let Some(event) = stream.next() {
+        let is_short = line_chars < WRAPPED_CHARS;
+        line_chars = match &event {
+            Event::Text(text) | Event::Code(text) => line_chars + text.chars().count(),
+            Event::SoftBreak | Event::HardBreak | Event::Start(Tag::Paragraph | Tag::Item) => 0,
+            _ => line_chars,
+        };
         let event = match event {
             Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
             Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"verbatim\">".into()),
             Event::End(TagEnd::HtmlBlock) => Event::Html("</p>".into()),
             // Notes put "Why:" and "How to apply:" on lines of their own, without a blank one between.
-            Event::SoftBreak => Event::HardBreak,
+            Event::SoftBreak if is_short || stream.peek().is_some_and(starts_a_line) => {
+                Event::HardBreak
+            }
             Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
                 level: lower(level),
                 id: None,
@@ -81,6 +93,33 @@ pub(crate) fn render(text: &str, targets: &HashMap<&str, String>, depth: usize) 
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.into_iter());
     PreEscaped(html)
+}
+
+fn starts_a_line(next: &Event<'_>) -> bool {
+    let is_label = |text: &str| {
+        text.starts_with(char::is_uppercase)
+            && text
+                .split_once(':')
+                .is_some_and(|(label, _)| label.split(' ').count() <= 3)
+    };
+    matches!(next, Event::Start(Tag::Strong)) || matches!(next, Event::Text(text) if is_label(text))
+}
+
+/// One line of a text without the marks of Markdown, and with the words that match `query` marked.
+pub(crate) fn line(text: &str, query: &str) -> Markup {
+    let (wanted, plain) = (
+        mnemo_index::terms(query),
+        text.trim_start_matches(['#', ' '])
+            .replace("**", "")
+            .replace('`', ""),
+    );
+    let is_apart = |letter: char| !letter.is_alphanumeric() && letter != '_';
+    maud::html! {
+        @for piece in plain.split_inclusive(is_apart) {
+            @let word = piece.trim_end_matches(is_apart);
+            @if !wanted.is_empty() && mnemo_index::terms(word).iter().any(|term| wanted.contains(term)) { mark { (word) } (piece[word.len()..]) } @else { (piece) }
+        }
+    }
 }
 
 /// Where a link may lead: to an entry, or out by a scheme that runs nothing.

@@ -12,3 +12,4 @@ pub(crate) mod live;
 pub(crate) mod receipts;
 pub(crate) mod review;
 mod sections;
+pub(crate) mod tidy;

@@ -19,6 +19,7 @@ pub(crate) enum Icon {
     Pin,
     Search,
     Team,
+    Tidy,
     Undo,
 }
 
@@ -51,6 +52,7 @@ impl Render for Icon {
                 "team",
                 "M6 3a2.2 2.2 0 1 0 0 4.4A2.2 2.2 0 0 0 6 3M1.5 13.5a4.5 4 0 0 1 9 0M11 3.3a2.2 2.2 0 0 1 0 4M12.5 10a4 4 0 0 1 2 3.5",
             ),
+            Self::Tidy => ("tidy", "M2 4h12M4 8h8M6 12h4"),
             Self::Undo => ("undo", "M5.5 3L2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7"),
         };
         html! { svg class={ "icon icon-" (name) } viewBox="0 0 16 16" aria-hidden="true" { path d=(path) {} } }
@@ -180,7 +182,7 @@ impl Paging {
     /// The links to the pages before and after, in a list of at least `known` items.
     pub(crate) fn links(self, visit: &Visit<'_>, known: usize) -> Markup {
         let to = |page: usize| {
-            let kept = ["q", "layer", "type"].map(|name| (name, visit.field(name)));
+            let kept = ["q", "layer", "type", "agent"].map(|name| (name, visit.field(name)));
             with_query(
                 "",
                 kept.into_iter().chain([("page", Some(page.to_string()))]),

@@ -54,6 +54,23 @@ impl Request {
         &self.path
     }
 
+    /// The page to go on to after signing in: this one, or the one that a sign-in form names. It is always one of the pages.
+    pub fn wanted_page(&self) -> Option<String> {
+        let own =
+            || [self.path.as_str(), &self.query].join(if self.query.is_empty() { "" } else { "?" });
+        let target = if self.is_post() {
+            self.field("next")?.into_owned()
+        } else {
+            own()
+        };
+        (target.starts_with("/ui/")
+            && target
+                .bytes()
+                .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
+            && !target.contains(".."))
+        .then_some(target)
+    }
+
     /// Whether it is a POST.
     pub fn is_post(&self) -> bool {
         self.form.is_some()
@@ -93,7 +110,9 @@ impl Request {
 
     /// Whether it is the editor's form, which holds what someone has typed.
     pub fn is_draft(&self) -> bool {
-        self.is_post() && self.path.ends_with("/edit") && !self.is_cross_origin()
+        self.is_post()
+            && (self.path.ends_with("/edit") || self.path.ends_with("/new"))
+            && !self.is_cross_origin()
     }
 
     /// Whether a browser says that a page of another origin made this request.

@@ -5,6 +5,7 @@ use percent_encoding::percent_decode_str;
 
 use crate::layout::Place;
 use crate::pages::review;
+use crate::pages::tidy;
 use crate::pages::{
     agreements, brief, change, conflict, edit, entry, history, lists, live, receipts,
 };
@@ -80,6 +81,11 @@ fn read(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["agreements"] => agreements::page(visit),
         ["news"] => review::news(visit),
         ["review"] => review::page(visit),
+        ["tidy"] => tidy::page(visit),
+        ["new"] => edit::blank(visit),
+        ["receipts", code, "undo"] => {
+            receipts::confirm_undo(visit, code.parse().map_err(|_| Problem::no_page())?)
+        }
         ["brief"] => brief::page(visit),
         ["receipts"] => receipts::page(visit, None),
         ["receipts", code] => {
@@ -104,6 +110,10 @@ fn write(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["entries", name, "delete"] => change::delete(visit, name),
         ["entries", name, "move"] => change::relocate(visit, name),
         ["entries", name, "review"] => review::answer(visit, name),
+        ["entries", name, "take-back"] => review::take_back(visit, name),
+        ["new"] => edit::create(visit),
+        ["entries", name, "keep"] => tidy::keep(visit, name),
+        ["entries", name, "supersede"] => tidy::supersede(visit, name),
         ["entries", name, "pin"] => change::pin(visit, name),
         ["entries", name, "resolve"] => change::resolve(visit, name),
         _ => Err(Problem::no_page()),

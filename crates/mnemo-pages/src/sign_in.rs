@@ -23,9 +23,15 @@ pub fn asset(path: &str) -> Option<Response> {
 
 /// A form that posts the field `token` to `/login`, with why the last try failed.
 pub fn sign_in_page(problem: Option<&Problem>) -> Response {
+    sign_in_page_for(problem, None)
+}
+
+/// The same for someone who wants the page at `next`. The form posts that as the field `next`.
+pub fn sign_in_page_for(problem: Option<&Problem>, next: Option<&str>) -> Response {
     let form = html! {
         @if let Some(problem) = problem { (problem) }
         form.fields method="post" action="/login" {
+            @if let Some(next) = next { input type="hidden" name="next" value=(next); }
             label for="token" { "API token" }
             input #token type="password" name="token" required autofocus autocomplete="current-password" aria-describedby="token-help";
             p.help #token-help { "The one you use with " code { "mnemo-cli login" } ". An admin of this server can issue one." }

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use mnemo_agent::{Audience, Brief};
 use mnemo_entry::{ProjectKey, Timestamp};
+use mnemo_index::Row;
+use mnemo_orchestrator::{Chore, Selector};
 use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Report};
 
 use crate::Problem;
@@ -39,6 +41,19 @@ pub trait Site {
             outcome.history_note = self.history_note(memory.project(), report);
         }
         Ok(outcome)
+    }
+
+    /// Fills in where the code has moved on from these entries. With `are_read`, they count as used.
+    fn flag(&self, _memory: &Memory, _rows: &mut [Row], _are_read: bool) {}
+
+    /// The entries that need a look.
+    fn tidy(&self, memory: &Memory) -> Result<Vec<Chore>, Problem> {
+        Ok(memory.chores()?)
+    }
+
+    /// Says that an entry is still true and wanted. Only a [local](Viewer::local) viewer is offered that.
+    fn keep(&self, _memory: &Memory, _entry: Selector) -> Result<(), Problem> {
+        Err(Problem::no_page())
     }
 
     /// Why the team may lack this viewer's writes, if the last sync failed or held some back.
@@ -121,6 +136,8 @@ pub struct LiveChat {
     pub project: ProjectKey,
     /// When it last reported.
     pub seen: Timestamp,
+    /// An opaque id of the checkout. Of several chats in one, only the latest is shown.
+    pub checkout: String,
     /// The chat's id.
     pub session: String,
     /// Whether Claude Code's auto memory is on there.
@@ -136,6 +153,7 @@ impl LiveChat {
             account: account.into(),
             project,
             seen,
+            checkout: String::new(),
             session: String::new(),
             auto_memory: false,
             pending_files: 0,

@@ -9,6 +9,7 @@ mod knowledge;
 mod wikis;
 
 use axum::http::{HeaderValue, header};
+use axum::response::IntoResponse;
 use axum::response::Response;
 use axum::{Json, Router};
 use serde_json::{Value, json};
@@ -70,7 +71,21 @@ pub(crate) fn router(app: &App) -> Router<App> {
             body_limit::bound,
         ))
         .layer(axum::middleware::map_response(private))
-        .fallback(async || Error::NotFound("there is no such route".to_owned()))
+        .fallback(no_route)
+}
+
+/// A person who mistypes an address gets a page, and a program JSON.
+async fn no_route(headers: axum::http::HeaderMap) -> Response {
+    if headers
+        .get(header::ACCEPT)
+        .and_then(|types| types.to_str().ok())
+        .is_some_and(|types| types.contains("text/html"))
+    {
+        let problem = mnemo_pages::Problem::new(404, "there is no such page")
+            .with_hint("check the address, or start again from the name above");
+        return crate::web::bridge::Reply::from(problem).into_response();
+    }
+    Error::NotFound("there is no such route".to_owned()).into_response()
 }
 
 /// The OpenAPI document of the HTTP API, as JSON.

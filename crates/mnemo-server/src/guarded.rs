@@ -3,9 +3,11 @@
 use std::sync::Arc;
 
 use mnemo_entry::Author;
+use mnemo_entry::Standing;
 use mnemo_entry::{EntryId, ProjectKey};
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_screen::Screened;
+use mnemo_wiki::Action;
 use mnemo_wiki::Review;
 use mnemo_wiki::{
     Batch, BatchId, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
@@ -200,6 +202,22 @@ impl GuardedWiki {
         write.entry.normalise();
         if !is_restored {
             let may_judge = |proposer: &Author| self.app.may_judge(&self.caller, proposer);
+            if let Some(stored) = stored
+                .as_ref()
+                .filter(|_| write.change.action == Action::Review)
+            {
+                let (before, sent) = (
+                    Standing::of(stored.entry.clone()),
+                    Standing::of(write.entry.clone()),
+                );
+                let mut answered = before
+                    .proposals
+                    .iter()
+                    .filter(|it| it.rejected.is_none() && sent.waiting_of(&it.by).is_none());
+                if answered.any(|it| !it.by.is(&write.change.actor) && !may_judge(&it.by)) {
+                    return Ok(Err("an agent answers no proposal, and nobody answers their own agent's; undo the answer".to_owned()));
+                }
+            }
             self.review
                 .admit(&*self.wiki.lock(), stored.as_ref(), &mut write, &may_judge)?;
         }

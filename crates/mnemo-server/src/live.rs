@@ -29,6 +29,8 @@ pub(crate) struct Chat {
     /// Its project.
     #[schema(value_type = String)]
     pub project: ProjectKey,
+    /// The opaque id of its memory folder.
+    pub checkout: String,
     /// Its id.
     pub session: String,
     /// When its last completion check ran.
@@ -137,7 +139,7 @@ impl App {
     /// Every account's chats, by account and then newest first. For admins.
     pub(crate) fn live(&self, caller: &Caller) -> Result<Vec<Chat>, Error> {
         caller.require_admin()?;
-        let sql = "SELECT account, owner, project, chats.session, chats.at, chats.auto_memory, coalesce(pending_files, 0) \
+        let sql = "SELECT account, owner, project, chats.session, chats.at, chats.auto_memory, coalesce(pending_files, 0), checkout \
             FROM chats LEFT JOIN checkouts USING(account, project, checkout) JOIN accounts ON name = account ORDER BY name, chats.at DESC";
         self.database().read(|db| {
             rows(db, sql, [], |row| {
@@ -147,6 +149,7 @@ impl App {
                     account: row.get(0)?,
                     owner: row.get(1)?,
                     project: parsed(row, 2)?,
+                    checkout: row.get(7)?,
                     session: row.get(3)?,
                     last_report: Timestamp::from_millis(row.get(4)?),
                     auto_memory: if on { AutoMemory::On } else { AutoMemory::Off },

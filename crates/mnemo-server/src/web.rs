@@ -33,6 +33,8 @@ pub(crate) fn router() -> Router<App> {
             get(async || Reply(mnemo_pages::sign_in_page(None))).post(login),
         )
         .route("/logout", post(logout))
+        .route("/ui", get(page))
+        .route("/ui/", get(page))
         .route("/ui/{*page}", get(page).post(page))
         .layer(Extension(Arc::new(SignIns::default())))
 }
@@ -55,7 +57,9 @@ async fn page(
     let request = incoming.whole(bridge::MOST_FORM_BYTES).await?;
     let respond = move |app: &App| {
         // Again, since the form may have taken long.
-        let caller = app.recheck(&caller).map_err(turn_away)?;
+        let caller = app
+            .recheck(&caller)
+            .map_err(|error| turn_away(error, &request))?;
         Ok(Reply(mnemo_pages::respond(
             &AccountSite { app, caller },
             &session,
@@ -75,7 +79,7 @@ async fn identify(
     if let Some((caller, session)) = head.cookie(COOKIE).and_then(|cookie| sign_ins.find(cookie)) {
         return match app.run_briefly(move |app| app.recheck(&caller)).await? {
             Ok(caller) => Ok((caller, session)),
-            Err(error @ Error::Unauthenticated) => Err(turn_away(error)),
+            Err(error @ Error::Unauthenticated) => Err(turn_away(error, head)),
             Err(error) => Err(error.into()),
         };
     }
@@ -84,30 +88,38 @@ async fn identify(
         .and_then(|value| value.strip_prefix("Bearer "))
     {
         Some(token) => Ok((
-            authenticate(app, token, peer).await?,
+            authenticate(app, token, peer, head).await?,
             Arc::new(Session::new()?),
         )),
         None if head.path() == "/" => Err(Reply(Response::redirect("/login"))),
-        None => Err(Reply(mnemo_pages::sign_in_page(Some(&Problem::new(
-            401,
-            "sign in to see this page",
-        ))))),
+        None => Err(Reply(mnemo_pages::sign_in_page_for(
+            Some(&Problem::new(401, "sign in to see this page")),
+            head.wanted_page().as_deref(),
+        ))),
     }
 }
 
-async fn authenticate(app: &App, token: &str, peer: IpAddr) -> Result<Caller, Reply> {
+async fn authenticate(
+    app: &App,
+    token: &str,
+    peer: IpAddr,
+    request: &Request,
+) -> Result<Caller, Reply> {
     let token = token.to_owned();
     app.run_briefly(move |app| app.authenticate(&token, peer))
         .await?
-        .map_err(turn_away)
+        .map_err(|error| turn_away(error, request))
 }
 
-fn turn_away(error: Error) -> Reply {
+fn turn_away(error: Error, request: &Request) -> Reply {
     let wait = match &error {
         Error::TooManyLogins { retry_after } => Some(retry_after.as_secs().max(1).to_string()),
         _ => None,
     };
-    let mut page = mnemo_pages::sign_in_page(Some(&site::problem(error)));
+    let mut page = mnemo_pages::sign_in_page_for(
+        Some(&site::problem(error)),
+        request.wanted_page().as_deref(),
+    );
     page.headers
         .extend(wait.map(|seconds| ("retry-after", seconds)));
     Reply(page)
@@ -123,12 +135,18 @@ async fn login(
     if request.is_cross_origin() {
         return Err(Problem::new(403, "another site cannot sign you in here").into());
     }
-    let caller = authenticate(&app, &request.field("token").unwrap_or_default(), peer).await?;
+    let caller = authenticate(
+        &app,
+        &request.field("token").unwrap_or_default(),
+        peer,
+        &request,
+    )
+    .await?;
     let secret = sign_ins.begin(caller)?;
-    Ok(Reply(Response::redirect("/").with_header(
-        "set-cookie",
-        cookie(&request, &secret, LIFETIME.as_secs()),
-    )))
+    Ok(Reply(
+        Response::redirect(request.wanted_page().as_deref().unwrap_or("/"))
+            .with_header("set-cookie", cookie(&request, &secret, LIFETIME.as_secs())),
+    ))
 }
 
 async fn logout(

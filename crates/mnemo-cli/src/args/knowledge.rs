@@ -104,6 +104,18 @@ pub(crate) enum OnEntries {
         /// Show at most this many
         #[arg(long, value_name = "N", default_value_t = 10)]
         limit: usize,
+        /// Put this agreement back as it was before its last piece of news
+        #[arg(long, value_name = "ENTRY")]
+        undo: Option<String>,
+    },
+    /// List the entries that need a look: stale, clashing, private, duplicate, finished diary, never used
+    Tidy {
+        /// Say that these are still true and wanted, which clears their flags on this machine
+        #[arg(long, visible_alias = "still-true", value_name = "ENTRY", num_args = 1..)]
+        keep: Vec<String>,
+        /// Show at most this many; 20 unless given, and all with --json
+        #[arg(long, value_name = "N", conflicts_with = "keep")]
+        limit: Option<usize>,
     },
     /// End a conflict: keep this version, and retire the others
     Resolve(Target),
@@ -224,6 +236,9 @@ pub(crate) struct Content {
     /// The files that it is about, from the top of the checkout. A chat that touches one is given the entry
     #[arg(long, value_name = "GLOB,...")]
     pub(crate) paths: Vec<String>,
+    /// An entry whose place it takes
+    #[arg(long, value_name = "ENTRY")]
+    pub(crate) supersedes: Vec<String>,
     /// The body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,

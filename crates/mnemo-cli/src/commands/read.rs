@@ -10,6 +10,7 @@ use mnemo_orchestrator::{
 use crate::args::{FilterArgs, SearchArgs, Target};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::lines;
+use crate::terminal::DOUBTFUL;
 use crate::terminal::{FAINT, KEY, Terminal};
 
 pub(super) fn search(session: &Session, args: &SearchArgs, terminal: &mut Terminal) -> Outcome {
@@ -26,13 +27,10 @@ pub(super) fn search(session: &Session, args: &SearchArgs, terminal: &mut Termin
         .for_each(|notice| terminal.warn(notice));
     terminal.result(&results, |terminal| {
         let width = lines::key_width(results.hits.iter().map(|it| it.hit.row.key.as_ref()));
-        for Match {
-            hit, gone_files, ..
-        } in &results.hits
-        {
+        for Match { hit, .. } in &results.hits {
             lines::row(terminal, &hit.row, width);
             let age = mnemo_agent::age(hit.row.updated, session.memory().now());
-            let flag = mnemo_agent::gone_flag(gone_files);
+            let flag = mnemo_agent::drift_flag(&hit.row.drift);
             let line = format!("{:width$}  [{age}{flag}] {}", "", hit.snippet);
             terminal.marked(FAINT, &line, "");
         }
@@ -78,15 +76,39 @@ pub(super) fn export(memory: &Memory, args: &FilterArgs, terminal: &mut Terminal
     Ok(Exit::Done)
 }
 
-pub(super) fn show(memory: &Memory, target: &Target, terminal: &mut Terminal) -> Outcome {
-    let opened = memory.open(target, AreaScope::Live)?;
-    terminal.result(&opened, |terminal| match &opened {
+pub(super) fn show(session: &Session, target: &Target, terminal: &mut Terminal) -> Outcome {
+    let opened = session.memory().open(target, AreaScope::Live)?;
+    let mut rows = match &opened {
+        Opened::Entry(entry) => session.reading([&entry.found].into_iter().chain(&entry.sections)),
+        Opened::Agreements(page) => session.reading(&page.sections),
+    }?;
+    rows.retain(|row| !row.drift.is_empty());
+    let mut fields = serde_json::json!(opened);
+    if !rows.is_empty() {
+        fields["drift"] = serde_json::json!(Vec::from_iter(rows.iter().flat_map(|row| &row.drift)));
+    }
+    terminal.result(&fields, |terminal| {
+        for row in &rows {
+            row.drift.iter().for_each(|drift| {
+                terminal.marked(
+                    DOUBTFUL,
+                    "stale",
+                    &format!(" {} {drift}", lines::key(row.key.as_ref())),
+                )
+            });
+        }
+        show_opened(&opened, terminal);
+    });
+    Ok(Exit::Done)
+}
+
+fn show_opened(opened: &Opened, terminal: &mut Terminal) {
+    match opened {
         Opened::Entry(entry) => document(entry, terminal),
         Opened::Agreements(page) => {
             terminal.text(format!("# {WORKING_AGREEMENTS}\n\n{}", page.body).trim_end());
         }
-    });
-    Ok(Exit::Done)
+    }
 }
 
 fn document(document: &Document, terminal: &mut Terminal) {

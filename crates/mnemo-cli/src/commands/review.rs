@@ -44,7 +44,7 @@ pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Termina
         rows.iter().for_each(|row| lines::row(terminal, row, width));
         let advice = match (is_open, proposals.is_empty()) {
             (false, true) => report_line!("nothing waits for review"),
-            (false, false) => report_line!("these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one", program = terminal.program),
+            (false, false) => report_line!("these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one, and a note that you shared is personal again", program = terminal.program),
             (true, true) => report_line!("`{program} knowledge review ENTRY...` accepts some of these, and --all every one", program = terminal.program),
             (true, false) => report_line!("`{program} knowledge review ENTRY...` approves some of these, and --reject REASON turns them down", program = terminal.program),
         };
@@ -81,11 +81,16 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
     let mut news = Vec::new();
     for happening in memory.news(limit.max(unheard.news.len()))? {
         let [before, after] = memory.sides_of(&happening)?;
-        news.push((after.diff_from(&before), happening));
+        news.push((
+            after.diff_from(&before),
+            memory.stands(&happening)?,
+            happening,
+        ));
     }
-    let told = news.iter().map(|(diff, happening)| {
+    let told = news.iter().map(|(diff, stands, happening)| {
         let mut fields = json!(happening);
         fields["diff"] = json!(diff);
+        fields["stands"] = json!(stands);
         fields
     });
     let mut rejected = memory.proposals()?;
@@ -96,16 +101,24 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
             rejected
                 .iter()
                 .for_each(|proposed| proposal(proposed, terminal));
-            for (lines, it) in &news {
-                let line = report_line!(
-                    " \"{}\" was {} by {}, {} - undo: `{program} knowledge undo {}`",
+            for (lines, stands, it) in &news {
+                let mut line = report_line!(
+                    " \"{}\" was {} by {}, {}",
                     it.title,
                     it.what,
                     it.by,
-                    it.at.minute(),
-                    it.receipt,
-                    program = terminal.program
+                    it.at.minute()
                 );
+                if *stands {
+                    let name = it
+                        .key
+                        .as_ref()
+                        .map_or_else(|| it.id.to_string(), ToString::to_string);
+                    line += &report_line!(
+                        " - undo: `{program} knowledge news --undo {name}`",
+                        program = terminal.program
+                    );
+                }
                 terminal.marked(KEY, &lines::key(it.key.as_ref()), &line);
                 diff(lines, terminal);
             }

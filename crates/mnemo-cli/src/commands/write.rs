@@ -91,6 +91,7 @@ pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, 
     let mut new = NewEntry::new(content.title, body.unwrap_or_default());
     (new.description, new.entry_type, new.scope) =
         (content.description, content.entry_type, content.scope);
+    new.supersedes = content.supersedes.iter().map(Into::into).collect();
     (new.name, new.allowed_lines) = (content.name, content.allow_secret);
     (new.agent, new.kind, new.paths) = (content.agent, content.kind, content.paths);
     Ok(new)

@@ -143,7 +143,16 @@ impl Rig {
                 (entry, "edit")
             }
             Action::Delete(entry) => (entry, "delete"),
-            Action::Add(..) => panic!("no page adds an entry"),
+            Action::Add(title, body) => {
+                let mut fields = form_fields(&browser.get("new"));
+                fields.retain(|(name, _)| name != "title" && name != "body");
+                fields.extend(
+                    [("title", title), ("body", body)]
+                        .map(|(name, value)| (name.to_owned(), value.to_owned())),
+                );
+                browser.post("new", &fields);
+                return browser.get("");
+            }
         };
         let path = format!("entries/{}/{verb}", encoded(entry));
         let mut fields = form_fields(&browser.get(&path));

@@ -63,6 +63,7 @@ mod screening;
 mod served;
 mod server_client;
 mod settings;
+mod staying_true;
 mod storage;
 mod subagents;
 #[cfg(unix)]

@@ -120,12 +120,7 @@ fn a_change_to_an_agreement_is_told_once_and_can_be_undone() {
             .contains("<ins>Always.</ins>")
     );
 
-    let removal = ada.json("knowledge news")["news"]
-        .only("what", "removed")
-        .clone();
-    ada.mnemo("knowledge undo")
-        .arg(removal["receipt"].text())
-        .ok();
+    ada.mnemo("knowledge news --undo ACME-D1").ok();
     ada.mnemo("knowledge edit ACME-D4 --body Never.").ok();
     sync(&[&ada, &bo]);
     assert!(said(&bo).contains("Ada Tester changed \"Force-push main\""));
@@ -134,4 +129,31 @@ fn a_change_to_an_agreement_is_told_once_and_can_be_undone() {
     sync(&[&bo, &ada]);
     transcript.run(ada.mnemo("knowledge news --limit 1"));
     insta::assert_snapshot!(transcript);
+}
+
+#[test]
+fn the_undo_of_news_puts_back_what_its_diff_took_out_however_many_writes_that_was() {
+    for writes in [
+        &["edit ACME-D1 --body One.", "edit ACME-D1 --body Two."][..],
+        &["edit ACME-D1 --body One.", "pin ACME-D1"],
+        &["move ACME-D1 --to personal"],
+    ] {
+        let (_remote, ada, bo) = team();
+        let before = crate::team::body(&ada, "ACME-D1");
+        for words in writes {
+            bo.mnemo(&format!("knowledge {words}")).ok();
+            sync(&[&bo]);
+        }
+        sync(&[&ada]);
+        ada.mnemo("knowledge news --undo ACME-D1").ok();
+        sync(&[&ada, &bo]);
+        assert_eq!(
+            [
+                crate::team::body(&ada, "ACME-D1"),
+                crate::team::body(&bo, "ACME-D1")
+            ],
+            [before.clone(), before]
+        );
+        assert_eq!(ada.json("knowledge news")["news"][0]["stands"], false);
+    }
 }

@@ -137,6 +137,22 @@ fn a_rejection_reaches_its_author_once_with_its_reason() {
 }
 
 #[test]
+fn a_shared_note_that_is_withdrawn_is_personal_again() {
+    let (_remote, ada, bo) = team();
+    require("agreements", &[&ada, &bo]);
+    bo.mnemo("knowledge add --type feedback --scope desk --title Mine --body 'My way.'")
+        .ok();
+    bo.mnemo("knowledge move Mine --to project").ok();
+    sync(&[&bo, &ada]);
+    ada.mnemo("knowledge review Mine --reject No.").ok();
+    sync(&[&ada, &bo]);
+    bo.mnemo("knowledge review Mine --reject ''").ok();
+    sync(&[&bo, &ada]);
+    assert_eq!(bo.json("knowledge show Mine")["space"], "personal");
+    assert!(briefs(&bo, "My way") && !briefs(&ada, "My way"));
+}
+
+#[test]
 fn a_hand_edit_an_undo_and_an_agent_get_no_further_than_a_proposal() {
     let (_remote, ada, bo) = team();
     require("agreements", &[&ada, &bo]);
@@ -212,7 +228,13 @@ fn the_server_holds_an_account_to_review_whatever_its_client_says() {
         .ok();
     agent.mnemo("connect").ok();
     agent.mnemo("knowledge review --all").ok();
-    sync(&[&agent, &ada]);
+    assert!(
+        agent
+            .mnemo("sync")
+            .output()
+            .mentions("an agent answers no proposal")
+    );
+    sync(&[&ada]);
     assert!(!briefs(&ada, "Skip") && !titles(&ada).contains(&"By HTTP".to_owned()));
     assert_eq!(served.admin("access ACME --review off")["review"], "off");
 }

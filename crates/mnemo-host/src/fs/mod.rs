@@ -8,7 +8,9 @@ mod write;
 
 pub use lock::FileLock;
 pub use read::{read_limited, resolve};
-pub use write::{check_writable, create_private_dir, link_target, write_atomic, write_private};
+pub use write::{
+    check_writable, create_private_dir, link_target, write_atomic, write_disposable, write_private,
+};
 
 use std::fs::Metadata;
 use std::io::{Error, ErrorKind, Result};

@@ -27,6 +27,18 @@ pub fn write_private(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<
     replace(path.as_ref(), bytes.as_ref(), Access::OwnerOnly)
 }
 
+/// Replaces a file that the program can do without, such as a cache. A reader sees all the old
+/// bytes or all the new, but nothing is flushed, so a power cut may leave neither. The folder is
+/// created as by [`create_private_dir`].
+pub fn write_disposable(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    let path = path.as_ref();
+    create_private_dir(folder_of(path))?;
+    let random = u64::from_le_bytes(crate::random_bytes()?);
+    let temporary = path.with_extension(format!("{random:016x}"));
+    let written = fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path));
+    written.inspect_err(|_| drop(fs::remove_file(&temporary)))
+}
+
 /// Creates a folder and its missing parents with mode 0700. Existing ones keep their mode.
 pub fn create_private_dir(path: impl AsRef<Path>) -> Result<()> {
     let mut builder = fs::DirBuilder::new();

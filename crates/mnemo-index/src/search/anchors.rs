@@ -101,13 +101,51 @@ pub(super) fn of(text: &Text<'_>) -> Vec<(String, f64)> {
 
 /// Calls `each` with the term of everything that `text` cites, and where that stands.
 pub(super) fn find(text: &str, mut each: impl FnMut(Style, String, usize)) {
+    find_as_written(text, |style, cited, at| {
+        each(style, term(style, &comparable_path(cited)), at)
+    });
+}
+
+/// A path or a name from code, as a text spells it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Citation {
+    /// The name, or as much of the path's end as is sure.
+    pub text: String,
+    /// Whether it may be a file's path.
+    pub is_path: bool,
+    /// Where the word that holds it starts.
+    pub at: usize,
+}
+
+/// The anchors of `text` that can be checked against code.
+pub fn citations(text: &str) -> Vec<Citation> {
+    let mut found = Vec::new();
+    find_as_written(text, |style, cited, at| {
+        let is_call = || {
+            text[at..]
+                .strip_prefix(cited)
+                .is_some_and(|rest| rest.starts_with('('))
+        };
+        let is_name = (style == Style::Name && !cited.contains(['/', '-']))
+            || (style == Style::Word && is_call());
+        if is_name || style == Style::Path {
+            found.push(Citation {
+                text: cited.to_owned(),
+                is_path: !is_name,
+                at,
+            });
+        }
+    });
+    found
+}
+
+fn find_as_written(text: &str, mut each: impl FnMut(Style, &str, usize)) {
     let place = |piece: &str| piece.as_ptr() as usize - text.as_ptr() as usize;
     for line in text.lines() {
         for (piece, is_code) in line.split('`').zip([false, true].into_iter().cycle()) {
             let mut cite = |word: &str, is_code: bool, at: usize| {
-                read(word, is_code, &mut |style, cited| {
-                    each(style, term(style, &comparable_path(cited)), at)
-                });
+                read(word, is_code, &mut |style, cited| each(style, cited, at));
             };
             if is_code && piece.contains(' ') && has_extension(piece) && !piece.contains(" -") {
                 cite(piece, is_code, place(piece));

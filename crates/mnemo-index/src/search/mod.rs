@@ -23,7 +23,7 @@ use self::query::Query;
 use self::ranking::{Candidate, exact_order, passing, read, rough_order};
 use crate::{Filter, Row};
 
-pub use self::anchors::comparable_path;
+pub use self::anchors::{Citation, citations, comparable_path};
 pub(crate) use self::corpus::Corpus;
 pub(crate) use self::postings::replace;
 pub use self::remind::{Cue, Occasion, Reminder, TouchedFile};

@@ -17,6 +17,9 @@ impl Call {
                 "leave part out to start again",
             ));
         };
+        if number == 1 {
+            brief.count_use(self.local(), self.memory().project());
+        }
         let mut result = vec![part.clone()];
         if number < count {
             result.push(format!(

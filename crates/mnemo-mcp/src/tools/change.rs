@@ -40,7 +40,7 @@ impl Call {
             if let Ok(found) = self.memory().find(entry.clone()) {
                 restore_tags(&mut edit, &found.entry().body);
             }
-            self.session.run(Command::Edit(entry, edit))
+            self.correct(Command::Edit(entry, edit))
         })?;
         let mut result = match &outcome.effect {
             Effect::Unchanged(key) => vec![format!("Nothing changed: {key} says that already.")],
@@ -64,8 +64,7 @@ impl Call {
         let (row, outcome) = self.on_entry(|entry| {
             let found = self.memory().find(entry.clone());
             let row = found.and_then(|found| self.memory().row(found.space, found.entry().id));
-            self.session
-                .run(Command::Delete(vec![entry]))
+            self.correct(Command::Delete(vec![entry]))
                 .map(|outcome| (row, outcome))
         })?;
         let mut result = Vec::from_iter(row.map(|row| frame(&self.byline(&row))));
@@ -139,7 +138,7 @@ impl Call {
     }
 
     /// `removed` is the verb for an entry that left the wiki.
-    fn reported(
+    pub(super) fn reported(
         &self,
         outcome: &mnemo_orchestrator::Outcome,
         removed: &str,

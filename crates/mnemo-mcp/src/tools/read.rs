@@ -64,7 +64,8 @@ impl Call {
 
     fn entry(&self, document: &Document) -> Result<(String, Outlined), Refusal> {
         let (found, entry) = (&document.found, document.found.entry());
-        let mut head = self.byline(&self.memory().row(found.space, entry.id)?);
+        let rows = self.session.reading([found])?;
+        let mut head: String = rows.iter().map(|row| self.byline(row)).collect();
         if let Some(description) = &entry.description {
             head += &format!("\nDescription: {}", text::one_line(description, 400));
         }
@@ -82,6 +83,9 @@ impl Call {
             found.label(),
             found.version.revision.short()
         );
+        if rows.iter().any(|row| !row.drift.is_empty()) {
+            lead += " The code has changed since. Check it, then correct the entry, or call memory_tidy with action keep if it is still true.";
+        }
         if !document.sections.is_empty() {
             lead += " A section that has a key is an entry of its own: edit it by that key.";
         }
@@ -89,11 +93,8 @@ impl Call {
     }
 
     fn append(&self, page: &mut Outlined, sections: &[Found]) -> Result<(), Refusal> {
-        for section in sections {
-            page.append(
-                section,
-                self.byline(&self.memory().row(section.space, section.entry().id)?),
-            );
+        for (section, row) in sections.iter().zip(self.session.reading(sections)?) {
+            page.append(section, self.byline(&row));
         }
         Ok(())
     }

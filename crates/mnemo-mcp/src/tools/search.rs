@@ -1,6 +1,6 @@
 //! `memory_search`.
 
-use mnemo_agent::{describe_hit, frame};
+use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_orchestrator::{AreaScope, Match, Search};
 
@@ -30,13 +30,9 @@ impl Call {
         }
         let results = self.session.search(&search)?;
         let mut lines = Vec::new();
-        for Match {
-            hit, gone_files, ..
-        } in &results.hits
-        {
-            let byline = describe_hit(&hit.row, self.memory().now(), gone_files);
+        for Match { hit, .. } in &results.hits {
             let snippet = text::one_line(&hit.snippet, 240);
-            lines.push(format!("{}\n  {snippet}", text::one_line(&byline, 500)));
+            lines.push(format!("{}\n  {snippet}", self.byline(&hit.row)));
         }
         while lines.len() > 1 && !window::fits(&lines.join("\n")) {
             lines.pop();

@@ -1,36 +1,57 @@
 //! `memory_write`.
 
 use mnemo_agent::frame;
+use mnemo_entry::text;
 use mnemo_entry::{Form, note, portable_name};
 use mnemo_orchestrator::{Command, Effect, NewEntry, Written};
 
+use super::label;
 use super::{Call, Outcome, is_path, listing, whereabouts};
 use crate::Refusal;
+use crate::catalogue::SUPERSEDES;
 use crate::catalogue::{AGENT, BODY, DESCRIPTION, NAME, PATHS, SCOPE, TITLE, TYPE};
 use crate::refusal::quoted;
 
-const MOST_SIMILAR: usize = 3;
+const SHORT_CHARS: usize = 200;
 
 impl Call {
     pub(super) fn write(&self) -> Outcome {
         let new = self.new_entry()?;
         let (scope, name) = (new.scope, new.name.clone());
-        let outcome = self.session.run(Command::Add(new))?;
-        let written = match outcome.effect {
-            Effect::Wrote(written) => written,
+        let outcome = if new.supersedes.is_empty() {
+            self.session.run(Command::Add(new))
+        } else {
+            self.correct(Command::Add(new))
+        }?;
+        let (written, retired) = match &outcome.effect {
+            Effect::Wrote(written) => (&**written, &[][..]),
+            Effect::Several(report) if !report.written.is_empty() => {
+                (&report.written[0], &report.written[1..])
+            }
             Effect::Repeated(entry) | Effect::AlreadyStored(entry) => {
                 return Ok(vec![
                     format!(
                         "Nothing was stored, since this title and text are already in {}",
-                        whereabouts(&entry)
+                        whereabouts(entry)
                     ),
                     "To change that entry, use memory_edit.".to_owned(),
                 ]);
             }
             _ => return Ok(Vec::new()),
         };
-        let mut result = self.landed("Stored", &written);
-        result.extend(outcome.warning);
+        let mut result = self.landed("Stored", written);
+        let retired = retired.iter().filter(|old| !old.state.is_live());
+        result.extend(
+            retired.map(|old| format!("It supersedes {}.", label(old.key.as_ref(), old.id))),
+        );
+        result.extend(outcome.effect.held_back().iter().map(|held| {
+            format!(
+                "{} stays: {}",
+                label(held.key.as_ref(), held.id),
+                held.reason
+            )
+        }));
+        result.extend(outcome.warning.clone());
         if written.form == Form::Section {
             result.push("It is a section of Working agreements.".to_owned());
         }
@@ -43,7 +64,7 @@ impl Call {
         }) {
             result.push(format!("That name was taken, so this entry is {}. To change the other one, use memory_edit.", quoted(&written.name)));
         }
-        result.extend(self.similar(&written));
+        result.extend(self.closest(written));
         Ok(result)
     }
 
@@ -74,28 +95,43 @@ impl Call {
         new.name = name.map(str::to_owned);
         new.agent = arguments.text(AGENT).map(|agent| agent.trim().to_owned());
         new.paths = arguments.list(PATHS).unwrap_or_default();
+        let old = arguments.list(SUPERSEDES).unwrap_or_default();
+        new.supersedes = old
+            .iter()
+            .flat_map(|keys| keys.split(','))
+            .filter(|key| !key.trim().is_empty())
+            .map(Into::into)
+            .collect();
         Ok(new)
     }
 
     /// The write has landed, so a failure here must not read as a refusal of it.
-    fn similar(&self, written: &Written) -> Vec<String> {
-        let rows = self
+    fn closest(&self, written: &Written) -> Vec<String> {
+        let closest = self
             .memory()
-            .near_duplicates(written.space, written.id)
+            .closest(written.space, written.id)
             .unwrap_or_else(|error| {
-                tracing::debug!("cannot look for near-duplicates: {error}");
+                tracing::debug!("cannot look for the closest entries: {error}");
                 Vec::new()
             });
-        if rows.is_empty() {
+        let lines: Vec<String> = closest
+            .iter()
+            .map(|(row, found)| {
+                format!(
+                    "{}\n  >{}",
+                    self.byline(row),
+                    text::one_line(found.entry().text(), SHORT_CHARS)
+                )
+            })
+            .collect();
+        if lines.is_empty() {
             return Vec::new();
         }
-        let lines: Vec<_> = rows
-            .iter()
-            .take(MOST_SIMILAR)
-            .map(|row| self.byline(row))
-            .collect();
         vec![
-            "It is much like what follows. If that is the same fact, take this write back with memory_undo and use memory_edit there.".to_owned(),
+            format!(
+                "It is much like what follows. If one of these clashes with it or repeats it, settle that now: memory_tidy with action supersede, that key and by {} retires it; memory_undo takes this write back.",
+                label(written.key.as_ref(), written.id)
+            ),
             frame(&lines.join("\n")),
         ]
     }

@@ -24,6 +24,7 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     let shown = shown.collect::<Result<Vec<_>, _>>()?;
     let content = html! {
         (heading(&html! { (WORKING_AGREEMENTS) }, "How the team wants its agents to work. Each section is edited and undone on its own."))
+        @if visit.may_edit(mnemo_entry::Space::Project) { .actions { a.button.primary href=(visit.url("/new?type=feedback")) { "New agreement" } } }
         @if rows.is_empty() { (nothing("No agreements yet", "a correction that an agent files as `feedback` becomes a section here")) }
         (sections(visit, &memory, &shown)?)
         (paging.links(visit, paging.start() + rows.len()))

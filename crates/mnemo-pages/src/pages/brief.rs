@@ -2,8 +2,11 @@
 
 use maud::html;
 use mnemo_agent::Audience;
+use mnemo_index::Row;
+use mnemo_orchestrator::Memory;
 
 use crate::layout::Place;
+use crate::parts::{Paging, sentence};
 use crate::parts::{heading, number};
 use crate::visit::Visit;
 use crate::{Problem, Response};
@@ -12,7 +15,16 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     visit.project.as_ref().ok_or_else(Problem::no_page)?;
     let agent = visit.field("agent");
     let audience = agent.clone().map_or(Audience::Chat, Audience::Subagent);
-    let brief = visit.site.brief(&*visit.memory()?, &audience)?;
+    let memory = visit.memory()?;
+    let (brief, paging) = (
+        visit.site.brief(&memory, &audience)?,
+        Paging::of(visit, 100),
+    );
+    let rows = memory.list_again(&memory.filter())?;
+    let left_out: Vec<_> = rows
+        .iter()
+        .filter_map(|row| Some((row, brief.why_not(&memory, row)?)))
+        .collect();
     let content = html! {
         (heading(&html! { "Brief" }, "What your agent is told when a chat starts. Pin an entry to put it first."))
         .card.budget {
@@ -35,6 +47,30 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
                 pre.brief { (part) }
             }
         }
+        @if !left_out.is_empty() {
+            h2 { "Left out" }
+            ul.card.rows #left-out {
+                @for (row, reason) in left_out.iter().skip(paging.start()).take(paging.size) {
+                    li { .row-title { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) } p.summary { (sentence(reason)) } }
+                }
+            }
+            (paging.links(visit, left_out.len()))
+        }
     };
     Ok(visit.page(Place::Brief, "Brief", &content))
+}
+
+/// Why a chat that starts here is not briefed with this entry, unless it is.
+pub(super) fn why_not(
+    visit: &Visit<'_>,
+    memory: &Memory,
+    row: &Row,
+) -> Result<Option<String>, Problem> {
+    match row.project.as_ref().filter(|_| memory.project().is_none()) {
+        Some(project) => Ok(Some(format!("only chats in {project} get it"))),
+        None => Ok(visit
+            .site
+            .brief(memory, &Audience::Chat)?
+            .why_not(memory, row)),
+    }
 }

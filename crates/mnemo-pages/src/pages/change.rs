@@ -66,7 +66,7 @@ impl Visit<'_> {
                 p { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." }
             }
             @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
-            (proposal_note(outcome))
+            (remark(outcome))
         };
         self.wrote(done, outcome.effect.receipt(), &remarks, next)
     }
@@ -79,9 +79,10 @@ impl Visit<'_> {
     }
 }
 
-pub(super) fn proposal_note(outcome: &Outcome) -> Markup {
+pub(super) fn remark(outcome: &Outcome) -> Markup {
     html! {
         @if outcome.effect.written().iter().any(|written| written.proposed) { p { "It is a proposal: the team gets it once another person has approved it." } }
+        @else if let Some(warning) = &outcome.warning { p { (sentence(warning)) } }
     }
 }
 
@@ -210,17 +211,16 @@ pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Proble
 
 pub(crate) fn pin(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let pinned = visit.field("pinned").as_deref() != Some("no");
-    let done = if pinned {
-        "Pinned: briefs lead with it."
-    } else {
-        "Unpinned."
-    };
-    change(
-        visit,
-        name,
-        Command::Pin(vec![visit.as_seen(name)], pinned),
-        done,
-    )
+    let memory = visit.memory()?;
+    let found = memory.find(name)?;
+    let outcome = visit.run(Command::Pin(vec![visit.as_seen(name)], pinned))?;
+    let done =
+        match super::brief::why_not(visit, &memory, &memory.row(found.space, found.entry().id)?)? {
+            _ if !pinned => "Unpinned.".to_owned(),
+            None => "Pinned: briefs lead with it.".to_owned(),
+            Some(reason) => format!("Pinned, but it is not in this brief: {reason}."),
+        };
+    Ok(visit.reported(&done, &outcome, &visit.entry_url(found.entry().id, "")))
 }
 
 pub(crate) fn resolve(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {

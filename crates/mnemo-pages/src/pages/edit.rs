@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 use mnemo_entry::{Entry, EntryType, Space};
 use mnemo_orchestrator::{Command, Edit, Found};
+use mnemo_orchestrator::{Layer, NewEntry};
 use mnemo_wiki::Version;
 
 use super::entry::{place, subhead};
@@ -11,6 +12,7 @@ use crate::visit::Visit;
 use crate::{Problem, Response, diff};
 
 /// What the form holds.
+#[derive(Default)]
 struct Draft {
     title: String,
     description: String,
@@ -141,13 +143,57 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
         } @else if written.is_some_and(|written| written.removed_private) {
             p { "The private passages were left out." }
         }
-        (super::change::proposal_note(&outcome))
+        (super::change::remark(&outcome))
     };
     Ok(visit.wrote("Saved.", outcome.effect.receipt(), &remarks, &url))
 }
 
+pub(crate) fn blank(visit: &Visit<'_>) -> Result<Response, Problem> {
+    visit.require_edit(if visit.project.is_some() {
+        Space::Project
+    } else {
+        Space::Personal
+    })?;
+    let entry_type = visit
+        .field("type")
+        .and_then(|word| EntryType::parse(&word))
+        .or(Some(EntryType::Project));
+    Ok(editor(
+        visit,
+        None,
+        &Draft {
+            entry_type,
+            ..Draft::default()
+        },
+        &html! {},
+    ))
+}
+
+pub(crate) fn create(visit: &Visit<'_>) -> Result<Response, Problem> {
+    let draft = Draft::typed(visit)?;
+    let mut new = NewEntry::new(&draft.title, &draft.body);
+    (new.description, new.entry_type) = (visit.field("description"), draft.entry_type);
+    new.scope = visit.field("scope").and_then(|scope| Layer::parse(&scope));
+    Ok(match visit.run(Command::Add(new)) {
+        Ok(outcome) => {
+            let next = outcome
+                .effect
+                .written()
+                .first()
+                .map_or_else(|| visit.url(""), |written| visit.entry_url(written.id, ""));
+            visit.reported("Added.", &outcome, &next)
+        }
+        Err(problem) => {
+            let problem = visit.shown(problem);
+            editor(visit, None, &draft, &html! { (problem) }).with_status(problem.status())
+        }
+    })
+}
+
 fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Markup) -> Response {
     let is_team = found.is_some_and(|found| found.space == Space::Project);
+    let is_new = visit.request.path().ends_with("/new");
+    let title = if is_new { "New entry" } else { "Edit" };
     let offered = EntryType::ALL
         .iter()
         .filter(|offered| !is_team || **offered != EntryType::User);
@@ -158,11 +204,20 @@ fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Mar
             input #title name="title" value=(draft.title) required;
             label for="description" { "Description" }
             // A parser drops the first line end in a textarea.
-            textarea #description name="description" rows="2" { "\n" (draft.description) }
+            textarea #description name="description" rows="2" aria-describedby="description-help" { "\n" (draft.description) }
+            p.help #description-help { "This is the line that agents get in the brief, after the title, so put the fact itself here. Without one they get the first line of the text." }
             label for="type" { "Type" }
             select #type name="type" {
                 @if draft.entry_type.is_none() { option value="" { "none" } }
                 @for entry_type in offered { option selected[draft.entry_type == Some(*entry_type)] { (entry_type) } }
+            }
+            @if is_new && visit.project.is_some() {
+                p.help { code { "feedback" } " makes it a working agreement, and " code { "user" } " is always personal." }
+                label for="scope" { "Who reads it" }
+                select #scope name="scope" {
+                    option value="project" { "The team" }
+                    @if visit.may_edit(Space::Personal) { option value="desk" selected[visit.field("scope").as_deref() == Some("desk")] { "Only you" } }
+                }
             }
             label for="body" { "Text" }
             textarea #body name="body" rows="16" aria-describedby="body-help" { "\n" (draft.body) }
@@ -177,9 +232,9 @@ fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Mar
         }
     };
     let content = html! {
-        @match found { Some(found) => (subhead(visit, found, "Edit")), None => h1 { "Edit" } }
+        @match found { Some(found) => (subhead(visit, found, "Edit")), None => h1 { (title) } }
         (preface)
-        (visit.form(&found.map_or_else(|| "edit".to_owned(), |found| visit.entry_url(found.entry().id, "/edit")), &fields))
+        (visit.form(&found.map_or_else(|| if is_new { visit.url("/new") } else { "edit".to_owned() }, |found| visit.entry_url(found.entry().id, "/edit")), &fields))
     };
-    visit.page(found.map_or(Place::Elsewhere, place), "Edit", &content)
+    visit.page(found.map_or(Place::Elsewhere, place), title, &content)
 }

@@ -24,6 +24,13 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         read => read?,
     };
     let (found, entry) = (&document.found, document.found.entry());
+    let mut row = memory.row(found.space, entry.id)?;
+    visit
+        .site
+        .flag(&memory, std::slice::from_mut(&mut row), true);
+    let unbriefed = super::brief::why_not(visit, &memory, &row)?;
+    let may_move = entry.entry_type != Some(mnemo_entry::EntryType::User)
+        && Space::ALL.iter().all(|space| visit.may_edit(*space));
     let content = html! {
         (head(visit, found))
         .actions {
@@ -32,7 +39,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
                 (visit.entry_form(found, "/pin", &html! {
                     @if entry.pinned { button name="pinned" value="no" { "Unpin" } } @else { button name="pinned" value="yes" { "Pin" } }
                 }))
-                @if Space::ALL.iter().all(|space| visit.may_edit(*space)) {
+                @if may_move {
                     a.button href=(visit.entry_url(entry.id, "/move")) {
                         @if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }
                     }
@@ -41,6 +48,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
             a.button href=(visit.entry_url(entry.id, "/history")) { "History" }
             @if visit.may_change(found) { a.button.danger href=(visit.entry_url(entry.id, "/delete")) { "Delete" } }
         }
+        (super::tidy::drift(visit, &row))
         @if !document.versions.is_empty() {
             .message.warn { p { "This entry has another version. " a href=(visit.entry_url(entry.id, "/resolve")) { "Compare them" } } }
         }
@@ -54,6 +62,14 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
                 (sections(visit, &memory, &document.sections)?)
             }
             aside.facts aria-label="About this entry" {
+                h2 { "Agents" }
+                p #reach {
+                    @match &unbriefed {
+                        None if row.proposed => "Only your own chats get it, until another person approves it.",
+                        None => "Each chat gets it in its brief.",
+                        Some(reason) => { "It is not in the brief: " (reason) ". A search still finds it." },
+                    }
+                }
                 (linked(visit, &document))
                 (facts(visit, &document))
                 @if let Some(source) = &entry.provenance { (provenance(source)) }

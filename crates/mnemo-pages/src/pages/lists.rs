@@ -30,6 +30,7 @@ pub(crate) fn entries(visit: &Visit<'_>) -> Result<Response, Problem> {
     conflicts.conflicts_only = true;
     let content = html! {
         (heading(&html! { "Entries" }, &format!("What agents remember in {}.", project.key)))
+        @if project.may_edit { .actions { a.button.primary href=(visit.url("/new")) { "New entry" } } }
         @if memory.count(&conflicts)? > 0 {
             .message.warn { p { "Some entries have two versions. " a href=(visit.url("/conflicts")) { "Compare them" } } }
         }
@@ -63,6 +64,7 @@ pub(crate) fn personal(visit: &Visit<'_>) -> Result<Response, Problem> {
     );
     let content = html! {
         (heading(&html! { (Icon::Lock) (title) }, lead))
+        .actions { a.button.primary href=(visit.url("/new?scope=desk")) { "New personal entry" } }
         .filters { (types(visit)) }
         (listing(visit, &memory, filter, &empty)?)
     };
@@ -91,6 +93,8 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
     search.filter.limit = Some(paging.size);
     let results = memory.ask(&search)?;
     let hits = &results.hits;
+    let mut rows: Vec<Row> = hits.iter().map(|one| one.hit.row.clone()).collect();
+    visit.site.flag(&memory, &mut rows, false);
     let content = html! {
         (heading(&html! { "Search" }, "The best matches first, ranked as they are for an agent."))
         .filters { (layers(visit)) (types(visit)) }
@@ -98,7 +102,7 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
         @if hits.is_empty() {
             (nothing("Nothing found", "try other words, or an entry's key"))
         } @else {
-            ul.card.rows { @for Match { hit, .. } in hits { (row(visit, &hit.row, &hit.snippet)) } }
+            ul.card.rows { @for (Match { hit, .. }, found) in hits.iter().zip(&rows) { (row(visit, found, &hit.snippet)) } }
         }
         (paging.links(visit, paging.start() + hits.len() + usize::from(results.more)))
     };
@@ -131,7 +135,8 @@ fn listing(
     let total = memory.count(&filter)?;
     let paging = Paging::of(visit, PAGE_SIZE);
     (filter.offset, filter.limit) = (paging.start(), Some(paging.size));
-    let rows = memory.list_again(&filter)?;
+    let mut rows = memory.list_again(&filter)?;
+    visit.site.flag(memory, &mut rows, false);
     Ok(html! {
         @if rows.is_empty() { (empty) } @else {
             p.count {
@@ -148,12 +153,14 @@ fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
     html! {
         li {
             .row-title { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) }
-            p.summary { (line) }
+            p.summary { (crate::markdown::line(line, &visit.field("q").unwrap_or_default())) }
             .meta {
                 (badges(row.space, row.area.as_ref(), row.entry_type))
                 @if row.pinned { span.badge { (Icon::Pin) "pinned" } }
                 @if row.unreviewed { span.badge.warn { "unreviewed" } }
                 @if row.conflicted { a.badge.warn href=(visit.entry_url(row.id, "/resolve")) { (Icon::Conflict) "conflict" } }
+                @if let Some(drift) = row.drift.first() { span.badge.warn { "stale" } span { (drift) } }
+                @if let Some(project) = row.project.as_ref().filter(|_| visit.project.is_none()) { span.badge { "in " (project) } }
                 @if row.proposed { span.badge.warn { "proposed" } }
                 span { (row.editor) " · " time datetime=(row.updated) { (row.updated.date()) } }
             }

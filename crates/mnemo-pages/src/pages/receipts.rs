@@ -32,7 +32,7 @@ pub(crate) fn page(visit: &Visit<'_>, only: Option<Receipt>) -> Result<Response,
     let content = html! {
         (heading(&html! { (title) }, "Every write has a receipt. Undo is one more write, and is refused if the entry has changed since."))
         @if let Some(receipt) = only.filter(|_| log.len() > 1 && log.iter().all(may_undo)) {
-            .actions { (visit.undo_button(receipt, &format!("Undo all {}", counted(log.len(), "write", "writes")))) }
+            .actions { a.button href=(visit.url(format_args!("/receipts/{receipt}/undo"))) { "Undo all " (counted(log.len(), "write", "writes")) "…" } }
         }
         @if log.len() <= paging.start() { (nothing("No writes", "each import, new entry and correction shows here")) } @else {
             ul.card.rows {
@@ -61,6 +61,29 @@ pub(crate) fn page(visit: &Visit<'_>, only: Option<Receipt>) -> Result<Response,
         (paging.links(visit, log.len()))
     };
     Ok(visit.page(Place::Receipts, &title, &content))
+}
+
+pub(crate) fn confirm_undo(visit: &Visit<'_>, receipt: Receipt) -> Result<Response, Problem> {
+    let mut filter = LogFilter::default();
+    filter.receipt = Some(receipt);
+    let log = visit.memory()?.log(&filter)?;
+    log.iter()
+        .try_for_each(|write| visit.require_edit(write.space))?;
+    let (made, all) = (
+        log.iter().filter(|write| write.parent.is_none()).count(),
+        counted(log.len(), "write", "writes"),
+    );
+    let content = html! {
+        h1 { "Undo all " (all) "?" }
+        .message.warn { p {
+            "This removes " (counted(made, "entry", "entries")) ", and puts " (counted(log.len() - made, "other", "others")) " back as before"
+            @if log.iter().any(|write| write.space == Space::Project) { ", for the whole team" } ". The undo has a receipt of its own."
+        } }
+        .actions { (visit.undo_button(receipt, &format!("Undo all {all}"))) a.button href=(visit.url(format_args!("/receipts/{receipt}"))) { "Cancel" } }
+    };
+    log.first()
+        .map(|_| visit.page(Place::Receipts, "Undo all", &content))
+        .ok_or_else(Problem::no_page)
 }
 
 /// For each write of a log that is newest first: whether an undo that still stands took it back.

@@ -24,7 +24,12 @@ pub(crate) fn news(visit: &Visit<'_>) -> Result<Response, Problem> {
             section.card.revision {
                 .section-head {
                     h2 { (visit.entry_link(happening.id, happening.key.as_ref(), &happening.title)) }
-                    @if visit.may_edit(Space::Project) { (visit.undo_button(happening.receipt, "Undo")) }
+                    @if visit.may_edit(Space::Project) && memory.stands(happening)? {
+                        (visit.form(&visit.entry_url(happening.id, "/take-back"), &html! {
+                            input type="hidden" name="revision" value=(happening.revision);
+                            button { "Undo" }
+                        }))
+                    }
                 }
                 .meta { span { (happening.what) " by " (happening.by) " · " (moment(happening.at)) } }
                 (diff::changes(&before.as_lines(), &after.as_lines()))
@@ -102,4 +107,13 @@ pub(crate) fn answer(visit: &Visit<'_>, name: &str) -> Result<Response, Problem>
         _ => (Command::Review(named), "Approved."),
     };
     Ok(visit.reported(done, &visit.run(command)?, &visit.url("/review")))
+}
+
+pub(crate) fn take_back(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let named = Selector::from(name).at_revision(visit.field("revision").unwrap_or_default());
+    Ok(visit.reported(
+        "It is as it was.",
+        &visit.run(Command::TakeBack(named))?,
+        &visit.url("/news"),
+    ))
 }

@@ -12,8 +12,13 @@ pub(super) fn sections(
     memory: &Memory,
     sections: &[Found],
 ) -> Result<Markup, Problem> {
+    let mut rows = sections
+        .iter()
+        .map(|found| memory.row(found.space, found.entry().id))
+        .collect::<Result<Vec<_>, _>>()?;
+    visit.site.flag(memory, &mut rows, false);
     Ok(html! {
-        @for found in sections {
+        @for (found, row) in sections.iter().zip(&rows) {
             @let entry = found.entry();
             section.card {
                 .section-head {
@@ -22,7 +27,8 @@ pub(super) fn sections(
                         a.button.quiet href=(visit.entry_url(entry.id, "/edit")) aria-label={ "Edit " (entry.title) } { "Edit" }
                     }
                 }
-                @if memory.row(found.space, entry.id)?.conflicted {
+                (super::tidy::drift(visit, row))
+                @if row.conflicted {
                     .message.warn { p { "This is one side of a conflict. " a href=(visit.entry_url(entry.id, "/resolve")) { "Compare the versions" } } }
                 }
                 (prose(visit, entry, &memory.links_of(found)?, 2))

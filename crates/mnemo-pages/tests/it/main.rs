@@ -4,3 +4,4 @@ mod changes;
 mod reading;
 mod rig;
 mod text;
+mod working;

@@ -17,7 +17,7 @@ const CUES: [(Matter, &str); 3] = [
         Matter::Pay,
         "salary,wage,wages,earns,earning,is paid,gets paid,was paid,a raise,pay raise,pay rise,pay cut,paycheck,base pay,his pay,her pay,s pay,\
         his bonus,her bonus,s bonus,signing bonus,bonus of,compensation is,total comp*,day rate,daily rate,hourly rate,severance,stock options,\
-        equity grant,rsus,underpaid,overpaid",
+        equity grant,charges an hour,charges per hour,charges a day,charges per day,bills an hour,bills a day,rsus,underpaid,overpaid",
     ),
     (
         Matter::Employment,
@@ -65,13 +65,8 @@ pub(super) fn find(title: &str, text: &str) -> Vec<Matter> {
             .split(|letter: char| !letter.is_alphanumeric())
             .filter(|word| !word.is_empty())
             .collect();
-        let spaced = format!(" {} ", words.join(" ").to_lowercase());
-        let has = |cue: &str| {
-            let (stem, end) = cue.strip_suffix('*').map_or((cue, " "), |stem| (stem, ""));
-            spaced.match_indices(stem).any(|(at, _)| {
-                spaced[..at].ends_with(' ') && spaced[at + stem.len()..].starts_with(end)
-            })
-        };
+        let spaced = spaced(&words);
+        let has = |cue: &str| place_of(cue, &spaced).is_some();
         let is_cue = |word: &str| {
             CUES.iter()
                 .any(|(_, cues)| cues.split(',').any(|cue| cue.eq_ignore_ascii_case(word)))
@@ -84,31 +79,60 @@ pub(super) fn find(title: &str, text: &str) -> Vec<Matter> {
                 && !is_among(NO_NAMES, word)
                 && !is_cue(word)
         };
-        let matters: Vec<Matter> = CUES
+        // A clause on software has no say in what the one beside it tells of a person.
+        let clauses = words
+            .split(|word| ["and", "but"].contains(word))
+            .filter(|clause| !clause.iter().any(|word| is_among(SOFTWARE, word)));
+        let clauses: Vec<String> = clauses.map(self::spaced).collect();
+        let cues = CUES
             .iter()
-            .filter(|(_, cues)| cues.split(',').any(has))
-            .map(|(matter, _)| *matter)
+            .flat_map(|(matter, cues)| cues.split(',').map(move |cue| (*matter, cue)));
+        let cues: Vec<(Matter, &str)> = cues
+            .filter(|(_, cue)| clauses.iter().any(|clause| place_of(cue, clause).is_some()))
             .collect();
-        // A line such as "Salary: 90k" is about whom the title or the line before it names.
+        // A line such as "Salary: 90k" or "Diagnosed with asthma" is about whom the title or the line before it names.
         let is_label = sentence
             .split_once(':')
             .is_some_and(|(label, _)| label.split_whitespace().count() <= 3);
-        let is_named = words
-            .windows(2)
-            .any(|pair| is_name(pair[0]) && is_among(VERBS, pair[1]))
-            || (words.len() <= 3 || is_label) && words.first().is_some_and(|first| is_name(first));
+        let has_figure = sentence.contains(|letter: char| letter.is_ascii_digit());
+        let lacks_subject = |(matter, cue): &(Matter, &str)| {
+            let before = place_of(cue, &spaced).map_or("?", |at| &spaced[..at]);
+            before
+                .split_whitespace()
+                .all(|word| is_among(VERBS, word) || is_among("a on now currently", word))
+                && (*matter != Matter::Pay || has_figure)
+        };
+        let goes_on = is_label || cues.iter().any(lacks_subject);
+        let is_named = words.windows(2).any(|pair| is_name(pair[0]) && is_among(VERBS, pair[1]))
+    || (words.len() <= 3 || is_label) && words.first().is_some_and(|first| is_name(first))
+    // With two cues, a name needs no capital.
+    || cues.len() > 1 && matches!(words[..], [first, verb, ..] if !is_among(NO_NAMES, first) && is_among(VERBS, verb));
         let has_person = is_named
             || words.iter().any(|word| is_among(PEOPLE, word))
             || has("the user is")
             || has("the user has")
             || has("the user was");
-        if !matters.is_empty()
-            && (has_person || (is_label && is_on_a_person))
-            && !words.iter().any(|word| is_among(SOFTWARE, word))
-        {
-            found.extend(matters);
+        if has_person || (goes_on && is_on_a_person) {
+            found.extend(cues.iter().map(|(matter, _)| *matter));
         }
-        is_on_a_person = has_person || (is_on_a_person && (is_label || words.is_empty()));
+        is_on_a_person = has_person || (is_on_a_person && (goes_on || words.is_empty()));
     }
     found
+}
+
+/// In lower case and between spaces. Figures are left out, so that "a 12% raise" is "a raise".
+fn spaced(words: &[&str]) -> String {
+    let words = words
+        .iter()
+        .filter(|word| !word.starts_with(|letter: char| letter.is_ascii_digit()));
+    format!(
+        " {} ",
+        Vec::from_iter(words.copied()).join(" ").to_lowercase()
+    )
+}
+
+fn place_of(cue: &str, spaced: &str) -> Option<usize> {
+    let (stem, end) = cue.strip_suffix('*').map_or((cue, " "), |stem| (stem, ""));
+    let mut places = spaced.match_indices(stem).map(|(at, _)| at);
+    places.find(|&at| spaced[..at].ends_with(' ') && spaced[at + stem.len()..].starts_with(end))
 }

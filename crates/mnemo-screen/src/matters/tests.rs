@@ -11,6 +11,9 @@ fn each_matter_is_found_in_the_ways_that_people_write_it() {
                 "Bo: on sick leave",
                 "The user has ADHD.",
                 "Her surgery is on Monday.",
+                "Bo is our SRE. Diagnosed with cancer in May.",
+                "bo was diagnosed with cancer",
+                "Bo Tester\n\nOn sick leave until May.",
             ],
         ),
         (
@@ -20,6 +23,10 @@ fn each_matter_is_found_in_the_ways_that_people_write_it() {
                 "Bo's salary is 120,000.",
                 "Bo\n\n- Salary: $140k",
                 "He asked for a raise.",
+                "Bo Tester\n\nSalary is $140,000.",
+                "Bo's salary is $140,000 and she owns the API server.",
+                "Bo got a 12% raise.",
+                "Our contractor Bo charges $150 an hour.",
             ],
         ),
         (
@@ -81,6 +88,7 @@ fn technical_notes_are_left_alone() {
         "Webhook was fired twice, so I made it idempotent.",
         "Payroll has a salary column; `Bo.salary` is in cents.",
         "The health check needs a raise of the timeout.",
+        "Payroll\n\nSalary is kept in cents.",
         "Clone git@host.org:acme/app.git, or ssh bo@build.acme.org; pin left-pad@1.3.0 and icon@2x.png.",
         "Write to support@acme.org or bo@example.com.",
         "The account was made on 2026-01-02 10:30; run 18234567890 failed.",

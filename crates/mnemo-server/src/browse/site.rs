@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use mnemo_agent::{Audience, Brief};
 use mnemo_entry::ProjectKey;
+use mnemo_index::Row;
+use mnemo_local::Session;
 use mnemo_local::{Access, Asker, Local};
+use mnemo_orchestrator::{Chore, Selector};
 use mnemo_orchestrator::{Command, Memory, Outcome};
 use mnemo_pages::{Problem, Project, Site, Viewer};
 
@@ -46,7 +49,11 @@ impl Site for OwnSite {
     }
 
     fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
-        let memory = self.0.memory(project, Access::Write).map_err(problem)?;
+        let memory = self
+            .0
+            .memory(project, Access::Write)
+            .map_err(problem)?
+            .with_whole_desk();
         Ok(Arc::new(if self.is_checkouts(project) {
             memory
         } else {
@@ -66,14 +73,36 @@ impl Site for OwnSite {
     }
 
     fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
-        self.0
-            .session_in(memory.project(), Asker::Command)
-            .and_then(|session| session.run(command))
-            .map_err(problem)
+        self.session(memory)?.run(command).map_err(problem)
+    }
+
+    fn flag(&self, memory: &Memory, rows: &mut [Row], are_read: bool) {
+        self.0.count_use(
+            memory.project(),
+            rows.iter().filter(|_| are_read).map(|row| row.id),
+            false,
+        );
+        self.0.flag(memory, rows, Access::Write);
+    }
+
+    fn tidy(&self, memory: &Memory) -> Result<Vec<Chore>, Problem> {
+        self.session(memory)?.tidy().map_err(problem)
+    }
+
+    fn keep(&self, memory: &Memory, entry: Selector) -> Result<(), Problem> {
+        self.session(memory)?.keep(entry).map(drop).map_err(problem)
     }
 }
 
 impl OwnSite {
+    fn session(&self, memory: &Memory) -> Result<Session, Problem> {
+        let session = self
+            .0
+            .session_in(memory.project(), Asker::Command)
+            .map_err(problem)?;
+        Ok(session.with_whole_desk())
+    }
+
     fn is_checkouts(&self, project: Option<&ProjectKey>) -> bool {
         self.0.project().is_ok_and(|own| own.as_ref() == project)
     }

@@ -34,7 +34,7 @@ impl Site for AccountSite<'_> {
     fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
         self.app
             .memory(&self.caller, project)
-            .map(Arc::new)
+            .map(|memory| Arc::new(memory.with_whole_desk()))
             .map_err(problem)
     }
 
@@ -44,7 +44,7 @@ impl Site for AccountSite<'_> {
         let shown = chats.into_iter().map(|chat| {
             let mut line = LiveChat::new(chat.account, chat.project, chat.last_report);
             (line.session, line.auto_memory) = (chat.session, chat.auto_memory == AutoMemory::On);
-            line.pending_files = chat.pending_files as usize;
+            (line.checkout, line.pending_files) = (chat.checkout, chat.pending_files as usize);
             line
         });
         Ok(shown.collect())

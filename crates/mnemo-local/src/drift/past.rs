@@ -3,7 +3,6 @@
 //! The file is a line of JSON, then sorted lines of a path and how many commits added it. With
 //! counts, a switch of branch takes out just what only the old branch had.
 
-use std::cmp::Ordering;
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
 use std::time::{Duration, Instant};
@@ -80,21 +79,23 @@ impl PastPaths {
         )
     }
 
-    /// Bisects the text itself, since a hook has no time to split it into lines.
-    pub(super) fn had(&self, path: &str) -> bool {
-        let mut rest = self.lines.as_str();
-        while !rest.is_empty() {
-            let middle = rest.floor_char_boundary(rest.len() / 2);
-            let (before, from) = rest.split_at(rest[..middle].rfind('\n').map_or(0, |end| end + 1));
-            let (line, after) = from.split_once('\n').unwrap_or((from, ""));
-            let (listed, count) = line.split_once('\t').unwrap_or((line, ""));
-            rest = match path.cmp(listed) {
-                Ordering::Equal => return !count.starts_with('-'),
-                Ordering::Less => before,
-                Ordering::Greater => after,
-            };
-        }
-        false
+    /// The paths that are `cited` or end in it, the exact one first. It searches the text itself, since a hook has no time to split that.
+    pub(super) fn ending_in(&self, cited: &str) -> Vec<&str> {
+        let wanted = format!("{cited}\t");
+        let places = memchr::memmem::find_iter(self.lines.as_bytes(), &wanted)
+            .filter(|at| *at == 0 || self.lines[..*at].ends_with(['\n', '/']));
+        let had = places.filter(|at| !self.lines[at + wanted.len()..].starts_with('-'));
+        let mut paths: Vec<&str> = had
+            .map(|at| {
+                &self.lines[self.lines[..at].rfind('\n').map_or(0, |end| end + 1)..at + cited.len()]
+            })
+            .collect();
+        paths.sort_by_key(|path| path.len());
+        paths
+    }
+
+    pub(super) fn is_at(&self, head: &str) -> bool {
+        self.header.is_level(head)
     }
 
     /// Reads what lies between the cached commit and `head`. Gives whether there is anything new to keep.
@@ -143,28 +144,5 @@ impl PastPaths {
             walks,
         };
         true
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn bisection_finds_each_line_and_no_other() {
-        let paths = ["a", "a.rs", "a/b.rs", "z", "é/ü.md"];
-        for length in 0..=paths.len() {
-            let lines = paths[..length]
-                .iter()
-                .map(|path| format!("{path}\t1\n"))
-                .collect();
-            let past = PastPaths {
-                lines,
-                ..PastPaths::default()
-            };
-            for (at, path) in paths.iter().enumerate() {
-                assert_eq!(past.had(path), at < length, "{path} among {length}");
-            }
-        }
     }
 }

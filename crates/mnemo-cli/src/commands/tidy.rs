@@ -1,0 +1,52 @@
+//! `knowledge tidy`.
+
+use mnemo_entry::text::one_line;
+use mnemo_kit::Session;
+use serde_json::json;
+
+use crate::failure::{Exit, Outcome};
+use crate::lines;
+use crate::terminal::{DOUBTFUL, FAINT, Terminal};
+
+const SHOWN: usize = 20;
+
+pub(super) fn tidy(
+    session: &Session,
+    keep: &[String],
+    limit: Option<usize>,
+    terminal: &mut Terminal,
+) -> Outcome {
+    if !keep.is_empty() {
+        let rows = keep
+            .iter()
+            .map(|entry| session.keep(entry))
+            .collect::<Result<Vec<_>, _>>()?;
+        terminal.result(&json!({"kept": rows}), |terminal| {
+            for row in &rows {
+                terminal.line(&report_line!(
+                    "{} \"{}\" is not flagged here again until it or the code changes",
+                    lines::key(row.key.as_ref()),
+                    row.title
+                ));
+            }
+        });
+        return Ok(Exit::Done);
+    }
+    let mut chores = session.tidy()?;
+    let total = chores.len();
+    chores.truncate(limit.unwrap_or(if terminal.is_json() { total } else { SHOWN }));
+    terminal.result(&json!({"queue": chores, "total": total}), |terminal| {
+        let named = |row: &mnemo_kit::Row| format!("{} \"{}\"", lines::key(row.key.as_ref()), one_line(&row.title, 80));
+        for chore in &chores {
+            terminal.marked(DOUBTFUL, &format!("{:15}", chore.reason), &named(&chore.entry));
+            let other = chore.other.as_ref().map(|other| format!(": {}", named(other))).unwrap_or_default();
+            terminal.marked(FAINT, &format!("{:15}{}{other}", "", chore.evidence), "");
+        }
+        let advice = match total {
+            0 => report_line!("nothing needs a look"),
+            _ => report_line!("{} of {total}; settle each with `{program} knowledge` and `tidy --keep`, `edit`, `supersede`, `move --to personal` or `delete`", chores.len(), program = terminal.program),
+        };
+        terminal.note(FAINT, "", &advice);
+    });
+    Ok(Exit::Done)
+}

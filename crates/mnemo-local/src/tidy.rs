@@ -1,0 +1,181 @@
+//! The queue of entries that need a look, with what only this machine knows, and the one code that undoes a tidying.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use mnemo_entry::{EntryId, ProjectKey, Timestamp};
+use mnemo_index::{LogFilter, Row};
+use mnemo_orchestrator::{Chore, Reason, Selector};
+use mnemo_wiki::{Code, Receipt};
+use serde::{Deserialize, Serialize};
+
+use crate::{Access, Dated, Error, Session, json};
+
+const TIME_TO_CHECK: Duration = Duration::from_secs(20);
+/// After this long without a change, a tidying is over.
+const IDLE_MILLIS: i64 = 30 * 60_000;
+
+/// The entries that someone has looked at and kept, each with its date then.
+#[derive(Default, Serialize, Deserialize)]
+struct Kept {
+    entries: BTreeMap<EntryId, Timestamp>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Tidying {
+    code: Code,
+    items: u32,
+    last: Timestamp,
+}
+
+impl Session {
+    /// The entries that need a look, each once, the most pressing first.
+    pub fn tidy(&self) -> Result<Vec<Chore>, Error> {
+        let (local, memory) = (self.local(), self.memory());
+        let (mut chores, kept) = (memory.chores()?, self.kept());
+        let mut rows = memory.list_again(&memory.filter())?;
+        let (drift, _) = local.check_in(
+            memory,
+            &Vec::from_iter(rows.iter().map(Dated::from)),
+            TIME_TO_CHECK,
+            true,
+        );
+        rows.iter_mut()
+            .zip(drift)
+            .for_each(|(row, drift)| row.drift = drift);
+
+        let usage = local.usage(memory.project());
+        if let Some((first, last)) = usage.chats {
+            // An agent loads its instruction files itself, and what is newer than the last chat has had no chance.
+            let is_unused = |row: &&Row| {
+                !usage.counts.contains_key(&row.id)
+                    && row.updated < last
+                    && !row.pinned
+                    && row.surface != Some(mnemo_entry::Surface::Instructions)
+            };
+            let evidence = format!(
+                "no chat on this machine has got it, and nobody has read it here, since {}",
+                first.date()
+            );
+            chores.extend(
+                rows.iter()
+                    .rev()
+                    .filter(is_unused)
+                    .map(|row| Chore::new(Reason::Unused, row.clone(), &evidence)),
+            );
+        }
+        chores.retain(|chore| {
+            let kept = |row: &Row| {
+                kept.entries
+                    .get(&row.id)
+                    .filter(|then| **then == row.updated)
+                    .is_some()
+            };
+            chore.entry.conflicted
+                || !(kept(&chore.entry)
+                    || chore
+                        .other
+                        .as_ref()
+                        .is_some_and(|other| kept(other) && other.updated >= chore.entry.updated))
+        });
+        rows.retain(|row| !row.drift.is_empty());
+        rows.sort_by_key(|row| std::cmp::Reverse(usage.counts.get(&row.id).copied()));
+        chores.extend(rows.into_iter().map(|row| {
+            let evidence = Vec::from_iter(row.drift.iter().map(ToString::to_string)).join("; ");
+            Chore::new(Reason::Stale, row, &evidence)
+        }));
+        Ok(Chore::ranked(chores))
+    }
+
+    /// Says that an entry is still true and wanted. Its flags go until the code changes again, and it leaves
+    /// the queue until it changes itself. That holds on this machine alone.
+    pub fn keep(&self, entry: impl Into<Selector>) -> Result<Row, Error> {
+        let (found, mut kept) = (self.memory().find(entry)?, self.kept());
+        self.local().confirm(self.memory(), (&found).into())?;
+        kept.entries.insert(found.entry().id, found.entry().updated);
+        json::write(&self.tidy_file("usage", "kept"), &kept)?;
+        Ok(self.memory().row(found.space, found.entry().id)?)
+    }
+
+    /// Begins a tidying by this process's agent, unless one is under way, and gives the code that undoes all of it.
+    pub fn begin_tidying(&self) -> Result<Receipt, Error> {
+        let random = || mnemo_host::random_bytes().map_err(Error::io("the system's random source"));
+        let (code, items) = self.tidying()?.map_or_else(
+            || random().map(|bytes| (Code::from_bytes(bytes), 0)),
+            |open| Ok((open.code, open.items)),
+        )?;
+        json::write(
+            &self.tidying_file(),
+            &Tidying {
+                code,
+                items,
+                last: self.memory().now(),
+            },
+        )?;
+        Ok(code.into())
+    }
+
+    /// If a tidying is under way, this session for its next change.
+    pub fn within_tidying(&self) -> Result<Option<Self>, Error> {
+        let Some(Tidying { code, items, .. }) = self.tidying()? else {
+            return Ok(None);
+        };
+        json::write(
+            &self.tidying_file(),
+            &Tidying {
+                code,
+                items: items + 1,
+                last: self.memory().now(),
+            },
+        )?;
+        let memory = self
+            .local()
+            .memory(self.memory().project(), Access::Write)?;
+        Ok(Some(self.with_memory(
+            memory.with_receipt(Receipt::item(code, items + 1)),
+        )))
+    }
+
+    fn tidying(&self) -> Result<Option<Tidying>, Error> {
+        let open = json::read::<Tidying>(&self.tidying_file(), "")
+            .ok()
+            .flatten();
+        let Some(open) =
+            open.filter(|open| self.memory().now().millis() - open.last.millis() < IDLE_MILLIS)
+        else {
+            return Ok(None);
+        };
+        let mut undos = LogFilter::default();
+        undos.undoes = Some(open.code.into());
+        let is_undone = self
+            .memory()
+            .log(&undos)?
+            .iter()
+            .any(|undo| undo.change.undoes == Some(open.code.into()));
+        Ok((!is_undone).then_some(open))
+    }
+
+    fn kept(&self) -> Kept {
+        json::read(&self.tidy_file("usage", "kept"), "")
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+    }
+
+    /// An agent may start its tools anew in the middle of a chat.
+    fn tidying_file(&self) -> Utf8PathBuf {
+        #[cfg(unix)]
+        let agent = std::os::unix::process::parent_id();
+        #[cfg(not(unix))]
+        let agent = std::process::id();
+        self.tidy_file("chats", &format!("tidying-{agent}"))
+    }
+
+    fn tidy_file(&self, folder: &str, name: &str) -> Utf8PathBuf {
+        let project = self.memory().project().map_or("_desk", ProjectKey::as_str);
+        self.local()
+            .data_dir()
+            .join(format!("{folder}/{project}.{name}.json"))
+    }
+}

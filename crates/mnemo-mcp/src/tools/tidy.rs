@@ -1,0 +1,118 @@
+//! `memory_tidy`, and the prompt that a user starts it with.
+
+use mnemo_agent::frame;
+use mnemo_entry::text;
+use mnemo_index::Row;
+use mnemo_orchestrator::{Chore, Command, Destination};
+
+use super::{Call, Outcome, label, whereabouts, window};
+use crate::Refusal;
+use crate::catalogue::{ACTION, BY, KEY};
+
+const MOST_LISTED: usize = 12;
+
+pub(crate) const PROMPT: &str = "Tidy the memory. Call memory_tidy, and work through its queue from the top. Judge each entry by reading it with memory_read and, \
+    where it speaks of code, that code. Make the smallest change that makes it true. Before you delete anything, list what you would delete and ask me. \
+    Call memory_tidy again until the queue is empty or I stop you. Then tell me in a few lines what changed, and the code that undoes it all.";
+
+impl Call {
+    pub(super) fn tidy(&self) -> Outcome {
+        let action = self
+            .arguments
+            .text(ACTION)
+            .map(|action| action.trim().to_lowercase().replace(['_', '-'], " "));
+        let outcome = match action.as_deref() {
+            None | Some("list") if self.arguments.text(KEY).is_none() => return self.queue(),
+            None => return Err(self.arguments.missing(ACTION)),
+            Some("keep" | "still true") => {
+                let row = self.on_entry(|entry| self.session.keep(entry))?;
+                return Ok(vec![format!(
+                    "Kept {}. It is not flagged again until it or the code changes.",
+                    label(row.key.as_ref(), row.id)
+                )]);
+            }
+            Some("personal") => self.on_entry(|entry| {
+                self.correct(Command::Move(vec![entry], Destination::Personal))
+            })?,
+            Some("supersede") => {
+                let by = self.arguments.required(BY)?;
+                self.on_entry(|entry| self.correct(Command::Supersede(by.into(), vec![entry])))?
+            }
+            Some(_) => {
+                return Err(Refusal::new(
+                    "action is keep, personal or supersede",
+                    "to edit or delete the entry, use memory_edit or memory_delete",
+                ));
+            }
+        };
+        let Some(receipt) = outcome.effect.receipt() else {
+            return self.reported(&outcome, "", "");
+        };
+        let done = outcome.effect.written().iter().map(|written| {
+            format!(
+                "{} {}",
+                if written.state.is_live() {
+                    "Now"
+                } else {
+                    "Retired"
+                },
+                whereabouts(written)
+            )
+        });
+        Ok(done
+            .chain([format!("Receipt {receipt}, for memory_undo.")])
+            .chain(outcome.warning.clone())
+            .collect())
+    }
+
+    fn queue(&self) -> Outcome {
+        let chores = self.session.tidy()?;
+        if chores.is_empty() {
+            return Ok(vec!["Nothing needs a look.".to_owned()]);
+        }
+        let mut lines: Vec<String> = chores
+            .iter()
+            .take(MOST_LISTED)
+            .map(|chore| self.chore(chore))
+            .collect();
+        while lines.len() > 1 && !window::fits(&lines.join("\n")) {
+            lines.pop();
+        }
+        Ok(vec![
+            format!(
+                "The first {} of {} entries that need a look:",
+                lines.len(),
+                chores.len()
+            ),
+            frame(&lines.join("\n")),
+            format!(
+                "Settle each with memory_edit, or memory_tidy's action: keep, personal or supersede. Use memory_delete only once the user agrees. \
+                 memory_undo with {} takes back all of this tidying.",
+                self.session.begin_tidying()?
+            ),
+        ])
+    }
+
+    fn chore(&self, chore: &Chore) -> String {
+        let shown = |row: &Row| {
+            format!(
+                "{}\n  >{}",
+                self.byline(row),
+                text::one_line(&row.summary, 200)
+            )
+        };
+        let mut entry = chore.entry.clone();
+        entry.drift.clear();
+        let other = chore
+            .other
+            .as_ref()
+            .map(|other| format!("\n  The other: {}", shown(other)));
+        format!(
+            "- {}: {}\n  Evidence: {}{}",
+            chore.reason,
+            shown(&entry),
+            text::one_line(&chore.evidence, 600),
+            other.unwrap_or_default()
+        )
+    }
+}

@@ -1,0 +1,240 @@
+//! Entries that may say different things of one subject. This finds the evidence; whoever writes or tidies judges it.
+
+use std::collections::BTreeSet;
+
+use mnemo_entry::{Entry, EntryId, Space, text};
+use mnemo_index::{Areas, Row, terms};
+
+use crate::{Error, Found, Memory};
+
+/// Words of which a project mostly picks one. With the first few groups, the subject must agree too.
+const RIVALS: [&str; 22] = [
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "daily weekly monthly nightly",
+    "staging production",
+    "main master develop trunk",
+    "npm pnpm yarn bun",
+    "pip uv poetry pipenv conda",
+    "jest vitest mocha",
+    "pytest unittest",
+    "cypress playwright selenium",
+    "eslint biome oxlint",
+    "black ruff flake8",
+    "webpack vite rollup esbuild",
+    "maven gradle bazel",
+    "docker podman",
+    "postgres postgresql mysql sqlite mongodb",
+    "redis memcached",
+    "tabs spaces",
+    "rebase squash merge",
+    "camelcase snakecase kebabcase",
+    "aws gcp azure",
+    "jenkins circleci buildkite travis",
+    "vercel netlify heroku",
+];
+const NEED_A_SUBJECT: usize = 4;
+const DENIALS: [&str; 7] = [
+    "never",
+    "not",
+    "don't",
+    "no",
+    "avoid",
+    "forbidden",
+    "without",
+];
+/// Terms that any rule has.
+const EMPTY: [&str; 9] = [
+    "use", "alway", "never", "prefer", "note", "rule", "avoid", "onli", "happen",
+];
+const GIST_CHARS: usize = 300;
+const MOST_CLOSEST: usize = 3;
+
+/// What an entry is about, from its title, its description and the start of its text.
+pub(crate) struct Gist {
+    pub(crate) title: BTreeSet<String>,
+    terms: BTreeSet<String>,
+    /// Each rival word that it has, after the number of its group.
+    pub(crate) rivals: BTreeSet<(usize, &'static str)>,
+    numbers: BTreeSet<String>,
+    denies: bool,
+}
+
+impl Gist {
+    pub(crate) fn of(entry: &Entry) -> Self {
+        let said = format!(
+            "{}. {}. {}",
+            entry.title,
+            entry.description.as_deref().unwrap_or_default(),
+            text::one_line(entry.text(), GIST_CHARS)
+        )
+        .to_lowercase();
+        let words: Vec<String> = said
+            .split(|letter: char| !letter.is_alphanumeric() && !"'_".contains(letter))
+            .map(|word| word.replace('_', ""))
+            .collect();
+        let groups = RIVALS
+            .iter()
+            .enumerate()
+            .flat_map(|(group, names)| names.split(' ').map(move |name| (group, name)));
+        let rivals: BTreeSet<_> = groups
+            .filter(|(_, name)| {
+                words
+                    .iter()
+                    .any(|word| word == name || word.strip_suffix('s') == Some(name))
+            })
+            .collect();
+        let chosen = terms(&Vec::from_iter(rivals.iter().map(|(_, name)| *name)).join(" "));
+        let is_number = |term: &String| term.starts_with(|first: char| first.is_ascii_digit());
+        let subject = |text: &str| {
+            terms(text)
+                .into_iter()
+                .filter(|term| {
+                    !is_number(term) && !chosen.contains(term) && !EMPTY.contains(&term.as_str())
+                })
+                .collect()
+        };
+        Self {
+            title: subject(&entry.title),
+            terms: subject(&said),
+            numbers: terms(&said).into_iter().filter(is_number).collect(),
+            denies: words.iter().any(|word| DENIALS.contains(&word.as_str())),
+            rivals,
+        }
+    }
+
+    /// How much of the shorter one's subject they share.
+    fn overlap(&self, other: &Self) -> f64 {
+        self.terms.intersection(&other.terms).count() as f64
+            / self.terms.len().min(other.terms.len()).max(1) as f64
+    }
+
+    /// The two words, if each has one of a group that the other lacks.
+    fn choice(&self, other: &Self) -> Option<(usize, &str, &str)> {
+        let ours = self.rivals.difference(&other.rivals).chain(
+            self.rivals
+                .iter()
+                .filter(|_| self.rivals.is_subset(&other.rivals)),
+        );
+        let mut pairs = ours.flat_map(|ours| {
+            other
+                .rivals
+                .difference(&self.rivals)
+                .map(move |theirs| (ours, theirs))
+        });
+        pairs
+            .find(|(ours, theirs)| ours.0 == theirs.0)
+            .map(|(ours, theirs)| (ours.0, ours.1, theirs.1))
+    }
+
+    /// Why the two may not both be true.
+    pub(crate) fn clash(&self, other: &Self) -> Option<String> {
+        let (overlap, shares_title) = (self.overlap(other), !self.title.is_disjoint(&other.title));
+        let is_short = self.terms.len().max(other.terms.len()) <= 12;
+        if let Some((group, ours, theirs)) = self.choice(other).or_else(|| {
+            other
+                .choice(self)
+                .map(|(group, theirs, ours)| (group, ours, theirs))
+        }) && ((shares_title && (is_short || overlap >= 0.4))
+            || (group >= NEED_A_SUBJECT && is_short))
+        {
+            return Some(format!("this says {ours}, and the other {theirs}"));
+        }
+        let (ours, theirs) = (
+            self.numbers.difference(&other.numbers).next(),
+            other.numbers.difference(&self.numbers).next(),
+        );
+        match ours.zip(theirs) {
+            _ if !shares_title || overlap < 0.7 => None,
+            Some((ours, theirs)) if is_short => {
+                Some(format!("this says {ours}, and the other {theirs}"))
+            }
+            _ => (is_short && self.denies != other.denies)
+                .then(|| "one denies what the other says".to_owned()),
+        }
+    }
+}
+
+impl Memory {
+    /// The few entries that are closest to this one and reach the same chats, those that seem to clash first.
+    pub fn closest(&self, space: Space, id: EntryId) -> Result<Vec<(Row, Found)>, Error> {
+        self.level()?;
+        let Some(found) = self.get(space, id)? else {
+            return Ok(Vec::new());
+        };
+        let (entry, mut filter) = (found.entry(), self.filter());
+        let gist = Gist::of(entry);
+        (filter.limit, filter.reader) = (Some(8), Some(entry.agent.clone()));
+        filter.areas = entry
+            .area
+            .clone()
+            .map_or(Areas::All, |area| Areas::Visible(Some(area)));
+        let rivals = Vec::from_iter(gist.rivals.iter().map(|(group, _)| RIVALS[*group])).join(" ");
+        let query = format!(
+            "{} {} {rivals}",
+            entry.title,
+            text::one_line(entry.text(), GIST_CHARS)
+        );
+        let mut closest = Vec::new();
+        for hit in self.query(|index| index.search(&query, &filter))? {
+            let Some(other) = self
+                .get(hit.row.space, hit.row.id)?
+                .filter(|_| hit.row.id != id)
+            else {
+                continue;
+            };
+            let theirs = Gist::of(other.entry());
+            let clashes = gist.clash(&theirs).is_some();
+            let shares = |one: &Gist, other: &Gist| {
+                !one.title.is_disjoint(&other.terms) && one.overlap(other) >= 0.2
+            };
+            if clashes
+                || gist.choice(&theirs).is_some()
+                || !gist.title.is_disjoint(&theirs.title)
+                || shares(&gist, &theirs)
+                || shares(&theirs, &gist)
+                || gist.overlap(&theirs) >= 0.5
+            {
+                closest.push((!clashes, (hit.row, other)));
+            }
+        }
+        closest.sort_by_key(|(agrees, _)| *agrees);
+        Ok(closest
+            .into_iter()
+            .map(|(_, pair)| pair)
+            .take(MOST_CLOSEST)
+            .collect())
+    }
+}
+
+/// A warning, if an edit took words out of the text that its title or description, which briefs show, still has.
+pub(crate) fn left_behind(before: &Entry, after: &Entry) -> Option<String> {
+    let (old, new): (BTreeSet<String>, BTreeSet<String>) = (
+        terms(before.text()).into_iter().collect(),
+        terms(after.text()).into_iter().collect(),
+    );
+    let fields = [
+        ("title", Some(&after.title), Some(&before.title)),
+        (
+            "description",
+            after.description.as_ref(),
+            before.description.as_ref(),
+        ),
+    ];
+    let stale = fields
+        .into_iter()
+        .filter(|(_, now, then)| now == then)
+        .filter_map(|(name, said, _)| {
+            let mut words = said?.split(|letter: char| !letter.is_alphanumeric() && letter != '.');
+            let word = words.find(|word| {
+                terms(word)
+                    .iter()
+                    .any(|term| old.contains(term) && !new.contains(term))
+            })?;
+            Some(format!(
+                "the {name} still says \"{}\"",
+                word.trim_end_matches('.')
+            ))
+        });
+    let stale: Vec<String> = stale.collect();
+    (!stale.is_empty()).then(|| format!("{}, which the text no longer does; briefs show that line, so correct it if it is the old fact", stale.join(" and ")))
+}
