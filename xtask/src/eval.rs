@@ -1,6 +1,7 @@
 //! `cargo xtask eval`: how well search and the hook find the right note, beside plain BM25.
 
 mod contenders;
+mod flags;
 mod public;
 mod scores;
 mod set;
@@ -26,6 +27,9 @@ pub struct Eval {
     /// The folder that has their repositories, each as OWNER/NAME
     #[arg(long, value_name = "FOLDER")]
     repos: Option<Utf8PathBuf>,
+    /// Only list the notes of this repository that are flagged as stale; FOLDER holds them
+    #[arg(long, num_args = 2, value_names = ["CLONE", "FOLDER"])]
+    flags: Vec<Utf8PathBuf>,
     /// COVID-QA's 200423_covidQA.json
     #[arg(long, value_name = "FILE")]
     covid_qa: Option<Utf8PathBuf>,
@@ -66,6 +70,11 @@ pub struct Eval {
 impl Eval {
     pub fn run(self) -> Result<()> {
         let binaries = Binaries::build(self.profile)?;
+        if !self.flags.is_empty() {
+            return self.flags.chunks_exact(2).try_for_each(|pair| {
+                flags::replay(&binaries, &pair[0].canonicalize_utf8()?, pair[1].as_str())
+            });
+        }
         if let Some((list, repos)) = self.tasks.as_ref().zip(self.repos.as_ref()) {
             tasks::replay(&binaries, list, &repos.canonicalize_utf8()?, self.misses)?;
         }

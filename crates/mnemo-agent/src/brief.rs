@@ -27,7 +27,7 @@ pub(crate) const PART_UNITS: usize = 10_000;
 /// How many hooks are registered for the brief.
 pub(crate) const MOST_PARTS: usize = 3;
 /// What is not checked in this time is left to the background.
-const CHECK_AT_START: Access = Access::Hurried(std::time::Duration::from_millis(250));
+pub(crate) const TIME_TO_CHECK: std::time::Duration = std::time::Duration::from_millis(150);
 const MOST_FILES_NAMED: usize = 8;
 
 type Drifts = std::collections::BTreeMap<EntryId, Vec<mnemo_entry::Drift>>;
@@ -102,7 +102,16 @@ impl Brief {
 
 /// The brief of `memory`, with what this machine has to add: the desk's `MEMORY.md`, and files that wait to be imported.
 pub fn brief(local: &Local, memory: &Memory, audience: &Audience) -> Result<Brief, Error> {
-    brief_of(local, memory, audience, None)
+    brief_of(local, memory, audience, None, Access::Write)
+}
+
+/// Like [`brief`], and keeps nothing of its checks against the code.
+pub fn brief_untouched(
+    local: &Local,
+    memory: &Memory,
+    audience: &Audience,
+) -> Result<Brief, Error> {
+    brief_of(local, memory, audience, None, Access::Untouched)
 }
 
 /// The instruction files that the reader does not load itself.
@@ -121,6 +130,7 @@ pub(crate) fn brief_of(
     memory: &Memory,
     audience: &Audience,
     of_hook: Option<&[String]>,
+    checking: Access,
 ) -> Result<Brief, Error> {
     memory.refresh()?;
     let (notices, budget) = (
@@ -184,15 +194,7 @@ pub(crate) fn brief_of(
 
     // Only what a brief lists is checked against the code. Its flags take room, so they can only shorten that list.
     let checked = brief.listed.clone();
-    let drift = local.drift(
-        memory,
-        &checked,
-        if of_hook.is_some() {
-            CHECK_AT_START
-        } else {
-            Access::Write
-        },
-    );
+    let drift = local.drift(memory, &checked, checking);
     let drift: Drifts = checked
         .iter()
         .map(|entry| entry.id)

@@ -160,13 +160,19 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
             local.memory(Some(project), AT_START)?,
             std::time::Instant::now(),
         );
-        let brief = brief::brief_of(&local, &memory, audience, Some(trouble.agent.as_slice()))?;
+        let brief = brief::brief_of(
+            &local,
+            &memory,
+            audience,
+            Some(trouble.agent.as_slice()),
+            Access::Hurried(brief::TIME_TO_CHECK),
+        )?;
         if begins && part == 1 {
             // The brief matters more than the record of it.
             let _ = chat.begin(&brief);
         }
         if part == 1 && matches!(event.kind, Kind::SessionStart { .. }) {
-            let is_slow = start.elapsed() >= GIT_AT_START;
+            let is_slow = start.elapsed() >= brief::TIME_TO_CHECK;
             local.after_start(
                 project,
                 is_slow || memory.count(&memory.filter())? > brief.shown,

@@ -27,7 +27,7 @@ mod state;
 
 pub mod hook;
 
-pub use brief::{Audience, Brief, brief};
+pub use brief::{Audience, Brief, brief, brief_untouched};
 pub use chat::{Chat, Moment};
 pub use commands::{commands_of, naming_commands};
 pub use frame::{age, describe, describe_hit, drift_flag, frame, gone_flag};

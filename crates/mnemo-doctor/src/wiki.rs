@@ -58,7 +58,7 @@ impl Inspection {
         self.gone_files(local, &memory, &entries);
         self.dangling_links(&memory, &entries)?;
         if self.is_connected() {
-            let brief = mnemo_agent::brief(local, &memory, &Audience::Chat)?;
+            let brief = mnemo_agent::brief_untouched(local, &memory, &Audience::Chat)?;
             let loads = if self.briefs_chats() {
                 Loads::Startup
             } else {

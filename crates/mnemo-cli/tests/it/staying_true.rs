@@ -17,7 +17,7 @@ const PLANTED: [(&str, &str, &str); 4] = [
     (
         "Valve wiring",
         "See water/valve.rs for the pins.",
-        "gone: src/water/valve.rs",
+        "src/water/valve.rs",
     ),
     (
         "Hose draining",
@@ -112,6 +112,7 @@ fn still_true_holds_until_the_code_changes_again() {
     let user = planted();
     let mut transcript = Transcript::new(&user);
     transcript.run(user.mnemo("knowledge tidy"));
+    transcript.note(&crate::doctor::printed(&user));
     transcript.run(user.mnemo("knowledge tidy --still-true ACME-D4 ACME-D1"));
     call_tool(
         &user,

@@ -75,7 +75,7 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
         entry.text()
     );
     let text = tops.iter().fold(text, |text, top| text.replace(top, ""));
-    let (mut claims, mut past) = (BTreeSet::new(), BTreeSet::new());
+    let (mut claims, mut past) = (Vec::new(), BTreeSet::new());
     let mut add = |claim: Claim, at: usize| {
         let before = &text[text.floor_char_boundary(at.saturating_sub(NEAR_BYTES))..at];
         let after = &text[at..text.floor_char_boundary(at + claim.name().len() + NEAR_BYTES)];
@@ -97,11 +97,10 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
             .collect::<String>()
             .to_lowercase();
         if PAST.iter().any(|word| prose.contains(word)) {
-            &mut past
+            past.insert(claim);
         } else {
-            &mut claims
+            claims.push(claim);
         }
-        .insert(claim);
     };
     for cited in mnemo_index::citations(&text) {
         add(
@@ -122,16 +121,15 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
         };
         for name in identifiers(line).filter(is_from_code) {
             let at = name.as_ptr() as usize - text.as_ptr() as usize;
-            assigned(&text[at + name.len()..], false)
-                .into_iter()
-                .for_each(|value| add(Claim::Value(name.to_owned(), value), at));
+            if let Some(value) = assigned(&text[at + name.len()..], false) {
+                add(Claim::Name(name.to_owned()), at);
+                add(Claim::Value(name.to_owned(), value), at);
+            }
         }
     }
+    claims.retain(|claim| past.insert(claim.clone()));
+    claims.truncate(MOST_CLAIMS);
     claims
-        .difference(&past)
-        .take(MOST_CLAIMS)
-        .cloned()
-        .collect()
 }
 
 pub(super) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
@@ -221,21 +219,22 @@ mod tests {
             Timestamp::default(),
         );
         entry.set_text("See ./src/a.rs:12, (docs/b.md#top), /top/c.toml and `app/[id].tsx`, not https://x.org/d.rs.\nCall `prime()` and `remove_stale`. `LIMIT = 5 * 60`. We deleted lib/e.rs.");
-        let claims: Vec<String> = of(&entry, &["/top/".to_owned()])
+        let mut claims: Vec<String> = of(&entry, &["/top/".to_owned()])
             .iter()
             .map(Claim::key)
             .collect();
+        claims.sort();
         assert_eq!(
             claims,
             [
+                "LIMIT",
+                "LIMIT=5 * 60",
                 "app/[id].tsx",
                 "c.toml",
                 "docs/b.md",
-                "src/a.rs",
-                "LIMIT",
                 "prime",
                 "remove_stale",
-                "LIMIT=5 * 60"
+                "src/a.rs"
             ]
         );
     }

@@ -50,7 +50,7 @@ pub(super) fn find(title: &str, text: &str) -> Vec<Matter> {
         !is_fenced
     });
     // A hard-wrapped sentence goes on in lower case.
-    let mut sentences = String::from(title);
+    let mut sentences = format!("{title}\n");
     for line in prose {
         sentences.push(if line.trim_start().starts_with(char::is_lowercase) {
             ' '
