@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: whole processes of the release build, beside the floors and the peers.
 
 mod commands;
+mod mcp;
 mod server;
 mod stopwatch;
 mod table;
@@ -21,7 +22,7 @@ pub struct Bench {
     /// Install memgit and qmd, and time them at the first size
     #[arg(long)]
     peers: bool,
-    /// Load the server with 50 clients instead
+    /// Load the server with 50 clients instead, and then the last release's
     #[arg(long)]
     server: bool,
 }
@@ -30,19 +31,27 @@ impl Bench {
     pub fn run(self) -> Result<()> {
         let binaries = Binaries::build(Profile::Release)?;
         if self.server {
-            return server::run(&binaries);
+            let released = Binaries::released_as(Profile::Release)?;
+            let (now, then) = (
+                server::run("This build", &binaries)?,
+                server::run("The release", &released)?,
+            );
+            println!(
+                "\nRequests a second, against the release: {:.1}×; the target is 4×.",
+                now / then
+            );
+            return Ok(());
         }
-        let mut first = None;
+        let mut all = Vec::new();
         for &size in &self.sizes {
-            let figures = commands::measure(
+            all.push(commands::measure(
                 &binaries,
                 size,
                 self.runs.max(1),
-                self.peers && first.is_none(),
-            )?;
-            table::print(&figures, first.as_ref());
-            first.get_or_insert(figures);
+                self.peers && all.is_empty(),
+            )?);
         }
+        table::print(&all);
         Ok(())
     }
 }

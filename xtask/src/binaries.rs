@@ -37,23 +37,27 @@ pub struct Binaries(BTreeMap<String, Utf8PathBuf>);
 impl Binaries {
     /// Builds every command, with cargo's progress and errors on stderr.
     pub fn build(profile: Profile) -> Result<Self> {
-        let mut cargo = workspace::cargo("build")?;
+        Self::built_by(workspace::cargo("build")?, profile)
+    }
+
+    /// Builds the commands of the last release.
+    pub fn released() -> Result<Self> {
+        Self::released_as(Profile::Debug)
+    }
+
+    /// The same, with this profile.
+    pub fn released_as(profile: Profile) -> Result<Self> {
+        let mut cargo = workspace::cargo_beside("build", &released_source()?)?;
+        cargo.arg("--locked");
+        Self::built_by(cargo, profile)
+    }
+
+    fn built_by(mut cargo: Command, profile: Profile) -> Result<Self> {
         if let Profile::Release = profile {
             cargo.args(["--release", "--package", CLI, "--package", HOOK]);
         } else {
             cargo.args(AS_FOR_TESTS);
         }
-        Self::built_by(cargo)
-    }
-
-    /// Builds the commands of the last release.
-    pub fn released() -> Result<Self> {
-        let mut cargo = workspace::cargo_beside("build", &released_source()?)?;
-        cargo.args(AS_FOR_TESTS).arg("--locked");
-        Self::built_by(cargo)
-    }
-
-    fn built_by(mut cargo: Command) -> Result<Self> {
         cargo.args(["--bin", CLI, "--bin", HOOK]);
         cargo.arg("--message-format=json-render-diagnostics");
         let output = cargo

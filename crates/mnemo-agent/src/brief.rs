@@ -284,7 +284,7 @@ fn compose(
 
 /// What the agent should pass on or act on, in mnemo's own voice.
 fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
-    let mut notices = Vec::new();
+    let mut notices = Vec::from_iter(memory.is_behind().then(|| "The index is being rebuilt, so this brief lacks some entries; memory_search finds them all.".to_owned()));
     if *audience == Audience::Chat && memory.project().is_some() {
         let site = local.site();
         let stray = if site.discovery.auto_memory.enabled {

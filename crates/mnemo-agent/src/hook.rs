@@ -21,9 +21,9 @@ use crate::check::completion_check;
 use crate::{Audience, Chat, Moment, brief, state};
 
 /// A chat starts once, and can wait a little for a busy store.
-const AT_START: Access = Access::Hurried(Duration::from_millis(1500));
+const AT_START: Access = Access::Hurried(Duration::from_millis(600));
 /// Git runs only when `HEAD` has moved, and a long history is read over several starts.
-const GIT_AT_START: Duration = Duration::from_millis(250);
+const GIT_AT_START: Duration = Duration::from_millis(150);
 
 const USAGE: &str = "usage: mnemo-hook [--part N] [--agent NAME] [--event NAME], with the agent's hook event as JSON on stdin";
 
@@ -155,14 +155,18 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
         Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
         None => Chat::new(&local, &event.chat),
     };
+    let opened = std::cell::OnceCell::new();
+    let memory = || match opened.get() {
+        Some(memory) => Ok(memory),
+        None => local
+            .memory(Some(project), AT_START)
+            .map(|memory| opened.get_or_init(|| memory)),
+    };
     let briefed = |audience: &Audience, begins: bool| -> Result<Reply, Error> {
-        let (memory, start) = (
-            local.memory(Some(project), AT_START)?,
-            std::time::Instant::now(),
-        );
+        let (memory, start) = (memory()?, std::time::Instant::now());
         let brief = brief::brief_of(
             &local,
-            &memory,
+            memory,
             audience,
             Some(trouble.agent.as_slice()),
             Access::Hurried(brief::TIME_TO_CHECK),
@@ -173,10 +177,7 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
         }
         if part == 1 && matches!(event.kind, Kind::SessionStart { .. }) {
             let is_slow = start.elapsed() >= brief::TIME_TO_CHECK;
-            local.after_start(
-                project,
-                is_slow || memory.count(&memory.filter())? > brief.shown,
-            );
+            local.after_start(project, is_slow || brief.left_out > 0);
         }
         // Only Claude Code needs it in parts.
         Ok(Reply::context(if is_claude {
@@ -208,9 +209,7 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
                 briefed(&audience, source != "resume" || !is_claude)?
             };
             // Until it can be told, it stays unheard.
-            let unheard = local
-                .memory(Some(project), AT_START)
-                .and_then(|memory| local.unheard(&memory));
+            let unheard = memory().and_then(|memory| local.unheard(memory));
             let lines = news::lines(&local, &unheard.unwrap_or_default());
             Ok(lines
                 .iter()

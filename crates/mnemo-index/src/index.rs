@@ -19,6 +19,8 @@ use crate::{
 #[derive(Debug)]
 pub struct Index {
     database: Mutex<Database>,
+    /// Held by the thread that reads a wiki's changes, so that others wait for its work instead of repeating it.
+    updating: Mutex<()>,
 }
 
 impl Index {
@@ -43,17 +45,25 @@ impl Index {
     fn new(database: Database) -> Self {
         Self {
             database: Mutex::new(database),
+            updating: Mutex::default(),
         }
     }
 
     /// Takes in what `wiki` has written since the last update under `label`. With nothing new,
     /// nothing is written. To see hand edits, call [`WikiClient::refresh`] first.
     pub fn update(&self, label: &str, wiki: &dyn WikiClient) -> Result<(), IndexError> {
+        while !self.advance(label, wiki)? {}
+        Ok(())
+    }
+
+    /// Like [`update`](Self::update), but stops after a few megabytes. Gives whether that was all.
+    pub fn advance(&self, label: &str, wiki: &dyn WikiClient) -> Result<bool, IndexError> {
+        let _updating = self.updating.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
-            let cursor = self.database().read(|db| update::cursor(db, label))?;
-            // No lock is held here: the wiki may be slow, or take locks of its own.
+            let cursor = self.cursor(label)?;
+            // Queries go on meanwhile: the wiki may be slow, or take locks of its own.
             let Some(pages) = Pages::after(cursor.as_ref(), wiki)? else {
-                return Ok(());
+                return Ok(true);
             };
             let mut database = self.database();
             let searchable = database.is_searchable();
@@ -63,8 +73,8 @@ impl Index {
                     .then(|| pages.store(db, label, searchable))
                     .transpose()
             })?;
-            if stored.is_some() && !pages.more {
-                return Ok(());
+            if stored.is_some() || pages.more {
+                return Ok(!pages.more);
             }
         }
     }

@@ -17,6 +17,7 @@ CREATE INDEX by_time ON entries(
   editor_email, editor_name
 );
 CREATE INDEX by_pin ON entries(updated, number, space) WHERE pinned;
+CREATE INDEX by_area ON entries(updated, number, space) WHERE area IS NOT NULL;
 CREATE INDEX by_loaded ON entries(updated, number, space) WHERE loaded IS NOT NULL;
 CREATE INDEX by_review ON entries(updated, number, space) WHERE under_review;
 CREATE INDEX by_parent ON entries(parent) WHERE parent IS NOT NULL;

@@ -58,6 +58,42 @@ impl Local {
         }
     }
 
+    /// Leaves the rest of a long update of the index to the background sync.
+    pub(crate) fn start_indexing(&self, project: Option<&ProjectKey>) {
+        if let Err(error) = std::fs::write(self.indexing_path(project), "")
+            .map_err(Error::io(self.indexing_path(project)))
+            .and_then(|()| self.start_sync(project, true))
+        {
+            tracing::debug!("no background update of the index: {error}");
+        }
+    }
+
+    pub(crate) fn is_indexing(&self, project: Option<&ProjectKey>) -> bool {
+        let path = self.indexing_path(project);
+        path.exists()
+            && FileLock::shared(path, Duration::ZERO)
+                .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
+    }
+
+    /// Does what [`start_indexing`](Self::start_indexing) has asked for, unless another process does.
+    pub(crate) fn finish_indexing(&self, project: Option<&ProjectKey>) -> Result<(), Error> {
+        let path = self.indexing_path(project);
+        if path.exists()
+            && let Ok(_lock) = FileLock::exclusive(&path, Duration::from_millis(50))
+        {
+            self.memory(project, crate::Access::Write)?.refresh()?;
+            let _ = std::fs::remove_file(path);
+        }
+        Ok(())
+    }
+
+    fn indexing_path(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
+        self.data_dir().join(format!(
+            "index/{}.behind",
+            project.map_or("_desk", ProjectKey::as_str)
+        ))
+    }
+
     fn start_sync(&self, project: Option<&ProjectKey>, has_work: bool) -> Result<(), Error> {
         let wanted = self.config.background_sync != Some(false)
             && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0");

@@ -13,6 +13,7 @@ use mnemo_index::{Index, IndexError};
 use mnemo_orchestrator::connect::Obstacle;
 use mnemo_orchestrator::{Memory, Ranker};
 use mnemo_wiki::WikiClient;
+use mnemo_wiki_folder::Watcher;
 use mnemo_wiki_folder::{FolderWiki, Listing};
 
 use crate::binding::Binding;
@@ -51,6 +52,7 @@ pub struct Local {
     /// What is wrong with the `config.json` that it passed over.
     pub(crate) config_fault: Option<Obstacle>,
     ranker: SharedRanker,
+    watcher: Option<Watcher>,
     user: Arc<OnceLock<Author>>,
 }
 
@@ -100,6 +102,7 @@ impl Local {
             is_for_chat,
             config_fault,
             ranker: SharedRanker::default(),
+            watcher: None,
             user: Arc::default(),
         };
         if local.desk_dir().starts_with(local.projects_dir())
@@ -155,6 +158,14 @@ impl Local {
     pub fn with_ranker(self, ranker: Arc<dyn Ranker>) -> Self {
         Self {
             ranker: SharedRanker(Some(Arc::new(AssertUnwindSafe(ranker)))),
+            ..self
+        }
+    }
+
+    /// For a process that lives long: its wikis learn of hand edits from `watcher`, and do not scan for them.
+    pub fn with_watcher(self, watcher: Watcher) -> Self {
+        Self {
+            watcher: Some(watcher),
             ..self
         }
     }
@@ -260,6 +271,7 @@ impl Local {
         let wiki = FolderWiki::new(root, project.cloned())
             .with_clock(self.host.clock().clone())
             .with_user(self.find_user(access))
+            .with_watcher(self.watcher.clone())
             .with_listing(if users_own {
                 Listing::AppendOnly
             } else {
@@ -280,7 +292,14 @@ impl Local {
                 .map(|project| self.remember_review(project))
                 .transpose()?;
         }
-        self.memory_of(project, access, |_| None)
+        let memory = self.memory_of(project, access, |_| None)?;
+        let (local, key) = (self.clone(), project.cloned());
+        Ok(match access {
+            Access::Hurried(_) => memory.hurried(self.is_indexing(project), move || {
+                local.start_indexing(key.as_ref())
+            }),
+            _ => memory,
+        })
     }
 
     /// The same, with whatever wiki `instead` gives for a space.

@@ -25,11 +25,13 @@ impl Local {
         } else {
             memory.import(&source, &options, &mut |_| {})?.entries
         };
+        // An index that is behind cannot tell what is imported.
         let open = entries.into_iter().filter(|entry| {
-            matches!(
-                entry.status,
-                Status::Planned | Status::Refused | Status::Failed
-            )
+            !memory.is_behind()
+                && matches!(
+                    entry.status,
+                    Status::Planned | Status::Refused | Status::Failed
+                )
         });
         let mut files: Vec<String> = open.map(|entry| entry.file).collect();
         files.dedup();

@@ -62,6 +62,9 @@ impl Local {
         };
         let before: Option<Heard> = json::read(&self.heard_path(project), "").ok().flatten();
         let (mut news, mut proposals) = (memory.news(MOST_NEWS)?, memory.proposals()?);
+        if memory.is_behind() {
+            return Ok(Unheard::default());
+        }
         proposals.retain(|it| it.proposal.rejected.is_some() || !it.proposal.by.is(memory.actor()));
         let mark = |it: &Proposed| {
             Ref::derived(&[

@@ -143,6 +143,7 @@ impl Local {
     /// Like [`sync`](Self::sync) when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
     /// After a commit it also checks the entries against the code.
     pub fn sync_in_background(&self, project: Option<&ProjectKey>) -> Result<(), crate::Error> {
+        self.finish_indexing(project)?;
         for (space, url) in self.shared(project)? {
             for _ in 0..MOST_BACKGROUND_RUNS {
                 let synced = sync_space(

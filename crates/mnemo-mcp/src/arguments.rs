@@ -60,6 +60,12 @@ impl Arguments {
                         .misuse(format!("{name} must be one value, not a list or an object")));
                 }
             };
+            if value.len() as u64 > mnemo_orchestrator::import::MOST_FILE_BYTES {
+                return Err(Refusal::new(
+                    "an entry may hold 16 MiB at most",
+                    "split it into several entries",
+                ));
+            }
             if arguments
                 .values
                 .get(name)

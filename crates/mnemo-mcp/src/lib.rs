@@ -67,9 +67,13 @@ pub fn serve_on(
     // rmcp's own handshake ends the connection on a message that it does not expect.
     runtime
         .block_on(async {
-            rmcp::service::serve_directly(server::Server(host), lines, None)
-                .waiting()
-                .await
+            rmcp::service::serve_directly(
+                server::Server(host, mnemo_local::Watcher::default()),
+                lines,
+                None,
+            )
+            .waiting()
+            .await
         })
         .map_err(|error| Error::Runtime(io::Error::other(error)))?;
     match faults.try_recv() {

@@ -7,11 +7,14 @@ use std::io::{self, BufRead, Read, Write};
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use rmcp::RoleServer;
+use rmcp::model::ClientRequest;
 use rmcp::model::{ClientJsonRpcMessage, ErrorCode, JsonRpcMessage, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use serde_json::{Value, json};
 
 const MOST_LINE_BYTES: usize = 32 << 20;
+/// A value of two bytes takes 72 once it is parsed.
+const MOST_VALUES: usize = 100_000;
 
 /// How much of each end of an over-long line is searched for its id.
 const END_BYTES: usize = 512;
@@ -51,7 +54,7 @@ impl<R: BufRead, W: Write> Lines<R, W> {
                 let id = self.skip_rest(line)?;
                 let problem = "a message may hold 32 MiB at most; send less at once";
                 self.refuse(&id, ErrorCode::INVALID_REQUEST, problem)?;
-            } else if let Some(message) = self.parse(&line)? {
+            } else if let Some(message) = self.parse(line)? {
                 return Ok(Some(message));
             }
         }
@@ -68,7 +71,7 @@ impl<R: BufRead, W: Write> Lines<R, W> {
 
     /// Drops an over-long line, but finds its id, since the client waits for an answer to that.
     fn skip_rest(&mut self, mut tail: Vec<u8>) -> io::Result<Value> {
-        let head = String::from_utf8_lossy(&tail[..END_BYTES.min(tail.len())]).into_owned();
+        let head = tail[..END_BYTES.min(tail.len())].to_vec();
         loop {
             tail.drain(..tail.len().saturating_sub(END_BYTES));
             let more = if tail.ends_with(b"\n") {
@@ -81,28 +84,29 @@ impl<R: BufRead, W: Write> Lines<R, W> {
             }
             tail.extend(more);
         }
-        let tail = String::from_utf8_lossy(&tail);
-        let before = head
-            .split_once("\"params\"")
-            .map(|(fields, _)| format!("{fields}\"params\":0}}"));
-        let after = tail
-            .rsplit_once("\"id\"")
-            .map(|(_, fields)| format!("{{\"id\"{fields}"));
-        let mut ends = before.into_iter().chain(after);
-        Ok(ends
-            .find_map(|end| id_of(&serde_json::from_str(&end).ok()?))
-            .unwrap_or_default())
+        Ok(id_at_the_ends(&head, &tail))
     }
 
-    fn parse(&mut self, line: &[u8]) -> io::Result<Option<ClientJsonRpcMessage>> {
-        let line = line
+    fn parse(&mut self, bytes: Vec<u8>) -> io::Result<Option<ClientJsonRpcMessage>> {
+        let line = bytes
             .strip_prefix("\u{feff}".as_bytes())
-            .unwrap_or(line)
+            .unwrap_or(&bytes)
             .trim_ascii();
         if line.is_empty() {
             return Ok(None);
         }
-        let Ok(value) = serde_json::from_slice::<Value>(line) else {
+        if count_values(line) > MOST_VALUES {
+            let id = id_at_the_ends(line, line);
+            self.refuse(
+                &id,
+                ErrorCode::INVALID_REQUEST,
+                "a message may hold 100,000 values at most; send less at once",
+            )?;
+            return Ok(None);
+        }
+        let parsed = serde_json::from_slice::<Value>(line);
+        drop(bytes);
+        let Ok(mut value) = parsed else {
             self.refuse(
                 &Value::Null,
                 ErrorCode::PARSE_ERROR,
@@ -127,8 +131,20 @@ impl<R: BufRead, W: Write> Lines<R, W> {
             )?;
             return Ok(None);
         }
-        if let Ok(request @ JsonRpcMessage::Request(_)) = serde_json::from_value(value) {
-            return Ok(Some(request));
+        // Telling the kinds of request apart copies a message several times, so a tool's arguments go round that.
+        let is_call = value["method"] == "tools/call";
+        let arguments = value
+            .pointer_mut("/params/arguments")
+            .and_then(Value::as_object_mut)
+            .filter(|_| is_call)
+            .map(std::mem::take);
+        if let Ok(JsonRpcMessage::Request(mut message)) =
+            serde_json::from_value::<ClientJsonRpcMessage>(value)
+        {
+            if let ClientRequest::CallToolRequest(call) = &mut message.request {
+                call.params.arguments = arguments;
+            }
+            return Ok(Some(JsonRpcMessage::Request(message)));
         }
         self.refuse(
             &id,
@@ -153,6 +169,35 @@ impl<R: BufRead, W: Write> Lines<R, W> {
         self.is_broken = true;
         self.faults.send(fault).ok();
     }
+}
+
+fn id_at_the_ends(head: &[u8], tail: &[u8]) -> Value {
+    let head = String::from_utf8_lossy(&head[..END_BYTES.min(head.len())]);
+    let tail = String::from_utf8_lossy(&tail[tail.len().saturating_sub(END_BYTES)..]);
+    let before = head
+        .split_once("\"params\"")
+        .map(|(fields, _)| format!("{fields}\"params\":0}}"));
+    let after = tail
+        .rsplit_once("\"id\"")
+        .map(|(_, fields)| format!("{{\"id\"{fields}"));
+    before
+        .into_iter()
+        .chain(after)
+        .find_map(|end| id_of(&serde_json::from_str(&end).ok()?))
+        .unwrap_or_default()
+}
+
+/// The commas outside a JSON text's strings.
+fn count_values(line: &[u8]) -> usize {
+    let (mut bytes, mut is_quoted, mut count) = (line.iter(), false, 0);
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => is_quoted = !is_quoted,
+            _ => count += usize::from(*byte == b',' && !is_quoted),
+        }
+    }
+    count
 }
 
 fn id_of(message: &Value) -> Option<Value> {

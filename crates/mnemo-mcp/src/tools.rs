@@ -12,6 +12,7 @@ mod write;
 use mnemo_entry::{Area, EntryId, Key, text};
 use mnemo_host::Host;
 use mnemo_index::Row;
+use mnemo_local::Watcher;
 use mnemo_local::{Asker, Local, Session};
 use mnemo_orchestrator::Command;
 use mnemo_orchestrator::{ErrorKind, Fix, Layer, Memory, Selector, Written};
@@ -30,15 +31,34 @@ impl Tool {
     /// The memory is opened for this call alone, so no lock outlives it, and a `connect` since the
     /// last call counts.
     pub fn call(self, host: &Host, arguments: Value) -> Result<String, Refusal> {
+        self.call_with(host, None, arguments)
+    }
+
+    pub(crate) fn call_with(
+        self,
+        host: &Host,
+        watcher: Option<&Watcher>,
+        arguments: Value,
+    ) -> Result<String, Refusal> {
         let host = mnemo_agent::naming_commands(host.clone());
-        self.answer(&host, arguments)
+        self.answer(&host, watcher, arguments)
             .map_err(|refusal| refusal.worded(host.wording()))
     }
 
-    fn answer(self, host: &Host, arguments: Value) -> Result<String, Refusal> {
+    fn answer(
+        self,
+        host: &Host,
+        watcher: Option<&Watcher>,
+        arguments: Value,
+    ) -> Result<String, Refusal> {
+        let arguments = Arguments::new(self, arguments)?;
+        let local = watcher
+            .cloned()
+            .into_iter()
+            .fold(Local::for_chat(host.clone())?, Local::with_watcher);
         let call = Call {
-            arguments: Arguments::new(self, arguments)?,
-            session: mnemo_meaning::attach(Local::for_chat(host.clone())?).session(Asker::Chat)?,
+            arguments,
+            session: mnemo_meaning::attach(local).session(Asker::Chat)?,
         };
         let mut result = match self {
             Self::Search => call.search(),

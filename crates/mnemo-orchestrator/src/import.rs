@@ -13,6 +13,7 @@
 //! ```
 
 mod apply;
+mod body;
 mod carry;
 mod draft;
 mod earlier;

@@ -1,5 +1,6 @@
 //! [`Memory`]: two spaces and their index, for one user in one project.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
@@ -43,6 +44,9 @@ pub struct Memory {
     pub(crate) wording: Wording,
     pub(crate) via: Option<String>,
     notices: Mutex<Vec<Notice>>,
+    /// For a reader who cannot wait: whom to call when the index is far behind.
+    hand_over: Option<Box<dyn Fn() + Send + Sync>>,
+    is_behind: AtomicBool,
 }
 
 impl std::fmt::Debug for Memory {
@@ -94,6 +98,8 @@ impl Memory {
             wording: Wording::default(),
             via: None,
             notices: Mutex::default(),
+            hand_over: None,
+            is_behind: AtomicBool::new(false),
         })
     }
 
@@ -246,6 +252,21 @@ impl Memory {
         }
     }
 
+    /// For a reader who cannot wait. If the index lacks more than a few megabytes, it calls `hand_over` once, so that
+    /// someone else does the rest, and answers from what there is. If someone `is_at_it` already, it does so at once.
+    pub fn hurried(self, is_at_it: bool, hand_over: impl Fn() + Send + Sync + 'static) -> Self {
+        Self {
+            hand_over: Some(Box::new(hand_over)),
+            is_behind: AtomicBool::new(is_at_it),
+            ..self
+        }
+    }
+
+    /// Whether a [`hurried`](Self::hurried) memory's index lacks entries, and may have old versions of others.
+    pub fn is_behind(&self) -> bool {
+        self.is_behind.load(Ordering::Relaxed)
+    }
+
     /// Replaces the clock.
     #[must_use]
     pub fn with_clock(self, clock: Clock) -> Self {
@@ -353,12 +374,27 @@ impl Memory {
     }
 
     fn update(&self) -> Result<(), IndexError> {
-        self.mounted().try_for_each(|wiki| match self.shares_index {
-            true => self
-                .index
-                .update(&wiki.label, &AsSeenBy::new(wiki.stored.clone(), || None)),
-            false => self.index.update(&wiki.label, &*wiki.client),
-        })
+        if self.is_behind() {
+            return Ok(());
+        }
+        let mut is_level = true;
+        for wiki in self.mounted() {
+            let approved = self
+                .shares_index
+                .then(|| AsSeenBy::new(wiki.stored.clone(), || None));
+            let client = approved
+                .as_ref()
+                .map_or(&*wiki.client, |approved| approved as &dyn WikiClient);
+            match self.hand_over {
+                Some(_) => is_level &= self.index.advance(&wiki.label, client)?,
+                None => self.index.update(&wiki.label, client)?,
+            }
+        }
+        if let Some(hand_over) = self.hand_over.as_ref().filter(|_| !is_level) {
+            self.is_behind.store(true, Ordering::Relaxed);
+            hand_over();
+        }
+        Ok(())
     }
 
     fn mounted(&self) -> impl Iterator<Item = &Mounted> {

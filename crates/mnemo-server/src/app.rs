@@ -19,8 +19,8 @@ use crate::open_wikis::{OpenWikis, Place, SharedWiki};
 use crate::seal::Sealer;
 use crate::{Caller, Error, tokens};
 
-/// How many requests work on wikis at once. More would only wait for the same locks, and hold memory.
-pub(crate) const WORKERS: usize = 6;
+/// How many requests work on wikis at once. It bounds a group of commits; more would only hold memory.
+pub(crate) const WORKERS: usize = 24;
 /// The bytes of all large bodies that are being read or worked on.
 const MOST_BYTES_IN_FLIGHT: usize = 64 << 20;
 

@@ -121,7 +121,25 @@ impl App {
                     .map_err(Error::io(format!("{from} or {to}")))?;
             }
         }
-        std::fs::rename(&accounts, to.join(database::FILE)).map_err(Error::io(to))
+        let flush_all = || {
+            std::fs::File::options()
+                .write(true)
+                .open(&accounts)?
+                .sync_all()?;
+            for folder in ["projects", "personal", ""]
+                .map(|name| to.join(name))
+                .iter()
+                .filter(|folder| folder.is_dir())
+            {
+                flush_folder(folder.as_ref())?;
+            }
+            std::fs::rename(&accounts, to.join(database::FILE))?;
+            to.canonicalize()?
+                .ancestors()
+                .take(2)
+                .try_for_each(flush_folder)
+        };
+        flush_all().map_err(Error::io(to))
     }
 
     fn export_audit(
@@ -156,7 +174,7 @@ impl App {
         let (wiki, mut cursor) = (self.shared_wiki(place), None);
         wiki.refresh()?;
         loop {
-            let page = wiki.lock().changes(cursor.as_ref())?;
+            let page = wiki.folder().changes(cursor.as_ref())?;
             for version in page.versions.iter().filter(|version| wanted(version)) {
                 line(out, "revision", &json!({"wiki": name, "version": version}))?;
             }
@@ -180,8 +198,22 @@ fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
         if kind.is_dir() {
             copy_folder(&found.path(), &target)?;
         } else if kind.is_file() {
-            std::fs::copy(found.path(), target)?;
+            std::fs::copy(found.path(), &target)?;
+            std::fs::File::options()
+                .read(true)
+                .write(cfg!(windows))
+                .open(target)?
+                .sync_all()?;
         }
     }
-    Ok(())
+    flush_folder(to)
+}
+
+/// Windows cannot open a folder, and keeps its names durable without that.
+fn flush_folder(folder: &Path) -> io::Result<()> {
+    if cfg!(unix) {
+        std::fs::File::open(folder)?.sync_all()
+    } else {
+        Ok(())
+    }
 }

@@ -157,7 +157,11 @@ impl GuardedWiki {
             }
             // Repeating a batch answers with what it stored, so one account must not be able to name another's.
             let id = BatchId::derived(&[self.caller.name().as_bytes(), &id.to_bytes()]);
-            stored = self.wiki.lock().apply(&Batch::new(id, passed))?.into_iter();
+            stored = self
+                .wiki
+                .folder()
+                .apply(&Batch::new(id, passed))?
+                .into_iter();
         }
         Ok(refusals
             .into_iter()
@@ -178,14 +182,14 @@ impl GuardedWiki {
         // A write that expects no revision lands only as a new entry.
         let stored = write
             .expected
-            .map(|_| self.wiki.lock().get(entry.id))
+            .map(|_| self.wiki.folder().get(entry.id))
             .transpose()?
             .flatten();
         // A write that a restore from a backup has lost keeps its writer, whoever brings it back.
         let (caller, sealer) = (self.caller.account.author(), self.app.sealer());
         let (id, vouched) = (entry.id, sealer.check(&write));
         let is_lost = || {
-            let history = self.wiki.lock().history(id)?;
+            let history = self.wiki.folder().history(id)?;
             let has = |version: &Version| version.change.receipt == write.change.receipt;
             Ok::<_, Error>(!history.iter().any(has))
         };
@@ -219,7 +223,7 @@ impl GuardedWiki {
                 }
             }
             self.review
-                .admit(&*self.wiki.lock(), stored.as_ref(), &mut write, &may_judge)?;
+                .admit(self.wiki.folder(), stored.as_ref(), &mut write, &may_judge)?;
         }
         write.change.seal = Some(sealer.seal(&write));
         Ok(write.screen().map_err(|refusal| refusal.to_string()))
@@ -230,12 +234,12 @@ impl GuardedWiki {
         &self,
         read: impl FnOnce(&FolderWiki) -> Result<T, WikiError>,
     ) -> Result<Option<T>, WikiError> {
-        // Membership is checked under the wiki's lock, so that no first write can come in between.
-        let wiki = self.wiki.lock();
+        // Membership is checked last, since a first write that the read has seen may have settled it.
+        let read = read(self.wiki.folder());
         match matches!(self.right, Right::Own).then(|| self.check_edit()) {
             Some(Err(Error::NotAMember(_))) => Ok(None),
             Some(Err(error)) => Err(self.failed(error)),
-            _ => read(&wiki).map(Some).map_err(|error| self.failed(error)),
+            _ => read.map(Some).map_err(|error| self.failed(error)),
         }
     }
 

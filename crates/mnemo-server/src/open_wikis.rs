@@ -1,7 +1,7 @@
 //! The open wikis and indexes that all requests share.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -43,16 +43,16 @@ impl Place {
     }
 }
 
-/// A wiki that threads take turns at. Its file lock alone would have them poll, and starve writers.
+/// A wiki that all requests use through one handle, so that their writes are committed in groups.
 #[derive(Debug)]
 pub(crate) struct SharedWiki {
-    wiki: Mutex<FolderWiki>,
+    wiki: FolderWiki,
     scanned: Mutex<Option<Instant>>,
 }
 
 impl SharedWiki {
-    pub(crate) fn lock(&self) -> MutexGuard<'_, FolderWiki> {
-        self.wiki.lock().unwrap_or_else(PoisonError::into_inner)
+    pub(crate) fn folder(&self) -> &FolderWiki {
+        &self.wiki
     }
 
     /// Takes in hand edits, unless another thread is doing that or just has.
@@ -62,7 +62,7 @@ impl SharedWiki {
         };
         if scanned.is_none_or(|at| at.elapsed() >= SCAN_PAUSE) {
             // A notice names files of the server, so it is for the operator.
-            self.lock()
+            self.wiki
                 .refresh()?
                 .iter()
                 .for_each(|notice| tracing::debug!("{notice}"));
@@ -85,7 +85,7 @@ impl OpenWikis {
             let wiki = FolderWiki::new(place.folder(data), place.project().cloned())
                 .with_user(|| Author::new("(operator)", ""));
             Arc::new(SharedWiki {
-                wiki: Mutex::new(wiki),
+                wiki,
                 scanned: Mutex::default(),
             })
         });

@@ -24,7 +24,7 @@ impl App {
         }
         let revisions = self
             .shared_wiki(&Place::Project(key.clone()))
-            .lock()
+            .folder()
             .purge(&text, &caller.account.author())?;
         self.index(Some(key))?
             .reset()

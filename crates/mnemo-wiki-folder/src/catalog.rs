@@ -2,6 +2,10 @@
 //!
 //! It lets a write or a scan start without reading the journal. The file is a run of checksummed
 //! blocks, one a batch; whatever is wrong with it is mended by reading the journal again.
+//!
+//! Of a long one, a process reads only the last blocks, and [looks the earlier rows up](keyed) by key.
+
+mod keyed;
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
@@ -10,6 +14,8 @@ use foldhash::HashMap;
 use mnemo_entry::{EntryId, Key};
 use mnemo_wiki::{BatchId, Head, Revision, Version};
 
+pub(crate) use self::keyed::By;
+use self::keyed::Earlier;
 use crate::journal::{Mark, Span};
 use crate::pages::{Stamp, open_options};
 
@@ -116,6 +122,8 @@ impl<'a> From<&'a Row> for Head<'a> {
 pub(crate) struct Catalog {
     rows: Vec<Row>,
     heads: HashMap<EntryId, usize>,
+    /// The rows before the first block that was read. Without it, all rows are here.
+    earlier: Option<Earlier>,
     /// How much of the journal the rows cover.
     pub(crate) through: Mark,
     /// How much of the file has been read or written, and the checksum of its last block.
@@ -126,6 +134,15 @@ pub(crate) struct Catalog {
 }
 
 impl Catalog {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rows.is_empty() && self.is_whole()
+    }
+
+    pub(crate) fn is_whole(&self) -> bool {
+        self.earlier.is_none()
+    }
+
+    /// Those that are read or [fetched](Self::fetch), in no order.
     pub(crate) fn rows(&self) -> &[Row] {
         &self.rows
     }
@@ -220,35 +237,7 @@ impl Catalog {
     }
 }
 
-/// The last row that the file has for `id`, found without decoding the others. No checksum vouches
-/// for it, so the caller compares it with the journal and the page.
-pub(crate) fn peek(path: &Utf8Path, id: EntryId) -> Option<Row> {
-    const STEP: u64 = 64 << 10;
-    const LONGEST_ROW: u64 = 4 << 10;
-    let mut end = std::fs::metadata(path)
-        .ok()
-        .filter(std::fs::Metadata::is_file)?
-        .len();
-    let (mut file, mut bytes) = (
-        std::fs::File::open(path).ok()?,
-        Vec::with_capacity((STEP + LONGEST_ROW) as usize),
-    );
-    while end > 0 {
-        end = end.saturating_sub(STEP);
-        bytes.clear();
-        file.seek(SeekFrom::Start(end)).ok()?;
-        (&mut file)
-            .take(STEP + LONGEST_ROW)
-            .read_to_end(&mut bytes)
-            .ok()?;
-        if let Some(at) = memchr::memmem::find_iter(&bytes, &id.to_bytes()).last() {
-            return Row::decode(&mut &bytes[at..]);
-        }
-    }
-    None
-}
-
-fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
+pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
     bytes.split_off(..N)?.try_into().ok()
 }
 

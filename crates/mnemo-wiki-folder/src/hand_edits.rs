@@ -30,6 +30,7 @@ enum PageChange {
 
 impl Store<'_> {
     pub(crate) fn adopt_hand_edits(&mut self) -> Result<Vec<Notice>, WikiError> {
+        self.need_all()?;
         let mut scan = self.scan()?;
         let suspects = scan
             .touched
@@ -147,7 +148,10 @@ impl Store<'_> {
             return Ok(());
         }
         let versions: Vec<&Version> = adopted.iter().map(|(version, _)| *version).collect();
-        let spans = self.commit(batch.id, &versions, true)?;
+        let spans = self.commit(
+            &Vec::from_iter(versions.iter().map(|version| (batch.id, *version))),
+            true,
+        )?;
         if self.wiki.listing == Listing::KeptTrue {
             let before = versions
                 .iter()
@@ -163,6 +167,7 @@ impl Store<'_> {
                 Listing::KeptTrue,
                 self.wiki.project.is_none(),
                 &gone.chain(live).collect::<Vec<_>>(),
+                false,
             )
             .unwrap_or_else(|error| tracing::warn!("{error}"));
         }

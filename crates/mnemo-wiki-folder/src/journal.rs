@@ -164,27 +164,29 @@ impl Journal {
         }))
     }
 
-    /// Appends a batch and flushes it. An error leaves the journal as it was.
+    /// Appends a batch, or a group of them under the first one's id, and flushes it. An error leaves the journal as it was.
     pub(crate) fn commit(
         &self,
-        batch: BatchId,
-        versions: &[&Version],
+        versions: &[(BatchId, &Version)],
         placed: bool,
     ) -> io::Result<Vec<Span>> {
+        let Some((batch, _)) = versions.first() else {
+            return Ok(Vec::new());
+        };
         let start = self.len()?;
         let mut bytes = Vec::with_capacity(
             versions
                 .iter()
-                .map(|version| version.entry.body.len() + 1200)
+                .map(|(_, version)| version.entry.body.len() + 1200)
                 .sum(),
         );
         if start == 0 {
             push_line(&mut bytes, |line| write!(line, "journal {FORMAT}"))?;
         }
         let mut spans = Vec::with_capacity(versions.len());
-        for version in versions {
+        for (batch, version) in versions {
             let at = bytes.len();
-            push_version(&mut bytes, batch, version)?;
+            push_version(&mut bytes, *batch, version)?;
             let len = u32::try_from(bytes.len() - at).map_err(io::Error::other)?;
             spans.push(Span {
                 offset: start + at as u64,

@@ -15,6 +15,7 @@
 //! ```
 
 mod catalog;
+mod group;
 mod hand_edits;
 mod journal;
 mod listing;
@@ -24,9 +25,12 @@ mod purge;
 mod scan;
 mod stale_saves;
 mod store;
+mod table;
+mod watch;
 mod wiki;
 
 pub use listing::{LISTING, Listing};
+pub use watch::Watcher;
 pub use wiki::FolderWiki;
 
 /// The folder inside a wiki that holds its journal, catalog and lock.

@@ -6,7 +6,7 @@ use mnemo_entry::{Author, Entry, portable_name};
 use mnemo_screen::Screenable;
 use mnemo_wiki::{Action, Batch, BatchId, Change, Code, Outcome, WikiError, Write};
 
-use crate::store::Store;
+use crate::store::{Reach, Store};
 use crate::{FolderWiki, STATE_DIR};
 
 const MARK: &str = "[purged]";
@@ -15,7 +15,7 @@ impl FolderWiki {
     /// Replaces `text` with `[purged]` in every revision, and gives how many had it. Where an entry has it
     /// now, `actor` edits that first, so that every copy which syncs follows. If it is cut short, run it again.
     pub fn purge(&self, text: &str, actor: &Author) -> Result<usize, WikiError> {
-        self.writing(|store| {
+        self.writing(Reach::Whole, |store| {
             store.adopt_hand_edits()?;
             store.edit_out(text, actor)?;
             let (state, mut count) = (self.root.join(STATE_DIR), 0);
@@ -39,7 +39,7 @@ impl FolderWiki {
                             memchr::memmem::find(&bytes, text.as_bytes()).is_some()
                         })
                 };
-                if file.path() == self.catalog_path() || holds() {
+                if file.file_name().starts_with("catalog") || holds() {
                     fs::remove_file(file.path()).map_err(WikiError::io(file.path()))?;
                 }
             }
@@ -75,7 +75,9 @@ impl Store<'_> {
             }
         }
         match self
-            .apply(&Batch::new(BatchId::from_bytes(random), writes))?
+            .apply(&Batch::new(BatchId::from_bytes(random), writes), &|_| {
+                BatchId::from_bytes(random)
+            })?
             .iter()
             .all(|outcome| matches!(outcome, Outcome::Applied(_)))
         {

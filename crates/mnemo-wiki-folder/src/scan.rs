@@ -11,7 +11,7 @@ use mnemo_entry::{Area, EntryId, note};
 use mnemo_host::fs::read_limited;
 use mnemo_wiki::{Notice, WikiError};
 
-use crate::catalog::Row;
+use crate::catalog::{By, Row};
 use crate::listing::LISTING;
 use crate::pages::{MOST_PAGE_BYTES, Stamp, split};
 use crate::store::Store;
@@ -103,6 +103,24 @@ impl Store<'_> {
         scan.touched
             .sort_by(|a, b| (a.owner.is_none(), &a.file).cmp(&(b.owner.is_none(), &b.file)));
         Ok(scan)
+    }
+
+    /// Whether each of these paths below the wiki is as the catalog has it, as after a write of mnemo's own.
+    pub(crate) fn knows(&mut self, files: &[&str]) -> Result<bool, WikiError> {
+        self.fetch(files.iter().map(|file| By::File(file)))?;
+        Ok(files.iter().all(|file| {
+            let (name, path) = (split(file).1, self.wiki.root.join(file));
+            match self
+                .catalog
+                .heads()
+                .find(|row| row.is_live() && row.file == *file)
+            {
+                Some(row) => !row.is_touched(&self.wiki.root),
+                None if name.starts_with('.') || name.eq_ignore_ascii_case(LISTING) => true,
+                // Anything else may be a folder of pages.
+                None => note::markdown_stem(name).is_some() && path.symlink_metadata().is_err(),
+            }
+        }))
     }
 
     /// Where these pages of a project's wiki are, if they were only moved to a folder that is not read.

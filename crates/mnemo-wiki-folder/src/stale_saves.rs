@@ -205,10 +205,8 @@ impl Store<'_> {
                 .set_aside_unless(&path, [])
                 .map_err(WikiError::io(&path))?;
         }
-        self.store(&Batch::new(
-            BatchId::from_bytes(random),
-            Vec::from_iter(save.write),
-        ))?;
+        let batch = Batch::new(BatchId::from_bytes(random), Vec::from_iter(save.write));
+        self.store(&batch, &|_| batch.id)?;
         if let Some((draft, text)) = save.draft {
             write_private(&draft, text).map_err(WikiError::io(&draft))?;
         }

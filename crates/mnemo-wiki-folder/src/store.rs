@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use mnemo_entry::{EntryId, page, text};
 use mnemo_host::fs::read_limited;
-use mnemo_wiki::{Batch, BatchId, Heads, Outcome, Staged, Version, WikiError, stage};
+use mnemo_wiki::{Batch, BatchId, Head, Heads, Outcome, Staged, Version, WikiError, stage};
 
-use crate::catalog::{Catalog, Row};
+use crate::catalog::{By, Catalog, Row};
 use crate::journal::{Journal, Line, Span};
 use crate::pages::{MOST_PAGE_BYTES, Placement, Stamp, file_for, sync_folder};
 use crate::wiki::FolderWiki;
@@ -14,26 +14,98 @@ use crate::{STATE_DIR, listing};
 
 type Recorded = (BatchId, Span, Version);
 
+/// For a batch of more writes, the whole catalog is quicker to read than their keys.
+const MOST_KEYED: usize = 64;
+
+/// How much of the catalog some work needs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Reach {
+    /// What it [fetches](Store::fetch).
+    Keyed,
+    Whole,
+}
+
+impl Reach {
+    pub(crate) fn of(writes: usize) -> Self {
+        if writes > MOST_KEYED {
+            Self::Whole
+        } else {
+            Self::Keyed
+        }
+    }
+}
+
 pub(crate) struct Store<'a> {
     pub(crate) wiki: &'a FolderWiki,
     pub(crate) journal: &'a Journal,
     pub(crate) catalog: &'a mut Catalog,
+    pub(crate) is_writing: bool,
 }
 
 impl Store<'_> {
     /// Brings the catalog level with the journal. A writer also finishes a batch that was cut short.
-    pub(crate) fn catch_up(&mut self, writing: bool) -> Result<(), WikiError> {
-        let failed = || WikiError::io(self.wiki.journal_path());
+    pub(crate) fn catch_up(&mut self, reach: Reach) -> Result<(), WikiError> {
+        let table = self.wiki.table_path();
+        let begin = || Catalog::after_table(&table).unwrap_or_default();
+        match reach {
+            Reach::Whole if !self.catalog.is_whole() => *self.catalog = Catalog::default(),
+            Reach::Keyed
+                if self.catalog.is_empty()
+                    || self.catalog.has_long_tail()
+                    || self.catalog.has_fetched_much() =>
+            {
+                if let Some(keyed) = Catalog::after_table(&table) {
+                    *self.catalog = keyed;
+                }
+            }
+            _ => {}
+        }
         self.catalog.load(&self.wiki.catalog_path());
-        if self
-            .journal
-            .mark(self.catalog.through.offset)
-            .map_err(failed())?
-            != Some(self.catalog.through)
+        let (through, failed) = (self.catalog.through, || {
+            WikiError::io(self.wiki.journal_path())
+        });
+        let is_level = self.journal.end().map_err(failed())? == through;
+        if is_level && reach == Reach::Keyed && self.catalog.has_long_tail() && !self.wiki.read_only
+        {
+            self.need_all()?;
+            if self.catalog.write_table(&table) {
+                *self.catalog = begin();
+                self.catalog.load(&self.wiki.catalog_path());
+            }
+        } else if !is_level && !self.catalog.is_whole() {
+            return self.need_all();
+        } else if !is_level && self.journal.mark(through.offset).map_err(failed())? != Some(through)
         {
             *self.catalog = Catalog::default();
         }
-        self.read_journal(writing)
+        self.read_journal(self.is_writing)
+    }
+
+    pub(crate) fn need_all(&mut self) -> Result<(), WikiError> {
+        if self.catalog.is_whole() {
+            Ok(())
+        } else {
+            self.catch_up(Reach::Whole)
+        }
+    }
+
+    /// Makes the catalog have the entries that these keys find. Call it before anything is pushed to the catalog.
+    pub(crate) fn fetch<'k>(
+        &mut self,
+        keys: impl IntoIterator<Item = By<'k>>,
+    ) -> Result<(), WikiError> {
+        if !self.catalog.is_whole()
+            && keys
+                .into_iter()
+                .try_for_each(|by| self.catalog.fetch(by))
+                .is_none()
+        {
+            if !self.wiki.read_only {
+                let _ = std::fs::remove_file(self.wiki.table_path());
+            }
+            self.need_all()?;
+        }
+        Ok(())
     }
 
     /// Forgets the catalog and reads the whole journal, as after finding a damaged line.
@@ -77,14 +149,11 @@ impl Store<'_> {
         self.cut_tail(whole, damaged > 1).map_err(failed())?;
         if !self.journal.is_settled().map_err(failed())? {
             tracing::debug!("replaying {} revisions", committed.len());
-            let batch = committed
-                .first()
-                .map_or(BatchId::from_bytes([0; 16]), |(batch, ..)| *batch);
             let versions: Vec<_> = committed
                 .iter()
-                .map(|(_, span, version)| (*span, version))
+                .map(|(batch, span, version)| (*batch, *span, version))
                 .collect();
-            self.place(batch, &versions)?;
+            self.place(&versions, false)?;
         }
         self.save()
     }
@@ -139,8 +208,10 @@ impl Store<'_> {
         &self,
         wanted: impl Fn(&Row) -> bool,
     ) -> Result<Vec<Version>, WikiError> {
-        let rows = self.catalog.rows().iter().filter(|row| wanted(row));
-        rows.filter_map(|row| self.version(row).transpose())
+        let mut rows = Vec::from_iter(self.catalog.rows().iter().filter(|row| wanted(row)));
+        rows.sort_by_key(|row| row.span.offset);
+        rows.into_iter()
+            .filter_map(|row| self.version(row).transpose())
             .collect()
     }
 
@@ -151,7 +222,13 @@ impl Store<'_> {
     }
 
     pub(crate) fn stage(&self, batch: &Batch, reserved: &[String]) -> Result<Staged, WikiError> {
-        let heads = Heads::new(self.wiki.project.as_ref(), self.catalog.heads());
+        let heads = Heads::new(
+            self.wiki.project.as_ref(),
+            self.catalog
+                .heads()
+                .map(Head::from)
+                .chain(self.catalog.unfetched()),
+        );
         let landed = self.versions(|row| row.batch == batch.id)?;
         Ok(stage(
             batch,
@@ -159,7 +236,13 @@ impl Store<'_> {
         ))
     }
 
-    pub(crate) fn apply(&mut self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
+    /// Stores the writes of `batch`, each as one of the batch that `owner` gives.
+    pub(crate) fn apply(
+        &mut self,
+        batch: &Batch,
+        owner: &dyn Fn(EntryId) -> BatchId,
+    ) -> Result<Vec<Outcome>, WikiError> {
+        self.fetch(batch.writes.iter().map(|write| By::Id(write.entry.id)))?;
         if batch
             .writes
             .iter()
@@ -171,14 +254,37 @@ impl Store<'_> {
                 .iter()
                 .try_for_each(|write| self.refuse_newer_page(write.entry.id))?;
         }
-        self.store(batch)
+        self.store(batch, owner)
     }
 
     /// Like [`apply`](Self::apply), whatever people have done to the batch's pages.
-    pub(crate) fn store(&mut self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
-        let mut reserved = Vec::new();
+    pub(crate) fn store(
+        &mut self,
+        batch: &Batch,
+        owner: &dyn Fn(EntryId) -> BatchId,
+    ) -> Result<Vec<Outcome>, WikiError> {
+        let numbers = batch
+            .writes
+            .iter()
+            .filter_map(|write| Some(By::Number(write.entry.key.as_ref()?.number())));
+        self.fetch(numbers.chain([By::Batch(batch.id)]))?;
+        let (mut reserved, mut rounds) = (Vec::new(), 0);
         let staged = loop {
-            let staged = self.stage(batch, &reserved)?;
+            let (staged, known) = (self.stage(batch, &reserved)?, self.catalog.rows().len());
+            // A name that turns out to be taken gives way to another, which may be taken too.
+            let is_keyed = !self.catalog.is_whole();
+            self.fetch(
+                staged
+                    .versions()
+                    .map(|version| By::Name(&version.entry.name)),
+            )?;
+            if is_keyed && (self.catalog.is_whole() || self.catalog.rows().len() > known) {
+                rounds += 1;
+                if rounds > MOST_KEYED {
+                    self.need_all()?;
+                }
+                continue;
+            }
             let mut taken = self.taken_by_strays(&staged);
             taken.retain(|name| !reserved.contains(name));
             if taken.is_empty() {
@@ -186,13 +292,22 @@ impl Store<'_> {
             }
             reserved.extend(taken);
         };
-        let versions: Vec<&Version> = staged.versions().collect();
+        let versions = Vec::from_iter(
+            staged
+                .versions()
+                .map(|version| (owner(version.entry.id), version)),
+        );
         if !versions.is_empty() {
-            let spans = self.commit(batch.id, &versions, false)?;
+            let spans = self.commit(&versions, false)?;
             mnemo_host::fault::point("journal-committed");
             self.place(
-                batch.id,
-                &spans.into_iter().zip(versions).collect::<Vec<_>>(),
+                &Vec::from_iter(
+                    versions
+                        .into_iter()
+                        .zip(spans)
+                        .map(|((batch, version), span)| (batch, span, version)),
+                ),
+                true,
             )?;
             self.save()?;
         }
@@ -201,16 +316,15 @@ impl Store<'_> {
 
     pub(crate) fn commit(
         &self,
-        batch: BatchId,
-        versions: &[&Version],
+        versions: &[(BatchId, &Version)],
         placed: bool,
     ) -> Result<Vec<Span>, WikiError> {
         let path = self.wiki.journal_path();
         let spans = self
             .journal
-            .commit(batch, versions, placed)
+            .commit(versions, placed)
             .map_err(WikiError::io(path))?;
-        if self.catalog.rows().is_empty() {
+        if self.catalog.is_empty() {
             // The journal is new, and so may be the folders above it.
             self.wiki
                 .root
@@ -270,9 +384,14 @@ impl Store<'_> {
         )
     }
 
-    fn place(&mut self, batch: BatchId, versions: &[(Span, &Version)]) -> Result<(), WikiError> {
+    /// A replay is not `is_first`: the listing may have its lines already.
+    fn place(
+        &mut self,
+        versions: &[(BatchId, Span, &Version)],
+        is_first: bool,
+    ) -> Result<(), WikiError> {
         let mut placements = Vec::with_capacity(versions.len());
-        for (_, version) in versions {
+        for (.., version) in versions {
             let before = match self
                 .catalog
                 .head(version.entry.id)
@@ -291,10 +410,13 @@ impl Store<'_> {
             });
         }
         let stamps = self.wiki.pages().place(&placements)?;
-        let gone = placements
-            .iter()
+        let is_as_listed = |page: &&Placement<'_>| matches!(&page.before, Some((file, Some(known))) if *file == page.file && listing::says_the_same(known, &page.version.entry));
+        let changed = placements.iter().filter(|page| !is_as_listed(page));
+        let gone = changed
+            .clone()
             .filter_map(|page| Some((page.before.as_ref()?.0.as_str(), None)));
-        let live = placements.iter().filter(|page| !page.file.is_empty());
+        let only_adds = is_first && gone.clone().next().is_none();
+        let live = changed.filter(|page| !page.file.is_empty());
         let listed: Vec<_> = gone
             .chain(live.map(|page| (page.file.as_str(), Some(&page.version.entry))))
             .collect();
@@ -303,13 +425,18 @@ impl Store<'_> {
             self.wiki.listing,
             self.wiki.project.is_none(),
             &listed,
+            only_adds,
         )?;
         self.journal
-            .placed(batch)
+            .placed(
+                versions
+                    .first()
+                    .map_or(BatchId::from_bytes([0; 16]), |(batch, ..)| *batch),
+            )
             .map_err(WikiError::io(self.wiki.journal_path()))?;
-        for (((span, version), page), stamp) in versions.iter().zip(placements).zip(stamps) {
+        for (((batch, span, version), page), stamp) in versions.iter().zip(placements).zip(stamps) {
             self.catalog
-                .push(Row::new(version, batch, *span, page.file, stamp));
+                .push(Row::new(version, *batch, *span, page.file, stamp));
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! [`FolderWiki`]: the locks around the store, and the [`WikiClient`] on top.
 
 use std::io;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{LazyLock, Mutex, PoisonError};
+
+use std::sync::{LazyLock, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -13,28 +13,35 @@ use mnemo_wiki::{
     Batch, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
 };
 
-use crate::catalog::{self, Catalog};
+use crate::catalog::{By, Catalog};
+use crate::group::Queue;
 use crate::journal::{FORMAT, Journal, Line, Mark};
 use crate::pages::{Pages, file_for};
-use crate::store::Store;
-use crate::{Listing, STATE_DIR};
+use crate::store::{Reach, Store};
+use crate::{Listing, STATE_DIR, Watcher};
 
 const PAGE_VERSIONS: usize = 500;
 const PAGE_BYTES: u64 = 4 << 20;
-/// For more entries than this, loading the catalog is quicker.
-const MOST_PEEKS: usize = 8;
+
+/// The right to read.
+type Reading<'a> = (Option<FileLock>, RwLockReadGuard<'a, ()>);
 
 /// One space of a wiki as a folder of pages. Any number of processes may use the folder at once.
 pub struct FolderWiki {
     pub(crate) root: Utf8PathBuf,
     pub(crate) project: Option<ProjectKey>,
     pub(crate) listing: Listing,
-    read_only: bool,
+    pub(crate) read_only: bool,
     wait: Duration,
     clock: Clock,
     user: LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>,
     catalog: Mutex<Catalog>,
-    peeks: AtomicUsize,
+    /// Threads take turns here. At the file lock alone they would poll, and starve each other.
+    turn: RwLock<()>,
+    /// While a thread writes: how much of the journal others may read without a turn.
+    settled: Mutex<Option<u64>>,
+    pub(crate) queue: Queue,
+    watcher: Option<Watcher>,
 }
 
 impl std::fmt::Debug for FolderWiki {
@@ -59,7 +66,10 @@ impl FolderWiki {
             clock: Clock::default(),
             user: LazyLock::new(Box::new(|| Author::new("unknown", ""))),
             catalog: Mutex::default(),
-            peeks: AtomicUsize::new(0),
+            turn: RwLock::default(),
+            settled: Mutex::default(),
+            queue: Queue::default(),
+            watcher: None,
         }
     }
 
@@ -90,6 +100,11 @@ impl FolderWiki {
         Self { listing, ..self }
     }
 
+    /// Lets a refresh ask the operating system what has changed, instead of looking at every page.
+    pub fn with_watcher(self, watcher: Option<Watcher>) -> Self {
+        Self { watcher, ..self }
+    }
+
     /// Makes a handle that changes no byte on disk: it adopts no hand edit and refuses writes.
     #[must_use]
     pub fn read_only(self) -> Self {
@@ -106,7 +121,7 @@ impl FolderWiki {
 
     /// The pages that people have changed, made or removed, and that no refresh has taken in.
     pub fn edited_by_hand(&self) -> Result<Vec<Utf8PathBuf>, WikiError> {
-        let pages = self.reading(|store| {
+        let pages = self.reading(Reach::Whole, |store| {
             let scan = store.scan()?;
             let removed = scan.missing.iter().filter_map(|id| store.catalog.head(*id));
             let touched = scan.touched.iter().map(|page| &page.file);
@@ -139,6 +154,10 @@ impl FolderWiki {
         self.root.join(STATE_DIR).join("catalog")
     }
 
+    pub(crate) fn table_path(&self) -> Utf8PathBuf {
+        self.root.join(STATE_DIR).join("catalog-table")
+    }
+
     fn lock_error(&self, error: io::Error) -> WikiError {
         match error.kind() {
             io::ErrorKind::TimedOut => WikiError::Busy {
@@ -163,21 +182,25 @@ impl FolderWiki {
     }
 
     /// The journal under a shared lock, with any interrupted batch finished first where that is possible.
-    fn reader(&self) -> Result<Option<(Journal, Option<FileLock>)>, WikiError> {
+    fn reader(&self) -> Result<Option<(Journal, Reading<'_>)>, WikiError> {
         if !self.journal_path().exists() {
             return Ok(None);
         }
         let path = self.root.join(STATE_DIR).join("lock");
-        let lock = || match FileLock::shared(&path, self.wait) {
-            Err(error) if error.kind() == io::ErrorKind::TimedOut => Err(self.lock_error(error)),
-            // A folder that we cannot write to can still be read.
-            locked => Ok(locked.ok()),
+        let lock = || {
+            let turn = self.turn.read().unwrap_or_else(PoisonError::into_inner);
+            match (!self.read_only || path.exists())
+                .then(|| FileLock::shared(&path, self.wait))
+                .transpose()
+            {
+                Err(error) if error.kind() == io::ErrorKind::TimedOut => {
+                    Err(self.lock_error(error))
+                }
+                // A folder that we cannot write to can still be read.
+                locked => Ok((locked.unwrap_or_default(), turn)),
+            }
         };
-        let mut held = if self.read_only && !path.exists() {
-            None
-        } else {
-            lock()?
-        };
+        let mut held = lock()?;
         // It is opened under the lock, since a purge replaces the file.
         let Some(journal) = self.open_journal()? else {
             return Ok(None);
@@ -188,7 +211,7 @@ impl FolderWiki {
                 .map_err(WikiError::io(self.journal_path()))?
         {
             drop(held);
-            if let Err(error) = self.writing(|_| Ok(())) {
+            if let Err(error) = self.writing(Reach::Whole, |_| Ok(())) {
                 tracing::debug!("cannot finish the last write: {error}");
             }
             held = lock()?;
@@ -198,7 +221,8 @@ impl FolderWiki {
 
     fn reading<T>(
         &self,
-        read: impl FnOnce(&Store<'_>) -> Result<T, WikiError>,
+        reach: Reach,
+        read: impl FnOnce(&mut Store<'_>) -> Result<T, WikiError>,
     ) -> Result<Option<T>, WikiError> {
         let Some((journal, _lock)) = self.reader()? else {
             return Ok(None);
@@ -208,13 +232,15 @@ impl FolderWiki {
             wiki: self,
             journal: &journal,
             catalog: &mut catalog,
+            is_writing: false,
         };
-        store.catch_up(false)?;
-        read(&store).map(Some)
+        store.catch_up(reach)?;
+        read(&mut store).map(Some)
     }
 
     pub(crate) fn writing<T>(
         &self,
+        reach: Reach,
         write: impl FnOnce(&mut Store<'_>) -> Result<T, WikiError>,
     ) -> Result<T, WikiError> {
         if self.read_only {
@@ -227,6 +253,7 @@ impl FolderWiki {
         if self.open_journal()?.is_none() {
             create_private_dir(&state).map_err(WikiError::io(&state))?;
         }
+        let _turn = self.turn.write().unwrap_or_else(PoisonError::into_inner);
         let _lock = FileLock::exclusive(state.join("lock"), self.wait)
             .map_err(|error| self.lock_error(error))?;
         let journal =
@@ -236,40 +263,31 @@ impl FolderWiki {
             wiki: self,
             journal: &journal,
             catalog: &mut catalog,
+            is_writing: true,
         };
-        let done = store.catch_up(true).and_then(|()| write(&mut store));
+        let settled = || self.settled.lock().unwrap_or_else(PoisonError::into_inner);
+        let done = store.catch_up(reach).and_then(|()| {
+            *settled() = Some(store.catalog.through.offset);
+            write(&mut store)
+        });
+        *settled() = None;
         if done.is_err() {
             *catalog = Catalog::default();
         }
         done
     }
 
-    /// A live entry whose page is as it was written, for a process that wants only a few and has not loaded the catalog.
-    fn peek(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
-        let is_cold = self
-            .catalog
-            .lock()
-            .is_ok_and(|catalog| catalog.rows().is_empty());
-        if !is_cold || self.peeks.fetch_add(1, Ordering::Relaxed) >= MOST_PEEKS {
-            return Ok(None);
-        }
-        let Some((journal, _lock)) = self.reader()? else {
-            return Ok(None);
-        };
-        let peeked = || {
-            let row = catalog::peek(&self.catalog_path(), id)
-                .filter(|row| row.is_live() && !row.is_touched(&self.root))?;
-            let version = journal.version(row.span).ok()??;
-            (journal.is_settled().ok()?
-                && (version.entry.id, version.revision) == (id, row.revision))
-                .then_some(version)
-        };
-        Ok(peeked())
+    /// What a scan has to leave out, or `None` if it finds something to take in.
+    fn scanned(&self) -> Result<Option<Vec<Notice>>, WikiError> {
+        Ok(match self.reading(Reach::Whole, |store| store.scan())? {
+            Some(scan) => (scan.is_clean() || self.read_only).then_some(scan.notices),
+            None => (self.read_only || !self.root.is_dir()).then(Vec::new),
+        })
     }
 
     /// Adopts hand edits for a reader, who is still served when the folder cannot be written.
     fn adopt(&self, after_damage: bool) -> Result<Vec<Notice>, WikiError> {
-        let adopted = self.writing(|store| {
+        let adopted = self.writing(Reach::Whole, |store| {
             if after_damage {
                 store.rebuild()?;
             }
@@ -286,11 +304,12 @@ impl FolderWiki {
         }
     }
 
-    /// One page of changes, and whether it passed a damaged line.
+    /// One page of the changes that end by `until`, and whether it passed a damaged line.
     fn read_changes(
         &self,
         journal: &Journal,
         cursor: Option<&Cursor>,
+        until: u64,
     ) -> io::Result<(Changes, bool)> {
         let offset = cursor.and_then(|cursor| cursor.as_str().split_once(':')?.0.parse().ok());
         let start = journal
@@ -301,6 +320,7 @@ impl FolderWiki {
         for line in journal.lines(first)? {
             let (span, line) = line?;
             match line {
+                _ if span.end() > until => break,
                 Line::Version(..)
                     if versions.len() >= PAGE_VERSIONS || end - first > PAGE_BYTES =>
                 {
@@ -327,13 +347,23 @@ impl WikiClient for FolderWiki {
     }
 
     fn changes(&self, cursor: Option<&Cursor>) -> Result<Changes, WikiError> {
-        let Some((journal, lock)) = self.reader()? else {
+        let settled = self.settled.lock().unwrap_or_else(PoisonError::into_inner);
+        let beside_a_writer =
+            settled.and_then(|until| Some((self.open_journal().ok()??, until, None)));
+        drop(settled);
+        let reader = match beside_a_writer {
+            None => self
+                .reader()?
+                .map(|(journal, lock)| (journal, u64::MAX, Some(lock))),
+            opened => opened,
+        };
+        let Some((journal, until, lock)) = reader else {
             let start = Mark::default().cursor();
             let reset = cursor.is_some_and(|cursor| *cursor != start);
             return Ok(Changes::new(Vec::new(), start, false).with_reset(reset));
         };
         let (mut page, damaged) = self
-            .read_changes(&journal, cursor)
+            .read_changes(&journal, cursor, until)
             .map_err(WikiError::io(self.journal_path()))?;
         drop(lock);
         if damaged && !self.read_only {
@@ -345,10 +375,8 @@ impl WikiClient for FolderWiki {
     }
 
     fn get(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
-        if let Some(version) = self.peek(id)? {
-            return Ok(Some(version));
-        }
-        let look = |store: &Store<'_>| {
+        let look = |store: &mut Store<'_>| {
+            store.fetch([By::Id(id)])?;
             let Some(row) = store.catalog.head(id) else {
                 return Ok((None, false, false));
             };
@@ -356,18 +384,21 @@ impl WikiClient for FolderWiki {
             let damaged = version.is_none();
             Ok((version, damaged, store.is_touched(id)))
         };
-        let (version, damaged, touched) = self.reading(look)?.unwrap_or_default();
+        let (version, damaged, touched) = self.reading(Reach::Keyed, look)?.unwrap_or_default();
         if self.read_only || !(damaged || touched) {
             return Ok(version);
         }
         self.adopt(damaged)?;
-        Ok(self.reading(look)?.unwrap_or_default().0)
+        Ok(self.reading(Reach::Keyed, look)?.unwrap_or_default().0)
     }
 
     fn history(&self, id: EntryId) -> Result<Vec<Version>, WikiError> {
         self.get(id)?;
         Ok(self
-            .reading(|store| store.versions(|row| row.id == id))?
+            .reading(Reach::Keyed, |store| {
+                store.fetch([By::Id(id)])?;
+                store.versions(|row| row.id == id)
+            })?
             .unwrap_or_default())
     }
 
@@ -375,26 +406,27 @@ impl WikiClient for FolderWiki {
         if batch.writes.is_empty() {
             return Ok(Vec::new());
         }
-        self.writing(|store| {
-            // Pages without a journal must have their keys counted before new ones are given out.
-            if store.catalog.rows().is_empty() {
-                store.adopt_hand_edits()?;
-            }
-            store.apply(batch)
-        })
+        self.apply_in_turn(batch)
     }
 
     fn refresh(&self) -> Result<Vec<Notice>, WikiError> {
-        match self.reading(|store| store.scan())? {
-            Some(scan) if scan.is_clean() || self.read_only => Ok(scan.notices),
-            None if self.read_only || !self.root.is_dir() => Ok(Vec::new()),
-            _ => self.adopt(false),
-        }
+        let is_known = |files: &[&str]| {
+            Ok(self
+                .reading(Reach::Keyed, |store| store.knows(files))?
+                .unwrap_or(false))
+        };
+        let clean = match self.watcher.as_ref().filter(|_| !self.read_only) {
+            Some(watcher) => watcher.check(&self.root, is_known, || self.scanned())?,
+            None => self.scanned()?,
+        };
+        clean.map_or_else(|| self.adopt(false), Ok)
     }
 
     fn locate(&self, entry: &Entry) -> Option<String> {
-        let known =
-            self.reading(|store| Ok(store.catalog.head(entry.id).map(|row| row.file.clone())));
+        let known = self.reading(Reach::Keyed, |store| {
+            store.fetch([By::Id(entry.id)])?;
+            Ok(store.catalog.head(entry.id).map(|row| row.file.clone()))
+        });
         let file = known
             .ok()
             .flatten()

@@ -14,9 +14,11 @@ use crate::reason;
 
 /// The remote's tip, as last fetched or pushed.
 pub(crate) const TIP: &str = "refs/mnemo/tip";
-/// A commit that is about to be pushed.
+/// A commit that is being made.
 pub(crate) const NEXT: &str = "refs/mnemo/next";
 
+/// Each fetch has a ref of its own in this folder, since it runs without the lock.
+pub(crate) const FETCHED: &str = "refs/mnemo/fetched";
 const LOCAL_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Written by hand: `git init` would bring in the user's templates, hash and ref format.
@@ -32,7 +34,8 @@ pub(crate) struct Mirror {
 }
 
 impl Mirror {
-    /// Takes the right to change the mirror, and clears what a killed git left. Readers never wait for it.
+    /// Takes the right to change the mirror, and clears what a killed git left. Readers never wait for it,
+    /// and it is never held during a call to the remote.
     pub(crate) fn lock(&self, time_limit: Duration) -> Result<FileLock, WikiError> {
         create_private_dir(&self.path).map_err(self.io())?;
         let lock =
@@ -113,15 +116,31 @@ impl Mirror {
             .then(|| id.to_owned())
     }
 
-    /// Makes the commit that was pushed the tip.
-    pub(crate) fn advance(&self) -> Result<(), WikiError> {
-        mnemo_host::fault::point("pushed");
-        fs::rename(self.path.join(NEXT), self.path.join(TIP)).map_err(self.io())
+    /// Makes `commit` the tip, or leaves none. It does nothing, and gives false, if the tip is no longer `from`:
+    /// what another process has brought meanwhile may be the newer. The caller holds the lock.
+    pub(crate) fn advance(
+        &self,
+        from: Option<&str>,
+        commit: Option<&str>,
+    ) -> Result<bool, WikiError> {
+        let tip = self.read_ref(TIP);
+        match commit {
+            _ if tip.as_deref() == commit => {}
+            _ if tip.as_deref() != from => return Ok(false),
+            None => self.remove(TIP)?,
+            Some(commit) => {
+                let next = self.path.join(NEXT);
+                fs::write(&next, format!("{commit}\n"))
+                    .and_then(|()| fs::rename(next, self.path.join(TIP)))
+                    .map_err(self.io())?;
+            }
+        }
+        Ok(true)
     }
 
     /// Packs what the tip reaches and drops the rest, such as text that was purged from the remote.
     pub(crate) fn compact(&self) {
-        let _ = self.remove(NEXT);
+        let _ = (self.remove(NEXT), self.remove(FETCHED));
         for arguments in [["repack", "-adnq"], ["prune", "--expire=now"]] {
             if let Err(error) = self.run(&arguments, None) {
                 tracing::debug!(%error, "the mirror was not compacted");

@@ -7,7 +7,7 @@ use mnemo_wiki::WikiError;
 
 use crate::access::Access;
 use crate::git::{self, Config, Failure};
-use crate::mirror::{Mirror, TIP};
+use crate::mirror::{FETCHED, Mirror, TIP};
 use crate::{GitUrl, reason};
 
 /// What git says when the repository that it fetches into is damaged.
@@ -34,6 +34,8 @@ pub(crate) const OTHER_HASH: &[&str] = &[
     "mismatched object format",
 ];
 
+const MOST_FETCHES: usize = 3;
+
 pub(crate) struct Remote<'a> {
     pub(crate) url: &'a GitUrl,
     pub(crate) mirror: &'a Mirror,
@@ -48,34 +50,53 @@ pub(crate) struct Branch {
 }
 
 impl Remote<'_> {
-    /// Brings the mirror's tip to the remote's.
+    /// Brings the mirror's tip to the remote's. The caller does not hold the lock.
     pub(crate) fn fetch(&self) -> Result<(), WikiError> {
-        let mut fetched = self.fetch_wiki();
-        if fetched.as_ref().is_err_and(|why| why.mentions(DAMAGE)) {
-            self.mirror.empty()?;
-            fetched = self.fetch_wiki();
+        let lock = || self.mirror.lock(self.timeout);
+        for _ in 0..MOST_FETCHES {
+            let (mut before, into) = (
+                lock().map(|_| self.mirror.read_ref(TIP))?,
+                self.own_name(&format!("{FETCHED}/"))?,
+            );
+            let mut fetched = self.fetch_wiki(&into);
+            for (signs, mend) in [
+                (DAMAGE, Mirror::empty as fn(&Mirror) -> _),
+                (OTHER_HASH, Mirror::switch_hash),
+            ] {
+                if fetched.as_ref().is_err_and(|why| why.mentions(signs)) {
+                    lock().and_then(|_lock| mend(self.mirror))?;
+                    (before, fetched) = (None, self.fetch_wiki(&into));
+                }
+            }
+            let has_commits = fetched.map_err(|failure| self.error(failure))?;
+            let (_lock, tip) = (lock()?, self.mirror.read_ref(&into));
+            self.mirror.remove(&into)?;
+            if has_commits && tip.is_none() && self.mirror.read_ref(TIP) == before {
+                return Err(WikiError::Invalid {
+                    place: self.url.to_string(),
+                    reason: "it is a shallow clone; use a repository that has its whole history"
+                        .into(),
+                });
+            }
+            if self.mirror.advance(before.as_deref(), tip.as_deref())? {
+                return Ok(());
+            }
         }
-        if fetched.as_ref().is_err_and(|why| why.mentions(OTHER_HASH)) {
-            self.mirror.switch_hash()?;
-            fetched = self.fetch_wiki();
-        }
-        if !fetched.map_err(|failure| self.error(failure))? {
-            return self.mirror.remove(TIP);
-        }
-        match self.mirror.read_ref(TIP) {
-            Some(_) => Ok(()),
-            None => Err(WikiError::Invalid {
-                place: self.url.to_string(),
-                reason: "it is a shallow clone; use a repository that has its whole history".into(),
-            }),
-        }
+        // Others have moved the tip each time, so it is no older than this call.
+        Ok(())
+    }
+
+    /// A name in the mirror that no other call uses.
+    fn own_name(&self, start: &str) -> Result<String, WikiError> {
+        let random = mnemo_host::random_bytes().map_err(self.mirror.io())?;
+        Ok(format!("{start}{:016x}", u64::from_le_bytes(random)))
     }
 
     /// False when the remote has no commit yet.
-    fn fetch_wiki(&self) -> Result<bool, Failure> {
+    fn fetch_wiki(&self, into: &str) -> Result<bool, Failure> {
         let fetch = |source: &str| {
             let options = ["fetch", "--no-tags", "--no-write-fetch-head"];
-            self.call(&options, &[&format!("+{source}:{TIP}")])
+            self.call(&options, &[&format!("+{source}:{into}")])
                 .map(|_| true)
         };
         match fetch("HEAD") {
@@ -119,15 +140,14 @@ impl Remote<'_> {
 
     /// The branch that an empty remote's HEAD waits for. Only a clone is told its name.
     pub(crate) fn unborn_branch(&self) -> Result<String, WikiError> {
-        const PROBE: &str = "probe";
-        self.mirror.remove(PROBE)?;
-        let probe = self.mirror.path.join(PROBE);
+        let name = self.own_name("probe-")?;
+        let probe = self.mirror.path.join(&name);
         let options = ["clone", "--bare", "--no-local", "--template="];
         let head = self.call(&options, &[probe.as_str()]).and_then(|_| {
             let mut git = git::command(&self.mirror.host, &probe, Config::Isolated);
             git::run(git.args(["symbolic-ref", "HEAD"]), None, self.timeout)
         });
-        self.mirror.remove(PROBE)?;
+        self.mirror.remove(&name)?;
         let head = head.map_err(|failure| self.error(failure))?;
         Ok(String::from_utf8_lossy(&head).trim().to_owned())
     }

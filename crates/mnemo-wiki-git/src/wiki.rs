@@ -48,6 +48,8 @@ pub struct GitWiki {
     timeout: Duration,
     access: OnceLock<Access>,
     loaded: Mutex<Option<Arc<Catalog>>>,
+    /// The threads of one handle push in turn, since only one push could land.
+    pushing: Mutex<()>,
 }
 
 impl GitWiki {
@@ -64,6 +66,7 @@ impl GitWiki {
             timeout: DEFAULT_TIMEOUT,
             access: OnceLock::new(),
             loaded: Mutex::default(),
+            pushing: Mutex::default(),
         }
     }
 
@@ -150,15 +153,17 @@ impl GitWiki {
         Ok(Arc::clone(self.loaded().insert(Arc::new(catalog))))
     }
 
-    /// Does `work`, and if the mirror fails it, does it again on a new one. The caller holds the lock.
+    /// Does `work` under the lock, and if the mirror fails it, does it again on a new one.
     fn repairing<T>(&self, work: impl Fn() -> Result<T, WikiError>) -> Result<T, WikiError> {
+        let lock = self.lock()?;
         match work() {
             Err(error @ WikiError::Io { .. }) => {
                 tracing::debug!(%error, "the mirror may be damaged");
                 self.mirror.empty()?;
                 self.mirror.remove(CATALOG)?;
+                drop(lock);
                 self.remote().fetch()?;
-                work()
+                self.lock().and_then(|_lock| work())
             }
             done => done,
         }
@@ -172,8 +177,7 @@ impl GitWiki {
         match self.saved().map(|catalog| read(&catalog)) {
             None if !self.mirror.path.exists() => read(&Catalog::new(self.project.as_ref())),
             None | Some(Err(WikiError::Io { .. })) => {
-                let _lock = self.lock()?;
-                self.mirror.remove(CATALOG)?;
+                self.lock().and_then(|_lock| self.mirror.remove(CATALOG))?;
                 self.repairing(|| read(&*self.catch_up()?))
             }
             Some(done) => done,
@@ -216,9 +220,16 @@ impl GitWiki {
     fn confirm(
         &self,
         batch: &Batch,
+        (parent, commit): (Option<&str>, &str),
         mut outcomes: Vec<Outcome>,
     ) -> Result<Vec<Outcome>, WikiError> {
-        self.mirror.advance()?;
+        mnemo_host::fault::point("pushed");
+        if !self
+            .lock()
+            .and_then(|_lock| self.mirror.advance(parent, Some(commit)))?
+        {
+            self.remote().fetch()?;
+        }
         let landed = self.repairing(|| {
             let catalog = self.catch_up()?;
             Revisions::read_all(&self.mirror.path, catalog.rows_of(batch.id))
@@ -245,7 +256,6 @@ impl WikiClient for GitWiki {
     }
 
     fn refresh(&self) -> Result<Vec<Notice>, WikiError> {
-        let _lock = self.lock()?;
         self.remote().fetch()?;
         let tip = self.mirror.read_ref(TIP);
         let summary = match self.summary().filter(|summary| summary.tip == tip) {
@@ -297,8 +307,10 @@ impl WikiClient for GitWiki {
         if batch.writes.is_empty() {
             return Ok(Vec::new());
         }
-        let _lock = self.lock()?;
-        let remote = self.remote();
+        let _turn = self.pushing.lock().unwrap_or_else(PoisonError::into_inner);
+        // Git needs the mirror to be in order.
+        drop(self.lock()?);
+        let (remote, mut parent) = (self.remote(), None);
         let mut failed: Option<Failure> = None;
         let mut pushes = 0;
         loop {
@@ -307,7 +319,8 @@ impl WikiClient for GitWiki {
             let tip = branch.as_ref().map(|branch| branch.tip.clone());
             let has_moved = tip != self.mirror.read_ref(TIP);
             let is_final = |failure: &mut Failure| {
-                pushes >= MOST_PUSHES || !(has_moved || failure.mentions(CONTENTION))
+                pushes >= MOST_PUSHES
+                    || !(has_moved || tip != parent || failure.mentions(CONTENTION))
             };
             if let Some(failure) = failed.take_if(is_final) {
                 return Err(remote.error(failure));
@@ -315,16 +328,18 @@ impl WikiClient for GitWiki {
             if has_moved {
                 remote.fetch()?;
             }
-            let (plan, commit) = self.repairing(|| self.prepare(batch))?;
+            let ((plan, commit), built_on) =
+                self.repairing(|| Ok((self.prepare(batch)?, self.mirror.read_ref(TIP))))?;
+            parent = built_on;
             let Some(commit) = commit else {
                 return Ok(plan.outcomes);
             };
             let name = branch.map_or_else(|| remote.unborn_branch(), |branch| Ok(branch.name))?;
             match remote.push(&commit, &name) {
-                Ok(()) => return self.confirm(batch, plan.outcomes),
+                Ok(()) => return self.confirm(batch, (parent.as_deref(), &commit), plan.outcomes),
                 // An empty remote tells its hash no sooner.
                 Err(failure) if pushes == 0 && failure.mentions(OTHER_HASH) => {
-                    self.mirror.switch_hash()?
+                    self.lock().and_then(|_lock| self.mirror.switch_hash())?
                 }
                 Err(failure @ Failure::Said(_)) => failed = Some(failure),
                 Err(failure) => return Err(remote.error(failure)),

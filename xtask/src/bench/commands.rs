@@ -5,6 +5,7 @@ use std::process::Command;
 use anyhow::Result;
 use serde_json::json;
 
+use super::mcp::Mcp;
 use super::stopwatch::{Stopwatch, weigh};
 use crate::binaries::{Binaries, CLI};
 use crate::notes;
@@ -15,6 +16,7 @@ pub struct Figures {
     pub size: usize,
     pub times: Stopwatch,
     pub import_megabytes: Option<f64>,
+    pub message_megabytes: Option<f64>,
 }
 
 pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Result<Figures> {
@@ -93,8 +95,8 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
         "",
         Some("auto memory is off"),
     )?;
+    let mut mcp = Mcp::start(program(cli, &["mcp", "serve"]))?;
     settle(&sandbox)?;
-
     for round in 0..runs {
         let marker = format!("marker{}", round * 7919 % size);
         let event = |name: &str| event(&sandbox, name, round, &marker);
@@ -163,11 +165,28 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
             "",
             None,
         )?;
-        let title = format!("Fact {round}");
+        let (title, note) = (
+            format!("Fact {round}"),
+            format!("note-{}", round * 7919 % size),
+        );
+        let write = json!({"title": format!("Lesson {round}"), "body": format!("Warm the cache before a release, as [[{note}]] says.")});
+        mcp.time(
+            &mut times,
+            "memory_search",
+            &json!({"query": format!("deploy {marker}")}),
+            &marker,
+        )?;
+        mcp.time(
+            &mut times,
+            "memory_read",
+            &json!({"key": format!("ACME-D{}", 1 + round * 7919 % (size / 2))}),
+            "marker",
+        )?;
+        mcp.time(&mut times, "memory_write", &write, "Stored")?;
         times.time(
             "add",
             program(cli, &["knowledge", "add", "--title", &title]),
-            "The cache is warmed before each release.",
+            &format!("The cache is warmed first; see [[{note}]]."),
             Some(&title),
         )?;
         times.time(
@@ -185,6 +204,17 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
             )?;
         }
     }
+    drop(mcp);
+    let message_megabytes = Mcp::start(program(cli, &["mcp", "serve"]))?.weigh()?;
+    for (work, name) in [
+        ("brief without an index", "SessionStart"),
+        ("recall without an index", "UserPromptSubmit"),
+    ] {
+        std::fs::remove_dir_all(sandbox.home().join(".local/share/mnemo/index"))?;
+        let mut hook = program(hook, &[]);
+        hook.env("MNEMO_BACKGROUND_SYNC", "0");
+        times.time(work, hook, &event(&sandbox, name, runs, "marker1"), None)?;
+    }
     if peers {
         time_peers(&mut times, size, runs)?;
     }
@@ -192,6 +222,7 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
         size,
         times,
         import_megabytes,
+        message_megabytes,
     })
 }
 

@@ -61,7 +61,8 @@ struct Tally {
     searches: Vec<Duration>,
 }
 
-pub fn run(binaries: &Binaries) -> Result<()> {
+/// Gives the requests a second.
+pub fn run(name: &str, binaries: &Binaries) -> Result<f64> {
     let sandbox = Sandbox::new(&binaries.folders())?;
     let account = |name: &str| -> Result<String> {
         let added: Value = printed(sandbox.command(CLI).args([
@@ -144,7 +145,7 @@ pub fn run(binaries: &Binaries) -> Result<()> {
         .count();
 
     println!(
-        "\n{CLIENTS} clients, {ENTRIES} notes, {} s, no error. Peak memory {megabytes:.0} MB; lost after kill -9: {lost}.",
+        "\n{name}: {CLIENTS} clients, {ENTRIES} notes, {} s, no error. Peak memory {megabytes:.0} MB; lost after kill -9: {lost}.",
         DURATION.as_secs()
     );
     report(
@@ -165,7 +166,11 @@ pub fn run(binaries: &Binaries) -> Result<()> {
         lost == 0 && megabytes < MOST_MEGABYTES,
         "the server lost a write, or took over {MOST_MEGABYTES} MB"
     );
-    Ok(())
+    let requests: usize = tallies
+        .iter()
+        .map(|tally| tally.writes.len() + tally.searches.len())
+        .sum();
+    Ok(requests as f64 / DURATION.as_secs_f64())
 }
 
 /// Writes and searches in turn until `end`. Any answer but success is an error.

@@ -24,20 +24,17 @@ impl Stopwatch {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
-        let start = Instant::now();
-        let mut child = command
-            .spawn()
-            .with_context(|| format!("cannot start {command:?}"))?;
-        // A command that takes no input may be gone already.
-        let _ = child
-            .stdin
-            .take()
-            .map(|mut stdin| stdin.write_all(input.as_bytes()));
-        let output = child.wait_with_output()?;
-        self.0
-            .entry(work)
-            .or_default()
-            .push(start.elapsed().as_secs_f64() * 1000.0);
+        let output = self.of(work, || {
+            let mut child = command
+                .spawn()
+                .with_context(|| format!("cannot start {command:?}"))?;
+            // A command that takes no input may be gone already.
+            let _ = child
+                .stdin
+                .take()
+                .map(|mut stdin| stdin.write_all(input.as_bytes()));
+            Ok(child.wait_with_output()?)
+        })?;
         let printed = String::from_utf8_lossy(&output.stdout);
         ensure!(
             output.status.success(),
@@ -51,6 +48,16 @@ impl Stopwatch {
             "{work} printed {printed:.300} instead of {expected:?}"
         );
         Ok(())
+    }
+
+    pub fn of<T>(&mut self, work: &'static str, run: impl FnOnce() -> Result<T>) -> Result<T> {
+        let start = Instant::now();
+        let done = run()?;
+        self.0
+            .entry(work)
+            .or_default()
+            .push(start.elapsed().as_secs_f64() * 1000.0);
+        Ok(done)
     }
 
     pub fn median(&self, work: &str) -> Option<f64> {

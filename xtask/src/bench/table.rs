@@ -1,102 +1,122 @@
-//! The figures beside their targets, as a Markdown table.
+//! The figures beside their targets, as Markdown tables.
 
 use super::commands::Figures;
 
-pub fn print(figures: &Figures, first: Option<&Figures>) {
-    let median = |work: &str| figures.times.median(work);
-    let floor = |work: &str| median(work).unwrap_or(f64::NAN);
-    let (git, grep, copy, scan) = (floor("git"), floor("grep"), floor("copy"), floor("scan"));
-    println!(
-        "\n{} entries. Floors: `git --version` {git:.2} ms, `grep -rl` {grep:.1} ms, `cp -r` + `sync -f` {copy:.0} ms, a scan of file times {scan:.1} ms.\n",
-        figures.size
-    );
+/// Each row's name, its work, and the peers' work that it compares with.
+const ROWS: [(&str, &str, &str); 21] = [
+    ("Import, durable and indexed", "import", "import"),
+    ("The same import again", "import again", ""),
+    ("Stop hook", "stop", "stop"),
+    ("PreToolUse", "pre-tool", ""),
+    ("After a tool, with nothing to say", "silent tool", ""),
+    ("After a tool, with a file's note", "file note", ""),
+    ("Prompt recall", "recall", "recall"),
+    ("Brief, each part", "brief", "brief"),
+    ("Brief, the first after a write", "brief after a write", ""),
+    ("Brief, without an index", "brief without an index", ""),
+    ("Recall, without an index", "recall without an index", ""),
+    ("`knowledge search`, a rare word", "search", ""),
+    ("`knowledge search`, common words", "search words", "search"),
+    ("`knowledge add`, with a link", "add", ""),
+    ("`memory_write`, with a link", "memory_write", ""),
+    ("`memory_read`", "memory_read", ""),
+    ("`memory_search`", "memory_search", ""),
+    ("Floor: `git --version`", "git", ""),
+    ("Floor: `grep -rl`", "grep", ""),
+    ("Floor: `cp -r` and `sync -f`", "copy", ""),
+    ("Floor: file times by `find`", "scan", ""),
+];
 
-    // Beyond the first size, the import may grow a fifth faster than the data, and the brief gets one scan.
-    let grown = first.and_then(|first| {
-        Some(first.times.median("import")? * 1.2 * figures.size as f64 / first.size as f64)
-    });
-    let (recall, brief) = if first.is_some() {
-        (8.0 * git, 4.0 * git + scan)
-    } else {
-        (4.0 * git, 4.0 * git)
+/// What should cost the same at any size.
+const FLAT: [&str; 7] = [
+    "silent tool",
+    "file note",
+    "recall",
+    "add",
+    "memory_write",
+    "memory_read",
+    "memory_search",
+];
+
+/// At the first size: some work, its floor, and how many times as long it may take.
+const AGAINST_FLOORS: [(&str, &str, f64); 4] = [
+    ("import", "copy", 3.0),
+    ("search", "grep", 0.75),
+    ("search words", "grep", 0.75),
+    ("brief after a write", "git", 6.0),
+];
+
+pub fn print(all: &[Figures]) {
+    let Some((first, larger)) = all.split_first() else {
+        return;
     };
-    let rows = [
-        (
-            "Import",
-            "import",
-            grown.unwrap_or(3.0 * copy),
-            "import",
-            Some(10.0),
-        ),
-        (
-            "The same import again",
-            "import again",
-            floor("import") / 3.0,
-            "",
-            None,
-        ),
-        ("Stop hook", "stop", 2.0 * git, "stop", None),
-        ("PreToolUse", "pre-tool", 2.0 * git, "", None),
-        (
-            "After a tool, with nothing to say",
-            "silent tool",
-            2.0 * git,
-            "",
-            None,
-        ),
-        (
-            "After a tool, with a file's note",
-            "file note",
-            5.0 * git,
-            "",
-            None,
-        ),
-        ("Prompt recall", "recall", recall, "recall", Some(25.0)),
-        ("Brief, each part", "brief", brief, "brief", Some(25.0)),
-        (
-            "Brief, first after a write",
-            "brief after a write",
-            brief,
-            "brief",
-            Some(25.0),
-        ),
-        (
-            "Search, a rare word",
-            "search",
-            grep / 2.0,
-            "search",
-            Some(30.0),
-        ),
-        (
-            "Search, common words",
-            "search words",
-            grep / 2.0,
-            "search",
-            Some(30.0),
-        ),
-        ("One `knowledge add`", "add", 10.0 * git, "", None),
-    ];
-    let verdict = |met: bool| if met { "met" } else { "**missed**" };
-    println!("| Work | mnemo, ms | Target, ms | memgit, ms | qmd, ms |\n|---|---|---|---|---|");
-    for (name, work, target, peers_work, times_faster) in rows {
-        let ours = floor(work);
-        let peer = |peer: &str, times_faster: Option<f64>| {
-            let Some(theirs) = median(&format!("{peer} {peers_work}")) else {
-                return String::new();
-            };
-            let aim = times_faster
-                .map(|aim| format!("; {aim}× {}", verdict(theirs / ours >= aim)))
-                .unwrap_or_default();
-            format!("{theirs:.0} ({:.0}×{aim})", theirs / ours)
-        };
+    let columns = |cell: &dyn Fn(&Figures) -> String| {
+        all.iter()
+            .map(|figures| cell(figures) + " | ")
+            .collect::<String>()
+    };
+    let shown = |figure: Option<f64>| {
+        figure
+            .map(|figure| format!("{figure:.*}", usize::from(figure < 100.0)))
+            .unwrap_or_default()
+    };
+    println!(
+        "\n| Milliseconds | {}memgit | qmd |\n|---|{}---|---|",
+        columns(&|figures| figures.size.to_string()),
+        "---|".repeat(all.len())
+    );
+    for (name, work, theirs) in ROWS {
+        let [memgit, qmd] =
+            ["memgit", "qmd"].map(|peer| shown(first.times.median(&format!("{peer} {theirs}"))));
         println!(
-            "| {name} | {ours:.1} | {target:.1}, {} | {} | {} |",
-            verdict(ours <= target),
-            peer("memgit", times_faster),
-            peer("qmd", None)
+            "| {name} | {}{memgit} | {qmd} |",
+            columns(&|figures| shown(figures.times.median(work)))
         );
     }
-    if let Some(megabytes) = figures.import_megabytes {
-        println!("\nThe import's peak memory: {megabytes:.0} MB.");
+    println!(
+        "| Peak memory of the import, MB | {}| |",
+        columns(&|figures| shown(figures.import_megabytes))
+    );
+    println!(
+        "| Peak memory for a 30 MB MCP message, MB | {}| |",
+        columns(&|figures| shown(figures.message_megabytes))
+    );
+
+    println!("\n| Work | Against | Ratio | Target |\n|---|---|---|---|");
+    let name = |work: &str| {
+        ROWS.iter()
+            .find(|row| row.1 == work)
+            .map_or("", |row| row.0.trim_start_matches("Floor: "))
+    };
+    let line = |work: &str, against: &str, times: Option<(f64, f64)>, target: f64| {
+        let ratio = times.map_or(f64::NAN, |(ours, base)| ours / base);
+        let mark = if ratio <= target { "" } else { "**" };
+        println!(
+            "| {} | {against} | {mark}{ratio:.2}×{mark} | {target}× |",
+            name(work)
+        );
+    };
+    for (work, floor, target) in AGAINST_FLOORS {
+        line(
+            work,
+            name(floor),
+            first.times.median(work).zip(first.times.median(floor)),
+            target,
+        );
+    }
+    for figures in larger {
+        let target = if figures.size > 10 * first.size {
+            2.0
+        } else {
+            1.5
+        };
+        for work in FLAT {
+            line(
+                work,
+                &format!("{} against {}", figures.size, first.size),
+                figures.times.median(work).zip(first.times.median(work)),
+                target,
+            );
+        }
     }
 }

@@ -91,6 +91,13 @@ pub(super) fn gather(
         budget / LEAST_LINE_UNITS,
     )?;
     let fetched = rows.len();
+    if memory.is_behind() {
+        rows.retain(|row| {
+            memory
+                .get(row.space, row.id)
+                .is_ok_and(|now| now.is_some_and(|now| now.version.revision == row.revision))
+        });
+    }
     // One `user` file that was imported in several projects is one note.
     let mut refs = HashSet::new();
     rows.retain(|row| {

@@ -254,7 +254,7 @@ impl Run<'_> {
         receipt: Receipt,
         line: &mut Imported,
     ) -> Result<(), Error> {
-        let mut entry = self.entry(file, part);
+        let mut entry = self.entry(file, part)?;
         let verdict = entry.classify();
         entry.kind = Some(verdict.kind);
         (line.kind, line.kind_reason) = (entry.kind, Some(verdict.reason()));

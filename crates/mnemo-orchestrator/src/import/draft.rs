@@ -10,6 +10,7 @@ use mnemo_entry::parts::{self, PART_BYTES};
 use mnemo_entry::{EntryId, EntryType, Provenance, Ref, Surface, Timestamp, text};
 use mnemo_screen::{Public, Waiver};
 
+use super::body::Body;
 use super::options::Rules;
 use super::source::File;
 use super::{Event, Imported, Source, Stage, Status};
@@ -20,6 +21,8 @@ const REF_BYTES: usize = 40;
 pub(super) const MOST_REPEATED_BYTES: usize = 2000;
 /// From this many files on, a second thread is worth starting.
 const MANY_FILES: usize = 100;
+/// Of more files than this, the texts are not held.
+const MOST_HELD: usize = 20_000;
 const MOST_FINDINGS_NAMED: usize = 5;
 
 /// A file that has something to import.
@@ -37,14 +40,14 @@ pub(super) struct Draft {
     /// The entry that a restore wrote the file from, and the hash of its words then.
     pub(super) restored: Option<(EntryId, Ref)>,
     pub(super) dated: Option<Timestamp>,
-    pub(super) text: String,
+    pub(super) body: Body,
     pub(super) parts: Vec<(Ref, Range<usize>)>,
     pub(super) source: Provenance,
     /// The findings that the user passed, or why the file is refused.
     pub(super) secrets: Result<Vec<Waiver>, String>,
 }
 
-pub(super) type Drafted = Result<Draft, Box<Imported>>;
+pub(super) type Drafted = Result<Box<Draft>, Box<Imported>>;
 
 struct Index {
     listing: Listing,
@@ -84,6 +87,16 @@ pub(super) fn read_all(
             made,
             &mut warnings,
         );
+        let reading = reading.map(|mut draft| {
+            let is_plain = draft.parts.len() == 1 && draft.source.surface != Surface::Index;
+            if let Some(path) = file
+                .path()
+                .filter(|_| is_plain && source.files.len() > MOST_HELD)
+            {
+                draft.body.let_go(path);
+            }
+            Box::new(draft)
+        });
         (
             at,
             reading.map_err(|(status, reason)| {
@@ -265,7 +278,7 @@ fn read(
         is_personal,
         restored: note.restored,
         dated: note.modified.or(saved),
-        text: note.body,
+        body: Body::Held(note.body),
         source,
         secrets,
     })

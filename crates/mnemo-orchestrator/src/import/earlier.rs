@@ -52,7 +52,7 @@ pub(super) fn continued_by<'a>(
             || archived
                 .filter_map(|bytes| mnemo_entry::text::decode(&bytes).ok())
                 .any(|text| texts.is_empty() || is_in(&text));
-        if !is_archived || is_in(&draft.text) {
+        if !is_archived || is_in(&draft.body.text()) {
             continued.push(row);
         }
     }
@@ -94,6 +94,10 @@ pub(super) fn restored_from<'a>(
 impl Draft {
     pub(super) fn says_the_same_as(&self, entry: &Entry) -> bool {
         (entry.entry_type, &entry.description, entry.text())
-            == (self.entry_type, &self.description, self.text.trim_end())
+            == (
+                self.entry_type,
+                &self.description,
+                self.body.text().trim_end(),
+            )
     }
 }

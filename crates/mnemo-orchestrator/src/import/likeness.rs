@@ -30,11 +30,7 @@ fn lines(text: &str) -> Vec<EntryId> {
 
 /// Whether at least half of `text` is among the `kept` lines.
 pub(super) fn is_among(text: &str, kept: &HashSet<EntryId>) -> bool {
-    let lines = if kept.is_empty() {
-        Vec::new()
-    } else {
-        lines(text)
-    };
+    let lines = lines(text);
     !lines.is_empty() && 2 * lines.iter().filter(|line| kept.contains(line)).count() >= lines.len()
 }
 

@@ -25,7 +25,7 @@ pub(super) enum Step<'a> {
 }
 
 pub(super) struct FilePlan<'a> {
-    pub(super) draft: Draft,
+    pub(super) draft: Box<Draft>,
     pub(super) space: Space,
     pub(super) steps: Vec<Step<'a>>,
     /// The entries of earlier contents of the file.
@@ -164,7 +164,7 @@ fn plan_file<'a>(
     memory: &Memory,
     known: &'a Known,
     rules: &Rules<'_>,
-    mut draft: Draft,
+    mut draft: Box<Draft>,
     warnings: &mut Vec<String>,
 ) -> Result<Result<FilePlan<'a>, Box<Imported>>, Error> {
     let file = draft.source.file.as_str();
@@ -299,7 +299,8 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
             Some("it may be marked as personal; --share changes that"),
         ),
         None if known.kept.contains(file)
-            || super::likeness::is_among(&draft.text, &known.kept_lines)
+            || (!known.kept_lines.is_empty()
+                && super::likeness::is_among(&draft.body.text(), &known.kept_lines))
             || known.by_file(file).chain(namesake).any(kept)
             || known.by_file(file).any(moved_out)
             || draft.parts.iter().any(taken_back) =>

@@ -271,6 +271,14 @@ fn list(folder: &Path, prefix: &str) -> io::Result<Vec<File>> {
 pub(super) type Ending = (Status, String);
 
 impl File {
+    pub(super) fn path(&self) -> Option<&Path> {
+        if let Content::OnDisk { path, .. } = &self.content {
+            Some(path)
+        } else {
+            None
+        }
+    }
+
     /// The bytes and the file's time, or why it ends here.
     pub(super) fn read(&self) -> Result<(Cow<'_, [u8]>, Option<Timestamp>), Ending> {
         match &self.content {

@@ -89,7 +89,10 @@ impl Flags {
         let options = rules.options;
         let description = draft.description.as_deref().unwrap_or_default();
         let matters = || {
-            mnemo_screen::find_matters(&draft.title, &format!("{description}\n\n{}", draft.text))
+            mnemo_screen::find_matters(
+                &draft.title,
+                &format!("{description}\n\n{}", draft.body.text()),
+            )
         };
         if route.0 == Space::Personal {
             let is_open = draft.entry_type.is_none()
@@ -97,9 +100,9 @@ impl Flags {
                 && asked.is_none()
                 && draft.source.surface == Surface::Memory;
             let is_technical = || {
-                draft.text.matches('`').count() >= 4
-                    || draft
-                        .text
+                let text = draft.body.text();
+                text.matches('`').count() >= 4
+                    || text
                         .split_whitespace()
                         .filter(|word| word.contains('/') && word.contains('.'))
                         .count()

@@ -6,6 +6,7 @@ use mnemo_entry::links::{self, Targets};
 use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, Surface, note};
 
 use super::Run;
+use crate::Error;
 use crate::import::Reach;
 use crate::import::draft::MOST_REPEATED_BYTES;
 use crate::import::known::Known;
@@ -39,7 +40,7 @@ pub(super) fn targets_in(known: &Known, plan: &Plan<'_>) -> Targets<(Space, Entr
 }
 
 impl Run<'_> {
-    pub(super) fn entry(&self, file: &FilePlan<'_>, part: usize) -> Entry {
+    pub(super) fn entry(&self, file: &FilePlan<'_>, part: usize) -> Result<Entry, Error> {
         let (draft, now) = (&file.draft, self.memory.now());
         let (import, range) = draft.parts[part].clone();
         let form = Form::of(file.space, draft.entry_type);
@@ -86,7 +87,14 @@ impl Run<'_> {
         }
         entry.unreviewed = source.surface == Surface::Instructions;
         entry.provenance = Some(source);
-        entry.set_text(&draft.text[range]);
+        entry.set_text(
+            &draft.body.whole().ok_or_else(|| {
+                Error::refused(
+                    "it changed during the import; import it again",
+                    "import it again",
+                )
+            })?[range],
+        );
         for link in links::find(&entry.body) {
             let target = self
                 .targets
@@ -98,6 +106,6 @@ impl Run<'_> {
                 entry.links.insert(link.target, id);
             }
         }
-        entry
+        Ok(entry)
     }
 }

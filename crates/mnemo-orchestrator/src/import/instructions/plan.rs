@@ -180,7 +180,7 @@ impl<'a, 'b> Planner<'a, 'b> {
                 flags,
                 superseded: superseded.flatten().unwrap_or_default(),
                 importer: file.importer.clone(),
-                draft,
+                draft: Box::new(draft),
                 space,
                 steps,
                 reason,

@@ -7,6 +7,7 @@ use mnemo_entry::{EntryType, Provenance, Space, State, Surface, instructions, no
 
 use super::gather::Gathered;
 use crate::import::Status;
+use crate::import::body::Body;
 use crate::import::draft::{self, Draft, MOST_REPEATED_BYTES};
 use crate::import::known::Known;
 use crate::import::options::Rules;
@@ -111,7 +112,7 @@ pub(super) fn read(
             is_personal: false,
             restored: None,
             dated: saved.map(Into::into),
-            text: own.to_owned(),
+            body: Body::Held(own.to_owned()),
             parts,
             source,
             secrets: secrets.clone(),

@@ -1,0 +1,156 @@
+//! Which files have changed, as the operating system tells it, so that a long-lived process need not scan.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_wiki::Notice;
+use notify::event::ModifyKind;
+use notify::{
+    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+};
+
+use crate::STATE_DIR;
+
+/// If a mark takes longer to be heard of, the folder is scanned.
+const PATIENCE: Duration = Duration::from_millis(100);
+const MOST_NAMED: usize = 64;
+
+/// Watches the folders of the wikis that are [given it](crate::FolderWiki::with_watcher), for as long as a clone of it lives.
+#[derive(Clone, Default)]
+pub struct Watcher(Arc<Mutex<HashMap<Utf8PathBuf, Watch>>>);
+
+impl std::fmt::Debug for Watcher {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Watcher")
+    }
+}
+
+struct Watch {
+    _events: RecommendedWatcher,
+    /// The paths below the wiki that have changed. `None` if some went unheard, or there are many.
+    changed: Arc<Mutex<Option<HashSet<PathBuf>>>>,
+    marks: Receiver<PathBuf>,
+    /// What the last scan left out, if it found nothing else.
+    clean: Option<Vec<Notice>>,
+}
+
+impl Watcher {
+    /// Gives the notices of the last scan, if `is_known` says so of the files that have changed since. Else it calls `scan`,
+    /// which gives them if all is as the catalog has it.
+    pub(crate) fn check<E>(
+        &self,
+        root: &Utf8Path,
+        is_known: impl FnOnce(&[&str]) -> Result<bool, E>,
+        scan: impl FnOnce() -> Result<Option<Vec<Notice>>, E>,
+    ) -> Result<Option<Vec<Notice>>, E> {
+        let mut watches = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let heard = watches
+            .remove(root)
+            .and_then(|watch| Some((watch.changes(root)?, watch)));
+        let Some((changed, mut watch)) = heard.or_else(|| Some((None, Watch::start(root)?))) else {
+            return scan();
+        };
+        let files: Option<Vec<String>> = changed.and_then(|paths| {
+            paths
+                .iter()
+                .map(|path| Some(path.to_str()?.replace(std::path::MAIN_SEPARATOR, "/")))
+                .collect()
+        });
+        let is_clean = match files.filter(|_| watch.clean.is_some()) {
+            Some(files) => {
+                files.is_empty() || is_known(&Vec::from_iter(files.iter().map(String::as_str)))?
+            }
+            None => false,
+        };
+        if !is_clean {
+            watch.clean = scan()?;
+        }
+        Ok(watches
+            .entry(root.to_owned())
+            .or_insert(watch)
+            .clean
+            .clone())
+    }
+}
+
+impl Watch {
+    fn start(root: &Utf8Path) -> Option<Self> {
+        let top = Some(root)
+            .filter(|root| root.join(STATE_DIR).is_dir())?
+            .canonicalize()
+            .ok()?;
+        let (changed, (marked, marks)) = (Arc::new(Mutex::new(Some(HashSet::new()))), channel());
+        let (heard, folder, own) = (
+            Arc::clone(&changed),
+            top.clone(),
+            format!("mark-{}-", std::process::id()),
+        );
+        let hear = move |event: notify::Result<Event>| {
+            let mut heard = heard.lock().unwrap_or_else(PoisonError::into_inner);
+            let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+                return *heard = None;
+            };
+            for path in &event.paths {
+                let path = path.strip_prefix(&folder).unwrap_or(path);
+                match path.strip_prefix(STATE_DIR) {
+                    Ok(name) if name.to_string_lossy().starts_with(&own) => {
+                        drop(marked.send(name.to_owned()))
+                    }
+                    Ok(name)
+                        if name.as_os_str() == "journal"
+                            && !matches!(
+                                event.kind,
+                                EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any)
+                            ) =>
+                    {
+                        *heard = None
+                    }
+                    Ok(_) => {}
+                    Err(_) => heard
+                        .iter_mut()
+                        .for_each(|heard| _ = heard.insert(path.to_owned())),
+                }
+            }
+            heard.take_if(|heard| heard.len() > MOST_NAMED);
+        };
+        let config = Config::default().with_event_kinds(EventKindMask::CORE);
+        let watching = RecommendedWatcher::new(hear, config).and_then(|mut events| {
+            events
+                .watch(&top, RecursiveMode::Recursive)
+                .map(|()| events)
+        });
+        let events = watching
+            .inspect_err(|error| tracing::debug!("cannot watch {root}: {error}"))
+            .ok()?;
+        Some(Self {
+            _events: events,
+            changed,
+            marks,
+            clean: None,
+        })
+    }
+
+    /// Events come late, but in order: once a file that is made now is heard of, so is every earlier edit. `None` if it never is.
+    fn changes(&self, root: &Utf8Path) -> Option<Option<HashSet<PathBuf>>> {
+        let name = format!(
+            "mark-{}-{:x}",
+            std::process::id(),
+            u64::from_le_bytes(mnemo_host::random_bytes().ok()?)
+        );
+        let mark = root.join(STATE_DIR).join(&name);
+        std::fs::File::create_new(&mark).ok()?;
+        let is_heard = std::iter::from_fn(|| self.marks.recv_timeout(PATIENCE).ok())
+            .any(|heard| heard.as_os_str() == name.as_str());
+        let _ = std::fs::remove_file(mark);
+        is_heard.then(|| {
+            self.changed
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .replace(HashSet::new())
+        })
+    }
+}
