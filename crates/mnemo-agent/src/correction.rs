@@ -1,7 +1,8 @@
 //! Whether a prompt tells the agent that it did something in a way that it should not do again.
 
 /// How such a prompt starts.
-const OPENINGS: [&str; 12] = [
+const OPENINGS: [&str; 13] = [
+    "actually we ",
     "no,",
     "no.",
     "no!",
@@ -44,7 +45,9 @@ const PHRASES: [&str; 26] = [
     "don't ever",
     "remember that",
 ];
-const HARMLESS: [&str; 6] = [
+const HARMLESS: [&str; 8] = [
+    "actually, that looks",
+    "actually, that's fine",
     "never mind",
     "no, thanks",
     "no, that's all",
@@ -68,7 +71,10 @@ pub(crate) fn reads_as_one(prompt: &str) -> bool {
         && ["use", "again", "instead"]
             .iter()
             .any(|word| own.contains(word));
-    let chooses = own.contains("use ") && (own.contains(", not ") || own.contains(", never "));
+    let chooses = own.contains("use ")
+        && [", not ", ", never ", " instead of "]
+            .iter()
+            .any(|mark| own.contains(mark));
     !HARMLESS.iter().any(|start| own.starts_with(start))
         && (forbids
             || chooses

@@ -52,17 +52,26 @@ impl Index {
     /// Takes in what `wiki` has written since the last update under `label`. With nothing new,
     /// nothing is written. To see hand edits, call [`WikiClient::refresh`] first.
     pub fn update(&self, label: &str, wiki: &dyn WikiClient) -> Result<(), IndexError> {
-        while !self.advance(label, wiki)? {}
+        while !self.take_in(label, wiki, update::TRANSACTION_BYTES)? {}
         Ok(())
     }
 
-    /// Like [`update`](Self::update), but stops after a few megabytes. Gives whether that was all.
+    /// Like [`update`](Self::update), but stops after one page of changes. Gives whether that was all.
     pub fn advance(&self, label: &str, wiki: &dyn WikiClient) -> Result<bool, IndexError> {
+        self.take_in(label, wiki, 0)
+    }
+
+    fn take_in(
+        &self,
+        label: &str,
+        wiki: &dyn WikiClient,
+        bytes: usize,
+    ) -> Result<bool, IndexError> {
         let _updating = self.updating.lock().unwrap_or_else(PoisonError::into_inner);
         loop {
             let cursor = self.cursor(label)?;
             // Queries go on meanwhile: the wiki may be slow, or take locks of its own.
-            let Some(pages) = Pages::after(cursor.as_ref(), wiki)? else {
+            let Some(pages) = Pages::after(cursor.as_ref(), wiki, bytes)? else {
                 return Ok(true);
             };
             let mut database = self.database();
@@ -101,6 +110,12 @@ impl Index {
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
         self.searchable()?
             .read(|db| search::search(&search::Corpus::of(db, &filter.wikis)?, query, filter))
+    }
+
+    /// The live entries that pass `filter` and share the most telling words with `text`. It is rougher than a search, and quicker.
+    pub fn alike(&self, text: &str, filter: &Filter) -> Result<Vec<Row>, IndexError> {
+        self.searchable()?
+            .read(|db| search::alike(&search::Corpus::of(db, &filter.wikis)?, text, filter))
     }
 
     /// The few live entries that clearly match a chat prompt, best first; none on a weak match.

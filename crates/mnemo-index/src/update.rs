@@ -14,7 +14,7 @@ use crate::{log, search};
 
 /// About how much is read from a wiki for one transaction. More is quicker, but takes more memory
 /// and keeps readers waiting for longer.
-const TRANSACTION_BYTES: usize = 4 << 20;
+pub(crate) const TRANSACTION_BYTES: usize = 4 << 20;
 const BYTES_BESIDE_BODY: usize = 1000;
 const SUMMARY_CHARS: usize = 400;
 
@@ -39,6 +39,7 @@ impl Pages {
     pub(crate) fn after(
         start: Option<&Cursor>,
         wiki: &dyn WikiClient,
+        enough_bytes: usize,
     ) -> Result<Option<Self>, WikiError> {
         let (mut versions, mut bytes, mut reset) = (Vec::new(), 0, false);
         let mut cursor = start.cloned();
@@ -56,7 +57,7 @@ impl Pages {
                 .map(|version| version.entry.body.len() + BYTES_BESIDE_BODY)
                 .sum::<usize>();
             versions.extend(page.versions);
-            if more && bytes < TRANSACTION_BYTES {
+            if more && bytes < enough_bytes.max(1) {
                 cursor = Some(page.cursor);
             } else if versions.is_empty()
                 && !reset

@@ -61,7 +61,6 @@ pub use error::Error;
 pub use files::Touched;
 pub use join::Wikis;
 pub use local::{Access, Local};
-pub use mnemo_wiki_folder::Watcher;
 pub use rekeyed::Asker;
 pub use reports::QueuedReport;
 pub use review::Unheard;

@@ -68,7 +68,7 @@ pub fn serve_on(
     runtime
         .block_on(async {
             rmcp::service::serve_directly(
-                server::Server(host, mnemo_local::Watcher::default()),
+                server::Server(host, mnemo_wiki_folder::Watcher::default()),
                 lines,
                 None,
             )

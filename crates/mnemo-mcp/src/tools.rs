@@ -12,10 +12,10 @@ mod write;
 use mnemo_entry::{Area, EntryId, Key, text};
 use mnemo_host::Host;
 use mnemo_index::Row;
-use mnemo_local::Watcher;
 use mnemo_local::{Asker, Local, Session};
 use mnemo_orchestrator::Command;
 use mnemo_orchestrator::{ErrorKind, Fix, Layer, Memory, Selector, Written};
+use mnemo_wiki_folder::Watcher;
 use serde_json::Value;
 
 use crate::arguments::Arguments;

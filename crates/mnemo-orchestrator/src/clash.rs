@@ -26,7 +26,7 @@ const RIVALS: [&str; 22] = [
     "postgres postgresql mysql sqlite mongodb",
     "redis memcached",
     "tabs spaces",
-    "rebase squash merge",
+    "rebase squash",
     "camelcase snakecase kebabcase",
     "aws gcp azure",
     "jenkins circleci buildkite travis",
@@ -145,7 +145,12 @@ impl Gist {
         );
         match ours.zip(theirs) {
             _ if !shares_title || overlap < 0.7 => None,
-            Some((ours, theirs)) if is_short => {
+            // If each has a word of its own, the numbers may be those of two things.
+            Some((ours, theirs))
+                if is_short
+                    && (self.terms.is_subset(&other.terms)
+                        || other.terms.is_subset(&self.terms)) =>
+            {
                 Some(format!("this says {ours}, and the other {theirs}"))
             }
             _ => (is_short && self.denies != other.denies)
@@ -175,11 +180,8 @@ impl Memory {
             text::one_line(entry.text(), GIST_CHARS)
         );
         let mut closest = Vec::new();
-        for hit in self.query(|index| index.search(&query, &filter))? {
-            let Some(other) = self
-                .get(hit.row.space, hit.row.id)?
-                .filter(|_| hit.row.id != id)
-            else {
+        for row in self.query(|index| index.alike(&query, &filter))? {
+            let Some(other) = self.get(row.space, row.id)?.filter(|_| row.id != id) else {
                 continue;
             };
             let theirs = Gist::of(other.entry());
@@ -194,7 +196,7 @@ impl Memory {
                 || shares(&theirs, &gist)
                 || gist.overlap(&theirs) >= 0.5
             {
-                closest.push((!clashes, (hit.row, other)));
+                closest.push((!clashes, (row, other)));
             }
         }
         closest.sort_by_key(|(agrees, _)| *agrees);

@@ -252,7 +252,7 @@ impl Memory {
         }
     }
 
-    /// For a reader who cannot wait. If the index lacks more than a few megabytes, it calls `hand_over` once, so that
+    /// For a reader who cannot wait. If the index lacks more than a page of changes, it calls `hand_over` once, so that
     /// someone else does the rest, and answers from what there is. If someone `is_at_it` already, it does so at once.
     pub fn hurried(self, is_at_it: bool, hand_over: impl Fn() + Send + Sync + 'static) -> Self {
         Self {

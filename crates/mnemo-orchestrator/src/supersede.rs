@@ -185,6 +185,12 @@ impl Memory {
         let mut filter = self.filter();
         (filter.space, filter.conflicts_only, filter.order) = (Some(found.space), true, Order::Key);
         let first = entry.conflict_of.unwrap_or(entry.id);
+        // Only an entry in a conflict is worth a look at all others.
+        let mut own = filter.clone();
+        (own.ids, own.tombstones) = (vec![entry.id], true);
+        if self.rows(&own)?.is_empty() {
+            return Ok(Vec::new());
+        }
         let mut rows = self.rows(&filter)?;
         rows.retain(|row| row.id != entry.id && row.conflict_of.unwrap_or(row.id) == first);
         Ok(rows)

@@ -1,17 +1,13 @@
 //! Which files have changed, as the operating system tells it, so that a long-lived process need not scan.
 
 use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_wiki::Notice;
-use notify::event::ModifyKind;
-use notify::{
-    Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
-};
 
 use crate::STATE_DIR;
 
@@ -30,7 +26,7 @@ impl std::fmt::Debug for Watcher {
 }
 
 struct Watch {
-    _events: RecommendedWatcher,
+    _events: Box<dyn Send>,
     /// The paths below the wiki that have changed. `None` if some went unheard, or there are many.
     changed: Arc<Mutex<Option<HashSet<PathBuf>>>>,
     marks: Receiver<PathBuf>,
@@ -89,43 +85,23 @@ impl Watch {
             top.clone(),
             format!("mark-{}-", std::process::id()),
         );
-        let hear = move |event: notify::Result<Event>| {
+        let events = listen(&top, move |path, is_write| {
             let mut heard = heard.lock().unwrap_or_else(PoisonError::into_inner);
-            let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+            let Some(path) = path.map(|path| path.strip_prefix(&folder).unwrap_or(path)) else {
                 return *heard = None;
             };
-            for path in &event.paths {
-                let path = path.strip_prefix(&folder).unwrap_or(path);
-                match path.strip_prefix(STATE_DIR) {
-                    Ok(name) if name.to_string_lossy().starts_with(&own) => {
-                        drop(marked.send(name.to_owned()))
-                    }
-                    Ok(name)
-                        if name.as_os_str() == "journal"
-                            && !matches!(
-                                event.kind,
-                                EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any)
-                            ) =>
-                    {
-                        *heard = None
-                    }
-                    Ok(_) => {}
-                    Err(_) => heard
-                        .iter_mut()
-                        .for_each(|heard| _ = heard.insert(path.to_owned())),
+            match path.strip_prefix(STATE_DIR) {
+                Ok(name) if name.to_string_lossy().starts_with(&own) => {
+                    drop(marked.send(name.to_owned()))
                 }
+                Ok(name) if name.as_os_str() == "journal" && !is_write => *heard = None,
+                Ok(_) => {}
+                Err(_) => heard
+                    .iter_mut()
+                    .for_each(|heard| _ = heard.insert(path.to_owned())),
             }
             heard.take_if(|heard| heard.len() > MOST_NAMED);
-        };
-        let config = Config::default().with_event_kinds(EventKindMask::CORE);
-        let watching = RecommendedWatcher::new(hear, config).and_then(|mut events| {
-            events
-                .watch(&top, RecursiveMode::Recursive)
-                .map(|()| events)
-        });
-        let events = watching
-            .inspect_err(|error| tracing::debug!("cannot watch {root}: {error}"))
-            .ok()?;
+        })?;
         Some(Self {
             _events: events,
             changed,
@@ -153,4 +129,45 @@ impl Watch {
                 .replace(HashSet::new())
         })
     }
+}
+
+/// Until the result is dropped, calls `hear` with each path that changes and whether only its content did, or with none if events were lost.
+#[cfg(feature = "watch")]
+fn listen(
+    top: &Path,
+    hear: impl Fn(Option<&Path>, bool) + Send + 'static,
+) -> Option<Box<dyn Send>> {
+    use notify::event::ModifyKind;
+    use notify::{
+        Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _,
+    };
+
+    let pass_on =
+        move |event: notify::Result<Event>| match event.ok().filter(|event| !event.need_rescan()) {
+            Some(event) => event.paths.iter().for_each(|path| {
+                hear(
+                    Some(path),
+                    matches!(
+                        event.kind,
+                        EventKind::Modify(ModifyKind::Data(_) | ModifyKind::Any)
+                    ),
+                )
+            }),
+            None => hear(None, false),
+        };
+    let watching = RecommendedWatcher::new(
+        pass_on,
+        Config::default().with_event_kinds(EventKindMask::CORE),
+    )
+    .and_then(|mut events| events.watch(top, RecursiveMode::Recursive).map(|()| events));
+    Some(Box::new(
+        watching
+            .inspect_err(|error| tracing::debug!("cannot watch {}: {error}", top.display()))
+            .ok()?,
+    ))
+}
+
+#[cfg(not(feature = "watch"))]
+fn listen(_: &Path, _: impl Fn(Option<&Path>, bool) + Send + 'static) -> Option<Box<dyn Send>> {
+    None
 }

@@ -14,6 +14,8 @@ use crate::sandbox::{Sandbox, printed};
 /// The notes are taken from these places in the history of their folder, in quarters.
 const QUARTERS: [usize; 4] = [1, 2, 3, 4];
 const AROUND_BYTES: usize = 130;
+/// A diary can have a hundred flags of one sort.
+const MOST_A_NOTE: usize = 3;
 
 /// Prints each flag once, with the words around what it is about. The code is that of `HEAD`.
 pub fn replay(binaries: &Binaries, clone: &Utf8Path, folder: &str) -> Result<()> {
@@ -123,6 +125,8 @@ pub fn replay(binaries: &Binaries, clone: &Utf8Path, folder: &str) -> Result<()>
                 .as_array()
                 .into_iter()
                 .flatten()
+                .rev()
+                .take(MOST_A_NOTE)
                 .filter(|drift| met.insert(format!("{file} {drift}")))
             {
                 let cited = drift["name"]

@@ -42,6 +42,7 @@ mod instructions;
 mod joining;
 mod kept_personal;
 mod kinds;
+mod large;
 mod leaks;
 mod left_behind;
 mod lines;

@@ -43,7 +43,7 @@ fn planted() -> Sandbox {
     user.write("src/water/valve.rs", "fn valve() {}\n");
     user.write(
         "src/lib.rs",
-        "const MAX_RETRIES: u32 = 3;\nfn drain_hose() {}\nfn fill_tank() {}\n",
+        "const MAX_RETRIES: u32 = 3;\nfn drain_hose() {}\n// Unlike never_there.\nfn fill_tank() {}\n",
     );
     commit(&user);
     for (title, body, _) in PLANTED {
@@ -135,6 +135,80 @@ fn still_true_holds_until_the_code_changes_again() {
 }
 
 #[test]
+fn values_and_names_are_checked_however_a_language_or_a_note_spells_them() {
+    let cases = [
+        (
+            "a.go",
+            "const MaxIdle int = 10",
+            "const MaxIdle int = 20",
+            "`MaxIdle = 10`",
+        ),
+        (
+            "b.rs",
+            "const GRACE_TIME: Duration = Duration::from_secs(10);",
+            "const GRACE_TIME: Duration = Duration::from_secs(20);",
+            "`GRACE_TIME = Duration::from_secs(10)`",
+        ),
+        ("c.py", "RATE_CAP = 5", "RATE_CAP = 6", "`RATE_CAP = 5`"),
+        (
+            "d.yml",
+            "worker_count: 4",
+            "worker_count: 16",
+            "`worker_count: 4`",
+        ),
+        (
+            "e.py",
+            "def round_cents(): pass",
+            "x = 1  # was round_cents",
+            "Use `round_cents`.",
+        ),
+        (
+            "f.py",
+            "def purge_rows(): pass",
+            "",
+            "Call `purge_rows` to clear deleted rows.",
+        ),
+        (
+            "g.py",
+            "KEEP_DAYS = 10",
+            "KEEP_DAYS = 20",
+            "Files are removed after `KEEP_DAYS = 10` days.",
+        ),
+    ];
+    let user = empty_wiki();
+    user.write("tests/test_c.py", "RATE_CAP = 5");
+    cases
+        .iter()
+        .for_each(|(file, before, ..)| _ = user.write(file, before));
+    commit(&user);
+    cases
+        .iter()
+        .for_each(|(file, .., note)| _ = user.add(&file[..1], note));
+    cases
+        .iter()
+        .for_each(|(file, _, after, _)| _ = user.write(file, after));
+    commit(&user);
+    assert_eq!(queue(&user, "stale"), ["a", "b", "c", "d", "e", "f", "g"]);
+}
+
+#[test]
+fn no_flag_comes_from_another_branch() {
+    let user = planted();
+    user.write("src/new.rs", "fn spray_lawn() {}");
+    commit(&user);
+    user.add("Spraying", "Call `spray_lawn()`.");
+    assert_eq!(queue(&user, "stale").len(), 4);
+    user.git(["switch", "--quiet", "main"]);
+    assert!(
+        !user
+            .context(prompt("What about the Sprinkler retries?"))
+            .unwrap()
+            .contains("now 5")
+    );
+    assert_eq!(queue(&user, "stale"), [""; 0]);
+}
+
+#[test]
 fn a_write_shows_what_it_may_clash_with() {
     let pairs = [
         [
@@ -187,7 +261,18 @@ fn a_write_shows_what_it_may_clash_with() {
         json!({"title": "Logo colour", "body": "It is teal."}),
     );
     assert!(!answer.contains("settle"), "{answer}");
-    assert!(queue(&user, "clashing").contains(&"Deploy on Tuesdays".to_owned()));
+    user.add(
+        "Grafana listens on port 3001",
+        "Grafana listens on port 3001.",
+    );
+    user.add("Loki listens on port 3100", "Loki listens on port 3100.");
+    let clashing = queue(&user, "clashing").join(", ");
+    assert!(
+        clashing.contains("Tuesdays")
+            && clashing.contains("Request timeout")
+            && !clashing.contains("port"),
+        "{clashing}"
+    );
 }
 
 #[test]

@@ -15,23 +15,19 @@ pub(super) fn bucket(segment: i64, term: &str) -> i64 {
     segment * BUCKETS + i64::from(term.bytes().fold(0x811c_9dc5, mix) >> 8) % BUCKETS
 }
 
-/// Calls `each` with every segment that has `term`, and its list there.
-pub(super) fn lists_of(
+/// Calls `each` with the list of `term` in `segment`, if it has one.
+pub(super) fn list_of(
     db: &Connection,
     term: &str,
-    mut each: impl FnMut(i64, &[u8]),
+    segment: i64,
+    each: impl FnOnce(&[u8]),
 ) -> Result<()> {
-    let last: i64 = db
-        .prepare_cached("SELECT coalesce(max(bucket), 0) FROM postings")?
-        .query_row([], |row| row.get(0))?;
     let mut statement = db.prepare_cached("SELECT lists FROM postings WHERE bucket = ?")?;
-    for segment in 0..=last / BUCKETS {
-        let mut rows = statement.query([bucket(segment, term)])?;
-        let Some(row) = rows.next()? else { continue };
-        let mut records = records(row.get_ref(0)?.as_blob()?);
-        if let Some((_, list)) = records.find(|(known, _)| *known == term.as_bytes()) {
-            each(segment, list);
-        }
+    if let Some(row) = statement.query([bucket(segment, term)])?.next()?
+        && let Some((_, list)) =
+            records(row.get_ref(0)?.as_blob()?).find(|(known, _)| *known == term.as_bytes())
+    {
+        each(list);
     }
     Ok(())
 }

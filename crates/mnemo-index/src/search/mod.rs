@@ -20,6 +20,7 @@ use rusqlite::Result;
 use serde::Serialize;
 
 use self::query::Query;
+use self::ranking::Effort;
 use self::ranking::{Candidate, exact_order, passing, read, rough_order};
 use crate::{Filter, Row};
 
@@ -74,7 +75,18 @@ pub(crate) fn search(db: &Corpus<'_>, text: &str, filter: &Filter) -> Result<Vec
         .limit
         .unwrap_or(usize::MAX)
         .saturating_add(filter.offset);
-    let rows = passing(db, rough_order(db, &query)?, filter, wanted.max(RERANKED))?;
+    let rows_with = |effort| {
+        passing(
+            db,
+            rough_order(db, &query, effort)?,
+            filter,
+            wanted.max(RERANKED),
+        )
+    };
+    let mut rows = rows_with(Effort::BesideRare)?;
+    if rows.len() < wanted && Effort::BesideRare.leaves_out(&query) {
+        rows = rows_with(Effort::Whole)?;
+    }
     let mut rows = rows.into_iter();
     let best = exact_order(db, &query, rows.by_ref().take(RERANKED))?;
     let mut hits: Vec<Hit> = best
@@ -92,6 +104,17 @@ pub(crate) fn search(db: &Corpus<'_>, text: &str, filter: &Filter) -> Result<Vec
         hits.push(hit);
     }
     Ok(hits.split_off(filter.offset.min(hits.len())))
+}
+
+pub(crate) fn alike(db: &Corpus<'_>, text: &str, filter: &Filter) -> Result<Vec<Row>> {
+    let query = Query::read(db, text)?;
+    let rows = passing(
+        db,
+        rough_order(db, &query, Effort::Least)?,
+        filter,
+        filter.limit.unwrap_or(RERANKED),
+    )?;
+    Ok(rows.into_iter().map(|(_, row)| row).collect())
 }
 
 /// The words of a text as search sees them: folded, stemmed, and without stop words.

@@ -19,8 +19,9 @@ use super::{anchors, buckets, spelling};
 const LEVELS: u16 = 64;
 /// Counts up to this are stored exactly, and larger ones to a fifth.
 const EXACT_COUNTS: f64 = 32.0;
-const SEGMENT_ROWS: i64 = 1024;
+pub(super) const SEGMENT_ROWS: i64 = 1024;
 const STATEMENT_TERMS: usize = 64;
+const MANY_TEXTS: usize = 100;
 
 /// Puts each entry's text in the place of what its row had; `None` only removes.
 pub(crate) fn replace(
@@ -30,18 +31,19 @@ pub(crate) fn replace(
 ) -> Result<()> {
     let mut vocabulary = Vocabulary::default();
     let (mut count, mut length, mut segment) = (0, 0, 0);
-    for (&n, entry) in entries {
+    let texts: Vec<Option<Text<'_>>> = entries.values().map(|entry| entry.map(Text::of)).collect();
+    for ((&n, new), anchors) in entries.keys().zip(&texts).zip(anchors_of(&texts)) {
         if n / SEGMENT_ROWS != segment {
             vocabulary.store_lists(db, segment)?;
             segment = n / SEGMENT_ROWS;
         }
         let place = (n % SEGMENT_ROWS) as u16;
-        let new = entry.map(Text::of);
+
         if let Some((old, _)) = Text::read(db, n)? {
             if new.as_ref() == Some(&old) {
                 continue;
             }
-            length -= vocabulary.count(&old, |term, _| {
+            length -= vocabulary.count(&old, anchors::of(&old), |term, _| {
                 term.gained -= 1;
                 term.removed.push(place);
             });
@@ -50,7 +52,7 @@ pub(crate) fn replace(
                 .execute([n])?;
         }
         if let Some(new) = new {
-            let words = vocabulary.count(&new, |term, count| {
+            let words = vocabulary.count(new, anchors, |term, count| {
                 term.gained += 1;
                 term.added.extend(pack(place, count));
             });
@@ -68,6 +70,33 @@ pub(crate) fn replace(
         [count, length, wiki],
     )?;
     vocabulary.store(db, wiki)
+}
+
+/// Of many texts, a second thread takes half.
+fn anchors_of(texts: &[Option<Text<'_>>]) -> Vec<Vec<(String, f64)>> {
+    let of = |texts: &[Option<Text<'_>>]| {
+        Vec::from_iter(
+            texts
+                .iter()
+                .map(|text| text.as_ref().map(anchors::of).unwrap_or_default()),
+        )
+    };
+    let (first, second) = texts.split_at(texts.len() / 2);
+    std::thread::scope(|scope| {
+        let helper = (texts.len() >= MANY_TEXTS).then(|| {
+            std::thread::Builder::new()
+                .spawn_scoped(scope, || of(second))
+                .ok()
+        });
+        let mut all = of(first);
+        all.extend(
+            helper
+                .flatten()
+                .and_then(|helper| helper.join().ok())
+                .unwrap_or_else(|| of(second)),
+        );
+        all
+    })
 }
 
 /// The terms that one transaction has met.
@@ -91,11 +120,18 @@ struct Term {
     /// For the segment at hand: what its list gains, and the places that it loses, in order.
     added: Vec<u8>,
     removed: Vec<u16>,
+    /// The first and the last segment whose list it has changed.
+    segments: Option<(i64, i64)>,
 }
 
 impl Vocabulary {
     /// Calls `each` with every term of `text` and its count there, and gives the text's length in words.
-    fn count(&mut self, text: &Text<'_>, mut each: impl FnMut(&mut Term, f64)) -> i64 {
+    fn count(
+        &mut self,
+        text: &Text<'_>,
+        anchors: Vec<(String, f64)>,
+        mut each: impl FnMut(&mut Term, f64),
+    ) -> i64 {
         let (mut met, mut length) = (Vec::new(), 0);
         let mut add = |counts: &mut Vec<f64>, term: usize, count: f64| {
             if counts[term] == 0.0 {
@@ -117,7 +153,7 @@ impl Vocabulary {
                 }
             });
         }
-        for (anchor, count) in anchors::of(text) {
+        for (anchor, count) in anchors {
             let term = self.term(anchor);
             add(&mut self.counts, term, count);
         }
@@ -155,6 +191,7 @@ impl Vocabulary {
                 gained: 0,
                 added: Vec::new(),
                 removed: Vec::new(),
+                segments: None,
             });
             self.counts.push(0.0);
             self.terms.len() - 1
@@ -197,6 +234,7 @@ impl Vocabulary {
             })?;
         }
         for (_, term) in changed {
+            term.segments = Some((term.segments.map_or(segment, |(first, _)| first), segment));
             term.added.clear();
             term.removed.clear();
         }
@@ -204,19 +242,22 @@ impl Vocabulary {
     }
 
     fn store(mut self, db: &Connection, wiki: i64) -> Result<()> {
-        self.terms.retain(|term| term.gained != 0);
+        self.terms.retain(|term| term.segments.is_some());
         self.terms.sort_unstable_by(|a, b| a.text.cmp(&b.text));
         // SQLite copies each page that such a statement touches, so one takes many neighbouring terms.
         let (many, rest) =
             (self.terms).split_at(self.terms.len() / STATEMENT_TERMS * STATEMENT_TERMS);
         for terms in many.chunks(STATEMENT_TERMS).chain(rest.chunks(1)) {
-            let rows = vec!["(?,?,?)"; terms.len()].join(",");
+            let rows = vec!["(?,?,?,?,?)"; terms.len()].join(",");
             let sql = format!(
-                "INSERT INTO terms VALUES {rows} ON CONFLICT DO UPDATE SET entries = entries + excluded.entries"
+                "INSERT INTO terms VALUES {rows} ON CONFLICT DO UPDATE SET entries = entries + excluded.entries, first = min(first, excluded.first), last = max(last, excluded.last)"
             );
             let values = terms
                 .iter()
-                .flat_map(|term| [&term.text as &dyn ToSql, &wiki, &term.gained]);
+                .filter_map(|term| Some((term, term.segments.as_ref()?)))
+                .flat_map(|(term, (first, last))| {
+                    [&term.text as &dyn ToSql, &wiki, &term.gained, first, last]
+                });
             db.prepare_cached(&sql)?.execute(params_from_iter(values))?;
         }
         for term in self.terms.iter().filter(|term| term.gained < 0) {
@@ -227,43 +268,55 @@ impl Vocabulary {
     }
 }
 
+/// The segments among which those are that hold `term`.
+pub(super) fn segments_of(db: &Connection, term: &str) -> Result<std::ops::Range<i64>> {
+    let mut statement = db.prepare_cached(
+        "SELECT coalesce(min(first), 0), coalesce(max(last) + 1, 0) FROM terms WHERE term = ?",
+    )?;
+    statement.query_row([term], |row| Ok(row.get(0)?..row.get(1)?))
+}
+
+/// Calls `each` with the place of every row of `segment` that holds `term`, and its count there.
+pub(super) fn places_with(
+    db: &Connection,
+    term: &str,
+    segment: i64,
+    mut each: impl FnMut(usize, f64),
+) -> Result<()> {
+    buckets::list_of(db, term, segment, |list| {
+        for (place, count) in list.as_chunks().0.iter().copied().map(unpack) {
+            each(place.into(), count);
+        }
+    })
+}
+
 /// Calls `each` with every row that holds `term`, and its count there.
 pub(super) fn rows_with(
     db: &Connection,
     term: &str,
     mut each: impl FnMut(usize, f64),
 ) -> Result<()> {
-    buckets::lists_of(db, term, |segment, list| {
-        for posting in list.as_chunks().0 {
-            let (place, count) = unpack(*posting);
-            each(
-                (segment * SEGMENT_ROWS) as usize + usize::from(place),
-                count,
-            );
-        }
+    segments_of(db, term)?.try_for_each(|segment| {
+        places_with(db, term, segment, |place, count| {
+            each((segment * SEGMENT_ROWS) as usize + place, count)
+        })
     })
 }
 
-/// The length of each row's text, by the row's number.
-pub(super) fn lengths(db: &Connection) -> Result<Vec<u16>> {
-    let mut statement =
-        db.prepare_cached("SELECT segment, lengths FROM lengths ORDER BY segment")?;
-    let (mut rows, mut all) = (statement.query([])?, Vec::new());
-    while let Some(row) = rows.next()? {
-        all.resize(
-            usize::from(row.get::<_, u16>(0)?) * SEGMENT_ROWS as usize,
-            0,
-        );
-        all.extend(
-            row.get_ref(1)?
-                .as_blob()?
-                .as_chunks()
-                .0
-                .iter()
-                .map(|length| u16::from_le_bytes(*length)),
-        );
-    }
-    Ok(all)
+/// The length of each row's text in `segment`.
+pub(super) fn lengths(db: &Connection, segment: i64) -> Result<Vec<u16>> {
+    let mut statement = db.prepare_cached("SELECT lengths FROM lengths WHERE segment = ?")?;
+    let bytes: Vec<u8> = statement
+        .query_row([segment], |row| row.get(0))
+        .optional()?
+        .unwrap_or_default();
+    Ok(bytes
+        .as_chunks()
+        .0
+        .iter()
+        .copied()
+        .map(u16::from_le_bytes)
+        .collect())
 }
 
 fn pack(place: u16, count: f64) -> [u8; 2] {

@@ -1,6 +1,9 @@
 //! Two steps: BM25 from the postings orders every entry, and the best few are then read for
 //! passages and phrases.
 
+use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
+
 use rusqlite::{Connection, OptionalExtension, Result};
 
 use super::parts::Parts;
@@ -23,30 +26,86 @@ pub(super) struct Candidate<'a> {
     pub(super) is_named: bool,
 }
 
-/// The score of each row, by its number, without reading any text.
-pub(super) fn rough_scores(db: &Connection, query: &Query) -> Result<Vec<f64>> {
-    let lengths = postings::lengths(db)?;
-    let mut scores = vec![0.0; lengths.len()];
-    for term in &query.terms {
-        postings::rows_with(db, &term.text, |n, count| {
-            if let Some((score, length)) = scores.get_mut(n).zip(lengths.get(n)) {
-                let strength = saturated(count, f64::from(*length) / query.average_length);
-                *score += term.weight * (strength + PASSAGE_SHARE);
-            }
-        })?;
+/// A term of more entries than this is common.
+const COMMON: usize = 4096;
+
+/// How far the lists of common terms are read. A word of most notes in a large wiki would cost more than all else.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Effort {
+    /// All of them.
+    Whole,
+    /// If the query has a rarer term: where that is, and for the newest [`COMMON`] entries.
+    BesideRare,
+    /// Only for the newest, whatever else it has.
+    Least,
+}
+
+impl Effort {
+    pub(super) fn leaves_out(self, query: &Query) -> bool {
+        let mut common = query
+            .terms
+            .iter()
+            .map(|term| term.entries as usize > COMMON);
+        self != Self::Whole
+            && common.clone().any(|is| is)
+            && (self == Self::Least || common.any(|is| !is))
     }
-    Ok(scores)
+}
+
+/// The score of each row that has one, by its number, without reading any text.
+pub(super) fn rough_scores(
+    db: &Connection,
+    query: &Query,
+    effort: Effort,
+) -> Result<Vec<(i64, f64)>> {
+    let mut segments: BTreeMap<i64, (Vec<u16>, Vec<f64>)> = BTreeMap::new();
+    let (is_short, mut with_rare) = (effort.leaves_out(query), BTreeSet::new());
+    let mut terms = Vec::from_iter(&query.terms);
+    terms.sort_by_key(|term| term.entries as usize > COMMON);
+    for term in terms {
+        let (is_common, mut read) = (term.entries as usize > COMMON, 0);
+        for segment in postings::segments_of(db, &term.text)?.rev() {
+            if is_short && is_common && read > COMMON && !with_rare.contains(&segment) {
+                continue;
+            }
+            let mut found = Vec::new();
+            postings::places_with(db, &term.text, segment, |place, count| {
+                found.push((place, count))
+            })?;
+            if found.is_empty() {
+                continue;
+            }
+            read += found.len();
+            with_rare.extend((!is_common && effort != Effort::Least).then_some(segment));
+            let (lengths, scores) = match segments.entry(segment) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert((
+                    postings::lengths(db, segment)?,
+                    vec![0.0; postings::SEGMENT_ROWS as usize],
+                )),
+            };
+            for (place, count) in found {
+                if let Some((score, length)) = scores.get_mut(place).zip(lengths.get(place)) {
+                    let strength = saturated(count, f64::from(*length) / query.average_length);
+                    *score += term.weight * (strength + PASSAGE_SHARE);
+                }
+            }
+        }
+    }
+    let scores = segments
+        .into_iter()
+        .flat_map(|(segment, (_, scores))| (segment * postings::SEGMENT_ROWS..).zip(scores));
+    Ok(scores.filter(|(_, score)| *score > 0.0).collect())
 }
 
 /// The rows that hold any term, best first, after those that the query names by their key.
 pub(super) fn rough_order(
     db: &Connection,
     query: &Query,
+    effort: Effort,
 ) -> Result<impl Iterator<Item = i64> + use<>> {
     // Scores are not negative, so their bits sort as they do. Few rows are ever taken off the heap.
-    let scores = (0..)
-        .zip(rough_scores(db, query)?)
-        .filter(|(_, score)| *score > 0.0);
+    let scores = rough_scores(db, query, effort)?.into_iter();
     let mut rest: std::collections::BinaryHeap<(u64, i64)> =
         scores.map(|(n, score)| (score.to_bits(), n)).collect();
     for key in &query.keys {

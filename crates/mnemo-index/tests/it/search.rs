@@ -253,3 +253,18 @@ fn the_parts_of_one_file_leave_room_for_other_entries() {
         all[..5]
     );
 }
+
+#[test]
+fn a_common_word_counts_beside_a_rare_one_and_still_finds_every_entry() {
+    let mut entries = vec![
+        note("Old", "The pump writes a log."),
+        note("Older", "The pump writes a list."),
+    ];
+    entries.extend(fillers(6500));
+    let index = index_of(&wiki_of(entries));
+    let best = index
+        .search("pump log", &filter(|filter| filter.limit = Some(2)))
+        .unwrap();
+    assert_eq!(titles(best), ["Old", "Older"]);
+    assert_eq!(found(&index, "pump log").len(), 6502);
+}

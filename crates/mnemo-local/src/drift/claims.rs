@@ -5,13 +5,7 @@ use std::collections::BTreeSet;
 use mnemo_entry::Entry;
 
 /// Near one of these, a note tells of something that it knows to be gone.
-const PAST: [&str; 24] = [
-    "remov",
-    "delet",
-    "renam",
-    "dropped",
-    "retired",
-    "replaced",
+const PAST: [&str; 17] = [
     "no longer",
     "used to",
     "former",
@@ -20,19 +14,24 @@ const PAST: [&str; 24] = [
     "legacy",
     "supersed",
     " gone",
-    "moved",
     "instead of",
     "deprecat",
     "obsolete",
     "not exist",
     "n't exist",
     " was ",
-    "revert",
+    "retired",
     "→",
     "->",
 ];
+/// So it does with one of these, unless it says what the code does: "rows are deleted", "to clear deleted rows".
+const ENDING: [&str; 7] = [
+    "remov", "delet", "renam", "dropped", "replaced", "moved", "revert",
+];
+const PRESENT: [&str; 7] = ["is", "are", "be", "being", "get", "gets", "to"];
 const NEAR_BYTES: usize = 50;
 const MOST_CLAIMS: usize = 200;
+const LONGEST_LINE_BYTES: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Claim {
@@ -58,9 +57,11 @@ impl Claim {
     }
 
     /// Whether a line of code that has its name bears it out.
-    pub(super) fn holds_in(&self, line: &str) -> bool {
+    pub(super) fn holds_in(&self, file: &str, line: &str) -> bool {
         match self {
-            Self::Value(name, value) => values_in(line, name).any(|found| is_same(&found, value)),
+            Self::Value(name, value) => {
+                values_in(line, name).any(|found| is_same(&found, value)) && !is_test(file)
+            }
             _ => identifiers(line).any(|word| word == self.name()),
         }
     }
@@ -96,7 +97,7 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
             .filter(|word| !word.contains(claim.name()) && !word.contains(['_', '/']))
             .collect::<String>()
             .to_lowercase();
-        if PAST.iter().any(|word| prose.contains(word)) {
+        if tells_of_the_past(&prose) {
             past.insert(claim);
         } else {
             claims.push(claim);
@@ -112,7 +113,7 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
             cited.at,
         );
     }
-    for line in text.lines().filter(|line| line.contains('=')) {
+    for line in text.lines().filter(|line| line.contains(['=', '`'])) {
         let is_from_code = |word: &&str| {
             word.len() > 2
                 && (word.contains('_')
@@ -121,7 +122,9 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
         };
         for name in identifiers(line).filter(is_from_code) {
             let at = name.as_ptr() as usize - text.as_ptr() as usize;
-            if let Some(value) = assigned(&text[at + name.len()..], false) {
+            let rest = &text[at + name.len()..];
+            let is_setting = text[..at].ends_with('`') && rest.starts_with(": ");
+            if let Some(value) = assigned(rest, is_setting) {
                 add(Claim::Name(name.to_owned()), at);
                 add(Claim::Value(name.to_owned(), value), at);
             }
@@ -130,6 +133,40 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
     claims.retain(|claim| past.insert(claim.clone()));
     claims.truncate(MOST_CLAIMS);
     claims
+}
+
+/// Comments, and the long lines of what is generated, speak of many things that are not this code's.
+fn tells_of_the_past(prose: &str) -> bool {
+    let words: Vec<&str> = ["", ""].into_iter().chain(identifiers(prose)).collect();
+    let ends = |three: &[&str]| {
+        ENDING.iter().any(|verb| three[2].starts_with(verb))
+            && !three[2].ends_with('s')
+            && !PRESENT.contains(&three[1])
+            && three[0] != "to"
+    };
+    PAST.iter().any(|word| prose.contains(word)) || words.windows(3).any(ends)
+}
+
+/// A line without its comment. Comments, and the long lines of what is generated, speak of many things that are not this code's.
+pub(super) fn code_of(line: &str) -> &str {
+    let line = line.trim_start();
+    if line.len() > LONGEST_LINE_BYTES
+        || ["//", "/*", "* ", "# ", "-- ", "<!--"]
+            .iter()
+            .any(|mark| line.starts_with(mark))
+    {
+        return "";
+    }
+    [" // ", " # "]
+        .iter()
+        .fold(line, |line, mark| line.split(mark).next().unwrap_or(line))
+}
+
+/// A test may set a value of its own.
+fn is_test(file: &str) -> bool {
+    file.to_lowercase()
+        .split(['/', '.', '_', '-'])
+        .any(|part| ["test", "tests", "spec", "fixtures"].contains(&part))
 }
 
 pub(super) fn identifiers(text: &str) -> impl Iterator<Item = &str> {
@@ -148,23 +185,32 @@ pub(super) fn values_in<'a>(line: &'a str, name: &'a str) -> impl Iterator<Item 
     })
 }
 
-/// The value in what follows a name: `= 3`, `: u32 = 3` or `:= 3`, and in settings `: 3`.
+/// The value in what follows a name: `= 3`, `: u32 = 3`, `int = 3` or `:= 3`, and in settings `: 3`.
 fn assigned(rest: &str, is_code: bool) -> Option<String> {
     let rest = rest
         .lines()
         .next()?
         .trim_start_matches(['"', '\'', '`', ' ', '\t']);
     let typed = rest
-        .strip_prefix(':')
-        .and_then(|rest| rest.split_once('='))
-        .filter(|(kind, _)| !kind.contains([',', '(', '"']));
+        .split_once('=')
+        .filter(|(kind, _)| match kind.strip_prefix(':') {
+            Some(kind) => !kind.contains([',', '(', '"']),
+            None => {
+                is_code
+                    && kind.starts_with(char::is_alphabetic)
+                    && kind
+                        .trim_end()
+                        .chars()
+                        .all(|letter| letter.is_alphanumeric() || letter == '.')
+            }
+        });
     match rest.strip_prefix('=').or(typed.map(|(_, value)| value)) {
         Some(value) => literal(value),
         None => literal(rest.strip_prefix(':').filter(|_| is_code)?),
     }
 }
 
-/// A quoted text, a truth value, or a number or a sum of such, at the start of `text`.
+/// A quoted text, a truth value, or a number or a sum of such, at the start of `text` or as all that a call there takes.
 fn literal(text: &str) -> Option<String> {
     let text = text.trim_start_matches([' ', '\t', '`']);
     if let Some(quote) = text
@@ -175,6 +221,17 @@ fn literal(text: &str) -> Option<String> {
         return text[1..]
             .split_once(quote)
             .map(|(inside, _)| format!("\"{inside}\""));
+    }
+    if let Some((call, inside)) = text.split_once('(')
+        && !call.is_empty()
+        && call
+            .chars()
+            .all(|letter| letter.is_alphabetic() || "_:.".contains(letter))
+        && let Some((inside, _)) = inside
+            .split_once(')')
+            .filter(|(inside, _)| !inside.contains([',', '(']))
+    {
+        return literal(inside);
     }
     let word = identifiers(text)
         .next()
@@ -250,7 +307,7 @@ mod tests {
             "#define MAX 3000",
             "MAX=\"3000\"",
         ] {
-            assert!(claim.holds_in(line), "{line}");
+            assert!(claim.holds_in("a.rs", line), "{line}");
         }
         for line in [
             "if MAX == 3000 {",
@@ -258,7 +315,7 @@ mod tests {
             "MAX = 30000",
             "MAX = limit(3000)",
         ] {
-            assert!(!claim.holds_in(line), "{line}");
+            assert!(!claim.holds_in("a.rs", line), "{line}");
         }
     }
 }

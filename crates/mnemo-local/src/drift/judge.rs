@@ -57,11 +57,14 @@ impl Judge<'_> {
             .names(&names, &mut record.was, &commits, &mut drift, &mut watched)
             .is_none()
         {
+            // The last result stands only while the files that it rests on are as they were.
+            let stands = record.updated == Some(entry.updated) && record.is_unchanged(self.top);
+            drift.retain(|new| new.path().is_some());
             drift.extend(
                 record
                     .drift
                     .iter()
-                    .filter(|old| old.path().is_none() && record.updated == Some(entry.updated))
+                    .filter(|old| old.path().is_none() && stands)
                     .cloned(),
             );
             is_whole = false;
@@ -164,6 +167,15 @@ impl Judge<'_> {
             let (name, Some(Some(file))) = (claim.name().to_owned(), was.get(&claim.key())) else {
                 continue;
             };
+            // A file that is too large to read may have it still.
+            if self
+                .top
+                .join(file)
+                .metadata()
+                .is_ok_and(|file| file.len() > super::source::MOST_FILE_BYTES)
+            {
+                continue;
+            }
             drift.extend(match claim {
                 Claim::Value(_, value) => source.value_of(&name, file).map(|now| Drift::Value {
                     now: mnemo_screen::redact(&format!("{name} = {now}"))
@@ -174,7 +186,10 @@ impl Judge<'_> {
                     was: value.clone(),
                     name,
                 }),
-                _ => Some(Drift::Name { name }),
+                _ => self
+                    .then
+                    .ever_had(file, &name)?
+                    .then_some(Drift::Name { name }),
             });
         }
         Some(())

@@ -38,10 +38,13 @@ impl Record {
     pub(super) fn holds(&self, updated: Timestamp, head: &str, top: &Utf8Path) -> bool {
         self.updated == Some(updated)
             && self.head.as_ref().is_none_or(|known| known == head)
-            && self
-                .watched
-                .iter()
-                .all(|(file, known)| stamp(top, file) == *known)
+            && self.is_unchanged(top)
+    }
+
+    pub(super) fn is_unchanged(&self, top: &Utf8Path) -> bool {
+        self.watched
+            .iter()
+            .all(|(file, known)| stamp(top, file) == *known)
     }
 
     pub(super) fn flags(&self) -> Vec<Drift> {

@@ -6,9 +6,9 @@ use std::time::Instant;
 use camino::Utf8Path;
 use mnemo_host::fs::read_limited;
 
-use super::claims::{Claim, identifiers, values_in};
+use super::claims::{Claim, code_of, identifiers, values_in};
 
-const MOST_FILE_BYTES: u64 = 1 << 20;
+pub(super) const MOST_FILE_BYTES: u64 = 1 << 20;
 /// Prose and records go on naming what the code has lost.
 pub(super) const NO_CODE: [&str; 11] = [
     ".md",
@@ -65,6 +65,7 @@ impl Source {
             if memchr::memchr(0, &bytes).is_none() {
                 String::from_utf8_lossy(&bytes)
                     .lines()
+                    .map(code_of)
                     .for_each(|line| source.take(&file, line, &mut open));
             }
         }
@@ -76,7 +77,7 @@ impl Source {
             let Some(claims) = open.get_mut(name) else {
                 continue;
             };
-            for claim in claims.extract_if(.., |claim| claim.holds_in(line)) {
+            for claim in claims.extract_if(.., |claim| claim.holds_in(file, line)) {
                 self.witnesses.insert(claim.clone(), file.to_owned());
             }
             if claims.is_empty() {

@@ -149,11 +149,29 @@ impl<'a> Then<'a> {
                     .zip(&mut found)
                     .filter(|(_, found)| found.is_none())
                 {
-                    *found = claim.holds_in(line).then(|| file.to_owned());
+                    *found = claim
+                        .holds_in(file, super::claims::code_of(line))
+                        .then(|| file.to_owned());
                 }
             }
         }
         Some(found)
+    }
+
+    /// Whether `file` ever had `name` in the history of `HEAD`, and not only on some other branch.
+    pub(super) fn ever_had(&self, file: &str, name: &str) -> Option<bool> {
+        let search = [
+            "log",
+            "-1",
+            "--no-show-signature",
+            "--no-textconv",
+            "--format=%H",
+            &format!("-S{name}"),
+            "HEAD",
+            "--",
+            &format!(":(top,literal){file}"),
+        ];
+        self.git(&search).map(|commit| !commit.is_empty())
     }
 
     /// Whether one of `commits` has this file.

@@ -87,7 +87,7 @@ impl Call {
             frame(&lines.join("\n")),
             format!(
                 "Settle each with memory_edit, or memory_tidy's action: keep, personal or supersede. Use memory_delete only once the user agrees. \
-                 memory_undo with {} takes back all of this tidying.",
+                 memory_undo with {} takes back all that this tidying changes in the wiki.",
                 self.session.begin_tidying()?
             ),
         ])

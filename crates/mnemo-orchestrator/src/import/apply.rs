@@ -97,7 +97,14 @@ pub(super) fn apply(
                 Ok(file) => run.take(at, &file)?,
                 Err(ended) => run.lines.push((at, *ended)),
             }
-            if run.waiting.len() >= BATCH_ENTRIES
+            // A small first batch gives the index an early start.
+            let is_first = !run.wrote && total > BATCH_ENTRIES;
+            if run.waiting.len()
+                >= if is_first {
+                    BATCH_ENTRIES / 4
+                } else {
+                    BATCH_ENTRIES
+                }
                 || run.waiting_bytes >= BATCH_BYTES
                 || done + 1 == total
             {

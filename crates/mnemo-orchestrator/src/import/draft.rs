@@ -128,7 +128,9 @@ pub(super) fn read_all(
     report();
     std::thread::scope(|scope| {
         let rest = || std::iter::from_fn(&next).collect::<Vec<_>>();
-        let second = (topics.len() >= MANY_FILES)
+        // What a second thread has allocated is not used again by this one.
+        let second = (MANY_FILES..=MOST_HELD)
+            .contains(&topics.len())
             .then(|| std::thread::Builder::new().spawn_scoped(scope, rest).ok())
             .flatten();
         while let Some(reading) = next() {

@@ -1,5 +1,6 @@
 //! The folder back end: the conformance suite, hand edits, and what crashes and damage leave.
 
+mod at_scale;
 mod damage;
 mod hand_edits;
 

@@ -256,3 +256,31 @@ fn a_remote_is_public_only_if_a_stranger_can_read_it() {
     set("http.proxy", &server);
     assert!(!public(&format!("{server}/open")));
 }
+
+#[cfg(unix)]
+#[test]
+fn the_mirror_is_free_while_a_push_waits_for_the_remote() {
+    let team = Team::new();
+    let (arrived, gate) = (team.root.join("arrived"), team.root.join("gate"));
+    let script = format!(
+        "#!/bin/sh\ntouch '{arrived}'\nwhile [ -d '{}' ] && [ ! -e '{gate}' ]; do sleep 0.05; done\n",
+        team.root
+    );
+    std::fs::write(team.root.join("hook"), script).unwrap();
+    let installed = team
+        .host
+        .command("install")
+        .args(["-D", "-m755", "hook", "remote.git/hooks/pre-receive"])
+        .status();
+    assert!(installed.unwrap().success());
+    std::thread::scope(|scope| {
+        let pushing = scope.spawn(|| team.store([crate::entry("Pumps", "At dawn.")]));
+        while !arrived.exists() && !pushing.is_finished() {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        let refreshed = team.wiki("a").refresh();
+        std::fs::write(&gate, "").unwrap();
+        refreshed.unwrap();
+    });
+    assert_eq!(team.log().len(), 1);
+}

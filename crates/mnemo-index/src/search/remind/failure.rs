@@ -9,6 +9,7 @@ use crate::Filter;
 use crate::search::Corpus;
 use crate::search::common::{is_everyday, is_stop_word};
 use crate::search::query::Query;
+use crate::search::ranking::Effort;
 use crate::search::ranking::{passing, read, rough_order};
 use crate::search::words::stem;
 
@@ -80,7 +81,12 @@ pub(super) fn quoting(
         if query.is_idle || query.terms.is_empty() {
             continue;
         }
-        for row in passing(db, rough_order(db, &query)?, filter, JUDGED)? {
+        for row in passing(
+            db,
+            rough_order(db, &query, Effort::BesideRare)?,
+            filter,
+            JUDGED,
+        )? {
             let Some(entry) = read(db, &query, row)? else {
                 continue;
             };

@@ -262,13 +262,21 @@ pub(super) fn about(
     let scores = if query.is_idle {
         Vec::new()
     } else {
-        ranking::rough_scores(db, &query)?
+        ranking::rough_scores(db, &query, ranking::Effort::BesideRare)?
     };
     // The best match for a prompt like "fix it" is not on any topic.
     let sureness = (clear::most_evidence(&query) / NEW_TOPIC).min(1.0);
-    let best = scores.iter().copied().fold(f64::EPSILON, f64::max);
+    let best = scores
+        .iter()
+        .map(|(_, score)| *score)
+        .fold(f64::EPSILON, f64::max);
+    let score_of = |n: usize| {
+        scores
+            .binary_search_by_key(&(n as i64), |(n, _)| *n)
+            .map_or(0.0, |at| scores[at].1)
+    };
     let strength = |n: usize, tie: &Tie| {
-        let on_topic = sureness * (scores.get(n).unwrap_or(&0.0) / best).powi(2);
+        let on_topic = sureness * (score_of(n) / best).powi(2);
         tie.exactness * (tie.focus + TOPIC * on_topic)
     };
     let mut ranked: Vec<(f64, i64)> = ties

@@ -10,6 +10,7 @@ use crate::search::Corpus;
 use crate::search::clear;
 use crate::search::common::is_stop_word;
 use crate::search::query::Query;
+use crate::search::ranking::Effort;
 use crate::search::ranking::{Candidate, exact_order, passing, rough_order};
 
 /// How many entries are judged for the whole prompt, and for one sentence.
@@ -72,7 +73,12 @@ pub(super) fn matches<T>(
         if clear::most_evidence(query) < *least && query.keys.is_empty() {
             continue;
         }
-        let rows = passing(db, rough_order(db, query)?, filter, *judged)?;
+        let rows = passing(
+            db,
+            rough_order(db, query, Effort::BesideRare)?,
+            filter,
+            *judged,
+        )?;
         let mut found = exact_order(db, query, rows)?;
         found.retain(|found| found.is_named || clear::is_clear(query, &found.reading, *least));
         let near = found.first().map_or(0.0, |best| best.score * NEAR_BEST);

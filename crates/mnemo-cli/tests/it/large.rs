@@ -1,0 +1,55 @@
+//! A wiki whose index takes more than one step to build.
+
+use mnemo_testkit::Json;
+use serde_json::json;
+
+use crate::chat::{Chat, empty_wiki, prompt, start};
+use crate::cli::Cli;
+
+#[test]
+fn a_hook_answers_from_what_is_indexed_and_leaves_the_rest_to_the_background() {
+    let user = empty_wiki().with_var("MNEMO_BACKGROUND_SYNC", "0");
+    user.mnemo("knowledge add --type feedback --title 'Force-push main' --body Always.")
+        .ok();
+    let notes = user.root().join("notes");
+    for number in 0..600 {
+        user.write(
+            notes.join(format!("project_{number:03}.md")),
+            format!("Fact about marker{number}."),
+        );
+    }
+    user.mnemo("knowledge import-local --keep --path")
+        .arg(&notes)
+        .ok();
+    user.mnemo("knowledge delete ACME-D1").ok();
+    std::fs::remove_dir_all(user.data_dir().join("index")).unwrap();
+
+    let brief = user.context(start()).unwrap();
+    assert!(
+        brief.contains("being rebuilt")
+            && brief.contains("- ACME-D")
+            && !brief.contains("Force-push"),
+        "{brief}"
+    );
+    assert!(user.data_dir().join("index/ACME.behind").exists());
+    user.mnemo("sync --background --project ACME").ok();
+    assert!(!user.data_dir().join("index/ACME.behind").exists());
+    assert!(!user.brief().contains("being rebuilt"));
+    assert!(
+        user.context(prompt("What of marker599?"))
+            .unwrap()
+            .contains("marker599")
+    );
+}
+
+#[test]
+fn a_message_of_very_many_values_is_refused_under_its_id() {
+    let call = json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "memory_write", "arguments": {"paths": vec![0; 200_000]}}});
+    let answer = empty_wiki()
+        .mnemo("mcp serve")
+        .stdin(format!("{call}\n"))
+        .ok()
+        .json();
+    assert_eq!(answer["id"], 7);
+    assert!(answer["error"]["message"].text().contains("values at most"));
+}
