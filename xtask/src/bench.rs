@@ -32,9 +32,9 @@ impl Bench {
         let binaries = Binaries::build(Profile::Release)?;
         if self.server {
             let released = Binaries::released_as(Profile::Release)?;
-            let (now, then) = (
-                server::run("This build", &binaries)?,
+            let (then, now) = (
                 server::run("The release", &released)?,
+                server::run("This build", &binaries)?,
             );
             println!(
                 "\nRequests a second, against the release: {:.1}×; the target is 4×.",

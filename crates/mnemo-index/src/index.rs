@@ -1,10 +1,14 @@
 //! The handle.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use camino::Utf8Path;
 use mnemo_wiki::WikiClient;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::database::Database;
 use crate::update::{self, Pages};
@@ -18,9 +22,16 @@ use crate::{
 /// [`update`](Self::update); they never ask a wiki.
 #[derive(Debug)]
 pub struct Index {
+    shared: AssertUnwindSafe<Shared>,
+}
+
+/// The locks are fair, so that no request to a busy server waits much longer than the others.
+#[derive(Debug)]
+struct Shared {
     database: Mutex<Database>,
-    /// Held by the thread that reads a wiki's changes, so that others wait for its work instead of repeating it.
-    updating: Mutex<()>,
+    /// For each label, the first call that the last whole update did not serve. Its lock is held during an update.
+    updates: Mutex<HashMap<String, Arc<Mutex<u64>>>>,
+    calls: AtomicU64,
 }
 
 impl Index {
@@ -44,30 +55,61 @@ impl Index {
 
     fn new(database: Database) -> Self {
         Self {
-            database: Mutex::new(database),
-            updating: Mutex::default(),
+            shared: AssertUnwindSafe(Shared {
+                database: Mutex::new(database),
+                updates: Mutex::default(),
+                calls: AtomicU64::new(0),
+            }),
         }
     }
 
     /// Takes in what `wiki` has written since the last update under `label`. With nothing new,
     /// nothing is written. To see hand edits, call [`WikiClient::refresh`] first.
     pub fn update(&self, label: &str, wiki: &dyn WikiClient) -> Result<(), IndexError> {
-        while !self.take_in(label, wiki, update::TRANSACTION_BYTES)? {}
-        Ok(())
+        self.take_in(label, wiki, true).map(drop)
     }
 
     /// Like [`update`](Self::update), but stops after one page of changes. Gives whether that was all.
     pub fn advance(&self, label: &str, wiki: &dyn WikiClient) -> Result<bool, IndexError> {
-        self.take_in(label, wiki, 0)
+        self.take_in(label, wiki, false)
     }
 
     fn take_in(
         &self,
         label: &str,
         wiki: &dyn WikiClient,
-        bytes: usize,
+        to_the_end: bool,
     ) -> Result<bool, IndexError> {
-        let _updating = self.updating.lock().unwrap_or_else(PoisonError::into_inner);
+        let call = self.shared.calls.fetch_add(1, Ordering::SeqCst);
+        let turn = Arc::clone(
+            self.shared
+                .updates
+                .lock()
+                .entry(label.to_owned())
+                .or_default(),
+        );
+        let mut unserved = turn.lock();
+        // An update that began after this call has done its work.
+        if call < *unserved {
+            return Ok(true);
+        }
+        let next = self.shared.calls.load(Ordering::SeqCst);
+        let is_level = self.store_pages(label, wiki, to_the_end)?;
+        *unserved = if is_level { next } else { 0 };
+        Ok(is_level)
+    }
+
+    fn store_pages(
+        &self,
+        label: &str,
+        wiki: &dyn WikiClient,
+        to_the_end: bool,
+    ) -> Result<bool, IndexError> {
+        let bytes = if to_the_end {
+            update::TRANSACTION_BYTES
+        } else {
+            0
+        };
         loop {
             let cursor = self.cursor(label)?;
             // Queries go on meanwhile: the wiki may be slow, or take locks of its own.
@@ -82,7 +124,7 @@ impl Index {
                     .then(|| pages.store(db, label, searchable))
                     .transpose()
             })?;
-            if stored.is_some() || pages.more {
+            if (pages.more && !to_the_end) || (!pages.more && stored.is_some()) {
                 return Ok(!pages.more);
             }
         }
@@ -155,7 +197,7 @@ impl Index {
     }
 
     fn database(&self) -> MutexGuard<'_, Database> {
-        self.database.lock().unwrap_or_else(PoisonError::into_inner)
+        self.shared.database.lock()
     }
 
     fn searchable(&self) -> Result<MutexGuard<'_, Database>, IndexError> {

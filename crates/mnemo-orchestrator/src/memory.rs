@@ -31,7 +31,7 @@ pub struct Memory {
     index: Arc<Index>,
     actor: Arc<Actor>,
     pub(crate) review: Review,
-    shares_index: bool,
+    pub(crate) shares_index: bool,
     whole_desk: bool,
     pub(crate) receipt: Option<mnemo_wiki::Receipt>,
     pub(crate) for_agent: bool,

@@ -319,7 +319,10 @@ impl<'a> Transaction<'a> {
     /// Like [`commit`](Self::commit) for a single write, whose miss is an error.
     pub(crate) fn commit_one(mut self) -> Result<Written, Error> {
         let landing = self.send()?.pop();
-        self.memory.index_soon();
+        // On a server, the next reader takes in several writes at once.
+        if !self.memory.shares_index {
+            self.memory.index_soon();
+        }
         match landing {
             Some(Landing::Written(written)) => Ok(*written),
             Some(Landing::Missed {

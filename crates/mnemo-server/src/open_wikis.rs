@@ -83,7 +83,13 @@ impl OpenWikis {
         let mut wikis = self.wikis.lock().unwrap_or_else(PoisonError::into_inner);
         let wiki = wikis.entry(place.clone()).or_insert_with(|| {
             let wiki = FolderWiki::new(place.folder(data), place.project().cloned())
-                .with_user(|| Author::new("(operator)", ""));
+                .with_user(|| Author::new("(operator)", ""))
+                // A watch takes a thread, which is too much for each small personal space.
+                .with_watcher(
+                    place
+                        .project()
+                        .map(|_| mnemo_wiki_folder::Watcher::default()),
+                );
             Arc::new(SharedWiki {
                 wiki,
                 scanned: Mutex::default(),

@@ -108,13 +108,11 @@ impl Store<'_> {
     /// Whether each of these paths below the wiki is as the catalog has it, as after a write of mnemo's own.
     pub(crate) fn knows(&mut self, files: &[&str]) -> Result<bool, WikiError> {
         self.fetch(files.iter().map(|file| By::File(file)))?;
+        let live = self.catalog.heads().filter(|row| row.is_live());
+        let rows: HashMap<&str, &Row> = live.map(|row| (row.file.as_str(), row)).collect();
         Ok(files.iter().all(|file| {
             let (name, path) = (split(file).1, self.wiki.root.join(file));
-            match self
-                .catalog
-                .heads()
-                .find(|row| row.is_live() && row.file == *file)
-            {
+            match rows.get(file) {
                 Some(row) => !row.is_touched(&self.wiki.root),
                 None if name.starts_with('.') || name.eq_ignore_ascii_case(LISTING) => true,
                 // Anything else may be a folder of pages.

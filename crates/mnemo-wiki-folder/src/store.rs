@@ -45,13 +45,13 @@ pub(crate) struct Store<'a> {
 impl Store<'_> {
     /// Brings the catalog level with the journal. A writer also finishes a batch that was cut short.
     pub(crate) fn catch_up(&mut self, reach: Reach) -> Result<(), WikiError> {
-        let table = self.wiki.table_path();
+        let (table, is_read) = (self.wiki.table_path(), !self.catalog.is_whole());
         let begin = || Catalog::after_table(&table).unwrap_or_default();
         match reach {
             Reach::Whole if !self.catalog.is_whole() => *self.catalog = Catalog::default(),
             Reach::Keyed
                 if self.catalog.is_empty()
-                    || self.catalog.has_long_tail()
+                    || self.catalog.has_long_tail(is_read)
                     || self.catalog.has_fetched_much() =>
             {
                 if let Some(keyed) = Catalog::after_table(&table) {
@@ -65,7 +65,10 @@ impl Store<'_> {
             WikiError::io(self.wiki.journal_path())
         });
         let is_level = self.journal.end().map_err(failed())? == through;
-        if is_level && reach == Reach::Keyed && self.catalog.has_long_tail() && !self.wiki.read_only
+        if is_level
+            && reach == Reach::Keyed
+            && self.catalog.has_long_tail(is_read)
+            && !self.wiki.read_only
         {
             self.need_all()?;
             if self.catalog.write_table(&table) {

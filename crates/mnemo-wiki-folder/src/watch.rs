@@ -13,7 +13,7 @@ use crate::STATE_DIR;
 
 /// If a mark takes longer to be heard of, the folder is scanned.
 const PATIENCE: Duration = Duration::from_millis(100);
-const MOST_NAMED: usize = 64;
+const MOST_NAMED: usize = 4000;
 
 /// Watches the folders of the wikis that are [given it](crate::FolderWiki::with_watcher), for as long as a clone of it lives.
 #[derive(Clone, Default)]

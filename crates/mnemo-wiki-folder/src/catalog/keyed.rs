@@ -11,10 +11,10 @@ use super::{Catalog, Row, take};
 use crate::journal::Mark;
 use crate::table::{Builder, Table};
 
-/// About 500 rows.
+/// About 500 rows. A process that has read them already, such as a server, lets eight times as many gather.
 const MOST_TAIL_BYTES: u64 = 64 << 10;
 /// Every write goes through the rows that a process has fetched.
-const MOST_FETCHED: usize = 1000;
+const MOST_FETCHED: usize = 4000;
 const SUMMARY: &[u8] = b"summary 1";
 
 /// What entries are looked up by.
@@ -75,8 +75,9 @@ impl Catalog {
         })
     }
 
-    pub(crate) fn has_long_tail(&self) -> bool {
-        self.stored.0 - self.earlier.as_ref().map_or(0, |earlier| earlier.covered) > MOST_TAIL_BYTES
+    pub(crate) fn has_long_tail(&self, is_read: bool) -> bool {
+        self.stored.0 - self.earlier.as_ref().map_or(0, |earlier| earlier.covered)
+            > MOST_TAIL_BYTES * if is_read && !self.is_whole() { 8 } else { 1 }
     }
 
     pub(crate) fn has_fetched_much(&self) -> bool {
