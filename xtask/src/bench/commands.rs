@@ -12,6 +12,9 @@ use crate::notes;
 use crate::peers::{Memgit, Qmd};
 use crate::sandbox::Sandbox;
 
+/// More notes than this are imported only once.
+const MANY_NOTES: usize = 50_000;
+
 pub struct Figures {
     pub size: usize,
     pub times: Stopwatch,
@@ -49,7 +52,11 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
     };
     let mut times = Stopwatch::default();
 
-    for round in 0..runs.div_ceil(6) {
+    for round in 0..if size > MANY_NOTES {
+        1
+    } else {
+        runs.div_ceil(6)
+    } {
         // Nothing is removed between rounds: freeing files slows the next writes down.
         let (copy, data) = (
             sandbox.root().join(format!("copy{round}")),
@@ -179,8 +186,8 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
         mcp.time(
             &mut times,
             "memory_read",
-            &json!({"key": format!("ACME-D{}", 1 + round * 7919 % (size / 2))}),
-            "marker",
+            &json!({"key": format!("ACME-D{}", 1 + round * 7919 % (size / 2).max(1))}),
+            "mnemo-notes",
         )?;
         mcp.time(&mut times, "memory_write", &write, "Stored")?;
         times.time(
