@@ -16,7 +16,7 @@ pub struct Bench {
     /// The numbers of notes to try
     #[arg(long, value_delimiter = ',', default_value = "1000,10000")]
     sizes: Vec<usize>,
-    /// How often each quick command runs; an import runs a sixth as often
+    /// How often each quick command runs; an import runs a sixth as often, and once above 50,000 notes
     #[arg(long, default_value_t = 41)]
     runs: usize,
     /// Install memgit and qmd, and time them at the first size

@@ -52,11 +52,12 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
     };
     let mut times = Stopwatch::default();
 
-    for round in 0..if size > MANY_NOTES {
+    let imports = if size > MANY_NOTES {
         1
     } else {
         runs.div_ceil(6)
-    } {
+    };
+    for round in 0..imports {
         // Nothing is removed between rounds: freeing files slows the next writes down.
         let (copy, data) = (
             sandbox.root().join(format!("copy{round}")),

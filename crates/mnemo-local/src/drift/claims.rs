@@ -135,7 +135,6 @@ pub(super) fn of(entry: &Entry, tops: &[String]) -> Vec<Claim> {
     claims
 }
 
-/// Comments, and the long lines of what is generated, speak of many things that are not this code's.
 fn tells_of_the_past(prose: &str) -> bool {
     let words: Vec<&str> = ["", ""].into_iter().chain(identifiers(prose)).collect();
     let ends = |three: &[&str]| {
@@ -210,7 +209,7 @@ fn assigned(rest: &str, is_code: bool) -> Option<String> {
     }
 }
 
-/// A quoted text, a truth value, or a number or a sum of such, at the start of `text` or as all that a call there takes.
+/// A quoted text, a truth value, or a number or a sum of such, at the start of `text` or as all that a type there is made of, as in `Some(3)`.
 fn literal(text: &str) -> Option<String> {
     let text = text.trim_start_matches([' ', '\t', '`']);
     if let Some(quote) = text
@@ -223,7 +222,9 @@ fn literal(text: &str) -> Option<String> {
             .map(|(inside, _)| format!("\"{inside}\""));
     }
     if let Some((call, inside)) = text.split_once('(')
-        && !call.is_empty()
+        && call
+            .split(['.', ':'])
+            .any(|part| part.starts_with(char::is_uppercase))
         && call
             .chars()
             .all(|letter| letter.is_alphabetic() || "_:.".contains(letter))
@@ -306,6 +307,8 @@ mod tests {
             "MAX := 3000 // ms",
             "#define MAX 3000",
             "MAX=\"3000\"",
+            "const MAX: Duration = Duration::from_millis(3000);",
+            "MAX = time.Duration(3000)",
         ] {
             assert!(claim.holds_in("a.rs", line), "{line}");
         }
@@ -314,6 +317,7 @@ mod tests {
             "MAX_LEN = 3000",
             "MAX = 30000",
             "MAX = limit(3000)",
+            "MAX = clampTo(3000)",
         ] {
             assert!(!claim.holds_in("a.rs", line), "{line}");
         }
