@@ -21,8 +21,8 @@ words! {
         Undo = "memory_undo",
         /// Gives the brief, for an agent without hooks.
         Brief = "memory_brief",
-/// Lists the entries that need a look, or settles one.
-Tidy = "memory_tidy",
+        /// Lists the entries that need a look, or settles one.
+        Tidy = "memory_tidy",
     }
 }
 
@@ -72,17 +72,21 @@ const TYPES: Shape = Shape::Word(&["user", "feedback", "project", "reference"]);
 pub(crate) const QUERY: Parameter = parameter(
     "query",
     Shape::Text,
-    "",
+    "Keywords",
     &["q", "text", "search", "keywords"],
 );
-pub(crate) const LIMIT: Parameter =
-    parameter("limit", Shape::Number, "", &["max_results", "count"]);
-pub(crate) const ALL_AREAS: Parameter = parameter("all_areas", Shape::Flag, "", &[]);
+pub(crate) const LIMIT: Parameter = parameter(
+    "limit",
+    Shape::Number,
+    "Most hits",
+    &["max_results", "count"],
+);
+pub(crate) const ALL_AREAS: Parameter = parameter("all_areas", Shape::Flag, "Other areas too", &[]);
 pub(crate) const KIND: Parameter = parameter("kind", KINDS, "Usually left out", &[]);
 pub(crate) const KEY: Parameter = parameter(
     "key",
     Shape::Text,
-    "A key such as ACME-D41, or a name",
+    "Like ACME-D41, or a name",
     &[
         "id",
         "name",
@@ -94,15 +98,15 @@ pub(crate) const KEY: Parameter = parameter(
         "page",
     ],
 );
-pub(crate) const WITHIN: Parameter = parameter("scope", LAYERS, "", &["layer"]);
+pub(crate) const WITHIN: Parameter = parameter("scope", LAYERS, "Its layer", &["layer"]);
 pub(crate) const SECTION: Parameter = parameter(
     "section",
     Shape::Text,
     "A heading or its number",
     &["heading"],
 );
-pub(crate) const OFFSET: Parameter = parameter("offset", Shape::Number, "", &[]);
-pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "", &[]);
+pub(crate) const OFFSET: Parameter = parameter("offset", Shape::Number, "Where to go on", &[]);
+pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "One line", &[]);
 pub(crate) const BODY: Parameter = parameter(
     "body",
     Shape::Text,
@@ -154,7 +158,7 @@ pub(crate) const OLD_TEXT: Parameter = parameter(
 pub(crate) const NEW_TEXT: Parameter = parameter(
     "new_text",
     Shape::Text,
-    "",
+    "Its replacement",
     &["new_string", "new_str", "new"],
 );
 pub(crate) const REVISION: Parameter = parameter(
@@ -163,8 +167,12 @@ pub(crate) const REVISION: Parameter = parameter(
     "From memory_read; needed with body",
     &["rev", "expected_revision"],
 );
-pub(crate) const RECEIPT: Parameter =
-    parameter("receipt", Shape::Text, "", &["code", "receipt_code", "id"]);
+pub(crate) const RECEIPT: Parameter = parameter(
+    "receipt",
+    Shape::Text,
+    "From a write",
+    &["code", "receipt_code", "id"],
+);
 pub(crate) const SUPERSEDES: Parameter = parameter(
     "supersedes",
     Shape::List,
@@ -177,8 +185,8 @@ pub(crate) const ACTION: Parameter = parameter(
     "keep: key is still true. supersede: by replaces key",
     &[],
 );
-pub(crate) const BY: Parameter = parameter("by", Shape::Text, "", &["with", "successor"]);
-pub(crate) const PART: Parameter = parameter("part", Shape::Number, "", &["page"]);
+pub(crate) const BY: Parameter = parameter("by", Shape::Text, "A key", &["with", "successor"]);
+pub(crate) const PART: Parameter = parameter("part", Shape::Number, "From 1", &["page"]);
 
 impl Tool {
     /// The tool's entry in `tools/list`: name, description, input schema and annotations.
@@ -269,9 +277,7 @@ impl Parameter {
             Shape::Flag => json!({"type": "boolean"}),
             Shape::Word(words) => json!({"type": "string", "enum": words}),
         };
-        if !self.about.is_empty() {
-            schema["description"] = self.about.into();
-        }
+        schema["description"] = self.about.into();
         schema
     }
 }

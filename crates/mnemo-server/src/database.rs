@@ -12,6 +12,8 @@ use crate::Error;
 
 pub(crate) const FILE: &str = "accounts.db";
 const FORMAT: i64 = 1;
+const REVIEWS: &str =
+    "CREATE TABLE IF NOT EXISTS reviews(project TEXT PRIMARY KEY, review TEXT NOT NULL) STRICT";
 
 #[derive(Debug)]
 pub(crate) struct Database(Mutex<Connection>);
@@ -37,9 +39,10 @@ impl Database {
         database.write(|db| {
             if format(db)? == 0 {
                 db.execute_batch(include_str!("schema.sql"))?;
-                db.pragma_update(None, "user_version", FORMAT)?; }
-// An older mnemo passes over this table, so the format stays.
-db.execute_batch("CREATE TABLE IF NOT EXISTS reviews(project TEXT PRIMARY KEY, review TEXT NOT NULL) STRICT")?;
+                db.pragma_update(None, "user_version", FORMAT)?;
+            }
+            // An older mnemo passes over this table, so the format stays.
+            db.execute_batch(REVIEWS)?;
             Ok(())
         })?;
         Ok(database)
