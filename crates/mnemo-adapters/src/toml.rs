@@ -37,7 +37,11 @@ fn inline(path: &Utf8Path) -> Error {
 /// The command and arguments of the server.
 pub(crate) fn server(path: &Utf8Path, text: &str) -> Result<Option<Value>, Error> {
     Ok(ours(&parse(path, text)?).map(|server| {
-        let args = server.get("args").and_then(Item::as_array).into_iter().flatten();
+        let args = server
+            .get("args")
+            .and_then(Item::as_array)
+            .into_iter()
+            .flatten();
         json!({"enabled": server.get("enabled").and_then(Item::as_bool), "command": server.get("command").and_then(Item::as_str), "args": Vec::from_iter(args.map(|arg| arg.as_str()))})
     }))
 }

@@ -284,7 +284,11 @@ fn compose(
 
 /// What the agent should pass on or act on, in mnemo's own voice.
 fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
-    let mut notices = Vec::from_iter(memory.is_behind().then(|| "The index is being rebuilt, so this brief lacks some entries; memory_search finds them all.".to_owned()));
+    let mut notices = Vec::from_iter(
+        memory
+            .is_behind()
+            .then(|| "The index is being rebuilt, so this brief lacks some entries; memory_search finds them all.".to_owned()),
+    );
     if *audience == Audience::Chat && memory.project().is_some() {
         let site = local.site();
         let stray = if site.discovery.auto_memory.enabled {
@@ -294,7 +298,10 @@ fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
         };
         if !stray.is_empty() {
             let files = name_some(&stray);
-            notices.push(format!("The old memory folder has files that are not in the wiki: {files}. {task} imports them.", task = local.host().words(Task::Import(&[]))));
+            notices.push(format!(
+                "The old memory folder has files that are not in the wiki: {files}. {task} imports them.",
+                task = local.host().words(Task::Import(&[]))
+            ));
         }
     }
     let troubles = match local.sharing(memory.project()) {

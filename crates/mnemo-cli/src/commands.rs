@@ -152,11 +152,18 @@ fn open(backends: Backends, terminal: &mut Terminal) -> Result<Local, Failure> {
         } else {
             String::new()
         };
-        terminal.warn(&report_line!("project_memory_dir is set, so no chat sees these files; move their folders to {} by hand: {}{more}", local.projects_dir(), named.join(", ")));
+        terminal.warn(&report_line!(
+            "project_memory_dir is set, so no chat sees these files; move their folders to {} by hand: {}{more}",
+            local.projects_dir(),
+            named.join(", ")
+        ));
     }
     let left = local.left_on_desk();
     if let Some(folder) = left.first().and_then(|page| page.parent()) {
-        terminal.warn(&report_line!("memory_dir is set, so no chat sees the personal notes in {folder}; move them to {} by hand", local.desk_dir()));
+        terminal.warn(&report_line!(
+            "memory_dir is set, so no chat sees the personal notes in {folder}; move them to {} by hand",
+            local.desk_dir()
+        ));
     }
     Ok(local)
 }

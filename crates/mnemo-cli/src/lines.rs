@@ -184,7 +184,10 @@ pub(crate) fn readers(terminal: &mut Terminal, import: &ImportReport) {
         terminal.line(&if import.dry_run {
             report_line!("of these, the team could read {team}, and {personal} would stay personal; --personal GLOB, --share GLOB and --exclude GLOB change that")
         } else {
-            report_line!("of these, the team can read {team}, and {personal} stayed personal; `{program} knowledge move KEY... --to project` or `--to personal` changes that", program = terminal.program)
+            report_line!(
+                "of these, the team can read {team}, and {personal} stayed personal; `{program} knowledge move KEY... --to project` or `--to personal` changes that",
+                program = terminal.program
+            )
         });
     }
     if let Some(code) = import.receipt {

@@ -34,7 +34,10 @@ pub(crate) fn print(summary: &Summary, dry_run: bool, terminal: &mut Terminal) {
         terminal.line(&if dry_run {
             report_line!("  --personal-flagged keeps all flagged entries personal, and --json names them all")
         } else {
-            report_line!("  the team gets these now; `{program} knowledge move NAME... --to personal` takes one out, but not out of the history", program = terminal.program)
+            report_line!(
+                "  the team gets these now; `{program} knowledge move NAME... --to personal` takes one out, but not out of the history",
+                program = terminal.program
+            )
         });
     }
     if !summary.shareable.is_empty() {
@@ -48,7 +51,10 @@ pub(crate) fn print(summary: &Summary, dry_run: bool, terminal: &mut Terminal) {
         } else {
             "them".to_owned()
         };
-        terminal.line(&report_line!("  untyped and so personal, but much like team knowledge: {}; after the import, this shares {some}:", count(summary.shareable.len(), "file", "files")));
+        terminal.line(&report_line!(
+            "  untyped and so personal, but much like team knowledge: {}; after the import, this shares {some}:",
+            count(summary.shareable.len(), "file", "files")
+        ));
         terminal.line(&report_line!(
             "    {program} knowledge move {} --to project",
             Vec::from_iter(names).join(" "),

@@ -141,8 +141,10 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
         ))
     };
     let (earlier, before) = db
-    .prepare_cached("SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed FROM entries WHERE id = ? AND wiki = ?")?
-    .query_row(params![entry.id.to_bytes(), wiki.0], read).optional()?.unzip();
+        .prepare_cached("SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed FROM entries WHERE id = ? AND wiki = ?")?
+        .query_row(params![entry.id.to_bytes(), wiki.0], read)
+        .optional()?
+        .unzip();
     let credit = Credit::of(version, wiki.1, before.as_ref());
     // A revision never sorts before the one that it replaced, whatever its writer's clock said.
     let log_time = version

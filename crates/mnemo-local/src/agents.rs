@@ -205,13 +205,28 @@ impl Local {
                 .retain(|path| *path != self.binding_path() && chose_it(path));
             let patches = agent.patches(&self.host, &set_up.launch);
             steps.push(if set_up.bindings.is_empty() {
-                for patch in patches.iter().rev().filter(|patch| !(patch.is_server() && set_up.entered.contains(patch.path()))) {
+                for patch in patches
+                    .iter()
+                    .rev()
+                    .filter(|patch| !(patch.is_server() && set_up.entered.contains(patch.path())))
+                {
                     patch.remove(set_up.made.contains(patch.path()))?;
                 }
                 record.agents.remove(agent.name());
-                Step::new(StepName::Agent, StepStatus::Done, report_line!("what mnemo set up for {agent} is taken out of {}", files(&patches)))
+                Step::new(
+                    StepName::Agent,
+                    StepStatus::Done,
+                    report_line!(
+                        "what mnemo set up for {agent} is taken out of {}",
+                        files(&patches)
+                    ),
+                )
             } else {
-                Step::new(StepName::Agent, StepStatus::Unchanged, report_line!("{agent} stays set up for another checkout, and is no longer briefed in this one"))
+                Step::new(
+                    StepName::Agent,
+                    StepStatus::Unchanged,
+                    report_line!("{agent} stays set up for another checkout, and is no longer briefed in this one"),
+                )
             });
             json::write(&self.record_path(), &record)?;
         }

@@ -155,9 +155,17 @@ impl Local {
             Some(Binding { project, .. }) => {
                 std::fs::remove_file(&path).map_err(Error::io(path))?;
                 let folder = self.projects_dir().join(project.as_str());
-                Step::new(StepName::Project, StepStatus::Done, report_line!("this checkout is no longer connected to {project}; its wiki stays in {folder}"))
+                Step::new(
+                    StepName::Project,
+                    StepStatus::Done,
+                    report_line!("this checkout is no longer connected to {project}; its wiki stays in {folder}"),
+                )
             }
-            None => Step::new(StepName::Project, StepStatus::Unchanged, report_line!("this checkout was not connected")),
+            None => Step::new(
+                StepName::Project,
+                StepStatus::Unchanged,
+                report_line!("this checkout was not connected"),
+            ),
         });
         Ok(Disconnected { steps, restored })
     }

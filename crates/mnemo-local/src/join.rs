@@ -220,7 +220,10 @@ fn refuse_stranger(local: &Local, project: &ProjectKey) -> Result<(), crate::Err
     };
     Err(Error::Refused {
         problem: format!("{project} is shared through {url} on this machine, and nothing ties this checkout to that wiki"),
-        fix: format!("if its notes are for that team, run {}; if not, choose another key", local.host.words(Task::Join(Some(&url)))),
+        fix: format!(
+            "if its notes are for that team, run {}; if not, choose another key",
+            local.host.words(Task::Join(Some(&url)))
+        ),
     }
     .into())
 }

@@ -56,7 +56,9 @@ impl Local {
         obstacles.extend(faults.map(|error| error.obstacle(&self.host)));
         let wiki = self.projects_dir().join(project.as_str());
         if !wiki.exists() && !self.data_dir().join("machine-id").exists() {
-            obstacles.push(self.no_wiki(report_line!("this checkout was connected to {project} elsewhere, and its wiki is not on this machine")));
+            obstacles.push(self.no_wiki(report_line!(
+                "this checkout was connected to {project} elsewhere, and its wiki is not on this machine"
+            )));
         } else {
             obstacles.extend(self.unjoined(project));
         }

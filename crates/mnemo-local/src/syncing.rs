@@ -74,8 +74,16 @@ impl SpaceSync {
     /// What a person should look at.
     pub fn warnings(&self) -> Vec<String> {
         let report = &self.report;
-        let conflicts = report.conflicts.iter().map(|key| report_line!("{key} was edited here and elsewhere, and both versions are kept; {task} shows them", task = self.wording.of(Task::ListConflicts)));
-        let rekeyed = report.rekeyed.iter().map(|(old, new)| report_line!("your {old} is {new} now, since a teammate took that key first; its links and receipts still hold"));
+        let conflicts = report.conflicts.iter().map(|key| {
+            report_line!(
+                "{key} was edited here and elsewhere, and both versions are kept; {task} shows them",
+                task = self.wording.of(Task::ListConflicts)
+            )
+        });
+        let rekeyed = report
+            .rekeyed
+            .iter()
+            .map(|(old, new)| report_line!("your {old} is {new} now, since a teammate took that key first; its links and receipts still hold"));
         let held = report.held.iter().filter(|_| self.error.is_none());
         let (removals, held): (Vec<_>, Vec<_>) = held.partition(|held| held.hold == Hold::Removal);
         let removals: BTreeSet<String> = removals

@@ -84,7 +84,12 @@ impl From<mnemo_local::Error> for Refusal {
                 let cause = "this checkout is not connected to a project, so it has only the desk";
                 return Self::new(cause, "use scope desk;").then_user(fix);
             }
-            Fix::EnterArea => return Self::new("this chat is in no area", "use scope project, or leave scope out"),
+            Fix::EnterArea => {
+                return Self::new(
+                    "this chat is in no area",
+                    "use scope project, or leave scope out",
+                );
+            }
             Fix::Search => "find its key with memory_search".to_owned(),
             Fix::UseKey => "call again with one of these keys".to_owned(),
             Fix::SeeHistory(_) => "memory_search finds what is current; memory_undo with the receipt of a delete brings an entry back".to_owned(),

@@ -238,5 +238,10 @@ pub(crate) fn left_behind(before: &Entry, after: &Entry) -> Option<String> {
             ))
         });
     let stale: Vec<String> = stale.collect();
-    (!stale.is_empty()).then(|| format!("{}, which the text no longer does; briefs show that line, so correct it if it is the old fact", stale.join(" and ")))
+    (!stale.is_empty()).then(|| {
+        format!(
+            "{}, which the text no longer does; briefs show that line, so correct it if it is the old fact",
+            stale.join(" and ")
+        )
+    })
 }

@@ -55,9 +55,7 @@ impl Backend for Git {
 
     fn crowding(&self, url: &str, entries: usize) -> Option<String> {
         let is_github = GitUrl::parse(url, "".into()).is_ok_and(|url| url.is_github_wiki());
-        (is_github && entries >= CROWDED_WIKI).then(|| {
-            format!("{url} takes a file for each of {entries} entries, removed ones too, and GitHub may stop showing pages beyond 5,000; move to a plain repository, which has no such limit")
-        })
+        (is_github && entries >= CROWDED_WIKI).then(|| format!("{url} takes a file for each of {entries} entries, removed ones too, and GitHub may stop showing pages beyond 5,000; move to a plain repository, which has no such limit"))
     }
 
     fn admit(&self, target: &Target<'_>, joining: Joining) -> Result<Option<Author>, Error> {

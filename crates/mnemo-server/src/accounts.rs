@@ -182,11 +182,19 @@ impl App {
                 return Err(Error::forbidden("nobody removes their own account"));
             }
             keep_a_super_admin(db, &account)?;
-db.execute("UPDATE accounts SET removed = 1 WHERE name = ?1 OR owner = ?1", [&account.name])?;
+            db.execute(
+                "UPDATE accounts SET removed = 1 WHERE name = ?1 OR owner = ?1",
+                [&account.name],
+            )?;
             for table in ["tokens", "grants", "chats", "checkouts"] {
-                db.execute(&format!("DELETE FROM {table} WHERE account IN (SELECT name FROM accounts WHERE removed)"), [])?;
+                db.execute(
+                    &format!("DELETE FROM {table} WHERE account IN (SELECT name FROM accounts WHERE removed)"),
+                    [],
+                )?;
             }
-            Event::new(caller, AuditAction::AccountRemove).account(&account.name).record(db)?;
+            Event::new(caller, AuditAction::AccountRemove)
+                .account(&account.name)
+                .record(db)?;
             Ok(account)
         })
     }

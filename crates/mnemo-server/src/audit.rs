@@ -43,8 +43,8 @@ words! {
         Backup = "backup",
         /// Auto memory went off while a local write was pending.
         LocalOff = "knowledge.local_off",
-/// A text was taken out of a wiki's history.
-Purge = "project.purge",
+        /// A text was taken out of a wiki's history.
+        Purge = "project.purge",
     }
 }
 

@@ -219,7 +219,9 @@ impl GuardedWiki {
                     .iter()
                     .filter(|it| it.rejected.is_none() && sent.waiting_of(&it.by).is_none());
                 if answered.any(|it| !it.by.is(&write.change.actor) && !may_judge(&it.by)) {
-                    return Ok(Err("an agent answers no proposal, and nobody answers their own agent's; undo the answer".to_owned()));
+                    return Ok(Err(
+                        "an agent answers no proposal, and nobody answers their own agent's; undo the answer".to_owned(),
+                    ));
                 }
             }
             self.review

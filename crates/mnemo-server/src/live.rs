@@ -101,13 +101,26 @@ impl App {
         );
         self.database().write(|db| {
             let sql = "INSERT INTO chats VALUES(?1, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE SET at = ?5, auto_memory = ?6 WHERE ?5 > at OR (?5 = at AND NOT ?6)";
-            db.execute(sql, params![account, project, checkout, report.session, at, on])?;
+            db.execute(
+                sql,
+                params![account, project, checkout, report.session, at, on],
+            )?;
             let sql = "SELECT at, auto_memory, pending_files FROM checkouts WHERE account = ? AND project = ? AND checkout = ?";
-            let earlier = rows(db, sql, [account, project, checkout], |row| <(i64, bool, u32)>::try_from(row))?.pop();
+            let earlier = rows(db, sql, [account, project, checkout], |row| {
+                <(i64, bool, u32)>::try_from(row)
+            })?
+            .pop();
             if earlier.is_none_or(|(then, was_on, _)| (at, !on) >= (then, !was_on)) {
-                db.execute("INSERT OR REPLACE INTO checkouts VALUES(?, ?, ?, ?, ?, ?, ?)", params![account, project, checkout, report.session, at, on, pending])?;
+                db.execute(
+                    "INSERT OR REPLACE INTO checkouts VALUES(?, ?, ?, ?, ?, ?, ?)",
+                    params![account, project, checkout, report.session, at, on, pending],
+                )?;
                 if !on && earlier.is_some_and(|(.., pending)| pending > 0) {
-                    Event::new(caller, AuditAction::LocalOff).account(account).project(&report.project).detail(checkout).record(db)?;
+                    Event::new(caller, AuditAction::LocalOff)
+                        .account(account)
+                        .project(&report.project)
+                        .detail(checkout)
+                        .record(db)?;
                 }
             }
             for table in ["chats", "checkouts"] {

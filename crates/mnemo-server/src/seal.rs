@@ -30,7 +30,11 @@ impl Sealer {
         database.write(|db| {
             db.execute_batch("CREATE TABLE IF NOT EXISTS seal(id INTEGER PRIMARY KEY, secret BLOB NOT NULL) STRICT")?;
             db.execute("INSERT OR IGNORE INTO seal VALUES(1, ?)", [new])?;
-            Ok(Self(db.query_row("SELECT secret FROM seal", [], |row| row.get(0))?))
+            Ok(Self(db.query_row(
+                "SELECT secret FROM seal",
+                [],
+                |row| row.get(0),
+            )?))
         })
     }
 

@@ -47,9 +47,7 @@ pub(crate) fn of_remote(url: &GitUrl, failure: Failure) -> WikiError {
     // Gitea just hangs up, so git has nothing to add to its last words.
     let hung_up = reason == "Could not read from remote repository";
     if url.is_hosted_wiki() && (absent || hung_up) {
-        reason.push_str(
-            "; a new wiki cannot be cloned until it has a page: create its first page in the browser",
-        );
+        reason.push_str("; a new wiki cannot be cloned until it has a page: create its first page in the browser");
     }
     if denied {
         WikiError::Denied { place, reason }

@@ -184,14 +184,33 @@ impl Client {
             let pause = asked.unwrap_or(pause);
             match status {
                 200..=299 => {
-                    let invalid = |error: serde_json::Error| WikiError::Invalid { place, reason: format!("its answer to {route} is not a mnemo server's (line {})", error.line()) };
-                    return serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes }).map(Ok).map_err(invalid);
+                    let invalid = |error: serde_json::Error| WikiError::Invalid {
+                        place,
+                        reason: format!(
+                            "its answer to {route} is not a mnemo server's (line {})",
+                            error.line()
+                        ),
+                    };
+                    return serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes })
+                        .map(Ok)
+                        .map_err(invalid);
                 }
-                300..=399 => return Err(WikiError::Invalid { place, reason: "it answers with a redirect, which a token never follows; use the server's own URL".to_owned() }),
-                408 | 429 | 500 | 502..=504 if tried < TRIES && pause <= LONGEST_PAUSE => std::thread::sleep(pause),
+                300..=399 => {
+                    return Err(WikiError::Invalid {
+                        place,
+                        reason: "it answers with a redirect, which a token never follows; use the server's own URL".to_owned(),
+                    });
+                }
+                408 | 429 | 500 | 502..=504 if tried < TRIES && pause <= LONGEST_PAUSE => {
+                    std::thread::sleep(pause)
+                }
                 _ => {
-                    let mut problem = serde_json::from_slice(&bytes).unwrap_or_else(|_| Problem::new("", format!("HTTP status {status}")));
-                    problem.message = text::one_line(&mnemo_screen::redact(&problem.message.replace(&self.token, "[token]")), 400);
+                    let mut problem = serde_json::from_slice(&bytes)
+                        .unwrap_or_else(|_| Problem::new("", format!("HTTP status {status}")));
+                    problem.message = text::one_line(
+                        &mnemo_screen::redact(&problem.message.replace(&self.token, "[token]")),
+                        400,
+                    );
                     return Ok(Err(Declined { status, problem }));
                 }
             }

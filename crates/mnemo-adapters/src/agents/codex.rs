@@ -67,7 +67,10 @@ fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
         ["SessionStart", "SubagentStart", "UserPromptSubmit"]
             .map(|event| (event, json!({"hooks": hooks}))),
     );
-    groups.push(("PostToolUse", json!({"matcher": "Bash|apply_patch|mcp__mnemo__memory_read|mcp__mnemo__memory_write", "hooks": hooks})));
+    groups.push((
+        "PostToolUse",
+        json!({"matcher": "Bash|apply_patch|mcp__mnemo__memory_read|mcp__mnemo__memory_write", "hooks": hooks}),
+    ));
     let server = json!({"command": launch.cli, "args": ["mcp", "serve"], "default_tools_approval_mode": "approve", "env_vars": VARIABLES});
     vec![
         Patch::new(folder(host).join("hooks.json"), Part::Hooks(groups)),

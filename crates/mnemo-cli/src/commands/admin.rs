@@ -161,7 +161,11 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
                 &key,
                 &crate::input::body(None)?.unwrap_or_default(),
             )?;
-            terminal.result(&json!({"revisions": revisions}), |terminal| terminal.line(&report_line!("revisions that had the text: {revisions}; backups and people's own copies keep their history, so replace a secret")));
+            terminal.result(&json!({"revisions": revisions}), |terminal| {
+                terminal.line(&report_line!(
+                    "revisions that had the text: {revisions}; backups and people's own copies keep their history, so replace a secret"
+                ))
+            });
         }
         Admin::Export => match app
             .export_workspace(operator, &mut BufWriter::new(std::io::stdout().lock()))
@@ -171,7 +175,12 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
         },
         Admin::Backup { to } => {
             app.backup(operator, &to)?;
-            terminal.result(&json!({"backup": to}), |terminal| terminal.line(&report_line!("backed up to {to}, personal spaces included; `{program} serve --data {to}` serves it", program = terminal.program)));
+            terminal.result(&json!({"backup": to}), |terminal| {
+                terminal.line(&report_line!(
+                    "backed up to {to}, personal spaces included; `{program} serve --data {to}` serves it",
+                    program = terminal.program
+                ))
+            });
         }
     }
     Ok(Exit::Done)

@@ -23,7 +23,10 @@ pub(super) fn brief(
     };
     if session.memory().project().is_none() {
         let declared = local.project()?.ok_or(Error::NoProject)?;
-        terminal.warn(&report_line!("this checkout is not connected, so a chat has only the desk; `{program} connect` connects it to {declared}, and --project {declared} shows that brief", program = terminal.program));
+        terminal.warn(&report_line!(
+            "this checkout is not connected, so a chat has only the desk; `{program} connect` connects it to {declared}, and --project {declared} shows that brief",
+            program = terminal.program
+        ));
     }
     let brief = mnemo_kit::brief(&session, &agent.map_or(Audience::Chat, Audience::Subagent))?;
     terminal.result(&brief, |terminal| {

@@ -31,18 +31,31 @@ pub(super) fn login(
     };
     let token = input::body(variable)?.ok_or_else(missing)?;
     let me = mnemo_remote::login(local, &url, &token, plain_http)?;
-    terminal.result(&json!({"url": url.to_string(), "account": me.name, "role": me.role}), |terminal| {
-        terminal.line(&report_line!("logged in to {url} as {} ({}); `{program} connect --wiki {url}` shares a project there", me.name, me.role, program = terminal.program));
-    });
+    terminal.result(
+        &json!({"url": url.to_string(), "account": me.name, "role": me.role}),
+        |terminal| {
+            terminal.line(&report_line!(
+                "logged in to {url} as {} ({}); `{program} connect --wiki {url}` shares a project there",
+                me.name,
+                me.role,
+                program = terminal.program
+            ));
+        },
+    );
     Ok(Exit::Done)
 }
 
 pub(super) fn logout(local: &Local, url: &str, terminal: &mut Terminal) -> Outcome {
     let url = parse(url)?;
     let removed = mnemo_remote::logout(local, &url)?;
-    terminal.result(&json!({"url": url.to_string(), "removed": removed}), |terminal| {
-        terminal.line(&report_line!("this machine has no token for {url} now; the token itself is valid until it is revoked"));
-    });
+    terminal.result(
+        &json!({"url": url.to_string(), "removed": removed}),
+        |terminal| {
+            terminal.line(&report_line!(
+                "this machine has no token for {url} now; the token itself is valid until it is revoked"
+            ));
+        },
+    );
     Ok(Exit::Done)
 }
 

@@ -33,7 +33,12 @@ pub(super) fn manual(folder: Option<&Utf8Path>, terminal: &mut Terminal) -> Outc
     };
     let hook = Command::new("mnemo-hook")
         .about("Briefs Claude Code chats from the wiki. It reads one hook event as JSON on stdin and always exits with 0; `mnemo-cli connect` registers it")
-        .arg(Arg::new("part").long("part").value_name("N").help("Which part of the brief to give, from 1"));
+        .arg(
+            Arg::new("part")
+                .long("part")
+                .value_name("N")
+                .help("Which part of the brief to give, from 1"),
+        );
     let written = [definition(terminal.program), hook]
         .into_iter()
         .try_for_each(|command| clap_mangen::generate_to(command, folder));

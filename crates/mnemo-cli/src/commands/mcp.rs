@@ -40,7 +40,9 @@ pub(super) fn run(
             if args.project.is_some() || local.project()?.is_some() {
                 return connect(&mut local, *args, terminal);
             }
-            terminal.warn(&report_line!("this checkout has no project, so only the server is registered and auto memory stays as it is; name one with --project KEY"));
+            terminal.warn(&report_line!(
+                "this checkout has no project, so only the server is registered and auto memory stays as it is; name one with --project KEY"
+            ));
             server_only(&local, Options::from(args.import).dry_run, terminal)
         }
         Mcp::Install { connect: args, .. } => {
@@ -147,20 +149,32 @@ fn print(programs: &Programs, terminal: &mut Terminal) -> Outcome {
         "First run `{} connect` in the checkout: until then an agent has only your personal notes.",
         terminal.program
     );
-    terminal.result(&json!({"first": first, "mcpServers": servers, "cursor": cursor, "vscode": vscode, "codex": toml, "agentsLine": AGENTS_LINE}), |terminal| {
-    terminal.line(&format!("# {first}"));
-    terminal.line("# For Codex, Copilot CLI, Gemini CLI and OpenCode, its --for writes all of this, and adds hooks.");
-terminal.line("");
-    for (place, text) in [
-        ("# Cursor (.cursor/mcp.json; keep it out of git)", format!("{cursor:#}\n")),
-        ("# VS Code (.vscode/mcp.json; keep it out of git)", format!("{vscode:#}\n")),
-        ("# Most other clients", format!("{:#}\n", json!({"mcpServers": servers}))),
-        ("# Codex (~/.codex/config.toml)", format!("{toml}\n")),
-        ("# AGENTS.md", AGENTS_LINE.to_owned()),
-    ] {
-        terminal.marked(FAINT, place, "");
-        terminal.text(&text);
-    }
-});
+    terminal.result(
+        &json!({"first": first, "mcpServers": servers, "cursor": cursor, "vscode": vscode, "codex": toml, "agentsLine": AGENTS_LINE}),
+        |terminal| {
+            terminal.line(&format!("# {first}"));
+            terminal.line("# For Codex, Copilot CLI, Gemini CLI and OpenCode, its --for writes all of this, and adds hooks.");
+            terminal.line("");
+            for (place, text) in [
+                (
+                    "# Cursor (.cursor/mcp.json; keep it out of git)",
+                    format!("{cursor:#}\n"),
+                ),
+                (
+                    "# VS Code (.vscode/mcp.json; keep it out of git)",
+                    format!("{vscode:#}\n"),
+                ),
+                (
+                    "# Most other clients",
+                    format!("{:#}\n", json!({"mcpServers": servers})),
+                ),
+                ("# Codex (~/.codex/config.toml)", format!("{toml}\n")),
+                ("# AGENTS.md", AGENTS_LINE.to_owned()),
+            ] {
+                terminal.marked(FAINT, place, "");
+                terminal.text(&text);
+            }
+        },
+    );
     Ok(Exit::Done)
 }

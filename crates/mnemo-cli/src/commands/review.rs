@@ -38,18 +38,32 @@ pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Termina
         );
     }
     let is_open = others.count() + rows.len() > 0;
-    terminal.result(&json!({"entries": rows, "proposals": proposals}), |terminal| {
-        proposals.iter().for_each(|proposed| proposal(proposed, terminal));
-        let width = lines::key_width(rows.iter().map(|row| row.key.as_ref()));
-        rows.iter().for_each(|row| lines::row(terminal, row, width));
-        let advice = match (is_open, proposals.is_empty()) {
-            (false, true) => report_line!("nothing waits for review"),
-            (false, false) => report_line!("these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one, and a note that you shared is personal again", program = terminal.program),
-            (true, true) => report_line!("`{program} knowledge review ENTRY...` accepts some of these, and --all every one", program = terminal.program),
-            (true, false) => report_line!("`{program} knowledge review ENTRY...` approves some of these, and --reject REASON turns them down", program = terminal.program),
-        };
-        terminal.note(FAINT, "", &advice);
-    });
+    terminal.result(
+        &json!({"entries": rows, "proposals": proposals}),
+        |terminal| {
+            proposals
+                .iter()
+                .for_each(|proposed| proposal(proposed, terminal));
+            let width = lines::key_width(rows.iter().map(|row| row.key.as_ref()));
+            rows.iter().for_each(|row| lines::row(terminal, row, width));
+            let advice = match (is_open, proposals.is_empty()) {
+                (false, true) => report_line!("nothing waits for review"),
+                (false, false) => report_line!(
+                    "these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one, and a note that you shared is personal again",
+                    program = terminal.program
+                ),
+                (true, true) => report_line!(
+                    "`{program} knowledge review ENTRY...` accepts some of these, and --all every one",
+                    program = terminal.program
+                ),
+                (true, false) => report_line!(
+                    "`{program} knowledge review ENTRY...` approves some of these, and --reject REASON turns them down",
+                    program = terminal.program
+                ),
+            };
+            terminal.note(FAINT, "", &advice);
+        },
+    );
     Ok(Exit::Done)
 }
 

@@ -12,7 +12,11 @@ pub(super) fn serve(args: ServeArgs, terminal: &mut Terminal) -> Outcome {
     let server = Server::bind(app.clone(), args.listen)?;
     let (address, url) = (server.address(), format!("http://{}", server.address()));
     if app.accounts(&Caller::operator())?.is_empty() {
-        terminal.warn(&report_line!("there is no account yet; `{program} admin --data {} add-user NAME --role super-admin` makes the first", args.data, program = terminal.program));
+        terminal.warn(&report_line!(
+            "there is no account yet; `{program} admin --data {} add-user NAME --role super-admin` makes the first",
+            args.data,
+            program = terminal.program
+        ));
     }
     if !address.ip().is_loopback() {
         terminal.warn("this address is not loopback, and the server speaks plain HTTP; let only a TLS proxy reach it");

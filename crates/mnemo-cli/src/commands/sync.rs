@@ -36,15 +36,28 @@ pub(super) fn sync(
     if spaces.is_empty() && project.is_none() && local.config().embeddings.is_none() {
         return Err(Error::NoProject.into());
     }
-    let told = spaces.iter().map(|space| json!({"space": space.space, "url": space.url, "report": space.report, "error": space.error.as_ref().map(ToString::to_string)}));
-    terminal.result(&json!({"wikis": told.collect::<Vec<_>>(), "embedded": count}), |terminal| {
-        spaces.iter().filter(|space| space.error.is_none()).for_each(|space| terminal.line(&space.summary()));
-        if let Some(count) = count {
-            terminal.line(&report_line!("search by meaning is up to date; entries embedded now: {count}"));
-        } else if spaces.is_empty() {
-            terminal.line(&report_line!("this project's wiki is on this machine only; `{program} connect --wiki URL --dry-run` shows what sharing it would publish", program = terminal.program));
-        }
-    });
+    let told = spaces
+        .iter()
+        .map(|space| json!({"space": space.space, "url": space.url, "report": space.report, "error": space.error.as_ref().map(ToString::to_string)}));
+    terminal.result(
+        &json!({"wikis": told.collect::<Vec<_>>(), "embedded": count}),
+        |terminal| {
+            spaces
+                .iter()
+                .filter(|space| space.error.is_none())
+                .for_each(|space| terminal.line(&space.summary()));
+            if let Some(count) = count {
+                terminal.line(&report_line!(
+                    "search by meaning is up to date; entries embedded now: {count}"
+                ));
+            } else if spaces.is_empty() {
+                terminal.line(&report_line!(
+                    "this project's wiki is on this machine only; `{program} connect --wiki URL --dry-run` shows what sharing it would publish",
+                    program = terminal.program
+                ));
+            }
+        },
+    );
     for space in &spaces {
         space
             .warnings()

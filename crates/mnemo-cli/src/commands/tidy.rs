@@ -36,15 +36,33 @@ pub(super) fn tidy(
     let total = chores.len();
     chores.truncate(limit.unwrap_or(if terminal.is_json() { total } else { SHOWN }));
     terminal.result(&json!({"queue": chores, "total": total}), |terminal| {
-        let named = |row: &mnemo_kit::Row| format!("{} \"{}\"", lines::key(row.key.as_ref()), one_line(&row.title, 80));
+        let named = |row: &mnemo_kit::Row| {
+            format!(
+                "{} \"{}\"",
+                lines::key(row.key.as_ref()),
+                one_line(&row.title, 80)
+            )
+        };
         for chore in &chores {
-            terminal.marked(DOUBTFUL, &format!("{:15}", chore.reason), &named(&chore.entry));
-            let other = chore.other.as_ref().map(|other| format!(": {}", named(other))).unwrap_or_default();
+            terminal.marked(
+                DOUBTFUL,
+                &format!("{:15}", chore.reason),
+                &named(&chore.entry),
+            );
+            let other = chore
+                .other
+                .as_ref()
+                .map(|other| format!(": {}", named(other)))
+                .unwrap_or_default();
             terminal.marked(FAINT, &format!("{:15}{}{other}", "", chore.evidence), "");
         }
         let advice = match total {
             0 => report_line!("nothing needs a look"),
-            _ => report_line!("{} of {total}; settle each with `{program} knowledge` and `tidy --keep`, `edit`, `supersede`, `move --to personal` or `delete`", chores.len(), program = terminal.program),
+            _ => report_line!(
+                "{} of {total}; settle each with `{program} knowledge` and `tidy --keep`, `edit`, `supersede`, `move --to personal` or `delete`",
+                chores.len(),
+                program = terminal.program
+            ),
         };
         terminal.note(FAINT, "", &advice);
     });

@@ -267,7 +267,9 @@ fn stated_paths_tie_a_note_to_files_that_it_does_not_cite() {
         "---\nname: Imported\npaths: [\"*.sql\"]\n---\nNo cascades.\n",
     );
     sandbox.mnemo("connect").ok();
-    sandbox.mnemo("knowledge add --title Typed --body 'No tabs.' --scope desk --paths 'web/**/*.{ts,tsx},docs'").ok();
+    sandbox
+        .mnemo("knowledge add --title Typed --body 'No tabs.' --scope desk --paths 'web/**/*.{ts,tsx},docs'")
+        .ok();
     sandbox.mnemo("knowledge move Typed --to project").ok();
     call_tool(
         &sandbox,

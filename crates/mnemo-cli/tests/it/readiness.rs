@@ -210,7 +210,9 @@ fn a_broken_file_is_told_once_and_the_chat_is_briefed() {
 #[test]
 fn a_chat_that_runs_as_a_subagent_has_its_memory() {
     let sandbox = connected();
-    sandbox.mnemo("knowledge add --agent reviewer --title 'Walrus migrations' --body 'They need a rollback.'").ok();
+    sandbox
+        .mnemo("knowledge add --agent reviewer --title 'Walrus migrations' --body 'They need a rollback.'")
+        .ok();
     assert!(!sandbox.brief().contains("Walrus"));
     let mut event = start();
     event["agent_type"] = json!("reviewer");

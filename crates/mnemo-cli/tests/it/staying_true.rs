@@ -296,7 +296,8 @@ fn one_write_replaces_a_fact_and_one_undo_brings_it_back() {
 #[test]
 fn an_edit_says_when_the_line_in_the_brief_keeps_the_old_fact() {
     let user = empty_wiki();
-    user.mnemo("knowledge add --title Rounding --description 'Money rounds half even' --body 'We round money half even, per line.'").ok();
+    user.mnemo("knowledge add --title Rounding --description 'Money rounds half even' --body 'We round money half even, per line.'")
+        .ok();
     let edit = |old, new| {
         call_tool(
             &user,

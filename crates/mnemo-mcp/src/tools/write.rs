@@ -62,7 +62,10 @@ impl Call {
         if name.is_some_and(|name| {
             portable_name(note::markdown_stem(&name).unwrap_or(&name)) != written.name
         }) {
-            result.push(format!("That name was taken, so this entry is {}. To change the other one, use memory_edit.", quoted(&written.name)));
+            result.push(format!(
+                "That name was taken, so this entry is {}. To change the other one, use memory_edit.",
+                quoted(&written.name)
+            ));
         }
         result.extend(self.closest(written));
         Ok(result)

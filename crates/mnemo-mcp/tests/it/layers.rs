@@ -89,7 +89,10 @@ fn edit_and_delete_look_in_the_area_then_the_project_then_the_desk() {
         }
         let mut client = Client::in_area(&sandbox, "billing");
         for scope in ["desk", "project", "area"] {
-            client.ok("write", json!({"title": "Pump", "name": "pump.md", "body": format!("In the {scope}."), "scope": scope}));
+            client.ok(
+                "write",
+                json!({"title": "Pump", "name": "pump.md", "body": format!("In the {scope}."), "scope": scope}),
+            );
         }
         for scope in ["desk", "project", "area"] {
             let edited = client.ok(

@@ -7,7 +7,10 @@ use crate::client::{Client, after, assert_holds, assert_lacks, connected};
 #[test]
 fn the_life_of_an_entry() {
     let mut client = Client::new(&connected());
-    let stored = client.ok("write", json!({"title": "Release window", "body": "We ship on Tuesdays.", "description": "When we ship"}));
+    let stored = client.ok(
+        "write",
+        json!({"title": "Release window", "body": "We ship on Tuesdays.", "description": "When we ship"}),
+    );
     let revision = after("Revision", &client.ok("read", json!({"key": "ACME-D1"})));
     client.ok(
         "edit",
@@ -23,7 +26,10 @@ fn the_life_of_an_entry() {
         "Revision",
         &client.ok("read", json!({"key": "release-window"})),
     );
-    client.ok("edit", json!({"key": "ACME-D1", "body": "We ship daily.", "revision": revision, "title": "Releases", "description": ""}));
+    client.ok(
+        "edit",
+        json!({"key": "ACME-D1", "body": "We ship daily.", "revision": revision, "title": "Releases", "description": ""}),
+    );
     client.ok("edit", json!({"key": "ACME-D1", "title": "Releases"}));
     let deleted = after("Receipt", &client.ok("delete", json!({"key": "ACME-D1"})));
     client.refused("read", json!({"key": "ACME-D1"}));
@@ -69,7 +75,10 @@ fn repeats_and_near_duplicates() {
         ),
         "Nothing was stored",
     );
-    let similar = client.ok("write", json!({"title": "Restore of the staging database", "body": body.replace("morning", "at six")}));
+    let similar = client.ok(
+        "write",
+        json!({"title": "Restore of the staging database", "body": body.replace("morning", "at six")}),
+    );
     assert_holds(&similar, "ACME-D1");
     client.ok("undo", json!({"receipt": after("Receipt", &similar)}));
     client.ok(
@@ -94,7 +103,10 @@ fn repeats_and_near_duplicates() {
 fn synonyms_are_understood() {
     let sandbox = connected();
     let mut client = Client::new(&sandbox);
-    client.ok("write", json!({"file": "pump_times.md", "content": "It runs at dawn.", "scope": "", "type": null, "agent": "gardener"}));
+    client.ok(
+        "write",
+        json!({"file": "pump_times.md", "content": "It runs at dawn.", "scope": "", "type": null, "agent": "gardener"}),
+    );
     assert_holds(
         &sandbox.read(
             sandbox

@@ -55,10 +55,19 @@ impl Archiver {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(None),
             read => read.map_err(Error::io(&self.record))?,
         };
-        let record = serde_json::from_slice::<Record>(&bytes).ok().filter(|record| record.version <= FORMAT).ok_or_else(|| {
-            let fix = "upgrade mnemo; or import the newest archive beside the memory folder with --path, and remove this file";
-            Error::refused(format!("{} records an unfinished archive in a form that this mnemo cannot read", self.record), fix)
-        })?;
+        let record = serde_json::from_slice::<Record>(&bytes)
+            .ok()
+            .filter(|record| record.version <= FORMAT)
+            .ok_or_else(|| {
+                let fix = "upgrade mnemo; or import the newest archive beside the memory folder with --path, and remove this file";
+                Error::refused(
+                    format!(
+                        "{} records an unfinished archive in a form that this mnemo cannot read",
+                        self.record
+                    ),
+                    fix,
+                )
+            })?;
         if record.archive.symlink_metadata().is_err() {
             self.finish()?;
             return Ok(None);

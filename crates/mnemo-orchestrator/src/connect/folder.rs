@@ -142,12 +142,17 @@ impl Folder {
 
     /// Whether user or managed settings give this folder to every project.
     pub(super) fn is_global(&self, site: &Site) -> bool {
-        [Scope::Managed, Scope::User].into_iter().filter_map(|scope| site.settings.get_in(scope, AUTO_MEMORY_DIRECTORY)).any(|set| {
-            let value = set.value.as_str().unwrap_or_default();
-            let path = value.strip_prefix("~/").map_or_else(|| value.into(), |rest| site.host.home().join(rest));
-            let chose = matches!(&site.discovery.folder.source, FolderSource::Setting(origin) if *origin == set.origin);
-            (self.own && chose) || (path.is_absolute() && real(&path) == self.real)
-        })
+        [Scope::Managed, Scope::User]
+            .into_iter()
+            .filter_map(|scope| site.settings.get_in(scope, AUTO_MEMORY_DIRECTORY))
+            .any(|set| {
+                let value = set.value.as_str().unwrap_or_default();
+                let path = value
+                    .strip_prefix("~/")
+                    .map_or_else(|| value.into(), |rest| site.host.home().join(rest));
+                let chose = matches!(&site.discovery.folder.source, FolderSource::Setting(origin) if *origin == set.origin);
+                (self.own && chose) || (path.is_absolute() && real(&path) == self.real)
+            })
     }
 
     /// Another checkout whose chats have this folder too, as two paths that differ only in punctuation or script do.

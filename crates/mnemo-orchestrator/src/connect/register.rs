@@ -251,7 +251,12 @@ pub(super) fn worktree_warning(site: &Site, user_hooks: bool) -> Option<String> 
         site.settings.placement().reason(),
         PlacementReason::Windows | PlacementReason::NoMainCheckout
     );
-    (apart && !user_hooks && !site.has_user_hooks()).then(|| report_line!("each worktree here reads only its own settings file; {task} briefs the chats of all of them", task = site.host.words(Task::AddUserHooks)))
+    (apart && !user_hooks && !site.has_user_hooks()).then(|| {
+        report_line!(
+            "each worktree here reads only its own settings file; {task} briefs the chats of all of them",
+            task = site.host.words(Task::AddUserHooks)
+        )
+    })
 }
 
 fn entries_in(groups: &Value) -> impl Iterator<Item = &Value> {

@@ -31,8 +31,8 @@ words! {
         Archive = "archive",
         /// The entries are written back as memory files.
         Restore = "restore",
-/// An agent other than Claude Code is set up, or its set-up removed.
-Agent = "agent",
+        /// An agent other than Claude Code is set up, or its set-up removed.
+        Agent = "agent",
     }
 }
 

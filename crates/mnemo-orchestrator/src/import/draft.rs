@@ -293,7 +293,13 @@ pub(super) fn public<'a>(
     warnings: &mut Vec<String>,
 ) -> Result<Public<'a>, (Status, String)> {
     let public = mnemo_screen::remove_private(whole).map_err(|stray| {
-        (Status::Refused, format!("line {} closes a private passage that was never opened; add the <private> before it", stray.line))
+        (
+            Status::Refused,
+            format!(
+                "line {} closes a private passage that was never opened; add the <private> before it",
+                stray.line
+            ),
+        )
     })?;
     if let Some(line) = public.unclosed() {
         warnings.push(format!(

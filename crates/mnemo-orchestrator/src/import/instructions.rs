@@ -44,9 +44,9 @@ impl Memory {
             && !which.expand_imports
             && files.iter().any(gather::Gathered::is_expanded)
         {
-            whole.warnings.push(
-                "this plan shows the @path imports, which a real run leaves out unless --expand-imports is given".to_owned(),
-            );
+            whole
+                .warnings
+                .push("this plan shows the @path imports, which a real run leaves out unless --expand-imports is given".to_owned());
         }
 
         let (desk, own): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| file.on_desk);

@@ -63,7 +63,10 @@ impl FilePlan<'_> {
             .filter(is_removed)
             .filter_map(|row| row.key.as_ref());
         for key in keys.filter(|_| is_written) {
-            warnings.push(format!("{}: it has changed, so the team gets its text again, although {key} had been removed", mnemo_screen::redact(file)));
+            warnings.push(format!(
+                "{}: it has changed, so the team gets its text again, although {key} had been removed",
+                mnemo_screen::redact(file)
+            ));
         }
     }
 
@@ -127,7 +130,11 @@ pub(super) fn plan<'a>(
                     .filter(|row| row.state.is_live() && row.space == Space::Project)
                     .filter_map(|row| row.key.as_ref())
                 {
-                    warnings.push(format!("{}: it is skipped now, but the team still reads its earlier text; {task} removes that", ended.file, task = memory.wording.of(Task::Delete(&key.to_string()))));
+                    warnings.push(format!(
+                        "{}: it is skipped now, but the team still reads its earlier text; {task} removes that",
+                        ended.file,
+                        task = memory.wording.of(Task::Delete(&key.to_string()))
+                    ));
                 }
             }
             Err(_) => {}
@@ -179,7 +186,9 @@ fn plan_file<'a>(
     if asked == Some(Space::Project) && known.reach != Reach::ByType {
         warnings.push(format!(
             "{}: --share does not reach a subagent's personal folder; {task} shares one of its entries",
-            mnemo_screen::redact(file), task = memory.wording.of(Task::Share(None))));
+            mnemo_screen::redact(file),
+            task = memory.wording.of(Task::Share(None))
+        ));
         asked = None;
     }
     let mut routed = route(known, &draft, asked);

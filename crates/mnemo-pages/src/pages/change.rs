@@ -39,7 +39,8 @@ impl Visit<'_> {
         next: &str,
     ) -> Response {
         let Some(receipt) = receipt else {
-            self.session.tell(html! { .message role="status" { p { strong { "Nothing was changed." } } (remarks) } });
+            self.session
+                .tell(html! { .message role="status" { p { strong { "Nothing was changed." } } (remarks) } });
             return Response::redirect(next);
         };
 

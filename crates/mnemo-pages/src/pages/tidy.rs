@@ -85,7 +85,9 @@ pub(crate) fn keep(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let memory = visit.memory()?;
     let id = memory.find(name)?.entry().id;
     visit.site.keep(&memory, seen(visit, name))?;
-    visit.session.tell(html! { .message.good role="status" { p { strong { "Kept." } " It is not flagged here again until it or the code changes." } } });
+    visit
+        .session
+        .tell(html! { .message.good role="status" { p { strong { "Kept." } " It is not flagged here again until it or the code changes." } } });
     Ok(Response::redirect(&visit.field("next").map_or_else(
         || visit.entry_url(id, ""),
         |_| visit.url("/tidy"),

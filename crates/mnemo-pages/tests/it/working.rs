@@ -56,7 +56,12 @@ fn a_note_on_the_user_is_not_offered_for_sharing() {
 #[test]
 fn wrapped_lines_flow_and_a_snippet_marks_the_match() {
     let rig = Rig::new();
-    let id = rig.add("Wrapped", "The **pump** runs at night, when the water is cheap and nobody in the house\nneeds a shower.").id;
+    let id = rig
+        .add(
+            "Wrapped",
+            "The **pump** runs at night, when the water is cheap and nobody in the house\nneeds a shower.",
+        )
+        .id;
     assert!(!rig.get(&format!("/entries/{id}")).body.contains("<br"));
     let found = rig.get("/search?q=pump");
     shows(&found, 200, "<mark>pump</mark>");

@@ -274,11 +274,26 @@ async fn get_receipts(call: Call) -> Answer {
         let limit = recent.limit.unwrap_or(100).min(MOST_ROWS);
         let mut of_writes = LogFilter::default();
         of_writes.limit = Some(limit);
-        let of_events = AuditFilter { action: Some(AuditAction::LocalOff), project: memory.project().cloned(), before: None, limit: u32::try_from(limit).ok() };
+        let of_events = AuditFilter {
+            action: Some(AuditAction::LocalOff),
+            project: memory.project().cloned(),
+            before: None,
+            limit: u32::try_from(limit).ok(),
+        };
         // A synced personal space holds the client's own record of the same event.
-        let writes = memory.log(&of_writes)?.into_iter().filter(|write| write.change.action != Action::LocalOff);
-        let mut entries: Vec<_> = writes.map(|write| (write.change.at, json!(write))).collect();
-        entries.extend(call.app.audit(&call.caller, &of_events)?.into_iter().map(|event| (event.at, json!(event))));
+        let writes = memory
+            .log(&of_writes)?
+            .into_iter()
+            .filter(|write| write.change.action != Action::LocalOff);
+        let mut entries: Vec<_> = writes
+            .map(|write| (write.change.at, json!(write)))
+            .collect();
+        entries.extend(
+            call.app
+                .audit(&call.caller, &of_events)?
+                .into_iter()
+                .map(|event| (event.at, json!(event))),
+        );
         entries.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
         Ok(json!({"entries": entries.into_iter().take(limit).map(|(_, entry)| entry).collect::<Vec<_>>()}))
     })

@@ -140,7 +140,11 @@ fn others_find_no_trace_of_it() {
     let [id, key, receipt] =
         ["id", "key", "receipt"].map(|field| entry[field].as_str().unwrap().to_owned());
     let space = space_id(&ada);
-    ada.send("POST /knowledge/add", json!({"project": "ACME", "type": "user", "title": "Zebra feed", "body": "See [[project_pumps]]."})).ok();
+    ada.send(
+        "POST /knowledge/add",
+        json!({"project": "ACME", "type": "user", "title": "Zebra feed", "body": "See [[project_pumps]]."}),
+    )
+    .ok();
     server
         .user("super", Role::SuperAdmin)
         .get(&format!("/wikis/{space}/changes"))

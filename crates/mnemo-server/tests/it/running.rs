@@ -176,7 +176,10 @@ impl User {
 
     /// Adds an entry of this type, working in ACME.
     pub fn add(&self, entry_type: &str, title: &str) -> Answer {
-        self.send("POST /knowledge/add", json!({"project": "ACME", "type": entry_type, "title": title, "body": format!("About {title}.")}))
+        self.send(
+            "POST /knowledge/add",
+            json!({"project": "ACME", "type": entry_type, "title": title, "body": format!("About {title}.")}),
+        )
     }
 
     #[track_caller]

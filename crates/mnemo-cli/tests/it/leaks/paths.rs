@@ -159,7 +159,10 @@ impl Writer {
             ("section", "page append-section 'By page'"),
         ] {
             let text = self.team(path);
-            self.run(0, &format!("{command} --title 'By {path} {hidden}' --description 'Short {hidden}' --body '{text}'"));
+            self.run(
+                0,
+                &format!("{command} --title 'By {path} {hidden}' --description 'Short {hidden}' --body '{text}'"),
+            );
             self.run(1, &format!("{command} --title Refused --body '{secret}'"));
         }
         self.run(1, &format!("knowledge add --title '{secret}' --body Plain"));
@@ -246,7 +249,12 @@ impl Writer {
             json!({"jsonrpc": "2.0", "id": 99, "method": "initialize", "params": client}),
             json!({"jsonrpc": "2.0", "method": "notifications/initialized"}),
         ];
-        lines.extend(calls.iter().enumerate().map(|(id, (name, arguments, _))| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": arguments}})));
+        lines.extend(
+            calls
+                .iter()
+                .enumerate()
+                .map(|(id, (name, arguments, _))| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": arguments}})),
+        );
         let input = lines
             .iter()
             .map(Value::to_string)
@@ -347,7 +355,11 @@ impl Writer {
                 (route, content(secret()), 422),
             ]);
         }
-        posts.push(("/knowledge/add", json!({"project": "ACME", "type": "user", "title": PERSONAL, "body": personal("route")}), 200));
+        posts.push((
+            "/knowledge/add",
+            json!({"project": "ACME", "type": "user", "title": PERSONAL, "body": personal("route")}),
+            200,
+        ));
         let files = [
             ("project_upload.md", self.team("upload")),
             ("project_leak.md", secret()),
