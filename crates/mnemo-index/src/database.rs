@@ -17,6 +17,8 @@ use crate::IndexError;
 
 /// The file's `application_id`. Count it up when a table changes, or the terms that a text gives.
 const FORMAT: i32 = 0x6d6e_000a;
+const SETTINGS: &str =
+    "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192";
 
 #[derive(Debug)]
 pub(crate) struct Database {
@@ -63,6 +65,19 @@ impl Database {
         };
         database.create_tables().map_err(IndexError::from_sqlite)?;
         Ok(database)
+    }
+
+    pub(crate) fn build(&self) -> Option<i32> {
+        self.build
+    }
+
+    /// Another way into the file, if there is a file.
+    pub(crate) fn reader(&self) -> Option<Reader> {
+        Some(Reader {
+            path: self.path.clone()?,
+            wait: self.wait,
+            connection: None,
+        })
     }
 
     pub(crate) fn is_searchable(&self) -> bool {
@@ -130,9 +145,7 @@ impl Database {
 
     /// The build of a file that has this format and a readable schema.
     fn usable_build(&mut self) -> Result<Option<i32>, IndexError> {
-        let found = self.connection.execute_batch(
-            "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192",
-        );
+        let found = self.connection.execute_batch(SETTINGS);
         let found = found.and_then(|()| build_of(&*self.connection.transaction()?));
         match found.map_err(IndexError::from_sqlite) {
             Err(error) if error.is_damaged() => Ok(None),
@@ -179,9 +192,7 @@ impl Database {
         self.connection
             .set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, false)?;
         emptied?;
-        self.connection.execute_batch(
-            "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192",
-        )
+        self.connection.execute_batch(SETTINGS)
     }
 
     fn create_tables(&mut self) -> rusqlite::Result<()> {
@@ -202,16 +213,49 @@ impl Database {
     }
 }
 
+/// A connection that only queries.
+#[derive(Debug)]
+pub(crate) struct Reader {
+    path: Utf8PathBuf,
+    wait: Duration,
+    connection: Option<Connection>,
+}
+
+impl Reader {
+    /// `None` on any error, or if the file is not of this `build`. The next call then connects again.
+    pub(crate) fn read<T>(
+        &mut self,
+        build: i32,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Option<T> {
+        let mut connection = self.connection.take().or_else(|| {
+            let connection = connect(&self.path, self.wait).ok()?;
+            connection.execute_batch(SETTINGS).ok().map(|()| connection)
+        })?;
+        let transaction = connection.transaction().ok()?;
+        let answer = (build_of(&transaction).ok()?? == build).then(|| work(&transaction))?;
+        drop(transaction);
+        self.connection = answer.is_ok().then_some(connection);
+        answer.ok()
+    }
+}
+
 fn connect(path: &Utf8Path, wait: Duration) -> rusqlite::Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let connection = Connection::open_with_flags(path, flags)?;
     connection.busy_timeout(wait)?;
-    connection.set_prepared_statement_cache_capacity(32);
+    connection.set_prepared_statement_cache_capacity(48);
+    // Otherwise SQLite compiles most statements again for each new value.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     Ok(connection)
 }
 
 fn build_of(connection: &Connection) -> rusqlite::Result<Option<i32>> {
-    let read = |pragma| connection.query_row(pragma, [], |row| row.get::<_, i32>(0));
+    let read = |pragma| {
+        connection
+            .prepare_cached(pragma)?
+            .query_row([], |row| row.get::<_, i32>(0))
+    };
     (read("PRAGMA application_id")? == FORMAT)
         .then(|| read("PRAGMA user_version"))
         .transpose()

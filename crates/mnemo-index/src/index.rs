@@ -8,8 +8,9 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 use mnemo_wiki::WikiClient;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 
+use crate::connections::Connections;
 use crate::database::Database;
 use crate::update::{self, Pages};
 use crate::{
@@ -25,10 +26,10 @@ pub struct Index {
     shared: AssertUnwindSafe<Shared>,
 }
 
-/// The locks are fair, so that no request to a busy server waits much longer than the others.
 #[derive(Debug)]
 struct Shared {
-    database: Mutex<Database>,
+    database: Connections,
+    is_searchable: bool,
     /// For each label, the first call that the last whole update did not serve. Its lock is held during an update.
     updates: Mutex<HashMap<String, Arc<Mutex<u64>>>>,
     calls: AtomicU64,
@@ -56,7 +57,8 @@ impl Index {
     fn new(database: Database) -> Self {
         Self {
             shared: AssertUnwindSafe(Shared {
-                database: Mutex::new(database),
+                is_searchable: database.is_searchable(),
+                database: Connections::new(database),
                 updates: Mutex::default(),
                 calls: AtomicU64::new(0),
             }),
@@ -116,14 +118,13 @@ impl Index {
             let Some(pages) = Pages::after(cursor.as_ref(), wiki, bytes)? else {
                 return Ok(true);
             };
-            let mut database = self.database();
-            let searchable = database.is_searchable();
-            let stored = database.write(|db| {
+            let store = |db: &rusqlite::Connection| {
                 let first = update::cursor(db, label)? == cursor;
                 first
-                    .then(|| pages.store(db, label, searchable))
+                    .then(|| pages.store(db, label, self.shared.is_searchable))
                     .transpose()
-            })?;
+            };
+            let stored = self.database().alone(|database| database.write(store))?;
             if (pages.more && !to_the_end) || (!pages.more && stored.is_some()) {
                 return Ok(!pages.more);
             }
@@ -134,7 +135,7 @@ impl Index {
     ///
     /// If this handle met damage that another process has since cured, that one's work is kept.
     pub fn reset(&self) -> Result<(), IndexError> {
-        self.database().reset()
+        self.database().alone(Database::reset)
     }
 
     /// The entries that pass `filter`, in its order.
@@ -196,13 +197,13 @@ impl Index {
         self.database().read(|db| update::cursor(db, label))
     }
 
-    fn database(&self) -> MutexGuard<'_, Database> {
-        self.shared.database.lock()
+    fn database(&self) -> &Connections {
+        &self.shared.database
     }
 
-    fn searchable(&self) -> Result<MutexGuard<'_, Database>, IndexError> {
+    fn searchable(&self) -> Result<&Connections, IndexError> {
         Some(self.database())
-            .filter(|database| database.is_searchable())
+            .filter(|_| self.shared.is_searchable)
             .ok_or(IndexError::NoSearch)
     }
 }

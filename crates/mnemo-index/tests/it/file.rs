@@ -167,6 +167,29 @@ fn twenty_handles_store_each_revision_once() {
 }
 
 #[test]
+fn threads_on_one_handle_find_their_own_writes_also_in_a_replaced_file() {
+    let ((_folder, path), wiki) = (place(), wiki_of(fillers(150)));
+    let index = filled(&path, &wiki);
+    for round in 0..3 {
+        std::thread::scope(|scope| {
+            for n in 0..12 {
+                let (index, wiki) = (&index, &wiki);
+                scope.spawn(move || {
+                    let word = format!("own{round}x{n}word");
+                    write(wiki, vec![note(&word, "Written beside others.")]);
+                    index.update("acme", wiki).unwrap();
+                    for _ in 0..20 {
+                        assert_eq!(found(index, &word).first(), Some(&word));
+                    }
+                });
+            }
+        });
+        fs::remove_file(&path).unwrap();
+        index.reset().unwrap();
+    }
+}
+
+#[test]
 fn a_replaced_wiki_is_forgotten_and_others_stay() {
     let index = index_of(&wiki_of(vec![note("Old", "walrus")]));
     index
