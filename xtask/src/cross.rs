@@ -62,8 +62,10 @@ impl Cross {
                     "--target-dir",
                 ])
                 .arg(prefix.join("target"));
+            // Under rustup, a compiler of the same release would load rustup's driver, and look for the library there.
             cargo
                 .env("RUSTC", prefix.join("bin/rustc"))
+                .env("CARGO_ENCODED_RUSTFLAGS", format!("--sysroot={prefix}"))
                 .env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
             cargo.envs(
                 ["CC", "AR"]

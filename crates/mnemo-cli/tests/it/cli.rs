@@ -141,3 +141,10 @@ pub fn connected() -> Sandbox {
     sandbox.mnemo("connect --project ACME").ok();
     sandbox
 }
+
+/// What `doctor` prints after the surfaces, whose sizes depend on the paths and the brief's wording.
+#[track_caller]
+pub fn doctor_printed(sandbox: &Sandbox) -> String {
+    let stdout = sandbox.mnemo("doctor").ok().stdout;
+    sandbox.scrub(stdout.split_once("\n\n").unwrap().1)
+}

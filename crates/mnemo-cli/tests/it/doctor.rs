@@ -6,7 +6,7 @@ use insta::assert_snapshot;
 use mnemo_doctor::Code;
 use mnemo_testkit::{Json, Sandbox, Transcript, Utf8Path, Utf8PathBuf, Value, json, secrets};
 
-use crate::cli::{Cli, connected, declared, with_memory};
+use crate::cli::{Cli, connected, declared, doctor_printed, with_memory};
 use crate::team::{sync, team};
 
 /// The checkup, which must have changed nothing.
@@ -42,13 +42,6 @@ pub fn mend(sandbox: &Sandbox, code: &str) {
             .ok();
     }
     assert_eq!(findings(sandbox, code), [] as [Value; 0]);
-}
-
-/// What `doctor` prints after the surfaces, whose sizes depend on the paths and the brief's wording.
-#[track_caller]
-pub fn printed(sandbox: &Sandbox) -> String {
-    let stdout = sandbox.mnemo("doctor").ok().stdout;
-    sandbox.scrub(stdout.split_once("\n\n").unwrap().1)
 }
 
 fn edit_json(sandbox: &Sandbox, path: &Utf8Path, edit: impl FnOnce(&mut Value)) {
@@ -118,7 +111,7 @@ fn a_rotting_index_is_reported_and_connect_ends_that() {
     let mut index = "- [Lost](lost.md) — was deleted\n- [Role](user_role.md) — who\n".to_owned();
     index.extend((3..=212).map(|line| format!("- fact {line}\n")));
     sandbox.remember("MEMORY.md", index);
-    assert_snapshot!(printed(&sandbox));
+    assert_snapshot!(doctor_printed(&sandbox));
     sandbox.mnemo("doctor --strict").exits(1);
     assert_eq!(checkup(&sandbox)["startup"]["lines"], 200);
     mend(&sandbox, "index-over-limit");
@@ -162,7 +155,7 @@ fn secrets_and_private_passages_are_never_printed() {
         }
     }
     // A scanner would take even the key's markers in a snapshot for a key.
-    assert_snapshot!(printed(&sandbox).replace("PRIVATE KEY", "[marker]"));
+    assert_snapshot!(doctor_printed(&sandbox).replace("PRIVATE KEY", "[marker]"));
 }
 
 #[test]
@@ -206,7 +199,7 @@ fn stranded_folders_are_told_from_other_checkouts() {
     .unwrap();
     fs::create_dir(archived.join("memory")).unwrap();
 
-    assert_snapshot!(printed(&sandbox));
+    assert_snapshot!(doctor_printed(&sandbox));
     mend(&sandbox, "stranded-folder");
     assert_eq!(sandbox.search("annex").len(), 1);
 }
@@ -221,11 +214,11 @@ fn a_checkout_without_a_project_still_gets_a_command_that_works() {
 #[test]
 fn a_lost_installation_is_put_back() {
     let sandbox = declared();
-    let mut seen = vec![printed(&sandbox)];
+    let mut seen = vec![doctor_printed(&sandbox)];
     mend(&sandbox, "not-connected");
 
     sandbox.mnemo("mcp uninstall").ok();
-    seen.push(printed(&sandbox));
+    seen.push(doctor_printed(&sandbox));
     mend(&sandbox, "mcp-missing");
     mend(&sandbox, "hooks-missing");
     edit_json(&sandbox, &sandbox.local_settings(), |file| {
@@ -235,7 +228,7 @@ fn a_lost_installation_is_put_back() {
     edit_json(&sandbox, &sandbox.local_settings(), |file| {
         drop(file["hooks"].as_object_mut().unwrap().remove("PostToolUse"))
     });
-    seen.push(printed(&sandbox));
+    seen.push(doctor_printed(&sandbox));
     mend(&sandbox, "hooks-outdated");
 
     let (from, to) = (
@@ -254,7 +247,7 @@ fn a_lost_installation_is_put_back() {
         );
     }
     sandbox.remember("project_late.md", "A late fact.");
-    seen.push(printed(&sandbox).replace("old/mnemo-hook", "old/mnemo-cli"));
+    seen.push(doctor_printed(&sandbox).replace("old/mnemo-hook", "old/mnemo-cli"));
     mend(&sandbox, "mcp-moved");
     mend(&sandbox, "hook-moved");
     sandbox.remember("project_later.md", "A later fact.");
@@ -278,7 +271,7 @@ fn settings_that_void_or_outrank_ours_are_named() {
         &managed,
     );
     sandbox.write(sandbox.local_settings(), r#"{"model": 5}"#);
-    assert_snapshot!(printed(&sandbox));
+    assert_snapshot!(doctor_printed(&sandbox));
 }
 
 #[test]
@@ -316,10 +309,10 @@ fn hand_edits_are_named_and_not_taken_in() {
     sandbox.add("Release window", "We ship on Tuesdays.");
     let page = sandbox.wiki_dir().join("typed.md");
     sandbox.write(&page, format!("# Typed\n{}\n", secrets::github_token()));
-    assert_snapshot!(printed(&sandbox));
+    assert_snapshot!(doctor_printed(&sandbox));
     sandbox.write(&page, "# Typed\nBy hand.\n");
     mend(&sandbox, "hand-edit");
-    assert_snapshot!("healthy", printed(&sandbox));
+    assert_snapshot!("healthy", doctor_printed(&sandbox));
 }
 
 #[test]
@@ -336,7 +329,7 @@ fn conflicts_links_and_a_failing_sync_each_have_a_command() {
     });
     // What follows the counts is in git's words.
     let cause = regex::Regex::new(r"(entries that wait: \d+; ).*").unwrap();
-    assert_snapshot!(cause.replace(&printed(&bo), "$1[cause]"));
+    assert_snapshot!(cause.replace(&doctor_printed(&bo), "$1[cause]"));
     for code in ["sync-failing", "conflict", "dangling-link"] {
         mend(&bo, code);
     }
@@ -357,7 +350,7 @@ fn a_subagent_without_the_memory_tools_is_named() {
             format!("---\nname: {name}\n{fields}\n---\nWork.\n"),
         );
     }
-    assert_snapshot!(printed(&sandbox));
+    assert_snapshot!(doctor_printed(&sandbox));
 }
 
 #[test]

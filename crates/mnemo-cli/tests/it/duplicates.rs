@@ -4,8 +4,8 @@ use insta::assert_snapshot;
 use mnemo_testkit::{Json, Sandbox, Transcript, Value};
 
 use crate::chat::empty_wiki;
-use crate::cli::Cli;
-use crate::doctor::{findings, mend, printed};
+use crate::cli::{Cli, doctor_printed};
+use crate::doctor::{findings, mend};
 
 fn leads_to(sandbox: &Sandbox, key: &str) -> Vec<Value> {
     let shown = sandbox.json(&format!("knowledge show {key}"));
@@ -57,7 +57,7 @@ fn one_fact_filed_five_times_is_one_group_and_one_command() {
         sandbox.export().items().len() > 7,
         "the long file was not split"
     );
-    assert_snapshot!(printed(&sandbox));
+    assert_snapshot!(doctor_printed(&sandbox));
     mend(&sandbox, "near-duplicates");
     sandbox.import("");
     assert_eq!(sandbox.search("Sunday"), ["ACME-D4"]);

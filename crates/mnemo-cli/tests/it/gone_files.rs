@@ -4,8 +4,7 @@ use insta::assert_snapshot;
 use mnemo_testkit::{Sandbox, Transcript, Value, json};
 
 use crate::chat::{Chat, empty_wiki, prompt, start};
-use crate::cli::Cli;
-use crate::doctor::printed;
+use crate::cli::{Cli, doctor_printed};
 use crate::team::with_git_wrapper;
 
 const FLAG: &str = "cites a file that is gone: src/pump.rs";
@@ -45,7 +44,7 @@ fn doctor_and_search_flag_only_what_was_once_there() {
     let sandbox = after_a_rename();
     let mut transcript = Transcript::new(&sandbox);
     transcript.run(sandbox.mnemo("knowledge search irrigation"));
-    assert_snapshot!(format!("{transcript}\n{}", printed(&sandbox)));
+    assert_snapshot!(format!("{transcript}\n{}", doctor_printed(&sandbox)));
     let elsewhere =
         sandbox.json("knowledge add --project OTHER --title Irrigation --body src/pump.rs");
     let hits = sandbox.json("knowledge search --project OTHER irrigation")["hits"].take();

@@ -30,12 +30,12 @@ mod entries;
 mod folders;
 mod formats;
 mod front_ends;
+mod git_setups;
 #[cfg(unix)]
 mod gone_files;
 mod hooks;
 mod import;
 // These pin how a POSIX shell is given the commands.
-mod git_setups;
 #[cfg(unix)]
 mod install;
 mod instructions;

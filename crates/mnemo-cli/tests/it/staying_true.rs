@@ -112,7 +112,7 @@ fn still_true_holds_until_the_code_changes_again() {
     let user = planted();
     let mut transcript = Transcript::new(&user);
     transcript.run(user.mnemo("knowledge tidy"));
-    transcript.note(&crate::doctor::printed(&user));
+    transcript.note(&crate::cli::doctor_printed(&user));
     transcript.run(user.mnemo("knowledge tidy --still-true ACME-D4 ACME-D1"));
     call_tool(
         &user,
