@@ -113,9 +113,10 @@ impl Patch {
                 self.edit_text(false, |text| toml::without_server(path, text, fields))
             }
             Part::Whole(_) if self.is_in_place()? => {
-                return std::fs::remove_file(path)
-                    .map(|()| true)
-                    .map_err(Error::io(path));
+                std::fs::remove_file(path).map_err(Error::io(path))?;
+                // Left empty, its folder would pass for a sign that the agent is installed.
+                let _ = path.parent().map(std::fs::remove_dir);
+                return Ok(true);
             }
             Part::Whole(_) => Ok(false),
         }?;

@@ -25,6 +25,8 @@ const AT_START: Access = Access::Hurried(Duration::from_millis(600));
 /// Git runs only when `HEAD` has moved, and a long history is read over several starts.
 const GIT_AT_START: Duration = Duration::from_millis(150);
 
+const RECOVERING: &str = "mnemo, your memory, is rebuilding its index, so this chat has no brief yet. Call memory_brief to get it.";
+
 const USAGE: &str = "usage: mnemo-hook [--part N] [--agent NAME] [--event NAME], with the agent's hook event as JSON on stdin";
 
 /// Reads one event from `input` and writes the reply, if there is one, to `output`. `args` are the
@@ -155,6 +157,18 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
         Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
         None => Chat::new(&local, &event.chat),
     };
+    if !matches!(event.kind, Kind::Write(_)) && local.recovers_in_background(project) {
+        if let Kind::SessionStart { agent, .. } = &event.kind {
+            let _ = chat.start(agent.as_deref());
+        }
+        let starts = matches!(
+            event.kind,
+            Kind::SessionStart { .. } | Kind::SubagentStart(_)
+        );
+        return Ok(Reply::context(
+            (starts && part == 1).then(|| RECOVERING.to_owned()),
+        ));
+    }
     let opened = std::cell::OnceCell::new();
     let memory = || match opened.get() {
         Some(memory) => Ok(memory),

@@ -311,6 +311,8 @@ fn from_note(text: &str, fields: &Map<String, Value>, known: &Entry) -> Entry {
         entry.set_paths(&stated.unwrap_or_default());
         entry.description = note.description;
         entry.entry_type = note.entry_type;
+        let pinned = fields.get("pinned").and_then(Value::as_bool);
+        entry.pinned = pinned.unwrap_or(known.pinned);
     }
     entry.body = note.body;
     entry
@@ -397,11 +399,11 @@ mod tests {
     #[test]
     fn a_file_that_a_person_wrote_is_read_as_a_note() {
         let page = parse(
-            "---\nname: Night run\ntype: user\n---\nOnly in June.\n",
+            "---\nname: Night run\ntype: user\npinned: true\n---\nOnly in June.\n",
             &blank(),
         )
         .unwrap();
-        assert!(page.foreign);
+        assert!(page.foreign && page.entry.pinned);
         assert_eq!(
             (page.entry.title.as_str(), page.entry.body.as_str()),
             ("Night run", "Only in June.")

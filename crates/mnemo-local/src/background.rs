@@ -58,10 +58,34 @@ impl Local {
         }
     }
 
+    /// For a caller who cannot wait: if the memory would take long to open, leaves that work to the background, and says so.
+    #[doc(hidden)]
+    pub fn recovers_in_background(&self, project: &ProjectKey) -> bool {
+        let is_slow = |space| {
+            self.wiki(space, crate::Access::Untouched)
+                .needs_long_recovery()
+        };
+        let hands_over = self.has_background() && (is_slow(Some(project)) || is_slow(None));
+        if hands_over && !self.is_indexing(Some(project)) {
+            self.start_indexing(Some(project));
+        }
+        hands_over
+    }
+
+    fn has_background(&self) -> bool {
+        self.config.background_sync != Some(false)
+            && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0")
+    }
+
     /// Leaves the rest of a long update of the index to the background sync.
     pub(crate) fn start_indexing(&self, project: Option<&ProjectKey>) {
-        if let Err(error) = std::fs::write(self.indexing_path(project), "")
-            .map_err(Error::io(self.indexing_path(project)))
+        let path = self.indexing_path(project);
+        let folder = path
+            .parent()
+            .map_or(Ok(()), mnemo_host::fs::create_private_dir);
+        if let Err(error) = folder
+            .and_then(|()| std::fs::write(&path, ""))
+            .map_err(Error::io(&path))
             .and_then(|()| self.start_sync(project, true))
         {
             tracing::debug!("no background update of the index: {error}");
@@ -95,14 +119,12 @@ impl Local {
     }
 
     fn start_sync(&self, project: Option<&ProjectKey>, has_work: bool) -> Result<(), Error> {
-        let wanted = self.config.background_sync != Some(false)
-            && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0");
         // A running sync looks for new writes after it lets go of its lock.
         let is_idle = |(space, _): &(Option<&ProjectKey>, String)| {
             !FileLock::exclusive(self.remote_dir(*space).join("lock"), Duration::ZERO)
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
         };
-        if !wanted
+        if !self.has_background()
             || (!has_work
                 && self.config.embeddings.is_none()
                 && !self.shared(project)?.iter().any(is_idle))

@@ -1,8 +1,9 @@
 //! The one exception to an append-only journal: a text that must not stay in it.
 
+use std::collections::BTreeSet;
 use std::fs;
 
-use mnemo_entry::{Author, Entry, portable_name};
+use mnemo_entry::{Author, Entry, links, portable_name};
 use mnemo_screen::Screenable;
 use mnemo_wiki::{Action, Batch, BatchId, Change, Code, Outcome, WikiError, Write};
 
@@ -10,6 +11,8 @@ use crate::store::{Reach, Store};
 use crate::{FolderWiki, STATE_DIR};
 
 const MARK: &str = "[purged]";
+/// What a name keeps of a text with fewer letters is part of many other names too.
+const LEAST_LETTERS: usize = 3;
 
 impl FolderWiki {
     /// Replaces `text` with `[purged]` in every revision, and gives how many had it. Where an entry has it
@@ -89,16 +92,26 @@ impl Store<'_> {
     }
 }
 
-/// Gives whether the entry had the text. A page's name has it in another spelling.
+/// Gives whether the entry had the text. A page's name has it in another spelling, and so have the links to that page.
 fn scrub(entry: &mut Entry, text: &str) -> bool {
-    let mut had = false;
-    entry.visit_text(&mut |_, field| {
-        if field.contains(text) {
-            (*field, had) = (field.replace(text, MARK), true);
-        }
+    let letters = text.chars().filter(|letter| letter.is_alphanumeric());
+    let spelt = (letters.count() >= LEAST_LETTERS).then(|| portable_name(text));
+    let (mut had, mut names) = (false, BTreeSet::from([entry.name.clone()]));
+    names.extend(links::find(&entry.body).into_iter().map(|link| link.target));
+    let renamed = spelt.iter().flat_map(|spelt| {
+        let names = names.iter().filter(move |name| name.contains(spelt));
+        names.map(move |name| (name, name.replace(spelt, "purged")))
     });
-    if text.contains(char::is_alphanumeric) && entry.name.contains(&portable_name(text)) {
-        (entry.name, had) = (entry.name.replace(&portable_name(text), "purged"), true);
-    }
+    let renamed = Vec::from_iter(renamed);
+    entry.visit_text(&mut |label, field| {
+        let mut new = field.replace(text, MARK);
+        for (name, harmless) in &renamed {
+            if matches!(label, "name" | "links" | "body") {
+                new = new.replace(*name, harmless);
+            }
+        }
+        had |= new != *field;
+        *field = new;
+    });
     had
 }

@@ -119,6 +119,12 @@ impl FolderWiki {
         &self.root
     }
 
+    /// Whether the catalog is gone, and the journal so long that the next call would take a second or so to make it again.
+    pub fn needs_long_recovery(&self) -> bool {
+        let bytes = |path: Utf8PathBuf| path.metadata().map_or(0, |file| file.len());
+        bytes(self.catalog_path()) == 0 && bytes(self.journal_path()) > PAGE_BYTES
+    }
+
     /// The pages that people have changed, made or removed, and that no refresh has taken in.
     pub fn edited_by_hand(&self) -> Result<Vec<Utf8PathBuf>, WikiError> {
         let pages = self.reading(Reach::Whole, |store| {

@@ -177,7 +177,8 @@ pub fn run(name: &str, binaries: &Binaries) -> Result<f64> {
 fn client(url: &str, token: &str, number: usize, end: Instant) -> Result<Tally> {
     let agent: ureq::Agent = ureq::Agent::config_builder()
         .proxy(None)
-        .timeout_global(Some(2 * DURATION))
+        // A global timeout would start a thread for each request, on the cores that the server needs.
+        .timeout_recv_response(Some(2 * DURATION))
         .build()
         .into();
     let (bearer, mut tally) = (format!("Bearer {token}"), Tally::default());

@@ -70,6 +70,8 @@ fn agents_are_named_set_up_checked_and_taken_out() {
         FILES.map(|file| user.home().join(file).exists()),
         [false; 6]
     );
+    let again = user.mnemo("connect").ok();
+    assert!(!again.mentions("Copilot") && !again.mentions("OpenCode"));
 }
 
 #[test]

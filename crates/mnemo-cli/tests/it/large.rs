@@ -43,6 +43,37 @@ fn a_hook_answers_from_what_is_indexed_and_leaves_the_rest_to_the_background() {
 }
 
 #[test]
+fn a_lost_catalog_is_made_again_in_the_background() {
+    let user = empty_wiki().with_var("MNEMO_BACKGROUND_SYNC", "1");
+    let notes = user.root().join("notes");
+    for number in 0..110 {
+        let text = format!(
+            "Fact {number}.\n{}",
+            format!("{}\n", "-".repeat(99)).repeat(400)
+        );
+        user.write(notes.join(format!("project_{number:03}.md")), text);
+    }
+    user.mnemo("knowledge import-local --keep --path")
+        .arg(&notes)
+        .ok();
+    let state = user.data_dir().join("memory-projects/ACME/.mnemo-wiki");
+    std::fs::remove_file(state.join("catalog")).unwrap();
+    std::fs::remove_dir_all(user.data_dir().join("index")).unwrap();
+
+    let told = user.context(start()).unwrap();
+    assert!(
+        told.contains("Call memory_brief") && !told.contains("ACME-D"),
+        "{told}"
+    );
+    let is_done = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        !user.data_dir().join("index/ACME.behind").exists()
+    };
+    assert!((0..1200).any(is_done));
+    assert!(user.context(start()).unwrap().contains("- ACME-D"));
+}
+
+#[test]
 fn a_message_of_very_many_values_is_refused_under_its_id() {
     let call = json!({"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "memory_write", "arguments": {"paths": vec![0; 200_000]}}});
     let answer = empty_wiki()

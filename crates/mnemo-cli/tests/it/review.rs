@@ -247,12 +247,13 @@ fn a_purge_leaves_the_text_nowhere_on_the_server_and_clients_follow() {
         .ok();
     sync(&[&bo]);
     bo.mnemo("knowledge edit ACME-D3 --body Mended.").ok();
+    bo.add("Plans", "See [[quokka-ledger]].");
     sync(&[&bo, &ada]);
     assert_eq!(
         served.get(&token, "/knowledge/find?project=ACME&q=quokka")["hits"]
             .items()
             .len(),
-        1
+        2
     );
     assert_eq!(
         status(&served.server.ask(
@@ -273,6 +274,7 @@ fn a_purge_leaves_the_text_nowhere_on_the_server_and_clients_follow() {
     sync(&[&bo, &ada, &bo]);
     assert_eq!(body(&bo, "ACME-D4"), "[purged] is the code name.");
     assert!(body(&ada, "ACME-D3").contains("Mended."));
+    assert_eq!(body(&ada, "ACME-D5"), "See [[purged]].");
     assert_eq!(
         served.get(&token, "/knowledge/find?project=ACME&q=code+name")["hits"][0]["title"],
         "[purged]"
