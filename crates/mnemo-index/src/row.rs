@@ -117,7 +117,10 @@ impl Row {
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
         parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded, \
         index_line, index_heading, editor_name, editor_email, proposed, ",
-        conflicted!()
+        // Most wikis have no conflict, and the condition makes two temporary tables each time that it runs.
+        "CASE WHEN EXISTS (SELECT 1 FROM entries WHERE conflict_of IS NOT NULL) THEN ",
+        conflicted!(),
+        " ELSE 0 END"
     );
 
     pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
