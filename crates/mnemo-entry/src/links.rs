@@ -93,6 +93,7 @@ pub struct Targets<T> {
     exact: HashMap<String, T>,
     /// `None` where different values share the key.
     folded: HashMap<String, Option<T>>,
+    /// Of the names that start with a type, the rest.
     unprefixed: HashMap<String, Option<T>>,
 }
 
@@ -110,7 +111,9 @@ impl<T: Clone + PartialEq> Targets<T> {
     /// Adds a name or file stem. One value may have many; of two equal names the first wins.
     pub fn insert(&mut self, name: &str, value: T) {
         let folded = fold(name);
-        let unprefixed = without_type(&folded).to_owned();
+        let unprefixed = type_prefix(&folded, &['-'])
+            .map_or("", |(_, rest)| rest)
+            .to_owned();
         for (names, key) in [
             (&mut self.folded, folded),
             (&mut self.unprefixed, unprefixed),
@@ -134,10 +137,15 @@ impl<T: Clone + PartialEq> Targets<T> {
             return Some(value.clone());
         }
         let folded = fold(&path);
-        self.folded
-            .get(&folded)
-            .or_else(|| self.unprefixed.get(without_type(&folded)))?
-            .clone()
+        if let Some(value) = self.folded.get(&folded) {
+            return value.clone();
+        }
+        let bare = without_type(&folded);
+        let plain = self.folded.get(bare).filter(|_| without_type(bare) == bare);
+        match (plain, self.unprefixed.get(bare)) {
+            (Some(one), Some(other)) if one != other => None,
+            (one, other) => one.or(other)?.clone(),
+        }
     }
 }
 

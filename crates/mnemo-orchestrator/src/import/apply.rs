@@ -32,8 +32,8 @@ struct Run<'a> {
     targets: [Targets<(Space, EntryId)>; 2],
     crossing: Crossing,
     dry_run: bool,
-    /// The report's lines, each with its file's place in the folder.
-    lines: Vec<(usize, Imported)>,
+    /// The report's lines, each with its file's place in the folder. In a box, each takes the memory that its draft gave up.
+    lines: Vec<(usize, Box<Imported>)>,
     /// The line of each receipt that has not landed yet.
     waiting: HashMap<Receipt, usize>,
     waiting_bytes: usize,
@@ -95,7 +95,7 @@ pub(super) fn apply(
         for (done, (at, file)) in files.into_iter().enumerate() {
             match file {
                 Ok(file) => run.take(at, &file)?,
-                Err(ended) => run.lines.push((at, *ended)),
+                Err(ended) => run.lines.push((at, ended)),
             }
             // A small first batch gives the index an early start.
             let is_first = !run.wrote && total > BATCH_ENTRIES;
@@ -144,7 +144,8 @@ pub(super) fn apply(
         .iter_mut()
         .for_each(|(_, line)| line.agent.clone_from(&known.agent));
     run.lines.sort_by_key(|(at, _)| *at);
-    report.entries = run.lines.into_iter().map(|(_, line)| line).collect();
+    drop(run.targets);
+    report.entries = run.lines.into_iter().map(|(_, line)| *line).collect();
     report.count();
     memory.index_soon();
     Ok(report)
@@ -194,7 +195,7 @@ impl Run<'_> {
                     Err(error) => return Err(error),
                 }
             }
-            self.lines.push((at, line));
+            self.lines.push((at, Box::new(line)));
         }
         if file.superseded.is_empty()
             || self.lines[start..]
@@ -249,7 +250,7 @@ impl Run<'_> {
             (self.transaction).remove(receipt, &found, State::Superseded, None, false)?;
             self.waiting.insert(receipt, self.lines.len());
         }
-        self.lines.push((at, line));
+        self.lines.push((at, Box::new(line)));
         Ok(())
     }
 
