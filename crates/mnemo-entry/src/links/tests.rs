@@ -79,6 +79,9 @@ fn the_closest_name_wins_and_a_tie_gives_nothing() {
         ("user_a_b", 3),
         ("x y", 4),
         ("x y", 5),
+        ("hail", 6),
+        ("dew", 7),
+        ("user_dew", 8),
     ];
     for (name, value) in names {
         targets.insert(name, value);
@@ -90,6 +93,9 @@ fn the_closest_name_wins_and_a_tie_gives_nothing() {
         ("./x%20y.md", Some(4)),
         ("x-y", None),
         ("gone", None),
+        ("project_hail", Some(6)),
+        ("Dew", Some(7)),
+        ("project_dew", None),
     ] {
         assert_eq!(targets.resolve(target), value, "{target}");
     }
