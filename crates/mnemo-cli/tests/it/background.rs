@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use mnemo_testkit::{Sandbox, Utf8PathBuf, json};
 
-use crate::chat::{Chat, start};
+use crate::chat::{Chat, start, stop};
 use crate::cli::Cli;
+use crate::server_client::sharing;
 use crate::team::{sync, team, with_git_wrapper};
 
 /// A user whose fetches hang while the gate is shut. No process of theirs outlives this.
@@ -24,6 +25,9 @@ impl Background {
             "case \"$*\" in *' fetch '*) echo >> '{fetches}'; while [ -e '{gate}' ]; do sleep 0.05; done;; esac"
         );
         let user = with_git_wrapper(user, &script).with_var("MNEMO_BACKGROUND_SYNC", "1");
+        // A server of the test has the same HOME, and keeps running.
+        let home = user.home().to_owned();
+        let user = user.with_var("BACKGROUND_OF", home.as_str());
         Self {
             user,
             gate,
@@ -40,12 +44,12 @@ impl Background {
     }
 
     fn is_running(&self) -> bool {
-        let home = format!("HOME={}", self.user.home());
+        let marker = format!("BACKGROUND_OF={}", self.user.home());
         let processes = fs::read_dir("/proc").unwrap().flatten();
         let mut environments = processes.filter_map(|it| fs::read(it.path().join("environ")).ok());
         environments.any(|all| {
             all.split(|byte| *byte == 0)
-                .any(|one| one == home.as_bytes())
+                .any(|one| one == marker.as_bytes())
         })
     }
 
@@ -115,4 +119,22 @@ fn config_json_turns_it_off() {
     ada.user.brief();
     ada.finish();
     assert_eq!(ada.fetches(), 0);
+}
+
+#[test]
+fn the_badge_goes_with_an_import_by_hand_or_a_disconnect() {
+    for command in ["knowledge import-local", "disconnect"] {
+        let (served, ada, token) = sharing();
+        let unfinished = || served.get(&token, "/agents/session/unfinished");
+        ada.write_json(ada.local_settings(), &json!({"autoMemoryEnabled": true}));
+        ada.remember("project_stray.md", "Written by a chat.");
+        let ada = Background::new(&ada);
+        ada.user.hook(stop(false)).ok();
+        ada.finish();
+        assert_eq!(unfinished()[0]["pendingFiles"], 1);
+
+        ada.user.mnemo(command).ok();
+        ada.finish();
+        assert_eq!(unfinished(), json!([]), "{command}");
+    }
 }

@@ -121,6 +121,19 @@ fn in_a_subagents_local_memory() {
 }
 
 #[test]
+fn a_dry_run_counts_the_readers_of_every_folder() {
+    let sandbox = declared();
+    sandbox.remember("project_pump.md", "At dawn.");
+    sandbox.write(".claude/agent-memory/reviewer/project_fan.md", "At noon.");
+    sandbox.write(".claude/agent-memory-local/reviewer/project_pay.md", PAY);
+    let plan = sandbox.mnemo("connect --dry-run").ok();
+    assert!(
+        plan.mentions("the team could read 2 entries, and 1 would stay personal"),
+        "{plan}"
+    );
+}
+
+#[test]
 fn the_lines_of_a_personal_index() {
     let sandbox = declared();
     sandbox.remember("project_pump.md", "---\nname: pump-times\n---\nAt dawn.");

@@ -24,7 +24,7 @@ fn connect(served: &Served, user: &Sandbox) -> mnemo_testkit::Run {
     ))
 }
 
-fn sharing() -> (Served, Sandbox, String) {
+pub fn sharing() -> (Served, Sandbox, String) {
     let (served, ada, token) = logged_in();
     connect(&served, &ada).ok();
     (served, ada, token)

@@ -57,19 +57,7 @@ impl Visit<'_> {
     }
 
     pub(super) fn reported(&self, done: &str, outcome: &Outcome, next: &str) -> Response {
-        let held_back = outcome.effect.held_back();
-        let remarks = html! {
-            @if !held_back.is_empty() { p { strong { (counted(held_back.len(), "entry was", "entries were")) " held back." } } }
-            @for held in held_back.iter().take(MOST_HELD_NAMED) {
-                p { @if let Some(key) = &held.key { (key) ": " } (sentence(&held.reason)) }
-            }
-            @for other in &outcome.passed_over {
-                p { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." }
-            }
-            @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
-            (remark(outcome))
-        };
-        self.wrote(done, outcome.effect.receipt(), &remarks, next)
+        self.wrote(done, outcome.effect.receipt(), &remarks(outcome), next)
     }
 
     pub(super) fn undo_button(&self, receipt: Receipt, label: &str) -> Markup {
@@ -77,6 +65,21 @@ impl Visit<'_> {
             &self.url(format_args!("/receipts/{receipt}/undo")),
             &html! { button aria-label={ (label) " " (receipt) } { (label) } },
         )
+    }
+}
+
+pub(super) fn remarks(outcome: &Outcome) -> Markup {
+    let held_back = outcome.effect.held_back();
+    html! {
+        @if !held_back.is_empty() { p { strong { (counted(held_back.len(), "entry was", "entries were")) " held back." } } }
+        @for held in held_back.iter().take(MOST_HELD_NAMED) {
+            p { @if let Some(key) = &held.key { (key) ": " } (sentence(&held.reason)) }
+        }
+        @for other in &outcome.passed_over {
+            p { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." }
+        }
+        @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
+        (remark(outcome))
     }
 }
 

@@ -1,15 +1,18 @@
 //! The editor. Whatever goes wrong with a save, the typed text comes back.
 
 use maud::{Markup, html};
+use mnemo_entry::text::one_line;
 use mnemo_entry::{Entry, EntryType, Space};
 use mnemo_orchestrator::{Command, Edit, Found};
-use mnemo_orchestrator::{Layer, NewEntry};
+use mnemo_orchestrator::{Layer, NewEntry, Written};
 use mnemo_wiki::Version;
 
 use super::entry::{place, subhead};
 use crate::layout::Place;
 use crate::visit::Visit;
 use crate::{Problem, Response, diff};
+
+const SHORT_CHARS: usize = 160;
 
 /// What the form holds.
 #[derive(Default)]
@@ -176,18 +179,36 @@ pub(crate) fn create(visit: &Visit<'_>) -> Result<Response, Problem> {
     new.scope = visit.field("scope").and_then(|scope| Layer::parse(&scope));
     Ok(match visit.run(Command::Add(new)) {
         Ok(outcome) => {
-            let next = outcome
-                .effect
-                .written()
-                .first()
-                .map_or_else(|| visit.url(""), |written| visit.entry_url(written.id, ""));
-            visit.reported("Added.", &outcome, &next)
+            let written = outcome.effect.written().first();
+            let next =
+                written.map_or_else(|| visit.url(""), |written| visit.entry_url(written.id, ""));
+            let remarks = html! {
+                (super::change::remarks(&outcome))
+                @if let Some(written) = written { (closest(visit, written)) }
+            };
+            visit.wrote("Added.", outcome.effect.receipt(), &remarks, &next)
         }
         Err(problem) => {
             let problem = visit.shown(problem);
             editor(visit, None, &draft, &html! { (problem) }).with_status(problem.status())
         }
     })
+}
+
+/// The write has landed, so a failure here must not read as a refusal of it.
+fn closest(visit: &Visit<'_>, written: &Written) -> Markup {
+    let closest = visit
+        .memory()
+        .and_then(|memory| Ok(memory.closest(written.space, written.id)?))
+        .unwrap_or_default();
+    html! {
+        @if !closest.is_empty() {
+            p { "It is much like what follows. If one of these clashes with it or repeats it, edit or delete that one." }
+            @for (row, found) in &closest {
+                p { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) ": " (one_line(found.entry().text(), SHORT_CHARS)) }
+            }
+        }
+    }
 }
 
 fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Markup) -> Response {

@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use mnemo_entry::{Author, EntryType, ProjectKey};
 use mnemo_orchestrator::{Layer, Memory, NewEntry, Written};
-use mnemo_pages::{Problem, Project, Request, Response, Session, Site, Viewer, respond};
+use mnemo_pages::{LiveChat, Problem, Project, Request, Response, Session, Site, Viewer, respond};
 
 pub struct Rig {
     pub memory: Arc<Memory>,
     pub viewer: Viewer,
     pub may_edit: bool,
+    pub chats: Vec<LiveChat>,
     pub fault: Option<Problem>,
     pub writes: Cell<usize>,
     pub session: Session,
@@ -31,6 +32,10 @@ impl Site for Rig {
             .map_or_else(|| Ok(self.memory.clone()), Err)
     }
 
+    fn live(&self) -> Result<Vec<LiveChat>, Problem> {
+        Ok(self.chats.clone())
+    }
+
     fn after_write(&self, _: Option<&ProjectKey>) {
         self.writes.set(self.writes.get() + 1);
     }
@@ -43,6 +48,7 @@ impl Rig {
             memory: Arc::new(memory),
             viewer: Viewer::account("tester", "member"),
             may_edit: true,
+            chats: Vec::new(),
             fault: None,
             writes: Cell::new(0),
             session: Session::new().unwrap(),

@@ -120,3 +120,24 @@ fn another_process_adds_and_revokes_while_the_server_runs_and_stores_no_token() 
     let stored = String::from_utf8_lossy(&stored);
     assert!(stored.contains(&made.token_id) && !stored.contains(secret));
 }
+
+#[test]
+fn signing_in_from_a_link_leads_to_it_and_never_off_the_pages() {
+    let server = Running::new();
+    let (ada, browser) = (server.founder("ada"), server.with_token(""));
+    let link = "/ui/wiki/ACME/search?q=pump";
+    let field = format!(r#"name="next" value="{link}""#);
+    let sign_in = |token: &str, next: &str| {
+        browser.request("POST", "/login", &format!("token={token}&next={next}"), &[])
+    };
+    assert!(browser.request("GET", link, "", &[]).text.contains(&field));
+    assert!(sign_in("mistyped", link).text.contains(&field));
+    assert_eq!(sign_in(&ada.token, link).header("location"), link);
+    for next in [
+        "https://example.com/ui/",
+        "//example.com",
+        "/ui/../accounts",
+    ] {
+        assert_eq!(sign_in(&ada.token, next).header("location"), "/");
+    }
+}
