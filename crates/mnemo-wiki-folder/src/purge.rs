@@ -1,6 +1,5 @@
 //! The one exception to an append-only journal: a text that must not stay in it.
 
-use std::collections::BTreeSet;
 use std::fs;
 
 use mnemo_entry::{Author, Entry, links, portable_name};
@@ -11,8 +10,8 @@ use crate::store::{Reach, Store};
 use crate::{FolderWiki, STATE_DIR};
 
 const MARK: &str = "[purged]";
-/// What a name keeps of a text with fewer letters is part of many other names too.
-const LEAST_LETTERS: usize = 3;
+/// A text this long is no part of another word by chance.
+const DISTINCT_BYTES: usize = 8;
 
 impl FolderWiki {
     /// Replaces `text` with `[purged]` in every revision, and gives how many had it. Where an entry has it
@@ -92,26 +91,48 @@ impl Store<'_> {
     }
 }
 
-/// Gives whether the entry had the text. A page's name has it in another spelling, and so have the links to that page.
+/// Gives whether the entry had the text. Its name and its file's may have it in another spelling, and so may links.
 fn scrub(entry: &mut Entry, text: &str) -> bool {
-    let letters = text.chars().filter(|letter| letter.is_alphanumeric());
-    let spelt = (letters.count() >= LEAST_LETTERS).then(|| portable_name(text));
-    let (mut had, mut names) = (false, BTreeSet::from([entry.name.clone()]));
-    names.extend(links::find(&entry.body).into_iter().map(|link| link.target));
-    let renamed = spelt.iter().flat_map(|spelt| {
-        let names = names.iter().filter(move |name| name.contains(spelt));
-        names.map(move |name| (name, name.replace(spelt, "purged")))
-    });
-    let renamed = Vec::from_iter(renamed);
+    let (mut had, is_in_title) = (false, entry.title.contains(text));
+    let is_imported = entry.provenance.is_some();
     entry.visit_text(&mut |label, field| {
-        let mut new = field.replace(text, MARK);
-        for (name, harmless) in &renamed {
-            if matches!(label, "name" | "links" | "body") {
-                new = new.replace(*name, harmless);
+        let mut new = field.clone();
+        match label {
+            "name" | "file name" => new = renamed(field, text, is_in_title),
+            "links" | "frontmatter" => new = renamed(field, text, false),
+            // An import may have made the title of the file's name.
+            "title" if is_imported => new = renamed(&field.replace(text, MARK), text, false),
+            _ => {
+                for link in links::find(field).into_iter().rev() {
+                    let target = renamed(&link.target, text, false);
+                    let relinked = field[link.range.clone()].replace(&link.target, &target);
+                    new.replace_range(link.range, &relinked);
+                }
             }
         }
+        new = new.replace(text, MARK);
         had |= new != *field;
         *field = new;
     });
     had
+}
+
+/// `name` without `text`, whatever its case and separators. A short text must be whole words of the name, unless
+/// that `was_made_of_it`: "Eric" is no part of `generic-errors`.
+fn renamed(name: &str, text: &str, was_made_of_it: bool) -> String {
+    if !text.contains(char::is_alphanumeric) {
+        return name.to_owned();
+    }
+    // Each byte keeps its place.
+    let fold = |name: &str| name.to_ascii_lowercase().replace(['_', ' '], "-");
+    let (spelt, mut new) = (fold(&portable_name(text)), name.to_owned());
+    for (start, _) in fold(name).rmatch_indices(&spelt) {
+        let end = start + spelt.len();
+        let is_whole = !name[..start].ends_with(char::is_alphanumeric)
+            && !name[end..].starts_with(char::is_alphanumeric);
+        if is_whole || was_made_of_it || spelt.len() >= DISTINCT_BYTES {
+            new.replace_range(start..end, "purged");
+        }
+    }
+    new
 }

@@ -295,6 +295,44 @@ fn a_purge_leaves_the_text_nowhere_on_the_server_and_clients_follow() {
 }
 
 #[test]
+fn a_purge_takes_a_name_in_any_spelling_and_leaves_other_words_whole() {
+    let (served, ada, bo, _) = on_a_server();
+    bo.add("Generic errors", "Wrap them.");
+    bo.add("Eric", "Eric keeps [[generic-errors]] generic.");
+    bo.add("Plans", "A generic plan of [[eric]].");
+    bo.add("AskEric", "A bot.");
+    let folder = bo.home().join("notes");
+    bo.write(
+        folder.join("project_quokka_ledger.md"),
+        "---\nname: quokka-ledger\n---\nThe Quokka Ledger starts in May.",
+    );
+    bo.write(
+        folder.join("project_dates.md"),
+        "See [it](project_quokka_ledger.md).",
+    );
+    bo.write(
+        folder.join("MEMORY.md"),
+        "- [Start](project_quokka_ledger.md) — in May\n",
+    );
+    bo.mnemo("knowledge import-local --path").arg(&folder).ok();
+    sync(&[&bo]);
+
+    for text in ["Eric", "Quokka Ledger"] {
+        let admin = ada.mnemo("admin --data").arg(&served.data);
+        admin.words("purge ACME").stdin(text).ok();
+    }
+    sync(&[&ada]);
+    assert_eq!(body(&ada, "generic-errors"), "Wrap them.");
+    assert_eq!(
+        body(&ada, "ACME-D5"),
+        "[purged] keeps [[generic-errors]] generic."
+    );
+    assert_eq!(body(&ada, "Plans"), "A generic plan of [[purged]].");
+    let left = ["-rliE", r"quokka|\beric|askeric", served.data.as_str()];
+    assert_eq!(ada.command("grep").args(left).output().stdout, "");
+}
+
+#[test]
 fn someones_personal_notes_sway_neither_the_order_nor_the_spelling_of_anothers_search() {
     let (served, _ada, _bo, token) = on_a_server();
     let other = served.account("cy");

@@ -200,6 +200,7 @@ fn closest(visit: &Visit<'_>, written: &Written) -> Markup {
     let closest = visit
         .memory()
         .and_then(|memory| Ok(memory.closest(written.space, written.id)?))
+        .inspect_err(|problem| tracing::debug!("cannot look for the closest entries: {problem:?}"))
         .unwrap_or_default();
     html! {
         @if !closest.is_empty() {
