@@ -24,7 +24,7 @@ mod screened;
 mod secrets;
 
 pub use finding::{Finding, Waiver};
-pub use matters::{Matter, find_matters};
+pub use matters::{Matter, Mention, find_matters, find_mentions};
 pub use private::{Public, StrayClose, remove_private};
 pub use screened::{Refusal, Screenable, Screened, screen};
 pub use secrets::{find_secrets, redact};

@@ -6,7 +6,9 @@ mod details;
 mod people;
 
 /// A reason to read a note before it is shared.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Matter {
@@ -56,10 +58,32 @@ impl std::fmt::Display for Matter {
 /// assert_eq!(find_matters("Health check", "The probe is fired twice a minute."), []);
 /// ```
 pub fn find_matters(title: &str, text: &str) -> Vec<Matter> {
+    let mut found: Vec<Matter> = find_mentions(title, text)
+        .iter()
+        .map(|mention| mention.matter)
+        .collect();
+    found.dedup();
+    found
+}
+
+/// One finding of a private matter.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Mention {
+    /// What kind of matter it is.
+    pub matter: Matter,
+    /// What was found, in a form that rewrapping and Markdown do not change. It is empty for a diary.
+    pub text: String,
+}
+
+/// Each separate finding in a note, sorted and without repeats.
+pub fn find_mentions(title: &str, text: &str) -> Vec<Mention> {
     let mut found = people::find(title, text);
     details::find(title, &mut found);
     details::find(text, &mut found);
-    found.extend(is_diary(title, text).then_some(Matter::Diary));
+    found.extend(is_diary(title, text).then_some(Mention {
+        matter: Matter::Diary,
+        text: String::new(),
+    }));
     found.sort_unstable();
     found.dedup();
     found

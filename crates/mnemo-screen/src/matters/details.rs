@@ -1,6 +1,6 @@
 //! Contact details, account numbers and home paths, by their shape.
 
-use super::Matter;
+use super::{Matter, Mention};
 
 /// Mailboxes that are nobody's own.
 const ROLES: &str = " git noreply no-reply support info admin hello contact security help team dev ops root postmaster user you me name test foo alerts oncall sales billing budgets newsletter notifications ci bot ";
@@ -17,13 +17,22 @@ const STREETS: [&str; 8] = [
     "Lane",
 ];
 
-pub(super) fn find(text: &str, found: &mut Vec<Matter>) {
+pub(super) fn find(text: &str, found: &mut Vec<Mention>) {
     for line in text.lines() {
-        found.extend(
-            (has_email(line) || has_phone(line) || has_street(line)).then_some(Matter::Contact),
-        );
-        found.extend(has_account(line).then_some(Matter::Account));
-        found.extend(has_home_path(line).then_some(Matter::HomePath));
+        let mut add = |matter, text| found.push(Mention { matter, text });
+        let digits = || line.chars().filter(char::is_ascii_digit).collect();
+        if has_phone(line) {
+            add(Matter::Contact, digits());
+        }
+        if has_email(line) || has_street(line) {
+            add(Matter::Contact, line.trim().to_lowercase());
+        }
+        if has_account(line) {
+            add(Matter::Account, digits());
+        }
+        if has_home_path(line) {
+            add(Matter::HomePath, line.trim().to_lowercase());
+        }
     }
 }
 

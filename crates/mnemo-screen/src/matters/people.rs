@@ -1,6 +1,6 @@
 //! A person's health, pay or employment: a word for it, in a sentence that speaks of a person.
 
-use super::Matter;
+use super::{Matter, Mention};
 
 /// A cue that ends in `*` stands for every word that starts so.
 const CUES: [(Matter, &str); 3] = [
@@ -43,7 +43,7 @@ fn is_among(list: &str, word: &str) -> bool {
         .any(|known| !known.is_empty() && known.eq_ignore_ascii_case(word))
 }
 
-pub(super) fn find(title: &str, text: &str) -> Vec<Matter> {
+pub(super) fn find(title: &str, text: &str) -> Vec<Mention> {
     let mut is_fenced = false;
     let prose = text.lines().filter(|line| {
         is_fenced ^= line.trim_start().starts_with("```");
@@ -113,7 +113,10 @@ pub(super) fn find(title: &str, text: &str) -> Vec<Matter> {
             || has("the user has")
             || has("the user was");
         if has_person || (goes_on && is_on_a_person) {
-            found.extend(cues.iter().map(|(matter, _)| *matter));
+            found.extend(cues.iter().map(|&(matter, _)| Mention {
+                matter,
+                text: words.join(" ").to_lowercase(),
+            }));
         }
         is_on_a_person = has_person || (is_on_a_person && (goes_on || words.is_empty()));
     }
