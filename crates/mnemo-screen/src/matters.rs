@@ -26,6 +26,8 @@ pub enum Matter {
     HomePath,
     /// A log of chats, or what the user said in them.
     Diary,
+    /// The owner's own mark, such as `personal: true`. It is a field of a note, so [`find_matters`] never gives it.
+    Marked,
 }
 
 impl Matter {
@@ -45,6 +47,7 @@ impl std::fmt::Display for Matter {
             Self::Account => "an account number",
             Self::HomePath => "a home path",
             Self::Diary => "a chat diary",
+            Self::Marked => "its owner's mark as personal",
         })
     }
 }
