@@ -31,11 +31,11 @@ impl StateFile {
         )))
     }
 
-    /// The file for the last brief of one project, area and audience.
+    /// The file for the last brief of one desk, project, area and audience.
     pub(crate) fn of_brief(local: &Local, reader: &str) -> Self {
         Self(local.data_dir().join(format!(
             "chats/brief-{}.json",
-            EntryId::derived(&[reader.as_bytes()])
+            EntryId::derived(&[reader.as_bytes(), local.desk_dir().as_str().as_bytes()])
         )))
     }
 

@@ -29,7 +29,9 @@ use crate::terminal::Terminal;
 pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal) -> Outcome {
     let open = |terminal: &mut Terminal| open(backends.clone(), terminal);
     match command {
-        Command::Connect(args) => connect::connect(&mut open(terminal)?, args, terminal),
+        Command::Connect(args) => {
+            connect::connect(&mut open(terminal)?.for_connecting()?, args, terminal)
+        }
         Command::Disconnect { restore } => {
             connect::disconnect(&mut open(terminal)?, restore, terminal)
         }

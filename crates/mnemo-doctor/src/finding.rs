@@ -122,6 +122,8 @@ codes! {
     AgentNeverRan = "agent-never-ran", Note;
     /// An entry cites a name that has left the code, or quotes a value that has changed.
     CodeChanged = "code-changed", Warning;
+    /// Personal notes belong to no profile, so no chat gets them.
+    UnassignedNotes = "unassigned-notes", Warning;
 }
 
 impl fmt::Display for Code {

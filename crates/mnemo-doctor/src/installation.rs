@@ -44,6 +44,20 @@ impl Inspection {
             ));
         }
         self.sync();
+        self.unassigned_notes();
+    }
+
+    fn unassigned_notes(&mut self) {
+        let all = self.local.as_ref().map(|local| local.unassigned_notes());
+        for notes in all.unwrap_or_default() {
+            let fix = Fix::by_hand(notes.fix);
+            self.report(Finding::new(
+                Code::UnassignedNotes,
+                notes.folder,
+                notes.problem,
+                fix,
+            ));
+        }
     }
 
     /// Whether mnemo's hooks would brief a chat that starts here.

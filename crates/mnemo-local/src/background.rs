@@ -112,10 +112,8 @@ impl Local {
     }
 
     fn indexing_path(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.data_dir().join(format!(
-            "index/{}.behind",
-            project.map_or("_desk", ProjectKey::as_str)
-        ))
+        self.data_dir()
+            .join(format!("index/{}.behind", self.cache_name(project)))
     }
 
     fn start_sync(&self, project: Option<&ProjectKey>, has_work: bool) -> Result<(), Error> {
@@ -141,7 +139,9 @@ impl Local {
             .into_iter()
             .chain(project)
             .collect();
-        self.host.detach(&cli, &args).map_err(Error::io(cli))
+        self.host_naming_profile()
+            .detach(&cli, &args)
+            .map_err(Error::io(cli))
     }
 
     fn program_path(&self) -> Utf8PathBuf {

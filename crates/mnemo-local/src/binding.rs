@@ -9,7 +9,7 @@ use mnemo_orchestrator::connect::Site;
 use mnemo_settings::{AUTO_MEMORY_ENABLED, LOCAL_EXCLUDE_PATTERN, Scope};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, json};
+use crate::{Error, Profile, json};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Binding {
@@ -25,6 +25,9 @@ pub(crate) struct Binding {
     /// The names of the other agents that the user had set up.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) agents: BTreeSet<String>,
+    /// The profiles that connected the checkout. It belongs to the first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) profiles: Vec<Profile>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

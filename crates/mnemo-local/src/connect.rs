@@ -31,11 +31,10 @@ impl Local {
     /// The checkout with its settings read, and this user's folders.
     pub fn site(&self) -> Site {
         let mut site = Site::new(self.host.clone(), self.data_dir().join("imports"));
-        site.wiki_dirs = vec![
-            self.desk_dir(),
-            self.projects_dir(),
-            self.data_dir().join("index"),
-        ];
+        site.wiki_dirs = self.all_desk_dirs();
+        site.wiki_dirs
+            .extend([self.projects_dir(), self.data_dir().join("index")]);
+        site.personal_dir = Some(self.desk_dir());
         site
     }
 
@@ -69,6 +68,9 @@ impl Local {
     ) -> Result<ConnectReport, Error> {
         request.import.check()?;
         let dry_run = request.import.dry_run;
+        if !dry_run {
+            self.record_profile()?;
+        }
         let mut site = self.site();
         // An import that switches auto memory off leaves the checkout connected, or nothing would brief its chats.
         let binds = request.mode == Mode::Connect
@@ -150,6 +152,12 @@ impl Local {
         steps.extend(self.take_out_agents()?);
         steps.extend(self.uninstall(false)?);
         connect::unexclude(&site, !was_excluded)?;
+        steps.extend(self.other_profiles().map(|other| {
+            let detail = report_line!(
+                "the profile {other} had connected this checkout too; run the same command with its CLAUDE_CONFIG_DIR for its memory folder and tools"
+            );
+            Step::new(StepName::Project, StepStatus::Skipped, detail)
+        }));
         let path = self.binding_path();
         steps.push(match self.binding.take() {
             Some(Binding { project, .. }) => {
@@ -238,6 +246,7 @@ impl Local {
                 project: project.clone(),
                 user: self.user(),
                 found,
+                profiles: self.bound_profiles(),
                 agents: earlier
                     .map(|earlier| earlier.agents.clone())
                     .unwrap_or_default(),
@@ -276,6 +285,7 @@ impl Local {
         match read() {
             Err(error) if error.kind() == ErrorKind::NotFound && dry_run => Ok(String::new()),
             Err(error) if error.kind() == ErrorKind::NotFound => {
+                self.record_profile()?;
                 let make = || {
                     mnemo_host::fs::create_private_dir(self.data_dir())?;
                     // Two first runs at once must end with the same id.

@@ -17,9 +17,9 @@ use mnemo_wiki_folder::Watcher;
 use mnemo_wiki_folder::{FolderWiki, Listing};
 
 use crate::binding::Binding;
+use crate::profile::ActiveProfile;
 use crate::{Backends, Config, Declaration, Error, subagents};
 
-const DESK: &str = "desk";
 const LAST_CONFIG: &str = "checks/config.json";
 const PROJECTS: &str = "memory-projects";
 
@@ -44,6 +44,7 @@ pub struct Local {
     config_path: Utf8PathBuf,
     pub(crate) config: Config,
     pub(crate) binding: Option<Binding>,
+    pub(crate) active: ActiveProfile,
     pub(crate) backends: Backends,
     /// Where copies of remotes go instead of the data folder.
     pub(crate) cache_dir: Option<Utf8PathBuf>,
@@ -90,6 +91,8 @@ impl Local {
             }
             config => (config?, None),
         };
+        let (active, host, config) =
+            ActiveProfile::choose(host, &checkout, binding.as_ref(), &data_dir, config)?;
         let local = Self {
             host,
             checkout,
@@ -97,6 +100,7 @@ impl Local {
             config_path,
             config,
             binding,
+            active,
             backends: Backends::default(),
             cache_dir: None,
             is_for_chat,
@@ -129,6 +133,15 @@ impl Local {
             .filter(|_| !is_inherited)
             .unwrap_or_else(|| host.cwd().to_owned());
         Self::open_for(host.with_cwd(folder), true)
+    }
+
+    pub(crate) fn with_profile(self, active: ActiveProfile, host: Host, config: Config) -> Self {
+        Self {
+            active,
+            host,
+            config,
+            ..self
+        }
     }
 
     /// Keeps a copy of a `config.json` that works, for the chats that meet a broken one.
@@ -180,7 +193,7 @@ impl Local {
         &self.checkout
     }
 
-    /// The user's config.
+    /// The user's config, as it holds for the [profile](Self::profile).
     pub fn config(&self) -> &Config {
         &self.config
     }
@@ -200,7 +213,7 @@ impl Local {
         self.config
             .memory_dir
             .clone()
-            .unwrap_or_else(|| self.data_dir.join(DESK))
+            .unwrap_or_else(|| self.default_desk_dir())
     }
 
     /// The folder that holds one folder for each project.
@@ -309,6 +322,9 @@ impl Local {
         access: Access,
         instead: impl Fn(Option<&ProjectKey>) -> Option<Arc<dyn WikiClient>>,
     ) -> Result<Memory, Error> {
+        if access != Access::Untouched {
+            self.record_profile()?;
+        }
         let wiki = |space| instead(space).unwrap_or_else(|| Arc::new(self.wiki(space, access)));
         let index = self
             .index(project, access)
@@ -355,7 +371,7 @@ impl Local {
 
     /// The same for the personal space, with `memory_dir` set.
     pub fn left_on_desk(&self) -> Vec<Utf8PathBuf> {
-        pages_left_in(self.data_dir.join(DESK), &self.desk_dir())
+        pages_left_in(self.default_desk_dir(), &self.desk_dir())
     }
 
     /// Each project has its own index, with a copy of the desk, so that one query ranks both.
@@ -365,10 +381,9 @@ impl Local {
             Access::Hurried(wait) => wait,
             Access::Untouched => return Index::without_search(),
         };
-        let path = self.data_dir.join(format!(
-            "index/{}.sqlite",
-            project.map_or("_desk", ProjectKey::as_str)
-        ));
+        let path = self
+            .data_dir
+            .join(format!("index/{}.sqlite", self.cache_name(project)));
         match Index::open(&path, wait) {
             Err(error) if !matches!(error, IndexError::Busy) => {
                 tracing::debug!("keeping the index in memory: {error}");
@@ -410,10 +425,16 @@ fn named_folder(host: &Host, variable: &str) -> Option<Utf8PathBuf> {
 }
 
 fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {
+    if default == chosen || resolve(&default).ok() == resolve(chosen).ok() {
+        return Vec::new();
+    }
+    pages_in(&default)
+}
+
+/// The page files of the wiki in `root`, sorted.
+pub(crate) fn pages_in(root: &Utf8Path) -> Vec<Utf8PathBuf> {
     let mut pages = Vec::new();
-    let mut folders = Vec::from_iter(
-        (default != chosen && resolve(&default).ok() != resolve(chosen).ok()).then_some(default),
-    );
+    let mut folders = vec![root.to_owned()];
     while let Some(folder) = folders.pop() {
         let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
         for found in listed.filter(|found| !found.file_name().starts_with('.')) {

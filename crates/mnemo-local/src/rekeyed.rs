@@ -84,7 +84,7 @@ impl Local {
     }
 
     fn told_path(&self, project: Option<&ProjectKey>, asker: Asker) -> Utf8PathBuf {
-        let project = project.map_or("_desk", ProjectKey::as_str);
+        let project = self.cache_name(project);
         self.data_dir().join(match asker {
             Asker::Command => format!("chats/keys-{project}.json"),
             Asker::Chat => format!("chats/keys-{project}-{}.json", std::process::id()),

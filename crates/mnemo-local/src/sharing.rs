@@ -152,12 +152,13 @@ impl Local {
         url: &str,
         account: Option<Author>,
     ) -> Result<(), Error> {
+        self.record_profile()?;
         self.record(project, url, account)?;
         if project.is_some() {
             return Ok(());
         }
         let mut file = JsonFile::load(self.config_path(), SETTINGS_LIMIT)?;
-        file.set(&["personal_wiki"], url)?;
+        file.set(&self.personal_wiki_key(), url)?;
         file.save()?;
         self.config.personal_wiki = Some(url.to_owned());
         Ok(())
@@ -180,7 +181,7 @@ impl Local {
     pub(crate) fn remote_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
         self.data_dir()
             .join("remotes")
-            .join(project.map_or("_desk", ProjectKey::as_str))
+            .join(project.map_or_else(|| self.cache_name(None), ProjectKey::to_string))
     }
 
     /// The folder of a space's sync ledger. It is inside the wiki, so that the two are backed up and moved together.

@@ -6,7 +6,7 @@ use mnemo_host::Task;
 use mnemo_orchestrator::connect::Obstacle;
 use serde::Serialize;
 
-use crate::{Access, Local, Sharing};
+use crate::{Access, Local, Profile, Sharing};
 
 /// What holds in a folder, each answer with its reason.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -43,6 +43,10 @@ pub struct Status {
     pub wiki_dir: Option<Utf8PathBuf>,
     /// How each space that has a remote stands with it.
     pub sync: Vec<Sharing>,
+    /// The Claude Code profile whose personal space this is.
+    pub profile: Profile,
+    /// How it stands to the checkout.
+    pub profile_why: String,
     /// The personal space's folder.
     pub personal_dir: Utf8PathBuf,
     /// The personal space's name.
@@ -115,6 +119,7 @@ impl Local {
             warnings.push(error.to_string());
             Vec::new()
         });
+        warnings.extend(self.unassigned_notes().iter().map(ToString::to_string));
         warnings.dedup();
         Status {
             obstacles: self
@@ -139,6 +144,8 @@ impl Local {
             settings_file: placement.path().to_owned(),
             settings_file_why: placement.reason().to_string(),
             data_dir: self.data_dir().to_owned(),
+            profile: self.profile().clone(),
+            profile_why: self.profile_why(),
             personal_dir: self.desk_dir(),
             personal_space: format!("Personal memory: {}", self.user()),
             warnings,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use mnemo_entry::{EntryId, ProjectKey, Timestamp};
+use mnemo_entry::{EntryId, Timestamp};
 use mnemo_index::{LogFilter, Row};
 use mnemo_orchestrator::{Chore, Reason, Selector};
 use mnemo_wiki::{Code, Receipt};
@@ -173,7 +173,7 @@ impl Session {
     }
 
     fn tidy_file(&self, folder: &str, name: &str) -> Utf8PathBuf {
-        let project = self.memory().project().map_or("_desk", ProjectKey::as_str);
+        let project = self.local().cache_name(self.memory().project());
         self.local()
             .data_dir()
             .join(format!("{folder}/{project}.{name}.json"))

@@ -82,9 +82,7 @@ impl Local {
     }
 
     fn usage_file(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.data_dir()
-            .join("usage")
-            .join(project.map_or("_desk", ProjectKey::as_str))
+        self.data_dir().join("usage").join(self.cache_name(project))
     }
 }
 

@@ -29,7 +29,7 @@ pub fn feed(local: &Local, memory: &Memory, wait: Duration) -> Result<usize, Err
     let endpoint = Endpoint::new(local.host(), config, TIMEOUT);
     let lock = local.data_dir().join(format!(
         "index/{}.feeding",
-        memory.project().map_or("_desk", |project| project.as_str())
+        local.cache_name(memory.project())
     ));
     let mut embedded = 0;
     // A writer whose own feed found the lock taken relies on the next pass.

@@ -29,10 +29,7 @@ impl Vectors {
             config.document_prefix.as_bytes(),
         ]);
         let folder = local.data_dir().join("index");
-        let path = folder.join(format!(
-            "{}.{model:.8}.vectors",
-            project.map_or("_desk", ProjectKey::as_str)
-        ));
+        let path = folder.join(format!("{}.{model:.8}.vectors", local.cache_name(project)));
         let empty = || {
             create_private_dir(&folder)
                 .and_then(|()| write_private(&path, ""))

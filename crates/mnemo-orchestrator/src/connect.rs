@@ -10,6 +10,7 @@ macro_rules! report_line {
 
 mod agents;
 mod archive;
+mod exposure;
 mod folder;
 mod kept;
 mod lock;

@@ -23,6 +23,8 @@ pub struct Site {
     pub machine: String,
     /// Folders that hold wikis. None of them is ever imported or archived.
     pub wiki_dirs: Vec<Utf8PathBuf>,
+    /// The folder of the personal space, for reports that say where a note is.
+    pub personal_dir: Option<Utf8PathBuf>,
     /// Whether other people read the project's wiki.
     pub shared: bool,
 }
@@ -42,6 +44,7 @@ impl Site {
             state_dir: state_dir.into(),
             machine,
             wiki_dirs,
+            personal_dir: None,
             shared,
         }
     }

@@ -52,7 +52,8 @@ impl Trouble {
         let Some(obstacle) = obstacle(local, &site) else {
             let user = local
                 .connected()
-                .and_then(|_| still_on(local, &site).or_else(|| outdated(local, &site)));
+                .and_then(|_| still_on(local, &site).or_else(|| outdated(local, &site)))
+                .or_else(|| Some(format!("mnemo: {}", local.mixed_desk()?)));
             return Self { user, agent: None };
         };
         let (problem, is_on) = (&obstacle.problem, site.discovery.auto_memory.enabled);

@@ -36,7 +36,7 @@ pub(super) fn run(
             connect: args,
             ..
         } => {
-            let mut local = open(terminal)?;
+            let mut local = open(terminal)?.for_connecting()?;
             if args.project.is_some() || local.project()?.is_some() {
                 return connect(&mut local, *args, terminal);
             }
@@ -65,12 +65,15 @@ pub(super) fn run(
                     ),
                 ));
             }
-            server_only(&open(terminal)?, dry_run, terminal)
+            server_only(&open(terminal)?.for_connecting()?, dry_run, terminal)
         }
     }
 }
 
 fn server_only(local: &Local, dry_run: bool, terminal: &mut Terminal) -> Outcome {
+    if !dry_run {
+        local.record_profile()?;
+    }
     steps(
         &[register_server(
             &local.site(),

@@ -69,6 +69,7 @@ pub(super) fn status(local: &Local, terminal: &mut Terminal) -> Outcome {
                 &sharing.trouble().unwrap_or(level),
             );
         }
+        answer("profile", &status.profile.to_string(), &status.profile_why);
         answer(
             "personal space",
             status.personal_dir.as_str(),

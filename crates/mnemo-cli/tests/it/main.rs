@@ -54,7 +54,10 @@ mod news;
 #[cfg(target_os = "linux")]
 mod odd_inputs;
 mod one_answer;
+#[cfg(unix)]
+mod out_of_git;
 mod private_matters;
+mod profiles;
 mod properties;
 mod readiness;
 mod reimport;

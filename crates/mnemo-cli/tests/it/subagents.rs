@@ -107,11 +107,18 @@ fn restore_gives_a_subagent_its_new_notes_in_its_own_folder() {
     sandbox
         .mnemo("knowledge add --agent reviewer --scope desk --title Linter --body 'Run it last.'")
         .ok();
+    sandbox
+        .mnemo("knowledge add --agent reviewer --title Branch --body 'Use wip.'")
+        .ok();
     sandbox.mnemo("disconnect --restore").ok();
+    let for_every_project = sandbox
+        .home()
+        .join(".claude/agent-memory/reviewer/linter.md");
+    assert!(sandbox.read(for_every_project).contains("Run it last."));
     assert!(
         sandbox
-            .read(".claude/agent-memory-local/reviewer/linter.md")
-            .contains("Run it last.")
+            .read(".claude/agent-memory-local/reviewer/branch.md")
+            .contains("Use wip.")
     );
     assert_eq!(
         sandbox.files_holding(sandbox.memory_dir(), "flaky"),

@@ -7,7 +7,7 @@ mod read;
 mod write;
 
 pub use lock::FileLock;
-pub use read::{read_limited, resolve};
+pub use read::{read_limited, resolve, resolve_existing};
 pub use write::{
     check_writable, create_private_dir, link_target, write_atomic, write_disposable, write_private,
 };

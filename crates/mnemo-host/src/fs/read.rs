@@ -42,6 +42,14 @@ pub fn resolve(path: impl AsRef<Utf8Path>) -> Result<Utf8PathBuf> {
     })
 }
 
+/// The path with every symlink resolved, as far as it exists.
+pub fn resolve_existing(path: &Utf8Path) -> Utf8PathBuf {
+    resolve(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => resolve_existing(parent).join(name),
+        _ => path.to_owned(),
+    })
+}
+
 #[cfg(unix)]
 fn open_without_waiting(path: &Path) -> Result<File> {
     use rustix::fs::{Mode, OFlags};

@@ -12,6 +12,7 @@ use mnemo_host::fs::{FileLock, create_private_dir, read_limited, write_private};
 use serde::{Deserialize, Serialize};
 
 use super::Site;
+use super::exposure::{Exposure, ignore_all_in, repository_around};
 use super::folder::Folder;
 use crate::Error;
 use crate::import::Options;
@@ -184,20 +185,21 @@ pub(super) fn record_of(site: &Site, folder: &Utf8Path) -> Utf8PathBuf {
     (site.state_dir).join(EntryId::derived(&[folder.as_str().as_bytes()]).to_string())
 }
 
-/// An archive inside the checkout holds private passages, and no longer fits the user's ignore rule.
+/// An archive inside a repository holds private passages, and no longer fits the user's ignore rule.
 /// This comes before the rename, so that a kill never leaves one in git's sight.
-pub(super) fn keep_out_of_git(site: &Site, memory: &Utf8Path) {
-    let folder = memory
-        .parent()
-        .and_then(|folder| mnemo_host::fs::resolve(folder).ok());
-    if folder.is_some_and(|folder| {
-        folder.starts_with(site.checkout.root()) || folder.starts_with(site.checkout.worktree_top())
-    }) && let Err(error) = mnemo_host::git::add_exclude(&site.checkout, EXCLUDE_PATTERN)
-    {
-        tracing::warn!(
-            "cannot keep the archive of {memory} out of git ({error}); do not commit it"
-        );
+pub(super) fn keep_out_of_git(site: &Site, folder: &Folder, now: Timestamp) -> Result<(), Error> {
+    let archive = free_name(&folder.entry, now);
+    let Some(repository) = repository_around(&site.host, &archive) else {
+        return Ok(());
+    };
+    if let Err(error) = mnemo_host::git::add_exclude(&repository, EXCLUDE_PATTERN) {
+        tracing::debug!("cannot add the archive to git's info/exclude: {error}");
     }
+    // The repository's own rules outrank that line. The archive of a link is a link, and holds no note.
+    if folder.entry.is_symlink() || Exposure::of(&site.host, &archive) == Exposure::Hidden {
+        return Ok(());
+    }
+    ignore_all_in(&folder.entry)
 }
 
 /// Whether the checkout holds an archive that git would offer to commit without [`EXCLUDE_PATTERN`].

@@ -3,7 +3,7 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::{AgentMemory, FolderSource};
 use mnemo_host::Task;
-use mnemo_host::fs::resolve;
+use mnemo_host::fs::resolve_existing as real;
 use mnemo_settings::{AUTO_MEMORY_DIRECTORY, Scope};
 
 use super::Site;
@@ -197,14 +197,6 @@ impl Folder {
             None
         }
     }
-}
-
-/// The path with every symlink resolved, as far as it exists.
-fn real(path: &Utf8Path) -> Utf8PathBuf {
-    resolve(path).unwrap_or_else(|_| match (path.parent(), path.file_name()) {
-        (Some(parent), Some(name)) => real(parent).join(name),
-        _ => path.to_owned(),
-    })
 }
 
 fn entry_of(path: &Utf8Path) -> Utf8PathBuf {

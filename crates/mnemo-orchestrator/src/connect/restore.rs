@@ -1,22 +1,23 @@
 //! Writes today's entries back as Claude Code's memory files, so that leaving costs no note.
 
+mod home;
 mod index;
 mod originals;
 mod topic;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_discovery::AgentMemory;
 use mnemo_entry::{Entry, Space, Surface, note, text};
 use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
-use mnemo_settings::Scope;
 use serde::Serialize;
 
+use self::home::Home;
 use self::index::Index;
 use self::originals::{Fate, Originals, copy_file};
 use self::topic::{is_personal, needs_mark, rejoin, write_topic};
-use super::archive::note_restored;
+use super::archive::{note_restored, unrestored};
+use super::exposure::Exposure;
 use super::folder::Folder;
 use super::kept::{Kept, list_personal};
 use super::{Site, Step, StepName, StepStatus};
@@ -36,8 +37,16 @@ pub struct Restored {
     pub written: Vec<String>,
     /// The topic files that were there already, with the same text.
     pub present: Vec<String>,
-    /// How many personal entries were not written, because git tracks the folder.
+    /// How many personal entries were not written, because the folder is in a git repository.
     pub left_personal: usize,
+    /// The folder that has those.
+    pub personal_dir: Option<Utf8PathBuf>,
+    /// The archives whose files were not copied, for the same reason.
+    pub left_archives: Vec<Utf8PathBuf>,
+    /// The folders that git was told to ignore, by a `.gitignore` in each.
+    pub ignored: Vec<Utf8PathBuf>,
+    #[serde(skip)]
+    exposure: Exposure,
 }
 
 impl Restored {
@@ -52,11 +61,22 @@ impl Restored {
                 "; copy {PERSONAL_LIST} along with them, since it keeps some of them from the team"
             );
         }
+        for folder in &self.ignored {
+            detail += &report_line!("; a .gitignore in {folder} keeps its notes out of git");
+        }
+        let why = match self.exposure {
+            Exposure::Tracked => report_line!("git tracks that folder"),
+            Exposure::Unknown => report_line!("git cannot tell whether it tracks that folder"),
+            _ => report_line!("that folder is in a git repository"),
+        };
         if self.left_personal > 0 {
-            detail += &report_line!(
-                "; git tracks that folder, so the personal entries ({}) stay in your personal space",
-                self.left_personal
-            );
+            let left = self.left_personal;
+            detail +=
+                &report_line!("; {why}, so personal entries ({left}) stay in your personal space");
+            detail.extend(self.personal_dir.iter().map(|desk| format!(", {desk}")));
+        }
+        for archive in &self.left_archives {
+            detail += &report_line!("; the original files stay in {archive}, since {why}");
         }
         Step::new(
             StepName::Restore,
@@ -73,14 +93,15 @@ impl Restored {
 /// Writes every entry that shows in this project into the checkout's memory folder.
 ///
 /// A file whose entries have not changed comes back from the archive byte for byte, and so does one that was
-/// skipped. A file that exists is never overwritten: the entry takes another name.
+/// skipped. A file that exists is never overwritten: the entry takes another name. Nothing personal
+/// is put where `git add -A` would stage it.
 pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     let folder = Folder::of(site, None);
     folder.admit(site)?;
     let mut filter = memory.filter();
     // Instruction files were never moved, so they need no way back.
     filter.without_instructions = true;
-    let mut entries: Vec<Entry> = memory
+    let entries: Vec<Entry> = memory
         .export(&filter)?
         .map(|found| Ok(found?.version.entry))
         .collect::<Result<_, Error>>()?;
@@ -88,84 +109,102 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         .notices()
         .iter()
         .for_each(|notice| tracing::warn!("{notice}"));
-    let originals = Originals::find(
-        memory,
-        site,
-        &folder,
-        &entries.iter().map(|entry| (entry.id, entry)).collect(),
-    )?;
+    let live = entries.iter().map(|entry| (entry.id, entry)).collect();
+    let archives = unrestored(site, &folder.entry);
+    let mut originals = Originals::find(memory, site, &folder, archives, &live)?;
+    originals.relink(&folder.path)?;
+    let mut own = Home::at(site, &folder.path, &originals.archives)?;
     let mut restored = Restored {
         folder: folder.path.clone(),
         written: Vec::new(),
         present: Vec::new(),
         left_personal: 0,
+        personal_dir: site.personal_dir.clone(),
+        left_archives: Vec::new(),
+        ignored: Vec::new(),
+        exposure: own.exposure,
     };
-    let is_tracked = mnemo_host::git::tracks(&site.host, &folder.path);
-    if is_tracked {
-        restored.left_personal = entries.extract_if(.., |entry| is_personal(entry)).count();
+    if !own.can_hide() && !originals.archives.is_empty() {
+        // An archive has personal files, private passages and refused secrets. The wiki's entries have none.
+        restored.left_archives = originals.archives;
+        originals = Originals::find(memory, site, &folder, Vec::new(), &live)?;
     }
-    let agents = mnemo_discovery::agent_memories(&site.checkout, &site.settings);
-    let mut folders: BTreeMap<&Utf8Path, Vec<Entry>> =
-        BTreeMap::from([(folder.path.as_path(), Vec::new())]);
+    let mut subagents = subagent_homes(site)?;
     for entry in rejoin(entries) {
-        // A subagent's folder was left in place. A personal note goes only to one that git does not carry.
-        let mut own = agents
-            .iter()
-            .filter(|memory| Some(&memory.agent) == entry.agent.as_ref());
-        let is_there = |memory: &&AgentMemory| {
-            entry
-                .source_file()
-                .is_some_and(|file| memory.path.join(file).exists())
-        };
-        if entry.created == entry.updated && own.clone().any(|memory| is_there(&memory)) {
+        if subagents.iter().any(|home| is_unchanged_in(home, &entry)) {
             continue;
         }
-        let home = own.find(|memory| !is_personal(&entry) || memory.scope != Scope::Shared);
-        folders
-            .entry(home.map_or(&folder.path, |memory| &memory.path))
-            .or_default()
-            .push(entry);
-    }
-    let none = Originals {
-        archives: Vec::new(),
-        files: BTreeMap::new(),
-        were_restored: false,
-    };
-    let mut kept = Kept::load(site, &folder.entry)?;
-    for (home, entries) in folders {
-        let is_own = home == folder.path;
-        let placed = write_topics(
-            home,
-            &entries,
-            if is_own { &originals } else { &none },
-            &mut restored,
-        )?;
-        write_indexes(
-            home,
-            &entries,
-            &placed,
-            if is_own { &originals } else { &none },
-        )?;
-        if is_own {
-            let space = |entry| {
-                if is_personal(entry) {
-                    Space::Personal
-                } else {
-                    Space::Project
-                }
-            };
-            kept.note_names(
-                placed
-                    .iter()
-                    .map(|one| (one.file.as_str(), space(one.entry))),
-            )?;
-            if home.is_dir() {
-                mark_personal(&Source::of_folder(home)?.with_subfolders()?, &placed, &kept)?;
-            }
+        let mut homes = subagents.iter_mut().chain([&mut own]);
+        match homes.find(|home| home.takes(&entry, &originals)) {
+            Some(home) => home.entries.push(entry),
+            None => restored.left_personal += 1,
         }
     }
-    note_restored(site, &folder.entry)?;
+    let mut kept = Kept::load(site, &folder.entry)?;
+    let placed = write_home(&own, &originals, &mut restored)?;
+    let space = |entry| {
+        if is_personal(entry) {
+            Space::Personal
+        } else {
+            Space::Project
+        }
+    };
+    kept.note_names(
+        placed
+            .iter()
+            .map(|one| (one.file.as_str(), space(one.entry))),
+    )?;
+    if own.path.is_dir() {
+        mark_personal(
+            &Source::of_folder(&own.path)?.with_subfolders()?,
+            &placed,
+            &kept,
+        )?;
+    }
+    for home in subagents.iter().filter(|home| !home.entries.is_empty()) {
+        write_home(home, &Originals::default(), &mut restored)?;
+    }
+    // A later restore can still bring back what this one had to leave.
+    if restored.left_archives.is_empty() {
+        note_restored(site, &folder.entry)?;
+    }
     Ok(restored)
+}
+
+fn subagent_homes(site: &Site) -> Result<Vec<Home>, Error> {
+    let mut homes = Vec::new();
+    for memory in mnemo_discovery::agent_memories(&site.checkout, &site.settings) {
+        let home = Home::at(site, &memory.path, &[])?;
+        homes.push(Home {
+            of_agent: Some(memory),
+            ..home
+        });
+    }
+    Ok(homes)
+}
+
+/// A subagent's folder was left in place, and so still has the files of entries that were not edited.
+fn is_unchanged_in(home: &Home, entry: &Entry) -> bool {
+    let agent = home.of_agent.as_ref().map(|memory| &memory.agent);
+    agent == entry.agent.as_ref()
+        && entry.created == entry.updated
+        && entry
+            .source_file()
+            .is_some_and(|file| home.path.join(file).exists())
+}
+
+/// Git is told first, so that a kill never leaves a personal note in its sight.
+fn write_home<'a>(
+    home: &'a Home,
+    originals: &'a Originals,
+    restored: &mut Restored,
+) -> Result<Vec<Placed<'a>>, Error> {
+    if home.hide(&originals.archives)? {
+        restored.ignored.push(home.path.clone());
+    }
+    let placed = write_topics(&home.path, &home.entries, originals, restored)?;
+    write_indexes(&home.path, &home.entries, &placed, originals)?;
+    Ok(placed)
 }
 
 /// An entry, and the topic file that has it now.

@@ -298,7 +298,7 @@ impl Run<'_, '_> {
             );
             return Ok(());
         };
-        keep_out_of_git(self.site, path);
+        keep_out_of_git(self.site, &self.folder, self.memory.now())?;
         let archive = archiver.rename(&self.folder, &self.request.import, self.memory.now())?;
         let now = self.source(&archive)?;
         self.read_archive(

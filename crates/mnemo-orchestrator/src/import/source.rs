@@ -211,12 +211,13 @@ impl Source {
     }
 
     pub(super) fn origin(&self, held: bool) -> String {
-        let hash = EntryId::derived(&[
-            self.machine.as_bytes(),
-            self.place.as_bytes(),
-            &[u8::from(held)],
-        ]);
-        format!("{hash:.16}")
+        origin_hash(&self.machine, &self.place, held)
+    }
+
+    /// The origins that an entry can have which was imported from `folder` on `machine`.
+    #[doc(hidden)]
+    pub fn origins(machine: &str, folder: &Utf8Path) -> [String; 2] {
+        [false, true].map(|held| origin_hash(machine, folder.as_str(), held))
     }
 
     pub(super) fn sorted(label: &str, mut files: Vec<File>) -> Self {
@@ -232,6 +233,11 @@ impl Source {
             personal: HashSet::new(),
         }
     }
+}
+
+fn origin_hash(machine: &str, place: &str, held: bool) -> String {
+    let hash = EntryId::derived(&[machine.as_bytes(), place.as_bytes(), &[u8::from(held)]]);
+    format!("{hash:.16}")
 }
 
 /// The files of one folder that are not hidden, with `prefix` before each name. It stops one past the limit.

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, EntryId, note};
 
 use crate::connect::Site;
-use crate::connect::archive::{started_again, unrestored};
+use crate::connect::archive::started_again;
 use crate::connect::folder::Folder;
 use crate::import::{Options, Status};
 use crate::{Error, Memory};
@@ -30,6 +30,7 @@ pub(super) enum Fate {
     Removed,
 }
 
+#[derive(Default)]
 pub(super) struct Originals {
     pub(super) archives: Vec<Utf8PathBuf>,
     /// Whether an earlier restore has gone by them already.
@@ -43,9 +44,9 @@ impl Originals {
         memory: &Memory,
         site: &Site,
         folder: &Folder,
+        archives: Vec<Utf8PathBuf>,
         live: &HashMap<EntryId, &Entry>,
     ) -> Result<Self, Error> {
-        let archives = unrestored(site, &folder.entry);
         let options = Options {
             dry_run: true,
             ..Options::default()
@@ -95,6 +96,22 @@ impl Originals {
         })
     }
 
+    /// Whether the entry came from one of the files.
+    pub(super) fn has(&self, id: EntryId) -> bool {
+        self.files.values().any(|file| file.entries.contains(&id))
+    }
+
+    /// Makes `folder` a link again if it was one, and its target still has every file.
+    pub(super) fn relink(&self, folder: &Utf8Path) -> Result<(), Error> {
+        let is_intact = self.files.values().all(|file| file.fate == Fate::Unchanged);
+        match self.archives.last().filter(|archive| archive.is_symlink()) {
+            Some(link) if is_intact && folder.symlink_metadata().is_err() => {
+                copy_link(link.as_std_path(), folder.as_std_path()).map_err(Error::io(folder))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Copies what has not changed, indexes aside, and gives the names of the new files. No file is replaced.
     pub(super) fn copy_to(&self, folder: &Utf8Path) -> Result<Vec<String>, Error> {
         let is_wanted = |name: &str| {
@@ -104,14 +121,8 @@ impl Originals {
                     .get(name)
                     .is_none_or(|file| file.fate == Fate::Unchanged)
         };
-        let is_intact = self.files.values().all(|file| file.fate == Fate::Unchanged);
         let mut written = Vec::new();
         for archive in self.archives.iter().rev() {
-            // The folder was a link, and its target still has every file.
-            if archive.is_symlink() && is_intact && folder.symlink_metadata().is_err() {
-                copy_link(archive.as_std_path(), folder.as_std_path())
-                    .map_err(Error::io(folder))?;
-            }
             if archive.is_dir() {
                 copy_folder(
                     archive.as_std_path(),
