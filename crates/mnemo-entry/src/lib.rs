@@ -33,6 +33,7 @@ pub mod listing;
 pub mod note;
 pub mod page;
 pub mod parts;
+pub mod purge;
 pub mod text;
 
 pub use alias::{Area, Key, ProjectKey, portable_name};

@@ -27,6 +27,7 @@ pub mod fs;
 pub mod git;
 mod host;
 mod platform;
+mod random;
 mod user;
 mod wording;
 
@@ -35,6 +36,7 @@ pub use checkout::Checkout;
 pub use clock::Clock;
 pub use host::{Host, HostError};
 pub use platform::Platform;
+pub use random::Random;
 pub use user::User;
 pub use wording::{Task, Wording};
 

@@ -92,7 +92,14 @@ impl Database {
         // Several processes meet the same damage. The later ones must not empty the file again
         // between the first one's update and its query.
         let (met_damage, damaged) = (self.met_damage, self.build);
-        self.rebuild_unless(|build| met_damage && Some(build) != damaged)
+        self.rebuild_unless(|build| met_damage && Some(build) != damaged)?;
+        // Until this, the file and its write-ahead log still have the old pages, and with them a purged text.
+        let checkpoint = "PRAGMA wal_checkpoint(TRUNCATE)";
+        let is_busy = self.connection.query_row(checkpoint, [], |row| row.get(0));
+        match is_busy.map_err(IndexError::from_sqlite)? {
+            true if !met_damage => Err(IndexError::Busy),
+            _ => Ok(()),
+        }
     }
 
     /// Runs `work` on one state of the file.

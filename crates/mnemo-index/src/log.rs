@@ -132,7 +132,11 @@ pub(crate) fn read(db: &Connection, filter: &LogFilter) -> Result<Vec<Logged>> {
         filter.undoes.and_then(|receipt| receipt.item),
     );
     all.given("id = ?", filter.entry.map(|id| id.to_bytes().to_vec()));
-    all.given("action = ?", filter.action.map(text));
+    match filter.action {
+        // Each new entry asks for these, and only the literal is sure to use their index.
+        Some(Action::Purge) => all.and("action = 'knowledge.purge'", []),
+        action => all.given("action = ?", action.map(text)),
+    }
     all.given(
         "instr(folded_actor, ?)",
         filter.actor.as_deref().map(str::to_lowercase),

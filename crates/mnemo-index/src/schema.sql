@@ -40,4 +40,5 @@ CREATE INDEX log_by_time ON log(log_time);
 CREATE INDEX log_by_id ON log(id);
 CREATE INDEX log_by_code ON log(code, item);
 CREATE INDEX log_by_undo ON log(undoes_code) WHERE undoes_code IS NOT NULL;
+CREATE INDEX log_by_purge ON log(log_time) WHERE action = 'knowledge.purge';
 CREATE INDEX log_by_news ON log(n) WHERE news IS NOT NULL;

@@ -8,6 +8,7 @@ use std::time::{Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{ProjectKey, Timestamp};
+use mnemo_host::{Clock, Random};
 use mnemo_orchestrator::Memory;
 use tokio::sync::Semaphore;
 
@@ -37,11 +38,23 @@ struct Shared {
     logins: Mutex<FailedLogins>,
     workers: Arc<Semaphore>,
     bytes_in_flight: Arc<Semaphore>,
+    clock: Clock,
+    random: Random,
 }
 
 impl App {
     /// Opens the data folder, and makes it, for its owner alone, if it is missing.
     pub fn open(data: impl AsRef<Utf8Path>) -> Result<Self, Error> {
+        Self::open_with(data, Clock::default(), Random::default())
+    }
+
+    /// Like [`open`](Self::open), with the time and the receipts of the server's own writes from these. Tokens never are.
+    #[doc(hidden)]
+    pub fn open_with(
+        data: impl AsRef<Utf8Path>,
+        clock: Clock,
+        random: Random,
+    ) -> Result<Self, Error> {
         let data = data.as_ref();
         mnemo_host::fs::create_private_dir(data).map_err(Error::io(data))?;
         let database = Database::open(&data.join(database::FILE))?;
@@ -53,6 +66,8 @@ impl App {
             logins: Mutex::default(),
             workers: Arc::new(Semaphore::new(WORKERS)),
             bytes_in_flight: Arc::new(Semaphore::new(MOST_BYTES_IN_FLIGHT)),
+            clock,
+            random,
         })))
     }
 
@@ -66,6 +81,19 @@ impl App {
             )));
         }
         Self::open(data)
+    }
+
+    /// The receipt and the time for a write that the server makes itself.
+    pub(crate) fn next_write(&self) -> Result<(mnemo_wiki::Code, Timestamp), Error> {
+        let code = self
+            .0
+            .random
+            .bytes()
+            .map_err(Error::io("the system's random source"))?;
+        Ok((
+            mnemo_wiki::Code::from_bytes(code),
+            Timestamp::from_millis(self.0.clock.now_millis()),
+        ))
     }
 
     /// Whose token this is. A wrong one is counted against `peer`; a valid one always passes.

@@ -1,40 +1,57 @@
 //! Takes a leaked text out of everything that the server keeps of a project.
 
 use mnemo_entry::ProjectKey;
+use mnemo_entry::purge::PurgedText;
+use mnemo_wiki::{Purge, PurgeReport, WikiClient};
 
 use crate::audit::Event;
 use crate::open_wikis::Place;
 use crate::{App, AuditAction, Caller, Error};
 
-/// A shorter text would take parts of other words with it.
-const LEAST_CHARS: usize = 4;
-
 impl App {
-    /// Replaces `text` with `[purged]` in every revision of a project's wiki, and gives in how many. For admins.
+    /// Replaces `text` with `[purged]` in every revision of a project's wiki. For admins.
     ///
-    /// Backups and the copies on people's machines keep their history.
-    pub fn purge(&self, caller: &Caller, key: &ProjectKey, text: &str) -> Result<usize, Error> {
-        caller.require_admin()?;
-        self.project(caller, key)?;
-        let text = text.trim().replace("\r\n", "\n");
-        if text.chars().count() < LEAST_CHARS {
-            return Err(Error::Invalid(format!(
-                "give the text to purge, of at least {LEAST_CHARS} characters"
-            )));
-        }
-        let revisions = self
-            .shared_wiki(&Place::Project(key.clone()))
-            .folder()
-            .purge(&text, &caller.account.author())?;
+    /// Clients follow at their next sync. Backups keep the text.
+    pub fn purge(
+        &self,
+        caller: &Caller,
+        key: &ProjectKey,
+        text: &str,
+    ) -> Result<PurgeReport, Error> {
+        let purge = self.admit_purge(caller, key, text)?;
+        let wiki = self.shared_wiki(&Place::Project(key.clone()));
+        let report = wiki.folder().purge(&purge)?;
         self.index(Some(key))?
             .reset()
             .map_err(mnemo_orchestrator::Error::from)?;
+        wiki.folder().caches_cleared()?;
         self.database().write(|db| {
             Event::new(caller, AuditAction::Purge)
                 .project(key)
-                .detail(format!("revisions: {revisions}"))
+                .detail(format!("revisions: {}", report.revisions))
                 .record(db)
         })?;
-        Ok(revisions)
+        Ok(report)
+    }
+
+    /// What [`purge`](Self::purge) would change.
+    pub fn preview_purge(
+        &self,
+        caller: &Caller,
+        key: &ProjectKey,
+        text: &str,
+    ) -> Result<PurgeReport, Error> {
+        let mut purge = self.admit_purge(caller, key, text)?;
+        purge.dry_run = true;
+        let wiki = self.shared_wiki(&Place::Project(key.clone()));
+        Ok(wiki.folder().purge(&purge)?)
+    }
+
+    fn admit_purge(&self, caller: &Caller, key: &ProjectKey, text: &str) -> Result<Purge, Error> {
+        caller.require_admin()?;
+        self.project(caller, key)?;
+        let text = PurgedText::new(text).map_err(Error::invalid)?;
+        let (code, now) = self.next_write()?;
+        Ok(Purge::new(vec![text], code, caller.account.author(), now))
     }
 }

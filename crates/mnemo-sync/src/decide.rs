@@ -113,7 +113,8 @@ impl<'a> Meeting<'a> {
         }
         match (mine.is_live(), other.is_live()) {
             _ if theirs.saw(ours) => Decision::Pull,
-            (true, _) if other.external => Decision::Fork,
+            // A purge gives a person's commits new receipts, and what was only pulled is no edit of ours.
+            (true, _) if other.external && ours.change.seen.is_none() => Decision::Fork,
             _ if other.external => Decision::Pull,
             _ if ours.saw(theirs) => Decision::Push,
             // A retirement can lapse, and the other removals cannot.

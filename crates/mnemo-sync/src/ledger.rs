@@ -1,6 +1,6 @@
 //! What the last sync left level. Losing it loses nothing: the next sync compares the two histories.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::ErrorKind;
 
 use camino::Utf8Path;
@@ -10,7 +10,7 @@ use mnemo_wiki::{Cursor, Revision, WikiError};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::Outbox;
+use crate::{FollowedPurge, Outbox};
 
 const FORMAT: u64 = 1;
 const PAIRS: &str = "sync-pairs.json";
@@ -27,6 +27,7 @@ pub struct Ledger {
     pub(crate) level: Level,
     pub(crate) level_changed: bool,
     pub(crate) removals_confirmed: bool,
+    pub(crate) purges: Vec<FollowedPurge>,
 }
 
 /// The large half, which only a sync reads.
@@ -38,6 +39,12 @@ pub(crate) struct Level {
     /// Entries that the cursors have passed and that are not level yet.
     pub(crate) open: Vec<EntryId>,
     pub(crate) pairs: BTreeMap<EntryId, Pair>,
+    /// Whether the purges before `remote_cursor` have been followed.
+    #[serde(default)]
+    pub(crate) knows_purges: bool,
+    /// Entries of which the remote has a purged text again.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub(crate) restored: BTreeSet<EntryId>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -89,6 +96,11 @@ impl Ledger {
     /// Lets the next sync with this value send the pages that were removed by hand, however many.
     pub fn confirm_removals(&mut self) {
         self.removals_confirmed = true;
+    }
+
+    /// The purges that the last sync with this value followed, even if it failed afterwards. They are not stored.
+    pub fn purges(&self) -> &[FollowedPurge] {
+        &self.purges
     }
 
     /// How many entries, live or removed, are level.

@@ -26,4 +26,4 @@ mod run;
 
 pub use ledger::Ledger;
 pub use outbox::{Held, Hold, Outbox, Unpushed};
-pub use run::{SyncReport, pull, sync};
+pub use run::{FollowedPurge, SyncReport, pull, sync, sync_with};

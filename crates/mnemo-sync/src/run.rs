@@ -2,17 +2,20 @@
 
 mod mend;
 mod plan;
+mod purges;
 mod transfer;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use mnemo_entry::{Author, EntryId, Key, Timestamp};
+use mnemo_host::Random;
 use mnemo_wiki::{
     Action, Change, Code, Cursor, Notice, Receipt, Revision, Version, WikiClient, WikiError, follow,
 };
 use serde::Serialize;
 
 use self::plan::Plan;
+pub use self::purges::FollowedPurge;
 use crate::ledger::Pair;
 use crate::{Held, Hold, Ledger};
 
@@ -37,6 +40,9 @@ pub struct SyncReport {
     pub held: Vec<Held>,
     /// Pages on either side that were left out.
     pub notices: Vec<Notice>,
+    /// The remote's purges that changed the local wiki.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub purges: Vec<FollowedPurge>,
 }
 
 /// Fetches, merges and pushes. `actor` is who merges are put down to.
@@ -49,7 +55,19 @@ pub fn sync(
     actor: &Author,
     now: Timestamp,
 ) -> Result<SyncReport, WikiError> {
-    level([local, remote], ledger, actor, now, true)
+    sync_with(local, remote, ledger, actor, now, &Random::default())
+}
+
+/// Like [`sync`], with the receipts of its own writes from `random`.
+pub fn sync_with(
+    local: &dyn WikiClient,
+    remote: &dyn WikiClient,
+    ledger: &mut Ledger,
+    actor: &Author,
+    now: Timestamp,
+    random: &Random,
+) -> Result<SyncReport, WikiError> {
+    level([local, remote], ledger, actor, now, random, true)
 }
 
 /// Like [`sync`], but nothing is pushed: what is waiting stays in the outbox.
@@ -60,7 +78,14 @@ pub fn pull(
     actor: &Author,
     now: Timestamp,
 ) -> Result<SyncReport, WikiError> {
-    level([local, remote], ledger, actor, now, false)
+    level(
+        [local, remote],
+        ledger,
+        actor,
+        now,
+        &Random::default(),
+        false,
+    )
 }
 
 fn level(
@@ -68,8 +93,10 @@ fn level(
     ledger: &mut Ledger,
     actor: &Author,
     now: Timestamp,
+    random: &Random,
     pushing: bool,
 ) -> Result<SyncReport, WikiError> {
+    ledger.purges.clear();
     let mut run = Run {
         local,
         remote,
@@ -77,7 +104,8 @@ fn level(
         ledger,
         actor,
         now,
-        code: Code::from_bytes(random()?),
+        random,
+        code: Code::from_bytes(bytes(random)?),
         items: 0,
         held: BTreeMap::new(),
         before_rewrite: BTreeMap::new(),
@@ -92,6 +120,7 @@ fn level(
         Err(error) => ledger.failed(error, now),
     }
     report.held.clone_from(&ledger.outbox.held);
+    report.purges.clone_from(&ledger.purges);
     done.map(|()| report)
 }
 
@@ -102,6 +131,7 @@ struct Run<'a> {
     ledger: &'a mut Ledger,
     actor: &'a Author,
     now: Timestamp,
+    random: &'a Random,
     code: Code,
     items: u32,
     held: BTreeMap<EntryId, Held>,
@@ -141,6 +171,8 @@ impl Run<'_> {
     fn round(&mut self, failure: &mut Option<WikiError>) -> Result<bool, WikiError> {
         let level = &self.ledger.level;
         let mut theirs = news(self.remote, level.remote_cursor.as_ref(), |version| version)?;
+        self.follow_purges(&theirs)?;
+        let level = &self.ledger.level;
         let ours = news(self.local, level.local_cursor.as_ref(), |version| {
             version.revision
         })?;
@@ -201,6 +233,7 @@ impl Run<'_> {
         let wrote = !incoming.is_empty() || !again.is_empty() || unsent.len() < sending;
         self.pull(incoming, unsent, &mut again)?;
         let wrote = self.mend(loose)? || wrote;
+        let wrote = self.purge_restored_texts()? || wrote;
         if !again.is_empty() && failure.is_none() {
             self.remote.refresh()?;
         }
@@ -228,6 +261,10 @@ impl Run<'_> {
             Some(head) if !head.parents.is_empty() => self.local.history(id),
             head => Ok(Vec::from_iter(head)),
         }
+    }
+
+    fn random<const N: usize>(&self) -> Result<[u8; N], WikiError> {
+        bytes(self.random)
     }
 
     fn pair(&mut self, id: EntryId, local: Revision, remote: Revision) {
@@ -281,6 +318,8 @@ fn news<T>(
     Ok(News { of, cursor, reset })
 }
 
-fn random<const N: usize>() -> Result<[u8; N], WikiError> {
-    mnemo_host::random_bytes().map_err(WikiError::io("the system's random source"))
+fn bytes<const N: usize>(random: &Random) -> Result<[u8; N], WikiError> {
+    random
+        .bytes()
+        .map_err(WikiError::io("the system's random source"))
 }

@@ -45,8 +45,19 @@ impl Store<'_> {
             self.rebuild()?;
             scan = self.scan()?;
         }
-        let random =
-            mnemo_host::random_bytes().map_err(WikiError::io("the system's random source"))?;
+        let mut purged = Vec::new();
+        for page in &scan.touched {
+            purged.extend(self.keep_purged(page)?);
+        }
+        if scan
+            .touched
+            .iter()
+            .any(|page| page.has_changed(&self.wiki.root))
+        {
+            scan = self.scan()?;
+        }
+        scan.notices.extend(purged);
+        let random = self.wiki.random()?;
         let (batch, code) = (BatchId::from_bytes(random), Code::derived(&[&random]));
         let change = |count: usize, at: Timestamp| {
             Change::new(

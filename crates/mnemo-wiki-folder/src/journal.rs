@@ -212,29 +212,15 @@ impl Journal {
         self.append(&bytes)
     }
 
-    /// Puts a copy at `path` in one step, in which `change` has had each revision. Damaged lines are left out.
-    pub(crate) fn rewrite(
-        &self,
-        path: &Utf8Path,
-        mut change: impl FnMut(&mut Version),
-    ) -> io::Result<()> {
-        let (mut bytes, reader) = (
-            Vec::new(),
-            Self {
-                file: File::open(path)?,
-            },
-        );
-        for line in reader.lines(0)? {
-            match line? {
-                (_, Line::Version(batch, mut version)) => {
-                    change(&mut version);
-                    push_version(&mut bytes, batch, &version)?;
-                }
-                (_, Line::Damaged) => {}
-                (span, _) => bytes.extend(self.bytes(span.offset, span.len as usize)?),
+    /// Every revision that is not damaged, in order.
+    pub(crate) fn all(&self) -> io::Result<Vec<(BatchId, Version)>> {
+        let mut versions = Vec::new();
+        for line in self.lines(0)? {
+            if let (_, Line::Version(batch, version)) = line? {
+                versions.push((batch, *version));
             }
         }
-        mnemo_host::fs::write_private(path, bytes)
+        Ok(versions)
     }
 
     pub(crate) fn truncate(&self, len: u64) -> io::Result<()> {
@@ -253,6 +239,27 @@ impl Journal {
         (&self.file).seek(SeekFrom::End(0))?;
         (&self.file).write_all(bytes)
     }
+}
+
+/// Puts a journal of `versions` at `path` in one step. With a new `salt`, no earlier [`Mark`] fits it.
+pub(crate) fn replace(
+    path: &Utf8Path,
+    versions: &[(BatchId, &Version)],
+    salt: &[u8],
+) -> io::Result<()> {
+    let mut bytes = Vec::new();
+    if !versions.is_empty() {
+        push_line(&mut bytes, |line| write!(line, "journal {FORMAT}"))?;
+    }
+    for batch in versions.chunk_by(|one, next| one.0 == next.0) {
+        for (id, version) in batch {
+            push_version(&mut bytes, *id, version)?;
+        }
+        let id = BatchId::derived(&[&batch[0].0.to_bytes(), salt]);
+        push_line(&mut bytes, |line| write!(line, "commit {id}"))?;
+        push_line(&mut bytes, |line| write!(line, "placed {id}"))?;
+    }
+    mnemo_host::fs::write_private(path, bytes)
 }
 
 fn push_version(bytes: &mut Vec<u8>, batch: BatchId, version: &Version) -> io::Result<()> {

@@ -22,6 +22,7 @@ mod listing;
 mod neighbours;
 mod pages;
 mod purge;
+mod purged_saves;
 mod scan;
 mod stale_saves;
 mod store;

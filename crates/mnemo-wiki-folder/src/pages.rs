@@ -224,7 +224,7 @@ fn text_of(version: &Version) -> String {
     page::render_on(&version.entry, &version.revision.to_string())
 }
 
-fn remove(path: &Utf8Path) -> io::Result<()> {
+pub(crate) fn remove(path: &Utf8Path) -> io::Result<()> {
     match fs::remove_file(path) {
         Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
         _ => Ok(()),

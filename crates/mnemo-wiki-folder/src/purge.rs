@@ -1,138 +1,209 @@
-//! The one exception to an append-only journal: a text that must not stay in it.
+//! Takes a text out of a folder: its pages, its journal, and the files beside them.
 
-use std::fs;
+use std::collections::{BTreeMap, HashMap};
+use std::{fs, io};
 
-use mnemo_entry::{Author, Entry, links, portable_name};
-use mnemo_screen::Screenable;
-use mnemo_wiki::{Action, Batch, BatchId, Change, Code, Outcome, WikiError, Write};
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_entry::{EntryId, page, text};
+use mnemo_host::fs::{create_private_dir, read_limited, write_atomic, write_private};
+use mnemo_wiki::{BatchId, Purge, PurgeReport, Version, WikiError};
 
-use crate::store::{Reach, Store};
-use crate::{FolderWiki, STATE_DIR};
-
-const MARK: &str = "[purged]";
-/// A text this long is no part of another word by chance.
-const DISTINCT_BYTES: usize = 8;
+use crate::pages::{MOST_PAGE_BYTES, Placement, file_for, remove};
+use crate::store::Store;
+use crate::{FolderWiki, LISTING, STATE_DIR, listing};
 
 impl FolderWiki {
-    /// Replaces `text` with `[purged]` in every revision, and gives how many had it. Where an entry has it
-    /// now, `actor` edits that first, so that every copy which syncs follows. If it is cut short, run it again.
-    pub fn purge(&self, text: &str, actor: &Author) -> Result<usize, WikiError> {
-        self.writing(Reach::Whole, |store| {
-            store.adopt_hand_edits()?;
-            store.edit_out(text, actor)?;
-            let (state, mut count) = (self.root.join(STATE_DIR), 0);
-            store
-                .journal
-                .rewrite(&self.journal_path(), |version| {
-                    count += usize::from(scrub(&mut version.entry, text))
-                })
-                .map_err(WikiError::io(self.journal_path()))?;
+    /// Whether a purge has changed the wiki since [`caches_cleared`](Self::caches_cleared) was called.
+    /// An index or another cache of it may then still have the text.
+    pub fn has_stale_caches(&self) -> bool {
+        self.stale_caches_path().exists()
+    }
 
-            // The catalog has the old places and names, and a page that was set aside may have the text.
-            *store.catalog = Default::default();
-            let folders = [state.join("set-aside"), state];
-            for file in folders
-                .iter()
-                .flat_map(|folder| folder.read_dir_utf8().into_iter().flatten().flatten())
-            {
-                let holds = || {
-                    file.file_name() != "journal"
-                        && fs::read(file.path()).is_ok_and(|bytes| {
-                            memchr::memmem::find(&bytes, text.as_bytes()).is_some()
-                        })
-                };
-                if file.file_name().starts_with("catalog") || holds() {
-                    fs::remove_file(file.path()).map_err(WikiError::io(file.path()))?;
-                }
-            }
-            Ok(count)
-        })
+    /// Records that no cache is from before the last purge.
+    pub fn caches_cleared(&self) -> Result<(), WikiError> {
+        let path = self.stale_caches_path();
+        remove(&path).map_err(WikiError::io(&path))
+    }
+
+    fn stale_caches_path(&self) -> Utf8PathBuf {
+        self.root.join(STATE_DIR).join("stale-caches")
     }
 }
 
 impl Store<'_> {
-    fn edit_out(&mut self, text: &str, actor: &Author) -> Result<(), WikiError> {
-        let random =
-            mnemo_host::random_bytes().map_err(WikiError::io("the system's random source"))?;
-        let change = Change::new(
-            Code::derived(&[&random]).into(),
-            Action::Edit,
-            actor.clone(),
-            self.wiki.now(),
-        );
-        let invalid = |reason: String| WikiError::Invalid {
-            place: self.wiki.root.to_string(),
-            reason,
+    /// The journal changes last, so a purge that was cut short still finds the text when it runs again.
+    pub(crate) fn purge(&mut self, purge: &Purge) -> Result<PurgeReport, WikiError> {
+        self.adopt_hand_edits()?;
+        let journal = self.wiki.journal_path();
+        let (batches, history): (Vec<BatchId>, Vec<Version>) = (self
+            .journal
+            .all()
+            .map_err(WikiError::io(&journal))?
+            .into_iter())
+        .unzip();
+        let rewritten = purge.rewrite(&history);
+        let mut report = rewritten.report;
+        let loose = self.loose_files(purge)?;
+        let names = loose.iter().filter_map(|path| path.file_name());
+        let names = names.filter(|name| *name != LISTING || report.revisions == 0);
+        report.files = names.map(|name| purge.out_of_name(name)).collect();
+        if purge.dry_run || (report.is_empty() && rewritten.versions == history) {
+            return Ok(report);
+        }
+
+        let flag = self.wiki.stale_caches_path();
+        write_private(&flag, "").map_err(WikiError::io(&flag))?;
+        let before = heads(&history);
+        report.set_aside = self.set_aside_unpushed(purge, &before, &loose)?;
+        let after = heads(rewritten.versions.iter().chain(&rewritten.added));
+        self.replace_pages(&before, &after)?;
+        mnemo_host::fault::point("purge-pages-replaced");
+        // Replacing a page may have set its file aside.
+        let set_aside = self.state_files(purge).into_iter();
+        for path in loose.into_iter().chain(set_aside) {
+            scrub_file(&path, purge).map_err(WikiError::io(&path))?;
+        }
+
+        let code = purge.change.receipt.code.to_bytes();
+        let added = (rewritten.added.iter()).map(|it| (BatchId::derived(&[&code]), it));
+        let all = batches.into_iter().zip(&rewritten.versions).chain(added);
+        *self.catalog = Default::default();
+        for path in [self.wiki.catalog_path(), self.wiki.table_path()] {
+            remove(&path).map_err(WikiError::io(&path))?;
+        }
+        crate::journal::replace(&journal, &Vec::from_iter(all), &code)
+            .map_err(WikiError::io(&journal))?;
+        Ok(report)
+    }
+
+    /// The files with the text that no revision stands for: pages that are held back, listings, drafts, and what was set aside.
+    fn loose_files(&self, purge: &Purge) -> Result<Vec<Utf8PathBuf>, WikiError> {
+        let root = &self.wiki.root;
+        let held_back = self.scan()?.touched.into_iter();
+        let mut files = Vec::from_iter(held_back.map(|page| root.join(page.file)));
+        let folders = [root.clone()]
+            .into_iter()
+            .chain(files_in(&root.join("areas")));
+        files.extend(folders.map(|folder| folder.join(LISTING)));
+        files.retain(|path| holds(path, purge));
+        files.extend(self.state_files(purge));
+        Ok(files)
+    }
+
+    fn state_files(&self, purge: &Purge) -> Vec<Utf8PathBuf> {
+        let (state, own) = (self.wiki.root.join(STATE_DIR), unpushed_prefix(purge));
+        let is_named = |path: &Utf8Path, start: &str| {
+            path.file_name().is_some_and(|name| name.starts_with(start))
         };
-        let mut writes = Vec::new();
-        for row in self.catalog.heads() {
-            if let Some(mut head) = self.version(row)?
-                && scrub(&mut head.entry, text)
-            {
-                writes.push(
-                    Write::new(head.entry, Some(head.revision), change.clone())
-                        .screen()
-                        .map_err(|refusal| invalid(refusal.to_string()))?,
-                );
-            }
-        }
-        match self
-            .apply(&Batch::new(BatchId::from_bytes(random), writes), &|_| {
-                BatchId::from_bytes(random)
-            })?
-            .iter()
-            .all(|outcome| matches!(outcome, Outcome::Applied(_)))
-        {
-            true => Ok(()),
-            false => Err(invalid(
-                "an entry that has the text could not be edited".to_owned(),
-            )),
-        }
+        let mut files = files_in(&state);
+        files.retain(|path| is_named(path, "draft-") || is_named(path, "next-page"));
+        files.extend(files_in(&state.join("set-aside")));
+        files.retain(|path| !is_named(path, &own) && holds(path, purge));
+        files
+    }
+
+    /// Keeps a copy of each page with work that only this machine has, and gives their paths.
+    fn set_aside_unpushed(
+        &self,
+        purge: &Purge,
+        heads: &BTreeMap<EntryId, &Version>,
+        loose: &[Utf8PathBuf],
+    ) -> Result<Vec<String>, WikiError> {
+        let Some(replica) = &purge.replica else {
+            return Ok(Vec::new());
+        };
+        let unpushed = replica.unpushed.iter().filter_map(|id| heads.get(id));
+        let unpushed = unpushed.filter(|head| head.entry.holds(&purge.texts));
+        let mut pages = Vec::from_iter(unpushed.map(|head| page::render(&head.entry)));
+        let state = self.wiki.root.join(STATE_DIR);
+        let held_back = loose.iter().filter(|path| !path.starts_with(&state));
+        pages.extend((held_back.filter(|path| !path.ends_with(LISTING))).filter_map(|it| read(it)));
+
+        let folder = state.join("set-aside");
+        let keep = |page: String| {
+            // Named after its content, so that a second run overwrites nothing.
+            let tag = EntryId::derived(&[page.as_bytes()]);
+            let path = folder.join(format!("{}{tag:.4}.md", unpushed_prefix(purge)));
+            create_private_dir(&folder)
+                .and_then(|()| write_private(&path, page))
+                .map_err(WikiError::io(&path))?;
+            Ok(path.into_string())
+        };
+        pages.into_iter().map(keep).collect()
+    }
+
+    /// A page names its revision, so each page whose revision has a new id is written again.
+    fn replace_pages(
+        &self,
+        before: &BTreeMap<EntryId, &Version>,
+        after: &BTreeMap<EntryId, &Version>,
+    ) -> Result<(), WikiError> {
+        let rows: HashMap<_, _> = self.catalog.heads().map(|row| (row.id, row)).collect();
+        let placement = |(id, version): (&EntryId, &&'_ Version)| {
+            let (old, row) = (before.get(id)?, rows.get(id)?);
+            let file = file_for(&version.entry, Some((&row.name, &row.file)));
+            let before = Some((row.file.clone(), Some(old.entry.clone())));
+            (row.is_live() && old.revision != version.revision).then_some((*id, file, before))
+        };
+        let placements = after.iter().filter_map(placement);
+        let placements = Vec::from_iter(placements.map(|(id, file, before)| Placement {
+            version: after[&id],
+            file,
+            before,
+        }));
+        self.wiki.pages().place(&placements)?;
+        let gone =
+            (placements.iter()).filter_map(|it| Some((it.before.as_ref()?.0.as_str(), None)));
+        let live = (placements.iter()).map(|it| (it.file.as_str(), Some(&it.version.entry)));
+        let (wiki, listed) = (self.wiki, Vec::from_iter(gone.chain(live)));
+        listing::update(
+            &wiki.root,
+            wiki.listing,
+            wiki.project.is_none(),
+            &listed,
+            false,
+        )
     }
 }
 
-/// Gives whether the entry had the text. Its name and its file's may have it in another spelling, and so may links.
-fn scrub(entry: &mut Entry, text: &str) -> bool {
-    let (mut had, is_in_title) = (false, entry.title.contains(text));
-    let is_imported = entry.provenance.is_some();
-    entry.visit_text(&mut |label, field| {
-        let mut new = field.clone();
-        match label {
-            "name" | "file name" => new = renamed(field, text, is_in_title),
-            "links" | "frontmatter" => new = renamed(field, text, false),
-            // An import may have made the title of the file's name.
-            "title" if is_imported => new = renamed(&field.replace(text, MARK), text, false),
-            _ => {
-                for link in links::find(field).into_iter().rev() {
-                    let target = renamed(&link.target, text, false);
-                    let relinked = field[link.range.clone()].replace(&link.target, &target);
-                    new.replace_range(link.range, &relinked);
-                }
-            }
-        }
-        new = new.replace(text, MARK);
-        had |= new != *field;
-        *field = new;
-    });
-    had
+fn heads<'a>(history: impl IntoIterator<Item = &'a Version>) -> BTreeMap<EntryId, &'a Version> {
+    history.into_iter().map(|it| (it.entry.id, it)).collect()
 }
 
-/// `name` without `text`, whatever its case and separators. A short text must be whole words of the name, unless
-/// that `was_made_of_it`: "Eric" is no part of `generic-errors`.
-fn renamed(name: &str, text: &str, was_made_of_it: bool) -> String {
-    if !text.contains(char::is_alphanumeric) {
-        return name.to_owned();
+fn unpushed_prefix(purge: &Purge) -> String {
+    format!("unpushed-{}-", purge.change.receipt.code)
+}
+
+fn files_in(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let files = folder.read_dir_utf8().into_iter().flatten().flatten();
+    let mut files = Vec::from_iter(files.map(camino::Utf8DirEntry::into_path));
+    files.sort();
+    files
+}
+
+fn read(path: &Utf8Path) -> Option<String> {
+    // A journal that was set aside may be long, and damaged.
+    let bytes = read_limited(path, 64 * MOST_PAGE_BYTES).ok()?;
+    Some(text::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()))
+}
+
+fn holds(path: &Utf8Path, purge: &Purge) -> bool {
+    let name = path.file_name().unwrap_or_default();
+    read(path).is_some_and(|text| purge.out_of(&text) != text || purge.out_of_name(name) != name)
+}
+
+fn scrub_file(path: &Utf8Path, purge: &Purge) -> io::Result<()> {
+    let Some(text) = read(path).filter(|_| holds(path, purge)) else {
+        return Ok(());
+    };
+    write_atomic(path, purge.out_of(&text))?;
+    let name = path.file_name().unwrap_or_default();
+    let mut new = purge.out_of_name(name);
+    if new == name {
+        return Ok(());
     }
-    // Each byte keeps its place.
-    let fold = |name: &str| name.to_ascii_lowercase().replace(['_', ' '], "-");
-    let (spelt, mut new) = (fold(&portable_name(text)), name.to_owned());
-    for (start, _) in fold(name).rmatch_indices(&spelt) {
-        let end = start + spelt.len();
-        let is_whole = !name[..start].ends_with(char::is_alphanumeric)
-            && !name[end..].starts_with(char::is_alphanumeric);
-        if is_whole || was_made_of_it || spelt.len() >= DISTINCT_BYTES {
-            new.replace_range(start..end, "purged");
-        }
+    while path.with_file_name(&new).exists() {
+        new.insert_str(0, "purged-");
     }
-    new
+    fs::rename(path, path.with_file_name(new))
 }

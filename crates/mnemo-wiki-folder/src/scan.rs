@@ -42,6 +42,13 @@ pub(crate) struct Touched {
     pub(crate) owner: Option<EntryId>,
 }
 
+impl Touched {
+    /// Whether the file has changed again since the scan.
+    pub(crate) fn has_changed(&self, root: &camino::Utf8Path) -> bool {
+        Stamp::at(&root.join(&self.file)) != Stamp::of(&self.metadata)
+    }
+}
+
 /// What one thread found in one folder.
 #[derive(Default)]
 struct Found {

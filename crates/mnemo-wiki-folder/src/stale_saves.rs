@@ -195,8 +195,7 @@ impl Store<'_> {
 
     /// Stores the save, and then gives the file back to the entry that has its name. What was typed is set aside.
     pub(crate) fn take_in(&mut self, file: &Touched, save: StaleSave) -> Result<Notice, WikiError> {
-        let random =
-            mnemo_host::random_bytes().map_err(WikiError::io("the system's random source"))?;
+        let random = self.wiki.random()?;
         let path = self.wiki.root.join(&file.file);
         // Its name must be free for an entry that comes back. Until that is stored, the set-aside file has the text.
         if file.owner.is_none() {

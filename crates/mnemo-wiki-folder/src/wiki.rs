@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Author, Entry, EntryId, ProjectKey, Timestamp};
-use mnemo_host::Clock;
 use mnemo_host::fs::{FileLock, create_private_dir};
+use mnemo_host::{Clock, Random};
 use mnemo_wiki::{
-    Batch, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
+    Batch, Changes, Cursor, Notice, Outcome, Purge, PurgeReport, Version, WikiClient, WikiError,
+    WikiInfo,
 };
 
 use crate::catalog::{By, Catalog};
@@ -34,6 +35,7 @@ pub struct FolderWiki {
     pub(crate) read_only: bool,
     wait: Duration,
     clock: Clock,
+    random: Random,
     user: LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>,
     catalog: Mutex<Catalog>,
     /// Threads take turns here. At the file lock alone they would poll, and starve each other.
@@ -64,6 +66,7 @@ impl FolderWiki {
             read_only: false,
             wait: Duration::from_secs(60),
             clock: Clock::default(),
+            random: Random::default(),
             user: LazyLock::new(Box::new(|| Author::new("unknown", ""))),
             catalog: Mutex::default(),
             turn: RwLock::default(),
@@ -92,6 +95,12 @@ impl FolderWiki {
     #[must_use]
     pub fn with_clock(self, clock: Clock) -> Self {
         Self { clock, ..self }
+    }
+
+    /// Replaces the source of the receipts of hand edits.
+    #[must_use]
+    pub fn with_random(self, random: Random) -> Self {
+        Self { random, ..self }
     }
 
     /// Says whose `MEMORY.md` the folder has.
@@ -143,6 +152,10 @@ impl FolderWiki {
 
     pub(crate) fn now(&self) -> Timestamp {
         Timestamp::from_millis(self.clock.now_millis())
+    }
+
+    pub(crate) fn random<const N: usize>(&self) -> Result<[u8; N], WikiError> {
+        (self.random.bytes()).map_err(WikiError::io("the system's random source"))
     }
 
     pub(crate) fn pages(&self) -> Pages<'_> {
@@ -426,6 +439,13 @@ impl WikiClient for FolderWiki {
             None => self.scanned()?,
         };
         clean.map_or_else(|| self.adopt(false), Ok)
+    }
+
+    fn purge(&self, purge: &Purge) -> Result<PurgeReport, WikiError> {
+        if !self.root.is_dir() {
+            return Ok(PurgeReport::default());
+        }
+        self.writing(Reach::Whole, |store| store.purge(purge))
     }
 
     fn locate(&self, entry: &Entry) -> Option<String> {

@@ -35,18 +35,29 @@ pub(crate) fn write(
         let _ = writeln!(stream, "from {parent}");
     }
     for (path, text) in files {
-        let path = path.replace('\\', "\\\\").replace('"', "\\\"");
+        let path = quoted(path);
         let _ = match text {
             Some(text) => {
                 let length = text.len();
-                writeln!(stream, "M 100644 inline \"{path}\"\ndata {length}\n{text}")
+                writeln!(stream, "M 100644 inline {path}\ndata {length}\n{text}")
             }
-            None => writeln!(stream, "D \"{path}\""),
+            None => writeln!(stream, "D {path}"),
         };
     }
     stream.push_str("\ndone\n");
+    import(mirror, stream.into_bytes())
+}
+
+/// A path as `git fast-import` reads it.
+pub(crate) fn quoted(path: &str) -> String {
+    let path = path.replace('\\', "\\\\").replace('"', "\\\"");
+    format!("\"{}\"", path.replace('\n', "\\n"))
+}
+
+/// Makes the commits of a `git fast-import` stream as [`NEXT`], and gives the last one's id.
+pub(crate) fn import(mirror: &Mirror, stream: Vec<u8>) -> Result<String, WikiError> {
     mirror.remove(NEXT)?;
-    mirror.run(&["fast-import", "--quiet"], Some(stream.into_bytes()))?;
+    mirror.run(&["fast-import", "--quiet"], Some(stream))?;
     mirror
         .read_ref(NEXT)
         .ok_or_else(|| mirror.io()(std::io::Error::other("git made no commit")))

@@ -19,6 +19,7 @@ pub(crate) struct Commit {
     pub(crate) parent: Option<String>,
     pub(crate) author: Author,
     pub(crate) at: Timestamp,
+    pub(crate) message: String,
     pub(crate) files: Vec<Touched>,
 }
 
@@ -56,7 +57,7 @@ pub(crate) fn commits(
         "--no-abbrev",
         "--no-mailmap",
         "--ignore-submodules=none",
-        "--format=%H %P%x00%at%x00%an%x00%ae",
+        "--format=%H %P%x00%at%x00%an%x00%ae%x00%B",
         &range,
         "--",
     ];
@@ -86,6 +87,7 @@ pub(crate) fn commits(
                     parent: parents.first().map(|parent| (*parent).to_owned()),
                     at: Timestamp::from_millis(seconds.saturating_mul(1000)),
                     author: Author::new(&next(), &next()),
+                    message: next(),
                     files: Vec::new(),
                 });
             }

@@ -229,7 +229,7 @@ fn comment(piece: &str) -> Option<(&str, usize, &str, &str)> {
     is_ours.then_some((replaced, length.parse().ok()?, hash, rest))
 }
 
-fn literal(text: &str) -> String {
+pub(crate) fn literal(text: &str) -> String {
     text.replace(OPEN, LITERAL)
 }
 

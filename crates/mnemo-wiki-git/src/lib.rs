@@ -43,6 +43,7 @@ mod host_page;
 mod mirror;
 mod public;
 mod publish;
+mod purge;
 mod reason;
 mod remote;
 mod replay;

@@ -159,6 +159,42 @@ impl Remote<'_> {
             .map(drop)
     }
 
+    /// Puts `commit` in the place of `branch`, unless that has moved.
+    pub(crate) fn replace(&self, commit: &str, branch: &Branch) -> Result<(), Failure> {
+        let lease = format!("--force-with-lease={}:{}", branch.name, branch.tip);
+        let options = ["push", "--quiet", "--no-verify", &lease];
+        self.call(&options, &[&format!("{commit}:{}", branch.name)])
+            .map(drop)
+    }
+
+    /// The remote's branches, tags and other refs, but for `branch`.
+    pub(crate) fn other_refs(&self, branch: &Branch) -> Result<Vec<String>, WikiError> {
+        let listed = self.call(&["ls-remote", "--refs"], &[]);
+        let listed = listed.map_err(|failure| self.error(failure))?;
+        let names = listed.lines().filter_map(|line| line.split('\t').nth(1));
+        Ok(names
+            .filter(|name| *name != branch.name)
+            .map(str::to_owned)
+            .collect())
+    }
+
+    /// Has a remote on this machine drop what no ref reaches. Gives whether it did.
+    pub(crate) fn drop_old_commits(&self) -> bool {
+        let Some(path) = self.url.local_path() else {
+            return false;
+        };
+        let inner = path.join(".git");
+        let repository = if inner.is_dir() { &inner } else { &path };
+        let steps = [
+            ["reflog", "expire", "--expire-unreachable=now", "--all"],
+            ["gc", "--quiet", "--no-aggressive", "--prune=now"],
+        ];
+        steps.iter().all(|arguments| {
+            let mut git = git::command(&self.mirror.host, repository, Config::Isolated);
+            git::run(git.args(arguments), None, self.timeout).is_ok()
+        })
+    }
+
     pub(crate) fn error(&self, failure: Failure) -> WikiError {
         reason::of_remote(self.url, failure)
     }

@@ -181,6 +181,14 @@ impl GitUrl {
         self.transport().is_none()
     }
 
+    /// The folder of a remote on this machine.
+    pub(crate) fn local_path(&self) -> Option<camino::Utf8PathBuf> {
+        match &self.place {
+            Place::Local(path) => Some(path.into()),
+            Place::Hosted { .. } => None,
+        }
+    }
+
     fn transport(&self) -> Option<Transport> {
         match self.place {
             Place::Local(_) => None,

@@ -1,5 +1,7 @@
 //! The [`WikiClient`]: reads come from the catalog, and a write is one pushed commit.
 
+mod purging;
+
 use std::collections::HashMap;
 use std::io;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
@@ -10,7 +12,8 @@ use mnemo_entry::{Author, EntryId, ProjectKey};
 use mnemo_host::Host;
 use mnemo_host::fs::FileLock;
 use mnemo_wiki::{
-    Batch, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
+    Batch, Changes, Cursor, Notice, Outcome, Purge, PurgeReport, Version, WikiClient, WikiError,
+    WikiInfo,
 };
 
 use crate::access::Access;
@@ -34,7 +37,7 @@ const CONTENTION: &[&str] = &["cannot lock ref", "failed to update ref", "failed
 ///
 /// [`refresh`](WikiClient::refresh) fetches, and reads see the remote as it was then; before the
 /// first one they see an empty wiki. [`apply`](WikiClient::apply) pushes one commit, never by
-/// force, and fetches first if the remote has moved.
+/// force (only [`purge`](WikiClient::purge) does that), and fetches first if the remote has moved.
 ///
 /// A page that a person wrote is an entry with `external` set, and writes to it are refused. Its
 /// name, like that of a page that a person renamed, is its path without `.md`, portable or not.
@@ -301,6 +304,10 @@ impl WikiClient for GitWiki {
             let rows = catalog.rows.iter().filter(|row| row.id == id);
             Revisions::read_all(&self.mirror.path, rows)
         })
+    }
+
+    fn purge(&self, purge: &Purge) -> Result<PurgeReport, WikiError> {
+        self.rewrite_remote(purge)
     }
 
     fn apply(&self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {

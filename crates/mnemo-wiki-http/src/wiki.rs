@@ -1,7 +1,9 @@
 //! [`WikiClient`] over HTTP.
 
 use mnemo_entry::{EntryId, ProjectKey};
-use mnemo_wiki::{Batch, Changes, Cursor, Outcome, Version, WikiClient, WikiError, WikiInfo};
+use mnemo_wiki::{
+    Batch, Changes, Cursor, Outcome, Purge, PurgeReport, Version, WikiClient, WikiError, WikiInfo,
+};
 use serde::de::DeserializeOwned;
 use ureq::http::Method;
 
@@ -100,6 +102,29 @@ impl WikiClient for HttpWiki {
         Ok(self
             .read(&format!("/entries/{id}/history"))?
             .unwrap_or_default())
+    }
+
+    fn purge(&self, purge: &Purge) -> Result<PurgeReport, WikiError> {
+        // The preview is a route of its own, since an older server would overlook a field and purge.
+        let route = self.route(if purge.dry_run {
+            "/purge/preview"
+        } else {
+            "/purge"
+        });
+        let mut all = PurgeReport::default();
+        for text in &purge.texts {
+            let body = serde_json::json!({"text": text.reveal()}).to_string();
+            let answer = self.client.call(Method::POST, &route, body.as_bytes())?;
+            let report: PurgeReport = answer.map_err(|declined| self.client.error(declined))?;
+            all.revisions += report.revisions;
+            all.entries.extend(report.entries);
+            all.files.extend(report.files);
+        }
+        if !all.is_empty() {
+            all.remaining
+                .push("the server's backups keep the text".to_owned());
+        }
+        Ok(all)
     }
 
     fn apply(&self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {

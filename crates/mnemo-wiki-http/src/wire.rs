@@ -12,6 +12,7 @@
 //! | `GET /wikis/{wiki}/entries/{id}/history` | | `[Version]` |
 //! | `POST /wikis/{wiki}/batches` | [`SentBatch`] | `[Outcome]` |
 //! | `POST /wikis/{wiki}/review` | `{"review": WORD}` | any JSON |
+//! | `POST /wikis/{wiki}/purge`, `…/purge/preview` | `{"text": TEXT}` | `PurgeReport` |
 //! | `POST /agents/session/report` | [`StopReport`] | any JSON |
 
 use mnemo_entry::{Author, ProjectKey, Timestamp};

@@ -3,7 +3,7 @@
 use mnemo_entry::{Entry, EntryId, ProjectKey, Space};
 use serde::{Deserialize, Serialize};
 
-use crate::{Batch, Outcome, Version, WikiError};
+use crate::{Batch, Outcome, Purge, PurgeReport, Version, WikiError};
 
 /// One space of a wiki: a project's, or one user's personal space.
 ///
@@ -36,6 +36,16 @@ pub trait WikiClient: Send + Sync {
     /// pushed commits, so that [`changes`](Self::changes) has them. Returns what it had to leave out.
     fn refresh(&self) -> Result<Vec<Notice>, WikiError> {
         Ok(Vec::new())
+    }
+
+    /// Takes texts out of every revision by the rules of [`Purge::rewrite`], and out of whatever else
+    /// the wiki keeps. Earlier cursors are void afterwards. If it is cut short, call it again.
+    fn purge(&self, _purge: &Purge) -> Result<PurgeReport, WikiError> {
+        Err(WikiError::Invalid {
+            place: self.info()?.location,
+            reason: "its back end cannot purge; take the text out with that wiki's own tools"
+                .to_owned(),
+        })
     }
 
     /// Where a person finds this live entry, as a path or URL, if anywhere.

@@ -6,8 +6,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use mnemo_entry::{EntryId, ProjectKey};
 
 use crate::{
-    Batch, BatchId, Changes, Cursor, Heads, Outcome, Version, WikiClient, WikiError, WikiInfo,
-    stage,
+    Batch, BatchId, Changes, Cursor, Heads, Outcome, Purge, PurgeReport, Version, WikiClient,
+    WikiError, WikiInfo, stage,
 };
 
 const PAGE: usize = 100;
@@ -23,6 +23,7 @@ pub struct InMemoryWiki {
 struct Log {
     versions: Vec<(BatchId, Version)>,
     heads: HashMap<EntryId, usize>,
+    purges: usize,
 }
 
 impl Log {
@@ -32,7 +33,7 @@ impl Log {
             Some(at) => self.versions.get(at)?.1.revision.to_string(),
             None => String::new(),
         };
-        Some(Cursor::new(format!("{count}:{last}")))
+        Some(Cursor::new(format!("{count}:{last}:{}", self.purges)))
     }
 
     fn select(&self, wanted: impl Fn(BatchId, &Version) -> bool) -> Vec<Version> {
@@ -102,5 +103,24 @@ impl WikiClient for InMemoryWiki {
             log.versions.push((batch.id, version.clone()));
         }
         Ok(staged.into_outcomes())
+    }
+
+    fn purge(&self, purge: &Purge) -> Result<PurgeReport, WikiError> {
+        let mut log = self.log();
+        let history = log.select(|_, _| true);
+        let rewritten = purge.rewrite(&history);
+        if !purge.dry_run && rewritten.versions != history {
+            log.purges += 1;
+            for ((_, old), new) in log.versions.iter_mut().zip(rewritten.versions) {
+                *old = new;
+            }
+            let batch = BatchId::derived(&[&purge.change.receipt.code.to_bytes()]);
+            for version in rewritten.added {
+                let at = log.versions.len();
+                log.heads.insert(version.entry.id, at);
+                log.versions.push((batch, version));
+            }
+        }
+        Ok(rewritten.report)
     }
 }

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use mnemo_entry::{Author, ParseError, Timestamp, hex_id, serde_as_text, words};
 use serde::{Deserialize, Serialize};
 
-use crate::Claim;
+use crate::{Claim, PurgeRecord};
 
 hex_id! {
     /// A server's proof of who made a write. Only that server can read it.
@@ -105,6 +105,8 @@ words! {
         Review = "knowledge.review",
         /// Auto memory went off while a local write was pending.
         LocalOff = "knowledge.local_off",
+        /// A text was taken out of every revision.
+        Purge = "knowledge.purge",
         /// A new page.
         PageCreate = "page.create",
         /// A new section of a page.
@@ -146,6 +148,9 @@ pub struct Change {
     /// Who last changed the entry's words, where the revisions in this wiki would not tell.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub editor: Option<Author>,
+    /// For the event that records a purge, the writes that had the text.
+    #[serde(default, skip_serializing_if = "PurgeRecord::is_empty")]
+    pub purged: PurgeRecord,
 }
 
 impl Change {
@@ -162,6 +167,7 @@ impl Change {
             seal: None,
             via: None,
             editor: None,
+            purged: PurgeRecord::new(),
         }
     }
 

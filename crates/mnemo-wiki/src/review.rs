@@ -224,6 +224,10 @@ impl WikiClient for Gate {
         self.wiki.refresh()
     }
 
+    fn purge(&self, purge: &crate::Purge) -> Result<crate::PurgeReport, WikiError> {
+        self.wiki.purge(purge)
+    }
+
     fn locate(&self, entry: &Entry) -> Option<String> {
         self.wiki.locate(entry)
     }
@@ -300,6 +304,10 @@ impl WikiClient for AsSeenBy {
 
     fn refresh(&self) -> Result<Vec<Notice>, WikiError> {
         self.wiki.refresh()
+    }
+
+    fn purge(&self, purge: &crate::Purge) -> Result<crate::PurgeReport, WikiError> {
+        self.wiki.purge(purge)
     }
 
     fn locate(&self, entry: &Entry) -> Option<String> {

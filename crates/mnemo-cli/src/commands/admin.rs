@@ -156,14 +156,15 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
             });
         }
         Admin::Purge { key } => {
-            let revisions = app.purge(
+            let report = app.purge(
                 operator,
                 &key,
                 &crate::input::body(None)?.unwrap_or_default(),
             )?;
-            terminal.result(&json!({"revisions": revisions}), |terminal| {
+            let revisions = report.revisions;
+            terminal.result(&json!(report), |terminal| {
                 terminal.line(&report_line!(
-                    "revisions that had the text: {revisions}; backups and people's own copies keep their history, so replace a secret"
+                    "revisions that had the text: {revisions}; each teammate's next sync takes it off their machine; backups keep it, so replace a secret"
                 ))
             });
         }

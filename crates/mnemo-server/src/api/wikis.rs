@@ -21,6 +21,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(apply_batch))
         .routes(routes!(ask_for_review))
         .routes(routes!(purge))
+        .routes(routes!(preview_purge))
         .routes(routes!(get_access, change_access))
 }
 
@@ -183,17 +184,28 @@ async fn ask_for_review(call: Call) -> Answer {
 
 #[derive(Deserialize, ToSchema)]
 struct Leak {
-    /// The text, exactly as it was written.
+    /// The text. Letter case, spacing and line breaks do not matter.
     text: String,
 }
 
 /// Replaces a text with `[purged]` in every revision of a project's wiki (admins; audited)
 #[utoipa::path(post, path = "/wikis/{wiki}/purge", tag = "wikis", params(("wiki" = String, Path)), request_body = Leak,
-    responses((status = 200, description = "`{revisions}`: how many had it", body = Object)))]
+    responses((status = 200, description = "`{revisions, entries, files}`: what had it", body = Object)))]
 async fn purge(call: Call) -> Answer {
     call.answer(|call| {
         let (key, leak) = (call.project_key(call.param("wiki"))?, call.json::<Leak>()?);
-        Ok(serde_json::json!({"revisions": call.app.purge(&call.caller, &key, &leak.text)?}))
+        call.app.purge(&call.caller, &key, &leak.text)
+    })
+    .await
+}
+
+/// Says what a purge would change, and changes nothing (admins)
+#[utoipa::path(post, path = "/wikis/{wiki}/purge/preview", tag = "wikis", params(("wiki" = String, Path)), request_body = Leak,
+    responses((status = 200, description = "`{revisions, entries, files}`: what has it", body = Object)))]
+async fn preview_purge(call: Call) -> Answer {
+    call.answer(|call| {
+        let (key, leak) = (call.project_key(call.param("wiki"))?, call.json::<Leak>()?);
+        call.app.preview_purge(&call.caller, &key, &leak.text)
     })
     .await
 }

@@ -77,6 +77,7 @@ const TABLE: &[(&str, &str, &str, [u16; 12])] = &[
     ("POST /wikis/{wiki}/batches", "/wikis/me/batches", "$batch", OWN_SPACE),
     ("POST /wikis/{wiki}/batches", "/wikis/$space/batches", "$batch", [401, 401, 401, 404, 404, 404, 404, 200, 200, 404, 404, 403]),
     ("POST /wikis/{wiki}/review", "/wikis/ACME/review", r#"{"review": "off"}"#, READERS),
+    ("POST /wikis/{wiki}/purge/preview", "/wikis/ACME/purge/preview", r#"{"text": "in no entry"}"#, ADMINS),
     ("POST /wikis/{wiki}/purge", "/wikis/ACME/purge", r#"{"text": "in no entry"}"#, ADMINS),
     ("GET /wikis/{wiki}/access", "/wikis/ACME/access", "", ADMINS),
     ("PATCH /wikis/{wiki}/access", "/wikis/ACME/access", r#"{"accounts": {"$target": "read"}}"#, ADMINS),

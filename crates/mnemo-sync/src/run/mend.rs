@@ -9,7 +9,7 @@ use mnemo_wiki::{
     Action, Batch, BatchId, Change, Claim, Ground, Notice, Version, WikiError, Write,
 };
 
-use super::{Run, random};
+use super::Run;
 
 const LONGEST_CHAIN: usize = 100;
 
@@ -239,9 +239,10 @@ impl Run<'_> {
             let Ok(write) = Write::new(entry, Some(over.revision), change).screen() else {
                 break;
             };
-            let outcomes = self
-                .local
-                .apply(&Batch::new(BatchId::from_bytes(random()?), vec![write]))?;
+            let outcomes = self.local.apply(&Batch::new(
+                BatchId::from_bytes(self.random()?),
+                vec![write],
+            ))?;
             if outcomes.iter().any(|outcome| outcome.applied().is_none()) {
                 break;
             }

@@ -4,11 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use mnemo_entry::{Entry, EntryId, Key};
 use mnemo_screen::Screened;
-use mnemo_wiki::{
-    Action, Batch, BatchId, Outcome, Revision, Version, WikiClient, WikiError, Write,
-};
+use mnemo_wiki::{Action, Batch, BatchId, Outcome, Revision, Version, WikiError, Write};
 
-use super::{Run, random};
+use super::Run;
 use crate::{Held, Hold};
 
 const PUSH_ENTRIES: usize = 2500;
@@ -59,7 +57,7 @@ impl Run<'_> {
             let outcomes = match failure {
                 None if !self.pushing => Vec::new(),
                 Some(_) => Vec::new(),
-                None => apply(self.remote, writes).unwrap_or_else(|error| {
+                None => self.send(writes).unwrap_or_else(|error| {
                     *failure = Some(error);
                     Vec::new()
                 }),
@@ -86,6 +84,11 @@ impl Run<'_> {
             }
         }
         unsent
+    }
+
+    fn send(&self, writes: Vec<Screened<Write>>) -> Result<Vec<Outcome>, WikiError> {
+        let batch = Batch::new(BatchId::from_bytes(self.random()?), writes);
+        self.remote.apply(&batch)
     }
 
     /// Records a push, and gives the local write that it calls for: the merge, or the remote's aliases and date.
@@ -176,7 +179,7 @@ impl Run<'_> {
             .into_iter()
             .map(|write| (write.write, (write.remote, write.is_news)))
             .unzip();
-        let batch = Batch::new(BatchId::from_bytes(random()?), writes);
+        let batch = Batch::new(BatchId::from_bytes(self.random()?), writes);
         for ((write, (remote, is_news)), outcome) in batch
             .writes
             .iter()
@@ -220,8 +223,4 @@ impl Run<'_> {
         }
         Ok(())
     }
-}
-
-fn apply(wiki: &dyn WikiClient, writes: Vec<Screened<Write>>) -> Result<Vec<Outcome>, WikiError> {
-    wiki.apply(&Batch::new(BatchId::from_bytes(random()?), writes))
 }

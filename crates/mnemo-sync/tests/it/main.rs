@@ -1,5 +1,6 @@
 //! The reconciler, between in-memory wikis.
 
+mod purges;
 mod restored_server;
 mod simulation;
 
@@ -18,6 +19,17 @@ use mnemo_wiki_folder::FolderWiki;
 
 fn wiki() -> InMemoryWiki {
     InMemoryWiki::new("ACME".parse().ok())
+}
+
+/// Every revision, oldest first.
+fn versions(wiki: &dyn WikiClient) -> Vec<Version> {
+    let mut all = Vec::new();
+    let read = mnemo_wiki::follow::<WikiError>(wiki, None, |page| {
+        all.extend(page.versions);
+        Ok(())
+    });
+    read.unwrap();
+    all
 }
 
 struct Clone {
