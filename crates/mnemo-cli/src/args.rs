@@ -202,7 +202,7 @@ pub(crate) struct ImportArgs {
     /// Keep matching files personal, whatever their type
     #[arg(long, value_name = "GLOB")]
     personal: Vec<String>,
-    /// Give matching files to the team; a `user` file is never shared
+    /// Give matching files to the team; one with a private matter only by its name, and a `user` file never
     #[arg(long, value_name = "GLOB")]
     share: Vec<String>,
     /// Skip matching files
@@ -214,7 +214,7 @@ pub(crate) struct ImportArgs {
     /// Also import the notes in subfolders
     #[arg(long)]
     subfolders: bool,
-    /// Keep all that is flagged personal: health, pay, employment, contact details, account numbers, home paths, diaries
+    /// Keep home paths and chat diaries personal too, as private matters always are
     #[arg(long)]
     personal_flagged: bool,
 }

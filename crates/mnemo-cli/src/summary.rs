@@ -1,6 +1,6 @@
 //! The screenful that leads a dry run and a first push.
 
-use mnemo_orchestrator::import::Summary;
+use mnemo_orchestrator::import::{ImportReport, Imported, Summary};
 
 use crate::lines::count;
 use crate::terminal::{DOUBTFUL, FAINT, Terminal};
@@ -29,6 +29,12 @@ pub(crate) fn print(summary: &Summary, dry_run: bool, terminal: &mut Terminal) {
                 &report_line!(" for {matter}: {} ({})", names.len(), some_of(names)),
             );
         }
+    }
+    if !summary.kept.is_empty() {
+        terminal.line(&report_line!(
+            "  these stay personal until you share them by name: `{program} knowledge move KEY --to project`",
+            program = terminal.program
+        ));
     }
     if !summary.flagged.is_empty() {
         terminal.line(&if dry_run {
@@ -70,5 +76,41 @@ fn some_of(names: &[String]) -> String {
         named + ", …"
     } else {
         named
+    }
+}
+
+/// The notes that a joiner wrote when nobody else could read them, and the one command that shares them.
+pub(crate) fn print_unshared(import: &ImportReport, terminal: &mut Terminal) {
+    let waiting: Vec<&Imported> = import
+        .entries
+        .iter()
+        .filter(|it| it.awaits_sharing)
+        .collect();
+    if waiting.is_empty() {
+        return;
+    }
+    terminal.line(&report_line!(
+        "you wrote {} before you joined, so the team {} none of these:",
+        count(waiting.len(), "entry", "entries"),
+        if import.dry_run { "would get" } else { "has" }
+    ));
+    for entry in &waiting {
+        let key = entry.key.as_ref().map(|key| format!("{key} "));
+        terminal.line(&format!(
+            "  {}{}",
+            key.unwrap_or_default(),
+            entry.title.as_deref().unwrap_or_default()
+        ));
+    }
+    let keys: Vec<String> = waiting
+        .iter()
+        .filter_map(|it| Some(it.key.as_ref()?.to_string()))
+        .collect();
+    if keys.len() == waiting.len() {
+        terminal.line(&report_line!(
+            "`{program} knowledge move {} --to project` shares them",
+            keys.join(" "),
+            program = terminal.program
+        ));
     }
 }

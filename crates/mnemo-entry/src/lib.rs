@@ -17,11 +17,13 @@ mod diff;
 mod drift;
 mod entry;
 mod id;
+mod marks;
 mod merge;
 mod paths;
 mod proposal;
 mod revision;
 mod screening;
+mod sharing;
 mod timestamp;
 mod vocabulary;
 

@@ -138,6 +138,7 @@ impl Entry {
             )
             .cloned()
             .collect();
+        merged.allow_matters_of(ours);
         Some(merged)
     }
 }

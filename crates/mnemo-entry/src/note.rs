@@ -4,7 +4,7 @@ mod title;
 
 use crate::frontmatter::{self, Fields, key_line};
 use crate::text::{markdown, trim_blank_lines};
-use crate::{EntryId, EntryType, Ref, Timestamp};
+use crate::{EntryId, EntryType, Ref, Timestamp, marks};
 
 /// Fields that Claude Code rewrites although the note says the same.
 const VOLATILE_KEYS: [&str; 3] = ["modified", "originSessionId", "node_type"];
@@ -79,8 +79,8 @@ impl Note {
                 Some(prose) => trim_blank_lines(&format!("{prose}\n\n{body}")).to_owned(),
                 None => body.to_owned(),
             },
-            is_personal: raw.is_some_and(says_personal)
-                || says_personal(opening)
+            is_personal: raw.is_some_and(marks::in_frontmatter)
+                || marks::in_text(body)
                 || has_stray_user(opening),
             restored: field("mnemoEntry").and_then(|mark| {
                 let (id, words) = mark.split_once(' ')?;
@@ -148,24 +148,6 @@ fn late_block(body: &str) -> Option<&str> {
             .0
             .filter(|block| !block.trim().is_empty())
     })
-}
-
-/// Whether one of the first lines marks the note as personal, as `private: yes` or `type: personal` do.
-fn says_personal(text: &str) -> bool {
-    text.lines()
-        .take(OPENING_LINES)
-        .filter_map(|line| key_line(line.trim()))
-        .any(|(key, value)| {
-            let is = |text: &str, words: &[&str]| {
-                words.iter().any(|word| word.eq_ignore_ascii_case(text))
-            };
-            let (marks, value) = (
-                ["personal", "private"],
-                without_comment(value).trim_matches(['"', '\'', ' ']),
-            );
-            (is(key, &marks) && is(value, &["true", "yes", "on", "1"]))
-                || (is(key, &["type"]) && is(value, &marks))
-        })
 }
 
 /// Whether one of the first lines says `type: user` and no more, in YAML, TOML or bold.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use crate::frontmatter::{self, Fields};
 use crate::note::Note;
-use crate::{Entry, EntryType};
+use crate::{Entry, EntryType, marks};
 
 /// The version of the page format, written as the field `mnemo`.
 pub const FORMAT: u64 = 1;
@@ -144,6 +144,9 @@ pub fn parse(text: &str, known: &Entry) -> Result<Page, NewerFormat> {
     if block.is_some_and(says_user) {
         entry.entry_type = Some(EntryType::User);
     }
+    if let Some(block) = block {
+        keep_mark(&mut entry, block, version.is_none());
+    }
     entry.name.clone_from(&known.name);
     entry.normalise();
     Ok(Page {
@@ -151,6 +154,20 @@ pub fn parse(text: &str, known: &Entry) -> Result<Page, NewerFormat> {
         foreign: version.is_none(),
         base,
     })
+}
+
+/// Gives the entry the field `personal` if its page has a mark that the fields would lose, as `type: private` is.
+fn keep_mark(entry: &mut Entry, block: &str, is_foreign: bool) {
+    const MARK: &str = "personal";
+    if is_foreign {
+        entry.extra.remove(MARK);
+    }
+    let mut fields = entry.extra.iter();
+    if marks::in_frontmatter(block)
+        && !fields.any(|(field, value)| marks::is_marking_field(field, value))
+    {
+        entry.extra.insert(MARK.to_owned(), true.into());
+    }
 }
 
 /// Whether a person has said `user` in any way that an import would take. Our other fields may only quote it.

@@ -32,6 +32,33 @@ impl Entry {
     }
 }
 
+/// Whether a glob names a place on one machine. `/src/*.rs` does not: it starts at the top of the checkout.
+pub(crate) fn is_on_this_machine(glob: &str) -> bool {
+    const ROOTS: [&str; 16] = [
+        "",
+        "home",
+        "Users",
+        "root",
+        "tmp",
+        "var",
+        "opt",
+        "mnt",
+        "media",
+        "srv",
+        "private",
+        "Volumes",
+        "etc",
+        "usr",
+        "workspaces",
+        "work",
+    ];
+    let first = glob.split('/').next().unwrap_or_default();
+    let below_root = glob.strip_prefix('/').and_then(|rest| rest.split_once('/'));
+    first.starts_with('~')
+        || first.ends_with(':')
+        || below_root.is_some_and(|(top, _)| ROOTS.contains(&top))
+}
+
 /// Claude Code moves the fields that it does not know below `metadata`.
 pub(crate) fn in_frontmatter(block: &str) -> Vec<String> {
     if !block.contains(FIELD) {

@@ -47,6 +47,7 @@ impl Entry {
             .take_if(|_| self.entry_type == Some(EntryType::User));
         self.take_form_of_type(before, wiki);
         self.tie_links(before, wiki);
+        self.drop_unused_allowances();
         self
     }
 

@@ -68,6 +68,27 @@ pub fn decode(bytes: &[u8]) -> Result<String, DecodeError> {
     })
 }
 
+/// A Markdown text without its code. A fence that is never closed hides nothing.
+pub fn without_code(text: &str) -> String {
+    let (mut prose, mut fenced) = (String::new(), String::new());
+    // The added line is still fenced only if the last fence is open.
+    let text = format!("{text}\n\n");
+    for line in markdown::lines(&text) {
+        if line.fenced {
+            fenced.extend([line.text, "\n"]);
+            continue;
+        }
+        fenced.clear();
+        let mut start = 0;
+        for span in markdown::code_spans(line.text) {
+            prose.extend([&line.text[start..span.start], "code"]);
+            start = span.end;
+        }
+        prose.extend([&line.text[start..], "\n"]);
+    }
+    prose + &fenced
+}
+
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, DecodeError> {
     let (pairs, odd) = bytes.as_chunks::<2>();
     char::decode_utf16(pairs.iter().copied().map(unit))

@@ -65,6 +65,10 @@ pub enum Task<'a> {
     MakePersonal(&'a str),
     /// Move it, or one that the user has yet to name, to the project.
     Share(Option<&'a str>),
+    /// Edit the entry with this key, and share the private matters in the new text.
+    ShareEdit(&'a str),
+    /// Undo the write with this receipt, and share the private matters that come back.
+    ShareUndo(&'a str),
     /// Pick one version in a conflict.
     Resolve,
     /// Disconnect the checkout, and write the entries back as memory files.
@@ -122,6 +126,8 @@ impl fmt::Display for Task<'_> {
             Self::MakeProjectFact(key) => ("an edit that gives the type project to ", key),
             Self::MakePersonal(key) => ("a move to the personal space of ", key),
             Self::Share(key) => ("a move to the project of ", key.unwrap_or("the entry")),
+            Self::ShareEdit(key) => ("an edit that shares the new text of ", key),
+            Self::ShareUndo(receipt) => ("an undo that shares the text of ", receipt),
             Self::Resolve => ("a resolve", ""),
             Self::GoBack => ("a disconnect that restores the notes", ""),
             Self::ImportSubfolders(path) => ("an import with subfolders of ", path),

@@ -78,7 +78,7 @@ impl Local {
             .as_ref()
             .map(|_| new.iter().any(|(space, ..)| space.is_some()));
         let foreseen = (!dry_run && is_new == Some(true))
-            .then(|| self.before_first_push(project, request, events))
+            .then(|| self.before_first_push(project, request, team.as_ref(), events))
             .transpose()?;
         let mut said = Vec::new();
         for (space, url, account) in &new {
@@ -167,26 +167,38 @@ impl Local {
         Ok(report)
     }
 
-    /// Tells who is about to read what, and takes the flagged entries out of the project's wiki if that was asked for.
+    /// Tells who is about to read what, and makes the entries personal that do not pass the gate.
     fn before_first_push(
         &self,
         project: &ProjectKey,
         request: &Request,
+        url: Option<&WikiUrl<'_>>,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<Summary, crate::Error> {
-        let (mut trial, preview) = (request.clone(), Preview::default());
+        let mut trial = request.clone();
         (trial.import.dry_run, trial.shared) = (true, true);
-        let plan = self
-            .clone()
-            .run_steps(project, &trial, &preview, &mut |_| {})?;
-        let seen = outlook(
-            self,
-            project,
-            &plan,
-            &preview,
-            Some(true),
-            request.import.personal_flagged,
-        )?;
+        let look = |preview: &Preview| {
+            let plan = self
+                .clone()
+                .run_steps(project, &trial, preview, &mut |_| {})?;
+            outlook(
+                self,
+                project,
+                &plan,
+                preview,
+                Some(true),
+                request.import.personal_flagged,
+            )
+        };
+        let mut preview = Preview::default();
+        let mut seen = look(&preview)?;
+        // The URL may be a new name of the same wiki. What that has already must not be taken from the team.
+        if let Some(url) = url.filter(|_| !seen.kept.is_empty()) {
+            if preview.pull(self, Some(project), url).is_ok() {
+                seen = look(&preview)?;
+            }
+            seen.kept.retain(|id| preview.is_absent(*id));
+        }
         events(Event::Summary(&seen.summary));
         if !seen.kept.is_empty() {
             let moved = self

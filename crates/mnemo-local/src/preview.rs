@@ -17,6 +17,8 @@ pub(crate) struct Preview {
     wikis: HashMap<Option<ProjectKey>, Arc<dyn WikiClient>>,
     /// The entries that a remote has just as they are here.
     pub(crate) shared: HashSet<EntryId>,
+    /// The live entries of the project's remote, once that has been read.
+    on_remote: Option<HashSet<EntryId>>,
 }
 
 fn heads(wiki: &dyn WikiClient) -> Result<HashMap<EntryId, Version>, WikiError> {
@@ -59,6 +61,10 @@ impl Preview {
                 heads(&*remote)?,
                 heads(&local.wiki(space, Access::Untouched))?,
             );
+            if space.is_some() {
+                let live = all.iter().filter(|(_, head)| head.entry.is_live());
+                self.on_remote = Some(live.map(|(id, _)| *id).collect());
+            }
             let is_bare = |ours: &Version| ours.parents.is_empty();
             ours.retain(|id, ours| {
                 !all.contains_key(id) || (!is_bare(ours) && (!is_joined || waiting.contains(id)))
@@ -77,6 +83,13 @@ impl Preview {
             Ok(())
         };
         Ok(pull().map_err(mnemo_orchestrator::Error::from)?)
+    }
+
+    /// Whether the project's remote is known to lack this entry.
+    pub(crate) fn is_absent(&self, id: EntryId) -> bool {
+        self.on_remote
+            .as_ref()
+            .is_some_and(|live| !live.contains(&id))
     }
 
     pub(crate) fn memory(&self, local: &Local, project: &ProjectKey) -> Result<Memory, Error> {

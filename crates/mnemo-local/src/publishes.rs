@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::note::{Note, markdown_stem};
-use mnemo_entry::{ProjectKey, Space};
-use mnemo_orchestrator::Selector;
+use mnemo_entry::note::markdown_stem;
+use mnemo_entry::{Author, Entry, EntryId, Form, ProjectKey, Space, Timestamp, page};
+
 use mnemo_orchestrator::connect::ConnectReport;
 use mnemo_orchestrator::import::Status;
 use mnemo_orchestrator::import::Summary;
@@ -18,8 +18,8 @@ use crate::{Access, Local};
 pub(crate) struct Outlook {
     pub(crate) titles: Vec<String>,
     pub(crate) summary: Summary,
-    /// The flagged entries of the project's wiki that are to be personal instead.
-    pub(crate) kept: Vec<Selector>,
+    /// The entries of the project's wiki that the team is not to get.
+    pub(crate) kept: Vec<EntryId>,
 }
 
 /// What the dry run `report` imports and, with a remote, what is here already: all of it if that `is_new`.
@@ -69,7 +69,7 @@ pub(crate) fn outlook(
     for row in rows {
         match memory.get(row.space, row.id)? {
             Some(found) if !outlook.summary.add_entry(&found, keeps_flagged) => {
-                outlook.kept.push(row.id.into())
+                outlook.kept.push(row.id)
             }
             _ => outlook.titles.push(row.title),
         }
@@ -107,7 +107,18 @@ fn added_by_hand<'a>(
         let name = file.file_name().filter(|name| !name.starts_with('.'))?;
         markdown_stem(name).filter(|stem| !known.contains(&stem.to_lowercase()))?;
         let bytes = mnemo_host::fs::read_limited(file, 16 << 20).ok()?;
-        Some(Note::parse(name, &String::from_utf8_lossy(&bytes)).title(None))
+        let text = mnemo_entry::text::decode(&bytes).ok()?;
+        let mut blank = Entry::new(
+            EntryId::from_bytes([0; 16]),
+            Form::Page,
+            Author::default(),
+            Timestamp::default(),
+        );
+        blank.name = markdown_stem(name)?.to_owned();
+        let entry = page::parse(mnemo_screen::remove_private(&text).ok()?.text(), &blank)
+            .ok()?
+            .entry;
+        entry.unallowed_matters().is_empty().then_some(entry.title)
     };
     files.iter().filter_map(title).collect()
 }

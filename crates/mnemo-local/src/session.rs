@@ -1,11 +1,12 @@
 //! [`Session`]: what every front end on a user's machine calls.
 
+use camino::Utf8Path;
 use mnemo_entry::Drift;
 use mnemo_entry::ProjectKey;
-use mnemo_host::Task;
+use mnemo_host::Checkout;
 use mnemo_index::Row;
 use mnemo_orchestrator::Found;
-use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Results, Search};
+use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Remark, Results, Search};
 
 use crate::{Access, Asker, Error, Local, subagents};
 
@@ -89,41 +90,15 @@ impl Session {
             Command::Edit(_, edit) => edit.paths.as_mut(),
             other => other.new_entry().map(|new| &mut new.paths),
         };
-        // Agents name files by their whole path, which means nothing on another machine.
-        for glob in paths.into_iter().flatten() {
-            *glob = glob.replace(
-                &format!(
-                    "{}{}",
-                    local.checkout.worktree_top(),
-                    std::path::MAIN_SEPARATOR
-                ),
-                "",
-            );
+        for globs in paths.into_iter().flatten() {
+            *globs = from_the_top(&local.checkout, globs);
         }
         let mut outcome = memory.run(command)?;
         let unknown =
             agent.and_then(|agent| subagents::warning(&local.host, &local.checkout, agent.trim()));
-        outcome.warning = outcome.warning.or(unknown);
+        outcome.remarks.extend(unknown.map(Remark::Other));
         if let Effect::Wrote(written) = &outcome.effect {
             local.note_written(memory, written.id);
-        }
-        for written in outcome.effect.written() {
-            let key = written
-                .key
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default();
-            if let Some(matter) = written.kept_personal {
-                outcome.warning = Some(report_line!(
-                    "it is about {matter}, so it is personal; a person can share it with {task}",
-                    task = local.host.words(Task::Share(Some(&key)))
-                ));
-            } else if written.proposed {
-                outcome.warning = Some(report_line!(
-                    "it is a proposal: your own chats get it now, and the team's once another person has approved it with {task}",
-                    task = local.host.words(Task::Review)
-                ));
-            }
         }
         if let Effect::Several(report) = &outcome.effect
             && !report
@@ -172,4 +147,34 @@ impl Session {
             .count_use(self.memory.project(), rows.iter().map(|row| row.id), false);
         Ok(rows)
     }
+}
+
+/// Agents name files by their whole path, which means nothing on another machine. What is left absolute lies outside the checkout.
+fn from_the_top(checkout: &Checkout, globs: &str) -> String {
+    let mut tops = checkout.other_worktrees();
+    tops.extend([checkout.worktree_top(), checkout.root()].map(ToOwned::to_owned));
+    tops.sort_by_key(|top| std::cmp::Reverse(top.as_str().len()));
+    let relative = |glob: &str| {
+        let path = Utf8Path::new(glob.trim());
+        // The checkout may have been entered through a link.
+        let mut starts = path.ancestors().filter(|_| path.is_absolute());
+        let top = starts.find(|start| {
+            start
+                .canonicalize_utf8()
+                .is_ok_and(|real| tops.contains(&real))
+        });
+        if let Some(below) = top.and_then(|top| path.strip_prefix(top).ok()) {
+            return below.to_string();
+        }
+        // As in `.gitignore`, a leading slash may stand for the top of the checkout.
+        let anchored = glob.trim().strip_prefix('/').filter(|rest| {
+            let first = rest.split_once('/').map(|(first, _)| first);
+            first.is_some_and(|first| {
+                !Utf8Path::new("/").join(first).exists()
+                    && checkout.worktree_top().join(first).exists()
+            })
+        });
+        anchored.unwrap_or(glob).to_owned()
+    };
+    Vec::from_iter(globs.split(',').map(relative)).join(",")
 }

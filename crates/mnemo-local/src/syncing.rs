@@ -11,7 +11,7 @@ use mnemo_host::{Task, Wording};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::connect::{Remote, Synced};
 use mnemo_orchestrator::import::Status;
-use mnemo_sync::{Hold, Ledger, SyncReport};
+use mnemo_sync::{Held, Hold, Ledger, SyncReport};
 use mnemo_wiki::{Gate, Review, WikiClient};
 use mnemo_wiki::{Version, WikiError};
 
@@ -48,12 +48,7 @@ pub struct SpaceSync {
 impl SpaceSync {
     /// Whether the remote now has everything that this machine had for it.
     pub fn is_sent(&self) -> bool {
-        self.error.is_none()
-            && self
-                .report
-                .held
-                .iter()
-                .all(|held| held.hold == mnemo_sync::Hold::Incoming)
+        self.error.is_none() && self.report.held.iter().all(|held| !held.hold.is_failure())
     }
 
     /// What it did, in a sentence.
@@ -96,7 +91,7 @@ impl SpaceSync {
                 held.key
                     .as_ref()
                     .map_or("an entry".to_owned(), ToString::to_string),
-                held.reason
+                why_held(&self.wording, held)
             )
         });
         conflicts
@@ -107,6 +102,20 @@ impl SpaceSync {
             .chain(self.crowding.clone())
             .collect()
     }
+}
+
+/// Why an entry is held and, for a private matter, what its owner can do.
+pub(crate) fn why_held(wording: &Wording, held: &Held) -> String {
+    let Some(key) = held.key.as_ref().filter(|_| held.hold == Hold::Private) else {
+        return held.reason.clone();
+    };
+    let key = key.to_string();
+    report_line!(
+        "{}, so that text stays on this machine; take it out, or share it with {task}; {other} takes the whole entry from the team",
+        held.reason,
+        task = wording.of(Task::Share(Some(&key))),
+        other = wording.of(Task::MakePersonal(&key))
+    )
 }
 
 impl Local {
@@ -338,7 +347,7 @@ impl Remote for Remotes {
                 .report
                 .held
                 .into_iter()
-                .filter(|held| held.hold != Hold::Incoming)
+                .filter(|held| held.hold.is_failure())
             {
                 let denied = matches!(space.error, Some(Error::Wiki(WikiError::Denied { .. })));
                 synced.unsent.insert(

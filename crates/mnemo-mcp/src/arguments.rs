@@ -6,9 +6,9 @@ use std::str::FromStr;
 use mnemo_entry::ParseError;
 use serde_json::Value;
 
-use crate::catalogue::Parameter;
+use crate::catalogue::{OLD_TEXT, Parameter};
 use crate::refusal::quoted;
-use crate::{Refusal, Tool};
+use crate::{Refusal, Tool, markup};
 
 /// The values of one call, by the names that the tool advertises.
 pub(crate) struct Arguments {
@@ -73,9 +73,28 @@ impl Arguments {
             {
                 return Err(arguments.misuse(format!("{name} is given twice, under two names")));
             }
+            arguments.refuse_markup(name, &value)?;
             arguments.values.insert(name, value);
         }
         Ok(arguments)
+    }
+
+    /// `old_text` is exempt, so that an agent can take such markup out of a stored text.
+    fn refuse_markup(&self, name: &str, value: &str) -> Result<(), Refusal> {
+        let names = self
+            .tool
+            .accepted()
+            .flat_map(|it| it.synonyms.iter().copied().chain([it.name]));
+        let is_stored = matches!(self.tool, Tool::Write | Tool::Edit) && name != OLD_TEXT.name;
+        match is_stored.then(|| markup::find(value, names)).flatten() {
+            Some(piece) => Err(Refusal::new(
+                format!(
+                    "{name} holds {piece}, which looks like a piece of the tool call, so other arguments may be missing"
+                ),
+                "call again with each argument by itself; if the note is about that markup, put it in backticks",
+            )),
+            None => Ok(()),
+        }
     }
 
     /// The value as it was sent, even if it is empty.

@@ -128,7 +128,7 @@ pub(crate) const TYPE: Parameter = parameter(
 pub(crate) const SCOPE: Parameter = parameter(
     "scope",
     LAYERS,
-    "desk is personal; the team reads project and area. Usually left out",
+    "desk is personal; the team reads project and area. Usually unset",
     &["layer"],
 );
 pub(crate) const NAME: Parameter = parameter(
@@ -246,19 +246,19 @@ impl Tool {
 
     fn description(self) -> &'static str {
         match self {
-            Self::Search => "Search what you and the team have remembered.",
+            Self::Search => "Search what you and the team remember.",
             Self::Read => {
-                "Read an entry, or \"Working agreements\". A long one gives an outline; then ask for a section."
+                "Read an entry, or \"Working agreements\". A long one gives an outline of its sections."
             }
-            Self::Write => "Remember one durable fact for later chats. No secrets.",
-            Self::Edit => {
-                "Correct an entry: replace old_text with new_text, or give a new body, title or description."
+            Self::Write => {
+                "Remember one durable fact. No secrets. Anyone's health, pay, employment, contact or account details, in any language, take scope desk."
             }
-            Self::Delete => "Delete an entry that is wrong or out of date.",
+            Self::Edit => "Correct an entry: replace old_text with new_text, or give new fields.",
+            Self::Delete => "Delete a wrong or outdated entry.",
             Self::Tidy => "List stale, clashing and unused entries, or settle one with action.",
             Self::Undo => "Take back a write, edit or delete.",
             Self::Brief => {
-                "What is known about this project and user. Call it first, unless this chat has a mnemo brief already."
+                "What is known of this project and user. Call it first if the chat has no brief."
             }
         }
     }

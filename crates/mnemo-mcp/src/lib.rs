@@ -18,6 +18,7 @@
 mod arguments;
 mod catalogue;
 mod lines;
+mod markup;
 mod refusal;
 mod server;
 mod tools;

@@ -141,6 +141,10 @@ impl Call {
         text::one_line(&mnemo_agent::describe(row, self.memory().now()), 1000)
     }
 
+    fn remarks(&self, outcome: &mnemo_orchestrator::Outcome) -> Vec<String> {
+        outcome.worded_remarks(self.local().host().wording())
+    }
+
     /// The lines that report a write.
     fn landed(&self, verb: &str, written: &Written) -> Vec<String> {
         let mut lines = vec![

@@ -91,6 +91,7 @@ pub(crate) fn store(
     memory: &Memory,
     placement: Placement<'_>,
     mut new: NewEntry,
+    remarks: &mut Vec<String>,
 ) -> Result<Effect, Error> {
     let action = match placement {
         Placement::Fact => Action::Add,
@@ -108,14 +109,29 @@ pub(crate) fn store(
     }
     let route = route(memory, placement, &mut new)?;
     let mut entry = compose(memory, &route, &new)?;
-    for selector in &new.supersedes {
-        let old = memory.find_to_change(selector)?;
+    let mut staying = Vec::new();
+    for selector in std::mem::take(&mut new.supersedes) {
+        let old = memory.find_to_change(&selector)?;
+        if route.held.is_some() && old.space == Space::Project {
+            staying.push(old.label());
+            continue;
+        }
         may_supersede(
             memory,
             (route.layer.space(), "the new entry".to_owned()),
             &old,
         )?;
         entry.pinned |= old.entry().pinned;
+        if route.layer.space() == Space::Project {
+            entry.allow_matters_of(old.entry());
+        }
+        new.supersedes.push(selector);
+    }
+    if !staying.is_empty() {
+        remarks.push(format!(
+            "the team keeps {}, since a personal entry replaces none of theirs",
+            staying.join(", ")
+        ));
     }
     if action == Action::PageCreate {
         entry.form = Form::Page;
@@ -153,6 +169,7 @@ fn put(
     let change = &old.version.change;
     let is_repeat = change.action == action && change.actor.is(memory.actor());
     let mut written = Box::new(transaction.instead_of_first(&old));
+    written.kept_personal = route.held;
     if is_repeat {
         return Ok(Effect::Repeated(written));
     }
@@ -203,18 +220,11 @@ pub(crate) fn route(
         .is_some_and(|home| home.space() == Space::Personal);
     let scope = new.scope.or(is_personal.then_some(Layer::Desk));
     let layer = layer_for(memory, scope, new.entry_type)?;
-    let mut draft = Entry::new(
-        EntryId::from_bytes([0; 16]),
-        Form::Source,
-        Author::default(),
-        memory.now(),
-    );
-    (draft.title, draft.description, draft.body) = (
-        public(&new.title),
-        new.description.as_deref().map(public),
-        public(&new.body),
-    );
-    Ok(match memory.held_matter(layer.space(), &draft) {
+    let held = match layer.space() {
+        Space::Project => private_matter(memory, new)?,
+        Space::Personal => None,
+    };
+    Ok(match held {
         None => Route {
             layer,
             parent,
@@ -233,14 +243,24 @@ pub(crate) fn route(
     })
 }
 
-impl Memory {
-    /// The private matter for which this memory's writer may not put `entry` into `space`.
-    pub(crate) fn held_matter(&self, space: Space, entry: &Entry) -> Option<Matter> {
-        let matters = (self.for_agent && space == Space::Project).then(|| entry.matters());
-        matters?
-            .into_iter()
-            .find(|matter| matter.is_about_a_person())
+/// The first private matter for which the team may not get `new`.
+fn private_matter(memory: &Memory, new: &NewEntry) -> Result<Option<Matter>, Error> {
+    let mut draft = Entry::new(
+        EntryId::from_bytes([0; 16]),
+        Form::Source,
+        Author::default(),
+        memory.now(),
+    );
+    (draft.title, draft.description, draft.body) = (
+        public(&new.title),
+        new.description.as_deref().map(public),
+        public(&new.body),
+    );
+    draft.set_paths(&new.paths);
+    for old in &new.supersedes {
+        draft.allow_matters_of(memory.find(old.clone())?.entry());
     }
+    Ok(draft.unallowed_matters().first().copied())
 }
 
 /// Finds the page, and gives `new` that page's type and layer. Working agreements is no stored page.

@@ -1,13 +1,16 @@
 //! Every change to entries as one value, and the one function that carries it out.
 
 use mnemo_entry::Space;
+use mnemo_host::Wording;
 use mnemo_index::{LogFilter, Row};
 use mnemo_wiki::{Action, Receipt};
 
 use crate::add::{self, Placement};
 use crate::review;
+use crate::undo::Undo;
 use crate::{
-    Destination, Edit, Effect, Error, Memory, NewEntry, Selector, edit, relocate, supersede, undo,
+    Destination, Edit, Effect, Error, Memory, NewEntry, Remark, Selector, edit, relocate,
+    supersede, undo,
 };
 
 /// A change to entries. Every front end builds one of these, so they cannot differ in the rules.
@@ -47,6 +50,8 @@ pub enum Command {
     Undo(Receipt),
     /// Like `Undo`, but entries that have changed since are held back and the others undone.
     UndoUnchanged(Receipt),
+    /// Like `Undo`, by a person who has read [what it gives the team](Memory::shared_by_undo), private matters too.
+    UndoAndShare(Receipt),
 }
 
 /// What a [`Command`] did, and what its author should be told.
@@ -59,8 +64,18 @@ pub struct Outcome {
     pub passed_over: Vec<Row>,
     /// Where a remote still keeps the text that was taken out. Only a session knows of remotes.
     pub history_note: Option<String>,
-    /// Why chats may not be told what its writer expects.
-    pub warning: Option<String>,
+    /// What else its writer should know, such as why the team does not get the text yet.
+    pub remarks: Vec<Remark>,
+}
+
+impl Outcome {
+    /// Its remarks as sentences.
+    pub fn worded_remarks(&self, wording: &Wording) -> Vec<String> {
+        self.remarks
+            .iter()
+            .map(|remark| remark.worded(wording))
+            .collect()
+    }
 }
 
 impl Command {
@@ -68,7 +83,9 @@ impl Command {
     pub fn selectors(&self) -> Vec<&Selector> {
         match self {
             Self::Add(new) | Self::CreatePage(new) => new.supersedes.iter().collect(),
-            Self::Undo(_) | Self::UndoUnchanged(_) | Self::TakeBack(_) => Vec::new(),
+            Self::Undo(_) | Self::UndoUnchanged(_) | Self::UndoAndShare(_) | Self::TakeBack(_) => {
+                Vec::new()
+            }
             Self::AppendSection(one, _) | Self::Edit(one, _) | Self::Resolve(one) => vec![one],
             Self::Delete(all)
             | Self::Move(all, _)
@@ -105,7 +122,7 @@ impl Command {
 impl Memory {
     /// Carries a command out. On a user's machine, call a session's `run`, which also starts the sync.
     pub fn run(&self, command: Command) -> Result<Outcome, Error> {
-        let (mut passed_over, mut warning) = (Vec::new(), None);
+        let (mut passed_over, mut remarks) = (Vec::new(), Vec::new());
         for selector in command
             .selectors()
             .into_iter()
@@ -114,12 +131,16 @@ impl Memory {
             passed_over.extend(self.namesakes(selector)?);
         }
         let effect = match command {
-            Command::Add(new) => add::store(self, Placement::Fact, new)?,
-            Command::CreatePage(new) => add::store(self, Placement::Page, new)?,
-            Command::AppendSection(page, new) => add::store(self, Placement::Section(&page), new)?,
-            Command::Edit(entry, change) => edit::edit(self, entry, change, &mut warning)?,
+            Command::Add(new) => add::store(self, Placement::Fact, new, &mut remarks)?,
+            Command::CreatePage(new) => add::store(self, Placement::Page, new, &mut remarks)?,
+            Command::AppendSection(page, new) => {
+                add::store(self, Placement::Section(&page), new, &mut remarks)?
+            }
+            Command::Edit(entry, change) => edit::edit(self, entry, change, &mut remarks)?,
             Command::Delete(entries) => edit::delete(self, &entries)?.into(),
-            Command::Move(entries, to) => relocate::move_to(self, &entries, &to)?.into(),
+            Command::Move(entries, to) => {
+                relocate::move_to(self, &entries, &to, &mut remarks)?.into()
+            }
             Command::Pin(entries, pinned) => {
                 edit::mark(self, &entries, Action::Pin, |entry| entry.pinned = pinned)?.into()
             }
@@ -132,15 +153,31 @@ impl Memory {
             }
             Command::TakeBack(entry) => review::take_back(self, &entry)?.into(),
             Command::Resolve(entry) => supersede::resolve(self, entry)?.into(),
-            Command::Undo(receipt) => undo::undo(self, receipt, false)?.into(),
-            Command::UndoUnchanged(receipt) => undo::undo(self, receipt, true)?.into(),
+            Command::Undo(receipt) => undo::undo(self, receipt, Undo::Whole)?.into(),
+            Command::UndoUnchanged(receipt) => undo::undo(self, receipt, Undo::Unchanged)?.into(),
+            Command::UndoAndShare(receipt) => undo::undo(self, receipt, Undo::AndShare)?.into(),
         };
         passed_over.retain(|row| effect.written().iter().all(|written| written.id != row.id));
+        let mut remarks: Vec<Remark> = remarks.into_iter().map(Remark::Other).collect();
+        let entries = match &effect {
+            Effect::AlreadyStored(entry) => std::slice::from_ref(&**entry),
+            other => other.written(),
+        };
+        let kept = entries
+            .iter()
+            .filter_map(|it| it.key.clone().zip(it.kept_personal));
+        remarks.extend(kept.map(|(key, matter)| Remark::KeptPersonal(key, matter)));
+        remarks.extend(
+            entries
+                .iter()
+                .any(|it| it.proposed)
+                .then_some(Remark::Proposed),
+        );
         Ok(Outcome {
             effect,
             passed_over,
             history_note: None,
-            warning,
+            remarks,
         })
     }
 
@@ -170,7 +207,9 @@ impl Memory {
                 all.iter().map(space).collect::<Result<_, Error>>()?
             }
             Command::TakeBack(_) => vec![Space::Project],
-            Command::Undo(receipt) | Command::UndoUnchanged(receipt) => {
+            Command::Undo(receipt)
+            | Command::UndoUnchanged(receipt)
+            | Command::UndoAndShare(receipt) => {
                 let mut filter = LogFilter::default();
                 filter.receipt = Some(*receipt);
                 self.log(&filter)?.iter().map(|write| write.space).collect()
@@ -204,13 +243,16 @@ impl serde::Serialize for Outcome {
             effect: T,
             #[serde(skip_serializing_if = "<[_]>::is_empty")]
             passed_over: &'a [Row],
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            remarks: &'a [String],
         }
-        let passed_over = &self.passed_over;
+        let (passed_over, remarks) = (&self.passed_over, &self.worded_remarks(&Wording::default()));
         let effect = match &self.effect {
             Effect::Wrote(effect) | Effect::Repeated(effect) => {
                 return Answer {
                     effect,
                     passed_over,
+                    remarks,
                 }
                 .serialize(serializer);
             }
@@ -218,6 +260,7 @@ impl serde::Serialize for Outcome {
                 return Answer {
                     effect,
                     passed_over,
+                    remarks,
                 }
                 .serialize(serializer);
             }
@@ -232,6 +275,7 @@ impl serde::Serialize for Outcome {
         Answer {
             effect,
             passed_over,
+            remarks,
         }
         .serialize(serializer)
     }

@@ -39,7 +39,15 @@ pub(crate) fn check(entry: &Entry) -> Result<(), Error> {
 pub(crate) fn set_paths(entry: &mut Entry, globs: &[String]) -> Result<(), Error> {
     entry.set_paths(globs);
     for glob in entry.paths() {
-        let is_outside = glob.starts_with('~')
+        let is_absolute = |start: &str| {
+            start.starts_with(['~', '%'])
+                || start.starts_with("$HOME")
+                || start
+                    .strip_prefix('/')
+                    .is_some_and(|rest| rest.trim_end_matches('/').contains('/'))
+        };
+        let braced = glob.strip_prefix('{').unwrap_or_default().split(',');
+        let is_outside = braced.chain([glob.as_str()]).any(is_absolute)
             || glob
                 .split('/')
                 .any(|part| part == ".." || part.ends_with(':'));

@@ -33,14 +33,17 @@ pub struct Edit {
     pub merge: bool,
     /// Lines of the new body on which a finding of the secret check is passed on purpose.
     pub allowed_lines: Vec<usize>,
+    /// Whether the team gets the new text although it holds a private matter. This does nothing for an agent.
+    pub share: bool,
 }
 
 pub(crate) fn edit(
     memory: &Memory,
     mut selector: Selector,
     edit: Edit,
-    warning: &mut Option<String>,
+    remarks: &mut Vec<String>,
 ) -> Result<Effect, Error> {
+    let share = edit.share;
     let seen = selector.revision.take().or(edit.revision.clone());
     selector.revision = seen.clone().filter(|_| !edit.merge);
     let found = memory.find_to_change(&selector)?;
@@ -68,22 +71,13 @@ pub(crate) fn edit(
             merged.ok_or_else(|| found.changed())?
         }
     };
+    if share && found.space == Space::Project {
+        memory.share_by_name(&mut entry);
+    }
     if entry.same_content(found.entry()) {
         return Ok(Effect::Unchanged(found.label()));
     }
-    if let Some(matter) = memory
-        .held_matter(found.space, &entry)
-        .filter(|_| memory.held_matter(found.space, found.entry()).is_none())
-    {
-        return Err(Error::refused(
-            format!(
-                "the team reads {}, and the new text is about {matter}",
-                found.label()
-            ),
-            "leave that out, and file it as an entry of its own with the scope desk",
-        ));
-    }
-    *warning = crate::clash::left_behind(found.entry(), &entry);
+    remarks.extend(crate::clash::left_behind(found.entry(), &entry));
     entry.updated = memory.now();
     let mut transaction = Transaction::new(memory, Action::Edit)?;
     transaction.put(

@@ -47,8 +47,21 @@ pub enum Fix {
     ListConflicts,
     /// Run the checkup, which finds the cause.
     Checkup,
+    /// Leave the private text out, or have a person share it.
+    Share(Share),
     /// Something to do that is the same in every front end.
     Advice(String),
+}
+
+/// How a person shares a text that holds a private matter.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Share {
+    /// By the same edit of the entry with this key, with [`Edit::share`](crate::Edit::share).
+    Edit(String),
+    /// By [`Command::UndoAndShare`](crate::Command::UndoAndShare) of this receipt.
+    Undo(String),
+    /// By the same move, without an agent.
+    Move,
 }
 
 impl Fix {
@@ -91,6 +104,17 @@ impl Fix {
             }
             Self::Resolve => format!("first pick one with {}", words(Task::Resolve)),
             Self::ListConflicts => format!("{} lists those that have", words(Task::ListConflicts)),
+            Self::Share(Share::Edit(key)) => format!(
+                "leave that out, and file it as an entry of its own with the scope desk; a person can share it all the same, with {}",
+                words(Task::ShareEdit(key))
+            ),
+            Self::Share(Share::Undo(receipt)) => format!(
+                "a person can share it with {}",
+                words(Task::ShareUndo(receipt))
+            ),
+            Self::Share(Share::Move) => {
+                "a person can run this in a terminal of their own".to_owned()
+            }
             Self::Checkup => format!("run {}", words(Task::Checkup)),
             Self::Advice(advice) => advice.clone(),
         }

@@ -17,6 +17,7 @@ mod body;
 mod carry;
 mod draft;
 mod earlier;
+mod gate;
 mod imports;
 mod instructions;
 mod known;
@@ -102,6 +103,10 @@ impl Memory {
             })
             .cloned()
             .collect();
+        let is_listed = |name: &&String| {
+            source.personal.contains(*name) && !is_kept.is_some_and(|is_kept| is_kept(name))
+        };
+        known.marked = known.kept.iter().filter(is_listed).cloned().collect();
         known.archives = archives.to_vec();
         known.kept_lines = likeness::kept_lines(self, &known, &files, kept_lines)?;
         known.kept_lines.extend(

@@ -176,7 +176,7 @@ impl Memory {
         }
     }
 
-    /// Says that an agent writes. It answers no proposal, and shares nothing about a person's health, pay or employment.
+    /// Says that an agent writes. It answers no proposal, and shares no private matter.
     pub fn for_agent(self) -> Self {
         Self {
             for_agent: true,

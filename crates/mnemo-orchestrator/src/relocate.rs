@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, State};
-use mnemo_wiki::{Action, Receipt};
+use mnemo_entry::{Entry, EntryId, EntryType, Form, Provenance, Space, State};
+use mnemo_wiki::{Action, Receipt, name_matters};
 
 use crate::transaction::Transaction;
-use crate::{Destination, Error, ErrorKind, Fix, Found, Memory, Report, Selector};
+use crate::{Destination, Error, ErrorKind, Fix, Found, Memory, Report, Selector, Share};
 
 /// The entries that one command takes across, and the id that each gets there.
 pub(crate) type Crossing = HashMap<EntryId, EntryId>;
@@ -15,6 +15,7 @@ pub(crate) fn move_to(
     memory: &Memory,
     selectors: &[Selector],
     to: &Destination,
+    remarks: &mut Vec<String>,
 ) -> Result<Report, Error> {
     memory.wiki(Space::Project)?;
     let moving = memory.find_with_sections(selectors)?;
@@ -27,7 +28,21 @@ pub(crate) fn move_to(
     let mut transaction = Transaction::new(memory, Action::Move)?;
     for found in &moving {
         let receipt = transaction.receipt_among(moving.len());
-        match relocate(memory, &mut transaction, receipt, found, to, &crossing) {
+        let moved = relocate(
+            memory,
+            &mut transaction,
+            receipt,
+            found,
+            (to, true),
+            &crossing,
+        )
+        .and_then(|()| match crossing.get(&found.entry().id) {
+            Some(&id) if to.space() == Space::Project => {
+                retire_earlier_import(memory, &mut transaction, receipt, (found, id), remarks)
+            }
+            _ => Ok(()),
+        });
+        match moved {
             Err(error)
                 if moving.len() > 1
                     && matches!(error.kind(), ErrorKind::Screened | ErrorKind::Refused) =>
@@ -38,6 +53,48 @@ pub(crate) fn move_to(
         }
     }
     transaction.commit()
+}
+
+/// A re-import that was held back has left the team with the file's earlier text. Sharing it, as `id`, ends that.
+fn retire_earlier_import(
+    memory: &Memory,
+    transaction: &mut Transaction<'_>,
+    receipt: Receipt,
+    (found, id): (&Found, EntryId),
+    remarks: &mut Vec<String>,
+) -> Result<(), Error> {
+    let Some(source) = found
+        .entry()
+        .provenance
+        .as_ref()
+        .filter(|it| !it.origin.is_empty())
+    else {
+        return Ok(());
+    };
+    let mut filter = memory.filter();
+    (filter.space, filter.called) = (Some(Space::Project), vec![source.file.clone()]);
+    for row in memory.rows(&filter)? {
+        let Some(old) = memory.get(row.space, row.id)?.filter(|_| row.id != id) else {
+            continue;
+        };
+        let is_same_place = |old: &Provenance| {
+            (&old.file, &old.origin, &old.headings, old.part)
+                == (&source.file, &source.origin, &source.headings, source.part)
+                && old.imported <= source.imported
+        };
+        if !old.entry().provenance.as_ref().is_some_and(is_same_place) {
+            continue;
+        }
+        if row.updated == row.created {
+            transaction.remove(receipt, &old, State::Superseded, Some(id), true)?;
+        } else {
+            remarks.push(format!(
+                "{} is an earlier text of the same file, and stays because it was edited in the wiki",
+                old.label()
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// An entry's id in the other space. It is always the same one, so a move that was cut short is
@@ -60,12 +117,13 @@ fn id_across(memory: &Memory, found: &Found) -> EntryId {
     }
 }
 
+/// Moves one entry. If it `is_named`, and not just matched by a wildcard, its private matters go to the team too.
 pub(crate) fn relocate(
     memory: &Memory,
     transaction: &mut Transaction<'_>,
     receipt: Receipt,
     found: &Found,
-    to: &Destination,
+    (to, is_named): (&Destination, bool),
     crossing: &Crossing,
 ) -> Result<(), Error> {
     let mut entry = found.entry().clone();
@@ -74,18 +132,6 @@ pub(crate) fn relocate(
         return Err(Error::unmet(
             format!("{} has the type user, which is never shared", found.label()),
             Fix::ChangeType(found.label()),
-        ));
-    }
-    if let Some(matter) = memory
-        .held_matter(to.space(), &entry)
-        .filter(|_| found.space != to.space())
-    {
-        return Err(Error::refused(
-            format!(
-                "{} is about {matter}, which an agent does not share",
-                found.label()
-            ),
-            "a person can run this in a terminal of their own",
         ));
     }
     entry.area = if let Destination::Area(area) = to {
@@ -98,6 +144,10 @@ pub(crate) fn relocate(
         .filter(|_| *to == Destination::Personal && !is_user)
         .cloned();
     let Some(&id) = crossing.get(&entry.id) else {
+        // This is how a person shares a hand edit that a sync holds back.
+        if is_named && found.space == Space::Project && entry.area == found.entry().area {
+            memory.share_by_name(&mut entry);
+        }
         if entry != *found.entry() {
             transaction.put(receipt, found.space, entry, Some(found.version.revision))?;
         }
@@ -113,8 +163,13 @@ pub(crate) fn relocate(
         .links
         .values_mut()
         .for_each(|target| *target = crossing.get(target).copied().unwrap_or(*target));
+    entry.revoke_matters();
     if to.space() == Space::Project {
+        refuse_unnamed(memory, found, is_named)?;
         strip_for_team(memory, &mut entry, crossing)?;
+        if is_named {
+            memory.share_by_name(&mut entry);
+        }
         // An import has shown the file's name in its plan.
         if transaction.action != Action::Import {
             entry.name_after_title();
@@ -147,6 +202,24 @@ pub(crate) fn relocate(
     // A team tombstone must not point into the personal space.
     let successor = (to.space() == Space::Project).then_some(id);
     Ok(transaction.remove(receipt, found, State::Moved, successor, true)?)
+}
+
+/// The gate sees the entry without its fields, so it would miss an owner's mark among them.
+fn refuse_unnamed(memory: &Memory, found: &Found, is_named: bool) -> Result<(), Error> {
+    if is_named && !memory.for_agent {
+        return Ok(());
+    }
+    match &found.entry().unallowed_matters()[..] {
+        [] => Ok(()),
+        matters => Err(Error::unmet(
+            format!(
+                "{} holds {}, which only a person can share",
+                found.label(),
+                name_matters(matters)
+            ),
+            Fix::Share(Share::Move),
+        )),
+    }
 }
 
 /// Leaves out what the user does not see when they look at the entry, and links to personal entries.

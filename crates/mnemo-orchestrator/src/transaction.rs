@@ -9,7 +9,7 @@ use mnemo_wiki::{
     Action, Batch, BatchId, Change, Claim, Code, Outcome, Receipt, Revision, Version, Write,
 };
 
-use crate::{Error, Found, HeldBack, Layer, Memory, Report, Written};
+use crate::{Error, Fix, Found, HeldBack, Layer, Memory, Report, Written};
 
 /// A write that is screened and waiting.
 struct Pending {
@@ -105,7 +105,7 @@ impl<'a> Transaction<'a> {
         space: Space,
         entry: Entry,
         expected: Option<Revision>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Error> {
         self.put_as(self.action, receipt, space, entry, expected)
     }
 
@@ -116,8 +116,11 @@ impl<'a> Transaction<'a> {
         space: Space,
         entry: Entry,
         expected: Option<Revision>,
-    ) -> Result<(), Refusal> {
-        let write = Write::new(entry, expected, self.change(receipt, action)).screen()?;
+    ) -> Result<(), Error> {
+        let write = self.admit(
+            space,
+            Write::new(entry, expected, self.change(receipt, action)),
+        )?;
         self.first.push(Pending {
             space,
             write,
@@ -135,12 +138,15 @@ impl<'a> Transaction<'a> {
         found: &Found,
         entry: Entry,
         claims: Vec<Claim>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Error> {
         if !entry.external {
             let mut change = self.change(receipt, self.action);
             change.claims = claims;
             let is_claim = entry == *found.entry();
-            let write = Write::new(entry, Some(found.version.revision), change).screen()?;
+            let write = self.admit(
+                found.space,
+                Write::new(entry, Some(found.version.revision), change),
+            )?;
             self.first.push(Pending {
                 space: found.space,
                 write,
@@ -193,12 +199,33 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Notes a write that the screen turned down, so that the others can go on.
-    pub(crate) fn hold_back(&mut self, entry: &Entry, reason: impl ToString) {
+    /// Screens a write, and takes it through the gate if it is for the team.
+    fn admit(&self, space: Space, write: Write) -> Result<Screened<Write>, Error> {
+        let write = write.screen()?;
+        if space == Space::Project {
+            let matters = write.private_matters(self.memory.stored_wiki()?)?;
+            if !matters.is_empty() {
+                return Err(self.memory.private_refusal(&write, &matters));
+            }
+        }
+        Ok(write)
+    }
+
+    /// Notes a write that was turned down, so that the others can go on.
+    pub(crate) fn hold_back(&mut self, entry: &Entry, error: impl Into<Error>) {
+        let error = error.into();
+        let reason = match &error {
+            Error::Screen(refusal) => refusal.to_string(),
+            Error::Unmet {
+                fix: fix @ Fix::Share(_),
+                ..
+            } => format!("{error}; {}", fix.worded(&self.memory.wording)),
+            _ => error.to_string(),
+        };
         self.held_back.push(HeldBack {
             id: entry.id,
             key: entry.key.clone(),
-            reason: reason.to_string(),
+            reason,
         });
     }
 

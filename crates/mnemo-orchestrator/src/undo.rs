@@ -29,7 +29,64 @@ enum Step {
     Reclaim,
 }
 
-pub(crate) fn undo(memory: &Memory, receipt: Receipt, skip_changed: bool) -> Result<Report, Error> {
+/// How far an undo goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Undo {
+    /// All of the writes, or none.
+    Whole,
+    /// Those whose entries have not changed since.
+    Unchanged,
+    /// All of them, with the private matters that come back to the team.
+    AndShare,
+}
+
+impl Memory {
+    /// The entries that an undo of `receipt` would take from the personal space to the team, and
+    /// those that would bring a private matter back to it. A person should read these first.
+    pub fn shared_by_undo(&self, receipt: Receipt) -> Result<Vec<Entry>, Error> {
+        let mut shared = Vec::new();
+        for reversal in plan(self, receipt, false)?.1 {
+            if reversal.current.space != Space::Project || !reversal.before.is_live() {
+                continue;
+            }
+            let history = self.stored_wiki()?.history(reversal.before.id)?;
+            let team_has =
+                || Ok::<_, Error>(Vec::from_iter(Version::last_shared(&history).cloned()));
+            if reversal.current.entry().state == State::Moved
+                || !reversal.before.private_matters(team_has)?.is_empty()
+            {
+                shared.push(reversal.before);
+            }
+        }
+        Ok(shared)
+    }
+}
+
+pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Report, Error> {
+    let (transaction, mut reversals) = plan(memory, receipt, how == Undo::Unchanged)?;
+    let for_team =
+        |it: &&mut Reversal| it.current.space == Space::Project && matches!(it.step, Step::Restore);
+    for Reversal {
+        current, before, ..
+    } in reversals.iter_mut().filter(for_team)
+    {
+        // To make a note personal takes back the word that it may be shared, as far as an agent is concerned.
+        if memory.for_agent && current.entry().state == State::Moved {
+            before.revoke_matters();
+        }
+        if how == Undo::AndShare {
+            memory.share_by_name(before);
+        }
+    }
+    reverse(transaction, reversals)
+}
+
+/// What the undo has to put back. Nothing is written yet.
+fn plan(
+    memory: &Memory,
+    receipt: Receipt,
+    skip_changed: bool,
+) -> Result<(Transaction<'_>, Vec<Reversal>), Error> {
     let mut logged = reach::writes_of(memory, receipt)?;
     if logged.is_empty() {
         return Err(if memory.project().is_some() {
@@ -64,7 +121,7 @@ pub(crate) fn undo(memory: &Memory, receipt: Receipt, skip_changed: bool) -> Res
         reversals.extend(back.map(|reversal| Reversal { of, ..reversal }));
     }
     reach::check_pages(memory, &reversals)?;
-    reverse(undoing.transaction, reversals)
+    Ok((undoing.transaction, reversals))
 }
 
 struct Undoing<'a> {

@@ -50,7 +50,7 @@ pub struct Written {
     /// Whether it turned a proposal down, or withdrew one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rejected: bool,
-    /// Why an agent's write went to the personal space, and not to the team.
+    /// Why the write went to the personal space, and not to the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kept_personal: Option<mnemo_screen::Matter>,
 }

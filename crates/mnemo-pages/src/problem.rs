@@ -1,7 +1,7 @@
 //! Why a page cannot be shown, or a change was not made.
 
 use maud::{Markup, Render, html};
-use mnemo_orchestrator::{Error, ErrorKind, Fix};
+use mnemo_orchestrator::{Error, ErrorKind, Fix, Share};
 
 use crate::parts::sentence;
 
@@ -12,6 +12,8 @@ pub struct Problem {
     status: u16,
     message: String,
     hint: Option<String>,
+    /// Whether the gate held a private matter back, which the viewer may share all the same.
+    pub(crate) is_private: bool,
 }
 
 impl Problem {
@@ -21,6 +23,7 @@ impl Problem {
             status,
             message: message.to_string(),
             hint: None,
+            is_private: false,
         }
     }
 
@@ -104,6 +107,9 @@ impl From<Error> for Problem {
                 Fix::ChangeType(_) => {
                     "if it is about the project, edit it and choose another type first".to_owned()
                 }
+                Fix::Share(Share::Edit(_)) => {
+                    "take that out, or choose Save and share with the team".to_owned()
+                }
                 Fix::Resolve => "first compare the versions, and keep one".to_owned(),
                 other => other.worded(&Default::default()),
             })
@@ -112,6 +118,7 @@ impl From<Error> for Problem {
             status,
             message: error.to_string(),
             hint,
+            is_private: matches!(error.fix(), Some(Fix::Share(_))),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One space as one caller may use it. Every route and page reaches entries through this.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use mnemo_entry::Author;
@@ -11,7 +12,7 @@ use mnemo_wiki::Action;
 use mnemo_wiki::Review;
 use mnemo_wiki::{
     Batch, BatchId, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
-    Write,
+    Write, name_matters,
 };
 use mnemo_wiki_folder::FolderWiki;
 use mnemo_wiki_http::wire::PERSONAL;
@@ -228,7 +229,34 @@ impl GuardedWiki {
                 .admit(self.wiki.folder(), stored.as_ref(), &mut write, &may_judge)?;
         }
         write.change.seal = Some(sealer.seal(&write));
-        Ok(write.screen().map_err(|refusal| refusal.to_string()))
+        let write = match write.screen() {
+            Ok(write) => write,
+            Err(refusal) => return Ok(Err(refusal.to_string())),
+        };
+        let private = if is_restored {
+            None
+        } else {
+            self.private_refusal(&write)?
+        };
+        Ok(private.map_or(Ok(write), Err))
+    }
+
+    /// Takes a write through the gate, which the client may not have done.
+    fn private_refusal(&self, write: &Write) -> Result<Option<String>, Error> {
+        if self.place.project().is_none() {
+            return Ok(None);
+        }
+        let mut write = Cow::Borrowed(write);
+        if self.caller.role() == Role::Agent {
+            write.to_mut().entry.revoke_matters();
+        }
+        let matters = write.private_matters(self.wiki.folder())?;
+        Ok((!matters.is_empty()).then(|| {
+            format!(
+                "it holds {}, which the team gets only once a person has shared it by name; make it personal, or take that out",
+                name_matters(&matters)
+            )
+        }))
     }
 
     /// `None` for a personal space that the caller is no member of.

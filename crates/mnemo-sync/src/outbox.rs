@@ -56,6 +56,17 @@ pub enum Hold {
     Incoming,
     /// It is one of many pages that were removed by hand. See [`Ledger::confirm_removals`](crate::Ledger::confirm_removals).
     Removal,
+    /// It holds a private matter or its owner's mark, and no person has shared it.
+    Private,
+    /// Its successor or its page is [private](Self::Private).
+    Waiting,
+}
+
+impl Hold {
+    /// Whether something of ours was meant to reach the remote, and has not.
+    pub fn is_failure(self) -> bool {
+        !matches!(self, Self::Incoming | Self::Private | Self::Waiting)
+    }
 }
 
 /// The local changes that the remote lacks.

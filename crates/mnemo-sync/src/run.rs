@@ -101,6 +101,7 @@ fn level(
         local,
         remote,
         pushing,
+        is_for_team: true,
         ledger,
         actor,
         now,
@@ -128,6 +129,8 @@ struct Run<'a> {
     local: &'a dyn WikiClient,
     remote: &'a dyn WikiClient,
     pushing: bool,
+    /// Whether the wikis are a project's, and not a personal space.
+    is_for_team: bool,
     ledger: &'a mut Ledger,
     actor: &'a Author,
     now: Timestamp,
@@ -156,6 +159,7 @@ impl Run<'_> {
                 reason: "it is another space than the local wiki".to_owned(),
             });
         }
+        self.is_for_team = ours.project.is_some();
         self.report.notices = self.local.refresh()?;
         self.report.notices.extend(self.remote.refresh()?);
         let mut failure = None;
@@ -226,6 +230,7 @@ impl Run<'_> {
             mut incoming,
             loose,
         } = plan;
+        self.hold_what_needs_private(&mut outgoing);
         self.hold_mass_removal(&mut outgoing);
         outgoing.sort_by_key(|out| out.write.entry.key.clone());
         let (sending, mut again) = (outgoing.len(), BTreeSet::new());

@@ -278,6 +278,9 @@ pub(crate) struct EditArgs {
     /// Change nothing unless the entry is still at this revision
     #[arg(long)]
     pub(crate) revision: Option<String>,
+    /// Give the team the new text although it holds a private matter
+    #[arg(long)]
+    pub(crate) share: bool,
     /// Pass what the secret check found on this line of the body
     #[arg(long, value_name = "LINE")]
     pub(crate) allow_secret: Vec<usize>,

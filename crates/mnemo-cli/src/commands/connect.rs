@@ -183,6 +183,9 @@ pub(super) fn print<'a>(
             .iter()
             .for_each(|title| terminal.line(&format!("  {title}")));
     }
+    if let Some(import) = &report.import {
+        crate::summary::print_unshared(import, terminal);
+    }
 }
 
 pub(super) fn print_step(step: &Step, labelled: bool, terminal: &mut Terminal) {

@@ -53,7 +53,8 @@ pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) 
             &report_line!(" that name also fits {key} in the {layer} layer, which is as it was"),
         );
     }
-    for note in outcome.history_note.iter().chain(&outcome.warning) {
+    let remarks = outcome.worded_remarks(session.local().host().wording());
+    for note in outcome.history_note.iter().chain(&remarks) {
         terminal.note(FAINT, "note:", &format!(" {note}"));
     }
     Ok(Exit::unless_refused(effect.held_back().is_empty()))
@@ -69,7 +70,7 @@ pub(super) fn edit(args: EditArgs) -> Result<Command, Failure> {
     };
     (edit.title, edit.description, edit.entry_type) =
         (args.title, args.description, args.entry_type);
-    (edit.kind, edit.paths) = (args.kind, args.paths);
+    (edit.kind, edit.paths, edit.share) = (args.kind, args.paths, args.share);
     if edit == Edit::default() {
         return Err(Failure::usage(
             "there is nothing to change",

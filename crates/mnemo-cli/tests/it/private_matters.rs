@@ -4,7 +4,7 @@ use mnemo_testkit::{Json, Sandbox, Transcript, json};
 
 use crate::cli::{Cli, with_memory};
 use crate::front_ends::call_tool;
-use crate::team::{Remote, by_hand, sync, team, titles};
+use crate::team::{Remote, by_hand, replace, sync, team, titles};
 
 const SICK: &str = "Bo was diagnosed with epilepsy. His salary is 90k.";
 
@@ -65,24 +65,114 @@ fn a_summary_leads_and_one_flag_keeps_what_it_flags_personal() {
 }
 
 #[test]
-fn entries_of_an_earlier_import_are_flagged_when_the_wiki_is_first_shared() {
-    let mut transcript = None;
-    for flags in ["--personal-flagged", ""] {
-        let ada = with_private_notes();
-        ada.mnemo("connect --project ACME").ok();
-        let (remote, transcript) = (
-            Remote::new(&ada, "team"),
-            transcript.insert(Transcript::new(&ada)),
-        );
-        record(
-            transcript,
-            ada.mnemo(&format!("connect {flags} --wiki"))
-                .arg(&remote.path),
-        );
-        assert_eq!(remote.everything().contains("epilepsy"), flags.is_empty());
-        assert_eq!(ada.search("epilepsy").len(), 1);
+fn entries_that_met_no_gate_pass_it_when_the_wiki_is_first_shared() {
+    let ada = with_private_notes();
+    ada.mnemo("connect --project ACME").ok();
+    ada.write(ada.wiki_dir().join("pay.md"), "# Pay\n\nCy earns 80k.\n");
+    ada.write(
+        ada.wiki_dir().join("plan.md"),
+        "---\nprivate: yes\n---\nA pangolin.\n",
+    );
+    ada.mnemo("knowledge list").ok();
+    let (remote, mut transcript) = (Remote::new(&ada, "team"), Transcript::new(&ada));
+    record(
+        &mut transcript,
+        ada.mnemo("connect --wiki").arg(&remote.path),
+    );
+    remote.assert_lacks(&["epilepsy", "80k", "pangolin"]);
+    assert!(remote.everything().contains("/users/ada"));
+    for word in ["epilepsy", "80k", "pangolin"] {
+        assert!(ada.search(word)[0].starts_with("ME-"), "{word}");
     }
-    insta::assert_snapshot!(transcript.unwrap());
+    insta::assert_snapshot!(transcript);
+}
+
+#[test]
+fn a_new_address_of_the_same_wiki_takes_nothing_from_the_team() {
+    let (remote, ada, bo) = team();
+    remote.commit(|web| _ = web.write("cover.md", "# Cover\n\nCy is on sick leave.\n"));
+    sync(&[&ada]);
+    let moved = remote.path.with_file_name("moved.git");
+    ada.git([
+        "clone",
+        "--quiet",
+        "--bare",
+        remote.path.as_str(),
+        moved.as_str(),
+    ]);
+    ada.mnemo("connect --wiki").arg(&moved).ok();
+    sync(&[&bo]);
+    assert_eq!(titles(&ada), titles(&bo));
+}
+
+#[test]
+fn a_hand_edit_with_a_matter_or_a_mark_stays_here_until_a_person_shares_it() {
+    for (old, new) in [
+        ("Tuesdays", "Tuesdays. Cy is on sick leave"),
+        (
+            "\nmnemo: 1\n---\n",
+            "\npersonal: true\nmnemo: 1\n---\nA pangolin.\n",
+        ),
+        ("\ntype: project\n", "\ntype: private\nnote: pangolin\n"),
+        (
+            "\nmnemo: 1\n",
+            "\npaths: [\"/opt/pangolin/a.rs\"]\nmnemo: 1\n",
+        ),
+    ] {
+        let (remote, ada, bo) = team();
+        let page = ada.json("knowledge show 'Release window'");
+        let key = page["key"].text();
+        replace(&ada, page["path"].text(), old, new);
+        bo.mnemo(&format!("knowledge edit {key} --kind manual"))
+            .ok();
+        sync(&[&bo]);
+        let held = ada.mnemo("sync").ok();
+        assert!(
+            held.mentions(&format!("knowledge move {key} --to project")),
+            "{held}"
+        );
+        assert_eq!(ada.json(&format!("knowledge show {key}"))["kind"], "manual");
+        let share = || ada.mnemo(&format!("knowledge move {key} --to project"));
+        share().var("CLAUDECODE", "1").output();
+        sync(&[&ada]);
+        remote.assert_lacks(&["sick leave", "pangolin"]);
+        assert!(titles(&bo).contains(&"Release window".to_owned()));
+
+        share().ok();
+        sync(&[&ada]);
+        let all = remote.everything();
+        assert!(
+            all.contains("sick leave") || all.contains("pangolin"),
+            "{new}"
+        );
+    }
+}
+
+#[test]
+fn a_tool_call_that_was_closed_wrongly_or_names_a_path_of_this_machine_is_refused() {
+    let (remote, ada, _bo) = team();
+    let write = |body: &str, path: &str| {
+        call_tool(
+            &ada,
+            "memory_write",
+            json!({"title": "Tea", "body": body, "paths": [path]}),
+        )
+    };
+    let stray = write("A pangolin.</body><parameter name=\"type\">user", "src");
+    assert!(stray.contains("piece of the tool call"), "{stray}");
+    let outside = write("A pangolin.", ada.home().join("notes/a.md").as_str());
+    assert!(outside.contains("leads out of the checkout"), "{outside}");
+    ada.write("src/a.rs", "");
+    write(
+        "Before `</body>`.",
+        &format!("{}/src/a.rs,/src/*.js", ada.checkout()),
+    );
+    assert_eq!(
+        ada.json("knowledge show Tea")["paths"],
+        json!(["src/a.rs", "src/*.js"])
+    );
+    sync(&[&ada]);
+    remote.assert_lacks(&["pangolin", ada.home().as_str()]);
 }
 
 #[test]

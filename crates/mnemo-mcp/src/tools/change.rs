@@ -50,7 +50,7 @@ impl Call {
                 .flat_map(|written| self.landed("Edited", written))
                 .collect(),
         };
-        result.extend(passed_over(&outcome).chain(outcome.warning.clone()));
+        result.extend(passed_over(&outcome).chain(self.remarks(&outcome)));
         Ok(result)
     }
 
@@ -170,7 +170,13 @@ impl Call {
                 format!("{verb} {}", whereabouts(written))
             })
             .collect();
-        result.extend(outcome.history_note.iter().chain(&outcome.warning).cloned());
+        result.extend(
+            outcome
+                .history_note
+                .iter()
+                .cloned()
+                .chain(self.remarks(outcome)),
+        );
         if effect.written().len() > MOST_LISTED {
             result.push(format!(
                 "And {} more.",

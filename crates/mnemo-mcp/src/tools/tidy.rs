@@ -61,7 +61,7 @@ impl Call {
         });
         Ok(done
             .chain([format!("Receipt {receipt}, for memory_undo.")])
-            .chain(outcome.warning.clone())
+            .chain(self.remarks(&outcome))
             .collect())
     }
 

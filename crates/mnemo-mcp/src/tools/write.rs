@@ -51,7 +51,7 @@ impl Call {
                 held.reason
             )
         }));
-        result.extend(outcome.warning.clone());
+        result.extend(self.remarks(&outcome));
         if written.form == Form::Section {
             result.push("It is a section of Working agreements.".to_owned());
         }

@@ -83,7 +83,7 @@ pub(super) fn apply(
     };
     let mut files: Vec<_> = plan.into_iter().enumerate().collect();
     // Team entries are numbered first, so that no gap in their receipts tells of a personal one.
-    files.sort_by_key(|(_, file)| file.as_ref().map(|file| file.space).ok());
+    files.sort_by_key(|(_, file)| file.as_ref().map(|file| file.route.space).ok());
     std::thread::scope(|scope| {
         // The index takes in one batch while the next is written. Without the thread it does so at the end.
         let (sent, batches) = std::sync::mpsc::sync_channel(1);
@@ -156,7 +156,7 @@ fn crossing(known: &Known, plan: &Plan<'_>) -> Crossing {
         file.steps
             .iter()
             .zip(&file.draft.parts)
-            .map(|part| (file.space, part))
+            .map(|part| (file.route.space, part))
     });
     let moved = parts.filter_map(|(space, (step, (import, _)))| match step {
         Step::Move(row) => Some((row.id, known.id(space, *import))),
@@ -195,6 +195,7 @@ impl Run<'_> {
                     Err(error) => return Err(error),
                 }
             }
+            line.awaits_sharing = file.flags.awaits_sharing && line.space == Some(Space::Personal);
             self.lines.push((at, Box::new(line)));
         }
         if file.superseded.is_empty()
@@ -273,11 +274,11 @@ impl Run<'_> {
         };
         (line.form, line.space, line.id, line.entry_type) = (
             Some(entry.form),
-            Some(file.space),
+            Some(file.route.space),
             Some(entry.id),
             entry.entry_type,
         );
-        (line.title, line.reason) = (Some(entry.title.clone()), file.reason.map(str::to_owned));
+        (line.title, line.reason) = (Some(entry.title.clone()), file.route.reason.clone());
         (line.flags, line.looks_shareable) =
             (file.flags.matters.clone(), file.flags.looks_shareable);
         self.waiting_bytes += entry.body.len();
@@ -291,7 +292,7 @@ impl Run<'_> {
                 line.moved_from.clone_from(&row.key);
                 (line.kind, line.kind_reason) = (row.kind, None);
                 line.reason = Some(format!("moved from {was} in the {} space", row.space));
-                let to = if file.space == Space::Project {
+                let to = if file.route.space == Space::Project {
                     Destination::Project
                 } else {
                     Destination::Personal
@@ -306,7 +307,7 @@ impl Run<'_> {
                         &mut self.transaction,
                         receipt,
                         &found,
-                        &to,
+                        (&to, file.flags.is_allowed),
                         &self.crossing,
                     ),
                     None => Ok(()),
@@ -315,11 +316,10 @@ impl Run<'_> {
             _ if self.dry_run => Ok(mnemo_screen::screen(entry).map(drop)?),
             Step::Write(Some(tombstone)) => {
                 entry.key.clone_from(&tombstone.key);
-                Ok(self
-                    .transaction
-                    .put(receipt, file.space, entry, Some(tombstone.revision))?)
+                self.transaction
+                    .put(receipt, file.route.space, entry, Some(tombstone.revision))
             }
-            _ => Ok(self.transaction.put(receipt, file.space, entry, None)?),
+            _ => self.transaction.put(receipt, file.route.space, entry, None),
         }
     }
 

@@ -75,7 +75,10 @@ pub(super) fn carry_edits(
     );
     for (at, id) in parts.iter().enumerate() {
         let Some(new) = live(*id)? else { continue };
-        if let Some(merged) = new.entry().with_edits(base, old.entry()) {
+        // An edit that the team has not been given must not reach it under the new text's name.
+        let passes =
+            |merged: &Entry| new.space == Space::Personal || merged.unallowed_matters().is_empty();
+        if let Some(merged) = new.entry().with_edits(base, old.entry()).filter(passes) {
             if merged != *new.entry() {
                 transaction.put_as(
                     Action::Merge,

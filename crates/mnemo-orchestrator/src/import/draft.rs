@@ -7,13 +7,14 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use mnemo_entry::listing::Listing;
 use mnemo_entry::note::{self, Note};
 use mnemo_entry::parts::{self, PART_BYTES};
-use mnemo_entry::{EntryId, EntryType, Provenance, Ref, Surface, Timestamp, text};
+use mnemo_entry::{Entry, EntryId, EntryType, Form, Provenance, Ref, Surface, Timestamp, text};
 use mnemo_screen::{Public, Waiver};
 
 use super::body::Body;
 use super::options::Rules;
 use super::source::File;
 use super::{Event, Imported, Source, Stage, Status};
+use crate::{Error, Memory};
 
 /// Room in a part for the ref line and the blank lines around the text.
 const REF_BYTES: usize = 40;
@@ -45,6 +46,50 @@ pub(super) struct Draft {
     pub(super) source: Provenance,
     /// The findings that the user passed, or why the file is refused.
     pub(super) secrets: Result<Vec<Waiver>, String>,
+}
+
+impl Draft {
+    /// One part as an entry, without what depends on where it goes: its id, form and links.
+    pub(super) fn entry(&self, part: usize, memory: &Memory) -> Result<Entry, Error> {
+        let ((import, range), now) = (self.parts[part].clone(), memory.now());
+        let mut entry = Entry::new(
+            EntryId::from_bytes([0; 16]),
+            Form::Source,
+            memory.actor().clone(),
+            self.dated.unwrap_or(now),
+        );
+        let mut source = self.source.clone();
+        (source.import_ref, source.imported) = (Some(import), now);
+        (entry.title, entry.name) = (self.title.clone(), self.name.clone());
+        if let (number, count @ 2..) = (part + 1, self.parts.len()) {
+            source.part = Some((number as u32, count as u32));
+            entry.title += &format!(" (part {number} of {count})");
+        }
+        if part > 0 {
+            source.loaded = false;
+            entry.name += &format!("-part-{}", part + 1);
+            (
+                source.frontmatter,
+                source.index_line,
+                source.index_title,
+                source.index_summary,
+            ) = (None, None, None, None);
+        }
+        let is_repeated = |text: &String| part == 0 || text.len() <= MOST_REPEATED_BYTES;
+        entry.description = self.description.clone().filter(is_repeated);
+        entry.entry_type = self.entry_type;
+        entry.waivers = self.secrets.clone().unwrap_or_default();
+        entry.unreviewed = source.surface == Surface::Instructions;
+        entry.provenance = Some(source);
+        let changed = || {
+            Error::refused(
+                "it changed during the import; import it again",
+                "import it again",
+            )
+        };
+        entry.set_text(&self.body.whole().ok_or_else(changed)?[range]);
+        Ok(entry)
+    }
 }
 
 pub(super) type Drafted = Result<Box<Draft>, Box<Imported>>;

@@ -19,6 +19,8 @@ pub(super) struct Known {
     open_origin: String,
     /// The files that an earlier run was told to keep personal.
     pub(super) kept: HashSet<String>,
+    /// Those of them that only their folder's own list names, which is the owner's mark.
+    pub(super) marked: HashSet<String>,
     /// The lines of all that was kept personal, whatever it was called.
     pub(super) kept_lines: HashSet<EntryId>,
     pub(super) archives: Vec<camino::Utf8PathBuf>,
@@ -40,6 +42,7 @@ impl Known {
             held_origin: source.origin(true),
             open_origin: source.origin(false),
             kept: HashSet::new(),
+            marked: HashSet::new(),
             kept_lines: HashSet::new(),
             archives: Vec::new(),
             rows: memory.list(&filter)?,

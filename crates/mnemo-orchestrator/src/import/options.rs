@@ -19,7 +19,8 @@ pub struct Options {
     pub dry_run: bool,
     /// Files that stay personal whatever their type. This wins over `share`.
     pub personal: Vec<String>,
-    /// Files that go to the team although they have no team type. A `user` file never does.
+    /// Files that go to the team although they have no team type. A `user` file never does, and one
+    /// with a private matter or its owner's mark only if it is named without a wildcard.
     pub share: Vec<String>,
     /// Files to skip.
     pub exclude: Vec<String>,
@@ -27,8 +28,11 @@ pub struct Options {
     pub allow_secret: Vec<AllowedSecret>,
     /// Whether a folder's subfolders are read too. This holds for `connect::run`; a [`Source`] has its own switch.
     pub subfolders: bool,
-    /// Keeps the files personal that hold a [private matter](mnemo_screen::Matter), unless `share` names them.
+    /// Also keeps the files personal that hold a home path or a chat diary, unless `share` matches them.
     pub personal_flagged: bool,
+    /// Whether the user is joining a team that they have not named. Notes that were written when nobody
+    /// else could read them then stay personal.
+    pub joining: bool,
 }
 
 /// One line of one file, written `FILE:LINE`, on which a finding of the secret check is passed.
@@ -128,6 +132,7 @@ impl Options {
     pub(crate) fn extend(&mut self, other: &Self) {
         self.subfolders |= other.subfolders;
         self.personal_flagged |= other.personal_flagged;
+        self.joining |= other.joining;
         self.personal.extend_from_slice(&other.personal);
         self.share.extend_from_slice(&other.share);
         self.exclude.extend_from_slice(&other.exclude);
@@ -191,6 +196,21 @@ impl Rules<'_> {
         share
             .any(|glob| self.fits(glob, file))
             .then_some(Space::Project)
+    }
+
+    /// Whether `--share` has this file's own name, and not just a wildcard or a folder that takes it in.
+    pub(super) fn shares_by_name(&self, file: &str) -> bool {
+        let is_name = |glob: &&GlobMatcher| {
+            let text = glob.glob().glob();
+            !(text.contains(['*', '?', '[', '{']) || text.ends_with('/'))
+                || folder_before(glob, file).is_some_and(|folder| !folder.contains('*'))
+        };
+        self.asked(file) == Some(Space::Project)
+            && self
+                .share
+                .iter()
+                .filter(is_name)
+                .any(|glob| self.fits(glob, file))
     }
 
     fn fits(&self, glob: &GlobMatcher, file: &str) -> bool {

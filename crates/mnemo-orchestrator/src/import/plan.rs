@@ -8,9 +8,10 @@ use mnemo_index::Row;
 
 use super::draft::{Draft, Drafted};
 use super::earlier::{continued_by, restored_from};
+use super::gate::{Flags, Gate, Route};
 use super::known::Known;
 use super::options::{Idle, Rules};
-use super::summary::Flags;
+
 use super::{Imported, Reach, Status};
 use crate::{Error, Memory};
 
@@ -26,12 +27,11 @@ pub(super) enum Step<'a> {
 
 pub(super) struct FilePlan<'a> {
     pub(super) draft: Box<Draft>,
-    pub(super) space: Space,
+    pub(super) route: Route,
     pub(super) steps: Vec<Step<'a>>,
     /// The entries of earlier contents of the file.
     pub(super) superseded: Vec<&'a Row>,
-    /// Why it does not go where its type says.
-    pub(super) reason: Option<&'static str>,
+
     /// The instruction file whose `@path` led to it.
     pub(super) importer: Option<String>,
     /// The entry as a restore wrote it into the file, which has been changed since.
@@ -43,7 +43,7 @@ impl FilePlan<'_> {
     /// A new text of a file is written whole, also what the team had removed of the last one.
     fn warn_of_return(&self, known: &Known, warnings: &mut Vec<String>) {
         let file = &self.draft.source.file;
-        let is_written = self.space == Space::Project
+        let is_written = self.route.space == Space::Project
             && self
                 .steps
                 .iter()
@@ -76,7 +76,7 @@ impl FilePlan<'_> {
             .superseded
             .iter()
             .copied()
-            .filter(|row| row.space != self.space)
+            .filter(|row| row.space != self.route.space)
             .collect();
         warn_if_edited(memory, &self.draft.source.file, &leaving, warnings);
     }
@@ -140,10 +140,9 @@ pub(super) fn plan<'a>(
             Err(_) => {}
         }
     }
-    let shared = plan
-        .iter()
-        .flatten()
-        .filter(|file| file.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)]));
+    let shared = plan.iter().flatten().filter(|file| {
+        file.route.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
+    });
     rules.check_near_misses(shared.map(|file| file.draft.source.file.as_str()), idle)?;
     Ok(plan)
 }
@@ -174,40 +173,56 @@ fn plan_file<'a>(
     mut draft: Box<Draft>,
     warnings: &mut Vec<String>,
 ) -> Result<Result<FilePlan<'a>, Box<Imported>>, Error> {
-    let file = draft.source.file.as_str();
-    let mut asked = rules.asked(file);
-    if asked == Some(Space::Project) && draft.entry_type == Some(EntryType::User) {
-        warnings.push(format!(
-            "{}: a user file is never shared, so it stays personal",
-            mnemo_screen::redact(file)
-        ));
-        asked = None;
-    }
-    if asked == Some(Space::Project) && known.reach != Reach::ByType {
-        warnings.push(format!(
-            "{}: --share does not reach a subagent's personal folder; {task} shares one of its entries",
-            mnemo_screen::redact(file),
-            task = memory.wording.of(Task::Share(None))
-        ));
-        asked = None;
-    }
-    let mut routed = route(known, &draft, asked);
-    let flags = Flags::apply(memory, rules, &draft, asked, &mut routed);
-    let (space, reason) = routed;
-    let mut steps: Vec<Step<'a>> = draft
-        .parts
-        .iter()
-        .map(|(import, _)| step(memory, known, *import, space, asked.is_some()))
-        .collect();
-    let is_new = matches!((steps.as_slice(), asked), ([Step::Write(None)], None));
+    let asked = asked(memory, known, rules, &draft, warnings);
+    let mut route = route(known, &draft, asked);
+    let steps_to = |draft: &Draft, route: &Route| -> Vec<Step<'a>> {
+        let parts = draft.parts.iter();
+        parts
+            .map(|(import, _)| step(memory, known, *import, route))
+            .collect()
+    };
+    let is_new = asked.is_none() && matches!(steps_to(&draft, &route)[..], [Step::Write(None)]);
     let mut restored = is_new
         .then(|| restored_from(memory, known, &draft))
         .transpose()?
         .flatten();
-    if let Some((row, _)) = restored.take_if(|(_, base)| draft.says_the_same_as(base)) {
-        steps = vec![Step::Keep(row)];
+    let unchanged = restored.take_if(|(_, base)| draft.says_the_same_as(base));
+
+    let index_is_kept = rules
+        .asked(INDEX)
+        .map_or(known.kept.contains(INDEX), |space| space == Space::Personal);
+    if index_is_kept && route.space == Space::Project {
+        draft.title = draft.unlisted_title.take().unwrap_or(draft.title);
+        let source = &mut draft.source;
+        (
+            source.index_line,
+            source.index_title,
+            source.index_summary,
+            source.index_heading,
+        ) = Default::default();
     }
-    let restored = restored.filter(|(row, _)| row.state.is_live() && row.space == space);
+    let gate = Gate {
+        memory,
+        known,
+        rules,
+    };
+    let restored_row = restored.as_ref().map(|(row, _)| *row);
+    let mut flags = gate.check(&draft, restored_row, &mut route)?;
+    let file = draft.source.file.as_str();
+    let is_teams = |row: &Row| row.space == Space::Project && row.state.is_live();
+    if rules.options.joining && !known.by_file(file).chain(restored_row).any(is_teams) {
+        flags.awaits_sharing =
+            route.space == Space::Project || was_held_for_joining(memory, known, &draft)?;
+        if route.space == Space::Project {
+            route = Route::held("personal until you share it");
+        }
+    }
+    flags.is_allowed &= route.space == Space::Project;
+
+    let steps = match unchanged {
+        Some((row, _)) => vec![Step::Keep(row)],
+        None => steps_to(&draft, &route),
+    };
     if let (true, Err(reason)) = (
         steps.iter().any(|step| matches!(step, Step::Write(_))),
         &draft.secrets,
@@ -218,59 +233,95 @@ fn plan_file<'a>(
             Some(reason.clone()),
         ))));
     }
-    let replaced = steps
-        .iter()
-        .all(|step| !matches!(step, Step::Keep(row) if !row.state.is_live()));
-    let is_earlier = |row: &&Row| {
-        row.state.is_live()
-            && !draft
-                .parts
-                .iter()
-                .any(|(import, _)| row.import_ref == Some(*import))
-    };
-    let mut superseded: Vec<&Row> = known
-        .by_file(file)
-        .filter(is_earlier)
-        .filter(|_| replaced)
-        .collect();
-    if !known.archives.is_empty() {
-        superseded = continued_by(memory, &known.archives, &draft, superseded)?;
-    }
-    superseded.extend(
-        restored
-            .iter()
-            .map(|(row, _)| *row)
-            .filter(|row| !superseded.contains(row))
-            .collect::<Vec<_>>(),
-    );
-    let index_is_kept = rules
-        .asked(INDEX)
-        .map_or(known.kept.contains(INDEX), |space| space == Space::Personal);
-    if index_is_kept && space == Space::Project {
-        draft.title = draft.unlisted_title.take().unwrap_or(draft.title);
-        let source = &mut draft.source;
-        (
-            source.index_line,
-            source.index_title,
-            source.index_summary,
-            source.index_heading,
-        ) = Default::default();
+    let restored = restored.filter(|(row, _)| row.state.is_live() && row.space == route.space);
+    let mut superseded = superseded(memory, known, &draft, &steps, &route)?;
+    if let Some((row, _)) = restored
+        .as_ref()
+        .filter(|(row, _)| !superseded.contains(row))
+    {
+        superseded.push(row);
     }
     Ok(Ok(FilePlan {
         draft,
-        space,
+        route,
         steps,
         superseded,
-        reason,
         importer: None,
         flags,
         restored: restored.map(|(_, base)| Box::new(base)),
     }))
 }
 
+/// The space that a glob asks for, unless no glob may choose for this file.
+fn asked(
+    memory: &Memory,
+    known: &Known,
+    rules: &Rules<'_>,
+    draft: &Draft,
+    warnings: &mut Vec<String>,
+) -> Option<Space> {
+    let file = draft.source.file.as_str();
+    let asked = rules.asked(file);
+    if asked != Some(Space::Project) {
+        return asked;
+    }
+    let is_named = rules.shares_by_name(file) && !memory.for_agent;
+    let why = if draft.entry_type == Some(EntryType::User) {
+        "a user file is never shared, so it stays personal".to_owned()
+    } else if known.reach != Reach::ByType {
+        let task = memory.wording.of(Task::Share(None));
+        format!(
+            "--share does not reach a subagent's personal folder; {task} shares one of its entries"
+        )
+    } else if (draft.is_personal || known.marked.contains(file)) && !is_named {
+        "it is marked as personal, so only a person can share it, and only by its name".to_owned()
+    } else {
+        return asked;
+    };
+    warnings.push(format!("{}: {why}", mnemo_screen::redact(file)));
+    None
+}
+
+/// The live entries of the file's earlier texts whose place this one takes.
+fn superseded<'a>(
+    memory: &Memory,
+    known: &'a Known,
+    draft: &Draft,
+    steps: &[Step<'_>],
+    route: &Route,
+) -> Result<Vec<&'a Row>, Error> {
+    let kept = || {
+        steps.iter().filter_map(|step| match step {
+            Step::Keep(row) => Some(*row),
+            _ => None,
+        })
+    };
+    if kept().any(|row| !row.state.is_live()) {
+        return Ok(Vec::new());
+    }
+    let team_keeps = route.is_held
+        || (route.space == Space::Project && kept().any(|row| row.space == Space::Personal));
+    let is_earlier = |row: &&Row| {
+        row.state.is_live()
+            && !(team_keeps && row.space == Space::Project)
+            && !draft
+                .parts
+                .iter()
+                .any(|(import, _)| row.import_ref == Some(*import))
+    };
+    let earlier = known
+        .by_file(&draft.source.file)
+        .filter(is_earlier)
+        .collect();
+    if known.archives.is_empty() {
+        return Ok(earlier);
+    }
+    continued_by(memory, &known.archives, draft, earlier)
+}
+
 /// The space for a file's new entries. A note that was once kept from the team stays so until
 /// `--share` says otherwise: forgetting a flag must never publish it.
-fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&'static str>) {
+fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> Route {
     let kept = |row: &Row| {
         row.space == Space::Personal
             && is_team_type(row.entry_type)
@@ -279,54 +330,70 @@ fn route(known: &Known, draft: &Draft, asked: Option<Space>) -> (Space, Option<&
     };
     let file = &draft.source.file;
     let is_shared = |row: &Row| row.space == Space::Project && row.state.is_live();
-    let moved_out = |row: &Row| {
-        let is_here = |import| known.by_ref(Space::Personal, import).is_some();
-        row.space == Space::Project
-            && row.state == State::Moved
-            && row.import_ref.is_some_and(is_here)
-    };
     // One part that was moved out is enough to keep the next text of the whole file back.
     let shared = known.by_file(file).any(is_shared)
-        && !known
-            .by_file(file)
-            .any(|row| row.state.is_live() && kept(row));
-    let taken_back = |(import, _): &(Ref, _)| {
-        known
-            .by_ref(Space::Project, *import)
-            .is_some_and(|row| row.state == State::Moved)
-    };
+        && !(was_kept_on_purpose(known, draft)
+            && known
+                .by_file(file)
+                .any(|row| row.state.is_live() && kept(row)));
     let namesake = known.by_name(Space::Personal, &draft.name);
     match asked {
-        Some(Space::Project) | None if known.is_held() => (Space::Personal, None),
-        Some(space) => (space, None),
+        Some(Space::Project) if known.is_held() => Route::asked(Space::Personal),
+        None if known.is_held() => Route::to(Space::Personal, None),
+        Some(space) => Route::asked(space),
         None if known.reach != Reach::ByType || !is_team_type(draft.entry_type) => {
-            (Space::Personal, None)
+            Route::to(Space::Personal, None)
         }
-        None if shared => (Space::Project, None),
-        None if draft.is_personal => (
+        None if shared => Route::to(Space::Project, None),
+        None if draft.is_personal => Route::to(
             Space::Personal,
-            Some("it may be marked as personal; --share changes that"),
+            Some("it may be marked as personal; --share with its name changes that"),
         ),
-        None if known.kept.contains(file)
+        None if was_kept_on_purpose(known, draft)
             || (!known.kept_lines.is_empty()
                 && super::likeness::is_among(&draft.body.text(), &known.kept_lines))
-            || known.by_file(file).chain(namesake).any(kept)
-            || known.by_file(file).any(moved_out)
-            || draft.parts.iter().any(taken_back) =>
+            || known.by_file(file).chain(namesake).any(kept) =>
         {
-            (Space::Personal, Some(KEPT_PERSONAL))
+            Route::to(Space::Personal, Some(KEPT_PERSONAL))
         }
-        None => (Space::Project, None),
+        None => Route::to(Space::Project, None),
     }
 }
 
-pub(super) fn step<'a>(
-    memory: &Memory,
-    known: &'a Known,
-    import: Ref,
-    space: Space,
-    asked: bool,
-) -> Step<'a> {
+/// Whether an earlier run of this `connect`, which did not finish, has held the file for no other reason.
+fn was_held_for_joining(memory: &Memory, known: &Known, draft: &Draft) -> Result<bool, Error> {
+    let row = draft
+        .parts
+        .first()
+        .and_then(|(import, _)| known.by_ref(Space::Personal, *import));
+    let is_for_team =
+        is_team_type(draft.entry_type) && known.reach == Reach::ByType && !known.is_held();
+    let Some(row) =
+        row.filter(|_| is_for_team && !draft.is_personal && !was_kept_on_purpose(known, draft))
+    else {
+        return Ok(false);
+    };
+    let found = memory.get(row.space, row.id)?;
+    Ok(found.is_some_and(|it| it.entry().is_live() && it.entry().unallowed_matters().is_empty()))
+}
+
+/// Whether the user has kept this file from the team with an option, or moved one of its entries out.
+fn was_kept_on_purpose(known: &Known, draft: &Draft) -> bool {
+    let is_moved = |row: &Row| row.space == Space::Project && row.state == State::Moved;
+    let is_here = |import| known.by_ref(Space::Personal, import).is_some();
+    let file = &draft.source.file;
+    known.kept.contains(file)
+        || known
+            .by_file(file)
+            .any(|row| is_moved(row) && row.import_ref.is_some_and(is_here))
+        || draft
+            .parts
+            .iter()
+            .any(|(import, _)| known.by_ref(Space::Project, *import).is_some_and(is_moved))
+}
+
+pub(super) fn step<'a>(memory: &Memory, known: &'a Known, import: Ref, route: &Route) -> Step<'a> {
+    let (space, asked) = (route.space, route.is_asked);
     let other = if space == Space::Project {
         Space::Personal
     } else {

@@ -104,12 +104,15 @@ pub struct Imported {
     pub supersedes: Vec<Key>,
     /// The key that it had in the other space, if it was rerouted.
     pub moved_from: Option<Key>,
-    /// In a dry run, or if they kept it personal: the private matters in a file that is meant for the team.
+    /// The private matters in a file that is meant for the team. Home paths and diaries are listed in a dry run, or if they kept it personal.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<mnemo_screen::Matter>,
     /// In a dry run: whether it stays personal only for lack of a type, and reads like team knowledge.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub looks_shareable: bool,
+    /// Whether it stays personal only because the user is [joining](super::Options::joining) a team.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_sharing: bool,
 }
 
 impl Imported {
@@ -135,6 +138,7 @@ impl Imported {
             moved_from: None,
             flags: Vec::new(),
             looks_shareable: false,
+            awaits_sharing: false,
         }
     }
 }

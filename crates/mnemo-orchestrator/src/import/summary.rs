@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use mnemo_entry::{Space, Surface};
+use mnemo_entry::Space;
 use mnemo_screen::Matter;
 
-use super::draft::Draft;
-use super::options::Rules;
 use super::{ImportReport, Status};
-use crate::{Found, Memory};
+use crate::Found;
 
 /// How many notes go where, and which deserve a look.
 #[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
@@ -46,10 +44,11 @@ impl Summary {
         }
     }
 
-    /// Adds an entry that a push would publish, and gives whether it does. With `keep`, a flagged one stays.
+    /// Adds an entry that waits for a push, and gives whether it passes the gate. With `keep`, no flagged one does.
     pub fn add_entry(&mut self, found: &Found, keep: bool) -> bool {
-        let matters = found.entry().matters();
-        let is_shared = !keep || matters.is_empty();
+        let (mut matters, private) = (found.entry().matters(), found.entry().unallowed_matters());
+        let is_shared = private.is_empty() && (!keep || matters.is_empty());
+        matters.extend(private);
         self.add(&found.label(), &matters, is_shared);
         is_shared
     }
@@ -66,70 +65,6 @@ impl Summary {
             if names.last().is_none_or(|last| last != name) {
                 names.push(name.to_owned());
             }
-        }
-    }
-}
-
-/// What reading a file for private matters gave.
-#[derive(Default)]
-pub(super) struct Flags {
-    pub(super) matters: Vec<Matter>,
-    pub(super) looks_shareable: bool,
-}
-
-impl Flags {
-    /// Reads the file if anything depends on that, and keeps it personal if the user or the rule for agents says so.
-    pub(super) fn apply(
-        memory: &Memory,
-        rules: &Rules<'_>,
-        draft: &Draft,
-        asked: Option<Space>,
-        route: &mut (Space, Option<&'static str>),
-    ) -> Self {
-        let options = rules.options;
-        let description = draft.description.as_deref().unwrap_or_default();
-        let matters = || {
-            mnemo_screen::find_matters(
-                &draft.title,
-                &format!("{description}\n\n{}", draft.body.text()),
-            )
-        };
-        if route.0 == Space::Personal {
-            let is_open = draft.entry_type.is_none()
-                && !draft.is_personal
-                && asked.is_none()
-                && draft.source.surface == Surface::Memory;
-            let is_technical = || {
-                let text = draft.body.text();
-                text.matches('`').count() >= 4
-                    || text
-                        .split_whitespace()
-                        .filter(|word| word.contains('/') && word.contains('.'))
-                        .count()
-                        >= 2
-            };
-            return Self {
-                looks_shareable: options.dry_run
-                    && is_open
-                    && is_technical()
-                    && matters().is_empty(),
-                matters: Vec::new(),
-            };
-        }
-        if !(options.dry_run || options.personal_flagged || memory.for_agent) {
-            return Self::default();
-        }
-        let matters = matters();
-        let is_kept = |matter: &Matter| {
-            (options.personal_flagged && asked.is_none())
-                || (memory.for_agent && matter.is_about_a_person())
-        };
-        if matters.iter().any(is_kept) {
-            *route = (Space::Personal, Some("kept personal; --share changes that"));
-        }
-        Self {
-            matters,
-            looks_shareable: false,
         }
     }
 }

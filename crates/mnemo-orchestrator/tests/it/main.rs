@@ -3,4 +3,5 @@
 mod commands;
 mod connect;
 mod faulty_wiki;
+mod gate;
 mod import;

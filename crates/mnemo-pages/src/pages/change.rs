@@ -1,12 +1,13 @@
 //! Delete, move, pin, resolve and undo, and the message that each leaves.
 
 use maud::{Markup, html};
-use mnemo_entry::{EntryType, Space};
+use mnemo_entry::{Entry, EntryType, Ref, Space};
 
-use mnemo_orchestrator::{Command, Destination, Found, Outcome, Selector};
-use mnemo_wiki::Receipt;
+use mnemo_orchestrator::{Command, Destination, Found, Linked, Memory, Outcome, Remark, Selector};
+use mnemo_wiki::{Receipt, name_matters};
 
 use super::entry::{place, prose, subhead};
+use crate::layout::Place;
 use crate::parts::{counted, sentence};
 use crate::visit::Visit;
 use crate::{Problem, Response};
@@ -60,6 +61,21 @@ impl Visit<'_> {
         self.wrote(done, outcome.effect.receipt(), &remarks(outcome), next)
     }
 
+    /// The Undo of one row. It says so if that gives the team a text.
+    pub(super) fn undo_of_row(&self, memory: &Memory, receipt: Receipt) -> Markup {
+        let shares = memory
+            .shared_by_undo(receipt)
+            .is_ok_and(|entries| !entries.is_empty());
+        self.undo_button(
+            receipt,
+            if shares {
+                "Undo and share with the team…"
+            } else {
+                "Undo"
+            },
+        )
+    }
+
     pub(super) fn undo_button(&self, receipt: Receipt, label: &str) -> Markup {
         self.form(
             &self.url(format_args!("/receipts/{receipt}/undo")),
@@ -85,8 +101,13 @@ pub(super) fn remarks(outcome: &Outcome) -> Markup {
 
 pub(super) fn remark(outcome: &Outcome) -> Markup {
     html! {
-        @if outcome.effect.written().iter().any(|written| written.proposed) { p { "It is a proposal: the team gets it once another person has approved it." } }
-        @else if let Some(warning) = &outcome.warning { p { (sentence(warning)) } }
+        @for remark in &outcome.remarks {
+            p { @match remark {
+                Remark::Proposed => "It is a proposal: the team gets it once another person has approved it.",
+                Remark::KeptPersonal(_, matter) => { "It holds " (matter) ", so only you read it. If the team may read that, choose Share with the team." },
+                other => (sentence(&other.worded(&Default::default()))),
+            } }
+        }
     }
 }
 
@@ -155,18 +176,28 @@ fn confirm(
         (subhead(visit, found, title))
         .message.warn { p { (warning) } }
         @for shown in [found].into_iter().chain(&document.sections) {
-            section.card {
-                h2 { (shown.entry().title) }
-                @for (label, text) in beside_the_text(shown.entry()) { p { (label) ": " (text) } }
-                (prose(visit, shown.entry(), &memory.links_of(shown)?, 2)) }
+            (card(visit, shown.entry(), &memory.links_of(shown)?))
         }
         (visit.entry_form(found, action, &html! { input type="hidden" name="sections" value=(Found::stamp(&document.sections)); .actions { (button) a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } } }))
     };
     Ok(visit.page(place(found), title, &content))
 }
 
+/// All that a reader of the entry would see, and the private matters in it.
+fn card(visit: &Visit<'_>, entry: &Entry, links: &[Linked]) -> Markup {
+    let matters = entry.unallowed_matters();
+    html! {
+        section.card {
+            h2 { (entry.title) }
+            @if !matters.is_empty() { p { strong { "It holds " (name_matters(&matters)) "." } } }
+            @for (label, text) in beside_the_text(entry) { p { (label) ": " (text) } }
+            (prose(visit, entry, links, 2))
+        }
+    }
+}
+
 /// The words of an entry that are in neither its title nor its body.
-fn beside_the_text(entry: &mnemo_entry::Entry) -> impl Iterator<Item = (&'static str, String)> {
+fn beside_the_text(entry: &Entry) -> impl Iterator<Item = (&'static str, String)> {
     let fields = [
         ("Description", entry.description.clone().unwrap_or_default()),
         ("Paths", entry.paths().join(", ")),
@@ -257,7 +288,19 @@ fn change(
 }
 
 pub(crate) fn undo(visit: &Visit<'_>, receipt: Receipt) -> Result<Response, Problem> {
-    let outcome = visit.run(Command::Undo(receipt))?;
+    let shared = visit.memory()?.shared_by_undo(receipt)?;
+    // The form names what it showed, so that a text which has changed since is shown again.
+    let hashes: Vec<_> = shared
+        .iter()
+        .map(|entry| entry.words_hash().to_bytes())
+        .collect();
+    let shown = Ref::derived(&[hashes.as_flattened()]).to_string();
+    let command = match visit.field("share") {
+        _ if shared.is_empty() => Command::Undo(receipt),
+        Some(seen) if seen == shown => Command::UndoAndShare(receipt),
+        _ => return confirm_sharing_undo(visit, receipt, &shared, &shown),
+    };
+    let outcome = visit.run(command)?;
     let mut restored = outcome
         .effect
         .written()
@@ -268,4 +311,23 @@ pub(crate) fn undo(visit: &Visit<'_>, receipt: Receipt) -> Result<Response, Prob
         _ => visit.url("/receipts"),
     };
     Ok(visit.reported("Undone.", &outcome, &next))
+}
+
+fn confirm_sharing_undo(
+    visit: &Visit<'_>,
+    receipt: Receipt,
+    entries: &[Entry],
+    shown: &str,
+) -> Result<Response, Problem> {
+    visit.require_edit(Space::Project)?;
+    let content = html! {
+        h1 { "Share with the team?" }
+        .message.warn { p { strong { "The team will read it" } ". This undo puts the text below into the project's wiki." } }
+        @for entry in entries { (card(visit, entry, &[])) }
+        (visit.form(&visit.url(format_args!("/receipts/{receipt}/undo")), &html! {
+            input type="hidden" name="share" value=(shown);
+            .actions { button.primary { "Undo and share with the team" } a.button href=(visit.url("/receipts")) { "Cancel" } }
+        }))
+    };
+    Ok(visit.page(Place::Receipts, "Share with the team?", &content))
 }

@@ -22,6 +22,8 @@ struct Draft {
     entry_type: Option<EntryType>,
     body: String,
     revision: String,
+    /// Whether the last save was held back for a private matter.
+    offers_sharing: bool,
 }
 
 impl Draft {
@@ -36,6 +38,7 @@ impl Draft {
             entry_type: entry.entry_type,
             body: entry.text().to_owned(),
             revision: revision.to_string(),
+            offers_sharing: false,
         }
     }
 
@@ -53,6 +56,7 @@ impl Draft {
             entry_type: visit.field("type").and_then(|word| EntryType::parse(&word)),
             body: text("body")?,
             revision: text("revision")?,
+            offers_sharing: false,
         })
     }
 
@@ -117,6 +121,7 @@ pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
             section.card { h2 { "What saving again would change" } (diff::changes(&newer.entry().as_lines(), &draft.over(newer.entry()).as_lines())) }
         }
     };
+    draft.offers_sharing = problem.is_private;
     if let Some(newer) = newer {
         draft.revision = newer.version.revision.to_string();
     }
@@ -128,6 +133,7 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
     (edit.title, edit.description) = (Some(draft.title.clone()), Some(draft.description.clone()));
     (edit.body, edit.revision) = (Some(draft.body.clone()), Some(draft.revision.clone()));
     (edit.entry_type, edit.merge) = (draft.entry_type, true);
+    edit.share = visit.field("share").is_some();
     let url = visit.entry_url(found.entry().id, "");
     let outcome = visit
         .run(Command::Edit(found.entry().id.into(), edit))
@@ -250,6 +256,7 @@ fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Mar
         }
         .actions {
             button.primary { "Save" }
+            @if draft.offers_sharing { button.danger name="share" value="yes" { "Save and share with the team" } }
             @if let Some(found) = found { a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } }
         }
     };

@@ -8,7 +8,8 @@ use crate::visit::Visit;
 use crate::{Problem, Response, diff};
 
 pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    let (space, versions) = visit.memory()?.history(name)?;
+    let memory = visit.memory()?;
+    let (space, versions) = memory.history(name)?;
     let now = &versions.last().ok_or_else(Problem::no_page)?.entry;
     let last_live = versions
         .iter()
@@ -36,7 +37,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
             section.card.revision {
                 .section-head {
                     h2 { (verb(change.action, version.entry.state)) " by " (change.actor) }
-                    @if position + 1 == versions.len() && visit.may_edit(space) && !now.external { (visit.undo_button(change.receipt, "Undo")) }
+                    @if position + 1 == versions.len() && visit.may_edit(space) && !now.external { (visit.undo_of_row(&memory, change.receipt)) }
                 }
                 .meta {
                     (moment(change.at))

@@ -1,6 +1,6 @@
 //! Every write, newest first, with the way back.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use maud::html;
 use mnemo_entry::{EntryId, Space, State};
@@ -24,6 +24,8 @@ pub(crate) fn page(visit: &Visit<'_>, only: Option<Receipt>) -> Result<Response,
         return Err(Problem::no_page());
     }
     let undone = undone(&log);
+    let moved = log.iter().filter(|write| write.state == State::Moved);
+    let moves: HashSet<Receipt> = moved.map(|write| write.change.receipt).collect();
     let title = only.map_or_else(
         || "Receipts".to_owned(),
         |receipt| format!("Receipt {receipt}"),
@@ -53,7 +55,9 @@ pub(crate) fn page(visit: &Visit<'_>, only: Option<Receipt>) -> Result<Response,
                                 a.key href=(visit.url(format_args!("/receipts/{}", change.receipt.code))) { (change.receipt) }
                             }
                         }
-                        @if is_undone { span.badge { "undone" } } @else if may_undo(write) { (visit.undo_button(change.receipt, "Undo")) }
+                        @if is_undone { span.badge { "undone" } } @else if may_undo(write) {
+                            @if moves.contains(&change.receipt) { (visit.undo_of_row(&memory, change.receipt)) } @else { (visit.undo_button(change.receipt, "Undo")) }
+                        }
                     }
                 }
             }

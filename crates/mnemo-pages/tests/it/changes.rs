@@ -1,6 +1,7 @@
 //! Who may change what, and from where.
 
 use mnemo_entry::EntryType;
+use mnemo_orchestrator::{Command, Destination};
 use mnemo_pages::{Request, Response};
 use mnemo_testkit::secrets;
 
@@ -288,4 +289,53 @@ fn a_form_of_an_earlier_sign_in_gives_the_typed_text_back() {
         "csrf=old&body=Typed+%3Cb%3E",
     );
     shows(&Rig::new().send(&form), 403, "Typed &lt;b&gt;");
+}
+
+#[test]
+fn an_undo_that_gives_the_team_a_note_says_so_and_asks_first() {
+    let rig = Rig::new();
+    rig.add("Note", "My own view of the plan.");
+    let moved = rig
+        .memory
+        .run(Command::Move(vec!["ACME-D1".into()], Destination::Personal));
+    let undo = format!(
+        "/receipts/{}/undo",
+        moved.unwrap().effect.receipt().unwrap()
+    );
+    for page in ["/entries/ME-D1/history", "/receipts"] {
+        shows(&rig.get(page), 200, "Undo and share with the team");
+    }
+    shows(
+        &rig.post(&undo, &[("share", "yes")]),
+        200,
+        "The team will read it",
+    );
+    let asked = rig.post(&undo, &[]);
+    shows(&asked, 200, "My own view of the plan.");
+    assert!(rig.memory.find("ACME-D1").is_err());
+    assert_eq!(
+        rig.post(&undo, &[("share", &hidden(&asked, "share"))])
+            .status,
+        303
+    );
+    assert_eq!(rig.body("ACME-D1"), "My own view of the plan.");
+}
+
+#[test]
+fn a_save_with_a_private_matter_comes_back_with_a_button_that_shares_it() {
+    let (rig, sick) = (Rig::new(), "Bo is on sick leave.");
+    let revision = rig.add("Note", "Text.").revision.to_string();
+    let held = save(&rig, "ACME-D1", &revision, sick);
+    shows(&held, 422, "Save and share with the team");
+    shows(&held, 422, sick);
+    assert_eq!(rig.body("ACME-D1"), "Text.");
+    let fields = [
+        ("revision", &*revision),
+        ("title", "Note"),
+        ("description", ""),
+        ("body", sick),
+        ("share", "yes"),
+    ];
+    assert_eq!(rig.post("/entries/ACME-D1/edit", &fields).status, 303);
+    assert_eq!(rig.body("ACME-D1"), sick);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use mnemo_entry::{Entry, State};
-use mnemo_wiki::{Action, Change, Code, Version, Write};
+use mnemo_wiki::{Action, Change, Code, Version, Write, name_matters};
 
 use super::Run;
 use super::mend::Loose;
@@ -74,6 +74,7 @@ impl Run<'_> {
             }
             _ => return,
         };
+        let is_merge = merge.is_some();
         let change = meeting.outgoing(ours, &entry, merge);
         let there = theirs.map(|theirs| theirs.head);
         let is_claim = there.is_some_and(|there| {
@@ -81,6 +82,17 @@ impl Run<'_> {
         });
         match (write(entry, there, change).screen(), refused) {
             (Ok(_), Some(held)) => _ = self.held.insert(held.id, held),
+            (Ok(write), None) if self.holds_private(&write, ours.head) => {
+                // The teammate's half of a merge must arrive, although ours cannot leave.
+                let mut here = write.into_inner();
+                here.expected = Some(ours.head.revision);
+                let here = here.screen().ok().filter(|_| is_merge);
+                plan.incoming.extend(here.map(|write| Incoming {
+                    write,
+                    remote: None,
+                    is_news: true,
+                }));
+            }
             (Ok(write), None) => plan.outgoing.push(Outgoing {
                 write,
                 ours: ours.head.clone(),
@@ -89,6 +101,50 @@ impl Run<'_> {
             }),
             (Err(refusal), _) => self.hold(ours.head, Hold::Refused, refusal.to_string()),
         }
+    }
+
+    /// Takes a push through the gate, and gives whether it stays here. A hand edit, and an entry that
+    /// an earlier release stored, have met no gate before.
+    fn holds_private(&mut self, write: &Write, ours: &Version) -> bool {
+        if !self.is_for_team {
+            return false;
+        }
+        match write.private_matters(self.remote) {
+            Ok(matters) if matters.is_empty() => return false,
+            Ok(matters) => self.hold(
+                ours,
+                Hold::Private,
+                format!("it holds {}", name_matters(&matters)),
+            ),
+            Err(error) => self.hold(ours, Hold::Failed, error.to_string()),
+        }
+        true
+    }
+
+    /// The team keeps an entry for as long as its successor stays here, and gets no section without its page.
+    pub(super) fn hold_what_needs_private(&mut self, outgoing: &mut Vec<Outgoing>) {
+        outgoing.retain(|out| {
+            let entry = &out.write.entry;
+            let needed = entry.successor.or(entry.parent);
+            let held = needed.and_then(|id| self.held.get(&id));
+            let Some(held) = held.filter(|held| held.hold == Hold::Private) else {
+                return true;
+            };
+            if entry.is_live() && self.ledger.level.pairs.contains_key(&held.id) {
+                return true;
+            }
+            let key = held
+                .key
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default();
+            self.hold(
+                &out.ours,
+                Hold::Waiting,
+                format!("it goes together with {key}, which is held back"),
+            );
+            false
+        });
     }
 
     /// The write that stores the remote's state here.

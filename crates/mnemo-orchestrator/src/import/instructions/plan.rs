@@ -9,11 +9,12 @@ use mnemo_screen::redact;
 use super::gather::{Gathered, Names};
 use super::sections;
 use crate::import::draft::Draft;
+use crate::import::gate::{Gate, Route};
 use crate::import::known::Known;
 use crate::import::options::{Idle, Rules};
 use crate::import::plan::{FilePlan, KEPT_PERSONAL, Plan, Step, step, warn_if_edited};
 use crate::import::source::Ending;
-use crate::import::summary::Flags;
+
 use crate::import::{Imported, Status};
 use crate::{Error, Memory};
 
@@ -86,7 +87,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             warn_if_edited(self.memory, file, &[row], self.warnings);
         }
         let shared = self.plan.iter().flatten().filter(|file| {
-            file.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
+            file.route.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
         });
         (self.rules).check_near_misses(shared.map(|file| file.draft.source.file.as_str()), idle)?;
         Ok((self.plan, self.retired))
@@ -112,18 +113,14 @@ impl<'a, 'b> Planner<'a, 'b> {
         let kept = earlier().any(|row| row.space == Space::Personal && row.state != State::Moved);
         let from_personal = (file.importer.as_ref()).is_some_and(|it| self.personal.contains(it));
         let (space, reason) = match asked {
-            Some(space) => (space, None),
+            Some(space) => return Route::asked(space),
             None if file.on_desk || file.outside || is_user => (Space::Personal, None),
             None if file.personal.is_some() => (Space::Personal, file.personal),
             None if from_personal => (Space::Personal, Some("a personal file leads to it")),
             None if kept && !shared => (Space::Personal, Some(KEPT_PERSONAL)),
             None => (Space::Project, None),
         };
-        Route {
-            space,
-            reason,
-            asked: asked.is_some(),
-        }
+        Route::to(space, reason)
     }
 
     fn take_sections(
@@ -152,38 +149,44 @@ impl<'a, 'b> Planner<'a, 'b> {
             .any(|(headings, rows)| !present.contains(headings) && rows.iter().any(is_personal));
 
         let mut sections = Vec::with_capacity(drafts.len());
+        let gate = Gate {
+            memory: self.memory,
+            known,
+            rules: self.rules,
+        };
         for draft in drafts {
             let earlier = by_headings.get(&draft.source.headings);
-            let kept = earlier.map_or(renamed, |rows| rows.iter().any(is_personal));
-            let mut routed = match route.space {
-                Space::Project if kept && !route.asked => (Space::Personal, Some(KEPT_PERSONAL)),
-                space => (space, route.reason),
+            // A section that the team still has is personal beside it only because the gate held it back.
+            let kept = earlier.map_or(renamed, |rows| rows.iter().all(is_personal));
+            let mut route = match route.space {
+                Space::Project if kept && !route.is_asked => {
+                    Route::to(Space::Personal, Some(KEPT_PERSONAL))
+                }
+                _ => route.clone(),
             };
-            let flags = Flags::apply(
-                self.memory,
-                self.rules,
-                &draft,
-                route.asked.then_some(route.space),
-                &mut routed,
-            );
-            let (space, reason) = routed;
+            let flags = gate.check(&draft, None, &mut route)?;
             let steps: Vec<_> = (draft.parts.iter())
-                .map(|(import, _)| step(self.memory, known, *import, space, route.asked))
+                .map(|(import, _)| step(self.memory, known, *import, &route))
                 .collect();
             let writes = steps.iter().any(|step| matches!(step, Step::Write(_)));
             if let (true, Err(reason)) = (writes, &draft.secrets) {
                 self.end(file, (Status::Refused, reason.clone()));
                 return Ok(());
             }
-            let superseded = writes.then(|| by_headings.remove(&draft.source.headings));
+            let is_held = route.is_held
+                || (route.space == Space::Project
+                    && matches!(steps[..], [Step::Keep(row)] if is_personal(&row)));
+            let superseded =
+                (writes || is_held).then(|| by_headings.remove(&draft.source.headings));
+            let mut superseded = superseded.flatten().unwrap_or_default();
+            superseded.retain(|row| !is_held || is_personal(row));
             sections.push(FilePlan {
                 flags,
-                superseded: superseded.flatten().unwrap_or_default(),
+                superseded,
                 importer: file.importer.clone(),
                 draft: Box::new(draft),
-                space,
+                route,
                 steps,
-                reason,
                 restored: None,
             });
         }
@@ -209,12 +212,4 @@ impl<'a, 'b> Planner<'a, 'b> {
         line.outside = file.outside;
         self.plan.push(Err(Box::new(line)));
     }
-}
-
-#[derive(Clone, Copy)]
-struct Route {
-    space: Space,
-    reason: Option<&'static str>,
-    /// Whether a glob chose the space, which also moves the entries that are in the other.
-    asked: bool,
 }

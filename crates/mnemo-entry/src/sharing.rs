@@ -1,0 +1,169 @@
+//! What keeps an entry from the team, and the record that a person has shared it all the same.
+//!
+//! The record is a field that format 1 passes on unread. It has a digest for each finding, so that a
+//! second telephone number is not covered by the first.
+
+use std::collections::BTreeSet;
+
+use mnemo_screen::{Matter, Mention, find_mentions};
+use serde_json::Value;
+
+use crate::paths::is_on_this_machine;
+use crate::{Entry, Ref, marks};
+
+pub(crate) const FIELD: &str = "allowedMatters";
+
+impl Entry {
+    /// The private matters and marks for which the team may not get this entry, each once.
+    ///
+    /// A finding does not count if a person has [allowed](Self::allow_matters) it, or if one of the
+    /// entries in `team_has` holds it too. That is called only when something is left to decide.
+    pub fn private_matters<E>(
+        &self,
+        team_has: impl FnOnce() -> Result<Vec<Self>, E>,
+    ) -> Result<Vec<Matter>, E> {
+        let mut found = self.findings();
+        if !found.is_empty() {
+            let allowed: BTreeSet<String> = self.versions().flat_map(|it| it.allowed()).collect();
+            found.retain(|mention| !allowed.contains(&digest(mention)));
+        }
+        if !found.is_empty() {
+            let known: BTreeSet<Mention> = team_has()?.iter().flat_map(Self::findings).collect();
+            found.retain(|mention| !known.contains(mention));
+        }
+        let mut matters: Vec<Matter> = found.iter().map(|mention| mention.matter).collect();
+        matters.dedup();
+        Ok(matters)
+    }
+
+    /// The [private matters](Self::private_matters) of an entry that the team has no version of.
+    pub fn unallowed_matters(&self) -> Vec<Matter> {
+        let Ok(matters) = self.private_matters(|| Ok::<_, std::convert::Infallible>(Vec::new()));
+        matters
+    }
+
+    /// Records that a person shares all that it holds now. A mark in its fields is taken off.
+    pub fn allow_matters(&mut self) {
+        self.extra
+            .retain(|field, value| !marks::is_marking_field(field, value));
+        self.set_allowed(self.findings().iter().map(digest).collect());
+    }
+
+    /// Takes over what was allowed in `earlier`, as far as this entry still holds it.
+    pub fn allow_matters_of(&mut self, earlier: &Self) {
+        self.set_allowed(
+            self.allowed()
+                .into_iter()
+                .chain(earlier.allowed())
+                .collect(),
+        );
+        self.drop_unused_allowances();
+    }
+
+    /// Forgets what was allowed, so that a person must share it anew.
+    pub fn revoke_matters(&mut self) {
+        self.extra.remove(FIELD);
+        for mut proposal in self.take_proposals() {
+            proposal.entry.iter_mut().for_each(Self::revoke_matters);
+            self.put_proposal(&proposal);
+        }
+    }
+
+    /// A short text can be guessed from its digest, so a digest must not outlast the text.
+    pub fn drop_unused_allowances(&mut self) {
+        if self.extra.contains_key(FIELD) {
+            let held: BTreeSet<String> = self.findings().iter().map(digest).collect();
+            self.set_allowed(&self.allowed() & &held);
+        }
+    }
+
+    fn allowed(&self) -> BTreeSet<String> {
+        let listed = self.extra.get(FIELD).and_then(Value::as_array);
+        let digests = listed.into_iter().flatten().filter_map(Value::as_str);
+        digests.map(str::to_owned).collect()
+    }
+
+    fn set_allowed(&mut self, digests: BTreeSet<String>) {
+        if digests.is_empty() {
+            self.extra.remove(FIELD);
+        } else {
+            self.extra
+                .insert(FIELD.to_owned(), Value::from_iter(digests));
+        }
+    }
+
+    /// The entry without its proposals, then each proposed entry, and each rejection as a text.
+    fn versions(&self) -> impl Iterator<Item = std::borrow::Cow<'_, Self>> {
+        use std::borrow::Cow;
+        let (mut own, mut proposed) = (Cow::Borrowed(self), Vec::new());
+        if self.has_proposals() {
+            for proposal in own.to_mut().take_proposals() {
+                proposed.extend(proposal.entry);
+                proposed.extend(proposal.rejected.map(|rejection| Self {
+                    body: rejection.reason,
+                    ..Self::new(self.id, self.form, rejection.by, self.updated)
+                }));
+            }
+        }
+        std::iter::once(own).chain(proposed.into_iter().map(Cow::Owned))
+    }
+
+    /// Every finding that holds an entry back, in any text that travels with it.
+    fn findings(&self) -> BTreeSet<Mention> {
+        let mut found = BTreeSet::new();
+        for entry in self.versions().filter(|entry| entry.is_live()) {
+            let description = entry.description.as_deref().unwrap_or_default();
+            let text = format!("{description}\n\n{}", entry.text());
+            let mentions = find_mentions(&entry.title, &text)
+                .into_iter()
+                .chain(find_mentions("", &entry.text_of_fields()));
+            found.extend(
+                mentions.filter(|it| !matches!(it.matter, Matter::HomePath | Matter::Diary)),
+            );
+            found.extend(marks::of(&entry).map(|text| Mention {
+                matter: Matter::Marked,
+                text,
+            }));
+            let outside = entry
+                .paths()
+                .into_iter()
+                .filter(|glob| is_on_this_machine(glob));
+            found.extend(outside.map(|text| Mention {
+                matter: Matter::HomePath,
+                text,
+            }));
+        }
+        found
+    }
+
+    /// What an import or a person has put into its fields, a paragraph each. Authors are no private matter.
+    fn text_of_fields(&self) -> String {
+        let mut texts: Vec<String> = Vec::new();
+        if let Some(source) = &self.provenance {
+            let listed = [&source.index_title, &source.index_summary];
+            let listed = listed.into_iter().filter(|_| source.index_line.is_none());
+            let fields = [
+                &source.index_line,
+                &source.index_heading,
+                &source.frontmatter,
+            ];
+            texts.extend(fields.into_iter().chain(listed).flatten().cloned());
+            texts.extend(source.headings.iter().cloned());
+        }
+        for (field, value) in self.extra.iter().filter(|(field, _)| *field != FIELD) {
+            texts.push(match value {
+                Value::String(text) => format!("{field}: {text}"),
+                other => format!("{field}: {other}"),
+            });
+        }
+        texts.join(".\n\n")
+    }
+}
+
+/// Such as `contact:3fa9c41b07de`.
+fn digest(mention: &Mention) -> String {
+    let matter = serde_json::json!(mention.matter);
+    let matter = matter.as_str().unwrap_or_default();
+    let hash = Ref::derived(&[b"matter", matter.as_bytes(), mention.text.as_bytes()]).to_string();
+    format!("{matter}:{}", &hash[3..15])
+}

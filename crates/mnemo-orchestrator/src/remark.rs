@@ -1,0 +1,35 @@
+//! What a writer should know beside the result of a command.
+
+use mnemo_entry::Key;
+use mnemo_host::{Task, Wording};
+use mnemo_screen::Matter;
+
+/// One remark on a command that was carried out. Match on it to offer your own button or tool;
+/// [`worded`](Self::worded) gives a sentence for the rest.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Remark {
+    /// The entry with this key was meant for the team, and is personal because it holds this.
+    KeptPersonal(Key, Matter),
+    /// The write waits for another person's approval.
+    Proposed,
+    /// Something that reads the same in every front end.
+    Other(String),
+}
+
+impl Remark {
+    /// The remark as a sentence, with a front end's words for each task in it.
+    pub fn worded(&self, wording: &Wording) -> String {
+        match self {
+            Self::KeptPersonal(key, matter) => format!(
+                "it holds {matter}, so it is personal; a person can share it with {}",
+                wording.of(Task::Share(Some(&key.to_string())))
+            ),
+            Self::Proposed => format!(
+                "it is a proposal: your own chats get it now, and the team's once another person has approved it with {}",
+                wording.of(Task::Review)
+            ),
+            Self::Other(text) => text.clone(),
+        }
+    }
+}
