@@ -133,7 +133,11 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
         OnEntries::Undo {
             code,
             skip_changed: true,
+            ..
         } => Change::UndoUnchanged(code),
+        OnEntries::Undo {
+            code, share: true, ..
+        } => Change::UndoAndShare(code),
         OnEntries::Undo { code, .. } => Change::Undo(code),
     };
     write::run(session, change, terminal)

@@ -22,6 +22,9 @@ pub(crate) struct Binding {
     /// Whether the user had auto memory switched off although a setting stands in mnemo's way.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) insisted: bool,
+    /// Whether a `connect` that joins a team by `.mnemo.json` alone has yet to import all of the old notes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) joining: bool,
     /// The names of the other agents that the user had set up.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) agents: BTreeSet<String>,

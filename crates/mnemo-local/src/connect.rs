@@ -100,6 +100,13 @@ impl Local {
         {
             report.steps.extend(self.set_up_agents(&request, programs));
         }
+        let has_imported = report
+            .steps
+            .iter()
+            .any(|step| step.name == StepName::Import);
+        if !dry_run && has_imported && report.succeeded() && request.switches(&site) {
+            self.end_joining()?;
+        }
         if !dry_run && self.connected() == Some(project) {
             self.settle_report(|| {
                 let site = self.site();
@@ -195,6 +202,17 @@ impl Local {
         Ok(steps)
     }
 
+    fn end_joining(&mut self) -> Result<(), Error> {
+        let path = self.binding_path();
+        match self.binding.as_mut().filter(|binding| binding.joining) {
+            Some(binding) => {
+                binding.joining = false;
+                json::write(&path, binding)
+            }
+            None => Ok(()),
+        }
+    }
+
     fn found(&self, site: &Site) -> Vec<Found> {
         self.binding
             .as_ref()
@@ -247,6 +265,7 @@ impl Local {
                 user: self.user(),
                 found,
                 profiles: self.bound_profiles(),
+                joining: request.import.joining,
                 agents: earlier
                     .map(|earlier| earlier.agents.clone())
                     .unwrap_or_default(),

@@ -77,8 +77,15 @@ impl Local {
         let is_new = team
             .as_ref()
             .map(|_| new.iter().any(|(space, ..)| space.is_some()));
+        let mut request = request.clone();
+        let is_unnamed = wikis.project.is_none() && request.import.share.is_empty();
+        let reads_own_folder =
+            request.switches(&site) || (request.mode == Mode::Keep && request.path.is_none());
+        request.import.joining |= is_unnamed
+            && reads_own_folder
+            && is_new.is_some_and(|is_new| is_new || !self.has_joined(project));
         let foreseen = (!dry_run && is_new == Some(true))
-            .then(|| self.before_first_push(project, request, team.as_ref(), events))
+            .then(|| self.before_first_push(project, &request, team.as_ref(), events))
             .transpose()?;
         let mut said = Vec::new();
         for (space, url, account) in &new {
@@ -116,7 +123,6 @@ impl Local {
                 ),
             ));
         }
-        let mut request = request.clone();
         request.shared = team.is_some();
         if let Some(programs) = request.programs.as_ref().filter(|_| !dry_run) {
             self.set_sync_program(&programs.cli)?;
@@ -165,6 +171,15 @@ impl Local {
             report.publishes = Some(seen.titles);
         }
         Ok(report)
+    }
+
+    /// Whether this profile has finished a `connect` here, so that it wrote its later notes with the team in mind.
+    fn has_joined(&self, project: &ProjectKey) -> bool {
+        self.binding.as_ref().is_some_and(|binding| {
+            binding.project == *project
+                && !binding.joining
+                && (binding.profiles.is_empty() || binding.profiles == self.bound_profiles())
+        })
     }
 
     /// Tells who is about to read what, and makes the entries personal that do not pass the gate.

@@ -217,6 +217,13 @@ impl Local {
             )?;
             if let Some(held) = outbox.held.iter().find(|held| held.hold == Hold::Removal) {
                 unpushed.reason = Some(held_removal(self.host.wording(), held));
+            } else if let Some(held) = outbox.held.iter().find(|held| held.hold == Hold::Private)
+                && let (Some(key), None) = (&held.key, &outbox.failure)
+            {
+                unpushed.reason = Some(format!(
+                    "{key}: {}",
+                    crate::syncing::why_held(self.host.wording(), held)
+                ));
             }
             let space = if project.is_some() {
                 Space::Project

@@ -138,6 +138,9 @@ pub(crate) enum OnEntries {
         /// Undo the rest even if some of the entries have changed since
         #[arg(long)]
         skip_changed: bool,
+        /// Give the team what comes back although it holds a private matter
+        #[arg(long, conflicts_with = "skip_changed")]
+        share: bool,
     },
     /// Print every current entry as JSON Lines
     Export(FilterArgs),

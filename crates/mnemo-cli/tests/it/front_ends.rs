@@ -215,6 +215,13 @@ impl Rig {
 /// The text that a memory tool answers with. It must not be an error.
 #[track_caller]
 pub fn call_tool(user: &Sandbox, tool: &str, arguments: Value) -> String {
+    let result = tool_result(user, tool, arguments);
+    assert_ne!(result["isError"], true, "{result}");
+    result["content"][0]["text"].text().to_owned()
+}
+
+#[track_caller]
+pub fn tool_result(user: &Sandbox, tool: &str, arguments: Value) -> Value {
     let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}});
     let lines = [
         json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": hello}),
@@ -222,9 +229,7 @@ pub fn call_tool(user: &Sandbox, tool: &str, arguments: Value) -> String {
     ];
     let served = user.mnemo("mcp serve");
     let answers = served.stdin(format!("{}\n{}\n", lines[0], lines[1])).ok();
-    let result = &answers.json_lines()[1]["result"];
-    assert_ne!(result["isError"], true, "{result}");
-    result["content"][0]["text"].text().to_owned()
+    answers.json_lines()[1]["result"].clone()
 }
 
 /// A browser that has opened the link of `browse`.

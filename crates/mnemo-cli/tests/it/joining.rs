@@ -174,7 +174,7 @@ fn one_file_imported_on_two_machines_is_one_entry() {
     let file = "reference_ci_logs.md";
     cy.remember(file, ada.read(ada.archives()[0].join(file)));
     cy.remember("project_cache.md", "# Cache\n\nWarmed at six.\n");
-    cy.mnemo("connect").ok();
+    cy.mnemo("connect --wiki").arg(&remote.path).ok();
     sync(&[&ada]);
     let all = ["CI logs", "Cache", "Release window", "Run the tests first"];
     assert_eq!([titles(&ada), titles(&cy)], [all, all]);

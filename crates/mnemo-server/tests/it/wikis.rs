@@ -147,3 +147,43 @@ fn no_answer_names_a_file_of_the_server() {
         );
     }
 }
+
+#[test]
+fn a_private_matter_reaches_the_team_by_no_route_until_a_person_allows_it() {
+    let server = Running::new();
+    let (ada, sick) = (server.founder("ada"), "Bo is on sick leave.");
+    let send = |number, write| {
+        ada.send("POST /wikis/ACME/batches", batch(number, [write]))
+            .ok()
+    };
+    assert_eq!(send(1, write(1, sick))[0]["outcome"], "refused");
+    let added = ada
+        .send(
+            "POST /knowledge/add",
+            json!({"project": "ACME", "title": "Cover", "body": sick}),
+        )
+        .ok();
+    assert_eq!(
+        [&added["space"], &added["keptPersonal"]],
+        ["personal", "health"]
+    );
+    assert!(
+        added["remarks"][0]
+            .as_str()
+            .unwrap()
+            .contains("a person can share it")
+    );
+    let files = json!([{"name": "project_cover.md", "content": sick}]);
+    let upload = json!({"project": "ACME", "files": files, "share": ["*"]});
+    assert_eq!(
+        ada.send("POST /knowledge/import-local", upload).ok()["counts"]["team"],
+        0
+    );
+    assert!(!ada.get("/wikis/ACME/changes").text.contains("sick"));
+
+    let mut allowed = write(1, sick);
+    let mut entry: mnemo_entry::Entry = serde_json::from_value(allowed["entry"].take()).unwrap();
+    entry.allow_matters();
+    allowed["entry"] = json!(entry);
+    assert_eq!(send(2, allowed)[0]["outcome"], "applied");
+}
