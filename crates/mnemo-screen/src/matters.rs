@@ -1,9 +1,26 @@
 //! Private matters: what is no secret, and still should not reach a team unread.
 //!
-//! The rules are plain and in English. `docs/reference/screening.md` lists them, and says how often they are wrong.
+//! The words are in `words/`, one table a language. `docs/reference/screening.md` lists the rules, and says how often
+//! they are wrong.
 
+mod accounts;
+mod addresses;
+mod blocks;
 mod details;
+mod diary;
+mod fold;
+mod hash;
+mod lexicon;
+mod numbers;
 mod people;
+mod persons;
+mod phones;
+mod prose;
+mod sentence;
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
 
 /// A reason to read a note before it is shared.
 #[derive(
@@ -74,82 +91,74 @@ pub fn find_matters(title: &str, text: &str) -> Vec<Matter> {
 pub struct Mention {
     /// What kind of matter it is.
     pub matter: Matter,
-    /// What was found, in a form that rewrapping and Markdown do not change. It is empty for a diary.
+    /// What was found, in a form that rewrapping and Markdown do not change: the digits of a number, an address in
+    /// lower case, or the words of a sentence in lower case. A sentence that takes its subject from the text before
+    /// it starts with that name. It is empty for a diary.
     pub text: String,
 }
 
 /// Each separate finding in a note, sorted and without repeats.
+///
+/// ```
+/// use mnemo_screen::find_mentions;
+///
+/// let found = find_mentions("Rota", "**Anna** is on\nsick leave. Call +44 20 7946 0958.");
+/// assert_eq!(found[0].text, "anna is on sick leave");
+/// assert_eq!(found[1].text, "442079460958");
+/// ```
 pub fn find_mentions(title: &str, text: &str) -> Vec<Mention> {
-    let mut found = people::find(title, text);
-    details::find(title, &mut found);
-    details::find(text, &mut found);
-    found.extend(is_diary(title, text).then_some(Mention {
-        matter: Matter::Diary,
-        text: String::new(),
-    }));
+    let (title, text) = (with_ascii_forms(title), with_ascii_forms(text));
+    let mut found = Vec::new();
+    prose::find(&title, &text, &mut found);
+    for part in [&title, &text] {
+        details::find(part, &mut found);
+        numbers::find(part, &mut found);
+    }
+    if diary::is_diary(&title, &text) {
+        found.push(Mention {
+            matter: Matter::Diary,
+            text: String::new(),
+        });
+    }
     found.sort_unstable();
     found.dedup();
     found
 }
 
-fn is_diary(title: &str, text: &str) -> bool {
-    const NAMES: [&str; 9] = [
-        "last session",
-        "session log",
-        "session notes",
-        "session summary",
-        "session state",
-        "daily log",
-        "work log",
-        "diary",
-        "chat log",
-    ];
-    const SPEAKERS: [&str; 6] = ["user", "owner", "operator", "he", "she", "founder"];
-    const SAYS: [&str; 8] = [
-        "said",
-        "says",
-        "wrote",
-        "asked",
-        "told me",
-        "replied",
-        "complained",
-        "verbatim",
-    ];
-    let is_dated = |line: &str| {
-        let line = line
-            .trim_start_matches(['#', '-', '*', ' ', '[', '(', '|'])
-            .as_bytes();
-        line.len() >= 10
-            && line.starts_with(b"20")
-            && line[4] == b'-'
-            && line[7] == b'-'
-            && line[9].is_ascii_digit()
+/// `text` with composed Hangul, and with ASCII for the full-width letters, digits and signs of numbers and addresses.
+fn with_ascii_forms(text: &str) -> Cow<'_, str> {
+    let narrow = |letter: char| match letter {
+        '０'..='９'
+        | 'Ａ'..='Ｚ'
+        | 'ａ'..='ｚ'
+        | '＠'
+        | '＋'
+        | '－'
+        | '．'
+        | '（'
+        | '）'
+        | '＿' => char::from_u32(u32::from(letter) - 0xFEE0),
+        _ => None,
     };
-    let quotes = |line: &&str| {
-        let said = line
-            .split_once(['"', '“'])
-            .map(|(before, _)| before.to_lowercase());
-        said.is_some_and(|before| {
-            SAYS.iter().any(|says| {
-                SPEAKERS
-                    .iter()
-                    .any(|who| format!(" {before}").contains(&format!(" {who} {says}")))
-            })
-        })
+    // Full-width brackets are everywhere in Chinese and Japanese, and matter only around an area code.
+    let is_wide = |rest: &str| match rest.strip_prefix('）') {
+        Some(after) => after
+            .trim_start_matches(' ')
+            .starts_with(|next: char| next.is_ascii_digit()),
+        None => rest.starts_with(|letter| letter != '（' && narrow(letter).is_some()),
     };
-    let name = title.to_lowercase().replace(['-', '_'], " ");
-    let is_session = |line: &str| {
-        line.starts_with('#') && line.to_lowercase().contains("session") && line.contains("20")
-    };
-    NAMES.iter().any(|known| name.contains(known))
-        || (is_dated(title) && title.len() < 30)
-        || text
-            .lines()
-            .filter(|line| is_dated(line) || is_session(line))
-            .nth(2)
-            .is_some()
-        || text.lines().filter(quotes).nth(1).is_some()
+    let mut text = Cow::Borrowed(text);
+    if memchr::memchr_iter(0xEF, text.as_bytes()).any(|at| is_wide(&text[at..])) {
+        text = text
+            .chars()
+            .map(|letter| narrow(letter).unwrap_or(letter))
+            .collect();
+    }
+    // Folding composes kana and drops accents by itself, but the rules for addresses read Hangul as it is written.
+    if memchr::memchr_iter(0xE1, text.as_bytes())
+        .any(|at| text[at..].starts_with(|letter| ('\u{1100}'..='\u{11ff}').contains(&letter)))
+    {
+        text = text.nfc().collect();
+    }
+    text
 }
-
-#[cfg(test)]
-mod tests;

@@ -1,141 +1,277 @@
-//! A person's health, pay or employment: a word for it, in a sentence that speaks of a person.
+//! Decides whether a cue for health, pay or employment is said of a person.
 
-use super::{Matter, Mention};
+use std::ops::Range;
 
-/// A cue that ends in `*` stands for every word that starts so.
-const CUES: [(Matter, &str); 3] = [
-    (
-        Matter::Health,
-        "diagnosed with,his diagnosis,her diagnosis,their diagnosis,s diagnosis,cancer,chemo*,tumo*,leukemia,lymphoma,diabet*,\
-        depression,depressed,anxiety,panic attack*,bipolar,adhd,autis*,dyslexi*,ptsd,ocd,epilep*,dementia,alzheimer*,parkinson*,sclerosis,\
-        hiv,covid,migraine*,insomnia,asthma,crohn*,arthritis,a stroke,heart attack,heart condition,chronic pain,chronic illness,illness,disorder,disease,\
-        disability,pregnan*,miscarriage,ivf,surgery,in hospital,in the hospital,hospitali*,therapist,in therapy,psychiatr*,medication*,antidepressant*,\
-        rehab,addiction,alcoholi*,burnout,burned out,burnt out,mental health,health issue*,health problem*,sick leave,medical leave,off sick,out sick,\
-        is sick,maternity leave,paternity leave,parental leave,weight loss,overweight",
-    ),
-    (
-        Matter::Pay,
-        "salary,wage,wages,earns,earning,is paid,gets paid,was paid,a raise,pay raise,pay rise,pay cut,paycheck,base pay,his pay,her pay,s pay,\
-        his bonus,her bonus,s bonus,signing bonus,bonus of,compensation is,total comp*,day rate,daily rate,hourly rate,severance,stock options,\
-        equity grant,charges an hour,charges per hour,charges a day,charges per day,bills an hour,bills a day,rsus,underpaid,overpaid",
-    ),
-    (
-        Matter::Employment,
-        "was fired,got fired,being fired,be fired,been fired,laid off,layoff*,be let go,was let go,being let go,been let go,made redundant,resigned,resigning,\
-        resignation,is quitting,to quit her,to quit his,leaving the company,left the company,leaves the company,her notice,his notice,gave notice,notice period,\
-        performance improvement plan,on a pip,performance review,on probation,disciplinary,written warning,hr complaint,harassment,demoted to,\
-        up for promotion,passed over for,job offer,interviewing at,interviewing with,interviewing elsewhere,job hunting,new job,work visa,work permit,\
-        contract ends,contract will not be renewed,underperform*",
-    ),
-];
+use super::Matter;
+use super::lexicon::{Kind, Language, Strength};
+use super::persons::{self, Certainty, Person};
+use super::sentence::Sentence;
 
-const PEOPLE: &str = " he she his her him i my colleague coworker teammate manager boss wife husband partner spouse son daughter mother father intern contractor ";
-/// What follows a person's name.
-const VERBS: &str = " s is was has had got gets earns makes will takes took left leaves resigned suffers needs wants goes went starts started just recently said told gave asked ";
-/// Capitalised, and nobody's name.
-const NO_NAMES: &str = " the this that it its there here a an each every no any what which who why when we they you if and but so all one nothing everything ";
-/// With one of these, a sentence is about software.
-const SOFTWARE: &str = " event events hook hooks webhook timer alert alarm trigger callback signal cron field fields column columns table schema endpoint enum \
-    dataset model classifier fixture fixtures api form validation query queries request cache index ";
-
-fn is_among(list: &str, word: &str) -> bool {
-    list.split(' ')
-        .any(|known| !known.is_empty() && known.eq_ignore_ascii_case(word))
-}
-
-pub(super) fn find(title: &str, text: &str) -> Vec<Mention> {
-    let mut is_fenced = false;
-    let prose = text.lines().filter(|line| {
-        is_fenced ^= line.trim_start().starts_with("```");
-        !is_fenced
-    });
-    // A hard-wrapped sentence goes on in lower case.
-    let mut sentences = format!("{title}\n");
-    for line in prose {
-        sentences.push(if line.trim_start().starts_with(char::is_lowercase) {
-            ' '
-        } else {
-            '\n'
-        });
-        sentences.extend(line.split('`').step_by(2));
-    }
-    let (mut found, mut is_on_a_person) = (Vec::new(), false);
-    for sentence in sentences.split('\n').flat_map(|line| line.split(". ")) {
-        let words: Vec<&str> = sentence
-            .split(|letter: char| !letter.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .collect();
-        let spaced = spaced(&words);
-        let has = |cue: &str| place_of(cue, &spaced).is_some();
-        let is_cue = |word: &str| {
-            CUES.iter()
-                .any(|(_, cues)| cues.split(',').any(|cue| cue.eq_ignore_ascii_case(word)))
-        };
-        let is_name = |word: &str| {
-            let mut letters = word.chars();
-            letters.next().is_some_and(char::is_uppercase)
-                && word.len() > 1
-                && letters.all(char::is_lowercase)
-                && !is_among(NO_NAMES, word)
-                && !is_cue(word)
-        };
-        // A clause on software has no say in what the one beside it tells of a person.
-        let clauses = words
-            .split(|word| ["and", "but"].contains(word))
-            .filter(|clause| !clause.iter().any(|word| is_among(SOFTWARE, word)));
-        let clauses: Vec<String> = clauses.map(self::spaced).collect();
-        let cues = CUES
-            .iter()
-            .flat_map(|(matter, cues)| cues.split(',').map(move |cue| (*matter, cue)));
-        let cues: Vec<(Matter, &str)> = cues
-            .filter(|(_, cue)| clauses.iter().any(|clause| place_of(cue, clause).is_some()))
-            .collect();
-        // A line such as "Salary: 90k" or "Diagnosed with asthma" is about whom the title or the line before it names.
-        let is_label = sentence
-            .split_once(':')
-            .is_some_and(|(label, _)| label.split_whitespace().count() <= 3);
-        let has_figure = sentence.contains(|letter: char| letter.is_ascii_digit());
-        let lacks_subject = |(matter, cue): &(Matter, &str)| {
-            let before = place_of(cue, &spaced).map_or("?", |at| &spaced[..at]);
-            before
-                .split_whitespace()
-                .all(|word| is_among(VERBS, word) || is_among("a on now currently", word))
-                && (*matter != Matter::Pay || has_figure)
-        };
-        let goes_on = is_label || cues.iter().any(lacks_subject);
-        let is_named = words.windows(2).any(|pair| is_name(pair[0]) && is_among(VERBS, pair[1]))
-    || (words.len() <= 3 || is_label) && words.first().is_some_and(|first| is_name(first))
-    // With two cues, a name needs no capital.
-    || cues.len() > 1 && matches!(words[..], [first, verb, ..] if !is_among(NO_NAMES, first) && is_among(VERBS, verb));
-        let has_person = is_named
-            || words.iter().any(|word| is_among(PEOPLE, word))
-            || has("the user is")
-            || has("the user has")
-            || has("the user was");
-        if has_person || (goes_on && is_on_a_person) {
-            found.extend(cues.iter().map(|&(matter, _)| Mention {
+/// The matters that a sentence tells of someone. `has_subject` says whether the text before it is about a person.
+pub(super) fn matters(sentence: &Sentence, has_subject: &dyn Fn() -> bool) -> Vec<Matter> {
+    let mut matters = Vec::new();
+    for term in &sentence.terms {
+        if let Kind::Cue(matter, strength) = term.kind
+            && !matters.contains(&matter)
+        {
+            let cue = Cue {
+                sentence,
+                words: term.words.clone(),
+                language: term.language,
                 matter,
-                text: words.join(" ").to_lowercase(),
-            }));
+                strength,
+            };
+            matters.extend(cue.is_about_a_person(has_subject).then_some(matter));
         }
-        is_on_a_person = has_person || (is_on_a_person && (goes_on || words.is_empty()));
     }
-    found
+    matters
 }
 
-/// In lower case and between spaces. Figures are left out, so that "a 12% raise" is "a raise".
-fn spaced(words: &[&str]) -> String {
-    let words = words
-        .iter()
-        .filter(|word| !word.starts_with(|letter: char| letter.is_ascii_digit()));
-    format!(
-        " {} ",
-        Vec::from_iter(words.copied()).join(" ").to_lowercase()
-    )
+struct Cue<'a> {
+    sentence: &'a Sentence,
+    words: Range<usize>,
+    language: Language,
+    matter: Matter,
+    strength: Strength,
 }
 
-fn place_of(cue: &str, spaced: &str) -> Option<usize> {
-    let (stem, end) = cue.strip_suffix('*').map_or((cue, " "), |stem| (stem, ""));
-    let mut places = spaced.match_indices(stem).map(|(at, _)| at);
-    places.find(|&at| spaced[..at].ends_with(' ') && spaced[at + stem.len()..].starts_with(end))
+impl Cue<'_> {
+    fn is_about_a_person(&self, has_subject: &dyn Fn() -> bool) -> bool {
+        let needs_amount = self.matter == Matter::Pay && self.strength == Strength::Weak;
+        if needs_amount && self.amount().is_none() || self.names_software() {
+            return false;
+        }
+        let mut persons = persons::all(self.sentence, self.language);
+        persons.extend(self.name_before());
+        if persons.iter().any(|person| self.is_said_of(person)) {
+            return true;
+        }
+        !self.has_software(&self.sentence.clause(self.words.start))
+            && self.needs_no_person(has_subject)
+    }
+
+    /// A number of words, as so many characters where words are not set apart.
+    fn reach(&self, words: usize) -> usize {
+        match self.language {
+            Language::Chinese | Language::Japanese => 2 * words,
+            _ => words,
+        }
+    }
+
+    /// `words` and `reach` more on each side, within their clauses.
+    fn around(&self, words: &Range<usize>, before: usize, after: usize) -> Range<usize> {
+        let start = words
+            .start
+            .saturating_sub(self.reach(before))
+            .max(self.sentence.clause(words.start).start);
+        start..(words.end + self.reach(after)).min(self.sentence.clause(words.end - 1).end)
+    }
+
+    fn has_software(&self, words: &Range<usize>) -> bool {
+        self.sentence
+            .find(Kind::Software, self.language)
+            .any(|software| {
+                let is_in_cue =
+                    self.words.start <= software.start && software.end <= self.words.end;
+                software.start < words.end && words.start < software.end && !is_in_cue
+            })
+    }
+
+    /// Whether the cue is part of a thing's name: "the salary column", "el campo de sueldo", "makes 10k requests".
+    fn names_software(&self) -> bool {
+        use Language::{French, Italian, Portuguese, Spanish};
+        let before = match self.language {
+            _ if self.strength == Strength::Alone => 0,
+            French | Italian | Portuguese | Spanish => 2,
+            _ => 1,
+        };
+        let counts_things = self.strength == Strength::Weak
+            && self
+                .amount()
+                .is_some_and(|amount| self.has_software(&self.around(&amount, 0, 1)));
+        counts_things || self.has_software(&self.around(&self.words, before, 1))
+    }
+
+    /// The sum of money near a cue for pay.
+    fn amount(&self) -> Option<Range<usize>> {
+        if self.matter != Matter::Pay {
+            return None;
+        }
+        let sentence = self.sentence;
+        let (before, after) = if self.strength == Strength::Weak {
+            (4, 4)
+        } else {
+            (4, 7)
+        };
+        let near = self.words.start.saturating_sub(self.reach(before))
+            ..(self.words.end + self.reach(after)).min(sentence.words.len());
+        near.filter(|&index| sentence.words[index].is_number)
+            .find_map(|start| {
+                let end = (start..sentence.words.len())
+                    .find(|&index| !sentence.words[index].is_number)
+                    .unwrap_or(sentence.words.len());
+                let unit = sentence
+                    .find(Kind::Money, self.language)
+                    .find(|unit| unit.end == start || (start..=end).contains(&unit.start));
+                let is_sum = self.strength != Strength::Weak && self.is_large(&(start..end));
+                match unit {
+                    Some(unit) => Some(start..end.max(unit.end)),
+                    None => (is_sum || sentence.word(end - 1).ends_with(['k', 'к']))
+                        .then_some(start..end),
+                }
+            })
+    }
+
+    /// Whether a number is a thousand or more, and no year or date.
+    fn is_large(&self, number: &Range<usize>) -> bool {
+        let text = self.sentence.text(number.clone());
+        let first = self.sentence.word(number.start);
+        let is_year = first.len() == 4 && matches!(first.parse(), Ok(1951..=1999 | 2001..=2049));
+        text.ends_with(['k', 'к'])
+            || text.bytes().filter(u8::is_ascii_digit).count() >= 4 && !is_year
+    }
+
+    /// An unknown name straight before a cue that can be its verb, as in "Kwame resigned".
+    fn name_before(&self) -> Option<Person> {
+        let index = self.words.start.checked_sub(1)?;
+        let is_verb = self.matter == Matter::Employment || self.amount().is_some();
+        // With two cues, a name that opens the sentence needs no capital.
+        let is_lower_case_name = || {
+            self.has_second_cue()
+                && persons::is_unknown(self.sentence, 0, self.language)
+                && self
+                    .sentence
+                    .find(Kind::Verb, self.language)
+                    .any(|verb| verb.start == 1)
+        };
+        let index = if is_verb && persons::looks_like_name(self.sentence, index, self.language) {
+            index
+        } else {
+            is_lower_case_name().then_some(0)?
+        };
+        Some(Person {
+            words: index..index + 1,
+            certainty: Certainty::Possible,
+        })
+    }
+
+    fn has_second_cue(&self) -> bool {
+        self.sentence.terms.iter().any(|other| {
+            matches!(other.kind, Kind::Cue(..))
+                && other.language == self.language
+                && self.sentence.text(other.words.clone()) != self.sentence.text(self.words.clone())
+                && (other.words.end <= self.words.start || self.words.end <= other.words.start)
+        })
+    }
+
+    fn is_said_of(&self, person: &Person) -> bool {
+        let comes_first = person.words.start <= self.words.start;
+        let gap = match comes_first {
+            true => person.words.end.min(self.words.start)..self.words.start,
+            false => self.words.end.min(person.words.start)..person.words.start,
+        };
+        let is_weak = self.strength == Strength::Weak;
+        let furthest = match (person.certainty, comes_first) {
+            (_, false) if self.language.is_east_asian() => return false,
+            (_, false) if is_weak => 1,
+            (_, false) => 3,
+            (_, true) if is_weak => 4,
+            (Certainty::Sure, true) => 12,
+            (Certainty::Possible, true) => 6,
+        };
+        if gap.len() > self.reach(furthest) {
+            return false;
+        }
+        match person.certainty {
+            Certainty::Sure => {
+                gap.is_empty()
+                    || !self.has_software(&gap)
+                    || comes_first && self.starts_new_statement(gap.start)
+            }
+            Certainty::Possible => {
+                let both =
+                    person.words.start.min(self.words.start)..person.words.end.max(self.words.end);
+                (!is_weak || self.amount().is_some_and(|amount| self.is_large(&amount)))
+                    && !self.has_software(&self.around(&both, 3, 3))
+            }
+        }
+    }
+
+    /// Whether a comma or an "and" after word `from` sets the cue apart: "Anna runs the database and has asthma".
+    fn starts_new_statement(&self, from: usize) -> bool {
+        let joiners = self
+            .sentence
+            .find(Kind::Joiner, self.language)
+            .map(|joiner| joiner.end);
+        let starts = joiners.chain([self.sentence.clause(self.words.start).start]);
+        let start = starts
+            .filter(|start| (from..=self.words.start).contains(start))
+            .max();
+        start.is_some_and(|start| {
+            self.lacks_subject(start)
+                && !self.has_software(&self.around(&(start..self.words.end), 0, 3))
+        })
+    }
+
+    /// Whether the cue counts although its sentence names nobody for it.
+    fn needs_no_person(&self, has_subject: &dyn Fn() -> bool) -> bool {
+        if self.strength == Strength::Alone {
+            return true;
+        }
+        let sentence = self.sentence;
+        let label_end = sentence.words[..self.words.start]
+            .iter()
+            .take(4)
+            .position(|word| word.ends_label);
+        let start = label_end.map_or(0, |last| last + 1);
+        if self.language.is_east_asian() && self.has_software(&(0..sentence.words.len())) {
+            return false;
+        }
+        if !self.lacks_subject(start) {
+            // An adjective or two may come first: "Chronic migraines".
+            return self.matter == Matter::Health
+                && self.strength == Strength::Plain
+                && self.words.start - start <= 2
+                && has_subject();
+        }
+        let has_name_as_label = start > 0
+            && (0..start).all(|index| persons::looks_like_name(sentence, index, self.language));
+        let starts_with_verb = start < self.words.start
+            && sentence
+                .find(Kind::Verb, self.language)
+                .any(|verb| verb.start == start);
+        let is_statement =
+            starts_with_verb || self.language.is_east_asian() && self.has_second_cue();
+        match (self.matter, self.strength, self.amount()) {
+            (Matter::Pay, Strength::Weak, amount) => {
+                amount.is_some_and(|amount| self.is_large(&amount))
+                    && (has_name_as_label || has_subject())
+            }
+            (Matter::Pay, _, amount) => amount.is_some(),
+            (_, Strength::Weak, _) => {
+                self.words.start - start <= 2
+                    && !self.language.is_east_asian()
+                    && starts_with_verb
+                    && has_subject()
+            }
+            _ => has_name_as_label || is_statement || has_subject(),
+        }
+    }
+
+    /// Whether the words from `start` up to the cue are only verbs and small words.
+    fn lacks_subject(&self, start: usize) -> bool {
+        let sentence = self.sentence;
+        if self.language.is_east_asian() {
+            return self.words.start - start <= self.reach(5);
+        }
+        let is_small = |index: usize| {
+            sentence.word(index).chars().count() <= 3 && !sentence.words[index].has_inner_upper
+                || sentence.terms.iter().any(|term| {
+                    term.words.contains(&index)
+                        && term.language == self.language
+                        && matches!(term.kind, Kind::Verb | Kind::Article | Kind::Cue(..))
+                })
+        };
+        self.words.start - start <= 5 && (start..self.words.start).all(is_small)
+    }
 }

@@ -1,6 +1,7 @@
 //! The crate through its public API.
 
 mod generated;
+mod matters;
 mod private;
 mod screening;
 mod secrets;
