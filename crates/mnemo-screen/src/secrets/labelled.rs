@@ -1,8 +1,11 @@
 //! Values that a word before them calls a password or a key.
 
 use super::cursor::{self, Candidate, ahead, behind, is_one_of, is_token_byte, run, run_back};
-use super::shape::{Likeness, has_house_prefix, is_generated, is_hex, password_likeness};
-use super::words::{ABOUT, COPULAS, KEY_KINDS, OPEN_KINDS, VARIANTS};
+use super::shape::{
+    Likeness, has_house_prefix, is_code_name, is_generated, is_hex, is_oauth_client_id,
+    password_likeness,
+};
+use super::words::{ABOUT, COPULAS, KEY_KINDS, LOGINS, OPEN_KINDS, PASS_KINDS, VARIANTS};
 
 /// What a keyword says about the value after it.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -10,6 +13,8 @@ pub(super) enum Label {
     Password,
     /// Means a password only sometimes: `pass`, `pwd`.
     Abbreviation,
+    /// `pass` with no word for a login near it, which is mostly the verb or a test's verdict.
+    Pass,
     /// Either a password or a key.
     Secret,
     Token,
@@ -95,6 +100,12 @@ pub(super) fn label_at(
             return None;
         }
         Label::Abbreviation if before.ends_with('_') && is_kind(KEY_KINDS) => Label::Password,
+        Label::Abbreviation if keyword == "pass" && is_kind(PASS_KINDS) => return None,
+        Label::Abbreviation
+            if keyword == "pass" && !is_kind(KEY_KINDS) && !follows_login_word(text, at) =>
+        {
+            Label::Pass
+        }
         Label::Token | Label::Key if is_kind(OPEN_KINDS) => return None,
         Label::Key if is_kind(KEY_KINDS) || before.ends_with(['?', '&']) => Label::Token,
         Label::Key if before.ends_with('_') && text[at..].starts_with("KEY") => Label::Token,
@@ -102,6 +113,19 @@ pub(super) fn label_at(
         label => label,
     };
     Some((label, end))
+}
+
+fn follows_login_word(text: &str, at: usize) -> bool {
+    let line = behind(text, at, 48)
+        .rsplit('\n')
+        .next()
+        .unwrap_or_default()
+        .to_lowercase();
+    line.contains('@')
+        || LOGINS
+            .iter()
+            .chain(&["wifi", "wi-fi", "vpn", "ssh"])
+            .any(|word| line.contains(word))
 }
 
 /// The rule and the value that a keyword at `at` leads to.
@@ -117,8 +141,8 @@ pub(super) fn value_after<'a>(
     let in_query = matches!(opener, Some('?' | '&'));
     let shouted = !text[at..end].contains(char::is_lowercase) && keyword.is_ascii();
     let mut rest = ahead(text, end);
-    // Part of an address or a path.
-    if rest.starts_with(['@', '/']) {
+    // Part of an address or a path, or the end of a variable.
+    if rest.starts_with(['@', '/', '}']) {
         return None;
     }
     if rest.starts_with('>') && opener != Some('<')
@@ -143,6 +167,9 @@ pub(super) fn value_after<'a>(
             }
             tie = match words {
                 0 if tight && shouted => Tie::Variable,
+                0 if label == Label::Pass && !rest.starts_with([':', '=', '：', '＝']) => {
+                    Tie::Adjacent
+                }
                 0 => Tie::Stated,
                 _ => Tie::Distant,
             };
@@ -167,7 +194,9 @@ pub(super) fn value_after<'a>(
         if label == Label::Token && is_public_id(behind(text, at, 16), passed, candidate.value) {
             return None;
         }
-        if let Some(rule) = judge(label, tie, candidate) {
+        if !names_code(label, tie, assigned, candidate.value)
+            && let Some(rule) = judge(label, tie, candidate)
+        {
             let rule = match rule {
                 _ if in_query => "url-credentials",
                 "password" if !assigned => "password-in-prose",
@@ -180,7 +209,7 @@ pub(super) fn value_after<'a>(
             return None;
         }
         words += 1;
-        let is_password = matches!(label, Label::Password | Label::Abbreviation);
+        let is_password = matches!(label, Label::Password | Label::Abbreviation | Label::Pass);
         if is_password && (assigned || is_one_of(candidate.value, ABOUT)) || words > MOST_WORDS {
             return None;
         }
@@ -189,6 +218,19 @@ pub(super) fn value_after<'a>(
         rest = skip_word(rest, candidate)?;
     }
     None
+}
+
+/// Whether the value is a name in the code, and nothing says firmly that it is a secret.
+fn names_code(label: Label, tie: Tie, assigned: bool, value: &str) -> bool {
+    let is_firm = match label {
+        _ if tie == Tie::Variable => true,
+        Label::Password => {
+            tie == Tie::Stated || tie == Tie::Distant && value.starts_with(char::is_uppercase)
+        }
+        Label::Pass => false,
+        _ => tie == Tie::Stated && assigned,
+    };
+    !is_firm && (value.contains("passwd") || is_code_name(value) && !is_generated(value))
 }
 
 /// An assembly's public key token, or a coin's address. `before` and `between` stand around the word "token".
@@ -252,14 +294,14 @@ fn value_on_next_line(text: &str) -> Option<&str> {
 
 /// The rule that a table cell breaks when it stands under a label.
 pub(super) fn judge_cell(label: Label, cell: Candidate<'_>) -> Option<&'static str> {
-    judge(label, Tie::Stated, cell)
+    judge(label, Tie::Stated, cell).filter(|_| !names_code(label, Tie::Stated, true, cell.value))
 }
 
 fn judge(label: Label, tie: Tie, candidate: Candidate<'_>) -> Option<&'static str> {
     let value = candidate.value;
     let stated = matches!(tie, Tie::Variable | Tie::Stated);
     match label {
-        Label::Password | Label::Abbreviation => {
+        Label::Password | Label::Abbreviation | Label::Pass => {
             is_password(label, tie, candidate).then_some("password")
         }
         _ if value.len() < 8 => None,
@@ -284,6 +326,7 @@ fn judge(label: Label, tie: Tie, candidate: Candidate<'_>) -> Option<&'static st
                 && !is_hex(value)
                 && password_likeness(value) == Likeness::Mixed;
             (mixed
+                && !is_oauth_client_id(value)
                 && (label == Label::Secret || !value.contains(['_', '-']))
                 && !value.starts_with("0x"))
             .then_some("key-assignment")
@@ -306,6 +349,11 @@ fn is_password(label: Label, tie: Tie, candidate: Candidate<'_>) -> bool {
     match password_likeness(value) {
         Likeness::None => false,
         Likeness::Mixed if commit => certain && stated,
+        Likeness::Mixed if label == Label::Pass && !stated => {
+            tie == Tie::Adjacent
+                && value.contains(char::is_numeric)
+                && value.contains(['!', '@', '#', '$', '%'])
+        }
         Likeness::Mixed if !certain && !stated => tie == Tie::Adjacent && is_unmistakable(value),
         Likeness::Mixed => stated || value.contains(char::is_numeric) || quoted,
         Likeness::Slug => {

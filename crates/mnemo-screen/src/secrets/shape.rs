@@ -1,6 +1,6 @@
 //! Tells values that could be secrets from names, placeholders and code.
 
-use super::cursor::{is_one_of, is_token_byte, run};
+use super::cursor::{is_one_of, is_token_byte, run, run_back};
 
 /// How much a value looks like a password, from least to most.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -219,12 +219,45 @@ fn is_reference(value: &str) -> bool {
     variable
         || address
         || path
+        || is_place_in_code(value)
         || bracketed
         || value.starts_with(['/', '~', '.', '-', '%', '=', '^'])
         || ["://", "::", "\\", "*.", "_*", "-*", "**", "&&", "++"]
             .iter()
             .any(|sign| value.contains(sign))
         || value.trim_end_matches('=').contains('=') && !value.contains(['!', '@', '#'])
+}
+
+/// `Renderer.ts:120`, `main.rs:12-40`, `app.py#L7`, `issue#4711` or `redis:6379`.
+fn is_place_in_code(value: &str) -> bool {
+    let Some((name, place)) = value.split_once([':', '#']) else {
+        return false;
+    };
+    let is_place = place.contains(|c: char| c.is_ascii_digit())
+        && place
+            .bytes()
+            .all(|b| b.is_ascii_digit() || b"L:-,~+".contains(&b));
+    let is_file = name.ends_with("file")
+        || name.rsplit_once('.').is_some_and(|(_, extension)| {
+            extension.starts_with(char::is_lowercase) && extension.len() <= 6
+        });
+    let is_host = value[name.len()..].starts_with(':') && !name.contains(char::is_uppercase);
+    is_place
+        && name.bytes().all(|b| is_token_byte(b) || b == b'.')
+        && (is_file || is_host || is_one_of(name, &["issue", "pr", "bug", "gh", "line"]))
+}
+
+/// Words joined as programmers join them, with a digit among them: `e2eEnvSchema`, `MobileNetV3`.
+pub(super) fn is_code_name(value: &str) -> bool {
+    let in_words: usize = value
+        .split(|c: char| !c.is_ascii_lowercase())
+        .map(str::len)
+        .filter(|&length| length >= 2)
+        .sum();
+    value.bytes().all(|b| b.is_ascii_alphanumeric())
+        && value.bytes().skip(1).any(|b| b.is_ascii_uppercase())
+        && in_words * 2 >= value.len()
+        && run_back(value, |b| b.is_ascii_digit()).len() < 2
 }
 
 fn is_base64(value: &str) -> bool {
@@ -341,6 +374,7 @@ pub(super) fn is_generated(value: &str) -> bool {
 fn is_public_id(value: &str) -> bool {
     let chain_address = value.len() == 42 && value.starts_with("0x");
     chain_address
+        || is_oauth_client_id(value)
         || value
             .split_once(['_', '-'])
             .is_some_and(|(prefix, _)| PUBLIC_PREFIXES.contains(&prefix))
@@ -356,4 +390,13 @@ pub(super) fn has_house_prefix(value: &str) -> bool {
             // Cloud resources are named by a word and 17 hex digits.
             && !(tail.len() == 17 && is_hex(tail))
     }) && is_generated(value)
+}
+
+/// Google names the file of an OAuth client `client_secret_` and this public id.
+pub(super) fn is_oauth_client_id(value: &str) -> bool {
+    value.split_once('-').is_some_and(|(project, name)| {
+        (11..=13).contains(&project.len())
+            && project.bytes().all(|b| b.is_ascii_digit())
+            && name.len() == 32
+    })
 }

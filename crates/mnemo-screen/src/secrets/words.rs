@@ -57,6 +57,14 @@ pub(super) const KEY_KINDS: &[&str] = &[
     "admin", "service", "account", "subscription", "shared", "preshared", "db", "smtp", "mail", "ftp", "redis",
 ];
 
+/// Before "pass", these make it a step of some work, or a verdict.
+#[rustfmt::skip]
+pub(super) const PASS_KINDS: &[&str] = &[
+    "render", "shadow", "depth", "compute", "draw", "blur", "bloom", "lighting", "post", "shader", "geometry", "color", "layout",
+    "compiler", "lint", "optimization", "cleanup", "review", "audit", "polish", "forward", "backward", "first", "second", "third",
+    "last", "final", "next", "single", "multi", "low", "high", "band", "tests", "specs", "checks", "all", "must", "should",
+];
+
 /// Before "key" or "token", these make it no secret.
 #[rustfmt::skip]
 pub(super) const OPEN_KINDS: &[&str] = &[

@@ -69,3 +69,17 @@ fn a_great_many_findings() {
     let findings = find_secrets(&filled("password: PW\n").repeat(20_000));
     assert_eq!((findings.len(), findings[19_999].line()), (20_000, 20_000));
 }
+
+#[test]
+fn pass_still_means_a_password_where_it_is_assigned_or_follows_a_login() {
+    for text in [
+        "pass: PW",
+        "NEO4J_PASS=PW",
+        "gmailPass = \"PW\"",
+        "user ops pass PW",
+        "wifi pass — PW",
+        "The pass is PW",
+    ] {
+        assert_eq!(redact(&filled(text)), text.replace("PW", "[redacted]"));
+    }
+}
