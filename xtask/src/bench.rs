@@ -25,11 +25,17 @@ pub struct Bench {
     /// Load the server with 50 clients instead, and then the last release's
     #[arg(long)]
     server: bool,
+    /// Time the programs in this folder, such as the last release's, instead of building them
+    #[arg(long, value_name = "DIR")]
+    programs: Option<camino::Utf8PathBuf>,
 }
 
 impl Bench {
     pub fn run(self) -> Result<()> {
-        let binaries = Binaries::build(Profile::Release)?;
+        let binaries = match &self.programs {
+            Some(folder) => Binaries::in_folder(&folder.canonicalize_utf8()?),
+            None => Binaries::build(Profile::Release)?,
+        };
         if self.server {
             let released = Binaries::released_as(Profile::Release)?;
             let (then, now) = (

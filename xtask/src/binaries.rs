@@ -40,6 +40,15 @@ impl Binaries {
         Self::built_by(workspace::cargo("build")?, profile)
     }
 
+    /// The commands that were built into `folder`.
+    pub fn in_folder(folder: &Utf8Path) -> Self {
+        Self(
+            [CLI, HOOK]
+                .map(|name| (name.to_owned(), folder.join(name)))
+                .into(),
+        )
+    }
+
     /// Builds the commands of the last release.
     pub fn released() -> Result<Self> {
         Self::released_as(Profile::Debug)

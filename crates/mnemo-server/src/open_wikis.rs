@@ -84,6 +84,7 @@ impl OpenWikis {
         let wiki = wikis.entry(place.clone()).or_insert_with(|| {
             let wiki = FolderWiki::new(place.folder(data), place.project().cloned())
                 .with_user(|| Author::new("(operator)", ""))
+                .read_by_team()
                 // A watch takes a thread, which is too much for each small personal space.
                 .with_watcher(
                     place

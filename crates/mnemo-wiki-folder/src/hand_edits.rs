@@ -250,6 +250,17 @@ impl Store<'_> {
         note::markdown_stem(name)
             .unwrap_or(name)
             .clone_into(&mut blank.name);
+        if self.wiki.is_read_by_team {
+            let known = owner.as_ref().map(|(_, entry)| entry);
+            let team_has = || Ok::<_, String>(Vec::from_iter(known.cloned()));
+            let matters = parse(known.unwrap_or(&blank))?.private_matters(team_has)?;
+            if !matters.is_empty() {
+                return Err(format!(
+                    "it holds {}; take that out of the file",
+                    mnemo_wiki::name_matters(&matters)
+                ));
+            }
+        }
         if let Some(save) = self.stale_save(page, (public.text(), &blank), neighbours, &change)? {
             claimed.extend(page.owner);
             return Ok(PageChange::Stale(Box::new(save)));

@@ -33,6 +33,7 @@ pub struct FolderWiki {
     pub(crate) project: Option<ProjectKey>,
     pub(crate) listing: Listing,
     pub(crate) read_only: bool,
+    pub(crate) is_read_by_team: bool,
     wait: Duration,
     clock: Clock,
     random: Random,
@@ -64,6 +65,7 @@ impl FolderWiki {
             project,
             listing: Listing::default(),
             read_only: false,
+            is_read_by_team: false,
             wait: Duration::from_secs(60),
             clock: Clock::default(),
             random: Random::default(),
@@ -112,6 +114,16 @@ impl FolderWiki {
     /// Lets a refresh ask the operating system what has changed, instead of looking at every page.
     pub fn with_watcher(self, watcher: Option<Watcher>) -> Self {
         Self { watcher, ..self }
+    }
+
+    /// For a folder that the team reads with no sync in between, as a server's: a hand edit with a
+    /// [private matter](Entry::private_matters) is held back.
+    #[must_use]
+    pub fn read_by_team(self) -> Self {
+        Self {
+            is_read_by_team: self.project.is_some(),
+            ..self
+        }
     }
 
     /// Makes a handle that changes no byte on disk: it adopts no hand edit and refuses writes.

@@ -107,3 +107,18 @@ fn a_users_own_listing_only_gains_lines() {
         "Mine\n- [Pumps](pumps.md) - soon\n- [valves.md](valves.md) — Valves\n"
     );
 }
+
+#[test]
+fn a_folder_that_the_team_reads_holds_back_a_private_matter() {
+    let folder = Folder::new();
+    let first = folder.write("Pumps", "At dawn.");
+    folder.replace("pumps.md", "dawn.", "dawn. Bo is on sick leave.");
+    let wiki = folder.wiki().read_by_team();
+    assert!(
+        wiki.refresh().unwrap()[0]
+            .message
+            .contains("a person's health")
+    );
+    assert_eq!(wiki.get(first.entry.id).unwrap(), Some(first));
+    assert!(folder.read("pumps.md").contains("sick leave"));
+}
