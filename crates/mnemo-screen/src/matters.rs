@@ -5,6 +5,7 @@
 
 mod accounts;
 mod addresses;
+mod amounts;
 mod blocks;
 mod details;
 mod diary;

@@ -1,11 +1,11 @@
-//! E-mail addresses and home paths, by their shape.
+//! E-mail addresses, home paths and other details that a sign gives away.
 
 use memchr::memmem;
 
 use super::lexicon::{Kind, is_listed};
 use super::numbers::line_before;
 use super::sentence::Sentence;
-use super::{Matter, Mention};
+use super::{Matter, Mention, addresses};
 
 /// How far an address or a name is read, which keeps the check linear.
 const LONGEST: usize = 128;
@@ -16,6 +16,19 @@ pub(super) fn find(text: &str, found: &mut Vec<Mention>) {
         matter: Matter::Contact,
         text,
     }));
+    // Spanish writes "C/" for "Calle", which folding would make a mere letter.
+    for at in memmem::find_iter(text.as_bytes(), "C/ ")
+        .filter(|&at| !text[..at].ends_with(char::is_alphanumeric))
+    {
+        let street = Sentence::new(&format!(
+            "Calle{}",
+            &text[at + 2..text.floor_char_boundary(at + LONGEST)]
+        ));
+        found.extend(addresses::in_sentence(&street).map(|text| Mention {
+            matter: Matter::Contact,
+            text,
+        }));
+    }
     for top in ["/home/", "/Users/", "\\Users\\"] {
         let homes =
             memmem::find_iter(text.as_bytes(), top).filter_map(|at| home_path(text, at, top));
@@ -55,7 +68,9 @@ fn email(text: &str, at: usize) -> Option<String> {
 }
 
 fn is_mail_domain(domain: &str) -> bool {
-    const NO_TOP_LEVEL: [&str; 24] = [
+    const NO_TOP_LEVEL: [&str; 26] = [
+        "tgz",
+        "zip",
         "test",
         "local",
         "localhost",
@@ -113,7 +128,7 @@ fn is_role(mailbox: &str) -> bool {
     let is_listed = |part: &str| {
         is_listed(
             part.trim_end_matches(|letter: char| !letter.is_alphabetic()),
-            &[Kind::Mailbox],
+            &[Kind::Mailbox, Kind::Folder],
         )
     };
     is_listed(mailbox)

@@ -54,6 +54,7 @@ pub(super) enum Kind {
     CommonWord,
     Software,
     Money,
+    Thousands,
     Phone,
     Account,
     Example,
@@ -165,7 +166,9 @@ fn may_count(term: &Term, text: &[u8], at: usize) -> bool {
     };
     match term.kind {
         Kind::Cue(Matter::Pay, Strength::Weak) => {
-            has_digit() && (has_thousands() || contains(near, Kind::Money))
+            has_thousands()
+                || (has_digit() || term.language != Language::English)
+                    && contains(near, Kind::Money)
         }
         Kind::Cue(..) => true,
         Kind::Street => has_digit(),
@@ -203,9 +206,7 @@ pub(super) fn hits(text: &[u8]) -> Vec<Hit> {
         .extract_if(.., |hit| hit.kind == Kind::Except)
         .collect();
     hits.retain(|hit| {
-        let cancels = |except: &Hit| {
-            except.language == hit.language && except.start < hit.end && hit.start < except.end
-        };
+        let cancels = |except: &Hit| except.start < hit.end && hit.start < except.end;
         hit.kind == Kind::Software || !exceptions.iter().any(cancels)
     });
     hits

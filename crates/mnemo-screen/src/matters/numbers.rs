@@ -109,7 +109,7 @@ fn starts_another(number: &str, digits: usize, next: &str) -> bool {
     let both_have_trunk_prefix =
         number.starts_with('0') && !number.starts_with("00") && next.starts_with('0');
     has_dashes && (digits > 4 || next.starts_with('0'))
-        || digits >= 10 && (number.contains('-') || both_have_trunk_prefix)
+        || (10..=15).contains(&digits) && (number.contains('-') || both_have_trunk_prefix)
 }
 
 /// Brackets, slashes and line breaks join only the first parts of a number. Later on they start the next one.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::Matter;
+use super::amounts::{self, Amount};
 use super::lexicon::{Kind, Language, Strength};
 use super::persons::{self, Certainty, Person};
 use super::sentence::Sentence;
@@ -88,47 +89,17 @@ impl Cue<'_> {
         let counts_things = self.strength == Strength::Weak
             && self
                 .amount()
-                .is_some_and(|amount| self.has_software(&self.around(&amount, 0, 1)));
+                .is_some_and(|amount| self.has_software(&self.around(&amount.words, 0, 1)));
         counts_things || self.has_software(&self.around(&self.words, before, 1))
     }
 
     /// The sum of money near a cue for pay.
-    fn amount(&self) -> Option<Range<usize>> {
-        if self.matter != Matter::Pay {
-            return None;
-        }
-        let sentence = self.sentence;
-        let (before, after) = if self.strength == Strength::Weak {
-            (4, 4)
-        } else {
-            (4, 7)
-        };
-        let near = self.words.start.saturating_sub(self.reach(before))
-            ..(self.words.end + self.reach(after)).min(sentence.words.len());
-        near.filter(|&index| sentence.words[index].is_number)
-            .find_map(|start| {
-                let end = (start..sentence.words.len())
-                    .find(|&index| !sentence.words[index].is_number)
-                    .unwrap_or(sentence.words.len());
-                let unit = sentence
-                    .find(Kind::Money, self.language)
-                    .find(|unit| unit.end == start || (start..=end).contains(&unit.start));
-                let is_sum = self.strength != Strength::Weak && self.is_large(&(start..end));
-                match unit {
-                    Some(unit) => Some(start..end.max(unit.end)),
-                    None => (is_sum || sentence.word(end - 1).ends_with(['k', 'к']))
-                        .then_some(start..end),
-                }
-            })
-    }
-
-    /// Whether a number is a thousand or more, and no year or date.
-    fn is_large(&self, number: &Range<usize>) -> bool {
-        let text = self.sentence.text(number.clone());
-        let first = self.sentence.word(number.start);
-        let is_year = first.len() == 4 && matches!(first.parse(), Ok(1951..=1999 | 2001..=2049));
-        text.ends_with(['k', 'к'])
-            || text.bytes().filter(u8::is_ascii_digit).count() >= 4 && !is_year
+    fn amount(&self) -> Option<Amount> {
+        let is_weak = self.strength == Strength::Weak;
+        let near = self.words.start.saturating_sub(self.reach(4))
+            ..self.words.end + self.reach(if is_weak { 4 } else { 7 });
+        (self.matter == Matter::Pay)
+            .then(|| amounts::find(self.sentence, near, self.language, is_weak))?
     }
 
     /// An unknown name straight before a cue that can be its verb, as in "Kwame resigned".
@@ -191,7 +162,7 @@ impl Cue<'_> {
             Certainty::Possible => {
                 let both =
                     person.words.start.min(self.words.start)..person.words.end.max(self.words.end);
-                (!is_weak || self.amount().is_some_and(|amount| self.is_large(&amount)))
+                (!is_weak || self.amount().is_some_and(|amount| amount.is_large))
                     && !self.has_software(&self.around(&both, 3, 3))
             }
         }
@@ -244,8 +215,7 @@ impl Cue<'_> {
             starts_with_verb || self.language.is_east_asian() && self.has_second_cue();
         match (self.matter, self.strength, self.amount()) {
             (Matter::Pay, Strength::Weak, amount) => {
-                amount.is_some_and(|amount| self.is_large(&amount))
-                    && (has_name_as_label || has_subject())
+                amount.is_some_and(|amount| amount.is_large) && (has_name_as_label || has_subject())
             }
             (Matter::Pay, _, amount) => amount.is_some(),
             (_, Strength::Weak, _) => {

@@ -42,7 +42,7 @@ fn is_international(number: &Number<'_>) -> bool {
 fn has_national_form(number: &Number<'_>) -> bool {
     let written = number.written;
     let has_dots = written.contains('.');
-    if written.contains('/') && !written.starts_with('0') {
+    if written.matches('/').count() > usize::from(written.starts_with('0')) {
         return false;
     }
     match (number.digits.as_bytes(), &number.groups[..]) {
@@ -57,6 +57,7 @@ fn has_national_form(number: &Number<'_>) -> bool {
         ([b'0', b'1'..=b'9', ..], [2..=5, rest @ ..]) => {
             (10..=12).contains(&number.digits.len())
                 && !has_dots
+                && !matches!(number.groups[..], [4, 4, 4] | [3, 3, 3, 3])
                 && (1..=4).contains(&rest.len())
                 && rest.iter().all(|&digits| digits >= 2)
                 && number.groups.iter().any(|&digits| digits >= 3)
@@ -65,7 +66,11 @@ fn has_national_form(number: &Number<'_>) -> bool {
         }
         // North America.
         ([b'2'..=b'9', ..], [3, 3, 4]) | ([b'1', b'2'..=b'9', ..], [1, 3, 3, 4]) => {
-            written.contains(['-', '(']) || written.matches('.').count() >= 2
+            written.contains(['-', '('])
+                || written.matches('.').count() == 2
+                || [" at ", " on "]
+                    .iter()
+                    .any(|word| number.before().ends_with(word))
         }
         // Russia.
         ([b'7' | b'8', ..], [1, 3, 3, 2, 2]) => true,

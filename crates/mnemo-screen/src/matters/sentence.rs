@@ -87,8 +87,10 @@ impl Sentence {
 
     /// The terms of one kind in `language`. Words for software, and English words for money, are used in every language.
     pub fn find(&self, kind: Kind, language: Language) -> impl Iterator<Item = &Range<usize>> {
-        let is_borrowed =
-            move |from| kind == Kind::Software || kind == Kind::Money && from == Language::English;
+        let is_borrowed = move |from| {
+            kind == Kind::Software
+                || matches!(kind, Kind::Money | Kind::Thousands) && from == Language::English
+        };
         self.all(kind)
             .filter(move |term| term.language == language || is_borrowed(term.language))
             .map(|term| &term.words)
