@@ -105,7 +105,8 @@ impl Cue<'_> {
     /// An unknown name straight before a cue that can be its verb, as in "Kwame resigned".
     fn name_before(&self) -> Option<Person> {
         let index = self.words.start.checked_sub(1)?;
-        let is_verb = self.matter == Matter::Employment || self.amount().is_some();
+        let is_verb = self.matter == Matter::Employment
+            || self.amount().is_some_and(|amount| amount.is_large);
         // With two cues, a name that opens the sentence needs no capital.
         let is_lower_case_name = || {
             self.has_second_cue()
@@ -135,6 +136,22 @@ impl Cue<'_> {
         })
     }
 
+    /// Whether an "and" stands between two cues, as in a rule about both.
+    fn lists_cues(&self) -> bool {
+        let cues = || {
+            self.sentence
+                .terms
+                .iter()
+                .filter(|term| matches!(term.kind, Kind::Cue(..)))
+        };
+        self.sentence
+            .find(Kind::Joiner, self.language)
+            .any(|joiner| {
+                cues().any(|cue| cue.words.start == joiner.end)
+                    && cues().any(|cue| (joiner.start..=joiner.end).contains(&cue.words.end))
+            })
+    }
+
     fn is_said_of(&self, person: &Person) -> bool {
         let comes_first = person.words.start <= self.words.start;
         let gap = match comes_first {
@@ -148,6 +165,12 @@ impl Cue<'_> {
             (_, false) => 3,
             (_, true) if is_weak => 4,
             (Certainty::Sure, true) => 12,
+            // "My salary", but not "I store the salary".
+            (Certainty::Possible, true)
+                if self.matter == Matter::Pay && self.amount().is_none() =>
+            {
+                1
+            }
             (Certainty::Possible, true) => 6,
         };
         if gap.len() > self.reach(furthest) {
@@ -211,8 +234,8 @@ impl Cue<'_> {
             && sentence
                 .find(Kind::Verb, self.language)
                 .any(|verb| verb.start == start);
-        let is_statement =
-            starts_with_verb || self.language.is_east_asian() && self.has_second_cue();
+        let is_statement = starts_with_verb
+            || self.language.is_east_asian() && self.has_second_cue() && !self.lists_cues();
         match (self.matter, self.strength, self.amount()) {
             (Matter::Pay, Strength::Weak, amount) => {
                 amount.is_some_and(|amount| amount.is_large) && (has_name_as_label || has_subject())

@@ -44,6 +44,10 @@ fn names(sentence: &Sentence) -> impl Iterator<Item = Range<usize>> {
         term.language.is_east_asian()
             || term.words.start == 0
             || sentence.words[term.words.start].starts_upper
+            || sentence.word(term.words.start).len() > 3
+                && sentence
+                    .find(Kind::Verb, term.language)
+                    .any(|verb| verb.start == term.words.end)
     };
     let known = sentence
         .all(Kind::Name)

@@ -249,14 +249,25 @@ fn is_place_in_code(value: &str) -> bool {
 
 /// Words joined as programmers join them, with a digit among them: `e2eEnvSchema`, `MobileNetV3`.
 pub(super) fn is_code_name(value: &str) -> bool {
-    let in_words: usize = value
-        .split(|c: char| !c.is_ascii_lowercase())
-        .map(str::len)
-        .filter(|&length| length >= 2)
-        .sum();
+    let syllables = || {
+        value
+            .split(|c: char| !c.is_ascii_lowercase())
+            .filter(|part| part.len() >= 2)
+    };
+    let numbers = value
+        .split(|c: char| !c.is_ascii_digit())
+        .filter(|part| !part.is_empty());
+    let capitals_in_a_row = value
+        .as_bytes()
+        .windows(2)
+        .filter(|pair| pair.iter().all(u8::is_ascii_uppercase));
     value.bytes().all(|b| b.is_ascii_alphanumeric())
         && value.bytes().skip(1).any(|b| b.is_ascii_uppercase())
-        && in_words * 2 >= value.len()
+        && syllables().map(str::len).sum::<usize>() * 2 >= value.len()
+        && syllables().all(|part| part.len() < 4 || part.contains(['a', 'e', 'i', 'o', 'u', 'y']))
+        && syllables().any(|part| part.len() >= 3 && part.contains(['a', 'e', 'i', 'o', 'u']))
+        && numbers.count() <= 1
+        && capitals_in_a_row.count() <= usize::from(value.contains("OAuth"))
         && run_back(value, |b| b.is_ascii_digit()).len() < 2
 }
 
