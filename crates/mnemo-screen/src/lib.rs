@@ -1,4 +1,4 @@
-//! Removes `<private>` passages and refuses secrets.
+//! Removes `<private>` passages, refuses secrets, and finds [private matters](find_mentions).
 //!
 //! [`screen`] does both to every field of a value and is the only maker of [`Screened`], so code
 //! that asks for a `Screened<T>` cannot be handed unchecked text. [`remove_private`] and
