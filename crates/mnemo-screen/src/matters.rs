@@ -93,7 +93,7 @@ pub struct Mention {
     /// What kind of matter it is.
     pub matter: Matter,
     /// What was found, in a form that rewrapping and Markdown do not change: the digits of a number, an address in
-    /// lower case, or the words of a sentence in lower case. A sentence that takes its subject from the text before
+    /// lower case, or who and which cues a sentence names, with any sum. A sentence that takes its subject from the text before
     /// it starts with that name. It is empty for a diary.
     pub text: String,
 }

@@ -1,5 +1,6 @@
 //! Decides whether a cue for health, pay or employment is said of a person.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::Matter;
@@ -26,6 +27,31 @@ pub(super) fn matters(sentence: &Sentence, has_subject: &dyn Fn() -> bool) -> Ve
         }
     }
     matters
+}
+
+/// What a sentence tells of `matter`, without the rest of its wording: who, its cues and, for pay, the figures.
+pub(super) fn gist(sentence: &Sentence, matter: Matter) -> String {
+    let cues = sentence
+        .terms
+        .iter()
+        .filter(|term| matches!(term.kind, Kind::Cue(of, _) if of == matter));
+    let mut kept: BTreeSet<usize> = BTreeSet::new();
+    for cue in cues {
+        let persons = persons::all(sentence, cue.language)
+            .into_iter()
+            .map(|person| person.words);
+        // A name that no table has still starts with a capital.
+        let capitals = (0..cue.words.start).filter(|index| sentence.words[*index].is_capitalised());
+        let (before, after): (Vec<usize>, Vec<usize>) = persons
+            .flatten()
+            .partition(|index| *index < cue.words.start);
+        let is_unnamed = before.is_empty();
+        kept.extend(before.into_iter().chain(capitals).chain(cue.words.clone()));
+        kept.extend(after.into_iter().filter(|_| is_unnamed));
+    }
+    let figures = (0..sentence.words.len()).filter(|index| sentence.words[*index].is_number);
+    kept.extend(figures.filter(|_| matter == Matter::Pay));
+    Vec::from_iter(kept.into_iter().map(|index| sentence.word(index))).join(" ")
 }
 
 struct Cue<'a> {

@@ -111,14 +111,11 @@ impl Reader<'_> {
         }
         let subject = LazyCell::new(subject);
         for matter in people::matters(&sentence, &|| subject.is_some()) {
-            self.folded.set(text);
-            let said = String::from_utf8_lossy(self.folded.bytes());
+            let said = people::gist(&sentence, matter);
             // The same words about another person are another mention.
             let text = match &*subject {
-                Some(name) if persons::name_in(&sentence).is_none() => {
-                    format!("{name}{}", said.trim_end())
-                }
-                _ => said.trim().to_owned(),
+                Some(name) if persons::name_in(&sentence).is_none() => format!("{name} {said}"),
+                _ => said,
             };
             self.found.push(Mention { matter, text });
         }

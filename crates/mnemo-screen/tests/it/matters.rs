@@ -54,15 +54,16 @@ fn decomposed_letters_and_windows_line_ends_change_nothing() {
 }
 
 #[test]
-fn wrapping_and_markdown_do_not_change_a_mention() {
+fn wrapping_markdown_and_other_words_do_not_change_a_mention() {
     for text in [
+        "Anna stays on sick leave until 3 June, so ask the others.",
         "Anna is on sick leave until May.",
         "The rota is thin. Anna is on sick\nleave until\nMay. Plan for it.",
         "- **Anna** is on *sick leave*  until May",
         "1. _Anna_ is on\n   sick leave until `May`.",
         "> [Anna](people/anna.md) is on sick\n> leave until May.",
     ] {
-        assert_eq!(texts(text), ["anna is on sick leave until may"], "{text}");
+        assert_eq!(texts(text), ["anna on sick leave"], "{text}");
     }
     assert_eq!(
         texts("山田さんは糖尿\n病です。"),
@@ -93,6 +94,30 @@ fn each_value_and_each_person_is_a_mention() {
         texts("| Name | Salary |\n|-|-|\n| Anna | 90k |\n| Kwame | 90k |"),
         ["anna salary 90k", "kwame salary 90k"]
     );
+}
+
+#[test]
+fn another_person_illness_or_sum_is_another_mention() {
+    for pair in [
+        [
+            "Anna is on sick leave.",
+            "Anna and Kwame are on sick leave.",
+        ],
+        [
+            "Anna is on sick leave.",
+            "Anna is on sick leave for depression.",
+        ],
+        ["Anna earns 80k.", "Anna earns 95k."],
+        ["Zorblat resigned.", "Quuxly resigned."],
+        [
+            "Nächste Woche ist Jonas krankgeschrieben.",
+            "Nächste Woche ist Petra krankgeschrieben.",
+        ],
+        ["山田さんは糖尿病です。", "佐藤さんは糖尿病です。"],
+    ] {
+        let [one, other] = pair.map(texts);
+        assert!(!other.is_empty() && one != other, "{pair:?}: {other:?}");
+    }
 }
 
 #[test]
