@@ -8,9 +8,9 @@ use crate::team::body;
 
 const REMOTE: &str = "ssh://wiki.example.invalid/acme.git";
 
-/// The samples of format 1: every kind of field, and two people's work with the release.
+/// The samples of format 1: every kind of field, and two people's work with each release.
 const FIELDS: &str = "formats/1";
-const RELEASE: &str = "formats/7c2692d";
+const RELEASES: [&str; 2] = ["formats/7c2692d", "formats/48fa07b"];
 
 fn sample(set: &str, name: &str) -> String {
     std::fs::read_to_string(fixture(&format!("{set}/{name}"))).unwrap()
@@ -117,17 +117,29 @@ fn joined_to_server(set: &str) -> Sandbox {
 fn a_server_folder_of_format_1_keeps_its_account_and_both_spaces() {
     let bodies = sorted(&joined_to_server(FIELDS).export(), "body");
     assert_eq!(bodies, ["Kept for one account.", "Kept on a server."]);
-    let served = exported(RELEASE, "served.jsonl");
-    assert_holds(&joined_to_server(RELEASE).export(), &served, "revision");
+    for release in RELEASES {
+        let served = exported(release, "served.jsonl");
+        assert_holds(&joined_to_server(release).export(), &served, "revision");
+    }
 }
 
 #[test]
-fn the_releases_data_folder_opens_whole_undoes_its_receipts_and_pushes_the_rest() {
-    let sandbox = with_remote(RELEASE);
-    sandbox.copy_fixture(&format!("{RELEASE}/data"), sandbox.data_dir());
-    sandbox.write(".git/mnemo.json", sample(RELEASE, "binding.json"));
-    assert_holds(&sandbox.export(), &exported(RELEASE, "export.jsonl"), "");
-    let audit: Value = sample(RELEASE, "audit.json").parse().unwrap();
+fn each_releases_data_folder_opens_whole_undoes_its_receipts_and_pushes_the_rest() {
+    RELEASES.into_iter().for_each(open_undo_and_push);
+}
+
+/// The machine of the sample's first user.
+fn with_data(release: &str) -> Sandbox {
+    let sandbox = with_remote(release);
+    sandbox.copy_fixture(&format!("{release}/data"), sandbox.data_dir());
+    sandbox.write(".git/mnemo.json", sample(release, "binding.json"));
+    sandbox
+}
+
+fn open_undo_and_push(release: &str) {
+    let sandbox = with_data(release);
+    assert_holds(&sandbox.export(), &exported(release, "export.jsonl"), "");
+    let audit: Value = sample(release, "audit.json").parse().unwrap();
     let writes = audit["entries"].as_array().unwrap();
     assert_holds(&sandbox.json("knowledge audit")["entries"], writes, "");
     let conflicts = sandbox.json("knowledge list --conflicts");
@@ -148,14 +160,29 @@ fn the_releases_data_folder_opens_whole_undoes_its_receipts_and_pushes_the_rest(
 }
 
 #[test]
-fn the_releases_git_remote_gives_a_new_teammate_the_conflict_and_the_sections() {
-    let sandbox = with_remote(RELEASE);
-    sandbox.mnemo("connect").ok();
+fn each_releases_git_remote_gives_a_new_teammate_the_conflict_and_the_sections() {
+    for release in RELEASES {
+        let sandbox = with_remote(release);
+        sandbox.mnemo("connect").ok();
+        let shared = exported(release, "shared.jsonl");
+        assert_holds(&sandbox.export(), &shared, "revision");
+    }
+}
+
+#[test]
+fn a_stored_proposal_still_waits_and_can_be_approved() {
+    let [_, release] = RELEASES;
+    let sandbox = with_data(release);
+    let review: Value = sample(release, "review.json").parse().unwrap();
+    let proposals = review["proposals"].as_array().unwrap();
     assert_holds(
-        &sandbox.export(),
-        &exported(RELEASE, "shared.jsonl"),
-        "revision",
+        &sandbox.json("knowledge review")["proposals"],
+        proposals,
+        "",
     );
+    assert!(body(&sandbox, "feedback_tests").contains("each commit"));
+    sandbox.mnemo("knowledge review feedback_tests").ok();
+    assert!(body(&sandbox, "feedback_tests").contains("each push"));
 }
 
 /// A sample of `machine/`, with this run's values for its placeholders.
