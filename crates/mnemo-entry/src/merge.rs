@@ -1,7 +1,10 @@
 //! The three-way merge of two edits of one entry, field by field and the body line by line.
 
+mod lines;
+
 use std::collections::BTreeSet;
 
+use mnemo_screen::Waiver;
 use serde_json::{Map, Value};
 
 use crate::{Entry, EntryId, Ref};
@@ -112,7 +115,11 @@ impl Entry {
                 _ if ours == theirs || (base.is_some() && ours == was) => theirs.cloned(),
                 _ if base.is_some() && theirs == was => ours.cloned(),
                 "body" => {
-                    Some(merge_lines(was?.as_str()?, ours?.as_str()?, theirs?.as_str()?)?.into())
+                    let body = lines::merge(was?.as_str()?, ours?.as_str()?, theirs?.as_str()?);
+                    if body.has_clash {
+                        return None;
+                    }
+                    Some(body.text.into())
                 }
                 words if WORDS.contains(&words) => return None,
                 _ => theirs.cloned(),
@@ -141,6 +148,49 @@ impl Entry {
         merged.allow_matters_of(ours);
         Some(merged)
     }
+
+    /// This edit of `base`, with all that `other` changed in the lines and fields that this one left alone.
+    /// If both sides of a clash get this, they differ only where they clash, so a choice between them loses no other edit.
+    #[must_use]
+    pub fn with_changes_of(&self, base: &Self, other: &Self) -> Self {
+        let mut merged = self.clone();
+        macro_rules! pick_fields {
+            ($($field:ident),*) => {
+                $(merged.$field.clone_from(pick(&base.$field, &self.$field, &other.$field));)*
+            };
+        }
+        pick_fields!(
+            title,
+            description,
+            kind,
+            area,
+            project,
+            agent,
+            pinned,
+            parent
+        );
+        let [was, ours, theirs] = [base, self, other].map(|entry| (entry.entry_type, entry.form));
+        (merged.entry_type, merged.form) = pick(was, ours, theirs);
+        let text = lines::merge(base.text(), self.text(), other.text()).text;
+        if text != self.text() || merged.description != self.description {
+            merged.set_text(&text);
+            for (target, id) in &other.links {
+                merged.links.entry(target.clone()).or_insert(*id);
+            }
+        }
+        merged.drop_outdated_source_text(self);
+        let paths = pick(base.paths(), self.paths(), other.paths());
+        if merged.paths() != paths {
+            merged.set_paths(&paths);
+        }
+        if merged != *self {
+            let is_new = |waiver: &&Waiver| !self.waivers.contains(waiver);
+            (merged.waivers).extend(other.waivers.iter().filter(is_new).cloned());
+            merged.allow_matters_of(other);
+            merged.updated = self.updated.max(other.updated);
+        }
+        merged
+    }
 }
 
 fn fields(entry: &Entry) -> Map<String, Value> {
@@ -150,20 +200,7 @@ fn fields(entry: &Entry) -> Map<String, Value> {
     }
 }
 
-fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
-    // A diff of two long, unlike texts takes quadratic time. Keeping both costs nothing.
-    const MOST_LINES: usize = 20_000;
-    if [base, ours, theirs]
-        .iter()
-        .any(|text| text.lines().nth(MOST_LINES).is_some())
-    {
-        return None;
-    }
-    let [base, ours, theirs] = [base, ours, theirs].map(|text| format!("{text}\n"));
-    Some(
-        diffy::merge(&base, &ours, &theirs)
-            .ok()?
-            .trim_end()
-            .to_owned(),
-    )
+/// Our value, unless only they have changed it.
+fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> T {
+    if ours == base { theirs } else { ours }
 }

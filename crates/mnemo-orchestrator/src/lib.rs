@@ -20,6 +20,7 @@ mod add;
 mod chores;
 mod clash;
 mod command;
+mod conflict;
 mod content;
 mod duplicates;
 mod edit;

@@ -7,6 +7,7 @@ use mnemo_index::{Order, Row};
 use mnemo_wiki::Receipt;
 use mnemo_wiki::{Action, Claim, Ground};
 
+use crate::conflict::with_later_edits;
 use crate::linking::link_names;
 use crate::transaction::Transaction;
 use crate::{Error, Fix, Found, Memory, Report, Selector};
@@ -141,7 +142,7 @@ pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Report, Err
             && (!found.entry().external || found.entry().id == picked.entry().id)
     });
     let kept = original.unwrap_or_else(|| picked.clone());
-    let (mut entry, place) = (picked.entry().clone(), kept.entry());
+    let (mut entry, place) = (with_later_edits(memory, &picked, &others)?, kept.entry());
     if entry.conflict_of.take().is_some() {
         entry.id = place.id;
         entry.key.clone_from(&place.key);

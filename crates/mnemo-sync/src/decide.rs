@@ -232,6 +232,20 @@ impl<'a> Meeting<'a> {
         self.base().filter(|base| base.is_live()).or(import)
     }
 
+    /// For a fork: the local and the remote version, each with the other's edits that do not clash.
+    pub(crate) fn forked(&self, ours: &Side<'a>, theirs: &Side<'a>) -> (Entry, Entry) {
+        let (mine, other) = (&ours.head.entry, &theirs.head.entry);
+        // A proposal must not reach the approved text this way.
+        let can_mix = other.is_live() && !mine.has_proposals() && !other.has_proposals();
+        match self.base_for_merge(ours, theirs).filter(|_| can_mix) {
+            Some(base) if !other.external => (
+                mine.with_changes_of(base, other),
+                other.with_changes_of(base, mine),
+            ),
+            _ => (mine.clone(), other.clone()),
+        }
+    }
+
     /// The claims of both sides, without those that one of them saw and dropped.
     fn claims(&self) -> Vec<Claim> {
         let sides = [(&self.ours, &self.theirs), (&self.theirs, &self.ours)];

@@ -14,8 +14,8 @@ use crate::store::Store;
 
 /// What becomes of such a file.
 pub(crate) struct StaleSave {
-    /// Its changes on top of the newer write, or as a sibling of it. None if it changed nothing.
-    write: Option<Screened<Write>>,
+    /// Its changes on top of the newer write, and a sibling of that if some of them clash.
+    writes: Vec<Screened<Write>>,
     told: &'static str,
     /// If it was merged: where to keep what was saved, as the base of the same editor's next save.
     draft: Option<(Utf8PathBuf, String)>,
@@ -64,7 +64,7 @@ impl Store<'_> {
         let base = earlier.map_or(base, |page| page.entry);
         let unchanged = |told| {
             Ok(Some(StaleSave {
-                write: None,
+                writes: Vec::new(),
                 told,
                 draft: None,
             }))
@@ -89,7 +89,8 @@ impl Store<'_> {
         let mut change = change(self.wiki.now());
         change.action = Action::Merge;
         let draft = merged.is_some().then(|| (draft, page::render(&typed)));
-        let (mut entry, expected, told) = match merged {
+        let mut beside = None;
+        let (entry, expected, told) = match merged {
             Some(merged) if merged.same_content(&over.entry) => {
                 return unchanged(
                     "it was saved from an older version, and the newer one has its changes",
@@ -101,7 +102,11 @@ impl Store<'_> {
                 "it was saved from an older version, and is merged with the newer one",
             ),
             None if over.entry.is_live() => {
-                let mut sibling = typed.as_sibling(text.as_bytes());
+                beside = Some(over.entry.with_changes_of(&base, &typed))
+                    .filter(|merged| *merged != over.entry)
+                    .map(|merged| (merged, Some(over.revision)));
+                let mine = typed.with_changes_of(&base, &over.entry);
+                let mut sibling = mine.as_sibling(text.as_bytes());
                 sibling.conflict_of = Some(over.entry.conflict_of.unwrap_or(over.entry.id));
                 sibling.author = change.actor.clone();
                 (
@@ -116,11 +121,14 @@ impl Store<'_> {
                 "its entry had left the wiki, and is back with what was saved",
             ),
         };
-        entry.updated = change.at;
-        let write = Write::new(entry, expected, change).screen();
-        let write = write.map_err(|refusal| format!("{refusal}; take it out of the file"))?;
+        let mut writes = Vec::new();
+        for (mut entry, expected) in [(entry, expected)].into_iter().chain(beside) {
+            entry.updated = change.at;
+            let write = Write::new(entry, expected, change.clone()).screen();
+            writes.push(write.map_err(|refusal| format!("{refusal}; take it out of the file"))?);
+        }
         Ok(Some(StaleSave {
-            write: Some(write),
+            writes,
             told,
             draft,
         }))
@@ -204,7 +212,7 @@ impl Store<'_> {
                 .set_aside_unless(&path, [])
                 .map_err(WikiError::io(&path))?;
         }
-        let batch = Batch::new(BatchId::from_bytes(random), Vec::from_iter(save.write));
+        let batch = Batch::new(BatchId::from_bytes(random), save.writes);
         self.store(&batch, &|_| batch.id)?;
         if let Some((draft, text)) = save.draft {
             write_private(&draft, text).map_err(WikiError::io(&draft))?;

@@ -95,12 +95,9 @@ pub(super) fn remarks(outcome: &Outcome) -> Markup {
             p { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." }
         }
         @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
-        (remark(outcome))
-    }
-}
-
-pub(super) fn remark(outcome: &Outcome) -> Markup {
-    html! {
+        @if outcome.effect.written().iter().any(|it| it.removed_private && !it.unclosed_private) {
+            p { "The private passages were left out." }
+        }
         @for remark in &outcome.remarks {
             p { @match remark {
                 Remark::Proposed => "It is a proposal: the team gets it once another person has approved it.",

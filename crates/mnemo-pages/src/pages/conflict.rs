@@ -22,7 +22,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let content = html! {
         (subhead(visit, &document.found, "Resolve the conflict"))
         @if let [first, second, ..] = texts.as_slice() {
-            p.lead { "Keep one version; the others stay in the history. To combine them, edit one first." }
+            p.lead { "Keep one version. It decides the lines that clash, and edits to other lines stay. To combine the clashing lines, edit one version first." }
             .versions {
                 @for (position, (found, text)) in versions.iter().zip(&texts).enumerate() {
                     section.card {

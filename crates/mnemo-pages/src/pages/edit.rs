@@ -60,6 +60,17 @@ impl Draft {
         })
     }
 
+    /// Adds the changes of `newer` that do not clash with what was typed, so that the next save keeps them.
+    fn take_in(&mut self, newer: &Entry, history: &[Version]) {
+        let is_base = |version: &&Version| version.revision.to_string() == self.revision;
+        if let Some(base) = history.iter().rfind(is_base) {
+            let merged = self.over(&base.entry).with_changes_of(&base.entry, newer);
+            self.description = merged.description.unwrap_or_default();
+            (self.title, self.entry_type, self.body) =
+                (merged.title, merged.entry_type, merged.body);
+        }
+    }
+
     fn over(&self, current: &Entry) -> Entry {
         let mut entry = current.clone();
         (entry.title, entry.description) = (self.title.clone(), Some(self.description.clone()));
@@ -111,10 +122,18 @@ pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         Err(problem) => visit.shown(problem),
     };
     // Read again, since the entry may have changed during the save.
-    let found = memory.ok().and_then(|memory| memory.find(name).ok());
+    let memory = memory.ok();
+    let found = memory.as_ref().and_then(|memory| memory.find(name).ok());
     let newer = found.as_ref().filter(|found| {
         problem.status() == 409 && found.version.revision.to_string() != draft.revision
     });
+    if let Some((memory, newer)) = memory.as_ref().zip(newer) {
+        let history = memory.history(newer.entry().id);
+        draft.take_in(
+            newer.entry(),
+            &history.map(|(_, all)| all).unwrap_or_default(),
+        );
+    }
     let preface = html! {
         (problem)
         @if let Some(newer) = newer {
@@ -139,7 +158,7 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
         .run(Command::Edit(found.entry().id.into(), edit))
         .map_err(|problem| match problem.status() {
             409 => problem
-                .with_hint("your text is kept below; work their change into it, then save again"),
+                .with_hint("the form has your text with their other changes; settle the lines that clash, then save again"),
             _ => problem,
         })?;
     let written = outcome.effect.written().first();
@@ -147,12 +166,7 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
         @if written.is_some() && found.version.revision.to_string() != draft.revision {
             p { "It was merged with what " (found.version.change.actor) " had saved meanwhile." }
         }
-        @if written.is_some_and(|written| written.unclosed_private) {
-            p { "A " code { "<private>" } " is never closed, so everything after it was left out." }
-        } @else if written.is_some_and(|written| written.removed_private) {
-            p { "The private passages were left out." }
-        }
-        (super::change::remark(&outcome))
+        (super::change::remarks(&outcome))
     };
     Ok(visit.wrote("Saved.", outcome.effect.receipt(), &remarks, &url))
 }

@@ -339,3 +339,19 @@ fn a_save_with_a_private_matter_comes_back_with_a_button_that_shares_it() {
     assert_eq!(rig.post("/entries/ACME-D1/edit", &fields).status, 303);
     assert_eq!(rig.body("ACME-D1"), sick);
 }
+
+#[test]
+fn after_a_clash_the_form_has_the_other_sides_edits_to_other_lines_and_fields() {
+    let rig = Rig::new();
+    let old = rig.add("Note", "one\ntwo\nthree").revision.to_string();
+    let theirs = [
+        ("revision", old.as_str()),
+        ("title", "Their title"),
+        ("description", ""),
+        ("body", "theirs\nTWO\nthree"),
+    ];
+    assert_eq!(rig.post("/entries/ACME-D1/edit", &theirs).status, 303);
+    let form = save(&rig, "ACME-D1", &old, "mine\ntwo\nTHREE");
+    shows(&form, 409, "\nmine\nTWO\nTHREE</textarea>");
+    shows(&form, 409, r#"value="Their title""#);
+}

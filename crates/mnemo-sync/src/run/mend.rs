@@ -22,12 +22,17 @@ pub(super) struct Loose {
     pub(super) overtaken: Vec<(EntryId, EntryId)>,
     /// Local claims on entries whose local version became a sibling.
     pub(super) claims: Vec<(EntryId, Vec<Claim>)>,
+    /// The remote's versions in new conflicts: as pulled, and with the local edits that do not clash.
+    pub(super) forked: Vec<(Entry, Entry)>,
 }
 
 impl Run<'_> {
     /// Gives whether it wrote anything.
     pub(super) fn mend(&mut self, loose: Loose) -> Result<bool, WikiError> {
         let items = self.items;
+        for (pulled, merged) in loose.forked {
+            self.add_local_edits(&pulled, merged)?;
+        }
         for (id, claims) in loose.claims {
             self.claim_again(id, claims)?;
         }
@@ -173,6 +178,20 @@ impl Run<'_> {
         let mut change = self.change(Action::Merge);
         (change.seen, change.claims) = (Some(vec![gone.change.receipt]), Claim::standing(&ours));
         self.store([(entry, gone, change)])
+    }
+
+    fn add_local_edits(&mut self, pulled: &Entry, merged: Entry) -> Result<(), WikiError> {
+        let head = self.local.get(pulled.id)?;
+        let Some(head) = head.filter(|head| head.entry.is_live()) else {
+            return Ok(());
+        };
+        // Someone may have edited it since the pull.
+        let Some(entry) = Entry::merged(Some(pulled), &merged, &head.entry) else {
+            return Ok(());
+        };
+        // As a merge, it would count as a pick in the conflict.
+        let change = self.change(Action::Edit);
+        self.store([(entry, &head, change)])
     }
 
     fn claim_again(&mut self, id: EntryId, mut claims: Vec<Claim>) -> Result<(), WikiError> {

@@ -178,8 +178,15 @@ impl Run<'_> {
         }
     }
 
-    fn fork(&mut self, meeting: &Meeting<'_>, ours: &Side<'_>, theirs: &Side<'_>, plan: &mut Plan) {
-        let mut sibling = ours.head.entry.as_sibling(&ours.head.revision.to_bytes());
+    fn fork<'a>(
+        &mut self,
+        meeting: &Meeting<'a>,
+        ours: &Side<'a>,
+        theirs: &Side<'a>,
+        plan: &mut Plan,
+    ) {
+        let (mine, other) = meeting.forked(ours, theirs);
+        let mut sibling = mine.as_sibling(&ours.head.revision.to_bytes());
         sibling.author = ours.change.actor.clone();
         let write = match Write::new(sibling, None, self.change(Action::Merge)).screen() {
             Ok(write) => write,
@@ -190,6 +197,9 @@ impl Run<'_> {
             plan.loose
                 .claims
                 .push((pull.write.entry.id, meeting.claims_beyond_text()));
+            if other != theirs.head.entry {
+                plan.loose.forked.push((pull.write.entry.clone(), other));
+            }
             plan.incoming.extend([
                 pull,
                 Incoming {

@@ -388,3 +388,59 @@ fn two_importers_who_undo_at_once_remove_the_entry() {
     two.memory.undo(receipts[1]).unwrap();
     assert!(level(&remote, &mut one, &mut two).is_empty());
 }
+
+/// Ada and Bo after their edits of the first line have clashed. Each has edited another line too.
+fn in_conflict(remote: &InMemoryWiki) -> [Clone; 2] {
+    let (mut ada, mut bo) = (Clone::new("Ada"), Clone::new("Bo"));
+    ada.add("Pumps", "one\ntwo\nthree\nfour");
+    ada.sync(remote);
+    bo.sync(remote);
+    ada.edit("Pumps", "ada\nTWO\nthree\nfour");
+    let mut edit = Edit::default();
+    edit.body = Some("bo\ntwo\nTHREE\nfour".to_owned());
+    edit.paths = Some(vec!["src/*.rs".to_owned()]);
+    bo.memory.edit("Pumps", edit).unwrap();
+    ada.sync(remote);
+    bo.sync(remote);
+    ada.sync(remote);
+    [ada, bo]
+}
+
+#[test]
+fn a_pick_decides_only_the_line_that_clashes_whoever_picks_and_whichever_version() {
+    let sides = [("ACME-D1", "ada"), ("ACME-D2", "bo")];
+    for (picker, side) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let ((picked, line), (other, other_line)) = (sides[side], sides[1 - side]);
+        let remote = wiki();
+        let mut people = in_conflict(&remote);
+        let expected = ["ada\nTWO\nTHREE\nfour", "bo\nTWO\nTHREE\nfour"];
+        assert_eq!(people[picker].bodies(), expected);
+        // An edit during the conflict, of the version that then loses.
+        people[1 - picker].edit(other, &format!("{other_line}\nTWO\nTHREE\nFOUR"));
+        people[1 - picker].sync(&remote);
+        people[picker].sync(&remote);
+
+        let pick = mnemo_orchestrator::Command::Resolve(picked.into());
+        people[picker].memory.run(pick).unwrap();
+
+        for at in [picker, 1 - picker] {
+            people[at].sync(&remote);
+            assert_eq!(people[at].bodies(), [format!("{line}\nTWO\nTHREE\nFOUR")]);
+            assert_eq!(people[at].entries()[0].paths(), ["src/*.rs"]);
+        }
+    }
+}
+
+#[test]
+fn a_pick_between_a_new_import_and_an_edit_keeps_the_other_lines_of_both() {
+    for (picked, line) in [("ACME-D1", "wiki"), ("ACME-D2", "file")] {
+        let ada = Clone::new("Ada");
+        ada.import("project_pumps.md", "one\ntwo\nthree\n");
+        ada.edit("ACME-D1", "wiki\nTWO\nthree");
+        ada.import("project_pumps.md", "file\ntwo\nTHREE\n");
+        let pick = mnemo_orchestrator::Command::Resolve(picked.into());
+        ada.memory.run(pick).unwrap();
+        let texts = Vec::from_iter(ada.entries().iter().map(|it| it.text().to_owned()));
+        assert_eq!(texts, [format!("{line}\nTWO\nTHREE")]);
+    }
+}

@@ -122,3 +122,20 @@ fn a_folder_that_the_team_reads_holds_back_a_private_matter() {
     assert_eq!(wiki.get(first.entry.id).unwrap(), Some(first));
     assert!(folder.read("pumps.md").contains("sick leave"));
 }
+
+#[test]
+fn both_versions_of_a_stale_save_that_clashes_have_all_edits_to_other_lines() {
+    let folder = Folder::new();
+    folder.write("Pumps", "one\ntwo\nthree");
+    let opened = folder.read("pumps.md");
+    folder.write("Pumps", "theirs\nTWO\nthree");
+    let typed = opened.replace("one\ntwo\nthree", "mine\ntwo\nTHREE");
+    fs::write(folder.root.join("pumps.md"), typed).unwrap();
+    folder.wiki().refresh().unwrap();
+    assert!(folder.read("pumps.md").contains("theirs\nTWO\nTHREE"));
+    assert!(
+        folder
+            .read("pumps-conflict.md")
+            .contains("mine\nTWO\nTHREE")
+    );
+}
