@@ -82,7 +82,7 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
             allow_plain_http,
         } => login::login(&mut open(terminal)?, &url, allow_plain_http, terminal),
         Command::Logout { url } => login::logout(&open(terminal)?, &url, terminal),
-        Command::Mcp(command) => mcp::run(command, open, terminal),
+        Command::Mcp(command) => mcp::run(command, backends.clone(), open, terminal),
         Command::Brief { place, part, agent } => {
             brief::brief(&open(terminal)?, place.project, part, agent, terminal)
         }

@@ -54,11 +54,6 @@ pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
         program = terminal.program
     );
     terminal.note(FAINT, "receipt", &line);
-    if written.unclosed_private {
-        terminal.warn(&report_line!(
-            "{key}: a <private> is never closed, so everything after it was left out"
-        ));
-    }
 }
 
 /// The result of a write: where the entry is now.

@@ -110,10 +110,19 @@ impl Arguments {
     /// The items of a list, which some models send as its JSON in a text.
     pub(crate) fn list(&self, parameter: Parameter) -> Option<Vec<String>> {
         let text = self.exact(parameter)?;
-        Some(
-            serde_json::from_str(text)
-                .unwrap_or_else(|_| text.lines().map(str::to_owned).collect()),
-        )
+        let mut items: Vec<String> = serde_json::from_str(text)
+            .unwrap_or_else(|_| text.lines().map(str::to_owned).collect());
+        items.retain(|item| !item.trim().is_empty());
+        Some(items)
+    }
+
+    /// Whether the argument was sent as a blank text or an empty list.
+    pub(crate) fn is_empty(&self, parameter: Parameter) -> bool {
+        if parameter.is_list() {
+            self.list(parameter).is_some_and(|items| items.is_empty())
+        } else {
+            self.exact(parameter).is_some() && self.text(parameter).is_none()
+        }
     }
 
     pub(crate) fn required(&self, parameter: Parameter) -> Result<&str, Refusal> {

@@ -26,7 +26,7 @@ mod tools;
 use std::io::{self, BufRead, Write};
 
 use mnemo_host::Host;
-use mnemo_local::Local;
+use mnemo_local::{Backends, Local};
 
 pub use catalogue::Tool;
 pub use refusal::Refusal;
@@ -59,6 +59,16 @@ pub fn serve_on(
     input: impl BufRead + Send + 'static,
     output: impl Write + Send + 'static,
 ) -> Result<(), Error> {
+    serve_with(host, mnemo_remote::backends(), input, output)
+}
+
+/// Like [`serve_on`], with your own back ends. An undo of a teammate's write reads the remote's history through them.
+pub fn serve_with(
+    host: Host,
+    backends: Backends,
+    input: impl BufRead + Send + 'static,
+    output: impl Write + Send + 'static,
+) -> Result<(), Error> {
     warn_of_pages_left_behind(&host);
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_time()
@@ -69,7 +79,7 @@ pub fn serve_on(
     runtime
         .block_on(async {
             rmcp::service::serve_directly(
-                server::Server(host, mnemo_wiki_folder::Watcher::default()),
+                server::Server(host, mnemo_wiki_folder::Watcher::default(), backends),
                 lines,
                 None,
             )

@@ -12,7 +12,7 @@ mod write;
 use mnemo_entry::{Area, EntryId, Key, text};
 use mnemo_host::Host;
 use mnemo_index::Row;
-use mnemo_local::{Asker, Local, Session};
+use mnemo_local::{Asker, Backends, Local, Session};
 use mnemo_orchestrator::Command;
 use mnemo_orchestrator::{ErrorKind, Fix, Layer, Memory, Selector, Written};
 use mnemo_wiki_folder::Watcher;
@@ -31,23 +31,25 @@ impl Tool {
     /// The memory is opened for this call alone, so no lock outlives it, and a `connect` since the
     /// last call counts.
     pub fn call(self, host: &Host, arguments: Value) -> Result<String, Refusal> {
-        self.call_with(host, None, arguments)
+        self.call_with(host, &mnemo_remote::backends(), None, arguments)
     }
 
     pub(crate) fn call_with(
         self,
         host: &Host,
+        backends: &Backends,
         watcher: Option<&Watcher>,
         arguments: Value,
     ) -> Result<String, Refusal> {
         let host = mnemo_agent::naming_commands(host.clone());
-        self.answer(&host, watcher, arguments)
+        self.answer(&host, backends, watcher, arguments)
             .map_err(|refusal| refusal.worded(host.wording()))
     }
 
     fn answer(
         self,
         host: &Host,
+        backends: &Backends,
         watcher: Option<&Watcher>,
         arguments: Value,
     ) -> Result<String, Refusal> {
@@ -55,7 +57,8 @@ impl Tool {
         let local = watcher
             .cloned()
             .into_iter()
-            .fold(Local::for_chat(host.clone())?, Local::with_watcher);
+            .fold(Local::for_chat(host.clone())?, Local::with_watcher)
+            .with_backends(backends.clone());
         let call = Call {
             arguments,
             session: mnemo_meaning::attach(local).session(Asker::Chat)?,
@@ -141,8 +144,19 @@ impl Call {
         text::one_line(&mnemo_agent::describe(row, self.memory().now()), 1000)
     }
 
+    /// All that the agent should know of a command beside what it wrote.
     fn remarks(&self, outcome: &mnemo_orchestrator::Outcome) -> Vec<String> {
-        outcome.worded_remarks(self.local().host().wording())
+        let passed_over = outcome.passed_over.iter().map(|row| {
+            let (key, layer) = (
+                label(row.key.as_ref(), row.id),
+                Layer::of(row.space, row.area.as_ref()),
+            );
+            format!("That name also fits {key} in the {layer} layer, which is as it was.")
+        });
+        (outcome.history_note.iter().cloned())
+            .chain(outcome.worded_remarks(self.local().host().wording()))
+            .chain(passed_over)
+            .collect()
     }
 
     /// The lines that report a write.
@@ -155,12 +169,7 @@ impl Call {
                 written.receipt
             ),
         ];
-        if written.unclosed_private {
-            lines.push(
-                "A <private> passage was never closed, so all that followed it was left out."
-                    .to_owned(),
-            );
-        } else if written.removed_private {
+        if written.removed_private && !written.unclosed_private {
             lines.push("What was marked <private> was left out.".to_owned());
         }
         lines

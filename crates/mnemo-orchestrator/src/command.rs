@@ -104,6 +104,24 @@ impl Command {
         }
     }
 
+    /// Whether a text that it brings opens a private passage and does not close it.
+    fn has_unclosed_private(&self) -> bool {
+        let texts = match self {
+            Self::Add(new) | Self::CreatePage(new) | Self::AppendSection(_, new) => {
+                vec![Some(&new.title), new.description.as_ref(), Some(&new.body)]
+            }
+            Self::Edit(_, edit) => vec![
+                edit.title.as_ref(),
+                edit.description.as_ref(),
+                edit.body.as_ref(),
+            ],
+            _ => Vec::new(),
+        };
+        texts.into_iter().flatten().any(|text| {
+            mnemo_screen::remove_private(text).is_ok_and(|public| public.unclosed().is_some())
+        })
+    }
+
     /// The names that it goes by alone. With a revision or a quoted text, a name that has passed
     /// to another entry changes nothing.
     pub fn unconfirmed_names(&self) -> Vec<&str> {
@@ -130,6 +148,7 @@ impl Memory {
         {
             passed_over.extend(self.namesakes(selector)?);
         }
+        let is_unclosed = command.has_unclosed_private();
         let effect = match command {
             Command::Add(new) => add::store(self, Placement::Fact, new, &mut remarks)?,
             Command::CreatePage(new) => add::store(self, Placement::Page, new, &mut remarks)?,
@@ -163,6 +182,8 @@ impl Memory {
             Effect::AlreadyStored(entry) => std::slice::from_ref(&**entry),
             other => other.written(),
         };
+        let is_unclosed = is_unclosed || entries.iter().any(|it| it.unclosed_private);
+        remarks.extend(is_unclosed.then_some(Remark::UnclosedPrivate));
         let kept = entries
             .iter()
             .filter_map(|it| it.key.clone().zip(it.kept_personal));

@@ -13,6 +13,8 @@ pub enum Remark {
     KeptPersonal(Key, Matter),
     /// The write waits for another person's approval.
     Proposed,
+    /// The text opens a `<private>` passage and does not close it, so the rest of it is not stored.
+    UnclosedPrivate,
     /// Something that reads the same in every front end.
     Other(String),
 }
@@ -29,6 +31,9 @@ impl Remark {
                 "it is a proposal: your own chats get it now, and the team's once another person has approved it with {}",
                 wording.of(Task::Review)
             ),
+            Self::UnclosedPrivate => {
+                "a <private> is never closed, so everything after it was left out".to_owned()
+            }
             Self::Other(text) => text.clone(),
         }
     }

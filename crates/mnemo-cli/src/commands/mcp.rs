@@ -3,7 +3,7 @@
 use std::io::{self, BufReader};
 
 use camino::Utf8PathBuf;
-use mnemo_local::Local;
+use mnemo_local::{Backends, Local};
 use mnemo_orchestrator::connect::{Programs, SERVER_NAME, Step, register_server};
 use mnemo_orchestrator::import::Options;
 use serde_json::json;
@@ -18,12 +18,14 @@ const AGENTS_LINE: &str = "At the start of each task call the mnemo tool memory_
 
 pub(super) fn run(
     command: Mcp,
+    backends: Backends,
     open: impl Fn(&mut Terminal) -> Result<Local, Failure>,
     terminal: &mut Terminal,
 ) -> Outcome {
     match command {
-        Mcp::Serve => mnemo_mcp::serve_on(
+        Mcp::Serve => mnemo_mcp::serve_with(
             crate::host(terminal.program)?,
+            backends,
             BufReader::new(io::stdin()),
             io::stdout(),
         )

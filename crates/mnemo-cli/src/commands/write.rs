@@ -1,7 +1,7 @@
 //! The commands that change entries.
 
 use mnemo_local::{Error, Session};
-use mnemo_orchestrator::{Command, Edit, Effect, Fix, Layer, NewEntry};
+use mnemo_orchestrator::{Command, Edit, Effect, Fix, Layer, NewEntry, Remark};
 
 use crate::args::{Content, EditArgs};
 use crate::failure::{Exit, Failure, Outcome};
@@ -53,9 +53,15 @@ pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) 
             &report_line!(" that name also fits {key} in the {layer} layer, which is as it was"),
         );
     }
-    let remarks = outcome.worded_remarks(session.local().host().wording());
-    for note in outcome.history_note.iter().chain(&remarks) {
+    if let Some(note) = &outcome.history_note {
         terminal.note(FAINT, "note:", &format!(" {note}"));
+    }
+    for remark in &outcome.remarks {
+        let text = remark.worded(session.local().host().wording());
+        match remark {
+            Remark::UnclosedPrivate => terminal.warn(&text),
+            _ => terminal.note(FAINT, "note:", &format!(" {text}")),
+        }
     }
     Ok(Exit::unless_refused(effect.held_back().is_empty()))
 }

@@ -25,6 +25,10 @@ pub enum Action {
     Describe(&'static str, &'static str),
     Retype(&'static str, &'static str),
     Delete(&'static str),
+    /// Adds this title and body in the place of the entry that comes last.
+    Supersede(&'static str, &'static str, &'static str),
+    /// Takes back the newest write.
+    Undo,
 }
 
 /// A user who is connected to ACME, with whatever the front end needs.
@@ -62,6 +66,16 @@ impl Rig {
         }
     }
 
+    /// For a user who is connected already, and a front end that needs nothing more.
+    pub fn of(user: Sandbox, front_end: FrontEnd) -> Self {
+        Self {
+            user,
+            front_end,
+            remote: None,
+            server: None,
+        }
+    }
+
     /// Carries out an action that must succeed, and gives what the front end answered.
     pub fn perform(&self, action: Action) -> String {
         let shared: &[&Sandbox] = if self.remote.is_some() || self.server.is_some() {
@@ -85,6 +99,11 @@ impl Rig {
         self.user.json(&format!("knowledge show '{entry}'"))
     }
 
+    fn last_receipt(&self) -> String {
+        let writes = self.user.json("knowledge audit");
+        writes["entries"][0]["receipt"].text().to_owned()
+    }
+
     fn cli(&self, action: Action) -> String {
         let args: &[&str] = match action {
             Action::Add(title, body) => &["add", "--title", title, "--body", body],
@@ -93,6 +112,10 @@ impl Rig {
             Action::Describe(entry, text) => &["edit", entry, "--description", text],
             Action::Retype(entry, word) => &["edit", entry, "--type", word],
             Action::Delete(entry) => &["delete", entry],
+            Action::Supersede(title, body, old) => {
+                &["add", "--title", title, "--body", body, "--supersedes", old]
+            }
+            Action::Undo => &["undo", &self.last_receipt()],
         };
         let output = self.user.mnemo("knowledge").args(args).ok();
         output.stdout + &output.stderr
@@ -110,6 +133,11 @@ impl Rig {
                 ("memory_edit", json!({"key": key, "description": text}))
             }
             Action::Delete(key) => ("memory_delete", json!({"key": key})),
+            Action::Supersede(title, body, old) => (
+                "memory_write",
+                json!({"title": title, "body": body, "supersedes": [old]}),
+            ),
+            Action::Undo => ("memory_undo", json!({"receipt": self.last_receipt()})),
             Action::Retype(..) => panic!("no tool changes a type"),
         };
         call_tool(&self.user, tool, arguments)
@@ -126,7 +154,11 @@ impl Rig {
                 format!("GET /knowledge/entries/{}?project=ACME", encoded(entry)),
                 String::new(),
             ),
-            _ => panic!("no route edits or deletes"),
+            Action::Undo => (
+                format!("POST /knowledge/undo/{}?project=ACME", self.last_receipt()),
+                String::new(),
+            ),
+            _ => panic!("no route edits, supersedes or deletes"),
         };
         let headers = bearer(token) + "content-type: application/json\r\n";
         let answer = served.server.ask(&request, &headers, &body);
@@ -143,6 +175,13 @@ impl Rig {
                 (entry, "edit")
             }
             Action::Delete(entry) => (entry, "delete"),
+            Action::Supersede(..) => panic!("no form adds an entry in another's place"),
+            Action::Undo => {
+                let mut token = form_fields(&browser.get("new"));
+                token.truncate(1);
+                browser.post(&format!("receipts/{}/undo", self.last_receipt()), &token);
+                return browser.get("");
+            }
             Action::Add(title, body) => {
                 let mut fields = form_fields(&browser.get("new"));
                 fields.retain(|(name, _)| name != "title" && name != "body");

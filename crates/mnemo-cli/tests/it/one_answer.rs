@@ -6,13 +6,14 @@ use mnemo_testkit::{Json, Sandbox, json};
 
 use crate::chat::Chat;
 use crate::cli::{Cli, declared, with_memory};
-use crate::front_ends::Action::{Add, Delete, Describe, Read, Replace, Retype};
+use crate::front_ends::Action::{Add, Delete, Describe, Read, Replace, Retype, Supersede, Undo};
 use crate::front_ends::FrontEnd::{self, GitHost, HandEdit, Http, Mcp, Pages};
 use crate::front_ends::{Action, Browser, Rig, call_tool};
-use crate::team::body;
+use crate::team::{body, sync, team};
 
 const ADDERS: &[FrontEnd] = &[FrontEnd::Cli, Mcp, Http];
 const READERS: &[FrontEnd] = &[FrontEnd::Cli, Mcp, Http, Pages];
+const WRITERS: &[FrontEnd] = &[FrontEnd::Cli, Mcp, Http, Pages];
 const EDITORS: &[FrontEnd] = &[FrontEnd::Cli, Mcp, Pages, HandEdit, GitHost];
 const RETYPERS: &[FrontEnd] = &[FrontEnd::Cli, Pages, HandEdit, GitHost];
 const DELETERS: &[FrontEnd] = &[FrontEnd::Cli, Mcp, Pages];
@@ -52,6 +53,8 @@ const TWO_DEPLOYS: [&str; 2] = [
     "add --title deploy --name shipping --body 'The team uses the pipeline.'",
     "add --title 'My script' --name deploy --scope desk --body 'I use a shell alias.'",
 ];
+
+const NPM: &str = "add --title Before --body 'Install with npm.'";
 
 scenarios! {
     a_corrected_fact_leaves_the_brief: EDITORS, [], [Replace("project_ship_day", "Mondays", "Fridays")],
@@ -97,6 +100,14 @@ scenarios! {
             assert!(answer.contains("ACME-D5"), "{answer}");
             assert_eq!(user.search("warmed"), ["ACME-D5"]);
         };
+    an_unclosed_private_passage_is_named: WRITERS, [], [Add("Cache", "Warmed at six. <private>The rest.")],
+        |_, answer| assert!(answer.contains("never closed"), "{answer}");
+    an_undo_takes_back_an_add: WRITERS, [], [Add("Cache", "A pangolin."), Undo],
+        |user, _| assert!(user.search("pangolin").is_empty());
+    a_new_entry_takes_the_place_of_the_one_it_supersedes: &[FrontEnd::Cli, Mcp], [NPM], [Supersede("Now", "Install with pnpm.", "Before")],
+        |user, _| assert_eq!(user.search("install"), ["ACME-D6"]);
+    the_undo_of_a_supersede_brings_the_old_entry_back: &[FrontEnd::Cli, Mcp], [NPM], [Supersede("Now", "Install with pnpm.", "Before"), Undo],
+        |user, _| assert_eq!(user.search("install"), ["ACME-D5"]);
     an_added_link_gives_a_backlink: ADDERS, [], [Add("Couriers", "See [the day][1].\n\n[1]: project_ship_day.md")],
         |user, _| assert_eq!(user.json("knowledge show project_ship_day")["backlinks"].column("title"), ["Couriers"]);
     working_agreements_can_be_read: READERS, [], [Read("Working agreements")],
@@ -113,6 +124,24 @@ scenarios! {
             let entry = Browser::open(user).get("entries/Mind%20the%20day");
             assert!(entry.contains(&link) && agreements.contains(&link), "{entry}\n{agreements}");
         };
+}
+
+#[test]
+fn each_front_end_undoes_a_teammates_edit_whose_earlier_text_only_the_remote_has() {
+    for front_end in [FrontEnd::Cli, Mcp, Pages] {
+        let (_remote, ada, bo) = team();
+        for words in [
+            "add --title Cache --body 'Warmed at six.'",
+            "edit Cache --replace six ten",
+        ] {
+            ada.mnemo(&format!("knowledge {words}")).ok();
+            sync(&[&ada]);
+        }
+        sync(&[&bo]);
+        let bo = Rig::of(bo, front_end);
+        bo.perform(Undo);
+        assert_eq!(body(&bo.user, "Cache"), "Warmed at six.", "{front_end:?}");
+    }
 }
 
 #[test]

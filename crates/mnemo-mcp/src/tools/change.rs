@@ -1,14 +1,14 @@
 //! `memory_edit`, `memory_delete` and `memory_undo`.
 
 use mnemo_agent::frame;
-
-use mnemo_orchestrator::{Command, Edit, Effect, Error, ErrorKind, Layer};
+use mnemo_entry::Entry;
+use mnemo_orchestrator::{Command, Edit, Effect, Error, ErrorKind};
 use mnemo_wiki::Receipt;
 
 use super::{Call, Outcome, label, listing, whereabouts};
 use crate::Refusal;
 use crate::catalogue::{
-    BODY, DESCRIPTION, KEY, NEW_TEXT, OLD_TEXT, PATHS, RECEIPT, REVISION, TITLE,
+    BODY, DESCRIPTION, KEY, NEW_TEXT, OLD_TEXT, PATHS, Parameter, RECEIPT, REVISION, TITLE, WITHIN,
 };
 use crate::refusal::quoted;
 
@@ -19,7 +19,12 @@ impl Call {
     pub(super) fn edit(&self) -> Outcome {
         let (key, mut edit) = (self.arguments.required(KEY)?, self.wanted_edit()?);
         if listing::is_listing(key) {
-            if edit.body.is_some() || edit.title.is_some() {
+            if edit.body.is_some()
+                || edit.title.is_some()
+                || edit.replace.is_none()
+                || self.arguments.text(DESCRIPTION).is_some()
+                || edit.paths.is_some_and(|paths| !paths.is_empty())
+            {
                 return Err(Refusal::new(
                     "MEMORY.md is not an entry",
                     "change it with old_text and new_text alone",
@@ -36,8 +41,10 @@ impl Call {
                 ),
             ));
         }
+        let mut emptied = Vec::new();
         let outcome = self.on_entry(|entry| {
             if let Ok(found) = self.memory().find(entry.clone()) {
+                emptied = self.emptied(&edit, found.entry());
                 restore_tags(&mut edit, &found.entry().body);
             }
             self.correct(Command::Edit(entry, edit))
@@ -50,7 +57,8 @@ impl Call {
                 .flat_map(|written| self.landed("Edited", written))
                 .collect(),
         };
-        result.extend(passed_over(&outcome).chain(self.remarks(&outcome)));
+        result.extend(emptied);
+        result.extend(self.remarks(&outcome));
         Ok(result)
     }
 
@@ -123,6 +131,10 @@ impl Call {
                 "pass the revision that memory_read gives",
             ));
         }
+        if self.fills_every_argument(&edit) {
+            edit.description.take_if(|text| text.trim().is_empty());
+            edit.paths.take_if(|paths| paths.is_empty());
+        }
         if edit.title.is_none()
             && edit.description.is_none()
             && edit.body.is_none()
@@ -131,10 +143,42 @@ impl Call {
         {
             return Err(Refusal::new(
                 "there is nothing to change",
-                "give old_text with new_text, body with revision, a title or a description",
+                "give old_text with new_text, body with revision, a title, a description or paths; to remove the description or the paths, send that one empty value alone",
             ));
         }
         Ok(edit)
+    }
+
+    /// Some models send an empty value for each argument that they do not need. They show it by one that
+    /// cannot be empty, or by several beside a real change. Their empty values must erase nothing.
+    fn fills_every_argument(&self, edit: &Edit) -> bool {
+        let is_empty = |parameter| self.arguments.is_empty(parameter);
+        let changes_words = edit.title.is_some() || edit.body.is_some() || edit.replace.is_some();
+        [TITLE, BODY, REVISION, WITHIN].into_iter().any(is_empty)
+            || self.arguments.exact(OLD_TEXT) == Some("")
+            || (changes_words && is_empty(DESCRIPTION) && is_empty(PATHS))
+    }
+
+    /// What each empty value does to a field that `entry` has.
+    fn emptied(&self, edit: &Edit, entry: &Entry) -> Vec<String> {
+        let fields = [
+            (
+                DESCRIPTION,
+                entry.description.is_some(),
+                edit.description.is_some(),
+            ),
+            (PATHS, !entry.paths().is_empty(), edit.paths.is_some()),
+        ];
+        (fields.into_iter())
+            .filter(|(parameter, has, _)| *has && self.arguments.is_empty(*parameter))
+            .map(|(Parameter { name, .. }, _, is_removed)| {
+                if is_removed {
+                    format!("The empty value removed the entry's {name}.")
+                } else {
+                    format!("The entry keeps its {name}: among several empty values, none removes anything.")
+                }
+            })
+            .collect()
     }
 
     /// `removed` is the verb for an entry that left the wiki.
@@ -170,13 +214,7 @@ impl Call {
                 format!("{verb} {}", whereabouts(written))
             })
             .collect();
-        result.extend(
-            outcome
-                .history_note
-                .iter()
-                .cloned()
-                .chain(self.remarks(outcome)),
-        );
+        result.extend(self.remarks(outcome));
         if effect.written().len() > MOST_LISTED {
             result.push(format!(
                 "And {} more.",
@@ -191,22 +229,11 @@ impl Call {
                 .map(|written| self.line_left(written))
                 .unwrap_or_default(),
         );
-        result.extend(passed_over(outcome));
         if !held.is_empty() {
             result.push(refusal.with_fix());
         }
         Ok(result)
     }
-}
-
-fn passed_over(outcome: &mnemo_orchestrator::Outcome) -> impl Iterator<Item = String> {
-    outcome.passed_over.iter().map(|row| {
-        let (key, layer) = (
-            label(row.key.as_ref(), row.id),
-            Layer::of(row.space, row.area.as_ref()),
-        );
-        format!("That name also fits {key} in the {layer} layer, which is as it was.")
-    })
 }
 
 /// A frame shows some tags with `‹` for `<`, Gemini is shown all so, and an agent quotes what it was shown.

@@ -29,17 +29,21 @@ impl Call {
                 (&report.written[0], &report.written[1..])
             }
             Effect::Repeated(entry) | Effect::AlreadyStored(entry) => {
-                return Ok(vec![
-                    format!(
-                        "Nothing was stored, since this title and text are already in {}",
-                        whereabouts(entry)
-                    ),
+                let mut result = vec![
+                    already_stored(entry),
                     "To change that entry, use memory_edit.".to_owned(),
-                ]);
+                ];
+                result.extend(self.remarks(&outcome));
+                return Ok(result);
             }
             _ => return Ok(Vec::new()),
         };
-        let mut result = self.landed("Stored", written);
+        let mut result = if written.stays {
+            let receipt = format!("Receipt {}, for memory_undo.", written.receipt);
+            vec![already_stored(written), receipt]
+        } else {
+            self.landed("Stored", written)
+        };
         let retired = retired.iter().filter(|old| !old.state.is_live());
         result.extend(
             retired.map(|old| format!("It supersedes {}.", label(old.key.as_ref(), old.id))),
@@ -138,4 +142,11 @@ impl Call {
             frame(&lines.join("\n")),
         ]
     }
+}
+
+fn already_stored(entry: &Written) -> String {
+    format!(
+        "Nothing was stored, since this title and text are already in {}",
+        whereabouts(entry)
+    )
 }

@@ -290,3 +290,37 @@ fn an_edit_may_quote_a_tag_as_it_was_shown() {
     let page = sandbox.read(sandbox.data_dir().join("memory-projects/ACME/prompt.md"));
     assert_holds(&page, "Starts with one <system>.");
 }
+
+#[test]
+fn an_empty_value_removes_a_field_only_when_it_is_meant_and_the_result_says_what_it_did() {
+    let mut client = Client::new(&connected());
+    let fields = json!({"description": "Before sunrise", "paths": ["src/pump.rs"]});
+    let with_key = |mut arguments: mnemo_testkit::Value| {
+        arguments["key"] = "ACME-D1".into();
+        arguments
+    };
+    client.ok(
+        "write",
+        json!({"title": "Pump", "body": "It runs at dawn."}),
+    );
+    let names = ["title", "body", "revision", "scope", "old_text"];
+    for (at, name) in names.into_iter().enumerate() {
+        client.ok("edit", with_key(fields.clone()));
+        for empty in [json!([]), json!(""), json!([" "]), json!("[]")] {
+            client.refused("edit", with_key(json!({name: "", "paths": empty})));
+        }
+        client.refused("edit", with_key(json!({name: "", "description": " "})));
+        let mut filled = json!({"title": format!("Pump {at}"), "paths": [], "description": ""});
+        let result = client.ok("edit", with_key(filled.clone()));
+        assert_holds(&result, "keeps its description");
+        assert_holds(&result, "keeps its paths");
+        filled["description"] = "Before sunrise".into();
+        filled[name] = "".into();
+        assert_holds(&client.ok("edit", with_key(filled)), "keeps its paths");
+        // Each has something to remove, so the calls above have erased nothing.
+        for field in ["paths", "description"] {
+            let result = client.ok("edit", with_key(json!({field: ""})));
+            assert_holds(&result, &format!("removed the entry's {field}"));
+        }
+    }
+}

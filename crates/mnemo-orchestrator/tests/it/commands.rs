@@ -126,3 +126,23 @@ fn working_agreements_open_like_a_page_and_a_missing_entry_says_its_kind() {
     let missing = memory.open("nothing", AreaScope::Live).unwrap_err();
     assert_eq!(missing.kind(), ErrorKind::NotFound);
 }
+
+#[test]
+fn an_unclosed_private_passage_is_a_remark_beside_the_others_even_if_nothing_is_stored() {
+    use mnemo_orchestrator::Remark::UnclosedPrivate;
+    use mnemo_orchestrator::import::{Options, Source};
+    let memory = memory();
+    let source = Source::of_files("memory", [("project_pump.md", "At dawn.")]).unwrap();
+    memory
+        .import(&source, &Options::default(), &mut |_| {})
+        .unwrap();
+    let new = || Command::Add(NewEntry::new("At six", "Warmed at six.\n<private>Rest"));
+    for command in [new(), new(), rewrite("ACME-D1", "At dawn. <private>Rest")] {
+        assert_eq!(memory.run(command).unwrap().remarks, [UnclosedPrivate]);
+    }
+    let outcome = memory.run(rewrite("At six", "Warmed at ten. <private>Rest"));
+    assert!(matches!(
+        &outcome.unwrap().remarks[..],
+        [_stale_title, UnclosedPrivate]
+    ));
+}
