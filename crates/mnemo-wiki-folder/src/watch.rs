@@ -6,7 +6,8 @@ use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
+use mnemo_entry::note::markdown_stem;
 use mnemo_wiki::Notice;
 
 use crate::STATE_DIR;
@@ -64,6 +65,11 @@ impl Watcher {
         };
         if !is_clean {
             watch.clean = scan()?;
+            if reads_through_link(root) {
+                let notices = watch.clean.take();
+                watches.insert(root.to_owned(), watch);
+                return Ok(notices);
+            }
         }
         Ok(watches
             .entry(root.to_owned())
@@ -71,6 +77,19 @@ impl Watcher {
             .clean
             .clone())
     }
+}
+
+/// Whether a page or an area is a link. Links are not watched, since one may lead to a tree of any size, so such a wiki is always scanned.
+fn reads_through_link(root: &Utf8Path) -> bool {
+    let listed = |folder: &Utf8Path| folder.read_dir_utf8().into_iter().flatten().flatten();
+    let is_link = |found: &Utf8DirEntry| found.file_type().is_ok_and(|kind| kind.is_symlink());
+    let has_linked_page = |folder: &Utf8Path| {
+        listed(folder).any(|found| is_link(&found) && markdown_stem(found.file_name()).is_some())
+    };
+    let areas = root.join("areas");
+    areas.is_symlink()
+        || has_linked_page(root)
+        || listed(&areas).any(|area| is_link(&area) || has_linked_page(area.path()))
 }
 
 impl Watch {
@@ -157,7 +176,9 @@ fn listen(
         };
     let watching = RecommendedWatcher::new(
         pass_on,
-        Config::default().with_event_kinds(EventKindMask::CORE),
+        Config::default()
+            .with_event_kinds(EventKindMask::CORE)
+            .with_follow_symlinks(false),
     )
     .and_then(|mut events| events.watch(top, RecursiveMode::Recursive).map(|()| events));
     Some(Box::new(

@@ -187,3 +187,33 @@ fn a_watched_wiki_does_not_scan_after_its_own_write() {
     watched.refresh().unwrap();
     assert_eq!(folder.log().len(), 2);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_watcher_follows_no_link_and_misses_no_edit_behind_one() {
+    use std::os::unix::fs::{MetadataExt, symlink};
+
+    let (folder, watcher) = (Folder::new(), Watcher::default());
+    write(&folder.wiki(), "Pumps", "At dawn.");
+    let [tree, garden] = ["tree", "garden"].map(|name| folder.root.with_file_name(name));
+    for made in [&tree.join("deep"), &garden, &folder.root.join("areas")] {
+        fs::create_dir_all(made).unwrap();
+    }
+    symlink(&tree, folder.root.join("code")).unwrap();
+    symlink(&garden, folder.root.join("areas/garden")).unwrap();
+    let watched = folder.wiki().with_watcher(Some(watcher));
+    (0..2).for_each(|_| drop(watched.refresh().unwrap()));
+
+    let descriptors = fs::read_dir("/proc/self/fdinfo").unwrap().flatten();
+    let watches: String = descriptors
+        .filter_map(|it| fs::read_to_string(it.path()).ok())
+        .collect();
+    let is_watched = |path: &camino::Utf8Path| {
+        watches.contains(&format!(" ino:{:x} ", path.metadata().unwrap().ino()))
+    };
+    assert!(is_watched(&folder.root) && !is_watched(&tree.join("deep")));
+
+    fs::write(garden.join("hose.md"), "Green.").unwrap();
+    watched.refresh().unwrap();
+    assert_eq!(folder.log().len(), 2);
+}
