@@ -1,4 +1,4 @@
-//! The transport: one JSON-RPC message a line, one request at a time.
+//! The transport: one JSON-RPC message or batch a line, one request at a time.
 //!
 //! The next line is read only when the last request has its answer. So writes land in the order
 //! they were sent, nothing is pending at the end of input, and a blocking read holds up no work.
@@ -19,9 +19,16 @@ const MOST_VALUES: usize = 100_000;
 /// How much of each end of an over-long line is searched for its id.
 const END_BYTES: usize = 512;
 
+/// A batch that is being answered. Its answers are written as they come, as one array on one line.
+struct Batch {
+    rest: std::vec::IntoIter<Value>,
+    has_answers: bool,
+}
+
 pub(crate) struct Lines<R, W> {
     input: R,
     output: W,
+    batch: Option<Batch>,
     owes_answer: bool,
     is_broken: bool,
     faults: Sender<io::Error>,
@@ -35,6 +42,7 @@ impl<R: BufRead, W: Write> Lines<R, W> {
             Self {
                 input,
                 output,
+                batch: None,
                 owes_answer: false,
                 is_broken: false,
                 faults,
@@ -46,6 +54,9 @@ impl<R: BufRead, W: Write> Lines<R, W> {
     /// The next message for the server. Lines that hold none are answered here.
     fn next_message(&mut self) -> io::Result<Option<ClientJsonRpcMessage>> {
         loop {
+            if let Some(message) = self.next_in_batch()? {
+                return Ok(Some(message));
+            }
             let line = self.read_line(MOST_LINE_BYTES + 1)?;
             if line.is_empty() {
                 return Ok(None);
@@ -58,6 +69,18 @@ impl<R: BufRead, W: Write> Lines<R, W> {
                 return Ok(Some(message));
             }
         }
+    }
+
+    fn next_in_batch(&mut self) -> io::Result<Option<ClientJsonRpcMessage>> {
+        while let Some(value) = self.batch.as_mut().and_then(|batch| batch.rest.next()) {
+            if let Some(message) = self.request(value)? {
+                return Ok(Some(message));
+            }
+        }
+        if self.batch.take().is_some_and(|batch| batch.has_answers) {
+            self.write_answer("]".to_owned())?;
+        }
+        Ok(None)
     }
 
     fn read_line(&mut self, most: usize) -> io::Result<Vec<u8>> {
@@ -106,14 +129,25 @@ impl<R: BufRead, W: Write> Lines<R, W> {
         }
         let parsed = serde_json::from_slice::<Value>(line);
         drop(bytes);
-        let Ok(mut value) = parsed else {
-            self.refuse(
-                &Value::Null,
-                ErrorCode::PARSE_ERROR,
-                "the line is not JSON; send one message a line",
-            )?;
-            return Ok(None);
-        };
+        match parsed {
+            Ok(Value::Array(messages)) if !messages.is_empty() => {
+                self.batch = Some(Batch {
+                    rest: messages.into_iter(),
+                    has_answers: false,
+                });
+                Ok(None)
+            }
+            Ok(value) => self.request(value),
+            Err(_) => {
+                let problem = "the line is not JSON; send one message a line";
+                self.refuse(&Value::Null, ErrorCode::PARSE_ERROR, problem)
+                    .map(|()| None)
+            }
+        }
+    }
+
+    /// The request in one message. Anything else is answered here, or needs no answer.
+    fn request(&mut self, mut value: Value) -> io::Result<Option<ClientJsonRpcMessage>> {
         let id = id_of(&value).unwrap_or_default();
         let is_notification = value.get("id").is_none() && value["method"].is_string();
         let is_answer =
@@ -149,7 +183,7 @@ impl<R: BufRead, W: Write> Lines<R, W> {
         self.refuse(
             &id,
             ErrorCode::INVALID_REQUEST,
-            "the line is not one JSON-RPC 2.0 request",
+            "the message is not a JSON-RPC 2.0 request",
         )?;
         Ok(None)
     }
@@ -157,11 +191,18 @@ impl<R: BufRead, W: Write> Lines<R, W> {
     fn refuse(&mut self, id: &Value, code: ErrorCode, message: &str) -> io::Result<()> {
         let answer =
             json!({"jsonrpc": "2.0", "id": id, "error": {"code": code.0, "message": message}});
-        self.write_line(answer.to_string())
+        self.write_answer(answer.to_string())
     }
 
-    fn write_line(&mut self, line: String) -> io::Result<()> {
-        self.output.write_all((line + "\n").as_bytes())?;
+    fn write_answer(&mut self, answer: String) -> io::Result<()> {
+        let text = match &mut self.batch {
+            Some(batch) => {
+                let is_first = !std::mem::replace(&mut batch.has_answers, true);
+                format!("{}{answer}", if is_first { '[' } else { ',' })
+            }
+            None => answer + "\n",
+        };
+        self.output.write_all(text.as_bytes())?;
         self.output.flush()
     }
 
@@ -219,7 +260,7 @@ impl<R: BufRead + Send, W: Write + Send> Transport<RoleServer> for Lines<R, W> {
             JsonRpcMessage::Response(_) | JsonRpcMessage::Error(_)
         );
         let line = serde_json::to_string(&message).map_err(io::Error::from);
-        if let Err(fault) = line.and_then(|line| self.write_line(line)) {
+        if let Err(fault) = line.and_then(|line| self.write_answer(line)) {
             self.break_off(fault);
         }
         std::future::ready(Ok(()))

@@ -176,3 +176,33 @@ fn a_broken_config_is_a_tool_error_until_it_is_mended() {
     sandbox.write(config, "{}");
     client.ok("search", json!({"query": "pump"}));
 }
+
+#[test]
+fn a_batch_gets_one_array_of_answers_in_order() {
+    let sandbox = Sandbox::new();
+    let mut client = Client::start(&sandbox);
+    let agreed = client.ask(initialize("2025-03-26"));
+    assert_eq!(agreed["result"]["protocolVersion"], "2025-03-26");
+    let notification = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+    client.tell(json!([notification]));
+
+    let write =
+        json!({"name": "memory_write", "arguments": {"title": "Pump", "body": "It runs at dawn."}});
+    let read = json!({"name": "memory_read", "arguments": {"key": "pump"}});
+    let answers = client.ask(json!([
+        request(1, "tools/call", write),
+        notification,
+        [7],
+        request(2, "tools/call", read)
+    ]));
+    let ids: Value = (answers.as_array().unwrap().iter())
+        .map(|answer| answer["id"].clone())
+        .collect();
+    assert_eq!(ids, json!([1, null, 2]));
+    assert_eq!(answers[1]["error"]["code"], -32600);
+    assert_holds(
+        answers[2]["result"]["content"][0]["text"].text(),
+        "It runs at dawn.",
+    );
+    assert_eq!(client.ask(request(3, "ping", json!({})))["id"], 3);
+}
