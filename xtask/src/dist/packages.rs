@@ -51,7 +51,8 @@ fn wheel(
     staged: &Utf8Path,
     out: &Utf8Path,
 ) -> Result<Utf8PathBuf> {
-    let stem = format!("{}-{}", NAME.replace('-', "_"), version.replace('-', ""));
+    let version = python_version(version);
+    let stem = format!("{}-{version}", NAME.replace('-', "_"));
     let (tag, info) = (
         format!("py3-none-{}", wheel_platform(binaries)?),
         staged.join(format!("{stem}.dist-info")),
@@ -60,8 +61,7 @@ fn wheel(
     copy_from_root(&LICENCES, &info.join("licenses"))?;
     let readme = fs::read_to_string(workspace::root()?.join("README.md"))?;
     let metadata = format!(
-        "Metadata-Version: 2.4\nName: {NAME}\nVersion: {}\nSummary: {SUMMARY}\nLicense-Expression: {}\nLicense-File: {}\nDescription-Content-Type: text/markdown\n\n{readme}",
-        version.replace('-', ""),
+        "Metadata-Version: 2.4\nName: {NAME}\nVersion: {version}\nSummary: {SUMMARY}\nLicense-Expression: {}\nLicense-File: {}\nDescription-Content-Type: text/markdown\n\n{readme}",
         env!("CARGO_PKG_LICENSE"),
         LICENCES.join("\nLicense-File: ")
     );
@@ -77,6 +77,54 @@ fn wheel(
         out.as_str(),
     ]))?;
     Ok(out.join(format!("{stem}-{tag}.whl")))
+}
+
+/// A version as PyPI spells it: `1.0.0-beta.2` is `1.0.0b2`.
+fn python_version(version: &str) -> String {
+    let Some((release, pre)) = version.split_once('-') else {
+        return version.to_owned();
+    };
+    let pre = pre
+        .replace("alpha", "a")
+        .replace("beta", "b")
+        .replace('.', "");
+    let number = if pre.ends_with(char::is_numeric) {
+        ""
+    } else {
+        "0"
+    };
+    let dot = if pre.starts_with("dev") { "." } else { "" };
+    format!("{release}{dot}{pre}{number}")
+}
+
+/// The repository that is being built. npm refuses a package from a workflow unless it names that workflow's.
+fn repository() -> Option<String> {
+    let variable = |name| std::env::var(name).ok();
+    let of_workflow = variable("GITHUB_REPOSITORY").map(|name| {
+        let server = variable("GITHUB_SERVER_URL");
+        format!(
+            "{}/{name}",
+            server.as_deref().unwrap_or("https://github.com")
+        )
+    });
+    of_workflow.or(Some(env!("CARGO_PKG_REPOSITORY").to_owned()).filter(|url| !url.is_empty()))
+}
+
+/// Adds what every npm package says of itself.
+fn described(mut manifest: Value, name: &str, version: &str, repository: Option<&str>) -> Value {
+    for (field, value) in [
+        ("name", name),
+        ("version", version),
+        ("description", SUMMARY),
+        ("license", env!("CARGO_PKG_LICENSE")),
+    ] {
+        manifest[field] = value.into();
+    }
+    if let Some(url) = repository {
+        let url = format!("git+{}.git", url.trim_end_matches(".git"));
+        manifest["repository"] = json!({"type": "git", "url": url});
+    }
+    manifest
 }
 
 /// On Linux it names the newest C library that a symbol asks for, so that pip refuses an older system.
@@ -111,16 +159,9 @@ fn npm(
     staging: &Utf8Path,
     out: &Utf8Path,
 ) -> Result<[Utf8PathBuf; 2]> {
-    let pack = |name: &str, mut manifest: Value| -> Result<Utf8PathBuf> {
+    let pack = |name: &str, manifest: Value| -> Result<Utf8PathBuf> {
         let folder = staging.join(name);
-        for (field, value) in [
-            ("name", name),
-            ("version", version),
-            ("description", SUMMARY),
-            ("license", env!("CARGO_PKG_LICENSE")),
-        ] {
-            manifest[field] = value.into();
-        }
+        let manifest = described(manifest, name, version, repository().as_deref());
         copy_from_root(&LICENCES, &folder)?;
         fs::write(folder.join("package.json"), format!("{manifest:#}\n"))?;
         printed(
@@ -182,4 +223,27 @@ pub fn copy_from_root(files: &[&str], folder: &Utf8Path) -> Result<()> {
         )?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_manifest_names_its_repository() {
+        let manifest = described(json!({}), NAME, "1.0.0", Some("https://example.test/a/b"));
+        assert_eq!(
+            manifest["repository"]["url"],
+            "git+https://example.test/a/b.git"
+        );
+    }
+
+    #[test]
+    fn a_prerelease_is_spelt_as_pypi_wants() {
+        let versions = ["1.0.0", "1.0.0-rc.1", "1.0.0-beta.2", "1.0.0-alpha"];
+        assert_eq!(
+            versions.map(python_version),
+            ["1.0.0", "1.0.0rc1", "1.0.0b2", "1.0.0a0"]
+        );
+    }
 }
