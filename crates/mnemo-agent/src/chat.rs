@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::correction;
 use crate::frame::{describe, frame, units};
-use crate::shell::Script;
+use crate::shell::{self, Script};
 use crate::state::StateFile;
 
 /// The most entries that one moment brings.
@@ -152,10 +152,8 @@ impl<'a> Chat<'a> {
                 };
                 let may_have_failed = failed == Some(true)
                     || (script.may_hide_a_failure(failed.is_some()) && !output.trim().is_empty());
-                self.on_tool(
-                    may_have_failed.then_some(failure),
-                    &script.files(folder, self.local.host().home()),
-                )
+                let files = shell::files(line, folder, self.local.host().home());
+                self.on_tool(may_have_failed.then_some(failure), &files)
             }
             Moment::Knows(key) => {
                 let memory = self.memory()?;

@@ -23,8 +23,35 @@ const QUIET_PROGRAMS: [&str; 10] = [
 const PREFIXES: [&str; 10] = [
     "timeout", "sudo", "time", "env", "command", "nice", "do", "then", "if", "{",
 ];
+/// PowerShell's commands and their aliases, by the POSIX program that does the like.
+const POWERSHELL: [(&str, &str); 4] = [
+    (
+        "cat",
+        "get-content gc type set-content add-content out-file tee-object copy-item move-item",
+    ),
+    ("grep", "select-string sls"),
+    ("cd", "set-location sl push-location pushd"),
+    (
+        "ls",
+        "get-childitem gci dir get-location write-output write-host select-object where-object test-path",
+    ),
+];
 const MOST_FILES: usize = 8;
 const MOST_WORDS: usize = 200;
+
+/// The files that a command line read or changed. A backslash escapes in a POSIX shell and separates folders in
+/// PowerShell, and agents do not always say which they ran, so both readings are tried.
+pub(crate) fn files(line: &str, folder: &Utf8Path, home: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let mut files = Script::parse(line).files(folder, home);
+    if line.contains('\\') {
+        for file in Script::parse(&line.replace('\\', "/")).files(folder, home) {
+            if !files.contains(&file) && files.len() < MOST_FILES {
+                files.push(file);
+            }
+        }
+    }
+    files
+}
 
 /// The simple commands of a command line.
 #[derive(Default)]
@@ -94,7 +121,7 @@ impl Script {
     }
 
     /// The files that it read or changed, and that exist. `folder` is where the shell was before it, or is now.
-    pub(crate) fn files(&self, folder: &Utf8Path, home: &Utf8Path) -> Vec<Utf8PathBuf> {
+    fn files(&self, folder: &Utf8Path, home: &Utf8Path) -> Vec<Utf8PathBuf> {
         let expanded = |word: &str| {
             word.strip_prefix("~/")
                 .map_or_else(|| word.into(), |rest| home.join(rest))
@@ -105,10 +132,11 @@ impl Script {
                 current.push(expanded(target));
             }
             let has_pattern = SEARCHERS.contains(&command.program())
-                && !command
-                    .words
-                    .iter()
-                    .any(|word| word == "-f" || word.starts_with("--regexp"));
+                && !command.words.iter().any(|word| {
+                    word == "-f"
+                        || word.eq_ignore_ascii_case("-path")
+                        || word.starts_with("--regexp")
+                });
             let arguments = command
                 .words
                 .iter()
@@ -138,10 +166,13 @@ impl Script {
 
 impl Simple {
     fn program(&self) -> &str {
-        self.words
-            .first()
-            .and_then(|path| path.rsplit('/').next())
-            .unwrap_or_default()
+        let name = self.words.first().and_then(|path| path.rsplit('/').next());
+        let name = name.unwrap_or_default().trim_end_matches(".exe");
+        let is_named = |names: &str| names.split(' ').any(|it| it.eq_ignore_ascii_case(name));
+        POWERSHELL
+            .iter()
+            .find(|(_, names)| is_named(names))
+            .map_or(name, |(like, _)| like)
     }
 
     fn takes_files(&self) -> bool {
@@ -251,11 +282,18 @@ mod tests {
             ("git -C src diff b.rs; awk -F '|' 1 ~/a.rs", "src/b.rs a.rs"),
             ("timeout 5 bash -c 'cp /dev/null a.rs'", "a.rs"),
             ("grep -rn a.rs src", ""),
+            (
+                r"Get-Content -Path src\b.rs | Select-Object -First 5",
+                "src/b.rs",
+            ),
+            (r#"Set-Location src; gc ".\c d.rs""#, "src/c d.rs"),
+            ("Select-String -Path a.rs -Pattern x", "a.rs"),
+            ("Get-ChildItem a.rs", ""),
         ] {
-            let files = Script::parse(line).files(top, top);
+            let files = super::files(line, top, top);
             let files: Vec<_> = files
                 .iter()
-                .map(|file| file.strip_prefix(top).unwrap().as_str().replace('\\', "/"))
+                .map(|file| Vec::from_iter(file.strip_prefix(top).unwrap()).join("/"))
                 .collect();
             assert_eq!(files.join(" "), expected, "{line}");
         }
