@@ -119,7 +119,15 @@ pub(crate) fn unloaded(local: &Local, audience: &Audience) -> Vec<Family> {
     let agent =
         Agent::of(local.host()).or((*audience != Audience::OtherAgent).then_some(Agent::CLAUDE));
     agent.map_or_else(
-        || Family::ALL.to_vec(),
+        || {
+            let client = local.host().agent().unwrap_or_default().to_lowercase();
+            let loads = |family: &Family| *family == Family::Cursor && client.contains("cursor");
+            Family::ALL
+                .iter()
+                .copied()
+                .filter(|family| !loads(family))
+                .collect()
+        },
         |agent| agent.unloaded(local.host(), local.checkout()),
     )
 }

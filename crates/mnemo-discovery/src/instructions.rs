@@ -39,7 +39,10 @@ pub fn instruction_files(
     let mut found = Vec::new();
     let mut add = |scope, file: Utf8PathBuf, rules: Option<Utf8PathBuf>| {
         let own = file.is_file().then_some((file, false));
-        let rules = rules.into_iter().flat_map(rules_in).map(|it| (it, true));
+        let rules = rules
+            .into_iter()
+            .flat_map(|folder| rules_in(folder, &["md"]))
+            .map(|it| (it, true));
         found.extend(
             (own.into_iter().chain(rules)).map(|(path, is_rule)| InstructionFile {
                 path,
@@ -74,8 +77,8 @@ pub fn instruction_files(
     found
 }
 
-/// The `.md` files below `folder`, sorted. Links are followed, and no folder is entered twice.
-fn rules_in(folder: Utf8PathBuf) -> Vec<Utf8PathBuf> {
+/// The files below `folder` with these extensions, sorted. Links are followed, and no folder is entered twice.
+fn rules_in(folder: Utf8PathBuf, extensions: &[&str]) -> Vec<Utf8PathBuf> {
     let (mut rules, mut entered, mut names) = (Vec::new(), HashSet::new(), 0);
     let mut waiting = std::collections::VecDeque::from([folder]);
     while let Some(folder) = waiting.pop_front() {
@@ -91,7 +94,8 @@ fn rules_in(folder: Utf8PathBuf) -> Vec<Utf8PathBuf> {
         for path in paths {
             if path.is_dir() {
                 waiting.push_back(path);
-            } else if path.extension() == Some("md") && path.is_file() {
+            } else if path.extension().is_some_and(|it| extensions.contains(&it)) && path.is_file()
+            {
                 rules.push(path);
             }
         }
@@ -100,22 +104,35 @@ fn rules_in(folder: Utf8PathBuf) -> Vec<Utf8PathBuf> {
     rules
 }
 
-/// The `AGENTS.md` and `GEMINI.md` of other agents, from the top of the worktree down to the launch folder.
+/// The instruction files and rules of other agents, from the top of the worktree down to the launch folder.
 pub fn other_instruction_files(checkout: &Checkout) -> Vec<InstructionFile> {
     let above = checkout.launch_dir().ancestors();
     let folders: Vec<&Utf8Path> = above
         .take_while(|it| it.starts_with(checkout.worktree_top()))
         .collect();
-    let paths = folders
-        .into_iter()
-        .rev()
-        .flat_map(|folder| ["AGENTS.md", "GEMINI.md"].map(|name| folder.join(name)));
-    paths
-        .filter(|path| path.is_file())
-        .map(|path| InstructionFile {
+    let mut found = Vec::new();
+    for folder in folders.into_iter().rev() {
+        let names = [
+            "AGENTS.md",
+            "GEMINI.md",
+            ".cursorrules",
+            ".github/copilot-instructions.md",
+        ];
+        let files = names
+            .map(|name| folder.join(name))
+            .into_iter()
+            .filter(|path| path.is_file());
+        let rules = [".cursor/rules", ".github/instructions"]
+            .into_iter()
+            .flat_map(|name| rules_in(folder.join(name), &["mdc", "md"]));
+        let all = files
+            .map(|path| (path, false))
+            .chain(rules.map(|path| (path, true)));
+        found.extend(all.map(|(path, is_rule)| InstructionFile {
             path,
             scope: Scope::Shared,
-            is_rule: false,
-        })
-        .collect()
+            is_rule,
+        }));
+    }
+    found
 }

@@ -12,6 +12,7 @@ use std::ops::Range;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::ParseError;
+use crate::frontmatter::Fields;
 
 crate::words! {
     /// A set of instruction files that an agent loads, or does not, as a whole.
@@ -25,6 +26,10 @@ crate::words! {
         Claude = "claude",
         /// The checkout's `.claude/rules`.
         Rules = "rules",
+        /// `.cursor/rules` and `.cursorrules`.
+        Cursor = "cursor",
+        /// `.github/copilot-instructions.md` and `.github/instructions`.
+        Copilot = "copilot",
         /// The rest of Claude Code's, and what any of them imports.
         Other = "other",
     }
@@ -37,9 +42,26 @@ impl Family {
             Self::Agents => Some("AGENTS.md"),
             Self::Gemini => Some("GEMINI.md"),
             Self::Claude => Some("CLAUDE.md"),
-            Self::Rules | Self::Other => None,
+            Self::Copilot => Some(".github/copilot-instructions.md"),
+            Self::Rules | Self::Cursor | Self::Other => None,
         }
     }
+}
+
+/// The globs in a rule's frontmatter: Claude Code's `paths`, Cursor's `globs` and Copilot's `applyTo`.
+pub fn globs(fields: &Fields) -> Vec<String> {
+    ["paths", "globs", "applyTo"]
+        .iter()
+        .flat_map(|key| fields.list(key))
+        .filter(|glob| !glob.trim().is_empty())
+        .collect()
+}
+
+/// The name of an instruction file without its ending, if it holds Markdown.
+pub fn markdown_stem(file_name: &str) -> Option<&str> {
+    crate::note::markdown_stem(file_name)
+        .or(file_name.strip_suffix(".mdc"))
+        .or((file_name == ".cursorrules").then_some("cursorrules"))
 }
 
 /// How many imports in a row are followed from an instruction file.

@@ -4,8 +4,8 @@
 
 use serde_json::Value;
 
-use crate::Entry;
 use crate::frontmatter::Fields;
+use crate::{Entry, Surface, instructions};
 
 const FIELD: &str = "paths";
 
@@ -15,10 +15,14 @@ impl Entry {
         let imported = self
             .provenance
             .as_ref()
-            .and_then(|source| source.frontmatter.as_deref());
-        match self.extra.get(FIELD) {
-            Some(own) => listed(own),
-            None => imported.map(in_frontmatter).unwrap_or_default(),
+            .and_then(|source| Some((source.surface, source.frontmatter.as_deref()?)));
+        match (self.extra.get(FIELD), imported) {
+            (Some(own), _) => listed(own),
+            (None, Some((Surface::Instructions, block))) if in_frontmatter(block).is_empty() => {
+                listed(&instructions::globs(&Fields::parse(block)).into())
+            }
+            (None, Some((_, block))) => in_frontmatter(block),
+            (None, None) => Vec::new(),
         }
     }
 

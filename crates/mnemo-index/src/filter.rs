@@ -120,6 +120,8 @@ pub enum Order {
 
 /// The [`Family`] of an instruction file, in SQL.
 const FAMILY: &str = "CASE WHEN source_file GLOB '*AGENTS.md' THEN 'agents' WHEN source_file GLOB '*GEMINI.md' THEN 'gemini' \
+    WHEN source_file GLOB '*.cursor/rules/*' OR source_file GLOB '*.cursorrules' THEN 'cursor' \
+    WHEN source_file GLOB '*.github/copilot-instructions.md' OR source_file GLOB '*.github/instructions/*' THEN 'copilot' \
     WHEN source_file GLOB '.claude/rules/*' THEN 'rules' \
     WHEN source_file GLOB '*CLAUDE.md' AND source_file NOT GLOB '*.claude/*' THEN 'claude' ELSE 'other' END";
 

@@ -21,6 +21,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
             Family::Claude,
             Family::Gemini,
             Family::Rules,
+            Family::Copilot,
         ]
     },
     follows_imports: true,

@@ -380,3 +380,24 @@ fn a_server_that_the_user_entered_stays_and_doctor_sees_it_switched_off() {
     user.mnemo("disconnect").ok();
     assert!(user.read(path).contains("enabled = false"));
 }
+
+#[test]
+fn cursors_and_copilots_rules_keep_their_globs_and_reach_the_other_agents() {
+    let user = empty_wiki();
+    user.write(".cursor/rules/db/sql.mdc", "---\ndescription:\nglobs: *.sql,db/**\nalwaysApply: false\n---\n# Migrations\n\nWrite the down step.\n");
+    user.write(
+        ".github/instructions/ts.instructions.md",
+        "---\napplyTo: \"**/*.ts\"\n---\n# Types\n\nAvoid any.\n",
+    );
+    user.write(".cursorrules", "# Tone\n\nBe brief.\n");
+    user.mnemo("knowledge import-instructions").ok();
+
+    assert_eq!(
+        sorted(&user.export(), "title"),
+        ["Migrations (*.sql,db/**)", "Tone", "Types (**/*.ts)"]
+    );
+    let read = json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": user.write("x/one.sql", "")}});
+    assert!(told(&user, "", read).contains("down step"));
+    let brief = told(&user, "--agent copilot --event sessionStart", start());
+    assert!(brief.contains("Tone") && !brief.contains("Types"));
+}

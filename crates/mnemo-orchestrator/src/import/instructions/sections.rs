@@ -29,16 +29,23 @@ pub(super) fn read(
     let public = draft::public(name, &whole, warnings)?;
     let secrets = draft::check(name, &public, rules);
     let base = file.path.file_name().unwrap_or(name);
-    let stem = note::markdown_stem(base);
+    let stem = instructions::markdown_stem(base);
     // In a script or a settings file, `#` starts a comment and `---` a document.
     let (block, body) = match stem {
         Some(_) => frontmatter::split(public.text()),
         None => (None, public.text()),
     };
     let fields = block.map(Fields::parse).unwrap_or_default();
-    let paths = fields.list("paths").join(", ");
-    let description = (!paths.is_empty())
-        .then(|| text::one_line(&format!("Applies to {paths}"), MOST_REPEATED_BYTES / 4));
+    let paths = instructions::globs(&fields).join(", ");
+    // Cursor decides by a rule's description when to load it.
+    let description = match paths.is_empty() {
+        true => fields
+            .list("description")
+            .pop()
+            .filter(|it| name.ends_with(".mdc") && !it.is_empty()),
+        false => Some(format!("Applies to {paths}")),
+    };
+    let description = description.map(|it| text::one_line(&it, MOST_REPEATED_BYTES / 4));
     let scope = (!paths.is_empty()).then(|| text::one_line(&paths, PATHS_IN_TITLE));
     let saved = file.path.metadata().and_then(|it| it.modified()).ok();
     // A `type: user` is never shared, even from inside a private passage.
