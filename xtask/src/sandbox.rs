@@ -105,6 +105,7 @@ impl Sandbox {
             .env("PATH", &self.search_path)
             .env("HOME", self.home())
             .env("TMPDIR", self.temp())
+            .env("container", "")
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .env("MNEMO_MANAGED_SETTINGS_DIR", self.managed_settings());
         if cfg!(windows) {

@@ -17,7 +17,10 @@ pub(crate) struct StateFile(Utf8PathBuf);
 impl StateFile {
     /// The file for one chat, or for a subagent's run in it. The ids come from outside, so only their hash names the file.
     pub(crate) fn of_chat(host: &mnemo_host::Host, chat: &str, run: &str) -> Self {
-        Self(Local::data_dir_of(host).join(format!(
+        let data_dir = Local::data_dir_of(host);
+        // A hook may be the first to write there.
+        let _ = Local::prepare_data_dir(host, &data_dir);
+        Self(data_dir.join(format!(
             "chats/{}.json",
             EntryId::derived(&[chat.as_bytes(), run.as_bytes()])
         )))

@@ -211,8 +211,16 @@ pub(crate) struct ImportArgs {
     /// Pass what the secret check found on this one line
     #[arg(long, value_name = "FILE:LINE")]
     allow_secret: Vec<AllowedSecret>,
-    /// Also import the notes in subfolders
-    #[arg(long)]
+    /// Import the notes in subfolders too; --subfolders=false leaves them out
+    #[arg(
+        long,
+        value_name = "BOOL",
+        action = clap::ArgAction::Set,
+        num_args = 0..=1,
+        require_equals = true,
+        default_value_t = true,
+        default_missing_value = "true"
+    )]
     subfolders: bool,
     /// Keep home paths and chat diaries personal too, as private matters always are
     #[arg(long)]

@@ -124,6 +124,8 @@ codes! {
     CodeChanged = "code-changed", Warning;
     /// Personal notes belong to no profile, so no chat gets them.
     UnassignedNotes = "unassigned-notes", Warning;
+    /// The data folder is in a container's own files, and Claude Code's config folder may outlast them.
+    DataInContainer = "data-in-container", Warning;
 }
 
 impl fmt::Display for Code {

@@ -27,6 +27,7 @@ impl Inspection {
             let is_blocked = |it: &Obstacle| matches!(it.cause, Cause::Setting | Cause::SharedFile);
             self.switch(obstacles.iter().any(is_blocked));
             self.outdated_hooks();
+            self.data_in_container();
             self.other_agents();
         } else if let Some(project) = &self.project {
             let message = report_line!(
@@ -45,6 +46,17 @@ impl Inspection {
         }
         self.sync();
         self.unassigned_notes();
+    }
+
+    fn data_in_container(&mut self) {
+        let Some(local) = &self.local else { return };
+        let Some(lasting) = local.lasting_data_dir() else {
+            return;
+        };
+        let message = "the wikis are in this container's own files, which a rebuild throws away";
+        let fix = Fix::run(&["connect"], &format!("move them to {lasting}"));
+        let finding = Finding::new(Code::DataInContainer, local.data_dir(), message, fix);
+        self.report(finding);
     }
 
     fn unassigned_notes(&mut self) {
@@ -92,6 +104,10 @@ impl Inspection {
         let (code, fix) = match (obstacle.cause, obstacle.lack) {
             (Cause::Setting, _) => (Code::SettingOutranked, by_hand),
             (Cause::SharedFile, _) => (Code::SettingsShared, by_hand),
+            (Cause::Lost, _) => (
+                Code::NotImported,
+                Fix::run(&["connect"], "import the archive again"),
+            ),
             (Cause::NoWiki, _) => (Code::WikiNotJoined, by_hand),
             (Cause::Missing, Lack::Brief) => {
                 (Code::HooksMissing, Fix::run(&["connect"], "register them"))

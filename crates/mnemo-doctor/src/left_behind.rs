@@ -10,6 +10,12 @@ use crate::{Code, Finding, Fix};
 impl Inspection {
     pub(crate) fn left_behind(&mut self, local: &Local, memory: &Memory) -> Result<(), Error> {
         let site = &self.site;
+        // Archives that this data folder has never read are an obstacle, with a finding of its own.
+        let lost = if self.is_connected() && !site.has_unread_archives() {
+            site.lost_archives(memory)?
+        } else {
+            Vec::new()
+        };
         let own = Some(site.discovery.folder.path.clone()).filter(|_| site.has_plain_folder());
         // A restore brings every note back, so the last archive has those of the earlier ones.
         let folders = own
@@ -25,9 +31,11 @@ impl Inspection {
                 .into_iter()
                 .map(|agent| (site.agent_source(&agent), agent.path)),
         );
+        let mut top_level = Options::default();
+        top_level.subfolders = false;
         for (source, folder) in sources {
             let source = source?;
-            for mut left in source.left_behind(&Options::default())? {
+            for mut left in source.left_behind(&top_level)? {
                 let import = [
                     "knowledge",
                     "import-local",
@@ -44,8 +52,7 @@ impl Inspection {
                         Fix::by_hand(format!("{remedy}, then run {task}; or remove them"))
                     }
                     None => {
-                        let pending =
-                            local.pending_in(memory, source.clone().with_subfolders()?)?;
+                        let pending = local.pending_in(memory, source.clone())?;
                         left.files.retain(|file| pending.contains(file));
                         Fix::run(
                             &import,
@@ -63,6 +70,11 @@ impl Inspection {
                     );
                 }
             }
+        }
+        for archive in lost {
+            let message = "the wiki is empty, although this archive holds notes for it";
+            let fix = Fix::run(&["connect"], "import the archive again");
+            self.report(Finding::new(Code::NotImported, &archive, message, fix));
         }
         Ok(())
     }

@@ -23,6 +23,7 @@ pub struct Host {
     program: String,
     wording: Wording,
     agent: Option<String>,
+    has_container_file: bool,
 }
 
 /// Why the process cannot be described as a [`Host`].
@@ -69,6 +70,7 @@ impl Host {
             program: "mnemo-cli".to_owned(),
             wording: Wording::default(),
             agent: None,
+            has_container_file: false,
         }
     }
 
@@ -125,7 +127,11 @@ impl Host {
             .filter(|home| home.is_absolute())
             .ok_or(HostError::NoHome { variable })?;
         let cwd = std::env::current_dir().map_err(HostError::NoCwd)?;
-        let host = Self::new(utf8(home)?, utf8(cwd)?).with_vars(std::env::vars_os());
+        let mut host = Self::new(utf8(home)?, utf8(cwd)?).with_vars(std::env::vars_os());
+        host.has_container_file = cfg!(target_os = "linux")
+            && ["/.dockerenv", "/run/.containerenv"]
+                .iter()
+                .any(|file| Utf8Path::new(file).exists());
 
         let mut user = User::default();
         #[cfg(unix)]
@@ -241,6 +247,25 @@ impl Host {
         self.vars
             .iter()
             .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)))
+    }
+
+    /// Whether this is a container, whose own files a rebuild throws away. If the variable `container` is set, it
+    /// decides: an empty one means no.
+    pub fn in_container(&self) -> bool {
+        const SIGNS: [&str; 7] = [
+            "REMOTE_CONTAINERS",
+            "DEVCONTAINER",
+            "CODESPACES",
+            "DEVPOD",
+            "GITPOD_WORKSPACE_ID",
+            "CODER_WORKSPACE_NAME",
+            "KUBERNETES_SERVICE_HOST",
+        ];
+        let is_set = |name: &&str| self.var(name).is_some_and(|value| !value.is_empty());
+        match self.var("container") {
+            Some(kind) => !kind.is_empty(),
+            None => self.has_container_file || SIGNS.iter().any(is_set),
+        }
     }
 
     /// Whose rules apply.

@@ -131,6 +131,7 @@ impl Local {
         }
         let cli = self
             .sync_program()?
+            .or_else(|| self.installed_cli(&self.site()))
             .unwrap_or_else(|| self.host.program().into());
         let project = project
             .iter()

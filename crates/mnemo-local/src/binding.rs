@@ -1,6 +1,6 @@
 //! The record that this user connected a checkout. Unlike `.mnemo.json`, it never arrives by clone or pull.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Author, EntryId, ProjectKey};
@@ -16,6 +16,9 @@ pub(crate) struct Binding {
     pub(crate) project: ProjectKey,
     /// Who connected. Hooks go by this, since asking git would double their time.
     pub(crate) user: Author,
+    /// The same for each home folder. A container that shares the checkout may have another git identity.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) users: BTreeMap<Utf8PathBuf, Author>,
     /// What the user had set up before the first connect, which a disconnect leaves.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) found: Vec<Found>,
@@ -65,6 +68,10 @@ impl Found {
 }
 
 impl Binding {
+    pub(crate) fn user_on(&self, host: &Host) -> &Author {
+        self.users.get(host.home()).unwrap_or(&self.user)
+    }
+
     /// In git's common folder, so that it holds in every worktree, on old branches and after a move.
     pub(crate) fn path(checkout: &Checkout, data_dir: &Utf8Path) -> Utf8PathBuf {
         match checkout.git_common_dir() {

@@ -68,8 +68,12 @@ impl Local {
     ) -> Result<ConnectReport, Error> {
         request.import.check()?;
         let dry_run = request.import.dry_run;
+        let mut moved = None;
         if !dry_run {
             self.record_profile()?;
+            if request.mode == Mode::Connect {
+                moved = self.move_data_dir()?;
+            }
         }
         let mut site = self.site();
         // An import that switches auto memory off leaves the checkout connected, or nothing would brief its chats.
@@ -85,6 +89,10 @@ impl Local {
         } else {
             self.memory(Some(project), Access::Write)?
         };
+        if moved.is_some() {
+            // The copied pages look edited until they are read once.
+            memory.refresh()?;
+        }
         let mut request = request.clone();
         if !dry_run && request.remote.is_none() && !self.shared(Some(project))?.is_empty() {
             request.remote = Some(Arc::new(Remotes {
@@ -117,6 +125,11 @@ impl Local {
             })?;
         }
         report.steps.splice(..0, bound);
+        report.warnings.extend(moved.map(|folder| {
+            format!(
+                "mnemo's data has moved to {folder}, so that it lasts as long as that config folder"
+            )
+        }));
         report
             .warnings
             .extend(memory.notices().iter().map(ToString::to_string));
@@ -260,9 +273,12 @@ impl Local {
                     .iter()
                     .any(|it| it.cause == connect::Cause::Setting)
             };
+            let mut users = earlier.map(|it| it.users.clone()).unwrap_or_default();
+            users.insert(self.host.home().to_owned(), self.user());
             let binding = Binding {
                 project: project.clone(),
                 user: self.user(),
+                users,
                 found,
                 profiles: self.bound_profiles(),
                 joining: request.import.joining,

@@ -1,5 +1,7 @@
 //! [`Local`]: where this user's things are, and the wikis opened from there.
 
+mod data_dir;
+
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -72,16 +74,14 @@ impl Local {
         Self::open_for(host, false)
     }
 
-    /// mnemo's data folder on this host, which takes no file to find.
+    /// mnemo's data folder on this host.
     pub fn data_dir_of(host: &Host) -> Utf8PathBuf {
-        named_folder(host, "MNEMO_DATA_DIR").unwrap_or_else(|| host.data_home().join("mnemo"))
+        data_dir::locate(host)
     }
 
     fn open_for(host: Host, is_for_chat: bool) -> Result<Self, Error> {
         let data_dir = Self::data_dir_of(&host);
-        let config_path = named_folder(&host, "MNEMO_CONFIG_DIR")
-            .unwrap_or_else(|| host.config_home().join("mnemo"))
-            .join("config.json");
+        let config_path = data_dir::config_file(&host, &data_dir);
         let checkout = Checkout::locate(&host);
         let binding = Binding::load(&host, &Binding::path(&checkout, &data_dir))?;
         let (config, config_fault) = match Config::load(&host, &config_path) {
@@ -399,7 +399,7 @@ impl Local {
             .binding
             .as_ref()
             .filter(|_| matches!(access, Access::Hurried(_)))
-            .map(|binding| binding.user.clone());
+            .map(|binding| binding.user_on(&self.host).clone());
         move || {
             let ask = || {
                 let identity = mnemo_host::git::identity(&host);

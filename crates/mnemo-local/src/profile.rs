@@ -250,6 +250,7 @@ impl Local {
     /// Records whose the main desk is. Everything that writes calls this first.
     #[doc(hidden)]
     pub fn record_profile(&self) -> Result<(), Error> {
+        Self::prepare_data_dir(&self.host, self.data_dir())?;
         if self.active.is_recorded {
             return Ok(());
         }

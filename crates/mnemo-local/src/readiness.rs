@@ -30,7 +30,17 @@ impl Local {
     /// What keeps the next chat here from the whole wiki and its tools. It starts no process.
     pub fn obstacles(&self, site: &Site) -> Vec<Obstacle> {
         if self.connected().is_some() {
-            return [self.own_obstacles(), site.obstacles()].concat();
+            let mut own = self.own_obstacles();
+            if own.is_empty() && !site.discovery.by_files.enabled && site.has_unread_archives() {
+                own.push(Obstacle::new(
+                    Cause::Lost,
+                    Lack::Brief,
+                    self.data_dir().as_str(),
+                    "the memory folder was archived, but its notes are not in this data folder",
+                    format!("run {}", self.host.words(Task::Connect)),
+                ));
+            }
+            return [own, site.obstacles()].concat();
         }
         // The settings came with a pull or a copy, or the checkout is outside git and has moved.
         let switch = &site.discovery.by_files;

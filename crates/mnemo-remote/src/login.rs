@@ -28,7 +28,7 @@ struct Login {
 
 /// Apart from `config.json`, which people keep with their dotfiles, and from the wikis, which they back up.
 fn path(local: &Local) -> Utf8PathBuf {
-    local.data_dir().join("credentials.json")
+    local.machine_dir().join("credentials.json")
 }
 
 fn load(local: &Local) -> Result<Credentials, Error> {

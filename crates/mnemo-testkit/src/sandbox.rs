@@ -94,6 +94,8 @@ impl Sandbox {
             ("TEMP", tmp.as_str()),
             ("TMP", tmp.as_str()),
             ("MNEMO_MANAGED_SETTINGS_DIR", managed.as_str()),
+            // The tests behave the same in a container as outside one.
+            ("container", ""),
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("GIT_TERMINAL_PROMPT", "0"),
         ];

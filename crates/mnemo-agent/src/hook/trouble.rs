@@ -19,14 +19,11 @@ pub(super) fn is_news(host: &Host, chat: &str, line: &str) -> bool {
 }
 
 /// The first obstacle that a running hook does not disprove.
-fn obstacle(local: &Local, site: &Site) -> Option<Obstacle> {
+fn obstacle(obstacles: Vec<Obstacle>) -> Option<Obstacle> {
     let is_about_hooks = |it: &Obstacle| {
         it.lack == Lack::Brief && matches!(it.cause, Cause::Setting | Cause::Missing | Cause::Moved)
     };
-    local
-        .obstacles(site)
-        .into_iter()
-        .find(|it| !is_about_hooks(it))
+    obstacles.into_iter().find(|it| !is_about_hooks(it))
 }
 
 /// One line each for the user and the agent.
@@ -49,12 +46,21 @@ impl Trouble {
             };
         }
         let site = local.site();
-        let Some(obstacle) = obstacle(local, &site) else {
+        let mut obstacles = local.obstacles(&site);
+        let has_no_tools_yet = local.restore_server(&site, &obstacles);
+        if has_no_tools_yet {
+            obstacles = local.obstacles(&site);
+        }
+        let Some(obstacle) = obstacle(obstacles) else {
             let user = local
                 .connected()
                 .and_then(|_| still_on(local, &site).or_else(|| outdated(local, &site)))
                 .or_else(|| Some(format!("mnemo: {}", local.mixed_desk()?)));
-            return Self { user, agent: None };
+            let agent = has_no_tools_yet.then(|| {
+                let instead = local.host().words(Task::AddFromShell);
+                format!("If this chat lacks the memory tools, file facts with {instead}. The next chat has them.")
+            });
+            return Self { user, agent };
         };
         let (problem, is_on) = (&obstacle.problem, site.discovery.auto_memory.enabled);
         let line = match obstacle.cause {

@@ -75,9 +75,12 @@ fn reference(command: &Command, name: &str, inherited: &[&Arg], terminal: &mut T
             let value = values
                 .filter(|_| arg.get_action().takes_values())
                 .unwrap_or_default();
-            let written = arg
-                .get_long()
-                .map_or(value.clone(), |long| format!("--{long} {value}"));
+            let written =
+                arg.get_long()
+                    .map_or(value.clone(), |long| match arg.is_require_equals_set() {
+                        true => format!("--{long}[={value}]"),
+                        false => format!("--{long} {value}"),
+                    });
             let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
             terminal.text(&format!(
                 "{}- `{}`: {help}",

@@ -93,7 +93,7 @@ pub(super) fn programs(local: &Local, dry_run: bool) -> Result<Programs, Failure
         .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
     let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
     let programs = own.map(|own| {
-        let mut programs = Programs::beside(lasting(own));
+        let mut programs = Programs::beside(stable_link(local, own));
         // `mnemo-hook` would send the user of another program to `mnemo-cli`.
         programs.hook.take_if(|_| program != "mnemo-cli");
         programs
@@ -109,7 +109,7 @@ pub(super) fn programs(local: &Local, dry_run: bool) -> Result<Programs, Failure
 
 /// A link to this binary, if it was started through one or the `PATH` has one. The binary itself may be
 /// in a versioned folder, which the next upgrade removes.
-fn lasting(own: Utf8PathBuf) -> Utf8PathBuf {
+fn stable_link(local: &Local, own: Utf8PathBuf) -> Utf8PathBuf {
     let started = std::env::args_os()
         .next()
         .and_then(|path| std::path::absolute(path).ok());
@@ -128,7 +128,9 @@ fn lasting(own: Utf8PathBuf) -> Utf8PathBuf {
     let leads_here = |path: &Utf8PathBuf| {
         *path != own && mnemo_host::fs::resolve(path).ok() == mnemo_host::fs::resolve(&own).ok()
     };
-    let link = links.filter(is_plain).find(leads_here);
+    let link = links
+        .filter(|path| is_plain(path) && !local.is_temporary_path(path))
+        .find(leads_here);
     link.unwrap_or(own)
 }
 

@@ -30,7 +30,7 @@ fn skipped_notes_are_named_with_the_way_to_bring_them() {
     sandbox.remember("todo.txt", "Buy fish.");
     sandbox.remember("project_a.md", "---\ntitle: Tide tables\n---\nTwice a day.");
     let mut transcript = Transcript::new(&sandbox);
-    transcript.run(sandbox.mnemo("connect"));
+    transcript.run(sandbox.mnemo("connect --subfolders=false"));
     let findings = || sandbox.json("doctor")["findings"].take();
     let first = findings();
     transcript.run(sandbox.mnemo("doctor"));

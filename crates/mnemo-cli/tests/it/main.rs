@@ -43,6 +43,7 @@ mod joining;
 mod kept_personal;
 mod kinds;
 mod large;
+mod lasting;
 mod leaks;
 mod left_behind;
 mod lines;

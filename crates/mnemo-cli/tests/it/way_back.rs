@@ -23,7 +23,7 @@ fn contents(folder: &Utf8Path) -> BTreeMap<String, Vec<u8>> {
 
 #[test]
 fn an_unchanged_folder_comes_back_byte_for_byte() {
-    for flags in ["", "--subfolders"] {
+    for flags in ["", "--subfolders=false"] {
         let sandbox = declared();
         sandbox.copy_fixture("memory-shapes/folder", sandbox.memory_dir());
         sandbox.remember(

@@ -11,12 +11,20 @@ use crate::import::{Reach, Source};
 impl Site {
     /// The files of one subagent's folder, as an import of it sees them.
     pub fn agent_source(&self, memory: &AgentMemory) -> Result<Source, Error> {
+        self.agent_source_with(memory, true)
+    }
+
+    pub(super) fn agent_source_with(
+        &self,
+        memory: &AgentMemory,
+        subfolders: bool,
+    ) -> Result<Source, Error> {
         let reach = match memory.scope {
             Scope::User => Reach::Desk,
             Scope::Shared if self.holds(memory) => Reach::ByType,
             _ => Reach::Personal,
         };
-        Ok(Source::of_folder(&memory.path)?
+        Ok(Source::read(&memory.path, subfolders)?
             .on_machine(&self.machine)
             .of_agent(&memory.agent)
             .reaching(reach))

@@ -59,12 +59,21 @@ impl Folder {
 
     /// The files at `path`, which is this folder or its archive.
     pub(super) fn source(&self, site: &Site, path: &Utf8Path) -> Result<Source, Error> {
+        self.source_with(site, path, true)
+    }
+
+    pub(super) fn source_with(
+        &self,
+        site: &Site,
+        path: &Utf8Path,
+        subfolders: bool,
+    ) -> Result<Source, Error> {
         if let Some(memory) = self.subagents(site) {
-            return site.agent_source(&memory);
+            return site.agent_source_with(&memory, subfolders);
         }
         let held = !self.named
             && ((site.shared && self.is_global(site)) || self.other_user(site).is_some());
-        Ok(Source::of_folder(path)?
+        Ok(Source::read(path, subfolders)?
             .on_machine(&site.machine)
             .standing_for(&self.entry)
             .held(held))

@@ -81,7 +81,7 @@ impl Kept {
         if self.own.personal.is_empty() {
             return Ok(());
         }
-        let source = Source::of_folder(folder)?.with_subfolders()?;
+        let source = Source::of_folder(folder)?;
         let kept: Vec<String> = source.names().filter(|name| self.has(name)).collect();
         list_personal(&source, &kept, |_| false)
     }

@@ -6,6 +6,10 @@ use serde_json::{Value, json};
 
 /// A hook that hangs is ended after this many seconds, instead of Claude Code's ten minutes.
 const HOOK_SECONDS: u32 = 20;
+/// The most paths that one hook tries. The oldest is dropped first.
+const MOST_PATHS: usize = 6;
+/// What stands between two ways to run a hook. A hook exits with 0, so the next runs only if this one could not start.
+const OR_ELSE: &str = " 2>/dev/null || ";
 const ALERT: &str = "mnemo is not where it was installed";
 
 /// Where mnemo's binaries are.
@@ -16,6 +20,8 @@ pub struct Programs {
     pub cli: Utf8PathBuf,
     /// `mnemo-hook`. Without it, `mnemo-cli hook` serves.
     pub hook: Option<Utf8PathBuf>,
+    /// A copy of the hook's program, which runs if the installed one is gone.
+    pub spare: Option<Utf8PathBuf>,
 }
 
 impl Programs {
@@ -26,6 +32,7 @@ impl Programs {
         Self {
             hook: hook.is_file().then_some(hook),
             cli,
+            spare: None,
         }
     }
 
@@ -34,19 +41,55 @@ impl Programs {
         json!({"command": self.cli, "args": ["mcp", "serve"]})
     }
 
-    /// One hook's entry in a settings file. One that `alerts` speaks up when the binary has gone, which Claude Code does not.
-    pub(super) fn hook_entry(&self, host: &Host, part: Option<usize>, alerts: bool) -> Value {
-        let program = self.hook.as_ref().unwrap_or(&self.cli);
-        let mut args = Vec::from_iter(self.hook.is_none().then(|| "hook".to_owned()));
-        args.extend(
-            part.into_iter()
-                .flat_map(|part| ["--part".to_owned(), part.to_string()]),
-        );
+    /// The paths for a hook to try: these programs, and the `earlier` ones that another machine with this checkout may need.
+    /// Those beside `replaced`, this machine's last program, are dropped.
+    pub(super) fn hook_paths(
+        &self,
+        earlier: Vec<Utf8PathBuf>,
+        replaced: Option<&Utf8Path>,
+    ) -> Vec<Utf8PathBuf> {
+        let own = self.hook.as_ref().unwrap_or(&self.cli);
+        let own_folders = [Some(own.as_path()), replaced].map(|it| it.and_then(Utf8Path::parent));
+        let mut paths = earlier;
+        paths.retain(|path| {
+            path == own || (path.is_absolute() && !own_folders.contains(&path.parent()))
+        });
+        if !paths.contains(own) {
+            paths.insert(0, own.clone());
+        }
+        paths.retain(|path| path == own || Some(path) != self.spare.as_ref());
+        paths.truncate(MOST_PATHS);
+        paths.extend(self.spare.clone().filter(|spare| spare != own));
+        paths
+    }
+
+    /// One hook's entry in a settings file. It runs the first of `paths` that is there, else the program on the `PATH`.
+    /// One that `alerts` speaks up when none is, which Claude Code does not.
+    pub(super) fn hook_entry(
+        &self,
+        host: &Host,
+        paths: &[Utf8PathBuf],
+        part: Option<usize>,
+        alerts: bool,
+    ) -> Value {
+        let args_of = |program: &Utf8Path| {
+            let is_cli = !is_named(program.as_str(), "mnemo-hook");
+            let part = part.map(|part| ["--part".to_owned(), part.to_string()]);
+            let subcommand = is_cli.then(|| "hook".to_owned());
+            Vec::from_iter(subcommand.into_iter().chain(part.into_iter().flatten()))
+        };
         // Windows has no one shell to quote for, so there the hook is run without one.
         if host.platform() == Platform::Windows {
-            return json!({"type": "command", "command": program, "args": args, "timeout": HOOK_SECONDS});
+            let program = self.hook.as_ref().unwrap_or(&self.cli);
+            return json!({"type": "command", "command": program, "args": args_of(program), "timeout": HOOK_SECONDS});
         }
-        args.insert(0, shell_word(program));
+        let programs = paths.iter().map(Utf8PathBuf::as_path);
+        let ways = programs.chain([host.program().into()]).map(|program| {
+            [vec![shell_word(program)], args_of(program)]
+                .concat()
+                .join(" ")
+        });
+        let mut args = vec![Vec::from_iter(ways).join(OR_ELSE)];
         if alerts {
             let line = format!(
                 "{ALERT}, so this chat has no memory; run {}",
@@ -61,19 +104,38 @@ impl Programs {
 
     /// The binary that a hook entry runs, if it is one of mnemo's, wherever that was installed.
     pub(crate) fn of_hook(host: &Host, entry: &Value) -> Option<Utf8PathBuf> {
+        let paths = Self::all_of_hook(host, entry)?;
+        let present = paths.iter().find(|it| it.is_absolute() && it.is_file());
+        present.or(paths.first()).cloned()
+    }
+
+    /// Every binary that a hook entry tries, if all are mnemo's.
+    pub(super) fn all_of_hook(host: &Host, entry: &Value) -> Option<Vec<Utf8PathBuf>> {
         let command = entry["command"].as_str()?;
+        if let Some(args) = entry["args"].as_array() {
+            let args = args.iter().filter_map(Value::as_str);
+            let words = Vec::from_iter([command].into_iter().chain(args).map(str::to_owned));
+            return Some(vec![Self::of_hook_words(host, &words)?]);
+        }
         let alert = command
             .split_once(" || echo '")
             .filter(|(_, reply)| reply.contains(ALERT));
-        let command = alert.map_or(command, |(command, _)| command);
-        let words = match entry["args"].as_array() {
-            Some(args) => [command]
-                .into_iter()
-                .chain(args.iter().filter_map(Value::as_str))
-                .map(str::to_owned)
-                .collect(),
-            None => shlex::split(command)?,
-        };
+        let ways = alert.map_or(command, |(command, _)| command).split(OR_ELSE);
+        ways.map(|way| Self::of_hook_words(host, &shlex::split(way)?))
+            .collect()
+    }
+
+    /// Whether a hook entry was written by Windows for itself and this is its container or WSL, or the reverse.
+    pub(super) fn is_for_other_system(host: &Host, entry: &Value) -> bool {
+        let command = entry["command"].as_str().unwrap_or_default();
+        if host.platform() == Platform::Windows {
+            entry["args"].is_null() && command.trim_start_matches(['\'', '"']).starts_with('/')
+        } else {
+            entry["args"].is_array() && command.get(1..2) == Some(":")
+        }
+    }
+
+    fn of_hook_words(host: &Host, words: &[String]) -> Option<Utf8PathBuf> {
         let (program, args) = words.split_first()?;
         let args = if is_named(program, "mnemo-hook") {
             args

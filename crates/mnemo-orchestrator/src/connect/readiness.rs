@@ -1,8 +1,9 @@
 //! Will the next chat here be briefed, and can it write? Connecting, status, the checkup and the hook all ask this.
 
+mod links;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::Task;
-use mnemo_host::fs::resolve;
 use mnemo_settings::{FileState, JsonFile, Origin, SETTINGS_LIMIT, Scope};
 use serde::Serialize;
 use serde_json::Value;
@@ -44,6 +45,8 @@ pub enum Cause {
     Damaged,
     /// The wiki is not on this machine, or not joined to the team's.
     NoWiki,
+    /// The data folder that the memory folder was imported into is gone, and the archive is left.
+    Lost,
 }
 
 /// What an [`Obstacle`] keeps from a chat.
@@ -217,7 +220,7 @@ impl Site {
     /// Whether what is written to the local settings file reaches others, whose auto memory it would switch off. It runs git.
     pub fn shared_settings(&self) -> Option<Obstacle> {
         let path = self.settings.placement().path();
-        let real = resolve(path).ok()?;
+        let real = super::exposure::target_of(path)?;
         let (problem, fix) = if mnemo_host::git::tracks(&self.host, &real) {
             (
                 report_line!(
@@ -226,11 +229,7 @@ impl Site {
                 "stop tracking it with `git rm --cached`, and commit that",
             )
         } else {
-            let reads_it = |other: &Utf8PathBuf| {
-                resolve(other.join(".claude/settings.local.json"))
-                    .is_ok_and(|theirs| theirs == real)
-            };
-            let other = self.other_checkouts(reads_it).pop()?;
+            let other = self.other_reader_of(&real)?;
             (
                 format!(
                     "{other} has the same local settings file through a link, and would lose auto memory"

@@ -1,6 +1,6 @@
 //! Registers the hooks, the MCP server and its permission. Other people's stay.
 
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::Task;
 use mnemo_host::{Host, Platform};
 use mnemo_settings::{CLAUDE_JSON_LIMIT, FileState, JsonFile, PlacementReason, Scope};
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::lock::FolderLock;
 use super::switch::{open_to_clear, patch, patch_local, status_of};
-use super::unregister::{clear, remove_from};
+use super::unregister::clear;
 use super::{Programs, Site, Step, StepName, StepStatus};
 use crate::Error;
 
@@ -158,18 +158,30 @@ pub fn register_server(site: &Site, programs: &Programs, dry_run: bool) -> Resul
     ))
 }
 
+/// `replaced` is the program that this machine had registered before.
 pub(super) fn register_hooks(
     site: &Site,
     programs: &Programs,
+    replaced: Option<&Utf8Path>,
     user_hooks: bool,
     dry_run: bool,
 ) -> Result<Step, Error> {
+    let host = &site.host;
+    let is_ours = |entry: &Value| {
+        Programs::of_hook(host, entry).is_some() && !Programs::is_for_other_system(host, entry)
+    };
     let add = |file: &mut JsonFile| {
+        let at_start = file.get(&["hooks", "SessionStart"]).unwrap_or_default();
+        let earlier = entries_in(&at_start)
+            .find(|entry| is_ours(entry))
+            .and_then(|entry| Programs::all_of_hook(host, entry));
+        let paths = programs.hook_paths(earlier.unwrap_or_default(), replaced);
         for (event, matcher, parts) in EVENTS {
             let entries: Vec<Value> = (1..=parts)
                 .map(|part| {
                     programs.hook_entry(
-                        &site.host,
+                        host,
+                        &paths,
                         (parts > 1).then_some(part),
                         (event, part) == ("SessionStart", parts),
                     )
@@ -177,12 +189,10 @@ pub(super) fn register_hooks(
                 .collect();
             let groups = file.get(&["hooks", event]).unwrap_or_default();
             if !entries_in(&groups)
-                .filter(|entry| {
-                    Programs::of_hook(&site.host, entry).is_some() || entries.contains(entry)
-                })
+                .filter(|entry| is_ours(entry) || entries.contains(entry))
                 .eq(&entries)
             {
-                remove_from(site, file, event);
+                file.remove_hooks(event, is_ours);
                 let group = matcher.map_or_else(
                     || json!({"hooks": entries}),
                     |matcher| json!({"matcher": matcher, "hooks": entries}),
@@ -272,6 +282,7 @@ pub(super) fn programs_in(host: &Host, hooks: &Value) -> Vec<Utf8PathBuf> {
     EVENTS
         .iter()
         .flat_map(|(event, ..)| entries_in(&hooks[event]))
+        .filter(|entry| !Programs::is_for_other_system(host, entry))
         .filter_map(|entry| Programs::of_hook(host, entry))
         .collect()
 }

@@ -2,6 +2,7 @@
 
 mod importing;
 mod instructions;
+mod recovery;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::Task;
@@ -110,6 +111,7 @@ impl Run<'_, '_> {
         // pushed yet, since the import may still take entries out of the team's space.
         self.sync(false, None).map_err(during(StepName::Sync))?;
         let archives = !dry_run && self.request.mode != Mode::Keep;
+        let lost = self.lost_archives().map_err(during(StepName::Import))?;
         let archiver = archives
             .then(|| Archiver::lock(site, &self.folder))
             .transpose()
@@ -120,6 +122,9 @@ impl Run<'_, '_> {
             .transpose()
             .map_err(during(StepName::Archive))?;
         if finished == Some(false) {
+            return Ok(());
+        }
+        if !self.recover(&lost).map_err(during(StepName::Import))? {
             return Ok(());
         }
         let source = self.import().map_err(during(StepName::Import))?;
@@ -191,6 +196,8 @@ impl Run<'_, '_> {
             return Ok(());
         };
         let (site, dry_run) = (self.site, self.request.import.dry_run);
+        let server = site.server_entry().ok().flatten();
+        let replaced = server.and_then(|entry| super::Programs::of_server(&site.host, &entry));
         self.report
             .steps
             .push(register_server(site, programs, dry_run).map_err(during(StepName::Tools))?);
@@ -204,7 +211,8 @@ impl Run<'_, '_> {
             return Ok(());
         }
         self.report.steps.push(
-            register_hooks(site, programs, user_hooks, dry_run).map_err(during(StepName::Hooks))?,
+            register_hooks(site, programs, replaced.as_deref(), user_hooks, dry_run)
+                .map_err(during(StepName::Hooks))?,
         );
         self.report
             .warnings
@@ -317,12 +325,7 @@ impl Run<'_, '_> {
         };
         let mut options = record.options;
         options.extend(&self.request.import);
-        let source = self.source(&record.archive)?;
-        let source = if options.subfolders {
-            source.with_subfolders()?
-        } else {
-            source
-        };
+        let source = (self.folder).source_with(self.site, &record.archive, options.subfolders)?;
         self.read_archive(archiver, &record.archive, Some(source), &options)
     }
 

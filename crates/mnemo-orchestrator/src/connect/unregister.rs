@@ -134,7 +134,7 @@ pub(super) fn clear(site: &Site, path: &Utf8Path, dry_run: bool) -> Result<bool,
 }
 
 /// Takes our entries out of one event.
-pub(super) fn remove_from(site: &Site, file: &mut JsonFile, event: &str) -> bool {
+fn remove_from(site: &Site, file: &mut JsonFile, event: &str) -> bool {
     file.remove_hooks(event, |entry| {
         Programs::of_hook(&site.host, entry).is_some()
     })

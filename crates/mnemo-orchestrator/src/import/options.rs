@@ -11,7 +11,7 @@ use super::Source;
 use crate::Error;
 
 /// How to import. Globs match file names, in any letter case.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 #[non_exhaustive]
 pub struct Options {
@@ -26,13 +26,28 @@ pub struct Options {
     pub exclude: Vec<String>,
     /// Findings of the secret check to pass.
     pub allow_secret: Vec<AllowedSecret>,
-    /// Whether a folder's subfolders are read too. This holds for `connect::run`; a [`Source`] has its own switch.
+    /// Whether a folder's subfolders are read too, as they are by default. This holds for `connect::run`; a [`Source`] has its files already.
     pub subfolders: bool,
     /// Also keeps the files personal that hold a home path or a chat diary, unless `share` matches them.
     pub personal_flagged: bool,
     /// Whether the user is joining a team that they have not named. Notes that were written when nobody
     /// else could read them then stay personal.
     pub joining: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            dry_run: false,
+            personal: Vec::new(),
+            share: Vec::new(),
+            exclude: Vec::new(),
+            allow_secret: Vec::new(),
+            subfolders: true,
+            personal_flagged: false,
+            joining: false,
+        }
+    }
 }
 
 /// One line of one file, written `FILE:LINE`, on which a finding of the secret check is passed.
@@ -98,7 +113,7 @@ impl Options {
                     .iter()
                     .map(|line| ("allow-secret", line.to_string())),
             )
-            .chain(self.subfolders.then(|| ("subfolders", String::new())))
+            .chain((!self.subfolders).then(|| ("subfolders=false", String::new())))
             .chain(
                 self.personal_flagged
                     .then(|| ("personal-flagged", String::new())),
@@ -130,7 +145,7 @@ impl Options {
 
     /// Adds the globs and allowances of `other`.
     pub(crate) fn extend(&mut self, other: &Self) {
-        self.subfolders |= other.subfolders;
+        self.subfolders &= other.subfolders;
         self.personal_flagged |= other.personal_flagged;
         self.joining |= other.joining;
         self.personal.extend_from_slice(&other.personal);

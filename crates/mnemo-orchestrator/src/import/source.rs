@@ -66,8 +66,21 @@ enum Content {
 }
 
 impl Source {
-    /// The top level of `folder`, without hidden files. Contents are read during the import.
+    /// The files of `folder` and its subfolders, without hidden ones. Contents are read during the import.
     pub fn of_folder(folder: impl AsRef<Utf8Path>) -> Result<Self, Error> {
+        Self::top_level_of(folder)?.with_subfolders()
+    }
+
+    pub(crate) fn read(folder: &Utf8Path, subfolders: bool) -> Result<Self, Error> {
+        if subfolders {
+            Self::of_folder(folder)
+        } else {
+            Self::top_level_of(folder)
+        }
+    }
+
+    /// Like [`of_folder`](Self::of_folder), without the files in subfolders.
+    pub fn top_level_of(folder: impl AsRef<Utf8Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         let mut source = Self::sorted(
             folder.as_str(),
@@ -289,9 +302,14 @@ impl File {
     pub(super) fn read(&self) -> Result<(Cow<'_, [u8]>, Option<Timestamp>), Ending> {
         match &self.content {
             Content::Unread(status, reason) => Err((*status, reason.clone())),
-            Content::Folder(_) => Err((
+            Content::Folder(path) => Err((
                 Status::Skipped,
-                "a folder; only the top level is read".to_owned(),
+                if path.is_symlink() {
+                    "a link to a folder, which is not followed"
+                } else {
+                    "a folder that is left out"
+                }
+                .to_owned(),
             )),
             _ if note::markdown_stem(&self.name).is_none() => {
                 Err((Status::Skipped, "not a Markdown file".to_owned()))

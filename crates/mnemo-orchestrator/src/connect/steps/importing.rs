@@ -19,15 +19,7 @@ const MOST_FILES_NAMED: usize = 20;
 
 impl Run<'_, '_> {
     pub(super) fn source(&self, path: &Utf8Path) -> Result<Source, Error> {
-        self.deepened(self.folder.source(self.site, path)?)
-    }
-
-    fn deepened(&self, source: Source) -> Result<Source, Error> {
-        if self.request.import.subfolders {
-            source.with_subfolders()
-        } else {
-            Ok(source)
-        }
+        (self.folder).source_with(self.site, path, self.request.import.subfolders)
     }
 
     /// Names the notes that the run has not read, wherever their folder is now.
@@ -98,7 +90,7 @@ impl Run<'_, '_> {
     pub(super) fn import_from(&mut self, agent: Agent) -> Result<(), Stopped> {
         let site = self.site;
         let read = || match agent.own_memory(&site.host, &site.checkout).transpose()? {
-            Some(OwnMemory::Folder(path)) => self.deepened(Source::of_folder(path)?),
+            Some(OwnMemory::Folder(path)) => Source::read(&path, self.request.import.subfolders),
             // One file serves every checkout, whose notes must not supersede each other.
             Some(OwnMemory::Notes(path, notes)) => Ok(Source::of_files(path.as_str(), notes)?
                 .standing_for(&site.checkout.root().join(agent.name()))),
@@ -137,7 +129,7 @@ impl Run<'_, '_> {
         }
         let mut count = 0;
         for memory in self.agent_memories() {
-            let source = self.deepened(self.site.agent_source(&memory)?)?;
+            let source = (self.site).agent_source_with(&memory, self.request.import.subfolders)?;
             if !source.is_empty() {
                 self.import_and_push(&source, &self.request.import, false)?;
                 count += 1;
