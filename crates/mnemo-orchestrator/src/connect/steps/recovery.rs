@@ -30,7 +30,8 @@ impl Site {
         let folder = Folder::of(self, None);
         let is_unread = self.has_unread_archives();
         // A deleted note leaves a tombstone, so a wiki without any revision has lost more than that.
-        if !is_unread && !(started_again(self, &folder.entry) && is_blank(memory)?) {
+        let may_be_lost = is_unread || (started_again(self, &folder.entry) && is_blank(memory)?);
+        if !may_be_lost {
             return Ok(Vec::new());
         }
         let options = Options {
