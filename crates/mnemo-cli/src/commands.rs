@@ -10,6 +10,7 @@ mod log;
 mod login;
 mod manual;
 mod mcp;
+mod purge;
 mod read;
 mod review;
 mod serve;
@@ -115,6 +116,7 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
         } => Change::TakeBack(entry.as_str().into()),
         OnEntries::News { limit, .. } => return review::news(session, limit, terminal),
         OnEntries::Tidy { keep, limit } => return tidy::tidy(session, &keep, limit, terminal),
+        OnEntries::Purge { apply } => return purge::purge(session, apply, terminal),
         OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
         OnEntries::Edit(args) => write::edit(args)?,
         OnEntries::Delete { entries, scope } => Change::Delete(
@@ -184,6 +186,9 @@ fn in_session(
     let outcome = run(&session, terminal);
     for notice in session.memory().notices() {
         terminal.warn(&notice.to_string());
+    }
+    for notice in local.take_purge_notices(session.memory().project()) {
+        terminal.warn(&notice);
     }
     outcome
 }

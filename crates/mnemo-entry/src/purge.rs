@@ -26,6 +26,21 @@ impl Entry {
         self.extra.contains_key(FIELD)
     }
 
+    /// Whether a purge has left a mark in this revision.
+    pub fn has_purge_marks(&self) -> bool {
+        let mut has = false;
+        if self.is_purged() || self.external {
+            (self.clone()).visit_text(&mut |label, field| {
+                has |= field.contains(if old_copy::is_name(label) {
+                    NAME_MARK
+                } else {
+                    MARK
+                });
+            });
+        }
+        has
+    }
+
     /// Replaces `texts` in every field and proposal, and gives whether it had one.
     pub fn purge(&mut self, texts: &[PurgedText]) -> bool {
         let mut had = false;
@@ -33,7 +48,7 @@ impl Entry {
             had |= self.replace(text);
         }
         if had {
-            self.drop_unused_waivers();
+            self.drop_unused_digests();
             self.normalise();
         }
         had
@@ -90,17 +105,18 @@ impl Entry {
         had
     }
 
-    /// A waiver has a digest of its secret. The screen keeps only those that the text still needs.
-    fn drop_unused_waivers(&mut self) {
-        if self.waivers.is_empty() {
-            return;
-        }
+    /// An allowed secret or private matter is recorded by its digest, which must go with the text.
+    fn drop_unused_digests(&mut self) {
         for mut proposal in self.take_proposals() {
             proposal
                 .entry
                 .iter_mut()
-                .for_each(Self::drop_unused_waivers);
+                .for_each(Self::drop_unused_digests);
             self.put_proposal(&proposal);
+        }
+        self.drop_unused_allowances();
+        if self.waivers.is_empty() {
+            return;
         }
         self.waivers = mnemo_screen::screen(self.clone())
             .map(|screened| screened.waivers.clone())

@@ -268,7 +268,7 @@ impl Local {
             format!("if the earlier text was pushed, the wiki's history keeps it at {url}")
         } else {
             report_line!(
-                "if the earlier text was pushed, git history keeps it at {url}; docs/reference/sharing.md says how to purge it"
+                "if the earlier text was pushed, git history keeps it at {url}; `knowledge purge` takes it out"
             )
         })
     }

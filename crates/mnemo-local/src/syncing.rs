@@ -171,7 +171,7 @@ impl Local {
                     BACKGROUND_TIMEOUT,
                     Sending::Changes,
                 );
-                if synced.report.pulled > 0 {
+                if synced.report.pulled > 0 || !synced.report.purges.is_empty() {
                     self.memory(project, Access::Write)?.refresh()?;
                 }
                 // A writer that found the lock taken relies on this second look.
@@ -206,7 +206,10 @@ fn sync_all(
         local.note_keys_told(project, Asker::Command, &space.report.rekeyed)?;
     }
     // The next prompt should not have to index what came in.
-    if synced.iter().any(|space| space.report.pulled > 0) {
+    if synced
+        .iter()
+        .any(|space| space.report.pulled > 0 || !space.report.purges.is_empty())
+    {
         local.memory(project, Access::Write)?.refresh()?;
     }
     Ok(synced)
@@ -283,9 +286,14 @@ fn sync_space(
         };
         report.held.clone_from(&ledger.outbox().held);
         crowding = parsed.backend.crowding(&url, ledger.entries());
+        let finished = local.finish_purges(project, ledger.purges());
         let saved = ledger.save(&folder, &url);
         report = done?;
         saved?;
+        finished.map_err(|error| Error::Refused {
+            problem: format!("a cache may still have a purged text: {error}"),
+            fix: error.hint().unwrap_or_default(),
+        })?;
         if push {
             parsed
                 .backend

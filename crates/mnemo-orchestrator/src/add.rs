@@ -10,7 +10,7 @@ use mnemo_wiki::Action;
 use crate::Written;
 use crate::content::{self, public, waivers_for};
 use crate::supersede::{may_supersede, supersede};
-use crate::transaction::{Transaction, random};
+use crate::transaction::Transaction;
 use crate::{
     Destination, Effect, Error, ErrorKind, Fix, Found, Layer, Memory, Selector,
     is_working_agreements,
@@ -329,7 +329,7 @@ fn compose(memory: &Memory, route: &Route, new: &NewEntry) -> Result<Entry, Erro
     let entry_type = new.entry_type.unwrap_or(EntryType::Project);
     let form = Form::of(route.layer.space(), Some(entry_type));
     let mut entry = Entry::new(
-        EntryId::from_bytes(random()?),
+        EntryId::from_bytes(memory.random()?),
         form,
         memory.actor().clone(),
         memory.now(),

@@ -58,6 +58,14 @@ impl Site {
         archive::unrestored(self, &folder::Folder::of(self, None).entry)
     }
 
+    /// The checkout's memory folder, if it is no more than that, and all its archives.
+    pub fn memory_folder_and_archives(&self) -> Vec<Utf8PathBuf> {
+        let folder = folder::Folder::of(self, None);
+        let mut folders = archive::archives(&folder.entry);
+        folders.extend(self.has_plain_folder().then_some(folder.path));
+        folders
+    }
+
     /// The files of the checkout's memory folder, as an import of it would see them.
     pub fn source(&self) -> Result<crate::import::Source, crate::Error> {
         let folder = folder::Folder::of(self, None);

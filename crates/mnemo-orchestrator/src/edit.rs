@@ -47,6 +47,11 @@ pub(crate) fn edit(
     let seen = selector.revision.take().or(edit.revision.clone());
     selector.revision = seen.clone().filter(|_| !edit.merge);
     let found = memory.find_to_change(&selector)?;
+    let sets_words = edit.body.is_some() || edit.title.is_some() || edit.description.is_some();
+    if sets_words && found.entry().is_purged() {
+        let edited = edited(memory, &found, edit.clone())?;
+        crate::purged::check_edit(memory, &found, &edited, seen.as_deref())?;
+    }
     let is_seen = |version: &Version, seen: &str| {
         seen.len() >= 4 && version.revision.to_string().starts_with(seen)
     };

@@ -31,6 +31,7 @@ mod fix;
 mod layer;
 mod linking;
 mod memory;
+mod purged;
 mod query;
 mod read;
 mod relocate;

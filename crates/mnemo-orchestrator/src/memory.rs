@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
-use mnemo_host::{Clock, Wording};
+use mnemo_host::{Clock, Random, Wording};
 use mnemo_index::{Filter, Index, IndexError};
 use mnemo_wiki::{AsSeenBy, Gate, Review};
 use mnemo_wiki::{InMemoryWiki, Notice, Version, WikiClient, WikiError};
@@ -36,6 +36,7 @@ pub struct Memory {
     pub(crate) receipt: Option<mnemo_wiki::Receipt>,
     pub(crate) for_agent: bool,
     clock: Clock,
+    random: Random,
     area: Option<Area>,
     pub(crate) desk_first: bool,
     pub(crate) home_of: Box<HomeOf>,
@@ -90,6 +91,7 @@ impl Memory {
             receipt: None,
             for_agent: false,
             clock: Clock::default(),
+            random: Random::default(),
             area: None,
             desk_first: false,
             home_of: Box::new(|_| None),
@@ -271,6 +273,16 @@ impl Memory {
     #[must_use]
     pub fn with_clock(self, clock: Clock) -> Self {
         Self { clock, ..self }
+    }
+
+    /// Replaces the source of ids and receipts.
+    #[must_use]
+    pub fn with_random(self, random: Random) -> Self {
+        Self { random, ..self }
+    }
+
+    pub(crate) fn random<const N: usize>(&self) -> Result<[u8; N], Error> {
+        (self.random.bytes()).map_err(Error::io("the system's random source"))
     }
 
     /// The project, if there is one.

@@ -1,5 +1,6 @@
 //! The one write path: every change is screened here, gets its receipt, and goes to its wiki.
 
+use std::cell::OnceCell;
 use std::collections::HashSet;
 
 use mnemo_entry::{Area, Entry, EntryId, Key, Space, State, Timestamp};
@@ -9,6 +10,7 @@ use mnemo_wiki::{
     Action, Batch, BatchId, Change, Claim, Code, Outcome, Receipt, Revision, Version, Write,
 };
 
+use crate::purged::PurgedRevisions;
 use crate::{Error, Fix, Found, HeldBack, Layer, Memory, Report, Written};
 
 /// A write that is screened and waiting.
@@ -49,13 +51,14 @@ pub(crate) struct Transaction<'a> {
     first: Vec<Pending>,
     last: Vec<Pending>,
     held_back: Vec<HeldBack>,
+    purged: OnceCell<PurgedRevisions>,
 }
 
 impl<'a> Transaction<'a> {
     pub(crate) fn new(memory: &'a Memory, action: Action) -> Result<Self, Error> {
         Ok(Self {
             memory,
-            code: Code::from_bytes(random()?),
+            code: Code::from_bytes(memory.random()?),
             at: memory.now(),
             action,
             undoes: None,
@@ -64,6 +67,7 @@ impl<'a> Transaction<'a> {
             first: Vec::new(),
             last: Vec::new(),
             held_back: Vec::new(),
+            purged: OnceCell::new(),
         })
     }
 
@@ -207,8 +211,25 @@ impl<'a> Transaction<'a> {
             if !matters.is_empty() {
                 return Err(self.memory.private_refusal(&write, &matters));
             }
+            // An import has had its marks put back, and a merge is made of what the wiki has.
+            if write.change.begins()
+                && !matches!(write.change.action, Action::Import | Action::Merge)
+            {
+                self.purged()?.check_new(&write.entry)?;
+            }
         }
         Ok(write)
+    }
+
+    pub(crate) fn purged(&self) -> Result<&PurgedRevisions, Error> {
+        if let Some(purged) = self.purged.get() {
+            return Ok(purged);
+        }
+        let purged = match self.action {
+            Action::Import => PurgedRevisions::fetch(self.memory)?,
+            _ => PurgedRevisions::load(self.memory)?,
+        };
+        Ok(self.purged.get_or_init(|| purged))
     }
 
     /// Notes a write that was turned down, so that the others can go on.
@@ -268,7 +289,7 @@ impl<'a> Transaction<'a> {
                 .into_iter()
                 .map(|pending| (pending.write, (pending.was, pending.is_claim)))
                 .unzip();
-            let batch = Batch::new(BatchId::from_bytes(random()?), writes);
+            let batch = Batch::new(BatchId::from_bytes(self.memory.random()?), writes);
             tracing::debug!(
                 "writing {} revisions to the {space} space",
                 batch.writes.len()
@@ -442,8 +463,4 @@ fn written(
         rejected: false,
         kept_personal: None,
     }
-}
-
-pub(crate) fn random<const N: usize>() -> Result<[u8; N], Error> {
-    mnemo_host::random_bytes().map_err(Error::io("the system's random source"))
 }

@@ -95,6 +95,15 @@ fn plan(
             Error::NoProject
         });
     }
+    if logged
+        .iter()
+        .any(|write| write.change.action == Action::Purge)
+    {
+        return Err(Error::refused(
+            "a purge cannot be undone, since nothing keeps the text",
+            "edit the entry to say what it should",
+        ));
+    }
     let mut transaction = Transaction::new(memory, Action::Undo)?;
     transaction.undoes = Some(receipt);
     let mut undoing = Undoing {

@@ -205,6 +205,9 @@ impl GuardedWiki {
             None => write.entry.author = caller,
         }
         write.entry.normalise();
+        // Clients rewrite their history after such a record, so only a purge makes one.
+        write.change.purged.clear();
+        crate::purge::keep_purged(self.wiki.folder(), stored.as_ref(), &mut write.entry)?;
         if !is_restored {
             let may_judge = |proposer: &Author| self.app.may_judge(&self.caller, proposer);
             if let Some(stored) = stored

@@ -234,8 +234,9 @@ impl Run<'_> {
         self.hold_mass_removal(&mut outgoing);
         outgoing.sort_by_key(|out| out.write.entry.key.clone());
         let (sending, mut again) = (outgoing.len(), BTreeSet::new());
-        let unsent = self.push(outgoing, &mut incoming, &mut again, failure);
+        let mut unsent = self.push(outgoing, &mut incoming, &mut again, failure);
         let wrote = !incoming.is_empty() || !again.is_empty() || unsent.len() < sending;
+        unsent.extend(self.held_at_the_gate(&incoming)?);
         self.pull(incoming, unsent, &mut again)?;
         let wrote = self.mend(loose)? || wrote;
         let wrote = self.purge_restored_texts()? || wrote;

@@ -196,8 +196,12 @@ fn scrub_file(path: &Utf8Path, purge: &Purge) -> io::Result<()> {
     let Some(text) = read(path).filter(|_| holds(path, purge)) else {
         return Ok(());
     };
-    write_atomic(path, purge.out_of(&text))?;
     let name = path.file_name().unwrap_or_default();
+    // A draft is named after a revision that is gone.
+    if name.starts_with("draft-") && path.parent().is_some_and(|it| it.ends_with(STATE_DIR)) {
+        return remove(path);
+    }
+    write_atomic(path, purge.out_of(&text))?;
     let mut new = purge.out_of_name(name);
     if new == name {
         return Ok(());

@@ -1,5 +1,6 @@
 //! A page that an editor opened before a purge, and saved after it.
 
+use std::collections::HashSet;
 use std::{fs, io};
 
 use camino::Utf8PathBuf;
@@ -19,6 +20,10 @@ impl Store<'_> {
         let Some(text) = bytes.and_then(|bytes| text::decode(&bytes).ok()) else {
             return Ok(None);
         };
+        let owner = file.owner.and_then(|id| self.catalog.head(id));
+        if owner.is_some_and(|row| text.contains(&row.revision.to_string())) {
+            return Ok(None);
+        }
         let unknown = EntryId::from_bytes([0; 16]);
         let nobody = mnemo_entry::Author::new("", "");
         let mut blank = Entry::new(unknown, Form::Page, nobody, self.wiki.now());
@@ -28,15 +33,17 @@ impl Store<'_> {
             return Ok(None);
         };
         let stated = Some(saved.entry.id).filter(|id| *id != unknown);
-        let Some(id) = stated.or(file.owner) else {
+        let Some(id) = stated
+            .or(file.owner)
+            .filter(|id| self.catalog.head(*id).is_some())
+        else {
             return Ok(None);
         };
         let history = self.versions(|row| row.id == id)?;
         let purged = Vec::from_iter(history.iter().filter(|it| it.entry.is_purged()));
         // A purge gives every revision of its entries a new id.
         let is_base = |it: &Version| saved.base == Some(it.revision.to_string());
-        let is_dated = |it: &&Version| it.entry.updated == saved.entry.updated;
-        let opened = purged.iter().position(is_dated).unwrap_or(0);
+        let opened = likeliest_base(&purged, &saved.entry).unwrap_or(0);
         let Some(base) = purged.get(opened).filter(|_| !history.iter().any(is_base)) else {
             return Ok(None);
         };
@@ -96,4 +103,21 @@ impl Store<'_> {
         }
         Ok(kept)
     }
+}
+
+/// Which of these revisions the editor had opened. Several may have the file's date.
+fn likeliest_base(revisions: &[&Version], saved: &Entry) -> Option<usize> {
+    let lines: HashSet<&str> = saved.text().lines().collect();
+    let distance = |at: &usize| {
+        let entry = &revisions[*at].entry;
+        let own: HashSet<&str> = entry.text().lines().collect();
+        let differing = own.symmetric_difference(&lines).count();
+        (
+            entry.name != saved.name,
+            differing,
+            entry.pinned != saved.pinned,
+        )
+    };
+    let dated = (0..revisions.len()).filter(|at| revisions[*at].entry.updated == saved.updated);
+    dated.min_by_key(distance)
 }

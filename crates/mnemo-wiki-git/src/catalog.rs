@@ -18,8 +18,10 @@ use crate::hidden::Marker;
 pub(crate) const CATALOG: &str = "mnemo-catalog.json";
 const REVISIONS: &str = "mnemo-revisions.jsonl";
 
-/// Goes up when a catalog that earlier rules made must not be read on from, which voids cursors too.
-const RULES: u32 = 1;
+/// Goes up when a catalog that earlier rules made must not be read on from. Version 1 lacks the records of purges.
+const RULES: u32 = 2;
+/// Goes up when the rules give other revisions, which voids cursors.
+const CURSORS: u32 = 1;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Summary {
@@ -88,7 +90,7 @@ pub(crate) fn digest(bytes: &[u8]) -> String {
 }
 
 pub(crate) fn cursor(commit: Option<&str>) -> Cursor {
-    Cursor::new(format!("{RULES}:{}", commit.unwrap_or("start")))
+    Cursor::new(format!("{CURSORS}:{}", commit.unwrap_or("start")))
 }
 
 impl Summary {

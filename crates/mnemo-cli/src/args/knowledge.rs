@@ -131,6 +131,12 @@ pub(crate) enum OnEntries {
     Receipts(LogArgs),
     /// Print the audit log: every revision, and who wrote it
     Audit(LogArgs),
+    /// Take a leaked text out of the project's wiki and all its history, for everyone; the text comes on stdin
+    Purge {
+        /// Do it, also on the remote; without this it only shows what has the text
+        #[arg(long)]
+        apply: bool,
+    },
     /// Take back one write, or a whole import
     Undo {
         /// The code on the receipt

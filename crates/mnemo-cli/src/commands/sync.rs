@@ -70,6 +70,9 @@ pub(super) fn sync(
             }
         }
     }
+    for notice in local.take_purge_notices(project.as_ref()) {
+        terminal.warn(&notice);
+    }
     if let Err(failure) = &embedded {
         terminal.warn(&failure.message);
     }

@@ -60,6 +60,7 @@ mod out_of_git;
 mod private_matters;
 mod profiles;
 mod properties;
+mod purge;
 mod readiness;
 mod reimport;
 mod report_lines;

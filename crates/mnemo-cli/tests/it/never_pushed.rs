@@ -84,7 +84,7 @@ fn undo_delete_and_move_say_that_history_keeps_the_text() {
     insta::assert_snapshot!(transcript);
 }
 
-/// The recipe of docs/reference/sharing.md. Bo has the text, and sleeps through all of it.
+/// Someone replaces the history by hand. Bo has the text, and sleeps through all of it.
 #[test]
 fn purged_text_is_not_pushed_back() {
     let (remote, ada, bo) = team();

@@ -66,7 +66,7 @@ impl Entry {
     fn flag_if_changed(&mut self, before: &Self) -> bool {
         let is_changed = self != before;
         if is_changed {
-            self.drop_unused_waivers();
+            self.drop_unused_digests();
             self.mark_purged();
         }
         is_changed
@@ -95,7 +95,7 @@ impl Entry {
     }
 }
 
-fn is_name(label: &str) -> bool {
+pub(super) fn is_name(label: &str) -> bool {
     matches!(label, "name" | "file name" | "links")
 }
 

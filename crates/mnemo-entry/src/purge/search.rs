@@ -34,7 +34,11 @@ impl PurgedText {
     /// The text that a person named.
     pub fn new(text: &str) -> Result<Self, TooShort> {
         let text = text.trim().replace("\r\n", "\n");
-        if text.chars().count() < LEAST_CHARS || MARK.contains(&text.to_lowercase()) {
+        // A Chinese, Japanese or Korean name may have only two characters.
+        let weight = |letter: char| 1 + usize::from(letter >= '\u{2e80}' && letter.is_alphabetic());
+        if text.chars().map(weight).sum::<usize>() < LEAST_CHARS
+            || MARK.contains(&text.to_lowercase())
+        {
             return Err(TooShort);
         }
         Ok(Self {

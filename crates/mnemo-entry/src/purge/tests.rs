@@ -47,6 +47,7 @@ fn a_text_is_found_in_any_case_form_and_wrapping() {
         ("İpek Işık", "ipek IŞIK", "[purged]"),
         ("O'Brien", "o’brien", "[purged]"),
         ("山田太郎", "は山田\n太郎です", "は[purged]\n[purged]です"),
+        ("王明", "是王明的", "是[purged]的"),
         ("0171 2345678", "0171-234 56 78", "[purged]"),
         ("Eric", "ERIC, askEric", "[purged], ask[purged]"),
     ] {

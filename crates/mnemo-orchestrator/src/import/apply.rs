@@ -264,6 +264,9 @@ impl Run<'_> {
         line: &mut Imported,
     ) -> Result<(), Error> {
         let mut entry = self.entry(file, part)?;
+        let replaced = file.superseded.iter().map(|row| row.id);
+        let had_purged_text = file.route.space == Space::Project
+            && (self.transaction.purged()?).keep_in_import(self.memory, &mut entry, replaced)?;
         let verdict = entry.classify();
         entry.kind = Some(verdict.kind);
         (line.kind, line.kind_reason) = (entry.kind, Some(verdict.reason()));
@@ -279,6 +282,10 @@ impl Run<'_> {
             entry.entry_type,
         );
         (line.title, line.reason) = (Some(entry.title.clone()), file.route.reason.clone());
+        if had_purged_text {
+            let reason = "the file has a text that was purged from the wiki, so [purged] stands in its place";
+            line.reason = Some(reason.to_owned());
+        }
         (line.flags, line.looks_shareable) =
             (file.flags.matters.clone(), file.flags.looks_shareable);
         self.waiting_bytes += entry.body.len();

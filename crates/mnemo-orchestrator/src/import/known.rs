@@ -86,6 +86,11 @@ impl Known {
         self.rows.get(*self.by_id.get(&(space, id))?)
     }
 
+    /// Whether the entry was made of this text. A purge replaces its ref, and keeps its id.
+    pub(super) fn is_import_of(&self, row: &Row, import: Ref) -> bool {
+        row.import_ref == Some(import) || row.id == self.id(row.space, import)
+    }
+
     pub(super) fn by_ref(&self, space: Space, import: Ref) -> Option<&Row> {
         self.by_id(space, self.id(space, import))
     }

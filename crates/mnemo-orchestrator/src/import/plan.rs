@@ -307,7 +307,7 @@ fn superseded<'a>(
             && !draft
                 .parts
                 .iter()
-                .any(|(import, _)| row.import_ref == Some(*import))
+                .any(|(import, _)| known.is_import_of(row, *import))
     };
     let earlier = known
         .by_file(&draft.source.file)
@@ -380,12 +380,17 @@ fn was_held_for_joining(memory: &Memory, known: &Known, draft: &Draft) -> Result
 /// Whether the user has kept this file from the team with an option, or moved one of its entries out.
 fn was_kept_on_purpose(known: &Known, draft: &Draft) -> bool {
     let is_moved = |row: &Row| row.space == Space::Project && row.state == State::Moved;
-    let is_here = |import| known.by_ref(Space::Personal, import).is_some();
     let file = &draft.source.file;
-    known.kept.contains(file)
-        || known
+    let is_here = |moved: &Row| {
+        let own = known
             .by_file(file)
-            .any(|row| is_moved(row) && row.import_ref.is_some_and(is_here))
+            .filter(|row| row.space == Space::Personal);
+        (moved.import_ref).is_some_and(|import| known.by_ref(Space::Personal, import).is_some())
+            || (own.filter_map(|row| row.import_ref))
+                .any(|import| known.is_import_of(moved, import))
+    };
+    known.kept.contains(file)
+        || known.by_file(file).any(|row| is_moved(row) && is_here(row))
         || draft
             .parts
             .iter()

@@ -51,6 +51,30 @@ fn a_post_needs_this_sessions_token_and_origin() {
 }
 
 #[test]
+fn a_form_that_was_open_during_a_purge_does_not_save_the_text_however_often_it_is_sent() {
+    let rig = Rig::new();
+    let mut revision = rig.add("Note", "Ask Quokka.\nOne.").revision.to_string();
+    let texts = vec![mnemo_entry::purge::PurgedText::new("quokka").unwrap()];
+    let (code, actor) = (mnemo_wiki::Code::from_bytes([1; 6]), rig.memory.actor());
+    let purge = mnemo_wiki::Purge::new(texts, code, actor.clone(), rig.memory.now());
+    let wiki = rig.memory.wiki(mnemo_entry::Space::Project).unwrap();
+    wiki.purge(&purge).unwrap();
+    for _ in 0..2 {
+        let page = save(&rig, "ACME-D1", &revision, "Ask Quokka.\nTwo.");
+        shows(&page, 422, "text was purged from ACME-D1");
+        revision = hidden(&page, "revision");
+    }
+    let page = save(&rig, "ACME-D1", &revision, "Ask [purged].\nTwo.");
+    save(
+        &rig,
+        "ACME-D1",
+        &hidden(&page, "revision"),
+        "Ask [purged].\nTwo.",
+    );
+    assert_eq!(rig.body("ACME-D1"), "Ask [purged].\nTwo.");
+}
+
+#[test]
 fn a_reader_changes_only_their_personal_space() {
     let mut rig = Rig::new();
     rig.may_edit = false;

@@ -7,7 +7,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use mnemo_entry::purge::PurgedText;
 use mnemo_entry::{Entry, EntryId};
-use mnemo_wiki::{Change, Code, Notice, Purge, PurgeReport, Receipt, Replica, Version, WikiError};
+use mnemo_wiki::{
+    Batch, BatchId, Change, Code, Notice, Purge, PurgeReport, Receipt, Replica, Version, WikiError,
+    Write,
+};
 
 use super::{News, Run, news};
 
@@ -38,6 +41,7 @@ impl Run<'_> {
         records.sort_by_key(|record| (record.change.at, record.entry.id));
         for record in records {
             self.follow(&record.change)?;
+            self.complete_record(record)?;
         }
         if is_whole && !theirs.of.is_empty() {
             self.ledger.level.restored = self.restored_entries(theirs)?;
@@ -89,6 +93,18 @@ impl Run<'_> {
                 format!("its history keeps a text that the team has purged: {reason}"),
             )),
             Err(error) => return Err(error),
+        }
+        Ok(())
+    }
+
+    /// An older client has stored the event without its list, which the guards against old copies read.
+    fn complete_record(&self, record: &Version) -> Result<(), WikiError> {
+        let stored = self.local.get(record.entry.id)?;
+        if let Some(stored) = stored.filter(|it| it.change.purged.is_empty()) {
+            let write = Write::new(stored.entry, Some(stored.revision), record.change.clone());
+            let id = BatchId::from_bytes(self.random()?);
+            self.local
+                .apply(&Batch::new(id, Vec::from_iter(write.screen())))?;
         }
         Ok(())
     }
@@ -184,8 +200,12 @@ fn purged_texts(ours: &[Version], writes: &[Receipt], theirs: &[Version]) -> Vec
         let mut purged =
             Vec::from_iter(own().filter(|it| it.change.receipt == copy.change.receipt));
         if purged.is_empty() {
-            // A person's page on a git host has new receipts, and a new id if it was renamed.
-            purged.extend(own().chain(theirs.iter().filter(|it| it.entry.external)));
+            // A person's page on a git host has new receipts.
+            purged.extend(own().filter(|it| it.entry.is_live()));
+        }
+        if purged.is_empty() {
+            // If it was renamed, it has a new id too.
+            purged.extend(theirs.iter().filter(|it| it.entry.external));
         }
         for purged in purged {
             add_new(&mut texts, copy.entry.texts_missing_from(&purged.entry));
@@ -195,7 +215,7 @@ fn purged_texts(ours: &[Version], writes: &[Receipt], theirs: &[Version]) -> Vec
     let purged = || {
         theirs
             .iter()
-            .filter(|it| writes.contains(&it.change.receipt))
+            .filter(|it| it.entry.external || writes.contains(&it.change.receipt))
     };
     texts.retain(|text| !purged().any(|it| it.entry.holds(std::slice::from_ref(text))));
     texts

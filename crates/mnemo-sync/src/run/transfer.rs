@@ -139,6 +139,20 @@ impl Run<'_> {
             .extend(keys.filter(|(old, new)| old != new));
     }
 
+    /// The entries that the gate keeps here. Like any that was not sent, they yield a key or name that a teammate's has.
+    pub(super) fn held_at_the_gate(
+        &self,
+        incoming: &[Incoming],
+    ) -> Result<Vec<Version>, WikiError> {
+        let held = self.held.values().filter(|held| {
+            matches!(held.hold, Hold::Private | Hold::Waiting)
+                && !incoming.is_empty()
+                && !incoming.iter().any(|it| it.write.entry.id == held.id)
+        });
+        held.filter_map(|held| self.local.get(held.id).transpose())
+            .collect()
+    }
+
     /// Applies everything in one batch, so that aliases which change hands are free.
     pub(super) fn pull(
         &mut self,

@@ -7,7 +7,8 @@ mod simulation;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use mnemo_entry::{Author, Entry, EntryId, Space, State, Timestamp};
+use mnemo_entry::{Author, Entry, EntryId, Space, State};
+use mnemo_host::{Clock, Random};
 use mnemo_index::{Index, Row};
 use mnemo_orchestrator::import::{ImportReport, Options, Source};
 use mnemo_orchestrator::{Destination, Edit, Memory, NewEntry, Written};
@@ -32,7 +33,15 @@ fn versions(wiki: &dyn WikiClient) -> Vec<Version> {
     all
 }
 
+/// Where the time and the ids come from.
+#[derive(Clone, Default)]
+struct Sources {
+    clock: Clock,
+    random: Random,
+}
+
 struct Clone {
+    random: Random,
     wiki: Arc<dyn WikiClient>,
     memory: Memory,
     ledger: Ledger,
@@ -40,28 +49,34 @@ struct Clone {
 
 impl Clone {
     fn new(name: &str) -> Self {
-        Self::on(name, Arc::new(wiki()))
+        Self::on(name, Arc::new(wiki()), &Sources::default())
     }
 
-    fn on(name: &str, wiki: Arc<dyn WikiClient>) -> Self {
+    fn on(name: &str, wiki: Arc<dyn WikiClient>, sources: &Sources) -> Self {
         let author = Author::new(name, &format!("{name}@example.invalid"));
         let memory = Memory::new(
             Arc::new(InMemoryWiki::new(None)),
             Arc::new(Index::in_memory().unwrap()),
             || author,
         )
-        .unwrap();
+        .unwrap()
+        .with_clock(sources.clock.clone())
+        .with_random(sources.random.clone());
         Self {
+            random: sources.random.clone(),
             memory: memory.with_project(wiki.clone()).unwrap(),
             wiki,
             ledger: Ledger::default(),
         }
     }
 
-    fn in_folder(name: &str, root: &camino::Utf8Path) -> Self {
+    fn in_folder(name: &str, root: &camino::Utf8Path, sources: &Sources) -> Self {
         let author = Author::new(name, &format!("{name}@example.invalid"));
-        let folder = FolderWiki::new(root.join(name), "ACME".parse().ok()).with_user(|| author);
-        Self::on(name, Arc::new(folder))
+        let folder = FolderWiki::new(root.join(name), "ACME".parse().ok())
+            .with_user(|| author)
+            .with_clock(sources.clock.clone())
+            .with_random(sources.random.clone());
+        Self::on(name, Arc::new(folder), sources)
     }
 
     fn fetching_from(self, remote: Arc<dyn WikiClient>) -> Self {
@@ -110,12 +125,13 @@ impl Clone {
     }
 
     fn try_sync(&mut self, remote: &dyn WikiClient) -> Result<SyncReport, WikiError> {
-        mnemo_sync::sync(
+        mnemo_sync::sync_with(
             &*self.wiki,
             remote,
             &mut self.ledger,
             self.memory.actor(),
-            Timestamp::from_millis(1),
+            self.memory.now(),
+            &self.random,
         )
     }
 

@@ -100,7 +100,7 @@ fn a_conflict_keeps_both_edits_and_neither_has_the_text() {
 fn an_undo_brings_the_entry_back_without_the_text() {
     for is_offline in [false, true] {
         let (remote, mut one, mut two) = pair(TEXT);
-        let deleted = two.memory.delete(&["Pumps"]).unwrap();
+        let deleted = two.memory.delete(["Pumps"]).unwrap();
         level(&remote, &mut two, &mut one);
         purge(&remote, "Quokka Ledger");
         if !is_offline {
@@ -136,6 +136,43 @@ fn an_entry_that_the_record_does_not_name_is_left_alone() {
     assert_eq!(two.sync(&remote).purges[0].report.entries.len(), 1);
     let bodies = level(&remote, &mut one, &mut two);
     assert!(bodies.contains(&"Quokka Ledger is public.".to_owned()));
+}
+
+#[test]
+fn a_server_takes_the_text_out_of_an_old_state_that_a_client_sends() {
+    use mnemo_server::{App, Caller, NewAccount, Role};
+
+    let scratch = tempfile::tempdir().unwrap();
+    let app = App::open(camino::Utf8Path::from_path(scratch.path()).unwrap()).unwrap();
+    let token = app.add_account(&Caller::operator(), NewAccount::new("ada", Role::Admin));
+    let ada = app
+        .authenticate(&token.unwrap().token, [127, 0, 0, 1].into())
+        .unwrap();
+    let project = "ACME".parse().unwrap();
+    app.create_project(&ada, &project).unwrap();
+    let served = app.memory(&ada, Some(&project)).unwrap();
+    let remote = served.wiki(mnemo_entry::Space::Project).unwrap();
+    let mut one = Clone::new("one");
+    one.add("Pumps", TEXT);
+    one.sync(remote);
+    let old = versions(remote).remove(0);
+    app.purge(&ada, &project, "Quokka Ledger").unwrap();
+
+    let head = remote.get(old.entry.id).unwrap().map(|head| head.revision);
+    let mut sibling = old.entry.as_sibling(b"seed");
+    sibling.body = TEXT.replace("two", "2");
+    let writes = [(old.entry, head), (sibling, None)].map(|(entry, expected)| {
+        let mut change = old.change.clone();
+        change.receipt = Code::from_bytes([7; 6]).into();
+        Write::new(entry, expected, change).screen().unwrap()
+    });
+    let outcomes = remote
+        .apply(&Batch::new(BatchId::from_bytes([7; 16]), writes.into()))
+        .unwrap();
+    let bodies = outcomes
+        .iter()
+        .map(|it| it.applied().unwrap().entry.body.clone());
+    assert!(bodies.eq([PURGED.to_owned(), PURGED.replace("two", "2")]));
 }
 
 #[test]

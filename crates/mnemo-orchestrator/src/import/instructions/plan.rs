@@ -131,9 +131,10 @@ impl<'a, 'b> Planner<'a, 'b> {
     ) -> Result<(), Error> {
         let known = self.known;
         let parts = drafts.iter().flat_map(|draft| &draft.parts);
-        let current: HashSet<_> = parts.map(|(import, _)| Some(*import)).collect();
-        let stale = (known.by_file(&file.name))
-            .filter(|row| row.state.is_live() && !current.contains(&row.import_ref));
+        let current: Vec<_> = parts.map(|(import, _)| *import).collect();
+        let is_current = |row: &Row| current.iter().any(|it| known.is_import_of(row, *it));
+        let stale =
+            (known.by_file(&file.name)).filter(|row| row.state.is_live() && !is_current(row));
         let stale: Vec<&Row> = stale.collect();
         let mut by_headings: HashMap<Vec<String>, Vec<&Row>> = HashMap::new();
         for &row in &stale {

@@ -3,8 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use camino::Utf8PathBuf;
+use mnemo_entry::purge::MARK;
 use mnemo_entry::{Entry, EntryId, Space, State};
 use mnemo_wiki::{Receipt, Version, WikiClient, WikiError, follow};
+use serde_json::json;
 
 use super::CLONES;
 use crate::Clone;
@@ -14,10 +16,14 @@ pub type Words = HashSet<String>;
 type Knowledge = [usize; CLONES];
 
 pub fn words<'a>(entries: impl IntoIterator<Item = &'a Entry>) -> Words {
-    let all = entries
-        .into_iter()
-        .flat_map(|entry| entry.text().split_whitespace());
-    all.map(str::to_owned).collect()
+    words_in(entries.into_iter().flat_map(|entry| entry.text().lines()))
+}
+
+/// A line counts as its first word, so a purge of a code name in it takes nothing that is owed.
+pub fn words_in(lines: impl IntoIterator<Item = impl AsRef<str>>) -> Words {
+    let first = |line: &str| line.split_whitespace().next().map(str::to_owned);
+    let all = lines.into_iter().filter_map(|line| first(line.as_ref()));
+    all.filter(|word| !word.starts_with(MARK)).collect()
 }
 
 #[derive(Default)]
@@ -44,6 +50,8 @@ pub struct Account {
     pub buffers: [Option<(Utf8PathBuf, String)>; CLONES],
     /// The words of saved pages. One that is held back is not owed, but may be taken in later.
     pub saved: Words,
+    /// The words whose private matter a person has shared by name.
+    pub shared_by_name: Words,
     known: [Knowledge; CLONES],
     on_remote: Knowledge,
 }
@@ -88,7 +96,17 @@ impl Account {
     pub fn settle(&self, clones: &[Clone], remote: &dyn WikiClient) {
         let (seed, entries) = (self.seed, clones[0].entries());
         for clone in clones {
-            assert_eq!(clone.entries(), entries, "seed {seed}: the wikis differ");
+            let own = clone.entries();
+            let mut all = own.iter().chain(&entries);
+            if let Some(odd) = all.find(|it| !own.contains(it) || !entries.contains(it)) {
+                let other = entries.iter().find(|it| it.id == odd.id);
+                let story = story(clones, remote, &odd.id.to_string());
+                panic!(
+                    "seed {seed}: the wikis differ\n{}\n{}\n{story}",
+                    json!(odd),
+                    json!(other)
+                );
+            }
         }
         let shared = words(&entries);
         let personal: Vec<Entry> = clones
@@ -122,7 +140,7 @@ impl Account {
             // A write that keeps its entry from being removed keeps what was merged into it too.
             let holders = entries
                 .iter()
-                .filter(|entry| entry.text().split_whitespace().any(|own| own == word));
+                .filter(|entry| words([*entry]).contains(word));
             let names = holders
                 .map(|entry| entry.id.to_string())
                 .chain([word.clone()]);
@@ -174,17 +192,7 @@ impl Account {
 /// Every wiki's writes of the entries that have had this word or id, and of their successors and pages.
 pub fn story(clones: &[Clone], remote: &dyn WikiClient, word: &str) -> String {
     let wikis = clones.iter().map(|clone| &*clone.wiki).chain([remote]);
-    let journals: Vec<Vec<Version>> = wikis
-        .map(|wiki| {
-            let mut all = Vec::new();
-            follow::<WikiError>(wiki, None, |page| {
-                all.extend(page.versions);
-                Ok(())
-            })
-            .unwrap();
-            all
-        })
-        .collect();
+    let journals: Vec<Vec<Version>> = wikis.map(crate::versions).collect();
     let entries = || journals.iter().flatten().map(|version| &version.entry);
     let is_about = |entry: &&Entry| words([*entry]).contains(word) || entry.id.to_string() == word;
     let mut ids: HashSet<EntryId> = entries().filter(is_about).map(|entry| entry.id).collect();

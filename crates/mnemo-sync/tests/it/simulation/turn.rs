@@ -1,12 +1,15 @@
 //! One random command of one clone.
 
 use std::fs;
+use std::io::Write;
+use std::time::{Duration, UNIX_EPOCH};
 
-use mnemo_entry::{Entry, EntryType, Form, Space, State};
+use mnemo_entry::{Entry, EntryId, EntryType, Form, Space, State};
 use mnemo_orchestrator::{Command, Destination, Edit, Error, ErrorKind, Layer, NewEntry};
 use mnemo_wiki::Receipt;
 
-use super::account::{Account, Words, story, words};
+use super::account::{Account, Words, story, words, words_in};
+use super::leaks::{private_words, with_code_name, with_private_matter};
 use crate::Clone;
 
 pub struct Turn<'a> {
@@ -131,14 +134,7 @@ impl Turn<'_> {
             }
             50..56 => self.resolve(project),
             56..59 => self.run(Command::Move(vec![id], Destination::Personal)),
-            59..63 => own.map_or_else(Deed::default, |own| Deed {
-                writes: words(
-                    personal
-                        .iter()
-                        .filter(|entry| entry.id == own.id || entry.parent == Some(own.id)),
-                ),
-                ..self.run(Command::Move(vec![own.id.into()], Destination::Project))
-            }),
+            59..63 => own.map_or_else(Deed::default, |own| self.share(&own, personal)),
             63..69 => match self.random.choice(
                 project
                     .iter()
@@ -158,6 +154,47 @@ impl Turn<'_> {
         }
     }
 
+    /// A person who names a note shares its private matters too.
+    fn share(&mut self, own: &Entry, personal: &[Entry]) -> Deed {
+        let moved = || {
+            personal
+                .iter()
+                .filter(|it| it.id == own.id || it.parent == Some(own.id))
+        };
+        let private = moved().flat_map(|entry| private_words(entry.text()));
+        self.account.shared_by_name.extend(private);
+        // A new text of an imported file takes the place of the team's.
+        let team = self.clone.entries();
+        let is_replaced = |it: &&Entry| {
+            own.source_file()
+                .is_some_and(|file| it.source_file() == Some(file))
+        };
+        let replaced = words(team.iter().filter(is_replaced));
+        self.account.relied_on.extend(replaced.iter().cloned());
+        Deed {
+            may_remove: replaced,
+            writes: words(moved()),
+            ..self.run(Command::Move(vec![own.id.into()], Destination::Project))
+        }
+    }
+
+    /// Takes the private matters out of a page that was edited by hand, as its owner is told to.
+    pub fn take_out_private_matters(self, id: EntryId) {
+        let head = self.clone.wiki.get(id).unwrap().unwrap();
+        let public = |line: &str| {
+            private_words(line)
+                .into_iter()
+                .next()
+                .unwrap_or(line.to_owned())
+        };
+        let mut edit = Edit::default();
+        edit.body = Some(Vec::from_iter(head.entry.text().lines().map(public)).join("\n"));
+        edit.revision = Some(head.revision.to_string());
+        self.clone.memory.edit(id, edit).unwrap();
+        let written = self.account.written.entry(id.to_string());
+        written.or_default().push((self.at, self.step));
+    }
+
     fn run(&self, command: Command) -> Deed {
         let is_refusal = |error: &Error| {
             use ErrorKind::*;
@@ -175,16 +212,26 @@ impl Turn<'_> {
 
     /// Replaces a line or puts one in, and gives the word that went.
     fn change(&mut self, lines: &mut Vec<String>) -> Words {
-        let (line, word) = (self.random.usize(..lines.len()), format!("w{}", self.step));
+        let (at, line) = (self.random.usize(..lines.len()), self.line("z"));
         if self.random.bool() {
-            return Words::from([std::mem::replace(&mut lines[line], word)]);
+            return words_in([std::mem::replace(&mut lines[at], line)]);
         }
-        lines.insert(line, word);
+        lines.insert(at, line);
         Words::new()
     }
 
+    /// A line with a word of its own. Some have a code name too, and a few a private matter.
+    fn line(&mut self, letter: &str) -> String {
+        let word = format!("w{}{letter}", self.step);
+        match self.random.usize(..40) {
+            ..6 => with_code_name(&word, self.random.bool()),
+            6 => with_private_matter(&word),
+            _ => word,
+        }
+    }
+
     fn new_entry(&mut self) -> NewEntry {
-        let body = ["a", "b", "c", "d"].map(|line| format!("w{}{line}", self.step));
+        let body = ["a", "b", "c", "d"].map(|letter| self.line(letter));
         NewEntry::new(format!("Note {}", self.random.usize(..6)), body.join("\n"))
     }
 
@@ -237,9 +284,8 @@ impl Turn<'_> {
         let known = self.account.files[self.at].remove(&number);
         let is_changed = known.is_some() && self.random.bool();
         let mut lines = known.unwrap_or_else(|| {
-            ["a", "b", "c", "d"]
-                .map(|line| format!("f{number}{line}"))
-                .into()
+            let [a, b, c, d] = ["a", "b", "c", "d"].map(|line| format!("f{number}{line}"));
+            vec![a, with_code_name(&b, false), c, d]
         });
         if is_changed {
             self.change(&mut lines);
@@ -257,8 +303,8 @@ impl Turn<'_> {
         let receipt = self.clone.import(&name, &lines.join("\n")).receipt;
         // The file's author may drop the file's own words, and no one else's.
         let own = self.account.own_words.entry((self.at, number)).or_default();
-        own.extend(lines.iter().cloned());
-        let writes: Words = lines.iter().cloned().collect();
+        let writes = words_in(&lines);
+        own.extend(writes.iter().cloned());
         let may_remove = &*own - &writes;
         self.account.relied_on.extend(earlier.iter().cloned());
         self.account.files[self.at].insert(number, lines);
@@ -268,6 +314,13 @@ impl Turn<'_> {
             writes: &writes | &earlier,
             ..Deed::default()
         }
+    }
+
+    fn is_page(&self, path: &str) -> bool {
+        let entries = self.clone.entries();
+        entries
+            .iter()
+            .any(|entry| self.clone.wiki.locate(entry).as_deref() == Some(path))
     }
 
     /// Opens a page in an editor, or saves the one that is open, however old it is by now.
@@ -281,14 +334,22 @@ impl Turn<'_> {
         let (fields, body) = text.split_once("\n---\n\n").unwrap();
         let (body, source) = body.split_at(body.find("\n\nref lm-").unwrap_or(body.len()));
         let mut lines: Vec<String> = body.lines().map(str::to_owned).collect();
-        let writes = lines.iter().cloned().collect();
+        let writes = words_in(&lines);
         let may_remove = self.change(&mut lines);
-        self.account.saved.extend(lines.iter().cloned());
-        fs::write(
-            path,
-            format!("{fields}\n---\n\n{}{source}\n", lines.join("\n")),
-        )
-        .unwrap();
+        self.account.saved.extend(words_in(&lines));
+        let mut file = fs::File::create(path).unwrap();
+        write!(file, "{fields}\n---\n\n{}{source}\n", lines.join("\n")).unwrap();
+        // A hand edit has its time from the file.
+        let now = self.clone.memory.now().millis().unsigned_abs();
+        file.set_modified(UNIX_EPOCH + Duration::from_millis(now))
+            .unwrap();
+        drop(file);
+        // A file that is held back keeps its name from other entries, until it is removed as the notice asks.
+        for notice in self.clone.wiki.refresh().unwrap() {
+            if notice.message.ends_with("remove this file") && !self.is_page(&notice.place) {
+                fs::remove_file(notice.place).unwrap();
+            }
+        }
         Deed {
             may_remove,
             writes,

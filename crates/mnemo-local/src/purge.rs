@@ -1,0 +1,155 @@
+//! Purges a text from a project's wiki, wherever that lives, and tells of the purges that a sync has followed.
+
+mod copies;
+
+use camino::Utf8PathBuf;
+use mnemo_entry::purge::PurgedText;
+use mnemo_entry::{ProjectKey, Timestamp};
+use mnemo_sync::FollowedPurge;
+use mnemo_wiki::{Code, Purge, PurgeReport, Replica, WikiClient};
+use serde::Serialize;
+
+use crate::syncing::{TIMEOUT, lock};
+use crate::{Access, Error, Local, Session, json};
+
+/// What a purge changed, or would change.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Purged {
+    /// Whether it was only shown.
+    pub dry_run: bool,
+    /// The remote's URL, if the wiki has one.
+    pub url: Option<String>,
+    /// What had the text there.
+    pub remote: Option<PurgeReport>,
+    /// What had it on this machine.
+    pub local: PurgeReport,
+    /// The personal notes, memory files and archives that have it. They are left as they are.
+    pub untouched: Vec<String>,
+}
+
+impl Purged {
+    /// Whether the wiki had the text nowhere.
+    pub fn is_empty(&self) -> bool {
+        self.local.is_empty() && self.remote.as_ref().is_none_or(PurgeReport::is_empty)
+    }
+}
+
+impl Session {
+    /// Takes `text` out of every revision of the project's wiki, here and on its remote. Without `apply` it only reports.
+    pub fn purge(&self, text: &str, apply: bool) -> Result<Purged, Error> {
+        let project = self.memory().project();
+        let project = project.ok_or(mnemo_orchestrator::Error::NoProject)?;
+        let local = self.local();
+        let text = PurgedText::new(text).map_err(|error| mnemo_orchestrator::Error::Refused {
+            problem: error.to_string(),
+            fix: "give all of the name, number or passage".to_owned(),
+        })?;
+        let code = mnemo_host::random_bytes().map_err(Error::io("the system's random source"))?;
+        let now = Timestamp::from_millis(local.host().clock().now_millis());
+        let mut purge = Purge::new(vec![text], Code::from_bytes(code), local.known_user(), now);
+        purge.dry_run = !apply;
+
+        let url = local.remote(Some(project))?;
+        let (remote, here) = local.purge_wikis(project, url.as_deref(), &mut purge)?;
+        if apply {
+            local.clear_stale_caches(Some(project), &purge.texts)?;
+            // The purge is done, so a failure here only leaves the pull to the next sync.
+            local.sync(Some(project))?;
+        }
+        Ok(Purged {
+            dry_run: !apply,
+            url,
+            remote,
+            local: here,
+            untouched: local.untouched_copies(&purge.texts),
+        })
+    }
+}
+
+impl Local {
+    /// The remote goes first: if it refuses, nothing has changed.
+    fn purge_wikis(
+        &self,
+        project: &ProjectKey,
+        url: Option<&str>,
+        purge: &mut Purge,
+    ) -> Result<(Option<PurgeReport>, PurgeReport), mnemo_orchestrator::Error> {
+        let wiki = self.wiki(Some(project), Access::Write);
+        let Some(url) = url else {
+            return Ok((None, wiki.purge(purge)?));
+        };
+        let _lock = lock(self, Some(project), 2 * TIMEOUT)?;
+        let parsed = self.backends.parse(url, self.host().cwd())?;
+        let remote = parsed.open(self, Some(project), TIMEOUT)?.purge(purge)?;
+        purge.replica = Some(Replica::default());
+        Ok((Some(remote), wiki.purge(purge)?))
+    }
+
+    /// What remains to do on this machine once a sync has followed `purges`.
+    pub(crate) fn finish_purges(
+        &self,
+        project: Option<&ProjectKey>,
+        purges: &[FollowedPurge],
+    ) -> Result<(), Error> {
+        let texts = Vec::from_iter(purges.iter().flat_map(|purge| purge.texts.clone()));
+        if !purges.is_empty() {
+            let mut lines = self.untold(project);
+            lines.extend(purges.iter().flat_map(describe));
+            lines.extend(
+                project
+                    .iter()
+                    .flat_map(|_| self.untouched_copies(&texts))
+                    .map(|copy| {
+                        report_line!("{copy} has the purged text too, and is left as it is")
+                    }),
+            );
+            json::write(&self.untold_path(project), &Untold { lines })?;
+        }
+        self.clear_stale_caches(project, &texts)
+    }
+
+    /// What syncs have purged on this machine since the last call. Most of them run where nobody reads.
+    pub fn take_purge_notices(&self, project: Option<&ProjectKey>) -> Vec<String> {
+        let spaces = project.map(Some).into_iter().chain([None]);
+        let take = |space| {
+            let lines = self.untold(space);
+            if !lines.is_empty() {
+                // If it stays, the lines are told again.
+                let _ = std::fs::remove_file(self.untold_path(space));
+            }
+            lines
+        };
+        spaces.flat_map(take).collect()
+    }
+
+    fn untold(&self, project: Option<&ProjectKey>) -> Vec<String> {
+        let untold = json::read::<Untold>(&self.untold_path(project), "");
+        untold.ok().flatten().map(|it| it.lines).unwrap_or_default()
+    }
+
+    fn untold_path(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
+        self.remote_dir(project).join("purges.json")
+    }
+}
+
+#[derive(Serialize, serde::Deserialize)]
+struct Untold {
+    lines: Vec<String>,
+}
+
+fn describe(purge: &FollowedPurge) -> Vec<String> {
+    let FollowedPurge { change, report, .. } = purge;
+    let keys = report.entries.iter().filter_map(|entry| entry.key.as_ref());
+    let places = keys.map(ToString::to_string).chain(report.files.clone());
+    let mut lines = vec![report_line!(
+        "{} purged a text, so it is out of this machine's wiki, history and caches too: {}",
+        mnemo_entry::text::one_line(&change.actor.to_string(), 60),
+        Vec::from_iter(places).join(", ")
+    )];
+    lines.extend(report.set_aside.iter().map(|file| {
+        report_line!("your unpushed work had the purged text, and goes on without it; {file} keeps it as it was, until you remove that")
+    }));
+    lines
+}

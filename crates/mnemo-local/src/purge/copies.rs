@@ -1,0 +1,138 @@
+//! The copies of a purged text outside the wiki: caches are cleared, and the user's own files are only named.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::time::Duration;
+
+use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
+use mnemo_entry::ProjectKey;
+use mnemo_entry::purge::PurgedText;
+use mnemo_host::fs::read_limited;
+use mnemo_index::Index;
+use mnemo_orchestrator::import::MOST_FILE_BYTES;
+use mnemo_wiki::{WikiError, follow};
+
+use crate::{Access, Error, Local};
+
+const INDEX_WAIT: Duration = Duration::from_secs(60);
+
+impl Local {
+    /// Clears the caches of a wiki that a purge has changed. After a crash, `texts` are no longer known.
+    pub(crate) fn clear_stale_caches(
+        &self,
+        project: Option<&ProjectKey>,
+        texts: &[PurgedText],
+    ) -> Result<(), Error> {
+        let wiki = self.wiki(project, Access::Write);
+        if !wiki.has_stale_caches() {
+            return Ok(());
+        }
+        for path in children(&self.data_dir().join("index")) {
+            // Each profile has an index of the project, and every index has a copy of a desk.
+            let owner = path
+                .file_name()
+                .and_then(|name| name.split(['.', '@']).next());
+            if project.is_some_and(|project| owner != Some(project.as_str())) {
+                continue;
+            }
+            if path.extension() == Some("sqlite") {
+                let reset = Index::open(&path, INDEX_WAIT).and_then(|index| index.reset());
+                reset.map_err(mnemo_orchestrator::Error::from)?;
+            } else if path.extension().is_some_and(|it| it.starts_with("vectors")) {
+                fs::remove_file(&path).map_err(Error::io(&path))?;
+            }
+        }
+        let folders = ["chats", "checks/code"].map(|name| self.data_dir().join(name));
+        for path in folders.iter().flat_map(|folder| files_below(folder)) {
+            // A brief may have cut the text short.
+            let is_brief = path
+                .file_name()
+                .is_some_and(|name| name.starts_with("brief-"));
+            if is_brief || holds(&path, texts) {
+                match fs::remove_file(&path) {
+                    Err(error) if path.exists() => return Err(Error::io(&path)(error)),
+                    _ => {}
+                }
+            }
+        }
+        Ok(wiki
+            .caches_cleared()
+            .map_err(mnemo_orchestrator::Error::from)?)
+    }
+
+    /// The personal notes, memory files and archives that have one of `texts`.
+    pub(super) fn untouched_copies(&self, texts: &[PurgedText]) -> Vec<String> {
+        let mut files = Vec::from_iter(self.memory_folders().iter().flat_map(|it| files_below(it)));
+        files.retain(|path| holds(path, texts));
+        let named = |path: Utf8PathBuf| {
+            let without = |name: String, text: &PurgedText| text.out_of_name(&name, false);
+            texts.iter().fold(path.into_string(), without)
+        };
+        let notes = self.personal_notes_with(texts).unwrap_or_else(|error| {
+            tracing::warn!("the personal notes were not searched for the purged text: {error}");
+            Vec::new()
+        });
+        notes
+            .into_iter()
+            .chain(files.into_iter().map(named))
+            .collect()
+    }
+
+    fn personal_notes_with(&self, texts: &[PurgedText]) -> Result<Vec<String>, WikiError> {
+        // Whether each note that ever had the text has it now.
+        let mut found = BTreeMap::new();
+        follow::<WikiError>(&self.wiki(None, Access::Untouched), None, |page| {
+            for entry in page.versions.into_iter().map(|version| version.entry) {
+                let holds = entry.holds(texts);
+                if let Some(key) = entry.key.filter(|key| holds || found.contains_key(key)) {
+                    found.insert(key, holds);
+                }
+            }
+            Ok(())
+        })?;
+        let describe = |(key, is_current)| match is_current {
+            true => format!("your personal note {key}"),
+            false => format!("the history of your personal note {key}"),
+        };
+        Ok(found.into_iter().map(describe).collect())
+    }
+
+    /// This checkout's memory folder and those of the profile's other checkouts, with their archives.
+    fn memory_folders(&self) -> Vec<Utf8PathBuf> {
+        let site = self.site();
+        let checkouts = children(&site.settings.config_dir().join("projects"));
+        let mut folders = Vec::from_iter(checkouts.iter().flat_map(|it| children(it)));
+        folders.retain(|it| {
+            it.file_name()
+                .is_some_and(|name| name.starts_with("memory"))
+        });
+        folders.extend(site.memory_folder_and_archives());
+        folders.sort();
+        folders.dedup();
+        folders
+    }
+}
+
+fn children(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
+    let mut paths = Vec::from_iter(listed.map(Utf8DirEntry::into_path));
+    paths.sort();
+    paths
+}
+
+fn files_below(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
+    let below = |path: Utf8PathBuf| match path.is_dir() && !path.is_symlink() {
+        true => files_below(&path),
+        false => vec![path],
+    };
+    children(folder).into_iter().flat_map(below).collect()
+}
+
+fn holds(path: &Utf8Path, texts: &[PurgedText]) -> bool {
+    let Ok(bytes) = read_limited(path, MOST_FILE_BYTES) else {
+        return false;
+    };
+    let content = mnemo_entry::text::decode(&bytes).unwrap_or_default();
+    let name = path.file_name().unwrap_or_default();
+    (texts.iter()).any(|text| text.out_of_markdown(&content) != content || text.is_in_name(name))
+}
