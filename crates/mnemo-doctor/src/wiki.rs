@@ -14,6 +14,7 @@ use crate::{Code, Cost, Finding, Fix, Loads, SurfaceKind};
 impl Inspection {
     pub(crate) fn wiki(&mut self) {
         if let Some(local) = self.local.clone() {
+            self.journals(&local);
             let outcome = self.entries(&local);
             self.attempt(outcome);
         }
@@ -76,6 +77,39 @@ impl Inspection {
             self.left_behind(local, &memory)?;
         }
         Ok(())
+    }
+
+    /// Damage to the history, and older pages that a write has replaced.
+    fn journals(&mut self, local: &Local) {
+        for project in self.project.clone().into_iter().map(Some).chain([None]) {
+            let wiki = local.wiki(project.as_ref(), Access::Untouched);
+            // A journal that cannot be opened is reported with the entries.
+            for (path, lines) in wiki.damaged_journals().unwrap_or_default() {
+                let message = report_line!(
+                    "the journal was damaged, so revisions may be missing from the history; the pages have the current text"
+                );
+                let what = if lines.is_empty() {
+                    "this copy"
+                } else {
+                    "those lines"
+                };
+                let fix = Fix::by_hand(format!(
+                    "check the disk, and restore the wiki from a backup; or accept the loss, and remove {what}"
+                ));
+                let lines = lines.iter().map(|number| format!("line {number}"));
+                self.report(Finding::new(Code::BrokenFile, path, message, fix).listing(lines));
+            }
+            for notice in wiki.take_replaced_pages(false) {
+                let list = ["knowledge", "list", "--limit", "1"];
+                let fix = Fix::run(&list, "any search or list says this once more, and ends it");
+                self.report(Finding::new(
+                    Code::HeldBack,
+                    notice.place,
+                    notice.message,
+                    fix,
+                ));
+            }
+        }
     }
 
     /// Taking them in would be a write, so the other checks see these pages as they were.

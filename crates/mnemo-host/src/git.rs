@@ -1,10 +1,15 @@
-//! The little that mnemo asks of git. A missing git is never an error.
+//! The little that mnemo asks of git.
+
+mod ask;
 
 use std::io;
 use std::process::{Command, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
+pub use self::ask::{
+    NoAnswer, TIME_LIMIT, has_untracked, ignores, output_within, remote_urls, tracks,
+};
 use crate::fs::{read_limited, write_atomic};
 use crate::{Checkout, Host};
 
@@ -55,7 +60,7 @@ pub fn command(host: &Host) -> Command {
 pub fn identity(host: &Host) -> Identity {
     let mut identity = Identity::default();
     let query = ["config", "--null", "--get-regexp", r"^user\.(name|email)$"];
-    let Ok(output) = command(host).args(query).output() else {
+    let Ok(output) = output_within(command(host).args(query), TIME_LIMIT) else {
         return identity;
     };
     // Git lists the most specific file last.
@@ -68,35 +73,6 @@ pub fn identity(host: &Host) -> Identity {
         *field = (!value.is_empty()).then(|| value.to_owned());
     }
     identity
-}
-
-/// Whether git tracks any file under `dir`, in whichever repository holds it.
-///
-/// A file, or a symlink, also counts when it is tracked itself.
-pub fn tracks(host: &Host, dir: impl AsRef<Utf8Path>) -> bool {
-    let path = host.cwd().join(dir);
-    let lists = |within: &Utf8Path, name: &str| {
-        command(host)
-            .current_dir(within)
-            .args([
-                "--literal-pathspecs",
-                "ls-files",
-                "--error-unmatch",
-                "--",
-                name,
-            ])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .status()
-            .is_ok_and(|status| status.success())
-    };
-    let is_leaf = path.symlink_metadata().is_ok_and(|entry| !entry.is_dir());
-    (path.is_dir() && lists(&path, "."))
-        || (is_leaf
-            && path
-                .parent()
-                .zip(path.file_name())
-                .is_some_and(|(up, name)| lists(up, name)))
 }
 
 /// The repository's `info/exclude`, whether or not it exists. All worktrees share it.

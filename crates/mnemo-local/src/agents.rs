@@ -195,10 +195,10 @@ impl Local {
             let mut record = self.agents_record()?;
             let set_up = record.agents.entry(agent.name().to_owned()).or_default();
             let chose_it = |path: &Utf8PathBuf| {
-                Binding::load(&self.host, path)
-                    .ok()
-                    .flatten()
-                    .is_some_and(|binding| binding.agents.contains(agent.name()))
+                // A checkout whose record cannot be read may still need the agent.
+                Binding::load(&self.host, path).map_or(true, |binding| {
+                    binding.is_some_and(|binding| binding.agents.contains(agent.name()))
+                })
             };
             set_up
                 .bindings
@@ -235,7 +235,8 @@ impl Local {
 
     /// People keep their settings in a repository of dotfiles, often behind a link.
     fn is_in_git(&self, patch: &Patch) -> bool {
-        resolve(patch.path()).is_ok_and(|real| mnemo_host::git::tracks(&self.host, real))
+        resolve(patch.path())
+            .is_ok_and(|real| mnemo_host::git::tracks(&self.host, real) != Ok(false))
     }
 
     fn failed(&self, error: &Error) -> Step {

@@ -154,10 +154,11 @@ impl Local {
     /// Takes out what mnemo put in the settings, after writing the entries back if `restore` is set.
     /// The wiki and `.mnemo.json` stay.
     pub fn disconnect(&mut self, restore: bool) -> Result<Disconnected, Error> {
-        let site = self.site();
+        let mut site = self.site();
         let mut steps = Vec::new();
         let mut restored = None;
         if restore {
+            site.machine = self.machine(true)?;
             let project = self
                 .project()?
                 .ok_or(mnemo_orchestrator::Error::NoProject)?;

@@ -157,7 +157,8 @@ impl Local {
                 .map(Dated::from)
                 .collect();
             if self.check_in(memory, &all, IN_THE_BACKGROUND, true).1 {
-                std::fs::write(folder.join("head"), head).map_err(Error::io(folder))?;
+                mnemo_host::fs::write_disposable(folder.join("head"), head.as_bytes())
+                    .map_err(Error::io(folder))?;
             }
         }
         Ok(())

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::EntryId;
-use mnemo_host::fs::{create_private_dir, read_limited, resolve};
+use mnemo_host::fs::{read_limited, resolve, write_disposable};
 use mnemo_index::{TouchedFile, comparable_path};
 
 use crate::Local;
@@ -116,9 +116,7 @@ impl Touched<'_> {
             .take_while(|_| start.elapsed() < WALK)
             .map(|file| line(&file))
             .collect();
-        // A reader that meets half a list only ranks worse, once.
-        if let Err(error) = create_private_dir(&folder).and_then(|()| std::fs::write(&file, &list))
-        {
+        if let Err(error) = write_disposable(&file, list.as_bytes()) {
             tracing::debug!("cannot keep {file}: {error}");
         }
         list.into_bytes()

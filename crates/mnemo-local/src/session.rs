@@ -112,6 +112,15 @@ impl Session {
         Ok(outcome)
     }
 
+    /// The older pages that were put back and replaced, and that this kind of asker has not been told of.
+    pub fn take_replaced_pages(&self) -> Vec<mnemo_wiki::Notice> {
+        let spaces = self.memory.project().map(Some).into_iter().chain([None]);
+        let wikis = spaces.map(|space| self.local.wiki(space, Access::Write));
+        wikis
+            .flat_map(|wiki| wiki.take_replaced_pages(self.asker == Asker::Chat))
+            .collect()
+    }
+
     /// Searches, and says of each hit where the code has moved on from it.
     pub fn search(&self, search: &Search) -> Result<Results, Error> {
         let mut results = self.memory.ask(search)?;

@@ -73,6 +73,12 @@ impl Tool {
             Self::Brief => call.brief(),
             Self::Tidy => call.tidy(),
         }?;
+        let replaced = call.session.take_replaced_pages();
+        result.extend(
+            replaced
+                .iter()
+                .map(|page| format!("Tell the user about {page}.")),
+        );
         if call.memory().project().is_none() {
             result.push(format!(
                 "This checkout is not connected to a project, so it has only the desk; {}.",

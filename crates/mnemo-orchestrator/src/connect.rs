@@ -12,6 +12,7 @@ mod agents;
 mod archive;
 mod exposure;
 mod folder;
+mod foreign;
 mod kept;
 mod lock;
 mod policy;

@@ -60,16 +60,14 @@ impl Backend for Git {
 
     fn admit(&self, target: &Target<'_>, joining: Joining) -> Result<Option<Author>, Error> {
         let url = url_of(target)?;
-        let (problem, fix) = if is_the_codes_remote(target, &url) {
+        let (problem, fix) = if is_the_codes_remote(target, &url)? {
             (
                 format!(
                     "{url} is a remote of this checkout, so notes would be pushed into the code's branch"
                 ),
                 "name a repository of its own; a host's wiki has a URL that ends in .wiki.git",
             )
-        } else if !joining.public
-            && mnemo_wiki_git::is_public(target.local.host(), &url, target.timeout)?
-        {
+        } else if !joining.public && is_public(target, &url)? {
             (
                 format!(
                     "{url} can be read without logging in, so anyone could read what is pushed there"
@@ -90,14 +88,28 @@ fn url_of(target: &Target<'_>) -> Result<GitUrl, WikiError> {
     GitUrl::parse(target.url, target.local.host().cwd()).map_err(crate::invalid_url)
 }
 
+fn is_public(target: &Target<'_>, url: &GitUrl) -> Result<bool, Error> {
+    match mnemo_wiki_git::is_public(target.local.host(), url, target.timeout) {
+        // Its own address may work although the https one does not.
+        Err(cause) if !url.as_str().starts_with("http") => Err(Error::Refused {
+            problem: format!("mnemo cannot tell whether anyone can read {url}: {cause}"),
+            fix: "try again; or make sure that it is private, and pass --public to skip this check"
+                .to_owned(),
+        }),
+        answer => Ok(answer?),
+    }
+}
+
 /// A wiki's URL differs from its project's by one word, and a push cannot be taken back.
-fn is_the_codes_remote(target: &Target<'_>, url: &GitUrl) -> bool {
-    let mut git = mnemo_host::git::command(target.local.host());
-    git.args(["config", "--null", "--get-regexp", r"^remote\..*\.url$"]);
-    let listed = git.output().map(|ended| ended.stdout).unwrap_or_default();
-    String::from_utf8_lossy(&listed)
-        .split('\0')
-        .filter_map(|setting| setting.split_once('\n'))
-        .filter_map(|(_, code)| GitUrl::parse(code, target.local.checkout().worktree_top()).ok())
-        .any(|code| code.same_remote(url))
+fn is_the_codes_remote(target: &Target<'_>, url: &GitUrl) -> Result<bool, Error> {
+    let checkout = target.local.checkout();
+    let remotes = mnemo_host::git::remote_urls(target.local.host(), checkout);
+    let remotes = remotes.map_err(|cause| Error::Refused {
+        problem: format!("git cannot tell whether {url} is a remote of this checkout ({cause})"),
+        fix: "make `git remote -v` work in this checkout, and run the command again".to_owned(),
+    })?;
+    Ok(remotes
+        .iter()
+        .filter_map(|code| GitUrl::parse(code, checkout.worktree_top()).ok())
+        .any(|code| code.same_remote(url)))
 }

@@ -223,6 +223,22 @@ impl Journal {
         Ok(versions)
     }
 
+    /// The numbers of the damaged lines, counted from `offset`. A last line that a crash cut short is not one.
+    pub(crate) fn damaged_lines(&self, offset: u64) -> io::Result<Vec<usize>> {
+        let mut damaged = Vec::new();
+        for (at, line) in self.lines(offset)?.enumerate() {
+            if let (span, Line::Damaged) = line? {
+                damaged.push((at + 1, span));
+            }
+        }
+        if let Some((_, last)) = damaged.last()
+            && self.bytes(last.end() - 1, 1)? != b"\n"
+        {
+            damaged.pop();
+        }
+        Ok(damaged.into_iter().map(|(number, _)| number).collect())
+    }
+
     pub(crate) fn truncate(&self, len: u64) -> io::Result<()> {
         self.file.set_len(len)
     }

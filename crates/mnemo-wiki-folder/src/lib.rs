@@ -23,6 +23,7 @@ mod neighbours;
 mod pages;
 mod purge;
 mod purged_saves;
+mod replaced;
 mod scan;
 mod stale_saves;
 mod store;

@@ -146,13 +146,16 @@ impl Pages<'_> {
     pub(crate) fn replace(&self, path: &Utf8Path, version: &Version) -> io::Result<Stamp> {
         let next = self.root.join(STATE_DIR).join("next-page");
         remove(&next)?;
-        open_options(self.private)
-            .write(true)
-            .create_new(true)
-            .open(&next)?
-            .write_all(text_of(version).as_bytes())?;
-        mnemo_host::fault::point("page-filled");
-        fs::rename(&next, path)?;
+        let write = || {
+            open_options(self.private)
+                .write(true)
+                .create_new(true)
+                .open(&next)?
+                .write_all(text_of(version).as_bytes())?;
+            mnemo_host::fault::point("page-filled");
+            fs::rename(&next, path)
+        };
+        write().inspect_err(|_| drop(remove(&next)))?;
         Ok(Stamp::at(path))
     }
 
@@ -170,7 +173,8 @@ impl Pages<'_> {
         {
             Ok(mut file) => {
                 mnemo_host::fault::point("page-empty");
-                file.write_all(text_of(version).as_bytes())?;
+                file.write_all(text_of(version).as_bytes())
+                    .inspect_err(|_| drop(remove(path)))?;
                 Ok(Stamp::of(&file.metadata()?))
             }
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {

@@ -161,18 +161,25 @@ impl Store<'_> {
     fn folders(&self) -> Result<Vec<String>, WikiError> {
         let mut folders = vec![String::new()];
         let areas = self.wiki.root.join("areas");
-        if areas.is_dir() {
-            for found in fs::read_dir(&areas)
-                .map_err(WikiError::io(&areas))?
-                .flatten()
-            {
-                let name = found.file_name().into_string().unwrap_or_default();
-                if name.parse::<Area>().is_ok() && found.path().is_dir() {
+        if is_folder(&areas).map_err(WikiError::io(&areas))? {
+            for found in fs::read_dir(&areas).map_err(WikiError::io(&areas))? {
+                let name = found.map_err(WikiError::io(&areas))?.file_name();
+                let name = name.into_string().unwrap_or_default();
+                let path = areas.join(&name);
+                if name.parse::<Area>().is_ok() && is_folder(&path).map_err(WikiError::io(&path))? {
                     folders.push(format!("areas/{name}/"));
                 }
             }
         }
         Ok(folders)
+    }
+}
+
+/// A folder that is out of reach, as behind a link to a missing drive, is an error: its pages must not count as deleted.
+fn is_folder(path: &camino::Utf8Path) -> io::Result<bool> {
+    match path.metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => Ok(false),
+        found => Ok(found?.is_dir()),
     }
 }
 

@@ -70,9 +70,9 @@ impl Store<'_> {
             }))
         };
         if typed.same_content(&base) {
-            return unchanged(
-                "it was saved unchanged from an older version, so what has happened to its entry since stands",
-            );
+            // It may be a backup that was put back, and a hook or a sync has nobody to tell.
+            (self.wiki.note_replaced(base.id)).map_err(|error| error.to_string())?;
+            return unchanged(crate::replaced::REPLACED);
         }
         if head.entry.state == State::Moved {
             return Err("its entry has moved to another space, and a save here would undo that; make the change there, and remove this file".to_owned());

@@ -149,7 +149,7 @@ impl Store<'_> {
                 .unwrap_or_default();
             return Ok(());
         }
-        self.cut_tail(whole, damaged > 1).map_err(failed())?;
+        self.cut_tail(whole).map_err(failed())?;
         if !self.journal.is_settled().map_err(failed())? {
             tracing::debug!("replaying {} revisions", committed.len());
             let versions: Vec<_> = committed
@@ -161,15 +161,16 @@ impl Store<'_> {
         self.save()
     }
 
-    /// Removes what follows the last whole batch. Nobody was told that it is stored; but more than
-    /// one torn line is damage and no crash, so that is kept for a person to look at.
-    fn cut_tail(&self, whole: u64, keep: bool) -> std::io::Result<()> {
+    /// Removes what follows the last whole batch. Nobody was told that it is stored; but a crash
+    /// tears only the last line, so a journal with other damage there is kept for a person to look at.
+    fn cut_tail(&self, whole: u64) -> std::io::Result<()> {
         if self.journal.len()? == whole {
             return Ok(());
         }
-        if keep {
+        if !self.journal.damaged_lines(whole)?.is_empty() {
             let kept = self.wiki.pages().aside("journal")?;
-            std::fs::copy(self.wiki.journal_path(), &kept)?;
+            std::fs::copy(self.wiki.journal_path(), &kept)
+                .inspect_err(|_| drop(std::fs::remove_file(&kept)))?;
             tracing::warn!(
                 "{} was damaged; it is kept as {kept}, and the pages are read again",
                 self.wiki.journal_path()
@@ -257,7 +258,13 @@ impl Store<'_> {
                 .iter()
                 .try_for_each(|write| self.refuse_newer_page(write.entry.id))?;
         }
-        self.store(batch, owner)
+        let (outcomes, placed) = self.commit_and_place(batch, owner)?;
+        // The batch is durable, so it has succeeded. The next command that can write the pages does.
+        if let Err(error) = placed {
+            *self.catalog = Catalog::default();
+            tracing::warn!("the write is stored, but its page file has to wait: {error}");
+        }
+        Ok(outcomes)
     }
 
     /// Like [`apply`](Self::apply), whatever people have done to the batch's pages.
@@ -266,6 +273,16 @@ impl Store<'_> {
         batch: &Batch,
         owner: &dyn Fn(EntryId) -> BatchId,
     ) -> Result<Vec<Outcome>, WikiError> {
+        let (outcomes, placed) = self.commit_and_place(batch, owner)?;
+        placed.map(|()| outcomes)
+    }
+
+    /// The outer error means that nothing is stored; the inner one, that the pages lag behind the journal.
+    fn commit_and_place(
+        &mut self,
+        batch: &Batch,
+        owner: &dyn Fn(EntryId) -> BatchId,
+    ) -> Result<(Vec<Outcome>, Result<(), WikiError>), WikiError> {
         let numbers = batch
             .writes
             .iter()
@@ -300,21 +317,15 @@ impl Store<'_> {
                 .versions()
                 .map(|version| (owner(version.entry.id), version)),
         );
+        let mut placed = Ok(());
         if !versions.is_empty() {
             let spans = self.commit(&versions, false)?;
             mnemo_host::fault::point("journal-committed");
-            self.place(
-                &Vec::from_iter(
-                    versions
-                        .into_iter()
-                        .zip(spans)
-                        .map(|((batch, version), span)| (batch, span, version)),
-                ),
-                true,
-            )?;
-            self.save()?;
+            let located = versions.into_iter().zip(spans);
+            let located = located.map(|((batch, version), span)| (batch, span, version));
+            placed = (self.place(&Vec::from_iter(located), true)).and_then(|()| self.save());
         }
-        Ok(staged.into_outcomes())
+        Ok((staged.into_outcomes(), placed))
     }
 
     pub(crate) fn commit(

@@ -158,6 +158,21 @@ impl FolderWiki {
         Ok(pages.unwrap_or_default())
     }
 
+    /// The journal if it has damaged lines, with their numbers, and each copy of a damaged one that was set aside.
+    pub fn damaged_journals(&self) -> Result<Vec<(Utf8PathBuf, Vec<usize>)>, WikiError> {
+        let path = self.journal_path();
+        let mut found = Vec::new();
+        if let Some((journal, _lock)) = self.reader()? {
+            let lines = journal.damaged_lines(0).map_err(WikiError::io(&path))?;
+            found.extend((!lines.is_empty()).then_some((path, lines)));
+        }
+        let aside = self.root.join(STATE_DIR).join("set-aside").read_dir_utf8();
+        let copies = (aside.into_iter().flatten().flatten())
+            .filter(|file| file.file_name().ends_with("-journal"));
+        found.extend(copies.map(|file| (file.into_path(), Vec::new())));
+        Ok(found)
+    }
+
     pub(crate) fn user(&self) -> Author {
         self.user.clone()
     }
@@ -214,7 +229,13 @@ impl FolderWiki {
 
     /// The journal under a shared lock, with any interrupted batch finished first where that is possible.
     fn reader(&self) -> Result<Option<(Journal, Reading<'_>)>, WikiError> {
-        if !self.journal_path().exists() {
+        let is_missing = |error: io::Error| {
+            matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            )
+        };
+        if self.journal_path().metadata().is_err_and(is_missing) {
             return Ok(None);
         }
         let path = self.root.join(STATE_DIR).join("lock");

@@ -61,7 +61,7 @@ impl Mirror {
         ] {
             let file = self.path.join(name);
             if fs::read(&file).ok().as_deref() != Some(text.as_bytes()) {
-                fs::write(file, text).map_err(self.io())?;
+                mnemo_host::fs::write_disposable(file, text.as_bytes()).map_err(self.io())?;
             }
         }
         let locks = [TIP, NEXT, "packed-refs", "shallow"].map(|name| format!("{name}.lock"));
@@ -95,7 +95,8 @@ impl Mirror {
     pub(crate) fn switch_hash(&self) -> Result<(), WikiError> {
         let config = if self.is_sha256() { SHA1 } else { SHA256 };
         self.empty()?;
-        fs::write(self.path.join("config"), config).map_err(self.io())
+        mnemo_host::fs::write_disposable(self.path.join("config"), config.as_bytes())
+            .map_err(self.io())
     }
 
     pub(crate) fn remove(&self, name: &str) -> Result<(), WikiError> {

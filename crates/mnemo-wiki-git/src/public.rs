@@ -22,12 +22,13 @@ const ROUTE_SETTINGS: [&str; 9] = [
     "version",
 ];
 
-/// Whether an http(s) remote can be read without logging in. Any other remote gives `false`.
+/// Whether a remote can be read without logging in. That takes an http(s) address, or an
+/// [`https_address`](GitUrl::https_address) beside the ssh one; any other remote gives `false`.
 ///
 /// The request goes through the user's proxy and trusts their certificate authorities, but has no
 /// credential helper, netrc, extra header, cookie or client certificate. Nothing is written.
 pub fn is_public(host: &Host, url: &GitUrl, timeout: Duration) -> Result<bool, WikiError> {
-    if !url.is_http() {
+    if url.is_local() {
         return Ok(false);
     }
     let access = Access::of(host);
@@ -42,9 +43,16 @@ pub fn is_public(host: &Host, url: &GitUrl, timeout: Duration) -> Result<bool, W
     );
     let rewritten = rewritten.map_err(|failure| reason::of_remote(url, failure))?;
     let rewritten = String::from_utf8_lossy(&rewritten);
-    let address = Some(rewritten.trim())
-        .filter(|address| address.starts_with("http://") || address.starts_with("https://"))
-        .unwrap_or(url.as_str());
+    let address = match GitUrl::parse(rewritten.trim(), host.cwd()) {
+        _ if rewritten.starts_with("http://") || rewritten.starts_with("https://") => {
+            Some(rewritten.trim().to_owned())
+        }
+        _ if url.is_http() => Some(url.as_str().to_owned()),
+        reached => reached.ok().and_then(|reached| reached.https_address()),
+    };
+    let Some(address) = address else {
+        return Ok(false);
+    };
 
     let mut git = git::command(host, NOWHERE.into(), Config::Isolated);
     let route = access.settings().filter(|(name, _)| {
@@ -68,7 +76,7 @@ pub fn is_public(host: &Host, url: &GitUrl, timeout: Duration) -> Result<bool, W
     git.env("HOME", NOWHERE)
         .env("USERPROFILE", NOWHERE)
         .args(["-c", "http.emptyAuth=false", "ls-remote", "--"])
-        .args([&reason::without_login(address), "HEAD"]);
+        .args([&reason::without_login(&address), "HEAD"]);
     // A sign-in page in front of the host answers with a redirect or with HTML.
     let gated = ["unable to update url base", "is this a git repository?"];
     match git::run(&mut git, None, timeout) {

@@ -158,6 +158,20 @@ impl GitUrl {
         }
     }
 
+    /// The https address of the same repository, on a host that is known to have one.
+    pub fn https_address(&self) -> Option<String> {
+        const HOSTS: [&str; 4] = ["bitbucket.org", "codeberg.org", "github.com", "gitlab.com"];
+        let Place::Hosted { host, path, .. } = &self.place else {
+            return None;
+        };
+        // `ssh.github.com` and its like serve ssh on port 443.
+        let host = host.trim_start_matches("alt").trim_start_matches("ssh.");
+        let host = HOSTS
+            .iter()
+            .find(|known| known.eq_ignore_ascii_case(host))?;
+        Some(format!("https://{host}/{}", path.trim_start_matches('/')))
+    }
+
     pub(crate) fn is_http(&self) -> bool {
         self.transport() == Some(Transport::Http)
     }

@@ -60,9 +60,10 @@ fn killed(job: &Job) {
     }
 }
 
-/// Whether the run failed, which it must do with a reason.
+/// Whether the run failed or had to leave a page for later, which it must do with a reason.
 fn failed_cleanly(output: &Output, reasons: &[&str]) -> bool {
-    let explained = output.code == 1 && reasons.iter().any(|reason| output.mentions(reason));
+    let explained = (output.code == 1 || output.mentions("has to wait"))
+        && reasons.iter().any(|reason| output.mentions(reason));
     assert!(output.code == 0 || explained, "{output}");
     explained
 }
@@ -76,6 +77,7 @@ fn without_room(job: &Job) {
         let shell = job.user.command("sh").args(["-c", &script, "sh", PROGRAM]);
         let output = shell.words(&job.words).output();
         failures += usize::from(failed_cleanly(&output, &["too large", "disk", "git"]));
+        job.assert_truthful(&output);
         job.assert_recovers(&format!("a limit of {blocks} blocks:\n{output}"));
     }
     assert!(failures > 0);
@@ -135,6 +137,7 @@ fn on_a_full_disk(job: &Job) {
         failures += usize::from(failed_cleanly(&output, &["No space", "disk", "git"]));
         fs::remove_dir_all(user.home()).unwrap();
         fs::rename(user.root().join("tmp/out"), user.home()).unwrap();
+        job.assert_truthful(&output);
         job.assert_recovers(&format!("{room} KiB of room:\n{output}"));
     }
     assert!(failures > 0);

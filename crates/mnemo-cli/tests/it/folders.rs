@@ -1,5 +1,8 @@
 //! Folders that are not mnemo's to import or to rename.
 
+#[cfg(unix)]
+mod layouts;
+
 use insta::assert_snapshot;
 use mnemo_testkit::{Digest, Json, Sandbox, Transcript, json};
 
@@ -173,4 +176,60 @@ fn a_missing_path_is_named() {
         output.stderr.contains("nowhere") && output.stderr.contains("hint:"),
         "{output}"
     );
+}
+
+#[test]
+fn another_programs_folder_is_imported_and_left() {
+    let sandbox = declared();
+    let other = sandbox.second_checkout("gadgets");
+    sandbox.write_json(
+        sandbox.home().join(".claude.json"),
+        &json!({"projects": {other.checkout().as_str(): {}}}),
+    );
+    let notes = [
+        sandbox.write(".serena/memories/project_overview.md", NOTE),
+        sandbox.write("memory-bank/progress.md", "The pump is done.\n"),
+        sandbox.write(
+            sandbox.home().join(".codex/memories/MEMORY.md"),
+            "Use tabs.\n",
+        ),
+        other.remember("project_valves.md", "There are four valves.\n"),
+        sandbox.write(sandbox.root().join("backup/project_empty.md"), ""),
+    ];
+    let mut transcript = Transcript::new(&sandbox);
+    for note in notes {
+        let import = sandbox.mnemo("knowledge import-local --path");
+        transcript.record(&import.arg(note.parent().unwrap()).ok());
+        assert!(note.exists(), "{note}");
+    }
+    assert_snapshot!(transcript);
+}
+
+#[test]
+fn a_restore_after_a_rename_brings_back_the_old_folders_files() {
+    let before = with_memory();
+    before.remember("diagram.txt", "Skipped by the import.\n");
+    before.mnemo("connect --project ACME").ok();
+    let clone = before.second_checkout("clone");
+    clone.remember("project_cache.md", NOTE);
+    clone.remember("other.txt", "The clone's own.\n");
+    clone.mnemo("connect --project ACME").ok();
+    let original = before.read(before.archives()[0].join("feedback_testing.md"));
+    std::fs::rename(before.checkout(), before.root().join("renamed")).unwrap();
+    let after = before.plain_folder("renamed");
+
+    after.mnemo("disconnect --restore").ok();
+
+    let folder = after.memory_dir();
+    assert_eq!(
+        after.read(folder.join("diagram.txt")),
+        "Skipped by the import.\n"
+    );
+    assert_eq!(after.read(folder.join("feedback_testing.md")), original);
+    assert!(!folder.join("other.txt").exists());
+
+    std::fs::remove_file(folder.join("diagram.txt")).unwrap();
+    after.mnemo("connect").ok();
+    after.mnemo("disconnect --restore").ok();
+    assert!(!folder.join("diagram.txt").exists());
 }

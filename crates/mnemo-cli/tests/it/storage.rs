@@ -150,3 +150,26 @@ fn a_broken_or_newer_declaration_is_named_and_left() {
         assert!(sandbox.memory_dir().exists());
     }
 }
+
+#[test]
+fn doctor_reports_a_damaged_journal_until_the_loss_is_accepted() {
+    let user = crate::cli::declared();
+    user.mnemo("connect").ok();
+    user.add("Pump", "It runs at dawn.");
+    user.mnemo("knowledge edit ACME-D1 --replace dawn dusk")
+        .ok();
+    let journal = user.wiki_dir().join(".mnemo-wiki/journal");
+    let damaged = user.read(&journal).replace(" dawn", "#####");
+    user.write(&journal, &damaged);
+    assert_eq!(user.search("dusk"), ["ACME-D1"]);
+
+    let doctor = user.mnemo("doctor --strict").exits(1).stdout;
+    insta::assert_snapshot!(user.scrub(doctor.split_once("\n\n").unwrap().1));
+
+    let kept = damaged
+        .split_inclusive('\n')
+        .filter(|line| !line.contains("#####"));
+    user.write(&journal, kept.collect::<String>());
+    assert_eq!(user.search("dusk"), ["ACME-D1"]);
+    user.mnemo("doctor --strict").ok();
+}

@@ -34,9 +34,9 @@ fn only_a_folder_with_tracked_files_is_tracked() {
     let host = sandbox
         .host("elsewhere")
         .with_var("GIT_INDEX_FILE", sandbox.path("no-index"));
-    assert!(tracks(&host, sandbox.path("repo/notes")));
+    assert_eq!(tracks(&host, sandbox.path("repo/notes")), Ok(true));
     for other in ["repo/loose", "repo/missing", "elsewhere"] {
-        assert!(!tracks(&host, sandbox.path(other)), "{other}");
+        assert_eq!(tracks(&host, sandbox.path(other)), Ok(false), "{other}");
     }
 }
 
@@ -53,7 +53,18 @@ fn a_missing_git_knows_nothing() {
         .host("repo")
         .with_var("PATH", sandbox.path("no-bin"));
     assert_eq!(identity(&host), Identity::default());
-    assert!(!tracks(&host, "."));
+    assert!(tracks(&host, ".").is_err() && tracks(&host, "a.md").is_err());
+    assert_eq!(tracks(&host, "not-in-the-index.md"), Ok(false));
+    assert_eq!(tracks(&host, sandbox.path("elsewhere")), Ok(false));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_git_that_hangs_is_stopped() {
+    let mut hanging = std::process::Command::new("sleep");
+    let limit = std::time::Duration::from_millis(1);
+    let cause = mnemo_host::git::output_within(hanging.arg("600"), limit).unwrap_err();
+    assert!(cause.to_string().contains("did not answer"), "{cause}");
 }
 
 #[test]

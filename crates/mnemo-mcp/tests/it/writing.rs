@@ -324,3 +324,20 @@ fn an_empty_value_removes_a_field_only_when_it_is_meant_and_the_result_says_what
         }
     }
 }
+
+#[test]
+fn a_chat_is_told_when_an_older_page_that_was_put_back_is_replaced() {
+    let sandbox = connected();
+    let mut client = Client::new(&sandbox);
+    client.ok("write", json!({"title": "Pump", "body": "At dawn."}));
+    let page = sandbox.data_dir().join("memory-projects/ACME/pump.md");
+    let backup = sandbox.read(&page);
+    client.ok(
+        "edit",
+        json!({"key": "pump", "old_text": "dawn", "new_text": "dusk"}),
+    );
+    sandbox.write(&page, backup);
+    let mut read = || client.ok("read", json!({"key": "pump"}));
+    assert_holds(&read(), "the file is kept in .mnemo-wiki/set-aside");
+    assert!(!read().contains("set-aside"));
+}

@@ -9,6 +9,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{EntryId, Timestamp};
 use mnemo_host::fs::{FileLock, create_private_dir, read_limited, write_private};
+use mnemo_host::git;
 use serde::{Deserialize, Serialize};
 
 use super::Site;
@@ -69,11 +70,11 @@ impl Archiver {
                     fix,
                 )
             })?;
-        if record.archive.symlink_metadata().is_err() {
-            self.finish()?;
-            return Ok(None);
+        match record.archive.symlink_metadata() {
+            Ok(_) => Ok(Some(record)),
+            Err(error) if error.kind() == ErrorKind::NotFound => self.finish().map(|()| None),
+            Err(error) => Err(Error::io(&record.archive)(error)),
         }
-        Ok(Some(record))
     }
 
     pub(super) fn rename(
@@ -192,7 +193,7 @@ pub(super) fn keep_out_of_git(site: &Site, folder: &Folder, now: Timestamp) -> R
     let Some(repository) = repository_around(&site.host, &archive) else {
         return Ok(());
     };
-    if let Err(error) = mnemo_host::git::add_exclude(&repository, EXCLUDE_PATTERN) {
+    if let Err(error) = git::add_exclude(&repository, EXCLUDE_PATTERN) {
         tracing::debug!("cannot add the archive to git's info/exclude: {error}");
     }
     // The repository's own rules outrank that line. The archive of a link is a link, and holds no note.
@@ -202,16 +203,11 @@ pub(super) fn keep_out_of_git(site: &Site, folder: &Folder, now: Timestamp) -> R
     ignore_all_in(&folder.entry)
 }
 
-/// Whether the checkout holds an archive that git would offer to commit without [`EXCLUDE_PATTERN`].
+/// Whether a worktree may hold an archive that git would offer to commit without [`EXCLUDE_PATTERN`].
 pub(super) fn hides_archives(site: &Site) -> bool {
-    let mut git = mnemo_host::git::command(&site.host);
-    git.current_dir(site.checkout.worktree_top()).args([
-        "ls-files",
-        "--others",
-        "--ignored",
-        "--exclude",
-        EXCLUDE_PATTERN,
-    ]);
-    mnemo_host::git::has_exclude(&site.checkout, EXCLUDE_PATTERN)
-        && !git.output().is_ok_and(|listed| listed.stdout.is_empty())
+    let mut tops = site.checkout.other_worktrees();
+    tops.push(site.checkout.worktree_top().to_owned());
+    git::has_exclude(&site.checkout, EXCLUDE_PATTERN)
+        && (tops.iter())
+            .any(|top| git::has_untracked(&site.host, top, EXCLUDE_PATTERN) != Ok(false))
 }

@@ -1,11 +1,10 @@
 //! Whether `git add -A` would stage what mnemo writes into a folder, and how to prevent that.
 
 use std::io::{self, ErrorKind};
-use std::process::Output;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::fs::{link_target, read_limited, resolve_existing, write_atomic};
-use mnemo_host::{Checkout, Host};
+use mnemo_host::{Checkout, Host, git};
 
 use crate::Error;
 
@@ -35,26 +34,16 @@ impl Exposure {
             return Self::Hidden;
         };
         let top = repository.worktree_top();
-        let name = Utf8Path::new(".").join(real.strip_prefix(top).unwrap_or(&real));
-        let git = |args: &[&str]| -> Option<Output> {
-            let mut git = mnemo_host::git::command(host);
-            git.current_dir(top)
-                .args(args)
-                .arg("--")
-                .arg(&name)
-                .output()
-                .ok()
-        };
-        match git(&["--literal-pathspecs", "ls-files"]) {
-            Some(listed) if listed.status.success() && listed.stdout.is_empty() => {}
-            Some(listed) if listed.status.success() => return Self::Tracked,
-            _ => return Self::Unknown,
+        match git::tracks(host, &real) {
+            Ok(false) => {}
+            Ok(true) => return Self::Tracked,
+            Err(_) => return Self::Unknown,
         }
         // `*` in the ignore file at the top matches the top itself, although later lines may let files through.
-        match git(&["check-ignore", "--quiet"]).and_then(|asked| asked.status.code()) {
-            Some(0) if real != top => Self::Hidden,
-            Some(0 | 1) => Self::Untracked,
-            _ => Self::Unknown,
+        match git::ignores(host, top, &real) {
+            Ok(true) if real != top => Self::Hidden,
+            Ok(_) => Self::Untracked,
+            Err(_) => Self::Unknown,
         }
     }
 }

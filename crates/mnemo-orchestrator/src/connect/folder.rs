@@ -9,6 +9,7 @@ use mnemo_settings::{AUTO_MEMORY_DIRECTORY, Scope};
 use super::Site;
 use super::archive::is_archive;
 
+use super::foreign::is_auto_memory;
 use crate::Error;
 use crate::import::Source;
 
@@ -169,7 +170,7 @@ impl Folder {
         let is_set = matches!(site.discovery.folder.source, FolderSource::Setting(_));
         let projects = site.settings.config_dir().join("projects");
         let uses_it = |other: &Utf8PathBuf| {
-            let folder = if is_set {
+            let folder = if is_set || !self.own {
                 mnemo_discovery::discover(&site.host.clone().with_cwd(other))
                     .folder
                     .path
@@ -180,7 +181,7 @@ impl Folder {
             };
             real(&folder) == self.real
         };
-        (self.own && !self.is_global(site)).then(|| site.other_checkouts(uses_it).pop())?
+        (!self.is_global(site)).then(|| site.other_checkouts(uses_it).pop())?
     }
 
     /// Why the folder stays where it is although all of it is in the wiki.
@@ -200,12 +201,51 @@ impl Folder {
             Some(report_line!(
                 "{path} stays where it is: it is also the memory of {other}"
             ))
-        } else if mnemo_host::git::tracks(&site.host, &self.entry) {
-            Some(report_line!("{path} stays where it is: git tracks it"))
+        } else if let Err(error) = site.claude_json() {
+            Some(format!(
+                "{path} stays where it is: mnemo cannot tell whether other checkouts use it ({error})"
+            ))
+        } else if !self.own && !is_auto_memory(site, &self.real) {
+            Some(report_line!(
+                "{path} stays where it is: it is not Claude Code's, and another program may be using it"
+            ))
+        } else if is_mount_point(&self.entry) {
+            Some(format!("{path} stays where it is: it is a mount point"))
         } else {
-            None
+            self.why_git_keeps_it(site)
         }
     }
+
+    fn why_git_keeps_it(&self, site: &Site) -> Option<String> {
+        let path = &self.path;
+        match mnemo_host::git::tracks(&site.host, &self.entry) {
+            Ok(false) => None,
+            Ok(true) => Some(report_line!("{path} stays where it is: git tracks it")),
+            Err(cause) => Some(report_line!(
+                "{path} stays where it is: git cannot tell whether it tracks it ({cause})"
+            )),
+        }
+    }
+
+    /// Fails if the rename would, so that a dry run says so too.
+    pub(super) fn check_renamable(&self) -> Result<(), Error> {
+        let parent = self.entry.parent().unwrap_or(&self.entry);
+        mnemo_host::fs::check_writable(parent).map_err(Error::io(parent))
+    }
+}
+
+/// A container's volume is one, and cannot be renamed.
+#[cfg(unix)]
+fn is_mount_point(folder: &Utf8Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    let device = |path: &Utf8Path| Some(path.symlink_metadata().ok()?.dev());
+    let devices = device(folder).zip(folder.parent().and_then(device));
+    folder.is_dir() && !folder.is_symlink() && devices.is_some_and(|(own, above)| own != above)
+}
+
+#[cfg(not(unix))]
+fn is_mount_point(_: &Utf8Path) -> bool {
+    false
 }
 
 fn entry_of(path: &Utf8Path) -> Utf8PathBuf {

@@ -38,13 +38,11 @@ impl Kept {
     pub(super) fn load(site: &Site, folder: &Utf8Path) -> Result<Self, Error> {
         let own = Record::load(record_of(site, original(folder)).with_extension("kept"))?;
         let mut anywhere = HashSet::new();
-        for file in site
-            .state_dir
-            .read_dir_utf8()
-            .into_iter()
-            .flatten()
-            .flatten()
-        {
+        let files = match site.state_dir.read_dir_utf8() {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            listed => listed.and_then(Iterator::collect),
+        };
+        for file in files.map_err(Error::io(&site.state_dir))? {
             if file.path().extension() == Some("kept") {
                 anywhere.extend(Record::load(file.into_path())?.personal);
             }
@@ -103,9 +101,16 @@ pub(super) fn list_personal(
     shared: impl Fn(&str) -> bool,
 ) -> Result<(), Error> {
     let path = source.place().join(PERSONAL_LIST);
-    let listed = std::fs::read_to_string(&path).unwrap_or_default();
+    let listed = match read_text(&path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => String::new(),
+        read => read.map_err(Error::io(&path))?,
+    };
     let would_be_shared = |file: &&String| {
-        let text = std::fs::read_to_string(source.place().join(file)).unwrap_or_default();
+        let text = match read_text(&source.place().join(file)) {
+            Ok(text) => text,
+            // What cannot be read today may be shared once it can.
+            Err(_) => return mnemo_entry::note::markdown_stem(file).is_some(),
+        };
         let note = Note::parse(file.rsplit('/').next().unwrap_or(file), &text);
         !note.is_personal && note.entry_type.is_some_and(|it| it != EntryType::User)
     };
@@ -125,6 +130,11 @@ pub(super) fn list_personal(
     } else {
         write_atomic(&path, text).map_err(Error::io(path))
     }
+}
+
+fn read_text(path: &Utf8Path) -> std::io::Result<String> {
+    let bytes = read_limited(path, crate::import::MOST_FILE_BYTES)?;
+    mnemo_entry::text::decode(&bytes).map_err(|error| std::io::Error::other(error.to_string()))
 }
 
 impl Record {

@@ -221,7 +221,17 @@ impl Site {
     pub fn shared_settings(&self) -> Option<Obstacle> {
         let path = self.settings.placement().path();
         let real = super::exposure::target_of(path)?;
-        let (problem, fix) = if mnemo_host::git::tracks(&self.host, &real) {
+        let tracked = mnemo_host::git::tracks(&self.host, &real);
+        let (problem, fix) = if let Err(cause) = &tracked
+            && real.exists()
+        {
+            (
+                report_line!(
+                    "git cannot tell whether it tracks the local settings file ({cause}), and whoever pulled it would lose auto memory"
+                ),
+                "make `git status` work in this checkout",
+            )
+        } else if tracked == Ok(true) {
             (
                 report_line!(
                     "git tracks the local settings file, so whoever pulls it would lose auto memory"

@@ -1,5 +1,6 @@
 //! Writes today's entries back as Claude Code's memory files, so that leaving costs no note.
 
+mod former;
 mod home;
 mod index;
 mod originals;
@@ -110,7 +111,10 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         .iter()
         .for_each(|notice| tracing::warn!("{notice}"));
     let live = entries.iter().map(|entry| (entry.id, entry)).collect();
-    let archives = unrestored(site, &folder.entry);
+    let mut folders = former::folders(site, &folder.entry, &entries);
+    folders.push(folder.entry.clone());
+    let mut archives = Vec::from_iter(folders.iter().flat_map(|it| unrestored(site, it)));
+    archives.sort_by(|one, other| one.file_name().cmp(&other.file_name()));
     let mut originals = Originals::find(memory, site, &folder, archives, &live)?;
     originals.relink(&folder.path)?;
     let mut own = Home::at(site, &folder.path, &originals.archives)?;
@@ -166,7 +170,7 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     }
     // A later restore can still bring back what this one had to leave.
     if restored.left_archives.is_empty() {
-        note_restored(site, &folder.entry)?;
+        folders.iter().try_for_each(|it| note_restored(site, it))?;
     }
     Ok(restored)
 }

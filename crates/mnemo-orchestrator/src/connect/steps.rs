@@ -291,11 +291,17 @@ impl Run<'_, '_> {
         let path = &self.folder.path;
         let left = stays_on
             .map(|why| report_line!("{path} stays where it is, because auto memory is on: {why}"));
-        if let Some(detail) = left.or_else(|| self.folder.why_left(self.site)) {
+        let left = left.or_else(|| self.folder.why_left(self.site));
+        let gave_nothing = (self.report.import.iter().map(|import| import.counts))
+            .all(|counts| counts.imported + counts.already_imported + counts.planned == 0);
+        let unused = (!self.folder.own && gave_nothing)
+            .then(|| report_line!("{path} stays where it is: none of it is in the wiki"));
+        if let Some(detail) = left.or(unused) {
             self.report
                 .push(StepName::Archive, StepStatus::Skipped, detail);
             return Ok(());
         }
+        self.folder.check_renamable()?;
         let Some(archiver) = archiver else {
             self.report.push(
                 StepName::Archive,

@@ -73,7 +73,7 @@ pub fn unregister(site: &Site, user_hooks: bool) -> Result<Vec<Step>, Error> {
         );
         let uses = |(root, entry): &(&String, &Value)| {
             Programs::of_server(&site.host, &entry["mcpServers"][SERVER_NAME]).is_some()
-                && Utf8Path::new(root).exists()
+                && Utf8Path::new(root).try_exists().unwrap_or(true)
         };
         steps.push(
             match projects

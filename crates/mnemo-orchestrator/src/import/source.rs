@@ -88,7 +88,8 @@ impl Source {
         );
         within_limit(folder.as_str(), source.files.len())?;
         let path = folder.join(PERSONAL_LIST);
-        if path.exists() {
+        // Also a link that leads nowhere: without the list, personal files would be shared.
+        if path.symlink_metadata().is_ok() {
             let bytes =
                 mnemo_host::fs::read_limited(&path, MOST_FILE_BYTES).map_err(Error::io(&path))?;
             let names = mnemo_entry::text::decode(&bytes)
@@ -278,6 +279,9 @@ fn list(folder: &Path, prefix: &str) -> io::Result<Vec<File>> {
                 modified: found.modified().ok(),
             },
             Err(error) if error.kind() == ErrorKind::PermissionDenied => unread(&error),
+            Err(error) if error.kind() != ErrorKind::NotFound && !file.path().is_symlink() => {
+                unread(&error)
+            }
             Err(_) => Content::Unread(Status::Skipped, "a link that leads to no file".into()),
         };
         let name = format!("{prefix}{}", spelled(file.file_name().as_encoded_bytes()));

@@ -116,3 +116,80 @@ fn a_held_lock_is_reported() {
         Err(WikiError::Busy { .. })
     ));
 }
+
+#[test]
+fn five_damaged_bytes_anywhere_keep_the_text_and_are_reported() {
+    let folder = Folder::new();
+    folder.write("Pumps", "At dawn.");
+    folder.write("Pumps", "At dusk.");
+    let journal = fs::read(folder.root.join(JOURNAL)).unwrap();
+    let page = folder.read("pumps.md");
+    assert_eq!(folder.wiki().damaged_journals().unwrap(), []);
+    for at in (0..journal.len() - 6).step_by(11) {
+        fs::remove_dir_all(folder.root.join(".mnemo-wiki")).unwrap();
+        fs::create_dir(folder.root.join(".mnemo-wiki")).unwrap();
+        let mut damaged = journal.clone();
+        damaged[at..at + 5].fill(b'#');
+        fs::write(folder.root.join(JOURNAL), damaged).unwrap();
+        fs::write(folder.root.join("pumps.md"), &page).unwrap();
+        let is_reported = || {
+            !folder
+                .wiki()
+                .read_only()
+                .damaged_journals()
+                .unwrap()
+                .is_empty()
+        };
+        assert!(is_reported(), "at {at}");
+        folder.wiki().refresh().unwrap();
+        assert_eq!(folder.get("Pumps").entry.body, "At dusk.", "at {at}");
+        assert!(is_reported(), "after a refresh, at {at}");
+    }
+}
+
+#[test]
+fn a_write_whose_page_cannot_be_written_has_succeeded() {
+    let folder = Folder::new();
+    folder.write("Pumps", "At dawn.");
+    let blocker = folder.root.join(".mnemo-wiki/next-page");
+    fs::create_dir(&blocker).unwrap();
+    let wiki = folder.wiki();
+    let written = crate::write(&wiki, "Pumps", "At dusk.");
+    wiki.refresh().unwrap();
+    assert_eq!(folder.get("Pumps"), written);
+    fs::remove_dir(blocker).unwrap();
+    assert_eq!(wiki.get(written.entry.id).unwrap(), Some(written));
+    assert!(folder.read("pumps.md").contains("At dusk."));
+    assert_eq!(folder.log().len(), 2);
+}
+
+#[test]
+fn an_older_page_that_was_put_back_is_reported_whoever_saw_it_first() {
+    let folder = Folder::new();
+    folder.write("Pumps", "At dawn.");
+    let backup = folder.read("pumps.md");
+    folder.write("Pumps", "At dusk.");
+    fs::write(folder.root.join("pumps.md"), &backup).unwrap();
+    assert_eq!(folder.get("Pumps").entry.body, "At dusk.");
+    assert_eq!(folder.set_aside(), [backup]);
+    let told = [true, true, false, false].map(|chat| folder.wiki().take_replaced_pages(chat).len());
+    assert_eq!(told, [1, 0, 1, 0]);
+}
+
+#[cfg(unix)]
+#[test]
+fn pages_that_are_out_of_reach_are_not_deleted() {
+    let folder = Folder::new();
+    folder.write("Pumps", "At dawn.");
+    let (area, drive) = (
+        folder.root.join("areas/bay"),
+        folder.root.with_file_name("drive"),
+    );
+    fs::create_dir_all(&area).unwrap();
+    fs::rename(folder.root.join("pumps.md"), area.join("pumps.md")).unwrap();
+    folder.wiki().refresh().unwrap();
+    fs::rename(&area, &drive).unwrap();
+    std::os::unix::fs::symlink(drive.with_extension("unmounted"), &area).unwrap();
+    assert!(folder.wiki().refresh().is_err());
+    assert!(folder.log().iter().all(|version| version.entry.is_live()));
+}

@@ -251,6 +251,9 @@ fn a_remote_is_public_only_if_a_stranger_can_read_it() {
     assert!(!public(&format!("{server}/closed")));
     assert!(!public(&format!("{server}/missing")));
     assert!(!public("remote.git"));
+    set(&format!("url.{server}/.insteadOf"), "git@example.invalid:");
+    assert!(public("git@example.invalid:open"));
+    assert!(!public("git@example.invalid:closed"));
 
     // As a proxy, the server finds no repository under the whole URL that it is then asked for.
     set("http.proxy", &server);

@@ -82,3 +82,15 @@ fn a_local_path_is_absolute_and_seen_through_symlinks() {
     }
     assert!(!parse("remote.git").same_remote(&parse("other.git")));
 }
+
+#[test]
+fn a_known_hosts_ssh_remote_has_an_https_address() {
+    let https = |text: &str| GitUrl::parse(text, "/".into()).unwrap().https_address();
+    for text in [
+        "git@github.com:acme/app.wiki.git",
+        "ssh://git@ssh.github.com:443/acme/app.wiki.git",
+    ] {
+        assert_eq!(https(text).unwrap(), "https://github.com/acme/app.wiki.git");
+    }
+    assert_eq!(https("git@example.invalid:acme/app.wiki.git"), None);
+}

@@ -3,7 +3,7 @@
 use std::fs;
 use std::time::{Duration, Instant};
 
-use mnemo_testkit::{Json, Run, Sandbox, Utf8PathBuf, Value, json};
+use mnemo_testkit::{Json, Output, Run, Sandbox, Utf8PathBuf, Value, json};
 
 use crate::cli::{Cli, connected, with_memory};
 use crate::team::{Remote, by_hand, sync, team};
@@ -128,6 +128,33 @@ impl Job {
 
     pub fn run(&self) -> Run {
         self.user.mnemo(&self.words)
+    }
+
+    /// No page is torn, and a command that changes entries printed a receipt exactly if it wrote.
+    pub fn assert_truthful(&self, output: &Output) {
+        let user = &self.user;
+        for folder in [user.wiki_dir(), user.data_dir().join("desk")] {
+            for file in folder.read_dir_utf8().into_iter().flatten().flatten() {
+                if file.file_name().ends_with(".md") && file.file_name() != "MEMORY.md" {
+                    let page = user.read(file.path());
+                    assert!(page.contains("\n---\n") && page.ends_with('\n'), "{page}");
+                }
+            }
+        }
+        if !self.words.starts_with("knowledge") || self.words.contains("import") {
+            return;
+        }
+        let commits = |data: Utf8PathBuf| {
+            let journals = ["memory-projects/ACME", "desk"]
+                .map(|wiki| user.read(data.join(wiki).join(".mnemo-wiki/journal")));
+            journals.concat().matches("\ncommit ").count()
+        };
+        let below = user.data_dir();
+        let below = below.strip_prefix(user.root()).unwrap();
+        let wrote = commits(user.data_dir()) > commits(self.start.root().join("copy").join(below));
+        assert_eq!(output.mentions("receipt"), wrote, "{output}");
+        assert!(wrote || output.code != 0, "{output}");
+        assert!(!wrote || !output.mentions("error:"), "{output}");
     }
 
     /// Nothing is lost now, and the same command ends as an undisturbed run does.

@@ -9,7 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, EntryId, note};
 
 use crate::connect::Site;
-use crate::connect::archive::started_again;
+use crate::connect::archive::{original, started_again};
 use crate::connect::folder::Folder;
 use crate::import::{Options, Status};
 use crate::{Error, Memory};
@@ -58,6 +58,11 @@ impl Originals {
             .filter(|place| place.is_dir())
         {
             let source = folder.source(site, place)?.with_subfolders()?;
+            let source = if place == &folder.path {
+                source
+            } else {
+                source.standing_for(original(place))
+            };
             let plan = memory.import(&source, &options, &mut |_| {})?.entries;
             for parts in plan.chunk_by(|one, next| one.file == next.file) {
                 let known = || {
@@ -89,10 +94,13 @@ impl Originals {
                 );
             }
         }
+        let mut archived = archives.iter().map(|archive| original(archive));
+        let were_restored =
+            !started_again(site, &folder.entry) && !archived.any(|it| started_again(site, it));
         Ok(Self {
             archives,
             files,
-            were_restored: !started_again(site, &folder.entry),
+            were_restored,
         })
     }
 
@@ -181,11 +189,14 @@ pub(super) fn copy_file(from: &Path, to: &Path) -> io::Result<()> {
         return copy_link(from, to);
     }
     let (metadata, next) = (from.metadata()?, to.with_file_name(".mnemo-restoring"));
-    let mut copy = fs::File::create(&next)?;
-    copy.set_permissions(metadata.permissions())?;
-    io::copy(&mut fs::File::open(from)?, &mut copy)?;
-    copy.set_modified(metadata.modified()?)?;
-    fs::rename(next, to)
+    let write = || {
+        let mut copy = fs::File::create(&next)?;
+        copy.set_permissions(metadata.permissions())?;
+        io::copy(&mut fs::File::open(from)?, &mut copy)?;
+        copy.set_modified(metadata.modified()?)?;
+        fs::rename(&next, to)
+    };
+    write().inspect_err(|_| drop(fs::remove_file(&next)))
 }
 
 #[cfg(unix)]

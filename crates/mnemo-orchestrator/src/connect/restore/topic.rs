@@ -1,12 +1,11 @@
 //! An entry as one of Claude Code's topic files.
 
 use std::collections::HashSet;
-use std::fs::OpenOptions;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 
 use camino::Utf8Path;
 use mnemo_entry::{Entry, EntryType, Key, Ref, note, text};
-use mnemo_host::fs::read_limited;
+use mnemo_host::fs::{read_limited, write_atomic};
 
 use crate::Error;
 use crate::import::MOST_FILE_BYTES;
@@ -79,18 +78,14 @@ pub(super) fn write_topic(
             .map(mnemo_host::fs::create_private_dir)
             .transpose()
             .map_err(Error::io(&path))?;
-        match OpenOptions::new().write(true).create_new(true).open(&path) {
-            Ok(mut new) => {
-                return new
-                    .write_all(content.as_bytes())
-                    .map(|()| (file, true))
-                    .map_err(Error::io(path));
+        match path.symlink_metadata() {
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                write_atomic(&path, &content).map_err(Error::io(path))?;
+                return Ok((file, true));
             }
-            Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                return Err(Error::io(path)(error));
-            }
-            Err(_) if says_the_same(&path, &file, entry) => return Ok((file, false)),
-            Err(_) => drop(taken.remove(&file)),
+            Err(error) => return Err(Error::io(path)(error)),
+            Ok(_) if says_the_same(&path, &file, entry) => return Ok((file, false)),
+            Ok(_) => drop(taken.remove(&file)),
         }
     }
 }

@@ -1,7 +1,5 @@
 //! The files of an import of instructions: their order, their names, and which are not the team's.
 
-use std::process::Stdio;
-
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::{instruction_files, other_instruction_files};
 use mnemo_entry::instructions::MOST_HOPS;
@@ -180,15 +178,9 @@ fn ignored(site: &Site, top: &Utf8Path, path: &Utf8Path) -> Option<&'static str>
         .take_while(|folder| *folder != top && folder.starts_with(top))
         .find(|folder| folder.join(".git").exists());
     let repository = inner.unwrap_or(top);
-    let answer = mnemo_host::git::command(&site.host)
-        .current_dir(repository)
-        .args(["check-ignore", "--quiet", "--"])
-        .arg(Utf8Path::new(".").join(path.strip_prefix(repository).unwrap_or(path)))
-        .stderr(Stdio::null())
-        .status();
-    match answer.ok().and_then(|status| status.code()) {
-        Some(1) => inner.and_then(|inner| ignored(site, top, inner)),
-        Some(0) => Some("git ignores it, so it is personal"),
-        _ => Some("git cannot say whether it ignores it, so it is personal"),
+    match mnemo_host::git::ignores(&site.host, repository, path) {
+        Ok(false) => inner.and_then(|inner| ignored(site, top, inner)),
+        Ok(true) => Some("git ignores it, so it is personal"),
+        Err(_) => Some("git cannot say whether it ignores it, so it is personal"),
     }
 }
