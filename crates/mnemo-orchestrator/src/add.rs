@@ -137,17 +137,19 @@ pub(crate) fn store(
         entry.form = Form::Page;
     }
     let effect = put(memory, action, &route, entry, &new)?;
-    let kept = match &effect {
-        Effect::Wrote(kept) | Effect::Repeated(kept) | Effect::AlreadyStored(kept)
-            if !new.supersedes.is_empty() =>
-        {
-            kept
-        }
+    let (mut kept, is_new) = match effect {
+        _ if new.supersedes.is_empty() => return Ok(effect),
+        Effect::Wrote(kept) => (*kept, true),
+        Effect::Repeated(kept) | Effect::AlreadyStored(kept) => (*kept, false),
         _ => return Ok(effect),
     };
-    let mut report = supersede(memory, kept.id.into(), &new.supersedes, Some(kept.receipt))?;
-    report.written.insert(0, Written::clone(kept));
-    report.receipt = Some(kept.receipt);
+    // An entry that was there before has a receipt of its own, whose undo would delete it.
+    let shared_receipt = is_new.then_some(kept.receipt);
+    let mut report = supersede(memory, kept.id.into(), &new.supersedes, shared_receipt)?;
+    if let Some(receipt) = shared_receipt.or(report.receipt) {
+        (kept.receipt, kept.stays, report.receipt) = (receipt, !is_new, Some(receipt));
+        report.written.insert(0, kept);
+    }
     Ok(report.into())
 }
 

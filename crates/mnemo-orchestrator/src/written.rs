@@ -41,7 +41,7 @@ pub struct Written {
     pub removed_private: bool,
     /// Whether that passage was never closed, and so ran to the end of the text.
     pub unclosed_private: bool,
-    /// For an undo: whether the entry stays as it is, because someone else brought it too.
+    /// Whether the entry stays as it is: someone else brought what was undone too, or a repeated write only retired others.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stays: bool,
     /// Whether it is a proposal, which the team gets once another person has approved it.

@@ -108,6 +108,9 @@ scenarios! {
         |user, _| assert_eq!(user.search("install"), ["ACME-D6"]);
     the_undo_of_a_supersede_brings_the_old_entry_back: &[FrontEnd::Cli, Mcp], [NPM], [Supersede("Now", "Install with pnpm.", "Before"), Undo],
         |user, _| assert_eq!(user.search("install"), ["ACME-D5"]);
+    the_undo_of_a_repeat_that_supersedes_leaves_the_repeated_entry: &[FrontEnd::Cli, Mcp], [NPM],
+        [Add("Now", "Install with pnpm."), Supersede("Now", "Install with pnpm.", "Before"), Undo],
+        |user, _| assert_eq!(user.search("install").len(), 2);
     an_added_link_gives_a_backlink: ADDERS, [], [Add("Couriers", "See [the day][1].\n\n[1]: project_ship_day.md")],
         |user, _| assert_eq!(user.json("knowledge show project_ship_day")["backlinks"].column("title"), ["Couriers"]);
     working_agreements_can_be_read: READERS, [], [Read("Working agreements")],

@@ -146,3 +146,27 @@ fn an_unclosed_private_passage_is_a_remark_beside_the_others_even_if_nothing_is_
         [_stale_title, UnclosedPrivate]
     ));
 }
+
+#[test]
+fn a_repeat_that_supersedes_has_its_own_receipt_which_undoes_only_the_retirement() {
+    for is_pinned in [false, true] {
+        let memory = memory();
+        fact(&memory, "Old", "Use npm.");
+        let first = fact(&memory, "New", "Use pnpm.");
+        memory
+            .run(Command::Pin(vec!["New".into()], is_pinned))
+            .unwrap();
+        let again = add(&memory, "New", "Use pnpm.", |new| {
+            new.supersedes = vec!["Old".into()]
+        });
+        let receipt = again.receipt().unwrap();
+        assert_ne!(receipt, first.receipt);
+        assert!(again.written().iter().all(|it| it.receipt == receipt));
+
+        memory.run(Command::Undo(receipt)).unwrap();
+
+        for (title, body) in [("Old", "Use npm."), ("New", "Use pnpm.")] {
+            assert_eq!(memory.find(title).unwrap().entry().body, body);
+        }
+    }
+}
