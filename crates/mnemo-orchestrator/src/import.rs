@@ -25,6 +25,7 @@ mod left_behind;
 mod likeness;
 mod options;
 mod plan;
+mod removed;
 mod report;
 mod source;
 mod summary;

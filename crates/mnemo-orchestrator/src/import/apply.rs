@@ -205,6 +205,9 @@ impl Run<'_> {
         {
             return Ok(());
         }
+        // A part that stays deleted is nobody's successor.
+        let is_live = |line: &usize| self.lines[*line].1.space.is_some();
+        let start = (start..self.lines.len()).find(is_live).unwrap_or(start);
         let receipt = last.unwrap_or_else(|| self.transaction.next_item());
         let keys = file.superseded.iter().filter_map(|row| row.key.clone());
         self.lines[start].1.supersedes = keys.collect();

@@ -12,6 +12,7 @@ use super::gate::{Flags, Gate, Route};
 use super::known::Known;
 use super::options::{Idle, Rules};
 
+use super::removed::{Removed, keep_out};
 use super::{Imported, Reach, Status};
 use crate::{Error, Memory};
 
@@ -36,40 +37,12 @@ pub(super) struct FilePlan<'a> {
     pub(super) importer: Option<String>,
     /// The entry as a restore wrote it into the file, which has been changed since.
     pub(super) restored: Option<Box<Entry>>,
+    /// What it still says, although that was taken out of the wiki.
+    pub(super) removed: Option<Box<Removed>>,
     pub(super) flags: Flags,
 }
 
 impl FilePlan<'_> {
-    /// A new text of a file is written whole, also what the team had removed of the last one.
-    fn warn_of_return(&self, known: &Known, warnings: &mut Vec<String>) {
-        let file = &self.draft.source.file;
-        let is_written = self.route.space == Space::Project
-            && self
-                .steps
-                .iter()
-                .any(|step| matches!(step, Step::Write(None)));
-        let is_last = |row: &Row| {
-            self.superseded
-                .iter()
-                .all(|live| live.created <= row.updated)
-        };
-        let is_removed = |row: &&Row| {
-            row.space == Space::Project
-                && matches!(row.state, State::Deleted | State::Moved)
-                && is_last(row)
-        };
-        let keys = known
-            .by_file(file)
-            .filter(is_removed)
-            .filter_map(|row| row.key.as_ref());
-        for key in keys.filter(|_| is_written) {
-            warnings.push(format!(
-                "{}: it has changed, so the team gets its text again, although {key} had been removed",
-                mnemo_screen::redact(file)
-            ));
-        }
-    }
-
     /// Within a space, edits are merged into the new text.
     pub(super) fn warn_of_lost_edits(&self, memory: &Memory, warnings: &mut Vec<String>) {
         let leaving: Vec<&Row> = self
@@ -122,7 +95,6 @@ pub(super) fn plan<'a>(
             Ok(file) => {
                 file.superseded.retain(|row| !kept.contains(&row.id));
                 file.warn_of_lost_edits(memory, warnings);
-                file.warn_of_return(known, warnings);
             }
             Err(ended) if ended.status == Status::Skipped => {
                 for key in known
@@ -140,6 +112,7 @@ pub(super) fn plan<'a>(
             Err(_) => {}
         }
     }
+    keep_out(memory, known, &mut plan, warnings)?;
     let shared = plan.iter().flatten().filter(|file| {
         file.route.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
     });
@@ -247,6 +220,7 @@ fn plan_file<'a>(
         steps,
         superseded,
         importer: None,
+        removed: None,
         flags,
         restored: restored.map(|(_, base)| Box::new(base)),
     }))
@@ -429,7 +403,7 @@ pub(super) fn step<'a>(memory: &Memory, known: &'a Known, import: Ref, route: &R
 }
 
 /// Whether a tombstone keeps its content from being imported again.
-fn stays_out(known: &Known, row: &Row) -> bool {
+pub(super) fn stays_out(known: &Known, row: &Row) -> bool {
     match row.state {
         State::Deleted => true,
         // Only editing the file back revives what a later edit of that file superseded.

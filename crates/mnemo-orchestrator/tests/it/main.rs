@@ -5,3 +5,4 @@ mod connect;
 mod faulty_wiki;
 mod gate;
 mod import;
+mod reimport;

@@ -43,6 +43,9 @@ impl Run<'_> {
     pub(super) fn entry(&self, file: &FilePlan<'_>, part: usize) -> Result<Entry, Error> {
         let draft = &file.draft;
         let mut entry = draft.entry(part, self.memory)?;
+        if let Some(removed) = &file.removed {
+            removed.leave_out_of(&mut entry);
+        }
         entry.id = self.known.id(file.route.space, draft.parts[part].0);
         entry.form = Form::of(file.route.space, draft.entry_type);
         entry.agent.clone_from(&self.known.agent);

@@ -13,6 +13,7 @@ use crate::import::gate::{Gate, Route};
 use crate::import::known::Known;
 use crate::import::options::{Idle, Rules};
 use crate::import::plan::{FilePlan, KEPT_PERSONAL, Plan, Step, step, warn_if_edited};
+use crate::import::removed::keep_out;
 use crate::import::source::Ending;
 
 use crate::import::{Imported, Status};
@@ -86,6 +87,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             let file = row.source_file.as_deref().unwrap_or_default();
             warn_if_edited(self.memory, file, &[row], self.warnings);
         }
+        keep_out(self.memory, known, &mut self.plan, self.warnings)?;
         let shared = self.plan.iter().flatten().filter(|file| {
             file.route.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
         });
@@ -189,6 +191,7 @@ impl<'a, 'b> Planner<'a, 'b> {
                 route,
                 steps,
                 restored: None,
+                removed: None,
             });
         }
         if sections.is_empty() {
