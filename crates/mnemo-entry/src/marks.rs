@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::Entry;
-use crate::frontmatter::key_line;
+use crate::frontmatter::{self, key_line};
 use crate::text::markdown;
 
 fn is_one_of(text: &str, words: &[&str]) -> bool {
@@ -30,7 +30,7 @@ fn is_mark_in_fields(key: &str, value: &str) -> bool {
         || (is_one_of(key, &["share", "shared"])
             && is_one_of(bare(value), &["false", "no", "never"]))
         || (is_one_of(key, &["visibility", "scope", "audience", "privacy", "tags"])
-            && items.any(|item| is_one_of(item, &["personal", "private", "confidential"])))
+            && items.any(|item| is_one_of(item, &["personal", "private", "confidential", "desk"])))
 }
 
 /// Whether a field of a page marks it.
@@ -60,11 +60,21 @@ pub(crate) fn in_frontmatter(block: &str) -> bool {
 /// Whether a line of a text is a mark and nothing else. Code is passed over.
 pub(crate) fn in_text(text: &str) -> bool {
     const LONGEST_LINE: usize = 60;
-    markdown::lines(text)
-        .filter(|line| !line.fenced && line.text.len() < LONGEST_LINE)
-        .filter(|line| !line.text.starts_with([' ', '\t']))
-        .filter_map(|line| key_line(line.text.trim_end()))
-        .any(|(key, value)| is_mark(key, value))
+    let mut lines = markdown::lines(text).filter(|line| {
+        !line.fenced && line.text.len() < LONGEST_LINE && !line.text.starts_with([' ', '\t'])
+    });
+    frontmatter::split(text).0.is_some_and(in_frontmatter)
+        || lines.any(|line| {
+            let item = markdown::after_bullet(line.text)
+                .unwrap_or(line.text)
+                .trim_end();
+            let item = item
+                .trim_start_matches("<!--")
+                .trim_end_matches("-->")
+                .trim();
+            item.contains(':')
+                && key_line(&item.replace("**", "")).is_some_and(|(key, value)| is_mark(key, value))
+        })
 }
 
 /// The places in which an entry is marked.

@@ -97,7 +97,8 @@ impl From<mnemo_local::Error> for Refusal {
             Fix::ListReceipts => "copy the receipt from the result of the write, or use memory_edit or memory_delete".to_owned(),
             Fix::UndoTheUndo => "to bring the write back, call memory_undo with the receipt of the undo".to_owned(),
             Fix::NameSection => "name a section by its key, which memory_read shows; memory_write with type feedback adds one".to_owned(),
-            Fix::Advice(advice) if !is_fault => advice,
+            fix @ Fix::Share(_) => return Self::new(error, "").then_user(fix),
+ Fix::Advice(advice) if !is_fault => advice,
             fix => return Self::new(error, "try once more, then tell the user:").then_user(fix),
         };
         match error {

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::{Entry, EntryId, EntryType, Form, Provenance, Space, State};
-use mnemo_wiki::{Action, Receipt, name_matters};
+use mnemo_wiki::{Action, Receipt, Version, name_matters};
 
 use crate::transaction::Transaction;
 use crate::{Destination, Error, ErrorKind, Fix, Found, Memory, Report, Selector, Share};
@@ -204,10 +204,22 @@ pub(crate) fn relocate(
     Ok(transaction.remove(receipt, found, State::Moved, successor, true)?)
 }
 
-/// The gate sees the entry without its fields, so it would miss an owner's mark among them.
+/// The gate sees the entry without its fields and its history, so it would miss an owner's mark there.
 fn refuse_unnamed(memory: &Memory, found: &Found, is_named: bool) -> Result<(), Error> {
     if is_named && !memory.for_agent {
         return Ok(());
+    }
+    let history = memory.wiki(found.space)?.history(found.entry().id)?;
+    let is_persons_move =
+        |it: &Version| it.change.action == Action::Move && it.change.via.is_none();
+    if memory.for_agent && history.iter().any(is_persons_move) {
+        return Err(Error::unmet(
+            format!(
+                "a person made {} personal, so only a person can share it again",
+                found.label()
+            ),
+            Fix::Share(Share::Move),
+        ));
     }
     match &found.entry().unallowed_matters()[..] {
         [] => Ok(()),

@@ -194,7 +194,9 @@ fn a_joiners_dry_run_counts_what_the_team_has() {
     let plan = joiner.json("connect --dry-run");
 
     assert!(!joiner.data_dir().exists());
-    assert_eq!(plan["publishes"], json!(["Tides"]));
+    assert_eq!(plan["publishes"], json!([]));
+    let by_type = joiner.json("connect --dry-run --share project_tides.md");
+    assert_eq!(by_type["publishes"], json!(["Tides"]));
     let (planned, done) = (
         &plan["import"]["counts"],
         &joiner.json("connect")["import"]["counts"],

@@ -5,7 +5,7 @@ use mnemo_index::{LogFilter, Logged};
 use mnemo_wiki::{Action, Receipt};
 
 use super::Reversal;
-use crate::{Error, Fix, Memory};
+use crate::{Error, Fix, Found, Memory, Share};
 
 /// The writes that `receipt` covers, the oldest first.
 pub(super) fn writes_of(memory: &Memory, receipt: Receipt) -> Result<Vec<Logged>, Error> {
@@ -139,7 +139,7 @@ pub(super) fn check_pages(memory: &Memory, reversals: &[Reversal]) -> Result<(),
     Ok(())
 }
 
-/// Refuses to undo half of a move: the other half is in a teammate's personal space.
+/// Refuses to undo half of a move, and an agent's undo of a person's move out of the team's wiki.
 pub(super) fn check_moves(
     memory: &Memory,
     logged: &[Logged],
@@ -153,28 +153,54 @@ pub(super) fn check_moves(
     } in reversals
     {
         let halves = || logged.iter().filter(|write| write.change.receipt == *of);
-        let crosses =
-            current.space == Space::Project && before.is_live() != current.entry().is_live();
-        if let Some(write) = halves().find(|write| write.id == before.id)
-            && crosses
-            && halves().all(|write| write.space == Space::Project)
+        let crosses = before.is_live() != current.entry().is_live();
+        let Some(write) = halves()
+            .find(|write| write.id == before.id)
+            .filter(|_| crosses)
+        else {
+            continue;
+        };
+        if halves().all(|half| half.space == write.space)
             && (before.state == State::Moved || is_move(memory, write)?)
         {
-            return Err(Error::refused(
+            return Err(half_of_a_move(write, current, before));
+        }
+        let was_made_personal = write.space == Space::Project && write.state == State::Moved;
+        if memory.for_agent && was_made_personal && write.change.via.is_none() {
+            return Err(Error::unmet(
                 format!(
-                    "{} moved {} between the project and their personal space, which only they can undo",
+                    "{} made {} personal, so only a person can share it again",
                     write.change.actor,
                     current.label()
                 ),
-                if before.is_live() {
-                    "ask them to share it again"
-                } else {
-                    "ask them, or delete the entry"
-                },
+                Fix::Share(Share::Undo(of.to_string())),
             ));
         }
     }
     Ok(())
+}
+
+/// The other half is in a teammate's personal space, or in a project that is not open here.
+fn half_of_a_move(write: &Logged, current: &Found, before: &Entry) -> Error {
+    let (actor, label) = (&write.change.actor, current.label());
+    if write.space == Space::Personal {
+        return Error::refused(
+            format!(
+                "that write moved {label} between your personal space and a project that is not open here"
+            ),
+            "undo it in that project",
+        );
+    }
+    Error::refused(
+        format!(
+            "{actor} moved {label} between the project and their personal space, which only they can undo"
+        ),
+        if before.is_live() {
+            "ask them to share it again"
+        } else {
+            "ask them, or delete the entry"
+        },
+    )
 }
 
 /// Whether it is a move, or the undo of one.

@@ -75,6 +75,9 @@ fn a_new_entry_with_a_matter_or_a_mark_is_personal_and_says_so() {
         (PHONE, Matter::Contact),
         ("Refunds go to DE89 3704 0044 0532 0130 00", Matter::Account),
         ("My plan for the rewrite.\n\nprivate: yes", Matter::Marked),
+        ("---\nscope: desk\n---\nMy plan.", Matter::Marked),
+        ("My plan.\n- **Personal:** true", Matter::Marked),
+        ("<!-- personal: true -->\nMy plan.", Matter::Marked),
     ] {
         let (person, _) = person_and_agent();
         let outcome = add(&person, "Note", body);
@@ -153,7 +156,7 @@ fn an_agent_cannot_undo_the_move_that_made_a_note_personal() {
     let receipt = moved.unwrap().effect.receipt().unwrap();
     assert_eq!(person.shared_by_undo(receipt).unwrap()[0].body, SICK);
     for command in [Command::Undo(receipt), Command::UndoAndShare(receipt)] {
-        assert_eq!(agent.run(command).unwrap().effect.held_back().len(), 1);
+        assert!(agent.run(command).is_err());
         assert_eq!(team_texts(&person), [""; 0]);
         assert_eq!(person.find("Cover").unwrap().space, Space::Personal);
     }
@@ -249,4 +252,35 @@ fn a_reimport_that_adds_a_matter_is_held_and_the_teams_version_stays() {
     let held = reimport(SICK).entries[0].key.clone().unwrap();
     person.run(share(&held.to_string())).unwrap();
     assert_eq!(team_texts(&person), [SICK]);
+}
+
+#[test]
+fn a_persons_move_is_their_mark_and_half_of_a_move_is_never_undone() {
+    let (desk, team) = (
+        Arc::new(InMemoryWiki::new(None)),
+        Arc::new(InMemoryWiki::new("ACME".parse().ok())),
+    );
+    let alone = || {
+        let index = Arc::new(Index::in_memory().unwrap());
+        Memory::new(desk.clone(), index, || Author::new("Tester", ""))
+            .unwrap()
+            .with_whole_desk()
+    };
+    let person = alone().with_project(team.clone()).unwrap();
+    let agent = alone().with_project(team).unwrap().for_agent();
+    add(&person, "Opinion", "The plan is doomed.");
+    for (entry, to) in [
+        ("ACME-D1", Destination::Personal),
+        ("ME-D1", Destination::Project),
+    ] {
+        let is_made_personal = to == Destination::Personal;
+        let moved = person.run(Command::Move(vec![entry.into()], to)).unwrap();
+        let undo = Command::Undo(moved.effect.receipt().unwrap());
+        let refusal = alone().run(undo.clone()).unwrap_err().to_string();
+        assert!(refusal.contains("not open here"), "{refusal}");
+        if is_made_personal {
+            assert!(agent.run(undo).is_err() && agent.run(share("ME-D1")).is_err());
+        }
+        assert_eq!(team_texts(&person).is_empty(), is_made_personal);
+    }
 }
