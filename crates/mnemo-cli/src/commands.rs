@@ -184,7 +184,9 @@ fn in_session(
 ) -> Outcome {
     let session = local.session_in(project_of(local, place.project)?.as_ref(), Asker::Command)?;
     let outcome = run(&session, terminal);
-    for notice in session.memory().notices() {
+    let mut notices = session.take_replaced_pages();
+    notices.retain(|notice| !session.memory().notices().contains(notice));
+    for notice in notices.into_iter().chain(session.memory().notices()) {
         terminal.warn(&notice.to_string());
     }
     for notice in local.take_purge_notices(session.memory().project()) {

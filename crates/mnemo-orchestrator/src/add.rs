@@ -145,7 +145,19 @@ pub(crate) fn store(
     };
     // An entry that was there before has a receipt of its own, whose undo would delete it.
     let shared_receipt = is_new.then_some(kept.receipt);
-    let mut report = supersede(memory, kept.id.into(), &new.supersedes, shared_receipt)?;
+    let mut report = match supersede(memory, kept.id.into(), &new.supersedes, shared_receipt) {
+        // The new entry is stored, and an error would say that nothing is.
+        Err(error) if is_new => crate::Report {
+            receipt: None,
+            written: Vec::new(),
+            held_back: vec![crate::HeldBack {
+                id: kept.id,
+                key: kept.key.clone(),
+                reason: format!("it is stored, but what it replaces is not retired: {error}"),
+            }],
+        },
+        report => report?,
+    };
     if let Some(receipt) = shared_receipt.or(report.receipt) {
         (kept.receipt, kept.stays, report.receipt) = (receipt, !is_new, Some(receipt));
         report.written.insert(0, kept);

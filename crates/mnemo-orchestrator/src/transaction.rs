@@ -261,7 +261,8 @@ impl<'a> Transaction<'a> {
     pub(crate) fn send(&mut self) -> Result<Vec<Landing>, Error> {
         let first = std::mem::take(&mut self.first);
         let locate = first.len() <= MOST_LOCATED && self.action != Action::Import;
-        let mut landings = self.apply(first, locate)?;
+        let mut has_written = false;
+        let mut landings = self.apply(first, locate, &mut has_written)?;
         let missed: HashSet<Receipt> = landings
             .iter()
             .filter_map(|landing| match landing {
@@ -271,11 +272,17 @@ impl<'a> Transaction<'a> {
             .collect();
         let mut last = std::mem::take(&mut self.last);
         last.retain(|pending| !missed.contains(&pending.write.change.receipt));
-        landings.extend(self.apply(last, false)?);
+        landings.extend(self.apply(last, false, &mut has_written)?);
         Ok(landings)
     }
 
-    fn apply(&self, pending: Vec<Pending>, locate: bool) -> Result<Vec<Landing>, Error> {
+    /// An error means that nothing is stored. Once the command `has_written`, a failing wiki only fails its own writes.
+    fn apply(
+        &self,
+        pending: Vec<Pending>,
+        locate: bool,
+        has_written: &mut bool,
+    ) -> Result<Vec<Landing>, Error> {
         let mut landings = Vec::with_capacity(pending.len());
         let (project, personal): (Vec<_>, Vec<_>) = pending
             .into_iter()
@@ -294,13 +301,21 @@ impl<'a> Transaction<'a> {
                 "writing {} revisions to the {space} space",
                 batch.writes.len()
             );
+            let outcomes = match wiki.apply(&batch) {
+                Err(error) if *has_written => {
+                    let failed = |_| Outcome::Failed(error.to_string());
+                    batch.writes.iter().map(failed).collect()
+                }
+                outcomes => outcomes?,
+            };
+            *has_written |= outcomes.iter().any(|outcome| outcome.applied().is_some());
             let unanswered =
                 std::iter::repeat_with(|| Outcome::Failed("the wiki gave no answer".to_owned()));
             for ((write, (was, is_claim)), outcome) in batch
                 .writes
                 .iter()
                 .zip(was)
-                .zip(wiki.apply(&batch)?.into_iter().chain(unanswered))
+                .zip(outcomes.into_iter().chain(unanswered))
             {
                 landings.push(match outcome {
                     Outcome::Applied(_) if is_claim && self.undoes.is_none() => continue,

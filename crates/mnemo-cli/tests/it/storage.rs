@@ -173,3 +173,18 @@ fn doctor_reports_a_damaged_journal_until_the_loss_is_accepted() {
     assert_eq!(user.search("dusk"), ["ACME-D1"]);
     user.mnemo("doctor --strict").ok();
 }
+
+#[test]
+fn an_older_page_that_a_hook_saw_first_is_reported_by_doctor_and_the_next_command() {
+    use crate::chat::{Chat, start};
+    let user = crate::cli::connected();
+    let page = user.wiki_dir().join("project_release_window.md");
+    let backup = user.read(&page);
+    user.mnemo("knowledge edit ACME-D2 --replace noon dusk")
+        .ok();
+    user.write(&page, backup);
+    user.hook(start()).ok();
+    let told = ["doctor", "knowledge list", "knowledge list", "doctor"]
+        .map(|words| user.mnemo(words).ok().mentions("set-aside"));
+    assert_eq!(told, [true, true, false, false]);
+}
