@@ -23,6 +23,8 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Undo, State::Live) => "restored",
         (Action::Undo, _) => "took back",
         (Action::Review, _) => "accepted",
+        (Action::Reject, _) => "rejected the proposal for",
+        (Action::Withdraw, _) => "withdrew the proposal for",
         (_, State::Moved) => "moved out",
         (_, State::Superseded) => "superseded",
         (_, State::Deleted) => "deleted",
@@ -40,8 +42,6 @@ pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
         written.receipt,
         if written.stays {
             "changed who relies on"
-        } else if written.rejected {
-            "rejected the proposal for"
         } else {
             verb(written.action, written.state)
         },

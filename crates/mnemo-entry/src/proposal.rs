@@ -2,12 +2,17 @@
 //!
 //! An entry's own fields hold its last approved state, so a reader who knows nothing of review reads
 //! that. Each proposal is a field that format 1 passes on unread, one a person, so that two merge.
+//! A proposal is a change against its base, and is applied to whatever is approved when it is read.
+
+mod merge;
 
 use serde::{Deserialize, Serialize};
 
 use crate::{Author, Entry, Form, Ref, State, Surface, Timestamp};
 
 const PREFIX: &str = "proposal-";
+/// Every order of this many approvals is tried, to tell which ones a write carries.
+const MOST_ORDERED: usize = 5;
 
 /// What one person wants an entry to be.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -19,6 +24,9 @@ pub struct Proposal {
     pub at: Timestamp,
     /// The state that they want: a tombstone for a removal.
     pub entry: Entry,
+    /// The approved state that they changed. A new entry has none, and an older mnemo stores none.
+    #[serde(skip)]
+    pub base: Option<Entry>,
     /// Who turned it down, and why.
     pub rejected: Option<Rejection>,
 }
@@ -54,7 +62,16 @@ pub(crate) struct Stored {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) entry: Option<Entry>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    base: Option<Entry>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) rejected: Option<Rejection>,
+}
+
+impl Stored {
+    /// Every entry that it holds: the proposed one and its base.
+    pub(crate) fn entries_mut(&mut self) -> impl Iterator<Item = &mut Entry> {
+        self.entry.iter_mut().chain(&mut self.base)
+    }
 }
 
 impl Proposal {
@@ -64,8 +81,33 @@ impl Proposal {
             by,
             at,
             entry,
+            base: None,
             rejected: None,
         }
+    }
+
+    /// `approved` with this change. `None` if it has changed the same words in another way, or is gone.
+    pub fn applied_to(&self, approved: &Entry) -> Option<Entry> {
+        match self.base.as_ref().filter(|_| self.entry.is_live()) {
+            None => Some(self.entry.clone()),
+            Some(base) if base == approved => Some(self.entry.clone()),
+            Some(_) if !approved.is_live() => None,
+            Some(base) => Entry::merged(Some(base), approved, &self.entry),
+        }
+    }
+
+    /// The entry as its author reads it: `approved` with this change, and with their words where the two clash.
+    pub fn shown_on(&self, approved: &Entry) -> Entry {
+        match (self.applied_to(approved), &self.base) {
+            (Some(applied), _) => applied,
+            (None, Some(base)) if approved.is_live() => self.entry.with_changes_of(base, approved),
+            (None, _) => self.entry.clone(),
+        }
+    }
+
+    /// Whether `approved` has this change already.
+    pub fn is_part_of(&self, approved: &Entry) -> bool {
+        (self.applied_to(approved)).is_some_and(|applied| applied.tells_the_same(approved))
     }
 }
 
@@ -83,6 +125,12 @@ impl Entry {
     /// Whether it is stored with a proposal, waiting or rejected.
     pub fn has_proposals(&self) -> bool {
         self.extra.keys().any(|field| field.starts_with(PREFIX))
+    }
+
+    /// Whether it is unreviewed because a change went around review, and not as imported policy text.
+    pub fn skipped_review(&self) -> bool {
+        let source = self.provenance.as_ref();
+        self.unreviewed && source.is_none_or(|source| source.surface != Surface::Instructions)
     }
 
     /// Whether both would tell the same chats the same. Only such a difference needs approval.
@@ -139,15 +187,19 @@ impl Standing {
                     .is_some_and(|source| source.surface == Surface::Instructions),
                 ..stored.clone()
             });
-            (entry.id, entry.key, entry.author) =
-                (stored.id, stored.key.clone(), stored.author.clone());
-            if entry.is_live() {
-                (entry.name, entry.pinned) = (stored.name.clone(), stored.pinned);
+            let mut base = field.base.filter(|_| !is_new);
+            for entry in base.iter_mut().chain([&mut entry]) {
+                (entry.id, entry.key, entry.author) =
+                    (stored.id, stored.key.clone(), stored.author.clone());
+                if entry.is_live() {
+                    (entry.name, entry.pinned) = (stored.name.clone(), stored.pinned);
+                }
             }
             Proposal {
                 by: field.by,
                 at: field.at,
                 entry,
+                base,
                 rejected: field.rejected,
             }
         });
@@ -166,6 +218,72 @@ impl Standing {
         self.proposals
             .iter()
             .find(|proposal| proposal.rejected.is_none() && proposal.by.is(person))
+    }
+
+    /// The proposal of this person's, waiting or rejected.
+    pub fn of_person(&self, person: &Author) -> Option<&Proposal> {
+        self.proposals.iter().find(|it| it.by.is(person))
+    }
+
+    /// Takes this person's proposal out.
+    pub fn take_proposal(&mut self, person: &Author) -> Option<Proposal> {
+        let at = self.proposals.iter().position(|it| it.by.is(person))?;
+        Some(self.proposals.remove(at))
+    }
+
+    /// Applies the proposal of this person's that waits, and gives whether it could.
+    /// A removal ends the other proposals too.
+    pub fn approve(&mut self, person: &Author) -> bool {
+        let waiting = self.waiting_of(person);
+        let Some(mut applied) = waiting.and_then(|it| it.applied_to(&self.approved)) else {
+            return false;
+        };
+        // The diff of a proposal does not show what came from outside before it.
+        applied.unreviewed = applied.is_live() && self.approved.skipped_review();
+        self.proposals
+            .retain(|it| applied.is_live() && !it.by.is(person));
+        self.approved = applied;
+        true
+    }
+
+    /// Approves those proposals that `outcome` lacks and whose changes it has in its approved state, and gives them.
+    pub fn approve_as_in(
+        &mut self,
+        outcome: &Self,
+        may_judge: &dyn Fn(&Author) -> bool,
+    ) -> Vec<Proposal> {
+        let mut gone = self.proposals.clone();
+        gone.retain(|it| {
+            it.rejected.is_none() && outcome.of_person(&it.by).is_none() && may_judge(&it.by)
+        });
+        let mut taken = Vec::new();
+        // Any order that ends in a removal gives one, so that says nothing about the edits.
+        if gone.len() <= MOST_ORDERED && outcome.approved.is_live() {
+            taken = self
+                .order_that_gives(&outcome.approved, &gone)
+                .unwrap_or_default();
+        }
+        // Without such an order, the approver has changed the entry too.
+        taken.extend(
+            gone.into_iter()
+                .filter(|it| it.is_part_of(&outcome.approved)),
+        );
+        taken.retain(|it| self.approve(&it.by));
+        taken
+    }
+
+    /// The approvals, from among `open`, that lead exactly to `approved`.
+    fn order_that_gives(&self, approved: &Entry, open: &[Proposal]) -> Option<Vec<Proposal>> {
+        if self.approved.tells_the_same(approved) {
+            return Some(Vec::new());
+        }
+        open.iter().find_map(|first| {
+            let mut next = self.clone();
+            let rest = next
+                .approve(&first.by)
+                .then(|| next.order_that_gives(approved, open))??;
+            Some([first.clone()].into_iter().chain(rest).collect())
+        })
     }
 
     /// The entry to store.
@@ -202,21 +320,24 @@ impl Standing {
                 by,
                 at: time,
                 entry,
+                base,
                 rejected,
             },
         ) in proposals.into_iter().enumerate()
         {
-            let waivers = entry
-                .waivers
-                .iter()
-                .filter(|waiver| !stored.waivers.contains(waiver));
-            stored.waivers.extend(Vec::from_iter(waivers.cloned()));
+            let base = base.filter(|_| !new && entry.is_live());
+            for waiver in base.iter().chain([&entry]).flat_map(|it| &it.waivers) {
+                if !stored.waivers.contains(waiver) {
+                    stored.waivers.push(waiver.clone());
+                }
+            }
             let entry = (!new || at > 0 || rejected.is_some()).then_some(entry);
             stored.put_proposal(&Stored {
                 by,
                 at: time,
                 new,
                 entry,
+                base,
                 rejected,
             });
         }

@@ -66,7 +66,7 @@ impl Entry {
             self.replace_import_ref();
             self.extra.insert(FIELD.to_owned(), true.into());
             for mut proposal in self.take_proposals() {
-                proposal.entry.iter_mut().for_each(Self::mark_purged);
+                proposal.entries_mut().for_each(Self::mark_purged);
                 self.put_proposal(&proposal);
             }
         }
@@ -108,10 +108,7 @@ impl Entry {
     /// An allowed secret or private matter is recorded by its digest, which must go with the text.
     fn drop_unused_digests(&mut self) {
         for mut proposal in self.take_proposals() {
-            proposal
-                .entry
-                .iter_mut()
-                .for_each(Self::drop_unused_digests);
+            proposal.entries_mut().for_each(Self::drop_unused_digests);
             self.put_proposal(&proposal);
         }
         self.drop_unused_allowances();

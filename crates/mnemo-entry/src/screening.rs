@@ -70,8 +70,7 @@ impl Screenable for Entry {
         for proposal in &mut proposals {
             proposal.by.visit_text(visit);
             proposal
-                .entry
-                .iter_mut()
+                .entries_mut()
                 .for_each(|entry| entry.visit_text(visit));
             if let Some(rejection) = &mut proposal.rejected {
                 rejection.by.visit_text(visit);

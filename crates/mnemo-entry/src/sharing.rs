@@ -64,7 +64,7 @@ impl Entry {
     pub fn revoke_matters(&mut self) {
         self.extra.remove(FIELD);
         for mut proposal in self.take_proposals() {
-            proposal.entry.iter_mut().for_each(Self::revoke_matters);
+            proposal.entries_mut().for_each(Self::revoke_matters);
             self.put_proposal(&proposal);
         }
     }
@@ -92,13 +92,13 @@ impl Entry {
         }
     }
 
-    /// The entry without its proposals, then each proposed entry, and each rejection as a text.
+    /// The entry without its proposals, then each proposed entry and its base, and each rejection as a text.
     fn versions(&self) -> impl Iterator<Item = std::borrow::Cow<'_, Self>> {
         use std::borrow::Cow;
         let (mut own, mut proposed) = (Cow::Borrowed(self), Vec::new());
         if self.has_proposals() {
-            for proposal in own.to_mut().take_proposals() {
-                proposed.extend(proposal.entry);
+            for mut proposal in own.to_mut().take_proposals() {
+                proposed.extend(proposal.entries_mut().map(|entry| entry.clone()));
                 proposed.extend(proposal.rejected.map(|rejection| Self {
                     body: rejection.reason,
                     ..Self::new(self.id, self.form, rejection.by, self.updated)

@@ -1,7 +1,7 @@
 //! What a revision means beside the one before it: who wrote its words, and whether it is news.
 
 use mnemo_entry::{Author, EntryType, Ref, Space};
-use mnemo_wiki::Version;
+use mnemo_wiki::{Action, Version};
 
 use crate::log::News;
 
@@ -13,6 +13,7 @@ pub(crate) struct Credit {
     /// For a working agreement, the hash of those and of whom it reaches.
     pub(crate) rule: Option<Ref>,
     pub(crate) is_proposal: bool,
+    pub(crate) is_live: bool,
 }
 
 impl Credit {
@@ -33,6 +34,7 @@ impl Credit {
                 .filter(|_| is_rule)
                 .map(|words| Ref::derived(&[&words.to_bytes(), reach().as_bytes()])),
             is_proposal: version.is_proposal,
+            is_live: entry.is_live(),
         }
     }
 
@@ -43,10 +45,15 @@ impl Credit {
     ) -> Option<(News, &'a Author)> {
         let change = &version.change;
         let by = match before {
-            // The end of the reader's own proposal is told as that.
-            Some(before) if before.is_proposal => return None,
+            Some(before) if before.is_proposal && !self.is_proposal => {
+                return (!self.is_answer_to(before, version))
+                    .then_some((News::Dropped, &change.actor));
+            }
+            _ if self.is_proposal => version.changed_by.as_ref().unwrap_or(&change.actor),
             _ if !version.entry.is_live() => change.editor.as_ref().unwrap_or(&change.actor),
-            Some(before) if before.words == self.words => &change.actor,
+            Some(before) if before.words == self.words && change.action != Action::Merge => {
+                &change.actor
+            }
             _ => &self.editor,
         };
         match (before.and_then(|before| before.rule), self.rule) {
@@ -54,5 +61,11 @@ impl Credit {
             (Some(_), None) => Some((News::Removed, by)),
             (old, new) => (old != new).then_some((News::Changed, by)),
         }
+    }
+
+    /// Whether `version` rejects or approves the reader's proposal, which `before` was.
+    fn is_answer_to(&self, before: &Self, version: &Version) -> bool {
+        let has_words = self.words == before.words || version.change.action == Action::Review;
+        version.is_rejected || (self.is_live == before.is_live && (has_words || !self.is_live))
     }
 }

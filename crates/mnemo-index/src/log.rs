@@ -70,13 +70,15 @@ pub struct Logged {
 words! {
     /// What became of a working agreement.
     #[non_exhaustive]
-    News, "added, changed or removed", {
+    News, "added, changed, removed or dropped", {
         /// It holds from now on.
         Added = "added",
         /// It says something else, or to other chats.
         Changed = "changed",
         /// It holds no longer.
         Removed = "removed",
+        /// The reader's proposal for it waits no longer, and nobody answered it. This is told of any entry.
+        Dropped = "dropped",
     }
 }
 

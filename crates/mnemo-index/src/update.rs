@@ -137,11 +137,12 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
                 words: next.optional_id(Ref::from_bytes)?,
                 rule: next.optional_id(Ref::from_bytes)?,
                 is_proposal: next.value()?,
+                is_live: next.word::<mnemo_entry::State>()?.is_live(),
             },
         ))
     };
     let (earlier, before) = db
-        .prepare_cached("SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed FROM entries WHERE id = ? AND wiki = ?")?
+        .prepare_cached("SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed, state FROM entries WHERE id = ? AND wiki = ?")?
         .query_row(params![entry.id.to_bytes(), wiki.0], read)
         .optional()?
         .unzip();

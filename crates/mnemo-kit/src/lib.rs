@@ -37,7 +37,7 @@ pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
     AreaScope, Chore, Command, Destination, Document, Edit, Effect, Error as CommandError,
     ErrorKind, Fix, Found, Happening, Layer, Match, Memory, NewEntry, Opened, Outcome, Proposed,
-    Reason, Report, Results, Search, Selector, Written,
+    Reason, Report, Results, Search, Selector, Shown, Written,
 };
 pub use mnemo_remote::backends;
 pub use mnemo_wiki::Receipt;

@@ -2,8 +2,8 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{ProjectKey, Ref, Timestamp};
-use mnemo_orchestrator::{Happening, Memory, Proposed};
-use mnemo_wiki::{Review, Revision};
+use mnemo_orchestrator::{Happening, Memory, Proposed, Shown};
+use mnemo_wiki::{Action, Change, Code, Review, Revision, WikiError};
 use serde::{Deserialize, Serialize};
 
 use crate::{Access, Error, Local, json};
@@ -20,6 +20,8 @@ pub struct Unheard {
     pub news: Vec<Happening>,
     /// The user's proposals that were rejected.
     pub rejected: Vec<Proposed>,
+    /// The user's proposals that clash with a later change.
+    pub clashing: Vec<Proposed>,
     /// Other people's proposals that wait.
     pub waiting: Vec<Proposed>,
 }
@@ -34,6 +36,11 @@ struct Heard {
 #[derive(Default, Serialize, Deserialize)]
 struct Remembered {
     review: Review,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Listed {
+    shown: Vec<Shown>,
 }
 
 impl Local {
@@ -52,6 +59,90 @@ impl Local {
         })
     }
 
+    /// Before a push to a wiki that does not check writes itself: raises its setting to what this checkout declares.
+    pub(crate) fn raise_review(&self, project: &ProjectKey) -> Result<(), WikiError> {
+        match self
+            .declared_review(project)
+            .filter(|it| *it != Review::Off)
+        {
+            Some(review) if review > Review::of(&self.wiki(Some(project), Access::Write))? => {
+                self.store_review(project, review)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Changes the setting that the project's wiki keeps. This is the only way to lower it.
+    pub fn set_review(&self, memory: &Memory, review: Review) -> Result<(), Error> {
+        let project = memory
+            .project()
+            .ok_or(mnemo_orchestrator::Error::NoProject)?;
+        let refused = |problem: &str, fix: &str| {
+            Err(mnemo_orchestrator::Error::Refused {
+                problem: problem.to_owned(),
+                fix: fix.to_owned(),
+            }
+            .into())
+        };
+        if memory.is_for_agent() {
+            return refused(
+                "an agent does not change what is reviewed",
+                "a person can, in a terminal of their own",
+            );
+        }
+        if self.account(project).is_some() {
+            return refused(
+                "a server keeps this project's review setting",
+                "its admin changes it with `admin access --review`",
+            );
+        }
+        if self.declared_review(project) > Some(review) {
+            return refused(
+                ".mnemo.json asks for more review, and would raise it again",
+                "lower `review` there first",
+            );
+        }
+        self.store_review(project, review)
+            .map_err(mnemo_orchestrator::Error::from)?;
+        self.after_write(Some(project));
+        Ok(())
+    }
+
+    fn store_review(&self, project: &ProjectKey, review: Review) -> Result<(), WikiError> {
+        let code =
+            mnemo_host::random_bytes().map_err(WikiError::io("the system's random source"))?;
+        let now = Timestamp::from_millis(self.host().clock().now_millis());
+        let change = Change::new(
+            Code::from_bytes(code).into(),
+            Action::Review,
+            self.known_user(),
+            now,
+        );
+        review.store(&self.wiki(Some(project), Access::Write), change)
+    }
+
+    /// What the user was last shown of all that waits for review, for [`Selector::as_shown`](mnemo_orchestrator::Selector::as_shown).
+    pub fn shown_for_review(&self, project: &ProjectKey) -> Result<Vec<Shown>, Error> {
+        let shown = json::read(
+            &self.shown_path(project),
+            "remove it, and read the review again",
+        );
+        Ok(shown?.map(|it: Listed| it.shown).unwrap_or_default())
+    }
+
+    /// Records what the user is shown, so that no later sync can change what they approve.
+    pub fn note_shown_for_review(
+        &self,
+        project: &ProjectKey,
+        shown: &[Shown],
+    ) -> Result<(), Error> {
+        if shown.is_empty() && !self.shown_path(project).exists() {
+            return Ok(());
+        }
+        let shown = shown.to_vec();
+        json::write(&self.shown_path(project), &Listed { shown })
+    }
+
     /// What is new to the user in `memory`. From now on they have heard it.
     pub fn unheard(&self, memory: &Memory) -> Result<Unheard, Error> {
         let Some(project) = memory
@@ -65,11 +156,15 @@ impl Local {
         if memory.is_behind() {
             return Ok(Unheard::default());
         }
-        proposals.retain(|it| it.proposal.rejected.is_some() || !it.proposal.by.is(memory.actor()));
+        proposals.retain(|it| {
+            it.proposal.rejected.is_some() || it.clashes || !it.proposal.by.is(memory.actor())
+        });
+        let is_own = |it: &Proposed| it.proposal.by.is(memory.actor());
         let mark = |it: &Proposed| {
+            let is_clash = is_own(it) && it.proposal.rejected.is_none();
             Ref::derived(&[
                 &it.approved.id.to_bytes(),
-                &it.proposal.at.millis().to_le_bytes(),
+                &(it.proposal.at.millis() + i64::from(is_clash)).to_le_bytes(),
             ])
         };
         let now = Heard {
@@ -93,12 +188,14 @@ impl Local {
                 .as_ref()
                 .is_none_or(|before| !before.proposals.contains(&mark(it)))
         });
-        let (rejected, waiting) = proposals
+        let (rejected, open): (_, Vec<_>) = proposals
             .into_iter()
             .partition(|it| it.proposal.rejected.is_some());
+        let (clashing, waiting) = open.into_iter().partition(is_own);
         Ok(Unheard {
             news,
             rejected,
+            clashing,
             waiting,
         })
     }
@@ -137,6 +234,10 @@ impl Local {
 
     fn review_path(&self, project: &ProjectKey) -> Utf8PathBuf {
         self.remote_dir(Some(project)).join("review.json")
+    }
+
+    fn shown_path(&self, project: &ProjectKey) -> Utf8PathBuf {
+        self.remote_dir(Some(project)).join("shown.json")
     }
 
     fn heard_path(&self, project: &ProjectKey) -> Utf8PathBuf {

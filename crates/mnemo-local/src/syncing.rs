@@ -248,17 +248,23 @@ fn sync_space(
         let review = project.map_or(Review::Off, |project| local.review(project));
         let remote = parsed.open(local, project, timeout).and_then(|remote| {
             let remote: Arc<dyn WikiClient> = remote.into();
-            Ok(
-                match review == Review::Off
-                    || !push
-                    || parsed
-                        .backend
-                        .enforce_review(&parsed.target(local, project, timeout), review)?
-                {
-                    true => remote,
-                    false => Arc::new(Gate::for_pushes(remote, review, local.known_user())),
-                },
-            )
+            let Some(key) = project.filter(|_| push) else {
+                return Ok(remote);
+            };
+            let target = parsed.target(local, project, timeout);
+            let is_checked = match review {
+                Review::Off => local.account(key).is_some(),
+                _ => parsed.backend.enforce_review(&target, review)?,
+            };
+            if is_checked {
+                return Ok(remote);
+            }
+            local.raise_review(key)?;
+            Ok(Arc::new(Gate::for_pushes(
+                remote,
+                review,
+                local.known_user(),
+            )))
         });
         let folder = local.ledger_dir(project);
         let mut ledger = Ledger::load(&folder, &url)?;

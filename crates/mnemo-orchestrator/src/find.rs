@@ -27,6 +27,8 @@ pub struct Selector {
     pub(crate) revision: Option<String>,
     companions: Option<String>,
     pub(crate) proposer: Option<String>,
+    pub(crate) skips_proposals: bool,
+    pub(crate) shown: Vec<crate::Shown>,
 }
 
 impl Selector {
@@ -44,6 +46,21 @@ impl Selector {
             revision: Some(revision.into()),
             ..self
         }
+    }
+
+    /// For a review: the entry itself, even if someone has a proposal for it.
+    #[must_use]
+    pub fn without_proposals(self) -> Self {
+        Self {
+            skips_proposals: true,
+            ..self
+        }
+    }
+
+    /// For an approval: whatever it would approve must still be as `shown` has it, if it is in there.
+    #[must_use]
+    pub fn as_shown(self, shown: Vec<crate::Shown>) -> Self {
+        Self { shown, ..self }
     }
 
     /// For a review: only the proposal of the person whose name or e-mail address holds this.
@@ -107,6 +124,8 @@ impl From<&str> for Selector {
             revision: None,
             companions: None,
             proposer: None,
+            skips_proposals: false,
+            shown: Vec::new(),
         }
     }
 }

@@ -62,6 +62,6 @@ pub use linking::Linked;
 pub use memory::Memory;
 pub use read::{Agreements, Document, Opened};
 pub use remark::Remark;
-pub use review::{Happening, Proposed};
+pub use review::{Happening, Proposed, Shown};
 pub use search::{AreaScope, Match, Ranker, Results, Search};
 pub use written::{Effect, HeldBack, Report, Written};

@@ -1,11 +1,12 @@
 //! What waits for a person's answer, the answer, and what others have done to the working agreements.
 
-use mnemo_entry::{
-    Author, Entry, EntryId, Key, Proposal, Rejection, Space, Standing, State, Timestamp, text,
-};
-use mnemo_index::{LogFilter, News};
-use mnemo_wiki::{Action, Receipt, Revision};
+mod answer;
 
+use mnemo_entry::{Author, Entry, EntryId, Key, Proposal, Ref, Space, Standing, State, Timestamp};
+use mnemo_index::{LogFilter, News};
+use mnemo_wiki::{Action, Receipt, Review, Revision};
+
+pub(crate) use self::answer::{answer, undo_rejection};
 use crate::transaction::Transaction;
 use crate::{Error, Memory, Report, Selector};
 
@@ -13,16 +14,58 @@ use crate::{Error, Memory, Report, Selector};
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Proposed {
-    /// The proposal.
+    /// The proposal. Its entry is what an approval would leave.
     #[serde(flatten)]
     pub proposal: Proposal,
     /// What holds meanwhile: a tombstone, if the entry is new.
     pub approved: Entry,
     /// The stored entry's revision.
     pub revision: Revision,
+    /// Whether it changes words that have been changed since, so that its author must edit it first.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub clashes: bool,
+    #[serde(skip)]
+    stamp: Ref,
 }
 
-/// What someone else did to a working agreement.
+/// What a person was shown of a proposal or an unreviewed entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Shown(pub(crate) EntryId, pub(crate) Ref);
+
+impl Shown {
+    /// The record of an unreviewed entry that reads like this.
+    pub fn of(entry: &Entry) -> Self {
+        Self(entry.id, stamp(&entry.as_lines()))
+    }
+
+    /// The entry that it is about.
+    pub fn id(self) -> EntryId {
+        self.0
+    }
+}
+
+impl std::fmt::Display for Shown {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.0, self.1)
+    }
+}
+
+impl std::str::FromStr for Shown {
+    type Err = mnemo_entry::ParseError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let (id, stamp) = text.split_once(':').unwrap_or((text, ""));
+        Ok(Self(id.parse()?, stamp.parse()?))
+    }
+}
+
+mnemo_entry::serde_as_text!(Shown);
+
+fn stamp(text: &str) -> Ref {
+    Ref::derived(&[text.as_bytes()])
+}
+
+/// What someone else did to a working agreement, or to a proposal of the reader's.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Happening {
@@ -44,7 +87,88 @@ pub struct Happening {
     pub receipt: Receipt,
 }
 
+impl Happening {
+    /// Whether it ended a proposal of the reader's without answering it.
+    pub fn drops_proposal(&self) -> bool {
+        self.what == News::Dropped
+    }
+}
+
 impl Proposed {
+    fn new(mut proposal: Proposal, approved: &Entry, revision: Revision) -> Self {
+        // Another approval leaves an edit the same change, but gives a removal other words to remove.
+        let words = if proposal.entry.is_live() {
+            &proposal.entry
+        } else {
+            approved
+        };
+        let (by, state) = (String::from(proposal.by.clone()), proposal.entry.state);
+        let stamp = stamp(&format!("{by} {state} {}", words.as_lines()));
+        let clashes = proposal.applied_to(approved).is_none();
+        proposal.entry = proposal.shown_on(approved);
+        Self {
+            proposal,
+            approved: approved.clone(),
+            revision,
+            clashes,
+            stamp,
+        }
+    }
+
+    /// The record for [`Selector::as_shown`].
+    pub fn shown(&self) -> Shown {
+        Shown(self.approved.id, self.stamp)
+    }
+
+    /// This proposal and those of `all` that get the same answer: both halves of a supersede, and a page and its sections.
+    pub fn answered_with<'a>(&'a self, all: &'a [Self], is_approval: bool) -> Vec<&'a Self> {
+        let (mut parts, mut at) = (vec![self], 0);
+        while let Some(&part) = parts.get(at) {
+            for other in all
+                .iter()
+                .filter(|other| part.takes_along(other, is_approval))
+            {
+                if parts
+                    .iter()
+                    .all(|known| known.approved.id != other.approved.id)
+                {
+                    parts.push(other);
+                }
+            }
+            at += 1;
+        }
+        parts
+    }
+
+    fn takes_along(&self, other: &Self, is_approval: bool) -> bool {
+        let (mine, theirs) = (&self.proposal, &other.proposal);
+        if !mine.by.is(&theirs.by) || mine.rejected.is_some() != theirs.rejected.is_some() {
+            return false;
+        }
+        let is_one_write = mine.at == theirs.at;
+        let gives_way = |old: &Self, new: &Self| {
+            old.proposal.entry.successor == Some(new.approved.id)
+                && (new.what() == News::Added || is_one_write)
+        };
+        let is_section = |section: &Self, page: &Self, what: News| {
+            section.entry().parent == Some(page.approved.id)
+                && [section.what(), page.what()] == [what; 2]
+        };
+        // No section may be left without its page.
+        let (first, second) = if is_approval {
+            (self, other)
+        } else {
+            (other, self)
+        };
+        gives_way(self, other)
+            || gives_way(other, self)
+            || (is_one_write
+                && mine.entry.successor.is_some()
+                && mine.entry.successor == theirs.entry.successor)
+            || is_section(first, second, News::Added)
+            || is_section(second, first, News::Removed)
+    }
+
     /// What it would do.
     pub fn what(&self) -> News {
         match (self.approved.is_live(), self.proposal.entry.is_live()) {
@@ -80,9 +204,10 @@ impl Proposed {
             &self.approved.title,
         ];
         let by = String::from(self.proposal.by.clone()).to_lowercase();
-        names
-            .iter()
-            .any(|name| !name.is_empty() && name.to_lowercase() == selector.text.to_lowercase())
+        !selector.skips_proposals
+            && names
+                .iter()
+                .any(|name| !name.is_empty() && name.to_lowercase() == selector.text.to_lowercase())
             && selector
                 .proposer
                 .as_ref()
@@ -90,7 +215,46 @@ impl Proposed {
     }
 }
 
+impl Selector {
+    /// Fails if this entry was shown, and not with this stamp.
+    fn check_shown(&self, id: EntryId, stamp: Ref, label: &str) -> Result<(), Error> {
+        if self.shown.contains(&Shown(id, stamp)) || self.shown.iter().all(|it| it.0 != id) {
+            return Ok(());
+        }
+        Err(changed_since_shown(label))
+    }
+}
+
+fn changed_since_shown(label: &str) -> Error {
+    Error::Unmet {
+        kind: crate::ErrorKind::Outdated,
+        problem: format!("{label} has changed since it was shown"),
+        fix: crate::Fix::Advice("read the review again".to_owned()),
+    }
+}
+
 impl Memory {
+    /// Whether an agent writes through this memory.
+    pub fn is_for_agent(&self) -> bool {
+        self.for_agent
+    }
+
+    /// Which changes need approval: what this memory was given, or the wiki's own setting if that is higher.
+    pub fn review_level(&self) -> Result<Review, Error> {
+        Ok(self.review.max(Review::of(self.stored_wiki()?)?))
+    }
+
+    /// Names each imported instruction that waits to be accepted, and no proposal or change from outside.
+    pub fn unreviewed_instructions(&self) -> Result<Vec<Selector>, Error> {
+        let mut named = Vec::new();
+        for row in self.unreviewed()? {
+            if !self.find(row.id)?.entry().skipped_review() {
+                named.push(Selector::from(row.id).without_proposals());
+            }
+        }
+        Ok(named)
+    }
+
     /// Every proposal that waits, and the actor's own that were rejected, oldest first.
     pub fn proposals(&self) -> Result<Vec<Proposed>, Error> {
         self.level()?;
@@ -105,15 +269,11 @@ impl Memory {
                 approved,
                 proposals,
                 ..
-            } = Standing::of(stored.entry);
+            } = stored.standing_in(self.stored_wiki()?)?;
             let shown = proposals
                 .into_iter()
                 .filter(|it| it.rejected.is_none() || it.by.is(self.actor()));
-            all.extend(shown.map(|proposal| Proposed {
-                proposal,
-                approved: approved.clone(),
-                revision: stored.revision,
-            }));
+            all.extend(shown.map(|proposal| Proposed::new(proposal, &approved, stored.revision)));
         }
         all.sort_by_key(|proposed| (proposed.proposal.at, proposed.entry().key.clone()));
         Ok(all)
@@ -192,11 +352,7 @@ impl Memory {
                 .as_ref()
                 .is_some_and(|seen| !it.revision.to_string().starts_with(seen))
         }) {
-            Some(changed) => Err(Error::Unmet {
-                kind: crate::ErrorKind::Outdated,
-                problem: format!("{} has changed since it was shown", changed.label()),
-                fix: crate::Fix::Advice("read it again".to_owned()),
-            }),
+            Some(changed) => Err(changed_since_shown(&changed.label())),
             None => Ok(found),
         }
     }
@@ -256,151 +412,4 @@ pub(crate) fn take_back(memory: &Memory, selector: &Selector) -> Result<Report, 
         return transaction.commit();
     }
     Err(now.changed())
-}
-
-/// If `proposed` is a personal note that its owner shared: that note, with the words proposed.
-fn as_personal_again(
-    memory: &Memory,
-    proposed: &Proposed,
-) -> Result<Option<(Entry, Revision)>, Error> {
-    let mut filter = LogFilter::default();
-    (filter.entry, filter.action) = (Some(proposed.approved.id), Some(Action::Move));
-    let Some(shared) = memory
-        .log(&filter)?
-        .into_iter()
-        .next()
-        .filter(|_| !proposed.approved.is_live())
-    else {
-        return Ok(None);
-    };
-    (filter.entry, filter.receipt) = (None, Some(shared.change.receipt));
-    let Some(left) = memory
-        .log(&filter)?
-        .into_iter()
-        .find(|line| line.space == Space::Personal)
-    else {
-        return Ok(None);
-    };
-    let (history, words) = (
-        memory.wiki(Space::Personal)?.history(left.id)?,
-        proposed.entry(),
-    );
-    let [.., before, last] = &history[..] else {
-        return Ok(None);
-    };
-    let mut entry = before.entry.clone();
-    (entry.title, entry.description, entry.body) = (
-        words.title.clone(),
-        words.description.clone(),
-        words.body.clone(),
-    );
-    Ok((entry.is_live() && last.revision == left.revision).then_some((entry, last.revision)))
-}
-
-/// Approves what each selector names, or rejects it for a `reason`. To reject one's own is to withdraw it.
-pub(crate) fn answer(
-    memory: &Memory,
-    selectors: &[Selector],
-    reason: Option<&str>,
-) -> Result<Report, Error> {
-    memory.refresh()?;
-    let (all, mut transaction, mut met) = (
-        memory.proposals()?,
-        Transaction::new(memory, Action::Review)?,
-        std::collections::HashSet::new(),
-    );
-    for selector in selectors {
-        let proposed = memory.proposal(&all, selector)?;
-        let (space, entry, revision) = match proposed {
-            Some(proposed) => (
-                Space::Project,
-                answered(memory, proposed, reason)?,
-                proposed.revision,
-            ),
-            None => {
-                let found = memory.find_to_change(selector)?;
-                if reason.is_some() {
-                    return Err(Error::invalid(
-                        format!("nobody has proposed a change to {}", found.label()),
-                        "edit or delete the entry instead",
-                    ));
-                }
-                let mut entry = found.entry().clone();
-                if !std::mem::take(&mut entry.unreviewed) {
-                    continue;
-                }
-                (found.space, entry, found.version.revision)
-            }
-        };
-        if met.insert(entry.id) {
-            let receipt = transaction.receipt_among(selectors.len());
-            if let Some(own) =
-                proposed.filter(|it| reason.is_some() && it.proposal.by.is(memory.actor()))
-                && let Some((note, revision)) = as_personal_again(memory, own)?
-            {
-                transaction.put(receipt, Space::Personal, note, Some(revision))?;
-            }
-            if let Err(refusal) = transaction.put(receipt, space, entry.clone(), Some(revision)) {
-                transaction.hold_back(&entry, refusal);
-            }
-        }
-    }
-    let mut report = transaction.commit()?;
-    for written in &mut report.written {
-        written.rejected = reason.is_some() && written.space == Space::Project;
-        let proposed = all
-            .iter()
-            .find(|proposed| proposed.entry().id == written.id);
-        proposed.inspect(|proposed| written.title.clone_from(&proposed.entry().title));
-    }
-    Ok(report)
-}
-
-/// The entry to store.
-fn answered(memory: &Memory, proposed: &Proposed, reason: Option<&str>) -> Result<Entry, Error> {
-    let (key, proposal) = (proposed.label(), &proposed.proposal);
-    let is_own = proposal.by.is(memory.actor());
-    if memory.for_agent && !(is_own && reason.is_some()) {
-        return Err(Error::refused(
-            format!("{key} waits for a person, and an agent is running this"),
-            "a person can answer it in a terminal of their own, or in the pages",
-        ));
-    }
-    let stored = memory
-        .stored_wiki()?
-        .get(proposal.entry.id)?
-        .ok_or_else(|| Error::NotFound(key.clone()))?;
-    let mut standing = Standing::of(stored.entry);
-    standing
-        .proposals
-        .retain(|other| !other.by.is(&proposal.by));
-    match reason.map(|reason| text::one_line(reason, 1000)) {
-        Some(_) if is_own => {}
-        Some(reason) if reason.is_empty() => {
-            return Err(Error::invalid(
-                "a rejection needs a reason",
-                "say in a sentence why, for its author",
-            ));
-        }
-        Some(reason) => {
-            let mut rejected = proposal.clone();
-            rejected.rejected = Some(Rejection::new(memory.actor().clone(), reason));
-            standing.proposals.push(rejected);
-        }
-        None if is_own
-            && (memory.review.covers(&proposal.entry)
-                || memory.review.covers(&proposed.approved)) =>
-        {
-            return Err(Error::refused(
-                format!("{key} is your own proposal"),
-                "another person must approve it",
-            ));
-        }
-        None => {
-            standing.approved = proposal.entry.clone();
-            standing.approved.unreviewed = false;
-            standing.proposals.retain(|_| proposal.entry.is_live());
-        }
-    }
-    Ok(standing.into_entry())
 }

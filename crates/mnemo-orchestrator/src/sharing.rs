@@ -25,7 +25,7 @@ impl Memory {
                 format!("the team would read {label} again, and it holds {matters}"),
                 Share::Undo(undone.to_string()),
             ),
-            (Action::Review, _) => {
+            (action, _) if action.is_answer() => {
                 return Error::refused(
                     format!("the team reads the answer, and it holds {matters}"),
                     "leave that out",

@@ -63,6 +63,9 @@ impl Memory {
 }
 
 pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Report, Error> {
+    if let Some(report) = crate::review::undo_rejection(memory, receipt)? {
+        return Ok(report);
+    }
     let (transaction, mut reversals) = plan(memory, receipt, how == Undo::Unchanged)?;
     let for_team =
         |it: &&mut Reversal| it.current.space == Space::Project && matches!(it.step, Step::Restore);

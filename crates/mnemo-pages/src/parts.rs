@@ -119,6 +119,8 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Undo, State::Live) => "Restored",
         (Action::Undo, _) => "Taken back",
         (Action::Review, _) => "Reviewed",
+        (Action::Reject, _) => "Proposal rejected",
+        (Action::Withdraw, _) => "Proposal withdrawn",
         (_, State::Moved) => "Moved out",
         (_, State::Superseded) => "Superseded",
         (_, State::Deleted) => "Deleted",

@@ -8,7 +8,6 @@ use mnemo_entry::Standing;
 use mnemo_entry::{EntryId, ProjectKey};
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_screen::Screened;
-use mnemo_wiki::Action;
 use mnemo_wiki::Review;
 use mnemo_wiki::{
     Batch, BatchId, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
@@ -210,18 +209,18 @@ impl GuardedWiki {
         crate::purge::keep_purged(self.wiki.folder(), stored.as_ref(), &mut write.entry)?;
         if !is_restored {
             let may_judge = |proposer: &Author| self.app.may_judge(&self.caller, proposer);
-            if let Some(stored) = stored
-                .as_ref()
-                .filter(|_| write.change.action == Action::Review)
-            {
+            if let Some(stored) = stored.as_ref().filter(|_| write.change.action.is_answer()) {
                 let (before, sent) = (
                     Standing::of(stored.entry.clone()),
                     Standing::of(write.entry.clone()),
                 );
-                let mut answered = before
+                let answered = before
                     .proposals
                     .iter()
                     .filter(|it| it.rejected.is_none() && sent.waiting_of(&it.by).is_none());
+                // An approved removal ends the proposed edits without answering them.
+                let is_removal = before.approved.is_live() && !sent.approved.is_live();
+                let mut answered = answered.filter(|it| !(is_removal && it.entry.is_live()));
                 if answered.any(|it| !it.by.is(&write.change.actor) && !may_judge(&it.by)) {
                     return Ok(Err(
                         "an agent answers no proposal, and nobody answers their own agent's; undo the answer".to_owned(),

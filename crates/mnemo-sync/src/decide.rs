@@ -1,8 +1,8 @@
 //! What becomes of one entry: a pure function of the writes that each side has. No clock takes part.
 
 use mnemo_entry::Author;
-use mnemo_entry::{Entry, EntryId, State};
-use mnemo_wiki::{Action, Change, Claim, Ground, Receipt, Revision, Version};
+use mnemo_entry::{Entry, EntryId, Standing, State};
+use mnemo_wiki::{Action, Change, Claim, Ground, Receipt, Review, Revision, Version};
 
 use crate::ledger::Pair;
 use crate::lineage::{Ids, Lineage, writes};
@@ -104,6 +104,9 @@ impl<'a> Meeting<'a> {
         let (ours, theirs) = match (&self.ours, &self.theirs) {
             (Some(ours), Some(theirs)) => (ours, theirs),
             (Some(ours), None) if ours.head.entry.is_live() => return Decision::Push,
+            (Some(ours), None) if ours.head.entry.id == Review::setting_id() => {
+                return Decision::Push;
+            }
             (None, Some(_)) => return Decision::Pull,
             _ => return Decision::Level,
         };
@@ -124,8 +127,17 @@ impl<'a> Meeting<'a> {
                 Decision::Push
             }
             (false, false) => Decision::Pull,
-            (false, true) if self.outlives(theirs, ours) => Decision::Pull,
-            (false, true) => Decision::Push,
+            _ => (self.decide_under_review(ours, theirs))
+                .unwrap_or_else(|| self.decide_unlike(ours, theirs)),
+        }
+    }
+
+    /// Each side has a write that the other did not see, and at least one is live.
+    fn decide_unlike(&self, ours: &Side<'a>, theirs: &Side<'a>) -> Decision {
+        let (mine, other) = (&ours.head.entry, &theirs.head.entry);
+        match (mine.is_live(), other.is_live()) {
+            (false, _) if self.outlives(theirs, ours) => Decision::Pull,
+            (false, _) => Decision::Push,
             (true, false) if self.outlives(ours, theirs) && !is_late_import(ours, theirs) => {
                 Decision::Push
             }
@@ -138,6 +150,31 @@ impl<'a> Meeting<'a> {
                 Some(merged) => Decision::Merge(Box::new(merged)),
             },
         }
+    }
+
+    /// Merges the approved state and each person's proposal on their own, if the entry has proposals.
+    fn decide_under_review(&self, ours: &Side<'_>, theirs: &Side<'_>) -> Option<Decision> {
+        let (base, mine, other) = (self.base()?, &ours.head.entry, &theirs.head.entry);
+        if ![base, mine, other].into_iter().any(Entry::has_proposals) {
+            return None;
+        }
+        let (here, there) = (
+            Version::standing(ours.history)?,
+            Version::standing(theirs.history)?,
+        );
+        let mut base = Standing::of(base.clone());
+        for proposal in base.proposals.iter_mut().filter(|it| it.base.is_none()) {
+            proposal.base = Some(base.approved.clone()).filter(Entry::is_live);
+        }
+        let merged = Standing::merged(&base, here, &there).map(Standing::into_entry);
+        Some(match merged {
+            None => Decision::Fork,
+            Some(merged) if !merged.is_live() && !other.is_live() => Decision::Pull,
+            Some(merged) if !merged.is_live() && !mine.is_live() => Decision::Push,
+            Some(merged) if merged.same_content(other) => Decision::Pull,
+            Some(merged) if merged.same_content(mine) => Decision::Push,
+            Some(merged) => Decision::Merge(Box::new(merged)),
+        })
     }
 
     /// Both sides say the same, so only claims and aliases can differ.

@@ -12,7 +12,7 @@ use mnemo_entry::note::Note;
 use mnemo_entry::{
     Entry, EntryId, EntryType, Key, Neighbours, ProjectKey, Space, State, page, text,
 };
-use mnemo_wiki::{Action, BatchId, Change, Code, Receipt, Version, WikiError};
+use mnemo_wiki::{Action, BatchId, Change, Code, Receipt, Review, Version, WikiError};
 
 use crate::catalog::{Catalog, Revisions, Role};
 use crate::hidden::{self, Recorded};
@@ -184,14 +184,14 @@ impl<'a> Replay<'a> {
         // A write of what the entry said already changes no file.
         for id in writes.keys().filter(|id| !settled.contains(id)) {
             if let Some(before) = self.current(*id)?
-                && let Some(write) = recorded(&before.entry)
+                && let Some((write, entry)) =
+                    as_published(&before.entry).find_map(|entry| Some((recorded(&entry)?, entry)))
             {
                 let file = self
                     .catalog
                     .heads
                     .get(id)
                     .and_then(|head| head.file.clone());
-                let entry = before.entry.clone();
                 nexts.push(Next {
                     entry,
                     file,
@@ -213,6 +213,7 @@ impl<'a> Replay<'a> {
     ) -> io::Result<()> {
         let code = Code::derived(&[b"commit", commit.id.as_bytes()]);
         let mut item = 0;
+        let review = self.review_for(&nexts)?;
         for mut next in nexts {
             let before = next.before.as_ref().map(|before| &before.entry);
             if self.catalog.summary.project.is_some()
@@ -220,6 +221,8 @@ impl<'a> Replay<'a> {
             {
                 next.entry.entry_type = before.and_then(|before| before.entry_type);
             }
+            let action = next.recorded.map(|(_, write)| write.change.action);
+            next.entry.unreviewed |= review.was_bypassed(before, &next.entry, action);
             let (change, batch) = match next.recorded {
                 Some((_, write)) => (write.change.clone(), batch),
                 None if before == Some(&next.entry) => {
@@ -251,6 +254,16 @@ impl<'a> Replay<'a> {
         let count = self.catalog.rows.len();
         self.catalog.commits.push((commit.id.clone(), count));
         Ok(())
+    }
+
+    /// The review that a commit's writes are held to. One that lowers the setting is held to the new one.
+    fn review_for(&self, nexts: &[Next<'_>]) -> io::Result<Review> {
+        let id = Review::setting_id();
+        let kept = self
+            .current(id)?
+            .map_or(Review::Off, |it| Review::in_setting(&it.entry));
+        let set = nexts.iter().find(|next| next.entry.id == id);
+        Ok(set.map_or(kept, |next| kept.min(Review::in_setting(&next.entry))))
     }
 
     /// An entry keeps its key, else gets the one that its page asks for, else the next.
@@ -329,6 +342,13 @@ impl<'a> Replay<'a> {
         let row = self.catalog.head_row(id);
         row.map(|row| self.revisions.read(row)).transpose()
     }
+}
+
+/// What the page of `entry` may say. The mark on a change that went around review is in no file.
+fn as_published(entry: &Entry) -> impl Iterator<Item = Entry> + use<> {
+    let mut unmarked = entry.clone();
+    unmarked.unreviewed = false;
+    [entry.clone(), unmarked].into_iter()
 }
 
 /// The pages that a commit leaves, as the rules for a person's edit see them.

@@ -101,8 +101,12 @@ words! {
         Merge = "knowledge.merge",
         /// The entry took another key or name, because a teammate's had it first.
         Rename = "knowledge.rename",
-        /// Policy text was accepted as fact, or a proposal was answered.
+        /// Policy text was accepted as fact, or a proposal was approved. An older mnemo records every answer so.
         Review = "knowledge.review",
+        /// A proposal was turned down.
+        Reject = "knowledge.reject",
+        /// A proposal was taken back by its author.
+        Withdraw = "knowledge.withdraw",
         /// Auto memory went off while a local write was pending.
         LocalOff = "knowledge.local_off",
         /// A text was taken out of every revision.
@@ -113,6 +117,13 @@ words! {
         AppendSection = "page.append_section",
         /// An action that a later version of mnemo recorded.
         Other = "other",
+    }
+}
+
+impl Action {
+    /// Whether it approves, rejects or withdraws a proposal.
+    pub fn is_answer(self) -> bool {
+        matches!(self, Self::Review | Self::Reject | Self::Withdraw)
     }
 }
 

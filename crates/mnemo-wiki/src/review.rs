@@ -3,6 +3,9 @@
 //! The rule runs where a command writes, where a sync pushes, and on the server. It changes nothing
 //! in a write that has been through it.
 
+mod admit;
+mod setting;
+
 use std::sync::Arc;
 
 use mnemo_entry::{
@@ -36,103 +39,60 @@ impl Review {
             && (self == Self::All
                 || (self == Self::Agreements && entry.entry_type == Some(EntryType::Feedback)))
     }
+}
 
-    /// Makes `write` what may be stored over `stored`. A change that needs approval becomes its actor's
-    /// proposal. Those of others stay, unless it answers one and `may_judge` says so of its author.
-    pub fn admit(
-        self,
-        wiki: &dyn WikiClient,
-        stored: Option<&Version>,
-        write: &mut Write,
-        may_judge: &dyn Fn(&Author) -> bool,
-    ) -> Result<(), WikiError> {
-        let is_concerned = |entry: &Entry| self.covers(entry) || entry.has_proposals();
-        if !is_concerned(&write.entry) && !stored.is_some_and(|stored| is_concerned(&stored.entry))
-        {
-            return Ok(());
-        }
-        let (actor, at) = (&write.change.actor, write.change.at);
-        let may_judge = |proposal: &Proposal| !proposal.by.is(actor) && may_judge(&proposal.by);
-        write.entry.normalise();
-        let sent = Standing::of(write.entry.clone());
-        let mut now = Standing::of(stored.map_or_else(
-            || write.entry.tombstone(State::Undone, at),
-            |stored| stored.entry.clone(),
-        ));
-        let earlier = now
+impl Version {
+    /// The last revision of `history`, taken apart. A proposal that an older mnemo stored without its
+    /// base gets the state that was approved when it first appeared.
+    pub fn standing(history: &[Self]) -> Option<Standing> {
+        let (last, earlier) = history.split_last()?;
+        let mut standing = Standing::of(last.entry.clone());
+        let approved = &standing.approved;
+        for proposal in standing
             .proposals
-            .extract_if(.., |proposal| proposal.by.is(actor))
-            .next();
-        let mut own = None;
-        for proposal in sent.proposals {
-            let is_it = |known: &&mut Proposal| {
-                known.by.is(&proposal.by) && known.entry.tells_the_same(&proposal.entry)
-            };
-            match now.proposals.iter_mut().find(is_it) {
-                Some(known) if known.rejected.is_none() && may_judge(known) => {
-                    known.rejected = proposal
-                        .rejected
-                        .map(|said| mnemo_entry::Rejection::new(actor.clone(), said.reason));
+            .iter_mut()
+            .filter(|it| lacks_base(it, approved))
+        {
+            let mut base = approved.clone();
+            for old in earlier
+                .iter()
+                .rev()
+                .map(|old| Standing::of(old.entry.clone()))
+            {
+                let known = old.of_person(&proposal.by);
+                let Some(known) = known.filter(|it| it.entry.tells_the_same(&proposal.entry))
+                else {
+                    break;
+                };
+                base = known.base.as_ref().unwrap_or(&old.approved).clone();
+                if known.base.is_some() {
+                    break;
                 }
-                Some(_) => {}
-                None => own = Some((proposal.entry, proposal.rejected)),
             }
+            (base.key, base.name, base.pinned) =
+                (approved.key.clone(), approved.name.clone(), approved.pinned);
+            proposal.base = Some(base).filter(Entry::is_live);
         }
+        Some(standing)
+    }
 
-        let mut editor = None;
-        let is_change = !sent.approved.tells_the_same(&now.approved);
-        let is_granted = |proposal: &Proposal| {
-            is_change
-                && proposal.rejected.is_none()
-                && proposal.entry.tells_the_same(&sent.approved)
-                && may_judge(proposal)
-        };
-        let granted = now
-            .proposals
-            .iter()
-            .position(is_granted)
-            .map(|at| now.proposals.remove(at));
-        if is_change
-            && granted.is_none()
-            && (self.covers(&sent.approved) || self.covers(&now.approved))
-        {
-            now.approved.pinned = if sent.approved.is_live() {
-                sent.approved.pinned
-            } else {
-                now.approved.pinned
-            };
-            own = Some((sent.approved, None));
-        } else {
-            let is_reworded = is_change && !sent.approved.same_words(&now.approved);
-            editor =
-                is_reworded.then(|| granted.map_or_else(|| actor.clone(), |granted| granted.by));
-            now.proposals
-                .retain(|_| !is_change || sent.approved.is_live());
-            now.approved = sent.approved;
+    /// The [standing](Self::standing) at this revision of `wiki`. The history is read only for a missing base.
+    pub fn standing_in(&self, wiki: &dyn WikiClient) -> Result<Standing, WikiError> {
+        let standing = Standing::of(self.entry.clone());
+        if !(standing.proposals.iter()).any(|it| lacks_base(it, &standing.approved)) {
+            return Ok(standing);
         }
-        now.proposals.extend(own.map(|(entry, rejected)| {
-            let same = earlier.filter(|earlier| {
-                earlier.entry.tells_the_same(&entry) && earlier.rejected == rejected
-            });
-            let mut proposal = Proposal::new(
-                actor.clone(),
-                same.as_ref().map_or(at, |same| same.at),
-                entry,
-            );
-            proposal.rejected = same.and_then(|same| same.rejected);
-            proposal
-        }));
-
-        // Whoever has seen a proposal in the entry's place could not tell from that who wrote the approved words.
-        if editor.is_none() && stored.is_some() && now.approved.is_live() {
-            editor = Version::last_editor(&wiki.history(write.entry.id)?).cloned();
-        }
-        (write.change.editor, write.entry) = (editor, now.into_entry());
-        Ok(())
+        let history = wiki.history(self.entry.id)?;
+        let at = history.iter().position(|it| it.revision == self.revision);
+        Ok((at.and_then(|at| Self::standing(&history[..=at]))).unwrap_or(standing))
     }
 }
 
-/// A wiki whose writes go through [`Review::admit`].
+fn lacks_base(proposal: &Proposal, approved: &Entry) -> bool {
+    proposal.base.is_none() && proposal.entry.is_live() && approved.is_live()
+}
+
+/// A wiki whose writes go through [`Review::admit`], at the given level or the wiki's own, whichever is higher.
 pub struct Gate {
     wiki: Arc<dyn WikiClient>,
     review: Review,
@@ -140,7 +100,7 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// For commands. Only a write with [`Action::Review`] answers a proposal.
+    /// For commands. Only a write that [is an answer](Action::is_answer) answers a proposal.
     pub fn for_commands(wiki: Arc<dyn WikiClient>, review: Review) -> Self {
         Self {
             wiki,
@@ -158,33 +118,28 @@ impl Gate {
         }
     }
 
-    fn admitted(&self, write: &Write) -> Result<Option<Write>, WikiError> {
-        let is_answer = write.change.action == Action::Review;
-        // A remote that has lost a write gets it back as it was.
-        if self
-            .pusher
-            .as_ref()
-            .is_some_and(|pusher| is_answer || !pusher.is(&write.change.actor))
-        {
-            return Ok(None);
-        }
+    fn admitted(&self, review: Review, write: &Write) -> Result<Option<Write>, WikiError> {
+        let is_answer = write.change.action.is_answer();
         let stored = write
             .expected
+            .filter(|_| write.entry.state != State::Event)
             .map(|_| self.wiki.get(write.entry.id))
             .transpose()?
             .flatten();
-        let is_plain = self.review == Review::Off
-            && !stored
-                .as_ref()
-                .is_some_and(|stored| stored.entry.has_proposals());
-        if is_plain || stored.as_ref().map(|stored| stored.revision) != write.expected {
+        let has_proposals = stored.as_ref().is_some_and(|it| it.entry.has_proposals());
+        // A remote that has lost a write gets it back as it was.
+        let is_restored = self.pusher.as_ref().is_some_and(|pusher| {
+            let is_lost = stored.as_ref().is_none_or(|it| !it.entry.unreviewed) && !has_proposals;
+            (write.change.action == Action::Review && is_lost) || !pusher.is(&write.change.actor)
+        });
+        let is_plain = review == Review::Off && !has_proposals;
+        if is_restored || is_plain || stored.as_ref().map(|it| it.revision) != write.expected {
             return Ok(None);
         }
         let mut admitted = write.clone();
-        self.review
-            .admit(&*self.wiki, stored.as_ref(), &mut admitted, &|_| {
-                is_answer || self.pusher.is_some()
-            })?;
+        review.admit(&*self.wiki, stored.as_ref(), &mut admitted, &|_| {
+            is_answer || self.pusher.is_some()
+        })?;
         Ok(Some(admitted))
     }
 }
@@ -192,8 +147,14 @@ impl Gate {
 impl WikiClient for Gate {
     fn apply(&self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
         let mut batch = std::borrow::Cow::Borrowed(batch);
+        let setting = Review::setting_id();
+        let kept = match batch.writes.iter().find(|it| it.entry.id == setting) {
+            Some(write) => Review::in_setting(&write.entry),
+            None => Review::of(&*self.wiki)?,
+        };
+        let review = self.review.max(kept);
         for at in 0..batch.writes.len() {
-            if let Some(write) = self.admitted(&batch.writes[at])? {
+            if let Some(write) = self.admitted(review, &batch.writes[at])? {
                 let refused = |refusal: mnemo_screen::Refusal| WikiError::Invalid {
                     place: "the entry that it would change".to_owned(),
                     reason: refusal.to_string(),
@@ -251,19 +212,30 @@ impl AsSeenBy {
         }
     }
 
-    fn show(&self, version: &mut Version) {
-        if version.entry.has_proposals() {
-            let standing = Standing::of(version.entry.clone());
-            let own = (self.reader)().and_then(|reader| standing.waiting_of(&reader).cloned());
-            (version.under_review, version.is_proposal) = (true, own.is_some());
-            version.entry = match own {
-                Some(own) => {
-                    version.change.editor = Some(own.by);
-                    own.entry
-                }
-                None => standing.approved,
-            };
+    fn show(&self, version: &mut Version) -> Result<(), WikiError> {
+        if !version.entry.has_proposals() {
+            return Ok(());
         }
+        let standing = version.standing_in(&*self.wiki)?;
+        let reader = (self.reader)();
+        let own = reader.and_then(|reader| standing.of_person(&reader));
+        version.under_review = true;
+        version.is_rejected = own.is_some_and(|own| own.rejected.is_some());
+        version.entry = match own.filter(|own| own.rejected.is_none()) {
+            Some(own) => {
+                let change = &mut version.change;
+                let editor = change.editor.replace(own.by.clone());
+                // The reader's own edit names the editor of the approved words, who did nothing now.
+                let brings_words = !change.actor.is(&own.by)
+                    || matches!(change.action, Action::Merge | Action::Review);
+                version.changed_by =
+                    Some((editor.filter(|_| brings_words)).unwrap_or_else(|| change.actor.clone()));
+                version.is_proposal = true;
+                own.shown_on(&standing.approved)
+            }
+            None => standing.approved,
+        };
+        Ok(())
     }
 }
 
@@ -276,19 +248,23 @@ impl WikiClient for AsSeenBy {
         let mut page = self.wiki.changes(cursor)?;
         page.versions
             .iter_mut()
-            .for_each(|version| self.show(version));
+            .try_for_each(|version| self.show(version))?;
         Ok(page)
     }
 
     fn get(&self, id: EntryId) -> Result<Option<Version>, WikiError> {
         let mut found = self.wiki.get(id)?;
-        found.iter_mut().for_each(|version| self.show(version));
+        found
+            .iter_mut()
+            .try_for_each(|version| self.show(version))?;
         Ok(found)
     }
 
     fn history(&self, id: EntryId) -> Result<Vec<Version>, WikiError> {
         let mut history = self.wiki.history(id)?;
-        history.iter_mut().for_each(|version| self.show(version));
+        history
+            .iter_mut()
+            .try_for_each(|version| self.show(version))?;
         Ok(history)
     }
 
@@ -296,7 +272,7 @@ impl WikiClient for AsSeenBy {
         let mut outcomes = self.wiki.apply(batch)?;
         for outcome in &mut outcomes {
             if let Outcome::Applied(version) = outcome {
-                self.show(version);
+                self.show(version)?;
             }
         }
         Ok(outcomes)

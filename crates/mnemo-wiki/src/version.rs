@@ -47,6 +47,12 @@ pub struct Version {
     /// In the same: whether `entry` is the reader's own proposal, and not what the team has approved.
     #[serde(skip)]
     pub is_proposal: bool,
+    /// In the same: whether the reader has a proposal that was rejected.
+    #[serde(skip)]
+    pub is_rejected: bool,
+    /// For the reader's own proposal: whose doing it is if this revision makes it read differently.
+    #[serde(skip)]
+    pub changed_by: Option<Author>,
 }
 
 impl Version {
@@ -98,6 +104,8 @@ impl Version {
             entry,
             under_review: false,
             is_proposal: false,
+            is_rejected: false,
+            changed_by: None,
         }
     }
 }

@@ -18,11 +18,19 @@ pub(super) fn lines(local: &Local, unheard: &Unheard) -> Vec<String> {
         )
     };
     let mut met = std::collections::HashSet::new();
-    let news = unheard
+    let (dropped, news): (Vec<_>, Vec<_>) = unheard
         .news
         .iter()
         .rev()
-        .filter(|it| met.insert((it.id, it.what, it.by.to_string())));
+        .filter(|it| met.insert((it.id, it.what, it.by.to_string())))
+        .partition(|it| it.drops_proposal());
+    let dropped = dropped
+        .iter()
+        .map(|it| said(&it.by, &"made a change that ended your proposal", &it.title));
+    let clashing = unheard.clashing.iter().map(|it| {
+        let title = one_line(&it.entry().title, 60);
+        format!("your proposal \"{title}\" clashes with a later change, so edit it again")
+    });
     let rejected = unheard.rejected.iter().filter_map(|it| {
         let rejection = it.proposal.rejected.as_ref()?;
         Some(format!(
@@ -35,13 +43,20 @@ pub(super) fn lines(local: &Local, unheard: &Unheard) -> Vec<String> {
         .waiting
         .iter()
         .map(|it| said(&it.proposal.by, &"has a proposal for", &it.entry().title));
-    let lists: [(&str, Vec<String>, Task<'_>); 2] = [
+    let lists: [(&str, Vec<String>, Task<'_>); 3] = [
         (
             "working agreements",
-            news.map(|it| said(&it.by, &it.what, &it.title)).collect(),
+            news.iter()
+                .map(|it| said(&it.by, &it.what, &it.title))
+                .collect(),
             Task::News,
         ),
-        ("review", rejected.chain(waiting).collect(), Task::Review),
+        ("review", dropped.collect(), Task::News),
+        (
+            "review",
+            rejected.chain(clashing).chain(waiting).collect(),
+            Task::Review,
+        ),
     ];
     let lines = lists
         .into_iter()

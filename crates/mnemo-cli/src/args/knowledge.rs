@@ -170,7 +170,7 @@ pub(crate) struct ReviewArgs {
     /// Keys or names
     #[arg(value_name = "ENTRY")]
     pub(crate) entries: Vec<String>,
-    /// Accept all that wait
+    /// Accept all imported instructions; a proposal is approved only by name
     #[arg(long, conflicts_with = "entries")]
     pub(crate) all: bool,
     /// Reject them instead, and tell their authors why; your own are withdrawn
@@ -184,6 +184,9 @@ pub(crate) struct ReviewArgs {
     /// Whose proposal, where an entry has several
     #[arg(long, value_name = "NAME", requires = "entries")]
     pub(crate) by: Option<String>,
+    /// Change what a wiki in git reviews; a checkout's .mnemo.json can only raise it
+    #[arg(long, value_name = "off|agreements|all", conflicts_with_all = ["entries", "all"])]
+    pub(crate) set: Option<mnemo_kit::wiki::Review>,
 }
 
 #[derive(Debug, Args)]

@@ -1,6 +1,6 @@
 //! `knowledge review` and `knowledge news`.
 
-use mnemo_kit::{Command, CommandError, Proposed, Selector, Session};
+use mnemo_kit::{Command, CommandError, Proposed, Selector, Session, Shown};
 use serde_json::json;
 
 use crate::args::ReviewArgs;
@@ -10,43 +10,42 @@ use crate::terminal::{BAD, FAINT, GOOD, KEY, Terminal};
 
 pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outcome {
     let memory = session.memory();
-    if !args.entries.is_empty() {
-        let named = args
-            .entries
-            .iter()
-            .map(|entry| Selector::from(entry).proposed_by(args.by.clone()))
-            .collect();
-        let command = match args.reject {
-            Some(reason) => Command::Reject(named, reason),
-            None => Command::Review(named),
-        };
-        return super::write::run(session, command, terminal);
-    }
-    memory.project().ok_or(CommandError::NoProject)?;
-    let (rows, proposals) = (memory.unreviewed()?, memory.proposals()?);
-    let others = proposals
-        .iter()
-        .filter(|it| !it.proposal.by.is(memory.actor()));
-    if args.all {
-        let others = others.map(|it| {
-            Selector::from(it.approved.id).proposed_by(Some(it.proposal.by.clone().into()))
+    if let Some(level) = args.set {
+        session.local().set_review(memory, level)?;
+        terminal.result(&json!({"review": level}), |terminal| {
+            terminal.line(&format!("review: {level}"))
         });
-        return super::write::run(
-            session,
-            Command::Review(others.chain(rows.iter().map(|row| row.id.into())).collect()),
-            terminal,
-        );
+        return Ok(Exit::Done);
     }
-    let is_open = others.count() + rows.len() > 0;
+    if args.all || !args.entries.is_empty() {
+        return answer(session, args, terminal);
+    }
+    let project = memory.project().ok_or(CommandError::NoProject)?;
+    let (rows, proposals) = (memory.unreviewed()?, memory.proposals()?);
+    let mut shown = Vec::from_iter(proposals.iter().map(Proposed::shown));
+    let mut outside = Vec::new();
+    for row in &rows {
+        let entry = memory.find(row.id)?.version.entry;
+        shown.push(Shown::of(&entry));
+        outside.push(entry.skipped_review().then(|| entry.as_lines()));
+    }
+    session.local().note_shown_for_review(project, &shown)?;
+    let is_open = !rows.is_empty()
+        || proposals
+            .iter()
+            .any(|it| !it.proposal.by.is(memory.actor()));
     terminal.result(
         &json!({"entries": rows, "proposals": proposals}),
         |terminal| {
-            proposals
-                .iter()
-                .for_each(|proposed| proposal(proposed, terminal));
+            for proposed in &proposals {
+                proposal(proposed, &proposals, terminal);
+            }
             let width = lines::key_width(rows.iter().map(|row| row.key.as_ref()));
-            rows.iter().for_each(|row| lines::row(terminal, row, width));
-            let advice = match (is_open, proposals.is_empty()) {
+            for (row, text) in rows.iter().zip(&outside) {
+                lines::row(terminal, row, width);
+                diff(text.as_deref().unwrap_or_default(), terminal);
+            }
+            let advice = match (is_open, proposals.is_empty() && outside.iter().all(Option::is_none)) {
                 (false, true) => report_line!("nothing waits for review"),
                 (false, false) => report_line!(
                     "these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one, and a note that you shared is personal again",
@@ -67,7 +66,34 @@ pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Termina
     Ok(Exit::Done)
 }
 
-fn proposal(proposed: &Proposed, terminal: &mut Terminal) {
+fn answer(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outcome {
+    let (memory, local) = (session.memory(), session.local());
+    let mut named = Vec::from_iter(args.entries.iter().map(Selector::from));
+    if args.all {
+        named.extend(memory.unreviewed_instructions()?);
+    }
+    let shown = memory
+        .project()
+        .map(|project| local.shown_for_review(project));
+    let shown = shown.transpose()?.unwrap_or_default();
+    let named = named.into_iter().map(|it| it.as_shown(shown.clone()));
+    let named = named.map(|it| it.proposed_by(args.by.clone())).collect();
+    let command = match args.reject {
+        Some(reason) => Command::Reject(named, reason),
+        None => Command::Review(named),
+    };
+    let exit = super::write::run(session, command, terminal)?;
+    if let Some(project) = memory.project() {
+        // The next proposal for an entry that is settled is another matter.
+        let proposals = memory.proposals()?.into_iter().map(|it| it.approved.id);
+        let open = Vec::from_iter(proposals.chain(memory.unreviewed()?.iter().map(|row| row.id)));
+        let left = Vec::from_iter(shown.into_iter().filter(|it| open.contains(&it.id())));
+        local.note_shown_for_review(project, &left)?;
+    }
+    Ok(exit)
+}
+
+fn proposal(proposed: &Proposed, all: &[Proposed], terminal: &mut Terminal) {
     let proposal = &proposed.proposal;
     let line = report_line!(
         " \"{}\" would be {}: proposed by {}, {}",
@@ -81,6 +107,23 @@ fn proposal(proposed: &Proposed, terminal: &mut Terminal) {
         terminal.marked(
             BAD,
             &report_line!("  rejected by {}: {}", rejection.by, rejection.reason),
+            "",
+        );
+    }
+    if proposed.clashes && proposal.rejected.is_none() {
+        let line =
+            report_line!("  it clashes with a later change, so its author must edit it again");
+        terminal.marked(BAD, &line, "");
+    }
+    let others = Vec::from_iter(
+        proposed.answered_with(all, true)[1..]
+            .iter()
+            .map(|it| it.label()),
+    );
+    if !others.is_empty() {
+        terminal.marked(
+            FAINT,
+            &report_line!("  one proposal with {}", others.join(", ")),
             "",
         );
     }
@@ -114,7 +157,7 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
         |terminal| {
             rejected
                 .iter()
-                .for_each(|proposed| proposal(proposed, terminal));
+                .for_each(|proposed| proposal(proposed, &rejected, terminal));
             for (lines, stands, it) in &news {
                 let mut line = report_line!(
                     " \"{}\" was {} by {}, {}",
@@ -123,6 +166,14 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
                     it.by,
                     it.at.minute()
                 );
+                if it.drops_proposal() {
+                    line = report_line!(
+                        " \"{}\": your proposal was ended by a change of {}, {}",
+                        it.title,
+                        it.by,
+                        it.at.minute()
+                    );
+                }
                 if *stands {
                     let name = it
                         .key

@@ -195,6 +195,99 @@ fn a_hand_edit_an_undo_and_an_agent_get_no_further_than_a_proposal() {
 }
 
 #[test]
+fn an_approval_takes_only_what_was_named_and_shown() {
+    let ((_remote, ada, bo), (_served, cy, dee, _)) = (team(), on_a_server());
+    for (lead, author) in [(&ada, &bo), (&cy, &dee)] {
+        require("all", &[lead, author]);
+        author
+            .mnemo("knowledge edit ACME-D3 --replace thirty two")
+            .ok();
+        sync(&[author, lead]);
+        lead.mnemo("knowledge review").ok();
+        author
+            .mnemo("knowledge edit ACME-D3 --replace two ninety")
+            .ok();
+        sync(&[author, lead]);
+        lead.mnemo("knowledge review --all").ok();
+        let refused = lead.mnemo("knowledge review ACME-D3").output();
+        assert!(refused.mentions("has changed since it was shown"));
+        assert!(body(lead, "ACME-D3").contains("thirty"));
+        lead.mnemo("knowledge review").ok();
+        lead.mnemo("knowledge review ACME-D3").ok();
+        assert!(body(lead, "ACME-D3").contains("ninety"));
+    }
+}
+
+#[test]
+fn an_author_hears_of_a_clash_a_removal_and_a_supersede() {
+    let (_remote, ada, bo) = team();
+    require("all", &[&ada, &bo]);
+    ada.mnemo("knowledge edit ACME-D3 --replace thirty ten")
+        .ok();
+    ada.mnemo("knowledge add --title Builds --body Any. --supersedes ACME-D1")
+        .ok();
+    bo.mnemo("knowledge edit ACME-D3 --replace thirty two").ok();
+    bo.mnemo("knowledge edit ACME-D1 --replace 'red build' 'green build'")
+        .ok();
+    sync(&[&ada, &bo]);
+    let mut transcript = Transcript::new(&ada);
+    record(&mut transcript, "Bo", &bo, &["knowledge review"]);
+    bo.mnemo("knowledge review ACME-D3 --by ada").ok();
+    sync(&[&bo, &ada]);
+    transcript.note(&said(&bo));
+    record(
+        &mut transcript,
+        "Ada",
+        &ada,
+        &["knowledge review ACME-D3 --by bo"],
+    );
+    let cy = teammate(&ada, "Cy");
+    cy.mnemo("connect").ok();
+    cy.mnemo("knowledge review Builds").ok();
+    sync(&[&cy, &bo]);
+    transcript.note(&said(&bo));
+    record(
+        &mut transcript,
+        "Bo",
+        &bo,
+        &["knowledge review", "knowledge news --limit 2"],
+    );
+    insta::assert_snapshot!(transcript);
+}
+
+#[test]
+fn a_wiki_in_git_keeps_the_setting_and_marks_what_went_around_it() {
+    let (remote, ada, bo) = team();
+    require("all", &[&ada]);
+    // Bo's checkout lacks the setting, and he has not heard of it when he writes.
+    bo.add("Early", "Written before.");
+    sync(&[&ada, &bo]);
+    bo.add("Late", "Written after.");
+    sync(&[&bo, &ada]);
+    assert_eq!(ada.search("written"), [""; 0]);
+
+    remote.commit(|person| replace(person, "reference_ci_logs.md", "thirty", "ninety"));
+    sync(&[&ada, &bo]);
+    let is_marked = |user: &Sandbox| user.json("knowledge show ACME-D3")["unreviewed"] == true;
+    assert!(is_marked(&bo) && briefs(&bo, "unreviewed"));
+    ada.mnemo("knowledge review --all").ok();
+    assert!(is_marked(&ada));
+    ada.mnemo("knowledge review ACME-D3").ok();
+    sync(&[&ada, &bo]);
+    assert!(!is_marked(&bo) && !is_marked(&ada));
+
+    ada.mnemo("knowledge review --set off").exits(1);
+    bo.mnemo("knowledge review --set off")
+        .var("CLAUDECODE", "1")
+        .exits(1);
+    require("off", &[&ada]);
+    bo.mnemo("knowledge review --set off").ok();
+    bo.add("Free", "Needs no approval.");
+    sync(&[&bo, &ada]);
+    assert_eq!(ada.search("approval").len(), 1);
+}
+
+#[test]
 fn the_server_holds_an_account_to_review_whatever_its_client_says() {
     let (served, ada, bo, token) = on_a_server();
     require("agreements", &[&ada]);
@@ -227,7 +320,7 @@ fn the_server_holds_an_account_to_review_whatever_its_client_says() {
         .stdin(made["token"].text())
         .ok();
     agent.mnemo("connect").ok();
-    agent.mnemo("knowledge review --all").ok();
+    agent.mnemo("knowledge review ACME-D1 'By HTTP'").ok();
     assert!(
         agent
             .mnemo("sync")

@@ -31,7 +31,7 @@ pub(crate) fn news(visit: &Visit<'_>) -> Result<Response, Problem> {
                         }))
                     }
                 }
-                .meta { span { (happening.what) " by " (happening.by) " · " (moment(happening.at)) } }
+                .meta { span { @if happening.drops_proposal() { "your proposal was " } (happening.what) " by " (happening.by) " · " (moment(happening.at)) } }
                 (diff::changes(&before.as_lines(), &after.as_lines()))
             }
         }
@@ -46,15 +46,15 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     let content = html! {
         (heading(&html! { "Review" }, "A proposal reaches only its author's chats until another person approves it."))
         @if proposals.is_empty() && imported.is_empty() { (nothing("Nothing waits", "set `review` in `.mnemo.json` to make changes proposals")) }
-        @for proposed in proposals.iter().take(MOST_SHOWN) { (proposal(visit, &memory, proposed)) }
+        @for proposed in proposals.iter().take(MOST_SHOWN) { (proposal(visit, &memory, proposed, &proposals)) }
         @if !imported.is_empty() {
-            h2 { "Imported instructions" }
+            h2 { "Imported instructions and changes from outside" }
             ul.card.rows {
                 @for row in imported.iter().take(MOST_SHOWN) {
                     li.receipt {
                         .row-title { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) }
                         @if visit.may_edit(row.space) {
-                            (visit.form(&visit.entry_url(row.id, "/review"), &html! { input type="hidden" name="revision" value=(row.revision); button { "Accept" } }))
+                            (visit.form(&visit.entry_url(row.id, "/review"), &html! { input type="hidden" name="revision" value=(row.revision); button name="verdict" value="accept" { "Accept" } }))
                         }
                     }
                 }
@@ -64,12 +64,15 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     Ok(visit.page(Place::Review, "Review", &content))
 }
 
-fn proposal(visit: &Visit<'_>, memory: &Memory, proposed: &Proposed) -> Markup {
+fn proposal(visit: &Visit<'_>, memory: &Memory, proposed: &Proposed, all: &[Proposed]) -> Markup {
+    let parts = proposed.answered_with(all, true);
+    let shown = Vec::from_iter(parts.iter().map(|part| part.shown().to_string())).join(" ");
     let (proposal, entry) = (&proposed.proposal, proposed.entry());
     let form = |content: Markup| {
         let fields = html! {
             input type="hidden" name="revision" value=(proposed.revision);
             input type="hidden" name="by" value=(String::from(proposal.by.clone()));
+            input type="hidden" name="shown" value=(shown);
             .actions { (content) }
         };
         visit.form(&visit.entry_url(entry.id, "/review"), &fields)
@@ -79,11 +82,13 @@ fn proposal(visit: &Visit<'_>, memory: &Memory, proposed: &Proposed) -> Markup {
             h2 { (entry.title) " " span.key { (proposed.label()) } }
             .meta { span { "would be " (proposed.what()) " · " (proposal.by) " · " (moment(proposal.at)) } }
             @if let Some(rejection) = &proposal.rejected { .message.warn { p { "Rejected by " (rejection.by) ": " (rejection.reason) } } }
+            @if proposed.clashes { .message.warn { p { "It clashes with a later change, so its author must edit it again." } } }
+            @if parts.len() > 1 { p { "One proposal with" @for part in &parts[1..] { " " span.key { (part.label()) } } } }
             (diff::changes(&proposed.approved.as_lines(), &proposal.entry.as_lines()))
             @if proposal.by.is(memory.actor()) {
                 (form(html! { button name="verdict" value="reject" { "Withdraw" } }))
             } @else if visit.may_edit(Space::Project) {
-                (form(html! { button.primary { "Approve" } }))
+                @if !proposed.clashes { (form(html! { button.primary { "Approve" } })) }
                 (form(html! {
                     input name="reason" aria-label="Why not" placeholder="Why not, for its author" required;
                     button name="verdict" value="reject" { "Reject" }
@@ -94,17 +99,21 @@ fn proposal(visit: &Visit<'_>, memory: &Memory, proposed: &Proposed) -> Markup {
 }
 
 pub(crate) fn answer(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    let named = vec![
-        Selector::from(name)
-            .at_revision(visit.field("revision").unwrap_or_default())
-            .proposed_by(visit.field("by")),
-    ];
+    let shown = visit.field("shown").unwrap_or_default();
+    let named = Selector::from(name)
+        .at_revision(visit.field("revision").unwrap_or_default())
+        .as_shown(shown.split(' ').filter_map(|it| it.parse().ok()).collect())
+        .proposed_by(visit.field("by"));
     let (command, done) = match visit.field("verdict").as_deref() {
         Some("reject") => (
-            Command::Reject(named, visit.field("reason").unwrap_or_default()),
+            Command::Reject(vec![named], visit.field("reason").unwrap_or_default()),
             "Turned down.",
         ),
-        _ => (Command::Review(named), "Approved."),
+        Some("accept") => (
+            Command::Review(vec![named.without_proposals()]),
+            "Approved.",
+        ),
+        _ => (Command::Review(vec![named]), "Approved."),
     };
     Ok(visit.reported(done, &visit.run(command)?, &visit.url("/review")))
 }

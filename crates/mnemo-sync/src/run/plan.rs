@@ -77,6 +77,10 @@ impl Run<'_> {
         let is_merge = merge.is_some();
         let change = meeting.outgoing(ours, &entry, merge);
         let there = theirs.map(|theirs| theirs.head);
+        let their_editor = theirs
+            .filter(|_| is_merge)
+            .and_then(|it| Version::last_editor(it.history))
+            .cloned();
         let is_claim = there.is_some_and(|there| {
             there.entry.same_content(&entry) && there.entry.name == entry.name
         });
@@ -85,7 +89,7 @@ impl Run<'_> {
             (Ok(write), None) if self.holds_private(&write, ours.head) => {
                 // The teammate's half of a merge must arrive, although ours cannot leave.
                 let mut here = write.into_inner();
-                here.expected = Some(ours.head.revision);
+                (here.expected, here.change.editor) = (Some(ours.head.revision), their_editor);
                 let here = here.screen().ok().filter(|_| is_merge);
                 plan.incoming.extend(here.map(|write| Incoming {
                     write,
@@ -97,6 +101,7 @@ impl Run<'_> {
                 write,
                 ours: ours.head.clone(),
                 is_claim,
+                their_editor,
                 met_another: meeting.is_concurrent(),
             }),
             (Err(refusal), _) => self.hold(ours.head, Hold::Refused, refusal.to_string()),

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use mnemo_entry::{Entry, EntryId, Key};
+use mnemo_entry::{Author, Entry, EntryId, Key};
 use mnemo_screen::Screened;
-use mnemo_wiki::{Action, Batch, BatchId, Outcome, Revision, Version, WikiError, Write};
+use mnemo_wiki::{Action, Batch, BatchId, Outcome, Review, Revision, Version, WikiError, Write};
 
 use super::Run;
 use crate::{Held, Hold};
@@ -30,6 +30,8 @@ pub(super) struct Outgoing {
     pub(super) is_claim: bool,
     /// Whether it settles writes that did not see each other, which the local history must then tell too.
     pub(super) met_another: bool,
+    /// For a merge: who wrote the remote's half, which is what is new here.
+    pub(super) their_editor: Option<Author>,
 }
 
 impl Run<'_> {
@@ -94,7 +96,7 @@ impl Run<'_> {
     /// Records a push, and gives the local write that it calls for: the merge, or the remote's aliases and date.
     fn pushed(&mut self, out: Outgoing, theirs: &Version) -> Option<Incoming> {
         let ours = &out.ours;
-        self.report.pushed += usize::from(!out.is_claim);
+        self.report.pushed += usize::from(!out.is_claim && ours.entry.id != Review::setting_id());
         if out.met_another || !ours.entry.same_content(&theirs.entry) {
             self.report.merged += usize::from(theirs.change.receipt.code == self.code);
             self.note_new_key(&ours.entry, &theirs.entry);
@@ -102,6 +104,9 @@ impl Run<'_> {
             let mut change = theirs.change.clone();
             change.seen.clone_from(&out.write.change.seen);
             change.claims.clone_from(&out.write.change.claims);
+            if !ours.entry.tells_the_same(&out.write.entry) {
+                change.editor = out.their_editor.or(change.editor);
+            }
             let write = Write::new(theirs.entry.clone(), Some(ours.revision), change);
             return Some(Incoming {
                 write: write.screen().ok()?,
@@ -203,7 +208,7 @@ impl Run<'_> {
             let id = write.entry.id;
             match (outcome, remote) {
                 (Outcome::Applied(ours), Some(remote)) => {
-                    self.report.pulled += usize::from(is_news);
+                    self.report.pulled += usize::from(is_news && id != Review::setting_id());
                     self.pair(id, ours.revision, remote);
                     // A write of the last moment holds its key. That one yields in the next round.
                     again.extend(

@@ -2,6 +2,7 @@
 
 mod purges;
 mod restored_server;
+mod review;
 mod simulation;
 
 use std::sync::Arc;

@@ -3,6 +3,7 @@
 
 mod account;
 mod leaks;
+mod review;
 mod teams;
 mod turn;
 
