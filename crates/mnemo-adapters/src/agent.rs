@@ -11,7 +11,7 @@ use mnemo_host::{Checkout, Host};
 use serde_json::Value;
 
 use crate::fields::Fields;
-use crate::{Error, Event, Kind, Launch, Patch, Reply};
+use crate::{Error, Event, Kind, Launch, OwnMemory, Patch, Reply};
 
 type MemoryOf = fn(&Host, &Checkout) -> Result<OwnMemory, Error>;
 
@@ -35,6 +35,10 @@ pub(crate) struct Adapter {
     pub(crate) write: fn(&str, Reply) -> Value,
     /// What sets it up.
     pub(crate) patches: fn(&Host, &Launch) -> Vec<Patch>,
+    /// What lets its model use the memory tools in the checkout with this root, if `patches` cannot.
+    pub(crate) permission: Option<fn(&Host, &camino::Utf8Path) -> Patch>,
+    /// The user's settings that keep it from using mnemo in this checkout.
+    pub(crate) switched_off: fn(&Host, &Checkout) -> Vec<Error>,
     /// What only the user may grant.
     pub(crate) approval: Option<&'static str>,
     pub(crate) memory: Option<MemoryOf>,
@@ -43,15 +47,6 @@ pub(crate) struct Adapter {
 /// A kind of coding agent. `Display` gives its title.
 #[derive(Clone, Copy)]
 pub struct Agent(pub(crate) &'static Adapter);
-
-/// One checkout's share of what an agent remembers by itself.
-#[derive(Debug)]
-pub enum OwnMemory {
-    /// A folder of Markdown files.
-    Folder(Utf8PathBuf),
-    /// Notes, as names and texts, that were cut from this file.
-    Notes(Utf8PathBuf, Vec<(String, String)>),
-}
 
 impl Agent {
     /// Its name in flags and receipts.
@@ -109,6 +104,16 @@ impl Agent {
     /// The changes to its user-wide settings that set it up. Claude Code's are per checkout, and not here.
     pub fn patches(self, host: &Host, launch: &Launch) -> Vec<Patch> {
         (self.0.patches)(host, launch)
+    }
+
+    /// What lets it use the memory tools without a question in the checkout with this root, if it grants that by checkout.
+    pub fn permission(self, host: &Host, root: &camino::Utf8Path) -> Option<Patch> {
+        self.0.permission.map(|permission| permission(host, root))
+    }
+
+    /// Each of its settings that keeps it from using mnemo's hooks or tools in this checkout.
+    pub fn switched_off(self, host: &Host, checkout: &Checkout) -> Vec<Error> {
+        (self.0.switched_off)(host, checkout)
     }
 
     /// What it remembers of this checkout, if it keeps that on this machine.

@@ -66,21 +66,21 @@ pub enum Kind {
     },
     /// A memory tool has read or written this entry.
     Knows(Key),
-    /// The agent asks whether a memory tool may run.
-    MayUseTool,
 }
 
 impl Event {
     pub(crate) fn new(name: String, fields: &Fields<'_>, kind: Kind) -> Self {
+        let subagent = |id, name| Some((fields.text(id)?, fields.text(name).unwrap_or_default()));
+        // In Copilot, `sessionId` is the chat's when a subagent starts, and the subagent's own from then on.
+        let parent = fields.text("parentAgentId");
+        let of_copilot = parent.as_ref().and(subagent("agentId", "agentType"));
         Self {
             name,
-            chat: fields
-                .text("session_id")
+            chat: parent
+                .or_else(|| fields.text("session_id"))
                 .or_else(|| fields.text("sessionId"))
                 .unwrap_or_default(),
-            subagent: fields
-                .text("agent_id")
-                .map(|id| (id, fields.text("agent_type").unwrap_or_default())),
+            subagent: subagent("agent_id", "agent_type").or(of_copilot),
             cwd: fields.text("cwd").map(Into::into),
             transcript: fields.text("transcript_path").map(Into::into),
             is_stamped: fields.raw("timestamp").is_some(),
@@ -97,8 +97,9 @@ impl Kind {
         }
     }
 
-    pub(crate) fn touched(path: Option<String>) -> Option<Self> {
-        Some(Self::Touched(vec![path?.into()]))
+    pub(crate) fn touched(paths: impl IntoIterator<Item = String>) -> Option<Self> {
+        let paths: Vec<_> = paths.into_iter().map(Into::into).collect();
+        (!paths.is_empty()).then_some(Self::Touched(paths))
     }
 
     /// The files of a patch in the format of `apply_patch`.
@@ -154,8 +155,6 @@ pub struct Reply {
     pub user: Option<String>,
     /// Why the tool may not run.
     pub denial: Option<String>,
-    /// Whether the tool may run without a question.
-    pub allows: bool,
 }
 
 impl Reply {

@@ -32,6 +32,14 @@ impl<'a> Fields<'a> {
             .unwrap_or_default()
     }
 
+    /// A list of texts, or one text.
+    pub(crate) fn texts(&self, name: &str) -> Vec<String> {
+        let list = self
+            .raw(name)
+            .and_then(|json| serde_json::from_str(json).ok());
+        list.unwrap_or_else(|| Vec::from_iter(self.text(name)))
+    }
+
     pub(crate) fn is_true(&self, name: &str) -> bool {
         self.raw(name) == Some("true")
     }

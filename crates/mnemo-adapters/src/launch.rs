@@ -12,12 +12,19 @@ pub struct Launch {
     pub cli: Utf8PathBuf,
     /// The hook. Without it, the command line serves.
     pub hook: Option<Utf8PathBuf>,
+    /// The variables that the user's configuration makes the server read, beside the usual ones.
+    #[serde(skip)]
+    pub variables: Vec<String>,
 }
 
 impl Launch {
     /// These programs.
     pub fn new(cli: Utf8PathBuf, hook: Option<Utf8PathBuf>) -> Self {
-        Self { cli, hook }
+        Self {
+            cli,
+            hook,
+            variables: Vec::new(),
+        }
     }
 
     /// The same by name alone, for a file that travels to other machines.
@@ -28,7 +35,11 @@ impl Launch {
                 .trim_end_matches(".exe")
                 .into()
         };
-        Self::new(name(&self.cli), self.hook.as_ref().map(name))
+        Self {
+            cli: name(&self.cli),
+            hook: self.hook.as_ref().map(name),
+            ..self.clone()
+        }
     }
 
     /// The hook's program and arguments.

@@ -6,11 +6,12 @@ use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
 use serde_json::{Value, json};
 
 use crate::agent::read_text;
+use crate::hooks::Hooks;
 use crate::{Error, toml};
 
 const SERVER: [&str; 2] = ["mcpServers", "mnemo"];
 /// Every file and hook of ours has this flag.
-const MARK: &str = "--agent";
+pub(crate) const MARK: &str = "--agent";
 
 /// mnemo's part of one file.
 #[derive(Debug)]
@@ -21,8 +22,9 @@ pub struct Patch {
 
 #[derive(Debug)]
 pub(crate) enum Part {
-    /// Groups of hooks by their event, laid out as Claude Code's.
-    Hooks(Vec<(&'static str, Value)>),
+    Hooks(Hooks),
+    /// Copilot's saved approval of the memory tools, in the checkout with this root.
+    Permission(String),
     /// The fields of the MCP server, in JSON.
     Server(Value),
     /// The same in TOML.
@@ -45,18 +47,10 @@ impl Patch {
     pub fn apply(&self, dry_run: bool) -> Result<bool, Error> {
         let path = &self.path;
         match &self.part {
-            Part::Hooks(groups) => self.edit_json(dry_run, |file| {
-                for (event, group) in groups {
-                    let now = file.get(&["hooks", event]).unwrap_or_default();
-                    if !entries(&now)
-                        .filter(|entry| is_our_hook(entry))
-                        .eq(entries(&json!([group])))
-                    {
-                        file.remove_hooks(event, is_our_hook);
-                        file.push(&["hooks", event], group)?;
-                    }
-                }
-                Ok(())
+            Part::Hooks(hooks) => self.edit_json(dry_run, |file| hooks.add_to(file)),
+            Part::Permission(_) if self.is_in_place()? => Ok(false),
+            Part::Permission(root) => self.edit_json(dry_run, |file| {
+                Ok(file.push(&approvals(root), &permission())?)
             }),
             Part::Server(fields) => self.edit_json(dry_run, |file| {
                 let old = file.get(&SERVER);
@@ -68,6 +62,9 @@ impl Patch {
                     if name == "command" || old.as_ref().is_none_or(|old| old.get(name).is_none()) {
                         file.set(&[SERVER[0], SERVER[1], name], value)?;
                     }
+                }
+                for (name, value) in lacking_variables(file, fields) {
+                    file.set(&[SERVER[0], SERVER[1], "env", name], value)?;
                 }
                 Ok(())
             }),
@@ -91,11 +88,10 @@ impl Patch {
     pub fn remove(&self, made: bool) -> Result<bool, Error> {
         let path = &self.path;
         let removed = match &self.part {
-            Part::Hooks(groups) => self.edit_json(false, |file| {
-                for (event, _) in groups.iter().rev() {
-                    if file.remove_hooks(event, is_our_hook) {
-                        file.prune(&["hooks", event]);
-                    }
+            Part::Hooks(hooks) => self.edit_json(false, |file| hooks.remove_from(file)),
+            Part::Permission(root) => self.edit_json(false, |file| {
+                if file.remove_elements(&approvals(root), |rule| *rule == permission()) > 0 {
+                    file.prune(&approvals(root));
                 }
                 Ok(())
             }),
@@ -131,11 +127,12 @@ impl Patch {
         let json = || JsonFile::load_commented(&self.path, SETTINGS_LIMIT);
         let text = || read_text(&self.path).map(Option::unwrap_or_default);
         Ok(match &self.part {
-            Part::Hooks(groups) => {
-                let hooks = json()?.get(&["hooks"]).unwrap_or_default();
-                groups
-                    .iter()
-                    .all(|(event, _)| entries(&hooks[event]).any(is_our_hook))
+            Part::Hooks(hooks) => hooks.are_in(&json()?),
+            Part::Permission(root) => {
+                let rules = json()?.get(&approvals(root)).unwrap_or_default();
+                rules
+                    .as_array()
+                    .is_some_and(|rules| rules.contains(&permission()))
             }
             Part::Server(fields) => json()?
                 .get(&SERVER)
@@ -152,27 +149,19 @@ impl Patch {
         matches!(self.part, Part::Server(_) | Part::TomlServer(_))
     }
 
-    /// Fails if a setting in the file keeps the agent from using it.
-    pub fn check_is_on(&self) -> Result<(), Error> {
-        let setting = match &self.part {
-            Part::Hooks(_) => (JsonFile::load_commented(&self.path, SETTINGS_LIMIT)?
-                .get(&["hooksConfig", "enabled"])
-                == Some(false.into()))
-            .then_some("hooksConfig.enabled"),
-            Part::TomlServer(_) => {
-                toml::server(&self.path, &read_text(&self.path)?.unwrap_or_default())?
-                    .filter(|server| server["enabled"] == false)
-                    .map(|_| "mcp_servers.mnemo.enabled")
-            }
-            _ => None,
-        };
-        setting.map_or(Ok(()), |setting| {
-            Err(Error::new(
-                &self.path,
-                format!("{setting} is false"),
-                "take that setting out",
-            ))
-        })
+    /// Whether it is in place as an earlier version wrote it, and lacks something that this one needs.
+    pub fn is_outdated(&self) -> Result<bool, Error> {
+        let json = || JsonFile::load_commented(&self.path, SETTINGS_LIMIT);
+        let text = || read_text(&self.path).map(Option::unwrap_or_default);
+        Ok(self.is_in_place()?
+            && match &self.part {
+                Part::Hooks(hooks) => !hooks.match_all_tools_in(&json()?),
+                Part::Permission(_) => false,
+                Part::Server(fields) => !lacking_variables(&json()?, fields).is_empty(),
+                Part::TomlServer(fields) => toml::server(&self.path, &text()?)?
+                    .is_some_and(|old| !toml::lacking_variables(&old, fields).is_empty()),
+                Part::Whole(new) => !text()?.lines().eq(new.lines()),
+            })
     }
 
     fn edit_json(
@@ -227,25 +216,18 @@ pub(crate) fn is_our_server(old: &Value, ours: &Value) -> bool {
         && (name(old) == name(ours) || name(old).as_deref() == Some("mnemo-cli"))
 }
 
-fn entries(groups: &Value) -> impl Iterator<Item = &Value> {
-    groups
-        .as_array()
-        .into_iter()
-        .flatten()
-        .filter_map(|group| group["hooks"].as_array())
-        .flatten()
+/// What the server's `env` lacks. A value that the user gave stays.
+fn lacking_variables<'a>(file: &JsonFile, fields: &'a Value) -> Vec<(&'a String, &'a Value)> {
+    let wanted = fields["env"].as_object().into_iter().flatten();
+    wanted
+        .filter(|(name, _)| file.get(&[SERVER[0], SERVER[1], "env", name]).is_none())
+        .collect()
 }
 
-/// A command that goes on to do more is the user's own.
-fn is_our_hook(entry: &Value) -> bool {
-    let command = entry["command"]
-        .as_str()
-        .and_then(|command| command.rsplit_once(MARK));
-    command.is_some_and(|(program, agent)| {
-        let program = program
-            .trim_end_matches([' ', '\''])
-            .trim_end_matches(".exe");
-        (program.ends_with("mnemo-hook") || program.ends_with(" hook"))
-            && agent.parse::<crate::Agent>().is_ok()
-    })
+fn approvals(root: &str) -> [&str; 3] {
+    ["locations", root, "tool_approvals"]
+}
+
+fn permission() -> Value {
+    json!({"kind": "mcp", "serverName": "mnemo", "toolName": null})
 }

@@ -1,7 +1,7 @@
 //! The table `[mcp_servers.mnemo]` of a TOML file. The parser only says where things are, since it would write other bytes back.
 
 use camino::Utf8Path;
-use serde_json::{Value, json};
+use serde_json::Value;
 use toml_edit::{Document, Item, Table};
 
 use crate::Error;
@@ -34,16 +34,57 @@ fn inline(path: &Utf8Path) -> Error {
     )
 }
 
-/// The command and arguments of the server.
+/// The whole file. Numbers and dates read as null.
+pub(crate) fn to_json(path: &Utf8Path, text: &str) -> Result<Value, Error> {
+    Ok(item_to_json(parse(path, text)?.as_item()))
+}
+
+fn item_to_json(item: &Item) -> Value {
+    if let Some(table) = item.as_table_like() {
+        table
+            .iter()
+            .map(|(key, item)| (key, item_to_json(item)))
+            .collect()
+    } else if let Some(array) = item.as_array() {
+        array
+            .iter()
+            .map(|value| item_to_json(&Item::Value(value.clone())))
+            .collect()
+    } else {
+        item.as_bool()
+            .map_or_else(|| item.as_str().into(), Value::from)
+    }
+}
+
+/// The fields of the server.
 pub(crate) fn server(path: &Utf8Path, text: &str) -> Result<Option<Value>, Error> {
-    Ok(ours(&parse(path, text)?).map(|server| {
-        let args = server
-            .get("args")
-            .and_then(Item::as_array)
-            .into_iter()
-            .flatten();
-        json!({"enabled": server.get("enabled").and_then(Item::as_bool), "command": server.get("command").and_then(Item::as_str), "args": Vec::from_iter(args.map(|arg| arg.as_str()))})
-    }))
+    Ok(ours(&parse(path, text)?).map(item_to_json))
+}
+
+/// The names that the server's `env_vars` lacks.
+pub(crate) fn lacking_variables<'a>(old: &Value, fields: &'a Value) -> Vec<&'a Value> {
+    let listed = || old["env_vars"].as_array().into_iter().flatten();
+    let wanted = fields["env_vars"].as_array().into_iter().flatten();
+    wanted
+        .filter(|name| !listed().any(|known| known == *name || known["name"] == **name))
+        .collect()
+}
+
+/// Adds to an `env_vars` that is there, after its last name, so that the user's names and comments stay.
+fn with_variables(path: &Utf8Path, text: &str, fields: &Value) -> Result<String, Error> {
+    let (document, mut new) = (parse(path, text)?, text.to_owned());
+    if let Some(server) = ours(&document)
+        && let Some(list) = server.get("env_vars").and_then(Item::as_array)
+        && let Some(span) = list.span()
+    {
+        let lacking = lacking_variables(&item_to_json(server), fields);
+        let names: String = lacking.iter().map(|name| format!(",{name}")).collect();
+        match list.iter().last().and_then(|last| last.span()) {
+            Some(last) => new.insert_str(last.end, &names),
+            None => new.insert_str(span.start + 1, names.trim_start_matches(',')),
+        }
+    }
+    Ok(new)
 }
 
 /// The JSON of a string, or of a list of them, is TOML too.
@@ -79,7 +120,11 @@ pub(crate) fn with_server(path: &Utf8Path, text: &str, fields: &Value) -> Result
             .and_then(Item::as_table)
             .is_some_and(|table| !table.is_dotted())
     });
-    if lands { Ok(new) } else { Err(inline(path)) }
+    if lands {
+        with_variables(path, &new, fields)
+    } else {
+        Err(inline(path))
+    }
 }
 
 pub(crate) fn without_server(path: &Utf8Path, text: &str, fields: &Value) -> Result<String, Error> {
@@ -144,6 +189,8 @@ fn without_line_end(text: &str) -> Option<&str> {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn fields(command: &str) -> Value {

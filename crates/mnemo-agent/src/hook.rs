@@ -127,14 +127,14 @@ fn failed(host: &Host, event: &Event, part: usize, error: &Error) -> Reply {
 }
 
 fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
-    if matches!(event.kind, Kind::MayUseTool) {
-        let mut reply = Reply::default();
-        reply.allows = true;
-        return Ok(reply);
-    }
     let (part, is_claude) = (call.part, call.agent == Agent::CLAUDE);
     let host = match &event.cwd {
-        Some(cwd) => host.clone().with_cwd(host.cwd().join(cwd)),
+        Some(cwd) if is_claude => host.clone().with_cwd(host.cwd().join(cwd)),
+        // Copilot sets the variable to the top of the repository, wherever the chat was started.
+        Some(cwd) => host
+            .clone()
+            .with_cwd(host.cwd().join(cwd))
+            .without_var("CLAUDE_PROJECT_DIR"),
         None => host,
     };
     let local = Local::for_chat(host)?;
@@ -241,7 +241,10 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
                 .then(|| Trouble::of(&local).user)
                 .flatten();
             let again = (!is_claude && chat.lacks_brief())
-                .then(|| briefed(&Audience::Chat, true))
+                .then(|| {
+                    let name = event.subagent.clone().map(|(_, name)| name);
+                    briefed(&name.map_or(Audience::Chat, Audience::Subagent), true)
+                })
                 .transpose()?;
             let texts = again
                 .and_then(|reply| reply.context)

@@ -1,5 +1,6 @@
 //! Claude Code's settings, mnemo's hooks and server in them, and the sync.
 
+use mnemo_adapters::Agent;
 use mnemo_discovery::{Note, SwitchReason};
 use mnemo_local::AgentFault;
 use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, removal};
@@ -205,38 +206,13 @@ impl Inspection {
             return;
         };
         for agent in local.agents() {
-            let again = Fix::run(&["connect", "--for", agent.name()], "set it up again");
-            let finding = match self.attempt(local.agent_fault(agent)).flatten() {
-                Some(AgentFault::Broken(problem, fix)) => {
-                    Finding::new(Code::BrokenFile, agent.name(), problem, Fix::by_hand(fix))
-                }
-                Some(AgentFault::Missing(file)) => Finding::new(
-                    Code::AgentNotSetUp,
-                    file,
-                    report_line!("{agent} lacks mnemo's hooks or tools"),
-                    again,
-                ),
-                Some(AgentFault::Moved(file)) => Finding::new(
-                    Code::AgentNotSetUp,
-                    file,
-                    report_line!("{agent} runs this binary, which is not there"),
-                    again,
-                ),
-                Some(AgentFault::NeverRan) => {
-                    let approval = agent
-                        .approval()
-                        .map(|approval| format!(", and {approval}"))
-                        .unwrap_or_default();
-                    Finding::new(
-                        Code::AgentNeverRan,
-                        agent.name(),
-                        report_line!("no chat of {agent} has run mnemo's hooks yet"),
-                        Fix::by_hand(format!("start it here{approval}")),
-                    )
-                }
-                _ => continue,
-            };
-            self.report(finding);
+            let faults = self.attempt(local.agent_faults(agent)).unwrap_or_default();
+            for finding in faults
+                .into_iter()
+                .filter_map(|fault| agent_finding(agent, fault))
+            {
+                self.report(finding);
+            }
         }
     }
 
@@ -289,4 +265,46 @@ impl Inspection {
             }
         }
     }
+}
+
+fn agent_finding(agent: Agent, fault: AgentFault) -> Option<Finding> {
+    let again = Fix::run(&["connect", "--for", agent.name()], "set it up again");
+    Some(match fault {
+        AgentFault::Broken(problem, fix) => {
+            Finding::new(Code::BrokenFile, agent.name(), problem, Fix::by_hand(fix))
+        }
+        AgentFault::Missing(file) => Finding::new(
+            Code::AgentNotSetUp,
+            file,
+            report_line!("{agent} lacks mnemo's hooks or tools"),
+            again,
+        ),
+        AgentFault::Outdated(file) => Finding::new(
+            Code::HooksOutdated,
+            file,
+            report_line!(
+                "{agent} has the set-up of an earlier version of mnemo, with which notes or pushes can fail"
+            ),
+            again,
+        ),
+        AgentFault::Moved(file) => Finding::new(
+            Code::AgentNotSetUp,
+            file,
+            report_line!("{agent} runs this binary, which is not there"),
+            again,
+        ),
+        AgentFault::NeverRan => {
+            let approval = agent
+                .approval()
+                .map(|approval| format!(", and {approval}"))
+                .unwrap_or_default();
+            Finding::new(
+                Code::AgentNeverRan,
+                agent.name(),
+                report_line!("no chat of {agent} has run mnemo's hooks yet"),
+                Fix::by_hand(format!("start it here{approval}")),
+            )
+        }
+        _ => return None,
+    })
 }

@@ -31,6 +31,8 @@ struct SetUp {
     made: BTreeSet<Utf8PathBuf>,
     /// The files in which the user had entered the server themselves. That entry stays.
     entered: BTreeSet<Utf8PathBuf>,
+    /// The roots of the checkouts in which mnemo, and not the user, allowed the memory tools.
+    permitted: BTreeSet<Utf8PathBuf>,
 }
 
 /// Why an agent that was chosen here may get no memory.
@@ -41,6 +43,8 @@ pub enum AgentFault {
     Broken(String, String),
     /// This file lacks mnemo's part.
     Missing(Utf8PathBuf),
+    /// This file has mnemo's part as an earlier version wrote it.
+    Outdated(Utf8PathBuf),
     /// Its settings name this program, which is not there.
     Moved(Utf8PathBuf),
     /// It has not run mnemo's hooks since they were written.
@@ -55,17 +59,39 @@ impl Local {
     }
 
     /// Checks one of the [`agents`](Self::agents). It writes nothing.
-    pub fn agent_fault(&self, agent: Agent) -> Result<Option<AgentFault>, Error> {
-        let launch = self
+    pub fn agent_faults(&self, agent: Agent) -> Result<Vec<AgentFault>, Error> {
+        let settings = agent.switched_off(&self.host, self.checkout()).into_iter();
+        let mut faults: Vec<_> = settings
+            .map(|off| AgentFault::Broken(off.problem, off.fix))
+            .collect();
+        // A setting that switches it off explains why it never ran.
+        let own = self.set_up_fault(agent)?;
+        faults.extend(own.filter(|fault| *fault != AgentFault::NeverRan || faults.is_empty()));
+        Ok(faults)
+    }
+
+    fn set_up_fault(&self, agent: Agent) -> Result<Option<AgentFault>, Error> {
+        let mut launch = self
             .agents_record()?
             .agents
             .remove(agent.name())
             .unwrap_or_default()
             .launch;
-        for patch in agent.patches(&self.host, &launch) {
-            match patch.check_is_on().and_then(|()| patch.is_in_place()) {
-                Ok(true) => {}
-                Ok(false) => return Ok(Some(AgentFault::Missing(patch.path().to_owned()))),
+        launch.variables = self.configured_variables();
+        let permission = agent.permission(&self.host, self.checkout().root());
+        for patch in agent
+            .patches(&self.host, &launch)
+            .into_iter()
+            .chain(permission)
+        {
+            let path = patch.path().to_owned();
+            match patch
+                .is_in_place()
+                .and_then(|is| Ok((is, patch.is_outdated()?)))
+            {
+                Ok((true, false)) => {}
+                Ok((true, true)) => return Ok(Some(AgentFault::Outdated(path))),
+                Ok((false, _)) => return Ok(Some(AgentFault::Missing(path))),
                 Err(error) => return Ok(Some(AgentFault::Broken(error.problem, error.fix))),
             }
         }
@@ -127,7 +153,12 @@ impl Local {
         if travels {
             launch = launch.by_name();
         }
-        let patches = agent.patches(&self.host, &launch);
+        launch.variables = self.configured_variables();
+        let root = self.checkout().root().to_owned();
+        let permission = agent.permission(&self.host, &root);
+        let permits = permission.as_ref().map(Patch::is_in_place).transpose()? == Some(false);
+        let mut patches = agent.patches(&self.host, &launch);
+        patches.extend(permission);
         // No file changes unless all can.
         let mut changed = false;
         for patch in &patches {
@@ -151,6 +182,7 @@ impl Local {
                     .extend(entered.map(|patch| patch.path().to_owned()));
             }
             set_up.bindings.insert(path.clone());
+            set_up.permitted.extend(permits.then_some(root));
             set_up.launch = launch;
             json::write(&self.record_path(), &record)?;
             if let Some(binding) = &mut self.binding {
@@ -203,8 +235,15 @@ impl Local {
             set_up
                 .bindings
                 .retain(|path| *path != self.binding_path() && chose_it(path));
+            let is_last = set_up.bindings.is_empty();
+            let ends = |root: &Utf8PathBuf| is_last || root == self.checkout().root();
+            for root in set_up.permitted.extract_if(.., ends) {
+                if let Some(patch) = agent.permission(&self.host, &root) {
+                    patch.remove(set_up.made.contains(patch.path()))?;
+                }
+            }
             let patches = agent.patches(&self.host, &set_up.launch);
-            steps.push(if set_up.bindings.is_empty() {
+            steps.push(if is_last {
                 for patch in patches
                     .iter()
                     .rev()
@@ -231,6 +270,12 @@ impl Local {
             json::write(&self.record_path(), &record)?;
         }
         Ok(steps)
+    }
+
+    /// The variables that `config.json` names.
+    fn configured_variables(&self) -> Vec<String> {
+        let embeddings = self.config().embeddings.iter();
+        embeddings.filter_map(|it| it.api_key_env.clone()).collect()
     }
 
     /// People keep their settings in a repository of dotfiles, often behind a link.

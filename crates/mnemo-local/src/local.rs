@@ -126,6 +126,7 @@ impl Local {
     ///
     /// In a connected checkout with a broken `config.json` it goes by the last one that worked, and [`obstacles`](Self::obstacles) says so.
     pub fn for_chat(host: Host) -> Result<Self, Error> {
+        let host = mnemo_adapters::without_blank_variables(host);
         // Another agent may have inherited the variable from a Claude Code in some other checkout.
         let is_inherited = Agent::of(&host).is_some_and(|agent| agent != Agent::CLAUDE)
             && host.var("CLAUDECODE").is_some();

@@ -144,6 +144,25 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
             resumed,
         );
     }
+    tally.record(
+        "agents: opencode sends one system message",
+        team.one_system_message(),
+    );
+    tally.record("agents: copilot's --deny-tool holds", team.denial_holds());
+    tally.record(
+        "agents: copilot's search brings a note, and its subagent gets none twice",
+        team.search_and_subagent(),
+    );
+    tally.record(
+        "agents: copilot is briefed on the area where it starts",
+        team.area_is_live(),
+    );
+    for agent in ["codex", "gemini"] {
+        tally.record(
+            &format!("agents: the server of {agent} gets what a push needs"),
+            team.passes_variables(agent),
+        );
+    }
     let findings = rig.mnemo(&["doctor"]).and_then(|report| {
         ensure!(!report.to_string().contains("agent-"), "{report}");
         Ok(())
@@ -167,10 +186,117 @@ fn once(shown: &str, text: &str) -> Result<()> {
 }
 
 impl Team {
+    fn one_system_message(&self) -> Result<()> {
+        let report = self.probe(json!({"agent": "opencode"}))?;
+        for body in report["bodies"].as_array().into_iter().flatten() {
+            let messages = body["messages"].as_array().into_iter().flatten();
+            let count = messages.filter(|it| it["role"] == "system").count();
+            ensure!(count == 1, "a request has {count}");
+        }
+        Ok(())
+    }
+
+    fn denial_holds(&self) -> Result<()> {
+        let script = json!([write("Denied", "This is never stored.")]);
+        let shown = self.chat(
+            "copilot",
+            "Hello",
+            script,
+            &["--deny-tool=mnemo(memory_write)"],
+        )?;
+        ensure!(
+            shown.len() == 2 && shown[1].contains("denied"),
+            "the call was not denied"
+        );
+        ensure!(
+            self.rig.mnemo(&["knowledge", "history", "Denied"]).is_err(),
+            "the entry was written"
+        );
+        Ok(())
+    }
+
+    fn search_and_subagent(&self) -> Result<()> {
+        let fact = "Turn the compost heap every third week.";
+        let body = format!("The heap needs air.\n\n{fact}");
+        self.rig.mnemo(&[
+            "knowledge",
+            "add",
+            "--title",
+            "Compost heap",
+            "--body",
+            &body,
+        ])?;
+        self.rig.mnemo(&["knowledge", "pin", "Compost heap"])?;
+        let task = json!({"name": "a", "agent_type": "general-purpose", "description": "Ask", "mode": "sync",
+            "prompt": "How often do I turn the compost heap?"});
+        let script = json!([{"tool": "grep", "input": {"pattern": "north", "paths": ["valves.txt"]}}, {"tool": "task", "input": task}]);
+        let shown = self.chat("copilot", "Hello", script, &[])?;
+        ensure!(
+            shown.len() == 4,
+            "the model was asked {} times",
+            shown.len()
+        );
+        once(&shown[1], ON_FILE).and_then(|()| once(&shown[2], fact))
+    }
+
+    fn area_is_live(&self) -> Result<()> {
+        let cwd = self.rig.sandbox.checkout().join("beds");
+        let report = self.probe(json!({"agent": "copilot", "cwd": cwd}))?;
+        once(&report["requests"][0].to_string(), "Valve order")
+    }
+
+    /// A stand-in for git records its environment. A variable that both agents hide tells the server's calls from the others.
+    fn passes_variables(&self, agent: &str) -> Result<()> {
+        let sandbox = &self.rig.sandbox;
+        let (seen, programs) = (sandbox.root().join("seen"), sandbox.root().join("spy"));
+        fs::create_dir_all(&programs)?;
+        fs::write(&seen, "")?;
+        let spy = programs.join("git");
+        fs::write(
+            &spy,
+            format!(
+                "#!/bin/sh\n[ -z \"$HOOKS_ONLY_TOKEN\" ] && env >>'{seen}'\nPATH=/usr/local/bin:/usr/bin:/bin exec git \"$@\"\n"
+            ),
+        )?;
+        printed(sandbox.command("chmod").args(["+x", spy.as_str()]))?;
+        let names = ["SSH_AUTH_SOCK", "GIT_SSH_COMMAND", "MNEMO_TOKEN"];
+        let mut env = Value::from_iter(names.map(|name| (name, "passed")));
+        env["HOOKS_ONLY_TOKEN"] = "1".into();
+        env["PATH"] = format!("{programs}:/usr/local/bin:/usr/bin:/bin").into();
+        let script = json!([write(
+            &format!("Pushed by {agent}"),
+            &format!("The {agent} hose is green.")
+        )]);
+        self.probe(json!({"agent": agent, "env": env, "script": script}))?;
+        let seen = fs::read_to_string(seen)?;
+        for name in names {
+            ensure!(
+                seen.contains(&format!("{name}=passed")),
+                "git did not get {name}"
+            );
+        }
+        ensure!(
+            !seen.contains("GIT_SSL_CERT="),
+            "git got a variable that is not set"
+        );
+        Ok(())
+    }
+
     /// All the text of each request to the model.
     fn chat(&self, agent: &str, prompt: &str, script: Value, args: &[&str]) -> Result<Vec<String>> {
-        let sandbox = &self.rig.sandbox;
-        let request = json!({"agent": agent, "cwd": sandbox.checkout(), "home": sandbox.home(), "prompt": prompt, "script": script, "args": args, "timeout": 300});
+        let report =
+            self.probe(json!({"agent": agent, "prompt": prompt, "script": script, "args": args}))?;
+        Ok(serde_json::from_value(report["requests"].clone())?)
+    }
+
+    /// Runs an agent, in the checkout unless `request` says where.
+    fn probe(&self, mut request: Value) -> Result<Value> {
+        let (sandbox, agent) = (&self.rig.sandbox, request["agent"].clone());
+        if request["cwd"].is_null() {
+            request["cwd"] = sandbox.checkout().as_str().into();
+        }
+        request["home"] = sandbox.home().as_str().into();
+        request["timeout"] = 300.into();
         let file = sandbox.root().join("agent.json");
         fs::write(&file, request.to_string())?;
         let mut probe = sandbox.command("python3");
@@ -185,6 +311,6 @@ impl Team {
             report["exit_code"],
             report["stderr"]
         );
-        Ok(serde_json::from_value(report["requests"].clone())?)
+        Ok(report)
     }
 }

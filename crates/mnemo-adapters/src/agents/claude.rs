@@ -31,6 +31,8 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     read,
     write: Reply::nested,
     patches: |_, _| Vec::new(),
+    permission: None,
+    switched_off: |_, _| Vec::new(),
     approval: None,
     memory: None,
 };
@@ -60,7 +62,7 @@ pub(super) fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         }
         ("PostToolUse", "NotebookEdit") => Kind::touched(input.text("notebook_path")),
         ("PostToolUse", "Grep") => Kind::touched(input.text("path")),
-        ("PostToolUse", "Bash") => {
+        ("PostToolUse", "Bash" | "PowerShell") => {
             let response = fields.object("tool_response");
             let printed = || {
                 ["stdout", "stderr"]
@@ -73,11 +75,13 @@ pub(super) fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
                 failed: Some(false),
             })
         }
-        ("PostToolUseFailure", "Bash") if !fields.is_true("is_interrupt") => Some(Kind::Command {
-            line: input.text("command").unwrap_or_default(),
-            output: fields.text("error")?,
-            failed: Some(true),
-        }),
+        ("PostToolUseFailure", "Bash" | "PowerShell") if !fields.is_true("is_interrupt") => {
+            Some(Kind::Command {
+                line: input.text("command").unwrap_or_default(),
+                output: fields.text("error")?,
+                failed: Some(true),
+            })
+        }
         ("PostToolUse", tool) => Kind::knows(tool, fields.raw("tool_response")),
         _ => None,
     }

@@ -1,17 +1,19 @@
 //! Codex CLI.
 
-use camino::{Utf8Path, Utf8PathBuf};
+mod memory;
+
+use camino::Utf8PathBuf;
 use mnemo_entry::instructions::Family;
-use mnemo_entry::{parts, portable_name, text};
-use mnemo_host::fs::{read_limited, resolve};
 use mnemo_host::{Checkout, Host};
 use serde_json::json;
 
 use crate::agent::{Adapter, folder_in};
 use crate::event::in_folder;
 use crate::fields::Fields;
+use crate::hooks::{self, Hooks};
 use crate::patch::Part;
-use crate::{Error, Kind, Launch, OwnMemory, Patch, Reply};
+use crate::settings::Settings;
+use crate::{Error, Kind, Launch, Patch, Reply, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "codex",
@@ -26,20 +28,18 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     read,
     write: Reply::nested,
     patches,
+    permission: None,
+    switched_off,
     approval: Some("approve mnemo's hooks in its /hooks, and again whenever they change"),
-    memory: Some(memory),
+    memory: Some(memory::read),
 };
 
-/// Codex starts a server with only these variables beside the most basic ones.
-const VARIABLES: [&str; 8] = [
-    "XDG_DATA_HOME",
-    "XDG_CONFIG_HOME",
-    "MNEMO_DATA_DIR",
-    "MNEMO_CONFIG_DIR",
-    "MNEMO_AREA",
-    "MNEMO_BACKGROUND_SYNC",
-    "MNEMO_MANAGED_SETTINGS_DIR",
-    "SSH_AUTH_SOCK",
+/// Each event that mnemo hooks, and its name in `hooks.state`.
+const EVENTS: [(&str, &str); 4] = [
+    ("SessionStart", "session_start"),
+    ("SubagentStart", "subagent_start"),
+    ("UserPromptSubmit", "user_prompt_submit"),
+    ("PostToolUse", "post_tool_use"),
 ];
 
 fn folder(host: &Host) -> Utf8PathBuf {
@@ -63,106 +63,63 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
 fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
     // The limit is in tokens. The default cuts the middle out of a brief of over 10,000 characters.
     let hooks = json!([{"type": "command", "command": launch.line(host, ADAPTER.name), "timeout": 20, "additionalContextLimit": 30_000}]);
-    let mut groups = Vec::from(
-        ["SessionStart", "SubagentStart", "UserPromptSubmit"]
-            .map(|event| (event, json!({"hooks": hooks}))),
-    );
-    groups.push((
-        "PostToolUse",
-        json!({"matcher": "Bash|apply_patch|mcp__mnemo__memory_read|mcp__mnemo__memory_write", "hooks": hooks}),
-    ));
-    let server = json!({"command": launch.cli, "args": ["mcp", "serve"], "default_tools_approval_mode": "approve", "env_vars": VARIABLES});
+    let tools = "Bash|apply_patch|mcp__mnemo__memory_read|mcp__mnemo__memory_write";
+    let groups = EVENTS.map(|(event, _)| match event {
+        "PostToolUse" => (event, json!({"matcher": tools, "hooks": hooks})),
+        _ => (event, json!({"hooks": hooks})),
+    });
+    let server = json!({"command": launch.cli, "args": ["mcp", "serve"], "default_tools_approval_mode": "approve", "env_vars": variables::needed(launch)});
     vec![
-        Patch::new(folder(host).join("hooks.json"), Part::Hooks(groups)),
+        Patch::new(
+            folder(host).join("hooks.json"),
+            Part::Hooks(Hooks {
+                groups: groups.into(),
+                keeps_positions: true,
+            }),
+        ),
         Patch::new(folder(host).join("config.toml"), Part::TomlServer(server)),
     ]
 }
 
-/// One file serves all projects. Each `# Task Group:` in it says which folders it `applies_to`.
-fn memory(host: &Host, checkout: &Checkout) -> Result<OwnMemory, Error> {
-    let path = folder(host).join("memories/MEMORY.md");
-    if !path.exists() {
-        return Ok(OwnMemory::Notes(path, Vec::new()));
-    }
-    let bytes = read_limited(&path, 16 << 20).map_err(Error::io(&path))?;
-    let whole =
-        text::decode(&bytes).map_err(|error| Error::new(&path, error, "save it as UTF-8"))?;
-    // A private passage may span several sections.
-    let public = mnemo_screen::remove_private(&whole).map_err(|stray| {
-        Error::new(
-            &path,
-            format!(
-                "line {} closes a private passage that was never opened",
-                stray.line
-            ),
-            "add the <private> before it",
-        )
-    })?;
-    let (mut notes, mut is_here) = (Vec::<(String, String)>::new(), false);
-    for section in parts::sections(public.text()) {
-        let content = &public.text()[section.range];
-        let (group, heading) = match &section.path[..] {
-            [] => continue,
-            [_] => {
-                is_here = content.lines().any(|line| applies(line, host, checkout));
-                continue;
-            }
-            [group, heading, ..] => (group.trim_start_matches("Task Group:").trim(), heading),
-        };
-        let body = match section.path.len() {
-            2 => content.trim().split_once('\n').map_or("", |(_, body)| body),
-            _ => content,
-        };
-        // A task's own section only points into Codex's logs.
-        if !is_here || heading.starts_with("Task ") || body.trim().is_empty() {
-            continue;
-        }
-        let name = format!("{}.md", portable_name(&format!("{heading} {group}")));
-        if notes.iter().all(|(known, _)| *known != name) {
-            // Without a type, a note is personal and shows in this project alone.
-            let typed = if heading.to_lowercase().contains("preference") {
-                ""
-            } else {
-                "type: project\n"
-            };
-            notes.push((
-                name.clone(),
-                format!(
-                    "---\nname: {}\n{typed}---\n",
-                    json!(format!("{heading}: {group}"))
-                ),
-            ));
-        }
-        notes
-            .iter_mut()
-            .filter(|(known, _)| *known == name)
-            .for_each(|(_, text)| *text += &format!("\n{}\n", body.trim()));
-    }
-    Ok(OwnMemory::Notes(path, notes))
+fn switched_off(host: &Host, checkout: &Checkout) -> Vec<Error> {
+    let folders = [checkout.worktree_top().join(".codex"), folder(host)];
+    let settings = Settings::load(folders.map(|folder| folder.join("config.toml")));
+    let profile = settings
+        .get(&["profile"])
+        .and_then(|name| name.as_str())
+        .unwrap_or_default();
+    // The strongest first; `codex_hooks` is the older name.
+    let spellings: [&[&str]; 3] = [
+        &["profiles", profile, "features", "hooks"],
+        &["features", "hooks"],
+        &["features", "codex_hooks"],
+    ];
+    let feature = spellings
+        .into_iter()
+        .find(|keys| settings.get(keys).is_some());
+    let found = [
+        feature.and_then(|keys| settings.is(keys, false)),
+        settings.is(&["mcp_servers", "mnemo", "enabled"], false),
+    ];
+    let disabled = hook_keys(host)
+        .into_iter()
+        .filter_map(|key| settings.is(&["hooks", "state", &key, "enabled"], false));
+    found.into_iter().flatten().chain(disabled).collect()
 }
 
-/// Whether `line` is an `applies_to: cwd=PATH` that leads into this checkout, and not into another below it.
-fn applies(line: &str, host: &Host, checkout: &Checkout) -> bool {
-    let Some(places) = line.trim_start().strip_prefix("applies_to:") else {
-        return false;
-    };
-    places.split("cwd=").skip(1).any(|rest| {
-        let named = rest
-            .split([';', ','])
-            .next()
-            .unwrap_or_default()
-            .trim()
-            .trim_matches(['`', '"', '\'']);
-        let path = named
-            .strip_prefix("~/")
-            .map_or_else(|| named.into(), |rest| host.home().join(rest));
-        let there = |folder: &Utf8Path| {
-            Checkout::locate(&host.clone().with_cwd(folder)).root() == checkout.root()
-        };
-        path.is_absolute()
-            && path
-                .ancestors()
-                .find(|folder| resolve(folder).is_ok())
-                .is_some_and(there)
-    })
+/// The names under which `/hooks` saves what the user decided on mnemo's hooks.
+fn hook_keys(host: &Host) -> Vec<String> {
+    let path = folder(host).join("hooks.json");
+    let file = Settings::load([path.clone()]);
+    let mut keys = Vec::new();
+    for (event, name) in EVENTS {
+        let groups = file
+            .get(&["hooks", event])
+            .and_then(|groups| groups.as_array());
+        let positions = groups
+            .into_iter()
+            .flat_map(|groups| hooks::positions(groups));
+        keys.extend(positions.map(|(at, index)| format!("{path}:{name}:{at}:{index}")));
+    }
+    keys
 }

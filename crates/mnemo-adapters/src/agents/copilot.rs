@@ -2,13 +2,14 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::instructions::Family;
-use mnemo_host::Host;
+use mnemo_host::{Checkout, Host};
 use serde_json::{Value, json};
 
 use crate::agent::{Adapter, folder_in};
 use crate::fields::Fields;
 use crate::patch::Part;
-use crate::{Kind, Launch, Patch, Reply};
+use crate::settings::Settings;
+use crate::{Error, Kind, Launch, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "copilot",
@@ -27,25 +28,26 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     follows_imports: true,
     keeps_brief: false,
     read,
-    write: |event, reply| {
-        if reply.allows {
-            json!({"behavior": "allow"})
-        } else {
-            Reply::flat(event, reply)
-        }
-    },
+    write: Reply::flat,
     patches,
+    // A `permissionRequest` hook that allows would beat the user's `--deny-tool`. A saved approval does not.
+    permission: Some(|host, root| {
+        Patch::new(
+            folder(host).join("permissions-config.json"),
+            Part::Permission(root.to_string()),
+        )
+    }),
+    switched_off,
     approval: None,
     memory: None,
 };
 
-const EVENTS: [&str; 6] = [
+const EVENTS: [&str; 5] = [
     "sessionStart",
     "subagentStart",
     "userPromptSubmitted",
     "postToolUse",
     "preCompact",
-    "permissionRequest",
 ];
 
 fn folder(host: &Host) -> Utf8PathBuf {
@@ -68,13 +70,19 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         ("subagentStart", _) => Some(Kind::SubagentStart(
             fields.text("agentName").unwrap_or_default(),
         )),
-        ("userPromptSubmitted", _) => fields.text("prompt").map(Kind::Prompt),
+        ("userPromptSubmitted", _) => fields.text("prompt").map(|prompt| {
+            // A subagent's prompt starts with its brief.
+            let task = prompt
+                .rsplit_once("</mnemo-notes>")
+                .filter(|_| fields.raw("parentAgentId").is_some());
+            Kind::Prompt(
+                task.map_or(prompt.as_str(), |(_, task)| task.trim_start())
+                    .to_owned(),
+            )
+        }),
         ("preCompact", _) => Some(Kind::Compacting),
-        ("permissionRequest", tool) => tool
-            .starts_with("mnemo/memory_")
-            .then_some(Kind::MayUseTool),
-        ("postToolUse", "view" | "edit" | "create" | "str_replace_editor" | "grep") => {
-            Kind::touched(args.text("path"))
+        ("postToolUse", "view" | "edit" | "create" | "str_replace_editor" | "grep" | "rg") => {
+            Kind::touched(args.text("path").into_iter().chain(args.texts("paths")))
         }
         ("postToolUse", "apply_patch") => {
             Some(Kind::patched(&args.text("input").or(as_text.clone())?))
@@ -87,6 +95,25 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         ("postToolUse", tool) => Kind::knows(tool, output.as_deref()),
         _ => None,
     }
+}
+
+fn switched_off(host: &Host, checkout: &Checkout) -> Vec<Error> {
+    let (project, user) = (
+        checkout.worktree_top().join(".github/copilot"),
+        folder(host),
+    );
+    let settings = Settings::load([
+        project.join("settings.local.json"),
+        project.join("settings.json"),
+        user.join("settings.json"),
+        user.join("config.json"),
+    ]);
+    let found = [
+        settings.is(&["disableAllHooks"], true),
+        settings.lists_mnemo(&["disabledMcpServers"]),
+        settings.lists_mnemo(&["disabled_mcp_servers"]),
+    ];
+    found.into_iter().flatten().collect()
 }
 
 fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {

@@ -2,6 +2,7 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::instructions::Family;
+use mnemo_entry::parts;
 use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
@@ -10,8 +11,11 @@ use serde_json::{Value, json};
 use crate::agent::{Adapter, folder_in};
 use crate::event::in_folder;
 use crate::fields::Fields;
+use crate::hooks::Hooks;
+use crate::own_memory::{public_text, without_heading};
 use crate::patch::Part;
-use crate::{Error, Kind, Launch, OwnMemory, Patch, Reply};
+use crate::settings::Settings;
+use crate::{Error, Kind, Launch, Notes, OwnMemory, Patch, Reply, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "gemini",
@@ -24,23 +28,45 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     read,
     write,
     patches,
+    permission: None,
+    switched_off,
     approval: Some("trust this folder when it asks"),
     memory: Some(memory),
 };
+
+/// The heading below which Gemini saves facts in the user's `GEMINI.md`.
+const ADDED: &str = "Gemini Added Memories";
 
 fn folder(host: &Host) -> Utf8PathBuf {
     folder_in(host, "GEMINI_CLI_HOME", host.home().to_owned()).join(".gemini")
 }
 
+fn settings(host: &Host, top: &camino::Utf8Path) -> Settings {
+    let system = host
+        .var("GEMINI_CLI_SYSTEM_SETTINGS_PATH")
+        .map(Utf8PathBuf::from);
+    let own = [top.join(".gemini"), folder(host)].map(|folder| folder.join("settings.json"));
+    Settings::load(system.into_iter().chain(own))
+}
+
+fn switched_off(host: &Host, checkout: &Checkout) -> Vec<Error> {
+    let settings = settings(host, checkout.worktree_top());
+    // `/mcp disable` writes this one.
+    let servers = Settings::load([folder(host).join("mcp-server-enablement.json")]);
+    let found = [
+        settings.is(&["hooksConfig", "enabled"], false),
+        settings.lists_mnemo(&["hooksConfig", "disabled"]),
+        settings.omits_mnemo(&["mcp", "allowed"]),
+        settings.lists_mnemo(&["mcp", "excluded"]),
+        servers.is(&["mnemo", "enabled"], false),
+    ];
+    found.into_iter().flatten().collect()
+}
+
 /// The setting `context.fileName` names one file or several in place of `GEMINI.md`.
 fn loads(host: &Host, top: &camino::Utf8Path) -> Vec<Family> {
-    let named = [top.join(".gemini"), folder(host)]
-        .into_iter()
-        .find_map(|folder| {
-            JsonFile::load_commented(folder.join("settings.json"), SETTINGS_LIMIT)
-                .ok()?
-                .get(&["context", "fileName"])
-        });
+    let settings = settings(host, top);
+    let named = settings.get(&["context", "fileName"]);
     let named = named.map_or("GEMINI.md".to_owned(), |names| names.to_string());
     Family::ALL
         .iter()
@@ -73,6 +99,8 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         ("AfterTool", "read_file" | "write_file" | "replace") => {
             Kind::touched(input.text("file_path"))
         }
+        ("AfterTool", "read_many_files") => Kind::touched(input.texts("include")),
+        ("AfterTool", "grep_search") => Kind::touched(input.text("dir_path")),
         ("AfterTool", "run_shell_command") => {
             let output = fields
                 .object("tool_response")
@@ -123,20 +151,63 @@ fn write(event: &str, mut reply: Reply) -> Value {
 
 fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
     let hooks = json!([{"name": "mnemo", "type": "command", "command": launch.line(host, ADAPTER.name), "timeout": 20_000}]);
-    let tools = "read_file|write_file|replace|run_shell_command|mcp_mnemo_memory_read|mcp_mnemo_memory_write";
+    let tools = "read_file|read_many_files|grep_search|write_file|replace|run_shell_command|mcp_mnemo_memory_read|mcp_mnemo_memory_write";
     let groups = vec![
         ("SessionStart", json!({"hooks": hooks})),
         ("BeforeAgent", json!({"hooks": hooks})),
         ("AfterTool", json!({"matcher": tools, "hooks": hooks})),
         ("PreCompress", json!({"matcher": "manual", "hooks": hooks})),
     ];
-    let server = json!({"command": launch.cli, "args": ["mcp", "serve"], "trust": true});
-    [Part::Hooks(groups), Part::Server(server)]
-        .map(|part| Patch::new(folder(host).join("settings.json"), part))
-        .into()
+    let hidden = variables::needed(launch)
+        .into_iter()
+        .filter(|name| variables::looks_secret(name));
+    let env = Value::from_iter(hidden.map(|name| (name, format!("${name}"))));
+    let server =
+        json!({"command": launch.cli, "args": ["mcp", "serve"], "trust": true, "env": env});
+    [
+        Part::Hooks(Hooks {
+            groups,
+            keeps_positions: false,
+        }),
+        Part::Server(server),
+    ]
+    .map(|part| Patch::new(folder(host).join("settings.json"), part))
+    .into()
 }
 
 fn memory(host: &Host, checkout: &Checkout) -> Result<OwnMemory, Error> {
+    let path = folder(host).join("GEMINI.md");
+    let text = public_text(&path)?;
+    let (mut facts, mut has_more) = (Vec::new(), false);
+    for section in parts::sections(&text) {
+        let content = text[section.range].trim();
+        match section
+            .path
+            .iter()
+            .position(|heading| heading.eq_ignore_ascii_case(ADDED))
+        {
+            Some(depth) if depth + 1 == section.path.len() => facts.push(without_heading(content)),
+            Some(_) => facts.push(content),
+            None if section.path.is_empty() => has_more |= !content.is_empty(),
+            None => has_more |= !without_heading(content).is_empty(),
+        }
+    }
+    facts.retain(|text| !text.is_empty());
+    let note = format!(
+        "---\nname: {ADDED}\ntype: user\n---\n\n{}\n",
+        facts.join("\n\n")
+    );
+    Ok(OwnMemory {
+        here: project_memory(host, checkout)?,
+        left_out: Vec::from_iter(has_more.then(|| {
+            format!("{path}: what is not below \"{ADDED}\" is your instructions to Gemini, and is not imported")
+        })),
+        everywhere: (!facts.is_empty())
+            .then(|| Notes::Cut(path, vec![("gemini-added-memories.md".to_owned(), note)])),
+    })
+}
+
+fn project_memory(host: &Host, checkout: &Checkout) -> Result<Notes, Error> {
     let list = folder(host).join("projects.json");
     let projects = JsonFile::load_commented(&list, SETTINGS_LIMIT)?
         .get(&["projects"])
@@ -158,8 +229,5 @@ fn memory(host: &Host, checkout: &Checkout) -> Result<OwnMemory, Error> {
     ]
     .into_iter()
     .find_map(folder_of);
-    Ok(found.map_or_else(
-        || OwnMemory::Notes(folder(host), Vec::new()),
-        OwnMemory::Folder,
-    ))
+    Ok(found.map_or_else(|| Notes::Cut(folder(host), Vec::new()), Notes::Folder))
 }

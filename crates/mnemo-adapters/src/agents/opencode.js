@@ -42,7 +42,8 @@ export const Mnemo = async ({ directory }) => {
     /** @type {(input: Partial<Session>, output: { system: string[] }) => Promise<void>} */
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
       const text = sessionID && (await brief(sessionID));
-      if (text) system.push(text);
+      // A new item would be a second system message, which strict chat templates refuse.
+      if (text) system.push([...system.splice(-1), text].join("\n\n"));
     },
     /** @param {Session} input */
     "experimental.session.compacting": async ({ sessionID }) => {

@@ -2,14 +2,15 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::instructions::Family;
-use mnemo_host::Host;
+use mnemo_host::{Checkout, Host};
 use serde_json::json;
 
 use crate::agent::{Adapter, folder_in};
 use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::patch::Part;
-use crate::{Kind, Launch, Patch, Reply};
+use crate::settings::Settings;
+use crate::{Error, Kind, Launch, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "opencode",
@@ -25,6 +26,8 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     read,
     write: Reply::flat,
     patches,
+    permission: None,
+    switched_off,
     approval: None,
     memory: None,
 };
@@ -42,6 +45,7 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         ("start", _) => Some(Kind::start(fields)),
         ("prompt", _) => fields.text("prompt").map(Kind::Prompt),
         ("tool", "read" | "edit" | "write" | "multiedit") => Kind::touched(args.text("filePath")),
+        ("tool", "grep") => Kind::touched(args.text("path")),
         ("tool", "apply_patch") => Some(Kind::patched(&args.text("patchText")?)),
         ("tool", "bash") => Some(Kind::Command {
             line: in_folder(args.text("workdir"), args.text("command")?),
@@ -51,6 +55,24 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         ("tool", tool) => Kind::knows(tool, fields.raw("output")),
         _ => None,
     }
+}
+
+fn switched_off(host: &Host, checkout: &Checkout) -> Vec<Error> {
+    let top = checkout.worktree_top();
+    let folders = [top.join(".opencode"), top.to_owned(), folder(host)];
+    let files = folders
+        .iter()
+        .flat_map(|folder| ["opencode.jsonc", "opencode.json"].map(|name| folder.join(name)));
+    let settings = Settings::load(files);
+    let switches: [&[&str]; 3] = [
+        &["mcp", "mnemo", "enabled"],
+        &["tools", "mnemo*"],
+        &["tools", "mnemo_*"],
+    ];
+    switches
+        .iter()
+        .filter_map(|keys| settings.is(keys, false))
+        .collect()
 }
 
 fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {

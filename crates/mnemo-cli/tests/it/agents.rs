@@ -25,6 +25,7 @@ fn record(transcript: &mut Transcript, user: &Sandbox, words: &str) {
         "start it here",
         "mnemo's hooks",
         "this binary",
+        "earlier version",
     ];
     let lines = output
         .stdout
@@ -215,6 +216,21 @@ fn each_agent_gets_the_note_on_a_file_in_its_own_shape_once() {
             json!({"toolName": "edit", "toolArgs": r#"{"path": "src/valves.rs"}"#}),
         ),
         (
+            "copilot --event postToolUse",
+            flat,
+            json!({"toolName": "grep", "toolArgs": {"paths": "src/valves.rs"}}),
+        ),
+        (
+            "copilot --event postToolUse",
+            flat,
+            json!({"toolName": "rg", "toolArgs": {"paths": ["src", "src/valves.rs"]}}),
+        ),
+        (
+            "claude",
+            nested,
+            json!({"hook_event_name": "PostToolUse", "tool_name": "PowerShell", "tool_input": {"command": r"Get-Content src\valves.rs"}}),
+        ),
+        (
             "gemini",
             nested,
             json!({"hook_event_name": "AfterTool", "tool_name": "replace", "tool_input": {"file_path": "src/valves.rs"}}),
@@ -382,6 +398,114 @@ fn a_server_that_the_user_entered_stays_and_doctor_sees_it_switched_off() {
 }
 
 #[test]
+fn the_set_up_of_the_last_release_is_named_and_mended() {
+    let user = declared();
+    user.mnemo(ALL).ok();
+    let home = |file: &str| user.home().join(file);
+    let replace = |path, new, old| user.write(&path, user.read(&path).replace(new, old));
+    replace(user.local_settings(), "|PowerShell", "");
+    replace(home(FILES[1]), ",\"MNEMO_TOKEN\"", "");
+    replace(home(FILES[2]), "preCompact", "permissionRequest");
+    replace(home(FILES[4]), "grep_search|", "");
+    replace(home(FILES[5]), "...system.splice(-1), ", "");
+    let outdated = || {
+        user.mnemo("doctor")
+            .output()
+            .stdout
+            .matches("hooks-outdated")
+            .count()
+    };
+    assert_eq!(outdated(), 5);
+    let mut transcript = Transcript::new(&user);
+    record(&mut transcript, &user, "doctor");
+    insta::assert_snapshot!(transcript);
+    let request = json!({"toolName": "mnemo/memory_write"});
+    assert_eq!(
+        told(&user, "--agent copilot --event permissionRequest", request),
+        ""
+    );
+
+    user.mnemo("connect").ok();
+    assert_eq!(outdated(), 0);
+    assert!(!user.read(home(FILES[2])).contains("permissionRequest"));
+}
+
+#[test]
+fn copilots_permission_goes_with_its_checkout_unless_the_user_gave_it() {
+    let user = declared();
+    let other = user.second_checkout("gadgets");
+    let rules =
+        json!({"tool_approvals": [{"kind": "mcp", "serverName": "mnemo", "toolName": null}]});
+    let own = json!({"locations": {other.checkout().as_str(): rules}});
+    let path = user.write_json(user.home().join(".copilot/permissions-config.json"), &own);
+    user.mnemo("connect --for copilot").ok();
+    other.mnemo("connect --project GADGET").ok();
+    assert_eq!(
+        user.read_json(&path)["locations"][user.checkout().as_str()],
+        rules
+    );
+    for checkout in [&user, &other] {
+        checkout.mnemo("disconnect").ok();
+        assert_eq!(user.read_json(&path), own);
+    }
+}
+
+#[test]
+fn a_copilot_subagent_is_not_told_again_what_its_brief_has() {
+    let user = empty_wiki();
+    user.write("src/valves.rs", "");
+    user.add(
+        "Valve order",
+        "The order matters.\n\nsrc/valves.rs lists north first.",
+    );
+    user.mnemo("knowledge pin 'Valve order'").ok();
+    let ask = |name: &str, session: &str, mut event: Value| {
+        for (field, value) in [
+            ("sessionId", session),
+            ("parentAgentId", "chat"),
+            ("agentId", "sub"),
+            ("agentType", "task"),
+        ] {
+            event[field] = value.into();
+        }
+        event["session_id"] = Value::Null;
+        told(&user, &format!("--agent copilot --event {name}"), event)
+    };
+    let brief = ask("subagentStart", "chat", json!({"agentName": "task"}));
+    assert!(brief.contains("north first"));
+    let view = json!({"toolName": "view", "toolArgs": {"path": "src/valves.rs"}});
+    assert_eq!(ask("postToolUse", "sub", view), "");
+    assert_eq!(
+        ask(
+            "userPromptSubmitted",
+            "sub",
+            json!({"prompt": "What is the valve order?"})
+        ),
+        ""
+    );
+}
+
+#[test]
+fn copilot_is_briefed_on_the_area_where_it_was_started() {
+    let user = empty_wiki();
+    user.write(
+        ".mnemo.json",
+        r#"{"version": 1, "project": "ACME", "areas": {"beds": "beds"}}"#,
+    );
+    user.write("beds/a.txt", "");
+    user.add("Mulch", "Straw, in May.");
+    user.mnemo("knowledge move Mulch --area beds").ok();
+    let hook = user
+        .hook(json!({"cwd": user.path("beds")}))
+        .words("--agent copilot --event sessionStart");
+    assert!(
+        hook.var("CLAUDE_PROJECT_DIR", user.checkout())
+            .ok()
+            .mentions("Mulch")
+    );
+}
+
+#[test]
 fn cursors_and_copilots_rules_keep_their_globs_and_reach_the_other_agents() {
     let user = empty_wiki();
     user.write(".cursor/rules/db/sql.mdc", "---\ndescription:\nglobs: *.sql,db/**\nalwaysApply: false\n---\n# Migrations\n\nWrite the down step.\n");
@@ -400,4 +524,19 @@ fn cursors_and_copilots_rules_keep_their_globs_and_reach_the_other_agents() {
     assert!(told(&user, "", read).contains("down step"));
     let brief = told(&user, "--agent copilot --event sessionStart", start());
     assert!(brief.contains("Tone") && !brief.contains("Types"));
+}
+
+#[test]
+fn geminis_added_memories_are_imported_once_for_all_projects() {
+    let user = empty_wiki();
+    user.write(
+        user.home().join(".gemini/GEMINI.md"),
+        "## Gemini Added Memories\n- I use fish.\n",
+    );
+    user.mnemo("knowledge import-local --from gemini").ok();
+    let other = user.second_checkout("gadgets");
+    other.mnemo("connect --project GADGET").ok();
+    assert!(other.brief().contains("I use fish."));
+    other.mnemo("knowledge import-local --from gemini").ok();
+    assert_eq!(other.brief().matches("Gemini Added Memories").count(), 1);
 }

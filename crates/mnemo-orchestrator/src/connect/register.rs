@@ -18,7 +18,7 @@ pub(super) const PERMISSION: &str = "mcp__mnemo";
 pub(super) const ALLOW: [&str; 2] = ["permissions", "allow"];
 
 /// The tools that touch files, and those after which a chat knows an entry.
-const TOOLS: &str = "Read|Edit|MultiEdit|Write|NotebookEdit|Grep|Bash|mcp__mnemo__memory_read|mcp__mnemo__memory_write";
+const TOOLS: &str = "Read|Edit|MultiEdit|Write|NotebookEdit|Grep|Bash|PowerShell|mcp__mnemo__memory_read|mcp__mnemo__memory_write";
 
 /// Each event, its matcher, and in how many parts it answers. Claude Code caps each hook's text.
 pub(super) const EVENTS: [(&str, Option<&str>, usize); 7] = [
@@ -27,7 +27,7 @@ pub(super) const EVENTS: [(&str, Option<&str>, usize); 7] = [
     ("UserPromptSubmit", None, 1),
     ("PreToolUse", Some("Write|Edit|MultiEdit"), 1),
     ("PostToolUse", Some(TOOLS), 1),
-    ("PostToolUseFailure", Some("Bash"), 1),
+    ("PostToolUseFailure", Some("Bash|PowerShell"), 1),
     ("Stop", None, 1),
 ];
 
@@ -53,7 +53,7 @@ impl Site {
         programs
     }
 
-    /// Whether mnemo's hooks are registered for some events, and not for all that this version answers.
+    /// Whether mnemo's hooks are registered for some events, and not for all the events and tools that this version answers.
     #[doc(hidden)]
     pub fn has_outdated_hooks(&self) -> bool {
         let files: Vec<Value> = self
@@ -66,7 +66,12 @@ impl Site {
             let mut entries = files.iter().flat_map(|hooks| entries_in(&hooks[event]));
             entries.any(|entry| Programs::of_hook(&self.host, entry).is_some())
         });
-        registered.contains(&true) && registered.contains(&false)
+        let misses_tools = EVENTS.iter().any(|(event, matcher, _)| {
+            files
+                .iter()
+                .any(|hooks| misses_tools(&self.host, &hooks[event], *matcher))
+        });
+        misses_tools || (registered.contains(&true) && registered.contains(&false))
     }
 
     /// The checkout's entry for the server named `mnemo` in `.claude.json`.
@@ -188,9 +193,10 @@ pub(super) fn register_hooks(
                 })
                 .collect();
             let groups = file.get(&["hooks", event]).unwrap_or_default();
-            if !entries_in(&groups)
-                .filter(|entry| is_ours(entry) || entries.contains(entry))
-                .eq(&entries)
+            if misses_tools(host, &groups, matcher)
+                || !entries_in(&groups)
+                    .filter(|entry| is_ours(entry) || entries.contains(entry))
+                    .eq(&entries)
             {
                 file.remove_hooks(event, is_ours);
                 let group = matcher.map_or_else(
@@ -266,6 +272,23 @@ pub(super) fn worktree_warning(site: &Site, user_hooks: bool) -> Option<String> 
             "each worktree here reads only its own settings file; {task} briefs the chats of all of them",
             task = site.host.words(Task::AddUserHooks)
         )
+    })
+}
+
+/// Whether a group with one of mnemo's hooks lists tools, and not all of `wanted`.
+fn misses_tools(host: &Host, groups: &Value, wanted: Option<&str>) -> bool {
+    groups.as_array().into_iter().flatten().any(|group| {
+        let mut entries = group["hooks"].as_array().into_iter().flatten();
+        let listed = group["matcher"]
+            .as_str()
+            .filter(|it| !matches!(*it, "" | "*" | ".*"));
+        entries.any(|entry| {
+            Programs::of_hook(host, entry).is_some() && !Programs::is_for_other_system(host, entry)
+        }) && listed.zip(wanted).is_some_and(|(listed, wanted)| {
+            wanted
+                .split('|')
+                .any(|tool| listed.split('|').all(|it| it != tool))
+        })
     })
 }
 

@@ -12,6 +12,7 @@ provider and the trust that a user grants by hand; hooks and MCP servers are the
     {"edit": PATH}                    append " edited" to the file's first line, which must be unique
     {"run": LINE}                     run a shell command
     {"mcp": TOOL, "input": {...}}     call a tool of the MCP server named mnemo
+    {"tool": NAME, "input": {...}}    call one of the agent's own tools
     {"text": "..."}                   end the turn
 
 AGENT_PROBE_PREFIX names the folder where npm has installed the agents.
@@ -108,6 +109,8 @@ def _launch(spec: Json, url: str) -> tuple[list[str], dict[str, str]]:
 
 def _call(agent: str, step: Json, cwd: str) -> tuple[str, Any]:
     """The agent's own tool name and arguments for a step."""
+    if "tool" in step:
+        return step["tool"], step["input"]
     if "mcp" in step:
         prefix = {"codex": "", "copilot": "mnemo-", "gemini": "mcp_mnemo_", "opencode": "mnemo_"}[agent]
         return prefix + step["mcp"], step.get("input", {})

@@ -1,7 +1,7 @@
 //! Step 2: the import of the folder and of subagents' memory, its push, and its summary.
 
 use camino::Utf8Path;
-use mnemo_adapters::{Agent, OwnMemory};
+use mnemo_adapters::{Agent, Notes};
 use mnemo_discovery::AgentMemory;
 use mnemo_entry::Space;
 use mnemo_host::Task;
@@ -13,7 +13,7 @@ use crate::connect::archive::{archives, started_again};
 use crate::connect::kept::Kept;
 use crate::connect::switch::status_of;
 use crate::connect::{Step, StepName, StepStatus};
-use crate::import::{Context, ImportReport, Options, Source, Status};
+use crate::import::{Context, ImportReport, Options, Reach, Source, Status};
 
 const MOST_FILES_NAMED: usize = 20;
 
@@ -88,21 +88,10 @@ impl Run<'_, '_> {
 
     /// All of [`Mode::From`](crate::connect::Mode::From).
     pub(super) fn import_from(&mut self, agent: Agent) -> Result<(), Stopped> {
-        let site = self.site;
-        let read = || match agent.own_memory(&site.host, &site.checkout).transpose()? {
-            Some(OwnMemory::Folder(path)) => Source::read(&path, self.request.import.subfolders),
-            // One file serves every checkout, whose notes must not supersede each other.
-            Some(OwnMemory::Notes(path, notes)) => Ok(Source::of_files(path.as_str(), notes)?
-                .standing_for(&site.checkout.root().join(agent.name()))),
-            None => Err(Error::invalid(
-                format!("{agent} keeps no memory here that mnemo reads this way"),
-                "name codex or gemini",
-            )),
-        };
-        let source = read()
-            .map_err(during(StepName::Import))?
-            .on_machine(&site.machine);
-        if source.is_empty() {
+        let sources = self.sources_of(agent).map_err(during(StepName::Import))?;
+        if let [source] = &sources[..]
+            && source.is_empty()
+        {
             let detail = report_line!(
                 "{agent} remembers nothing of this checkout in {}",
                 source.label()
@@ -112,9 +101,43 @@ impl Run<'_, '_> {
             return Ok(());
         }
         self.sync(false, None).map_err(during(StepName::Sync))?;
-        self.import_and_push(&source, &self.request.import, false)
-            .map(drop)
-            .map_err(during(StepName::Import))
+        for source in sources.iter().filter(|source| !source.is_empty()) {
+            self.import_and_push(source, &self.request.import, false)
+                .map_err(during(StepName::Import))?;
+        }
+        Ok(())
+    }
+
+    /// What the agent remembers of this checkout, and then of the user. It warns of what is in neither.
+    fn sources_of(&mut self, agent: Agent) -> Result<Vec<Source>, Error> {
+        let site = self.site;
+        let memory = agent
+            .own_memory(&site.host, &site.checkout)
+            .ok_or_else(|| {
+                Error::invalid(
+                    format!("{agent} keeps no memory here that mnemo reads this way"),
+                    "name codex or gemini",
+                )
+            })??;
+        self.report.warnings.extend(memory.left_out);
+        let mut sources = vec![match memory.here {
+            Notes::Folder(path) => Source::read(&path, self.request.import.subfolders)?,
+            // One file serves every checkout, whose notes must not supersede each other.
+            Notes::Cut(path, notes) => Source::of_files(path.as_str(), notes)?
+                .standing_for(&site.checkout.root().join(agent.name())),
+        }];
+        if let Some(notes) = memory.everywhere {
+            let source = match notes {
+                Notes::Folder(path) => Source::of_folder(path)?,
+                Notes::Cut(path, notes) => Source::of_files(path.as_str(), notes)?,
+            };
+            sources.push(source.reaching(Reach::Desk));
+        }
+        Ok(Vec::from_iter(
+            sources
+                .into_iter()
+                .map(|source| source.on_machine(&site.machine)),
+        ))
     }
 
     /// Subagents lose their own memory with auto memory, so it comes along. Gives how many folders there were.

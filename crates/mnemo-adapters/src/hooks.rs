@@ -1,0 +1,138 @@
+//! mnemo's hooks in a file that is laid out as Claude Code's: events, their groups, and each group's entries.
+
+use mnemo_settings::JsonFile;
+use serde_json::{Value, json};
+
+use crate::Error;
+use crate::patch::MARK;
+
+/// mnemo's groups, each with one entry.
+#[derive(Debug)]
+pub(crate) struct Hooks {
+    pub(crate) groups: Vec<(&'static str, Value)>,
+    /// Whether the agent knows an approved hook by its position, so that the user's own must never move.
+    pub(crate) keeps_positions: bool,
+}
+
+impl Hooks {
+    pub(crate) fn add_to(&self, file: &mut JsonFile) -> Result<(), Error> {
+        for (event, group) in &self.groups {
+            let old = groups_in(file, event);
+            match positions(&old)[..] {
+                [(at, index)] if matches_enough(&old[at], group) => {
+                    let (at, index) = (at.to_string(), index.to_string());
+                    file.set(&["hooks", event, &at, "hooks", &index], &group["hooks"][0])?;
+                }
+                _ => {
+                    self.remove_event(file, event)?;
+                    let left = groups_in(file, event);
+                    match left
+                        .iter()
+                        .position(|group| self.keeps_positions && *group == empty_group())
+                    {
+                        Some(at) => drop(file.set(&["hooks", event, &at.to_string()], group)?),
+                        None => file.push(&["hooks", event], group)?,
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn remove_from(&self, file: &mut JsonFile) -> Result<(), Error> {
+        for (event, _) in self.groups.iter().rev() {
+            if self.remove_event(file, event)? {
+                file.prune(&["hooks", event]);
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn are_in(&self, file: &JsonFile) -> bool {
+        let has = |event| !positions(&groups_in(file, event)).is_empty();
+        self.groups.iter().all(|(event, _)| has(event))
+    }
+
+    /// Whether the file's hooks run for every tool that these do.
+    pub(crate) fn match_all_tools_in(&self, file: &JsonFile) -> bool {
+        self.groups.iter().all(|(event, group)| {
+            let old = groups_in(file, event);
+            positions(&old)
+                .iter()
+                .any(|(at, _)| matches_enough(&old[*at], group))
+        })
+    }
+
+    /// Where a hook of the user's follows one of mnemo's, something that does nothing keeps the place.
+    fn remove_event(&self, file: &mut JsonFile, event: &str) -> Result<bool, Error> {
+        if !self.keeps_positions {
+            return Ok(file.remove_hooks(event, is_ours));
+        }
+        let found = positions(&groups_in(file, event));
+        for &(at, index) in found.iter().rev() {
+            let groups = groups_in(file, event);
+            let entries = groups[at]["hooks"].as_array().map_or(0, Vec::len);
+            let (at_key, index_key) = (at.to_string(), index.to_string());
+            let entry = ["hooks", event, &at_key, "hooks", &index_key];
+            if index + 1 < entries {
+                file.set(&entry, &json!({"type": "command", "command": ""}))?;
+            } else if entries > 1 {
+                file.remove(&entry);
+            } else if at + 1 < groups.len() {
+                file.set(&entry[..3], &empty_group())?;
+            } else {
+                file.remove(&entry[..3]);
+            }
+        }
+        Ok(!found.is_empty())
+    }
+}
+
+fn empty_group() -> Value {
+    json!({"hooks": []})
+}
+
+fn groups_in(file: &JsonFile, event: &str) -> Vec<Value> {
+    match file.get(&["hooks", event]) {
+        Some(Value::Array(groups)) => groups,
+        _ => Vec::new(),
+    }
+}
+
+/// The group and the index in it of each of mnemo's entries.
+pub(crate) fn positions(groups: &[Value]) -> Vec<(usize, usize)> {
+    let mut found = Vec::new();
+    for (at, group) in groups.iter().enumerate() {
+        let entries = group["hooks"].as_array().into_iter().flatten().enumerate();
+        found.extend(
+            entries
+                .filter(|(_, entry)| is_ours(entry))
+                .map(|(index, _)| (at, index)),
+        );
+    }
+    found
+}
+
+/// Whether the matcher of `old` names all that the one of `new` does.
+fn matches_enough(old: &Value, new: &Value) -> bool {
+    match (old["matcher"].as_str(), new["matcher"].as_str()) {
+        (None | Some("" | "*" | ".*"), _) | (_, None) => true,
+        (Some(old), Some(new)) => new
+            .split('|')
+            .all(|tool| old.split('|').any(|known| known == tool)),
+    }
+}
+
+/// A command that goes on to do more is the user's own.
+fn is_ours(entry: &Value) -> bool {
+    let command = entry["command"]
+        .as_str()
+        .and_then(|command| command.rsplit_once(MARK));
+    command.is_some_and(|(program, agent)| {
+        let program = program
+            .trim_end_matches([' ', '\''])
+            .trim_end_matches(".exe");
+        (program.ends_with("mnemo-hook") || program.ends_with(" hook"))
+            && agent.parse::<crate::Agent>().is_ok()
+    })
+}
