@@ -8,8 +8,9 @@ use std::collections::BTreeSet;
 use mnemo_screen::{Matter, Mention, find_mentions};
 use serde_json::Value;
 
+use crate::note::{markdown_stem, type_prefix};
 use crate::paths::is_on_this_machine;
-use crate::{Entry, Ref, marks};
+use crate::{Area, Entry, Ref, marks, portable_name};
 
 pub(crate) const FIELD: &str = "allowedMatters";
 
@@ -28,7 +29,10 @@ impl Entry {
             found.retain(|mention| !allowed.contains(&digest(mention)));
         }
         if !found.is_empty() {
-            let known: BTreeSet<Mention> = team_has()?.iter().flat_map(Self::findings).collect();
+            let known: BTreeSet<Mention> = team_has()?
+                .iter()
+                .flat_map(|it| it.findings().into_iter().chain(mentions_in_name(&it.name)))
+                .collect();
             found.retain(|mention| !known.contains(mention));
         }
         let mut matters: Vec<Matter> = found.iter().map(|mention| mention.matter).collect();
@@ -116,7 +120,8 @@ impl Entry {
             let text = format!("{description}\n\n{}", entry.text());
             let mentions = find_mentions(&entry.title, &text)
                 .into_iter()
-                .chain(find_mentions("", &entry.text_of_fields()));
+                .chain(find_mentions("", &entry.text_of_fields()))
+                .chain(entry.names().flat_map(mentions_in_name));
             found.extend(
                 mentions.filter(|it| !matches!(it.matter, Matter::HomePath | Matter::Diary)),
             );
@@ -134,6 +139,19 @@ impl Entry {
             }));
         }
         found
+    }
+
+    /// Its names. One that a wiki has made of the title says nothing more than that does.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let own =
+            Some(self.name.as_str()).filter(|name| !name.starts_with(&portable_name(&self.title)));
+        let file = self
+            .source_file()
+            .map(|file| markdown_stem(file).unwrap_or(file));
+        let area = self.area.as_ref().map(Area::as_str);
+        [own, file, self.agent.as_deref(), area]
+            .into_iter()
+            .flatten()
     }
 
     /// What an import or a person has put into its fields, a paragraph each. Authors are no private matter.
@@ -158,6 +176,15 @@ impl Entry {
         }
         texts.join(".\n\n")
     }
+}
+
+/// A name such as `project_anna_sick_leave`, read as a title.
+fn mentions_in_name(name: &str) -> Vec<Mention> {
+    let name = name.rsplit('/').next().unwrap_or(name);
+    find_mentions(
+        type_prefix(name, &['_', '-']).map_or(name, |(_, rest)| rest),
+        "",
+    )
 }
 
 /// Such as `contact:3fa9c41b07de`.

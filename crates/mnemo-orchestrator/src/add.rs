@@ -271,6 +271,7 @@ fn private_matter(memory: &Memory, new: &NewEntry) -> Result<Option<Matter>, Err
         public(&new.body),
     );
     draft.set_paths(&new.paths);
+    (draft.name, draft.agent) = (new.name.clone().unwrap_or_default(), new.agent.clone());
     for old in &new.supersedes {
         draft.allow_matters_of(memory.find(old.clone())?.entry());
     }

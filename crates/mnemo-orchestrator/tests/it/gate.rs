@@ -284,3 +284,31 @@ fn a_persons_move_is_their_mark_and_half_of_a_move_is_never_undone() {
         assert_eq!(team_texts(&person).is_empty(), is_made_personal);
     }
 }
+
+#[test]
+fn a_name_is_read_like_a_title() {
+    let (person, _) = person_and_agent();
+    let file = "---\nname: Review rota\ntype: project\n---\nRoute reviews to Tom.";
+    import(
+        &person,
+        &[
+            ("anna_berg_sick_leave.md", file),
+            ("project_erik_is_on_sick_leave.md", file),
+        ],
+        &[],
+    );
+    for name in ["erik-is-on-sick-leave", "call-tom-0170-5551234"] {
+        let mut new = NewEntry::new("Rota", "Plain.");
+        new.name = Some(name.to_owned());
+        person.run(Command::Add(new)).unwrap();
+    }
+    assert_eq!(team_texts(&person), [""; 0]);
+
+    add(&person, "Anna is on sick leave", "Ask Tom.");
+    person.run(share("Anna is on sick leave")).unwrap();
+    let mut retitle = Edit::default();
+    retitle.title = Some("Cover".to_owned());
+    person
+        .run(Command::Edit("ACME-D1".into(), retitle))
+        .unwrap();
+}
