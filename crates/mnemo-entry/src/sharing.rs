@@ -181,10 +181,14 @@ impl Entry {
 /// A name such as `project_anna_sick_leave`, read as a title.
 fn mentions_in_name(name: &str) -> Vec<Mention> {
     let name = name.rsplit('/').next().unwrap_or(name);
-    find_mentions(
-        type_prefix(name, &['_', '-']).map_or(name, |(_, rest)| rest),
-        "",
-    )
+    let name = type_prefix(name, &['_', '-']).map_or(name, |(_, rest)| rest);
+    // A hyphen after a digit stays, since it may be part of a phone number.
+    let mut words = String::new();
+    for c in name.chars() {
+        let ends_word = c == '-' && words.ends_with(char::is_alphabetic);
+        words.push(if ends_word { ' ' } else { c });
+    }
+    find_mentions(&words, "")
 }
 
 /// Such as `contact:3fa9c41b07de`.
