@@ -81,7 +81,7 @@ async fn no_route(headers: axum::http::HeaderMap) -> Response {
         .and_then(|types| types.to_str().ok())
         .is_some_and(|types| types.contains("text/html"))
     {
-        let problem = mnemo_pages::Problem::new(404, "there is no such page")
+        let problem = crate::pages::Problem::new(404, "there is no such page")
             .with_hint("check the address, or start again from the name above");
         return crate::web::bridge::Reply::from(problem).into_response();
     }

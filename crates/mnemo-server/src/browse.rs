@@ -18,11 +18,11 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use crate::pages::{Problem, Request, Response, Secret, Session};
 use axum::extract::State;
 use axum::http::Method;
 use axum::routing::get;
 use mnemo_local::Local;
-use mnemo_pages::{Problem, Request, Response, Secret, Session};
 
 use self::site::OwnSite;
 use crate::Error;
@@ -111,7 +111,7 @@ async fn page(
         Err(problem) => return Err(incoming.turn_away(problem.into()).await),
     }
     let request = incoming.whole(MOST_FORM_BYTES).await?;
-    let respond = move || mnemo_pages::respond(&access.site, &access.session, &request);
+    let respond = move || crate::pages::respond(&access.site, &access.session, &request);
     Ok(Reply(
         tokio::task::spawn_blocking(respond)
             .await
@@ -137,7 +137,7 @@ impl Access {
         {
             return Ok(None);
         }
-        if let Some(asset) = mnemo_pages::asset(head.path()) {
+        if let Some(asset) = crate::pages::asset(head.path()) {
             return Ok(Some(asset));
         }
         if may_enter

@@ -34,6 +34,7 @@ mod listen;
 mod live;
 mod logins;
 mod open_wikis;
+mod pages;
 mod personal;
 mod projects;
 mod purge;

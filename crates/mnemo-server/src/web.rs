@@ -1,4 +1,4 @@
-//! The web pages' routes: signing in and out, and handing the rest to `mnemo-pages`.
+//! The web pages' routes: signing in and out, and handing the rest to the pages.
 
 pub(crate) mod bridge;
 mod sign_ins;
@@ -9,10 +9,10 @@ mod tests;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
+use crate::pages::{Problem, Request, Response, Session};
 use axum::extract::{ConnectInfo, State};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
-use mnemo_pages::{Problem, Request, Response, Session};
 
 use self::bridge::{Incoming, Reply};
 use self::sign_ins::{LIFETIME, SignIns};
@@ -30,7 +30,7 @@ pub(crate) fn router() -> Router<App> {
         .route("/", get(page))
         .route(
             "/login",
-            get(async || Reply(mnemo_pages::sign_in_page(None))).post(login),
+            get(async || Reply(crate::pages::sign_in_page(None))).post(login),
         )
         .route("/logout", post(logout))
         .route("/ui", get(page))
@@ -47,7 +47,7 @@ async fn page(
     let peer = peer(&request);
     let incoming = Incoming::new(request);
     let head = incoming.head();
-    if let Some(asset) = mnemo_pages::asset(head.path()).filter(|_| !head.is_post()) {
+    if let Some(asset) = crate::pages::asset(head.path()).filter(|_| !head.is_post()) {
         return Ok(Reply(asset));
     }
     let (caller, session) = match identify(&app, &sign_ins, &head, peer).await {
@@ -60,7 +60,7 @@ async fn page(
         let caller = app
             .recheck(&caller)
             .map_err(|error| turn_away(error, &request))?;
-        Ok(Reply(mnemo_pages::respond(
+        Ok(Reply(crate::pages::respond(
             &AccountSite { app, caller },
             &session,
             &request,
@@ -92,7 +92,7 @@ async fn identify(
             Arc::new(Session::new()?),
         )),
         None if head.path() == "/" => Err(Reply(Response::redirect("/login"))),
-        None => Err(Reply(mnemo_pages::sign_in_page_for(
+        None => Err(Reply(crate::pages::sign_in_page_for(
             Some(&Problem::new(401, "sign in to see this page")),
             head.wanted_page().as_deref(),
         ))),
@@ -116,7 +116,7 @@ fn turn_away(error: Error, request: &Request) -> Reply {
         Error::TooManyLogins { retry_after } => Some(retry_after.as_secs().max(1).to_string()),
         _ => None,
     };
-    let mut page = mnemo_pages::sign_in_page_for(
+    let mut page = crate::pages::sign_in_page_for(
         Some(&site::problem(error)),
         request.wanted_page().as_deref(),
     );

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::pages::{Problem, Project, Site, Viewer};
 use mnemo_agent::{Audience, Brief};
 use mnemo_entry::ProjectKey;
 use mnemo_index::Row;
@@ -9,7 +10,6 @@ use mnemo_local::Session;
 use mnemo_local::{Access, Asker, Local};
 use mnemo_orchestrator::{Chore, Selector};
 use mnemo_orchestrator::{Command, Memory, Outcome};
-use mnemo_pages::{Problem, Project, Site, Viewer};
 
 /// Every wiki on this machine, whatever its remote.
 #[derive(Debug)]

@@ -1,12 +1,12 @@
-//! Between axum's requests and responses, and those of `mnemo-pages`.
+//! Between axum's requests and responses, and those of the pages.
 
 use std::time::Duration;
 
+use crate::pages::{Problem, Request, Response};
 use axum::body::Body;
 use axum::http::request::Parts;
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::response::IntoResponse;
-use mnemo_pages::{Problem, Request, Response};
 use mnemo_wiki_http::wire::MOST_BODY_BYTES;
 
 use crate::Error;
@@ -93,7 +93,7 @@ impl IntoResponse for Reply {
 
 impl From<Problem> for Reply {
     fn from(problem: Problem) -> Self {
-        Self(mnemo_pages::locked_out(&problem))
+        Self(crate::pages::locked_out(&problem))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use mnemo_pages::{Problem, Secret, Session};
+use crate::pages::{Problem, Secret, Session};
 
 use crate::Caller;
 

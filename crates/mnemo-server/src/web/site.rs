@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use crate::pages::{LiveChat, Problem, Project, Site, Viewer};
 use mnemo_entry::ProjectKey;
 use mnemo_orchestrator::Memory;
-use mnemo_pages::{LiveChat, Problem, Project, Site, Viewer};
 use mnemo_wiki_http::wire::AutoMemory;
 
 use crate::{App, Caller, Error, Role};

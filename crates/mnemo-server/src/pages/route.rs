@@ -1,0 +1,121 @@
+//! From a path to its page.
+
+use maud::html;
+use percent_encoding::percent_decode_str;
+
+use crate::pages::layout::Place;
+use crate::pages::sign_in::kept_draft;
+use crate::pages::views::review;
+use crate::pages::views::tidy;
+use crate::pages::views::{
+    agreements, brief, change, conflict, edit, entry, history, lists, live, receipts,
+};
+use crate::pages::visit::{PERSONAL, Visit};
+use crate::pages::{Problem, Request, Response, Session, Site, asset, locked_out};
+
+/// Answers a request for `/` or for a path below `/ui`. Only a POST changes anything, and only one
+/// that passes [`Session::check`].
+pub fn respond(site: &dyn Site, session: &Session, request: &Request) -> Response {
+    if let Some(asset) = asset(request.path()).filter(|_| !request.is_post()) {
+        return asset;
+    }
+    let projects = match site.projects() {
+        Ok(projects) => projects,
+        Err(problem) => return locked_out(&problem),
+    };
+    let mut visit = Visit {
+        site,
+        session,
+        request,
+        viewer: site.viewer(),
+        project: projects.first().cloned(),
+        projects,
+    };
+    route(&mut visit).unwrap_or_else(|problem| {
+        let problem = visit.shown(problem);
+        let content = html! { h1 { (problem.title()) } (problem) (kept_draft(request)) };
+        visit
+            .page(Place::Elsewhere, problem.title(), &content)
+            .with_status(problem.status())
+    })
+}
+
+fn route(visit: &mut Visit<'_>) -> Result<Response, Problem> {
+    let request = visit.request;
+    if request.is_post() {
+        visit.session.check(request)?;
+    }
+    let pieces = request.path().split('/').filter(|piece| !piece.is_empty());
+    let pieces: Vec<_> = pieces
+        .map(|piece| percent_decode_str(piece).decode_utf8_lossy())
+        .collect();
+    let path: Vec<&str> = pieces.iter().map(AsRef::as_ref).collect();
+    match (path.as_slice(), request.is_post()) {
+        ([] | ["ui"], false) => Ok(Response::redirect(&visit.url(""))),
+        (["ui", "agents", "live"], false) if visit.viewer.is_admin => live::page(visit),
+        (["ui", "wiki", wiki, rest @ ..], is_post) => {
+            visit.project = if *wiki == PERSONAL {
+                None
+            } else {
+                let mut projects = visit.projects.iter();
+                let named =
+                    projects.find(|project| project.key.as_str().eq_ignore_ascii_case(wiki));
+                Some(named.ok_or_else(Problem::no_page)?.clone())
+            };
+            if is_post {
+                visit.session.once(request, || write(visit, rest))
+            } else {
+                read(visit, rest)
+            }
+        }
+        _ => Err(Problem::no_page()),
+    }
+}
+
+fn read(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
+    match path {
+        [] => lists::entries(visit),
+        ["search"] => lists::search(visit),
+        ["personal"] => lists::personal(visit),
+        ["conflicts"] => lists::conflicts(visit),
+        ["agreements"] => agreements::page(visit),
+        ["news"] => review::news(visit),
+        ["review"] => review::page(visit),
+        ["tidy"] => tidy::page(visit),
+        ["new"] => edit::blank(visit),
+        ["receipts", code, "undo"] => {
+            receipts::confirm_undo(visit, code.parse().map_err(|_| Problem::no_page())?)
+        }
+        ["brief"] => brief::page(visit),
+        ["receipts"] => receipts::page(visit, None),
+        ["receipts", code] => {
+            receipts::page(visit, Some(code.parse().map_err(|_| Problem::no_page())?))
+        }
+        ["entries", name] => entry::page(visit, name),
+        ["entries", name, "history"] => history::page(visit, name),
+        ["entries", name, "edit"] => edit::page(visit, name),
+        ["entries", name, "delete"] => change::confirm_delete(visit, name),
+        ["entries", name, "move"] => change::confirm_move(visit, name),
+        ["entries", name, "resolve"] => conflict::page(visit, name),
+        _ => Err(Problem::no_page()),
+    }
+}
+
+fn write(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
+    match path {
+        ["receipts", code, "undo"] => {
+            change::undo(visit, code.parse().map_err(|_| Problem::no_page())?)
+        }
+        ["entries", name, "edit"] => edit::save(visit, name),
+        ["entries", name, "delete"] => change::delete(visit, name),
+        ["entries", name, "move"] => change::relocate(visit, name),
+        ["entries", name, "review"] => review::answer(visit, name),
+        ["entries", name, "take-back"] => review::take_back(visit, name),
+        ["new"] => edit::create(visit),
+        ["entries", name, "keep"] => tidy::keep(visit, name),
+        ["entries", name, "supersede"] => tidy::supersede(visit, name),
+        ["entries", name, "pin"] => change::pin(visit, name),
+        ["entries", name, "resolve"] => change::resolve(visit, name),
+        _ => Err(Problem::no_page()),
+    }
+}

@@ -1,0 +1,381 @@
+//! Who may change what, and from where.
+
+use crate::pages::{Request, Response};
+use mnemo_entry::EntryType;
+use mnemo_orchestrator::{Command, Destination};
+use mnemo_testkit::secrets;
+
+use crate::pages::tests::rig::{Rig, hidden, shows};
+
+fn save(rig: &Rig, entry: &str, revision: &str, body: &str) -> Response {
+    rig.post(
+        &format!("/entries/{entry}/edit"),
+        &[
+            ("revision", revision),
+            ("title", "Note"),
+            ("description", ""),
+            ("body", body),
+        ],
+    )
+}
+
+#[test]
+fn a_post_needs_this_sessions_token_and_origin() {
+    let rig = Rig::new();
+    let revision = rig.add("Note", "Text.").revision.to_string();
+    let (path, fields) = ("/entries/ACME-D1/delete", [("revision", revision.as_str())]);
+    let own = || {
+        rig.form(path, &fields)
+            .with_header("Host", "127.0.0.1:7000")
+    };
+    for request in [
+        Request::post(
+            &format!("/ui/wiki/ACME{path}"),
+            format!("revision={revision}"),
+        ),
+        Rig::new().form(path, &fields),
+        own().with_header("Origin", "http://127.0.0.1:7001"),
+        own().with_header("Origin", "null"),
+        own().with_header("Sec-Fetch-Site", "same-site"),
+    ] {
+        shows(&rig.send(&request), 403, "nothing was changed");
+    }
+    assert_eq!(rig.writes.get(), 0);
+    assert_eq!(
+        rig.send(&own().with_header("Origin", "http://127.0.0.1:7000"))
+            .status,
+        303
+    );
+    assert_eq!(rig.writes.get(), 1);
+    assert!(rig.memory.find("ACME-D1").is_err());
+}
+
+#[test]
+fn a_form_that_was_open_during_a_purge_does_not_save_the_text_however_often_it_is_sent() {
+    let rig = Rig::new();
+    let mut revision = rig.add("Note", "Ask Quokka.\nOne.").revision.to_string();
+    let texts = vec![mnemo_entry::purge::PurgedText::new("quokka").unwrap()];
+    let (code, actor) = (mnemo_wiki::Code::from_bytes([1; 6]), rig.memory.actor());
+    let purge = mnemo_wiki::Purge::new(texts, code, actor.clone(), rig.memory.now());
+    let wiki = rig.memory.wiki(mnemo_entry::Space::Project).unwrap();
+    wiki.purge(&purge).unwrap();
+    for _ in 0..2 {
+        let page = save(&rig, "ACME-D1", &revision, "Ask Quokka.\nTwo.");
+        shows(&page, 422, "text was purged from ACME-D1");
+        revision = hidden(&page, "revision");
+    }
+    let page = save(&rig, "ACME-D1", &revision, "Ask [purged].\nTwo.");
+    save(
+        &rig,
+        "ACME-D1",
+        &hidden(&page, "revision"),
+        "Ask [purged].\nTwo.",
+    );
+    assert_eq!(rig.body("ACME-D1"), "Ask [purged].\nTwo.");
+}
+
+#[test]
+fn a_reader_changes_only_their_personal_space() {
+    let mut rig = Rig::new();
+    rig.may_edit = false;
+    let (team, own) = (
+        rig.add("Note", "Text."),
+        rig.add_personal("Note", "Mine.", EntryType::Project),
+    );
+    let (revision, own_revision) = (team.revision.to_string(), own.revision.to_string());
+    assert!(!rig.get("/entries/ACME-D1").body.contains("/edit"));
+    for action in ["delete", "move", "pin", "resolve"] {
+        assert_eq!(
+            rig.post(
+                &format!("/entries/ACME-D1/{action}"),
+                &[("revision", &revision), ("to", "personal")]
+            )
+            .status,
+            403,
+            "{action}"
+        );
+    }
+    assert_eq!(save(&rig, "ACME-D1", &revision, "Other.").status, 403);
+    assert_eq!(
+        rig.post(&format!("/receipts/{}/undo", team.receipt), &[])
+            .status,
+        403
+    );
+    assert_eq!(
+        rig.post(
+            "/entries/ME-D1/move",
+            &[("revision", &own_revision), ("to", "project")]
+        )
+        .status,
+        403
+    );
+    assert_eq!(rig.writes.get(), 0);
+    assert_eq!(
+        save(&rig, "ME-D1", &own_revision, "Still mine.").status,
+        303
+    );
+    assert_eq!(rig.body("ME-D1"), "Still mine.");
+}
+
+#[test]
+fn a_save_that_fails_gives_the_typed_text_back() {
+    let rig = Rig::new();
+    let first = rig.add("Note", "Text.").revision.to_string();
+    let with_secret = format!("Use {}", secrets::github_token());
+    shows(
+        &save(&rig, "ACME-D1", &first, &with_secret),
+        422,
+        &format!("\n{with_secret}</textarea>"),
+    );
+    assert_eq!(rig.body("ACME-D1"), "Text.");
+
+    save(&rig, "ACME-D1", &first, "Theirs.");
+    let stale = save(&rig, "ACME-D1", &first, "Mine.");
+    shows(&stale, 409, "\nMine.</textarea>");
+    assert_eq!(rig.body("ACME-D1"), "Theirs.");
+    let newer = hidden(&stale, "revision");
+    assert_eq!(save(&rig, "ACME-D1", &newer, "Both.").status, 303);
+
+    rig.memory.delete(["ACME-D1"]).unwrap();
+    shows(
+        &save(&rig, "ACME-D1", &newer, "Too late."),
+        409,
+        "\nToo late.</textarea>",
+    );
+}
+
+#[test]
+fn a_save_drops_private_passages_and_says_so_once() {
+    let rig = Rig::new();
+    let revision = rig.add("Note", "Text.").revision.to_string();
+    save(
+        &rig,
+        "ACME-D1",
+        &revision,
+        "One.\r\nTwo.<private>Three.</private>",
+    );
+    assert_eq!(rig.body("ACME-D1"), "One.\nTwo.");
+    shows(&rig.get(""), 200, "private passages were left out");
+    assert!(!rig.get("").body.contains("private passages"));
+}
+
+#[test]
+fn only_the_text_that_was_seen_is_shared_and_never_a_user_entry() {
+    let rig = Rig::new();
+    let seen = rig
+        .add_personal("Note", "Harmless.", EntryType::Project)
+        .revision
+        .to_string();
+    save(&rig, "ME-D1", &seen, "Not for the team.");
+    shows(
+        &rig.post(
+            "/entries/ME-D1/move",
+            &[("revision", &seen), ("to", "project")],
+        ),
+        409,
+        "has changed since",
+    );
+    let user = rig
+        .add_personal("Me", "About me.", EntryType::User)
+        .revision
+        .to_string();
+    shows(
+        &rig.post(
+            "/entries/ME-D2/move",
+            &[("revision", &user), ("to", "project")],
+        ),
+        422,
+        "never shared",
+    );
+    shows(&rig.get("?layer=project"), 200, "No entries here");
+}
+
+#[test]
+fn undo_is_refused_after_a_later_change() {
+    let rig = Rig::new();
+    let added = rig.add("Note", "Text.");
+    save(&rig, "ACME-D1", &added.revision.to_string(), "Later.");
+    shows(
+        &rig.post(&format!("/receipts/{}/undo", added.receipt), &[]),
+        409,
+        "by Tester is newer",
+    );
+}
+
+#[test]
+fn a_section_that_was_not_shown_is_neither_moved_nor_deleted() {
+    let rig = Rig::new();
+    let new = |title| mnemo_orchestrator::NewEntry::new(title, "Text.");
+    let revision = rig
+        .memory
+        .create_page(new("Runbook"))
+        .unwrap()
+        .revision
+        .to_string();
+    let section = rig
+        .memory
+        .append_section("Runbook", new("Late"))
+        .unwrap()
+        .revision
+        .short();
+    let post = |action: &str, sections: &str| {
+        let fields = [
+            ("revision", &*revision),
+            ("sections", sections),
+            ("to", "personal"),
+        ];
+        rig.send(&rig.form(&format!("/entries/ACME-D1/{action}"), &fields))
+    };
+    for action in ["move", "delete"] {
+        shows(&post(action, ""), 409, "sections have changed");
+    }
+    shows(&rig.get("/entries/ACME-D1/delete"), 200, &section);
+    post("delete", &section);
+    assert!(rig.memory.find("Late").is_err());
+}
+
+#[test]
+fn a_save_from_an_old_form_is_merged_unless_the_lines_clash() {
+    let rig = Rig::new();
+    let old = rig.add("Note", "a\nb\nc\nd").revision.to_string();
+    assert_eq!(save(&rig, "ACME-D1", &old, "A\nb\nc\nd").status, 303);
+    assert_eq!(save(&rig, "ACME-D1", &old, "a\nb\nc\nD").status, 303);
+    shows(
+        &save(&rig, "ACME-D1", &old, "X\nb\nc\nd"),
+        409,
+        "has changed since",
+    );
+    assert_eq!(rig.body("ACME-D1"), "A\nb\nc\nD");
+}
+
+#[test]
+fn a_double_click_writes_once_and_shows_no_error() {
+    for (action, field) in [
+        ("pin", "pinned"),
+        ("delete", "sections"),
+        ("edit", "description"),
+    ] {
+        let rig = Rig::new();
+        let revision = rig.add("Note", "Text.").revision.to_string();
+        let form = rig.form(
+            &format!("/entries/ACME-D1/{action}"),
+            &[
+                ("revision", &revision),
+                ("title", "Note"),
+                ("body", "New."),
+                (field, ""),
+            ],
+        );
+        let first = rig.send(&form);
+        rig.get("");
+        assert_eq!(
+            (first.status, rig.send(&form), rig.writes.get()),
+            (303, first, 1)
+        );
+        shows(&rig.get(""), 200, "Receipt");
+    }
+}
+
+#[test]
+fn a_pick_is_refused_if_the_other_version_has_changed_since_it_was_shown() {
+    use mnemo_wiki::{Batch, BatchId, Write};
+    let rig = Rig::new();
+    rig.add("Note", "Dawn.");
+    let first = rig.memory.find("ACME-D1").unwrap().version;
+    let sibling = Write::new(first.entry.as_sibling(b""), None, first.change)
+        .screen()
+        .unwrap();
+    let wiki = rig.memory.wiki(mnemo_entry::Space::Project).unwrap();
+    wiki.apply(&Batch::new(BatchId::derived(&[]), vec![sibling]))
+        .unwrap();
+    let pick = |page: &Response| {
+        rig.post(
+            "/entries/ACME-D1/resolve",
+            &[
+                ("revision", &hidden(page, "revision")),
+                ("others", &hidden(page, "others")),
+            ],
+        )
+    };
+    let shown = rig.get("/entries/ACME-D1/resolve");
+
+    let revision = hidden(&rig.get("/entries/ACME-D2/edit"), "revision");
+    save(&rig, "ACME-D2", &revision, "Dawn. And dusk.");
+
+    shows(&pick(&shown), 409, "version has changed since it was shown");
+    assert_eq!(pick(&rig.get("/entries/ACME-D1/resolve")).status, 303);
+}
+
+#[test]
+fn a_form_of_an_earlier_sign_in_gives_the_typed_text_back() {
+    let form = Request::post(
+        "/ui/wiki/ACME/entries/ACME-D1/edit",
+        "csrf=old&body=Typed+%3Cb%3E",
+    );
+    shows(&Rig::new().send(&form), 403, "Typed &lt;b&gt;");
+}
+
+#[test]
+fn an_undo_that_gives_the_team_a_note_says_so_and_asks_first() {
+    let rig = Rig::new();
+    rig.add("Note", "My own view of the plan.");
+    let moved = rig
+        .memory
+        .run(Command::Move(vec!["ACME-D1".into()], Destination::Personal));
+    let undo = format!(
+        "/receipts/{}/undo",
+        moved.unwrap().effect.receipt().unwrap()
+    );
+    for page in ["/entries/ME-D1/history", "/receipts"] {
+        shows(&rig.get(page), 200, "Undo and share with the team");
+    }
+    shows(
+        &rig.post(&undo, &[("share", "yes")]),
+        200,
+        "The team will read it",
+    );
+    let asked = rig.post(&undo, &[]);
+    shows(&asked, 200, "My own view of the plan.");
+    assert!(rig.memory.find("ACME-D1").is_err());
+    assert_eq!(
+        rig.post(&undo, &[("share", &hidden(&asked, "share"))])
+            .status,
+        303
+    );
+    assert_eq!(rig.body("ACME-D1"), "My own view of the plan.");
+}
+
+#[test]
+fn a_save_with_a_private_matter_comes_back_with_a_button_that_shares_it() {
+    let (rig, sick) = (Rig::new(), "Bo is on sick leave.");
+    let revision = rig.add("Note", "Text.").revision.to_string();
+    let held = save(&rig, "ACME-D1", &revision, sick);
+    shows(&held, 422, "Save and share with the team");
+    shows(&held, 422, sick);
+    assert_eq!(rig.body("ACME-D1"), "Text.");
+    let fields = [
+        ("revision", &*revision),
+        ("title", "Note"),
+        ("description", ""),
+        ("body", sick),
+        ("share", "yes"),
+    ];
+    assert_eq!(rig.post("/entries/ACME-D1/edit", &fields).status, 303);
+    assert_eq!(rig.body("ACME-D1"), sick);
+}
+
+#[test]
+fn after_a_clash_the_form_has_the_other_sides_edits_to_other_lines_and_fields() {
+    let rig = Rig::new();
+    let old = rig.add("Note", "one\ntwo\nthree").revision.to_string();
+    let theirs = [
+        ("revision", old.as_str()),
+        ("title", "Their title"),
+        ("description", ""),
+        ("body", "theirs\nTWO\nthree"),
+    ];
+    assert_eq!(rig.post("/entries/ACME-D1/edit", &theirs).status, 303);
+    let form = save(&rig, "ACME-D1", &old, "mine\ntwo\nTHREE");
+    shows(&form, 409, "\nmine\nTWO\nTHREE</textarea>");
+    shows(&form, 409, r#"value="Their title""#);
+}

@@ -1,0 +1,283 @@
+//! The editor. Whatever goes wrong with a save, the typed text comes back.
+
+use maud::{Markup, html};
+use mnemo_entry::text::one_line;
+use mnemo_entry::{Entry, EntryType, Space};
+use mnemo_orchestrator::{Command, Edit, Found};
+use mnemo_orchestrator::{Layer, NewEntry, Written};
+use mnemo_wiki::Version;
+
+use super::entry::{place, subhead};
+use crate::pages::layout::Place;
+use crate::pages::visit::Visit;
+use crate::pages::{Problem, Response, diff};
+
+const SHORT_CHARS: usize = 160;
+
+/// What the form holds.
+#[derive(Default)]
+struct Draft {
+    title: String,
+    description: String,
+    entry_type: Option<EntryType>,
+    body: String,
+    revision: String,
+    /// Whether the last save was held back for a private matter.
+    offers_sharing: bool,
+}
+
+impl Draft {
+    fn of(
+        Version {
+            entry, revision, ..
+        }: &Version,
+    ) -> Self {
+        Self {
+            title: entry.title.clone(),
+            description: entry.description.clone().unwrap_or_default(),
+            entry_type: entry.entry_type,
+            body: entry.text().to_owned(),
+            revision: revision.to_string(),
+            offers_sharing: false,
+        }
+    }
+
+    fn typed(visit: &Visit<'_>) -> Result<Self, Problem> {
+        let text = |name: &str| {
+            let value = visit
+                .request
+                .field(name)
+                .ok_or_else(|| Problem::new(400, format!("the form has no field `{name}`")))?;
+            Ok::<_, Problem>(value.replace("\r\n", "\n"))
+        };
+        Ok(Self {
+            title: text("title")?,
+            description: text("description")?,
+            entry_type: visit.field("type").and_then(|word| EntryType::parse(&word)),
+            body: text("body")?,
+            revision: text("revision")?,
+            offers_sharing: false,
+        })
+    }
+
+    /// Adds the changes of `newer` that do not clash with what was typed, so that the next save keeps them.
+    fn take_in(&mut self, newer: &Entry, history: &[Version]) {
+        let is_base = |version: &&Version| version.revision.to_string() == self.revision;
+        if let Some(base) = history.iter().rfind(is_base) {
+            let merged = self.over(&base.entry).with_changes_of(&base.entry, newer);
+            self.description = merged.description.unwrap_or_default();
+            (self.title, self.entry_type, self.body) =
+                (merged.title, merged.entry_type, merged.body);
+        }
+    }
+
+    fn over(&self, current: &Entry) -> Entry {
+        let mut entry = current.clone();
+        (entry.title, entry.description) = (self.title.clone(), Some(self.description.clone()));
+        (entry.entry_type, entry.body) =
+            (self.entry_type.or(current.entry_type), self.body.clone());
+        entry.provenance = None;
+        entry.normalise();
+        entry
+    }
+}
+
+pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let found = visit.memory()?.find(name)?;
+    visit.require_edit(found.space)?;
+    let Some(revision) = visit.field("revision") else {
+        // Going back in a browser puts the typed text into a fresh copy of the page, so the address must say what was edited.
+        let is_browser = visit
+            .request
+            .header("accept")
+            .is_some_and(|types| types.contains("text/html"));
+        return Ok(if is_browser {
+            Response::redirect(&visit.entry_url(
+                found.entry().id,
+                &format!("/edit?revision={}", found.version.revision),
+            ))
+        } else {
+            editor(visit, Some(&found), &Draft::of(&found.version), &html! {})
+        });
+    };
+    let (_, history) = visit.memory()?.history(found.entry().id)?;
+    let base = history
+        .iter()
+        .find(|version| version.entry.is_live() && version.revision.to_string() == revision);
+    let base = base.ok_or_else(Problem::no_page)?;
+    let preface = html! {
+        @if !base.entry.same_content(found.entry()) {
+            .message.warn role="status" { p { (found.version.change.actor) " has changed this entry since you opened it. Saving merges both changes, or shows where they clash." } }
+        }
+    };
+    Ok(editor(visit, Some(&found), &Draft::of(base), &preface))
+}
+
+pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let mut draft = Draft::typed(visit)?;
+    let memory = visit.memory();
+    let found = memory.clone().and_then(|memory| Ok(memory.find(name)?));
+    let problem = match found.and_then(|found| store(visit, &found, &draft)) {
+        Ok(saved) => return Ok(saved),
+        Err(problem) => visit.shown(problem),
+    };
+    // Read again, since the entry may have changed during the save.
+    let memory = memory.ok();
+    let found = memory.as_ref().and_then(|memory| memory.find(name).ok());
+    let newer = found.as_ref().filter(|found| {
+        problem.status() == 409 && found.version.revision.to_string() != draft.revision
+    });
+    if let Some((memory, newer)) = memory.as_ref().zip(newer) {
+        let history = memory.history(newer.entry().id);
+        draft.take_in(
+            newer.entry(),
+            &history.map(|(_, all)| all).unwrap_or_default(),
+        );
+    }
+    let preface = html! {
+        (problem)
+        @if let Some(newer) = newer {
+            section.card { h2 { "What saving again would change" } (diff::changes(&newer.entry().as_lines(), &draft.over(newer.entry()).as_lines())) }
+        }
+    };
+    draft.offers_sharing = problem.is_private;
+    if let Some(newer) = newer {
+        draft.revision = newer.version.revision.to_string();
+    }
+    Ok(editor(visit, found.as_ref(), &draft, &preface).with_status(problem.status()))
+}
+
+fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Problem> {
+    let mut edit = Edit::default();
+    (edit.title, edit.description) = (Some(draft.title.clone()), Some(draft.description.clone()));
+    (edit.body, edit.revision) = (Some(draft.body.clone()), Some(draft.revision.clone()));
+    (edit.entry_type, edit.merge) = (draft.entry_type, true);
+    edit.share = visit.field("share").is_some();
+    let url = visit.entry_url(found.entry().id, "");
+    let outcome = visit
+        .run(Command::Edit(found.entry().id.into(), edit))
+        .map_err(|problem| match problem.status() {
+            409 => problem
+                .with_hint("the form has your text with their other changes; settle the lines that clash, then save again"),
+            _ => problem,
+        })?;
+    let written = outcome.effect.written().first();
+    let remarks = html! {
+        @if written.is_some() && found.version.revision.to_string() != draft.revision {
+            p { "It was merged with what " (found.version.change.actor) " had saved meanwhile." }
+        }
+        (super::change::remarks(&outcome))
+    };
+    Ok(visit.wrote("Saved.", outcome.effect.receipt(), &remarks, &url))
+}
+
+pub(crate) fn blank(visit: &Visit<'_>) -> Result<Response, Problem> {
+    visit.require_edit(if visit.project.is_some() {
+        Space::Project
+    } else {
+        Space::Personal
+    })?;
+    let entry_type = visit
+        .field("type")
+        .and_then(|word| EntryType::parse(&word))
+        .or(Some(EntryType::Project));
+    Ok(editor(
+        visit,
+        None,
+        &Draft {
+            entry_type,
+            ..Draft::default()
+        },
+        &html! {},
+    ))
+}
+
+pub(crate) fn create(visit: &Visit<'_>) -> Result<Response, Problem> {
+    let draft = Draft::typed(visit)?;
+    let mut new = NewEntry::new(&draft.title, &draft.body);
+    (new.description, new.entry_type) = (visit.field("description"), draft.entry_type);
+    new.scope = visit.field("scope").and_then(|scope| Layer::parse(&scope));
+    Ok(match visit.run(Command::Add(new)) {
+        Ok(outcome) => {
+            let written = outcome.effect.written().first();
+            let next =
+                written.map_or_else(|| visit.url(""), |written| visit.entry_url(written.id, ""));
+            let remarks = html! {
+                (super::change::remarks(&outcome))
+                @if let Some(written) = written { (closest(visit, written)) }
+            };
+            visit.wrote("Added.", outcome.effect.receipt(), &remarks, &next)
+        }
+        Err(problem) => {
+            let problem = visit.shown(problem);
+            editor(visit, None, &draft, &html! { (problem) }).with_status(problem.status())
+        }
+    })
+}
+
+/// The write has landed, so a failure here must not read as a refusal of it.
+fn closest(visit: &Visit<'_>, written: &Written) -> Markup {
+    let closest = visit
+        .memory()
+        .and_then(|memory| Ok(memory.closest(written.space, written.id)?))
+        .inspect_err(|problem| tracing::debug!("cannot look for the closest entries: {problem:?}"))
+        .unwrap_or_default();
+    html! {
+        @if !closest.is_empty() {
+            p { "It is much like what follows. If one of these clashes with it or repeats it, edit or delete that one." }
+            @for (row, found) in &closest {
+                p { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) ": " (one_line(found.entry().text(), SHORT_CHARS)) }
+            }
+        }
+    }
+}
+
+fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Markup) -> Response {
+    let is_team = found.is_some_and(|found| found.space == Space::Project);
+    let is_new = visit.request.path().ends_with("/new");
+    let title = if is_new { "New entry" } else { "Edit" };
+    let offered = EntryType::ALL
+        .iter()
+        .filter(|offered| !is_team || **offered != EntryType::User);
+    let fields = html! {
+        input type="hidden" name="revision" value=(draft.revision);
+        .card.fields {
+            label for="title" { "Title" }
+            input #title name="title" value=(draft.title) required;
+            label for="description" { "Description" }
+            // A parser drops the first line end in a textarea.
+            textarea #description name="description" rows="2" aria-describedby="description-help" { "\n" (draft.description) }
+            p.help #description-help { "This is the line that agents get in the brief, after the title, so put the fact itself here. Without one they get the first line of the text." }
+            label for="type" { "Type" }
+            select #type name="type" {
+                @if draft.entry_type.is_none() { option value="" { "none" } }
+                @for entry_type in offered { option selected[draft.entry_type == Some(*entry_type)] { (entry_type) } }
+            }
+            @if is_new && visit.project.is_some() {
+                p.help { code { "feedback" } " makes it a working agreement, and " code { "user" } " is always personal." }
+                label for="scope" { "Who reads it" }
+                select #scope name="scope" {
+                    option value="project" { "The team" }
+                    @if visit.may_edit(Space::Personal) { option value="desk" selected[visit.field("scope").as_deref() == Some("desk")] { "Only you" } }
+                }
+            }
+            label for="body" { "Text" }
+            textarea #body name="body" rows="16" aria-describedby="body-help" { "\n" (draft.body) }
+            p.help #body-help {
+                "Markdown. " code { "[[name]]" } " links to an entry; " code { "<private>…</private>" } " is taken out before saving."
+                @if is_team { " The team reads this entry." }
+            }
+        }
+        .actions {
+            button.primary { "Save" }
+            @if draft.offers_sharing { button.danger name="share" value="yes" { "Save and share with the team" } }
+            @if let Some(found) = found { a.button href=(visit.entry_url(found.entry().id, "")) { "Cancel" } }
+        }
+    };
+    let content = html! {
+        @match found { Some(found) => (subhead(visit, found, "Edit")), None => h1 { (title) } }
+        (preface)
+        (visit.form(&found.map_or_else(|| if is_new { visit.url("/new") } else { "edit".to_owned() }, |found| visit.entry_url(found.entry().id, "/edit")), &fields))
+    };
+    visit.page(found.map_or(Place::Elsewhere, place), title, &content)
+}

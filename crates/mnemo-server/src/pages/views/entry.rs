@@ -1,0 +1,203 @@
+//! One entry, with its links and where it came from.
+
+use maud::{Markup, html};
+use mnemo_entry::{Entry, Form, Provenance, Space};
+use mnemo_orchestrator::{
+    Document, Error, Found, Linked, WORKING_AGREEMENTS, is_working_agreements,
+};
+
+use super::sections::sections;
+use crate::pages::layout::Place;
+use crate::pages::parts::{Icon, badges, moment};
+use crate::pages::visit::Visit;
+use crate::pages::{Problem, Response, markdown};
+
+pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    if is_working_agreements(name) {
+        return Ok(Response::redirect(&visit.url("/agreements")));
+    }
+    let memory = visit.memory()?;
+    let document = match memory.read(name) {
+        Err(Error::Gone { .. }) => {
+            return super::history::page(visit, name).map(|page| page.with_status(410));
+        }
+        read => read?,
+    };
+    let (found, entry) = (&document.found, document.found.entry());
+    let mut row = memory.row(found.space, entry.id)?;
+    visit
+        .site
+        .flag(&memory, std::slice::from_mut(&mut row), true);
+    let unbriefed = super::brief::why_not(visit, &memory, &row)?;
+    let may_move = entry.entry_type != Some(mnemo_entry::EntryType::User)
+        && Space::ALL.iter().all(|space| visit.may_edit(*space));
+    let content = html! {
+        (head(visit, found))
+        .actions {
+            @if visit.may_change(found) {
+                a.button.primary href=(visit.entry_url(entry.id, "/edit")) { "Edit" }
+                (visit.entry_form(found, "/pin", &html! {
+                    @if entry.pinned { button name="pinned" value="no" { "Unpin" } } @else { button name="pinned" value="yes" { "Pin" } }
+                }))
+                @if may_move {
+                    a.button href=(visit.entry_url(entry.id, "/move")) {
+                        @if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }
+                    }
+                }
+            }
+            a.button href=(visit.entry_url(entry.id, "/history")) { "History" }
+            @if visit.may_change(found) { a.button.danger href=(visit.entry_url(entry.id, "/delete")) { "Delete" } }
+        }
+        (super::tidy::drift(visit, &row))
+        @if !document.versions.is_empty() {
+            .message.warn { p { "This entry has another version. " a href=(visit.entry_url(entry.id, "/resolve")) { "Compare them" } } }
+        }
+        @if entry.external { .message { p { "A person wrote this page on the wiki's host. Change it there." } } }
+        .columns {
+            div {
+                article.card {
+                    (prose(visit, entry, &document.links, 1))
+                    details.source { summary { "The text as an agent reads it" } pre { (entry.body) } }
+                }
+                (sections(visit, &memory, &document.sections)?)
+            }
+            aside.facts aria-label="About this entry" {
+                h2 { "Agents" }
+                p #reach {
+                    @match &unbriefed {
+                        None if row.proposed => "Only your own chats get it, until another person approves it.",
+                        None => "Each chat gets it in its brief.",
+                        Some(reason) => { "It is not in the brief: " (reason) ". A search still finds it." },
+                    }
+                }
+                (linked(visit, &document))
+                (facts(visit, &document))
+                @if let Some(source) = &entry.provenance { (provenance(source)) }
+            }
+        }
+    };
+    Ok(visit.page(place(found), &entry.title, &content))
+}
+
+pub(super) fn place(found: &Found) -> Place {
+    match (found.space, found.entry().form, found.entry().parent) {
+        (Space::Personal, ..) => Place::Personal,
+        (_, Form::Section, None) => Place::Agreements,
+        _ => Place::Entries,
+    }
+}
+
+/// The heading of a page that does something with an entry.
+pub(super) fn subhead(visit: &Visit<'_>, found: &Found, title: &str) -> Markup {
+    let entry = found.entry();
+    html! { .heading { p.crumbs { (visit.entry_link(entry.id, entry.key.as_ref(), &entry.title)) } h1 { (title) } } }
+}
+
+fn head(visit: &Visit<'_>, found: &Found) -> Markup {
+    let entry = found.entry();
+    let (list, url) = match (place(found), entry.parent) {
+        (_, Some(page)) => ("Its page", visit.entry_url(page, "")),
+        (Place::Personal, _) => ("Personal memory", visit.url("/personal")),
+        (Place::Agreements, _) => (WORKING_AGREEMENTS, visit.url("/agreements")),
+        _ => ("Entries", visit.url("")),
+    };
+    html! {
+        .heading {
+            p.crumbs { a href=(url) { (list) } " / " span.key { (found.label()) } }
+            h1 { (entry.title) }
+            (meta(found))
+        }
+    }
+}
+
+pub(super) fn meta(found: &Found) -> Markup {
+    let entry = found.entry();
+    html! {
+        .meta {
+            (badges(found.space, entry.area.as_ref(), entry.entry_type))
+            @if entry.pinned { span.badge { (Icon::Pin) "pinned" } }
+            @if entry.unreviewed { span.badge.warn { "unreviewed" } }
+            @if found.version.is_proposal { span.badge.warn { "proposed" } }
+            span { (found.editor) " · " (moment(entry.updated)) }
+        }
+    }
+}
+
+/// An entry's text. `links` has the entry that each of its links leads to.
+pub(super) fn prose(visit: &Visit<'_>, entry: &Entry, links: &[Linked], depth: usize) -> Markup {
+    let targets = links.iter().filter_map(|link| {
+        Some((
+            link.target.as_str(),
+            visit.entry_url(link.entry.as_ref()?.id, ""),
+        ))
+    });
+    let (first, rest) = entry.text().split_once('\n').unwrap_or((entry.text(), ""));
+    let text = if first.strip_prefix("# ") == Some(&entry.title) {
+        rest
+    } else {
+        entry.text()
+    };
+    html! {
+        .prose {
+            @if let Some(description) = &entry.description { p.description { (description) } }
+            (markdown::render(text, &targets.collect(), depth))
+        }
+    }
+}
+
+fn linked(visit: &Visit<'_>, document: &Document) -> Markup {
+    html! {
+        @if !document.links.is_empty() {
+            h2 { "Links to" }
+            ul #links {
+                @for link in &document.links {
+                    li {
+                        @match &link.entry {
+                            Some(row) => (visit.entry_link(row.id, row.key.as_ref(), &row.title)),
+                            None => { (link.target) " " small { "no such entry" } },
+                        }
+                    }
+                }
+            }
+        }
+        @if !document.backlinks.is_empty() {
+            h2 { "Linked from" }
+            ul #backlinks { @for row in &document.backlinks { li { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) } } }
+        }
+    }
+}
+
+fn facts(visit: &Visit<'_>, document: &Document) -> Markup {
+    let (found, entry) = (&document.found, document.found.entry());
+    let change = &found.version.change;
+    html! {
+        h2 { "Details" }
+        dl {
+            dt { "Layer" } dd { (found.layer()) @if let Some(project) = &entry.project { ", in " (project) " only" } }
+            @if let Some(kind) = entry.kind { dt { "Kind" } dd { (kind) } }
+            @if !entry.paths().is_empty() { dt { "Paths" } dd { (entry.paths().join(", ")) } }
+            @if let Some(agent) = &entry.agent { dt { "Subagent" } dd { (agent) } }
+            dt { "Name" } dd { code { (entry.name) } }
+            dt { "Created" } dd { (moment(entry.created)) " by " (entry.author) }
+            dt { "Last write" } dd { (change.actor) }
+            dt { "Receipt" } dd { a.key href=(visit.url(format_args!("/receipts/{}", change.receipt))) { (change.receipt) } }
+        }
+        @if let Some(path) = document.path.as_ref().filter(|_| visit.viewer.is_local()) {
+            details.source { summary { "Its file" } pre { (path) } }
+        }
+    }
+}
+
+fn provenance(source: &Provenance) -> Markup {
+    html! {
+        h2 { "Provenance" }
+        dl #provenance {
+            dt { "Source" } dd { code { (source.file) } @if let Some((part, of)) = source.part { ", part " (part) " of " (of) } }
+            @if !source.headings.is_empty() { dt { "Under" } dd { (source.headings.join(" › ")) } }
+            dt { "Imported" } dd { (moment(source.imported)) }
+            @if let Some(import) = source.import_ref { dt { "Ref" } dd { code { (import) } } }
+        }
+        @if let Some(line) = &source.index_line { details.source { summary { "Its line in MEMORY.md" } pre { (line) } } }
+        @if let Some(frontmatter) = &source.frontmatter { details.source { summary { "Original frontmatter" } pre { (frontmatter) } } }
+    }
+}

@@ -1,0 +1,218 @@
+//! Search, and the lists of entries.
+
+use maud::{Markup, html};
+use mnemo_entry::{EntryType, Space};
+use mnemo_index::{Areas, Filter, Row};
+use mnemo_orchestrator::{AreaScope, Layer, Match, Memory, Search};
+
+use crate::pages::layout::Place;
+use crate::pages::parts::{
+    Icon, Paging, badges, counted, heading, nothing, number, sentence, with_query,
+};
+use crate::pages::visit::Visit;
+use crate::pages::{Problem, Response};
+
+const PAGE_SIZE: usize = 50;
+
+pub(crate) fn entries(visit: &Visit<'_>) -> Result<Response, Problem> {
+    let Some(project) = &visit.project else {
+        if visit.viewer.personal.is_some() {
+            return personal(visit);
+        }
+        let content = html! { h1 { "No project" } (nothing("There is nothing for you to read here", "ask an admin for access to a project")) };
+        return Ok(visit.page(Place::Elsewhere, "No project", &content));
+    };
+    let memory = visit.memory()?;
+    let empty = nothing(
+        "No entries here",
+        "agents file what they learn as they work; `mnemo-cli knowledge add` files an entry by hand",
+    );
+    let list = listing(visit, &memory, narrowed(visit, &memory), &empty)?;
+    let mut conflicts = memory.filter();
+    conflicts.conflicts_only = true;
+    let content = html! {
+        (heading(&html! { "Entries" }, &format!("What agents remember in {}.", project.key)))
+        @if project.may_edit { .actions { a.button.primary href=(visit.url("/new")) { "New entry" } } }
+        @if memory.count(&conflicts)? > 0 {
+            .message.warn { p { "Some entries have two versions. " a href=(visit.url("/conflicts")) { "Compare them" } } }
+        }
+        @if visit.viewer.is_local() {
+            @for notice in memory.notices() { .message.warn { p { (notice.place) } p { (sentence(&notice.message)) } } }
+        }
+        .filters { (layers(visit)) (types(visit)) }
+        (list)
+    };
+    Ok(visit.page(Place::Entries, project.key.as_str(), &content))
+}
+
+pub(crate) fn personal(visit: &Visit<'_>) -> Result<Response, Problem> {
+    let owner = visit
+        .viewer
+        .personal
+        .as_ref()
+        .ok_or_else(Problem::no_page)?;
+    let title = format!("Personal memory: {owner}");
+    let memory = visit.memory()?;
+    let mut filter = narrowed(visit, &memory);
+    (filter.space, filter.areas) = (Some(Space::Personal), Areas::All);
+    let lead = if visit.viewer.is_local() {
+        "Only your own agents read this. It stays on this machine unless you gave it a home with --personal-wiki."
+    } else {
+        "Teammates cannot see this. A super-admin, a backup, an export and a token that an admin issues for your account still reach it."
+    };
+    let empty = nothing(
+        "Nothing personal here",
+        "what agents learn about you, and notes without a type, land in this space",
+    );
+    let content = html! {
+        (heading(&html! { (Icon::Lock) (title) }, lead))
+        .actions { a.button.primary href=(visit.url("/new?scope=desk")) { "New personal entry" } }
+        .filters { (types(visit)) }
+        (listing(visit, &memory, filter, &empty)?)
+    };
+    Ok(visit.page(Place::Personal, &title, &content))
+}
+
+pub(crate) fn conflicts(visit: &Visit<'_>) -> Result<Response, Problem> {
+    let memory = visit.memory()?;
+    let mut filter = memory.filter();
+    filter.conflicts_only = true;
+    let content = html! {
+        (heading(&html! { "Conflicts" }, "When two edits cannot be merged, both versions stay until someone picks one."))
+        (listing(visit, &memory, filter, &nothing("No conflicts", "every entry has one version"))?)
+    };
+    Ok(visit.page(Place::Conflicts, "Conflicts", &content))
+}
+
+pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
+    let query = visit.field("q").unwrap_or_default();
+    let memory = visit.memory()?;
+    let paging = Paging::of(visit, PAGE_SIZE);
+    let mut search = Search::new(query);
+    search.areas = AreaScope::All;
+    search.filter = narrowed(visit, &memory);
+    search.filter.offset = paging.start();
+    search.filter.limit = Some(paging.size);
+    let results = memory.ask(&search)?;
+    let hits = &results.hits;
+    let mut rows: Vec<Row> = hits.iter().map(|one| one.hit.row.clone()).collect();
+    visit.site.flag(&memory, &mut rows, false);
+    let content = html! {
+        (heading(&html! { "Search" }, "The best matches first, ranked as they are for an agent."))
+        .filters { (layers(visit)) (types(visit)) }
+        @if let Some(notice) = &results.notice { .message.warn { p { (sentence(notice)) } } }
+        @if hits.is_empty() {
+            (nothing("Nothing found", "try other words, or an entry's key"))
+        } @else {
+            ul.card.rows { @for (Match { hit, .. }, found) in hits.iter().zip(&rows) { (row(visit, found, &hit.snippet)) } }
+        }
+        (paging.links(visit, paging.start() + hits.len() + usize::from(results.more)))
+    };
+    Ok(visit.page(Place::Elsewhere, "Search", &content))
+}
+
+/// The filter that the query asks for.
+fn narrowed(visit: &Visit<'_>, memory: &Memory) -> Filter {
+    let mut filter = memory.filter();
+    let layer = visit.field("layer").and_then(|layer| Layer::parse(&layer));
+    filter.space = layer.map(Layer::space);
+    filter.areas = match layer {
+        Some(Layer::Project) => Areas::Visible(None),
+        Some(Layer::Area) => Areas::Others(None),
+        _ => Areas::All,
+    };
+    filter.entry_type = visit
+        .field("type")
+        .and_then(|entry_type| EntryType::parse(&entry_type));
+    filter
+}
+
+fn listing(
+    visit: &Visit<'_>,
+    memory: &Memory,
+    mut filter: Filter,
+    empty: &Markup,
+) -> Result<Markup, Problem> {
+    memory.refresh()?;
+    let total = memory.count(&filter)?;
+    let paging = Paging::of(visit, PAGE_SIZE);
+    (filter.offset, filter.limit) = (paging.start(), Some(paging.size));
+    let mut rows = memory.list_again(&filter)?;
+    visit.site.flag(memory, &mut rows, false);
+    Ok(html! {
+        @if rows.is_empty() { (empty) } @else {
+            p.count {
+                @if total > rows.len() { (number(paging.start() + 1)) "–" (number(paging.start() + rows.len())) " of " }
+                (counted(total, "entry", "entries")) ", newest first"
+            }
+            ul.card.rows { @for found in &rows { (row(visit, found, &found.summary)) } }
+        }
+        (paging.links(visit, total))
+    })
+}
+
+fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
+    html! {
+        li {
+            .row-title { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) }
+            p.summary { (crate::pages::markdown::line(line, &visit.field("q").unwrap_or_default())) }
+            .meta {
+                (badges(row.space, row.area.as_ref(), row.entry_type))
+                @if row.pinned { span.badge { (Icon::Pin) "pinned" } }
+                @if row.unreviewed { span.badge.warn { "unreviewed" } }
+                @if row.conflicted { a.badge.warn href=(visit.entry_url(row.id, "/resolve")) { (Icon::Conflict) "conflict" } }
+                @if let Some(drift) = row.drift.first() { span.badge.warn { "stale" } span { (drift) } }
+                @if let Some(project) = row.project.as_ref().filter(|_| visit.project.is_none()) { span.badge { "in " (project) } }
+                @if row.proposed { span.badge.warn { "proposed" } }
+                span { (row.editor) " · " time datetime=(row.updated) { (row.updated.date()) } }
+            }
+        }
+    }
+}
+
+fn layers(visit: &Visit<'_>) -> Markup {
+    let offered = Layer::ALL
+        .iter()
+        .filter(|layer| **layer != Layer::Desk || visit.viewer.personal.is_some());
+    choices(visit, "Layer", "layer", offered.map(|layer| layer.as_str()))
+}
+
+fn types(visit: &Visit<'_>) -> Markup {
+    choices(
+        visit,
+        "Type",
+        "type",
+        EntryType::ALL.iter().map(|entry_type| entry_type.as_str()),
+    )
+}
+
+/// Links that set one field of the query and keep the others.
+fn choices<'a>(
+    visit: &Visit<'_>,
+    label: &str,
+    field: &str,
+    values: impl Iterator<Item = &'a str>,
+) -> Markup {
+    let chosen = visit.field(field);
+    let url = |value: Option<&str>| {
+        let fields = ["q", "layer", "type"].map(|name| {
+            (
+                name,
+                if name == field {
+                    value.map(str::to_owned)
+                } else {
+                    visit.field(name)
+                },
+            )
+        });
+        with_query(visit.request.path(), fields)
+    };
+    html! {
+        nav.choices aria-label=(label) {
+            span { (label) }
+            @for value in [None].into_iter().chain(values.map(Some)) {
+                a href=(url(value)) aria-current=[(chosen.as_deref() == value).then_some("true")] { (value.unwrap_or("all")) }
+            }
+        }
+    }
+}

@@ -1,0 +1,98 @@
+//! One request of one viewer, and the wiki that it is about.
+
+use std::fmt::Display;
+use std::sync::Arc;
+
+use maud::{Markup, html};
+use mnemo_entry::{EntryId, Key, ProjectKey, Space};
+use mnemo_orchestrator::{Found, Memory};
+
+use crate::pages::{Problem, Project, Request, Session, Site, Viewer};
+
+/// Stands for the personal space alone in a path. No project can have this key.
+pub(crate) const PERSONAL: &str = "me";
+
+pub(crate) struct Visit<'a> {
+    pub(crate) site: &'a dyn Site,
+    pub(crate) session: &'a Session,
+    pub(crate) request: &'a Request,
+    pub(crate) viewer: Viewer,
+    pub(crate) projects: Vec<Project>,
+    /// The project that the path names, else the first.
+    pub(crate) project: Option<Project>,
+}
+
+impl Visit<'_> {
+    pub(crate) fn memory(&self) -> Result<Arc<Memory>, Problem> {
+        self.site.memory(self.project_key())
+    }
+
+    pub(crate) fn project_key(&self) -> Option<&ProjectKey> {
+        self.project.as_ref().map(|project| &project.key)
+    }
+
+    /// The path of a page of this wiki. `rest` starts with `/` or `?`, or is empty.
+    pub(crate) fn url(&self, rest: impl Display) -> String {
+        let wiki = self.project_key().map_or(PERSONAL, ProjectKey::as_str);
+        format!("/ui/wiki/{wiki}{rest}")
+    }
+
+    /// Links and forms hold ids, since a key may pass to another entry in a sync.
+    pub(crate) fn entry_url(&self, id: EntryId, rest: &str) -> String {
+        self.url(format_args!("/entries/{id}{rest}"))
+    }
+
+    /// A field that was filled in.
+    pub(crate) fn field(&self, name: &str) -> Option<String> {
+        let value = self.request.field(name)?;
+        (!value.trim().is_empty()).then(|| value.trim().to_owned())
+    }
+
+    pub(crate) fn may_edit(&self, space: Space) -> bool {
+        match space {
+            Space::Project => self
+                .project
+                .as_ref()
+                .is_some_and(|project| project.may_edit),
+            Space::Personal => self.viewer.personal.is_some(),
+        }
+    }
+
+    pub(crate) fn may_change(&self, found: &Found) -> bool {
+        self.may_edit(found.space) && !found.entry().external
+    }
+
+    pub(crate) fn require_edit(&self, space: Space) -> Result<(), Problem> {
+        if self.may_edit(space) {
+            return Ok(());
+        }
+        Err(
+            Problem::new(403, format!("your account may not change the {space} wiki"))
+                .with_hint("ask an admin for edit access"),
+        )
+    }
+
+    pub(crate) fn shown(&self, problem: Problem) -> Problem {
+        if self.viewer.is_local() {
+            problem
+        } else {
+            problem.for_strangers()
+        }
+    }
+
+    /// A form that changes something.
+    pub(crate) fn form(&self, action: &str, content: &Markup) -> Markup {
+        html! { form method="post" action=(action) { (self.session.field()) (content) } }
+    }
+
+    /// The same, for a change that holds only for the revision on the screen.
+    pub(crate) fn entry_form(&self, found: &Found, action: &str, content: &Markup) -> Markup {
+        let content =
+            html! { input type="hidden" name="revision" value=(found.version.revision); (content) };
+        self.form(&self.entry_url(found.entry().id, action), &content)
+    }
+
+    pub(crate) fn entry_link(&self, id: EntryId, key: Option<&Key>, title: &str) -> Markup {
+        html! { a href=(self.entry_url(id, "")) { (title) } @if let Some(key) = key { " " span.key { (key) } } }
+    }
+}
