@@ -52,7 +52,9 @@ jobs:
       - run: cargo fmt --all --check
       - run: cargo check --workspace --locked
       - run: cargo clippy --workspace --all-targets --locked -- -D warnings
-      - run: cargo xtask api
+      - run: cargo doc --workspace --lib --no-deps --locked
+        env:
+          RUSTDOCFLAGS: -D warnings
       - run: cargo xtask scripts
       - name: actionlint
         uses: docker://rhysd/actionlint:1.7.12

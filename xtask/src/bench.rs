@@ -37,7 +37,7 @@ impl Bench {
             None => Binaries::build(Profile::Release)?,
         };
         if self.server {
-            let released = Binaries::released_as(Profile::Release)?;
+            let released = Binaries::released(Profile::Release)?;
             let (then, now) = (
                 server::run("The release", &released)?,
                 server::run("This build", &binaries)?,

@@ -10,8 +10,8 @@ use serde_json::Value;
 use crate::sandbox::printed;
 use crate::workspace;
 
-/// The commit whose programs, API and stored data must keep working.
-pub const RELEASE: &str = "7c2692d";
+/// The last release, which teammates may still run.
+const RELEASE: &str = "48fa07b";
 
 /// The command line's package and binary.
 pub const CLI: &str = "mnemo-cli";
@@ -50,12 +50,7 @@ impl Binaries {
     }
 
     /// Builds the commands of the last release.
-    pub fn released() -> Result<Self> {
-        Self::released_as(Profile::Debug)
-    }
-
-    /// The same, with this profile.
-    pub fn released_as(profile: Profile) -> Result<Self> {
+    pub fn released(profile: Profile) -> Result<Self> {
         let mut cargo = workspace::cargo_beside("build", &released_source()?)?;
         cargo.arg("--locked");
         Self::built_by(cargo, profile)
@@ -104,7 +99,7 @@ impl Binaries {
 }
 
 /// A checkout of the release.
-pub fn released_source() -> Result<Utf8PathBuf> {
+fn released_source() -> Result<Utf8PathBuf> {
     let root = workspace::root()?;
     let folder = root.join(format!("target/released/{RELEASE}"));
     if !folder.join("Cargo.toml").exists() {

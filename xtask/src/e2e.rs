@@ -40,7 +40,7 @@ enum Suite {
     /// Git through sshd, and the server behind nginx; needs Linux, root, both of those and openssl
     #[cfg(unix)]
     Hosts,
-    /// The released binaries: as a teammate, and as the measure of flags, JSON and routes
+    /// A teammate on the last release, on git and on a server
     Release,
 }
 

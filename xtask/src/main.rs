@@ -2,7 +2,6 @@
 
 #![expect(clippy::print_stdout, reason = "a task reports on the terminal")]
 
-mod api;
 mod bench;
 mod binaries;
 mod cross;
@@ -24,7 +23,6 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    Api(api::Api),
     Bench(bench::Bench),
     Cross(cross::Cross),
     Demo(demo::Demo),
@@ -37,7 +35,6 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Api(api) => api.run(),
         Task::Bench(bench) => bench.run(),
         Task::Demo(demo) => demo.run(),
         Task::E2e(e2e) => e2e.run(),

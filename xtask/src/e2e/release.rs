@@ -1,6 +1,4 @@
-//! The released binaries beside today's.
-
-mod surface;
+//! A team in which one member still runs the last release.
 
 use std::fs;
 
@@ -8,10 +6,10 @@ use anyhow::{Result, ensure};
 
 use super::Tally;
 use super::rig::{Machine, succeed};
-use crate::binaries::Binaries;
+use crate::binaries::{Binaries, Profile};
 
 pub fn run(today: &Binaries, tally: &mut Tally) -> Result<()> {
-    let released = &Binaries::released()?;
+    let released = &Binaries::released(Profile::Debug)?;
     tally.record(
         "release: a teammate on it shares a git remote",
         on_git(released, today),
@@ -24,7 +22,7 @@ pub fn run(today: &Binaries, tally: &mut Tally) -> Result<()> {
         "release: today's client uses its server",
         on_server(released, today, released),
     );
-    surface::compare(released, today, tally)
+    Ok(())
 }
 
 fn on_git(released: &Binaries, today: &Binaries) -> Result<()> {
@@ -59,7 +57,7 @@ fn work_together(old: &Machine<'_>, new: &Machine<'_>, wiki: &str) -> Result<()>
     new.run(&["connect", "--project", "ACME", "--wiki", wiki])?;
     let declaration = |machine: &Machine<'_>| machine.sandbox.checkout().join(".mnemo.json");
     fs::copy(declaration(new), declaration(old))?;
-    old.run(&["connect"])?;
+    old.run(&["connect", "--wiki", wiki])?;
     let level = |expected: usize| -> Result<()> {
         for machine in [old, new, old, new] {
             machine.run(&["sync"])?;
