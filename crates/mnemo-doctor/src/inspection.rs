@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use camino::Utf8Path;
+use mnemo_connect::Site;
 use mnemo_entry::{ProjectKey, text};
 use mnemo_host::Host;
 use mnemo_local::{Error, Local};
-use mnemo_orchestrator::connect::Site;
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_screen::{find_secrets, redact, remove_private};
 

@@ -1,9 +1,9 @@
 //! Claude Code's settings, mnemo's hooks and server in them, and the sync.
 
 use mnemo_adapters::Agent;
+use mnemo_connect::{Cause, Lack, Obstacle, removal};
 use mnemo_discovery::{Note, SwitchReason};
 use mnemo_local::AgentFault;
-use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, removal};
 use mnemo_settings::{AUTO_MEMORY_ENABLED, FileState, Scope};
 
 use crate::inspection::Inspection;

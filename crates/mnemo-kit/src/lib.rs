@@ -23,6 +23,7 @@
 
 pub use mnemo_adapters::Agent;
 pub use mnemo_agent::{Audience, Brief};
+pub use mnemo_connect::{ConnectReport, Mode, Programs, Request};
 pub use mnemo_entry::{
     Area, Author, Drift, Entry, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Timestamp,
 };
@@ -32,7 +33,6 @@ pub use mnemo_local::{
     Asker, Backend, Backends, Error, Joining, Local, Session, SpaceSync, Status, Target, Unheard,
     Wikis,
 };
-pub use mnemo_orchestrator::connect::{ConnectReport, Mode, Programs, Request};
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
     AreaScope, Chore, Command, Destination, Document, Edit, Effect, Error as CommandError,

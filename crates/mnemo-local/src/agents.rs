@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
 use mnemo_adapters::{Agent, Launch, Patch};
+use mnemo_connect::{Programs, Request, Step, StepName, StepStatus};
 use mnemo_host::Task;
 use mnemo_host::fs::{FileLock, create_private_dir, resolve};
-use mnemo_orchestrator::connect::{Programs, Request, Step, StepName, StepStatus};
 use serde::{Deserialize, Serialize};
 
 use crate::binding::Binding;

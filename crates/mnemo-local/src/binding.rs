@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_connect::Site;
 use mnemo_entry::{Author, EntryId, ProjectKey};
 use mnemo_host::{Checkout, Host, Task};
-use mnemo_orchestrator::connect::Site;
 use mnemo_settings::{AUTO_MEMORY_ENABLED, LOCAL_EXCLUDE_PATTERN, Scope};
 use serde::{Deserialize, Serialize};
 

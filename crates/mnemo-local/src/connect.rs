@@ -4,11 +4,11 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
+use mnemo_connect::{
+    self as connect, ConnectReport, Mode, Request, Restored, Site, Step, StepName, StepStatus,
+};
 use mnemo_entry::{EntryId, ProjectKey};
 use mnemo_host::Task;
-use mnemo_orchestrator::connect::{
-    self, ConnectReport, Mode, Request, Restored, Site, Step, StepName, StepStatus,
-};
 use mnemo_orchestrator::import::Event;
 use serde::Serialize;
 

@@ -1,12 +1,10 @@
 //! `connect` with remotes: which URL counts, and what is checked before anything is sent there.
 
+use mnemo_connect::{self as steps, ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_entry::{Author, ProjectKey, Space};
 use mnemo_host::Task;
 use mnemo_orchestrator::Destination;
 use mnemo_orchestrator::Error;
-use mnemo_orchestrator::connect::{
-    self as steps, ConnectReport, Mode, Request, Step, StepName, StepStatus,
-};
 use mnemo_orchestrator::import::Event;
 use mnemo_orchestrator::import::Summary;
 use mnemo_wiki::WikiClient;

@@ -1,8 +1,8 @@
 //! Gives hooks and servers a program that is still there after an upgrade, or after a container's rebuild.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_connect::{Cause, Lack, Obstacle, Programs, Site, register_server};
 use mnemo_host::fs::{create_private_dir, resolve};
-use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, Programs, Site, register_server};
 
 use crate::{Error, Local};
 

@@ -8,11 +8,11 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::Agent;
+use mnemo_connect::Obstacle;
 use mnemo_entry::{Area, Author, ProjectKey, note};
 use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
-use mnemo_orchestrator::connect::Obstacle;
 use mnemo_orchestrator::{Memory, Ranker};
 use mnemo_wiki::WikiClient;
 use mnemo_wiki_folder::Watcher;

@@ -1,7 +1,7 @@
 //! The memory files that wait to be imported.
 
+use mnemo_connect::Site;
 use mnemo_orchestrator::Memory;
-use mnemo_orchestrator::connect::Site;
 use mnemo_orchestrator::import::{Options, Source, Status};
 
 use crate::{Error, Local};

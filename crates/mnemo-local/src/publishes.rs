@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::note::markdown_stem;
 use mnemo_entry::{Author, Entry, EntryId, Form, ProjectKey, Space, Timestamp, page};
 
-use mnemo_orchestrator::connect::ConnectReport;
+use mnemo_connect::ConnectReport;
 use mnemo_orchestrator::import::Status;
 use mnemo_orchestrator::import::Summary;
 

@@ -1,8 +1,8 @@
 //! Will the next chat here be briefed, and can it write? The checkout's answer, with what this machine adds.
 
+use mnemo_connect::{Cause, Lack, Obstacle, Site};
 use mnemo_entry::ProjectKey;
 use mnemo_host::{Host, Task};
-use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, Site};
 use mnemo_settings::Scope;
 
 use crate::join::has_entries;

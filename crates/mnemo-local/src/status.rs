@@ -1,9 +1,9 @@
 //! What holds in this folder, and why.
 
 use camino::Utf8PathBuf;
+use mnemo_connect::Obstacle;
 use mnemo_entry::{Area, ProjectKey};
 use mnemo_host::Task;
-use mnemo_orchestrator::connect::Obstacle;
 use serde::Serialize;
 
 use crate::{Access, Local, Profile, Sharing};

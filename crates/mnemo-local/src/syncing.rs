@@ -5,11 +5,11 @@ use std::io::ErrorKind;
 use std::sync::Arc;
 use std::time::Duration;
 
+use mnemo_connect::{Remote, Synced};
 use mnemo_entry::{EntryId, ProjectKey, Space, Timestamp};
 use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_host::{Task, Wording};
 use mnemo_orchestrator::Error;
-use mnemo_orchestrator::connect::{Remote, Synced};
 use mnemo_orchestrator::import::Status;
 use mnemo_sync::{Held, Hold, Ledger, SyncReport};
 use mnemo_wiki::{Gate, Review, WikiClient};

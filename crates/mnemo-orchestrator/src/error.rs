@@ -152,21 +152,24 @@ impl Error {
         }
     }
 
-    pub(crate) fn invalid(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+    /// A request that makes no sense, and what to do instead.
+    pub fn invalid(problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self::Invalid {
             problem: problem.into(),
             fix: fix.into(),
         }
     }
 
-    pub(crate) fn refused(problem: impl Into<String>, fix: impl Into<String>) -> Self {
+    /// What a rule does not allow, and what to do instead.
+    pub fn refused(problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self::Refused {
             problem: problem.into(),
             fix: fix.into(),
         }
     }
 
-    pub(crate) fn io(path: impl Into<Utf8PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+    /// Names `path` in an error of the file system.
+    pub fn io(path: impl Into<Utf8PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         move |source| Self::Io {
             path: path.into(),
             source,

@@ -36,7 +36,7 @@ pub use left_behind::LeftBehind;
 pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
 pub use source::{MOST_FILES, Source};
-pub(crate) use source::{PERSONAL_LIST, Reach};
+pub use source::{PERSONAL_LIST, Reach};
 pub use summary::Summary;
 
 pub use crate::content::MOST_FILE_BYTES;
@@ -45,17 +45,17 @@ use crate::{Error, Memory};
 
 /// What a command knows beyond the one folder that it imports.
 #[derive(Default)]
-pub(crate) struct Context<'a> {
+pub struct Context<'a> {
     /// Its imports so far, whose receipt code this one shares.
-    pub(crate) earlier: Option<&'a ImportReport>,
+    pub earlier: Option<&'a ImportReport>,
     /// The [names](Source::names) in its other folders, which a glob may be meant for.
-    pub(crate) beside: &'a [String],
+    pub beside: &'a [String],
     /// Whether an earlier run was told to keep the file of this name personal.
-    pub(crate) is_kept: Option<&'a dyn Fn(&str) -> bool>,
+    pub is_kept: Option<&'a dyn Fn(&str) -> bool>,
     /// The [lines](Source::lines_of) of such files, in any folder.
-    pub(crate) kept_lines: Option<&'a std::collections::HashSet<mnemo_entry::EntryId>>,
+    pub kept_lines: Option<&'a std::collections::HashSet<mnemo_entry::EntryId>>,
     /// The folder's archives, if it may have started again from nothing.
-    pub(crate) archives: &'a [camino::Utf8PathBuf],
+    pub archives: &'a [camino::Utf8PathBuf],
 }
 
 impl Memory {
@@ -70,7 +70,8 @@ impl Memory {
         self.import_within(&Context::default(), source, options, events)
     }
 
-    pub(crate) fn import_within(
+    /// Like [`import`](Self::import), as one of a command's several imports.
+    pub fn import_within(
         &self,
         &Context {
             earlier,

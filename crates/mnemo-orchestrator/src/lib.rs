@@ -1,7 +1,7 @@
-//! Connect, import, write and undo, on any [`WikiClient`](mnemo_wiki::WikiClient).
+//! Import, write and undo, on any [`WikiClient`](mnemo_wiki::WikiClient).
 //!
 //! [`Memory`] joins a project's wiki and a personal space. Every change is a [`Command`], which
-//! [`Memory::run`] screens and gives a receipt. [`connect`] runs the four steps around an import.
+//! [`Memory::run`] screens and gives a receipt.
 //!
 //! ```
 //! use mnemo_entry::Author;
@@ -40,13 +40,11 @@ mod review;
 mod search;
 mod sharing;
 mod shorthand;
-mod site;
 mod supersede;
 mod transaction;
 mod undo;
 mod written;
 
-pub mod connect;
 pub mod import;
 
 pub use add::NewEntry;

@@ -306,7 +306,7 @@ impl Memory {
     }
 
     /// The project's wiki with everyone's proposals in it.
-    pub(crate) fn stored_wiki(&self) -> Result<&dyn WikiClient, Error> {
+    pub fn stored_wiki(&self) -> Result<&dyn WikiClient, Error> {
         Ok(&*self.project.as_ref().ok_or(Error::NoProject)?.1.stored)
     }
 

@@ -13,9 +13,9 @@ mod git;
 mod login;
 mod server;
 
+use mnemo_connect::{ConnectReport, Request};
 use mnemo_entry::ProjectKey;
 use mnemo_local::{Backends, Error, Local};
-use mnemo_orchestrator::connect::{ConnectReport, Request};
 use mnemo_orchestrator::import::Event;
 use mnemo_wiki::WikiError;
 

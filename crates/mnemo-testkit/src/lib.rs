@@ -25,6 +25,7 @@
 //! ```
 
 mod digest;
+mod faulty_wiki;
 mod json;
 mod run;
 mod sandbox;
@@ -33,6 +34,7 @@ mod transcript;
 
 pub use camino::{Utf8Path, Utf8PathBuf};
 pub use digest::Digest;
+pub use faulty_wiki::{Fault, FaultyWiki};
 pub use json::Json;
 pub use run::{Output, Run};
 pub use sandbox::{Sandbox, fixture};

@@ -1,9 +1,9 @@
 //! With auto memory off, Claude Code still lets an agent write into the old folder, where no chat would read it.
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use mnemo_connect::Lack;
 use mnemo_host::fs::resolve;
 use mnemo_local::Local;
-use mnemo_orchestrator::connect::Lack;
 
 /// Why a write to `path` is turned down, if it is.
 pub(super) fn objection(local: &Local, path: &Utf8Path) -> Option<String> {

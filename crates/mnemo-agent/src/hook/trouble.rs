@@ -1,11 +1,11 @@
 //! What a chat's user and its agent must hear when the memory does not work as it should.
 
 use mnemo_adapters::Agent;
+use mnemo_connect::{Cause, Lack, Obstacle, Site};
 use mnemo_discovery::SwitchReason;
 use mnemo_entry::EntryId;
 use mnemo_host::{Host, Task};
 use mnemo_local::Local;
-use mnemo_orchestrator::connect::{Cause, Lack, Obstacle, Site};
 
 use crate::state::StateFile;
 

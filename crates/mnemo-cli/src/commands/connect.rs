@@ -1,9 +1,9 @@
 //! `connect`, `disconnect` and `knowledge import-local`.
 
+use mnemo_connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_entry::ProjectKey;
 use mnemo_local::{Local, Wikis};
 use mnemo_orchestrator::Error;
-use mnemo_orchestrator::connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_orchestrator::import::{Event, ImportReport};
 
 use serde::Serialize;

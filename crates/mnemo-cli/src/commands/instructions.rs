@@ -1,9 +1,9 @@
 //! `knowledge import-instructions`.
 
+use mnemo_connect::{Mode, Request};
 use mnemo_entry::ProjectKey;
 use mnemo_local::{Local, Wikis};
 use mnemo_orchestrator::Error;
-use mnemo_orchestrator::connect::{Mode, Request};
 use mnemo_orchestrator::import::{ImportReport, Instructions};
 
 use super::connect::{self, ImportedLocal};

@@ -3,8 +3,8 @@
 use std::io::{self, BufReader};
 
 use camino::Utf8PathBuf;
+use mnemo_connect::{Programs, SERVER_NAME, Step, register_server};
 use mnemo_local::{Backends, Local};
-use mnemo_orchestrator::connect::{Programs, SERVER_NAME, Step, register_server};
 use mnemo_orchestrator::import::Options;
 use serde_json::json;
 

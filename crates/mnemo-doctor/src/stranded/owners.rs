@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 use std::io::Read;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_connect::Site;
 use mnemo_discovery::project_dir_name;
-use mnemo_orchestrator::connect::Site;
 use mnemo_settings::{CLAUDE_JSON_LIMIT, JsonFile};
 use serde::Deserialize;
 

@@ -5,11 +5,11 @@
 use std::collections::{BTreeSet, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_connect::SERVER_NAME;
 use mnemo_entry::ProjectKey;
 use mnemo_entry::frontmatter::{self, Fields};
 use mnemo_host::fs::{create_private_dir, read_limited, resolve_existing, write_private};
 use mnemo_host::{Checkout, Host};
-use mnemo_orchestrator::connect::SERVER_NAME;
 use mnemo_orchestrator::import::{MOST_FILE_BYTES, Source};
 use mnemo_settings::{CLAUDE_JSON_LIMIT, JsonFile};
 use serde_json::Value;

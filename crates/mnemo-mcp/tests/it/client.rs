@@ -2,8 +2,8 @@
 
 use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Write, pipe};
 
+use mnemo_connect::{Mode, Request};
 use mnemo_local::Local;
-use mnemo_orchestrator::connect::{Mode, Request};
 use mnemo_testkit::{Json, Sandbox, Utf8PathBuf, Value, json};
 
 pub struct Client {

@@ -4,9 +4,11 @@ mod gather;
 mod plan;
 mod sections;
 
+use mnemo_host::Host;
+
+use self::gather::Site;
 use super::known::Known;
 use super::{Event, ImportReport, Options, Reach, Source, apply};
-use crate::site::Site;
 use crate::{Error, Memory};
 
 /// Which instruction files to import beside the project's own.
@@ -24,17 +26,18 @@ pub struct Instructions {
 }
 
 impl Memory {
-    /// Imports the instruction files of `site` under one receipt code. The entries are unreviewed.
+    /// Imports the instruction files of the host's checkout under one receipt code. The entries are unreviewed.
     /// A later run supersedes the sections that changed, and retires those that are gone.
     pub fn import_instructions(
         &self,
-        site: &Site,
+        host: &Host,
+        machine: &str,
         which: Instructions,
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ImportReport, Error> {
         let project = self.project().ok_or(Error::NoProject)?;
-        let rules = options.rules()?;
+        let (rules, site) = (options.rules()?, &Site::of(host));
         let (files, names) = gather::gather(site, which, options.dry_run, &rules);
         let top = site.checkout.worktree_top().as_str();
         let mut whole = ImportReport::new(project.clone(), top, options.dry_run);
@@ -56,7 +59,7 @@ impl Memory {
             groups.push((desk, "instructions of the user", Reach::Desk));
         }
         for (files, place, reach) in groups {
-            let source = Source::sorted(place, Vec::new()).on_machine(&site.machine);
+            let source = Source::sorted(place, Vec::new()).on_machine(machine);
             let known = Known::load(self, &source.reaching(reach))?;
             let mut report = ImportReport::new(project.clone(), top, options.dry_run);
             report.last = whole.last;

@@ -21,7 +21,8 @@ pub struct LeftBehind {
 }
 
 impl LeftBehind {
-    pub(crate) fn warning(&self, folder: &Utf8Path, wording: &Wording) -> String {
+    /// Tells the user that this file of `folder` was not imported, and why.
+    pub fn warning(&self, folder: &Utf8Path, wording: &Wording) -> String {
         let mut files = self.files[..self.files.len().min(10)].join(", ");
         if self.files.len() > 10 {
             files += &format!(" and {} more", self.files.len() - 10);

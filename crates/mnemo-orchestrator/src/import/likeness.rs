@@ -69,7 +69,7 @@ pub(super) fn kept_lines(
 
 impl Source {
     /// The hashes of the lines by which this file is known again.
-    pub(crate) fn lines_of(&self, name: &str) -> Vec<EntryId> {
+    pub fn lines_of(&self, name: &str) -> Vec<EntryId> {
         let read = || {
             let at = self
                 .files

@@ -13,7 +13,6 @@ use crate::Error;
 /// How to import. Globs match file names, in any letter case.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
-#[non_exhaustive]
 pub struct Options {
     /// Plan only, and write nothing.
     pub dry_run: bool,
@@ -26,7 +25,7 @@ pub struct Options {
     pub exclude: Vec<String>,
     /// Findings of the secret check to pass.
     pub allow_secret: Vec<AllowedSecret>,
-    /// Whether a folder's subfolders are read too, as they are by default. This holds for `connect::run`; a [`Source`] has its files already.
+    /// Whether a folder's subfolders are read too, as they are by default. This holds for connecting; a [`Source`] has its files already.
     pub subfolders: bool,
     /// Also keeps the files personal that hold a home path or a chat diary, unless `share` matches them.
     pub personal_flagged: bool,
@@ -98,7 +97,7 @@ impl Options {
     }
 
     /// Each option's name and value. A rerun without them would route differently.
-    pub(crate) fn flags(&self) -> Vec<(&'static str, String)> {
+    pub fn flags(&self) -> Vec<(&'static str, String)> {
         let globs = [
             ("personal", &self.personal),
             ("share", &self.share),
@@ -122,7 +121,7 @@ impl Options {
     }
 
     /// The files of `source` that a glob names, with the space that was asked for. What is excluded is not for the team.
-    pub(crate) fn wishes<'a>(&self, source: &'a Source) -> Result<Vec<(&'a str, Space)>, Error> {
+    pub fn wishes<'a>(&self, source: &'a Source) -> Result<Vec<(&'a str, Space)>, Error> {
         let rules = self.rules()?.within(source);
         let names = source.files.iter().map(|file| file.name.as_str());
         Ok(names
@@ -139,12 +138,13 @@ impl Options {
             .collect())
     }
 
-    pub(crate) fn has_globs(&self) -> bool {
+    /// Whether any option names files by a glob.
+    pub fn has_globs(&self) -> bool {
         !(self.personal.is_empty() && self.share.is_empty() && self.exclude.is_empty())
     }
 
     /// Adds the globs and allowances of `other`.
-    pub(crate) fn extend(&mut self, other: &Self) {
+    pub fn extend(&mut self, other: &Self) {
         self.subfolders &= other.subfolders;
         self.personal_flagged |= other.personal_flagged;
         self.joining |= other.joining;

@@ -225,7 +225,7 @@ impl ImportReport {
     }
 
     /// Adds what a later pass over the same files did.
-    pub(crate) fn absorb(&mut self, later: Self) {
+    pub fn absorb(&mut self, later: Self) {
         let told: std::collections::HashSet<_> = self
             .entries
             .iter()
@@ -243,7 +243,8 @@ impl ImportReport {
         self.count();
     }
 
-    pub(crate) fn count(&mut self) {
+    /// Counts the entries again, after their statuses were changed.
+    pub fn count(&mut self) {
         let mut counts = Counts::default();
         for entry in &self.entries {
             *match entry.status {

@@ -17,13 +17,13 @@ use crate::content::MOST_FILE_BYTES;
 pub const MOST_FILES: usize = 100_000;
 
 /// Names the files of its folder that are personal whatever their type, and the hashes of their lines, one on each line. It travels with a copy of the folder.
-pub(crate) const PERSONAL_LIST: &str = ".mnemo-personal";
+pub const PERSONAL_LIST: &str = ".mnemo-personal";
 const MOST_DEPTH: usize = 16;
 
 /// Who gets to read a source's entries, unless the user's globs say otherwise.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub(crate) enum Reach {
+pub enum Reach {
     /// Each file goes where its type says.
     #[default]
     ByType,
@@ -71,7 +71,8 @@ impl Source {
         Self::top_level_of(folder)?.with_subfolders()
     }
 
-    pub(crate) fn read(folder: &Utf8Path, subfolders: bool) -> Result<Self, Error> {
+    /// The files of `folder`, with or without those of its subfolders.
+    pub fn read(folder: &Utf8Path, subfolders: bool) -> Result<Self, Error> {
         if subfolders {
             Self::of_folder(folder)
         } else {
@@ -157,7 +158,7 @@ impl Source {
 
     /// Marks the entries as the own memory of this subagent.
     #[must_use]
-    pub(crate) fn of_agent(self, agent: impl Into<String>) -> Self {
+    pub fn of_agent(self, agent: impl Into<String>) -> Self {
         Self {
             agent: Some(agent.into()),
             ..self
@@ -166,13 +167,13 @@ impl Source {
 
     /// Says who gets to read the entries.
     #[must_use]
-    pub(crate) fn reaching(self, reach: Reach) -> Self {
+    pub fn reaching(self, reach: Reach) -> Self {
         Self { reach, ..self }
     }
 
     /// Treats the files as those of `folder`, as for its archive.
     #[must_use]
-    pub(crate) fn standing_for(self, folder: &Utf8Path) -> Self {
+    pub fn standing_for(self, folder: &Utf8Path) -> Self {
         Self {
             place: folder.to_string(),
             ..self
@@ -181,26 +182,27 @@ impl Source {
 
     /// Keeps every file personal until the folder is imported without this.
     #[must_use]
-    pub(crate) fn held(self, held: bool) -> Self {
+    pub fn held(self, held: bool) -> Self {
         Self { held, ..self }
     }
 
-    pub(crate) fn is_held(&self) -> bool {
+    /// Whether it is [`held`](Self::held).
+    pub fn is_held(&self) -> bool {
         self.held
     }
 
     /// The folder or label.
-    pub(crate) fn label(&self) -> &str {
+    pub fn label(&self) -> &str {
         &self.label
     }
 
     /// The folder that the files count as being in.
-    pub(crate) fn place(&self) -> &Utf8Path {
+    pub fn place(&self) -> &Utf8Path {
         Utf8Path::new(&self.place)
     }
 
     /// What a glob may call the files: a subagent's also `AGENT/NAME`.
-    pub(crate) fn names(&self) -> impl Iterator<Item = String> {
+    pub fn names(&self) -> impl Iterator<Item = String> {
         self.files.iter().flat_map(|file| {
             let of_agent = self
                 .agent
@@ -216,7 +218,7 @@ impl Source {
     }
 
     /// Whether both have the same names, sizes and times.
-    pub(crate) fn looks_like(&self, other: &Self) -> bool {
+    pub fn looks_like(&self, other: &Self) -> bool {
         let look = |file: &File| match &file.content {
             Content::OnDisk { len, modified, .. } => (file.name.clone(), Some((*len, *modified))),
             _ => (file.name.clone(), None),

@@ -1,9 +1,23 @@
 //! Imports that are long, or that the wiki does not take.
 
+use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::import::{Event, MOST_FILES, Options, Source, Stage, Status};
 use mnemo_testkit::Sandbox;
+use mnemo_testkit::{Fault, FaultyWiki};
+use std::sync::Arc;
 
-use crate::faulty_wiki::{Fault, FaultyWiki};
+/// The wiki of ACME, and a memory that writes to it.
+fn open(fault: Fault) -> (Arc<FaultyWiki>, Memory) {
+    let wiki = FaultyWiki::new(fault);
+    let (personal, index) = (
+        mnemo_wiki::InMemoryWiki::new(None),
+        mnemo_index::Index::in_memory().unwrap(),
+    );
+    let memory = Memory::new(Arc::new(personal), Arc::new(index), || {
+        mnemo_entry::Author::new("Ada Tester", "")
+    });
+    (wiki.clone(), memory.unwrap().with_project(wiki).unwrap())
+}
 
 fn notes(count: usize) -> Source {
     let files = (0..count).map(|n| (format!("project_{n}.md"), format!("Note {n}.")));
@@ -12,7 +26,7 @@ fn notes(count: usize) -> Source {
 
 #[test]
 fn a_thousand_notes_take_a_few_batches_and_report_progress() {
-    let (wiki, memory) = FaultyWiki::open(Fault::None);
+    let (wiki, memory) = open(Fault::None);
     let (mut receipts, mut progress) = (0, Vec::new());
     let mut hear = |event: Event<'_>| match event {
         Event::Written(_) => receipts += 1,
@@ -35,7 +49,7 @@ fn a_thousand_notes_take_a_few_batches_and_report_progress() {
 
 #[test]
 fn the_next_run_sends_only_what_did_not_get_through() {
-    let (wiki, memory) = FaultyWiki::open(Fault::GoneAfter(1));
+    let (wiki, memory) = open(Fault::GoneAfter(1));
     let (source, mut landed) = (notes(600), 0);
     let mut hear = |event: Event<'_>| landed += usize::from(matches!(event, Event::Written(_)));
     memory
@@ -62,7 +76,7 @@ fn a_file_that_cannot_be_read_fails_alone() {
     let source = Source::of_folder(sandbox.memory_dir()).unwrap();
     std::fs::remove_file(gone).unwrap();
 
-    let (_, memory) = FaultyWiki::open(Fault::None);
+    let (_, memory) = open(Fault::None);
     let report = memory
         .import(&source, &Options::default(), &mut |_| {})
         .unwrap();

@@ -1,8 +1,6 @@
 //! The rules of commands, and what only an embedder can set up: a wiki that fails, and a shared one.
 
 mod commands;
-mod connect;
-mod faulty_wiki;
 mod gate;
 mod import;
 mod reimport;

@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 
 use insta::assert_snapshot;
-use mnemo_orchestrator::connect::Site;
+use mnemo_connect::Site;
 use mnemo_testkit::{Json, Sandbox, Transcript, Value, json};
 
 use super::NOTE;

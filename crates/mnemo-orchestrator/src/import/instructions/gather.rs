@@ -3,13 +3,31 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::{instruction_files, other_instruction_files};
 use mnemo_entry::instructions::MOST_HOPS;
-use mnemo_settings::Scope;
+use mnemo_host::{Checkout, Host};
+use mnemo_settings::{Scope, Settings};
 
 use super::Instructions;
 use crate::import::ImportState;
 use crate::import::imports::{Walk, real};
 use crate::import::options::Rules;
-use crate::site::Site;
+
+/// The checkout whose instruction files are read.
+pub(super) struct Site {
+    host: Host,
+    pub(super) checkout: Checkout,
+    settings: Settings,
+}
+
+impl Site {
+    pub(super) fn of(host: &Host) -> Self {
+        let checkout = Checkout::locate(host);
+        Self {
+            host: host.clone(),
+            settings: Settings::load(host, &checkout),
+            checkout,
+        }
+    }
+}
 
 pub(super) struct Gathered {
     pub(super) path: Utf8PathBuf,

@@ -1,0 +1,3 @@
+//! The rules of connecting, and of the way back.
+
+mod steps;
