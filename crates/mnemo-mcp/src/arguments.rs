@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::str::FromStr;
 
 use mnemo_entry::ParseError;
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::catalogue::{OLD_TEXT, Parameter};
-use crate::refusal::quoted;
-use crate::{Refusal, Tool, markup};
+use crate::catalogue::{OLD_TEXT, Parameter, Tool};
+use crate::markup;
+use crate::refusal::{Refusal, quoted};
 
 /// The values of one call, by the names that the tool advertises.
 pub(crate) struct Arguments {
@@ -18,73 +18,60 @@ pub(crate) struct Arguments {
 
 impl Arguments {
     /// An unknown argument is refused: passing over it could lose text, or share what was meant for the desk.
-    pub(crate) fn new(tool: Tool, given: Value) -> Result<Self, Refusal> {
+    pub(crate) fn new(tool: Tool, given: Map<String, Value>) -> Result<Self, Refusal> {
         let mut arguments = Self {
             tool,
             values: HashMap::new(),
         };
-        let given = match given {
-            Value::Object(given) => given,
-            Value::Null => return Ok(arguments),
-            _ => return Err(arguments.misuse("the arguments are not an object")),
-        };
         for (name, value) in given.into_iter().filter(|(_, value)| !value.is_null()) {
-            let is_called = |known: &str| {
-                known
-                    .replace('_', "")
-                    .eq_ignore_ascii_case(&name.replace(['_', '-'], ""))
-            };
-            let Some(parameter) = tool.accepted().find(|parameter| {
-                is_called(parameter.name) || parameter.synonyms.iter().copied().any(is_called)
-            }) else {
+            let Some(parameter) = tool.accepted().find(|parameter| parameter.is_called(&name))
+            else {
                 return Err(arguments.misuse(format!("there is no argument {}", quoted(&name))));
             };
-            let name = parameter.name;
-            let value = match value {
-                Value::String(text) => text,
-                Value::Bool(_) | Value::Number(_) => value.to_string(),
-                Value::Array(items)
-                    if parameter.is_list() && items.iter().all(Value::is_string) =>
-                {
-                    items
-                        .iter()
-                        .filter_map(Value::as_str)
-                        .collect::<Vec<_>>()
-                        .join("\n")
-                }
-                _ if parameter.is_list() => {
-                    return Err(arguments.misuse(format!("{name} must be a list of texts")));
-                }
-                _ => {
-                    return Err(arguments
-                        .misuse(format!("{name} must be one value, not a list or an object")));
-                }
-            };
-            if value.len() as u64 > mnemo_orchestrator::import::MOST_FILE_BYTES {
-                return Err(Refusal::new(
-                    "an entry may hold 16 MiB at most",
-                    "split it into several entries",
-                ));
-            }
-            if arguments
-                .values
-                .get(name)
-                .is_some_and(|earlier| *earlier != value)
-            {
-                return Err(arguments.misuse(format!("{name} is given twice, under two names")));
-            }
-            arguments.refuse_markup(name, &value)?;
-            arguments.values.insert(name, value);
+            arguments.insert(parameter, value)?;
         }
         Ok(arguments)
     }
 
+    fn insert(&mut self, parameter: &Parameter, value: Value) -> Result<(), Refusal> {
+        let name = parameter.name;
+        let value = match value {
+            Value::String(text) => text,
+            Value::Bool(_) | Value::Number(_) => value.to_string(),
+            Value::Array(items) if parameter.is_list() && items.iter().all(Value::is_string) => {
+                let items: Vec<_> = items.iter().filter_map(Value::as_str).collect();
+                items.join("\n")
+            }
+            _ if parameter.is_list() => {
+                return Err(self.misuse(format!("{name} must be a list of texts")));
+            }
+            _ => {
+                return Err(
+                    self.misuse(format!("{name} must be one value, not a list or an object"))
+                );
+            }
+        };
+        if value.len() as u64 > mnemo_orchestrator::import::MOST_FILE_BYTES {
+            return Err(Refusal::new(
+                "an entry may hold 16 MiB at most",
+                "split it into several entries",
+            ));
+        }
+        if self
+            .values
+            .get(name)
+            .is_some_and(|earlier| *earlier != value)
+        {
+            return Err(self.misuse(format!("{name} is given twice, under two names")));
+        }
+        self.refuse_markup(name, &value)?;
+        self.values.insert(name, value);
+        Ok(())
+    }
+
     /// `old_text` is exempt, so that an agent can take such markup out of a stored text.
     fn refuse_markup(&self, name: &str, value: &str) -> Result<(), Refusal> {
-        let names = self
-            .tool
-            .accepted()
-            .flat_map(|it| it.synonyms.iter().copied().chain([it.name]));
+        let names = self.tool.accepted().flat_map(Parameter::names);
         let is_stored = matches!(self.tool, Tool::Write | Tool::Edit) && name != OLD_TEXT.name;
         match is_stored.then(|| markup::find(value, names)).flatten() {
             Some(piece) => Err(Refusal::new(

@@ -5,7 +5,6 @@ use serde_json::{Map, Value, json};
 
 words! {
     /// One of the memory tools.
-    #[non_exhaustive]
     Tool, "a tool of mnemo; tools/list names them", {
         /// Finds entries.
         Search = "memory_search",
@@ -30,7 +29,7 @@ words! {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Parameter {
     pub(crate) name: &'static str,
-    pub(crate) synonyms: &'static [&'static str],
+    synonyms: &'static [&'static str],
     shape: Shape,
     about: &'static str,
 }
@@ -265,6 +264,18 @@ impl Tool {
 }
 
 impl Parameter {
+    /// Its synonyms and its name.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.synonyms.iter().copied().chain([self.name])
+    }
+
+    /// Letter case, `_` and `-` do not matter.
+    pub(crate) fn is_called(&self, given: &str) -> bool {
+        let given = given.replace(['_', '-'], "");
+        self.names()
+            .any(|name| name.replace('_', "").eq_ignore_ascii_case(&given))
+    }
+
     pub(crate) fn is_list(&self) -> bool {
         matches!(self.shape, Shape::List)
     }

@@ -1,18 +1,15 @@
 //! The memory tools, as an MCP server named `mnemo`.
 //!
-//! [`serve_on`] answers on any pair of streams, such as standard input and output.
-//! [`Tool::call`] runs one tool with no transport at all:
+//! [`serve`] answers on any pair of streams, such as standard input and output:
 //!
 //! ```
-//! use mnemo_mcp::Tool;
-//! use serde_json::json;
-//!
 //! # let sandbox = mnemo_testkit::Sandbox::new();
 //! # let host = sandbox.host();
-//! Tool::Write.call(&host, json!({"title": "Release window", "body": "We ship on Tuesdays."}))?;
-//! let hits = Tool::Search.call(&host, json!({"query": "ship"}))?;
-//! assert!(hits.contains("Release window"));
-//! # Ok::<(), mnemo_mcp::Refusal>(())
+//! let request = r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}"#;
+//! let mut answer = Vec::new();
+//! mnemo_mcp::serve(host, Default::default(), &mut request.as_bytes(), &mut answer)?;
+//! assert!(String::from_utf8(answer)?.contains("memory_search"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 mod arguments;
@@ -20,6 +17,7 @@ mod catalogue;
 mod lines;
 mod markup;
 mod refusal;
+mod rpc;
 mod server;
 mod tools;
 
@@ -27,70 +25,67 @@ use std::io::{self, BufRead, Write};
 
 use mnemo_host::Host;
 use mnemo_local::{Backends, Local};
+use serde_json::Value;
 
-pub use catalogue::Tool;
-pub use refusal::Refusal;
+use crate::lines::Line;
+use crate::server::Server;
 
-/// Why the server stopped before its client closed the connection.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The server could not run.
-    #[error("cannot run the MCP server: {0}")]
-    Runtime(#[source] io::Error),
-    /// Reading a request or writing an answer failed.
-    #[error("lost the connection to the MCP client: {0}")]
-    Connection(#[source] io::Error),
-}
-
-impl Error {
-    /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
-        Some("restart the server from the MCP client; in Claude Code, with /mcp".to_owned())
-    }
-}
-
-/// Serves the tools on these streams, one JSON-RPC message a line, until `input` ends or `output`
-/// is closed. Requests are answered one at a time, in order.
+/// Serves the tools, one JSON-RPC message or batch a line, until `input` ends or `output` is closed.
+/// The error is that of a stream which broke in any other way.
 ///
-/// It blocks and runs its own runtime, so async code must give it a thread of its own.
-pub fn serve_on(
-    host: Host,
-    input: impl BufRead + Send + 'static,
-    output: impl Write + Send + 'static,
-) -> Result<(), Error> {
-    serve_with(host, mnemo_remote::backends(), input, output)
-}
-
-/// Like [`serve_on`], with your own back ends. An undo of a teammate's write reads the remote's history through them.
-pub fn serve_with(
+/// A line is read only when the one before has its answer, so writes land in the order they were sent.
+/// An undo of a teammate's write reads the remote's history through `backends`.
+pub fn serve(
     host: Host,
     backends: Backends,
-    input: impl BufRead + Send + 'static,
-    output: impl Write + Send + 'static,
-) -> Result<(), Error> {
+    input: &mut dyn BufRead,
+    output: &mut dyn Write,
+) -> io::Result<()> {
     warn_of_pages_left_behind(&host);
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_time()
-        .build()
-        .map_err(Error::Runtime)?;
-    let (lines, faults) = lines::Lines::new(input, output);
-    // rmcp's own handshake ends the connection on a message that it does not expect.
-    runtime
-        .block_on(async {
-            rmcp::service::serve_directly(
-                server::Server(host, mnemo_wiki_folder::Watcher::default(), backends),
-                lines,
-                None,
-            )
-            .waiting()
-            .await
-        })
-        .map_err(|error| Error::Runtime(io::Error::other(error)))?;
-    match faults.try_recv() {
-        Ok(fault) if fault.kind() != io::ErrorKind::BrokenPipe => Err(Error::Connection(fault)),
-        _ => Ok(()),
+    match answer_lines(&mut Server::new(host, backends), input, output) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        ended => ended,
     }
+}
+
+fn answer_lines(
+    server: &mut Server,
+    input: &mut dyn BufRead,
+    output: &mut dyn Write,
+) -> io::Result<()> {
+    while let Some(line) = lines::read(input)? {
+        let answer = match line {
+            Line::Json(Value::Array(batch)) if !batch.is_empty() => {
+                answer_batch(server, batch, output)?;
+                None
+            }
+            Line::Json(message) => server.answer(message),
+            Line::Blank => None,
+            Line::Refused { id, error } => Some(rpc::answer(&id, Err(error))),
+        };
+        if let Some(answer) = answer {
+            output.write_all(format!("{answer}\n").as_bytes())?;
+        }
+        output.flush()?;
+    }
+    Ok(())
+}
+
+/// Writes one array on one line, answer by answer, so that a large batch is never held in memory.
+fn answer_batch(server: &mut Server, batch: Vec<Value>, output: &mut dyn Write) -> io::Result<()> {
+    let mut is_open = false;
+    for answer in batch
+        .into_iter()
+        .filter_map(|message| server.answer(message))
+    {
+        let separator = if is_open { ',' } else { '[' };
+        output.write_all(format!("{separator}{answer}").as_bytes())?;
+        is_open = true;
+    }
+    if is_open {
+        output.write_all(b"]\n")?;
+    }
+    Ok(())
 }
 
 /// A set-up that cannot be opened is no reason to stop: each call reports it, and it can be mended meanwhile.

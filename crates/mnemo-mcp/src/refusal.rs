@@ -7,9 +7,8 @@ use mnemo_orchestrator::{Error, ErrorKind, Fix};
 const MOST_CHARS: usize = 1000;
 
 /// A call that was turned down or failed. Its text never holds a secret.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{cause}")]
-pub struct Refusal {
+#[derive(Debug)]
+pub(crate) struct Refusal {
     cause: String,
     fix: String,
     /// What only the user can do. It follows `fix`, once it is known what their program is called.
@@ -19,8 +18,8 @@ pub struct Refusal {
 impl Refusal {
     pub(crate) fn new(cause: impl ToString, fix: impl ToString) -> Self {
         Self {
-            cause: harmless(&cause.to_string(), MOST_CHARS),
-            fix: harmless(&fix.to_string(), MOST_CHARS),
+            cause: redacted_line(&cause.to_string(), MOST_CHARS),
+            fix: redacted_line(&fix.to_string(), MOST_CHARS),
             for_user: None,
         }
     }
@@ -43,11 +42,6 @@ impl Refusal {
         Self::new(self.cause, format!("{} {users_part}", self.fix))
     }
 
-    /// What the agent can do about it, in terms of the tools.
-    pub fn hint(&self) -> Option<String> {
-        Some(self.clone().worded(&Wording::default()).fix)
-    }
-
     pub(crate) fn with_fix(&self) -> String {
         format!("Not done: {}.\nFix: {}.", self.cause, self.fix)
     }
@@ -55,11 +49,11 @@ impl Refusal {
 
 /// Something that the caller sent, fit to be shown back.
 pub(crate) fn quoted(sent: &str) -> String {
-    format!("\"{}\"", harmless(sent, 120))
+    format!("\"{}\"", redacted_line(sent, 120))
 }
 
 /// Redaction comes first, since a secret that is cut short may no longer look like one.
-fn harmless(text: &str, most: usize) -> String {
+fn redacted_line(text: &str, most: usize) -> String {
     text::one_line(&mnemo_screen::redact(text), most)
 }
 
@@ -98,7 +92,7 @@ impl From<mnemo_local::Error> for Refusal {
             Fix::UndoTheUndo => "to bring the write back, call memory_undo with the receipt of the undo".to_owned(),
             Fix::NameSection => "name a section by its key, which memory_read shows; memory_write with type feedback adds one".to_owned(),
             fix @ Fix::Share(_) => return Self::new(error, "").then_user(fix),
- Fix::Advice(advice) if !is_fault => advice,
+            Fix::Advice(advice) if !is_fault => advice,
             fix => return Self::new(error, "try once more, then tell the user:").then_user(fix),
         };
         match error {

@@ -1,6 +1,6 @@
 //! `mcp install`, `mcp uninstall` and `mcp serve`.
 
-use std::io::{self, BufReader};
+use std::io;
 
 use camino::Utf8PathBuf;
 use mnemo_connect::{Programs, SERVER_NAME, Step, register_server};
@@ -23,14 +23,7 @@ pub(super) fn run(
     terminal: &mut Terminal,
 ) -> Outcome {
     match command {
-        Mcp::Serve => mnemo_mcp::serve_with(
-            crate::host(terminal.program)?,
-            backends,
-            BufReader::new(io::stdin()),
-            io::stdout(),
-        )
-        .map(|()| Exit::Done)
-        .map_err(|error| Failure::refused(&error, error.hint())),
+        Mcp::Serve => serve(backends, terminal),
         Mcp::Uninstall { user_hooks } => steps(&open(terminal)?.uninstall(user_hooks)?, terminal),
         Mcp::Install { print: true, .. } => print(&programs(&open(terminal)?, true)?, terminal),
         Mcp::Install {
@@ -70,6 +63,20 @@ pub(super) fn run(
             server_only(&open(terminal)?.for_connecting()?, dry_run, terminal)
         }
     }
+}
+
+fn serve(backends: Backends, terminal: &Terminal) -> Outcome {
+    let host = crate::host(terminal.program)?;
+    mnemo_mcp::serve(host, backends, &mut io::stdin().lock(), &mut io::stdout()).map_err(
+        |error| {
+            let fix = "restart the server from the MCP client; in Claude Code, with /mcp";
+            Failure::refused(
+                format!("lost the connection to the MCP client: {error}"),
+                Some(fix.to_owned()),
+            )
+        },
+    )?;
+    Ok(Exit::Done)
 }
 
 fn server_only(local: &Local, dry_run: bool, terminal: &mut Terminal) -> Outcome {

@@ -2,12 +2,12 @@
 
 use mnemo_agent::Audience;
 
-use super::{Call, Outcome};
-use crate::Refusal;
+use super::call::{Answer, Call};
 use crate::catalogue::PART;
+use crate::refusal::Refusal;
 
 impl Call {
-    pub(super) fn brief(&self) -> Outcome {
+    pub(super) fn brief(&self) -> Answer {
         let number = self.arguments.number(PART)?.unwrap_or(1).max(1);
         let brief = mnemo_agent::brief(self.local(), self.memory(), &Audience::OtherAgent)?;
         let count = brief.parts().len();

@@ -5,18 +5,18 @@ use mnemo_entry::Entry;
 use mnemo_orchestrator::{Command, Edit, Effect, Error, ErrorKind};
 use mnemo_wiki::Receipt;
 
-use super::{Call, Outcome, label, listing, whereabouts};
-use crate::Refusal;
+use super::call::{Answer, Call, key_and_place, label};
+use super::listing;
 use crate::catalogue::{
     BODY, DESCRIPTION, KEY, NEW_TEXT, OLD_TEXT, PATHS, Parameter, RECEIPT, REVISION, TITLE, WITHIN,
 };
-use crate::refusal::quoted;
+use crate::refusal::{Refusal, quoted};
 
 /// One receipt can stand for a whole import.
 const MOST_LISTED: usize = 10;
 
 impl Call {
-    pub(super) fn edit(&self) -> Outcome {
+    pub(super) fn edit(&self) -> Answer {
         let (key, mut edit) = (self.arguments.required(KEY)?, self.wanted_edit()?);
         if listing::is_listing(key) {
             if edit.body.is_some()
@@ -41,28 +41,28 @@ impl Call {
                 ),
             ));
         }
-        let mut emptied = Vec::new();
+        let mut empty_value_notes = Vec::new();
         let outcome = self.on_entry(|entry| {
             if let Ok(found) = self.memory().find(entry.clone()) {
-                emptied = self.emptied(&edit, found.entry());
+                empty_value_notes = self.empty_value_notes(&edit, found.entry());
                 restore_tags(&mut edit, &found.entry().body);
             }
-            self.correct(Command::Edit(entry, edit))
+            self.run_correction(Command::Edit(entry, edit))
         })?;
         let mut result = match &outcome.effect {
             Effect::Unchanged(key) => vec![format!("Nothing changed: {key} says that already.")],
             effect => effect
                 .written()
                 .iter()
-                .flat_map(|written| self.landed("Edited", written))
+                .flat_map(|written| self.describe_write("Edited", written))
                 .collect(),
         };
-        result.extend(emptied);
+        result.extend(empty_value_notes);
         result.extend(self.remarks(&outcome));
         Ok(result)
     }
 
-    pub(super) fn delete(&self) -> Outcome {
+    pub(super) fn delete(&self) -> Answer {
         if listing::is_listing(self.arguments.required(KEY)?) {
             return Err(Refusal::new(
                 "MEMORY.md is an index, not an entry",
@@ -72,15 +72,15 @@ impl Call {
         let (row, outcome) = self.on_entry(|entry| {
             let found = self.memory().find(entry.clone());
             let row = found.and_then(|found| self.memory().row(found.space, found.entry().id));
-            self.correct(Command::Delete(vec![entry]))
+            self.run_correction(Command::Delete(vec![entry]))
                 .map(|outcome| (row, outcome))
         })?;
         let mut result = Vec::from_iter(row.map(|row| frame(&self.byline(&row))));
-        result.extend(self.reported(&outcome, "Deleted", "for memory_undo")?);
+        result.extend(self.describe_removal(&outcome, "Deleted", "for memory_undo")?);
         Ok(result)
     }
 
-    pub(super) fn undo(&self) -> Outcome {
+    pub(super) fn undo(&self) -> Answer {
         let receipt: Receipt = self
             .arguments
             .word(RECEIPT)?
@@ -92,7 +92,7 @@ impl Call {
                     ErrorKind::NoProject => Error::UnknownReceipt(receipt).into(),
                     _ => error,
                 })?;
-        self.reported(&outcome, "Removed", "which takes back this undo")
+        self.describe_removal(&outcome, "Removed", "which takes back this undo")
     }
 
     fn wanted_edit(&self) -> Result<Edit, Refusal> {
@@ -102,35 +102,8 @@ impl Call {
         edit.description = arguments.exact(DESCRIPTION).map(str::to_owned);
         edit.body = arguments.text(BODY).map(str::to_owned);
         edit.paths = arguments.list(PATHS);
-        edit.revision = arguments
-            .text(REVISION)
-            .map(|revision| revision.trim().to_lowercase());
-        edit.replace = match (
-            arguments.exact(OLD_TEXT).filter(|old| !old.is_empty()),
-            arguments.exact(NEW_TEXT),
-        ) {
-            (None, None | Some("")) => None,
-            (Some(_), _) if edit.body.is_some() => {
-                return Err(Refusal::new(
-                    "body and old_text are two ways to change the text",
-                    "give old_text with new_text, or body with revision",
-                ));
-            }
-            (Some(old), Some(new)) => Some((old.to_owned(), new.to_owned())),
-            (Some(_), None) => return Err(arguments.missing(NEW_TEXT)),
-            (None, Some(_)) => return Err(arguments.missing(OLD_TEXT)),
-        };
-        if let Some(revision) = edit
-            .revision
-            .as_deref()
-            .filter(|read| read.len() < 4 || !read.bytes().all(|digit| digit.is_ascii_hexdigit()))
-        {
-            let sent = arguments.text(REVISION).unwrap_or(revision);
-            return Err(Refusal::new(
-                format!("{} is not a revision", quoted(sent)),
-                "pass the revision that memory_read gives",
-            ));
-        }
+        edit.replace = self.replacement()?;
+        edit.revision = self.revision()?;
         if self.fills_every_argument(&edit) {
             edit.description.take_if(|text| text.trim().is_empty());
             edit.paths.take_if(|paths| paths.is_empty());
@@ -149,8 +122,38 @@ impl Call {
         Ok(edit)
     }
 
-    /// Some models send an empty value for each argument that they do not need. They show it by one that
-    /// cannot be empty, or by several beside a real change. Their empty values must erase nothing.
+    /// The old text and the new one.
+    fn replacement(&self) -> Result<Option<(String, String)>, Refusal> {
+        let arguments = &self.arguments;
+        let old = arguments.exact(OLD_TEXT).filter(|old| !old.is_empty());
+        match (old, arguments.exact(NEW_TEXT)) {
+            (None, None | Some("")) => Ok(None),
+            (Some(_), _) if arguments.text(BODY).is_some() => Err(Refusal::new(
+                "body and old_text are two ways to change the text",
+                "give old_text with new_text, or body with revision",
+            )),
+            (Some(old), Some(new)) => Ok(Some((old.to_owned(), new.to_owned()))),
+            (Some(_), None) => Err(arguments.missing(NEW_TEXT)),
+            (None, Some(_)) => Err(arguments.missing(OLD_TEXT)),
+        }
+    }
+
+    fn revision(&self) -> Result<Option<String>, Refusal> {
+        let Some(sent) = self.arguments.text(REVISION) else {
+            return Ok(None);
+        };
+        let revision = sent.trim().to_lowercase();
+        if revision.len() < 4 || !revision.bytes().all(|digit| digit.is_ascii_hexdigit()) {
+            return Err(Refusal::new(
+                format!("{} is not a revision", quoted(sent)),
+                "pass the revision that memory_read gives",
+            ));
+        }
+        Ok(Some(revision))
+    }
+
+    /// Some models send an empty value for each argument that they do not need, which must erase nothing.
+    /// The signs are an empty value where none makes sense, or several of them beside a real change.
     fn fills_every_argument(&self, edit: &Edit) -> bool {
         let is_empty = |parameter| self.arguments.is_empty(parameter);
         let changes_words = edit.title.is_some() || edit.body.is_some() || edit.replace.is_some();
@@ -160,7 +163,7 @@ impl Call {
     }
 
     /// What each empty value does to a field that `entry` has.
-    fn emptied(&self, edit: &Edit, entry: &Entry) -> Vec<String> {
+    fn empty_value_notes(&self, edit: &Edit, entry: &Entry) -> Vec<String> {
         let fields = [
             (
                 DESCRIPTION,
@@ -181,13 +184,13 @@ impl Call {
             .collect()
     }
 
-    /// `removed` is the verb for an entry that left the wiki.
-    pub(super) fn reported(
+    /// Reports a delete or an undo. `removed` is the verb for an entry that left the wiki.
+    pub(super) fn describe_removal(
         &self,
         outcome: &mnemo_orchestrator::Outcome,
         removed: &str,
         use_of_receipt: &str,
-    ) -> Outcome {
+    ) -> Answer {
         let effect = &outcome.effect;
         let held: Vec<_> = (effect.held_back().iter().take(3))
             .map(|held| format!("{}: {}", label(held.key.as_ref(), held.id), held.reason))
@@ -211,7 +214,7 @@ impl Call {
                 } else {
                     removed
                 };
-                format!("{verb} {}", whereabouts(written))
+                format!("{verb} {}", key_and_place(written))
             })
             .collect();
         result.extend(self.remarks(outcome));
@@ -226,7 +229,7 @@ impl Call {
             effect
                 .written()
                 .first()
-                .map(|written| self.line_left(written))
+                .map(|written| self.leftover_index_line(written))
                 .unwrap_or_default(),
         );
         if !held.is_empty() {
@@ -236,7 +239,7 @@ impl Call {
     }
 }
 
-/// A frame shows some tags with `‹` for `<`, Gemini is shown all so, and an agent quotes what it was shown.
+/// Turns `‹` and `›` back into `<` and `>`. Framing replaces them in some tags (in all, for Gemini), and an agent quotes what it was shown.
 fn restore_tags(edit: &mut Edit, stored: &str) {
     if stored.contains(['‹', '›']) || !stored.contains(['<', '>']) {
         return;

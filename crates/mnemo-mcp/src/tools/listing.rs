@@ -4,9 +4,9 @@ use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_orchestrator::{Layer, Written};
 
-use super::{Call, Outcome, place};
-use crate::Refusal;
+use super::call::{Answer, Call, place};
 use crate::catalogue::{OLD_TEXT, WITHIN};
+use crate::refusal::Refusal;
 
 const LISTING: &str = "MEMORY.md";
 
@@ -16,7 +16,7 @@ pub(super) fn is_listing(name: &str) -> bool {
 
 impl Call {
     pub(super) fn listing(&self) -> Result<String, Refusal> {
-        self.on_desk()?;
+        self.require_desk()?;
         self.memory().refresh()?;
         Ok(self.local().desk_listing(self.memory())?)
     }
@@ -36,8 +36,8 @@ impl Call {
         )
     }
 
-    pub(super) fn edit_listing(&self, replace: Option<(String, String)>) -> Outcome {
-        self.on_desk()?;
+    pub(super) fn edit_listing(&self, replace: Option<(String, String)>) -> Answer {
+        self.require_desk()?;
         let (old, new) = replace.ok_or_else(|| self.arguments.missing(OLD_TEXT))?;
         self.local()
             .edit_listing(&old, &new)
@@ -53,7 +53,7 @@ impl Call {
     }
 
     /// What to say when an entry has left the user's own `memory_dir`, whose index mnemo never shortens.
-    pub(super) fn line_left(&self, gone: &Written) -> Vec<String> {
+    pub(super) fn leftover_index_line(&self, gone: &Written) -> Vec<String> {
         let is_users = gone.layer == Layer::Desk && self.local().config().memory_dir.is_some();
         let path = gone
             .path
@@ -97,7 +97,7 @@ impl Call {
         ]
     }
 
-    fn on_desk(&self) -> Result<(), Refusal> {
+    fn require_desk(&self) -> Result<(), Refusal> {
         match self.arguments.word(WITHIN)? {
             None | Some(Layer::Desk) => Ok(()),
             Some(layer) => Err(Refusal::new(

@@ -5,10 +5,10 @@ use std::ops::Range;
 use mnemo_entry::{parts, text};
 use mnemo_orchestrator::{AreaScope, Document, Found, Opened, WORKING_AGREEMENTS};
 
-use super::{Call, Outcome, listing, place, window};
-use crate::Refusal;
+use super::call::{Answer, Call, place};
+use super::{listing, window};
 use crate::catalogue::{KEY, OFFSET, SECTION};
-use crate::refusal::quoted;
+use crate::refusal::{Refusal, quoted};
 
 /// The `section` that reads a long page straight through.
 const ALL: &str = "all";
@@ -30,7 +30,7 @@ struct Heading {
 }
 
 impl Call {
-    pub(super) fn read(&self) -> Outcome {
+    pub(super) fn read(&self) -> Answer {
         let key = self.arguments.required(KEY)?;
         let (lead, page) = if listing::is_listing(key) {
             let text = self.listing()?;
@@ -138,7 +138,7 @@ impl Outlined {
         });
     }
 
-    fn show(&self, section: Option<&str>, offset: usize) -> Outcome {
+    fn show(&self, section: Option<&str>, offset: usize) -> Answer {
         let range = match section.map(str::trim) {
             Some(ALL) => 0..self.text.len(),
             Some(wanted) => self.section(wanted)?,
@@ -161,7 +161,7 @@ impl Outlined {
         window::show(&head, &self.text[range], offset)
     }
 
-    fn show_outline(&self, offset: usize) -> Outcome {
+    fn show_outline(&self, offset: usize) -> Answer {
         let lines = self.outline.iter().zip(1..).map(|(heading, number)| {
             let indent = "  ".repeat(heading.depth.saturating_sub(1));
             let title = heading.byline.as_ref().unwrap_or(&heading.title);

@@ -4,7 +4,8 @@ use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_orchestrator::{AreaScope, Match, Search};
 
-use super::{Call, Outcome, window};
+use super::call::{Answer, Call};
+use super::window;
 use crate::catalogue::{ALL_AREAS, KIND, LIMIT, QUERY};
 
 const DEFAULT_HITS: usize = 8;
@@ -14,7 +15,7 @@ const MOST_HITS: usize = 25;
 const MOST_COUNTED: usize = 100;
 
 impl Call {
-    pub(super) fn search(&self) -> Outcome {
+    pub(super) fn search(&self) -> Answer {
         let query = self.arguments.required(QUERY)?;
         let limit = self
             .arguments

@@ -5,9 +5,10 @@ use mnemo_entry::text;
 use mnemo_index::Row;
 use mnemo_orchestrator::{Chore, Command, Destination};
 
-use super::{Call, Outcome, label, whereabouts, window};
-use crate::Refusal;
+use super::call::{Answer, Call, key_and_place, label};
+use super::window;
 use crate::catalogue::{ACTION, BY, KEY};
+use crate::refusal::Refusal;
 
 const MOST_LISTED: usize = 12;
 
@@ -16,7 +17,7 @@ pub(crate) const PROMPT: &str = "Tidy the memory. Call memory_tidy, and work thr
     Call memory_tidy again until the queue is empty or I stop you. Then tell me in a few lines what changed, and the code that undoes it all.";
 
 impl Call {
-    pub(super) fn tidy(&self) -> Outcome {
+    pub(super) fn tidy(&self) -> Answer {
         let action = self
             .arguments
             .text(ACTION)
@@ -32,11 +33,13 @@ impl Call {
                 )]);
             }
             Some("personal") => self.on_entry(|entry| {
-                self.correct(Command::Move(vec![entry], Destination::Personal))
+                self.run_correction(Command::Move(vec![entry], Destination::Personal))
             })?,
             Some("supersede") => {
                 let by = self.arguments.required(BY)?;
-                self.on_entry(|entry| self.correct(Command::Supersede(by.into(), vec![entry])))?
+                self.on_entry(|entry| {
+                    self.run_correction(Command::Supersede(by.into(), vec![entry]))
+                })?
             }
             Some(_) => {
                 return Err(Refusal::new(
@@ -46,7 +49,7 @@ impl Call {
             }
         };
         let Some(receipt) = outcome.effect.receipt() else {
-            return self.reported(&outcome, "", "");
+            return self.describe_removal(&outcome, "", "");
         };
         let done = outcome.effect.written().iter().map(|written| {
             format!(
@@ -56,7 +59,7 @@ impl Call {
                 } else {
                     "Retired"
                 },
-                whereabouts(written)
+                key_and_place(written)
             )
         });
         Ok(done
@@ -65,7 +68,7 @@ impl Call {
             .collect())
     }
 
-    fn queue(&self) -> Outcome {
+    fn queue(&self) -> Answer {
         let chores = self.session.tidy()?;
         if chores.is_empty() {
             return Ok(vec!["Nothing needs a look.".to_owned()]);

@@ -2,7 +2,7 @@
 
 use mnemo_agent::frame;
 
-use crate::Refusal;
+use crate::refusal::Refusal;
 
 /// The most bytes of framed notes in a result, which leaves room for the lines around them.
 const MOST_BYTES: usize = 9000;

@@ -3,25 +3,23 @@
 use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_entry::{Form, note, portable_name};
-use mnemo_orchestrator::{Command, Effect, NewEntry, Written};
+use mnemo_orchestrator::{Command, Effect, Layer, NewEntry, Written};
 
-use super::label;
-use super::{Call, Outcome, is_path, listing, whereabouts};
-use crate::Refusal;
-use crate::catalogue::SUPERSEDES;
-use crate::catalogue::{AGENT, BODY, DESCRIPTION, NAME, PATHS, SCOPE, TITLE, TYPE};
-use crate::refusal::quoted;
+use super::call::{Answer, Call, is_path, key_and_place, label};
+use super::listing;
+use crate::catalogue::{AGENT, BODY, DESCRIPTION, NAME, PATHS, SCOPE, SUPERSEDES, TITLE, TYPE};
+use crate::refusal::{Refusal, quoted};
 
 const SHORT_CHARS: usize = 200;
 
 impl Call {
-    pub(super) fn write(&self) -> Outcome {
+    pub(super) fn write(&self) -> Answer {
         let new = self.new_entry()?;
         let (scope, name) = (new.scope, new.name.clone());
         let outcome = if new.supersedes.is_empty() {
             self.session.run(Command::Add(new))
         } else {
-            self.correct(Command::Add(new))
+            self.run_correction(Command::Add(new))
         }?;
         let (written, retired) = match &outcome.effect {
             Effect::Wrote(written) => (&**written, &[][..]),
@@ -42,7 +40,7 @@ impl Call {
             let receipt = format!("Receipt {}, for memory_undo.", written.receipt);
             vec![already_stored(written), receipt]
         } else {
-            self.landed("Stored", written)
+            self.describe_write("Stored", written)
         };
         let retired = retired.iter().filter(|old| !old.state.is_live());
         result.extend(
@@ -56,21 +54,7 @@ impl Call {
             )
         }));
         result.extend(self.remarks(&outcome));
-        if written.form == Form::Section {
-            result.push("It is a section of Working agreements.".to_owned());
-        }
-        if written.kept_personal.is_none() && scope.is_some_and(|scope| scope != written.layer) {
-            result
-                .push("An entry of type user is never shared, so it went to the desk.".to_owned());
-        }
-        if name.is_some_and(|name| {
-            portable_name(note::markdown_stem(&name).unwrap_or(&name)) != written.name
-        }) {
-            result.push(format!(
-                "That name was taken, so this entry is {}. To change the other one, use memory_edit.",
-                quoted(&written.name)
-            ));
-        }
+        result.extend(placement_notes(written, scope, name));
         result.extend(self.closest(written));
         Ok(result)
     }
@@ -147,6 +131,26 @@ impl Call {
 fn already_stored(entry: &Written) -> String {
     format!(
         "Nothing was stored, since this title and text are already in {}",
-        whereabouts(entry)
+        key_and_place(entry)
     )
+}
+
+/// Says so if the entry did not get the form, the layer or the name that the agent may expect.
+fn placement_notes(written: &Written, scope: Option<Layer>, name: Option<String>) -> Vec<String> {
+    let mut notes = Vec::new();
+    if written.form == Form::Section {
+        notes.push("It is a section of Working agreements.".to_owned());
+    }
+    if written.kept_personal.is_none() && scope.is_some_and(|scope| scope != written.layer) {
+        notes.push("An entry of type user is never shared, so it went to the desk.".to_owned());
+    }
+    if name.is_some_and(|name| {
+        portable_name(note::markdown_stem(&name).unwrap_or(&name)) != written.name
+    }) {
+        notes.push(format!(
+            "That name was taken, so this entry is {}. To change the other one, use memory_edit.",
+            quoted(&written.name)
+        ));
+    }
+    notes
 }

@@ -1,8 +1,9 @@
 //! A client that talks to a server on another thread, and keeps a transcript.
 
-use std::io::{BufRead, BufReader, PipeReader, PipeWriter, Write, pipe};
+use std::io::{self, BufRead, BufReader, PipeReader, PipeWriter, Write, pipe};
 
 use mnemo_connect::{Mode, Request};
+use mnemo_host::Host;
 use mnemo_local::Local;
 use mnemo_testkit::{Json, Sandbox, Utf8PathBuf, Value, json};
 
@@ -69,12 +70,16 @@ pub fn initialize(version: &str) -> Value {
     json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params})
 }
 
+pub fn serve(host: Host, mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
+    mnemo_mcp::serve(host, Default::default(), &mut input, &mut output)
+}
+
 impl Client {
     /// A server that has heard nothing yet.
     pub fn start(sandbox: &Sandbox) -> Self {
         let ((input, requests), (answers, output)) = (pipe().unwrap(), pipe().unwrap());
         let host = sandbox.host();
-        std::thread::spawn(move || mnemo_mcp::serve_on(host, BufReader::new(input), output));
+        std::thread::spawn(move || serve(host, BufReader::new(input), output));
         Self {
             sandbox: sandbox.clone(),
             requests,

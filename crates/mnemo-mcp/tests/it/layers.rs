@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use mnemo_testkit::{Sandbox, json};
 
-use crate::client::{Client, after, assert_holds, assert_lacks, configure, connect, connected};
+use crate::client::{
+    Client, after, assert_holds, assert_lacks, configure, connect, connected, serve,
+};
 
 #[test]
 fn a_write_lands_in_the_area_else_the_project_else_the_desk() {
@@ -217,7 +219,7 @@ fn project_memory_dir_moves_the_root_and_names_what_is_left() {
         .with_writer(file)
         .finish();
     tracing::subscriber::with_default(subscriber, || {
-        mnemo_mcp::serve_on(sandbox.host(), io::empty(), io::sink())
+        serve(sandbox.host(), io::empty(), io::sink())
     })
     .unwrap();
     let log = sandbox.scrub(&sandbox.read(log));

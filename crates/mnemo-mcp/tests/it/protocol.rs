@@ -4,7 +4,7 @@ use std::io::{self, BufReader, Cursor, Read, pipe};
 
 use mnemo_testkit::{Json, Sandbox, Value, json};
 
-use crate::client::{Client, assert_holds, initialize};
+use crate::client::{Client, assert_holds, initialize, serve};
 
 fn request(id: impl Into<Value>, method: &str, params: Value) -> Value {
     json!({"jsonrpc": "2.0", "id": id.into(), "method": method, "params": params})
@@ -128,7 +128,7 @@ fn the_end_of_input_comes_after_every_answer() {
     );
     let (answers, output) = pipe().unwrap();
     let host = sandbox.host();
-    let server = std::thread::spawn(move || mnemo_mcp::serve_on(host, Cursor::new(input), output));
+    let server = std::thread::spawn(move || serve(host, Cursor::new(input), output));
 
     let answers: Vec<Value> = (io::read_to_string(answers).unwrap().lines())
         .map(|line| serde_json::from_str(line).unwrap())
@@ -151,16 +151,15 @@ fn a_client_that_leaves_is_no_error_but_a_broken_stream_is() {
         }
     }
     let sandbox = Sandbox::new();
-    mnemo_mcp::serve_on(sandbox.host(), io::empty(), io::sink()).unwrap();
+    serve(sandbox.host(), io::empty(), io::sink()).unwrap();
     let (_, closed) = pipe().unwrap();
-    mnemo_mcp::serve_on(
+    serve(
         sandbox.host(),
         Cursor::new(initialize("2025-11-25").to_string()),
         closed,
     )
     .unwrap();
-    let error =
-        mnemo_mcp::serve_on(sandbox.host(), BufReader::new(Broken), io::sink()).unwrap_err();
+    let error = serve(sandbox.host(), BufReader::new(Broken), io::sink()).unwrap_err();
     assert_holds(&error.to_string(), "unplugged");
 }
 
@@ -205,4 +204,33 @@ fn a_batch_gets_one_array_of_answers_in_order() {
         "It runs at dawn.",
     );
     assert_eq!(client.ask(request(3, "ping", json!({})))["id"], 3);
+}
+
+#[test]
+fn the_tidy_prompt_is_listed_and_given() {
+    let mut client = Client::new(&Sandbox::new());
+    let listed = client.ask(request(1, "prompts/list", json!({})));
+    assert_eq!(listed["result"]["prompts"][0]["name"], "tidy");
+    let given = client.ask(request(2, "prompts/get", json!({"name": "tidy"})));
+    let message = &given["result"]["messages"][0];
+    assert_eq!(message["role"], "user");
+    assert_holds(message["content"]["text"].text(), "memory_tidy");
+    let unknown = client.ask(request(3, "prompts/get", json!({"name": "other"})));
+    assert_eq!(unknown["error"]["code"], -32602);
+}
+
+#[test]
+fn a_request_of_a_later_version_is_told_which_ones_are_spoken() {
+    let meta = json!({"_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}});
+    let answer = Client::start(&Sandbox::new()).ask(request(1, "tools/list", meta));
+    assert_eq!(answer["error"]["code"], -32022);
+    assert_eq!(answer["error"]["data"]["supported"][3], "2025-11-25");
+}
+
+#[test]
+fn a_line_of_too_many_values_is_refused_under_its_id() {
+    let crowded = request(4, "ping", json!({"values": vec![0; 100_001]}));
+    let answer = Client::new(&Sandbox::new()).ask(crowded);
+    assert_eq!(answer["id"], 4);
+    assert_holds(answer["error"]["message"].text(), "100,000 values");
 }
