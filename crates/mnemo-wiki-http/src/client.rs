@@ -1,20 +1,21 @@
 //! Requests with a token: timeouts, bounded retries, and no redirects.
 
+use std::io::ErrorKind;
 use std::time::{Duration, SystemTime};
 
 use mnemo_entry::text;
 use mnemo_wiki::WikiError;
 use serde::de::DeserializeOwned;
 use ureq::Agent;
-use ureq::http::{Method, Request};
+use ureq::http::{Method, Request, Response};
 use ureq::tls::{RootCerts, TlsConfig};
 
 use crate::wire::{MOST_BODY_BYTES, Me, Problem, StopReport};
 use crate::{ServerUrl, UrlError};
 
-const TRIES: u32 = 4;
+const RETRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(150);
-/// A server that asks for a longer wait than this is left for the next run.
+/// If a server asks for a longer wait than this, the request fails, and the next sync tries again.
 const LONGEST_PAUSE: Duration = Duration::from_secs(20);
 /// A history or a page of changes may be several times the largest entry.
 const MOST_ANSWER_BYTES: u64 = 8 * MOST_BODY_BYTES;
@@ -152,7 +153,7 @@ impl Client {
         }
     }
 
-    /// Every route that the client uses is safe to repeat, a batch by its id.
+    /// The outer error means that no mnemo server answered.
     pub(crate) fn call<T: DeserializeOwned>(
         &self,
         method: Method,
@@ -160,70 +161,71 @@ impl Client {
         body: &[u8],
     ) -> Result<Result<T, Declined>, WikiError> {
         let place = self.url.to_string();
-        let mut tried = 0;
-        loop {
-            tried += 1;
-            let pause = FIRST_PAUSE * 2u32.pow(tried - 1);
-            let (status, asked, bytes) = match self.send(&method, route, body) {
-                Ok(answer) => answer,
-                // A connection that broke may work at once; one that timed out has had its time.
-                Err(ureq::Error::Io(error))
-                    if tried < TRIES && error.kind() != std::io::ErrorKind::ConnectionRefused =>
-                {
-                    std::thread::sleep(pause);
-                    continue;
-                }
-                Err(error) => {
-                    return Err(WikiError::Unreachable {
-                        place,
-                        reason: error.to_string(),
-                    });
-                }
-            };
-            tracing::debug!("{method} {route}: {status}");
-            let pause = asked.unwrap_or(pause);
-            match status {
-                200..=299 => {
-                    let invalid = |error: serde_json::Error| WikiError::Invalid {
-                        place,
-                        reason: format!(
-                            "its answer to {route} is not a mnemo server's (line {})",
-                            error.line()
-                        ),
-                    };
-                    return serde_json::from_slice(if bytes.is_empty() { b"null" } else { &bytes })
-                        .map(Ok)
-                        .map_err(invalid);
-                }
-                300..=399 => {
-                    return Err(WikiError::Invalid {
-                        place,
-                        reason: "it answers with a redirect, which a token never follows; use the server's own URL".to_owned(),
-                    });
-                }
-                408 | 429 | 500 | 502..=504 if tried < TRIES && pause <= LONGEST_PAUSE => {
-                    std::thread::sleep(pause)
-                }
-                _ => {
-                    let mut problem = serde_json::from_slice(&bytes)
-                        .unwrap_or_else(|_| Problem::new("", format!("HTTP status {status}")));
-                    problem.message = text::one_line(
-                        &mnemo_screen::redact(&problem.message.replace(&self.token, "[token]")),
-                        400,
-                    );
-                    return Ok(Err(Declined { status, problem }));
-                }
-            }
+        let answer = self
+            .send_with_retries(&method, route, body)
+            .map_err(|error| WikiError::Unreachable {
+                place: place.clone(),
+                reason: error.to_string(),
+            })?;
+        let (status, bytes) = (answer.status().as_u16(), answer.body());
+        match status {
+            200..=299 => serde_json::from_slice(if bytes.is_empty() { b"null" } else { bytes })
+                .map(Ok)
+                .map_err(|error| WikiError::Invalid {
+                    place,
+                    reason: format!("its answer to {route} is not a mnemo server's (line {})", error.line()),
+                }),
+            300..=399 => Err(WikiError::Invalid {
+                place,
+                reason: "it answers with a redirect, which a token never follows; use the server's own URL".to_owned(),
+            }),
+            _ => Ok(Err(self.declined(status, bytes))),
         }
     }
 
-    /// The status, the pause that `Retry-After` asks for, and the body.
+    /// The server's words, fit to be shown: on one line, and without the token or another secret.
+    fn declined(&self, status: u16, body: &[u8]) -> Declined {
+        let mut problem = serde_json::from_slice(body)
+            .unwrap_or_else(|_| Problem::new("", format!("HTTP status {status}")));
+        let message = problem.message.replace(&self.token, "[token]");
+        problem.message = text::one_line(&mnemo_screen::redact(&message), 400);
+        Declined { status, problem }
+    }
+
+    /// Every route that the client uses is safe to repeat. The server recognises a batch by its id.
+    fn send_with_retries(
+        &self,
+        method: &Method,
+        route: &str,
+        body: &[u8],
+    ) -> Result<Response<Vec<u8>>, ureq::Error> {
+        for retry in 0..RETRIES {
+            let backoff = FIRST_PAUSE * 2u32.pow(retry);
+            let sent = self.send(method, route, body);
+            let pause = match &sent {
+                Ok(answer) if matches!(answer.status().as_u16(), 408 | 429 | 500 | 502..=504) => {
+                    retry_after(answer).unwrap_or(backoff)
+                }
+                // A broken connection may work on the next try. A refused one or a timeout is not retried.
+                Err(ureq::Error::Io(error)) if error.kind() != ErrorKind::ConnectionRefused => {
+                    backoff
+                }
+                _ => return sent,
+            };
+            if pause > LONGEST_PAUSE {
+                return sent;
+            }
+            std::thread::sleep(pause);
+        }
+        self.send(method, route, body)
+    }
+
     fn send(
         &self,
         method: &Method,
         route: &str,
         body: &[u8],
-    ) -> Result<(u16, Option<Duration>, Vec<u8>), ureq::Error> {
+    ) -> Result<Response<Vec<u8>>, ureq::Error> {
         let request = Request::builder()
             .method(method)
             .uri(self.url.route(route))
@@ -236,26 +238,24 @@ impl Client {
                     .body(body)?,
             )?,
         };
-        let asked = answer
-            .headers()
-            .get("retry-after")
-            .and_then(|value| value.to_str().ok())
-            .and_then(|value| match value.trim().parse() {
-                Ok(seconds) => Some(Duration::from_secs(seconds)),
-                Err(_) => Some(
-                    httpdate::parse_http_date(value)
-                        .ok()?
-                        .duration_since(SystemTime::now())
-                        .unwrap_or_default(),
-                ),
-            });
         let bytes = answer
             .body_mut()
             .with_config()
             .limit(MOST_ANSWER_BYTES)
             .read_to_vec()?;
-        Ok((answer.status().as_u16(), asked, bytes))
+        tracing::debug!("{method} {route}: {}", answer.status().as_u16());
+        Ok(answer.map(|_| bytes))
     }
+}
+
+/// The pause that `Retry-After` asks for, in seconds or as a date.
+fn retry_after(answer: &Response<Vec<u8>>) -> Option<Duration> {
+    let value = answer.headers().get("retry-after")?.to_str().ok()?;
+    if let Ok(seconds) = value.trim().parse() {
+        return Some(Duration::from_secs(seconds));
+    }
+    let date = httpdate::parse_http_date(value).ok()?;
+    Some(date.duration_since(SystemTime::now()).unwrap_or_default())
 }
 
 fn agent(timeout: Duration, proxy: Option<ureq::Proxy>) -> Agent {

@@ -16,7 +16,6 @@ pub struct ServerUrl {
 
 /// A text that is no server's address. It is not quoted, since it may hold a password.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum UrlError {
     /// It cannot be read.
     #[error("the URL is not of the form mnemo+https://HOST[:PORT][/PATH]")]
@@ -30,7 +29,7 @@ pub enum UrlError {
 }
 
 impl ServerUrl {
-    /// How a server's URL begins, where a git remote's could stand too.
+    /// The prefix that tells a server's URL from a git remote's.
     pub const SCHEME_PREFIX: &'static str = "mnemo+";
 
     /// The host's name or address.

@@ -51,8 +51,8 @@ impl HttpWiki {
         )
     }
 
-    /// `None` for a personal space that the account is no member of. It reads as empty, so that
-    /// each write is refused with the reason while the project's go on.
+    /// `None` for a personal space that the account is no member of. It reads as empty rather than
+    /// failing, so that the project still syncs, and each personal write is refused with the reason.
     fn read<T: DeserializeOwned>(&self, rest: &str) -> Result<Option<T>, WikiError> {
         match self.client.call(Method::GET, &self.route(rest), &[])? {
             Ok(answer) => Ok(Some(answer)),

@@ -28,7 +28,6 @@ pub const NOT_A_MEMBER: &str = "errors.docs.personal_space_not_member";
 
 /// A batch as it arrives. Nothing in it counts as screened.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct SentBatch {
     /// Sending the same id again stores nothing twice.
     pub id: BatchId,
@@ -38,7 +37,6 @@ pub struct SentBatch {
 
 /// The body of every answer that is not a success.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Problem {
     /// A stable code, such as `errors.docs.personal_space_not_wiki`.
     pub error: String,
@@ -58,7 +56,6 @@ impl Problem {
 
 /// Whose token it is.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Me {
     /// The account's name.
     pub name: String,
@@ -82,7 +79,6 @@ impl Me {
 /// Whether Claude Code's auto memory is on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[non_exhaustive]
 pub enum AutoMemory {
     /// It is on.
     On,
@@ -93,14 +89,13 @@ pub enum AutoMemory {
 /// What a Stop hook's completion check found. It names no file and no path.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct StopReport {
     /// The project.
     pub project: ProjectKey,
     /// The chat.
     #[serde(default)]
     pub session: String,
-    /// An opaque id of the memory folder. A later chat with the same one settles what an earlier left pending.
+    /// An opaque id of the memory folder. A later report with the same id replaces what an earlier one said was pending.
     #[serde(default)]
     pub checkout: String,
     /// Auto memory, as Claude Code reads it.
