@@ -3,14 +3,12 @@
 use mnemo_entry::{Author, ParseError, words};
 use rusqlite::{Connection, Row};
 use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::Error;
 use crate::database::{parsed, rows};
 
 words! {
     /// What an account may do. Later roles have more authority.
-    #[non_exhaustive]
     Role, "a role: super-admin, admin, member, guest or agent", {
         /// A program that works for its owner, with at most a member's rights.
         Agent = "agent",
@@ -26,16 +24,16 @@ words! {
 }
 
 /// A person or an agent.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Account {
     /// Unique in any letter case, and never given out twice.
     pub name: String,
     /// The e-mail address in its entries' author.
     pub email: Option<String>,
     /// `super-admin`, `admin`, `member`, `guest` or `agent`.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub role: Role,
     /// For an agent, whom it works for.
     pub owner: Option<String>,

@@ -2,7 +2,6 @@
 
 use rusqlite::{Connection, params};
 use serde::Deserialize;
-use utoipa::ToSchema;
 
 use crate::audit::Event;
 use crate::database::rows;
@@ -11,14 +10,14 @@ use crate::{Account, App, AuditAction, Caller, Error, Issued, Role};
 const MOST_OWN_AGENTS: usize = 100;
 
 /// An account to make.
-#[derive(Debug, Clone, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[non_exhaustive]
 pub struct NewAccount {
     /// Up to 64 letters, digits, `.`, `_`, `-` or `@`.
     pub name: String,
     /// `super-admin`, `admin`, `member`, `guest` or `agent`.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub role: Role,
     /// The e-mail address in its entries' author. Only an admin sets one.
     pub email: Option<String>,
@@ -43,12 +42,12 @@ impl NewAccount {
 }
 
 /// What an admin changes about an account. What is left out stays.
-#[derive(Debug, Clone, Default, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[non_exhaustive]
 pub struct AccountChange {
     /// The new role. A person never becomes an agent, nor an agent a person.
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(test, schema(value_type = Option<String>))]
     pub role: Option<Role>,
     /// The new e-mail address; an empty one removes it.
     pub email: Option<String>,

@@ -9,21 +9,16 @@ use std::time::{Instant, SystemTime};
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{ProjectKey, Timestamp};
 use mnemo_host::{Clock, Random};
-use mnemo_orchestrator::Memory;
 use tokio::sync::Semaphore;
 
-use crate::Role;
+use crate::Error;
 use crate::database::{self, Database};
-use crate::guarded::GuardedWiki;
 use crate::logins::FailedLogins;
 use crate::open_wikis::{OpenWikis, Place, SharedWiki};
 use crate::seal::Sealer;
-use crate::{Caller, Error, tokens};
 
 /// How many requests work on wikis at once. It bounds a group of commits; more would only hold memory.
 pub(crate) const WORKERS: usize = 24;
-/// The bytes of all large bodies that are being read or worked on.
-const MOST_BYTES_IN_FLIGHT: usize = 64 << 20;
 
 /// An open data folder. Clones share it. Its functions block, and other processes may use the folder too.
 #[derive(Debug, Clone)]
@@ -37,7 +32,6 @@ struct Shared {
     open_wikis: OpenWikis,
     logins: Mutex<FailedLogins>,
     workers: Arc<Semaphore>,
-    bytes_in_flight: Arc<Semaphore>,
     clock: Clock,
     random: Random,
 }
@@ -48,8 +42,8 @@ impl App {
         Self::open_with(data, Clock::default(), Random::default())
     }
 
-    /// Like [`open`](Self::open), with the time and the receipts of the server's own writes from these. Tokens never are.
-    #[doc(hidden)]
+    /// Like [`open`](Self::open), for a simulation: the server's own writes take their times and receipts from these.
+    /// Tokens always come from the system's random source.
     pub fn open_with(
         data: impl AsRef<Utf8Path>,
         clock: Clock,
@@ -65,7 +59,7 @@ impl App {
             open_wikis: OpenWikis::default(),
             logins: Mutex::default(),
             workers: Arc::new(Semaphore::new(WORKERS)),
-            bytes_in_flight: Arc::new(Semaphore::new(MOST_BYTES_IN_FLIGHT)),
+
             clock,
             random,
         })))
@@ -96,58 +90,6 @@ impl App {
         ))
     }
 
-    /// Whose token this is. A wrong one is counted against `peer`; a valid one always passes.
-    pub fn authenticate(&self, token: &str, peer: IpAddr) -> Result<Caller, Error> {
-        let caller = self
-            .database()
-            .read(|db| tokens::caller_with_secret(db, token.trim()))?;
-        caller.ok_or_else(|| {
-            self.0
-                .logins
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .count(peer, Instant::now())
-        })
-    }
-
-    /// The caller as of now: [`Error::Unauthenticated`] once its token is revoked or its account removed.
-    pub(crate) fn recheck(&self, caller: &Caller) -> Result<Caller, Error> {
-        match &caller.token {
-            Some(id) => self
-                .database()
-                .read(|db| tokens::caller_with_id(db, id))?
-                .ok_or(Error::Unauthenticated),
-            None => Ok(caller.clone()),
-        }
-    }
-
-    /// The caller's personal space and a project's wiki, with the caller's rights. Make one for each request.
-    ///
-    /// A personal space that the caller is no member of reads as empty, and refuses writes with the reason.
-    pub fn memory(&self, caller: &Caller, project: Option<&ProjectKey>) -> Result<Memory, Error> {
-        let wiki = project
-            .map(|key| GuardedWiki::project(self, caller, key))
-            .transpose()?;
-        let author = caller.account.author();
-        let memory = Memory::new(
-            Arc::new(GuardedWiki::own(self, caller)),
-            self.index(project)?,
-            || author,
-        )?;
-        let memory = if caller.role() == Role::Agent {
-            memory.for_agent()
-        } else {
-            memory
-        }
-        .with_shared_index();
-        Ok(match wiki {
-            Some(wiki) => memory
-                .with_review(wiki.review)
-                .with_project(Arc::new(wiki))?,
-            None => memory,
-        })
-    }
-
     /// Runs blocking work under the server's concurrency bound. The error is for work that panicked.
     pub(crate) async fn run<T: Send + 'static>(
         &self,
@@ -157,15 +99,15 @@ impl App {
             .acquire_owned()
             .await
             .map_err(|_| Error::Busy)?;
-        self.run_briefly(move |app| {
+        self.run_at_once(move |app| {
             let _turn = turn;
             work(app)
         })
         .await
     }
 
-    /// Like [`run`](Self::run) outside the bound, for a look at the accounts that must not wait behind an import.
-    pub(crate) async fn run_briefly<T: Send + 'static>(
+    /// Like [`run`](Self::run) without waiting for a free worker, so that checking a token never waits behind an import.
+    pub(crate) async fn run_at_once<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Self) -> T + Send + 'static,
     ) -> Result<T, Error> {
@@ -175,8 +117,10 @@ impl App {
             .map_err(|error| Error::io("a worker")(error.into()))
     }
 
-    pub(crate) fn bytes_in_flight(&self) -> Arc<Semaphore> {
-        Arc::clone(&self.0.bytes_in_flight)
+    /// Counts a wrong token against `peer`, and gives the error to answer it with.
+    pub(crate) fn count_failed_login(&self, peer: IpAddr) -> Error {
+        let mut logins = self.0.logins.lock().unwrap_or_else(PoisonError::into_inner);
+        logins.count(peer, Instant::now())
     }
 
     pub(crate) fn data(&self) -> &Utf8Path {

@@ -3,7 +3,6 @@
 use mnemo_entry::{ParseError, ProjectKey, Timestamp, words};
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
 
 use crate::app::now;
 use crate::database::{parsed, rows};
@@ -11,7 +10,6 @@ use crate::{App, Caller, Error, Role};
 
 words! {
     /// What an entry of the server's audit log records.
-    #[non_exhaustive]
     AuditAction, "an audit action", {
         /// An account was made.
         AccountAdd = "account.add",
@@ -49,18 +47,18 @@ words! {
 }
 
 /// One entry of the audit log.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct AuditEntry {
     /// Its place in the log.
     pub id: i64,
     /// When.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub at: Timestamp,
     /// Who did it.
     pub actor: String,
     /// What they did, such as `token.issue_for_other`.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub action: AuditAction,
     /// The account that it concerns.
     pub account: Option<String>,
@@ -71,15 +69,15 @@ pub struct AuditEntry {
 }
 
 /// Which entries of the audit log to read.
-#[derive(Debug, Clone, Default, Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
-#[non_exhaustive]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams))]
+#[cfg_attr(test, into_params(parameter_in = Query))]
 pub struct AuditFilter {
     /// Only this action.
-    #[param(value_type = Option<String>)]
+    #[cfg_attr(test, param(value_type = Option<String>))]
     pub action: Option<AuditAction>,
     /// Only this project's.
-    #[param(value_type = Option<String>)]
+    #[cfg_attr(test, param(value_type = Option<String>))]
     pub project: Option<ProjectKey>,
     /// Only those before the entry with this id.
     pub before: Option<i64>,

@@ -14,29 +14,35 @@
 
 mod site;
 
-use std::net::{SocketAddr, TcpListener};
+use std::future::pending;
+use std::net::SocketAddr;
+use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::pages::{Problem, Request, Response, Secret, Session};
+use axum::Router;
+use axum::body::Body;
 use axum::extract::State;
-use axum::http::Method;
+use axum::http::{self, Method, header};
 use axum::routing::get;
 use mnemo_local::Local;
 
 use self::site::OwnSite;
 use crate::Error;
-use crate::web::bridge::{Incoming, MOST_FORM_BYTES, Reply};
+use crate::listener::Listener;
+use crate::pages::request::{self, MOST_FORM_BYTES};
+use crate::pages::response::{redirect, with_header};
+use crate::pages::{self, Problem, Request, Response, Secret, Session};
 
 /// A port that is bound, and not yet served.
 #[derive(Debug)]
 pub struct Browse {
-    listener: TcpListener,
-    access: Access,
+    listener: Listener,
+    pages: OwnPages,
 }
 
 #[derive(Debug)]
-struct Access {
+struct OwnPages {
     site: OwnSite,
     address: SocketAddr,
     link: Secret,
@@ -53,113 +59,81 @@ impl Browse {
                 "{address} is not on loopback, and these pages show your personal space without a login"
             )));
         }
-        let listener = TcpListener::bind(address).map_err(Error::io(address))?;
-        let no_random = |problem: Problem| {
-            Error::io("the system's random source")(std::io::Error::other(problem))
-        };
-        let access = Access {
+        let listener = Listener::bind(address)?;
+        let pages = OwnPages {
             site: OwnSite(local),
-            address: listener.local_addr().map_err(Error::io(address))?,
-            link: Secret::new().map_err(no_random)?,
+            address: listener.address(),
+            link: Secret::new()?,
             link_is_used: AtomicBool::new(false),
-            cookie: Secret::new().map_err(no_random)?,
-            session: Session::new().map_err(no_random)?,
+            cookie: Secret::new()?,
+            session: Session::new()?,
         };
-        Ok(Self { listener, access })
+        Ok(Self { listener, pages })
     }
 
     /// The link that lets one browser in, once.
     pub fn link(&self) -> String {
-        format!(
-            "http://{}/?token={}",
-            self.access.address,
-            self.access.link.reveal()
-        )
+        let OwnPages { address, link, .. } = &self.pages;
+        format!("http://{address}/?token={}", link.reveal())
     }
 
     /// Serves until the process ends.
     pub fn run(self) -> Result<(), Error> {
-        let Self { listener, access } = self;
-        let failed = Error::io(access.address);
-        let router = axum::Router::new()
+        let router = Router::new()
             .fallback(get(page).post(page))
-            .with_state(Arc::new(access));
-        let serve = async {
-            listener.set_nonblocking(true)?;
-            axum::serve(tokio::net::TcpListener::from_std(listener)?, router).await
-        };
-        let runtime = tokio::runtime::Builder::new_current_thread()
-            .enable_all()
-            .max_blocking_threads(4)
-            .build();
-        runtime
-            .and_then(|runtime| runtime.block_on(serve))
-            .map_err(failed)
+            .with_state(Arc::new(self.pages));
+        self.listener.serve(router, pin!(pending::<()>()))
     }
 }
 
 async fn page(
-    State(access): State<Arc<Access>>,
-    request: axum::extract::Request,
-) -> Result<Reply, Reply> {
-    // A link checker's HEAD must not use the link up.
-    let may_enter = request.method() == Method::GET;
-    let incoming = Incoming::new(request);
-    match access.answer(&incoming.head(), may_enter) {
-        Ok(Some(answer)) => return Ok(Reply(answer)),
-        Ok(None) => {}
-        Err(problem) => return Err(incoming.turn_away(problem.into()).await),
+    State(own): State<Arc<OwnPages>>,
+    incoming: http::Request<Body>,
+) -> Result<Response, Problem> {
+    let (mut request, body) = request::split(incoming);
+    if let Some(answer) = own.check_access(&request) {
+        return Ok(pages::turn_away(answer, request, body).await);
     }
-    let request = incoming.whole(MOST_FORM_BYTES).await?;
-    let respond = move || crate::pages::respond(&access.site, &access.session, &request);
-    Ok(Reply(
-        tokio::task::spawn_blocking(respond)
-            .await
-            .map_err(|error| Problem::new(500, error))?,
-    ))
+    request::read_form(&mut request, body, MOST_FORM_BYTES).await?;
+    tokio::task::spawn_blocking(move || pages::respond(&own.site, &own.session, &request))
+        .await
+        .map_err(|error| Problem::new(500, error))
 }
 
-impl Access {
-    /// What a browser gets unless it is in already.
-    fn answer(&self, head: &Request, may_enter: bool) -> Result<Option<Response>, Problem> {
+impl OwnPages {
+    /// The answer to any request but one for a page from the browser that was let in.
+    fn check_access(&self, request: &Request) -> Option<Response> {
         // Any site can make a name of its own resolve to loopback.
-        if !head.header("host").is_some_and(|host| self.is_named(host)) {
-            return Err(Problem::new(
-                403,
-                format!("these pages answer only at {}", self.address),
-            ));
+        if !request::header(request, "host").is_some_and(|host| self.is_named(&host)) {
+            let problem = format!("these pages answer only at {}", self.address);
+            return Some(pages::locked_out(Problem::new(403, problem)));
         }
-        // Cookies know no ports, and two of these may run at once.
+        if let Some(asset) = pages::asset(request) {
+            return Some(asset);
+        }
+        // A browser sends a cookie to every port of a host, and two of these may run at once.
         let name = format!("mnemo_browse_{}", self.address.port());
-        if head
-            .cookie(&name)
-            .is_some_and(|cookie| self.cookie.is(cookie))
-        {
-            return Ok(None);
+        if request::cookie(request, &name).is_some_and(|cookie| self.cookie.is(cookie)) {
+            return None;
         }
-        if let Some(asset) = crate::pages::asset(head.path()) {
-            return Ok(Some(asset));
-        }
-        if may_enter
-            && head
-                .field("token")
-                .is_some_and(|token| self.link.is(&token))
-            && !self.link_is_used.swap(true, Ordering::SeqCst)
-        {
+        if self.use_link(request) {
             let cookie = format!(
                 "{name}={}; Path=/; HttpOnly; SameSite=Lax",
                 self.cookie.reveal()
             );
-            return Ok(Some(
-                Response::redirect("/").with_header("set-cookie", cookie),
-            ));
+            return Some(with_header(redirect("/"), header::SET_COOKIE, &cookie));
         }
-        Err(
-            Problem::new(401, "these pages open with a link that works once").with_hint(format!(
-                "run `{} browse` again for a new one",
-                self.site.0.host().program()
-            )),
-        )
+        let program = self.site.0.host().program();
+        let problem = Problem::new(401, "these pages open with a link that works once")
+            .with_hint(format!("run `{program} browse` again for a new one"));
+        Some(pages::locked_out(problem))
+    }
+
+    /// Whether this is the first visit to the link. A link checker's HEAD does not count.
+    fn use_link(&self, request: &Request) -> bool {
+        request.method() == Method::GET
+            && request::field(request, "token").is_some_and(|token| self.link.is(&token))
+            && !self.link_is_used.swap(true, Ordering::SeqCst)
     }
 
     fn is_named(&self, host: &str) -> bool {

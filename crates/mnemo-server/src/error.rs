@@ -5,13 +5,13 @@ use std::time::Duration;
 use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use mnemo_orchestrator::{Error as MemoryError, ErrorKind};
+use mnemo_host::Wording;
+use mnemo_orchestrator::{Error as MemoryError, ErrorKind, Fix};
 use mnemo_wiki::WikiError;
 use mnemo_wiki_http::wire::{NOT_A_MEMBER, Problem};
 
 /// A request that was not carried out.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// No token, or one that is unknown or revoked, or whose account was removed.
     #[error("the token is missing, unknown or revoked")]
@@ -90,9 +90,9 @@ impl Error {
     }
 
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
-        let hint = match self {
-            Self::Memory(error) => return error.hint(),
+    pub fn fix(&self) -> Option<Fix> {
+        let advice = match self {
+            Self::Memory(error) => return error.fix(),
             Self::Unauthenticated | Self::TooManyLogins { .. } => "ask an admin for a token",
             Self::PersonalSpaceNotWiki => "name a project by its key, such as ACME",
             Self::TooLarge => "send it in several requests",
@@ -106,11 +106,11 @@ impl Error {
             }
             _ => return None,
         };
-        Some(hint.to_owned())
+        Some(Fix::Advice(advice.to_owned()))
     }
 
     /// The HTTP status and the stable code.
-    fn kind(&self) -> (u16, &'static str) {
+    fn status_and_code(&self) -> (u16, &'static str) {
         const INTERNAL: (u16, &str) = (500, "errors.server.failed");
         match self {
             Self::Unauthenticated => (401, "errors.auth.unauthenticated"),
@@ -139,7 +139,7 @@ impl Error {
     }
 
     pub(crate) fn status(&self) -> StatusCode {
-        StatusCode::from_u16(self.kind().0).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+        StatusCode::from_u16(self.status_and_code().0).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
     }
 
     /// What a client is told. A failure's cause names the server's files, so it goes to the log instead.
@@ -154,7 +154,8 @@ impl Error {
                     .to_owned()
             }
             Self::Memory(error) if matches!(**error, MemoryError::Screen(_)) => {
-                format!("{error}; {}", error.hint().unwrap_or_default())
+                let fix = error.fix().map(|fix| fix.worded(&Wording::default()));
+                format!("{error}; {}", fix.unwrap_or_default())
             }
             _ => self.to_string(),
         };
@@ -162,10 +163,9 @@ impl Error {
     }
 }
 
-#[doc(hidden)]
 impl IntoResponse for Error {
     fn into_response(self) -> Response {
-        let problem = Problem::new(self.kind().1, self.public_message());
+        let problem = Problem::new(self.status_and_code().1, self.public_message());
         let mut response = (self.status(), Json(problem)).into_response();
         response.headers_mut().extend(match self {
             Self::Unauthenticated => {
@@ -193,7 +193,6 @@ impl From<WikiError> for Error {
     }
 }
 
-#[doc(hidden)]
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         Self::Database(Box::new(error))

@@ -3,23 +3,22 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use mnemo_entry::Author;
-use mnemo_entry::Standing;
-use mnemo_entry::{EntryId, ProjectKey};
+use mnemo_entry::{Author, EntryId, ProjectKey, Standing};
+use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_screen::Screened;
-use mnemo_wiki::Review;
 use mnemo_wiki::{
-    Batch, BatchId, Changes, Cursor, Notice, Outcome, Version, WikiClient, WikiError, WikiInfo,
-    Write, name_matters,
+    Batch, BatchId, Changes, Cursor, Notice, Outcome, Review, Version, WikiClient, WikiError,
+    WikiInfo, Write, name_matters,
 };
 use mnemo_wiki_folder::FolderWiki;
 use mnemo_wiki_http::wire::PERSONAL;
 
 use crate::audit::Event;
 use crate::open_wikis::{Place, SharedWiki};
+use crate::personal::{self, PersonalSpace};
 use crate::projects::no_wiki;
-use crate::{App, AuditAction, Caller, Error, PersonalSpace, Role, personal};
+use crate::{App, AuditAction, Caller, Error, Role};
 
 #[derive(Debug)]
 enum Right {
@@ -39,7 +38,36 @@ pub(crate) struct GuardedWiki {
     right: Right,
     /// What clients and the index know the space by. It names no file of the server.
     location: String,
-    pub(crate) review: Review,
+    review: Review,
+}
+
+impl App {
+    /// The caller's personal space and a project's wiki, with the caller's rights. Make one for each request.
+    ///
+    /// A personal space that the caller is no member of reads as empty, and refuses writes with the reason.
+    pub fn memory(&self, caller: &Caller, project: Option<&ProjectKey>) -> Result<Memory, Error> {
+        let wiki = project
+            .map(|key| GuardedWiki::project(self, caller, key))
+            .transpose()?;
+        let author = caller.account.author();
+        let memory = Memory::new(
+            Arc::new(GuardedWiki::own(self, caller)),
+            self.index(project)?,
+            || author,
+        )?;
+        let memory = if caller.role() == Role::Agent {
+            memory.for_agent()
+        } else {
+            memory
+        }
+        .with_shared_index();
+        Ok(match wiki {
+            Some(wiki) => memory
+                .with_review(wiki.review)
+                .with_project(Arc::new(wiki))?,
+            None => memory,
+        })
+    }
 }
 
 impl GuardedWiki {
@@ -171,7 +199,7 @@ impl GuardedWiki {
 
     /// The write as it is stored, or why it is refused.
     fn admit(&self, mut write: Write) -> Result<Result<Screened<Write>, String>, Error> {
-        let entry = &mut write.entry;
+        let entry = &write.entry;
         if (entry.title.len()
             + entry.body.len()
             + entry.description.as_ref().map_or(0, String::len)) as u64
@@ -185,52 +213,25 @@ impl GuardedWiki {
             .map(|_| self.wiki.folder().get(entry.id))
             .transpose()?
             .flatten();
-        // A write that a restore from a backup has lost keeps its writer, whoever brings it back.
-        let (caller, sealer) = (self.caller.account.author(), self.app.sealer());
-        let (id, vouched) = (entry.id, sealer.check(&write));
-        let is_lost = || {
-            let history = self.wiki.folder().history(id)?;
-            let has = |version: &Version| version.change.receipt == write.change.receipt;
-            Ok::<_, Error>(!history.iter().any(has))
-        };
-        let is_restored = vouched.actor && is_lost()?;
-        if !is_restored {
-            // The history here tells who wrote the words, whatever a client says.
-            (write.change.actor, write.change.editor) = (caller.clone(), None);
-        }
-        match &stored {
-            Some(stored) => write.entry.author.clone_from(&stored.entry.author),
-            None if vouched.author => {}
-            None => write.entry.author = caller,
-        }
+        let is_restored = self.attribute(&mut write, stored.as_ref())?;
         write.entry.normalise();
         // Clients rewrite their history after such a record, so only a purge makes one.
         write.change.purged.clear();
         crate::purge::keep_purged(self.wiki.folder(), stored.as_ref(), &mut write.entry)?;
         if !is_restored {
             let may_judge = |proposer: &Author| self.app.may_judge(&self.caller, proposer);
-            if let Some(stored) = stored.as_ref().filter(|_| write.change.action.is_answer()) {
-                let (before, sent) = (
-                    Standing::of(stored.entry.clone()),
-                    Standing::of(write.entry.clone()),
-                );
-                let answered = before
-                    .proposals
-                    .iter()
-                    .filter(|it| it.rejected.is_none() && sent.waiting_of(&it.by).is_none());
-                // An approved removal ends the proposed edits without answering them.
-                let is_removal = before.approved.is_live() && !sent.approved.is_live();
-                let mut answered = answered.filter(|it| !(is_removal && it.entry.is_live()));
-                if answered.any(|it| !it.by.is(&write.change.actor) && !may_judge(&it.by)) {
-                    return Ok(Err(
-                        "an agent answers no proposal, and nobody answers their own agent's; undo the answer".to_owned(),
-                    ));
-                }
+            if stored
+                .as_ref()
+                .is_some_and(|stored| answers_without_right(&write, stored, &may_judge))
+            {
+                return Ok(Err(
+                    "an agent answers no proposal, and nobody answers their own agent's; undo the answer".to_owned(),
+                ));
             }
             self.review
                 .admit(self.wiki.folder(), stored.as_ref(), &mut write, &may_judge)?;
         }
-        write.change.seal = Some(sealer.seal(&write));
+        write.change.seal = Some(self.app.sealer().seal(&write));
         let write = match write.screen() {
             Ok(write) => write,
             Err(refusal) => return Ok(Err(refusal.to_string())),
@@ -243,7 +244,30 @@ impl GuardedWiki {
         Ok(private.map_or(Ok(write), Err))
     }
 
-    /// Takes a write through the gate, which the client may not have done.
+    /// Makes the caller the writer. A write that the server lost in a restore from a backup keeps
+    /// its first writer instead, whoever brings it back; then this gives `true`.
+    fn attribute(&self, write: &mut Write, stored: Option<&Version>) -> Result<bool, Error> {
+        let caller = self.caller.account.author();
+        let vouched = self.app.sealer().check(write);
+        let is_lost = || {
+            let history = self.wiki.folder().history(write.entry.id)?;
+            let has = |version: &Version| version.change.receipt == write.change.receipt;
+            Ok::<_, Error>(!history.iter().any(has))
+        };
+        let is_restored = vouched.actor && is_lost()?;
+        if !is_restored {
+            // The history here tells who wrote the words, whatever a client says.
+            (write.change.actor, write.change.editor) = (caller.clone(), None);
+        }
+        match stored {
+            Some(stored) => write.entry.author.clone_from(&stored.entry.author),
+            None if vouched.author => {}
+            None => write.entry.author = caller,
+        }
+        Ok(is_restored)
+    }
+
+    /// Why the team may not have this write. The client may have skipped the check for private matters.
     fn private_refusal(&self, write: &Write) -> Result<Option<String>, Error> {
         if self.place.project().is_none() {
             return Ok(None);
@@ -281,6 +305,27 @@ impl GuardedWiki {
             reason: error.into().public_message(),
         }
     }
+}
+
+/// Whether `write` approves or rejects another person's proposal that the caller may not judge.
+fn answers_without_right(
+    write: &Write,
+    stored: &Version,
+    may_judge: &dyn Fn(&Author) -> bool,
+) -> bool {
+    if !write.change.action.is_answer() {
+        return false;
+    }
+    let before = Standing::of(stored.entry.clone());
+    let sent = Standing::of(write.entry.clone());
+    // An approved removal ends the proposed edits without answering them.
+    let is_removal = before.approved.is_live() && !sent.approved.is_live();
+    before
+        .proposals
+        .iter()
+        .filter(|it| it.rejected.is_none() && sent.waiting_of(&it.by).is_none())
+        .filter(|it| !(is_removal && it.entry.is_live()))
+        .any(|it| !it.by.is(&write.change.actor) && !may_judge(&it.by))
 }
 
 impl WikiClient for GuardedWiki {

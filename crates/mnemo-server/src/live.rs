@@ -4,7 +4,6 @@ use mnemo_entry::{ProjectKey, Timestamp};
 use mnemo_wiki_http::wire::{AutoMemory, StopReport};
 use rusqlite::params;
 use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::app::now;
 use crate::audit::Event;
@@ -18,26 +17,26 @@ const MOST_ID_BYTES: usize = 200;
 const MOST_MILLIS_AHEAD: i64 = 24 * 60 * 60 * 1000;
 
 /// A chat as of its last report.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub(crate) struct Chat {
     /// The account that reported it.
     pub account: String,
     /// For an agent account, its owner.
     pub owner: Option<String>,
     /// Its project.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub project: ProjectKey,
     /// The opaque id of its memory folder.
     pub checkout: String,
     /// Its id.
     pub session: String,
     /// When its last completion check ran.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub last_report: Timestamp,
     /// `on` or `off`.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub auto_memory: AutoMemory,
     /// The "local" badge: its checkout holds knowledge that is not in the wiki.
     pub local: bool,
@@ -46,23 +45,23 @@ pub(crate) struct Chat {
 }
 
 /// A checkout with knowledge written locally, not in the wiki.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub(crate) struct Unfinished {
     /// What is unfinished.
     pub item: &'static str,
     /// How to finish it.
     pub advice: &'static str,
     /// The project.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub project: ProjectKey,
     /// The opaque id of the memory folder.
     pub checkout: String,
     /// The chat that last reported it.
     pub session: String,
     /// When.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub last_report: Timestamp,
     /// How many files are not in the wiki.
     pub pending_files: u32,

@@ -1,15 +1,17 @@
-//! Web pages to read and correct the memory, without an HTTP stack.
+//! Web pages to read and correct the memory.
 //!
-//! [`respond`] turns a [`Request`] into a [`Response`]. The caller decides who is asking, keeps one
+//! [`respond`] turns a request into a response. Its caller decides who is asking, keeps one
 //! [`Session`] for each browser, and says through a [`Site`] what that viewer may see.
 
+mod assets;
 mod diff;
 mod layout;
 mod markdown;
+mod paging;
 mod parts;
 mod problem;
-mod request;
-mod response;
+pub(crate) mod request;
+pub(crate) mod response;
 mod route;
 mod session;
 mod sign_in;
@@ -18,11 +20,13 @@ mod site;
 mod tests;
 mod views;
 mod visit;
+mod writing;
 
-pub use problem::Problem;
-pub use request::Request;
-pub use response::Response;
-pub use route::respond;
-pub use session::{Secret, Session};
-pub use sign_in::{asset, locked_out, sign_in_page, sign_in_page_for};
-pub use site::{LiveChat, Project, Site, Viewer};
+pub(crate) use assets::asset;
+pub(crate) use problem::Problem;
+pub(crate) use request::Request;
+pub(crate) use response::Response;
+pub(crate) use route::respond;
+pub(crate) use session::{Secret, Session};
+pub(crate) use sign_in::{locked_out, sign_in_page, turn_away};
+pub(crate) use site::{Site, Viewer};

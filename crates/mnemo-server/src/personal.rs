@@ -2,7 +2,6 @@
 
 use rusqlite::{Connection, Row};
 use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::app::random_hex;
 use crate::audit::Event;
@@ -13,8 +12,8 @@ use crate::{App, AuditAction, Caller, Error, Role};
 pub(crate) const ID_PREFIX: &str = "personal.";
 
 /// One person's restricted space.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct PersonalSpace {
     /// Stands for it in a route.
     pub id: String,

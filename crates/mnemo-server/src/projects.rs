@@ -6,7 +6,6 @@ use mnemo_entry::{ParseError, ProjectKey, words};
 use mnemo_wiki::Review;
 use rusqlite::{Connection, params};
 use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
 
 use crate::audit::Event;
 use crate::database::{parsed, rows};
@@ -15,7 +14,6 @@ use crate::{Account, App, AuditAction, Caller, Error, Role};
 
 words! {
     /// What an account may do in a project.
-    #[non_exhaustive]
     Access, "an access level: none, read or edit", {
         /// To this account the project does not exist.
         None = "none",
@@ -27,12 +25,12 @@ words! {
 }
 
 /// A project that the caller may read.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Project {
     /// Its key.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub key: ProjectKey,
     /// Whether the caller may write to it.
     pub may_edit: bool,
@@ -41,40 +39,40 @@ pub struct Project {
 }
 
 /// Who may read or edit a project. Admins always may.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
-#[non_exhaustive]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 pub struct ProjectAccess {
     /// The project.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub project: ProjectKey,
     /// What members may do: `none`, `read` or `edit`.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub members: Access,
     /// Whether guests read it.
     pub guests: bool,
     /// The accounts that have a level of their own.
-    #[schema(value_type = BTreeMap<String, String>)]
+    #[cfg_attr(test, schema(value_type = BTreeMap<String, String>))]
     pub accounts: BTreeMap<String, Access>,
     /// Which changes need another person's approval: `off`, `agreements` or `all`.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub review: Review,
 }
 
 /// A change of [`ProjectAccess`]. What is left out stays.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct ProjectChange {
     /// What members may do: `none`, `read` or `edit`.
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(test, schema(value_type = Option<String>))]
     pub members: Option<Access>,
     /// Whether guests read it.
     pub guests: Option<bool>,
     /// Levels for single accounts. `null` takes an account's own level away.
-    #[schema(value_type = BTreeMap<String, Option<String>>)]
+    #[cfg_attr(test, schema(value_type = BTreeMap<String, Option<String>>))]
     pub accounts: BTreeMap<String, Option<Access>>,
     /// Which changes need another person's approval: `off`, `agreements` or `all`.
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(test, schema(value_type = Option<String>))]
     pub review: Option<Review>,
 }
 

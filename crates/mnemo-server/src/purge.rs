@@ -35,7 +35,7 @@ impl App {
     }
 
     /// What [`purge`](Self::purge) would change.
-    pub fn preview_purge(
+    pub(crate) fn preview_purge(
         &self,
         caller: &Caller,
         key: &ProjectKey,

@@ -11,7 +11,7 @@ use crate::{Account, App, AuditAction, Caller, Error, Role};
 impl App {
     /// Makes a project review at least this much, and gives what it reviews then. Anyone who may edit
     /// it can ask for more; only [an admin](Self::change_project_access) for less.
-    pub fn ask_for_review(
+    pub(crate) fn ask_for_review(
         &self,
         caller: &Caller,
         key: &ProjectKey,

@@ -1,9 +1,10 @@
 //! API tokens. Only their hashes are stored.
 
+use std::net::IpAddr;
+
 use mnemo_entry::{Timestamp, text};
 use rusqlite::{Connection, params};
 use serde::Serialize;
-use utoipa::ToSchema;
 
 use crate::app::{now, random_hex};
 use crate::audit::Event;
@@ -13,9 +14,9 @@ use crate::{Account, App, AuditAction, Caller, Error};
 const MOST_TOKENS: usize = 100;
 
 /// A token, without its secret.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Token {
     /// What it is revoked by.
     pub id: String,
@@ -24,14 +25,14 @@ pub struct Token {
     /// Who issued it, and so has seen it.
     pub issued_by: String,
     /// When.
-    #[schema(value_type = String)]
+    #[cfg_attr(test, schema(value_type = String))]
     pub issued: Timestamp,
 }
 
 /// A new token. This is the only time that its secret is shown.
-#[derive(Clone, Serialize, ToSchema)]
+#[derive(Clone, Serialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Issued {
     /// Whose it is.
     #[serde(flatten)]
@@ -94,6 +95,31 @@ impl Issued {
 }
 
 impl App {
+    /// Whose token this is. A wrong one is counted against `peer`; a valid one always passes.
+    pub fn authenticate(&self, token: &str, peer: IpAddr) -> Result<Caller, Error> {
+        let sql = "SELECT id, account FROM tokens WHERE hash = ?";
+        self.database()
+            .read(|db| find_caller(db, sql, [hash(token.trim())]))?
+            .ok_or_else(|| self.count_failed_login(peer))
+    }
+
+    /// [`authenticate`](Self::authenticate), for async code.
+    pub(crate) async fn log_in(&self, token: String, peer: IpAddr) -> Result<Caller, Error> {
+        self.run_at_once(move |app| app.authenticate(&token, peer))
+            .await?
+    }
+
+    /// The caller as of now: [`Error::Unauthenticated`] once its token is revoked or its account removed.
+    pub(crate) fn recheck(&self, caller: &Caller) -> Result<Caller, Error> {
+        match &caller.token {
+            Some(id) => self
+                .database()
+                .read(|db| find_caller(db, "SELECT id, account FROM tokens WHERE id = ?", [id]))?
+                .ok_or(Error::Unauthenticated),
+            None => Ok(caller.clone()),
+        }
+    }
+
     /// Issues a token for the caller, the caller's agent, or an account below the caller's authority.
     pub fn issue_token(&self, caller: &Caller, name: &str, label: &str) -> Result<Issued, Error> {
         self.database()
@@ -153,19 +179,7 @@ fn hash(token: &str) -> [u8; 32] {
     blake3::derive_key("mnemo server token", token.as_bytes())
 }
 
-pub(crate) fn caller_with_secret(db: &Connection, token: &str) -> Result<Option<Caller>, Error> {
-    caller(
-        db,
-        "SELECT id, account FROM tokens WHERE hash = ?",
-        [hash(token)],
-    )
-}
-
-pub(crate) fn caller_with_id(db: &Connection, id: &str) -> Result<Option<Caller>, Error> {
-    caller(db, "SELECT id, account FROM tokens WHERE id = ?", [id])
-}
-
-fn caller(
+fn find_caller(
     db: &Connection,
     sql: &str,
     values: impl rusqlite::Params,

@@ -1,37 +1,33 @@
-//! The web pages' routes: signing in and out, and handing the rest to the pages.
+//! The web pages of a server, behind a sign-in with a token.
 
-pub(crate) mod bridge;
 mod sign_ins;
 mod site;
 #[cfg(test)]
 mod tests;
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::sync::Arc;
 
-use crate::pages::{Problem, Request, Response, Session};
-use axum::extract::{ConnectInfo, State};
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::{self, header};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 
-use self::bridge::{Incoming, Reply};
 use self::sign_ins::{LIFETIME, SignIns};
 use self::site::AccountSite;
-use crate::{App, Caller, Error};
+use crate::pages::request::{self, MOST_FORM_BYTES};
+use crate::pages::response::{redirect, with_header};
+use crate::pages::{self, Problem, Request, Response, Session, sign_in_page};
+use crate::{App, Caller, Error, listener};
 
 const COOKIE: &str = "mnemo_session";
-/// A form with one token in it.
+/// Enough for a form with one token in it.
 const MOST_TOKEN_FORM_BYTES: usize = 4096;
-
-type Kept = Extension<Arc<SignIns>>;
 
 pub(crate) fn router() -> Router<App> {
     Router::new()
         .route("/", get(page))
-        .route(
-            "/login",
-            get(async || Reply(crate::pages::sign_in_page(None))).post(login),
-        )
+        .route("/login", get(async || sign_in_page(None, None)).post(login))
         .route("/logout", post(logout))
         .route("/ui", get(page))
         .route("/ui/", get(page))
@@ -41,143 +37,116 @@ pub(crate) fn router() -> Router<App> {
 
 async fn page(
     State(app): State<App>,
-    Extension(sign_ins): Kept,
-    request: axum::extract::Request,
-) -> Result<Reply, Reply> {
-    let peer = peer(&request);
-    let incoming = Incoming::new(request);
-    let head = incoming.head();
-    if let Some(asset) = crate::pages::asset(head.path()).filter(|_| !head.is_post()) {
-        return Ok(Reply(asset));
+    Extension(sign_ins): Extension<Arc<SignIns>>,
+    incoming: http::Request<Body>,
+) -> Result<Response, Problem> {
+    let (mut request, body) = request::split(incoming);
+    if let Some(asset) = pages::asset(&request) {
+        return Ok(asset);
     }
-    let (caller, session) = match identify(&app, &sign_ins, &head, peer).await {
-        Ok(known) => known,
-        Err(reply) => return Err(incoming.turn_away(reply).await),
+    let (caller, session) = match identify(&app, &sign_ins, &request).await {
+        Ok(Some(known)) => known,
+        Ok(None) => return Ok(pages::turn_away(ask_to_sign_in(&request), request, body).await),
+        Err(error) => return Ok(pages::turn_away(refusal(error, &request), request, body).await),
     };
-    let request = incoming.whole(bridge::MOST_FORM_BYTES).await?;
-    let respond = move |app: &App| {
-        // Again, since the form may have taken long.
-        let caller = app
-            .recheck(&caller)
-            .map_err(|error| turn_away(error, &request))?;
-        Ok(Reply(crate::pages::respond(
-            &AccountSite { app, caller },
-            &session,
-            &request,
-        )))
+    request::read_form(&mut request, body, MOST_FORM_BYTES).await?;
+    // The token is checked again, since the form may have taken long to arrive.
+    let respond = move |app: &App| match app.recheck(&caller) {
+        Ok(caller) => pages::respond(&AccountSite { app, caller }, &session, &request),
+        Err(error) => refusal(error, &request),
     };
-    app.run(respond).await?
+    Ok(app.run(respond).await?)
 }
 
-/// Who asks: by a cookie, or by a token as on every other route. A token alone has no form, so it only reads.
+/// Who asks, by a cookie or a bearer token. A bearer token gets no lasting form token, so it can only read.
 async fn identify(
     app: &App,
     sign_ins: &SignIns,
-    head: &Request,
-    peer: IpAddr,
-) -> Result<(Caller, Arc<Session>), Reply> {
-    if let Some((caller, session)) = head.cookie(COOKIE).and_then(|cookie| sign_ins.find(cookie)) {
-        return match app.run_briefly(move |app| app.recheck(&caller)).await? {
-            Ok(caller) => Ok((caller, session)),
-            Err(error @ Error::Unauthenticated) => Err(turn_away(error, head)),
-            Err(error) => Err(error.into()),
-        };
-    }
-    match head
-        .header("authorization")
-        .and_then(|value| value.strip_prefix("Bearer "))
-    {
-        Some(token) => Ok((
-            authenticate(app, token, peer, head).await?,
-            Arc::new(Session::new()?),
-        )),
-        None if head.path() == "/" => Err(Reply(Response::redirect("/login"))),
-        None => Err(Reply(crate::pages::sign_in_page_for(
-            Some(&Problem::new(401, "sign in to see this page")),
-            head.wanted_page().as_deref(),
-        ))),
-    }
-}
-
-async fn authenticate(
-    app: &App,
-    token: &str,
-    peer: IpAddr,
     request: &Request,
-) -> Result<Caller, Reply> {
-    let token = token.to_owned();
-    app.run_briefly(move |app| app.authenticate(&token, peer))
-        .await?
-        .map_err(|error| turn_away(error, request))
+) -> Result<Option<(Caller, Arc<Session>)>, Error> {
+    if let Some((caller, session)) =
+        request::cookie(request, COOKIE).and_then(|cookie| sign_ins.find(cookie))
+    {
+        let caller = app.run_at_once(move |app| app.recheck(&caller)).await??;
+        return Ok(Some((caller, session)));
+    }
+    let authorization = request::header(request, "authorization").unwrap_or_default();
+    let Some(token) = authorization.strip_prefix("Bearer ") else {
+        return Ok(None);
+    };
+    let peer = listener::peer(request.extensions());
+    let caller = app.log_in(token.to_owned(), peer).await?;
+    Ok(Some((caller, Arc::new(Session::new()?))))
 }
 
-fn turn_away(error: Error, request: &Request) -> Reply {
-    let wait = match &error {
-        Error::TooManyLogins { retry_after } => Some(retry_after.as_secs().max(1).to_string()),
-        _ => None,
-    };
-    let mut page = crate::pages::sign_in_page_for(
-        Some(&site::problem(error)),
-        request.wanted_page().as_deref(),
-    );
-    page.headers
-        .extend(wait.map(|seconds| ("retry-after", seconds)));
-    Reply(page)
+fn ask_to_sign_in(request: &Request) -> Response {
+    if request.uri().path() == "/" {
+        return redirect("/login");
+    }
+    let problem = Problem::new(401, "sign in to see this page");
+    sign_in_page(Some(&problem), request::wanted_page(request).as_deref())
+}
+
+/// The page for a token that was not accepted, or could not be checked.
+fn refusal(error: Error, request: &Request) -> Response {
+    let next = request::wanted_page(request);
+    let try_again = |error: Error| sign_in_page(Some(&error.into()), next.as_deref());
+    match error {
+        Error::Unauthenticated => try_again(error),
+        Error::TooManyLogins { retry_after } => {
+            let seconds = retry_after.as_secs().max(1).to_string();
+            with_header(try_again(error), header::RETRY_AFTER, &seconds)
+        }
+        _ => pages::locked_out(error.into()),
+    }
 }
 
 async fn login(
     State(app): State<App>,
-    Extension(sign_ins): Kept,
-    request: axum::extract::Request,
-) -> Result<Reply, Reply> {
-    let peer = peer(&request);
-    let request = Incoming::new(request).whole(MOST_TOKEN_FORM_BYTES).await?;
-    if request.is_cross_origin() {
-        return Err(Problem::new(403, "another site cannot sign you in here").into());
+    Extension(sign_ins): Extension<Arc<SignIns>>,
+    incoming: http::Request<Body>,
+) -> Result<Response, Problem> {
+    let (mut request, body) = request::split(incoming);
+    request::read_form(&mut request, body, MOST_TOKEN_FORM_BYTES).await?;
+    if request::is_cross_origin(&request) {
+        return Err(Problem::new(403, "another site cannot sign you in here"));
     }
-    let caller = authenticate(
-        &app,
-        &request.field("token").unwrap_or_default(),
-        peer,
-        &request,
-    )
-    .await?;
-    let secret = sign_ins.begin(caller)?;
-    Ok(Reply(
-        Response::redirect(request.wanted_page().as_deref().unwrap_or("/"))
-            .with_header("set-cookie", cookie(&request, &secret, LIFETIME.as_secs())),
-    ))
+    let token = request::field(&request, "token")
+        .unwrap_or_default()
+        .into_owned();
+    let secret = match app
+        .log_in(token, listener::peer(request.extensions()))
+        .await
+    {
+        Ok(caller) => sign_ins.begin(caller)?,
+        Err(error) => return Ok(refusal(error, &request)),
+    };
+    let next = redirect(request::wanted_page(&request).as_deref().unwrap_or("/"));
+    Ok(with_cookie(next, &request, &secret, LIFETIME.as_secs()))
 }
 
 async fn logout(
-    Extension(sign_ins): Kept,
-    request: axum::extract::Request,
-) -> Result<Reply, Reply> {
-    let request = Incoming::new(request).whole(MOST_TOKEN_FORM_BYTES).await?;
-    let secret = request.cookie(COOKIE).unwrap_or_default();
-    if let Some((_, session)) = sign_ins.find(secret) {
-        session.check(&request)?;
-        sign_ins.end(secret);
-        return Ok(Reply(
-            Response::redirect("/login").with_header("set-cookie", cookie(&request, "", 0)),
-        ));
-    }
-    Ok(Reply(Response::redirect("/login")))
+    Extension(sign_ins): Extension<Arc<SignIns>>,
+    incoming: http::Request<Body>,
+) -> Result<Response, Problem> {
+    let (mut request, body) = request::split(incoming);
+    request::read_form(&mut request, body, MOST_TOKEN_FORM_BYTES).await?;
+    let secret = request::cookie(&request, COOKIE).unwrap_or_default();
+    let Some((_, session)) = sign_ins.find(secret) else {
+        return Ok(redirect("/login"));
+    };
+    session.check(&request)?;
+    sign_ins.end(secret);
+    Ok(with_cookie(redirect("/login"), &request, "", 0))
 }
 
-fn cookie(request: &Request, value: &str, seconds: u64) -> String {
-    // TLS ends at a reverse proxy, so only these tell that the browser uses it.
-    let is_https = request
-        .header("origin")
+fn with_cookie(response: Response, request: &Request, value: &str, seconds: u64) -> Response {
+    // TLS ends at a reverse proxy, so only these headers tell that the browser uses it.
+    let is_https = request::header(request, "origin")
         .is_some_and(|origin| origin.starts_with("https://"))
-        || request.header("x-forwarded-proto") == Some("https");
+        || request::header(request, "x-forwarded-proto").is_some_and(|scheme| scheme == "https");
     let secure = if is_https { "; Secure" } else { "" };
-    format!("{COOKIE}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}")
-}
-
-fn peer(request: &axum::extract::Request) -> IpAddr {
-    let known = request.extensions().get::<ConnectInfo<SocketAddr>>();
-    known.map_or(Ipv4Addr::UNSPECIFIED.into(), |ConnectInfo(address)| {
-        address.ip()
-    })
+    let cookie =
+        format!("{COOKIE}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}");
+    with_header(response, header::SET_COOKIE, &cookie)
 }

@@ -45,9 +45,11 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
             email,
             may_create_agents,
         } => {
-            let mut change = AccountChange::default();
-            (change.role, change.email, change.may_create_agents) =
-                (role, email, may_create_agents);
+            let change = AccountChange {
+                role,
+                email,
+                may_create_agents,
+            };
             let account = app.change_account(operator, &name, change)?;
             terminal.result(&account, |terminal| terminal.line(&describe(&account)));
         }
@@ -115,10 +117,13 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
             user,
             review,
         } => {
-            let mut change = ProjectChange::default();
-            (change.members, change.guests, change.accounts) =
-                (members, guests, user.into_iter().collect());
-            change.review = review;
+            let accounts = user.into_iter().collect();
+            let change = ProjectChange {
+                members,
+                guests,
+                accounts,
+                review,
+            };
             access(
                 &app.change_project_access(operator, &key, &change)?,
                 terminal,
@@ -129,8 +134,12 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
             before,
             limit,
         } => {
-            let mut filter = AuditFilter::default();
-            (filter.action, filter.before, filter.limit) = (action, before, Some(limit));
+            let filter = AuditFilter {
+                action,
+                project: None,
+                before,
+                limit: Some(limit),
+            };
             let entries = app.audit(operator, &filter)?;
             terminal.result(&json!({"entries": entries}), |terminal| {
                 for entry in &entries {
@@ -238,6 +247,11 @@ fn access(access: &ProjectAccess, terminal: &mut Terminal) {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        Self::refused(&error, error.hint()).usage_if(matches!(error, Error::Invalid(_)))
+        let failure = Self {
+            message: error.to_string(),
+            fix: error.fix(),
+            exit: Exit::Refused,
+        };
+        failure.usage_if(matches!(error, Error::Invalid(_)))
     }
 }

@@ -45,7 +45,7 @@ fn failure(error: Error) -> Failure {
             error,
             "listen on 127.0.0.1 and forward the port with ssh, or use the `serve` command",
         ),
-        _ => Failure::refused(&error, error.hint()),
+        _ => error.into(),
     }
 }
 

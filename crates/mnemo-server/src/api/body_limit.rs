@@ -17,13 +17,19 @@ use crate::Error;
 
 /// A body up to this size never waits. The limit on connections bounds their sum.
 const SMALL_BODY_BYTES: u64 = 64 << 10;
+/// The bytes of all large bodies that are being read or worked on.
+const MOST_BYTES_IN_FLIGHT: usize = 64 << 20;
 const WAIT: Duration = Duration::from_secs(20);
 
 /// The bytes that large bodies may still take.
 #[derive(Clone)]
-pub(super) struct BodyBudget(pub(super) Arc<Semaphore>);
+pub(super) struct BodyBudget(Arc<Semaphore>);
 
 impl BodyBudget {
+    pub(super) fn new() -> Self {
+        Self(Arc::new(Semaphore::new(MOST_BYTES_IN_FLIGHT)))
+    }
+
     async fn take(self, bytes: u64) -> Result<OwnedSemaphorePermit, Error> {
         let bytes = u32::try_from(bytes).map_err(|_| Error::TooLarge)?;
         let waited = tokio::time::timeout(WAIT, self.0.acquire_many_owned(bytes)).await;
@@ -50,7 +56,7 @@ struct BoundedBody {
     body: Body,
     declared: Option<u64>,
     read: u64,
-    /// All of it at once: bodies that each held a part could wait for each other for ever.
+    /// Takes the body's whole share of the budget at once. Bodies that each held a part could deadlock.
     taking: Taking,
     taken: Arc<OnceLock<OwnedSemaphorePermit>>,
 }

@@ -1,22 +1,18 @@
 //! An authenticated request, whose body is read only once the caller is known.
 
-use std::net::SocketAddr;
 use std::str::FromStr;
 
 use axum::body::Body;
-use axum::extract::{ConnectInfo, FromRequest, FromRequestParts, Query, RawPathParams, Request};
+use axum::extract::{FromRequest, FromRequestParts, Query, RawPathParams, Request};
 use axum::http::{Uri, header};
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use http_body_util::BodyExt;
 use mnemo_entry::ProjectKey;
 use mnemo_wiki_http::wire::PERSONAL;
-use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::projects::no_wiki;
-use crate::{App, Caller, Error, personal};
-
-pub(super) type Answer = Result<Response, Error>;
+use crate::{App, Caller, Error, listener, personal};
 
 pub(super) struct Call {
     pub(super) app: App,
@@ -40,13 +36,7 @@ impl FromRequest<App> for Call {
             .ok_or(Error::Unauthenticated)?
             .1
             .to_owned();
-        let peer = head
-            .extensions
-            .get::<ConnectInfo<SocketAddr>>()
-            .map_or([0; 4].into(), |peer| peer.ip());
-        let caller = app
-            .run_briefly(move |app| app.authenticate(&token, peer))
-            .await??;
+        let caller = app.log_in(token, listener::peer(&head.extensions)).await?;
         let params = RawPathParams::from_request_parts(&mut head, app)
             .await
             .map_err(Error::invalid)?;
@@ -76,26 +66,17 @@ async fn read(mut body: Body) -> Result<Vec<u8>, Error> {
 }
 
 impl Call {
-    /// Runs `work` on a worker. The caller is looked up again, since the body may have taken long.
-    pub(super) async fn run<T: Send + 'static>(
+    /// Runs `answer` on a worker. The caller is looked up again, since the body may have taken long.
+    pub(super) async fn run(
         mut self,
-        work: impl FnOnce(&mut Self) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
+        answer: fn(&mut Self) -> Result<Response, Error>,
+    ) -> Result<Response, Error> {
         let app = self.app.clone();
         app.run(move |app| {
             self.caller = app.recheck(&self.caller)?;
-            work(&mut self)
+            answer(&mut self)
         })
         .await?
-    }
-
-    /// Answers with what `work` gives, as JSON.
-    pub(super) async fn answer<T: Serialize>(
-        self,
-        work: impl FnOnce(&mut Self) -> Result<T, Error> + Send + 'static,
-    ) -> Answer {
-        self.run(|call| Ok(axum::Json(work(call)?).into_response()))
-            .await
     }
 
     /// Takes the body. None at all counts as `{}`.

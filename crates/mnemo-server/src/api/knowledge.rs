@@ -1,32 +1,31 @@
 //! What the CLI's `knowledge` and `page` commands do, for agents without the CLI.
 
+use axum::Json;
 use mnemo_entry::{Area, EntryType, Kind, Space};
 use mnemo_index::LogFilter;
 use mnemo_orchestrator::import::{Options, Source};
 use mnemo_orchestrator::{AreaScope, Command, Layer, Memory, NewEntry, Outcome, Search};
 use mnemo_wiki::Action;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::json;
-use utoipa::{IntoParams, ToSchema};
-use utoipa_axum::router::OpenApiRouter;
-use utoipa_axum::routes;
 
-use super::call::{Answer, Call};
+use super::call::Call;
+use super::route::routes;
 use crate::guarded::GuardedWiki;
-use crate::{App, AuditAction, AuditFilter, Error};
+use crate::{AuditAction, AuditFilter, Error};
 
 const MOST_ROWS: usize = 1000;
 
-pub(super) fn routes() -> OpenApiRouter<App> {
-    OpenApiRouter::new()
-        .routes(routes!(import_local))
-        .routes(routes!(add_entry))
-        .routes(routes!(create_page))
-        .routes(routes!(append_section))
-        .routes(routes!(find_entries))
-        .routes(routes!(show_entry))
-        .routes(routes!(get_receipts))
-        .routes(routes!(undo))
+routes! {
+    sent as Json;
+    POST "/knowledge/import-local" => import_local,
+    POST "/knowledge/add" => add_entry,
+    POST "/pages/create" => create_page,
+    POST "/pages/append-section" => append_section,
+    GET "/knowledge/find" => find_entries,
+    GET "/knowledge/entries/{key}" => show_entry,
+    GET "/knowledge/audit" => get_receipts,
+    POST "/knowledge/undo/{code}" => undo,
 }
 
 fn memory(call: &Call, project: Option<&str>) -> Result<Memory, Error> {
@@ -54,7 +53,8 @@ fn run(call: &Call, memory: &Memory, command: Command) -> Result<Outcome, Error>
     Ok(memory.run(command)?)
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 struct Upload {
     /// The project's key.
@@ -77,7 +77,8 @@ struct Upload {
     exclude: Vec<String>,
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 struct UploadedFile {
     /// The file's name, not a path.
@@ -87,37 +88,28 @@ struct UploadedFile {
 }
 
 /// Imports a memory folder from its files' names and contents
-#[utoipa::path(post, path = "/knowledge/import-local", tag = "knowledge", request_body = Upload,
-    responses((status = 200, description = "`{entries: [{file, status, form, space, key, title, receipt, reason}], counts, receipt}`", body = Object)))]
-async fn import_local(call: Call) -> Answer {
-    call.answer(|call| {
-        let upload: Upload = call.json()?;
-        let memory = memory(call, Some(&upload.project))?;
-        let files = upload
-            .files
-            .into_iter()
-            .map(|file| (file.name, file.content));
-        // One account's upload never supersedes another's.
-        let source = Source::of_files(upload.folder.as_deref().unwrap_or("upload"), files)?
-            .on_machine(format!("account {}", call.caller.name()));
-        let mut options = Options::default();
-        (
-            options.dry_run,
-            options.personal,
-            options.share,
-            options.exclude,
-        ) = (
-            upload.dry_run,
-            upload.personal,
-            upload.share,
-            upload.exclude,
-        );
-        Ok(memory.import(&source, &options, &mut |_| {})?)
-    })
-    .await
+#[cfg_attr(test, utoipa::path(post, path = "/knowledge/import-local", tag = "knowledge", request_body = Upload,
+    responses((status = 200, description = "`{entries: [{file, status, form, space, key, title, receipt, reason}], counts, receipt}`", body = Object))))]
+fn import_local(call: &mut Call) -> Result<impl Serialize, Error> {
+    let upload: Upload = call.json()?;
+    let memory = memory(call, Some(&upload.project))?;
+    let files = upload
+        .files
+        .into_iter()
+        .map(|file| (file.name, file.content));
+    // One account's upload never supersedes another's.
+    let source = Source::of_files(upload.folder.as_deref().unwrap_or("upload"), files)?
+        .on_machine(format!("account {}", call.caller.name()));
+    let mut options = Options::default();
+    options.dry_run = upload.dry_run;
+    options.personal = upload.personal;
+    options.share = upload.share;
+    options.exclude = upload.exclude;
+    Ok(memory.import(&source, &options, &mut |_| {})?)
 }
 
-#[derive(Deserialize, ToSchema)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::ToSchema))]
 #[serde(deny_unknown_fields)]
 struct Content {
     /// The project's key. Without one, the write goes to the personal space.
@@ -133,16 +125,16 @@ struct Content {
     description: Option<String>,
     /// `project` (the default), `reference`, `feedback` or `user`, which is always personal.
     #[serde(rename = "type")]
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(test, schema(value_type = Option<String>))]
     entry_type: Option<EntryType>,
     /// What sort of knowledge it is.
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(test, schema(value_type = Option<String>))]
     kind: Option<Kind>,
     /// `desk`, `project` or `area`.
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(test, schema(value_type = Option<String>))]
     scope: Option<Layer>,
     /// The area to write to.
-    #[schema(value_type = Option<String>)]
+    #[cfg_attr(test, schema(value_type = Option<String>))]
     area: Option<Area>,
     /// The name to link it by.
     name: Option<String>,
@@ -161,41 +153,33 @@ fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error>
 }
 
 /// Files a fact
-#[utoipa::path(post, path = "/knowledge/add", tag = "knowledge", request_body = Content,
-    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object), (status = 422, description = "It holds a secret")))]
-async fn add_entry(call: Call) -> Answer {
-    call.answer(|call| {
-        let (memory, new, _) = content(call)?;
-        run(call, &memory, Command::Add(new))
-    })
-    .await
+#[cfg_attr(test, utoipa::path(post, path = "/knowledge/add", tag = "knowledge", request_body = Content,
+    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object), (status = 422, description = "It holds a secret"))))]
+fn add_entry(call: &mut Call) -> Result<impl Serialize, Error> {
+    let (memory, new, _) = content(call)?;
+    run(call, &memory, Command::Add(new))
 }
 
 /// Makes a page that sections can be appended to
-#[utoipa::path(post, path = "/pages/create", tag = "knowledge", request_body = Content,
-    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object)))]
-async fn create_page(call: Call) -> Answer {
-    call.answer(|call| {
-        let (memory, new, _) = content(call)?;
-        run(call, &memory, Command::CreatePage(new))
-    })
-    .await
+#[cfg_attr(test, utoipa::path(post, path = "/pages/create", tag = "knowledge", request_body = Content,
+    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object))))]
+fn create_page(call: &mut Call) -> Result<impl Serialize, Error> {
+    let (memory, new, _) = content(call)?;
+    run(call, &memory, Command::CreatePage(new))
 }
 
 /// Adds a section to a page, or to Working agreements
-#[utoipa::path(post, path = "/pages/append-section", tag = "knowledge", request_body = Content,
-    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object)))]
-async fn append_section(call: Call) -> Answer {
-    call.answer(|call| {
-        let (memory, new, page) = content(call)?;
-        let page = page.ok_or_else(|| Error::invalid("the body names no `page`"))?;
-        run(call, &memory, Command::AppendSection(page.into(), new))
-    })
-    .await
+#[cfg_attr(test, utoipa::path(post, path = "/pages/append-section", tag = "knowledge", request_body = Content,
+    responses((status = 200, description = "`{key, id, layer, receipt, …}`", body = Object))))]
+fn append_section(call: &mut Call) -> Result<impl Serialize, Error> {
+    let (memory, new, page) = content(call)?;
+    let page = page.ok_or_else(|| Error::invalid("the body names no `page`"))?;
+    run(call, &memory, Command::AppendSection(page.into(), new))
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams))]
+#[cfg_attr(test, into_params(parameter_in = Query))]
 struct SearchQuery {
     /// The project's key. Without one, only the personal space is searched.
     project: Option<String>,
@@ -203,60 +187,56 @@ struct SearchQuery {
     #[serde(alias = "query")]
     q: String,
     /// Leaves out the other areas.
-    #[param(value_type = Option<String>)]
+    #[cfg_attr(test, param(value_type = Option<String>))]
     area: Option<Area>,
     /// Only this sort of knowledge.
-    #[param(value_type = Option<String>)]
+    #[cfg_attr(test, param(value_type = Option<String>))]
     kind: Option<Kind>,
     /// At most this many: 10 unless given, and never over 100.
     limit: Option<usize>,
 }
 
 /// Searches a project's wiki and the caller's personal space
-#[utoipa::path(get, path = "/knowledge/find", tag = "knowledge", params(SearchQuery),
-    responses((status = 200, description = "`{hits: [{key, title, space, sourceFile, snippet, …}]}`", body = Object)))]
-async fn find_entries(call: Call) -> Answer {
-    call.answer(|call| {
-        let query: SearchQuery = call.query()?;
-        let mut search = Search::new(query.q);
-        search.filter.limit = Some(query.limit.unwrap_or(10).min(100));
-        search.filter.kind = query.kind;
-        if query.area.is_none() {
-            search.areas = AreaScope::All;
-        }
-        let results = memory(call, query.project.as_deref())?
-            .with_area(query.area)
-            .ask(&search)?;
-        let mut hits: Vec<_> = results.hits.iter().map(|one| json!(one.hit)).collect();
-        // Only the order is part of the API.
-        for hit in hits.iter_mut().filter_map(serde_json::Value::as_object_mut) {
-            hit.remove("score");
-        }
-        Ok(json!({"hits": hits}))
-    })
-    .await
+#[cfg_attr(test, utoipa::path(get, path = "/knowledge/find", tag = "knowledge", params(SearchQuery),
+    responses((status = 200, description = "`{hits: [{key, title, space, sourceFile, snippet, …}]}`", body = Object))))]
+fn find_entries(call: &mut Call) -> Result<impl Serialize, Error> {
+    let query: SearchQuery = call.query()?;
+    let mut search = Search::new(query.q);
+    search.filter.limit = Some(query.limit.unwrap_or(10).min(100));
+    search.filter.kind = query.kind;
+    if query.area.is_none() {
+        search.areas = AreaScope::All;
+    }
+    let results = memory(call, query.project.as_deref())?
+        .with_area(query.area)
+        .ask(&search)?;
+    let mut hits: Vec<_> = results.hits.iter().map(|one| json!(one.hit)).collect();
+    // Only the order is part of the API.
+    for hit in hits.iter_mut().filter_map(serde_json::Value::as_object_mut) {
+        hit.remove("score");
+    }
+    Ok(json!({"hits": hits}))
 }
 
-#[derive(Deserialize, IntoParams, ToSchema)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams, utoipa::ToSchema))]
+#[cfg_attr(test, into_params(parameter_in = Query))]
 struct InProject {
     /// The project's key. Without one, only the personal space counts.
     project: Option<String>,
 }
 
 /// An entry with its sections, links and backlinks
-#[utoipa::path(get, path = "/knowledge/entries/{key}", tag = "knowledge", params(("key" = String, Path, description = "A key, name or title, or \"Working agreements\""), InProject),
-    responses((status = 200, description = "`{key, title, body, sections, linksTo, backlinks, …}`", body = Object)))]
-async fn show_entry(call: Call) -> Answer {
-    call.answer(|call| {
-        Ok(memory(call, call.query::<InProject>()?.project.as_deref())?
-            .open(call.param("key"), AreaScope::All)?)
-    })
-    .await
+#[cfg_attr(test, utoipa::path(get, path = "/knowledge/entries/{key}", tag = "knowledge", params(("key" = String, Path, description = "A key, name or title, or \"Working agreements\""), InProject),
+    responses((status = 200, description = "`{key, title, body, sections, linksTo, backlinks, …}`", body = Object))))]
+fn show_entry(call: &mut Call) -> Result<impl Serialize, Error> {
+    Ok(memory(call, call.query::<InProject>()?.project.as_deref())?
+        .open(call.param("key"), AreaScope::All)?)
 }
 
-#[derive(Deserialize, IntoParams)]
-#[into_params(parameter_in = Query)]
+#[derive(Deserialize)]
+#[cfg_attr(test, derive(utoipa::IntoParams))]
+#[cfg_attr(test, into_params(parameter_in = Query))]
 struct Recent {
     /// The project's key. Without one, only the personal space counts.
     project: Option<String>,
@@ -265,59 +245,58 @@ struct Recent {
 }
 
 /// The knowledge audit log: each write with its receipt, and each `knowledge.local_off`, newest first
-#[utoipa::path(get, path = "/knowledge/audit", tag = "knowledge", params(Recent),
-    responses((status = 200, description = "`{entries: [{action, actor, at, receipt, key, title, …}]}`", body = Object)))]
-async fn get_receipts(call: Call) -> Answer {
-    call.answer(|call| {
-        let recent: Recent = call.query()?;
-        let memory = memory(call, recent.project.as_deref())?;
-        let limit = recent.limit.unwrap_or(100).min(MOST_ROWS);
-        let mut of_writes = LogFilter::default();
-        of_writes.limit = Some(limit);
-        let of_events = AuditFilter {
-            action: Some(AuditAction::LocalOff),
-            project: memory.project().cloned(),
-            before: None,
-            limit: u32::try_from(limit).ok(),
-        };
-        // A synced personal space holds the client's own record of the same event.
-        let writes = memory
-            .log(&of_writes)?
+#[cfg_attr(test, utoipa::path(get, path = "/knowledge/audit", tag = "knowledge", params(Recent),
+    responses((status = 200, description = "`{entries: [{action, actor, at, receipt, key, title, …}]}`", body = Object))))]
+fn get_receipts(call: &mut Call) -> Result<impl Serialize, Error> {
+    let recent: Recent = call.query()?;
+    let memory = memory(call, recent.project.as_deref())?;
+    let limit = recent.limit.unwrap_or(100).min(MOST_ROWS);
+    let mut of_writes = LogFilter::default();
+    of_writes.limit = Some(limit);
+    let of_events = AuditFilter {
+        action: Some(AuditAction::LocalOff),
+        project: memory.project().cloned(),
+        before: None,
+        limit: u32::try_from(limit).ok(),
+    };
+    // A synced personal space holds the client's own record of the same event.
+    let writes = memory
+        .log(&of_writes)?
+        .into_iter()
+        .filter(|write| write.change.action != Action::LocalOff);
+    let mut entries: Vec<_> = writes
+        .map(|write| (write.change.at, json!(write)))
+        .collect();
+    entries.extend(
+        call.app
+            .audit(&call.caller, &of_events)?
             .into_iter()
-            .filter(|write| write.change.action != Action::LocalOff);
-        let mut entries: Vec<_> = writes
-            .map(|write| (write.change.at, json!(write)))
-            .collect();
-        entries.extend(
-            call.app
-                .audit(&call.caller, &of_events)?
-                .into_iter()
-                .map(|event| (event.at, json!(event))),
-        );
-        entries.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
-        Ok(json!({"entries": entries.into_iter().take(limit).map(|(_, entry)| entry).collect::<Vec<_>>()}))
-    })
-    .await
+            .map(|event| (event.at, json!(event))),
+    );
+    entries.sort_by_key(|(at, _)| std::cmp::Reverse(*at));
+    let newest: Vec<_> = entries
+        .into_iter()
+        .take(limit)
+        .map(|(_, entry)| entry)
+        .collect();
+    Ok(json!({"entries": newest}))
 }
 
 /// Takes a write back, or a whole import
-#[utoipa::path(post, path = "/knowledge/undo/{code}", tag = "knowledge", params(("code" = String, Path, description = "A receipt"), InProject),
+#[cfg_attr(test, utoipa::path(post, path = "/knowledge/undo/{code}", tag = "knowledge", params(("code" = String, Path, description = "A receipt"), InProject),
     request_body = Option<InProject>,
-    responses((status = 200, description = "`{receipt, written, heldBack}`", body = Object), (status = 409, description = "The entry has changed since, or the write is undone already")))]
-async fn undo(call: Call) -> Answer {
-    call.answer(|call| {
-        let project = call
-            .json::<InProject>()?
-            .project
-            .or(call.query::<InProject>()?.project);
-        let memory = memory(call, project.as_deref())?;
-        let outcome = run(call, &memory, Command::Undo(call.parsed("code")?))?;
-        match outcome.effect.held_back() {
-            [held, ..] if outcome.effect.written().is_empty() => {
-                Err(Error::Conflict(held.reason.clone()))
-            }
-            _ => Ok(outcome),
+    responses((status = 200, description = "`{receipt, written, heldBack}`", body = Object), (status = 409, description = "The entry has changed since, or the write is undone already"))))]
+fn undo(call: &mut Call) -> Result<impl Serialize, Error> {
+    let project = call
+        .json::<InProject>()?
+        .project
+        .or(call.query::<InProject>()?.project);
+    let memory = memory(call, project.as_deref())?;
+    let outcome = run(call, &memory, Command::Undo(call.parsed("code")?))?;
+    match outcome.effect.held_back() {
+        [held, ..] if outcome.effect.written().is_empty() => {
+            Err(Error::Conflict(held.reason.clone()))
         }
-    })
-    .await
+        _ => Ok(outcome),
+    }
 }

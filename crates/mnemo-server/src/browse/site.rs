@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use crate::pages::{Problem, Project, Site, Viewer};
 use mnemo_agent::{Audience, Brief};
 use mnemo_entry::ProjectKey;
 use mnemo_index::Row;
-use mnemo_local::Session;
-use mnemo_local::{Access, Asker, Local};
-use mnemo_orchestrator::{Chore, Selector};
-use mnemo_orchestrator::{Command, Memory, Outcome};
+use mnemo_local::{Access, Asker, Local, Session};
+use mnemo_orchestrator::{Chore, Command, Memory, Outcome, Selector};
+
+use crate::Project;
+use crate::pages::{Problem, Site, Viewer};
 
 /// Every wiki on this machine, whatever its remote.
 #[derive(Debug)]
@@ -21,7 +21,7 @@ impl Site for OwnSite {
     }
 
     fn projects(&self) -> Result<Vec<Project>, Problem> {
-        let own = self.0.project().map_err(problem)?;
+        let own = self.0.project()?;
         let folders = self
             .0
             .projects_dir()
@@ -44,17 +44,17 @@ impl Site for OwnSite {
         Ok(own
             .into_iter()
             .chain(keys)
-            .map(|key| Project::new(key, true))
+            .map(|key| Project {
+                key,
+                may_edit: true,
+                visible_to_guests: false,
+            })
             .collect())
     }
 
     fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
-        let memory = self
-            .0
-            .memory(project, Access::Write)
-            .map_err(problem)?
-            .with_whole_desk();
-        Ok(Arc::new(if self.is_checkouts(project) {
+        let memory = self.0.memory(project, Access::Write)?.with_whole_desk();
+        Ok(Arc::new(if self.is_project_of_checkout(project) {
             memory
         } else {
             memory.with_area(None)
@@ -62,7 +62,7 @@ impl Site for OwnSite {
     }
 
     fn brief(&self, memory: &Memory, audience: &Audience) -> Result<Brief, Problem> {
-        mnemo_agent::brief(&self.0, memory, audience).map_err(problem)
+        Ok(mnemo_agent::brief(&self.0, memory, audience)?)
     }
 
     fn sync_trouble(&self, project: Option<&ProjectKey>) -> Option<String> {
@@ -73,7 +73,7 @@ impl Site for OwnSite {
     }
 
     fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
-        self.session(memory)?.run(command).map_err(problem)
+        Ok(self.session(memory)?.run(command)?)
     }
 
     fn flag(&self, memory: &Memory, rows: &mut [Row], are_read: bool) {
@@ -86,34 +86,21 @@ impl Site for OwnSite {
     }
 
     fn tidy(&self, memory: &Memory) -> Result<Vec<Chore>, Problem> {
-        self.session(memory)?.tidy().map_err(problem)
+        Ok(self.session(memory)?.tidy()?)
     }
 
     fn keep(&self, memory: &Memory, entry: Selector) -> Result<(), Problem> {
-        self.session(memory)?.keep(entry).map(drop).map_err(problem)
+        Ok(self.session(memory)?.keep(entry).map(drop)?)
     }
 }
 
 impl OwnSite {
     fn session(&self, memory: &Memory) -> Result<Session, Problem> {
-        let session = self
-            .0
-            .session_in(memory.project(), Asker::Command)
-            .map_err(problem)?;
+        let session = self.0.session_in(memory.project(), Asker::Command)?;
         Ok(session.with_whole_desk())
     }
 
-    fn is_checkouts(&self, project: Option<&ProjectKey>) -> bool {
+    fn is_project_of_checkout(&self, project: Option<&ProjectKey>) -> bool {
         self.0.project().is_ok_and(|own| own.as_ref() == project)
-    }
-}
-
-fn problem(error: mnemo_local::Error) -> Problem {
-    match error {
-        mnemo_local::Error::Command(error) => error.into(),
-        other => other
-            .hint()
-            .into_iter()
-            .fold(Problem::new(500, &other), Problem::with_hint),
     }
 }

@@ -2,10 +2,11 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use crate::pages::Response;
-use crate::pages::parts::Icon;
-use crate::pages::sign_in::{ICON, STYLE};
-use crate::pages::visit::Visit;
+use super::assets::{ICON, STYLE};
+use super::parts::{Icon, sentence};
+use super::response::{self, Response};
+use super::visit::Visit;
+use crate::Role;
 
 /// Which item of the navigation a page belongs to.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,7 +55,7 @@ impl Visit<'_> {
                     (self.switcher())
                     (self.navigation(place))
                     .viewer {
-                        span { strong { (self.viewer.name) } small { (self.viewer.role.as_deref().unwrap_or("on this machine")) } }
+                        span { strong { (self.viewer.name) } small { (self.viewer.role.map_or("on this machine", Role::as_str)) } }
                         @if !self.viewer.is_local() { (self.form("/logout", &html! { button.quiet { "Sign out" } })) }
                     }
                 }
@@ -66,13 +67,13 @@ impl Visit<'_> {
                     }
                     main #content tabindex="-1" {
                         @if let Some(message) = self.session.take_message() { (message) }
-                        @if let Some(trouble) = self.site.sync_trouble(self.project_key()) { .message.warn role="status" { p { (crate::pages::parts::sentence(&trouble)) } } }
+                        @if let Some(trouble) = self.site.sync_trouble(self.project_key()) { .message.warn role="status" { p { (sentence(&trouble)) } } }
                         (content)
                     }
                 }
             }
         };
-        Response::html(200, document(title, &body))
+        response::page(document(title, &body))
     }
 
     fn switcher(&self) -> Markup {
@@ -112,9 +113,9 @@ impl Visit<'_> {
                 (item(Place::Tidy, Icon::Tidy, "Tidy", self.url("/tidy")))
                 (item(Place::Conflicts, Icon::Conflict, "Conflicts", self.url("/conflicts")))
                 (item(Place::Receipts, Icon::Undo, "Receipts", self.url("/receipts")))
-                @if self.project.is_some() || self.viewer.is_admin { span.group { "Agents" } }
+                @if self.project.is_some() || self.viewer.is_admin() { span.group { "Agents" } }
                 @if self.project.is_some() { (item(Place::Brief, Icon::Brief, "Brief", self.url("/brief"))) }
-                @if self.viewer.is_admin { (item(Place::Live, Icon::Live, "Live", "/ui/agents/live".to_owned())) }
+                @if self.viewer.is_admin() { (item(Place::Live, Icon::Live, "Live", "/ui/agents/live".to_owned())) }
             }
         }
     }

@@ -1,24 +1,25 @@
 //! Why a page cannot be shown, or a change was not made.
 
 use maud::{Markup, Render, html};
+use mnemo_host::Wording;
 use mnemo_orchestrator::{Error, ErrorKind, Fix, Share};
 
-use crate::pages::parts::sentence;
+use super::parts::sentence;
 
 /// What went wrong, for the viewer. An account is not shown the cause of a status 500; it is logged.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{message}")]
-pub struct Problem {
+pub(crate) struct Problem {
     status: u16,
     message: String,
     hint: Option<String>,
-    /// Whether the gate held a private matter back, which the viewer may share all the same.
+    /// Whether the write was refused for a private matter, which the viewer may choose to share anyway.
     pub(crate) is_private: bool,
 }
 
 impl Problem {
     /// A problem with this HTTP status.
-    pub fn new(status: u16, message: impl ToString) -> Self {
+    pub(crate) fn new(status: u16, message: impl ToString) -> Self {
         Self {
             status,
             message: message.to_string(),
@@ -29,7 +30,7 @@ impl Problem {
 
     /// Adds what the viewer can do about it.
     #[must_use]
-    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+    pub(crate) fn with_hint(self, hint: impl Into<String>) -> Self {
         Self {
             hint: Some(hint.into()),
             ..self
@@ -37,21 +38,21 @@ impl Problem {
     }
 
     /// The HTTP status.
-    pub fn status(&self) -> u16 {
+    pub(crate) fn status(&self) -> u16 {
         self.status
     }
 
-    /// What the viewer can do about it.
-    pub fn hint(&self) -> Option<String> {
-        self.hint.clone()
+    fn with_fix(self, fix: Option<Fix>) -> Self {
+        let hint = fix.map(|fix| fix.worded(&Wording::default()));
+        Self { hint, ..self }
     }
 
     pub(crate) fn no_page() -> Self {
         Self::new(404, "there is no such page, or you may not see it")
     }
 
-    /// Without what a fault tells of the server's files.
-    pub(crate) fn for_strangers(self) -> Self {
+    /// Logs the cause of a fault and leaves it out, since it may name the server's files.
+    pub(crate) fn without_internals(self) -> Self {
         if self.status < 500 {
             return self;
         }
@@ -119,5 +120,21 @@ impl From<Error> for Problem {
             hint,
             is_private: matches!(error.fix(), Some(Fix::Share(_))),
         }
+    }
+}
+
+impl From<mnemo_local::Error> for Problem {
+    fn from(error: mnemo_local::Error) -> Self {
+        match error {
+            mnemo_local::Error::Command(error) => error.into(),
+            other => Self::new(500, &other).with_fix(other.fix()),
+        }
+    }
+}
+
+impl From<crate::Error> for Problem {
+    fn from(error: crate::Error) -> Self {
+        let status = error.status().as_u16();
+        Self::new(status, error.public_message()).with_fix(error.fix().filter(|_| status < 500))
     }
 }

@@ -1,131 +1,126 @@
-//! What a browser asked for.
+//! What the pages read from a request.
 
 use std::borrow::Cow;
+use std::time::Duration;
 
-/// An HTTP request, as far as the pages look at it.
-#[derive(Clone)]
-pub struct Request {
-    path: String,
-    query: String,
-    /// The form of a POST.
-    form: Option<Vec<u8>>,
-    headers: Vec<(String, String)>,
+use axum::body::{Body, Bytes};
+use axum::http::{self, Method};
+use mnemo_wiki_http::wire::MOST_BODY_BYTES;
+
+use super::problem::Problem;
+use crate::Error;
+
+pub(crate) const MOST_FORM_BYTES: usize = MOST_BODY_BYTES as usize;
+const FORM_TIME: Duration = Duration::from_secs(60);
+
+/// Its body is the form of a POST, and is empty until [`read_form`].
+pub(crate) type Request = http::Request<Bytes>;
+
+/// Takes the body off unread, so that a large one is held in memory only once its sender is known.
+pub(crate) fn split(request: http::Request<Body>) -> (Request, Body) {
+    let (head, body) = request.into_parts();
+    (Request::from_parts(head, Bytes::new()), body)
 }
 
-impl std::fmt::Debug for Request {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        // The rest may hold a token.
-        f.debug_struct("Request")
-            .field("path", &self.path)
-            .finish_non_exhaustive()
+/// Reads the `body` of a POST into `request`.
+pub(crate) async fn read_form(
+    request: &mut Request,
+    body: Body,
+    most_bytes: usize,
+) -> Result<(), Problem> {
+    if !is_post(request) {
+        return Ok(());
+    }
+    let limit = most_bytes >> 10;
+    *request.body_mut() = tokio::time::timeout(FORM_TIME, axum::body::to_bytes(body, most_bytes))
+        .await
+        .map_err(|_| Problem::new(408, Error::TooSlow))?
+        .map_err(|_| {
+            Problem::new(
+                413,
+                format!("the form is cut short, or over the limit of {limit} KiB"),
+            )
+        })?;
+    Ok(())
+}
+
+pub(crate) fn is_post(request: &Request) -> bool {
+    request.method() == Method::POST
+}
+
+/// The first header with this name. One that is not ASCII still counts as sent.
+pub(crate) fn header<'a>(request: &'a Request, name: &str) -> Option<Cow<'a, str>> {
+    Some(String::from_utf8_lossy(
+        request.headers().get(name)?.as_bytes(),
+    ))
+}
+
+/// The value of a cookie. Other programs on the same host may set cookies that are not text.
+pub(crate) fn cookie<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
+    let headers = request.headers().get_all(http::header::COOKIE);
+    headers
+        .into_iter()
+        .flat_map(|cookies| cookies.as_bytes().split(|byte| *byte == b';'))
+        .filter_map(|cookie| str::from_utf8(cookie).ok())
+        .find_map(|cookie| cookie.trim().strip_prefix(name)?.strip_prefix('='))
+}
+
+/// A field of the form for a POST, of the query for a GET.
+pub(crate) fn field<'a>(request: &'a Request, name: &str) -> Option<Cow<'a, str>> {
+    let fields: &[u8] = if is_post(request) {
+        request.body()
+    } else {
+        request.uri().query()?.as_bytes()
+    };
+    form_urlencoded::parse(fields).find_map(|(given, value)| (given == name).then_some(value))
+}
+
+/// The page to go on to after signing in: this one, or the one that a sign-in form names. It is always one of the pages.
+pub(crate) fn wanted_page(request: &Request) -> Option<String> {
+    let target = if is_post(request) {
+        field(request, "next")?.into_owned()
+    } else {
+        request.uri().path_and_query()?.to_string()
+    };
+    let is_plain = target
+        .bytes()
+        .all(|byte| byte.is_ascii_graphic() && byte != b'\\');
+    (target.starts_with("/ui/") && is_plain && !target.contains("..")).then_some(target)
+}
+
+/// Whether it is the editor's form, which holds what someone has typed.
+pub(crate) fn is_draft(request: &Request) -> bool {
+    let path = request.uri().path();
+    is_post(request)
+        && (path.ends_with("/edit") || path.ends_with("/new"))
+        && !is_cross_origin(request)
+}
+
+/// Whether a browser says that a page of another origin made this request.
+pub(crate) fn is_cross_origin(request: &Request) -> bool {
+    // The browser's own verdict comes first, since a reverse proxy may rewrite Host.
+    if let Some(site) = header(request, "sec-fetch-site") {
+        return !matches!(&*site, "same-origin" | "none");
+    }
+    let Some(origin) = header(request, "origin") else {
+        return false;
+    };
+    match (origin.split_once("://"), header(request, "host")) {
+        (Some((_, authority)), Some(host)) => !authority.eq_ignore_ascii_case(&host),
+        _ => true,
     }
 }
 
-impl Request {
-    /// A GET of `target`: a path, with or without a query.
-    pub fn get(target: &str) -> Self {
-        let (path, query) = target.split_once('?').unwrap_or((target, ""));
-        Self {
-            path: path.to_owned(),
-            query: query.to_owned(),
-            form: None,
-            headers: Vec::new(),
-        }
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// A POST of a URL-encoded form.
-    pub fn post(target: &str, form: impl Into<Vec<u8>>) -> Self {
-        Self {
-            form: Some(form.into()),
-            ..Self::get(target)
-        }
-    }
-
-    /// Adds a header. Pass on all that the browser sent: the checks of a POST read several.
-    #[must_use]
-    pub fn with_header(mut self, name: &str, value: &str) -> Self {
-        self.headers
-            .push((name.to_ascii_lowercase(), value.to_owned()));
-        self
-    }
-
-    /// The path, without the query.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    /// The page to go on to after signing in: this one, or the one that a sign-in form names. It is always one of the pages.
-    pub fn wanted_page(&self) -> Option<String> {
-        let own =
-            || [self.path.as_str(), &self.query].join(if self.query.is_empty() { "" } else { "?" });
-        let target = if self.is_post() {
-            self.field("next")?.into_owned()
-        } else {
-            own()
-        };
-        (target.starts_with("/ui/")
-            && target
-                .bytes()
-                .all(|byte| byte.is_ascii_graphic() && byte != b'\\')
-            && !target.contains(".."))
-        .then_some(target)
-    }
-
-    /// Whether it is a POST.
-    pub fn is_post(&self) -> bool {
-        self.form.is_some()
-    }
-
-    /// The first header with this name.
-    pub fn header(&self, name: &str) -> Option<&str> {
-        let mut headers = self.headers.iter();
-        headers
-            .find(|(given, _)| given.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value.as_str())
-    }
-
-    /// The value of a cookie.
-    pub fn cookie(&self, name: &str) -> Option<&str> {
-        self.headers
-            .iter()
-            .filter(|(header, _)| header == "cookie")
-            .flat_map(|(_, cookies)| cookies.split(';'))
-            .find_map(|cookie| cookie.trim().strip_prefix(name)?.strip_prefix('='))
-    }
-
-    /// A field of the form for a POST, of the query for a GET.
-    pub fn field(&self, name: &str) -> Option<Cow<'_, str>> {
-        form_urlencoded::parse(self.form.as_deref().unwrap_or(self.query.as_bytes()))
-            .find_map(|(given, value)| (given == name).then_some(value))
-    }
-
-    pub(crate) fn hash(&self) -> blake3::Hash {
-        let form = self.form.as_deref().unwrap_or_default();
-        blake3::Hasher::new()
-            .update(self.path.as_bytes())
-            .update(b"?")
-            .update(form)
-            .finalize()
-    }
-
-    /// Whether it is the editor's form, which holds what someone has typed.
-    pub fn is_draft(&self) -> bool {
-        self.is_post()
-            && (self.path.ends_with("/edit") || self.path.ends_with("/new"))
-            && !self.is_cross_origin()
-    }
-
-    /// Whether a browser says that a page of another origin made this request.
-    pub fn is_cross_origin(&self) -> bool {
-        // The browser's own verdict comes first, since a reverse proxy may rewrite Host.
-        if let Some(site) = self.header("sec-fetch-site") {
-            return !matches!(site, "same-origin" | "none");
-        }
-        self.header("origin").is_some_and(|origin| {
-            match (origin.split_once("://"), self.header("host")) {
-                (Some((_, authority)), Some(host)) => !authority.eq_ignore_ascii_case(host),
-                _ => true,
-            }
-        })
+    #[test]
+    fn a_cookie_is_found_beside_one_that_is_not_text() {
+        let request = http::Request::get("/").header("cookie", &b"other=\xff; own=secret"[..]);
+        assert_eq!(
+            cookie(&request.body(Bytes::new()).unwrap(), "own"),
+            Some("secret")
+        );
     }
 }

@@ -1,8 +1,12 @@
 //! What goes back to the browser.
 
+use axum::http::{self, HeaderName, HeaderValue, StatusCode, header};
+use maud::Markup;
+
 const POLICY: &str = "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-const ALWAYS: [(&str, &str); 7] = [
+/// Every response carries these.
+const SECURITY_HEADERS: [(&str, &str); 7] = [
     ("content-security-policy", POLICY),
     ("cache-control", "no-store"),
     ("x-content-type-options", "nosniff"),
@@ -13,54 +17,41 @@ const ALWAYS: [(&str, &str); 7] = [
     ("cross-origin-resource-policy", "same-origin"),
 ];
 
-/// An HTTP response. Every one carries the content security policy, and is never cached.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Response {
-    /// The status code.
-    pub status: u16,
-    /// The headers, with names in lower case.
-    pub headers: Vec<(&'static str, String)>,
-    /// The body.
-    pub body: String,
+pub(crate) type Response = http::Response<String>;
+
+pub(super) fn text(content_type: &'static str, body: String) -> Response {
+    let mut response = Response::new(body);
+    for (name, value) in SECURITY_HEADERS
+        .into_iter()
+        .chain([("content-type", content_type)])
+    {
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
+    }
+    response
 }
 
-impl Response {
-    pub(crate) fn new(status: u16, content_type: &str, body: String) -> Self {
-        let headers = ALWAYS.into_iter().chain([("content-type", content_type)]);
-        Self {
-            status,
-            headers: headers
-                .map(|(name, value)| (name, value.to_owned()))
-                .collect(),
-            body,
-        }
-    }
+pub(super) fn page(document: Markup) -> Response {
+    text("text/html; charset=utf-8", document.into_string())
+}
 
-    pub(crate) fn html(status: u16, page: maud::Markup) -> Self {
-        Self::new(status, "text/html; charset=utf-8", page.into_string())
-    }
+/// Sends the browser on to `path`, with a GET.
+pub(crate) fn redirect(path: &str) -> Response {
+    let empty = text("text/plain; charset=utf-8", String::new());
+    with_header(with_status(empty, 303), header::LOCATION, path)
+}
 
-    /// Sends the browser on to `path`, with a GET.
-    pub fn redirect(path: &str) -> Self {
-        Self::new(303, "text/plain; charset=utf-8", String::new()).with_header("location", path)
-    }
+pub(super) fn with_status(mut response: Response, status: u16) -> Response {
+    *response.status_mut() =
+        StatusCode::from_u16(status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+    response
+}
 
-    /// Adds a header.
-    #[must_use]
-    pub fn with_header(mut self, name: &'static str, value: impl Into<String>) -> Self {
-        self.headers.push((name, value.into()));
-        self
+/// A value that no header can hold is left out.
+pub(crate) fn with_header(mut response: Response, name: HeaderName, value: &str) -> Response {
+    if let Ok(value) = HeaderValue::from_str(value) {
+        response.headers_mut().insert(name, value);
     }
-
-    /// The first header with this name.
-    pub fn header(&self, name: &str) -> Option<&str> {
-        let mut headers = self.headers.iter();
-        headers
-            .find(|(given, _)| given.eq_ignore_ascii_case(name))
-            .map(|(_, value)| value.as_str())
-    }
-
-    pub(crate) fn with_status(self, status: u16) -> Self {
-        Self { status, ..self }
-    }
+    response
 }

@@ -3,25 +3,24 @@
 use maud::html;
 use percent_encoding::percent_decode_str;
 
-use crate::pages::layout::Place;
-use crate::pages::sign_in::kept_draft;
-use crate::pages::views::review;
-use crate::pages::views::tidy;
-use crate::pages::views::{
-    agreements, brief, change, conflict, edit, entry, history, lists, live, receipts,
+use super::layout::Place;
+use super::problem::Problem;
+use super::request::{Request, is_post};
+use super::response::{Response, redirect, with_status};
+use super::session::Session;
+use super::sign_in::{locked_out, unsaved_draft};
+use super::site::Site;
+use super::views::{
+    agreements, brief, change, conflict, edit, entry, history, lists, live, receipts, review, tidy,
 };
-use crate::pages::visit::{PERSONAL, Visit};
-use crate::pages::{Problem, Request, Response, Session, Site, asset, locked_out};
+use super::visit::{PERSONAL, Visit};
 
 /// Answers a request for `/` or for a path below `/ui`. Only a POST changes anything, and only one
 /// that passes [`Session::check`].
-pub fn respond(site: &dyn Site, session: &Session, request: &Request) -> Response {
-    if let Some(asset) = asset(request.path()).filter(|_| !request.is_post()) {
-        return asset;
-    }
+pub(crate) fn respond(site: &dyn Site, session: &Session, request: &Request) -> Response {
     let projects = match site.projects() {
         Ok(projects) => projects,
-        Err(problem) => return locked_out(&problem),
+        Err(problem) => return locked_out(problem),
     };
     let mut visit = Visit {
         site,
@@ -33,27 +32,30 @@ pub fn respond(site: &dyn Site, session: &Session, request: &Request) -> Respons
     };
     route(&mut visit).unwrap_or_else(|problem| {
         let problem = visit.shown(problem);
-        let content = html! { h1 { (problem.title()) } (problem) (kept_draft(request)) };
-        visit
-            .page(Place::Elsewhere, problem.title(), &content)
-            .with_status(problem.status())
+        let content = html! { h1 { (problem.title()) } (problem) (unsaved_draft(request)) };
+        let page = visit.page(Place::Elsewhere, problem.title(), &content);
+        with_status(page, problem.status())
     })
 }
 
 fn route(visit: &mut Visit<'_>) -> Result<Response, Problem> {
     let request = visit.request;
-    if request.is_post() {
+    if is_post(request) {
         visit.session.check(request)?;
     }
-    let pieces = request.path().split('/').filter(|piece| !piece.is_empty());
+    let pieces = request
+        .uri()
+        .path()
+        .split('/')
+        .filter(|piece| !piece.is_empty());
     let pieces: Vec<_> = pieces
         .map(|piece| percent_decode_str(piece).decode_utf8_lossy())
         .collect();
     let path: Vec<&str> = pieces.iter().map(AsRef::as_ref).collect();
-    match (path.as_slice(), request.is_post()) {
-        ([] | ["ui"], false) => Ok(Response::redirect(&visit.url(""))),
-        (["ui", "agents", "live"], false) if visit.viewer.is_admin => live::page(visit),
-        (["ui", "wiki", wiki, rest @ ..], is_post) => {
+    match (path.as_slice(), is_post(request)) {
+        ([] | ["ui"], false) => Ok(redirect(&visit.url(""))),
+        (["ui", "agents", "live"], false) if visit.viewer.is_admin() => live::page(visit),
+        (["ui", "wiki", wiki, rest @ ..], is_write) => {
             visit.project = if *wiki == PERSONAL {
                 None
             } else {
@@ -62,7 +64,7 @@ fn route(visit: &mut Visit<'_>) -> Result<Response, Problem> {
                     projects.find(|project| project.key.as_str().eq_ignore_ascii_case(wiki));
                 Some(named.ok_or_else(Problem::no_page)?.clone())
             };
-            if is_post {
+            if is_write {
                 visit.session.once(request, || write(visit, rest))
             } else {
                 read(visit, rest)

@@ -5,14 +5,17 @@ use std::time::{Duration, Instant};
 
 use maud::{Markup, html};
 
-use crate::pages::{Problem, Request, Response};
+use super::problem::Problem;
+use super::request::{self, Request};
+use super::response::Response;
+use crate::Error;
 
 const FIELD: &str = "csrf";
 const DOUBLE_CLICK: Duration = Duration::from_secs(5);
 
 /// 256 random bits, for a cookie, a link or a form.
 #[derive(Clone)]
-pub struct Secret(blake3::Hash);
+pub(crate) struct Secret(blake3::Hash);
 
 impl std::fmt::Debug for Secret {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -22,35 +25,34 @@ impl std::fmt::Debug for Secret {
 
 impl Secret {
     /// A new one from the system's random source.
-    pub fn new() -> Result<Self, Problem> {
-        let mut bytes = [0; 32];
-        getrandom::fill(&mut bytes)
-            .map_err(|error| Problem::new(500, format!("no random numbers: {error}")))?;
+    pub(crate) fn new() -> Result<Self, Error> {
+        let bytes: [u8; 32] =
+            mnemo_host::random_bytes().map_err(Error::io("the system's random source"))?;
         Ok(Self(bytes.into()))
     }
 
     /// Its text, which is safe in a URL and a cookie.
-    pub fn reveal(&self) -> String {
+    pub(crate) fn reveal(&self) -> String {
         self.0.to_hex().to_string()
     }
 
     /// Whether `text` is this secret. The time taken does not tell how much of it was right.
-    pub fn is(&self, text: &str) -> bool {
+    pub(crate) fn is(&self, text: &str) -> bool {
         blake3::Hash::from_hex(text).is_ok_and(|given| given == self.0)
     }
 }
 
 /// One browser's form token, and the message that its next page shows.
 #[derive(Debug)]
-pub struct Session {
+pub(crate) struct Session {
     form_token: Secret,
     message: Mutex<Option<Markup>>,
-    last_write: Mutex<Option<Done>>,
+    last_write: Mutex<Option<LastWrite>>,
 }
 
 /// A form that was carried out, and the answer to it.
 #[derive(Debug)]
-struct Done {
+struct LastWrite {
     form: blake3::Hash,
     at: Instant,
     response: Response,
@@ -59,7 +61,7 @@ struct Done {
 
 impl Session {
     /// A session with a new form token.
-    pub fn new() -> Result<Self, Problem> {
+    pub(crate) fn new() -> Result<Self, Error> {
         Ok(Self {
             form_token: Secret::new()?,
             message: Mutex::default(),
@@ -68,11 +70,9 @@ impl Session {
     }
 
     /// Passes a POST only if it comes from a form that this session was shown.
-    pub fn check(&self, request: &Request) -> Result<(), Problem> {
-        if !request.is_cross_origin()
-            && request
-                .field(FIELD)
-                .is_some_and(|token| self.form_token.is(&token))
+    pub(crate) fn check(&self, request: &Request) -> Result<(), Problem> {
+        if !request::is_cross_origin(request)
+            && request::field(request, FIELD).is_some_and(|token| self.form_token.is(&token))
         {
             return Ok(());
         }
@@ -93,14 +93,18 @@ impl Session {
             .last_write
             .lock()
             .unwrap_or_else(PoisonError::into_inner);
-        let form = request.hash();
+        let form = blake3::Hasher::new()
+            .update(request.uri().path().as_bytes())
+            .update(b"?")
+            .update(request.body())
+            .finalize();
         if let Some(done) = last
             .as_ref()
             .filter(|done| done.form == form && done.at.elapsed() < DOUBLE_CLICK)
         {
             done.message
                 .iter()
-                .for_each(|message| self.tell(message.clone()));
+                .for_each(|message| self.set_message(message.clone()));
             return Ok(done.response.clone());
         }
         let response = write()?;
@@ -109,7 +113,7 @@ impl Session {
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .clone();
-        *last = (response.status == 303).then(|| Done {
+        *last = (response.status() == 303).then(|| LastWrite {
             form,
             at: Instant::now(),
             response: response.clone(),
@@ -122,7 +126,7 @@ impl Session {
         html! { input type="hidden" name=(FIELD) value=(self.form_token.reveal()); }
     }
 
-    pub(crate) fn tell(&self, message: Markup) {
+    pub(crate) fn set_message(&self, message: Markup) {
         *self.message.lock().unwrap_or_else(PoisonError::into_inner) = Some(message);
     }
 

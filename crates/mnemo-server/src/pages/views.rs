@@ -6,6 +6,7 @@ pub(crate) mod change;
 pub(crate) mod conflict;
 pub(crate) mod edit;
 pub(crate) mod entry;
+mod entry_parts;
 pub(crate) mod history;
 pub(crate) mod lists;
 pub(crate) mod live;

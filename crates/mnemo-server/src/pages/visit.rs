@@ -7,7 +7,11 @@ use maud::{Markup, html};
 use mnemo_entry::{EntryId, Key, ProjectKey, Space};
 use mnemo_orchestrator::{Found, Memory};
 
-use crate::pages::{Problem, Project, Request, Session, Site, Viewer};
+use super::problem::Problem;
+use super::request::{self, Request};
+use super::session::Session;
+use super::site::{Site, Viewer};
+use crate::Project;
 
 /// Stands for the personal space alone in a path. No project can have this key.
 pub(crate) const PERSONAL: &str = "me";
@@ -44,7 +48,7 @@ impl Visit<'_> {
 
     /// A field that was filled in.
     pub(crate) fn field(&self, name: &str) -> Option<String> {
-        let value = self.request.field(name)?;
+        let value = request::field(self.request, name)?;
         (!value.trim().is_empty()).then(|| value.trim().to_owned())
     }
 
@@ -72,11 +76,12 @@ impl Visit<'_> {
         )
     }
 
+    /// The problem as this viewer may see it.
     pub(crate) fn shown(&self, problem: Problem) -> Problem {
         if self.viewer.is_local() {
             problem
         } else {
-            problem.for_strangers()
+            problem.without_internals()
         }
     }
 

@@ -4,12 +4,11 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::pages::{Problem, Secret, Session};
-
-use crate::Caller;
+use crate::pages::{Secret, Session};
+use crate::{Caller, Error};
 
 pub(super) const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
-/// One more ends the account's oldest.
+/// A sign-in beyond this number ends the account's oldest one.
 const MOST_FOR_AN_ACCOUNT: usize = 20;
 
 struct SignIn {
@@ -18,13 +17,13 @@ struct SignIn {
     began: Instant,
 }
 
-/// By the hash of the cookie, so that the time of a look-up tells nothing about one.
+/// Keyed by the cookie's hash, so that the time of a look-up reveals nothing about a cookie.
 #[derive(Default)]
 pub(super) struct SignIns(Mutex<HashMap<blake3::Hash, SignIn>>);
 
 impl SignIns {
     /// Gives the value of the cookie.
-    pub(super) fn begin(&self, caller: Caller) -> Result<String, Problem> {
+    pub(super) fn begin(&self, caller: Caller) -> Result<String, Error> {
         let (cookie, session) = (Secret::new()?.reveal(), Arc::new(Session::new()?));
         let mut all = self.lock();
         all.retain(|_, sign_in| sign_in.began.elapsed() < LIFETIME);

@@ -1,13 +1,14 @@
 //! The server's wikis, as one account may see them.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
-use crate::pages::{LiveChat, Problem, Project, Site, Viewer};
 use mnemo_entry::ProjectKey;
 use mnemo_orchestrator::Memory;
-use mnemo_wiki_http::wire::AutoMemory;
 
-use crate::{App, Caller, Error, Role};
+use crate::live::Chat;
+use crate::pages::{Problem, Site, Viewer};
+use crate::{App, Caller, Project, Role};
 
 pub(super) struct AccountSite<'a> {
     pub(super) app: &'a App,
@@ -16,46 +17,26 @@ pub(super) struct AccountSite<'a> {
 
 impl Site for AccountSite<'_> {
     fn viewer(&self) -> Viewer {
-        let mut viewer = Viewer::account(self.caller.name(), self.caller.role().as_str());
-        viewer.is_admin = self.caller.is_admin();
-        viewer.personal =
-            (self.caller.role() != Role::Guest).then(|| self.caller.account().person().to_owned());
-        viewer
+        let caller = &self.caller;
+        Viewer {
+            name: caller.name().to_owned(),
+            role: Some(caller.role()),
+            personal: (caller.role() != Role::Guest).then(|| caller.account().person().to_owned()),
+        }
     }
 
     fn projects(&self) -> Result<Vec<Project>, Problem> {
-        let projects = self.app.projects(&self.caller).map_err(problem)?;
-        Ok(projects
-            .into_iter()
-            .map(|project| Project::new(project.key, project.may_edit))
-            .collect())
+        Ok(self.app.projects(&self.caller)?)
     }
 
     fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
-        self.app
-            .memory(&self.caller, project)
-            .map(|memory| Arc::new(memory.with_whole_desk()))
-            .map_err(problem)
+        let memory = self.app.memory(&self.caller, project)?;
+        Ok(Arc::new(memory.with_whole_desk()))
     }
 
-    fn live(&self) -> Result<Vec<LiveChat>, Problem> {
-        let mut chats = self.app.live(&self.caller).map_err(problem)?;
-        chats.sort_by_key(|chat| std::cmp::Reverse(chat.last_report));
-        let shown = chats.into_iter().map(|chat| {
-            let mut line = LiveChat::new(chat.account, chat.project, chat.last_report);
-            (line.session, line.auto_memory) = (chat.session, chat.auto_memory == AutoMemory::On);
-            (line.checkout, line.pending_files) = (chat.checkout, chat.pending_files as usize);
-            line
-        });
-        Ok(shown.collect())
+    fn live(&self) -> Result<Vec<Chat>, Problem> {
+        let mut chats = self.app.live(&self.caller)?;
+        chats.sort_by_key(|chat| Reverse(chat.last_report));
+        Ok(chats)
     }
-}
-
-pub(super) fn problem(error: Error) -> Problem {
-    let problem = Problem::new(error.status().as_u16(), error.public_message());
-    error
-        .hint()
-        .filter(|_| problem.status() < 500)
-        .into_iter()
-        .fold(problem, Problem::with_hint)
 }

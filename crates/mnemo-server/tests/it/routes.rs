@@ -252,7 +252,7 @@ fn fill(server: &Running, admin: &User, visitor: &Visitor, n: u32, text: &str) -
 fn every_route_answers_every_kind_of_account_as_the_table_says() {
     let server = Running::new();
     let visitors = visitors(&server);
-    let documented = mnemo_server::openapi();
+    let documented = committed_document();
     let (mut n, mut wrong) = (0, Vec::new());
     for (route, path, body, statuses) in TABLE {
         let (method, pattern) = route.split_once(' ').unwrap();
@@ -293,7 +293,7 @@ fn every_route_answers_every_kind_of_account_as_the_table_says() {
 
 /// The routes come from the router itself: its paths from its `Debug` form, and their methods from `Allow`.
 #[test]
-fn the_table_has_every_route() {
+fn the_table_and_the_openapi_document_have_every_route() {
     let server = Running::new();
     let path = Regex::new(r#"RouteId\(\d+\): "(/[^"]*)""#).unwrap();
     let parameter = Regex::new(r"\{[^}]*\}").unwrap();
@@ -316,24 +316,23 @@ fn the_table_has_every_route() {
         differing.is_empty(),
         "served or in TABLE, but not both: {differing:?}"
     );
+
+    let is_page =
+        |path: &str| matches!(path, "/" | "/login" | "/logout") || path.starts_with("/ui");
+    served.retain(|route| !is_page(route.split_once(' ').unwrap().1));
+    let mut documented = BTreeSet::new();
+    for (path, operations) in committed_document()["paths"].as_object().unwrap() {
+        let methods = operations.as_object().unwrap().keys();
+        documented.extend(methods.map(|method| format!("{} {path}", method.to_uppercase())));
+    }
+    assert_eq!(served, documented);
 }
 
 #[test]
 fn the_committed_openapi_document_is_the_served_one() {
     let server = Running::new();
     let served = server.user("ada", Role::Guest).get("/openapi.json").ok();
-    let path = concat!(
-        env!("CARGO_MANIFEST_DIR"),
-        "/../../docs/reference/openapi.json"
-    );
-    if std::env::var_os("MNEMO_REFRESH").is_some() {
-        std::fs::write(path, format!("{served:#}\n")).unwrap();
-    }
-    let committed: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-    assert!(
-        committed == served,
-        "docs/reference/openapi.json is stale; run `MNEMO_REFRESH=1 cargo test -p mnemo-server openapi`"
-    );
+    assert!(served == committed_document());
     let text = served.to_string();
     for reference in text
         .split("\"$ref\":\"#")
@@ -345,4 +344,8 @@ fn the_committed_openapi_document_is_the_served_one() {
             "{reference} is missing"
         );
     }
+}
+
+fn committed_document() -> Value {
+    serde_json::from_str(include_str!("../../../../docs/reference/openapi.json")).unwrap()
 }

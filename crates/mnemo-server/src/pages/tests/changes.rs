@@ -1,11 +1,11 @@
 //! Who may change what, and from where.
 
-use crate::pages::{Request, Response};
+use crate::pages::Response;
 use mnemo_entry::EntryType;
 use mnemo_orchestrator::{Command, Destination};
 use mnemo_testkit::secrets;
 
-use crate::pages::tests::rig::{Rig, hidden, shows};
+use crate::pages::tests::rig::{Rig, hidden, post_request, shows, with_header};
 
 fn save(rig: &Rig, entry: &str, revision: &str, body: &str) -> Response {
     rig.post(
@@ -24,26 +24,25 @@ fn a_post_needs_this_sessions_token_and_origin() {
     let rig = Rig::new();
     let revision = rig.add("Note", "Text.").revision.to_string();
     let (path, fields) = ("/entries/ACME-D1/delete", [("revision", revision.as_str())]);
-    let own = || {
-        rig.form(path, &fields)
-            .with_header("Host", "127.0.0.1:7000")
-    };
+    let own = || with_header(rig.form(path, &fields), "host", "127.0.0.1:7000");
     for request in [
-        Request::post(
+        post_request(
             &format!("/ui/wiki/ACME{path}"),
             format!("revision={revision}"),
         ),
         Rig::new().form(path, &fields),
-        own().with_header("Origin", "http://127.0.0.1:7001"),
-        own().with_header("Origin", "null"),
-        own().with_header("Sec-Fetch-Site", "same-site"),
+        with_header(own(), "origin", "http://127.0.0.1:7001"),
+        with_header(own(), "origin", "null"),
+        with_header(own(), "origin", "http://bücher.example"),
+        with_header(own(), "sec-fetch-site", "same-site"),
     ] {
         shows(&rig.send(&request), 403, "nothing was changed");
     }
     assert_eq!(rig.writes.get(), 0);
     assert_eq!(
-        rig.send(&own().with_header("Origin", "http://127.0.0.1:7000"))
-            .status,
+        rig.send(&with_header(own(), "origin", "http://127.0.0.1:7000"))
+            .status()
+            .as_u16(),
         303
     );
     assert_eq!(rig.writes.get(), 1);
@@ -83,22 +82,27 @@ fn a_reader_changes_only_their_personal_space() {
         rig.add_personal("Note", "Mine.", EntryType::Project),
     );
     let (revision, own_revision) = (team.revision.to_string(), own.revision.to_string());
-    assert!(!rig.get("/entries/ACME-D1").body.contains("/edit"));
+    assert!(!rig.get("/entries/ACME-D1").body().contains("/edit"));
     for action in ["delete", "move", "pin", "resolve"] {
         assert_eq!(
             rig.post(
                 &format!("/entries/ACME-D1/{action}"),
                 &[("revision", &revision), ("to", "personal")]
             )
-            .status,
+            .status()
+            .as_u16(),
             403,
             "{action}"
         );
     }
-    assert_eq!(save(&rig, "ACME-D1", &revision, "Other.").status, 403);
+    assert_eq!(
+        save(&rig, "ACME-D1", &revision, "Other.").status().as_u16(),
+        403
+    );
     assert_eq!(
         rig.post(&format!("/receipts/{}/undo", team.receipt), &[])
-            .status,
+            .status()
+            .as_u16(),
         403
     );
     assert_eq!(
@@ -106,12 +110,15 @@ fn a_reader_changes_only_their_personal_space() {
             "/entries/ME-D1/move",
             &[("revision", &own_revision), ("to", "project")]
         )
-        .status,
+        .status()
+        .as_u16(),
         403
     );
     assert_eq!(rig.writes.get(), 0);
     assert_eq!(
-        save(&rig, "ME-D1", &own_revision, "Still mine.").status,
+        save(&rig, "ME-D1", &own_revision, "Still mine.")
+            .status()
+            .as_u16(),
         303
     );
     assert_eq!(rig.body("ME-D1"), "Still mine.");
@@ -134,7 +141,10 @@ fn a_save_that_fails_gives_the_typed_text_back() {
     shows(&stale, 409, "\nMine.</textarea>");
     assert_eq!(rig.body("ACME-D1"), "Theirs.");
     let newer = hidden(&stale, "revision");
-    assert_eq!(save(&rig, "ACME-D1", &newer, "Both.").status, 303);
+    assert_eq!(
+        save(&rig, "ACME-D1", &newer, "Both.").status().as_u16(),
+        303
+    );
 
     rig.memory.delete(["ACME-D1"]).unwrap();
     shows(
@@ -156,7 +166,7 @@ fn a_save_drops_private_passages_and_says_so_once() {
     );
     assert_eq!(rig.body("ACME-D1"), "One.\nTwo.");
     shows(&rig.get(""), 200, "private passages were left out");
-    assert!(!rig.get("").body.contains("private passages"));
+    assert!(!rig.get("").body().contains("private passages"));
 }
 
 #[test]
@@ -238,8 +248,14 @@ fn a_section_that_was_not_shown_is_neither_moved_nor_deleted() {
 fn a_save_from_an_old_form_is_merged_unless_the_lines_clash() {
     let rig = Rig::new();
     let old = rig.add("Note", "a\nb\nc\nd").revision.to_string();
-    assert_eq!(save(&rig, "ACME-D1", &old, "A\nb\nc\nd").status, 303);
-    assert_eq!(save(&rig, "ACME-D1", &old, "a\nb\nc\nD").status, 303);
+    assert_eq!(
+        save(&rig, "ACME-D1", &old, "A\nb\nc\nd").status().as_u16(),
+        303
+    );
+    assert_eq!(
+        save(&rig, "ACME-D1", &old, "a\nb\nc\nD").status().as_u16(),
+        303
+    );
     shows(
         &save(&rig, "ACME-D1", &old, "X\nb\nc\nd"),
         409,
@@ -268,10 +284,13 @@ fn a_double_click_writes_once_and_shows_no_error() {
         );
         let first = rig.send(&form);
         rig.get("");
+        let second = rig.send(&form);
+        assert_eq!([first.status(), second.status()], [303; 2]);
         assert_eq!(
-            (first.status, rig.send(&form), rig.writes.get()),
-            (303, first, 1)
+            (first.headers(), first.body()),
+            (second.headers(), second.body())
         );
+        assert_eq!(rig.writes.get(), 1);
         shows(&rig.get(""), 200, "Receipt");
     }
 }
@@ -303,12 +322,15 @@ fn a_pick_is_refused_if_the_other_version_has_changed_since_it_was_shown() {
     save(&rig, "ACME-D2", &revision, "Dawn. And dusk.");
 
     shows(&pick(&shown), 409, "version has changed since it was shown");
-    assert_eq!(pick(&rig.get("/entries/ACME-D1/resolve")).status, 303);
+    assert_eq!(
+        pick(&rig.get("/entries/ACME-D1/resolve")).status().as_u16(),
+        303
+    );
 }
 
 #[test]
 fn a_form_of_an_earlier_sign_in_gives_the_typed_text_back() {
-    let form = Request::post(
+    let form = post_request(
         "/ui/wiki/ACME/entries/ACME-D1/edit",
         "csrf=old&body=Typed+%3Cb%3E",
     );
@@ -339,7 +361,8 @@ fn an_undo_that_gives_the_team_a_note_says_so_and_asks_first() {
     assert!(rig.memory.find("ACME-D1").is_err());
     assert_eq!(
         rig.post(&undo, &[("share", &hidden(&asked, "share"))])
-            .status,
+            .status()
+            .as_u16(),
         303
     );
     assert_eq!(rig.body("ACME-D1"), "My own view of the plan.");
@@ -360,7 +383,10 @@ fn a_save_with_a_private_matter_comes_back_with_a_button_that_shares_it() {
         ("body", sick),
         ("share", "yes"),
     ];
-    assert_eq!(rig.post("/entries/ACME-D1/edit", &fields).status, 303);
+    assert_eq!(
+        rig.post("/entries/ACME-D1/edit", &fields).status().as_u16(),
+        303
+    );
     assert_eq!(rig.body("ACME-D1"), sick);
 }
 
@@ -374,7 +400,10 @@ fn after_a_clash_the_form_has_the_other_sides_edits_to_other_lines_and_fields() 
         ("description", ""),
         ("body", "theirs\nTWO\nthree"),
     ];
-    assert_eq!(rig.post("/entries/ACME-D1/edit", &theirs).status, 303);
+    assert_eq!(
+        rig.post("/entries/ACME-D1/edit", &theirs).status().as_u16(),
+        303
+    );
     let form = save(&rig, "ACME-D1", &old, "mine\ntwo\nTHREE");
     shows(&form, 409, "\nmine\nTWO\nTHREE</textarea>");
     shows(&form, 409, r#"value="Their title""#);

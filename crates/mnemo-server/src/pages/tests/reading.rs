@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::pages::{Problem, Request, Viewer};
-
-use crate::pages::tests::rig::{Rig, shows};
+use crate::Role;
+use crate::pages::tests::rig::{Rig, get_request, shows};
+use crate::pages::{Problem, Viewer};
 
 #[test]
 fn paging_reaches_every_entry_once() {
@@ -15,7 +15,7 @@ fn paging_reaches_every_entry_once() {
     for list in ["?layer=project&", "/search?q=valves&", "/receipts?"] {
         let mut seen = HashSet::new();
         for (number, rows) in [(1, 50), (2, 50), (3, 20), (4, 0)] {
-            let page = rig.get(&format!("{list}page={number}")).body;
+            let page = rig.get(&format!("{list}page={number}")).into_body();
             let titles: Vec<_> = page
                 .split(">Note ")
                 .skip(1)
@@ -67,18 +67,18 @@ fn a_deleted_entry_shows_its_history() {
 fn other_projects_and_live_are_not_found_without_the_right() {
     let mut rig = Rig::new();
     shows(
-        &rig.send(&Request::get("/ui/wiki/OTHER")),
+        &rig.send(&get_request("/ui/wiki/OTHER")),
         404,
         "no such page",
     );
     shows(
-        &rig.send(&Request::get("/ui/agents/live")),
+        &rig.send(&get_request("/ui/agents/live")),
         404,
         "no such page",
     );
-    rig.viewer.is_admin = true;
+    rig.viewer.role = Some(Role::Admin);
     shows(
-        &rig.send(&Request::get("/ui/agents/live")),
+        &rig.send(&get_request("/ui/agents/live")),
         200,
         "No reports yet",
     );
@@ -89,7 +89,7 @@ fn only_the_machines_user_is_told_the_cause_of_a_fault() {
     let mut rig = Rig::new();
     rig.fault = Some(Problem::new(500, "cannot use /srv/wiki"));
     let page = rig.get("");
-    assert!(page.status == 500 && !page.body.contains("/srv/wiki"));
+    assert!(page.status().as_u16() == 500 && !page.body().contains("/srv/wiki"));
     rig.viewer = Viewer::local("Tester");
     shows(&rig.get(""), 500, "/srv/wiki");
 }

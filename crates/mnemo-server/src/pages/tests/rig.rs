@@ -3,15 +3,19 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use crate::pages::{LiveChat, Problem, Project, Request, Response, Session, Site, Viewer, respond};
+use crate::pages::{Problem, Request, Response, Session, Site, Viewer, respond};
+use axum::http;
 use mnemo_entry::{Author, EntryType, ProjectKey};
-use mnemo_orchestrator::{Layer, Memory, NewEntry, Written};
+use mnemo_orchestrator::{Command, Layer, Memory, NewEntry, Outcome, Written};
+
+use crate::live::Chat;
+use crate::{Project, Role};
 
 pub struct Rig {
     pub memory: Arc<Memory>,
     pub viewer: Viewer,
     pub may_edit: bool,
-    pub chats: Vec<LiveChat>,
+    pub chats: Vec<Chat>,
     pub fault: Option<Problem>,
     pub writes: Cell<usize>,
     pub session: Session,
@@ -23,7 +27,11 @@ impl Site for Rig {
     }
 
     fn projects(&self) -> Result<Vec<Project>, Problem> {
-        Ok(vec![Project::new("ACME".parse().unwrap(), self.may_edit)])
+        Ok(vec![Project {
+            key: "ACME".parse().unwrap(),
+            may_edit: self.may_edit,
+            visible_to_guests: false,
+        }])
     }
 
     fn memory(&self, _: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
@@ -32,12 +40,16 @@ impl Site for Rig {
             .map_or_else(|| Ok(self.memory.clone()), Err)
     }
 
-    fn live(&self) -> Result<Vec<LiveChat>, Problem> {
+    fn live(&self) -> Result<Vec<Chat>, Problem> {
         Ok(self.chats.clone())
     }
 
-    fn after_write(&self, _: Option<&ProjectKey>) {
-        self.writes.set(self.writes.get() + 1);
+    fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
+        let outcome = memory.run(command)?;
+        if outcome.effect.receipt().is_some() {
+            self.writes.set(self.writes.get() + 1);
+        }
+        Ok(outcome)
     }
 }
 
@@ -46,7 +58,10 @@ impl Rig {
         let memory = Memory::in_memory("ACME".parse().unwrap(), Author::new("Tester", "")).unwrap();
         Self {
             memory: Arc::new(memory),
-            viewer: Viewer::account("tester", "member"),
+            viewer: Viewer {
+                role: Some(Role::Member),
+                ..Viewer::local("tester")
+            },
             may_edit: true,
             chats: Vec::new(),
             fault: None,
@@ -75,7 +90,7 @@ impl Rig {
 
     /// A page of the project.
     pub fn get(&self, rest: &str) -> Response {
-        self.send(&Request::get(&format!("/ui/wiki/ACME{rest}")))
+        self.send(&get_request(&format!("/ui/wiki/ACME{rest}")))
     }
 
     /// A filled-in form, with this session's token.
@@ -85,7 +100,7 @@ impl Rig {
             .append_pair("csrf", &token)
             .extend_pairs(fields)
             .finish();
-        Request::post(&format!("/ui/wiki/ACME{rest}"), form)
+        post_request(&format!("/ui/wiki/ACME{rest}"), form)
     }
 
     pub fn post(&self, rest: &str, fields: &[(&str, &str)]) -> Response {
@@ -93,10 +108,25 @@ impl Rig {
     }
 }
 
+pub fn get_request(target: &str) -> Request {
+    http::Request::get(target).body("".into()).unwrap()
+}
+
+pub fn post_request(target: &str, form: impl Into<String>) -> Request {
+    http::Request::post(target)
+        .body(form.into().into())
+        .unwrap()
+}
+
+pub fn with_header(mut request: Request, name: &'static str, value: &str) -> Request {
+    request.headers_mut().append(name, value.parse().unwrap());
+    request
+}
+
 /// The value of a page's hidden field.
 pub fn hidden(page: &Response, name: &str) -> String {
     let (_, rest) = page
-        .body
+        .body()
         .split_once(&format!("name=\"{name}\" value=\""))
         .unwrap();
     rest.split('"').next().unwrap().to_owned()
@@ -105,9 +135,9 @@ pub fn hidden(page: &Response, name: &str) -> String {
 #[track_caller]
 pub fn shows(page: &Response, status: u16, text: &str) {
     assert!(
-        page.status == status && page.body.contains(text),
+        page.status().as_u16() == status && page.body().contains(text),
         "wanted {status} with {text:?}, got {}: {}",
-        page.status,
-        page.body
+        page.status().as_u16(),
+        page.body()
     );
 }

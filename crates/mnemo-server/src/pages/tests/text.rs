@@ -8,7 +8,7 @@ use crate::pages::tests::rig::{Rig, shows};
 fn rendered(rig: &Rig, body: &str) -> String {
     let page = rig
         .get(&format!("/entries/{}", rig.add("Note", body).id))
-        .body;
+        .into_body();
     let (_, rest) = page.split_once("<div class=\"prose\">").unwrap();
     rest.split_once("</div>").unwrap().0.trim().to_owned()
 }
@@ -83,15 +83,16 @@ fn every_page_escapes_every_field_and_carries_the_policy() {
         let page = rig.get(path);
         shows(&page, 200, "&lt;script&gt;marker");
         assert!(
-            !page.body.contains("<script") && !page.body.contains(" style="),
+            !page.body().contains("<script") && !page.body().contains(" style="),
             "{path}"
         );
         assert!(
-            page.header("content-security-policy")
+            page.headers()["content-security-policy"]
+                .to_str()
                 .unwrap()
                 .starts_with("default-src 'none'")
         );
-        assert_eq!(page.header("cache-control"), Some("no-store"));
+        assert_eq!(page.headers()["cache-control"], "no-store");
     }
 }
 

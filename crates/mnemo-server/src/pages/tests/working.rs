@@ -1,11 +1,13 @@
 //! The pages as a place to work.
 
-use crate::pages::{LiveChat, Request};
 use mnemo_entry::{EntryType, Form, Timestamp};
 use mnemo_orchestrator::NewEntry;
 use mnemo_orchestrator::import::{Options, Source};
+use mnemo_wiki_http::wire::AutoMemory;
 
-use crate::pages::tests::rig::{Rig, shows};
+use crate::Role;
+use crate::live::Chat;
+use crate::pages::tests::rig::{Rig, get_request, shows};
 
 #[test]
 fn an_entry_and_an_agreement_are_made_and_a_refusal_keeps_the_text() {
@@ -26,8 +28,8 @@ fn an_entry_and_an_agreement_are_made_and_a_refusal_keeps_the_text() {
     };
     assert_eq!(
         [
-            post("Fact", "project", "One.").status,
-            post("Rule", "feedback", "Two.").status
+            post("Fact", "project", "One.").status().as_u16(),
+            post("Rule", "feedback", "Two.").status().as_u16()
         ],
         [303; 2]
     );
@@ -39,7 +41,7 @@ fn an_entry_and_an_agreement_are_made_and_a_refusal_keeps_the_text() {
         ("One.", Form::Section)
     );
     let refused = post("", "project", "Typed at length.");
-    assert!(refused.status >= 400 && refused.body.contains("Typed at length."));
+    assert!(refused.status().as_u16() >= 400 && refused.body().contains("Typed at length."));
 }
 
 #[test]
@@ -50,7 +52,7 @@ fn a_note_on_the_user_is_not_offered_for_sharing() {
             .add_personal(entry_type.as_str(), "Mine.", entry_type)
             .id;
         rig.get(&format!("/entries/{id}"))
-            .body
+            .body()
             .contains(&format!("{id}/move"))
     });
     assert_eq!(offered, [false, true]);
@@ -65,10 +67,10 @@ fn wrapped_lines_flow_and_a_snippet_marks_the_match() {
             "The **pump** runs at night, when the water is cheap and nobody in the house\nneeds a shower.",
         )
         .id;
-    assert!(!rig.get(&format!("/entries/{id}")).body.contains("<br"));
+    assert!(!rig.get(&format!("/entries/{id}")).body().contains("<br"));
     let found = rig.get("/search?q=pump");
     shows(&found, 200, "<mark>pump</mark>");
-    assert!(!found.body.contains("**"));
+    assert!(!found.body().contains("**"));
 }
 
 #[test]
@@ -81,13 +83,13 @@ fn a_new_entry_is_answered_with_the_one_that_it_clashes_with() {
             ("body", body),
             ("revision", ""),
         ];
-        assert_eq!(rig.post("/new", &fields).status, 303);
+        assert_eq!(rig.post("/new", &fields).status().as_u16(), 303);
         rig.get("/agreements")
     };
     told("Deploy day", "Deploy on Tuesdays.");
     let unrelated = told("Pump", "It runs at night.");
     shows(&unrelated, 200, "Added.");
-    assert!(!unrelated.body.contains("much like"));
+    assert!(!unrelated.body().contains("much like"));
     shows(
         &told("Deploys", "Deploys happen on Thursdays."),
         200,
@@ -104,7 +106,7 @@ fn the_brief_links_to_what_it_leaves_out_and_the_entry_says_why() {
     let left_out = rig.memory.add(new).unwrap().id.to_string();
     let why = "the subagent reviewer is briefed with it";
 
-    let page = rig.get("/brief").body;
+    let page = rig.get("/brief").into_body();
     let (_, list) = page.split_once("id=\"left-out\"").unwrap();
     assert!(list.contains(&format!("/entries/{left_out}")) && list.contains(why));
     assert!(!list.contains(&briefed));
@@ -128,7 +130,7 @@ fn undoing_a_whole_import_asks_first() {
     shows(&receipt, 200, &format!("href=\"/ui/wiki/ACME{undo}\""));
     assert!(
         !receipt
-            .body
+            .body()
             .contains(&format!("action=\"/ui/wiki/ACME{undo}\""))
     );
     shows(&rig.get(&undo), 200, "This removes 2 entries");
@@ -140,13 +142,21 @@ fn undoing_a_whole_import_asks_first() {
 #[test]
 fn live_has_one_row_for_a_checkout() {
     let mut rig = Rig::new();
-    rig.viewer.is_admin = true;
+    rig.viewer.role = Some(Role::Admin);
     for (checkout, session) in [("desk", "latest"), ("desk", "earlier"), ("laptop", "other")] {
-        let mut chat = LiveChat::new("tester", "ACME".parse().unwrap(), Timestamp::from_millis(0));
-        (chat.checkout, chat.session) = (checkout.to_owned(), session.to_owned());
-        rig.chats.push(chat);
+        rig.chats.push(Chat {
+            account: "tester".to_owned(),
+            owner: None,
+            project: "ACME".parse().unwrap(),
+            checkout: checkout.to_owned(),
+            session: session.to_owned(),
+            last_report: Timestamp::from_millis(0),
+            auto_memory: AutoMemory::Off,
+            local: false,
+            pending_files: 0,
+        });
     }
-    let page = rig.send(&Request::get("/ui/agents/live")).body;
+    let page = rig.send(&get_request("/ui/agents/live")).into_body();
     assert_eq!(
         ["latest", "earlier", "other"].map(|session| page.contains(&format!("chat {session}"))),
         [true, false, true]

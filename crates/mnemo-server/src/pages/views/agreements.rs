@@ -5,7 +5,8 @@ use mnemo_orchestrator::{AreaScope, WORKING_AGREEMENTS};
 
 use super::sections::sections;
 use crate::pages::layout::Place;
-use crate::pages::parts::{Paging, heading, nothing};
+use crate::pages::paging::Paging;
+use crate::pages::parts::{heading, nothing};
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response};
 

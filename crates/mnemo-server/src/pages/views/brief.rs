@@ -6,8 +6,8 @@ use mnemo_index::Row;
 use mnemo_orchestrator::Memory;
 
 use crate::pages::layout::Place;
-use crate::pages::parts::{Paging, sentence};
-use crate::pages::parts::{heading, number};
+use crate::pages::paging::Paging;
+use crate::pages::parts::{heading, number, sentence};
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response};
 

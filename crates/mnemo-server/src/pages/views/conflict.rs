@@ -3,7 +3,7 @@
 use maud::html;
 use mnemo_orchestrator::Found;
 
-use super::entry::subhead;
+use super::entry_parts::subhead;
 use crate::pages::layout::Place;
 use crate::pages::parts::{moment, nothing};
 use crate::pages::visit::Visit;

@@ -3,14 +3,14 @@
 use maud::{Markup, html};
 use mnemo_entry::text::one_line;
 use mnemo_entry::{Entry, EntryType, Space};
-use mnemo_orchestrator::{Command, Edit, Found};
-use mnemo_orchestrator::{Layer, NewEntry, Written};
+use mnemo_orchestrator::{Command, Edit, Found, Layer, NewEntry, Written};
 use mnemo_wiki::Version;
 
-use super::entry::{place, subhead};
+use super::entry_parts::{place, subhead};
 use crate::pages::layout::Place;
+use crate::pages::response::{redirect, with_status};
 use crate::pages::visit::Visit;
-use crate::pages::{Problem, Response, diff};
+use crate::pages::{Problem, Response, diff, request, writing};
 
 const SHORT_CHARS: usize = 160;
 
@@ -44,9 +44,7 @@ impl Draft {
 
     fn typed(visit: &Visit<'_>) -> Result<Self, Problem> {
         let text = |name: &str| {
-            let value = visit
-                .request
-                .field(name)
+            let value = request::field(visit.request, name)
                 .ok_or_else(|| Problem::new(400, format!("the form has no field `{name}`")))?;
             Ok::<_, Problem>(value.replace("\r\n", "\n"))
         };
@@ -61,7 +59,7 @@ impl Draft {
     }
 
     /// Adds the changes of `newer` that do not clash with what was typed, so that the next save keeps them.
-    fn take_in(&mut self, newer: &Entry, history: &[Version]) {
+    fn merge_newer(&mut self, newer: &Entry, history: &[Version]) {
         let is_base = |version: &&Version| version.revision.to_string() == self.revision;
         if let Some(base) = history.iter().rfind(is_base) {
             let merged = self.over(&base.entry).with_changes_of(&base.entry, newer);
@@ -87,12 +85,10 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     visit.require_edit(found.space)?;
     let Some(revision) = visit.field("revision") else {
         // Going back in a browser puts the typed text into a fresh copy of the page, so the address must say what was edited.
-        let is_browser = visit
-            .request
-            .header("accept")
+        let is_browser = request::header(visit.request, "accept")
             .is_some_and(|types| types.contains("text/html"));
         return Ok(if is_browser {
-            Response::redirect(&visit.entry_url(
+            redirect(&visit.entry_url(
                 found.entry().id,
                 &format!("/edit?revision={}", found.version.revision),
             ))
@@ -129,7 +125,7 @@ pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     });
     if let Some((memory, newer)) = memory.as_ref().zip(newer) {
         let history = memory.history(newer.entry().id);
-        draft.take_in(
+        draft.merge_newer(
             newer.entry(),
             &history.map(|(_, all)| all).unwrap_or_default(),
         );
@@ -144,7 +140,10 @@ pub(crate) fn save(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     if let Some(newer) = newer {
         draft.revision = newer.version.revision.to_string();
     }
-    Ok(editor(visit, found.as_ref(), &draft, &preface).with_status(problem.status()))
+    Ok(with_status(
+        editor(visit, found.as_ref(), &draft, &preface),
+        problem.status(),
+    ))
 }
 
 fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Problem> {
@@ -166,9 +165,9 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
         @if written.is_some() && found.version.revision.to_string() != draft.revision {
             p { "It was merged with what " (found.version.change.actor) " had saved meanwhile." }
         }
-        (super::change::remarks(&outcome))
+        (writing::remarks(&outcome))
     };
-    Ok(visit.wrote("Saved.", outcome.effect.receipt(), &remarks, &url))
+    Ok(visit.finish_write("Saved.", outcome.effect.receipt(), &remarks, &url))
 }
 
 pub(crate) fn blank(visit: &Visit<'_>) -> Result<Response, Problem> {
@@ -203,14 +202,17 @@ pub(crate) fn create(visit: &Visit<'_>) -> Result<Response, Problem> {
             let next =
                 written.map_or_else(|| visit.url(""), |written| visit.entry_url(written.id, ""));
             let remarks = html! {
-                (super::change::remarks(&outcome))
+                (writing::remarks(&outcome))
                 @if let Some(written) = written { (closest(visit, written)) }
             };
-            visit.wrote("Added.", outcome.effect.receipt(), &remarks, &next)
+            visit.finish_write("Added.", outcome.effect.receipt(), &remarks, &next)
         }
         Err(problem) => {
             let problem = visit.shown(problem);
-            editor(visit, None, &draft, &html! { (problem) }).with_status(problem.status())
+            with_status(
+                editor(visit, None, &draft, &html! { (problem) }),
+                problem.status(),
+            )
         }
     })
 }
@@ -234,7 +236,7 @@ fn closest(visit: &Visit<'_>, written: &Written) -> Markup {
 
 fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Markup) -> Response {
     let is_team = found.is_some_and(|found| found.space == Space::Project);
-    let is_new = visit.request.path().ends_with("/new");
+    let is_new = visit.request.uri().path().ends_with("/new");
     let title = if is_new { "New entry" } else { "Edit" };
     let offered = EntryType::ALL
         .iter()

@@ -1,25 +1,25 @@
 //! One entry, with its links and where it came from.
 
 use maud::{Markup, html};
-use mnemo_entry::{Entry, Form, Provenance, Space};
-use mnemo_orchestrator::{
-    Document, Error, Found, Linked, WORKING_AGREEMENTS, is_working_agreements,
-};
+use mnemo_entry::{EntryType, Provenance, Space};
+use mnemo_orchestrator::{Document, Error, Found, WORKING_AGREEMENTS, is_working_agreements};
 
+use super::entry_parts::{meta, place, prose};
 use super::sections::sections;
 use crate::pages::layout::Place;
-use crate::pages::parts::{Icon, badges, moment};
+use crate::pages::parts::moment;
+use crate::pages::response::{redirect, with_status};
 use crate::pages::visit::Visit;
-use crate::pages::{Problem, Response, markdown};
+use crate::pages::{Problem, Response};
 
 pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     if is_working_agreements(name) {
-        return Ok(Response::redirect(&visit.url("/agreements")));
+        return Ok(redirect(&visit.url("/agreements")));
     }
     let memory = visit.memory()?;
     let document = match memory.read(name) {
         Err(Error::Gone { .. }) => {
-            return super::history::page(visit, name).map(|page| page.with_status(410));
+            return super::history::page(visit, name).map(|page| with_status(page, 410));
         }
         read => read?,
     };
@@ -29,25 +29,9 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         .site
         .flag(&memory, std::slice::from_mut(&mut row), true);
     let unbriefed = super::brief::why_not(visit, &memory, &row)?;
-    let may_move = entry.entry_type != Some(mnemo_entry::EntryType::User)
-        && Space::ALL.iter().all(|space| visit.may_edit(*space));
     let content = html! {
         (head(visit, found))
-        .actions {
-            @if visit.may_change(found) {
-                a.button.primary href=(visit.entry_url(entry.id, "/edit")) { "Edit" }
-                (visit.entry_form(found, "/pin", &html! {
-                    @if entry.pinned { button name="pinned" value="no" { "Unpin" } } @else { button name="pinned" value="yes" { "Pin" } }
-                }))
-                @if may_move {
-                    a.button href=(visit.entry_url(entry.id, "/move")) {
-                        @if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }
-                    }
-                }
-            }
-            a.button href=(visit.entry_url(entry.id, "/history")) { "History" }
-            @if visit.may_change(found) { a.button.danger href=(visit.entry_url(entry.id, "/delete")) { "Delete" } }
-        }
+        (actions(visit, found))
         (super::tidy::drift(visit, &row))
         @if !document.versions.is_empty() {
             .message.warn { p { "This entry has another version. " a href=(visit.entry_url(entry.id, "/resolve")) { "Compare them" } } }
@@ -79,18 +63,27 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     Ok(visit.page(place(found), &entry.title, &content))
 }
 
-pub(super) fn place(found: &Found) -> Place {
-    match (found.space, found.entry().form, found.entry().parent) {
-        (Space::Personal, ..) => Place::Personal,
-        (_, Form::Section, None) => Place::Agreements,
-        _ => Place::Entries,
-    }
-}
-
-/// The heading of a page that does something with an entry.
-pub(super) fn subhead(visit: &Visit<'_>, found: &Found, title: &str) -> Markup {
+fn actions(visit: &Visit<'_>, found: &Found) -> Markup {
     let entry = found.entry();
-    html! { .heading { p.crumbs { (visit.entry_link(entry.id, entry.key.as_ref(), &entry.title)) } h1 { (title) } } }
+    let may_move = entry.entry_type != Some(EntryType::User)
+        && Space::ALL.iter().all(|space| visit.may_edit(*space));
+    html! {
+        .actions {
+            @if visit.may_change(found) {
+                a.button.primary href=(visit.entry_url(entry.id, "/edit")) { "Edit" }
+                (visit.entry_form(found, "/pin", &html! {
+                    @if entry.pinned { button name="pinned" value="no" { "Unpin" } } @else { button name="pinned" value="yes" { "Pin" } }
+                }))
+                @if may_move {
+                    a.button href=(visit.entry_url(entry.id, "/move")) {
+                        @if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }
+                    }
+                }
+            }
+            a.button href=(visit.entry_url(entry.id, "/history")) { "History" }
+            @if visit.may_change(found) { a.button.danger href=(visit.entry_url(entry.id, "/delete")) { "Delete" } }
+        }
+    }
 }
 
 fn head(visit: &Visit<'_>, found: &Found) -> Markup {
@@ -106,41 +99,6 @@ fn head(visit: &Visit<'_>, found: &Found) -> Markup {
             p.crumbs { a href=(url) { (list) } " / " span.key { (found.label()) } }
             h1 { (entry.title) }
             (meta(found))
-        }
-    }
-}
-
-pub(super) fn meta(found: &Found) -> Markup {
-    let entry = found.entry();
-    html! {
-        .meta {
-            (badges(found.space, entry.area.as_ref(), entry.entry_type))
-            @if entry.pinned { span.badge { (Icon::Pin) "pinned" } }
-            @if entry.unreviewed { span.badge.warn { "unreviewed" } }
-            @if found.version.is_proposal { span.badge.warn { "proposed" } }
-            span { (found.editor) " · " (moment(entry.updated)) }
-        }
-    }
-}
-
-/// An entry's text. `links` has the entry that each of its links leads to.
-pub(super) fn prose(visit: &Visit<'_>, entry: &Entry, links: &[Linked], depth: usize) -> Markup {
-    let targets = links.iter().filter_map(|link| {
-        Some((
-            link.target.as_str(),
-            visit.entry_url(link.entry.as_ref()?.id, ""),
-        ))
-    });
-    let (first, rest) = entry.text().split_once('\n').unwrap_or((entry.text(), ""));
-    let text = if first.strip_prefix("# ") == Some(&entry.title) {
-        rest
-    } else {
-        entry.text()
-    };
-    html! {
-        .prose {
-            @if let Some(description) = &entry.description { p.description { (description) } }
-            (markdown::render(text, &targets.collect(), depth))
         }
     }
 }

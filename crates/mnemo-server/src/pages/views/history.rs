@@ -3,7 +3,8 @@
 use maud::html;
 
 use crate::pages::layout::Place;
-use crate::pages::parts::{Paging, moment, verb};
+use crate::pages::paging::Paging;
+use crate::pages::parts::{moment, verb};
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response, diff};
 

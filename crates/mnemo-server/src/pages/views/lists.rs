@@ -6,9 +6,8 @@ use mnemo_index::{Areas, Filter, Row};
 use mnemo_orchestrator::{AreaScope, Layer, Match, Memory, Search};
 
 use crate::pages::layout::Place;
-use crate::pages::parts::{
-    Icon, Paging, badges, counted, heading, nothing, number, sentence, with_query,
-};
+use crate::pages::paging::Paging;
+use crate::pages::parts::{Icon, badges, counted, heading, nothing, number, sentence, with_query};
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response};
 
@@ -205,7 +204,7 @@ fn choices<'a>(
                 },
             )
         });
-        with_query(visit.request.path(), fields)
+        with_query(visit.request.uri().path(), fields)
     };
     html! {
         nav.choices aria-label=(label) {

@@ -2,19 +2,22 @@
 
 use maud::html;
 use mnemo_entry::text::one_line;
+use mnemo_wiki_http::wire::AutoMemory;
 
+use crate::live::Chat;
 use crate::pages::layout::Place;
-use crate::pages::parts::{Paging, counted, moment, nothing};
+use crate::pages::paging::Paging;
+use crate::pages::parts::{counted, moment, nothing};
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response};
 
 pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
-    let (mut chats, mut met) = (visit.site.live()?, std::collections::HashSet::new());
+    let (mut chats, mut seen) = (visit.site.live()?, std::collections::HashSet::new());
     chats.retain(|chat| {
-        met.insert((
+        seen.insert((
             chat.account.clone(),
             chat.project.clone(),
-            place(chat).to_owned(),
+            checkout_id(chat).to_owned(),
         ))
     });
     let paging = Paging::of(visit, 100);
@@ -29,12 +32,12 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
                 @for chat in chats.iter().skip(paging.start()).take(paging.size) {
                     li.receipt {
                         div {
-                            .row-title { strong { (chat.account) } " in " (chat.project) " " span.key { "checkout " (place(chat).chars().take(8).collect::<String>()) } }
+                            .row-title { strong { (chat.account) } " in " (chat.project) " " span.key { "checkout " (checkout_id(chat).chars().take(8).collect::<String>()) } }
                             .meta {
                                 span { "chat " (one_line(&chat.session, 40)) }
-                                span { "auto memory " @if chat.auto_memory { "on" } @else { "off" } }
-                                @if chat.pending_files > 0 { span { (counted(chat.pending_files, "file", "files")) " not in the wiki" } }
-                                (moment(chat.seen))
+                                span { "auto memory " @if chat.auto_memory == AutoMemory::On { "on" } @else { "off" } }
+                                @if chat.pending_files > 0 { span { (counted(chat.pending_files as usize, "file", "files")) " not in the wiki" } }
+                                (moment(chat.last_report))
                             }
                         }
                         @if chat.pending_files > 0 { span.badge.warn.local { "local" } }
@@ -47,8 +50,8 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     Ok(visit.page(Place::Live, "Live", &content))
 }
 
-/// A client that names no checkout has only its chats to be told apart by.
-fn place(chat: &crate::pages::LiveChat) -> &str {
+/// For a client that names no checkout, each chat counts as one.
+fn checkout_id(chat: &Chat) -> &str {
     if chat.checkout.is_empty() {
         &chat.session
     } else {

@@ -8,7 +8,8 @@ use mnemo_index::{LogFilter, Logged};
 use mnemo_wiki::{Action, Receipt};
 
 use crate::pages::layout::Place;
-use crate::pages::parts::{Icon, Paging, counted, heading, moment, nothing, verb};
+use crate::pages::paging::Paging;
+use crate::pages::parts::{Icon, counted, heading, moment, nothing, verb};
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response};
 

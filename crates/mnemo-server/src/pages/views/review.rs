@@ -115,12 +115,12 @@ pub(crate) fn answer(visit: &Visit<'_>, name: &str) -> Result<Response, Problem>
         ),
         _ => (Command::Review(vec![named]), "Approved."),
     };
-    Ok(visit.reported(done, &visit.run(command)?, &visit.url("/review")))
+    Ok(visit.report(done, &visit.run(command)?, &visit.url("/review")))
 }
 
 pub(crate) fn take_back(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let named = Selector::from(name).at_revision(visit.field("revision").unwrap_or_default());
-    Ok(visit.reported(
+    Ok(visit.report(
         "It is as it was.",
         &visit.run(Command::TakeBack(named))?,
         &visit.url("/news"),

@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use mnemo_orchestrator::{Found, Memory};
 
-use super::entry::{meta, prose};
+use super::entry_parts::{meta, prose};
 use crate::pages::Problem;
 use crate::pages::visit::Visit;
 

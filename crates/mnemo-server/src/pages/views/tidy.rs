@@ -6,7 +6,9 @@ use mnemo_index::Row;
 use mnemo_orchestrator::{Chore, Command, Selector};
 
 use crate::pages::layout::Place;
-use crate::pages::parts::{Paging, counted, heading, nothing, sentence};
+use crate::pages::paging::Paging;
+use crate::pages::parts::{counted, heading, nothing, sentence};
+use crate::pages::response::redirect;
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response, markdown};
 
@@ -87,8 +89,8 @@ pub(crate) fn keep(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     visit.site.keep(&memory, seen(visit, name))?;
     visit
         .session
-        .tell(html! { .message.good role="status" { p { strong { "Kept." } " It is not flagged here again until it or the code changes." } } });
-    Ok(Response::redirect(&visit.field("next").map_or_else(
+        .set_message(html! { .message.good role="status" { p { strong { "Kept." } " It is not flagged here again until it or the code changes." } } });
+    Ok(redirect(&visit.field("next").map_or_else(
         || visit.entry_url(id, ""),
         |_| visit.url("/tidy"),
     )))
@@ -99,7 +101,7 @@ pub(crate) fn supersede(visit: &Visit<'_>, name: &str) -> Result<Response, Probl
         visit.field("by").unwrap_or_default().into(),
         vec![seen(visit, name)],
     ))?;
-    Ok(visit.reported("Superseded.", &outcome, &visit.url("/tidy")))
+    Ok(visit.report("Superseded.", &outcome, &visit.url("/tidy")))
 }
 
 fn seen(visit: &Visit<'_>, name: &str) -> Selector {

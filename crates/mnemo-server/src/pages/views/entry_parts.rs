@@ -1,0 +1,59 @@
+//! The pieces of an entry that several pages show.
+
+use maud::{Markup, html};
+use mnemo_entry::{Entry, Form, Space};
+use mnemo_orchestrator::{Found, Linked};
+
+use crate::pages::layout::Place;
+use crate::pages::markdown;
+use crate::pages::parts::{Icon, badges, moment};
+use crate::pages::visit::Visit;
+
+pub(super) fn place(found: &Found) -> Place {
+    match (found.space, found.entry().form, found.entry().parent) {
+        (Space::Personal, ..) => Place::Personal,
+        (_, Form::Section, None) => Place::Agreements,
+        _ => Place::Entries,
+    }
+}
+
+/// The heading of a page that does something with an entry.
+pub(super) fn subhead(visit: &Visit<'_>, found: &Found, title: &str) -> Markup {
+    let entry = found.entry();
+    html! { .heading { p.crumbs { (visit.entry_link(entry.id, entry.key.as_ref(), &entry.title)) } h1 { (title) } } }
+}
+
+pub(super) fn meta(found: &Found) -> Markup {
+    let entry = found.entry();
+    html! {
+        .meta {
+            (badges(found.space, entry.area.as_ref(), entry.entry_type))
+            @if entry.pinned { span.badge { (Icon::Pin) "pinned" } }
+            @if entry.unreviewed { span.badge.warn { "unreviewed" } }
+            @if found.version.is_proposal { span.badge.warn { "proposed" } }
+            span { (found.editor) " · " (moment(entry.updated)) }
+        }
+    }
+}
+
+/// An entry's text. `links` has the entry that each of its links leads to.
+pub(super) fn prose(visit: &Visit<'_>, entry: &Entry, links: &[Linked], depth: usize) -> Markup {
+    let targets = links.iter().filter_map(|link| {
+        Some((
+            link.target.as_str(),
+            visit.entry_url(link.entry.as_ref()?.id, ""),
+        ))
+    });
+    let (first, rest) = entry.text().split_once('\n').unwrap_or((entry.text(), ""));
+    let text = if first.strip_prefix("# ") == Some(&entry.title) {
+        rest
+    } else {
+        entry.text()
+    };
+    html! {
+        .prose {
+            @if let Some(description) = &entry.description { p.description { (description) } }
+            (markdown::render(text, &targets.collect(), depth))
+        }
+    }
+}
