@@ -20,7 +20,6 @@ use mnemo_orchestrator::Memory;
 use serde::{Deserialize, Serialize};
 
 use crate::frame::defuse;
-use crate::state::StateFile;
 
 /// Claude Code replaces a longer hook text with a preview.
 pub(crate) const PART_UNITS: usize = 10_000;
@@ -163,10 +162,11 @@ pub(crate) fn brief_of(
     };
 
     // Three hooks ask for the same brief, at the start of every chat and subagent.
-    let file = StateFile::of_brief(
-        local,
+    let file = local.data().store().briefs().record_for(
+        "brief",
         &format!(
-            "{:?} {:?} {audience:?} {unloaded:?}",
+            "{} {:?} {:?} {audience:?} {unloaded:?}",
+            local.desk_dir(),
             memory.project(),
             memory.area()
         ),

@@ -7,14 +7,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{EntryId, Key, text};
 use mnemo_index::Row;
 use mnemo_index::{Areas, Cue, Filter, Occasion, Reminder};
-use mnemo_local::{Access, Error, Local};
+use mnemo_local::{Access, Error, Local, Record};
 use mnemo_orchestrator::{Found, Memory};
 use serde::{Deserialize, Serialize};
 
 use crate::correction;
 use crate::frame::{describe, frame, units};
 use crate::shell::{self, Script};
-use crate::state::StateFile;
 
 /// The most entries that one moment brings.
 const MOST_ENTRIES: usize = 3;
@@ -102,7 +101,7 @@ impl<'a> Chat<'a> {
 
     /// Records that the context begins anew with this brief, so that every other entry may come again.
     pub fn begin(&self, brief: &crate::Brief) -> Result<(), Error> {
-        self.state().update(|told: &mut Told| {
+        self.update(|told: &mut Told| {
             brief.count_use(self.local, self.local.connected());
             (told.entries, told.lately, told.units, told.lacks_brief) =
                 (brief.whole.clone(), 0, 0, false)
@@ -111,14 +110,13 @@ impl<'a> Chat<'a> {
 
     /// Records how the agent's process has started this chat. A compaction is no start.
     pub(crate) fn start(&self, agent: Option<&str>) -> Result<(), Error> {
-        self.state().update(|told: &mut Told| {
+        self.update(|told: &mut Told| {
             (told.agent, told.has_tools) = (agent.map(str::to_owned), true)
         })
     }
 
     pub(crate) fn lose_brief(&self) -> Result<(), Error> {
-        self.state()
-            .update(|told: &mut Told| told.lacks_brief = true)
+        self.update(|told: &mut Told| told.lacks_brief = true)
     }
 
     pub(crate) fn lacks_brief(&self) -> bool {
@@ -126,7 +124,7 @@ impl<'a> Chat<'a> {
     }
 
     pub(crate) fn was_started(&self) -> bool {
-        StateFile::of_chat(self.local.host(), self.id, "")
+        self.record_of(None)
             .load()
             .is_some_and(|told: Told| told.has_tools)
     }
@@ -160,9 +158,7 @@ impl<'a> Chat<'a> {
                 let mut filter = memory.filter();
                 filter.key = Some(key.clone());
                 let known = memory.list_again(&filter)?;
-                self.state().update(|told: &mut Told| {
-                    told.entries.extend(known.iter().map(|row| row.id))
-                })?;
+                self.update(|told: &mut Told| told.entries.extend(known.iter().map(|row| row.id)))?;
                 Ok(None)
             }
         }
@@ -175,7 +171,7 @@ impl<'a> Chat<'a> {
         let found = memory.remind(&told.occasion(Cue::Prompt(prompt)), &filter)?;
         let topic = memory.topic(&told.topic, prompt)?;
         let notes = self.notes(&memory, &found, "that match this prompt");
-        self.state().update(|told: &mut Told| {
+        self.update(|told: &mut Told| {
             (told.topic, told.lately) = (topic, 0);
             let reminds = told.reminders < MOST_REMINDERS && correction::reads_as_one(prompt);
             told.reminders += usize::from(reminds);
@@ -209,7 +205,7 @@ impl<'a> Chat<'a> {
         if !touched.files().is_empty() && told.units < MOST_FILE_UNITS {
             let of_chat = self
                 .subagent
-                .and_then(|_| StateFile::of_chat(self.local.host(), self.id, "").load::<Told>());
+                .and_then(|_| self.record_of(None).load::<Told>());
             let topic = &of_chat.as_ref().unwrap_or(&told).topic;
             let cue = Cue::Files {
                 files: touched.files(),
@@ -221,8 +217,7 @@ impl<'a> Chat<'a> {
         if notes.is_empty() {
             return Ok(None);
         }
-        self.state()
-            .update(|told: &mut Told| self.give(told, notes))
+        self.update(|told: &mut Told| self.give(told, notes))
     }
 
     fn give(&self, told: &mut Told, notes: Vec<Note>) -> Option<String> {
@@ -296,16 +291,30 @@ impl<'a> Chat<'a> {
         filter
     }
 
-    fn state(&self) -> StateFile {
-        StateFile::of_chat(
-            self.local.host(),
-            self.id,
-            self.subagent.unwrap_or_default().0,
-        )
+    /// The record of the chat's own context, or of a subagent's run in it.
+    fn record_of(&self, run: Option<&str>) -> Record {
+        // A chat may be the first to use the data folder. If it is unusable, the write reports that.
+        let _ = self.local.data().prepare(self.local.host());
+        let records = self.local.data().store().chat(self.id);
+        match run {
+            Some(run) => records.record_for("told", run),
+            None => records.record("told.json"),
+        }
+    }
+
+    fn record(&self) -> Record {
+        self.record_of(self.subagent.map(|(run, _)| run))
+    }
+
+    fn update<T>(&self, change: impl FnOnce(&mut Told) -> T) -> Result<T, Error> {
+        let record = self.record();
+        record
+            .update(change)
+            .map_err(Error::unwritable(record.path()))
     }
 
     fn told(&self) -> Told {
-        self.state().load().unwrap_or_default()
+        self.record().load().unwrap_or_default()
     }
 }
 

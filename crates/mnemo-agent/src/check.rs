@@ -8,7 +8,6 @@ use mnemo_local::{Access, Error, Local};
 use serde::{Deserialize, Serialize};
 
 use crate::frame::defuse;
-use crate::state::StateFile;
 
 const MOST_FILES_NAMED: usize = 30;
 
@@ -39,7 +38,11 @@ pub(crate) fn completion_check(
 ) -> Result<Check, Error> {
     let site = local.site();
     let folder = &site.discovery.folder.path;
-    let state = StateFile::of_folder(local, folder.as_str());
+    let state = local
+        .data()
+        .store()
+        .machine()
+        .record_for("pending", folder.as_str());
     let earlier: Option<Pending> = state.load();
     let mut check = Check {
         auto_memory: site.discovery.auto_memory.enabled,
@@ -77,7 +80,9 @@ pub(crate) fn completion_check(
         check.advice = Some(advice(local, &check.pending));
     }
     // Advice that cannot be recorded is not given, or it would be given at every stop.
-    state.save(&pending)?;
+    state
+        .save(&pending)
+        .map_err(Error::unwritable(state.path()))?;
     Ok(check)
 }
 

@@ -18,7 +18,7 @@ use self::call::Call;
 use self::trouble::{Trouble, is_news};
 use crate::chat::AT_TURN;
 use crate::check::completion_check;
-use crate::{Audience, Chat, Moment, brief, state};
+use crate::{Audience, Chat, Moment, brief};
 
 /// A chat starts once, and can wait a little for a busy store.
 const AT_START: Access = Access::Hurried(Duration::from_millis(600));
@@ -208,7 +208,7 @@ fn respond(host: Host, event: &Event, call: &Call<'_>) -> Result<Reply, Error> {
             if part > 1 {
                 return briefed(&audience, false);
             }
-            state::sweep(&local);
+            local.data().sweep();
             local.remember_config();
             local.refresh_past_paths(GIT_AT_START);
             local.note_chat_of(call.agent);

@@ -23,7 +23,6 @@ mod commands;
 mod correction;
 mod frame;
 mod shell;
-mod state;
 
 pub mod hook;
 

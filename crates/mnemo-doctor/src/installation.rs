@@ -51,12 +51,12 @@ impl Inspection {
 
     fn data_in_container(&mut self) {
         let Some(local) = &self.local else { return };
-        let Some(lasting) = local.lasting_data_dir() else {
+        let Some(lasting) = local.data().lasting_place(local.host()) else {
             return;
         };
         let message = "the wikis are in this container's own files, which a rebuild throws away";
         let fix = Fix::run(&["connect"], &format!("move them to {lasting}"));
-        let finding = Finding::new(Code::DataInContainer, local.data_dir(), message, fix);
+        let finding = Finding::new(Code::DataInContainer, local.data().root(), message, fix);
         self.report(finding);
     }
 

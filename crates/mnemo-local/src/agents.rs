@@ -106,15 +106,14 @@ impl Local {
         });
         Ok(gone
             .map(AgentFault::Moved)
-            .or_else(|| (!self.ran_path(agent).exists()).then_some(AgentFault::NeverRan)))
+            .or_else(|| (!self.data.has_agent_run(agent.name())).then_some(AgentFault::NeverRan)))
     }
 
     /// Records that the agent runs mnemo's hooks, which shows that the user has approved them.
     #[doc(hidden)]
     pub fn note_chat_of(&self, agent: Agent) {
         if agent != Agent::CLAUDE {
-            let _ = create_private_dir(self.data_dir().join("checks"))
-                .and_then(|()| std::fs::write(self.ran_path(agent), ""));
+            self.data.note_agent_ran(agent.name());
         }
     }
 
@@ -193,7 +192,7 @@ impl Local {
                 .iter()
                 .try_for_each(|patch| patch.apply(false).map(drop))?;
             if changed {
-                let _ = std::fs::remove_file(self.ran_path(agent));
+                self.data.forget_agent_ran(agent.name());
             }
         }
         let (status, are) = match (changed, dry_run) {
@@ -212,7 +211,7 @@ impl Local {
         }
         if let Some(approval) = agent
             .approval()
-            .filter(|_| changed || !self.ran_path(agent).exists())
+            .filter(|_| changed || !self.data.has_agent_run(agent.name()))
         {
             detail += &report_line!("; before it runs them, you must {approval}");
         }
@@ -299,17 +298,13 @@ impl Local {
 
     fn lock_record(&self) -> Result<FileLock, Error> {
         let path = self.record_path().with_extension("lock");
-        create_private_dir(self.data_dir())
+        create_private_dir(self.data().root())
             .and_then(|()| FileLock::exclusive(&path, std::time::Duration::from_secs(60)))
             .map_err(Error::io(&path))
     }
 
     fn record_path(&self) -> Utf8PathBuf {
-        self.data_dir().join("agents.json")
-    }
-
-    fn ran_path(&self, agent: Agent) -> Utf8PathBuf {
-        self.data_dir().join(format!("checks/ran-{}", agent.name()))
+        self.data().agents()
     }
 }
 

@@ -97,7 +97,7 @@ impl Target<'_> {
         let id = mnemo_entry::EntryId::derived(&[self.url.as_bytes()]);
         let folder = self.local.cache_dir.clone();
         folder
-            .unwrap_or_else(|| self.local.remote_dir(self.project))
+            .unwrap_or_else(|| self.local.remote_dir(self.project).root().to_owned())
             .join(format!("{id:.12}"))
     }
 }

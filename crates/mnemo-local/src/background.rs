@@ -27,7 +27,7 @@ impl Local {
             return Ok(());
         }
         json::write(
-            &self.program_path(),
+            &self.data().sync_program(),
             &Program {
                 cli: cli.to_owned(),
             },
@@ -35,8 +35,10 @@ impl Local {
     }
 
     fn sync_program(&self) -> Result<Option<Utf8PathBuf>, Error> {
-        let program: Option<Program> =
-            json::read(&self.program_path(), &json::redo(&self.host, Task::Connect))?;
+        let program: Option<Program> = json::read(
+            &self.data().sync_program(),
+            &json::redo(&self.host, Task::Connect),
+        )?;
         Ok(program
             .map(|program| program.cli)
             .filter(|cli| cli.is_file()))
@@ -112,14 +114,13 @@ impl Local {
     }
 
     fn indexing_path(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.data_dir()
-            .join(format!("index/{}.behind", self.cache_name(project)))
+        self.data().index_behind(&self.cache_name(project))
     }
 
     fn start_sync(&self, project: Option<&ProjectKey>, has_work: bool) -> Result<(), Error> {
         // A running sync looks for new writes after it lets go of its lock.
         let is_idle = |(space, _): &(Option<&ProjectKey>, String)| {
-            !FileLock::exclusive(self.remote_dir(*space).join("lock"), Duration::ZERO)
+            !FileLock::exclusive(self.remote_dir(*space).lock(), Duration::ZERO)
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
         };
         if !self.has_background()
@@ -143,9 +144,5 @@ impl Local {
         self.host_naming_profile()
             .detach(&cli, &args)
             .map_err(Error::io(cli))
-    }
-
-    fn program_path(&self) -> Utf8PathBuf {
-        self.data_dir().join("remotes/program.json")
     }
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_connect::Site;
-use mnemo_entry::{Author, EntryId, ProjectKey};
-use mnemo_host::{Checkout, Host, Task};
+use mnemo_entry::{Author, ProjectKey};
+use mnemo_host::{Host, Task};
 use mnemo_settings::{AUTO_MEMORY_ENABLED, LOCAL_EXCLUDE_PATTERN, Scope};
 use serde::{Deserialize, Serialize};
 
@@ -70,17 +70,6 @@ impl Found {
 impl Binding {
     pub(crate) fn user_on(&self, host: &Host) -> &Author {
         self.users.get(host.home()).unwrap_or(&self.user)
-    }
-
-    /// In git's common folder, so that it holds in every worktree, on old branches and after a move.
-    pub(crate) fn path(checkout: &Checkout, data_dir: &Utf8Path) -> Utf8PathBuf {
-        match checkout.git_common_dir() {
-            Some(common) => common.join("mnemo.json"),
-            None => data_dir.join(format!(
-                "bindings/{}.json",
-                EntryId::derived(&[checkout.root().as_str().as_bytes()])
-            )),
-        }
     }
 
     pub(crate) fn load(host: &Host, path: &Utf8Path) -> Result<Option<Self>, Error> {

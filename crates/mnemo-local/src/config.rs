@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::Host;
 use serde::Deserialize;
 
-use crate::profile::MAIN_DESK;
+use crate::DataDir;
 use crate::{Error, Profile, json};
 
 /// What `config.json` says. Every field is optional.
@@ -144,10 +144,10 @@ impl Config {
         }
     }
 
-    pub(crate) fn main_desk_dir(&self, data_dir: &Utf8Path) -> Utf8PathBuf {
+    pub(crate) fn main_desk_dir(&self, data_dir: &DataDir) -> Utf8PathBuf {
         self.memory_dir
             .clone()
-            .unwrap_or_else(|| data_dir.join(MAIN_DESK))
+            .unwrap_or_else(|| data_dir.main_desk())
     }
 
     /// Every `memory_dir` in the file.

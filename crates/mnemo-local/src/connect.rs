@@ -30,10 +30,10 @@ pub struct Disconnected {
 impl Local {
     /// The checkout with its settings read, and this user's folders.
     pub fn site(&self) -> Site {
-        let mut site = Site::new(self.host.clone(), self.data_dir().join("imports"));
+        let mut site = Site::new(self.host.clone(), self.data().imports());
         site.wiki_dirs = self.all_desk_dirs();
         site.wiki_dirs
-            .extend([self.projects_dir(), self.data_dir().join("index")]);
+            .extend([self.projects_dir(), self.data().indexes()]);
         site.personal_dir = Some(self.desk_dir());
         site
     }
@@ -72,7 +72,7 @@ impl Local {
         if !dry_run {
             self.record_profile()?;
             if request.mode == Mode::Connect {
-                moved = self.move_data_dir()?;
+                moved = self.data.move_to_lasting_place(&self.host)?;
             }
         }
         let mut site = self.site();
@@ -234,7 +234,7 @@ impl Local {
     }
 
     pub(crate) fn binding_path(&self) -> Utf8PathBuf {
-        Binding::path(&self.checkout, self.data_dir())
+        self.data.binding(&self.checkout)
     }
 
     fn bind(
@@ -313,7 +313,7 @@ impl Local {
 
     /// A random id of this machine, made on first use.
     pub(crate) fn machine(&self, dry_run: bool) -> Result<String, Error> {
-        let path = self.data_dir().join("machine-id");
+        let path = self.data().machine_id();
         let read = || {
             mnemo_host::fs::read_limited(&path, 1024)
                 .map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned())
@@ -323,7 +323,7 @@ impl Local {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 self.record_profile()?;
                 let make = || {
-                    mnemo_host::fs::create_private_dir(self.data_dir())?;
+                    mnemo_host::fs::create_private_dir(self.data().root())?;
                     // Two first runs at once must end with the same id.
                     let _lock = mnemo_host::fs::FileLock::exclusive(
                         path.with_extension("lock"),

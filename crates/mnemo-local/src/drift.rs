@@ -194,7 +194,10 @@ impl Local {
                 written_at: Some(head),
                 ..Record::load(&self.record_file(id))
             };
-            let _ = record.save(&self.record_file(id));
+            let _ = self
+                .checkout_records()
+                .create()
+                .and_then(|()| record.save(&self.record_file(id)));
         }
     }
 
@@ -284,7 +287,10 @@ impl Local {
             let is_judged = judge.judge(found.entry(), &claims, record);
             if is_judged
                 && keeps
-                && let Err(error) = record.save(&self.record_file(found.entry().id))
+                && let Err(error) = self
+                    .checkout_records()
+                    .create()
+                    .and_then(|()| record.save(&self.record_file(found.entry().id)))
             {
                 tracing::debug!("cannot keep a check: {error}");
             }
@@ -299,7 +305,10 @@ impl Local {
         if !within.is_zero()
             && past.extend(&self.host, head, within)
             && keeps
-            && let Err(error) = past.save(&file)
+            && let Err(error) = self
+                .checkout_records()
+                .create()
+                .and_then(|()| past.save(&file))
         {
             tracing::debug!("cannot keep {file}: {error}");
         }
@@ -315,18 +324,16 @@ impl Local {
         history::head(&self.host, &self.checkout)
     }
 
-    fn checkout_id(&self) -> EntryId {
-        EntryId::derived(&[self.checkout.worktree_top().as_str().as_bytes()])
+    fn checkout_records(&self) -> crate::Records {
+        self.data().store().checkout(&self.checkout)
     }
 
     fn past_paths_file(&self) -> Utf8PathBuf {
-        self.data_dir()
-            .join(format!("past-paths/{}", self.checkout_id()))
+        self.checkout_records().folder().join("past-paths")
     }
 
     fn checks_dir(&self) -> Utf8PathBuf {
-        self.data_dir()
-            .join(format!("checks/code/{}", self.checkout_id()))
+        self.checkout_records().folder().join("code")
     }
 
     fn record_file(&self, id: EntryId) -> Utf8PathBuf {

@@ -49,6 +49,14 @@ impl Error {
         }
     }
 
+    /// For a file that cannot be written.
+    pub fn unwritable(path: impl Into<Utf8PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
+        move |source| {
+            let path = path.into();
+            mnemo_orchestrator::Error::Io { path, source }.into()
+        }
+    }
+
     /// What sort of error it is.
     pub fn kind(&self) -> ErrorKind {
         match self {

@@ -4,8 +4,7 @@ use std::cell::OnceCell;
 use std::time::{Duration, Instant, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::EntryId;
-use mnemo_host::fs::{read_limited, resolve, write_disposable};
+use mnemo_host::fs::{read_limited, resolve};
 use mnemo_index::{TouchedFile, comparable_path};
 
 use crate::Local;
@@ -93,11 +92,9 @@ impl Touched<'_> {
 
     fn list(&self) -> Vec<u8> {
         let top = self.local.checkout.worktree_top();
-        let folder = self.local.data_dir().join("chats");
-        let file = folder.join(format!(
-            "files-{}",
-            EntryId::derived(&[top.as_str().as_bytes()])
-        ));
+        let records = self.local.data().store().checkout(&self.local.checkout);
+        let record = records.record("files");
+        let file = record.path();
         let made = file.metadata().and_then(|file| file.modified()).ok();
         let is_recent = made.is_some_and(|made| made.elapsed().is_ok_and(|age| age < KEPT));
         let has_all = |list: &[u8]| {
@@ -106,7 +103,7 @@ impl Touched<'_> {
                 .all(|line| memchr::memmem::find(list, line.as_bytes()).is_some())
         };
         if is_recent
-            && let Ok(list) = read_limited(&file, LIST_BYTES)
+            && let Ok(list) = read_limited(file, LIST_BYTES)
             && (self.saved < made || has_all(&list))
         {
             return list;
@@ -116,7 +113,7 @@ impl Touched<'_> {
             .take_while(|_| start.elapsed() < WALK)
             .map(|file| line(&file))
             .collect();
-        if let Err(error) = write_disposable(&file, list.as_bytes()) {
+        if let Err(error) = record.save_bytes(list.as_bytes()) {
             tracing::debug!("cannot keep {file}: {error}");
         }
         list.into_bytes()

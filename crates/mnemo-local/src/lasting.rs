@@ -11,14 +11,14 @@ impl Local {
     /// version, or if only the data folder may outlast this machine. A dry run only says where those would be.
     pub fn lasting(&self, mut programs: Programs, dry_run: bool) -> Result<Programs, Error> {
         let is_temporary = self.is_temporary_path(&programs.cli);
-        if !is_temporary && !self.is_data_in_config() {
+        if !is_temporary && !self.data.is_in_config() {
             return Ok(programs);
         }
         let mut copies = programs.clone();
         for program in copies.hook.iter_mut().chain([&mut copies.cli]) {
             let copy = self.bin_dir().join(program.file_name().unwrap_or_default());
             if !dry_run {
-                Self::prepare_data_dir(&self.host, self.data_dir())?;
+                self.data.prepare(&self.host)?;
                 replace(program, &copy).map_err(Error::io(&copy))?;
             }
             *program = copy;
@@ -33,8 +33,8 @@ impl Local {
     /// Machines of different kinds may share a config folder, and so a data folder in it.
     fn bin_dir(&self) -> Utf8PathBuf {
         use std::env::consts::{ARCH, OS};
-        let folder = self.data_dir().join("bin");
-        if self.is_data_in_config() {
+        let folder = self.data().bin();
+        if self.data.is_in_config() {
             folder.join(format!("{OS}-{ARCH}"))
         } else {
             folder
@@ -91,8 +91,7 @@ impl Local {
     /// shares the checkout with its host. Gives whether it did.
     #[doc(hidden)]
     pub fn restore_server(&self, site: &Site, obstacles: &[Obstacle]) -> bool {
-        let is_new_machine =
-            self.is_data_in_config() || !self.data_dir().join("machine-id").exists();
+        let is_new_machine = self.data.is_in_config() || !self.data().machine_id().exists();
         // Elsewhere, a server that is not registered was taken out by the user.
         let is_lost = |it: &Obstacle| {
             it.lack == Lack::Tools

@@ -1,7 +1,5 @@
 //! [`Local`]: where this user's things are, and the wikis opened from there.
 
-mod data_dir;
-
 use std::panic::AssertUnwindSafe;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -9,7 +7,7 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::Agent;
 use mnemo_connect::Obstacle;
-use mnemo_entry::{Area, Author, ProjectKey, note};
+use mnemo_entry::{Area, Author, ProjectKey};
 use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
@@ -19,11 +17,10 @@ use mnemo_wiki_folder::Watcher;
 use mnemo_wiki_folder::{FolderWiki, Listing};
 
 use crate::binding::Binding;
+use crate::data_dir::named_folder;
+use crate::folders::pages_in;
 use crate::profile::ActiveProfile;
-use crate::{Backends, Config, Declaration, Error, subagents};
-
-const LAST_CONFIG: &str = "checks/config.json";
-const PROJECTS: &str = "memory-projects";
+use crate::{Backends, Config, DataDir, Declaration, Error, Record, subagents};
 
 /// How the wikis are opened.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -42,7 +39,7 @@ pub enum Access {
 pub struct Local {
     pub(crate) host: Host,
     pub(crate) checkout: Checkout,
-    data_dir: Utf8PathBuf,
+    pub(crate) data: DataDir,
     config_path: Utf8PathBuf,
     pub(crate) config: Config,
     pub(crate) binding: Option<Binding>,
@@ -74,29 +71,25 @@ impl Local {
         Self::open_for(host, false)
     }
 
-    /// mnemo's data folder on this host.
-    pub fn data_dir_of(host: &Host) -> Utf8PathBuf {
-        data_dir::locate(host)
-    }
-
     fn open_for(host: Host, is_for_chat: bool) -> Result<Self, Error> {
-        let data_dir = Self::data_dir_of(&host);
-        let config_path = data_dir::config_file(&host, &data_dir);
+        let data = DataDir::locate(&host);
+        let config_path = data.config_file(&host);
         let checkout = Checkout::locate(&host);
-        let binding = Binding::load(&host, &Binding::path(&checkout, &data_dir))?;
+        let binding = Binding::load(&host, &data.binding(&checkout))?;
         let (config, config_fault) = match Config::load(&host, &config_path) {
             Err(error) if is_for_chat && binding.is_some() => {
-                let earlier = Config::load(&host, &data_dir.join(LAST_CONFIG));
+                let _ = data.prepare(&host);
+                let earlier = Config::load(&host, last_config(&data).path());
                 (earlier.unwrap_or_default(), Some(error.obstacle(&host)))
             }
             config => (config?, None),
         };
         let (active, host, config) =
-            ActiveProfile::choose(host, &checkout, binding.as_ref(), &data_dir, config)?;
+            ActiveProfile::choose(host, &checkout, binding.as_ref(), &data, config)?;
         let local = Self {
             host,
             checkout,
-            data_dir,
+            data,
             config_path,
             config,
             binding,
@@ -110,7 +103,7 @@ impl Local {
             user: Arc::default(),
         };
         if local.desk_dir().starts_with(local.projects_dir())
-            && local.projects_dir() != local.data_dir
+            && local.projects_dir() != local.data.root()
         {
             let problem = "the desk is inside the projects' folder, where it could be taken for a project's wiki";
             return Err(Error::file(
@@ -149,10 +142,10 @@ impl Local {
     #[doc(hidden)]
     pub fn remember_config(&self) {
         let read = |path: &Utf8Path| std::fs::read(path).unwrap_or_default();
-        let (now, copy) = (read(&self.config_path), self.data_dir.join(LAST_CONFIG));
-        if self.config_fault.is_none() && now != read(&copy) {
-            let _ = copy.parent().map(mnemo_host::fs::create_private_dir);
-            let _ = mnemo_host::fs::write_private(&copy, now);
+        let (now, copy) = (read(&self.config_path), last_config(&self.data));
+        if self.config_fault.is_none() && now != read(copy.path()) {
+            let _ = copy.path().parent().map(mnemo_host::fs::create_private_dir);
+            let _ = mnemo_host::fs::write_private(copy.path(), now);
         }
     }
 
@@ -205,8 +198,8 @@ impl Local {
     }
 
     /// mnemo's data folder.
-    pub fn data_dir(&self) -> &Utf8Path {
-        &self.data_dir
+    pub fn data(&self) -> &DataDir {
+        &self.data
     }
 
     /// The personal space's folder.
@@ -222,7 +215,7 @@ impl Local {
         self.config
             .project_memory_dir
             .clone()
-            .unwrap_or_else(|| self.data_dir.join(PROJECTS))
+            .unwrap_or_else(|| self.data.projects())
     }
 
     /// The project that `connect` bound this checkout to.
@@ -367,7 +360,7 @@ impl Local {
 
     /// With `project_memory_dir` set: the pages still in the default folder, which no chat sees.
     pub fn left_behind(&self) -> Vec<Utf8PathBuf> {
-        pages_left_in(self.data_dir.join(PROJECTS), &self.projects_dir())
+        pages_left_in(self.data.projects(), &self.projects_dir())
     }
 
     /// The same for the personal space, with `memory_dir` set.
@@ -382,9 +375,7 @@ impl Local {
             Access::Hurried(wait) => wait,
             Access::Untouched => return Index::without_search(),
         };
-        let path = self
-            .data_dir
-            .join(format!("index/{}.sqlite", self.cache_name(project)));
+        let path = self.data.index(&self.cache_name(project));
         match Index::open(&path, wait) {
             Err(error) if !matches!(error, IndexError::Busy) => {
                 tracing::debug!("keeping the index in memory: {error}");
@@ -419,10 +410,9 @@ impl Local {
     }
 }
 
-fn named_folder(host: &Host, variable: &str) -> Option<Utf8PathBuf> {
-    host.var(variable)
-        .filter(|value| !value.is_empty())
-        .map(|value| host.cwd().join(value))
+/// The copy of the last `config.json` that worked.
+fn last_config(data: &DataDir) -> Record {
+    data.store().machine().record("config.json")
 }
 
 fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {
@@ -430,24 +420,4 @@ fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {
         return Vec::new();
     }
     pages_in(&default)
-}
-
-/// The page files of the wiki in `root`, sorted.
-pub(crate) fn pages_in(root: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let mut pages = Vec::new();
-    let mut folders = vec![root.to_owned()];
-    while let Some(folder) = folders.pop() {
-        let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
-        for found in listed.filter(|found| !found.file_name().starts_with('.')) {
-            if found.file_type().is_ok_and(|kind| kind.is_dir()) {
-                folders.push(found.into_path());
-            } else if note::markdown_stem(found.file_name()).is_some()
-                && found.file_name() != mnemo_wiki_folder::LISTING
-            {
-                pages.push(found.into_path());
-            }
-        }
-    }
-    pages.sort();
-    pages
 }

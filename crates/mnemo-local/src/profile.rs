@@ -15,13 +15,8 @@ use serde::{Deserialize, Serialize};
 
 use self::known::{KnownProfiles, Store};
 use crate::binding::Binding;
-use crate::local::pages_in;
-use crate::{Config, Error, Local};
-
-/// The folder in the data folder that holds the main desk.
-pub(crate) const MAIN_DESK: &str = "desk";
-/// The one that holds the desks of the other profiles.
-const OTHER_DESKS: &str = "desks";
+use crate::folders::pages_in;
+use crate::{Config, DataDir, Error, Local};
 
 /// A Claude Code profile, named by its config folder.
 ///
@@ -94,8 +89,8 @@ impl Profile {
     }
 
     /// Its desk, for when it does not use the main one.
-    fn own_desk(&self, data_dir: &Utf8Path) -> Utf8PathBuf {
-        data_dir.join(OTHER_DESKS).join(self.file_name())
+    fn own_desk(&self, data_dir: &DataDir) -> Utf8PathBuf {
+        data_dir.other_desks().join(self.file_name())
     }
 }
 
@@ -121,7 +116,7 @@ impl ActiveProfile {
         host: Host,
         checkout: &Checkout,
         binding: Option<&Binding>,
-        data_dir: &Utf8Path,
+        data_dir: &DataDir,
         config: Config,
     ) -> Result<(Self, Host, Config), Error> {
         let store = Store {
@@ -221,7 +216,7 @@ impl Local {
             host.clone(),
             &self.checkout,
             None,
-            self.data_dir(),
+            self.data(),
             whole_config,
         )?;
         active.of_checkout.clone_from(&self.active.of_checkout);
@@ -250,11 +245,11 @@ impl Local {
     /// Records whose the main desk is. Everything that writes calls this first.
     #[doc(hidden)]
     pub fn record_profile(&self) -> Result<(), Error> {
-        Self::prepare_data_dir(&self.host, self.data_dir())?;
+        self.data.prepare(&self.host)?;
         if self.active.is_recorded {
             return Ok(());
         }
-        let (host, data_dir, config) = (&self.host, self.data_dir(), &self.active.whole_config);
+        let (host, data_dir, config) = (&self.host, self.data(), &self.active.whole_config);
         Store {
             host,
             data_dir,
@@ -288,15 +283,15 @@ impl Local {
     /// Where the desk is unless `memory_dir` is set.
     pub(crate) fn default_desk_dir(&self) -> Utf8PathBuf {
         if self.active.uses_main_desk {
-            self.data_dir().join(MAIN_DESK)
+            self.data.main_desk()
         } else {
-            self.profile().own_desk(self.data_dir())
+            self.profile().own_desk(self.data())
         }
     }
 
     /// The folders that hold any profile's desk.
     pub(crate) fn all_desk_dirs(&self) -> Vec<Utf8PathBuf> {
-        let defaults = [MAIN_DESK, OTHER_DESKS].map(|name| self.data_dir().join(name));
+        let defaults = [self.data.main_desk(), self.data.other_desks()];
         let named = self.active.whole_config.memory_dirs().cloned();
         defaults.into_iter().chain(named).collect()
     }
@@ -353,7 +348,7 @@ impl Local {
             problem += &report_line!("; personal_wiki at the top of config.json is not synced");
         }
         (left > 0 || config.personal_wiki.is_some()).then(|| UnassignedNotes {
-            folder: config.main_desk_dir(self.data_dir()),
+            folder: config.main_desk_dir(self.data()),
             problem,
             fix: self.advice_to_take(),
         })
@@ -366,7 +361,7 @@ impl Local {
         let is_used = known.has_main() || config.profiles.values().any(|it| it.main_desk);
         let has_section = config.section(&self.host, self.profile()).is_some();
         (is_set && !is_used && !has_section && !known.is_mixed()).then(|| UnassignedNotes {
-            folder: config.main_desk_dir(self.data_dir()),
+            folder: config.main_desk_dir(self.data()),
             problem: report_line!(
                 "memory_dir and personal_wiki at the top of config.json are for the default profile"
             ),
@@ -379,7 +374,7 @@ impl Local {
     }
 
     fn left_by_joining(&self) -> Option<UnassignedNotes> {
-        let (folder, desk) = (self.profile().own_desk(self.data_dir()), self.desk_dir());
+        let (folder, desk) = (self.profile().own_desk(self.data()), self.desk_dir());
         let is_left = |page: &Utf8PathBuf| {
             let name = page.strip_prefix(&folder).unwrap_or(page);
             std::fs::read(page).ok() != std::fs::read(desk.join(name)).ok()
@@ -397,7 +392,7 @@ impl Local {
 
     /// A config folder that was renamed is a new profile, with an empty desk.
     fn desk_of_gone_profile(&self) -> Option<UnassignedNotes> {
-        let (host, data_dir, config) = (&self.host, self.data_dir(), &self.active.whole_config);
+        let (host, data_dir, config) = (&self.host, self.data(), &self.active.whole_config);
         let (store, known) = (
             Store {
                 host,

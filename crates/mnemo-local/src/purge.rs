@@ -130,7 +130,7 @@ impl Local {
     }
 
     fn untold_path(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.remote_dir(project).join("purges.json")
+        self.remote_dir(project).purge_notices()
     }
 }
 

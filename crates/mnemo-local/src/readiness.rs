@@ -35,7 +35,7 @@ impl Local {
                 own.push(Obstacle::new(
                     Cause::Lost,
                     Lack::Brief,
-                    self.data_dir().as_str(),
+                    self.data().root().as_str(),
                     "the memory folder was archived, but its notes are not in this data folder",
                     format!("run {}", self.host.words(Task::Connect)),
                 ));
@@ -65,7 +65,7 @@ impl Local {
         let mut obstacles = Vec::from_iter(self.config_fault.clone());
         obstacles.extend(faults.map(|error| error.obstacle(&self.host)));
         let wiki = self.projects_dir().join(project.as_str());
-        if !wiki.exists() && !self.data_dir().join("machine-id").exists() {
+        if !wiki.exists() && !self.data().machine_id().exists() {
             obstacles.push(self.no_wiki(report_line!(
                 "this checkout was connected to {project} elsewhere, and its wiki is not on this machine"
             )));

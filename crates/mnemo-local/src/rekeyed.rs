@@ -1,14 +1,13 @@
 //! Guards a change by key. A sync in the background can give the key that a write was just answered
 //! with to a teammate's entry.
 
-use camino::Utf8PathBuf;
 use mnemo_entry::{Key, ProjectKey, Timestamp};
 use mnemo_index::LogFilter;
 use mnemo_orchestrator::Memory;
 use mnemo_wiki::Action;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Local, json};
+use crate::{Error, Local, Record};
 
 /// Nobody goes by a key that they were shown longer ago.
 const REMEMBERED_MILLIS: i64 = 86_400_000;
@@ -40,7 +39,11 @@ impl Local {
         if keys.is_empty() || self.shared(project)?.is_empty() {
             return Ok(());
         }
-        let told = self.told(project, asker).keys;
+        let told = self
+            .keys_told(project, asker)
+            .load::<Told>()
+            .unwrap_or_default()
+            .keys;
         let mut changed = rekeyed(memory, memory.now().millis() - REMEMBERED_MILLIS)?;
         changed.retain(|change| keys.contains(&change.0) && !told.contains(change));
         if changed.is_empty() {
@@ -71,24 +74,22 @@ impl Local {
         if changed.is_empty() {
             return Ok(());
         }
-        let mut told = self.told(project, asker);
-        told.keys.splice(..0, changed.iter().cloned());
-        told.keys.truncate(MOST_TOLD);
-        json::write(&self.told_path(project, asker), &told)
+        let record = self.keys_told(project, asker);
+        let add = |told: &mut Told| {
+            told.keys.splice(..0, changed.iter().cloned());
+            told.keys.truncate(MOST_TOLD);
+        };
+        record.update(add).map_err(Error::io(record.path()))
     }
 
-    /// Losing the file costs one more refusal.
-    fn told(&self, project: Option<&ProjectKey>, asker: Asker) -> Told {
-        let read = json::read(&self.told_path(project, asker), "");
-        read.ok().flatten().unwrap_or_default()
-    }
-
-    fn told_path(&self, project: Option<&ProjectKey>, asker: Asker) -> Utf8PathBuf {
-        let project = self.cache_name(project);
-        self.data_dir().join(match asker {
-            Asker::Command => format!("chats/keys-{project}.json"),
-            Asker::Chat => format!("chats/keys-{project}-{}.json", std::process::id()),
-        })
+    /// Losing this record costs one more refusal.
+    fn keys_told(&self, project: Option<&ProjectKey>, asker: Asker) -> Record {
+        let store = self.data().store();
+        let records = match asker {
+            Asker::Command => store.machine(),
+            Asker::Chat => store.chat(&format!("tools {}", std::process::id())),
+        };
+        records.record(&format!("keys-{}.json", self.cache_name(project)))
     }
 }
 

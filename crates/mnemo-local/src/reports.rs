@@ -147,6 +147,6 @@ impl Local {
     }
 
     fn reports_dir(&self, project: &ProjectKey) -> Utf8PathBuf {
-        self.remote_dir(Some(project)).join("reports")
+        self.remote_dir(Some(project)).reports()
     }
 }

@@ -6,7 +6,7 @@ use mnemo_orchestrator::{Happening, Memory, Proposed, Shown};
 use mnemo_wiki::{Action, Change, Code, Review, Revision, WikiError};
 use serde::{Deserialize, Serialize};
 
-use crate::{Access, Error, Local, json};
+use crate::{Access, Error, Local, Record, json};
 
 const MOST_NEWS: usize = 200;
 /// Without a record of what the user has heard, they hear of this long a time.
@@ -147,11 +147,12 @@ impl Local {
     pub fn unheard(&self, memory: &Memory) -> Result<Unheard, Error> {
         let Some(project) = memory
             .project()
-            .filter(|project| self.remote_dir(Some(project)).is_dir())
+            .filter(|project| self.remote_dir(Some(project)).root().is_dir())
         else {
             return Ok(Unheard::default());
         };
-        let before: Option<Heard> = json::read(&self.heard_path(project), "").ok().flatten();
+        let record = self.heard(project);
+        let before: Option<Heard> = record.load();
         let (mut news, mut proposals) = (memory.news(MOST_NEWS)?, memory.proposals()?);
         if memory.is_behind() {
             return Ok(Unheard::default());
@@ -172,7 +173,7 @@ impl Local {
             proposals: proposals.iter().map(mark).collect(),
         };
         if before.as_ref() != Some(&now) {
-            json::write(&self.heard_path(project), &now)?;
+            record.save(&now).map_err(Error::io(record.path()))?;
         }
 
         match before.as_ref().map(|before| before.last) {
@@ -202,17 +203,18 @@ impl Local {
 
     /// What a wiki holds when the user joins it is no news.
     pub(crate) fn start_hearing(&self, project: &ProjectKey) -> Result<(), Error> {
-        if self.heard_path(project).exists() || self.remote(Some(project))?.is_none() {
+        // An earlier release kept the record elsewhere.
+        self.data().sweep();
+        let record = self.heard(project);
+        if record.path().exists() || self.remote(Some(project))?.is_none() {
             return Ok(());
         }
         let last = self.memory(Some(project), Access::Write)?.news(1)?.pop();
-        json::write(
-            &self.heard_path(project),
-            &Heard {
-                last: last.map(|last| (last.revision, last.at)),
-                ..Heard::default()
-            },
-        )
+        let heard = Heard {
+            last: last.map(|last| (last.revision, last.at)),
+            ..Heard::default()
+        };
+        record.save(&heard).map_err(Error::io(record.path()))
     }
 
     fn declared_review(&self, project: &ProjectKey) -> Option<Review> {
@@ -233,14 +235,17 @@ impl Local {
     }
 
     fn review_path(&self, project: &ProjectKey) -> Utf8PathBuf {
-        self.remote_dir(Some(project)).join("review.json")
+        self.remote_dir(Some(project)).review()
     }
 
     fn shown_path(&self, project: &ProjectKey) -> Utf8PathBuf {
-        self.remote_dir(Some(project)).join("shown.json")
+        self.remote_dir(Some(project)).shown()
     }
 
-    fn heard_path(&self, project: &ProjectKey) -> Utf8PathBuf {
-        self.remote_dir(Some(project)).join("heard.json")
+    fn heard(&self, project: &ProjectKey) -> Record {
+        self.data()
+            .store()
+            .machine()
+            .record(&format!("heard-{project}.json"))
     }
 }

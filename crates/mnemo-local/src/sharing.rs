@@ -11,6 +11,7 @@ use mnemo_sync::{Held, Hold, Outbox, Unpushed};
 use mnemo_wiki::Action;
 use serde::{Deserialize, Serialize};
 
+use crate::data_dir::RemoteDir;
 use crate::{Access, Declaration, Error, Local, json};
 
 const GIT_SCHEMES: [&str; 7] = ["https", "http", "ssh", "git", "file", "git+ssh", "ssh+git"];
@@ -113,14 +114,14 @@ impl Local {
     ) -> Result<(), Error> {
         let url = url.to_owned();
         json::write(
-            &self.remote_dir(project).join("remote.json"),
+            &self.remote_dir(project).address(),
             &Recorded { url, account },
         )
     }
 
     fn recorded(&self, project: Option<&ProjectKey>) -> Result<Option<Recorded>, Error> {
         json::read_own(
-            &self.remote_dir(project).join("remote.json"),
+            &self.remote_dir(project).address(),
             &json::redo(&self.host, Task::Join(None)),
         )
     }
@@ -128,8 +129,8 @@ impl Local {
     /// Every project on this machine that has a remote, with its URL.
     pub fn remotes(&self) -> Result<Vec<(ProjectKey, String)>, Error> {
         let folders = self
-            .data_dir()
-            .join("remotes")
+            .data()
+            .remotes()
             .read_dir_utf8()
             .into_iter()
             .flatten()
@@ -178,10 +179,9 @@ impl Local {
     }
 
     /// The folder for a space's sync lock and its copy of the remote.
-    pub(crate) fn remote_dir(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.data_dir()
-            .join("remotes")
-            .join(project.map_or_else(|| self.cache_name(None), ProjectKey::to_string))
+    pub(crate) fn remote_dir(&self, project: Option<&ProjectKey>) -> RemoteDir {
+        self.data()
+            .remote(&project.map_or_else(|| self.cache_name(None), ProjectKey::to_string))
     }
 
     /// The folder of a space's sync ledger. It is inside the wiki, so that the two are backed up and moved together.

@@ -143,7 +143,7 @@ impl Local {
             auto_memory_why: discovery.auto_memory.why(),
             settings_file: placement.path().to_owned(),
             settings_file_why: placement.reason().to_string(),
-            data_dir: self.data_dir().to_owned(),
+            data_dir: self.data().root().to_owned(),
             profile: self.profile().clone(),
             profile_why: self.profile_why(),
             personal_dir: self.desk_dir(),

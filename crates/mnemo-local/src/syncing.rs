@@ -139,7 +139,7 @@ impl Local {
         id: EntryId,
     ) -> Result<Vec<Version>, WikiError> {
         let unusable = |error: &dyn std::fmt::Display| WikiError::Invalid {
-            place: self.remote_dir(project).to_string(),
+            place: self.remote_dir(project).root().to_string(),
             reason: error.to_string(),
         };
         let Some(url) = self.remote(project).map_err(|error| unusable(&error))? else {
@@ -221,14 +221,15 @@ pub(crate) fn lock(
     project: Option<&ProjectKey>,
     wait: Duration,
 ) -> Result<FileLock, WikiError> {
-    let folder = local.remote_dir(project);
-    create_private_dir(&folder)
-        .and_then(|()| FileLock::exclusive(folder.join("lock"), wait))
+    let remote = local.remote_dir(project);
+    let folder = remote.root();
+    create_private_dir(folder)
+        .and_then(|()| FileLock::exclusive(remote.lock(), wait))
         .map_err(|error| match error.kind() {
             ErrorKind::TimedOut => WikiError::Busy {
                 place: folder.to_string(),
             },
-            _ => WikiError::io(&folder)(error),
+            _ => WikiError::io(folder)(error),
         })
 }
 

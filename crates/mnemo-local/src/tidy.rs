@@ -94,7 +94,7 @@ impl Session {
         let (found, mut kept) = (self.memory().find(entry)?, self.kept());
         self.local().confirm(self.memory(), (&found).into())?;
         kept.entries.insert(found.entry().id, found.entry().updated);
-        json::write(&self.tidy_file("usage", "kept"), &kept)?;
+        json::write(&self.kept_file(), &kept)?;
         Ok(self.memory().row(found.space, found.entry().id)?)
     }
 
@@ -105,14 +105,11 @@ impl Session {
             || random().map(|bytes| (Code::from_bytes(bytes), 0)),
             |open| Ok((open.code, open.items)),
         )?;
-        json::write(
-            &self.tidying_file(),
-            &Tidying {
-                code,
-                items,
-                last: self.memory().now(),
-            },
-        )?;
+        self.save_tidying(&Tidying {
+            code,
+            items,
+            last: self.memory().now(),
+        })?;
         Ok(code.into())
     }
 
@@ -121,14 +118,11 @@ impl Session {
         let Some(Tidying { code, items, .. }) = self.tidying()? else {
             return Ok(None);
         };
-        json::write(
-            &self.tidying_file(),
-            &Tidying {
-                code,
-                items: items + 1,
-                last: self.memory().now(),
-            },
-        )?;
+        self.save_tidying(&Tidying {
+            code,
+            items: items + 1,
+            last: self.memory().now(),
+        })?;
         let memory = self
             .local()
             .memory(self.memory().project(), Access::Write)?;
@@ -138,9 +132,7 @@ impl Session {
     }
 
     fn tidying(&self) -> Result<Option<Tidying>, Error> {
-        let open = json::read::<Tidying>(&self.tidying_file(), "")
-            .ok()
-            .flatten();
+        let open = self.tidying_record().load::<Tidying>();
         let Some(open) =
             open.filter(|open| self.memory().now().millis() - open.last.millis() < IDLE_MILLIS)
         else {
@@ -157,25 +149,30 @@ impl Session {
     }
 
     fn kept(&self) -> Kept {
-        json::read(&self.tidy_file("usage", "kept"), "")
+        json::read(&self.kept_file(), "")
             .ok()
             .flatten()
             .unwrap_or_default()
     }
 
     /// An agent may start its tools anew in the middle of a chat.
-    fn tidying_file(&self) -> Utf8PathBuf {
+    fn tidying_record(&self) -> crate::Record {
         #[cfg(unix)]
         let agent = std::os::unix::process::parent_id();
         #[cfg(not(unix))]
         let agent = std::process::id();
-        self.tidy_file("chats", &format!("tidying-{agent}"))
+        let project = self.local().cache_name(self.memory().project());
+        let chat = self.local().data().store().chat(&format!("agent {agent}"));
+        chat.record(&format!("tidying-{project}.json"))
     }
 
-    fn tidy_file(&self, folder: &str, name: &str) -> Utf8PathBuf {
+    fn save_tidying(&self, tidying: &Tidying) -> Result<(), Error> {
+        let record = self.tidying_record();
+        record.save(tidying).map_err(Error::io(record.path()))
+    }
+
+    fn kept_file(&self) -> Utf8PathBuf {
         let project = self.local().cache_name(self.memory().project());
-        self.local()
-            .data_dir()
-            .join(format!("{folder}/{project}.{name}.json"))
+        self.local().data().kept(&project)
     }
 }

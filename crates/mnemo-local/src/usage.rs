@@ -82,7 +82,7 @@ impl Local {
     }
 
     fn usage_file(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.data_dir().join("usage").join(self.cache_name(project))
+        self.data().usage(&self.cache_name(project))
     }
 }
 

@@ -27,10 +27,9 @@ pub fn feed(local: &Local, memory: &Memory, wait: Duration) -> Result<usize, Err
     };
     let vectors = Vectors::open(local, memory.project(), config)?;
     let endpoint = Endpoint::new(local.host(), config, TIMEOUT);
-    let lock = local.data_dir().join(format!(
-        "index/{}.feeding",
-        local.cache_name(memory.project())
-    ));
+    let lock = local
+        .data()
+        .vectors_lock(&local.cache_name(memory.project()));
     let mut embedded = 0;
     // A writer whose own feed found the lock taken relies on the next pass.
     for _ in 0..MOST_PASSES {

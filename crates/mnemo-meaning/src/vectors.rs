@@ -28,8 +28,8 @@ impl Vectors {
             config.model.as_bytes(),
             config.document_prefix.as_bytes(),
         ]);
-        let folder = local.data_dir().join("index");
-        let path = folder.join(format!("{}.{model:.8}.vectors", local.cache_name(project)));
+        let folder = local.data().indexes();
+        let path = local.data().vectors(&local.cache_name(project), model);
         let empty = || {
             create_private_dir(&folder)
                 .and_then(|()| write_private(&path, ""))

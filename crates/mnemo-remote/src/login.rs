@@ -28,7 +28,7 @@ struct Login {
 
 /// Apart from `config.json`, which people keep with their dotfiles, and from the wikis, which they back up.
 fn path(local: &Local) -> Utf8PathBuf {
-    local.machine_dir().join("credentials.json")
+    local.data().credentials()
 }
 
 fn load(local: &Local) -> Result<Credentials, Error> {

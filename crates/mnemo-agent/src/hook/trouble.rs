@@ -3,19 +3,15 @@
 use mnemo_adapters::Agent;
 use mnemo_connect::{Cause, Lack, Obstacle, Site};
 use mnemo_discovery::SwitchReason;
-use mnemo_entry::EntryId;
 use mnemo_host::{Host, Task};
-use mnemo_local::Local;
-
-use crate::state::StateFile;
+use mnemo_local::{DataDir, Local};
 
 /// Whether this chat has not been told `line` yet. From now on it has.
 pub(super) fn is_news(host: &Host, chat: &str, line: &str) -> bool {
-    let hash = EntryId::derived(&[line.as_bytes()]);
-    let note = |told: &mut std::collections::BTreeSet<EntryId>| told.insert(hash);
-    StateFile::of_chat(host, chat, "faults")
-        .update(note)
-        .unwrap_or(true)
+    let data = DataDir::locate(host);
+    // A hook may be the first to write there.
+    let _ = data.prepare(host);
+    data.store().chat(chat).is_first_time(line)
 }
 
 /// The first obstacle that a running hook does not disprove.

@@ -67,13 +67,10 @@ fn the_cache_follows_commits_branches_and_damage() {
     sandbox.git(["switch", "--quiet", "--force", "main"]);
     assert_eq!(gone(&sandbox), json!(["src/pump.rs"]));
 
-    let cache = sandbox
-        .files_holding(sandbox.data_dir().join("past-paths"), "src/pump.rs")
-        .remove(0);
-    let cache = sandbox
-        .data_dir()
-        .join("past-paths")
-        .join(cache.file_name().unwrap());
+    let checkouts = sandbox.data_dir().join("state/checkouts");
+    let checkout = checkouts.read_dir_utf8().unwrap().next().unwrap().unwrap();
+    let cache = checkout.path().join("past-paths");
+    assert!(sandbox.read(&cache).contains("src/pump.rs"));
     let lost_commit = json!({"version": 1, "head": "1".repeat(40), "walks": []});
     for damage in [
         "junk".to_owned(),

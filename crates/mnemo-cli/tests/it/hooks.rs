@@ -322,10 +322,10 @@ fn a_damaged_store_still_briefs() {
     let sandbox = connected();
     let question = || prompt("When is the release window?");
     sandbox.context(question()).unwrap();
-    let chat = fs::read_dir(sandbox.data_dir().join("chats"))
+    let chat = fs::read_dir(sandbox.data_dir().join("state/chats"))
         .unwrap()
         .next();
-    fs::write(chat.unwrap().unwrap().path(), "junk").unwrap();
+    fs::write(chat.unwrap().unwrap().path().join("told.json"), "junk").unwrap();
     for file in [
         "index/ACME.sqlite",
         "memory-projects/ACME/.mnemo-wiki/catalog",

@@ -63,7 +63,9 @@ fn codes(sandbox: &Sandbox) -> Vec<String> {
 }
 
 fn data_dir(sandbox: &Sandbox) -> Utf8PathBuf {
-    mnemo_local::Local::data_dir_of(&sandbox.host())
+    mnemo_local::DataDir::locate(&sandbox.host())
+        .root()
+        .to_owned()
 }
 
 #[test]
@@ -101,7 +103,10 @@ fn data_in_the_config_folder_is_hidden_from_git_and_holds_no_tokens() {
     let status = status.words("status --short -uall").ok().stdout;
     assert!(!status.contains("mnemo-data"), "{status}");
     let local = mnemo_local::Local::open(user.host()).unwrap();
-    assert_eq!(local.machine_dir(), user.data_dir());
+    assert_eq!(
+        local.data().credentials(),
+        user.data_dir().join("credentials.json")
+    );
     assert!(local.config_path().starts_with(&claude));
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_host::{Checkout, Host};
 use serde::{Deserialize, Serialize};
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::Profile;
 use super::upgrade::{OldDesk, Traces, profiles_nearby};
 use crate::binding::Binding;
-use crate::{Config, Error, json};
+use crate::{Config, DataDir, Error, json};
 
 const WAIT: Duration = Duration::from_secs(5);
 
@@ -41,13 +41,13 @@ struct Known {
 /// The data folder, and what is needed to read it.
 pub(super) struct Store<'a> {
     pub(super) host: &'a Host,
-    pub(super) data_dir: &'a Utf8Path,
+    pub(super) data_dir: &'a DataDir,
     pub(super) config: &'a Config,
 }
 
 impl Store<'_> {
     fn path(&self) -> Utf8PathBuf {
-        self.data_dir.join("profiles.json")
+        self.data_dir.profiles()
     }
 
     /// The record, and whether it was stored. Without one, it looks for the users of an old desk around `near`.
@@ -76,7 +76,7 @@ impl Store<'_> {
     /// Adds `profile` to the stored record. The caller has gone by `uses_main_desk`, so that must still hold.
     pub(super) fn record(&self, profile: &Profile, uses_main_desk: bool) -> Result<(), Error> {
         let path = self.path();
-        let lock = create_private_dir(self.data_dir)
+        let lock = create_private_dir(self.data_dir.root())
             .and_then(|()| FileLock::exclusive(path.with_extension("lock"), WAIT))
             .map_err(Error::io(&path));
         let (mut known, _) = self.load(profile)?;

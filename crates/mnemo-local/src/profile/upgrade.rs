@@ -18,7 +18,7 @@ use super::Profile;
 use super::known::Store;
 use crate::Error;
 use crate::binding::Binding;
-use crate::local::pages_in;
+use crate::folders::pages_in;
 
 pub(super) struct OldDesk {
     folder: Utf8PathBuf,
@@ -80,8 +80,7 @@ impl Page {
 impl OldDesk {
     pub(super) fn exists(store: &Store<'_>) -> bool {
         let desk = store.config.main_desk_dir(store.data_dir);
-        desk.join(mnemo_wiki_folder::STATE_DIR).exists()
-            || store.data_dir.join("machine-id").exists()
+        desk.join(mnemo_wiki_folder::STATE_DIR).exists() || store.data_dir.machine_id().exists()
     }
 
     pub(super) fn read(store: &Store<'_>) -> Self {
@@ -167,17 +166,13 @@ impl Traces {
         memories.extend(folders_in(&folder.join("agent-memory")));
         for root in &traces.checkouts {
             let host = host.clone().with_cwd(root);
-            let binding = Binding::load(
-                &host,
-                &Binding::path(&Checkout::locate(&host), store.data_dir),
-            );
+            let binding = Binding::load(&host, &store.data_dir.binding(&Checkout::locate(&host)));
             traces
                 .projects
                 .extend(binding.ok().flatten().map(|binding| binding.project));
             memories.push(mnemo_discovery::discover(&host).claude_folder.path);
         }
-        let machine =
-            std::fs::read_to_string(store.data_dir.join("machine-id")).unwrap_or_default();
+        let machine = std::fs::read_to_string(store.data_dir.machine_id()).unwrap_or_default();
         for memory in memories {
             // An import resolves the folders above the memory folder, and not that one itself.
             let resolved = memory

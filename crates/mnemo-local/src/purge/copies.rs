@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::time::Duration;
 
-use camino::{Utf8DirEntry, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::ProjectKey;
 use mnemo_entry::purge::PurgedText;
 use mnemo_host::fs::read_limited;
@@ -12,6 +12,7 @@ use mnemo_index::Index;
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_wiki::{WikiError, follow};
 
+use crate::folders::{children, files_below};
 use crate::{Access, Error, Local};
 
 const INDEX_WAIT: Duration = Duration::from_secs(60);
@@ -27,8 +28,16 @@ impl Local {
         if !wiki.has_stale_caches() {
             return Ok(());
         }
-        for path in children(&self.data_dir().join("index")) {
-            // Each profile has an index of the project, and every index has a copy of a desk.
+        self.clear_indexes(project)?;
+        self.clear_store(texts)?;
+        Ok(wiki
+            .caches_cleared()
+            .map_err(mnemo_orchestrator::Error::from)?)
+    }
+
+    /// Each profile has an index of the project, and every index has a copy of a desk.
+    fn clear_indexes(&self, project: Option<&ProjectKey>) -> Result<(), Error> {
+        for path in children(&self.data().indexes()) {
             let owner = path
                 .file_name()
                 .and_then(|name| name.split(['.', '@']).next());
@@ -42,22 +51,24 @@ impl Local {
                 fs::remove_file(&path).map_err(Error::io(&path))?;
             }
         }
-        let folders = ["chats", "checks/code"].map(|name| self.data_dir().join(name));
-        for path in folders.iter().flat_map(|folder| files_below(folder)) {
-            // A brief may have cut the text short.
-            let is_brief = path
-                .file_name()
-                .is_some_and(|name| name.starts_with("brief-"));
-            if is_brief || holds(&path, texts) {
+        Ok(())
+    }
+
+    fn clear_store(&self, texts: &[PurgedText]) -> Result<(), Error> {
+        // This also takes in what an earlier release left outside the store.
+        self.data().sweep();
+        let store = self.data().store();
+        let briefs = store.briefs();
+        for path in files_below(store.root()) {
+            // A brief may have cut the text short, so that it is not found.
+            if path.starts_with(briefs.folder()) || holds(&path, texts) {
                 match fs::remove_file(&path) {
                     Err(error) if path.exists() => return Err(Error::io(&path)(error)),
                     _ => {}
                 }
             }
         }
-        Ok(wiki
-            .caches_cleared()
-            .map_err(mnemo_orchestrator::Error::from)?)
+        Ok(())
     }
 
     /// The personal notes, memory files and archives that have one of `texts`.
@@ -113,26 +124,23 @@ impl Local {
     }
 }
 
-fn children(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
-    let mut paths = Vec::from_iter(listed.map(Utf8DirEntry::into_path));
-    paths.sort();
-    paths
-}
-
-fn files_below(folder: &Utf8Path) -> Vec<Utf8PathBuf> {
-    let below = |path: Utf8PathBuf| match path.is_dir() && !path.is_symlink() {
-        true => files_below(&path),
-        false => vec![path],
-    };
-    children(folder).into_iter().flat_map(below).collect()
-}
-
 fn holds(path: &Utf8Path, texts: &[PurgedText]) -> bool {
     let Ok(bytes) = read_limited(path, MOST_FILE_BYTES) else {
         return false;
     };
     let content = mnemo_entry::text::decode(&bytes).unwrap_or_default();
+    // In JSON, a text with a quote or a line break stands escaped.
+    let content = match path.extension() {
+        Some("json") => {
+            content
+                .replace("\\\"", "\"")
+                .replace("\\n", "\n")
+                .replace("\\\\", "\\")
+                + "\n"
+                + &content
+        }
+        _ => content.to_string(),
+    };
     let name = path.file_name().unwrap_or_default();
     (texts.iter()).any(|text| text.out_of_markdown(&content) != content || text.is_in_name(name))
 }
