@@ -1,129 +1,38 @@
-//! A disposable table of the journal: where each revision is, and how its page last looked.
+//! A disposable summary of the journal: where each revision is, and how its page last looked.
 //!
-//! It lets a write or a scan start without reading the journal. The file is a run of checksummed
-//! blocks, one a batch; whatever is wrong with it is mended by reading the journal again.
+//! It lets a write or a scan start without reading the journal. The file is a run of checksummed blocks, one a
+//! batch. So a write appends without a flush, and what a power cut tears is noticed and read from the journal again.
 //!
-//! Of a long one, a process reads only the last blocks, and [looks the earlier rows up](keyed) by key.
+//! Of a long file, a process reads only the last blocks, and looks the earlier rows up in an SQLite [table].
 
 mod keyed;
+mod row;
+mod table;
 
 use std::io::{self, Read, Seek, SeekFrom, Write};
 
 use camino::Utf8Path;
-use foldhash::HashMap;
-use mnemo_entry::{EntryId, Key};
-use mnemo_wiki::{BatchId, Head, Revision, Version};
+use foldhash::{HashMap, HashSet};
+use mnemo_entry::EntryId;
 
-pub(crate) use self::keyed::By;
-use self::keyed::Earlier;
-use crate::journal::{Mark, Span};
-use crate::pages::{Stamp, open_options};
+pub(crate) use self::row::Row;
+use self::row::take;
+pub(crate) use self::table::By;
+use self::table::Table;
+use crate::journal::Mark;
+use crate::pages::open_options;
 
 /// Part of each checksum, so that another layout reads as damage and is rebuilt.
 const LAYOUT: &[u8] = b"catalog 1";
-
-/// One revision.
-#[derive(Debug, Clone)]
-pub(crate) struct Row {
-    pub(crate) id: EntryId,
-    pub(crate) revision: Revision,
-    pub(crate) batch: BatchId,
-    pub(crate) span: Span,
-    number: u32,
-    pub(crate) stamp: Stamp,
-    pub(crate) name: String,
-    /// The page's path below the wiki, with `/`; empty for a tombstone.
-    pub(crate) file: String,
-}
-
-impl Row {
-    pub(crate) fn new(
-        version: &Version,
-        batch: BatchId,
-        span: Span,
-        file: String,
-        stamp: Stamp,
-    ) -> Self {
-        let entry = &version.entry;
-        let number = entry.key.as_ref().map_or(0, Key::number);
-        Self {
-            id: entry.id,
-            revision: version.revision,
-            batch,
-            span,
-            number,
-            stamp,
-            name: entry.name.clone(),
-            file,
-        }
-    }
-
-    pub(crate) fn is_live(&self) -> bool {
-        !self.file.is_empty()
-    }
-
-    /// Whether its page may differ from what was written.
-    pub(crate) fn is_touched(&self, root: &Utf8Path) -> bool {
-        self.stamp == Stamp::default() || self.stamp != Stamp::at(&root.join(&self.file))
-    }
-
-    fn encode(&self, bytes: &mut Vec<u8>) {
-        for id in [
-            self.id.to_bytes(),
-            self.revision.to_bytes(),
-            self.batch.to_bytes(),
-        ] {
-            bytes.extend(id);
-        }
-        bytes.extend(self.span.offset.to_le_bytes());
-        bytes.extend(self.span.len.to_le_bytes());
-        bytes.extend(self.number.to_le_bytes());
-        bytes.extend(self.stamp.0.to_le_bytes());
-        for text in [&self.name, &self.file] {
-            bytes.extend((text.len() as u32).to_le_bytes());
-            bytes.extend(text.as_bytes());
-        }
-    }
-
-    fn decode(bytes: &mut &[u8]) -> Option<Self> {
-        let text = |bytes: &mut &[u8]| {
-            let len = u32::from_le_bytes(take(bytes)?) as usize;
-            String::from_utf8(bytes.split_off(..len)?.to_vec()).ok()
-        };
-        Some(Self {
-            id: EntryId::from_bytes(take(bytes)?),
-            revision: Revision::from_bytes(take(bytes)?),
-            batch: BatchId::from_bytes(take(bytes)?),
-            span: Span {
-                offset: u64::from_le_bytes(take(bytes)?),
-                len: u32::from_le_bytes(take(bytes)?),
-            },
-            number: u32::from_le_bytes(take(bytes)?),
-            stamp: Stamp(u64::from_le_bytes(take(bytes)?)),
-            name: text(bytes)?,
-            file: text(bytes)?,
-        })
-    }
-}
-
-impl<'a> From<&'a Row> for Head<'a> {
-    fn from(row: &'a Row) -> Self {
-        let number = (row.number > 0).then_some(row.number);
-        Self::new(
-            row.id,
-            row.revision,
-            number,
-            row.is_live().then_some(&row.name),
-        )
-    }
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Catalog {
     rows: Vec<Row>,
     heads: HashMap<EntryId, usize>,
     /// The rows before the first block that was read. Without it, all rows are here.
-    earlier: Option<Earlier>,
+    table: Option<Table>,
+    /// The entries whose rows have been taken from the table.
+    fetched: HashSet<EntryId>,
     /// How much of the journal the rows cover.
     pub(crate) through: Mark,
     /// How much of the file has been read or written, and the checksum of its last block.
@@ -139,10 +48,10 @@ impl Catalog {
     }
 
     pub(crate) fn is_whole(&self) -> bool {
-        self.earlier.is_none()
+        self.table.is_none()
     }
 
-    /// Those that are read or [fetched](Self::fetch), in no order.
+    /// The rows that were read or [fetched](Self::fetch), in no order.
     pub(crate) fn rows(&self) -> &[Row] {
         &self.rows
     }
@@ -235,10 +144,6 @@ impl Catalog {
             }
         }
     }
-}
-
-pub(crate) fn take<const N: usize>(bytes: &mut &[u8]) -> Option<[u8; N]> {
-    bytes.split_off(..N)?.try_into().ok()
 }
 
 fn checksum(block: &[u8]) -> [u8; 8] {

@@ -5,9 +5,11 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use mnemo_wiki::{Batch, Outcome, WikiError};
 
-use crate::FolderWiki;
 use crate::catalog::By;
-use crate::store::{Reach, Store};
+use crate::store::Store;
+
+/// The outcomes of each batch that a group stored, by its ticket.
+type Answers = Vec<(u64, Vec<Outcome>)>;
 
 #[derive(Default)]
 pub(crate) struct Queue {
@@ -21,10 +23,10 @@ struct State {
     waiting: Vec<(u64, Batch)>,
     /// `None` for a batch that its sender must store alone.
     answers: HashMap<u64, Option<Vec<Outcome>>>,
-    is_led: bool,
+    has_leader: bool,
 }
 
-/// Answers a group's members however their leader's turn ends.
+/// The leader's turn. Dropping it wakes the group's other senders, also after an error or a panic.
 struct Turn<'a> {
     queue: &'a Queue,
     answers: HashMap<u64, Option<Vec<Outcome>>>,
@@ -34,7 +36,7 @@ impl Drop for Turn<'_> {
     fn drop(&mut self) {
         let mut state = self.queue.state();
         state.answers.extend(self.answers.drain());
-        state.is_led = false;
+        state.has_leader = false;
         self.queue.turn.notify_all();
     }
 }
@@ -43,25 +45,22 @@ impl Queue {
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
 
-impl FolderWiki {
-    pub(crate) fn apply_in_turn(&self, batch: &Batch) -> Result<Vec<Outcome>, WikiError> {
-        let alone = || {
-            self.storing(batch.writes.len(), |store| {
-                store.apply(batch, &|_| batch.id)
-            })
-        };
-        if Reach::of(batch.writes.len()) == Reach::Whole {
-            return alone();
-        }
-        let mut state = self.queue.state();
+    /// Waits for another thread to store `batch`, or stores it `together` with all that wait.
+    /// A batch that has no company, or that its group left out, is stored `alone`.
+    pub(crate) fn apply(
+        &self,
+        batch: &Batch,
+        alone: impl FnOnce() -> Result<Vec<Outcome>, WikiError>,
+        together: impl FnOnce(&[(u64, Batch)]) -> Result<Answers, WikiError>,
+    ) -> Result<Vec<Outcome>, WikiError> {
+        let mut state = self.state();
         state.tickets += 1;
         let ticket = state.tickets;
         state.waiting.push((ticket, batch.clone()));
-        let is_pending = |state: &mut State| state.is_led && !state.answers.contains_key(&ticket);
+        let is_pending =
+            |state: &mut State| state.has_leader && !state.answers.contains_key(&ticket);
         state = self
-            .queue
             .turn
             .wait_while(state, is_pending)
             .unwrap_or_else(PoisonError::into_inner);
@@ -69,21 +68,19 @@ impl FolderWiki {
             drop(state);
             return answer.map_or_else(alone, Ok);
         }
-        state.is_led = true;
+        state.has_leader = true;
         let group = std::mem::take(&mut state.waiting);
         drop(state);
         let others = group.iter().filter(|(other, _)| *other != ticket);
         let mut turn = Turn {
-            queue: &self.queue,
+            queue: self,
             answers: others.map(|(other, _)| (*other, None)).collect(),
         };
         if group.len() == 1 {
             return alone();
         }
         // After a failure each tries alone, and gets its own error. What has landed is not stored twice.
-        let stored = self
-            .storing(0, |store| store.apply_together(&group))
-            .unwrap_or_default();
+        let stored = together(&group).unwrap_or_default();
         turn.answers.extend(
             stored
                 .into_iter()
@@ -93,28 +90,11 @@ impl FolderWiki {
         drop(turn);
         own.map_or_else(alone, Ok)
     }
-
-    fn storing<T>(
-        &self,
-        writes: usize,
-        write: impl FnOnce(&mut Store<'_>) -> Result<T, WikiError>,
-    ) -> Result<T, WikiError> {
-        self.writing(Reach::of(writes), |store| {
-            // Pages without a journal must have their keys counted before new ones are given out.
-            if store.catalog.is_empty() {
-                store.adopt_hand_edits()?;
-            }
-            write(store)
-        })
-    }
 }
 
 impl Store<'_> {
     /// Leaves out a batch that was sent before, or that has an entry in common with an earlier one.
-    fn apply_together(
-        &mut self,
-        group: &[(u64, Batch)],
-    ) -> Result<Vec<(u64, Vec<Outcome>)>, WikiError> {
+    pub(crate) fn apply_together(&mut self, group: &[(u64, Batch)]) -> Result<Answers, WikiError> {
         self.fetch(group.iter().map(|(_, batch)| By::Batch(batch.id)))?;
         let mut sent: HashSet<_> = self
             .catalog

@@ -15,6 +15,7 @@
 //! ```
 
 mod catalog;
+mod folder;
 mod group;
 mod hand_edits;
 mod journal;
@@ -27,7 +28,6 @@ mod replaced;
 mod scan;
 mod stale_saves;
 mod store;
-mod table;
 mod watch;
 mod wiki;
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::ErrorKind::{QuotaExceeded, StorageFull};
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 
 use camino::Utf8Path;
 use foldhash::HashMap;
@@ -18,7 +19,6 @@ const LONG_BYTES: u64 = 64 << 10;
 
 /// Whose `MEMORY.md` a wiki's folder has.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Listing {
     /// mnemo's: its lines follow every write, delete and hand edit.
     #[default]
@@ -82,12 +82,45 @@ fn update_one(
         .iter()
         .map(|(name, entry)| (target(name), entry.map(|entry| line(name, entry))))
         .collect();
+    let edits = changed_lines(&old, listing, &mut pending);
+    let mut added: String = pages
+        .keys()
+        .filter_map(|name| pending.remove(&target(name))?)
+        .collect();
+    if !added.is_empty() && !old.is_empty() && !old.ends_with('\n') {
+        added.insert(0, '\n');
+    }
+    if !edits.is_empty() {
+        let (mut new, mut done) = (String::with_capacity(old.len()), 0);
+        for (range, line) in edits {
+            new.extend([&old[done..range.start], &line]);
+            done = range.end;
+        }
+        write_atomic(path, new + &old[done..] + &added)
+    } else if added.is_empty() {
+        Ok(())
+    } else {
+        let mut file = open_options(private).append(true).create(true).open(path)?;
+        let len = file.metadata()?.len();
+        // Half a line would stay for good, and half a character make the file unreadable.
+        file.write_all(added.as_bytes()).inspect_err(|_| {
+            let _ = file.set_len(len);
+        })
+    }
+}
+
+/// The lines of `old` to replace, and their new text. A page that has a line is taken out of `pending`.
+fn changed_lines(
+    old: &str,
+    listing: Listing,
+    pending: &mut HashMap<String, Option<String>>,
+) -> Vec<(Range<usize>, String)> {
     let mut edits = Vec::new();
     // Most writes are of one new page, which no line names yet.
     let is_named =
         |target: &String| memchr::memmem::find(old.as_bytes(), target.as_bytes()).is_some();
     let searched = if pending.len() > 1 || pending.keys().any(is_named) {
-        &*old
+        old
     } else {
         ""
     };
@@ -115,30 +148,7 @@ fn update_one(
         }
         pending.remove(link.trim_start_matches("./"));
     }
-    let mut added: String = pages
-        .keys()
-        .filter_map(|name| pending.remove(&target(name))?)
-        .collect();
-    if !added.is_empty() && !old.is_empty() && !old.ends_with('\n') {
-        added.insert(0, '\n');
-    }
-    if !edits.is_empty() {
-        let (mut new, mut done) = (String::with_capacity(old.len()), 0);
-        for (range, line) in edits {
-            new.extend([&old[done..range.start], &line]);
-            done = range.end;
-        }
-        write_atomic(path, new + &old[done..] + &added)
-    } else if added.is_empty() {
-        Ok(())
-    } else {
-        let mut file = open_options(private).append(true).create(true).open(path)?;
-        let len = file.metadata()?.len();
-        // Half a line would stay for good, and half a character make the file unreadable.
-        file.write_all(added.as_bytes()).inspect_err(|_| {
-            let _ = file.set_len(len);
-        })
-    }
+    edits
 }
 
 /// Stands for a file's text where only its end matters.

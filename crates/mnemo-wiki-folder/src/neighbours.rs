@@ -23,7 +23,7 @@ impl<'a> FolderNeighbours<'a> {
 
 impl Neighbours for FolderNeighbours<'_> {
     fn space(&self) -> Space {
-        (self.store.wiki.project.as_ref()).map_or(Space::Personal, |_| Space::Project)
+        (self.store.folder.project.as_ref()).map_or(Space::Personal, |_| Space::Project)
     }
 
     fn named(&self, target: &str) -> Option<EntryId> {

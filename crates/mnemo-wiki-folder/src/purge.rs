@@ -10,31 +10,13 @@ use mnemo_wiki::{BatchId, Purge, PurgeReport, Version, WikiError};
 
 use crate::pages::{MOST_PAGE_BYTES, Placement, file_for, remove};
 use crate::store::Store;
-use crate::{FolderWiki, LISTING, STATE_DIR, listing};
-
-impl FolderWiki {
-    /// Whether a purge has changed the wiki since [`caches_cleared`](Self::caches_cleared) was called.
-    /// An index or another cache of it may then still have the text.
-    pub fn has_stale_caches(&self) -> bool {
-        self.stale_caches_path().exists()
-    }
-
-    /// Records that no cache is from before the last purge.
-    pub fn caches_cleared(&self) -> Result<(), WikiError> {
-        let path = self.stale_caches_path();
-        remove(&path).map_err(WikiError::io(&path))
-    }
-
-    fn stale_caches_path(&self) -> Utf8PathBuf {
-        self.root.join(STATE_DIR).join("stale-caches")
-    }
-}
+use crate::{LISTING, STATE_DIR, listing};
 
 impl Store<'_> {
     /// The journal changes last, so a purge that was cut short still finds the text when it runs again.
     pub(crate) fn purge(&mut self, purge: &Purge) -> Result<PurgeReport, WikiError> {
         self.adopt_hand_edits()?;
-        let journal = self.wiki.journal_path();
+        let journal = self.folder.journal_path();
         let (batches, history): (Vec<BatchId>, Vec<Version>) = (self
             .journal
             .all()
@@ -51,7 +33,7 @@ impl Store<'_> {
             return Ok(report);
         }
 
-        let flag = self.wiki.stale_caches_path();
+        let flag = self.folder.stale_caches_path();
         write_private(&flag, "").map_err(WikiError::io(&flag))?;
         let before = heads(&history);
         report.set_aside = self.set_aside_unpushed(purge, &before, &loose)?;
@@ -68,7 +50,10 @@ impl Store<'_> {
         let added = (rewritten.added.iter()).map(|it| (BatchId::derived(&[&code]), it));
         let all = batches.into_iter().zip(&rewritten.versions).chain(added);
         *self.catalog = Default::default();
-        for path in [self.wiki.catalog_path(), self.wiki.table_path()] {
+        // The catalog, its table, and what a killed process left of a new table, all hold page names.
+        let mut catalogs = files_in(&self.folder.root.join(STATE_DIR));
+        catalogs.retain(|path| path.file_name().is_some_and(|it| it.starts_with("catalog")));
+        for path in catalogs {
             remove(&path).map_err(WikiError::io(&path))?;
         }
         crate::journal::replace(&journal, &Vec::from_iter(all), &code)
@@ -78,7 +63,7 @@ impl Store<'_> {
 
     /// The files with the text that no revision stands for: pages that are held back, listings, drafts, and what was set aside.
     fn loose_files(&self, purge: &Purge) -> Result<Vec<Utf8PathBuf>, WikiError> {
-        let root = &self.wiki.root;
+        let root = &self.folder.root;
         let held_back = self.scan()?.touched.into_iter();
         let mut files = Vec::from_iter(held_back.map(|page| root.join(page.file)));
         let folders = [root.clone()]
@@ -91,7 +76,7 @@ impl Store<'_> {
     }
 
     fn state_files(&self, purge: &Purge) -> Vec<Utf8PathBuf> {
-        let (state, own) = (self.wiki.root.join(STATE_DIR), unpushed_prefix(purge));
+        let (state, own) = (self.folder.root.join(STATE_DIR), unpushed_prefix(purge));
         let is_named = |path: &Utf8Path, start: &str| {
             path.file_name().is_some_and(|name| name.starts_with(start))
         };
@@ -115,7 +100,7 @@ impl Store<'_> {
         let unpushed = replica.unpushed.iter().filter_map(|id| heads.get(id));
         let unpushed = unpushed.filter(|head| head.entry.holds(&purge.texts));
         let mut pages = Vec::from_iter(unpushed.map(|head| page::render(&head.entry)));
-        let state = self.wiki.root.join(STATE_DIR);
+        let state = self.folder.root.join(STATE_DIR);
         let held_back = loose.iter().filter(|path| !path.starts_with(&state));
         pages.extend((held_back.filter(|path| !path.ends_with(LISTING))).filter_map(|it| read(it)));
 
@@ -151,15 +136,15 @@ impl Store<'_> {
             file,
             before,
         }));
-        self.wiki.pages().place(&placements)?;
+        self.folder.pages().place(&placements)?;
         let gone =
             (placements.iter()).filter_map(|it| Some((it.before.as_ref()?.0.as_str(), None)));
         let live = (placements.iter()).map(|it| (it.file.as_str(), Some(&it.version.entry)));
-        let (wiki, listed) = (self.wiki, Vec::from_iter(gone.chain(live)));
+        let listed = Vec::from_iter(gone.chain(live));
         listing::update(
-            &wiki.root,
-            wiki.listing,
-            wiki.project.is_none(),
+            &self.folder.root,
+            self.folder.listing,
+            self.folder.project.is_none(),
             &listed,
             false,
         )

@@ -15,7 +15,7 @@ use crate::store::Store;
 impl Store<'_> {
     /// Takes the purged text out of such a file again, before anything reads it as an edit. What was saved is set aside.
     pub(crate) fn keep_purged(&self, file: &Touched) -> Result<Option<Notice>, WikiError> {
-        let path = self.wiki.root.join(&file.file);
+        let path = self.folder.root.join(&file.file);
         let bytes = read_limited(&path, MOST_PAGE_BYTES).ok();
         let Some(text) = bytes.and_then(|bytes| text::decode(&bytes).ok()) else {
             return Ok(None);
@@ -26,7 +26,7 @@ impl Store<'_> {
         }
         let unknown = EntryId::from_bytes([0; 16]);
         let nobody = mnemo_entry::Author::new("", "");
-        let mut blank = Entry::new(unknown, Form::Page, nobody, self.wiki.now());
+        let mut blank = Entry::new(unknown, Form::Page, nobody, self.folder.now());
         let name = note::markdown_stem(split(&file.file).1).unwrap_or_default();
         name.clone_into(&mut blank.name);
         let Ok(saved) = page::parse(&text, &blank) else {
@@ -81,7 +81,7 @@ impl Store<'_> {
         base: &Version,
         had_text: bool,
     ) -> io::Result<Option<Utf8PathBuf>> {
-        let kept = had_text.then(|| self.wiki.pages().aside("before-purge.md"));
+        let kept = had_text.then(|| self.folder.pages().aside("before-purge.md"));
         let kept = kept.transpose()?;
         if let Some(kept) = &kept {
             fs::copy(path, kept)?;
@@ -91,13 +91,13 @@ impl Store<'_> {
         if path.file_stem() != Some(&entry.name) {
             let new = path.with_file_name(format!("{}.md", base.entry.name));
             let head = self.catalog.head(entry.id).filter(|row| row.is_live());
-            let is_own = head.is_some_and(|row| self.wiki.root.join(&row.file) == new);
+            let is_own = head.is_some_and(|row| self.folder.root.join(&row.file) == new);
             if !is_own && new.exists() {
                 // Another entry has that name by now, and the saved file is kept.
                 return fs::remove_file(path).map(|()| kept);
             }
             if self.is_touched(entry.id) {
-                self.wiki.pages().set_aside_unless(&new, [])?;
+                self.folder.pages().set_aside_unless(&new, [])?;
             }
             fs::rename(path, new)?;
         }

@@ -5,16 +5,17 @@ use std::io;
 use camino::Utf8PathBuf;
 use mnemo_entry::EntryId;
 use mnemo_host::fs::create_private_dir;
-use mnemo_wiki::{Notice, WikiClient};
+use mnemo_wiki::Notice;
 
-use crate::{FolderWiki, STATE_DIR};
+use crate::STATE_DIR;
+use crate::folder::Folder;
 
 pub(crate) const REPLACED: &str = "it was saved unchanged from an older version, so what has happened to its entry since stands; the file is kept in .mnemo-wiki/set-aside, and to go back to its text, edit the entry or undo the later writes";
 /// The endings of an entry's two empty marker files.
 const FOR_USER: &str = "user";
 const FOR_CHAT: &str = "chat";
 
-impl FolderWiki {
+impl Folder {
     fn untold_dir(&self) -> Utf8PathBuf {
         self.root.join(STATE_DIR).join("untold")
     }
@@ -25,9 +26,11 @@ impl FolderWiki {
         std::fs::write(marker(FOR_USER), "").and_then(|()| std::fs::write(marker(FOR_CHAT), ""))
     }
 
-    /// The older pages that were put back and replaced since the last call. What a chat is told,
-    /// the user is still told later. A read-only handle leaves them all untold.
-    pub fn take_replaced_pages(&self, for_chat: bool) -> Vec<Notice> {
+    pub(crate) fn take_replaced(
+        &self,
+        for_chat: bool,
+        page_of: impl Fn(EntryId) -> Option<String>,
+    ) -> Vec<Notice> {
         let reader = if for_chat { FOR_CHAT } else { FOR_USER };
         let markers = self.untold_dir().read_dir_utf8().into_iter().flatten();
         let mut notices = Vec::new();
@@ -36,7 +39,7 @@ impl FolderWiki {
                 continue;
             }
             let id = marker.file_stem().and_then(|id| id.parse().ok());
-            let page = id.and_then(|id| self.locate(&self.get(id).ok()??.entry));
+            let page = id.and_then(&page_of);
             let place = page.unwrap_or_else(|| self.root.to_string());
             notices.push(Notice::new(place, REPLACED));
             if !self.read_only {

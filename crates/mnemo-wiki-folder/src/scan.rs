@@ -68,7 +68,7 @@ impl Store<'_> {
         );
         let (mut scan, mut seen) = (Scan::default(), Vec::with_capacity(expected.len()));
         for folder in self.folders()? {
-            let path = self.wiki.root.join(&folder);
+            let path = self.folder.root.join(&folder);
             let names = Mutex::new(fs::read_dir(&path).map_err(WikiError::io(&path))?);
             let look = || look_at(&names, &folder, &expected);
             let halves = std::thread::scope(|scope| {
@@ -113,14 +113,14 @@ impl Store<'_> {
     }
 
     /// Whether each of these paths below the wiki is as the catalog has it, as after a write of mnemo's own.
-    pub(crate) fn knows(&mut self, files: &[&str]) -> Result<bool, WikiError> {
+    pub(crate) fn are_unchanged(&mut self, files: &[&str]) -> Result<bool, WikiError> {
         self.fetch(files.iter().map(|file| By::File(file)))?;
         let live = self.catalog.heads().filter(|row| row.is_live());
         let rows: HashMap<&str, &Row> = live.map(|row| (row.file.as_str(), row)).collect();
         Ok(files.iter().all(|file| {
-            let (name, path) = (split(file).1, self.wiki.root.join(file));
+            let (name, path) = (split(file).1, self.folder.root.join(file));
             match rows.get(file) {
-                Some(row) => !row.is_touched(&self.wiki.root),
+                Some(row) => !row.is_touched(&self.folder.root),
                 None if name.starts_with('.') || name.eq_ignore_ascii_case(LISTING) => true,
                 // Anything else may be a folder of pages.
                 None => note::markdown_stem(name).is_some() && path.symlink_metadata().is_err(),
@@ -130,16 +130,16 @@ impl Store<'_> {
 
     /// Where these pages of a project's wiki are, if they were only moved to a folder that is not read.
     /// Taking that for a delete would remove them for the whole team.
-    pub(crate) fn strays(&self, missing: &[&Row]) -> HashMap<EntryId, Utf8PathBuf> {
-        let mut strays = HashMap::new();
-        if missing.is_empty() || self.wiki.project.is_none() {
-            return strays;
+    pub(crate) fn misplaced(&self, missing: &[&Row]) -> HashMap<EntryId, Utf8PathBuf> {
+        let mut misplaced = HashMap::new();
+        if missing.is_empty() || self.folder.project.is_none() {
+            return misplaced;
         }
         let by_name: HashMap<&str, EntryId> = missing
             .iter()
             .map(|row| (split(&row.file).1, row.id))
             .collect();
-        let mut folders = vec![self.wiki.root.clone()];
+        let mut folders = vec![self.folder.root.clone()];
         while let Some(folder) = folders.pop() {
             let listed = folder.read_dir_utf8().into_iter().flatten().flatten();
             for found in listed.filter(|found| !found.file_name().starts_with('.')) {
@@ -150,17 +150,17 @@ impl Store<'_> {
                 if found.file_type().is_ok_and(|kind| kind.is_dir()) {
                     folders.push(found.into_path());
                 } else if let Some(id) = by_name.get(found.file_name()).filter(holds) {
-                    strays.insert(*id, found.into_path());
+                    misplaced.insert(*id, found.into_path());
                 }
             }
         }
-        strays
+        misplaced
     }
 
     /// The wiki's own folder and those of its areas.
     fn folders(&self) -> Result<Vec<String>, WikiError> {
         let mut folders = vec![String::new()];
-        let areas = self.wiki.root.join("areas");
+        let areas = self.folder.root.join("areas");
         if is_folder(&areas).map_err(WikiError::io(&areas))? {
             for found in fs::read_dir(&areas).map_err(WikiError::io(&areas))? {
                 let name = found.map_err(WikiError::io(&areas))?.file_name();

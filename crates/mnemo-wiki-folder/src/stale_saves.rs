@@ -4,24 +4,40 @@ use camino::Utf8PathBuf;
 use mnemo_entry::{Entry, Ref, State, Timestamp, note, page};
 use mnemo_host::fs::write_private;
 use mnemo_screen::Screened;
-use mnemo_wiki::{Action, Batch, BatchId, Change, Notice, Version, WikiError, Write};
+use mnemo_wiki::{Action, Batch, BatchId, Change, Notice, Revision, Version, WikiError, Write};
 
 use crate::STATE_DIR;
 use crate::neighbours::FolderNeighbours;
 use crate::pages::{Stamp, split};
+use crate::replaced::REPLACED;
 use crate::scan::Touched;
 use crate::store::Store;
+
+const ALREADY_THERE: &str = "it was saved from an older version, and the newer one has its changes";
+const MERGED: &str = "it was saved from an older version, and is merged with the newer one";
+const CLASHED: &str = "it was saved from an older version and clashes with the newer one, so both are kept as a conflict";
+const REVIVED: &str = "its entry had left the wiki, and is back with what was saved";
 
 /// What becomes of such a file.
 pub(crate) struct StaleSave {
     /// Its changes on top of the newer write, and a sibling of that if some of them clash.
     writes: Vec<Screened<Write>>,
-    told: &'static str,
+    notice: &'static str,
     /// If it was merged: where to keep what was saved, as the base of the same editor's next save.
     draft: Option<(Utf8PathBuf, String)>,
 }
 
-/// A page's way since its editor read it.
+impl StaleSave {
+    fn without_writes(notice: &'static str) -> Self {
+        Self {
+            writes: Vec::new(),
+            notice,
+            draft: None,
+        }
+    }
+}
+
+/// What has happened to an entry since an editor read its page as `base`.
 struct Since {
     base: Entry,
     /// Its last live state, and its current revision.
@@ -50,29 +66,15 @@ impl Store<'_> {
         (typed.area, typed.state) = (base.area.clone(), base.state);
         let typed = typed.revised_from(Some(&base), neighbours);
         // An editor that saves again without reloading has started from what it saved last.
-        let draft = self.wiki.root.join(STATE_DIR).join(format!(
-            "draft-{}",
-            Ref::of(
-                &base.id.to_string(),
-                0,
-                saved.base.as_deref().unwrap_or_default()
-            )
-        ));
+        let draft = self.draft_path(&base, &saved);
         let earlier = std::fs::read_to_string(&draft)
             .ok()
             .and_then(|text| page::parse(&text, &base).ok());
         let base = earlier.map_or(base, |page| page.entry);
-        let unchanged = |told| {
-            Ok(Some(StaleSave {
-                writes: Vec::new(),
-                told,
-                draft: None,
-            }))
-        };
         if typed.same_content(&base) {
             // It may be a backup that was put back, and a hook or a sync has nobody to tell.
-            (self.wiki.note_replaced(base.id)).map_err(|error| error.to_string())?;
-            return unchanged(crate::replaced::REPLACED);
+            (self.folder.note_replaced(base.id)).map_err(|error| error.to_string())?;
+            return Ok(Some(StaleSave::without_writes(REPLACED)));
         }
         if head.entry.state == State::Moved {
             return Err("its entry has moved to another space, and a save here would undo that; make the change there, and remove this file".to_owned());
@@ -86,58 +88,46 @@ impl Store<'_> {
             Some(new) => (new.entry.with_edits(Some(&base), &typed), new),
             None => (Entry::merged(Some(&base), &typed, &last), head),
         };
-        let mut change = change(self.wiki.now());
+        let mut change = change(self.folder.now());
         change.action = Action::Merge;
+        if merged
+            .as_ref()
+            .is_some_and(|it| it.same_content(&over.entry))
+        {
+            return Ok(Some(StaleSave::without_writes(ALREADY_THERE)));
+        }
         let draft = merged.is_some().then(|| (draft, page::render(&typed)));
-        let mut beside = None;
-        let (entry, expected, told) = match merged {
-            Some(merged) if merged.same_content(&over.entry) => {
-                return unchanged(
-                    "it was saved from an older version, and the newer one has its changes",
-                );
-            }
-            Some(merged) if over.entry.is_live() => (
-                merged,
-                Some(over.revision),
-                "it was saved from an older version, and is merged with the newer one",
-            ),
-            None if over.entry.is_live() => {
-                beside = Some(over.entry.with_changes_of(&base, &typed))
-                    .filter(|merged| *merged != over.entry)
-                    .map(|merged| (merged, Some(over.revision)));
-                let mine = typed.with_changes_of(&base, &over.entry);
-                let mut sibling = mine.as_sibling(text.as_bytes());
-                sibling.conflict_of = Some(over.entry.conflict_of.unwrap_or(over.entry.id));
-                sibling.author = change.actor.clone();
-                (
-                    sibling,
-                    None,
-                    "it was saved from an older version and clashes with the newer one, so both are kept as a conflict",
-                )
-            }
-            merged => (
-                merged.unwrap_or(typed),
-                Some(over.revision),
-                "its entry had left the wiki, and is back with what was saved",
+        let (entries, notice) = match (merged, over.entry.is_live()) {
+            (Some(merged), true) => (vec![(merged, Some(over.revision))], MERGED),
+            (None, true) => (as_conflict(&base, &typed, &over, text, &change), CLASHED),
+            (merged, false) => (
+                vec![(merged.unwrap_or(typed), Some(over.revision))],
+                REVIVED,
             ),
         };
-        let mut writes = Vec::new();
-        for (mut entry, expected) in [(entry, expected)].into_iter().chain(beside) {
-            entry.updated = change.at;
-            let write = Write::new(entry, expected, change.clone()).screen();
-            writes.push(write.map_err(|refusal| format!("{refusal}; take it out of the file"))?);
-        }
+        let writes = screened(entries, &change)?;
         Ok(Some(StaleSave {
             writes,
-            told,
+            notice,
             draft,
         }))
+    }
+
+    fn draft_path(&self, base: &Entry, saved: &page::Page) -> Utf8PathBuf {
+        self.folder.root.join(STATE_DIR).join(format!(
+            "draft-{}",
+            Ref::of(
+                &base.id.to_string(),
+                0,
+                saved.base.as_deref().unwrap_or_default()
+            )
+        ))
     }
 
     /// `None` if nothing has happened to the entry that the editor does not have.
     fn since(&self, saved: &page::Page, file: &Touched) -> Result<Option<Since>, WikiError> {
         let id = saved.entry.id;
-        let is_base = |revision: mnemo_wiki::Revision| {
+        let is_base = |revision: Revision| {
             saved
                 .base
                 .as_ref()
@@ -147,7 +137,7 @@ impl Store<'_> {
             return Ok(None);
         };
         let is_in_place = file.owner == Some(id);
-        if saved.foreign || (!is_in_place && !self.wiki.root.join(&row.file).exists()) {
+        if saved.foreign || (!is_in_place && !self.folder.root.join(&row.file).exists()) {
             return Ok(None);
         }
         let Some(head) = self
@@ -156,7 +146,7 @@ impl Store<'_> {
         else {
             return Ok(None);
         };
-        let user = self.wiki.user();
+        let user = self.folder.user();
         let is_own_save = |change: &Change| {
             change.action == Action::HandEdit && change.seen.is_none() && change.actor.is(&user)
         };
@@ -202,12 +192,16 @@ impl Store<'_> {
     }
 
     /// Stores the save, and then gives the file back to the entry that has its name. What was typed is set aside.
-    pub(crate) fn take_in(&mut self, file: &Touched, save: StaleSave) -> Result<Notice, WikiError> {
-        let random = self.wiki.random()?;
-        let path = self.wiki.root.join(&file.file);
+    pub(crate) fn store_stale_save(
+        &mut self,
+        file: &Touched,
+        save: StaleSave,
+    ) -> Result<Notice, WikiError> {
+        let random = self.folder.random()?;
+        let path = self.folder.root.join(&file.file);
         // Its name must be free for an entry that comes back. Until that is stored, the set-aside file has the text.
         if file.owner.is_none() {
-            self.wiki
+            self.folder
                 .pages()
                 .set_aside_unless(&path, [])
                 .map_err(WikiError::io(&path))?;
@@ -222,12 +216,44 @@ impl Store<'_> {
             && let Some(version) = self.version(&row)?
         {
             row.stamp = self
-                .wiki
+                .folder
                 .pages()
                 .overwrite(&path, &version)
                 .map_err(WikiError::io(&path))?;
             self.catalog.push(row);
         }
-        Ok(Notice::new(path, save.told))
+        Ok(Notice::new(path, save.notice))
     }
+}
+
+/// The typed version as a sibling of the `newer` one. Each takes the other's changes that do not clash.
+fn as_conflict(
+    base: &Entry,
+    typed: &Entry,
+    newer: &Version,
+    file_text: &str,
+    change: &Change,
+) -> Vec<(Entry, Option<Revision>)> {
+    let mut sibling = (typed.with_changes_of(base, &newer.entry)).as_sibling(file_text.as_bytes());
+    sibling.conflict_of = Some(newer.entry.conflict_of.unwrap_or(newer.entry.id));
+    sibling.author = change.actor.clone();
+    let mut entries = vec![(sibling, None)];
+    let kept = newer.entry.with_changes_of(base, typed);
+    if kept != newer.entry {
+        entries.push((kept, Some(newer.revision)));
+    }
+    entries
+}
+
+/// The writes of these entries, each over the revision that it expects.
+fn screened(
+    entries: Vec<(Entry, Option<Revision>)>,
+    change: &Change,
+) -> Result<Vec<Screened<Write>>, String> {
+    let screen = |(mut entry, expected): (Entry, _)| {
+        entry.updated = change.at;
+        let write = Write::new(entry, expected, change.clone()).screen();
+        write.map_err(|refusal| format!("{refusal}; take it out of the file"))
+    };
+    entries.into_iter().map(screen).collect()
 }

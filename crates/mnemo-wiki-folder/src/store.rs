@@ -7,9 +7,9 @@ use mnemo_host::fs::read_limited;
 use mnemo_wiki::{Batch, BatchId, Head, Heads, Outcome, Staged, Version, WikiError, stage};
 
 use crate::catalog::{By, Catalog, Row};
+use crate::folder::Folder;
 use crate::journal::{Journal, Line, Span};
 use crate::pages::{MOST_PAGE_BYTES, Placement, Stamp, file_for, sync_folder};
-use crate::wiki::FolderWiki;
 use crate::{STATE_DIR, listing};
 
 type Recorded = (BatchId, Span, Version);
@@ -36,7 +36,7 @@ impl Reach {
 }
 
 pub(crate) struct Store<'a> {
-    pub(crate) wiki: &'a FolderWiki,
+    pub(crate) folder: &'a Folder,
     pub(crate) journal: &'a Journal,
     pub(crate) catalog: &'a mut Catalog,
     pub(crate) is_writing: bool,
@@ -45,46 +45,49 @@ pub(crate) struct Store<'a> {
 impl Store<'_> {
     /// Brings the catalog level with the journal. A writer also finishes a batch that was cut short.
     pub(crate) fn catch_up(&mut self, reach: Reach) -> Result<(), WikiError> {
-        let (table, is_read) = (self.wiki.table_path(), !self.catalog.is_whole());
-        let begin = || Catalog::after_table(&table).unwrap_or_default();
+        let table = self.folder.table_path();
+        let was_keyed = !self.catalog.is_whole();
+        let should_restart = self.catalog.is_empty()
+            || self.catalog.has_long_tail(was_keyed)
+            || self.catalog.has_fetched_much();
         match reach {
-            Reach::Whole if !self.catalog.is_whole() => *self.catalog = Catalog::default(),
-            Reach::Keyed
-                if self.catalog.is_empty()
-                    || self.catalog.has_long_tail(is_read)
-                    || self.catalog.has_fetched_much() =>
-            {
+            Reach::Whole if was_keyed => *self.catalog = Catalog::default(),
+            Reach::Keyed if should_restart => {
                 if let Some(keyed) = Catalog::after_table(&table) {
                     *self.catalog = keyed;
                 }
             }
             _ => {}
         }
-        self.catalog.load(&self.wiki.catalog_path());
-        let (through, failed) = (self.catalog.through, || {
-            WikiError::io(self.wiki.journal_path())
-        });
-        let is_level = self.journal.end().map_err(failed())? == through;
-        if is_level
-            && reach == Reach::Keyed
-            && self.catalog.has_long_tail(is_read)
-            && !self.wiki.read_only
-        {
-            self.need_all()?;
-            if self.catalog.write_table(&table) {
-                *self.catalog = begin();
-                self.catalog.load(&self.wiki.catalog_path());
+        self.catalog.load(&self.folder.catalog_path());
+
+        let through = self.catalog.through;
+        let failed = || WikiError::io(self.folder.journal_path());
+        if self.journal.end().map_err(failed())? == through {
+            let is_table_due = reach == Reach::Keyed && self.catalog.has_long_tail(was_keyed);
+            if is_table_due && !self.folder.read_only {
+                self.replace_table()?;
             }
-        } else if !is_level && !self.catalog.is_whole() {
-            return self.need_all();
-        } else if !is_level && self.journal.mark(through.offset).map_err(failed())? != Some(through)
-        {
+        } else if !self.catalog.is_whole() {
+            return self.load_whole_catalog();
+        } else if self.journal.mark(through.offset).map_err(failed())? != Some(through) {
+            // The journal was restored or rewritten, so the catalog describes another one.
             *self.catalog = Catalog::default();
         }
         self.read_journal(self.is_writing)
     }
 
-    pub(crate) fn need_all(&mut self) -> Result<(), WikiError> {
+    fn replace_table(&mut self) -> Result<(), WikiError> {
+        let path = self.folder.table_path();
+        self.load_whole_catalog()?;
+        if self.catalog.write_table(&path) {
+            *self.catalog = Catalog::after_table(&path).unwrap_or_default();
+            self.catalog.load(&self.folder.catalog_path());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn load_whole_catalog(&mut self) -> Result<(), WikiError> {
         if self.catalog.is_whole() {
             Ok(())
         } else {
@@ -92,7 +95,7 @@ impl Store<'_> {
         }
     }
 
-    /// Makes the catalog have the entries that these keys find. Call it before anything is pushed to the catalog.
+    /// Loads the entries that these keys find. Call it before anything is pushed to the catalog.
     pub(crate) fn fetch<'k>(
         &mut self,
         keys: impl IntoIterator<Item = By<'k>>,
@@ -103,10 +106,10 @@ impl Store<'_> {
                 .try_for_each(|by| self.catalog.fetch(by))
                 .is_none()
         {
-            if !self.wiki.read_only {
-                let _ = std::fs::remove_file(self.wiki.table_path());
+            if !self.folder.read_only {
+                let _ = std::fs::remove_file(self.folder.table_path());
             }
-            self.need_all()?;
+            self.load_whole_catalog()?;
         }
         Ok(())
     }
@@ -118,7 +121,7 @@ impl Store<'_> {
     }
 
     fn read_journal(&mut self, writing: bool) -> Result<(), WikiError> {
-        let failed = || WikiError::io(self.wiki.journal_path());
+        let failed = || WikiError::io(self.folder.journal_path());
         let mut whole = self.catalog.through.offset;
         let (mut open, mut committed): (Vec<Recorded>, Vec<Recorded>) = (Vec::new(), Vec::new());
         let mut damaged = 0;
@@ -130,7 +133,7 @@ impl Store<'_> {
                     committed.append(&mut open);
                     whole = span.end();
                     if matches!(line, Line::Placed) {
-                        self.list_unstamped(std::mem::take(&mut committed));
+                        self.add_unstamped_rows(std::mem::take(&mut committed));
                     }
                 }
                 Line::Damaged => damaged += 1,
@@ -138,10 +141,10 @@ impl Store<'_> {
             }
         }
         if damaged > 0 {
-            tracing::debug!("{} has {damaged} damaged lines", self.wiki.journal_path());
+            tracing::debug!("{} has {damaged} damaged lines", self.folder.journal_path());
         }
         if !writing {
-            self.list_unstamped(committed);
+            self.add_unstamped_rows(committed);
             self.catalog.through = self
                 .journal
                 .mark(whole)
@@ -168,19 +171,19 @@ impl Store<'_> {
             return Ok(());
         }
         if !self.journal.damaged_lines(whole)?.is_empty() {
-            let kept = self.wiki.pages().aside("journal")?;
-            std::fs::copy(self.wiki.journal_path(), &kept)
+            let kept = self.folder.pages().aside("journal")?;
+            std::fs::copy(self.folder.journal_path(), &kept)
                 .inspect_err(|_| drop(std::fs::remove_file(&kept)))?;
             tracing::warn!(
                 "{} was damaged; it is kept as {kept}, and the pages are read again",
-                self.wiki.journal_path()
+                self.folder.journal_path()
             );
         }
         self.journal.truncate(whole)
     }
 
     /// Lists revisions whose pages were written long ago. The next scan compares them by content.
-    fn list_unstamped(&mut self, recorded: Vec<Recorded>) {
+    fn add_unstamped_rows(&mut self, recorded: Vec<Recorded>) {
         for (batch, span, version) in recorded {
             let file = self.file_of(&version);
             self.catalog
@@ -192,8 +195,8 @@ impl Store<'_> {
         self.catalog.through = self
             .journal
             .end()
-            .map_err(WikiError::io(self.wiki.journal_path()))?;
-        if let Err(error) = self.catalog.save(&self.wiki.catalog_path()) {
+            .map_err(WikiError::io(self.folder.journal_path()))?;
+        if let Err(error) = self.catalog.save(&self.folder.catalog_path()) {
             tracing::debug!("cannot save the catalog: {error}");
         }
         Ok(())
@@ -204,7 +207,7 @@ impl Store<'_> {
         let version = self
             .journal
             .version(row.span)
-            .map_err(|error| WikiError::io(self.wiki.journal_path())(error))?;
+            .map_err(|error| WikiError::io(self.folder.journal_path())(error))?;
         Ok(version.filter(|version| version.revision == row.revision))
     }
 
@@ -222,12 +225,12 @@ impl Store<'_> {
     /// Whether an entry's page is not as mnemo left it.
     pub(crate) fn is_touched(&self, id: EntryId) -> bool {
         let live = self.catalog.head(id).filter(|row| row.is_live());
-        live.is_some_and(|row| row.is_touched(&self.wiki.root))
+        live.is_some_and(|row| row.is_touched(&self.folder.root))
     }
 
     pub(crate) fn stage(&self, batch: &Batch, reserved: &[String]) -> Result<Staged, WikiError> {
         let heads = Heads::new(
-            self.wiki.project.as_ref(),
+            self.folder.project.as_ref(),
             self.catalog
                 .heads()
                 .map(Head::from)
@@ -267,7 +270,7 @@ impl Store<'_> {
         Ok(outcomes)
     }
 
-    /// Like [`apply`](Self::apply), whatever people have done to the batch's pages.
+    /// Like [`apply`](Self::apply), without first adopting hand edits of the batch's pages.
     pub(crate) fn store(
         &mut self,
         batch: &Batch,
@@ -301,11 +304,11 @@ impl Store<'_> {
             if is_keyed && (self.catalog.is_whole() || self.catalog.rows().len() > known) {
                 rounds += 1;
                 if rounds > MOST_KEYED {
-                    self.need_all()?;
+                    self.load_whole_catalog()?;
                 }
                 continue;
             }
-            let mut taken = self.taken_by_strays(&staged);
+            let mut taken = self.names_taken_by_other_files(&staged);
             taken.retain(|name| !reserved.contains(name));
             if taken.is_empty() {
                 break staged;
@@ -333,14 +336,14 @@ impl Store<'_> {
         versions: &[(BatchId, &Version)],
         placed: bool,
     ) -> Result<Vec<Span>, WikiError> {
-        let path = self.wiki.journal_path();
+        let path = self.folder.journal_path();
         let spans = self
             .journal
             .commit(versions, placed)
             .map_err(WikiError::io(path))?;
         if self.catalog.is_empty() {
             // The journal is new, and so may be the folders above it.
-            self.wiki
+            self.folder
                 .root
                 .join(STATE_DIR)
                 .ancestors()
@@ -354,7 +357,7 @@ impl Store<'_> {
         let Some(row) = self.catalog.head(id).filter(|_| self.is_touched(id)) else {
             return Ok(());
         };
-        let path = self.wiki.root.join(&row.file);
+        let path = self.folder.root.join(&row.file);
         let text = read_limited(&path, MOST_PAGE_BYTES)
             .ok()
             .and_then(|bytes| text::decode(&bytes).ok());
@@ -371,19 +374,19 @@ impl Store<'_> {
     }
 
     /// The names in a batch whose file exists already and is no page of the batch.
-    fn taken_by_strays(&self, staged: &Staged) -> Vec<String> {
+    fn names_taken_by_other_files(&self, staged: &Staged) -> Vec<String> {
         let own: HashSet<String> = staged
             .versions()
             .filter_map(|version| Some(self.catalog.head(version.entry.id)?.file.to_lowercase()))
             .collect();
-        let is_stray = |file: String| {
+        let is_taken = |file: String| {
             !file.is_empty()
                 && !own.contains(&file.to_lowercase())
-                && self.wiki.root.join(file).symlink_metadata().is_ok()
+                && self.folder.root.join(file).symlink_metadata().is_ok()
         };
         let blocked = staged
             .versions()
-            .filter(|version| is_stray(self.file_of(version)));
+            .filter(|version| is_taken(self.file_of(version)));
         blocked.map(|version| version.entry.name.clone()).collect()
     }
 
@@ -398,11 +401,11 @@ impl Store<'_> {
         )
     }
 
-    /// A replay is not `is_first`: the listing may have its lines already.
+    /// Writes the pages of committed revisions. On a replay after a crash, the listing may have their lines already.
     fn place(
         &mut self,
         versions: &[(BatchId, Span, &Version)],
-        is_first: bool,
+        is_first_try: bool,
     ) -> Result<(), WikiError> {
         let mut placements = Vec::with_capacity(versions.len());
         for (.., version) in versions {
@@ -423,21 +426,21 @@ impl Store<'_> {
                 before,
             });
         }
-        let stamps = self.wiki.pages().place(&placements)?;
+        let stamps = self.folder.pages().place(&placements)?;
         let is_as_listed = |page: &&Placement<'_>| matches!(&page.before, Some((file, Some(known))) if *file == page.file && listing::says_the_same(known, &page.version.entry));
         let changed = placements.iter().filter(|page| !is_as_listed(page));
         let gone = changed
             .clone()
             .filter_map(|page| Some((page.before.as_ref()?.0.as_str(), None)));
-        let only_adds = is_first && gone.clone().next().is_none();
+        let only_adds = is_first_try && gone.clone().next().is_none();
         let live = changed.filter(|page| !page.file.is_empty());
         let listed: Vec<_> = gone
             .chain(live.map(|page| (page.file.as_str(), Some(&page.version.entry))))
             .collect();
         listing::update(
-            &self.wiki.root,
-            self.wiki.listing,
-            self.wiki.project.is_none(),
+            &self.folder.root,
+            self.folder.listing,
+            self.folder.project.is_none(),
             &listed,
             only_adds,
         )?;
@@ -447,7 +450,7 @@ impl Store<'_> {
                     .first()
                     .map_or(BatchId::from_bytes([0; 16]), |(batch, ..)| *batch),
             )
-            .map_err(WikiError::io(self.wiki.journal_path()))?;
+            .map_err(WikiError::io(self.folder.journal_path()))?;
         for (((batch, span, version), page), stamp) in versions.iter().zip(placements).zip(stamps) {
             self.catalog
                 .push(Row::new(version, *batch, *span, page.file, stamp));

@@ -1,12 +1,11 @@
 //! [`FolderWiki`]: the locks around the store, and the [`WikiClient`] on top.
 
 use std::io;
-
 use std::sync::{LazyLock, Mutex, PoisonError, RwLock, RwLockReadGuard};
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::{Author, Entry, EntryId, ProjectKey, Timestamp};
+use mnemo_entry::{Author, Entry, EntryId, ProjectKey};
 use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_host::{Clock, Random};
 use mnemo_wiki::{
@@ -15,43 +14,37 @@ use mnemo_wiki::{
 };
 
 use crate::catalog::{By, Catalog};
+use crate::folder::Folder;
 use crate::group::Queue;
 use crate::journal::{FORMAT, Journal, Line, Mark};
-use crate::pages::{Pages, file_for};
+use crate::pages::{file_for, remove};
 use crate::store::{Reach, Store};
 use crate::{Listing, STATE_DIR, Watcher};
 
 const PAGE_VERSIONS: usize = 500;
 const PAGE_BYTES: u64 = 4 << 20;
 
-/// The right to read.
+/// The file lock and the thread lock that a reader holds.
 type Reading<'a> = (Option<FileLock>, RwLockReadGuard<'a, ()>);
 
 /// One space of a wiki as a folder of pages. Any number of processes may use the folder at once.
 pub struct FolderWiki {
-    pub(crate) root: Utf8PathBuf,
-    pub(crate) project: Option<ProjectKey>,
-    pub(crate) listing: Listing,
-    pub(crate) read_only: bool,
-    pub(crate) is_read_by_team: bool,
+    folder: Folder,
     wait: Duration,
-    clock: Clock,
-    random: Random,
-    user: LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>,
     catalog: Mutex<Catalog>,
     /// Threads take turns here. At the file lock alone they would poll, and starve each other.
     turn: RwLock<()>,
     /// While a thread writes: how much of the journal others may read without a turn.
     settled: Mutex<Option<u64>>,
-    pub(crate) queue: Queue,
+    queue: Queue,
     watcher: Option<Watcher>,
 }
 
 impl std::fmt::Debug for FolderWiki {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("FolderWiki")
-            .field("root", &self.root)
-            .field("project", &self.project)
+            .field("root", &self.folder.root)
+            .field("project", &self.folder.project)
             .finish_non_exhaustive()
     }
 }
@@ -61,15 +54,8 @@ impl FolderWiki {
     /// first write, for its owner alone.
     pub fn new(root: impl Into<Utf8PathBuf>, project: Option<ProjectKey>) -> Self {
         Self {
-            root: root.into(),
-            project,
-            listing: Listing::default(),
-            read_only: false,
-            is_read_by_team: false,
+            folder: Folder::new(root.into(), project),
             wait: Duration::from_secs(60),
-            clock: Clock::default(),
-            random: Random::default(),
-            user: LazyLock::new(Box::new(|| Author::new("unknown", ""))),
             catalog: Mutex::default(),
             turn: RwLock::default(),
             settled: Mutex::default(),
@@ -78,13 +64,11 @@ impl FolderWiki {
         }
     }
 
-    /// Names who hand edits are put down to. It is called only when there is one.
+    /// Gives the author of hand edits. It is called only when there is one.
     #[must_use]
-    pub fn with_user(self, user: impl FnOnce() -> Author + Send + 'static) -> Self {
-        Self {
-            user: LazyLock::new(Box::new(user)),
-            ..self
-        }
+    pub fn with_user(mut self, user: impl FnOnce() -> Author + Send + 'static) -> Self {
+        self.folder.user = LazyLock::new(Box::new(user));
+        self
     }
 
     /// Sets how long to wait for another process before giving [`WikiError::Busy`]. The default is a minute.
@@ -95,20 +79,23 @@ impl FolderWiki {
 
     /// Replaces the clock.
     #[must_use]
-    pub fn with_clock(self, clock: Clock) -> Self {
-        Self { clock, ..self }
+    pub fn with_clock(mut self, clock: Clock) -> Self {
+        self.folder.clock = clock;
+        self
     }
 
     /// Replaces the source of the receipts of hand edits.
     #[must_use]
-    pub fn with_random(self, random: Random) -> Self {
-        Self { random, ..self }
+    pub fn with_random(mut self, random: Random) -> Self {
+        self.folder.random = random;
+        self
     }
 
     /// Says whose `MEMORY.md` the folder has.
     #[must_use]
-    pub fn with_listing(self, listing: Listing) -> Self {
-        Self { listing, ..self }
+    pub fn with_listing(mut self, listing: Listing) -> Self {
+        self.folder.listing = listing;
+        self
     }
 
     /// Lets a refresh ask the operating system what has changed, instead of looking at every page.
@@ -119,31 +106,27 @@ impl FolderWiki {
     /// For a folder that the team reads with no sync in between, as a server's: a hand edit with a
     /// [private matter](Entry::private_matters) is held back.
     #[must_use]
-    pub fn read_by_team(self) -> Self {
-        Self {
-            is_read_by_team: self.project.is_some(),
-            ..self
-        }
+    pub fn read_by_team(mut self) -> Self {
+        self.folder.is_read_by_team = self.folder.project.is_some();
+        self
     }
 
     /// Makes a handle that changes no byte on disk: it adopts no hand edit and refuses writes.
     #[must_use]
-    pub fn read_only(self) -> Self {
-        Self {
-            read_only: true,
-            ..self
-        }
+    pub fn read_only(mut self) -> Self {
+        self.folder.read_only = true;
+        self
     }
 
     /// The wiki's folder.
     pub fn root(&self) -> &Utf8Path {
-        &self.root
+        &self.folder.root
     }
 
     /// Whether the catalog is gone, and the journal so long that the next call would take a second or so to make it again.
     pub fn needs_long_recovery(&self) -> bool {
         let bytes = |path: Utf8PathBuf| path.metadata().map_or(0, |file| file.len());
-        bytes(self.catalog_path()) == 0 && bytes(self.journal_path()) > PAGE_BYTES
+        bytes(self.folder.catalog_path()) == 0 && bytes(self.folder.journal_path()) > PAGE_BYTES
     }
 
     /// The pages that people have changed, made or removed, and that no refresh has taken in.
@@ -153,74 +136,67 @@ impl FolderWiki {
             let removed = scan.missing.iter().filter_map(|id| store.catalog.head(*id));
             let touched = scan.touched.iter().map(|page| &page.file);
             let files = touched.chain(removed.map(|row| &row.file));
-            Ok(files.map(|file| self.root.join(file)).collect())
+            Ok(files.map(|file| self.folder.root.join(file)).collect())
         })?;
         Ok(pages.unwrap_or_default())
     }
 
     /// The journal if it has damaged lines, with their numbers, and each copy of a damaged one that was set aside.
     pub fn damaged_journals(&self) -> Result<Vec<(Utf8PathBuf, Vec<usize>)>, WikiError> {
-        let path = self.journal_path();
+        let path = self.folder.journal_path();
         let mut found = Vec::new();
         if let Some((journal, _lock)) = self.reader()? {
             let lines = journal.damaged_lines(0).map_err(WikiError::io(&path))?;
             found.extend((!lines.is_empty()).then_some((path, lines)));
         }
-        let aside = self.root.join(STATE_DIR).join("set-aside").read_dir_utf8();
+        let aside = self
+            .folder
+            .root
+            .join(STATE_DIR)
+            .join("set-aside")
+            .read_dir_utf8();
         let copies = (aside.into_iter().flatten().flatten())
             .filter(|file| file.file_name().ends_with("-journal"));
         found.extend(copies.map(|file| (file.into_path(), Vec::new())));
         Ok(found)
     }
 
-    pub(crate) fn user(&self) -> Author {
-        self.user.clone()
+    /// Whether a purge has changed the wiki since [`caches_cleared`](Self::caches_cleared) was called.
+    /// An index or another cache of it may then still have the text.
+    pub fn has_stale_caches(&self) -> bool {
+        self.folder.stale_caches_path().exists()
     }
 
-    pub(crate) fn now(&self) -> Timestamp {
-        Timestamp::from_millis(self.clock.now_millis())
+    /// Records that no cache is from before the last purge.
+    pub fn caches_cleared(&self) -> Result<(), WikiError> {
+        let path = self.folder.stale_caches_path();
+        remove(&path).map_err(WikiError::io(&path))
     }
 
-    pub(crate) fn random<const N: usize>(&self) -> Result<[u8; N], WikiError> {
-        (self.random.bytes()).map_err(WikiError::io("the system's random source"))
-    }
-
-    pub(crate) fn pages(&self) -> Pages<'_> {
-        Pages {
-            root: &self.root,
-            private: self.project.is_none(),
-        }
-    }
-
-    pub(crate) fn journal_path(&self) -> Utf8PathBuf {
-        self.root.join(STATE_DIR).join("journal")
-    }
-
-    pub(crate) fn catalog_path(&self) -> Utf8PathBuf {
-        self.root.join(STATE_DIR).join("catalog")
-    }
-
-    pub(crate) fn table_path(&self) -> Utf8PathBuf {
-        self.root.join(STATE_DIR).join("catalog-table")
+    /// The older pages that were put back and replaced since the last call. What a chat is told,
+    /// the user is still told later. A read-only handle leaves them all untold.
+    pub fn take_replaced_pages(&self, for_chat: bool) -> Vec<Notice> {
+        let page_of = |id| self.locate(&self.get(id).ok()??.entry);
+        self.folder.take_replaced(for_chat, page_of)
     }
 
     fn lock_error(&self, error: io::Error) -> WikiError {
         match error.kind() {
             io::ErrorKind::TimedOut => WikiError::Busy {
-                place: self.root.to_string(),
+                place: self.folder.root.to_string(),
             },
-            _ => WikiError::io(self.root.join(STATE_DIR))(error),
+            _ => WikiError::io(self.folder.root.join(STATE_DIR))(error),
         }
     }
 
     fn open_journal(&self) -> Result<Option<Journal>, WikiError> {
-        let failed = |error| WikiError::io(self.journal_path())(error);
-        let Some(journal) = Journal::read(&self.journal_path()).map_err(failed)? else {
+        let failed = |error| WikiError::io(self.folder.journal_path())(error);
+        let Some(journal) = Journal::read(&self.folder.journal_path()).map_err(failed)? else {
             return Ok(None);
         };
         match journal.format().map_err(failed)? {
             Some(found) if found > FORMAT => Err(WikiError::NewerFormat {
-                place: self.root.to_string(),
+                place: self.folder.root.to_string(),
                 found,
             }),
             _ => Ok(Some(journal)),
@@ -235,13 +211,13 @@ impl FolderWiki {
                 io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
             )
         };
-        if self.journal_path().metadata().is_err_and(is_missing) {
+        if self.folder.journal_path().metadata().is_err_and(is_missing) {
             return Ok(None);
         }
-        let path = self.root.join(STATE_DIR).join("lock");
+        let path = self.folder.root.join(STATE_DIR).join("lock");
         let lock = || {
             let turn = self.turn.read().unwrap_or_else(PoisonError::into_inner);
-            match (!self.read_only || path.exists())
+            match (!self.folder.read_only || path.exists())
                 .then(|| FileLock::shared(&path, self.wait))
                 .transpose()
             {
@@ -257,10 +233,10 @@ impl FolderWiki {
         let Some(journal) = self.open_journal()? else {
             return Ok(None);
         };
-        if !self.read_only
+        if !self.folder.read_only
             && !journal
                 .is_settled()
-                .map_err(WikiError::io(self.journal_path()))?
+                .map_err(WikiError::io(self.folder.journal_path()))?
         {
             drop(held);
             if let Err(error) = self.writing(Reach::Whole, |_| Ok(())) {
@@ -281,38 +257,39 @@ impl FolderWiki {
         };
         let mut catalog = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
         let mut store = Store {
-            wiki: self,
+            folder: &self.folder,
             journal: &journal,
             catalog: &mut catalog,
             is_writing: false,
         };
-        store.catch_up(reach)?;
-        read(&mut store).map(Some)
+        let found = store.catch_up(reach).and_then(|()| read(&mut store));
+        catalog.release_table();
+        found.map(Some)
     }
 
-    pub(crate) fn writing<T>(
+    fn writing<T>(
         &self,
         reach: Reach,
         write: impl FnOnce(&mut Store<'_>) -> Result<T, WikiError>,
     ) -> Result<T, WikiError> {
-        if self.read_only {
+        if self.folder.read_only {
             return Err(WikiError::Denied {
-                place: self.root.to_string(),
+                place: self.folder.root.to_string(),
                 reason: "it was opened read-only".to_owned(),
             });
         }
-        let state = self.root.join(STATE_DIR);
+        let state = self.folder.root.join(STATE_DIR);
         if self.open_journal()?.is_none() {
             create_private_dir(&state).map_err(WikiError::io(&state))?;
         }
         let _turn = self.turn.write().unwrap_or_else(PoisonError::into_inner);
         let _lock = FileLock::exclusive(state.join("lock"), self.wait)
             .map_err(|error| self.lock_error(error))?;
-        let journal =
-            Journal::write(&self.journal_path()).map_err(WikiError::io(self.journal_path()))?;
+        let journal = Journal::write(&self.folder.journal_path())
+            .map_err(WikiError::io(self.folder.journal_path()))?;
         let mut catalog = self.catalog.lock().unwrap_or_else(PoisonError::into_inner);
         let mut store = Store {
-            wiki: self,
+            folder: &self.folder,
             journal: &journal,
             catalog: &mut catalog,
             is_writing: true,
@@ -326,14 +303,29 @@ impl FolderWiki {
         if done.is_err() {
             *catalog = Catalog::default();
         }
+        catalog.release_table();
         done
     }
 
-    /// What a scan has to leave out, or `None` if it finds something to take in.
+    fn storing<T>(
+        &self,
+        writes: usize,
+        write: impl FnOnce(&mut Store<'_>) -> Result<T, WikiError>,
+    ) -> Result<T, WikiError> {
+        self.writing(Reach::of(writes), |store| {
+            // Pages without a journal must have their keys counted before new ones are given out.
+            if store.catalog.is_empty() {
+                store.adopt_hand_edits()?;
+            }
+            write(store)
+        })
+    }
+
+    /// Notices for the files that a scan skips, or `None` if it finds a hand edit to adopt.
     fn scanned(&self) -> Result<Option<Vec<Notice>>, WikiError> {
         Ok(match self.reading(Reach::Whole, |store| store.scan())? {
-            Some(scan) => (scan.is_clean() || self.read_only).then_some(scan.notices),
-            None => (self.read_only || !self.root.is_dir()).then(Vec::new),
+            Some(scan) => (scan.is_clean() || self.folder.read_only).then_some(scan.notices),
+            None => (self.folder.read_only || !self.folder.root.is_dir()).then(Vec::new),
         })
     }
 
@@ -348,7 +340,7 @@ impl FolderWiki {
         match adopted {
             Err(error @ (WikiError::Io { .. } | WikiError::Denied { .. })) => {
                 Ok(vec![Notice::new(
-                    self.root.as_str(),
+                    self.folder.root.as_str(),
                     format!("hand edits were not taken in: {error}"),
                 )])
             }
@@ -395,7 +387,10 @@ impl FolderWiki {
 
 impl WikiClient for FolderWiki {
     fn info(&self) -> Result<WikiInfo, WikiError> {
-        Ok(WikiInfo::new(self.project.clone(), self.root.as_str()))
+        Ok(WikiInfo::new(
+            self.folder.project.clone(),
+            self.folder.root.as_str(),
+        ))
     }
 
     fn changes(&self, cursor: Option<&Cursor>) -> Result<Changes, WikiError> {
@@ -416,9 +411,9 @@ impl WikiClient for FolderWiki {
         };
         let (mut page, damaged) = self
             .read_changes(&journal, cursor, until)
-            .map_err(WikiError::io(self.journal_path()))?;
+            .map_err(WikiError::io(self.folder.journal_path()))?;
         drop(lock);
-        if damaged && !self.read_only {
+        if damaged && !self.folder.read_only {
             // The pages still say what the damaged lines did; the next page of changes has it.
             self.adopt(true)?;
             page.more = true;
@@ -437,7 +432,7 @@ impl WikiClient for FolderWiki {
             Ok((version, damaged, store.is_touched(id)))
         };
         let (version, damaged, touched) = self.reading(Reach::Keyed, look)?.unwrap_or_default();
-        if self.read_only || !(damaged || touched) {
+        if self.folder.read_only || !(damaged || touched) {
             return Ok(version);
         }
         self.adopt(damaged)?;
@@ -458,24 +453,31 @@ impl WikiClient for FolderWiki {
         if batch.writes.is_empty() {
             return Ok(Vec::new());
         }
-        self.apply_in_turn(batch)
+        let writes = batch.writes.len();
+        let alone = || self.storing(writes, |store| store.apply(batch, &|_| batch.id));
+        if Reach::of(writes) == Reach::Whole {
+            return alone();
+        }
+        self.queue.apply(batch, alone, |group| {
+            self.storing(0, |store| store.apply_together(group))
+        })
     }
 
     fn refresh(&self) -> Result<Vec<Notice>, WikiError> {
         let is_known = |files: &[&str]| {
             Ok(self
-                .reading(Reach::Keyed, |store| store.knows(files))?
+                .reading(Reach::Keyed, |store| store.are_unchanged(files))?
                 .unwrap_or(false))
         };
-        let clean = match self.watcher.as_ref().filter(|_| !self.read_only) {
-            Some(watcher) => watcher.check(&self.root, is_known, || self.scanned())?,
+        let clean = match self.watcher.as_ref().filter(|_| !self.folder.read_only) {
+            Some(watcher) => watcher.check(&self.folder.root, is_known, || self.scanned())?,
             None => self.scanned()?,
         };
         clean.map_or_else(|| self.adopt(false), Ok)
     }
 
     fn purge(&self, purge: &Purge) -> Result<PurgeReport, WikiError> {
-        if !self.root.is_dir() {
+        if !self.folder.root.is_dir() {
             return Ok(PurgeReport::default());
         }
         self.writing(Reach::Whole, |store| store.purge(purge))
@@ -491,6 +493,6 @@ impl WikiClient for FolderWiki {
             .flatten()
             .flatten()
             .unwrap_or_else(|| file_for(entry, None));
-        (!file.is_empty()).then(|| self.root.join(file).into_string())
+        (!file.is_empty()).then(|| self.folder.root.join(file).into_string())
     }
 }

@@ -2,8 +2,9 @@
 
 use std::fs;
 
+use mnemo_entry::purge::PurgedText;
 use mnemo_entry::{Author, Entry, Form, Key, Timestamp};
-use mnemo_wiki::{Action, Batch, BatchId, Change, Code, Outcome, WikiClient, Write};
+use mnemo_wiki::{Action, Batch, BatchId, Change, Code, Outcome, Purge, WikiClient, Write};
 use mnemo_wiki_folder::Watcher;
 
 use crate::{Folder, id, write};
@@ -53,11 +54,13 @@ fn large() -> Folder {
 
 #[test]
 fn keys_names_histories_and_repeats_are_found_by_key_whatever_becomes_of_the_table() {
-    let damages: [fn(&mut Vec<u8>); 4] = [
+    let damages: [fn(&mut Vec<u8>); 5] = [
         |_| {},
         |bytes| bytes.truncate(bytes.len() / 2),
         |bytes| bytes[5000..].fill(0),
         |bytes| bytes[0] ^= 1,
+        // The table of earlier releases, with one empty bucket.
+        |bytes| *bytes = [1u64, 24, 32, 0].map(u64::to_le_bytes).concat(),
     ];
     for damage in damages {
         let folder = large();
@@ -93,7 +96,46 @@ fn keys_names_histories_and_repeats_are_found_by_key_whatever_becomes_of_the_tab
         );
         folder.replace("note-6.md", "First", "Typed");
         assert_eq!(folder.get("Note 6").entry.body, "Typed.");
+        let table = fs::read(folder.root.join(TABLE)).unwrap();
+        assert!(table.starts_with(b"SQLite format 3"));
     }
+}
+
+#[test]
+fn a_purge_leaves_the_text_in_no_file_while_another_handle_has_the_table_open() {
+    const TEXT: &str = "quillfeather";
+    let folder = large();
+    folder.write(&format!("Ask {TEXT}"), "First.");
+    let (state, other) = (folder.root.join(".mnemo-wiki"), folder.wiki());
+    fs::remove_file(folder.root.join(TABLE)).unwrap();
+    other.get(id("Note 2")).unwrap();
+    fs::copy(folder.root.join(TABLE), state.join("catalog-table.0123")).unwrap();
+    let holders = || {
+        let files = state.read_dir_utf8().unwrap().flatten();
+        let holds = |bytes: Vec<u8>| String::from_utf8_lossy(&bytes).contains(TEXT);
+        let files = files.filter(|file| fs::read(file.path()).is_ok_and(holds));
+        Vec::from_iter(files.map(|file| file.file_name().to_owned()))
+    };
+    assert!(holders().contains(&"catalog-table".to_owned()));
+
+    let (texts, actor) = (
+        vec![PurgedText::new(TEXT).unwrap()],
+        Author::new("Tester", ""),
+    );
+    let purge = Purge::new(
+        texts,
+        Code::derived(&[b"purge"]),
+        actor,
+        Timestamp::default(),
+    );
+    folder.wiki().purge(&purge).unwrap();
+    let after = other.get(id(&format!("Ask {TEXT}"))).unwrap().unwrap();
+    assert!(!after.entry.title.contains(TEXT));
+    for title in ["Pumps", "Valves"] {
+        write(&other, title, "First.");
+    }
+    assert!(folder.root.join(TABLE).exists());
+    assert_eq!(holders(), [""; 0]);
 }
 
 #[test]
