@@ -3,7 +3,6 @@
 use crate::{ParseError, ProjectKey, Space};
 
 /// Declares a fixed-size id that is written as lower-case hex after an optional prefix.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! hex_id {
     ($(#[$doc:meta])* $name:ident, $bytes:literal, $prefix:literal, $expected:literal) => {

@@ -9,14 +9,13 @@
 
 use std::ops::Range;
 
-use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Tag, TagEnd};
 
-use crate::ParseError;
 use crate::frontmatter::Fields;
+use crate::{ParseError, markdown};
 
 crate::words! {
     /// A set of instruction files that an agent loads, or does not, as a whole.
-    #[non_exhaustive]
     Family, "a family of instruction files", {
         /// `AGENTS.md`.
         Agents = "agents",
@@ -83,7 +82,7 @@ pub fn imports(body: &str) -> Vec<String> {
     // The parser cuts plain text at every mark that turned out to be none, so the pieces are joined again.
     let mut run: Option<Range<usize>> = None;
     let mut in_code = false;
-    for (event, range) in Parser::new_ext(body, Options::ENABLE_TABLES).into_offset_iter() {
+    for (event, range) in markdown::parse(body) {
         if matches!(event, Event::Text(_)) && !in_code {
             let escaped = body.get(..range.start).is_some_and(|it| it.ends_with('\\'));
             run.get_or_insert(range.start - usize::from(escaped)..0).end = range.end;

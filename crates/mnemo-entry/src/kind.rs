@@ -20,7 +20,6 @@ const BODY_BYTES: usize = 400;
 
 /// What is known of a note before its words are read.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Basis {
     /// It has one of Claude Code's types.
     Type(EntryType),

@@ -32,6 +32,7 @@ pub mod instructions;
 pub mod kind;
 pub mod links;
 pub mod listing;
+pub mod markdown;
 pub mod note;
 pub mod page;
 pub mod parts;
@@ -67,7 +68,6 @@ impl ParseError {
 }
 
 /// Stores a type as the text of its `Display` and `FromStr`.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! serde_as_text {
     ($name:ty) => {

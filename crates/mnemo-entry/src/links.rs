@@ -12,7 +12,6 @@ use crate::note::{markdown_stem, type_prefix};
 
 /// A link to another note.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Link {
     /// The bytes of the whole link, brackets included.
     pub range: Range<usize>,
@@ -26,7 +25,6 @@ pub struct Link {
 
 /// How a link is written.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Style {
     /// `[[target]]` or `[[target|label]]`.
     Wiki,

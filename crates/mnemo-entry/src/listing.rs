@@ -5,8 +5,9 @@ mod mention;
 
 use std::collections::{BTreeMap, HashSet};
 
+use crate::markdown;
 use crate::note::Note;
-use crate::text::{markdown, trim_blank_lines};
+use crate::text::trim_blank_lines;
 
 /// How many lines of `MEMORY.md` Claude Code loads.
 pub const LOADED_LINES: usize = 200;
@@ -41,7 +42,6 @@ pub fn loaded(index_text: &str) -> (String, String) {
 
 /// What an index says about one file.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Listed {
     /// The text of the link, without emphasis around it.
     pub link_text: Option<String>,

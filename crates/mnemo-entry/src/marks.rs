@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::Entry;
 use crate::frontmatter::{self, key_line};
-use crate::text::markdown;
+use crate::markdown;
 
 fn is_one_of(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))

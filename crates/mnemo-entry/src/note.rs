@@ -3,7 +3,8 @@
 mod title;
 
 use crate::frontmatter::{self, Fields, key_line};
-use crate::text::{markdown, trim_blank_lines};
+use crate::markdown;
+use crate::text::trim_blank_lines;
 use crate::{EntryId, EntryType, Ref, Timestamp, marks};
 
 /// Fields that Claude Code rewrites although the note says the same.

@@ -60,7 +60,6 @@ const TEXT_FIELDS: [&str; 10] = [
 /// A page written by a later version of mnemo. It must be left as it is.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("it has page format {found}, and this mnemo reads up to {FORMAT}; upgrade mnemo")]
-#[non_exhaustive]
 pub struct NewerFormat {
     /// The page's version.
     pub found: u64,
@@ -68,7 +67,6 @@ pub struct NewerFormat {
 
 /// A page file, read.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Page {
     /// What it says.
     pub entry: Entry,

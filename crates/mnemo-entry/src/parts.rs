@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use crate::text::{markdown, one_line};
+use crate::markdown;
+use crate::text::one_line;
 
 /// The most bytes of a file that go into one entry.
 pub const PART_BYTES: usize = 45_000;
@@ -32,7 +33,6 @@ pub fn split(text: &str, max: usize) -> Vec<&str> {
 
 /// A heading and the text up to the next heading of any level.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Section {
     /// The headings that it stands under, its own last. Empty for text before the first heading.
     pub path: Vec<String>,

@@ -106,7 +106,7 @@ impl Proposal {
     }
 
     /// Whether `approved` has this change already.
-    pub fn is_part_of(&self, approved: &Entry) -> bool {
+    pub(crate) fn is_part_of(&self, approved: &Entry) -> bool {
         (self.applied_to(approved)).is_some_and(|applied| applied.tells_the_same(approved))
     }
 }

@@ -74,7 +74,7 @@ impl Entry {
     }
 
     /// A short text can be guessed from its digest, so a digest must not outlast the text.
-    pub fn drop_unused_allowances(&mut self) {
+    pub(crate) fn drop_unused_allowances(&mut self) {
         if self.extra.contains_key(FIELD) {
             let held: BTreeSet<String> = self.findings().iter().map(digest).collect();
             self.set_allowed(&self.allowed() & &held);

@@ -2,22 +2,19 @@
 
 use std::borrow::Cow;
 
-pub(crate) mod markdown;
+use crate::markdown;
 
 /// Why a file cannot be read as text.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum DecodeError {
     /// It holds a NUL, as binary files and UTF-16 without a byte order mark do.
     #[error("not UTF-8 text: it looks binary (a NUL byte on line {line})")]
-    #[non_exhaustive]
     Binary {
         /// The line of the first NUL, from 1.
         line: usize,
     },
     /// It is in another encoding, or damaged.
     #[error("not UTF-8 text: line {line} holds an invalid byte")]
-    #[non_exhaustive]
     NotUtf8 {
         /// The line of the first invalid byte, from 1.
         line: usize,
@@ -80,7 +77,7 @@ pub fn without_code(text: &str) -> String {
         }
         fenced.clear();
         let mut start = 0;
-        for span in markdown::code_spans(line.text) {
+        for span in mnemo_screen::code_spans(line.text) {
             prose.extend([&line.text[start..span.start], "code"]);
             start = span.end;
         }

@@ -3,9 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use time::OffsetDateTime;
 use time::format_description::well_known::Rfc3339;
-use time::macros::format_description;
-use time::{Date, OffsetDateTime};
 
 use crate::{ParseError, serde_as_text};
 
@@ -29,13 +28,8 @@ impl Timestamp {
     /// Reads RFC 3339, the same without a zone (as UTC), or a date alone.
     pub(crate) fn parse(text: &str) -> Option<Self> {
         let text = text.trim();
-        let moment = OffsetDateTime::parse(text, &Rfc3339)
-            .or_else(|_| OffsetDateTime::parse(&format!("{text}Z"), &Rfc3339))
-            .or_else(|_| {
-                Date::parse(text, format_description!("[year]-[month]-[day]"))
-                    .map(|date| date.midnight().assume_utc())
-            })
-            .ok()?;
+        let parse = |ending| OffsetDateTime::parse(&format!("{text}{ending}"), &Rfc3339).ok();
+        let moment = ["", "Z", "T00:00:00Z"].into_iter().find_map(parse)?;
         Some(Self::from_millis(
             (moment.unix_timestamp_nanos() / 1_000_000) as i64,
         ))

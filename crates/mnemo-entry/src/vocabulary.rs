@@ -3,7 +3,6 @@
 use crate::ParseError;
 
 /// Declares an enum that is written as one word a variant, and read in any letter case.
-#[doc(hidden)]
 #[macro_export]
 macro_rules! words {
     ($(#[$doc:meta])* $name:ident, $expected:literal, { $($(#[$variant_doc:meta])* $variant:ident = $word:literal,)+ }) => {

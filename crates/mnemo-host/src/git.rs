@@ -35,7 +35,6 @@ const REDIRECTING_VARIABLES: [&str; 14] = [
 
 /// Who git takes the user to be.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Identity {
     /// `user.name`, if set.
     pub name: Option<String>,

@@ -21,7 +21,6 @@
 mod checkout;
 mod clock;
 mod detach;
-#[doc(hidden)]
 pub mod fault;
 pub mod fs;
 pub mod git;
@@ -41,7 +40,6 @@ pub use user::User;
 pub use wording::{Task, Wording};
 
 /// `N` bytes from the operating system's secure random source.
-#[doc(hidden)]
 pub fn random_bytes<const N: usize>() -> std::io::Result<[u8; N]> {
     let mut bytes = [0; N];
     getrandom::fill(&mut bytes)

@@ -16,6 +16,7 @@
 //! # Ok::<(), Refusal>(())
 //! ```
 
+mod code_spans;
 mod finding;
 mod marker;
 mod matters;
@@ -23,6 +24,7 @@ mod private;
 mod screened;
 mod secrets;
 
+pub use code_spans::code_spans;
 pub use finding::{Finding, Waiver};
 pub use matters::{Matter, Mention, find_matters, find_mentions};
 pub use private::{Public, StrayClose, remove_private};

@@ -1,7 +1,8 @@
 //! Finds the `<private>` and `</private>` markers that count.
 
-use std::collections::HashMap;
 use std::ops::Range;
+
+use crate::code_spans::code_spans;
 
 const NAME: &str = "private";
 /// Editors escape the brackets that they do not know, and input methods widen them.
@@ -115,32 +116,16 @@ impl CodeSpans {
     }
 }
 
-/// Pairs backtick runs of equal length from the left, as Markdown does.
+/// What the code spans of a line hold, without their backticks and padding.
 fn span_contents(text: &str, line: Range<usize>) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for at in memchr::memchr_iter(b'`', &text.as_bytes()[line.clone()]) {
-        let at = line.start + at;
-        match runs.last_mut() {
-            Some(run) if run.end == at => run.end += 1,
-            _ => runs.push(at..at + 1),
-        }
-    }
-    let mut next_of_length = HashMap::new();
-    let mut partners = vec![None; runs.len()];
-    for (index, run) in runs.iter().enumerate().rev() {
-        partners[index] = next_of_length.insert(run.len(), index);
-    }
-    let mut contents = Vec::new();
-    let mut index = 0;
-    while let Some(open) = runs.get(index) {
-        let escaped = text[..open.start].ends_with('\\');
-        if let Some(partner) = partners[index].filter(|_| !escaped) {
-            let padded = &text[open.end..runs[partner].start];
-            let start = runs[partner].start - padded.trim_start_matches(' ').len();
-            contents.push(start..start + padded.trim_matches(' ').len());
-            index = partner;
-        }
-        index += 1;
-    }
-    contents
+    let content = |span: Range<usize>| {
+        let (start, end) = (line.start + span.start, line.start + span.end);
+        let rest = text[start..end]
+            .trim_start_matches('`')
+            .trim_start_matches(' ');
+        let start = end - rest.len();
+        start..start + rest.trim_end_matches('`').trim_end_matches(' ').len()
+    };
+    let spans = code_spans(&text[line.clone()]);
+    spans.into_iter().map(content).collect()
 }

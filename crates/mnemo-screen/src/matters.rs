@@ -9,10 +9,11 @@ mod amounts;
 mod blocks;
 mod details;
 mod diary;
+mod find_numbers;
 mod fold;
 mod hash;
 mod lexicon;
-mod numbers;
+mod number;
 mod people;
 mod persons;
 mod phones;
@@ -113,7 +114,7 @@ pub fn find_mentions(title: &str, text: &str) -> Vec<Mention> {
     prose::find(&title, &text, &mut found);
     for part in [&title, &text] {
         details::find(part, &mut found);
-        numbers::find(part, &mut found);
+        find_numbers::find(part, &mut found);
     }
     if diary::is_diary(&title, &text) {
         found.push(Mention {

@@ -7,7 +7,6 @@ use crate::marker::markers;
 /// A `</private>` that closes nothing, so where the private text begins is unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("line {line} has a closing private marker with no opening one")]
-#[non_exhaustive]
 pub struct StrayClose {
     /// The 1-based line of the marker.
     pub line: usize,

@@ -2,17 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use mnemo_entry::parts::{self, PART_BYTES};
+use mnemo_entry::markdown;
+use mnemo_entry::parts::PART_BYTES;
 use mnemo_entry::text::one_line;
 use mnemo_entry::{Entry, EntryType, Form, ProjectKey, links};
 
 use crate::catalog::digest;
 use crate::host_page::{Site, escaped, link};
-
-const INDEX: &str = "Memory";
-const AGREEMENTS: &str = "Working-agreements";
-const HOME: &str = "Home";
-const SIDEBAR: &str = "_Sidebar";
+use crate::page_names::{AGREEMENTS, HOME, INDEX, SIDEBAR};
 
 /// Hosts stop rendering at about half a megabyte.
 const INDEX_BYTES: usize = 300_000;
@@ -89,8 +86,8 @@ fn agreement_items(site: &Site<'_>) -> Vec<String> {
         let head = format!("## {}\n\n{}", link(entry), flag.unwrap_or_default());
         let body = site.shown_body(entry);
         // An open fence or comment would swallow the agreements below it.
-        let probe = format!("{body}\n# end");
-        let last = parts::sections(&probe).pop();
+        let probe = format!("{body}\n\n# end");
+        let last = markdown::blocks(&probe).pop();
         let is_closed = last.is_some_and(|last| last.range.start > body.len())
             && body.rfind("<!--") <= body.rfind("-->");
         if is_closed && head.len() + body.len() + FRAME_BYTES < PART_BYTES {
@@ -191,31 +188,6 @@ pub(crate) fn is_untouched(text: &str) -> bool {
 
 pub(crate) fn has_stamp(text: &str) -> bool {
     text.lines().any(|line| line.starts_with(STAMP))
-}
-
-/// Whether mnemo generates this page only until a person writes or edits it.
-pub(crate) fn yields(name: &str) -> bool {
-    name == HOME || name == SIDEBAR
-}
-
-/// Whether a link to `name` leads to a generated page.
-pub(crate) fn is_generated(name: &str) -> bool {
-    [INDEX, AGREEMENTS, HOME]
-        .iter()
-        .any(|page| page.eq_ignore_ascii_case(name))
-}
-
-/// Whether this is a name of the index or of Working agreements.
-pub(crate) fn is_listing(name: &str) -> bool {
-    let stem = name.trim_end_matches(|letter: char| letter.is_ascii_digit());
-    [INDEX, AGREEMENTS].contains(&stem.strip_suffix('-').unwrap_or(name))
-}
-
-/// Whether the host shows this page around the others, so that it is no entry.
-pub(crate) fn is_frame(name: &str) -> bool {
-    [SIDEBAR, "_Footer", "_Header"]
-        .iter()
-        .any(|frame| frame.eq_ignore_ascii_case(name))
 }
 
 /// The lines that `after` has and `before` had not, each run under the heading that it stood under.

@@ -11,8 +11,8 @@ use mnemo_entry::links::{self, Link, Style};
 use mnemo_entry::{Entry, EntryId, note, page, portable_name};
 
 use crate::catalog::digest;
-use crate::generated;
 use crate::history::MOST_FILE_BYTES;
+use crate::page_names;
 use crate::url::decoded;
 
 const OPEN: &str = "<!--mnemo:";
@@ -130,7 +130,7 @@ impl<'a> Site<'a> {
         let name = portable_name(&link.target).to_lowercase();
         let is_dead = link.style == Style::Wiki
             && !self.names.contains(&name)
-            && !generated::is_generated(&name);
+            && !page_names::is_generated(&name);
         is_dead.then(|| escaped(link.label.as_deref().unwrap_or(&link.target)))
     }
 

@@ -41,6 +41,7 @@ mod hidden;
 mod history;
 mod host_page;
 mod mirror;
+mod page_names;
 mod public;
 mod publish;
 mod purge;

@@ -5,7 +5,7 @@ use std::io;
 
 use camino::Utf8Path;
 use mnemo_entry::{Entry, EntryId, page};
-use mnemo_wiki::{Batch, Heads, Outcome, Version, Write, stage};
+use mnemo_wiki::{Batch, Heads, Outcome, Revision, Version, Write, stage};
 
 use crate::catalog::{Catalog, Revisions, Role, digest};
 use crate::commit::{self, Files};
@@ -127,17 +127,7 @@ fn changed_files(
     let site = Site::new(&live, &gone);
     let written: HashSet<EntryId> = versions.iter().map(|version| version.entry.id).collect();
 
-    let mut files = Files::new();
-    for (path, file) in &catalog.files {
-        let is_revived = site.get(hidden::tombstone_id(path)).is_some();
-        match file.role {
-            Role::Generated | Role::Hidden => {}
-            Role::Page(id) if written.contains(&id) => {}
-            _ if is_revived && file.notice.is_none() => {}
-            _ => continue,
-        }
-        files.insert(path.clone(), None);
-    }
+    let mut files = removals(catalog, &site, &written);
     let mut contents = HashMap::new();
     for entry in live.iter().filter(|entry| !entry.external) {
         let head = catalog.heads.get(&entry.id);
@@ -170,17 +160,7 @@ fn changed_files(
     for (name, text) in generated::pages(&site, project, &taken) {
         files.insert(format!("{name}.md"), Some(text));
     }
-    let writes = versions.iter().filter_map(|version| {
-        Some(Recorded {
-            id: version.entry.id,
-            content: *contents.get(&version.entry.id)?,
-            change: version.change.clone(),
-        })
-    });
-    let record = Record {
-        batch: batch.id,
-        writes: writes.collect(),
-    };
+    let record = record_of(batch, versions, &contents);
     files.insert(hidden::RECORD.to_owned(), Some(hidden::json(&record)));
     let marker = hidden::json(&Marker::new(project));
     files.insert(hidden::MARKER.to_owned(), Some(marker));
@@ -193,4 +173,38 @@ fn changed_files(
             .is_none_or(|text| known != Some(&digest(text.as_bytes())))
     });
     files
+}
+
+/// Marks for removal each file that this commit writes anew. Those that are still needed are put back later.
+fn removals(catalog: &Catalog, site: &Site<'_>, written: &HashSet<EntryId>) -> Files {
+    let mut files = Files::new();
+    for (path, file) in &catalog.files {
+        let is_revived = site.get(hidden::tombstone_id(path)).is_some();
+        match file.role {
+            Role::Generated | Role::Hidden => {}
+            Role::Page(id) if written.contains(&id) => {}
+            _ if is_revived && file.notice.is_none() => {}
+            _ => continue,
+        }
+        files.insert(path.clone(), None);
+    }
+    files
+}
+
+fn record_of(
+    batch: &Batch,
+    versions: &[&Version],
+    contents: &HashMap<EntryId, Revision>,
+) -> Record {
+    let writes = versions.iter().filter_map(|version| {
+        Some(Recorded {
+            id: version.entry.id,
+            content: *contents.get(&version.entry.id)?,
+            change: version.change.clone(),
+        })
+    });
+    Record {
+        batch: batch.id,
+        writes: writes.collect(),
+    }
 }

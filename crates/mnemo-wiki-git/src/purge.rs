@@ -14,7 +14,7 @@ use crate::catalog::{Catalog, Revisions};
 use crate::hidden::{self, Record, Recorded};
 use crate::history::{self, Blobs, Commit, Mode, Touched};
 use crate::mirror::{Mirror, NEXT};
-use crate::{commit, generated, host_page};
+use crate::{commit, generated, host_page, page_names};
 
 /// A history without the text, not stored yet.
 pub(crate) struct NewHistory {
@@ -196,8 +196,8 @@ impl<'a> Writer<'a> {
         let bytes = is_read.then(|| self.blobs.read(&file.blob)).transpose()?;
         let text = bytes.flatten().and_then(|bytes| text::decode(&bytes).ok());
         if let Some(text) = text {
-            let is_generated = (generated::is_listing(name) && generated::has_stamp(&text))
-                || (generated::yields(name) && generated::is_untouched(&text));
+            let is_generated = (page_names::is_listing(name) && generated::has_stamp(&text))
+                || (page_names::is_home_or_sidebar(name) && generated::is_untouched(&text));
             if is_generated {
                 return self.remove(&path);
             }

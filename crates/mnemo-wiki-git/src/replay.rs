@@ -63,6 +63,15 @@ struct Next<'r> {
     recorded: Option<(usize, &'r Recorded)>,
 }
 
+/// The writes in a commit's record, each with its place in the batch.
+type Writes<'r> = HashMap<EntryId, (usize, &'r Recorded)>;
+
+/// The recorded write that made `entry`, unless a person has changed its file since.
+fn write_of<'r>(writes: &Writes<'r>, entry: &Entry) -> Option<(usize, &'r Recorded)> {
+    let write = writes.get(&entry.id).copied();
+    write.filter(|(_, write)| write.content == hidden::content_of(entry))
+}
+
 impl<'a> Replay<'a> {
     fn new(catalog: &'a mut Catalog, revisions: Revisions, blobs: Blobs) -> Self {
         let heads = || catalog.heads.values();
@@ -93,38 +102,45 @@ impl<'a> Replay<'a> {
         // `git revert` brings an earlier record back, which says nothing about this commit.
         let record = (reading.record.take()).filter(|record| self.batches.insert(record.batch));
         let writes = record.iter().flat_map(|record| &record.writes).enumerate();
-        let writes: HashMap<EntryId, (usize, &Recorded)> =
-            writes.map(|(at, write)| (write.id, (at, write))).collect();
-        let recorded = |entry: &Entry| {
-            let write = writes.get(&entry.id).copied();
-            write.filter(|(_, write)| write.content == hidden::content_of(entry))
-        };
+        let writes: Writes<'_> = writes.map(|(at, write)| (write.id, (at, write))).collect();
 
         let ids = identity::of_pages(self.catalog, commit, &reading);
-        let CommitFiles {
-            pages,
-            typed,
-            tombstones,
-            vacated,
-            ..
-        } = reading;
-        for (found, id) in pages.iter().zip(&ids) {
+        for (found, id) in reading.pages.iter().zip(&ids) {
             if let Some(file) = self.catalog.files.get_mut(&found.path) {
                 file.role = Role::Page(*id);
             }
         }
-        let earlier = self.earlier_pages(&ids, &vacated)?;
+        let earlier = self.earlier_pages(&ids, &reading.vacated)?;
+        let mut settled: HashSet<EntryId> = ids.iter().copied().collect();
+        let pages = std::mem::take(&mut reading.pages).into_iter().zip(ids);
+        let mut nexts = self.after_pages(pages, commit, &writes, &earlier)?;
+        nexts.extend(self.without_pages(reading, commit, &writes, &mut settled)?);
+        for id in writes.keys().filter(|id| !settled.contains(id)) {
+            nexts.extend(self.repeated_write(*id, &writes)?);
+        }
+        nexts.sort_by_key(|next| next.recorded.map_or(usize::MAX, |(at, _)| at));
+        self.give_keys(&mut nexts);
+        self.store(nexts, commit, record.as_ref().map(|record| record.batch))
+    }
+
+    /// The entries whose pages the commit added or changed.
+    fn after_pages<'r>(
+        &self,
+        pages: impl Iterator<Item = (Found, EntryId)>,
+        commit: &Commit,
+        writes: &Writes<'r>,
+        earlier: &HashMap<EntryId, Entry>,
+    ) -> io::Result<Vec<Next<'r>>> {
         let neighbours = CommitNeighbours {
             replay: self,
             names: OnceCell::new(),
         };
-        let mut nexts: Vec<Next<'_>> = Vec::new();
-        let mut settled: HashSet<EntryId> = ids.iter().copied().collect();
-        for (found, id) in pages.into_iter().zip(ids) {
+        let mut nexts = Vec::new();
+        for (found, id) in pages {
             let before = self.current(id)?;
             let is_external = before.as_ref().is_some_and(|before| before.entry.external);
             let recorded =
-                recorded(&found.entry).filter(|_| found.stated == Some(id) && !is_external);
+                write_of(writes, &found.entry).filter(|_| found.stated == Some(id) && !is_external);
             let file = Some(found.path.clone());
             let entry = match recorded {
                 Some(_) => found.entry,
@@ -145,9 +161,27 @@ impl<'a> Replay<'a> {
                 recorded,
             });
         }
+        Ok(nexts)
+    }
+
+    /// The entries that the commit leaves without a page: tombstones, removed pages, and text typed into generated pages.
+    fn without_pages<'r>(
+        &self,
+        files: CommitFiles,
+        commit: &Commit,
+        writes: &Writes<'r>,
+        settled: &mut HashSet<EntryId>,
+    ) -> io::Result<Vec<Next<'r>>> {
+        let CommitFiles {
+            typed,
+            tombstones,
+            vacated,
+            ..
+        } = files;
+        let mut nexts = Vec::new();
         for entry in typed.into_iter().chain(tombstones.into_values()) {
             let before = self.current(entry.id)?;
-            let recorded = recorded(&entry);
+            let recorded = write_of(writes, &entry);
             // A tombstone counts only where the page is gone, and once.
             let counts = before.as_ref().is_none_or(|before| {
                 if before.entry.is_live() {
@@ -181,28 +215,23 @@ impl<'a> Replay<'a> {
                 });
             }
         }
-        // A write of what the entry said already changes no file.
-        for id in writes.keys().filter(|id| !settled.contains(id)) {
-            if let Some(before) = self.current(*id)?
-                && let Some((write, entry)) =
-                    as_published(&before.entry).find_map(|entry| Some((recorded(&entry)?, entry)))
-            {
-                let file = self
-                    .catalog
-                    .heads
-                    .get(id)
-                    .and_then(|head| head.file.clone());
-                nexts.push(Next {
-                    entry,
-                    file,
-                    before: Some(before),
-                    recorded: Some(write),
-                });
-            }
-        }
-        nexts.sort_by_key(|next| next.recorded.map_or(usize::MAX, |(at, _)| at));
-        self.give_keys(&mut nexts);
-        self.store(nexts, commit, record.as_ref().map(|record| record.batch))
+        Ok(nexts)
+    }
+
+    /// A write of what the entry said already, which changes no file.
+    fn repeated_write<'r>(&self, id: EntryId, writes: &Writes<'r>) -> io::Result<Option<Next<'r>>> {
+        let Some(before) = self.current(id)? else {
+            return Ok(None);
+        };
+        let written =
+            as_published(&before.entry).find_map(|entry| Some((write_of(writes, &entry)?, entry)));
+        let head = self.catalog.heads.get(&id);
+        Ok(written.map(|(write, entry)| Next {
+            entry,
+            file: head.and_then(|head| head.file.clone()),
+            before: Some(before),
+            recorded: Some(write),
+        }))
     }
 
     fn store(

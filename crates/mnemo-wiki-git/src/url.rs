@@ -31,7 +31,6 @@ enum Transport {
 
 /// Why a text is not taken as a [`GitUrl`]. It never repeats the text.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum UrlError {
     /// There is no text.
     #[error("the wiki URL is empty")]

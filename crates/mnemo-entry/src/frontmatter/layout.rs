@@ -1,17 +1,11 @@
 //! Which lines make up which field, list and map.
 
-use super::{Fields, Node, Shape, is_telling, scalar};
+use super::scalar::{self, Line};
+use super::{Fields, Node, Shape, is_telling};
 use crate::text::trim_blank_lines;
 
 /// Whatever is nested deeper is kept as text.
 const MAX_DEPTH: usize = 8;
-
-#[derive(Clone, Copy)]
-pub(super) struct Line<'a> {
-    pub indent: usize,
-    /// Without outer spaces.
-    pub text: &'a str,
-}
 
 impl Line<'_> {
     fn is_filler(&self) -> bool {

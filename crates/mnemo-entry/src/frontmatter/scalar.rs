@@ -1,9 +1,14 @@
 //! Quoted and block scalars: the values that the YAML parser reads better than lines do.
 
-use gray_matter::Pod;
-use gray_matter::engine::{Engine, YAML};
+use yaml_rust2::YamlLoader;
 
-use super::layout::Line;
+/// A line of the frontmatter.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub indent: usize,
+    /// Without outer spaces.
+    pub text: &'a str,
+}
 
 /// The bytes of the quoted string that `text` starts with, both quotes included.
 pub(super) fn quoted_length(text: &str) -> Option<usize> {
@@ -88,8 +93,6 @@ fn yaml(scalar: &str) -> Option<String> {
     if scalar.contains(['\r', '\0']) {
         return None;
     }
-    let Ok(Pod::Hash(mut fields)) = YAML::parse(&format!("value: {scalar}")) else {
-        return None;
-    };
-    fields.remove("value")?.as_string().ok()
+    let documents = YamlLoader::load_from_str(&format!("value: {scalar}")).ok()?;
+    documents.first()?["value"].as_str().map(str::to_owned)
 }

@@ -38,20 +38,9 @@ pub(crate) fn links(text: &str) -> Vec<Link> {
                 dest_url,
                 ..
             }) => {
-                let mut whole = range.clone();
-                whole.end += match link_type {
-                    LinkType::Collapsed => "[]".len(),
-                    LinkType::Inline | LinkType::Reference | LinkType::Shortcut => 0,
-                    _ => dest_url.len() + "()".len(),
-                };
-                let target = dest_url.split('#').next().unwrap_or_default();
-                links.push(Link {
-                    range: whole.clone(),
-                    target: target.trim().to_owned(),
-                    label: None,
-                    style: Style::Markdown,
-                });
-                not_prose.push(whole);
+                let link = markdown_link(link_type, &dest_url, range.clone());
+                not_prose.push(link.range.clone());
+                links.push(link);
                 range.end = range.start;
             }
             Event::Start(Tag::CodeBlock(_) | Tag::Image { .. })
@@ -77,7 +66,23 @@ pub(crate) fn links(text: &str) -> Vec<Link> {
     links
 }
 
-/// The same for one line out of its context, where neither indentation nor a tag starts a block.
+/// A link without its label. The parser's range leaves out a closing `[]`, and a destination with spaces.
+fn markdown_link(link_type: LinkType, destination: &str, mut range: Range<usize>) -> Link {
+    range.end += match link_type {
+        LinkType::Collapsed => "[]".len(),
+        LinkType::Inline | LinkType::Reference | LinkType::Shortcut => 0,
+        _ => destination.len() + "()".len(),
+    };
+    let target = destination.split('#').next().unwrap_or_default();
+    Link {
+        range,
+        target: target.trim().to_owned(),
+        label: None,
+        style: Style::Markdown,
+    }
+}
+
+/// The links of one line out of its context, where neither indentation nor a tag starts a block.
 pub(crate) fn in_line(line: &str) -> Vec<Link> {
     const LEAD: &str = "x ";
     let mut links = links(&format!("{LEAD}{line}"));

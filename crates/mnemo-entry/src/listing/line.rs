@@ -5,7 +5,7 @@
 
 use super::Listed;
 use super::mention::{self, Mention};
-use crate::text::markdown;
+use crate::markdown;
 
 /// Marks between a file and its hook, or a label and its file.
 const DASHES: [char; 9] = ['—', '–', '-', ':', '：', '→', '⇒', '=', '|'];

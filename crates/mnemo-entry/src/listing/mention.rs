@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use mnemo_screen::code_spans;
+
 use crate::links::{Link, Style, percent_decoded, scan};
 use crate::note::markdown_stem;
-use crate::text::markdown::code_spans;
 
 pub(super) struct Mention {
     /// With the emphasis, backticks or parentheses around it.

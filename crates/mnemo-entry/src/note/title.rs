@@ -2,7 +2,8 @@
 
 use super::{Note, markdown_stem, type_prefix};
 use crate::EntryType;
-use crate::text::{markdown, one_line};
+use crate::markdown;
+use crate::text::one_line;
 
 const TITLE_CHARS: usize = 250;
 

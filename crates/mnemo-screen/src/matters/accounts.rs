@@ -1,7 +1,7 @@
 //! The numbers of bank, card and cloud accounts.
 
 use super::lexicon::Kind;
-use super::numbers::{Number, line_before};
+use super::number::{Number, line_before};
 
 /// The countries with an IBAN, by its length.
 #[rustfmt::skip]

@@ -3,7 +3,7 @@
 use memchr::memmem;
 
 use super::lexicon::{Kind, is_listed};
-use super::numbers::line_before;
+use super::number::line_before;
 use super::sentence::Sentence;
 use super::{Matter, Mention, addresses};
 

@@ -1,7 +1,7 @@
 //! Telephone numbers.
 
 use super::lexicon::Kind;
-use super::numbers::Number;
+use super::number::Number;
 
 pub(super) fn is_phone(number: &Number<'_>) -> bool {
     let digits = number.digits.len();

@@ -5,22 +5,7 @@ use super::shape::{
     Likeness, has_house_prefix, is_code_name, is_generated, is_hex, is_oauth_client_id,
     password_likeness,
 };
-use super::words::{ABOUT, COPULAS, KEY_KINDS, LOGINS, OPEN_KINDS, PASS_KINDS, VARIANTS};
-
-/// What a keyword says about the value after it.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Label {
-    Password,
-    /// Means a password only sometimes: `pass`, `pwd`.
-    Abbreviation,
-    /// `pass` with no word for a login near it, which is mostly the verb or a test's verdict.
-    Pass,
-    /// Either a password or a key.
-    Secret,
-    Token,
-    /// Mostly the key of a map, a cache or a keyboard.
-    Key,
-}
+use super::words::{ABOUT, COPULAS, KEY_KINDS, LOGINS, Label, OPEN_KINDS, PASS_KINDS, VARIANTS};
 
 /// How a value is tied to its keyword.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,26 +35,7 @@ pub(super) fn label_at(
     label: Label,
 ) -> Option<(Label, usize)> {
     let before = behind(text, at, 32);
-    let mut end = at + keyword.len();
-    let mut after = ahead(text, end);
-    if keyword.ends_with("арол") {
-        end += after.len() - after.trim_start_matches(['ь', 'е', 'м', 'я', 'ю']).len();
-    } else if after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
-        && keyword.ends_with(|c| c < '\u{2000}')
-    {
-        for _ in 0..2 {
-            let joined = after.strip_prefix('_').unwrap_or(after);
-            let variant = run(joined, |b| b.is_ascii_alphanumeric());
-            let numbered = variant.len() == 1 && variant.starts_with(char::is_numeric);
-            if numbered || is_one_of(variant, VARIANTS) {
-                end += after.len() - joined.len() + variant.len();
-                after = &joined[variant.len()..];
-            }
-        }
-        if after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') {
-            return None;
-        }
-    }
+    let (end, after) = end_of_name(text, at, keyword)?;
     let camel_case =
         text[at..].starts_with(char::is_uppercase) && before.ends_with(char::is_lowercase);
     let mid_word = keyword.is_ascii()
@@ -115,6 +81,31 @@ pub(super) fn label_at(
     Some((label, end))
 }
 
+/// Where a keyword's name ends, with a suffix such as `_PROD`, and the text after it. `None` within a longer word.
+fn end_of_name<'a>(text: &'a str, at: usize, keyword: &str) -> Option<(usize, &'a str)> {
+    let mut end = at + keyword.len();
+    let mut after = ahead(text, end);
+    if keyword.ends_with("арол") {
+        end += after.len() - after.trim_start_matches(['ь', 'е', 'м', 'я', 'ю']).len();
+    } else if after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_')
+        && keyword.ends_with(|c| c < '\u{2000}')
+    {
+        for _ in 0..2 {
+            let joined = after.strip_prefix('_').unwrap_or(after);
+            let variant = run(joined, |b| b.is_ascii_alphanumeric());
+            let numbered = variant.len() == 1 && variant.starts_with(char::is_numeric);
+            if numbered || is_one_of(variant, VARIANTS) {
+                end += after.len() - joined.len() + variant.len();
+                after = &joined[variant.len()..];
+            }
+        }
+        if after.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '_') {
+            return None;
+        }
+    }
+    Some((end, after))
+}
+
 fn follows_login_word(text: &str, at: usize) -> bool {
     let line = behind(text, at, 48)
         .rsplit('\n')
@@ -136,20 +127,11 @@ pub(super) fn value_after<'a>(
     label: Label,
 ) -> Option<(&'static str, &'a str)> {
     let (label, end) = label_at(text, at, keyword, label)?;
-    let name_start = run_back(behind(text, at, 32), is_token_byte).len();
-    let opener = text[..at - name_start].chars().next_back();
-    let in_query = matches!(opener, Some('?' | '&'));
+    let before_name = &text[..at - run_back(behind(text, at, 32), is_token_byte).len()];
+    let in_query = before_name.ends_with(['?', '&']);
     let shouted = !text[at..end].contains(char::is_lowercase) && keyword.is_ascii();
     let mut rest = ahead(text, end);
-    // Part of an address or a path, or the end of a variable.
-    if rest.starts_with(['@', '/', '}']) {
-        return None;
-    }
-    if rest.starts_with('>') && opener != Some('<')
-        || rest.starts_with([':', '-'])
-            && opener == Some('{')
-            && text[..at - name_start].ends_with("${")
-    {
+    if is_part_of_syntax(before_name, rest) {
         return None;
     }
     rest = rest.trim_start_matches(['`', '"', '\'', '\\', '*', ']', ')', '”', '」']);
@@ -157,7 +139,7 @@ pub(super) fn value_after<'a>(
     let mut words = 0;
     let mut assigned = false;
     for _ in 0..MOST_WORDS + 4 {
-        let tight = rest.starts_with('=') && !rest.starts_with("= ");
+        let is_variable = shouted && rest.starts_with('=') && !rest.starts_with("= ");
         rest = rest.trim_start_matches([
             ' ', '\t', '\u{a0}', '\u{202f}', '\u{3000}', '*', '(', '（', '、',
         ]);
@@ -165,14 +147,7 @@ pub(super) fn value_after<'a>(
             if after.starts_with(['=', ':']) || assigned && rest.starts_with('|') {
                 return None;
             }
-            tie = match words {
-                0 if tight && shouted => Tie::Variable,
-                0 if label == Label::Pass && !rest.starts_with([':', '=', '：', '＝']) => {
-                    Tie::Adjacent
-                }
-                0 => Tie::Stated,
-                _ => Tie::Distant,
-            };
+            tie = tie_of_separator(rest, label, words, is_variable);
             assigned = true;
             rest = value_on_next_line(after).unwrap_or(after);
             continue;
@@ -218,6 +193,23 @@ pub(super) fn value_after<'a>(
         rest = skip_word(rest, candidate)?;
     }
     None
+}
+
+/// Whether the name between these texts is part of an address or a path, or ends a variable or a placeholder.
+fn is_part_of_syntax(before: &str, after: &str) -> bool {
+    after.starts_with(['@', '/', '}'])
+        || after.starts_with('>') && !before.ends_with('<')
+        || after.starts_with([':', '-']) && before.ends_with("${")
+}
+
+/// The tie that the separator at the start of `text` makes, `words` words after the keyword.
+fn tie_of_separator(text: &str, label: Label, words: usize, is_variable: bool) -> Tie {
+    match words {
+        0 if is_variable => Tie::Variable,
+        0 if label == Label::Pass && !text.starts_with([':', '=', '：', '＝']) => Tie::Adjacent,
+        0 => Tie::Stated,
+        _ => Tie::Distant,
+    }
 }
 
 /// Whether the value is a name in the code, and nothing says firmly that it is a secret.

@@ -18,9 +18,9 @@ use std::sync::LazyLock;
 use crate::Finding;
 use crate::private::count_line_ends;
 use filter::Filter;
-use labelled::Label;
 use rules::{RULES, Rule};
 use vendors::{VENDORS, Vendor};
+use words::Label;
 
 #[derive(Clone, Copy)]
 enum Trigger {

@@ -91,7 +91,7 @@ pub(super) const RULES: &[Rule] = &[
 
 #[cfg(test)]
 mod tests {
-    use super::super::labelled::Label;
+    use super::super::words::Label;
     use super::super::{VENDORS, logins::COMMANDS, words::LABELS};
     use super::RULES;
     use crate::{find_secrets, redact};

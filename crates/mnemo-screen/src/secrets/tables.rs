@@ -1,7 +1,8 @@
 //! Markdown tables with a column of passwords or keys.
 
 use super::cursor::Candidate;
-use super::labelled::{Label, judge_cell};
+use super::labelled::judge_cell;
+use super::words::Label;
 
 /// Calls `found` for each secret under a heading that `label_of` takes for a label.
 pub(super) fn scan<'a>(

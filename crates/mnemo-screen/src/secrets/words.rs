@@ -1,6 +1,19 @@
 //! The words that announce a secret, in the languages that the check reads.
 
-use super::labelled::Label;
+/// What a keyword says about the value after it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Label {
+    Password,
+    /// Means a password only sometimes: `pass`, `pwd`.
+    Abbreviation,
+    /// `pass` with no word for a login near it, which is mostly the verb or a test's verdict.
+    Pass,
+    /// Either a password or a key.
+    Secret,
+    Token,
+    /// Mostly the key of a map, a cache or a keyboard.
+    Key,
+}
 
 /// The filter folds only ASCII case, so other letters are listed as they are written.
 #[rustfmt::skip]

@@ -9,7 +9,7 @@ use super::Replay;
 use crate::catalog::{Role, Tracked, digest};
 use crate::hidden::{self, Marker, Record};
 use crate::history::{Commit, MOST_FILE_BYTES, Mode, Touched};
-use crate::{generated, host_page};
+use crate::{generated, host_page, page_names};
 
 #[derive(Default)]
 pub(super) struct CommitFiles {
@@ -129,10 +129,9 @@ impl Replay<'_> {
             Role::Page(id) => Some((id, before.blob.clone())),
             _ => None,
         });
-        let blank = |id| Entry::new(id, Form::Page, commit.author.clone(), commit.at);
 
-        let is_listing = generated::is_listing(name);
-        if (is_listing || generated::yields(name)) && generated::is_untouched(&text) {
+        let is_listing = page_names::is_listing(name);
+        if (is_listing || page_names::is_home_or_sidebar(name)) && generated::is_untouched(&text) {
             if let Some((id, blob)) = owner {
                 reading.vacated.insert(id, blob);
                 self.names.remove(&name.to_lowercase());
@@ -144,23 +143,19 @@ impl Replay<'_> {
         {
             let old = was_generated.map(|before| self.blobs.read(&before.blob));
             let old = old.transpose()?.flatten().unwrap_or_default();
-            let mut entry = blank(EntryId::derived(&[commit.id.as_bytes(), name.as_bytes()]));
-            entry.name = format!("edits-to-{}-{:.7}", name.to_lowercase(), commit.id);
-            entry.title = format!("Edits to {} by {}", name.replace('-', " "), commit.author);
-            entry.body = generated::typed_lines(&text::decode(&old).unwrap_or_default(), &text);
-            entry.normalise();
+            let entry = typed_into(name, &text::decode(&old).unwrap_or_default(), &text, commit);
             if !entry.body.is_empty() {
                 reading.typed.push(entry);
             }
             return Ok(Ok(Role::Generated));
         }
-        if generated::is_frame(name) {
+        if page_names::is_frame(name) {
             return Ok(Ok(Role::Other));
         }
 
         // No page has this id, so it shows whether the file gave one.
         let unstated = EntryId::derived(&[b"no id", file.blob.as_bytes()]);
-        let mut known = blank(unstated);
+        let mut known = blank(unstated, commit);
         name.clone_into(&mut known.name);
         let text = host_page::without_additions(&text);
         let page = match page::parse(&text, &known) {
@@ -204,6 +199,23 @@ impl Replay<'_> {
         self.names.remove(&name.to_lowercase());
         Some((id, hidden.blob.clone()))
     }
+}
+
+fn blank(id: EntryId, commit: &Commit) -> Entry {
+    Entry::new(id, Form::Page, commit.author.clone(), commit.at)
+}
+
+/// An entry with the lines that a person added to the generated page `name`.
+fn typed_into(name: &str, old: &str, new: &str, commit: &Commit) -> Entry {
+    let mut entry = blank(
+        EntryId::derived(&[commit.id.as_bytes(), name.as_bytes()]),
+        commit,
+    );
+    entry.name = format!("edits-to-{}-{:.7}", name.to_lowercase(), commit.id);
+    entry.title = format!("Edits to {} by {}", name.replace('-', " "), commit.author);
+    entry.body = generated::typed_lines(old, new);
+    entry.normalise();
+    entry
 }
 
 /// Whether the file is to be read, or why it cannot be.

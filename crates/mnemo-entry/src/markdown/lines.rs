@@ -1,7 +1,8 @@
-//! The little of Markdown's structure that reading notes needs: fences, headings, code spans.
-
-use std::collections::HashMap;
-use std::ops::Range;
+//! Fences, headings and list items, read a line at a time and more leniently than CommonMark does.
+//!
+//! These rules are part of the stored format. They decide where an import cuts a file, and so which refs its
+//! entries get: other rules would make the next import store those entries again. They also find the lines
+//! that mark a note as personal, which must count inside HTML too. Other readers use [`blocks`](super::blocks).
 
 /// A line, without its line end.
 pub(crate) struct Line<'a> {
@@ -73,30 +74,4 @@ pub(crate) fn heading(line: &str) -> Option<(usize, &str)> {
             rest.trim()
         },
     ))
-}
-
-/// The code spans of a line, backticks included, in order.
-pub(crate) fn code_spans(line: &str) -> Vec<Range<usize>> {
-    let mut runs: Vec<Range<usize>> = Vec::new();
-    for at in memchr::memchr_iter(b'`', line.as_bytes()) {
-        match runs.last_mut() {
-            Some(run) if run.end == at => run.end += 1,
-            _ => runs.push(at..at + 1),
-        }
-    }
-    // Pairing from the back spares each unclosed run a search of the rest of the line.
-    let mut nearest = HashMap::new();
-    let closings: Vec<_> = runs
-        .iter()
-        .rev()
-        .map(|run| nearest.insert(run.len(), run.end))
-        .collect();
-    let mut spans: Vec<Range<usize>> = Vec::new();
-    for (run, closing) in runs.iter().zip(closings.into_iter().rev()) {
-        let free = spans.last().is_none_or(|span| span.end <= run.start);
-        if let Some(end) = closing.filter(|_| free && !line[..run.start].ends_with('\\')) {
-            spans.push(run.start..end);
-        }
-    }
-    spans
 }
