@@ -4,7 +4,7 @@ use anstyle::Style;
 use mnemo_entry::{Key, Space, State, text};
 use mnemo_index::Row;
 use mnemo_orchestrator::import::{ImportReport, Imported, Status};
-use mnemo_orchestrator::{HeldBack, Report, Written};
+use mnemo_orchestrator::{HeldBack, Outcome, OutcomeKind, Written};
 use mnemo_wiki::Action;
 
 use crate::terminal::{BAD, DOUBTFUL, FAINT, GOOD, KEY, Terminal};
@@ -90,22 +90,27 @@ pub(crate) fn held_back(terminal: &mut Terminal, held: &HeldBack) {
     );
 }
 
-pub(crate) fn report(terminal: &mut Terminal, report: &Report) {
-    report
-        .written
-        .iter()
-        .for_each(|done| written(terminal, done));
-    match report.receipt {
-        Some(code)
-            if report.written.iter().any(|done| done.receipt != code)
-                && report.written.len() > 1 =>
-        {
-            terminal.line(&report_line!(
-                "`{program} knowledge undo {code}` takes all of this back",
-                program = terminal.program
-            ));
-        }
-        None if report.held_back.is_empty() => {
+/// Where each entry of a command is now, or why nothing changed.
+pub(crate) fn outcome(terminal: &mut Terminal, outcome: &Outcome) {
+    if let OutcomeKind::AlreadyStored(_) = outcome.kind {
+        terminal.line(&report_line!(
+            "nothing was stored: an entry has this title and text already"
+        ));
+    }
+    for entry in outcome.entries() {
+        written(terminal, entry);
+    }
+    let has_items =
+        |code| outcome.written.len() > 1 && outcome.written.iter().any(|done| done.receipt != code);
+    match (&outcome.kind, outcome.receipt) {
+        (OutcomeKind::Unchanged(_), _) => terminal.line(&report_line!(
+            "nothing changed: the entry says that already"
+        )),
+        (OutcomeKind::Several, Some(code)) if has_items(code) => terminal.line(&report_line!(
+            "`{program} knowledge undo {code}` takes all of this back",
+            program = terminal.program
+        )),
+        (OutcomeKind::Several, None) if outcome.held_back.is_empty() => {
             terminal.line(&report_line!("nothing changed: it was so already"))
         }
         _ => {}

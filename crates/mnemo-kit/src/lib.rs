@@ -35,9 +35,9 @@ pub use mnemo_local::{
 };
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
-    AreaScope, Chore, Command, Destination, Document, Edit, Effect, Error as CommandError,
-    ErrorKind, Fix, Found, Happening, Layer, Match, Memory, NewEntry, Opened, Outcome, Proposed,
-    Reason, Report, Results, Search, Selector, Shown, Written,
+    AreaScope, Chore, Command, Destination, Document, Edit, Error as CommandError, ErrorKind, Fix,
+    Found, Happening, HeldBack, Layer, Match, Memory, NewEntry, Opened, Outcome, OutcomeKind,
+    Proposed, Reason, Remark, Results, Search, Selector, Shown, Written,
 };
 pub use mnemo_remote::backends;
 pub use mnemo_wiki::Receipt;

@@ -3,7 +3,7 @@
 use mnemo_connect::{self as steps, ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_entry::{Author, ProjectKey, Space};
 use mnemo_host::Task;
-use mnemo_orchestrator::Destination;
+use mnemo_orchestrator::{Command, Destination};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::Event;
 use mnemo_orchestrator::import::Summary;
@@ -214,9 +214,10 @@ impl Local {
         }
         events(Event::Summary(&seen.summary));
         if !seen.kept.is_empty() {
+            let kept = seen.kept.into_iter().map(Into::into).collect();
             let moved = self
                 .memory(Some(project), Access::Write)?
-                .move_to(seen.kept, &Destination::Personal)?;
+                .run(Command::Move(kept, Destination::Personal))?;
             moved
                 .written
                 .iter()

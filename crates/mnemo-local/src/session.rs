@@ -6,7 +6,7 @@ use mnemo_entry::ProjectKey;
 use mnemo_host::Checkout;
 use mnemo_index::Row;
 use mnemo_orchestrator::Found;
-use mnemo_orchestrator::{Command, Effect, Memory, Outcome, Remark, Results, Search};
+use mnemo_orchestrator::{Command, Memory, Outcome, OutcomeKind, Remark, Results, Search};
 
 use crate::{Access, Asker, Error, Local, subagents};
 
@@ -97,16 +97,17 @@ impl Session {
         let unknown =
             agent.and_then(|agent| subagents::warning(&local.host, &local.checkout, agent.trim()));
         outcome.remarks.extend(unknown.map(Remark::Other));
-        if let Effect::Wrote(written) = &outcome.effect {
+        if let (OutcomeKind::Wrote, [written]) = (&outcome.kind, &outcome.written[..]) {
             local.note_written(memory, written.id);
         }
-        if let Effect::Several(report) = &outcome.effect
-            && !report
+        if outcome.kind == OutcomeKind::Several
+            && !outcome
                 .written
                 .iter()
                 .any(|written| written.proposed || written.rejected)
+            && let Some(note) = local.history_note(memory.project(), &outcome)
         {
-            outcome.history_note = local.history_note(memory.project(), report);
+            outcome.note_history(note);
         }
         local.after_write(memory.project());
         Ok(outcome)

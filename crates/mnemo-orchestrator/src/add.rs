@@ -1,19 +1,17 @@
 //! New entries, pages and sections.
 
-use mnemo_entry::Author;
 use mnemo_entry::kind::{Basis, classify};
 use mnemo_entry::note::{self, Note};
-use mnemo_entry::{Entry, EntryId, EntryType, Form, Kind, Space};
+use mnemo_entry::{Area, Author, Entry, EntryId, EntryType, Form, Kind, Space};
 use mnemo_screen::Matter;
 use mnemo_wiki::Action;
 
-use crate::Written;
 use crate::content::{self, public, waivers_for};
 use crate::supersede::{may_supersede, supersede};
 use crate::transaction::Transaction;
 use crate::{
-    Destination, Effect, Error, ErrorKind, Fix, Found, Layer, Memory, Selector,
-    is_working_agreements,
+    Destination, Error, ErrorKind, Fix, Found, HeldBack, Layer, Memory, Outcome, OutcomeKind,
+    Remark, Selector, Written, is_working_agreements,
 };
 
 /// What to remember.
@@ -55,9 +53,22 @@ impl NewEntry {
         }
     }
 
+    /// Takes what the writer has not stated from the entry that this one supersedes.
+    fn inherit_from(&mut self, old: &Found, live_area: Option<&Area>) {
+        let entry = old.entry();
+        self.entry_type = self.entry_type.or(entry.entry_type);
+        if old.layer() != Layer::Area || entry.area.as_ref() == live_area {
+            self.scope = self.scope.or(Some(old.layer()));
+        }
+        self.agent = self.agent.take().or(entry.agent.clone());
+        if self.paths.is_empty() {
+            self.paths = entry.paths();
+        }
+    }
+
     /// Unless the writer has said otherwise, takes the type `user` from where a memory file has it:
     /// its frontmatter, or the start of its name.
-    fn heed_user(&mut self) {
+    fn infer_user_type(&mut self) {
         let is_open =
             self.entry_type.is_none() && self.scope.is_none_or(|scope| scope == Layer::Desk);
         let name = self.name.as_deref().unwrap_or_default();
@@ -91,8 +102,7 @@ pub(crate) fn store(
     memory: &Memory,
     placement: Placement<'_>,
     mut new: NewEntry,
-    remarks: &mut Vec<String>,
-) -> Result<Effect, Error> {
+) -> Result<Outcome, Error> {
     let action = match placement {
         Placement::Fact => Action::Add,
         Placement::Section(_) => Action::AppendSection,
@@ -109,88 +119,103 @@ pub(crate) fn store(
     }
     let route = route(memory, placement, &mut new)?;
     let mut entry = compose(memory, &route, &new)?;
-    let mut staying = Vec::new();
+    if action == Action::PageCreate {
+        entry.form = Form::Page;
+    }
+    let remark = check_superseded(memory, &route, &mut entry, &mut new)?;
+    let mut outcome = put(memory, action, &route, entry, &new)?;
+    if !new.supersedes.is_empty() {
+        outcome = retire_superseded(memory, outcome, &new.supersedes)?;
+    }
+    outcome.remarks.extend(remark);
+    Ok(outcome)
+}
+
+/// Checks that `entry` may replace what `new` supersedes, and gives it their pins and allowances.
+/// If it was kept personal, the team's entries are taken off that list, and the remark says so.
+fn check_superseded(
+    memory: &Memory,
+    route: &Route,
+    entry: &mut Entry,
+    new: &mut NewEntry,
+) -> Result<Option<Remark>, Error> {
+    let (space, mut staying) = (route.layer.space(), Vec::new());
     for selector in std::mem::take(&mut new.supersedes) {
         let old = memory.find_to_change(&selector)?;
         if route.held.is_some() && old.space == Space::Project {
             staying.push(old.label());
             continue;
         }
-        may_supersede(
-            memory,
-            (route.layer.space(), "the new entry".to_owned()),
-            &old,
-        )?;
+        may_supersede(memory, (space, "the new entry".to_owned()), &old)?;
         entry.pinned |= old.entry().pinned;
-        if route.layer.space() == Space::Project {
+        if space == Space::Project {
             entry.allow_matters_of(old.entry());
         }
         new.supersedes.push(selector);
     }
-    if !staying.is_empty() {
-        remarks.push(format!(
+    Ok((!staying.is_empty()).then(|| {
+        Remark::Other(format!(
             "the team keeps {}, since a personal entry replaces none of theirs",
             staying.join(", ")
-        ));
-    }
-    if action == Action::PageCreate {
-        entry.form = Form::Page;
-    }
-    let effect = put(memory, action, &route, entry, &new)?;
-    let (mut kept, is_new) = match effect {
-        _ if new.supersedes.is_empty() => return Ok(effect),
-        Effect::Wrote(kept) => (*kept, true),
-        Effect::Repeated(kept) | Effect::AlreadyStored(kept) => (*kept, false),
-        _ => return Ok(effect),
+        ))
+    }))
+}
+
+/// Retires `old` in favour of the entry that was just `stored`, and gives the outcome of both.
+fn retire_superseded(memory: &Memory, stored: Outcome, old: &[Selector]) -> Result<Outcome, Error> {
+    let Some(mut kept) = stored.entries().first().cloned() else {
+        return Ok(stored);
     };
     // An entry that was there before has a receipt of its own, whose undo would delete it.
+    let is_new = stored.kind == OutcomeKind::Wrote;
     let shared_receipt = is_new.then_some(kept.receipt);
-    let mut report = match supersede(memory, kept.id.into(), &new.supersedes, shared_receipt) {
+    let mut outcome = match supersede(memory, kept.id.into(), old, shared_receipt) {
         // The new entry is stored, and an error would say that nothing is.
-        Err(error) if is_new => crate::Report {
-            receipt: None,
-            written: Vec::new(),
-            held_back: vec![crate::HeldBack {
+        Err(error) if is_new => Outcome {
+            held_back: vec![HeldBack {
                 id: kept.id,
                 key: kept.key.clone(),
                 reason: format!("it is stored, but what it replaces is not retired: {error}"),
             }],
+            ..Outcome::new(OutcomeKind::Several)
         },
-        report => report?,
+        outcome => outcome?,
     };
-    if let Some(receipt) = shared_receipt.or(report.receipt) {
-        (kept.receipt, kept.stays, report.receipt) = (receipt, !is_new, Some(receipt));
-        report.written.insert(0, kept);
+    if let Some(receipt) = shared_receipt.or(outcome.receipt) {
+        (kept.receipt, kept.stays) = (receipt, !is_new);
+        outcome.receipt = Some(receipt);
+        outcome.written.insert(0, kept);
     }
-    Ok(report.into())
+    Ok(outcome)
 }
 
+/// Writes `entry`, unless one with the same words is stored already.
 fn put(
     memory: &Memory,
     action: Action,
     route: &Route,
     entry: Entry,
     new: &NewEntry,
-) -> Result<Effect, Error> {
+) -> Result<Outcome, Error> {
     let (space, mut transaction) = (route.layer.space(), Transaction::new(memory, action)?);
     transaction.put(transaction.receipt(), space, entry, None)?;
     let Some(old) = stored_already(memory, space, transaction.first_entry(), new, action)? else {
-        return Ok(Effect::Wrote(Box::new(Written {
+        let written = Written {
             kept_personal: route.held,
             ..transaction.commit_one()?
-        })));
+        };
+        return Ok(Outcome::one(OutcomeKind::Wrote, written));
     };
-    let change = &old.version.change;
-    let is_repeat = change.action == action && change.actor.is(memory.actor());
-    let mut written = Box::new(transaction.instead_of_first(&old));
+    let mut written = transaction.instead_of_first(&old);
     written.kept_personal = route.held;
-    if is_repeat {
-        return Ok(Effect::Repeated(written));
+    let change = &old.version.change;
+    if change.action == action && change.actor.is(memory.actor()) {
+        return Ok(Outcome::one(OutcomeKind::Repeated, written));
     }
     // The entry's own receipt would let this writer undo what someone else did.
     written.receipt = transaction.receipt();
     written.action = action;
-    Ok(Effect::AlreadyStored(written))
+    Ok(Outcome::new(OutcomeKind::AlreadyStored(Box::new(written))))
 }
 
 /// Decides the layer, and gives `new` the type that follows from its place.
@@ -199,23 +224,14 @@ pub(crate) fn route(
     placement: Placement<'_>,
     new: &mut NewEntry,
 ) -> Result<Route, Error> {
-    new.heed_user();
+    new.infer_user_type();
     let old = new
         .supersedes
         .first()
         .map(|old| memory.find(old.clone()))
         .transpose()?;
     if let Some(old) = &old {
-        new.entry_type = new.entry_type.or(old.entry().entry_type);
-        new.scope = new.scope.or((old.layer() != Layer::Area
-            || old.entry().area.as_ref() == memory.area())
-        .then(|| old.layer()));
-        new.agent = new.agent.take().or(old.entry().agent.clone());
-        new.paths = if new.paths.is_empty() {
-            old.entry().paths()
-        } else {
-            std::mem::take(&mut new.paths)
-        };
+        new.inherit_from(old, memory.area());
     }
     new.agent = new
         .agent
@@ -318,7 +334,7 @@ fn page_for_section(
     Ok(parent)
 }
 
-pub(crate) fn layer_for(
+fn layer_for(
     memory: &Memory,
     scope: Option<Layer>,
     entry_type: Option<EntryType>,

@@ -1,15 +1,14 @@
 //! Every change to entries as one value, and the one function that carries it out.
 
 use mnemo_entry::Space;
-use mnemo_host::Wording;
-use mnemo_index::{LogFilter, Row};
-use mnemo_wiki::{Action, Receipt};
+use mnemo_index::LogFilter;
+use mnemo_wiki::Receipt;
 
 use crate::add::{self, Placement};
 use crate::review;
 use crate::undo::Undo;
 use crate::{
-    Destination, Edit, Effect, Error, Memory, NewEntry, Remark, Selector, edit, relocate,
+    Destination, Edit, Error, Memory, NewEntry, Outcome, Remark, Selector, Written, edit, relocate,
     supersede, undo,
 };
 
@@ -52,30 +51,6 @@ pub enum Command {
     UndoUnchanged(Receipt),
     /// Like `Undo`, by a person who has read [what it gives the team](Memory::shared_by_undo), private matters too.
     UndoAndShare(Receipt),
-}
-
-/// What a [`Command`] did, and what its author should be told.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// What was written.
-    pub effect: Effect,
-    /// The entries that a name in the command fits too. It meant a nearer one, and left these alone.
-    pub passed_over: Vec<Row>,
-    /// Where a remote still keeps the text that was taken out. Only a session knows of remotes.
-    pub history_note: Option<String>,
-    /// What else its writer should know, such as why the team does not get the text yet.
-    pub remarks: Vec<Remark>,
-}
-
-impl Outcome {
-    /// Its remarks as sentences.
-    pub fn worded_remarks(&self, wording: &Wording) -> Vec<String> {
-        self.remarks
-            .iter()
-            .map(|remark| remark.worded(wording))
-            .collect()
-    }
 }
 
 impl Command {
@@ -140,85 +115,51 @@ impl Command {
 impl Memory {
     /// Carries a command out. On a user's machine, call a session's `run`, which also starts the sync.
     pub fn run(&self, command: Command) -> Result<Outcome, Error> {
-        let (mut passed_over, mut remarks) = (Vec::new(), Vec::new());
-        for selector in command
-            .selectors()
-            .into_iter()
-            .filter(|it| !it.is_working_agreements())
-        {
-            passed_over.extend(self.namesakes(selector)?);
+        let mut namesakes = Vec::new();
+        for selector in command.selectors() {
+            if !selector.is_working_agreements() {
+                namesakes.extend(self.namesakes(selector)?);
+            }
         }
         let is_unclosed = command.has_unclosed_private();
-        let effect = match command {
-            Command::Add(new) => add::store(self, Placement::Fact, new, &mut remarks)?,
-            Command::CreatePage(new) => add::store(self, Placement::Page, new, &mut remarks)?,
-            Command::AppendSection(page, new) => {
-                add::store(self, Placement::Section(&page), new, &mut remarks)?
-            }
-            Command::Edit(entry, change) => edit::edit(self, entry, change, &mut remarks)?,
-            Command::Delete(entries) => edit::delete(self, &entries)?.into(),
-            Command::Move(entries, to) => {
-                relocate::move_to(self, &entries, &to, &mut remarks)?.into()
-            }
-            Command::Pin(entries, pinned) => {
-                edit::mark(self, &entries, Action::Pin, |entry| entry.pinned = pinned)?.into()
-            }
-            Command::Review(entries) => review::answer(self, &entries, None)?.into(),
-            Command::Reject(entries, reason) => {
-                review::answer(self, &entries, Some(&reason))?.into()
-            }
-            Command::Supersede(keep, others) => {
-                supersede::supersede(self, keep, &others, None)?.into()
-            }
-            Command::TakeBack(entry) => review::take_back(self, &entry)?.into(),
-            Command::Resolve(entry) => supersede::resolve(self, entry)?.into(),
-            Command::Undo(receipt) => undo::undo(self, receipt, Undo::Whole)?.into(),
-            Command::UndoUnchanged(receipt) => undo::undo(self, receipt, Undo::Unchanged)?.into(),
-            Command::UndoAndShare(receipt) => undo::undo(self, receipt, Undo::AndShare)?.into(),
-        };
-        passed_over.retain(|row| effect.written().iter().all(|written| written.id != row.id));
-        let mut remarks: Vec<Remark> = remarks.into_iter().map(Remark::Other).collect();
-        let entries = match &effect {
-            Effect::AlreadyStored(entry) => std::slice::from_ref(&**entry),
-            other => other.written(),
-        };
-        let is_unclosed = is_unclosed || entries.iter().any(|it| it.unclosed_private);
-        remarks.extend(is_unclosed.then_some(Remark::UnclosedPrivate));
-        let kept = entries
-            .iter()
-            .filter_map(|it| it.key.clone().zip(it.kept_personal));
-        remarks.extend(kept.map(|(key, matter)| Remark::KeptPersonal(key, matter)));
-        remarks.extend(
-            entries
-                .iter()
-                .any(|it| it.proposed)
-                .then_some(Remark::Proposed),
-        );
-        Ok(Outcome {
-            effect,
-            passed_over,
-            history_note: None,
-            remarks,
-        })
+        let mut outcome = self.dispatch(command)?;
+
+        namesakes.retain(|row| outcome.written.iter().all(|written| written.id != row.id));
+        let passed_over = namesakes.into_iter().map(Box::new).map(Remark::PassedOver);
+        outcome.remarks.splice(..0, passed_over);
+        let on_entries = remarks_on(outcome.entries(), is_unclosed);
+        outcome.remarks.extend(on_entries);
+        Ok(outcome)
+    }
+
+    fn dispatch(&self, command: Command) -> Result<Outcome, Error> {
+        match command {
+            Command::Add(new) => add::store(self, Placement::Fact, new),
+            Command::CreatePage(new) => add::store(self, Placement::Page, new),
+            Command::AppendSection(page, new) => add::store(self, Placement::Section(&page), new),
+            Command::Edit(entry, change) => edit::edit(self, entry, change),
+            Command::Delete(entries) => edit::delete(self, &entries),
+            Command::Move(entries, to) => relocate::move_to(self, &entries, &to),
+            Command::Pin(entries, pinned) => edit::pin(self, &entries, pinned),
+            Command::Review(entries) => review::answer(self, &entries, None),
+            Command::Reject(entries, reason) => review::answer(self, &entries, Some(&reason)),
+            Command::Supersede(keep, others) => supersede::supersede(self, keep, &others, None),
+            Command::TakeBack(entry) => review::take_back(self, &entry),
+            Command::Resolve(entry) => supersede::resolve(self, entry),
+            Command::Undo(receipt) => undo::undo(self, receipt, Undo::Whole),
+            Command::UndoUnchanged(receipt) => undo::undo(self, receipt, Undo::Unchanged),
+            Command::UndoAndShare(receipt) => undo::undo(self, receipt, Undo::AndShare),
+        }
     }
 
     /// The spaces that a command would write to, for a front end that checks rights first.
     pub fn spaces(&self, command: &Command) -> Result<Vec<Space>, Error> {
+        let routed = |placement, new: &NewEntry| {
+            add::route(self, placement, &mut new.clone()).map(|route| vec![route.layer.space()])
+        };
         let mut spaces = match command {
-            Command::Add(new) | Command::CreatePage(new) => {
-                vec![
-                    add::route(self, Placement::Fact, &mut new.clone())?
-                        .layer
-                        .space(),
-                ]
-            }
-            Command::AppendSection(page, new) => {
-                vec![
-                    add::route(self, Placement::Section(page), &mut new.clone())?
-                        .layer
-                        .space(),
-                ]
-            }
+            Command::Add(new) | Command::CreatePage(new) => routed(Placement::Fact, new)?,
+            Command::AppendSection(page, new) => routed(Placement::Section(page), new)?,
             Command::Review(all) | Command::Reject(all, _) => {
                 let proposals = self.proposals()?;
                 let space = |it: &Selector| {
@@ -254,50 +195,19 @@ impl Memory {
     }
 }
 
-/// The answer of the command line's `--json` and of the HTTP routes.
-impl serde::Serialize for Outcome {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(serde::Serialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Answer<'a, T> {
-            #[serde(flatten)]
-            effect: T,
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            passed_over: &'a [Row],
-            #[serde(skip_serializing_if = "<[_]>::is_empty")]
-            remarks: &'a [String],
-        }
-        let (passed_over, remarks) = (&self.passed_over, &self.worded_remarks(&Wording::default()));
-        let effect = match &self.effect {
-            Effect::Wrote(effect) | Effect::Repeated(effect) => {
-                return Answer {
-                    effect,
-                    passed_over,
-                    remarks,
-                }
-                .serialize(serializer);
-            }
-            Effect::Several(effect) => {
-                return Answer {
-                    effect,
-                    passed_over,
-                    remarks,
-                }
-                .serialize(serializer);
-            }
-            Effect::Unchanged(_) => serde_json::json!({"receipt": null}),
-            Effect::AlreadyStored(entry) => {
-                let mut fields = serde_json::json!(entry);
-                fields["receipt"] = serde_json::Value::Null;
-                fields["alreadyStored"] = true.into();
-                fields
-            }
-        };
-        Answer {
-            effect,
-            passed_over,
-            remarks,
-        }
-        .serialize(serializer)
+/// `is_unclosed` says that the command's own text opened a private passage and never closed it.
+fn remarks_on(entries: &[Written], is_unclosed: bool) -> Vec<Remark> {
+    let mut remarks = Vec::new();
+    if is_unclosed || entries.iter().any(|entry| entry.unclosed_private) {
+        remarks.push(Remark::UnclosedPrivate);
     }
+    for entry in entries {
+        if let (Some(key), Some(matter)) = (&entry.key, entry.kept_personal) {
+            remarks.push(Remark::KeptPersonal(key.clone(), matter));
+        }
+    }
+    if entries.iter().any(|entry| entry.proposed) {
+        remarks.push(Remark::Proposed);
+    }
+    remarks
 }

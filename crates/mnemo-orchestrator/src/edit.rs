@@ -7,7 +7,7 @@ use mnemo_wiki::{Action, Version};
 
 use crate::content::{self, public, waivers_for};
 use crate::transaction::Transaction;
-use crate::{Effect, Error, Fix, Found, Memory, Report, Selector};
+use crate::{Error, Fix, Found, Memory, Outcome, OutcomeKind, Remark, Selector};
 
 /// What to change in an entry. What is `None` stays.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -37,12 +37,7 @@ pub struct Edit {
     pub share: bool,
 }
 
-pub(crate) fn edit(
-    memory: &Memory,
-    mut selector: Selector,
-    edit: Edit,
-    remarks: &mut Vec<String>,
-) -> Result<Effect, Error> {
+pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Result<Outcome, Error> {
     let share = edit.share;
     let seen = selector.revision.take().or(edit.revision.clone());
     selector.revision = seen.clone().filter(|_| !edit.merge);
@@ -52,37 +47,17 @@ pub(crate) fn edit(
         let edited = edited(memory, &found, edit.clone())?;
         crate::purged::check_edit(memory, &found, &edited, seen.as_deref())?;
     }
-    let is_seen = |version: &Version, seen: &str| {
-        seen.len() >= 4 && version.revision.to_string().starts_with(seen)
-    };
-    let mut entry = match seen.filter(|seen| !is_seen(&found.version, seen)) {
+    let mut entry = match seen.filter(|seen| !is_revision(&found.version, seen)) {
         None => edited(memory, &found, edit)?,
-        Some(seen) => {
-            let mut history = memory
-                .wiki(found.space)?
-                .history(found.entry().id)?
-                .into_iter();
-            let version =
-                history.rfind(|version| version.entry.is_live() && is_seen(version, &seen));
-            let base = Found {
-                version: version.ok_or_else(|| found.changed())?,
-                ..found.clone()
-            };
-            let merged = Entry::merged(
-                Some(base.entry()),
-                &edited(memory, &base, edit)?,
-                found.entry(),
-            );
-            merged.ok_or_else(|| found.changed())?
-        }
+        Some(seen) => merged(memory, &found, edit, &seen)?,
     };
     if share && found.space == Space::Project {
         memory.share_by_name(&mut entry);
     }
     if entry.same_content(found.entry()) {
-        return Ok(Effect::Unchanged(found.label()));
+        return Ok(Outcome::new(OutcomeKind::Unchanged(found.label())));
     }
-    remarks.extend(crate::clash::left_behind(found.entry(), &entry));
+    let outdated = crate::clash::left_behind(found.entry(), &entry);
     entry.updated = memory.now();
     let mut transaction = Transaction::new(memory, Action::Edit)?;
     transaction.put(
@@ -91,7 +66,28 @@ pub(crate) fn edit(
         entry,
         Some(found.version.revision),
     )?;
-    Ok(Effect::Wrote(Box::new(transaction.commit_one()?)))
+    let mut outcome = Outcome::one(OutcomeKind::Wrote, transaction.commit_one()?);
+    outcome
+        .remarks
+        .extend(outdated.into_iter().map(Remark::Other));
+    Ok(outcome)
+}
+
+/// Whether `digits` are this version's revision, or enough of its start.
+fn is_revision(version: &Version, digits: &str) -> bool {
+    digits.len() >= 4 && version.revision.to_string().starts_with(digits)
+}
+
+/// Applies `edit` to the earlier revision `seen`, and merges the result with what came since.
+fn merged(memory: &Memory, found: &Found, edit: Edit, seen: &str) -> Result<Entry, Error> {
+    let history = memory.wiki(found.space)?.history(found.entry().id)?;
+    let version = (history.into_iter()).rfind(|it| it.entry.is_live() && is_revision(it, seen));
+    let base = Found {
+        version: version.ok_or_else(|| found.changed())?,
+        ..found.clone()
+    };
+    let edited = edited(memory, &base, edit)?;
+    Entry::merged(Some(base.entry()), &edited, found.entry()).ok_or_else(|| found.changed())
 }
 
 fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry, Error> {
@@ -188,7 +184,7 @@ impl Neighbours for Indexed {
     }
 }
 
-pub(crate) fn delete(memory: &Memory, selectors: &[Selector]) -> Result<Report, Error> {
+pub(crate) fn delete(memory: &Memory, selectors: &[Selector]) -> Result<Outcome, Error> {
     let doomed = memory.find_with_sections(selectors)?;
     let mut transaction = Transaction::new(memory, Action::Delete)?;
     for found in &doomed {
@@ -198,19 +194,14 @@ pub(crate) fn delete(memory: &Memory, selectors: &[Selector]) -> Result<Report, 
     transaction.commit()
 }
 
-/// Changes a flag of several entries, and leaves their text and dates alone.
-pub(crate) fn mark(
-    memory: &Memory,
-    selectors: &[Selector],
-    action: Action,
-    change: impl Fn(&mut Entry),
-) -> Result<Report, Error> {
-    let mut transaction = Transaction::new(memory, action)?;
+/// Leaves the entries' text and dates alone.
+pub(crate) fn pin(memory: &Memory, selectors: &[Selector], pinned: bool) -> Result<Outcome, Error> {
+    let mut transaction = Transaction::new(memory, Action::Pin)?;
     let mut seen = HashSet::new();
     for selector in selectors {
         let found = memory.find_to_change(selector)?;
         let mut entry = found.entry().clone();
-        change(&mut entry);
+        entry.pinned = pinned;
         if entry != *found.entry() && seen.insert(entry.id) {
             let receipt = transaction.receipt_among(selectors.len());
             if let Err(refusal) =

@@ -139,19 +139,6 @@ impl Error {
         }
     }
 
-    /// The error with its fix as text, for the callers that match on `Invalid` and `Refused`.
-    pub(crate) fn worded(self, wording: &Wording) -> Self {
-        match self {
-            Self::Unmet {
-                kind: ErrorKind::Invalid,
-                problem,
-                fix,
-            } => Self::invalid(problem, fix.worded(wording)),
-            Self::Unmet { problem, fix, .. } => Self::refused(problem, fix.worded(wording)),
-            other => other,
-        }
-    }
-
     /// A request that makes no sense, and what to do instead.
     pub fn invalid(problem: impl Into<String>, fix: impl Into<String>) -> Self {
         Self::Invalid {

@@ -5,13 +5,13 @@
 //!
 //! ```
 //! use mnemo_entry::Author;
-//! use mnemo_orchestrator::{Memory, NewEntry};
+//! use mnemo_orchestrator::{Command, Memory, NewEntry};
 //!
 //! let memory = Memory::in_memory("ACME".parse()?, Author::new("Tester", ""))?;
-//! let written = memory.add(NewEntry::new("Release window", "We ship on Tuesdays."))?;
+//! let added = memory.run(Command::Add(NewEntry::new("Release window", "We ship on Tuesdays.")))?;
 //! assert_eq!(memory.search("ship", &memory.filter())?[0].row.title, "Release window");
 //!
-//! memory.undo(written.receipt)?;
+//! memory.run(Command::Undo(added.written[0].receipt))?;
 //! assert!(memory.search("ship", &memory.filter())?.is_empty());
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
@@ -31,6 +31,7 @@ mod fix;
 mod layer;
 mod linking;
 mod memory;
+mod outcome;
 mod purged;
 mod query;
 mod read;
@@ -39,17 +40,15 @@ mod remark;
 mod review;
 mod search;
 mod sharing;
-mod shorthand;
 mod supersede;
 mod transaction;
 mod undo;
-mod written;
 
 pub mod import;
 
 pub use add::NewEntry;
 pub use chores::{Chore, Reason};
-pub use command::{Command, Outcome};
+pub use command::Command;
 pub use duplicates::{Duplicates, duplicates};
 pub use edit::Edit;
 pub use error::{Error, ErrorKind};
@@ -58,8 +57,11 @@ pub use fix::{Fix, Share};
 pub use layer::{Destination, Layer};
 pub use linking::Linked;
 pub use memory::Memory;
+pub use outcome::{HeldBack, Outcome, OutcomeKind, Written};
 pub use read::{Agreements, Document, Opened};
 pub use remark::Remark;
 pub use review::{Happening, Proposed, Shown};
 pub use search::{AreaScope, Match, Ranker, Results, Search};
-pub use written::{Effect, HeldBack, Report, Written};
+
+/// The former name of [`Outcome`].
+pub type Report = Outcome;

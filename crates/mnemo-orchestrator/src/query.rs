@@ -23,7 +23,7 @@ impl Memory {
         self.rows(&self.scoped(filter))
     }
 
-    /// The imported instructions that wait for [`review`](Self::review).
+    /// The imported instructions that wait for [`Command::Review`](crate::Command::Review).
     pub fn unreviewed(&self) -> Result<Vec<Row>, Error> {
         let mut rows = self.list(&self.filter())?;
         rows.retain(|row| row.unreviewed && !row.proposed);

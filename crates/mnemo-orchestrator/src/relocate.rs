@@ -6,7 +6,7 @@ use mnemo_entry::{Entry, EntryId, EntryType, Form, Provenance, Space, State};
 use mnemo_wiki::{Action, Receipt, Version, name_matters};
 
 use crate::transaction::Transaction;
-use crate::{Destination, Error, ErrorKind, Fix, Found, Memory, Report, Selector, Share};
+use crate::{Destination, Error, ErrorKind, Fix, Found, Memory, Outcome, Remark, Selector, Share};
 
 /// The entries that one command takes across, and the id that each gets there.
 pub(crate) type Crossing = HashMap<EntryId, EntryId>;
@@ -15,8 +15,7 @@ pub(crate) fn move_to(
     memory: &Memory,
     selectors: &[Selector],
     to: &Destination,
-    remarks: &mut Vec<String>,
-) -> Result<Report, Error> {
+) -> Result<Outcome, Error> {
     memory.wiki(Space::Project)?;
     let moving = memory.find_with_sections(selectors)?;
     let crosses = |found: &&Found| found.space != to.space();
@@ -26,6 +25,7 @@ pub(crate) fn move_to(
         .map(|found| (found.entry().id, id_across(memory, found)))
         .collect();
     let mut transaction = Transaction::new(memory, Action::Move)?;
+    let mut remarks = Vec::new();
     for found in &moving {
         let receipt = transaction.receipt_among(moving.len());
         let moved = relocate(
@@ -38,7 +38,7 @@ pub(crate) fn move_to(
         )
         .and_then(|()| match crossing.get(&found.entry().id) {
             Some(&id) if to.space() == Space::Project => {
-                retire_earlier_import(memory, &mut transaction, receipt, (found, id), remarks)
+                retire_earlier_import(memory, &mut transaction, receipt, (found, id), &mut remarks)
             }
             _ => Ok(()),
         });
@@ -52,7 +52,10 @@ pub(crate) fn move_to(
             done => done?,
         }
     }
-    transaction.commit()
+    Ok(Outcome {
+        remarks,
+        ..transaction.commit()?
+    })
 }
 
 /// A re-import that was held back has left the team with the file's earlier text. Sharing it, as `id`, ends that.
@@ -61,7 +64,7 @@ fn retire_earlier_import(
     transaction: &mut Transaction<'_>,
     receipt: Receipt,
     (found, id): (&Found, EntryId),
-    remarks: &mut Vec<String>,
+    remarks: &mut Vec<Remark>,
 ) -> Result<(), Error> {
     let Some(source) = found
         .entry()
@@ -88,10 +91,10 @@ fn retire_earlier_import(
         if row.updated == row.created {
             transaction.remove(receipt, &old, State::Superseded, Some(id), true)?;
         } else {
-            remarks.push(format!(
+            remarks.push(Remark::Other(format!(
                 "{} is an earlier text of the same file, and stays because it was edited in the wiki",
                 old.label()
-            ));
+            )));
         }
     }
     Ok(())

@@ -2,13 +2,20 @@
 
 use mnemo_entry::Key;
 use mnemo_host::{Task, Wording};
+use mnemo_index::Row;
 use mnemo_screen::Matter;
+
+use crate::Layer;
 
 /// One remark on a command that was carried out. Match on it to offer your own button or tool;
 /// [`worded`](Self::worded) gives a sentence for the rest.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Remark {
+    /// A name in the command fits this entry too. It meant a nearer one, and left this one alone.
+    PassedOver(Box<Row>),
+    /// Where a remote still keeps the text that was taken out. Only a session knows of remotes.
+    History(String),
     /// The entry with this key was meant for the team, and is personal because it holds this.
     KeptPersonal(Key, Matter),
     /// The write waits for another person's approval.
@@ -23,6 +30,11 @@ impl Remark {
     /// The remark as a sentence, with a front end's words for each task in it.
     pub fn worded(&self, wording: &Wording) -> String {
         match self {
+            Self::PassedOver(row) => format!(
+                "that name also fits {} in the {} layer, which is as it was",
+                (row.key.as_ref()).map_or_else(|| row.id.to_string(), Key::to_string),
+                Layer::of(row.space, row.area.as_ref())
+            ),
             Self::KeptPersonal(key, matter) => format!(
                 "it holds {matter}, so it is personal; a person can share it with {}",
                 wording.of(Task::Share(Some(&key.to_string())))
@@ -34,7 +46,7 @@ impl Remark {
             Self::UnclosedPrivate => {
                 "a <private> is never closed, so everything after it was left out".to_owned()
             }
-            Self::Other(text) => text.clone(),
+            Self::History(text) | Self::Other(text) => text.clone(),
         }
     }
 }

@@ -8,7 +8,7 @@ use mnemo_wiki::{Action, Receipt, Review, Revision};
 
 pub(crate) use self::answer::{answer, undo_rejection};
 use crate::transaction::Transaction;
-use crate::{Error, Memory, Report, Selector};
+use crate::{Error, Memory, Outcome, Selector};
 
 /// One person's proposal for one entry.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
@@ -359,7 +359,7 @@ impl Memory {
 }
 
 /// One piece of news may be several writes on other machines, so their receipts would not do.
-pub(crate) fn take_back(memory: &Memory, selector: &Selector) -> Result<Report, Error> {
+pub(crate) fn take_back(memory: &Memory, selector: &Selector) -> Result<Outcome, Error> {
     memory.refresh()?;
     let mut news = memory.news(usize::MAX)?;
     news.retain(|it| {

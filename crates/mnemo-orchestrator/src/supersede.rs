@@ -10,14 +10,14 @@ use mnemo_wiki::{Action, Claim, Ground};
 use crate::conflict::with_later_edits;
 use crate::linking::link_names;
 use crate::transaction::Transaction;
-use crate::{Error, Fix, Found, Memory, Report, Selector};
+use crate::{Error, Fix, Found, Memory, Outcome, Selector};
 
 pub(crate) fn supersede(
     memory: &Memory,
     keep: Selector,
     others: &[Selector],
     given: Option<Receipt>,
-) -> Result<Report, Error> {
+) -> Result<Outcome, Error> {
     let keep = memory.find(keep)?;
     let mut transaction = Transaction::new(memory, Action::Supersede)?;
     transaction.given = given.or(transaction.given);
@@ -119,7 +119,7 @@ pub(crate) fn may_supersede(
     }
 }
 
-pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Report, Error> {
+pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Outcome, Error> {
     let picked = memory.find(selector.clone())?;
     let first = picked.entry().conflict_of.unwrap_or(picked.entry().id);
     let others = memory.other_versions(&picked)?;

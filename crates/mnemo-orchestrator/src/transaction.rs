@@ -7,11 +7,12 @@ use mnemo_entry::{Area, Entry, EntryId, Key, Space, State, Timestamp};
 
 use mnemo_screen::{Refusal, Screened};
 use mnemo_wiki::{
-    Action, Batch, BatchId, Change, Claim, Code, Outcome, Receipt, Revision, Version, Write,
+    Action, Batch, BatchId, Change, Claim, Code, Outcome as WriteResult, Receipt, Revision,
+    Version, Write,
 };
 
 use crate::purged::PurgedRevisions;
-use crate::{Error, Fix, Found, HeldBack, Layer, Memory, Report, Written};
+use crate::{Error, Fix, Found, HeldBack, Layer, Memory, Outcome, OutcomeKind, Written};
 
 /// A write that is screened and waiting.
 struct Pending {
@@ -31,7 +32,7 @@ pub(crate) enum Landing {
         key: Option<Key>,
         space: Space,
         receipt: Receipt,
-        outcome: Outcome,
+        outcome: WriteResult,
     },
 }
 
@@ -303,14 +304,15 @@ impl<'a> Transaction<'a> {
             );
             let outcomes = match wiki.apply(&batch) {
                 Err(error) if *has_written => {
-                    let failed = |_| Outcome::Failed(error.to_string());
+                    let failed = |_| WriteResult::Failed(error.to_string());
                     batch.writes.iter().map(failed).collect()
                 }
                 outcomes => outcomes?,
             };
             *has_written |= outcomes.iter().any(|outcome| outcome.applied().is_some());
-            let unanswered =
-                std::iter::repeat_with(|| Outcome::Failed("the wiki gave no answer".to_owned()));
+            let unanswered = std::iter::repeat_with(|| {
+                WriteResult::Failed("the wiki gave no answer".to_owned())
+            });
             for ((write, (was, is_claim)), outcome) in batch
                 .writes
                 .iter()
@@ -318,8 +320,8 @@ impl<'a> Transaction<'a> {
                 .zip(outcomes.into_iter().chain(unanswered))
             {
                 landings.push(match outcome {
-                    Outcome::Applied(_) if is_claim && self.undoes.is_none() => continue,
-                    Outcome::Applied(version) => {
+                    WriteResult::Applied(_) if is_claim && self.undoes.is_none() => continue,
+                    WriteResult::Applied(version) => {
                         let path = (locate && version.entry.is_live())
                             .then(|| wiki.locate(&version.entry))
                             .flatten();
@@ -395,7 +397,7 @@ impl<'a> Transaction<'a> {
         }
     }
 
-    pub(crate) fn commit(mut self) -> Result<Report, Error> {
+    pub(crate) fn commit(mut self) -> Result<Outcome, Error> {
         let mut written = Vec::new();
         for landing in self.send()? {
             match landing {
@@ -414,10 +416,11 @@ impl<'a> Transaction<'a> {
         }
         self.memory.index_soon();
         let receipt = (!written.is_empty()).then(|| self.receipt());
-        Ok(Report {
+        Ok(Outcome {
             receipt,
             written,
             held_back: self.held_back,
+            ..Outcome::new(OutcomeKind::Several)
         })
     }
 }
@@ -431,13 +434,13 @@ impl Memory {
     }
 
     /// Why a write did not land.
-    pub(crate) fn explain(&self, space: Space, id: EntryId, outcome: Outcome) -> Error {
+    pub(crate) fn explain(&self, space: Space, id: EntryId, outcome: WriteResult) -> Error {
         match outcome {
-            Outcome::Refused(reason) => Error::refused(
+            WriteResult::Refused(reason) => Error::refused(
                 format!("the wiki refused it: {reason}"),
                 "change what it names and try again",
             ),
-            Outcome::Failed(reason) => Error::refused(
+            WriteResult::Failed(reason) => Error::refused(
                 format!("the wiki could not store it: {reason}"),
                 "try again",
             ),

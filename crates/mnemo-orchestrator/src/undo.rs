@@ -10,7 +10,7 @@ use mnemo_index::Logged;
 use mnemo_wiki::{Action, Claim, Ground, Receipt, Version};
 
 use crate::transaction::Transaction;
-use crate::{Error, Found, Memory, Report};
+use crate::{Error, Found, Memory, Outcome};
 
 /// One entry to put back as it was.
 struct Reversal {
@@ -62,9 +62,9 @@ impl Memory {
     }
 }
 
-pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Report, Error> {
-    if let Some(report) = crate::review::undo_rejection(memory, receipt)? {
-        return Ok(report);
+pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Outcome, Error> {
+    if let Some(outcome) = crate::review::undo_rejection(memory, receipt)? {
+        return Ok(outcome);
     }
     let (transaction, mut reversals) = plan(memory, receipt, how == Undo::Unchanged)?;
     let for_team =
@@ -249,7 +249,7 @@ impl Undoing<'_> {
 fn reverse(
     mut transaction: Transaction<'_>,
     mut reversals: Vec<Reversal>,
-) -> Result<Report, Error> {
+) -> Result<Outcome, Error> {
     let single = reversals.windows(2).all(|pair| pair[0].of == pair[1].of);
     let mut receipts: HashMap<Receipt, Receipt> = HashMap::new();
     let mut restored: HashSet<(Receipt, Space)> = HashSet::new();

@@ -5,7 +5,7 @@
 //! and `mnemo-cli admin` cannot differ.
 //!
 //! ```
-//! use mnemo_orchestrator::NewEntry;
+//! use mnemo_orchestrator::{Command, NewEntry};
 //! use mnemo_server::{App, Caller, NewAccount, Role};
 //!
 //! # let folder = tempfile::tempdir()?;
@@ -16,8 +16,8 @@
 //!
 //! let project = "ACME".parse()?;
 //! app.create_project(&caller, &project)?;
-//! let written = app.memory(&caller, Some(&project))?.add(NewEntry::new("Release window", "Tuesdays."))?;
-//! assert_eq!(written.title, "Release window");
+//! let added = app.memory(&caller, Some(&project))?.run(Command::Add(NewEntry::new("Release window", "Tuesdays.")))?;
+//! assert_eq!(added.written[0].title, "Release window");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

@@ -1,7 +1,7 @@
 //! The commands that change entries.
 
 use mnemo_local::{Error, Session};
-use mnemo_orchestrator::{Command, Edit, Effect, Fix, Layer, NewEntry, Remark};
+use mnemo_orchestrator::{Command, Edit, Fix, NewEntry, Remark};
 
 use crate::args::{Content, EditArgs};
 use crate::failure::{Exit, Failure, Outcome};
@@ -20,42 +20,13 @@ pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) 
         }
         failure
     })?;
-    let effect = &outcome.effect;
-    effect
-        .written()
-        .iter()
-        .for_each(|written| lines::receipt(terminal, written));
-    effect
-        .held_back()
-        .iter()
-        .for_each(|held| lines::held_back(terminal, held));
-    terminal.result(&outcome, |terminal| match effect {
-        Effect::Several(report) => lines::report(terminal, report),
-        Effect::AlreadyStored(entry) => {
-            terminal.line(&report_line!(
-                "nothing was stored: an entry has this title and text already"
-            ));
-            lines::written(terminal, entry);
-        }
-        Effect::Wrote(written) | Effect::Repeated(written) => lines::written(terminal, written),
-        _ => terminal.line(&report_line!(
-            "nothing changed: the entry says that already"
-        )),
-    });
-    for row in &outcome.passed_over {
-        let (key, layer) = (
-            lines::key(row.key.as_ref()),
-            Layer::of(row.space, row.area.as_ref()),
-        );
-        terminal.note(
-            FAINT,
-            "note:",
-            &report_line!(" that name also fits {key} in the {layer} layer, which is as it was"),
-        );
+    for written in &outcome.written {
+        lines::receipt(terminal, written);
     }
-    if let Some(note) = &outcome.history_note {
-        terminal.note(FAINT, "note:", &format!(" {note}"));
+    for held in &outcome.held_back {
+        lines::held_back(terminal, held);
     }
+    terminal.result(&outcome, |terminal| lines::outcome(terminal, &outcome));
     for remark in &outcome.remarks {
         let text = remark.worded(session.local().host().wording());
         match remark {
@@ -63,7 +34,7 @@ pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) 
             _ => terminal.note(FAINT, "note:", &format!(" {text}")),
         }
     }
-    Ok(Exit::unless_refused(effect.held_back().is_empty()))
+    Ok(Exit::unless_refused(outcome.held_back.is_empty()))
 }
 
 pub(super) fn edit(args: EditArgs) -> Result<Command, Failure> {

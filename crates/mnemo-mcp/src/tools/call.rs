@@ -3,7 +3,9 @@
 use mnemo_entry::{Area, EntryId, Key, text};
 use mnemo_index::Row;
 use mnemo_local::{Local, Session};
-use mnemo_orchestrator::{Command, ErrorKind, Fix, Layer, Memory, Outcome, Selector, Written};
+use mnemo_orchestrator::{
+    Command, ErrorKind, Fix, Layer, Memory, Outcome, Remark, Selector, Written,
+};
 
 use crate::arguments::Arguments;
 use crate::catalogue::{KEY, WITHIN};
@@ -71,17 +73,17 @@ impl Call {
 
     /// What the agent should know of a command, apart from what it wrote.
     pub(super) fn remarks(&self, outcome: &Outcome) -> Vec<String> {
-        let passed_over = outcome.passed_over.iter().map(|row| {
-            let (key, layer) = (
+        let mut remarks: Vec<&Remark> = outcome.remarks.iter().collect();
+        remarks.sort_by_key(|remark| matches!(remark, Remark::PassedOver(_)));
+        let worded = |remark: &Remark| match remark {
+            Remark::PassedOver(row) => format!(
+                "That name also fits {} in the {} layer, which is as it was.",
                 label(row.key.as_ref(), row.id),
                 Layer::of(row.space, row.area.as_ref()),
-            );
-            format!("That name also fits {key} in the {layer} layer, which is as it was.")
-        });
-        (outcome.history_note.iter().cloned())
-            .chain(outcome.worded_remarks(self.local().host().wording()))
-            .chain(passed_over)
-            .collect()
+            ),
+            other => other.worded(self.local().host().wording()),
+        };
+        remarks.into_iter().map(worded).collect()
     }
 
     /// The lines that report a write.

@@ -2,7 +2,7 @@
 
 use mnemo_agent::frame;
 use mnemo_entry::Entry;
-use mnemo_orchestrator::{Command, Edit, Effect, Error, ErrorKind};
+use mnemo_orchestrator::{Command, Edit, Error, ErrorKind, OutcomeKind};
 use mnemo_wiki::Receipt;
 
 use super::call::{Answer, Call, key_and_place, label};
@@ -49,10 +49,12 @@ impl Call {
             }
             self.run_correction(Command::Edit(entry, edit))
         })?;
-        let mut result = match &outcome.effect {
-            Effect::Unchanged(key) => vec![format!("Nothing changed: {key} says that already.")],
-            effect => effect
-                .written()
+        let mut result = match &outcome.kind {
+            OutcomeKind::Unchanged(key) => {
+                vec![format!("Nothing changed: {key} says that already.")]
+            }
+            _ => outcome
+                .written
                 .iter()
                 .flat_map(|written| self.describe_write("Edited", written))
                 .collect(),
@@ -191,23 +193,22 @@ impl Call {
         removed: &str,
         use_of_receipt: &str,
     ) -> Answer {
-        let effect = &outcome.effect;
-        let held: Vec<_> = (effect.held_back().iter().take(3))
+        let held: Vec<_> = (outcome.held_back.iter().take(3))
             .map(|held| format!("{}: {}", label(held.key.as_ref(), held.id), held.reason))
             .collect();
         let refusal = Refusal::new(
             format!(
                 "{} held back ({})",
-                effect.held_back().len(),
+                outcome.held_back.len(),
                 held.join("; ")
             ),
             "see what stands now with memory_read, then use memory_edit or memory_delete",
         );
-        let Some(receipt) = effect.receipt() else {
+        let Some(receipt) = outcome.receipt else {
             return Err(refusal);
         };
 
-        let mut result: Vec<_> = (effect.written().iter().take(MOST_LISTED))
+        let mut result: Vec<_> = (outcome.written.iter().take(MOST_LISTED))
             .map(|written| {
                 let verb = if written.state.is_live() {
                     "Restored"
@@ -218,16 +219,13 @@ impl Call {
             })
             .collect();
         result.extend(self.remarks(outcome));
-        if effect.written().len() > MOST_LISTED {
-            result.push(format!(
-                "And {} more.",
-                effect.written().len() - MOST_LISTED
-            ));
+        if outcome.written.len() > MOST_LISTED {
+            result.push(format!("And {} more.", outcome.written.len() - MOST_LISTED));
         }
         result.push(format!("Receipt {receipt}, {use_of_receipt}."));
         result.extend(
-            effect
-                .written()
+            outcome
+                .written
                 .first()
                 .map(|written| self.leftover_index_line(written))
                 .unwrap_or_default(),

@@ -48,10 +48,10 @@ impl Call {
                 ));
             }
         };
-        let Some(receipt) = outcome.effect.receipt() else {
+        let Some(receipt) = outcome.receipt else {
             return self.describe_removal(&outcome, "", "");
         };
-        let done = outcome.effect.written().iter().map(|written| {
+        let done = outcome.written.iter().map(|written| {
             format!(
                 "{} {}",
                 if written.state.is_live() {

@@ -3,7 +3,7 @@
 use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_entry::{Form, note, portable_name};
-use mnemo_orchestrator::{Command, Effect, Layer, NewEntry, Written};
+use mnemo_orchestrator::{Command, Layer, NewEntry, OutcomeKind, Written};
 
 use super::call::{Answer, Call, is_path, key_and_place, label};
 use super::listing;
@@ -21,21 +21,17 @@ impl Call {
         } else {
             self.run_correction(Command::Add(new))
         }?;
-        let (written, retired) = match &outcome.effect {
-            Effect::Wrote(written) => (&**written, &[][..]),
-            Effect::Several(report) if !report.written.is_empty() => {
-                (&report.written[0], &report.written[1..])
-            }
-            Effect::Repeated(entry) | Effect::AlreadyStored(entry) => {
-                let mut result = vec![
-                    already_stored(entry),
-                    "To change that entry, use memory_edit.".to_owned(),
-                ];
-                result.extend(self.remarks(&outcome));
-                return Ok(result);
-            }
-            _ => return Ok(Vec::new()),
+        let Some((written, retired)) = outcome.entries().split_first() else {
+            return Ok(Vec::new());
         };
+        if let OutcomeKind::Repeated | OutcomeKind::AlreadyStored(_) = outcome.kind {
+            let mut result = vec![
+                already_stored(written),
+                "To change that entry, use memory_edit.".to_owned(),
+            ];
+            result.extend(self.remarks(&outcome));
+            return Ok(result);
+        }
         let mut result = if written.stays {
             let receipt = format!("Receipt {}, for memory_undo.", written.receipt);
             vec![already_stored(written), receipt]
@@ -46,7 +42,7 @@ impl Call {
         result.extend(
             retired.map(|old| format!("It supersedes {}.", label(old.key.as_ref(), old.id))),
         );
-        result.extend(outcome.effect.held_back().iter().map(|held| {
+        result.extend(outcome.held_back.iter().map(|held| {
             format!(
                 "{} stays: {}",
                 label(held.key.as_ref(), held.id),

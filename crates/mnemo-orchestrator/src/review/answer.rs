@@ -8,14 +8,14 @@ use mnemo_wiki::{Action, Receipt, Revision, Version};
 
 use super::Proposed;
 use crate::transaction::Transaction;
-use crate::{Error, Found, Memory, Report, Selector};
+use crate::{Error, Found, Memory, Outcome, Selector};
 
 /// Approves what each selector names, or rejects it for a `reason`. To reject one's own is to withdraw it.
 pub(crate) fn answer(
     memory: &Memory,
     selectors: &[Selector],
     reason: Option<&str>,
-) -> Result<Report, Error> {
+) -> Result<Outcome, Error> {
     memory.refresh()?;
     let all = memory.proposals()?;
     let mut transaction = Transaction::new(memory, Action::Review)?;
@@ -68,19 +68,19 @@ pub(crate) fn answer(
         }
         answered.extend(parts);
     }
-    let mut report = transaction.commit()?;
-    for written in &mut report.written {
+    let mut outcome = transaction.commit()?;
+    for written in &mut outcome.written {
         written.rejected = reason.is_some() && written.space == Space::Project;
         if let Some(part) = answered.iter().find(|it| it.approved.id == written.id) {
             written.title.clone_from(&part.entry().title);
         }
     }
-    Ok(report)
+    Ok(outcome)
 }
 
 /// Makes the proposals that `receipt` rejected wait again. `None` if it rejected none.
 /// An ordinary undo sees no change in such a write, since the approved state is the same.
-pub(crate) fn undo_rejection(memory: &Memory, receipt: Receipt) -> Result<Option<Report>, Error> {
+pub(crate) fn undo_rejection(memory: &Memory, receipt: Receipt) -> Result<Option<Outcome>, Error> {
     let mut filter = LogFilter::default();
     (filter.receipt, filter.action) = (Some(receipt), Some(Action::Reject));
     let rejections = memory.log(&filter)?;

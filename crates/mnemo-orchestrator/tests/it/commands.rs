@@ -2,21 +2,22 @@
 
 use mnemo_entry::{Author, EntryType, Space};
 use mnemo_orchestrator::{
-    AreaScope, Command, Edit, Effect, ErrorKind, Layer, Memory, NewEntry, Opened, Selector, Written,
+    AreaScope, Command, Edit, ErrorKind, Layer, Memory, NewEntry, Opened, Outcome, OutcomeKind,
+    Remark, Selector, Written,
 };
 
 fn memory() -> Memory {
     Memory::in_memory("ACME".parse().unwrap(), Author::new("Tester", "")).unwrap()
 }
 
-fn add(memory: &Memory, title: &str, body: &str, change: impl FnOnce(&mut NewEntry)) -> Effect {
+fn add(memory: &Memory, title: &str, body: &str, change: impl FnOnce(&mut NewEntry)) -> Outcome {
     let mut new = NewEntry::new(title, body);
     change(&mut new);
-    memory.run(Command::Add(new)).unwrap().effect
+    memory.run(Command::Add(new)).unwrap()
 }
 
 fn fact(memory: &Memory, title: &str, body: &str) -> Written {
-    add(memory, title, body, |_| {}).written()[0].clone()
+    add(memory, title, body, |_| {}).written[0].clone()
 }
 
 fn rewrite(entry: impl Into<Selector>, body: &str) -> Command {
@@ -30,14 +31,15 @@ fn a_repeat_gives_the_first_receipt_until_someone_changes_the_entry() {
     let memory = memory();
     let first = fact(&memory, "Cache", "Warmed at six.");
     let again = add(&memory, "Cache", "Warmed at six.\n", |_| {});
-    assert!(matches!(&again, Effect::Repeated(it) if it.receipt == first.receipt));
+    assert_eq!(again.kind, OutcomeKind::Repeated);
+    assert_eq!(again.receipt, Some(first.receipt));
 
     memory
         .run(Command::Pin(vec!["Cache".into()], true))
         .unwrap();
     let again = add(&memory, "Cache", "Warmed at six.", |_| {});
-    assert!(matches!(&again, Effect::AlreadyStored(it) if it.id == first.id));
-    assert_eq!(again.receipt(), None);
+    assert!(matches!(&again.kind, OutcomeKind::AlreadyStored(it) if it.id == first.id));
+    assert_eq!(again.receipt, None);
 }
 
 #[test]
@@ -50,8 +52,8 @@ fn the_same_text_for_other_readers_or_of_another_type_is_no_repeat() {
         |new| new.agent = Some("reviewer".to_owned()),
     ];
     for change in changes {
-        let effect = add(&memory, "Cache", "Warmed at six.", change);
-        assert!(matches!(effect, Effect::Wrote(_)), "{effect:?}");
+        let outcome = add(&memory, "Cache", "Warmed at six.", change);
+        assert_eq!(outcome.kind, OutcomeKind::Wrote);
     }
 }
 
@@ -75,8 +77,8 @@ fn a_name_means_the_nearest_layer_and_the_outcome_names_the_others() {
         (new.name, new.scope) = (Some("deploy".into()), Some(Layer::Desk));
     });
     let outcome = memory.run(Command::Delete(vec!["deploy".into()])).unwrap();
-    assert_eq!(outcome.effect.written()[0].id, team.written()[0].id);
-    assert_eq!(outcome.passed_over[0].title, "My script");
+    assert_eq!(outcome.written[0].id, team.written[0].id);
+    assert!(matches!(&outcome.remarks[0], Remark::PassedOver(row) if row.title == "My script"));
 }
 
 #[test]
@@ -159,9 +161,9 @@ fn a_repeat_that_supersedes_has_its_own_receipt_which_undoes_only_the_retirement
         let again = add(&memory, "New", "Use pnpm.", |new| {
             new.supersedes = vec!["Old".into()]
         });
-        let receipt = again.receipt().unwrap();
+        let receipt = again.receipt.unwrap();
         assert_ne!(receipt, first.receipt);
-        assert!(again.written().iter().all(|it| it.receipt == receipt));
+        assert!(again.written.iter().all(|it| it.receipt == receipt));
 
         memory.run(Command::Undo(receipt)).unwrap();
 

@@ -147,13 +147,11 @@ fn an_agent_cannot_undo_the_move_that_made_a_note_personal() {
     add(&person, "Cover", SICK);
     person.run(share("ME-D1")).unwrap();
     let deleted = agent.run(Command::Delete(vec!["ACME-D1".into()])).unwrap();
-    agent
-        .run(Command::Undo(deleted.effect.receipt().unwrap()))
-        .unwrap();
+    agent.run(Command::Undo(deleted.receipt.unwrap())).unwrap();
     assert_eq!(team_texts(&person), [SICK]);
 
     let moved = person.run(Command::Move(vec!["ACME-D1".into()], Destination::Personal));
-    let receipt = moved.unwrap().effect.receipt().unwrap();
+    let receipt = moved.unwrap().receipt.unwrap();
     assert_eq!(person.shared_by_undo(receipt).unwrap()[0].body, SICK);
     for command in [Command::Undo(receipt), Command::UndoAndShare(receipt)] {
         assert!(agent.run(command).is_err());
@@ -275,7 +273,7 @@ fn a_persons_move_is_their_mark_and_half_of_a_move_is_never_undone() {
     ] {
         let is_made_personal = to == Destination::Personal;
         let moved = person.run(Command::Move(vec![entry.into()], to)).unwrap();
-        let undo = Command::Undo(moved.effect.receipt().unwrap());
+        let undo = Command::Undo(moved.receipt.unwrap());
         let refusal = alone().run(undo.clone()).unwrap_err().to_string();
         assert!(refusal.contains("not open here"), "{refusal}");
         if is_made_personal {

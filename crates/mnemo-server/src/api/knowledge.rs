@@ -293,10 +293,8 @@ fn undo(call: &mut Call) -> Result<impl Serialize, Error> {
         .or(call.query::<InProject>()?.project);
     let memory = memory(call, project.as_deref())?;
     let outcome = run(call, &memory, Command::Undo(call.parsed("code")?))?;
-    match outcome.effect.held_back() {
-        [held, ..] if outcome.effect.written().is_empty() => {
-            Err(Error::Conflict(held.reason.clone()))
-        }
+    match &outcome.held_back[..] {
+        [held, ..] if outcome.written.is_empty() => Err(Error::Conflict(held.reason.clone())),
         _ => Ok(outcome),
     }
 }

@@ -55,7 +55,7 @@ impl Visit<'_> {
     }
 
     pub(super) fn report(&self, done: &str, outcome: &Outcome, next: &str) -> Response {
-        self.finish_write(done, outcome.effect.receipt(), &remarks(outcome), next)
+        self.finish_write(done, outcome.receipt, &remarks(outcome), next)
     }
 
     /// The Undo of one row. It says so if that gives the team a text.
@@ -82,21 +82,18 @@ impl Visit<'_> {
 }
 
 pub(super) fn remarks(outcome: &Outcome) -> Markup {
-    let held_back = outcome.effect.held_back();
+    let held_back = &outcome.held_back;
     html! {
         @if !held_back.is_empty() { p { strong { (counted(held_back.len(), "entry was", "entries were")) " held back." } } }
         @for held in held_back.iter().take(MOST_HELD_NAMED) {
             p { @if let Some(key) = &held.key { (key) ": " } (sentence(&held.reason)) }
         }
-        @for other in &outcome.passed_over {
-            p { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." }
-        }
-        @if let Some(note) = &outcome.history_note { p { (sentence(note)) } }
-        @if outcome.effect.written().iter().any(|it| it.removed_private && !it.unclosed_private) {
+        @if outcome.written.iter().any(|it| it.removed_private && !it.unclosed_private) {
             p { "The private passages were left out." }
         }
         @for remark in &outcome.remarks {
             p { @match remark {
+                Remark::PassedOver(other) => { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." },
                 Remark::Proposed => "It is a proposal: the team gets it once another person has approved it.",
                 Remark::KeptPersonal(_, matter) => { "It holds " (matter) ", so only you read it. If the team may read that, choose Share with the team." },
                 other => (sentence(&other.worded(&Default::default()))),

@@ -2,7 +2,7 @@
 
 use mnemo_host::Host;
 use mnemo_local::{Access, Local};
-use mnemo_orchestrator::NewEntry;
+use mnemo_orchestrator::{Command, NewEntry};
 use ureq::http::{Request, Response};
 
 use crate::browse::Browse;
@@ -164,7 +164,7 @@ fn browse_lets_one_browser_in_at_its_own_address() {
         .memory(Some(&"ACME".parse().unwrap()), Access::Write)
         .unwrap();
     other
-        .add(NewEntry::new("Release window", "Tuesdays."))
+        .run(Command::Add(NewEntry::new("Release window", "Tuesdays.")))
         .unwrap();
     let refusal = Browse::bind(local.clone(), ([0, 0, 0, 0], 0).into()).unwrap_err();
     assert!(refusal.to_string().contains("not on loopback"));

@@ -12,7 +12,7 @@ use mnemo_entry::{Author, Entry, EntryId, Space, State};
 use mnemo_host::{Clock, Random};
 use mnemo_index::{Index, Row};
 use mnemo_orchestrator::import::{ImportReport, Options, Source};
-use mnemo_orchestrator::{Destination, Edit, Memory, NewEntry, Written};
+use mnemo_orchestrator::{Command, Destination, Edit, Memory, NewEntry, Written};
 use mnemo_sync::{Ledger, SyncReport};
 use mnemo_wiki::{
     Batch, Changes, Cursor, InMemoryWiki, Outcome, Version, WikiClient, WikiError, WikiInfo,
@@ -141,13 +141,21 @@ impl Clone {
     }
 
     fn add(&self, title: &str, body: &str) -> Written {
-        self.memory.add(NewEntry::new(title, body)).unwrap()
+        self.memory
+            .run(Command::Add(NewEntry::new(title, body)))
+            .unwrap()
+            .entries()[0]
+            .clone()
     }
 
     fn edit(&self, entry: &str, body: &str) -> Written {
         let mut edit = Edit::default();
         edit.body = Some(body.to_owned());
-        self.memory.edit(entry, edit).unwrap().unwrap()
+        self.memory
+            .run(Command::Edit(entry.into(), edit))
+            .unwrap()
+            .written
+            .remove(0)
     }
 
     fn entries(&self) -> Vec<Entry> {
@@ -254,7 +262,7 @@ fn writers_who_took_one_key_and_name_both_survive_with_their_links_and_receipts(
             .id,
         written.id
     );
-    two.memory.undo(written.receipt).unwrap();
+    two.memory.run(Command::Undo(written.receipt)).unwrap();
     assert_eq!(
         level(&remote, &mut two, &mut one),
         ["one's", "See [[pumps]]."]
@@ -266,7 +274,9 @@ fn edits_of_different_lines_merge() {
     let (remote, mut one, mut two) = pair("a\nb\nc\nd");
     one.edit("pumps", "A\nb\nc\nd");
     two.edit("pumps", "a\nb\nc\nD");
-    two.memory.pin(["pumps"], true).unwrap();
+    two.memory
+        .run(Command::Pin(vec!["pumps".into()], true))
+        .unwrap();
     assert_eq!(level(&remote, &mut one, &mut two), ["A\nb\nc\nD"]);
     assert!(one.entries()[0].pinned);
 }
@@ -284,7 +294,9 @@ fn edits_of_one_line_are_both_kept_until_someone_picks() {
             .iter()
             .all(|row| row.conflicted)
     );
-    one.memory.resolve("pumps-conflict").unwrap();
+    one.memory
+        .run(Command::Resolve("pumps-conflict".into()))
+        .unwrap();
     assert_eq!(level(&remote, &mut one, &mut two), ["dusk"]);
     assert_eq!(two.entries()[0].key, "ACME-D1".parse().ok());
 }
@@ -293,7 +305,9 @@ fn edits_of_one_line_are_both_kept_until_someone_picks() {
 fn edit_beats_delete_whoever_syncs_first() {
     for deleter_first in [true, false] {
         let (remote, mut one, mut two) = pair("dawn");
-        one.memory.delete(["pumps"]).unwrap();
+        one.memory
+            .run(Command::Delete(vec!["pumps".into()]))
+            .unwrap();
         two.edit("pumps", "dusk");
         let (first, second) = if deleter_first {
             (&mut one, &mut two)
@@ -308,13 +322,15 @@ fn edit_beats_delete_whoever_syncs_first() {
 fn what_left_before_its_first_push_never_leaves() {
     let (remote, mut one) = (wiki(), Clone::new("one"));
     let undone = one.add("Undone", "marker");
-    one.memory.undo(undone.receipt).unwrap();
+    one.memory.run(Command::Undo(undone.receipt)).unwrap();
     for title in ["Deleted", "Moved", "Edited"] {
         one.add(title, "marker");
     }
-    one.memory.delete(["deleted"]).unwrap();
     one.memory
-        .move_to(["moved"], &Destination::Personal)
+        .run(Command::Delete(vec!["deleted".into()]))
+        .unwrap();
+    one.memory
+        .run(Command::Move(vec!["moved".into()], Destination::Personal))
         .unwrap();
     one.edit("edited", "clean");
     assert_eq!(one.ledger.outbox().unpushed(&*one.wiki).unwrap().count, 1);
@@ -332,9 +348,9 @@ fn one_file_imported_on_two_machines_is_one_entry_until_both_undo_that() {
     let receipts =
         [&one, &two].map(|clone| clone.import("project_pumps.md", "dawn").receipt.unwrap());
     assert_eq!(level(&remote, &mut one, &mut two), ["dawn"]);
-    one.memory.undo(receipts[0]).unwrap();
+    one.memory.run(Command::Undo(receipts[0])).unwrap();
     assert_eq!(level(&remote, &mut one, &mut two), ["dawn"]);
-    two.memory.undo(receipts[1]).unwrap();
+    two.memory.run(Command::Undo(receipts[1])).unwrap();
     assert!(level(&remote, &mut two, &mut one).is_empty());
 }
 
@@ -345,7 +361,7 @@ fn an_import_outlives_an_undo_that_did_not_see_it() {
         let receipt = one.import("project_pumps.md", "dawn").receipt.unwrap();
         level(&remote, &mut one, &mut two);
         two.import("project_pumps.md", "dawn");
-        one.memory.undo(receipt).unwrap();
+        one.memory.run(Command::Undo(receipt)).unwrap();
         let (first, second) = if undo_first {
             (&mut one, &mut two)
         } else {
@@ -401,8 +417,8 @@ fn two_importers_who_undo_at_once_remove_the_entry() {
     let receipts =
         [&one, &two].map(|clone| clone.import("project_pumps.md", "dawn").receipt.unwrap());
     level(&remote, &mut one, &mut two);
-    one.memory.undo(receipts[0]).unwrap();
-    two.memory.undo(receipts[1]).unwrap();
+    one.memory.run(Command::Undo(receipts[0])).unwrap();
+    two.memory.run(Command::Undo(receipts[1])).unwrap();
     assert!(level(&remote, &mut one, &mut two).is_empty());
 }
 
@@ -416,7 +432,7 @@ fn in_conflict(remote: &InMemoryWiki) -> [Clone; 2] {
     let mut edit = Edit::default();
     edit.body = Some("bo\ntwo\nTHREE\nfour".to_owned());
     edit.paths = Some(vec!["src/*.rs".to_owned()]);
-    bo.memory.edit("Pumps", edit).unwrap();
+    bo.memory.run(Command::Edit("Pumps".into(), edit)).unwrap();
     ada.sync(remote);
     bo.sync(remote);
     ada.sync(remote);

@@ -2,6 +2,7 @@
 
 use mnemo_entry::purge::PurgedText;
 use mnemo_entry::{Author, Timestamp};
+use mnemo_orchestrator::Command;
 use mnemo_wiki::{
     Batch, BatchId, Code, InMemoryWiki, Purge, PurgeReport, Version, WikiClient, Write,
 };
@@ -100,13 +101,18 @@ fn a_conflict_keeps_both_edits_and_neither_has_the_text() {
 fn an_undo_brings_the_entry_back_without_the_text() {
     for is_offline in [false, true] {
         let (remote, mut one, mut two) = pair(TEXT);
-        let deleted = two.memory.delete(["Pumps"]).unwrap();
+        let deleted = two
+            .memory
+            .run(Command::Delete(vec!["Pumps".into()]))
+            .unwrap();
         level(&remote, &mut two, &mut one);
         purge(&remote, "Quokka Ledger");
         if !is_offline {
             two.sync(&remote);
         }
-        two.memory.undo(deleted.receipt.unwrap()).unwrap();
+        two.memory
+            .run(Command::Undo(deleted.receipt.unwrap()))
+            .unwrap();
         assert_eq!(settled(&remote, &mut one, &mut two), [PURGED]);
     }
 }

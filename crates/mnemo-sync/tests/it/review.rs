@@ -39,7 +39,10 @@ impl Team {
             bo,
             cy,
         };
-        team.ada.memory.add(agreement("Pumps", TEXT)).unwrap();
+        team.ada
+            .memory
+            .run(Command::Add(agreement("Pumps", TEXT)))
+            .unwrap();
         team.sync();
         require(review, &team.ada);
         team.sync();
@@ -329,7 +332,10 @@ fn the_news_tell_of_an_edit_that_merged_with_ones_own() {
     ] {
         let mut edit = Edit::default();
         edit.body = Some(text.to_owned());
-        clone.memory.edit("pumps", edit).unwrap();
+        clone
+            .memory
+            .run(Command::Edit("pumps".into(), edit))
+            .unwrap();
     }
     team.sync();
     assert_eq!(news(&team.ada), [(News::Changed, "bo".to_owned())]);
@@ -372,7 +378,7 @@ fn a_rejection_can_be_undone() {
     let receipt = team.ada.memory.log(&LogFilter::default()).unwrap()[0]
         .change
         .receipt;
-    team.ada.memory.undo(receipt).unwrap();
+    team.ada.memory.run(Command::Undo(receipt)).unwrap();
     team.sync();
     assert_eq!(team.waiting(), ["bo"]);
     assert_eq!(team.bo.bodies(), ["ONE\n\ntwo\n\nthree"]);

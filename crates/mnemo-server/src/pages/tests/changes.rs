@@ -146,7 +146,9 @@ fn a_save_that_fails_gives_the_typed_text_back() {
         303
     );
 
-    rig.memory.delete(["ACME-D1"]).unwrap();
+    rig.memory
+        .run(Command::Delete(vec!["ACME-D1".into()]))
+        .unwrap();
     shows(
         &save(&rig, "ACME-D1", &newer, "Too late."),
         409,
@@ -218,14 +220,16 @@ fn a_section_that_was_not_shown_is_neither_moved_nor_deleted() {
     let new = |title| mnemo_orchestrator::NewEntry::new(title, "Text.");
     let revision = rig
         .memory
-        .create_page(new("Runbook"))
+        .run(Command::CreatePage(new("Runbook")))
         .unwrap()
+        .entries()[0]
         .revision
         .to_string();
     let section = rig
         .memory
-        .append_section("Runbook", new("Late"))
+        .run(Command::AppendSection("Runbook".into(), new("Late")))
         .unwrap()
+        .entries()[0]
         .revision
         .short();
     let post = |action: &str, sections: &str| {
@@ -344,10 +348,7 @@ fn an_undo_that_gives_the_team_a_note_says_so_and_asks_first() {
     let moved = rig
         .memory
         .run(Command::Move(vec!["ACME-D1".into()], Destination::Personal));
-    let undo = format!(
-        "/receipts/{}/undo",
-        moved.unwrap().effect.receipt().unwrap()
-    );
+    let undo = format!("/receipts/{}/undo", moved.unwrap().receipt.unwrap());
     for page in ["/entries/ME-D1/history", "/receipts"] {
         shows(&rig.get(page), 200, "Undo and share with the team");
     }

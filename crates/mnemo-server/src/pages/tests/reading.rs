@@ -1,5 +1,6 @@
 //! Lists, and what a viewer is not shown.
 
+use mnemo_orchestrator::Command;
 use std::collections::HashSet;
 
 use crate::Role;
@@ -59,7 +60,9 @@ fn odd_requests_get_a_page() {
 fn a_deleted_entry_shows_its_history() {
     let rig = Rig::new();
     rig.add("Note", "The last text.");
-    rig.memory.delete(["ACME-D1"]).unwrap();
+    rig.memory
+        .run(Command::Delete(vec!["ACME-D1".into()]))
+        .unwrap();
     shows(&rig.get("/entries/ACME-D1"), 410, "The last text.");
 }
 

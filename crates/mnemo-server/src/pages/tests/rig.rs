@@ -46,7 +46,7 @@ impl Site for Rig {
 
     fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
         let outcome = memory.run(command)?;
-        if outcome.effect.receipt().is_some() {
+        if outcome.receipt.is_some() {
             self.writes.set(self.writes.get() + 1);
         }
         Ok(outcome)
@@ -71,13 +71,17 @@ impl Rig {
     }
 
     pub fn add(&self, title: &str, body: &str) -> Written {
-        self.memory.add(NewEntry::new(title, body)).unwrap()
+        self.memory
+            .run(Command::Add(NewEntry::new(title, body)))
+            .unwrap()
+            .entries()[0]
+            .clone()
     }
 
     pub fn add_personal(&self, title: &str, body: &str, entry_type: EntryType) -> Written {
         let mut new = NewEntry::new(title, body);
         (new.scope, new.entry_type) = (Some(Layer::Desk), Some(entry_type));
-        self.memory.add(new).unwrap()
+        self.memory.run(Command::Add(new)).unwrap().entries()[0].clone()
     }
 
     pub fn body(&self, entry: &str) -> String {

@@ -1,7 +1,7 @@
 //! Stored text stays text.
 
 use mnemo_entry::EntryType;
-use mnemo_orchestrator::NewEntry;
+use mnemo_orchestrator::{Command, NewEntry};
 
 use crate::pages::tests::rig::{Rig, shows};
 
@@ -69,7 +69,7 @@ fn every_page_escapes_every_field_and_carries_the_policy() {
     let markup = "\"></textarea><script>marker</script>";
     let mut new = NewEntry::new(markup, markup);
     (new.description, new.entry_type) = (Some(markup.to_owned()), Some(EntryType::Feedback));
-    rig.memory.add(new).unwrap();
+    rig.memory.run(Command::Add(new)).unwrap();
     let of_entry = ["", "/history", "/edit", "/delete", "/move", "/resolve"]
         .map(|page| format!("/entries/ACME-D1{page}"));
     let others = [
@@ -101,7 +101,7 @@ fn an_agreement_links_to_a_later_entry_but_not_to_a_personal_one() {
     let rig = Rig::new();
     let section = NewEntry::new("Rule", "[[target]] [[diary]]");
     rig.memory
-        .append_section("Working agreements", section)
+        .run(Command::AppendSection("Working agreements".into(), section))
         .unwrap();
     rig.add_personal("Diary", "Text.", EntryType::User);
     let id = rig.add("Target", "Text.").id;

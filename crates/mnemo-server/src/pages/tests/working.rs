@@ -1,8 +1,8 @@
 //! The pages as a place to work.
 
 use mnemo_entry::{EntryType, Form, Timestamp};
-use mnemo_orchestrator::NewEntry;
 use mnemo_orchestrator::import::{Options, Source};
+use mnemo_orchestrator::{Command, NewEntry};
 use mnemo_wiki_http::wire::AutoMemory;
 
 use crate::Role;
@@ -103,7 +103,9 @@ fn the_brief_links_to_what_it_leaves_out_and_the_entry_says_why() {
     let briefed = rig.add("Pump", "It runs at night.").id.to_string();
     let mut new = NewEntry::new("Flaky test", "Run it twice.");
     new.agent = Some("reviewer".to_owned());
-    let left_out = rig.memory.add(new).unwrap().id.to_string();
+    let left_out = rig.memory.run(Command::Add(new)).unwrap().entries()[0]
+        .id
+        .to_string();
     let why = "the subagent reviewer is briefed with it";
 
     let page = rig.get("/brief").into_body();

@@ -175,8 +175,7 @@ fn change(
     let before = visit.memory()?.find(name)?.entry().id;
     let outcome = visit.run(command)?;
     let after = outcome
-        .effect
-        .written()
+        .written
         .iter()
         .find(|written| written.state.is_live());
     Ok(visit.report(
@@ -201,8 +200,7 @@ pub(crate) fn undo(visit: &Visit<'_>, receipt: Receipt) -> Result<Response, Prob
     };
     let outcome = visit.run(command)?;
     let mut restored = outcome
-        .effect
-        .written()
+        .written
         .iter()
         .filter(|written| written.state.is_live());
     let next = match (restored.next(), restored.next()) {

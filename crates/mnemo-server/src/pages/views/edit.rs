@@ -160,14 +160,14 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
                 .with_hint("the form has your text with their other changes; settle the lines that clash, then save again"),
             _ => problem,
         })?;
-    let written = outcome.effect.written().first();
+    let written = outcome.written.first();
     let remarks = html! {
         @if written.is_some() && found.version.revision.to_string() != draft.revision {
             p { "It was merged with what " (found.version.change.actor) " had saved meanwhile." }
         }
         (writing::remarks(&outcome))
     };
-    Ok(visit.finish_write("Saved.", outcome.effect.receipt(), &remarks, &url))
+    Ok(visit.finish_write("Saved.", outcome.receipt, &remarks, &url))
 }
 
 pub(crate) fn blank(visit: &Visit<'_>) -> Result<Response, Problem> {
@@ -198,14 +198,14 @@ pub(crate) fn create(visit: &Visit<'_>) -> Result<Response, Problem> {
     new.scope = visit.field("scope").and_then(|scope| Layer::parse(&scope));
     Ok(match visit.run(Command::Add(new)) {
         Ok(outcome) => {
-            let written = outcome.effect.written().first();
+            let written = outcome.written.first();
             let next =
                 written.map_or_else(|| visit.url(""), |written| visit.entry_url(written.id, ""));
             let remarks = html! {
                 (writing::remarks(&outcome))
                 @if let Some(written) = written { (closest(visit, written)) }
             };
-            visit.finish_write("Added.", outcome.effect.receipt(), &remarks, &next)
+            visit.finish_write("Added.", outcome.receipt, &remarks, &next)
         }
         Err(problem) => {
             let problem = visit.shown(problem);

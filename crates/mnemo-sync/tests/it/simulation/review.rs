@@ -96,7 +96,7 @@ fn propose(
         }
     }
     let outcome = clone.memory.run(command).unwrap();
-    let written = outcome.effect.written().first();
+    let written = outcome.written.first();
     if let Some(written) = written.filter(|it| it.state == State::Live) {
         record.proposed.insert(word, (at, written.id));
     }

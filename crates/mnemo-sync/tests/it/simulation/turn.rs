@@ -190,7 +190,10 @@ impl Turn<'_> {
         let mut edit = Edit::default();
         edit.body = Some(Vec::from_iter(head.entry.text().lines().map(public)).join("\n"));
         edit.revision = Some(head.revision.to_string());
-        self.clone.memory.edit(id, edit).unwrap();
+        self.clone
+            .memory
+            .run(Command::Edit(id.into(), edit))
+            .unwrap();
         let written = self.account.written.entry(id.to_string());
         written.or_default().push((self.at, self.step));
     }
@@ -202,7 +205,7 @@ impl Turn<'_> {
         };
         match self.clone.memory.run(command) {
             Ok(outcome) => Deed {
-                receipt: outcome.effect.receipt(),
+                receipt: outcome.receipt,
                 ..Deed::default()
             },
             Err(error) if is_refusal(&error) => Deed::default(),
