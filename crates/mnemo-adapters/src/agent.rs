@@ -11,9 +11,24 @@ use mnemo_host::{Checkout, Host};
 use serde_json::Value;
 
 use crate::fields::Fields;
-use crate::{Error, Event, Kind, Launch, OwnMemory, Patch, Reply};
+use crate::{Error, Event, Kind, OwnMemory, Patch, Programs, Reply};
 
 type MemoryOf = fn(&Host, &Checkout) -> Result<OwnMemory, Error>;
+
+/// What an agent is to be set up with, and where.
+#[derive(Debug, Clone, Copy)]
+pub struct Setup<'a> {
+    /// The machine.
+    pub host: &'a Host,
+    /// The checkout.
+    pub checkout: &'a Checkout,
+    /// Claude Code's settings in that checkout.
+    pub settings: &'a mnemo_settings::Settings,
+    /// What the agent is to run.
+    pub programs: &'a Programs,
+    /// Whether Claude Code's hooks go into the user's settings, and not the checkout's. The other agents' always do.
+    pub user_hooks: bool,
+}
 
 pub(crate) struct Adapter {
     /// Its command, and its name in flags and receipts. The name of its MCP client holds it too.
@@ -33,8 +48,8 @@ pub(crate) struct Adapter {
     pub(crate) read: fn(&str, &Fields<'_>) -> Option<Kind>,
     /// The answer to an event of this name.
     pub(crate) write: fn(&str, Reply) -> Value,
-    /// What sets it up.
-    pub(crate) patches: fn(&Host, &Launch) -> Vec<Patch>,
+    /// The changes that register the hooks and the MCP server.
+    pub(crate) patches: fn(&Setup<'_>) -> Vec<Patch>,
     /// What lets its model use the memory tools in the checkout with this root, if `patches` cannot.
     pub(crate) permission: Option<fn(&Host, &camino::Utf8Path) -> Patch>,
     /// The user's settings that keep it from using mnemo in this checkout.
@@ -101,9 +116,9 @@ impl Agent {
         self.0.approval
     }
 
-    /// The changes to its user-wide settings that set it up. Claude Code's are per checkout, and not here.
-    pub fn patches(self, host: &Host, launch: &Launch) -> Vec<Patch> {
-        (self.0.patches)(host, launch)
+    /// The changes to its settings that register the hooks and the MCP server.
+    pub fn patches(self, setup: &Setup<'_>) -> Vec<Patch> {
+        (self.0.patches)(setup)
     }
 
     /// What lets it use the memory tools without a question in the checkout with this root, if it grants that by checkout.
@@ -205,22 +220,5 @@ impl fmt::Debug for Agent {
 impl fmt::Display for Agent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0.title)
-    }
-}
-
-/// The folder that `variable` names, else `default`.
-pub(crate) fn folder_in(host: &Host, variable: &str, default: Utf8PathBuf) -> Utf8PathBuf {
-    host.var(variable)
-        .filter(|value| !value.is_empty())
-        .map_or(default, |value| host.cwd().join(value))
-}
-
-/// A file's text, or `None` if there is no such file.
-pub(crate) fn read_text(path: &camino::Utf8Path) -> Result<Option<String>, Error> {
-    match read_limited(path, 16 << 20) {
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
-        read => String::from_utf8(read.map_err(Error::io(path))?)
-            .map(Some)
-            .map_err(|_| Error::new(path, "it is not UTF-8", "save it as UTF-8")),
     }
 }

@@ -1,6 +1,6 @@
 //! The adapters.
 
-pub(crate) mod claude;
+pub mod claude;
 mod codex;
 mod copilot;
 mod gemini;

@@ -2,10 +2,9 @@
 
 use camino::Utf8PathBuf;
 
-/// A file of an agent's that mnemo cannot read or change. It is as it was.
+/// A file of an agent's that mnemo cannot read or change. The file is unchanged.
 #[derive(Debug, thiserror::Error)]
 #[error("{problem}")]
-#[non_exhaustive]
 pub struct Error {
     /// What is wrong, and where.
     pub problem: String,
@@ -25,6 +24,15 @@ impl Error {
         }
     }
 
+    /// Like `io`, in the words that are used for Claude Code's files.
+    pub(crate) fn unusable(path: &camino::Utf8Path) -> impl FnOnce(std::io::Error) -> Self {
+        move |error| Self {
+            problem: format!("cannot use {path}: {error}"),
+            fix: "check the path, its permissions and the free space, then run the command again"
+                .to_owned(),
+        }
+    }
+
     pub(crate) fn io(path: impl Into<Utf8PathBuf>) -> impl FnOnce(std::io::Error) -> Self {
         move |error| {
             Self::new(
@@ -40,7 +48,9 @@ impl From<mnemo_settings::Error> for Error {
     fn from(error: mnemo_settings::Error) -> Self {
         Self {
             problem: error.to_string(),
-            fix: error.hint().unwrap_or_default(),
+            fix: error
+                .hint()
+                .unwrap_or_else(|| "mend that, then run the command again".to_owned()),
         }
     }
 }

@@ -4,7 +4,7 @@ use mnemo_settings::JsonFile;
 use serde_json::{Value, json};
 
 use crate::Error;
-use crate::patch::MARK;
+use crate::part::{JsonPart, MARK};
 
 /// mnemo's groups, each with one entry.
 #[derive(Debug)]
@@ -14,12 +14,12 @@ pub(crate) struct Hooks {
     pub(crate) keeps_positions: bool,
 }
 
-impl Hooks {
-    pub(crate) fn add_to(&self, file: &mut JsonFile) -> Result<(), Error> {
+impl JsonPart for Hooks {
+    fn add_to(&self, file: &mut JsonFile) -> Result<(), Error> {
         for (event, group) in &self.groups {
             let old = groups_in(file, event);
             match positions(&old)[..] {
-                [(at, index)] if matches_enough(&old[at], group) => {
+                [(at, index)] if matches_all(&old[at], group["matcher"].as_str()) => {
                     let (at, index) = (at.to_string(), index.to_string());
                     file.set(&["hooks", event, &at, "hooks", &index], &group["hooks"][0])?;
                 }
@@ -39,7 +39,7 @@ impl Hooks {
         Ok(())
     }
 
-    pub(crate) fn remove_from(&self, file: &mut JsonFile) -> Result<(), Error> {
+    fn remove_from(&self, file: &mut JsonFile) -> Result<(), Error> {
         for (event, _) in self.groups.iter().rev() {
             if self.remove_event(file, event)? {
                 file.prune(&["hooks", event]);
@@ -48,21 +48,22 @@ impl Hooks {
         Ok(())
     }
 
-    pub(crate) fn are_in(&self, file: &JsonFile) -> bool {
+    fn is_in(&self, file: &JsonFile) -> bool {
         let has = |event| !positions(&groups_in(file, event)).is_empty();
         self.groups.iter().all(|(event, _)| has(event))
     }
 
-    /// Whether the file's hooks run for every tool that these do.
-    pub(crate) fn match_all_tools_in(&self, file: &JsonFile) -> bool {
-        self.groups.iter().all(|(event, group)| {
+    fn is_outdated_in(&self, file: &JsonFile) -> bool {
+        !self.groups.iter().all(|(event, group)| {
             let old = groups_in(file, event);
             positions(&old)
                 .iter()
-                .any(|(at, _)| matches_enough(&old[*at], group))
+                .any(|(at, _)| matches_all(&old[*at], group["matcher"].as_str()))
         })
     }
+}
 
+impl Hooks {
     /// Where a hook of the user's follows one of mnemo's, something that does nothing keeps the place.
     fn remove_event(&self, file: &mut JsonFile, event: &str) -> Result<bool, Error> {
         if !self.keeps_positions {
@@ -113,13 +114,13 @@ pub(crate) fn positions(groups: &[Value]) -> Vec<(usize, usize)> {
     found
 }
 
-/// Whether the matcher of `old` names all that the one of `new` does.
-fn matches_enough(old: &Value, new: &Value) -> bool {
-    match (old["matcher"].as_str(), new["matcher"].as_str()) {
+/// Whether the matcher of `group` covers every tool in `tools`, which are separated by `|`.
+pub(crate) fn matches_all(group: &Value, tools: Option<&str>) -> bool {
+    match (group["matcher"].as_str(), tools) {
         (None | Some("" | "*" | ".*"), _) | (_, None) => true,
-        (Some(old), Some(new)) => new
+        (Some(listed), Some(tools)) => tools
             .split('|')
-            .all(|tool| old.split('|').any(|known| known == tool)),
+            .all(|tool| listed.split('|').any(|known| known == tool)),
     }
 }
 

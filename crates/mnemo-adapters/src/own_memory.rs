@@ -8,7 +8,6 @@ use crate::Error;
 
 /// One checkout's share of what an agent remembers by itself.
 #[derive(Debug)]
-#[non_exhaustive]
 pub struct OwnMemory {
     /// What it remembers of this checkout.
     pub here: Notes,

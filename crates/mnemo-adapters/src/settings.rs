@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
 use serde_json::Value;
 
-use crate::agent::read_text;
+use crate::files::read_text;
 use crate::{Error, toml};
 
 /// The files of one agent, the strongest first.

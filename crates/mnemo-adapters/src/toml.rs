@@ -5,7 +5,7 @@ use serde_json::Value;
 use toml_edit::{Document, Item, Table};
 
 use crate::Error;
-use crate::patch::{is_our_server, taken};
+use crate::server::{is_our_server, name_is_taken};
 
 const HEADER: &str = "[mcp_servers.mnemo]";
 
@@ -101,7 +101,7 @@ pub(crate) fn with_server(path: &Utf8Path, text: &str, fields: &Value) -> Result
         .collect();
     let mut new = text.to_owned();
     match server(path, text)? {
-        Some(old) if !is_our_server(&old, fields) => return Err(taken(path)),
+        Some(old) if !is_our_server(&old, fields) => return Err(name_is_taken(path)),
         Some(old) => {
             let command = ours(&document)
                 .and_then(|old| old.get("command")?.span())

@@ -2,7 +2,7 @@
 
 use mnemo_host::Host;
 
-use crate::Launch;
+use crate::Programs;
 
 const NEEDED: &str = "XDG_DATA_HOME XDG_CONFIG_HOME MNEMO_DATA_DIR MNEMO_CONFIG_DIR MNEMO_AREA \
     MNEMO_BACKGROUND_SYNC MNEMO_MANAGED_SETTINGS_DIR SSH_AUTH_SOCK MNEMO_TOKEN MNEMO_LOG CLAUDE_CONFIG_DIR \
@@ -14,9 +14,9 @@ const NEEDED: &str = "XDG_DATA_HOME XDG_CONFIG_HOME MNEMO_DATA_DIR MNEMO_CONFIG_
     container REMOTE_CONTAINERS DEVCONTAINER CODESPACES DEVPOD GITPOD_WORKSPACE_ID CODER_WORKSPACE_NAME KUBERNETES_SERVICE_HOST";
 
 /// Every variable that the server may need.
-pub(crate) fn needed(launch: &Launch) -> Vec<&str> {
+pub(crate) fn needed(programs: &Programs) -> Vec<&str> {
     let mut names: Vec<&str> = NEEDED.split(' ').collect();
-    for name in &launch.variables {
+    for name in &programs.variables {
         if !names.contains(&name.as_str()) {
             names.push(name);
         }

@@ -5,7 +5,6 @@ use std::io::{self, ErrorKind};
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::fs::{link_target, read_limited, resolve_existing, write_atomic};
 use mnemo_host::{Checkout, Host, git};
-
 use mnemo_orchestrator::Error;
 
 pub(crate) const IGNORE_FILE: &str = ".gitignore";

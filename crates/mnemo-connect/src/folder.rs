@@ -4,14 +4,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::{AgentMemory, FolderSource};
 use mnemo_host::Task;
 use mnemo_host::fs::resolve_existing as real;
+use mnemo_orchestrator::Error;
+use mnemo_orchestrator::import::Source;
 use mnemo_settings::{AUTO_MEMORY_DIRECTORY, Scope};
 
 use crate::Site;
-use crate::archive::is_archive;
-
+use crate::archives::{self, is_archive};
 use crate::foreign::is_auto_memory;
-use mnemo_orchestrator::Error;
-use mnemo_orchestrator::import::Source;
 
 /// The folder that a run works on.
 pub(crate) struct Folder {
@@ -88,7 +87,7 @@ impl Folder {
             .find(|memory| real(&memory.path) == self.real)
     }
 
-    /// Refuses a folder that is much more than a memory folder.
+    /// Refuses a folder that holds the home folder, the checkout or a wiki, or that only a committed file names.
     pub(crate) fn admit(&self, site: &Site) -> Result<(), Error> {
         let precious = [
             (site.host.home(), "your home folder"),
@@ -231,6 +230,38 @@ impl Folder {
     pub(crate) fn check_renamable(&self) -> Result<(), Error> {
         let parent = self.entry.parent().unwrap_or(&self.entry);
         mnemo_host::fs::check_writable(parent).map_err(Error::io(parent))
+    }
+}
+
+impl Site {
+    /// Whether the memory folder is safe to import. It is not if settings name the home folder or the checkout itself.
+    pub fn has_plain_folder(&self) -> bool {
+        Folder::of(self, None).admit(self).is_ok()
+    }
+
+    /// Whether the checkout's memory folder stays where it is after an import, as one that git tracks does.
+    pub fn keeps_folder(&self) -> bool {
+        Folder::of(self, None).why_left(self).is_some()
+    }
+
+    /// The archives of the checkout's memory folder since its last restore, the oldest first.
+    pub fn unrestored_archives(&self) -> Vec<Utf8PathBuf> {
+        archives::unrestored(self, &Folder::of(self, None).entry)
+    }
+
+    /// The checkout's memory folder, if it is safe to import, and all its archives.
+    pub fn memory_folder_and_archives(&self) -> Vec<Utf8PathBuf> {
+        let folder = Folder::of(self, None);
+        let mut folders = archives::archives(&folder.entry);
+        folders.extend(self.has_plain_folder().then_some(folder.path));
+        folders
+    }
+
+    /// The files of the checkout's memory folder, as an import of it would see them.
+    pub fn source(&self) -> Result<mnemo_orchestrator::import::Source, mnemo_orchestrator::Error> {
+        let folder = Folder::of(self, None);
+        folder.admit(self)?;
+        folder.source(self, &folder.path)
     }
 }
 

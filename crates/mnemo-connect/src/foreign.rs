@@ -3,9 +3,9 @@
 use camino::Utf8Path;
 use mnemo_entry::note::{self, Note};
 use mnemo_host::fs::{read_limited, resolve_existing};
+use mnemo_orchestrator::import::MOST_FILE_BYTES;
 
 use crate::Site;
-use mnemo_orchestrator::import::MOST_FILE_BYTES;
 
 /// Whether `folder`, whose links are resolved, is known to be auto memory or a copy of it.
 pub(crate) fn is_auto_memory(site: &Site, folder: &Utf8Path) -> bool {

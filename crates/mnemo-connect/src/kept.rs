@@ -11,14 +11,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::note::Note;
 use mnemo_entry::{EntryId, EntryType, Space};
 use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
-
-use crate::Site;
-use crate::archive::{original, record_of};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::{PERSONAL_LIST, Source};
 
+use crate::Site;
+use crate::archives::{original, record_of};
+
 pub(crate) struct Kept {
-    /// That of one folder and its archives.
+    /// The record of one folder and its archives.
     own: Record,
     /// What every folder's record holds. A file's lines stay the same when it is renamed or copied.
     anywhere: HashSet<EntryId>,

@@ -1,20 +1,19 @@
 //! The settings with which Claude Code turns hooks and MCP servers away.
 
+use mnemo_adapters::SERVER_NAME;
+use mnemo_adapters::claude::{PERMISSION, server_program};
 use mnemo_settings::{JsonFile, Origin, SETTINGS_LIMIT, Scope, Sourced, managed_dir};
 use serde_json::{Value, json};
 
-use crate::readiness::{Cause, Lack, Obstacle};
-use crate::register::{PERMISSION, SERVER_NAME, programs_in};
-use crate::{Programs, Site};
+use crate::{Cause, Lack, Obstacle, Site, how_to_remove_setting};
 
 const PLUGINS_ONLY: &str = "strictPluginOnlyCustomization";
+const MANAGED_RULES_ONLY: &str = "allowManagedPermissionRulesOnly";
 
 impl Site {
     /// What keeps the hooks from running, wherever they are registered.
     pub(crate) fn against_hooks(&self) -> Vec<Obstacle> {
-        let managed = self.settings.get_in(Scope::Managed, "hooks");
-        let are_managed =
-            managed.is_some_and(|hooks| !programs_in(&self.host, &hooks.value).is_empty());
+        let are_managed = self.has_hooks_in(Scope::Managed);
         let disabled = self
             .settings
             .get("disableAllHooks")
@@ -24,7 +23,7 @@ impl Site {
             ("disableAllHooks", disabled.map(|set| set.origin)),
             (
                 "allowManagedHooksOnly",
-                self.decreed("allowManagedHooksOnly")
+                self.managed_flag("allowManagedHooksOnly")
                     .filter(|_| !are_managed),
             ),
             (
@@ -42,96 +41,95 @@ impl Site {
 
     /// What keeps an agent from writing with the tools of `server`. `project` is the checkout's entry in `.claude.json`.
     pub(crate) fn against_tools(&self, server: &Value, project: &Value) -> Vec<Obstacle> {
-        let problem =
-            |key: &str| report_line!("{key} keeps the agent from writing with mnemo's tools");
-        let mut obstacles = Vec::new();
-        let mut in_file = |path: &str, scope, key: &str| {
-            let advice = crate::readiness::removal(scope);
-            obstacles.push(Obstacle::new(
+        let obstacle = |key: &str, path: &str, scope| {
+            let problem = report_line!("{key} keeps the agent from writing with mnemo's tools");
+            Obstacle::new(
                 Cause::Setting,
                 Lack::Tools,
                 path,
-                problem(key),
-                advice,
-            ));
+                problem,
+                how_to_remove_setting(scope),
+            )
         };
+        let mut obstacles = Vec::new();
         let managed = self.managed_server();
         if managed
             .as_ref()
-            .is_some_and(|entry| Programs::of_server(&self.host, entry).is_none())
+            .is_some_and(|entry| server_program(&self.host, entry).is_none())
         {
             let path = managed_dir(&self.host).join("managed-mcp.json");
-            in_file(
+            obstacles.push(obstacle(
+                "a managed list of MCP servers",
                 path.as_str(),
                 Scope::Managed,
-                "a managed list of MCP servers",
-            );
+            ));
         }
         if items(&project["disabledMcpServers"]).any(|name| name == SERVER_NAME) {
-            in_file(
-                self.settings.claude_json().as_str(),
-                Scope::User,
-                "disabledMcpServers",
-            );
+            let path = self.settings.claude_json();
+            obstacles.push(obstacle("disabledMcpServers", path.as_str(), Scope::User));
         }
-
         let command = json!([server["command"], "mcp", "serve"]);
-        let by_name = |rule: &Value| rule["serverName"] == SERVER_NAME;
-        let by_command = |rule: &Value| rule["serverCommand"] == command;
-        let mut allowed = self.everywhere("allowedMcpServers");
-        if self.decreed("allowManagedMcpServersOnly").is_some() {
-            allowed.retain(|set| set.origin.scope == Scope::Managed);
+        let plugins_only = self.only_from_plugins("mcp").filter(|_| managed.is_none());
+        let rules = [
+            (PLUGINS_ONLY, plugins_only),
+            ("allowedMcpServers", self.allow_list_without(&command)),
+            ("deniedMcpServers", self.deny_list_with(&command)),
+            ("permissions.deny", self.rules_on_writing("deny").next()),
+            (MANAGED_RULES_ONLY, self.managed_rules_without_writing()),
+        ];
+        for (key, origin) in rules {
+            obstacles.extend(origin.map(|it| obstacle(key, it.path.as_str(), it.scope)));
         }
-        let mut rules = allowed.iter().flat_map(|set| items(&set.value));
+        obstacles
+    }
+
+    /// The first list of allowed servers, if none lets mnemo's `command` run.
+    fn allow_list_without(&self, command: &Value) -> Option<Origin> {
+        let mut lists = self.in_every_file("allowedMcpServers");
+        if self.managed_flag("allowManagedMcpServersOnly").is_some() {
+            lists.retain(|set| set.origin.scope == Scope::Managed);
+        }
+        let mut rules = lists.iter().flat_map(|set| items(&set.value));
         // Once the list has a command, a name is not enough.
         let is_allowed = if rules.clone().any(|rule| rule["serverCommand"].is_array()) {
-            rules.any(by_command)
+            rules.any(|rule| rule["serverCommand"] == *command)
         } else {
-            rules.any(by_name)
+            rules.any(|rule| rule["serverName"] == SERVER_NAME)
         };
-        let denied = self.everywhere("deniedMcpServers").into_iter();
-        let mut denied =
-            denied.filter(|set| items(&set.value).any(|rule| by_name(rule) || by_command(rule)));
-        let permissions = self.everywhere("permissions");
-        let says = |set: &Sourced<Value>, list: &str| {
+        lists
+            .first()
+            .filter(|_| !is_allowed)
+            .map(|set| set.origin.clone())
+    }
+
+    fn deny_list_with(&self, command: &Value) -> Option<Origin> {
+        let is_ours =
+            |rule: &Value| rule["serverName"] == SERVER_NAME || rule["serverCommand"] == *command;
+        let mut lists = self.in_every_file("deniedMcpServers").into_iter();
+        lists
+            .find(|set| items(&set.value).any(is_ours))
+            .map(|set| set.origin)
+    }
+
+    /// The files whose `permissions.<list>` covers the tool that writes.
+    fn rules_on_writing(&self, list: &str) -> impl Iterator<Item = Origin> {
+        let covers = move |set: &Sourced<Value>| {
             items(&set.value[list])
                 .filter_map(Value::as_str)
                 .any(covers_writing)
         };
-        let is_granted = permissions
-            .iter()
-            .any(|set| set.origin.scope == Scope::Managed && says(set, "allow"));
-        let rules = [
-            (
-                PLUGINS_ONLY,
-                self.only_from_plugins("mcp").filter(|_| managed.is_none()),
-            ),
-            (
-                "allowedMcpServers",
-                allowed
-                    .first()
-                    .filter(|_| !is_allowed)
-                    .map(|set| set.origin.clone()),
-            ),
-            ("deniedMcpServers", denied.next().map(|set| set.origin)),
-            (
-                "permissions.deny",
-                permissions
-                    .iter()
-                    .find(|set| says(set, "deny"))
-                    .map(|set| set.origin.clone()),
-            ),
-            (
-                "allowManagedPermissionRulesOnly",
-                self.decreed("allowManagedPermissionRulesOnly")
-                    .filter(|_| !is_granted),
-            ),
-        ];
-        let of_setting = |(key, origin): (&str, Option<Origin>)| {
-            Some(Obstacle::of_setting(&origin?, Lack::Tools, problem(key)))
-        };
-        obstacles.extend(rules.into_iter().filter_map(of_setting));
-        obstacles
+        self.in_every_file("permissions")
+            .into_iter()
+            .filter(covers)
+            .map(|set| set.origin)
+    }
+
+    fn managed_rules_without_writing(&self) -> Option<Origin> {
+        let is_granted = self
+            .rules_on_writing("allow")
+            .any(|origin| origin.scope == Scope::Managed);
+        self.managed_flag(MANAGED_RULES_ONLY)
+            .filter(|_| !is_granted)
     }
 
     /// Our entry in `managed-mcp.json`, or null in one that lacks it. That file takes the place of every other list.
@@ -145,7 +143,7 @@ impl Site {
         path.exists().then(|| entry().unwrap_or_default())
     }
 
-    fn decreed(&self, key: &str) -> Option<Origin> {
+    fn managed_flag(&self, key: &str) -> Option<Origin> {
         let set = self.settings.get_in(Scope::Managed, key)?;
         (set.value == true).then_some(set.origin)
     }
@@ -156,7 +154,7 @@ impl Site {
     }
 
     /// Claude Code joins the lists of all files.
-    fn everywhere(&self, key: &str) -> Vec<Sourced<Value>> {
+    fn in_every_file(&self, key: &str) -> Vec<Sourced<Value>> {
         self.settings
             .all(key)
             .filter(|set| !set.value.is_null())

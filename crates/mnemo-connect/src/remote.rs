@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use mnemo_entry::EntryId;
-
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::{ImportReport, Status};
 
@@ -15,7 +14,6 @@ pub trait Remote: std::fmt::Debug + Send + Sync {
 
 /// How a [`Remote::sync`] went.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Synced {
     /// What happened, for the user.
     pub detail: String,

@@ -3,34 +3,32 @@
 mod former;
 mod home;
 mod index;
+mod listing;
 mod originals;
 mod topic;
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::{Entry, Space, Surface, note, text};
-use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
+use mnemo_entry::{Entry, Space};
+use mnemo_host::fs::read_limited;
+use mnemo_orchestrator::import::{MOST_FILE_BYTES, PERSONAL_LIST, Source};
+use mnemo_orchestrator::{Error, Memory};
 use serde::Serialize;
 
 use self::home::Home;
-use self::index::Index;
+use self::listing::{Listing, Placed, is_prose};
 use self::originals::{Fate, Originals, copy_file};
 use self::topic::{is_personal, needs_mark, rejoin, write_topic};
-use crate::archive::{note_restored, unrestored};
+use crate::archives::{note_restored, unrestored};
 use crate::exposure::Exposure;
 use crate::folder::Folder;
 use crate::kept::{Kept, list_personal};
 use crate::{Site, Step, StepName, StepStatus};
-use mnemo_orchestrator::import::{MOST_FILE_BYTES, PERSONAL_LIST, Source};
-use mnemo_orchestrator::{Error, Memory};
-
-const INDEX: &str = "MEMORY.md";
 
 /// What [`restore`] wrote.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Restored {
     /// The memory folder.
     pub folder: Utf8PathBuf,
@@ -99,17 +97,7 @@ impl Restored {
 pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
     let folder = Folder::of(site, None);
     folder.admit(site)?;
-    let mut filter = memory.filter();
-    // Instruction files were never moved, so they need no way back.
-    filter.without_instructions = true;
-    let entries: Vec<Entry> = memory
-        .export(&filter)?
-        .map(|found| Ok(found?.version.entry))
-        .collect::<Result<_, Error>>()?;
-    memory
-        .notices()
-        .iter()
-        .for_each(|notice| tracing::warn!("{notice}"));
+    let entries = entries_to_restore(memory)?;
     let live = entries.iter().map(|entry| (entry.id, entry)).collect();
     let mut folders = former::folders(site, &folder.entry, &entries);
     folders.push(folder.entry.clone());
@@ -134,18 +122,61 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         originals = Originals::find(memory, site, &folder, Vec::new(), &live)?;
     }
     let mut subagents = subagent_homes(site)?;
+    restored.left_personal = assign(entries, &mut own, &mut subagents, &originals);
+    let mut kept = Kept::load(site, &folder.entry)?;
+    let placed = write_home(&own, &originals, &mut restored)?;
+    remember_personal(&own.path, &placed, &mut kept)?;
+    for home in subagents.iter().filter(|home| !home.entries.is_empty()) {
+        write_home(home, &Originals::default(), &mut restored)?;
+    }
+    // A later restore can still bring back what this one had to leave.
+    if restored.left_archives.is_empty() {
+        folders.iter().try_for_each(|it| note_restored(site, it))?;
+    }
+    Ok(restored)
+}
+
+fn entries_to_restore(memory: &Memory) -> Result<Vec<Entry>, Error> {
+    let mut filter = memory.filter();
+    // Instruction files were never moved, so they need no way back.
+    filter.without_instructions = true;
+    let entries = memory
+        .export(&filter)?
+        .map(|found| Ok(found?.version.entry))
+        .collect::<Result<_, Error>>()?;
+    for notice in memory.notices() {
+        tracing::warn!("{notice}");
+    }
+    Ok(entries)
+}
+
+/// Gives each entry to the first folder that takes it, and counts those that none takes.
+fn assign(
+    entries: Vec<Entry>,
+    own: &mut Home,
+    subagents: &mut [Home],
+    originals: &Originals,
+) -> usize {
+    let mut left = 0;
     for entry in rejoin(entries) {
         if subagents.iter().any(|home| is_unchanged_in(home, &entry)) {
             continue;
         }
-        let mut homes = subagents.iter_mut().chain([&mut own]);
-        match homes.find(|home| home.takes(&entry, &originals)) {
+        let mut homes = subagents.iter_mut().chain([&mut *own]);
+        match homes.find(|home| home.takes(&entry, originals)) {
             Some(home) => home.entries.push(entry),
-            None => restored.left_personal += 1,
+            None => left += 1,
         }
     }
-    let mut kept = Kept::load(site, &folder.entry)?;
-    let placed = write_home(&own, &originals, &mut restored)?;
+    left
+}
+
+/// Records which of the restored files are personal, so that the next import does not share them.
+fn remember_personal(
+    folder: &Utf8Path,
+    placed: &[Placed<'_>],
+    kept: &mut Kept,
+) -> Result<(), Error> {
     let space = |entry| {
         if is_personal(entry) {
             Space::Personal
@@ -158,21 +189,10 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
             .iter()
             .map(|one| (one.file.as_str(), space(one.entry))),
     )?;
-    if own.path.is_dir() {
-        mark_personal(
-            &Source::of_folder(&own.path)?.with_subfolders()?,
-            &placed,
-            &kept,
-        )?;
+    if folder.is_dir() {
+        mark_personal(&Source::of_folder(folder)?.with_subfolders()?, placed, kept)?;
     }
-    for home in subagents.iter().filter(|home| !home.entries.is_empty()) {
-        write_home(home, &Originals::default(), &mut restored)?;
-    }
-    // A later restore can still bring back what this one had to leave.
-    if restored.left_archives.is_empty() {
-        folders.iter().try_for_each(|it| note_restored(site, it))?;
-    }
-    Ok(restored)
+    Ok(())
 }
 
 fn subagent_homes(site: &Site) -> Result<Vec<Home>, Error> {
@@ -197,7 +217,7 @@ fn is_unchanged_in(home: &Home, entry: &Entry) -> bool {
             .is_some_and(|file| home.path.join(file).exists())
 }
 
-/// Git is told first, so that a kill never leaves a personal note in its sight.
+/// The `.gitignore` comes first, so that an interrupted run never leaves a personal note where git would stage it.
 fn write_home<'a>(
     home: &'a Home,
     originals: &'a Originals,
@@ -207,23 +227,14 @@ fn write_home<'a>(
         restored.ignored.push(home.path.clone());
     }
     let placed = write_topics(&home.path, &home.entries, originals, restored)?;
-    write_indexes(&home.path, &home.entries, &placed, originals)?;
+    let listing = Listing {
+        folder: &home.path,
+        entries: &home.entries,
+        placed: &placed,
+        originals,
+    };
+    listing.write_indexes()?;
     Ok(placed)
-}
-
-/// An entry, and the topic file that has it now.
-struct Placed<'a> {
-    entry: &'a Entry,
-    file: String,
-    /// The file that it was imported from, and its fate.
-    was: Option<(&'a str, Fate)>,
-}
-
-fn is_prose(entry: &Entry) -> bool {
-    entry
-        .provenance
-        .as_ref()
-        .is_some_and(|source| source.surface == Surface::Index)
 }
 
 fn write_topics<'a>(
@@ -273,103 +284,6 @@ fn write_topics<'a>(
         )
     });
     Ok(placed)
-}
-
-/// Brings back each index with the changes since the import. New entries go to the end of `MEMORY.md`.
-fn write_indexes(
-    folder: &Utf8Path,
-    entries: &[Entry],
-    placed: &[Placed<'_>],
-    originals: &Originals,
-) -> Result<(), Error> {
-    let exists = |name: &str| originals.files.contains_key(name) || folder.join(name).exists();
-    let names = originals
-        .files
-        .keys()
-        .map(String::as_str)
-        .filter(|name| note::is_index(name));
-    for name in names.chain([INDEX]).collect::<BTreeSet<_>>() {
-        let path = folder.join(name);
-        let archives = originals
-            .archives
-            .iter()
-            .filter(|_| !(originals.were_restored && path.exists()));
-        let places = archives
-            .map(|archive| archive.join(name))
-            .chain([path.clone()]);
-        let copies: Vec<Utf8PathBuf> = places.filter(|place| place.is_file()).collect();
-        let mut texts = Vec::new();
-        for copy in &copies {
-            let bytes = read_limited(copy, MOST_FILE_BYTES).map_err(Error::io(copy))?;
-            texts.push(
-                text::decode(&bytes)
-                    .unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned()),
-            );
-        }
-        let mut index = Index::of(&texts, &exists);
-        let gone = originals
-            .files
-            .iter()
-            .filter(|(name, file)| file.fate == Fate::Removed && !folder.join(name).exists());
-        gone.for_each(|(name, _)| index.relist(name, None));
-        for one in placed {
-            if let Some((was, _)) = one
-                .was
-                .filter(|(was, fate)| *fate == Fate::Edited || *was != one.file)
-            {
-                index.relist(was, Some((&one.file, one.entry)));
-            }
-        }
-        let prose = || entries.iter().filter(|entry| is_prose(entry));
-        if let Some(own) = originals
-            .files
-            .get(name)
-            .filter(|own| own.fate != Fate::Unchanged && texts.len() == 1)
-        {
-            let parts: Vec<&str> = prose()
-                .filter(|entry| own.entries.contains(&entry.id))
-                .map(Entry::text)
-                .collect();
-            index.rewrite(&parts.join("\n"));
-        }
-        if name == INDEX {
-            let is_settled = |entry: &&Entry| {
-                originals
-                    .files
-                    .values()
-                    .any(|file| file.fate == Fate::Unchanged && file.entries.contains(&entry.id))
-            };
-            index.append(
-                prose()
-                    .filter(|entry| !is_settled(entry))
-                    .flat_map(|entry| entry.text().lines()),
-            );
-            // Without an index Claude Code lists every file itself, so a new one must too.
-            let lists_all = copies.is_empty() && placed.iter().any(|one| one.was.is_none());
-            let unlisted = placed.iter().filter(|one| {
-                (lists_all || one.was.is_none_or(|(was, _)| was != one.file))
-                    && !index.lists(&one.file)
-            });
-            let lines: Vec<String> = unlisted
-                .map(|one| index::line(&one.file, one.entry, 150))
-                .collect();
-            index.append(lines.iter().map(String::as_str));
-        }
-        let is_current = path.is_file()
-            && texts
-                .last()
-                .is_some_and(|text| text.lines().eq(index.text().lines()));
-        match copies.first() {
-            _ if is_current => Ok(()),
-            Some(copy) if texts[0].lines().eq(index.text().lines()) && !path.exists() => {
-                copy_file(copy.as_std_path(), path.as_std_path())
-            }
-            None if index.text().is_empty() => Ok(()),
-            _ => create_private_dir(folder).and_then(|()| write_atomic(&path, index.text())),
-        }
-        .map_err(Error::io(&path))?;
-    }
-    Ok(())
 }
 
 /// A file that came back as it was has no mark in it, so the folder's list names it.

@@ -2,14 +2,12 @@
 
 use mnemo_entry::{ParseError, words};
 use mnemo_host::Wording;
-use serde::Serialize;
-
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::ImportReport;
+use serde::Serialize;
 
 words! {
     /// The steps of connecting and disconnecting.
-    #[non_exhaustive]
     StepName, "a step", {
         /// The checkout is bound to its project, or let go.
         Project = "project",
@@ -38,7 +36,6 @@ words! {
 
 words! {
     /// How a step ended.
-    #[non_exhaustive]
     StepStatus, "a step status", {
         /// It was carried out.
         Done = "done",
@@ -53,9 +50,28 @@ words! {
     }
 }
 
+impl StepStatus {
+    /// The status of a step that found something to change, or did not.
+    pub(crate) fn of(changed: bool, dry_run: bool) -> Self {
+        match (changed, dry_run) {
+            (false, _) => Self::Unchanged,
+            (true, true) => Self::Planned,
+            (true, false) => Self::Done,
+        }
+    }
+
+    /// `present`, which is "is" or "are", or "would be" for a planned step.
+    pub(crate) fn verb(self, present: &str) -> &str {
+        if self == Self::Planned {
+            "would be"
+        } else {
+            present
+        }
+    }
+}
+
 /// One step, in words for the user.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Step {
     /// Which step.
     pub name: StepName,

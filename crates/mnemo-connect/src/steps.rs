@@ -6,15 +6,14 @@ mod recovery;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::Task;
-
-use crate::archive::{Archiver, keep_out_of_git};
-use crate::folder::Folder;
-
-use crate::register::{register_hooks, register_server, worktree_warning};
-use crate::switch::{switch, user_wants_it_on};
-use crate::{Cause, ConnectReport, Mode, Obstacle, Request, Site, Step, StepName, StepStatus};
 use mnemo_orchestrator::import::{Event, LeftBehind, Options, Source};
 use mnemo_orchestrator::{Error, Memory};
+
+use crate::archiver::{Archiver, keep_out_of_git};
+use crate::claude::{Patches, worktree_warning};
+use crate::folder::Folder;
+use crate::switch::{switch, user_wants_it_on};
+use crate::{Cause, ConnectReport, Mode, Obstacle, Request, Site, Step, StepName, StepStatus};
 
 /// Step 1 alone: whether a setting written for this checkout would land and count. It writes nothing.
 pub fn check(site: &Site) -> Result<(), Error> {
@@ -86,72 +85,77 @@ fn during(name: StepName) -> impl Fn(Error) -> Stopped {
 
 impl Run<'_, '_> {
     fn steps(&mut self) -> Result<(), Stopped> {
-        if let Mode::Instructions(which) = self.request.mode {
-            return self.instructions(which);
+        match self.request.mode {
+            Mode::Instructions(which) => return self.instructions(which),
+            Mode::From(agent) => return self.import_from(agent),
+            _ => {}
         }
-        if let Mode::From(agent) = self.request.mode {
-            return self.import_from(agent);
-        }
-        let (site, dry_run) = (self.site, self.request.import.dry_run);
-        let kept_on = self.request.auto_memory.is_none() && user_wants_it_on(site);
+        let kept_on = self.request.auto_memory.is_none() && user_wants_it_on(self.site);
         if self.switching {
             self.check_settings().map_err(during(StepName::Settings))?;
         }
         if self.request.mode == Mode::Connect {
             self.register()?;
+            if kept_on || self.request.auto_memory == Some(true) {
+                self.leave_on(kept_on)
+                    .map_err(during(StepName::AutoMemory))?;
+                return self.sync(true, None).map_err(during(StepName::Sync));
+            }
         }
-        if self.request.mode == Mode::Connect && (kept_on || self.request.auto_memory == Some(true))
-        {
-            self.leave_on(kept_on)
-                .map_err(during(StepName::AutoMemory))?;
-            return self.sync(true, None).map_err(during(StepName::Sync));
-        }
-        self.folder.admit(site).map_err(during(StepName::Import))?;
+        self.move_folder(kept_on)
+    }
+
+    /// Steps 2 to 4. `kept_on` is whether the user has decided to keep auto memory.
+    fn move_folder(&mut self, kept_on: bool) -> Result<(), Stopped> {
+        self.folder
+            .admit(self.site)
+            .map_err(during(StepName::Import))?;
         // Teammates' entries come first, so that a file which they imported is recognised. Nothing is
         // pushed yet, since the import may still take entries out of the team's space.
         self.sync(false, None).map_err(during(StepName::Sync))?;
-        let archives = !dry_run && self.request.mode != Mode::Keep;
         let lost = self.lost_archives().map_err(during(StepName::Import))?;
-        let archiver = archives
-            .then(|| Archiver::lock(site, &self.folder))
+        let archiver = (!self.request.import.dry_run && self.request.mode != Mode::Keep)
+            .then(|| Archiver::lock(self.site, &self.folder))
             .transpose()
             .map_err(during(StepName::Import))?;
-        let finished = archiver
-            .as_ref()
-            .map(|archiver| self.finish_earlier(archiver))
-            .transpose()
-            .map_err(during(StepName::Archive))?;
-        if finished == Some(false) {
+        if let Some(archiver) = &archiver
+            && !self
+                .finish_earlier(archiver)
+                .map_err(during(StepName::Archive))?
+        {
             return Ok(());
         }
         if !self.recover(&lost).map_err(during(StepName::Import))? {
             return Ok(());
         }
         let source = self.import().map_err(during(StepName::Import))?;
-        let agents = self.import_agents().map_err(during(StepName::Import))?;
-        if source.is_none() && agents == 0 {
+        let subagents = self.import_subagents().map_err(during(StepName::Import))?;
+        if source.is_none() && subagents == 0 {
             self.sync(true, None).map_err(during(StepName::Sync))?;
         }
         if !self.report.succeeded() || self.request.mode == Mode::Keep {
             return Ok(());
         }
-        let mut stays_on = None;
-        if self.switching && kept_on {
-            stays_on =
-                Some(site.discovery.by_files.why()).filter(|_| site.discovery.by_files.enabled);
+        let stays_on = self.settle_setting(kept_on)?;
+        let Some(source) = source else { return Ok(()) };
+        self.archive(archiver.as_ref(), &source, stays_on)
+            .map_err(during(StepName::Archive))
+    }
+
+    /// Step 3. Gives why auto memory stays on, if it does.
+    fn settle_setting(&mut self, kept_on: bool) -> Result<Option<String>, Stopped> {
+        if !self.switching {
+            return Ok(None);
+        }
+        if kept_on {
             self.leave_on(true).map_err(during(StepName::AutoMemory))?;
-        } else if self.switching {
-            if self.request.mode == Mode::Import {
-                self.register()?;
-            }
-            stays_on = self.switch_off().map_err(during(StepName::AutoMemory))?;
+            let switch = &self.site.discovery.by_files;
+            return Ok(switch.enabled.then(|| switch.why()));
         }
-        match source {
-            Some(source) => self
-                .archive(archiver.as_ref(), &source, stays_on)
-                .map_err(during(StepName::Archive)),
-            None => Ok(()),
+        if self.request.mode == Mode::Import {
+            self.register()?;
         }
+        self.switch_off().map_err(during(StepName::AutoMemory))
     }
 
     fn check_settings(&mut self) -> Result<(), Error> {
@@ -196,31 +200,31 @@ impl Run<'_, '_> {
             return Ok(());
         };
         let (site, dry_run) = (self.site, self.request.import.dry_run);
-        let server = site.server_entry().ok().flatten();
-        let replaced = server.and_then(|entry| crate::Programs::of_server(&site.host, &entry));
-        self.report
-            .steps
-            .push(register_server(site, programs, dry_run).map_err(during(StepName::Tools))?);
-        let user_hooks = self.request.user_hooks || site.has_user_hooks();
-        // They name this machine's paths.
-        let would_travel = self
+        let user_hooks = self.request.user_hooks || site.has_hooks_in(mnemo_settings::Scope::User);
+        let patches = Patches::of(site, programs, user_hooks);
+        let server = patches
+            .register_server(dry_run)
+            .map_err(during(StepName::Tools))?;
+        self.report.steps.push(server);
+        // The hooks name this machine's paths, so they stay out of a file that others get.
+        let is_shared = self
             .obstacles
             .iter()
             .any(|it| it.cause == Cause::SharedFile);
-        if would_travel && !user_hooks && self.request.auto_memory != Some(false) {
+        if is_shared && !user_hooks && self.request.auto_memory != Some(false) {
             return Ok(());
         }
-        self.report.steps.push(
-            register_hooks(site, programs, replaced.as_deref(), user_hooks, dry_run)
-                .map_err(during(StepName::Hooks))?,
-        );
-        self.report
-            .warnings
-            .extend(worktree_warning(site, user_hooks));
+        let hooks = patches
+            .register_hooks(site, dry_run)
+            .map_err(during(StepName::Hooks))?;
+        self.report.steps.push(hooks);
+        if !user_hooks {
+            self.report.warnings.extend(worktree_warning(site));
+        }
         Ok(())
     }
 
-    /// Step 3. Gives why auto memory stays on, if it does.
+    /// Switches auto memory off unless an obstacle stands in the way. Gives why it stays on, if it does.
     fn switch_off(&mut self) -> Result<Option<String>, Error> {
         let (site, now) = (self.site, &self.site.discovery.by_files);
         let Some(obstacle) = self

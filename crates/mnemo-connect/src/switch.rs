@@ -1,11 +1,11 @@
 //! Writes `autoMemoryEnabled` into the local settings file, and takes it out again.
 
-use camino::Utf8Path;
+use mnemo_adapters::edit_json;
 use mnemo_host::Task;
+use mnemo_orchestrator::Error;
 use mnemo_settings::{AUTO_MEMORY_ENABLED, JsonFile, LOCAL_EXCLUDE_PATTERN, SETTINGS_LIMIT, Scope};
 
 use crate::{Site, Step, StepName, StepStatus};
-use mnemo_orchestrator::Error;
 
 /// Whether the local file holds the user's decision to keep auto memory.
 pub(crate) fn user_wants_it_on(site: &Site) -> bool {
@@ -14,33 +14,8 @@ pub(crate) fn user_wants_it_on(site: &Site) -> bool {
         .is_some_and(|set| set.value == true)
 }
 
-/// Edits a JSON file, again if another program saves it meanwhile. Gives whether there was anything to change.
-pub(crate) fn patch(
-    dry_run: bool,
-    open: impl Fn() -> Result<JsonFile, mnemo_settings::Error>,
-    edit: impl Fn(&mut JsonFile) -> Result<(), mnemo_settings::Error>,
-) -> Result<bool, Error> {
-    let mut tries = 5;
-    loop {
-        let mut file = open()?;
-        edit(&mut file)?;
-        match if dry_run {
-            Ok(file.changed())
-        } else {
-            file.save()
-        } {
-            Err(mnemo_settings::Error::ChangedMeanwhile { .. }) if tries > 0 => tries -= 1,
-            saved => return Ok(saved?),
-        }
-    }
-}
-
-/// Edits the local settings file, and keeps it out of git.
-pub(crate) fn patch_local(
-    site: &Site,
-    dry_run: bool,
-    edit: impl Fn(&mut JsonFile) -> Result<(), mnemo_settings::Error>,
-) -> Result<bool, Error> {
+/// Adds the local settings file to git's `info/exclude`. It names this machine's paths, and must not be committed.
+pub(crate) fn exclude_local_settings(site: &Site, dry_run: bool) {
     if !dry_run
         && let Err(error) = mnemo_host::git::add_exclude(&site.checkout, LOCAL_EXCLUDE_PATTERN)
     {
@@ -48,28 +23,17 @@ pub(crate) fn patch_local(
             "cannot add {LOCAL_EXCLUDE_PATTERN} to git's info/exclude ({error}); do not commit that file"
         );
     }
-    patch(dry_run, || site.settings.placement().open(), edit)
-}
-
-pub(crate) fn status_of(changed: bool, dry_run: bool) -> StepStatus {
-    match (changed, dry_run) {
-        (false, _) => StepStatus::Unchanged,
-        (true, true) => StepStatus::Planned,
-        (true, false) => StepStatus::Done,
-    }
 }
 
 pub(crate) fn switch(site: &Site, enabled: bool, dry_run: bool) -> Result<Step, Error> {
-    let changed = patch_local(site, dry_run, |file| {
-        file.set(&[AUTO_MEMORY_ENABLED], &enabled).map(drop)
+    exclude_local_settings(site, dry_run);
+    let open = || Ok(site.settings.placement().open()?);
+    let changed = edit_json(dry_run, open, |file| {
+        Ok(file.set(&[AUTO_MEMORY_ENABLED], &enabled).map(drop)?)
     })?;
-    let status = status_of(changed, dry_run);
+    let status = StepStatus::of(changed, dry_run);
     let file = site.settings.placement().path();
-    let is = if status == StepStatus::Planned {
-        "would be"
-    } else {
-        "is"
-    };
+    let is = status.verb("is");
     let after = &site.discovery.once_switched_off;
     let detail = if enabled {
         report_line!(
@@ -90,29 +54,22 @@ pub(crate) fn switch(site: &Site, enabled: bool, dry_run: bool) -> Result<Step, 
     Ok(Step::new(StepName::AutoMemory, status, detail))
 }
 
-/// Opens a file to take something out of it, which is right even if Claude Code would void it.
-pub(crate) fn open_to_clear(path: &Utf8Path) -> Result<JsonFile, mnemo_settings::Error> {
-    JsonFile::load(path, SETTINGS_LIMIT)
-}
-
 /// Removes a `false` from the local settings file. A `true` is the user's, and stays.
-pub fn switch_back(site: &Site, dry_run: bool) -> Result<Step, Error> {
+pub fn switch_back(site: &Site) -> Result<Step, Error> {
     let path = site.settings.placement().path();
-    let changed = patch(
-        dry_run,
-        || open_to_clear(path),
-        |file| {
-            if file
-                .get(&[AUTO_MEMORY_ENABLED])
-                .is_some_and(|value| value == false)
-            {
-                file.remove(&[AUTO_MEMORY_ENABLED]);
-            }
-            Ok(())
-        },
-    )?;
+    // Removing a key is right even in a file that Claude Code ignores.
+    let open = || Ok(JsonFile::load(path, SETTINGS_LIMIT)?);
+    let changed = edit_json(false, open, |file| {
+        if file
+            .get(&[AUTO_MEMORY_ENABLED])
+            .is_some_and(|value| value == false)
+        {
+            file.remove(&[AUTO_MEMORY_ENABLED]);
+        }
+        Ok(())
+    })?;
     let now = mnemo_discovery::discover(&site.host).by_files;
-    let detail = match (changed, now.enabled || dry_run) {
+    let detail = match (changed, now.enabled) {
         (true, true) => report_line!(
             "autoMemoryEnabled false is taken out of {path}, so auto memory is on again"
         ),
@@ -124,7 +81,7 @@ pub fn switch_back(site: &Site, dry_run: bool) -> Result<Step, Error> {
     };
     Ok(Step::new(
         StepName::AutoMemory,
-        status_of(changed, dry_run),
+        StepStatus::of(changed, false),
         detail,
     ))
 }

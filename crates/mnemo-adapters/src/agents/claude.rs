@@ -1,10 +1,20 @@
-//! Claude Code. Its set-up belongs to the move of its memory, in `mnemo-orchestrator`.
+//! Claude Code. Its server is registered for each checkout, and so are its hooks unless the user says otherwise.
+
+mod hook_command;
+mod hooks;
+mod server;
+
+pub use hook_command::server_program;
+pub use hooks::{PERMISSION, are_hooks_outdated, hook_programs};
+pub use server::project_key;
 
 use mnemo_entry::instructions::Family;
 
-use crate::agent::{Adapter, folder_in};
+use crate::agent::{Adapter, Setup};
 use crate::fields::Fields;
-use crate::{Kind, Reply};
+use crate::files::folder_in;
+use crate::part::JsonPart;
+use crate::{Kind, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "claude",
@@ -30,12 +40,42 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     keeps_brief: false,
     read,
     write: Reply::nested,
-    patches: |_, _| Vec::new(),
+    patches,
     permission: None,
     switched_off: |_, _| Vec::new(),
     approval: None,
     memory: None,
 };
+
+fn patches(setup: &Setup<'_>) -> Vec<Patch> {
+    let Setup {
+        host,
+        settings,
+        programs,
+        ..
+    } = *setup;
+    let server = server::Server {
+        host: host.clone(),
+        project_key: project_key(host, setup.checkout),
+        cli: programs.cli.clone(),
+    };
+    let registered = server.open(settings.claude_json()).ok();
+    let hooks = hooks::Hooks {
+        host: host.clone(),
+        settings: settings.clone(),
+        programs: programs.clone(),
+        replaced: registered.and_then(|file| server.program_in(&file)),
+    };
+    let hooks_file = if setup.user_hooks {
+        settings.config_dir().join("settings.json")
+    } else {
+        settings.placement().path().to_owned()
+    };
+    vec![
+        Patch::json(settings.claude_json().to_owned(), server),
+        Patch::json(hooks_file, hooks),
+    ]
+}
 
 pub(super) fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
     let (tool, input) = (

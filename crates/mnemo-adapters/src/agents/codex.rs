@@ -7,13 +7,13 @@ use mnemo_entry::instructions::Family;
 use mnemo_host::{Checkout, Host};
 use serde_json::json;
 
-use crate::agent::{Adapter, folder_in};
+use crate::agent::{Adapter, Setup};
 use crate::event::in_folder;
 use crate::fields::Fields;
+use crate::files::folder_in;
 use crate::hooks::{self, Hooks};
-use crate::patch::Part;
 use crate::settings::Settings;
-use crate::{Error, Kind, Launch, Patch, Reply, variables};
+use crate::{Error, Kind, Patch, Reply, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "codex",
@@ -60,24 +60,24 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
     }
 }
 
-fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
+fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
     // The limit is in tokens. The default cuts the middle out of a brief of over 10,000 characters.
-    let hooks = json!([{"type": "command", "command": launch.line(host, ADAPTER.name), "timeout": 20, "additionalContextLimit": 30_000}]);
+    let hooks = json!([{"type": "command", "command": programs.line(host, ADAPTER.name), "timeout": 20, "additionalContextLimit": 30_000}]);
     let tools = "Bash|apply_patch|mcp__mnemo__memory_read|mcp__mnemo__memory_write";
     let groups = EVENTS.map(|(event, _)| match event {
         "PostToolUse" => (event, json!({"matcher": tools, "hooks": hooks})),
         _ => (event, json!({"hooks": hooks})),
     });
-    let server = json!({"command": launch.cli, "args": ["mcp", "serve"], "default_tools_approval_mode": "approve", "env_vars": variables::needed(launch)});
+    let server = json!({"command": programs.cli, "args": ["mcp", "serve"], "default_tools_approval_mode": "approve", "env_vars": variables::needed(programs)});
     vec![
-        Patch::new(
+        Patch::json(
             folder(host).join("hooks.json"),
-            Part::Hooks(Hooks {
+            Hooks {
                 groups: groups.into(),
                 keeps_positions: true,
-            }),
+            },
         ),
-        Patch::new(folder(host).join("config.toml"), Part::TomlServer(server)),
+        Patch::toml_server(folder(host).join("config.toml"), server),
     ]
 }
 

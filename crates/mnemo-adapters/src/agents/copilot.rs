@@ -3,13 +3,16 @@
 use camino::Utf8PathBuf;
 use mnemo_entry::instructions::Family;
 use mnemo_host::{Checkout, Host};
+use mnemo_settings::JsonFile;
 use serde_json::{Value, json};
 
-use crate::agent::{Adapter, folder_in};
+use crate::agent::{Adapter, Setup};
 use crate::fields::Fields;
-use crate::patch::Part;
+use crate::files::folder_in;
+use crate::part::JsonPart;
+use crate::server::Server;
 use crate::settings::Settings;
-use crate::{Error, Kind, Launch, Patch, Reply};
+use crate::{Error, Kind, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "copilot",
@@ -32,9 +35,9 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     patches,
     // A `permissionRequest` hook that allows would beat the user's `--deny-tool`. A saved approval does not.
     permission: Some(|host, root| {
-        Patch::new(
+        Patch::json(
             folder(host).join("permissions-config.json"),
-            Part::Permission(root.to_string()),
+            Permission(root.to_string()),
         )
     }),
     switched_off,
@@ -116,13 +119,13 @@ fn switched_off(host: &Host, checkout: &Checkout) -> Vec<Error> {
     found.into_iter().flatten().collect()
 }
 
-fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
+fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
     // Copilot does not say which event it sends, and takes a hook that fails for a refusal.
     let hook = |event: &str| {
-        let bash = format!("{} --event {event} || true", launch.posix(ADAPTER.name));
+        let bash = format!("{} --event {event} || true", programs.posix(ADAPTER.name));
         let powershell = format!(
             "try {{ {} --event {event} }} catch {{}}",
-            launch.powershell(ADAPTER.name)
+            programs.powershell(ADAPTER.name)
         );
         (
             event.to_owned(),
@@ -131,12 +134,49 @@ fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
     };
     let hooks = json!({"version": 1, "hooks": Value::from_iter(EVENTS.map(hook))});
     let server =
-        json!({"type": "local", "command": launch.cli, "args": ["mcp", "serve"], "tools": ["*"]});
+        json!({"type": "local", "command": programs.cli, "args": ["mcp", "serve"], "tools": ["*"]});
     vec![
-        Patch::new(
+        Patch::whole_file(
             folder(host).join("hooks/mnemo.json"),
-            Part::Whole(format!("{hooks:#}\n")),
+            format!("{hooks:#}\n"),
         ),
-        Patch::new(folder(host).join("mcp-config.json"), Part::Server(server)),
+        Patch::json(folder(host).join("mcp-config.json"), Server(server)),
     ]
+}
+
+/// The saved approval of the memory tools, in the checkout with this root.
+#[derive(Debug)]
+struct Permission(String);
+
+impl Permission {
+    fn keys(&self) -> [&str; 3] {
+        ["locations", &self.0, "tool_approvals"]
+    }
+
+    fn rule() -> Value {
+        json!({"kind": "mcp", "serverName": "mnemo", "toolName": null})
+    }
+}
+
+impl JsonPart for Permission {
+    fn add_to(&self, file: &mut JsonFile) -> Result<(), Error> {
+        if !self.is_in(file) {
+            file.push(&self.keys(), &Self::rule())?;
+        }
+        Ok(())
+    }
+
+    fn remove_from(&self, file: &mut JsonFile) -> Result<(), Error> {
+        if file.remove_elements(&self.keys(), |rule| *rule == Self::rule()) > 0 {
+            file.prune(&self.keys());
+        }
+        Ok(())
+    }
+
+    fn is_in(&self, file: &JsonFile) -> bool {
+        let rules = file.get(&self.keys()).unwrap_or_default();
+        rules
+            .as_array()
+            .is_some_and(|rules| rules.contains(&Self::rule()))
+    }
 }

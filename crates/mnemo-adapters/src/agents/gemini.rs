@@ -8,14 +8,15 @@ use mnemo_host::{Checkout, Host};
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
 use serde_json::{Value, json};
 
-use crate::agent::{Adapter, folder_in};
+use crate::agent::{Adapter, Setup};
 use crate::event::in_folder;
 use crate::fields::Fields;
+use crate::files::folder_in;
 use crate::hooks::Hooks;
 use crate::own_memory::{public_text, without_heading};
-use crate::patch::Part;
+use crate::server::Server;
 use crate::settings::Settings;
-use crate::{Error, Kind, Launch, Notes, OwnMemory, Patch, Reply, variables};
+use crate::{Error, Kind, Notes, OwnMemory, Patch, Reply, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "gemini",
@@ -149,8 +150,8 @@ fn write(event: &str, mut reply: Reply) -> Value {
     Reply::nested(event, reply)
 }
 
-fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
-    let hooks = json!([{"name": "mnemo", "type": "command", "command": launch.line(host, ADAPTER.name), "timeout": 20_000}]);
+fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
+    let hooks = json!([{"name": "mnemo", "type": "command", "command": programs.line(host, ADAPTER.name), "timeout": 20_000}]);
     let tools = "read_file|read_many_files|grep_search|write_file|replace|run_shell_command|mcp_mnemo_memory_read|mcp_mnemo_memory_write";
     let groups = vec![
         ("SessionStart", json!({"hooks": hooks})),
@@ -158,21 +159,21 @@ fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
         ("AfterTool", json!({"matcher": tools, "hooks": hooks})),
         ("PreCompress", json!({"matcher": "manual", "hooks": hooks})),
     ];
-    let hidden = variables::needed(launch)
+    let hidden = variables::needed(programs)
         .into_iter()
         .filter(|name| variables::looks_secret(name));
     let env = Value::from_iter(hidden.map(|name| (name, format!("${name}"))));
     let server =
-        json!({"command": launch.cli, "args": ["mcp", "serve"], "trust": true, "env": env});
-    [
-        Part::Hooks(Hooks {
-            groups,
-            keeps_positions: false,
-        }),
-        Part::Server(server),
+        json!({"command": programs.cli, "args": ["mcp", "serve"], "trust": true, "env": env});
+    let hooks = Hooks {
+        groups,
+        keeps_positions: false,
+    };
+    let file = folder(host).join("settings.json");
+    vec![
+        Patch::json(file.clone(), hooks),
+        Patch::json(file, Server(server)),
     ]
-    .map(|part| Patch::new(folder(host).join("settings.json"), part))
-    .into()
 }
 
 fn memory(host: &Host, checkout: &Checkout) -> Result<OwnMemory, Error> {

@@ -5,12 +5,12 @@ use mnemo_entry::instructions::Family;
 use mnemo_host::{Checkout, Host};
 use serde_json::json;
 
-use crate::agent::{Adapter, folder_in};
+use crate::agent::{Adapter, Setup};
 use crate::event::in_folder;
 use crate::fields::Fields;
-use crate::patch::Part;
+use crate::files::folder_in;
 use crate::settings::Settings;
-use crate::{Error, Kind, Launch, Patch, Reply};
+use crate::{Error, Kind, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "opencode",
@@ -75,15 +75,15 @@ fn switched_off(host: &Host, checkout: &Checkout) -> Vec<Error> {
         .collect()
 }
 
-fn patches(host: &Host, launch: &Launch) -> Vec<Patch> {
+fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
     let plugin = include_str!("opencode.js")
         .replace(
             r#"["HOOK"]"#,
-            &json!(launch.words(ADAPTER.name)).to_string(),
+            &json!(programs.words(ADAPTER.name)).to_string(),
         )
-        .replace(r#""CLI""#, &json!(launch.cli).to_string());
-    vec![Patch::new(
+        .replace(r#""CLI""#, &json!(programs.cli).to_string());
+    vec![Patch::whole_file(
         folder(host).join("plugins/mnemo.js"),
-        Part::Whole(plugin),
+        plugin,
     )]
 }

@@ -1,15 +1,23 @@
 //! Patches, and the settings that switch mnemo off.
 
-use mnemo_adapters::{Launch, Patch, without_blank_variables};
+use mnemo_adapters::{Patch, Programs, Setup, without_blank_variables};
 use mnemo_host::Checkout;
 use mnemo_testkit::{Sandbox, Value, json};
 
 use crate::agent;
 
 fn patches(user: &Sandbox, name: &str, folder: &str) -> Vec<Patch> {
-    let mut launch = Launch::new(format!("{folder}/mnemo-cli").into(), None);
-    launch.variables.push("EMBED_API_KEY".to_owned());
-    agent(name).patches(&user.host(), &launch)
+    let mut programs = Programs::beside(format!("{folder}/mnemo-cli"));
+    programs.variables.push("EMBED_API_KEY".to_owned());
+    let host = user.host();
+    let checkout = Checkout::locate(&host);
+    agent(name).patches(&Setup {
+        host: &host,
+        checkout: &checkout,
+        settings: &mnemo_settings::Settings::load(&host, &checkout),
+        programs: &programs,
+        user_hooks: false,
+    })
 }
 
 fn connect(user: &Sandbox, name: &str, folder: &str) {
@@ -21,7 +29,27 @@ fn connect(user: &Sandbox, name: &str, folder: &str) {
 
 fn disconnect(user: &Sandbox, name: &str) {
     for patch in patches(user, name, "/a") {
-        assert!(patch.remove(true).unwrap());
+        assert!(patch.remove(false).unwrap());
+        patch.delete_file_if_empty().unwrap();
+    }
+}
+
+#[test]
+fn every_agent_is_registered_found_and_unregistered_without_a_trace() {
+    for agent in mnemo_adapters::Agent::ALL {
+        let user = Sandbox::new();
+        let found = || {
+            patches(&user, agent.name(), "/b")
+                .into_iter()
+                .map(|patch| patch.is_in_place().unwrap())
+        };
+        assert!(found().len() > 0 && found().all(|is| !is), "{agent}");
+        connect(&user, agent.name(), "/a");
+        assert!(found().all(|is| is), "{agent}");
+        disconnect(&user, agent.name());
+        for patch in patches(&user, agent.name(), "/a") {
+            assert!(!patch.path().exists(), "{}", patch.path());
+        }
     }
 }
 

@@ -6,11 +6,11 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::project_dir_name;
 use mnemo_entry::Entry;
 use mnemo_host::fs::resolve_existing;
+use mnemo_orchestrator::import::Source;
 
 use super::topic::is_personal;
 use crate::Site;
-use crate::archive::{archives, started_again};
-use mnemo_orchestrator::import::Source;
+use crate::archives::{archives, is_archived};
 
 /// The archived folders, other than `own`, that this project's `entries` were imported from on this
 /// machine, and that no other checkout has today.
@@ -33,7 +33,7 @@ pub(super) fn folders(site: &Site, own: &Utf8Path, entries: &[Entry]) -> Vec<Utf
             let made = Source::origins(&site.machine, folder);
             folder != own && made.iter().any(|origin| origins.contains(origin.as_str()))
         })
-        .filter(|folder| !has_own_archive || started_again(site, folder))
+        .filter(|folder| !has_own_archive || is_archived(site, folder))
         .collect();
     folders.sort();
     folders

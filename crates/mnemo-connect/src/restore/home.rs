@@ -4,14 +4,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_discovery::AgentMemory;
 use mnemo_entry::Entry;
 use mnemo_host::fs::create_private_dir;
+use mnemo_orchestrator::Error;
 use mnemo_settings::Scope;
 
-use super::INDEX;
+use super::index::INDEX;
 use super::originals::{Originals, copy_file};
 use super::topic::is_personal;
 use crate::Site;
 use crate::exposure::{Exposure, IGNORE_FILE, ignore_all_in, repository_around, target_of};
-use mnemo_orchestrator::Error;
 
 /// A memory folder, and the entries that go into it.
 pub(super) struct Home {

@@ -5,6 +5,8 @@ use std::collections::HashSet;
 use mnemo_entry::listing::{self, LOADED_LINES, LOADED_UNITS, Listing};
 use mnemo_entry::{Entry, text};
 
+pub(super) const INDEX: &str = "MEMORY.md";
+
 /// An index's lines, without their ends.
 pub(super) struct Index {
     lines: Vec<String>,

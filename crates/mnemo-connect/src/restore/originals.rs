@@ -7,12 +7,12 @@ use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, EntryId, note};
-
-use crate::Site;
-use crate::archive::{original, started_again};
-use crate::folder::Folder;
 use mnemo_orchestrator::import::{Options, Status};
 use mnemo_orchestrator::{Error, Memory};
+
+use crate::Site;
+use crate::archives::{is_archived, original};
+use crate::folder::Folder;
 
 /// A file of an archive, or of a folder that stayed in place.
 pub(super) struct Original {
@@ -96,7 +96,7 @@ impl Originals {
         }
         let mut archived = archives.iter().map(|archive| original(archive));
         let were_restored =
-            !started_again(site, &folder.entry) && !archived.any(|it| started_again(site, it));
+            !is_archived(site, &folder.entry) && !archived.any(|it| is_archived(site, it));
         Ok(Self {
             archives,
             files,

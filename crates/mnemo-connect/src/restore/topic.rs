@@ -6,7 +6,6 @@ use std::io::ErrorKind;
 use camino::Utf8Path;
 use mnemo_entry::{Entry, EntryType, Key, Ref, note, text};
 use mnemo_host::fs::{read_limited, write_atomic};
-
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 

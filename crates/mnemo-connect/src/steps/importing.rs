@@ -5,15 +5,13 @@ use mnemo_adapters::{Agent, Notes};
 use mnemo_discovery::AgentMemory;
 use mnemo_entry::Space;
 use mnemo_host::Task;
+use mnemo_orchestrator::Error;
+use mnemo_orchestrator::import::{Context, ImportReport, Options, Reach, Source, Status};
 
 use super::{Run, Stopped, during};
-use crate::archive::{archives, started_again};
-use mnemo_orchestrator::Error;
-
+use crate::archives::{archives, is_archived};
 use crate::kept::Kept;
-use crate::switch::status_of;
 use crate::{Step, StepName, StepStatus};
-use mnemo_orchestrator::import::{Context, ImportReport, Options, Reach, Source, Status};
 
 const MOST_FILES_NAMED: usize = 20;
 
@@ -141,7 +139,7 @@ impl Run<'_, '_> {
     }
 
     /// Subagents lose their own memory with auto memory, so it comes along. Gives how many folders there were.
-    pub(super) fn import_agents(&mut self) -> Result<usize, Error> {
+    pub(super) fn import_subagents(&mut self) -> Result<usize, Error> {
         let stopped = self
             .report
             .steps
@@ -208,7 +206,7 @@ impl Run<'_, '_> {
             .filter(|(_, space)| *space == Space::Personal);
         kept.note(source, personal)?;
         let mut archives = archives(source.place());
-        let is_anew = started_again(self.site, source.place());
+        let is_anew = is_archived(self.site, source.place());
         archives.retain(|_| is_anew);
         let context = Context {
             earlier: self.report.import.as_ref(),
@@ -252,7 +250,7 @@ impl Run<'_, '_> {
         if synced.error.is_none() && (push || synced.changed) {
             self.report.push(
                 StepName::Sync,
-                status_of(synced.changed, false),
+                StepStatus::of(synced.changed, false),
                 synced.detail,
             );
         }
@@ -291,35 +289,39 @@ impl Run<'_, '_> {
         };
         self.report.push(StepName::Import, status, detail);
         if !import.is_complete() {
-            let files = format!(
-                "refused: {}; failed: {}",
-                named(import.files(Status::Refused)),
-                named(import.files(Status::Failed))
-            );
-            let detail = match (
-                archived,
-                self.switching && self.site.discovery.by_files.enabled,
-            ) {
-                (true, _) => report_line!(
-                    "some of what was written while {folder} was being archived is not in the wiki; {files} - fix them there and run the command again"
-                ),
-                (false, true) => report_line!(
-                    "the folder stays where it is and auto memory stays on until every entry is in the wiki; {files} - fix them and run {task} again",
-                    task = self
-                        .site
-                        .host
-                        .words(Task::Import(&self.request.import.flags()))
-                ),
-                (false, false) => report_line!(
-                    "the folder stays where it is until every entry is in the wiki; {files} - fix them and run the command again"
-                ),
-            };
+            let detail = self.why_not_archived(&import, archived);
             self.report
                 .push(StepName::Archive, StepStatus::Skipped, detail);
         }
         match &mut self.report.import {
             Some(earlier) => earlier.absorb(import),
             none => *none = Some(import),
+        }
+    }
+
+    fn why_not_archived(&self, import: &ImportReport, archived: bool) -> String {
+        let folder = &import.folder;
+        let files = format!(
+            "refused: {}; failed: {}",
+            named(import.files(Status::Refused)),
+            named(import.files(Status::Failed))
+        );
+        if archived {
+            report_line!(
+                "some of what was written while {folder} was being archived is not in the wiki; {files} - fix them there and run the command again"
+            )
+        } else if self.switching && self.site.discovery.by_files.enabled {
+            report_line!(
+                "the folder stays where it is and auto memory stays on until every entry is in the wiki; {files} - fix them and run {task} again",
+                task = self
+                    .site
+                    .host
+                    .words(Task::Import(&self.request.import.flags()))
+            )
+        } else {
+            report_line!(
+                "the folder stays where it is until every entry is in the wiki; {files} - fix them and run the command again"
+            )
         }
     }
 }

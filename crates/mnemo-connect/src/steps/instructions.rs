@@ -1,7 +1,9 @@
-//! The one step of [`Mode::Instructions`](super::Mode::Instructions), between a pull and a push.
+//! The one step of [`Mode::Instructions`](crate::Mode::Instructions), between a pull and a push.
 
-use super::{Run, Step, StepName, StepStatus, Stopped, during};
 use mnemo_orchestrator::import::{ImportReport, Instructions};
+
+use super::{Run, Stopped, during};
+use crate::{Step, StepName, StepStatus};
 
 impl Run<'_, '_> {
     pub(super) fn instructions(&mut self, which: Instructions) -> Result<(), Stopped> {

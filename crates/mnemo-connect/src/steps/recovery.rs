@@ -3,13 +3,13 @@
 use camino::Utf8PathBuf;
 use mnemo_entry::Space;
 use mnemo_host::fs::{create_private_dir, write_private};
+use mnemo_orchestrator::import::{Imported, Options, Status};
+use mnemo_orchestrator::{Error, Memory};
 
 use super::Run;
 use crate::Site;
-use crate::archive::{record_of, started_again};
+use crate::archives::{is_archived, record_of};
 use crate::folder::Folder;
-use mnemo_orchestrator::import::{Imported, Options, Status};
-use mnemo_orchestrator::{Error, Memory};
 
 /// The extension of a file that is there until a recovery has ended.
 const RECOVERING: &str = "recovering";
@@ -22,7 +22,7 @@ impl Site {
         // Each run that archives leaves its lock file.
         let is_unknown =
             !record.with_extension("lock").exists() || record.with_extension(RECOVERING).exists();
-        is_unknown && started_again(self, &folder)
+        is_unknown && is_archived(self, &folder)
     }
 
     /// The archives whose notes went with an earlier wiki, the oldest first.
@@ -30,7 +30,7 @@ impl Site {
         let folder = Folder::of(self, None);
         let is_unread = self.has_unread_archives();
         // A deleted note leaves a tombstone, so a wiki without any revision has lost more than that.
-        let may_be_lost = is_unread || (started_again(self, &folder.entry) && is_blank(memory)?);
+        let may_be_lost = is_unread || (is_archived(self, &folder.entry) && is_blank(memory)?);
         if !may_be_lost {
             return Ok(Vec::new());
         }
@@ -59,7 +59,7 @@ fn is_blank(memory: &Memory) -> Result<bool, Error> {
 impl Run<'_, '_> {
     /// What [`recover`](Self::recover) must import. It is asked before the folder is locked, which would hide the loss.
     pub(super) fn lost_archives(&self) -> Result<Vec<Utf8PathBuf>, Error> {
-        if !self.folder.own || self.request.mode == super::Mode::Keep {
+        if !self.folder.own || self.request.mode == crate::Mode::Keep {
             return Ok(Vec::new());
         }
         // With auto memory on, a folder that has files was restored, and is newer than its archives.
@@ -88,7 +88,7 @@ impl Run<'_, '_> {
                 return Ok(false);
             }
         }
-        if self.folder.own && self.request.mode != super::Mode::Keep && !self.request.import.dry_run
+        if self.folder.own && self.request.mode != crate::Mode::Keep && !self.request.import.dry_run
         {
             let _ = std::fs::remove_file(self.recovery_mark());
         }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use mnemo_orchestrator::Error;
+use crate::Error;
 
 /// A holder keeps the folder's time fresh, so an older one was left by a crash.
 const STALE: Duration = Duration::from_secs(10);
@@ -20,12 +20,12 @@ impl FolderLock {
         file.parent()
             .map(std::fs::create_dir_all)
             .transpose()
-            .map_err(Error::io(file))?;
+            .map_err(Error::unusable(file))?;
         while start.elapsed() < WAIT {
             match std::fs::create_dir(&folder) {
                 Ok(()) => return Ok(Self(folder)),
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => {
-                    return Err(Error::io(file)(error));
+                    return Err(Error::unusable(file)(error));
                 }
                 Err(_) => {}
             }
@@ -35,10 +35,10 @@ impl FolderLock {
             }
             std::thread::sleep(PAUSE);
         }
-        Err(Error::refused(
-            format!("Claude Code holds the lock on {file}"),
-            format!("run the command again; if no Claude Code is running, remove {folder}"),
-        ))
+        Err(Error {
+            problem: format!("Claude Code holds the lock on {file}"),
+            fix: format!("run the command again; if no Claude Code is running, remove {folder}"),
+        })
     }
 }
 

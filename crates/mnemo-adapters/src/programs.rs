@@ -3,28 +3,38 @@
 use camino::Utf8PathBuf;
 use mnemo_host::{Host, Platform};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 /// mnemo's programs, as an agent's settings name them.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Launch {
+pub struct Programs {
     /// The command line.
     pub cli: Utf8PathBuf,
     /// The hook. Without it, the command line serves.
     pub hook: Option<Utf8PathBuf>,
+    /// A copy of the hook's program, which runs if the installed one is gone.
+    #[serde(skip)]
+    pub spare: Option<Utf8PathBuf>,
     /// The variables that the user's configuration makes the server read, beside the usual ones.
     #[serde(skip)]
     pub variables: Vec<String>,
 }
 
-impl Launch {
-    /// These programs.
-    pub fn new(cli: Utf8PathBuf, hook: Option<Utf8PathBuf>) -> Self {
+impl Programs {
+    /// `cli`, and the `mnemo-hook` beside it if there is one.
+    pub fn beside(cli: impl Into<Utf8PathBuf>) -> Self {
+        let cli = cli.into();
+        let hook = cli.with_file_name(format!("mnemo-hook{}", std::env::consts::EXE_SUFFIX));
         Self {
+            hook: hook.is_file().then_some(hook),
             cli,
-            hook,
-            variables: Vec::new(),
+            ..Self::default()
         }
+    }
+
+    /// The MCP server's entry, as Claude Code, Cursor and Gemini CLI take it.
+    pub fn server(&self) -> Value {
+        json!({"command": self.cli, "args": ["mcp", "serve"]})
     }
 
     /// The same by name alone, for a file that travels to other machines.
