@@ -18,7 +18,7 @@ use serde::Serialize;
 
 use self::home::Home;
 use self::listing::{Listing, Placed, is_prose};
-use self::originals::{Fate, Originals, copy_file};
+use self::originals::{Fate, Originals};
 use self::topic::{is_personal, needs_mark, rejoin, write_topic};
 use crate::archives::{note_restored, unrestored};
 use crate::exposure::Exposure;

@@ -1,9 +1,8 @@
 //! Claude Code's settings, mnemo's hooks and server in them, and the sync.
 
 use mnemo_adapters::Agent;
-use mnemo_connect::{Cause, Lack, Obstacle, removal};
+use mnemo_connect::{AgentFault, Cause, Lack, Obstacle, how_to_remove_setting};
 use mnemo_discovery::{Note, SwitchReason};
-use mnemo_local::AgentFault;
 use mnemo_settings::{AUTO_MEMORY_ENABLED, FileState, Scope};
 
 use crate::inspection::Inspection;
@@ -51,11 +50,11 @@ impl Inspection {
 
     fn data_in_container(&mut self) {
         let Some(local) = &self.local else { return };
-        let Some(lasting) = local.data().lasting_place(local.host()) else {
+        let Some(place) = local.data().lasting_place(local.host()) else {
             return;
         };
         let message = "the wikis are in this container's own files, which a rebuild throws away";
-        let fix = Fix::run(&["connect"], &format!("move them to {lasting}"));
+        let fix = Fix::run(&["connect"], &format!("move them to {place}"));
         let finding = Finding::new(Code::DataInContainer, local.data().root(), message, fix);
         self.report(finding);
     }
@@ -179,7 +178,7 @@ impl Inspection {
                 decider.why()
             );
             let (place, advice) = match decider.origin() {
-                Some(origin) => (origin.path.as_str(), removal(origin.scope)),
+                Some(origin) => (origin.path.as_str(), how_to_remove_setting(origin.scope)),
                 None => ("the environment", "unset it where Claude Code is started"),
             };
             Finding::new(Code::SettingOutranked, place, message, Fix::by_hand(advice))
@@ -206,12 +205,9 @@ impl Inspection {
             return;
         };
         for agent in local.agents() {
-            let faults = self.attempt(local.agent_faults(agent)).unwrap_or_default();
-            for finding in faults
-                .into_iter()
-                .filter_map(|fault| agent_finding(agent, fault))
-            {
-                self.report(finding);
+            let faults = local.agent_faults(&self.site, agent);
+            for fault in self.attempt(faults).unwrap_or_default() {
+                self.report(agent_finding(agent, fault));
             }
         }
     }
@@ -267,9 +263,9 @@ impl Inspection {
     }
 }
 
-fn agent_finding(agent: Agent, fault: AgentFault) -> Option<Finding> {
+fn agent_finding(agent: Agent, fault: AgentFault) -> Finding {
     let again = Fix::run(&["connect", "--for", agent.name()], "set it up again");
-    Some(match fault {
+    match fault {
         AgentFault::Broken(problem, fix) => {
             Finding::new(Code::BrokenFile, agent.name(), problem, Fix::by_hand(fix))
         }
@@ -305,6 +301,5 @@ fn agent_finding(agent: Agent, fault: AgentFault) -> Option<Finding> {
                 Fix::by_hand(format!("start it here{approval}")),
             )
         }
-        _ => return None,
-    })
+    }
 }

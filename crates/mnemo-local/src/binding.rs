@@ -62,7 +62,7 @@ impl Found {
         found
             .into_iter()
             .flatten()
-            .filter(|_| !site.has_local_hooks())
+            .filter(|_| !site.has_hooks_in(Scope::Local))
             .collect()
     }
 }

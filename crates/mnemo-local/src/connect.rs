@@ -1,31 +1,21 @@
-//! Binds a checkout to its project around the four steps, and lets it go again.
+//! Binds a checkout to its project around the four steps.
 
 use std::io::ErrorKind;
 use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use mnemo_connect::{
-    self as connect, ConnectReport, Mode, Request, Restored, Site, Step, StepName, StepStatus,
+    self as connect, ConnectReport, Mode, Request, Site, Step, StepName, StepStatus,
 };
 use mnemo_entry::{EntryId, ProjectKey};
 use mnemo_host::Task;
+use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::import::Event;
-use serde::Serialize;
 
 use crate::binding::{Binding, Found};
 use crate::preview::Preview;
 use crate::syncing::Remotes;
 use crate::{Access, Declaration, Error, Local, Wikis, json};
-
-/// What [`Local::disconnect`] did.
-#[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Disconnected {
-    /// The steps, in the order they ran.
-    pub steps: Vec<Step>,
-    /// The files that were written back, if that was asked for.
-    pub restored: Option<Restored>,
-}
 
 impl Local {
     /// The checkout with its settings read, and this user's folders.
@@ -93,36 +83,19 @@ impl Local {
             // The copied pages look edited until they are read once.
             memory.refresh()?;
         }
-        let mut request = request.clone();
-        if !dry_run && request.remote.is_none() && !self.shared(Some(project))?.is_empty() {
-            request.remote = Some(Arc::new(Remotes {
-                local: self.clone(),
-                project: project.clone(),
-            }));
-        }
+        let request = self.with_remotes(project, request)?;
         let mut report = connect::run(&memory, &site, &request, events)?;
         if let Some(programs) = request
             .programs
             .as_ref()
             .filter(|_| request.mode == Mode::Connect && bound.is_some())
         {
-            report.steps.extend(self.set_up_agents(&request, programs));
+            report
+                .steps
+                .extend(self.set_up_agents(&site, &request, programs));
         }
-        let has_imported = report
-            .steps
-            .iter()
-            .any(|step| step.name == StepName::Import);
-        if !dry_run && has_imported && report.succeeded() && request.switches(&site) {
-            self.end_joining()?;
-        }
-        if !dry_run && self.connected() == Some(project) {
-            self.settle_report(|| {
-                let site = self.site();
-                Ok((
-                    site.discovery.auto_memory.enabled,
-                    self.pending(&memory, &site)?.len(),
-                ))
-            })?;
+        if !dry_run {
+            self.after_steps(project, &memory, &report, request.switches(&site))?;
         }
         report.steps.splice(..0, bound);
         report.warnings.extend(moved.map(|folder| {
@@ -134,6 +107,48 @@ impl Local {
             .warnings
             .extend(memory.notices().iter().map(ToString::to_string));
         Ok(report)
+    }
+
+    /// The request, with this machine's remotes unless it is a dry run or brings its own.
+    fn with_remotes(&self, project: &ProjectKey, request: &Request) -> Result<Request, Error> {
+        let mut request = request.clone();
+        if !request.import.dry_run
+            && request.remote.is_none()
+            && !self.shared(Some(project))?.is_empty()
+        {
+            request.remote = Some(Arc::new(Remotes {
+                local: self.clone(),
+                project: project.clone(),
+            }));
+        }
+        Ok(request)
+    }
+
+    /// Records how a real run ended. `switches` is as in [`Request::switches`].
+    fn after_steps(
+        &mut self,
+        project: &ProjectKey,
+        memory: &Memory,
+        report: &ConnectReport,
+        switches: bool,
+    ) -> Result<(), Error> {
+        let has_imported = report
+            .steps
+            .iter()
+            .any(|step| step.name == StepName::Import);
+        if has_imported && report.succeeded() && switches {
+            self.end_joining()?;
+        }
+        if self.connected() == Some(project) {
+            self.settle_report(|| {
+                let site = self.site();
+                Ok((
+                    site.discovery.auto_memory.enabled,
+                    self.pending(memory, &site)?.len(),
+                ))
+            })?;
+        }
+        Ok(())
     }
 
     /// The project of an import, and how far it goes: only one into the checkout's own project
@@ -151,71 +166,6 @@ impl Local {
         }
     }
 
-    /// Takes out what mnemo put in the settings, after writing the entries back if `restore` is set.
-    /// The wiki and `.mnemo.json` stay.
-    pub fn disconnect(&mut self, restore: bool) -> Result<Disconnected, Error> {
-        let mut site = self.site();
-        let mut steps = Vec::new();
-        let mut restored = None;
-        if restore {
-            site.machine = self.machine(true)?;
-            let project = self
-                .project()?
-                .ok_or(mnemo_orchestrator::Error::NoProject)?;
-            restored = Some(connect::restore(
-                &self.memory(Some(&project), Access::Write)?,
-                &site,
-            )?);
-            steps.extend(restored.iter().map(Restored::step));
-        }
-        let was_excluded = self.found(&site).contains(&Found::SettingsExcluded);
-        self.settle_report(|| Ok((true, 0)))?;
-        steps.extend(self.take_out_agents()?);
-        steps.extend(self.uninstall(false)?);
-        connect::unexclude(&site, !was_excluded)?;
-        steps.extend(self.other_profiles().map(|other| {
-            let detail = report_line!(
-                "the profile {other} had connected this checkout too; run the same command with its CLAUDE_CONFIG_DIR for its memory folder and tools"
-            );
-            Step::new(StepName::Project, StepStatus::Skipped, detail)
-        }));
-        let path = self.binding_path();
-        steps.push(match self.binding.take() {
-            Some(Binding { project, .. }) => {
-                std::fs::remove_file(&path).map_err(Error::io(path))?;
-                let folder = self.projects_dir().join(project.as_str());
-                Step::new(
-                    StepName::Project,
-                    StepStatus::Done,
-                    report_line!("this checkout is no longer connected to {project}; its wiki stays in {folder}"),
-                )
-            }
-            None => Step::new(
-                StepName::Project,
-                StepStatus::Unchanged,
-                report_line!("this checkout was not connected"),
-            ),
-        });
-        Ok(Disconnected { steps, restored })
-    }
-
-    /// Switches auto memory on again, then removes the hooks and tools. The checkout stays connected.
-    ///
-    /// Hooks in the user's settings stay while another checkout has the tools, unless `user_hooks` is set.
-    pub fn uninstall(&self, user_hooks: bool) -> Result<Vec<Step>, Error> {
-        let site = self.site();
-        let mut steps = vec![if self.found(&site).contains(&Found::AutoMemoryOff) {
-            let file = site.settings.placement().path();
-            let detail =
-                report_line!("autoMemoryEnabled false in {file} is your own setting, and stays");
-            Step::new(StepName::AutoMemory, StepStatus::Unchanged, detail)
-        } else {
-            connect::switch_back(&site, false)?
-        }];
-        steps.extend(connect::unregister(&site, user_hooks)?);
-        Ok(steps)
-    }
-
     fn end_joining(&mut self) -> Result<(), Error> {
         let path = self.binding_path();
         match self.binding.as_mut().filter(|binding| binding.joining) {
@@ -227,7 +177,8 @@ impl Local {
         }
     }
 
-    fn found(&self, site: &Site) -> Vec<Found> {
+    /// What the user had set up themselves before the first connect.
+    pub(crate) fn found(&self, site: &Site) -> Vec<Found> {
         self.binding
             .as_ref()
             .map_or_else(|| Found::at(site), |binding| binding.found.clone())
@@ -262,34 +213,7 @@ impl Local {
             ));
         }
         if !dry_run {
-            let earlier = self.binding.as_ref();
-            let mut found =
-                earlier.map_or_else(|| Found::at(site), |earlier| earlier.found.clone());
-            found.retain(|found| {
-                *found != Found::AutoMemoryOff || request.auto_memory != Some(true)
-            });
-            let insists = |on: bool| {
-                !on && site
-                    .obstacles()
-                    .iter()
-                    .any(|it| it.cause == connect::Cause::Setting)
-            };
-            let mut users = earlier.map(|it| it.users.clone()).unwrap_or_default();
-            users.insert(self.host.home().to_owned(), self.user());
-            let binding = Binding {
-                project: project.clone(),
-                user: self.user(),
-                users,
-                found,
-                profiles: self.bound_profiles(),
-                joining: request.import.joining,
-                agents: earlier
-                    .map(|earlier| earlier.agents.clone())
-                    .unwrap_or_default(),
-                insisted: request
-                    .auto_memory
-                    .map_or(earlier.is_some_and(|earlier| earlier.insisted), insists),
-            };
+            let binding = self.new_binding(project, site, request);
             json::write(&self.binding_path(), &binding)?;
             self.binding = Some(binding);
         }
@@ -309,6 +233,35 @@ impl Local {
             },
             detail,
         ))
+    }
+
+    /// The binding that `request` asks for, with what an earlier one had recorded.
+    fn new_binding(&self, project: &ProjectKey, site: &Site, request: &Request) -> Binding {
+        let earlier = self.binding.as_ref();
+        let mut found = self.found(site);
+        if request.auto_memory == Some(true) {
+            found.retain(|found| *found != Found::AutoMemoryOff);
+        }
+        let is_blocked = || {
+            site.obstacles()
+                .iter()
+                .any(|it| it.cause == connect::Cause::Setting)
+        };
+        let mut users = earlier.map(|it| it.users.clone()).unwrap_or_default();
+        users.insert(self.host.home().to_owned(), self.user());
+        Binding {
+            project: project.clone(),
+            user: self.user(),
+            users,
+            found,
+            profiles: self.bound_profiles(),
+            joining: request.import.joining,
+            agents: earlier.map(|it| it.agents.clone()).unwrap_or_default(),
+            insisted: match request.auto_memory {
+                Some(on) => !on && is_blocked(),
+                None => earlier.is_some_and(|earlier| earlier.insisted),
+            },
+        }
     }
 
     /// A random id of this machine, made on first use.

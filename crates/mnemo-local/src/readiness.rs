@@ -51,7 +51,7 @@ impl Local {
         let problem = report_line!(
             "mnemo's settings switch auto memory off here, but you have not connected this checkout"
         );
-        Vec::from_iter((is_off && site.has_local_hooks()).then(|| self.no_wiki(problem)))
+        Vec::from_iter((is_off && site.has_hooks_in(Scope::Local)).then(|| self.no_wiki(problem)))
     }
 
     /// Those of the [`obstacles`](Self::obstacles) that hold for every agent.

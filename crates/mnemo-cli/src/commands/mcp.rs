@@ -100,7 +100,9 @@ pub(super) fn programs(local: &Local, dry_run: bool) -> Result<Programs, Failure
         .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
     let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
     let programs = own.map(|own| {
-        let mut programs = Programs::beside(stable_link(local, own));
+        let started = std::env::args_os().next();
+        let started = started.and_then(|path| std::path::absolute(path).ok()?.try_into().ok());
+        let mut programs = Programs::beside(mnemo_connect::stable_link(local.host(), own, started));
         // `mnemo-hook` would send the user of another program to `mnemo-cli`.
         programs.hook.take_if(|_| program != "mnemo-cli");
         programs
@@ -111,34 +113,7 @@ pub(super) fn programs(local: &Local, dry_run: bool) -> Result<Programs, Failure
             hint(),
         )
     });
-    Ok(local.lasting(programs?, dry_run)?)
-}
-
-/// A link to this binary, if it was started through one or the `PATH` has one. The binary itself may be
-/// in a versioned folder, which the next upgrade removes.
-fn stable_link(local: &Local, own: Utf8PathBuf) -> Utf8PathBuf {
-    let started = std::env::args_os()
-        .next()
-        .and_then(|path| std::path::absolute(path).ok());
-    let folders = std::env::var_os("PATH").unwrap_or_default();
-    let on_path = std::env::split_paths(&folders)
-        .map(|folder| folder.join(own.file_name().unwrap_or_default()));
-    let links = started
-        .into_iter()
-        .chain(on_path)
-        .filter_map(|path| Utf8PathBuf::try_from(path).ok());
-    let is_plain = |path: &Utf8PathBuf| {
-        path.is_absolute()
-            && path.file_name() == own.file_name()
-            && !path.components().any(|part| part.as_str() == "..")
-    };
-    let leads_here = |path: &Utf8PathBuf| {
-        *path != own && mnemo_host::fs::resolve(path).ok() == mnemo_host::fs::resolve(&own).ok()
-    };
-    let link = links
-        .filter(|path| is_plain(path) && !local.is_temporary_path(path))
-        .find(leads_here);
-    link.unwrap_or(own)
+    Ok(local.stable_programs(programs?, dry_run)?)
 }
 
 fn steps(steps: &[Step], terminal: &mut Terminal) -> Outcome {

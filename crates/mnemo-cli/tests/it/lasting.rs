@@ -266,41 +266,6 @@ fn the_hooks_of_a_windows_host_stay() {
 }
 
 #[test]
-fn paths_that_an_upgrade_removes_are_told_from_those_that_stay() {
-    let user = Sandbox::new();
-    let local = mnemo_local::Local::open(user.host()).unwrap();
-    let is_temporary =
-        |folder: &str| local.is_temporary_path(&user.home().join(folder).join("mnemo-cli"));
-    for folder in [
-        ".local/share/pnpm/global/5/.pnpm/m@1.0.0/node_modules/m/bin",
-        ".local/share/pnpm/global/v11/3fa85f/node_modules/m/bin",
-        ".nvm/versions/node/v22.3.0/bin",
-        ".local/share/fnm/node-versions/v22.3.0/installation/lib/node_modules/m/bin",
-        "/run/user/1000/fnm_multishells/41_17/bin",
-        ".volta/tools/image/packages/m/bin",
-        ".asdf/installs/nodejs/22.3.0/bin",
-        ".local/share/mise/installs/npm-m/latest/bin",
-        "/opt/homebrew/Cellar/m/HEAD-3fa85f/bin",
-        "/nix/store/3fa85f-m/bin",
-        ".cache/uv/archive-v0/3fa85f/bin",
-        ".pyenv/versions/3.12.1/bin",
-        "Library/Python/3.12/bin",
-    ] {
-        assert!(is_temporary(folder), "{folder}");
-    }
-    for folder in [
-        ".cargo/bin",
-        ".nix-profile/bin",
-        ".local/share/uv/tools/m/bin",
-        ".local/pipx/venvs/m/bin",
-        "/opt/homebrew/bin",
-        "/usr/local/lib/node_modules/m/bin",
-    ] {
-        assert!(!is_temporary(folder), "{folder}");
-    }
-}
-
-#[test]
 fn hooks_and_tools_outlast_a_pruned_version() {
     let user = with_memory();
     let real = install(&user, "home/.nvm/versions/node/v22.3.0/lib/m");
