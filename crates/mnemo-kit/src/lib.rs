@@ -21,6 +21,10 @@
 //!
 //! A back end of your own is a [`wiki::WikiClient`] and a [`Backend`], added to [`backends`].
 
+mod backends;
+pub mod meaning;
+
+pub use backends::{TOKEN_VARIABLE, backends, login, logout};
 pub use mnemo_adapters::Agent;
 pub use mnemo_agent::{Audience, Brief};
 pub use mnemo_connect::{ConnectReport, Mode, Programs, Request};
@@ -39,14 +43,14 @@ pub use mnemo_orchestrator::{
     Found, Happening, HeldBack, Layer, Match, Memory, NewEntry, Opened, Outcome, OutcomeKind,
     Proposed, Reason, Remark, Results, Search, Selector, Shown, Written,
 };
-pub use mnemo_remote::backends;
 pub use mnemo_wiki::Receipt;
 pub use mnemo_wiki_folder::FolderWiki;
+pub use mnemo_wiki_http::ServerUrl;
 pub use {mnemo_entry as entry, mnemo_screen as screen, mnemo_wiki as wiki};
 
 /// This user's mnemo, with the built-in [`backends`], and with search by meaning if their config asks for it.
 pub fn open(host: Host) -> Result<Local, Error> {
-    Ok(mnemo_meaning::attach(Local::open(host)?).with_backends(backends()))
+    Ok(meaning::attach(Local::open(host)?).with_backends(backends()))
 }
 
 /// What `audience` is told when it starts work in this session's project.

@@ -3,10 +3,10 @@
 use mnemo_connect::{self as steps, ConnectReport, Mode, Request, Step, StepName, StepStatus};
 use mnemo_entry::{Author, ProjectKey, Space};
 use mnemo_host::Task;
-use mnemo_orchestrator::{Command, Destination};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::Event;
 use mnemo_orchestrator::import::Summary;
+use mnemo_orchestrator::{Command, Destination};
 use mnemo_wiki::WikiClient;
 
 use crate::backend::{Backends, Joining, WikiUrl};

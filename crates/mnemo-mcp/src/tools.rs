@@ -38,7 +38,7 @@ pub(crate) fn run(
         let local = Local::for_chat(host.clone())?
             .with_watcher(watcher.clone())
             .with_backends(backends.clone());
-        let session = mnemo_meaning::attach(local).session(Asker::Chat)?;
+        let session = mnemo_kit::meaning::attach(local).session(Asker::Chat)?;
         answer(tool, &Call { session, arguments })
     });
     answered.map_err(|refusal| refusal.worded(host.wording()))

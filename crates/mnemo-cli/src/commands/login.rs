@@ -1,7 +1,7 @@
 //! `login` and `logout`.
 
+use mnemo_kit::{ServerUrl, TOKEN_VARIABLE};
 use mnemo_local::Local;
-use mnemo_remote::{ServerUrl, TOKEN_VARIABLE};
 use serde_json::json;
 
 use crate::failure::{Exit, Failure, Outcome};
@@ -30,7 +30,7 @@ pub(super) fn login(
         )
     };
     let token = input::body(variable)?.ok_or_else(missing)?;
-    let me = mnemo_remote::login(local, &url, &token, plain_http)?;
+    let me = mnemo_kit::login(local, &url, &token, plain_http)?;
     terminal.result(
         &json!({"url": url.to_string(), "account": me.name, "role": me.role}),
         |terminal| {
@@ -47,7 +47,7 @@ pub(super) fn login(
 
 pub(super) fn logout(local: &Local, url: &str, terminal: &mut Terminal) -> Outcome {
     let url = parse(url)?;
-    let removed = mnemo_remote::logout(local, &url)?;
+    let removed = mnemo_kit::logout(local, &url)?;
     terminal.result(
         &json!({"url": url.to_string(), "removed": removed}),
         |terminal| {

@@ -90,7 +90,7 @@ fn embed(
     if local.config().embeddings.is_none() {
         return Ok(None);
     }
-    let fed = mnemo_meaning::feed(local, &local.memory(project, Access::Write)?, wait);
+    let fed = mnemo_kit::meaning::feed(local, &local.memory(project, Access::Write)?, wait);
     fed.map(Some)
-        .map_err(|error| Failure::refused(&error, error.hint()))
+        .map_err(|error| Failure::refused(&error, error.advice()))
 }

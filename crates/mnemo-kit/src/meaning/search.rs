@@ -8,11 +8,11 @@ use mnemo_entry::{EntryId, text};
 use mnemo_host::Task;
 use mnemo_index::{Filter, Hit};
 use mnemo_local::{Embeddings, Local};
-use mnemo_orchestrator::{AreaScope, Memory, Ranker, Search};
+use mnemo_orchestrator::{Memory, Ranker};
 
-use crate::Error;
-use crate::endpoint::Endpoint;
-use crate::vectors::Vectors;
+use super::endpoint::Endpoint;
+use super::error::Error;
+use super::vectors::Vectors;
 
 /// Long enough for a local server to load its model.
 const TIMEOUT: Duration = Duration::from_secs(5);
@@ -24,40 +24,12 @@ const LEAST_COSINE: f64 = 0.25;
 /// much worse than keywords, and with an equal say it costs recall.
 const MEANING: f64 = 0.3;
 
-/// The result of a search.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Searched {
-    /// The best entries first.
-    pub hits: Vec<Hit>,
-    /// Why meaning was not used, or not for every entry, although the config asks for it.
-    pub notice: Option<String>,
-}
-
 /// `local`, whose searches also go by meaning if the user's config names an endpoint.
 pub fn attach(local: Local) -> Local {
     match ByMeaning::of(&local) {
         Some(ranker) => local.with_ranker(Arc::new(ranker)),
         None => local,
     }
-}
-
-/// [`Memory::search`], fused with a search by meaning if the user's config names an endpoint.
-pub fn search(
-    local: &Local,
-    memory: &Memory,
-    query: &str,
-    filter: &Filter,
-) -> Result<Searched, mnemo_orchestrator::Error> {
-    let mut search = Search::new(query);
-    search.filter = filter.clone();
-    search.areas = AreaScope::All;
-    let ranker = ByMeaning::of(local);
-    let results = memory.ask_with(&search, ranker.as_ref().map(|ranker| ranker as &dyn Ranker))?;
-    Ok(Searched {
-        hits: results.hits.into_iter().map(|one| one.hit).collect(),
-        notice: results.notice,
-    })
 }
 
 struct ByMeaning {

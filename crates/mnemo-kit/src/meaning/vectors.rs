@@ -9,8 +9,8 @@ use mnemo_index::Row;
 use mnemo_local::{Embeddings, Local};
 use rusqlite::{Connection, ErrorCode, params};
 
-use crate::Error;
-use crate::endpoint::Vector;
+use super::endpoint::Vector;
+use super::error::Error;
 
 const SCHEMA: &str = "PRAGMA synchronous = OFF; CREATE TABLE IF NOT EXISTS vectors(id PRIMARY KEY, revision, size, passages) WITHOUT ROWID";
 

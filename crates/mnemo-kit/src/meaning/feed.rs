@@ -8,9 +8,9 @@ use mnemo_index::Row;
 use mnemo_local::{Embeddings, Local};
 use mnemo_orchestrator::Memory;
 
-use crate::Error;
-use crate::endpoint::Endpoint;
-use crate::vectors::Vectors;
+use super::endpoint::Endpoint;
+use super::error::Error;
+use super::vectors::Vectors;
 
 /// Small models read about 250 tokens, and ignore what follows.
 const PASSAGE_BYTES: usize = 800;

@@ -28,7 +28,7 @@ impl Backend for Git {
     fn parse(&self, url: &str, folder: &Utf8Path) -> Result<String, Error> {
         // Git would take `mnemo+https:/host` for an ssh address.
         if url.trim_start().starts_with(ServerUrl::SCHEME_PREFIX) {
-            return crate::server::Server.parse(url, folder);
+            return super::server::Server.parse(url, folder);
         }
         let refused = |error: UrlError| match (url.parse::<ServerUrl>(), &error) {
             (Ok(server), _) => (
@@ -85,7 +85,7 @@ impl Backend for Git {
 }
 
 fn url_of(target: &Target<'_>) -> Result<GitUrl, WikiError> {
-    GitUrl::parse(target.url, target.local.host().cwd()).map_err(crate::invalid_url)
+    GitUrl::parse(target.url, target.local.host().cwd()).map_err(super::url::invalid_url)
 }
 
 fn is_public(target: &Target<'_>, url: &GitUrl) -> Result<bool, Error> {

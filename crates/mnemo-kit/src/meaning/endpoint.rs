@@ -8,7 +8,7 @@ use serde::Deserialize;
 use ureq::Agent;
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::Error;
+use super::error::Error;
 
 const MOST_ANSWER_BYTES: u64 = 64 << 20;
 /// No model has a lower limit, even at a token a byte.

@@ -87,8 +87,8 @@ impl Backend for Server {
 }
 
 fn client(target: &Target<'_>, typed: bool) -> Result<Client, WikiError> {
-    let url: ServerUrl = target.url.parse().map_err(crate::invalid_url)?;
-    Ok(crate::login::client(target.local, &url, typed)?.with_timeout(target.timeout))
+    let url: ServerUrl = target.url.parse().map_err(super::url::invalid_url)?;
+    Ok(super::login::client(target.local, &url, typed)?.with_timeout(target.timeout))
 }
 
 /// A server gives each token its own account's personal space, so a sync under someone else's token
