@@ -1,19 +1,16 @@
-//! Exports and backups: the ways to a personal space beside its members' own, each of them audited.
+//! Exports and backups. They hold personal spaces, so each is audited.
 
-use std::io::{self, Write};
-use std::path::Path;
-use std::time::Duration;
+mod backup;
 
-use camino::Utf8Path;
-use mnemo_host::fs::{FileLock, create_private_dir};
+use std::io::Write;
+
 use mnemo_wiki::{Version, WikiClient};
-use mnemo_wiki_folder::STATE_DIR;
 use serde::Serialize;
 use serde_json::json;
 
 use crate::audit::Event;
 use crate::open_wikis::Place;
-use crate::{App, AuditAction, AuditFilter, Caller, Error, database};
+use crate::{App, AuditAction, AuditFilter, Caller, Error};
 
 impl App {
     /// Writes the caller's own data as JSON Lines: account, agents, tokens, audit entries, every
@@ -79,69 +76,6 @@ impl App {
         out.flush().map_err(Error::io("the export"))
     }
 
-    /// Copies the data to the new folder `to`, which can be served as it is. For super-admins.
-    ///
-    /// The server may be running. Each space is copied between two of its batches, and holds at least
-    /// what was acknowledged before the call.
-    pub fn backup(&self, caller: &Caller, to: &Utf8Path) -> Result<(), Error> {
-        caller.require_super_admin()?;
-        let resolve = |path| mnemo_host::fs::resolve(path).map_err(Error::io(path));
-        let existing = to
-            .ancestors()
-            .find(|folder| folder.exists())
-            .unwrap_or(".".into());
-        if to.symlink_metadata().is_ok() || resolve(existing)?.starts_with(resolve(self.data())?) {
-            return Err(Error::Invalid(format!(
-                "{to} exists or is inside the data folder; name a new folder elsewhere"
-            )));
-        }
-        create_private_dir(to).map_err(Error::io(to))?;
-        self.database()
-            .write(|db| Event::new(caller, AuditAction::Backup).record(db))?;
-        // The database gets its name last, so that a backup that was cut short does not look whole.
-        let accounts = to.join("unfinished");
-        database::create_private_file(&accounts)?;
-        self.database()
-            .read(|db| Ok(db.execute("VACUUM INTO ?", [resolve(&accounts)?.as_str()])?))?;
-        let projects = self
-            .projects(caller)?
-            .into_iter()
-            .map(|project| Place::Project(project.key));
-        for place in projects.chain(
-            self.personal_spaces(caller)?
-                .into_iter()
-                .map(|space| Place::Personal(space.owner)),
-        ) {
-            let from = place.folder(self.data());
-            if from.join(STATE_DIR).is_dir() {
-                let _lock =
-                    FileLock::shared(from.join(STATE_DIR).join("lock"), Duration::from_secs(60))
-                        .map_err(Error::io(&from))?;
-                copy_folder(from.as_ref(), place.folder(to).as_ref())
-                    .map_err(Error::io(format!("{from} or {to}")))?;
-            }
-        }
-        let flush_all = || {
-            std::fs::File::options()
-                .write(true)
-                .open(&accounts)?
-                .sync_all()?;
-            for folder in ["projects", "personal", ""]
-                .map(|name| to.join(name))
-                .iter()
-                .filter(|folder| folder.is_dir())
-            {
-                flush_folder(folder.as_ref())?;
-            }
-            std::fs::rename(&accounts, to.join(database::FILE))?;
-            to.canonicalize()?
-                .ancestors()
-                .take(2)
-                .try_for_each(flush_folder)
-        };
-        flush_all().map_err(Error::io(to))
-    }
-
     fn export_audit(
         &self,
         caller: &Caller,
@@ -188,32 +122,4 @@ impl App {
 
 fn line(out: &mut dyn Write, kind: &str, data: &impl Serialize) -> Result<(), Error> {
     writeln!(out, "{}", json!({"kind": kind, "data": data})).map_err(Error::io("the export"))
-}
-
-fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
-    create_private_dir(to)?;
-    for found in std::fs::read_dir(from)? {
-        let found = found?;
-        let (kind, target) = (found.file_type()?, to.join(found.file_name()));
-        if kind.is_dir() {
-            copy_folder(&found.path(), &target)?;
-        } else if kind.is_file() {
-            std::fs::copy(found.path(), &target)?;
-            std::fs::File::options()
-                .read(true)
-                .write(cfg!(windows))
-                .open(target)?
-                .sync_all()?;
-        }
-    }
-    flush_folder(to)
-}
-
-/// Windows cannot open a folder, and keeps its names durable without that.
-fn flush_folder(folder: &Path) -> io::Result<()> {
-    if cfg!(unix) {
-        std::fs::File::open(folder)?.sync_all()
-    } else {
-        Ok(())
-    }
 }

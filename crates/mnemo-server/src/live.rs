@@ -1,8 +1,8 @@
-//! What the Stop hooks report: each account's chats, and the local writes that the wiki is still owed.
+//! What the Stop hooks report: each account's chats, and the local writes that are not yet in the wiki.
 
 use mnemo_entry::{ProjectKey, Timestamp};
 use mnemo_wiki_http::wire::{AutoMemory, StopReport};
-use rusqlite::params;
+use rusqlite::{Connection, params};
 use serde::Serialize;
 
 use crate::app::now;
@@ -68,19 +68,12 @@ pub(crate) struct Unfinished {
 }
 
 impl App {
-    /// Takes a completion check. An older report never overrides a newer one, and at the same moment off wins.
+    /// Takes a completion check. An older report never overrides a newer one.
+    /// Of two with the same time, the one with auto memory off wins.
     pub(crate) fn report(&self, caller: &Caller, report: &StopReport) -> Result<(), Error> {
         self.project(caller, &report.project)?;
-        for id in [&report.session, &report.checkout] {
-            if id.len() > MOST_ID_BYTES
-                || id.contains(char::is_control)
-                || !mnemo_screen::find_secrets(id).is_empty()
-            {
-                return Err(Error::Invalid(format!(
-                    "`session` and `checkout` are ids of up to {MOST_ID_BYTES} bytes, and no secrets"
-                )));
-            }
-        }
+        check_id(&report.session)?;
+        check_id(&report.checkout)?;
         let now = now().millis();
         let at = report
             .at
@@ -88,11 +81,6 @@ impl App {
             .filter(|at| *at <= now + MOST_MILLIS_AHEAD)
             .unwrap_or(now);
         let on = report.auto_memory == AutoMemory::On;
-        let pending = if on {
-            u32::try_from(report.pending_files).unwrap_or(u32::MAX)
-        } else {
-            0
-        };
         let (account, project, checkout) = (
             caller.name(),
             report.project.as_str(),
@@ -104,24 +92,7 @@ impl App {
                 sql,
                 params![account, project, checkout, report.session, at, on],
             )?;
-            let sql = "SELECT at, auto_memory, pending_files FROM checkouts WHERE account = ? AND project = ? AND checkout = ?";
-            let earlier = rows(db, sql, [account, project, checkout], |row| {
-                <(i64, bool, u32)>::try_from(row)
-            })?
-            .pop();
-            if earlier.is_none_or(|(then, was_on, _)| (at, !on) >= (then, !was_on)) {
-                db.execute(
-                    "INSERT OR REPLACE INTO checkouts VALUES(?, ?, ?, ?, ?, ?, ?)",
-                    params![account, project, checkout, report.session, at, on, pending],
-                )?;
-                if !on && earlier.is_some_and(|(.., pending)| pending > 0) {
-                    Event::new(caller, AuditAction::LocalOff)
-                        .account(account)
-                        .project(&report.project)
-                        .detail(checkout)
-                        .record(db)?;
-                }
-            }
+update_checkout(db, caller, report, at)?;
             for table in ["chats", "checkouts"] {
                 let sql = format!("DELETE FROM {table} WHERE rowid IN (SELECT rowid FROM {table} WHERE account = ? ORDER BY at DESC LIMIT -1 OFFSET ?)");
                 db.execute(&sql, params![account, MOST_KEPT])?;
@@ -130,7 +101,7 @@ impl App {
         })
     }
 
-    /// The caller's checkouts that owe the wiki a local write.
+    /// The caller's checkouts with a local write that is not in the wiki.
     pub(crate) fn unfinished(&self, caller: &Caller) -> Result<Vec<Unfinished>, Error> {
         let sql = "SELECT project, checkout, session, at, pending_files FROM checkouts WHERE account = ? AND pending_files > 0 ORDER BY at DESC";
         self.database().read(|db| {
@@ -171,4 +142,55 @@ impl App {
             })
         })
     }
+}
+
+fn check_id(id: &str) -> Result<(), Error> {
+    if id.len() > MOST_ID_BYTES
+        || id.contains(char::is_control)
+        || !mnemo_screen::find_secrets(id).is_empty()
+    {
+        return Err(Error::Invalid(format!(
+            "`session` and `checkout` are ids of up to {MOST_ID_BYTES} bytes, and no secrets"
+        )));
+    }
+    Ok(())
+}
+
+/// Makes the report of time `at` the checkout's state, unless a newer one is stored.
+fn update_checkout(
+    db: &Connection,
+    caller: &Caller,
+    report: &StopReport,
+    at: i64,
+) -> Result<(), Error> {
+    let (account, project, checkout) = (
+        caller.name(),
+        report.project.as_str(),
+        report.checkout.as_str(),
+    );
+    let on = report.auto_memory == AutoMemory::On;
+    let pending = if on {
+        u32::try_from(report.pending_files).unwrap_or(u32::MAX)
+    } else {
+        0
+    };
+    let sql = "SELECT at, auto_memory, pending_files FROM checkouts WHERE account = ? AND project = ? AND checkout = ?";
+    let earlier = rows(db, sql, [account, project, checkout], |row| {
+        <(i64, bool, u32)>::try_from(row)
+    })?
+    .pop();
+    if earlier.is_none_or(|(then, was_on, _)| (at, !on) >= (then, !was_on)) {
+        db.execute(
+            "INSERT OR REPLACE INTO checkouts VALUES(?, ?, ?, ?, ?, ?, ?)",
+            params![account, project, checkout, report.session, at, on, pending],
+        )?;
+        if !on && earlier.is_some_and(|(.., pending)| pending > 0) {
+            Event::new(caller, AuditAction::LocalOff)
+                .account(account)
+                .project(&report.project)
+                .detail(checkout)
+                .record(db)?;
+        }
+    }
+    Ok(())
 }

@@ -157,57 +157,61 @@ impl App {
                 )?;
                 event().detail(format!("members: {members}")).record(db)?;
             }
-            change
-                .review
-                .map(|wanted| review::set(db, caller, key, wanted))
-                .transpose()?;
+            if let Some(wanted) = change.review {
+                review::set(db, caller, key, wanted)?;
+            }
             if let Some(guests) = change.guests {
                 db.execute(
                     "UPDATE projects SET guests = ? WHERE key = ?",
                     params![guests, key.as_str()],
                 )?;
-                event()
-                    .detail(if guests {
-                        "guests: read"
-                    } else {
-                        "guests: none"
-                    })
-                    .record(db)?;
+                let level = if guests { Access::Read } else { Access::None };
+                event().detail(format!("guests: {level}")).record(db)?;
             }
             for (name, access) in &change.accounts {
-                let Account { name, role, .. } = Account::named(db, name)?;
-                match access {
-                    Some(_) if role >= Role::Admin => {
-                        return Err(Error::Invalid(format!(
-                            "{name} is an admin, and so edits every project"
-                        )));
-                    }
-                    Some(Access::Read | Access::Edit) if role == Role::Guest => {
-                        return Err(Error::Invalid(format!(
-                            "{name} is a guest, and reads only the wikis made visible to guests"
-                        )));
-                    }
-                    Some(access) => db.execute(
-                        "INSERT OR REPLACE INTO grants VALUES(?, ?, ?)",
-                        [key.as_str(), &name, access.as_str()],
-                    )?,
-                    None => db.execute(
-                        "DELETE FROM grants WHERE project = ? AND account = ?",
-                        [key.as_str(), &name],
-                    )?,
-                };
-                // Without `account`, so that the log does not tell someone of a project that is hidden from them.
-                event()
-                    .detail(format!(
-                        "{name}: {}",
-                        access.map_or("default", Access::as_str)
-                    ))
-                    .record(db)?;
+                set_grant(db, caller, key, name, *access)?;
             }
             Ok(())
         })?;
         self.project_access(caller, key)
     }
+}
+
+/// Gives an account a level of its own in a project, or takes that away.
+fn set_grant(
+    db: &Connection,
+    caller: &Caller,
+    key: &ProjectKey,
+    name: &str,
+    access: Option<Access>,
+) -> Result<(), Error> {
+    let Account { name, role, .. } = Account::named(db, name)?;
+    match access {
+        Some(_) if role >= Role::Admin => {
+            return Err(Error::Invalid(format!(
+                "{name} is an admin, and so edits every project"
+            )));
+        }
+        Some(Access::Read | Access::Edit) if role == Role::Guest => {
+            return Err(Error::Invalid(format!(
+                "{name} is a guest, and reads only the wikis made visible to guests"
+            )));
+        }
+        Some(access) => db.execute(
+            "INSERT OR REPLACE INTO grants VALUES(?, ?, ?)",
+            [key.as_str(), &name, access.as_str()],
+        )?,
+        None => db.execute(
+            "DELETE FROM grants WHERE project = ? AND account = ?",
+            [key.as_str(), &name],
+        )?,
+    };
+    let level = access.map_or("default", Access::as_str);
+    // Without `account`, so that the log does not tell someone of a project that is hidden from them.
+    Event::new(caller, AuditAction::ProjectAccess)
+        .project(key)
+        .detail(format!("{name}: {level}"))
+        .record(db)
 }
 
 pub(crate) fn no_wiki(name: &str) -> Error {

@@ -1,4 +1,5 @@
-//! Proof of who made a write, for the day when a restored server gets it back from someone else.
+//! Signs each write with who made it. After a restore from a backup, any client may send a lost write
+//! back, and the signature lets it keep its writer.
 
 use mnemo_entry::Author;
 use mnemo_wiki::{Revision, Seal, Write};
@@ -15,7 +16,7 @@ impl std::fmt::Debug for Sealer {
     }
 }
 
-/// What a write's seal bears out.
+/// Which of a write's claims its seal proves.
 pub(crate) struct Vouched {
     /// Who made the entry.
     pub(crate) author: bool,

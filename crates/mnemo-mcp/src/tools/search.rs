@@ -56,15 +56,19 @@ impl Call {
             };
             result.push(format!("More entries match: narrow the query{or_raise}."));
         }
-        let elsewhere = match results.other_areas {
-            0 => return Ok(result),
-            1 => "1 more hit".to_owned(),
-            MOST_COUNTED.. => format!("at least {MOST_COUNTED} more hits"),
-            count => format!("{count} more hits"),
-        };
-        result.push(format!(
-            "Other areas hold {elsewhere}: search again with all_areas true."
-        ));
+        result.extend(hits_elsewhere(results.other_areas));
         Ok(result)
     }
+}
+
+fn hits_elsewhere(count: usize) -> Option<String> {
+    let hits = match count {
+        0 => return None,
+        1 => "1 more hit".to_owned(),
+        MOST_COUNTED.. => format!("at least {MOST_COUNTED} more hits"),
+        count => format!("{count} more hits"),
+    };
+    Some(format!(
+        "Other areas hold {hits}: search again with all_areas true."
+    ))
 }

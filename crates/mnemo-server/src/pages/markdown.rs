@@ -17,13 +17,13 @@ const WRAPPED_CHARS: usize = 45;
 /// Its headings go `depth` levels down.
 pub(crate) fn render(text: &str, targets: &HashMap<&str, String>, depth: usize) -> Markup {
     let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
-    let lower = |level: HeadingLevel| {
-        HeadingLevel::try_from((level as usize).max(2) - 1 + depth).unwrap_or(HeadingLevel::H6)
+    let mut rewriter = Rewriter {
+        targets,
+        depth,
+        events: Vec::new(),
+        endings: Vec::new(),
+        in_code: false,
     };
-    let mut events = Vec::new();
-    // For each link or image that is open, what ends it.
-    let mut endings = Vec::new();
-    let mut in_code = false;
     let (mut stream, mut line_chars) = (TextMergeStream::new(parser).peekable(), 0);
     while let Some(event) = stream.next() {
         let is_short = line_chars < WRAPPED_CHARS;
@@ -32,67 +32,89 @@ pub(crate) fn render(text: &str, targets: &HashMap<&str, String>, depth: usize) 
             Event::SoftBreak | Event::HardBreak | Event::Start(Tag::Paragraph | Tag::Item) => 0,
             _ => line_chars,
         };
-        let event = match event {
-            Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
-            Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"verbatim\">".into()),
-            Event::End(TagEnd::HtmlBlock) => Event::Html("</p>".into()),
+        rewriter.push(match event {
             // Notes put "Why:" and "How to apply:" on lines of their own, without a blank one between.
             Event::SoftBreak if is_short || stream.peek().is_some_and(starts_a_line) => {
                 Event::HardBreak
             }
+            other => other,
+        });
+    }
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(&mut html, rewriter.events.into_iter());
+    PreEscaped(html)
+}
+
+/// Turns the parser's events into ones that are safe to show.
+struct Rewriter<'a> {
+    targets: &'a HashMap<&'a str, String>,
+    depth: usize,
+    events: Vec<Event<'a>>,
+    /// For each link or image that is open, what ends it.
+    endings: Vec<Event<'a>>,
+    in_code: bool,
+}
+
+impl<'a> Rewriter<'a> {
+    fn push(&mut self, event: Event<'a>) {
+        let event = match event {
+            Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
+            Event::Start(Tag::HtmlBlock) => Event::Html("<p class=\"verbatim\">".into()),
+            Event::End(TagEnd::HtmlBlock) => Event::Html("</p>".into()),
             Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
-                level: lower(level),
+                level: self.lowered(level),
                 id: None,
                 classes: Vec::new(),
                 attrs: Vec::new(),
             }),
-            Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(lower(level))),
+            Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(self.lowered(level))),
             // An alignment is written as an inline style, which the policy forbids.
             Event::Start(Tag::Table(columns)) => {
                 Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
             }
             Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
-                in_code = !in_code;
+                self.in_code = !self.in_code;
                 event
             }
             Event::Start(Tag::Image { dest_url, .. }) => {
-                endings.push(Event::Text(format!("] ({dest_url})").into()));
+                self.endings
+                    .push(Event::Text(format!("] ({dest_url})").into()));
                 Event::Text("[image: ".into())
             }
             Event::Start(Tag::Link {
                 link_type,
                 dest_url,
                 ..
-            }) => match destination(link_type, &dest_url, targets) {
-                Some(url) => {
-                    endings.push(Event::End(TagEnd::Link));
-                    link(url)
-                }
-                None => {
-                    let shown = if link_type == LinkType::Autolink {
-                        String::new()
-                    } else {
-                        format!(" ({dest_url})")
-                    };
-                    endings.push(Event::Text(shown.into()));
-                    continue;
-                }
-            },
+            }) => return self.start_link(link_type, &dest_url),
             Event::End(TagEnd::Link | TagEnd::Image) => {
-                events.extend(endings.pop());
-                continue;
+                return self.events.extend(self.endings.pop());
             }
-            Event::Text(text) if !in_code && endings.is_empty() && text.contains("[[") => {
-                wiki_links(&text, targets, &mut events);
-                continue;
+            Event::Text(text)
+                if !self.in_code && self.endings.is_empty() && text.contains("[[") =>
+            {
+                return wiki_links(&text, self.targets, &mut self.events);
             }
             other => other,
         };
-        events.push(event);
+        self.events.push(event);
     }
-    let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, events.into_iter());
-    PreEscaped(html)
+
+    /// A link that may not be followed shows its address as text instead.
+    fn start_link(&mut self, link_type: LinkType, address: &str) {
+        let ending = match destination(link_type, address, self.targets) {
+            Some(url) => {
+                self.events.push(link(url));
+                Event::End(TagEnd::Link)
+            }
+            None if link_type == LinkType::Autolink => Event::Text("".into()),
+            None => Event::Text(format!(" ({address})").into()),
+        };
+        self.endings.push(ending);
+    }
+
+    fn lowered(&self, level: HeadingLevel) -> HeadingLevel {
+        HeadingLevel::try_from((level as usize).max(2) - 1 + self.depth).unwrap_or(HeadingLevel::H6)
+    }
 }
 
 fn starts_a_line(next: &Event<'_>) -> bool {

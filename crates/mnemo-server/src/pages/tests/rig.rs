@@ -123,7 +123,8 @@ pub fn post_request(target: &str, form: impl Into<String>) -> Request {
 }
 
 pub fn with_header(mut request: Request, name: &'static str, value: &str) -> Request {
-    request.headers_mut().append(name, value.parse().unwrap());
+    let value = http::HeaderValue::from_bytes(value.as_bytes()).unwrap();
+    request.headers_mut().append(name, value);
     request
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use maud::html;
+use maud::{Markup, html};
 use mnemo_entry::{EntryId, Space, State};
 use mnemo_index::{LogFilter, Logged};
 use mnemo_wiki::{Action, Receipt};
@@ -42,20 +42,7 @@ pub(crate) fn page(visit: &Visit<'_>, only: Option<Receipt>) -> Result<Response,
                 @for (write, is_undone) in log.iter().zip(undone).skip(paging.start()).take(paging.size) {
                     @let change = &write.change;
                     li.receipt {
-                        div {
-                            .row-title {
-                                @match (write.state, change.action) {
-                                    (State::Event, Action::LocalOff) => { "Auto memory went off " span.key { (change.action) } },
-                                    (State::Event, action) => span.key { (action) },
-                                    (state, action) => { span.verb { (verb(action, state)) } " " (visit.entry_link(write.id, write.key.as_ref(), &write.title)) },
-                                }
-                            }
-                            .meta {
-                                @if write.space == Space::Personal { span.badge.personal { (Icon::Lock) "personal" } }
-                                span { (change.actor) " · " (moment(change.at)) }
-                                a.key href=(visit.url(format_args!("/receipts/{}", change.receipt.code))) { (change.receipt) }
-                            }
-                        }
+                        (description(visit, write))
                         @if is_undone { span.badge { "undone" } } @else if may_undo(write) {
                             @if moves.contains(&change.receipt) { (visit.undo_of_row(&memory, change.receipt)) } @else { (visit.undo_button(change.receipt, "Undo")) }
                         }
@@ -66,6 +53,26 @@ pub(crate) fn page(visit: &Visit<'_>, only: Option<Receipt>) -> Result<Response,
         (paging.links(visit, log.len()))
     };
     Ok(visit.page(Place::Receipts, &title, &content))
+}
+
+fn description(visit: &Visit<'_>, write: &Logged) -> Markup {
+    let change = &write.change;
+    html! {
+        div {
+            .row-title {
+                @match (write.state, change.action) {
+                    (State::Event, Action::LocalOff) => { "Auto memory went off " span.key { (change.action) } },
+                    (State::Event, action) => span.key { (action) },
+                    (state, action) => { span.verb { (verb(action, state)) } " " (visit.entry_link(write.id, write.key.as_ref(), &write.title)) },
+                }
+            }
+            .meta {
+                @if write.space == Space::Personal { span.badge.personal { (Icon::Lock) "personal" } }
+                span { (change.actor) " · " (moment(change.at)) }
+                a.key href=(visit.url(format_args!("/receipts/{}", change.receipt.code))) { (change.receipt) }
+            }
+        }
+    }
 }
 
 pub(crate) fn confirm_undo(visit: &Visit<'_>, receipt: Receipt) -> Result<Response, Problem> {
