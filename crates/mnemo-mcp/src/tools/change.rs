@@ -2,7 +2,7 @@
 
 use mnemo_agent::frame;
 use mnemo_entry::Entry;
-use mnemo_orchestrator::{Command, Edit, Error, ErrorKind, OutcomeKind};
+use mnemo_orchestrator::{Command, Edit, Error, ErrorKind, Outcome, OutcomeKind};
 use mnemo_wiki::Receipt;
 
 use super::call::{Answer, Call, key_and_place, label};
@@ -187,25 +187,9 @@ impl Call {
     }
 
     /// Reports a delete or an undo. `removed` is the verb for an entry that left the wiki.
-    pub(super) fn describe_removal(
-        &self,
-        outcome: &mnemo_orchestrator::Outcome,
-        removed: &str,
-        use_of_receipt: &str,
-    ) -> Answer {
-        let held: Vec<_> = (outcome.held_back.iter().take(3))
-            .map(|held| format!("{}: {}", label(held.key.as_ref(), held.id), held.reason))
-            .collect();
-        let refusal = Refusal::new(
-            format!(
-                "{} held back ({})",
-                outcome.held_back.len(),
-                held.join("; ")
-            ),
-            "see what stands now with memory_read, then use memory_edit or memory_delete",
-        );
+    fn describe_removal(&self, outcome: &Outcome, removed: &str, use_of_receipt: &str) -> Answer {
         let Some(receipt) = outcome.receipt else {
-            return Err(refusal);
+            return Err(held_back(outcome));
         };
 
         let mut result: Vec<_> = (outcome.written.iter().take(MOST_LISTED))
@@ -230,11 +214,25 @@ impl Call {
                 .map(|written| self.leftover_index_line(written))
                 .unwrap_or_default(),
         );
-        if !held.is_empty() {
-            result.push(refusal.with_fix());
+        if !outcome.held_back.is_empty() {
+            result.push(held_back(outcome).with_fix());
         }
         Ok(result)
     }
+}
+
+/// Why a command left some entries unchanged.
+pub(super) fn held_back(outcome: &Outcome) -> Refusal {
+    let all = &outcome.held_back;
+    let first: Vec<_> = all
+        .iter()
+        .take(3)
+        .map(|held| format!("{}: {}", label(held.key.as_ref(), held.id), held.reason))
+        .collect();
+    Refusal::new(
+        format!("{} held back ({})", all.len(), first.join("; ")),
+        "see what stands now with memory_read, then use memory_edit or memory_delete",
+    )
 }
 
 /// Turns `‹` and `›` back into `<` and `>`. Framing replaces them in some tags (in all, for Gemini), and an agent quotes what it was shown.

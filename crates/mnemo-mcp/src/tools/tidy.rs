@@ -3,9 +3,10 @@
 use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_index::Row;
-use mnemo_orchestrator::{Chore, Command, Destination};
+use mnemo_orchestrator::{Chore, Command, Destination, Outcome};
 
 use super::call::{Answer, Call, key_and_place, label};
+use super::change::held_back;
 use super::window;
 use crate::catalogue::{ACTION, BY, KEY};
 use crate::refusal::Refusal;
@@ -48,23 +49,24 @@ impl Call {
                 ));
             }
         };
+        self.describe_tidying(&outcome)
+    }
+
+    fn describe_tidying(&self, outcome: &Outcome) -> Answer {
         let Some(receipt) = outcome.receipt else {
-            return self.describe_removal(&outcome, "", "");
+            return Err(held_back(outcome));
         };
         let done = outcome.written.iter().map(|written| {
-            format!(
-                "{} {}",
-                if written.state.is_live() {
-                    "Now"
-                } else {
-                    "Retired"
-                },
-                key_and_place(written)
-            )
+            let verb = if written.state.is_live() {
+                "Now"
+            } else {
+                "Retired"
+            };
+            format!("{verb} {}", key_and_place(written))
         });
         Ok(done
             .chain([format!("Receipt {receipt}, for memory_undo.")])
-            .chain(self.remarks(&outcome))
+            .chain(self.remarks(outcome))
             .collect())
     }
 
