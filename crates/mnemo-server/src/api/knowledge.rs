@@ -100,11 +100,13 @@ fn import_local(call: &mut Call) -> Result<impl Serialize, Error> {
     // One account's upload never supersedes another's.
     let source = Source::of_files(upload.folder.as_deref().unwrap_or("upload"), files)?
         .on_machine(format!("account {}", call.caller.name()));
-    let mut options = Options::default();
-    options.dry_run = upload.dry_run;
-    options.personal = upload.personal;
-    options.share = upload.share;
-    options.exclude = upload.exclude;
+    let options = Options {
+        dry_run: upload.dry_run,
+        personal: upload.personal,
+        share: upload.share,
+        exclude: upload.exclude,
+        ..Options::default()
+    };
     Ok(memory.import(&source, &options, &mut |_| {})?)
 }
 
