@@ -46,6 +46,7 @@ pub use entry::{Entry, Provenance};
 pub use id::{EntryId, Ref};
 pub use proposal::{Proposal, Rejection, Standing};
 pub use revision::Neighbours;
+pub use sharing::ScanCache;
 pub use timestamp::Timestamp;
 pub use vocabulary::{EntryType, Form, Kind, Space, State, Surface};
 

@@ -3,16 +3,53 @@
 //! The record is a field that format 1 passes on unread. It has a digest for each finding, so that a
 //! second telephone number is not covered by the first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::sync::{Mutex, PoisonError};
 
 use mnemo_screen::{Matter, Mention, find_mentions};
 use serde_json::Value;
 
 use crate::note::{markdown_stem, type_prefix};
 use crate::paths::is_on_this_machine;
-use crate::{Area, Entry, Ref, marks, portable_name};
+use crate::{Area, Entry, EntryId, Ref, marks, portable_name};
 
 pub(crate) const FIELD: &str = "allowedMatters";
+
+/// The texts in which a scan for private matters has found nothing, so that they need no second scan.
+///
+/// Only a scan adds a text, and a text is known by a 128-bit hash of all that the scan read. So a
+/// cache saves time, but cannot change an answer.
+#[derive(Debug, Default)]
+pub struct ScanCache(Mutex<HashSet<EntryId>>);
+
+impl ScanCache {
+    /// How many different texts were found clean.
+    pub fn clean_texts(&self) -> usize {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).len()
+    }
+}
+
+/// The mentions in a text that keep it from the team. Home paths and diaries do not.
+fn blocking_mentions(title: &str, text: &str, cache: Option<&ScanCache>) -> Vec<Mention> {
+    let scan = || {
+        let mut mentions = find_mentions(title, text);
+        mentions.retain(|it| !matches!(it.matter, Matter::HomePath | Matter::Diary));
+        mentions
+    };
+    let Some(ScanCache(clean)) = cache else {
+        return scan();
+    };
+    let hash = EntryId::derived(&[title.as_bytes(), text.as_bytes()]);
+    let mut clean = clean.lock().unwrap_or_else(PoisonError::into_inner);
+    if clean.contains(&hash) {
+        return Vec::new();
+    }
+    let mentions = scan();
+    if mentions.is_empty() {
+        clean.insert(hash);
+    }
+    mentions
+}
 
 impl Entry {
     /// The private matters and marks for which the team may not get this entry, each once.
@@ -23,7 +60,16 @@ impl Entry {
         &self,
         team_has: impl FnOnce() -> Result<Vec<Self>, E>,
     ) -> Result<Vec<Matter>, E> {
-        let mut found = self.findings();
+        self.private_matters_cached(None, team_has)
+    }
+
+    /// [`private_matters`](Self::private_matters), for a caller that asks about one text more than once.
+    pub fn private_matters_cached<E>(
+        &self,
+        cache: Option<&ScanCache>,
+        team_has: impl FnOnce() -> Result<Vec<Self>, E>,
+    ) -> Result<Vec<Matter>, E> {
+        let mut found = self.findings(cache);
         if !found.is_empty() {
             let allowed: BTreeSet<String> = self.versions().flat_map(|it| it.allowed()).collect();
             found.retain(|mention| !allowed.contains(&digest(mention)));
@@ -31,7 +77,11 @@ impl Entry {
         if !found.is_empty() {
             let known: BTreeSet<Mention> = team_has()?
                 .iter()
-                .flat_map(|it| it.findings().into_iter().chain(mentions_in_name(&it.name)))
+                .flat_map(|it| {
+                    it.findings(None)
+                        .into_iter()
+                        .chain(find_mentions(&name_as_title(&it.name), ""))
+                })
                 .collect();
             found.retain(|mention| !known.contains(mention));
         }
@@ -50,7 +100,7 @@ impl Entry {
     pub fn allow_matters(&mut self) {
         self.extra
             .retain(|field, value| !marks::is_marking_field(field, value));
-        self.set_allowed(self.findings().iter().map(digest).collect());
+        self.set_allowed(self.findings(None).iter().map(digest).collect());
     }
 
     /// Takes over what was allowed in `earlier`, as far as this entry still holds it.
@@ -76,7 +126,7 @@ impl Entry {
     /// A short text can be guessed from its digest, so a digest must not outlast the text.
     pub(crate) fn drop_unused_allowances(&mut self) {
         if self.extra.contains_key(FIELD) {
-            let held: BTreeSet<String> = self.findings().iter().map(digest).collect();
+            let held: BTreeSet<String> = self.findings(None).iter().map(digest).collect();
             self.set_allowed(&self.allowed() & &held);
         }
     }
@@ -113,18 +163,16 @@ impl Entry {
     }
 
     /// Every finding that holds an entry back, in any text that travels with it.
-    fn findings(&self) -> BTreeSet<Mention> {
+    fn findings(&self, cache: Option<&ScanCache>) -> BTreeSet<Mention> {
         let mut found = BTreeSet::new();
         for entry in self.versions().filter(|entry| entry.is_live()) {
             let description = entry.description.as_deref().unwrap_or_default();
             let text = format!("{description}\n\n{}", entry.text());
-            let mentions = find_mentions(&entry.title, &text)
-                .into_iter()
-                .chain(find_mentions("", &entry.text_of_fields()))
-                .chain(entry.names().flat_map(mentions_in_name));
-            found.extend(
-                mentions.filter(|it| !matches!(it.matter, Matter::HomePath | Matter::Diary)),
-            );
+            found.extend(blocking_mentions(&entry.title, &text, cache));
+            found.extend(blocking_mentions("", &entry.text_of_fields(), cache));
+            for name in entry.names() {
+                found.extend(blocking_mentions(&name_as_title(name), "", cache));
+            }
             found.extend(marks::of(&entry).map(|text| Mention {
                 matter: Matter::Marked,
                 text,
@@ -179,7 +227,7 @@ impl Entry {
 }
 
 /// A name such as `project_anna_sick_leave`, read as a title.
-fn mentions_in_name(name: &str) -> Vec<Mention> {
+fn name_as_title(name: &str) -> String {
     let name = name.rsplit('/').next().unwrap_or(name);
     let name = type_prefix(name, &['_', '-']).map_or(name, |(_, rest)| rest);
     // A hyphen after a digit stays, since it may be part of a phone number.
@@ -188,7 +236,7 @@ fn mentions_in_name(name: &str) -> Vec<Mention> {
         let ends_word = c == '-' && words.ends_with(char::is_alphabetic);
         words.push(if ends_word { ' ' } else { c });
     }
-    find_mentions(&words, "")
+    words
 }
 
 /// Such as `contact:3fa9c41b07de`.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use mnemo_entry::{Area, Entry, EntryId, Key, Space, State, Timestamp};
+use mnemo_entry::{Area, Entry, EntryId, Key, ScanCache, Space, State, Timestamp};
 
 use mnemo_screen::{Refusal, Screened};
 use mnemo_wiki::{
@@ -53,6 +53,8 @@ pub(crate) struct Transaction<'a> {
     last: Vec<Pending>,
     held_back: Vec<HeldBack>,
     purged: OnceCell<PurgedRevisions>,
+    /// The texts that an import has scanned for private matters while it planned.
+    pub(crate) scans: Option<&'a ScanCache>,
 }
 
 impl<'a> Transaction<'a> {
@@ -69,6 +71,7 @@ impl<'a> Transaction<'a> {
             last: Vec::new(),
             held_back: Vec::new(),
             purged: OnceCell::new(),
+            scans: None,
         })
     }
 
@@ -208,7 +211,7 @@ impl<'a> Transaction<'a> {
     fn admit(&self, space: Space, write: Write) -> Result<Screened<Write>, Error> {
         let write = write.screen()?;
         if space == Space::Project {
-            let matters = write.private_matters(self.memory.stored_wiki()?)?;
+            let matters = write.private_matters_cached(self.memory.stored_wiki()?, self.scans)?;
             if !matters.is_empty() {
                 return Err(self.memory.private_refusal(&write, &matters));
             }

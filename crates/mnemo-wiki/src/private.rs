@@ -2,7 +2,7 @@
 //!
 //! It runs where a command writes, where a sync pushes, and on the server.
 
-use mnemo_entry::{Entry, State};
+use mnemo_entry::{Entry, ScanCache, State};
 use mnemo_screen::Matter;
 
 use crate::{Version, WikiClient, WikiError, Write};
@@ -13,7 +13,16 @@ impl Write {
     /// What the team reads already is not new: in the entry itself, in the entry that it is another
     /// version of, and in those whose place it takes.
     pub fn private_matters(&self, team: &dyn WikiClient) -> Result<Vec<Matter>, WikiError> {
-        self.entry.private_matters(|| {
+        self.private_matters_cached(team, None)
+    }
+
+    /// [`private_matters`](Self::private_matters), for a writer who has scanned the same text before.
+    pub fn private_matters_cached(
+        &self,
+        team: &dyn WikiClient,
+        cache: Option<&ScanCache>,
+    ) -> Result<Vec<Matter>, WikiError> {
+        self.entry.private_matters_cached(cache, || {
             let replaced = self.change.claims.iter().filter_map(|claim| claim.of);
             let related = replaced
                 .chain(self.entry.conflict_of)

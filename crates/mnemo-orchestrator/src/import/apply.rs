@@ -1,6 +1,8 @@
 //! Carries a plan out, a batch at a time, so that memory stays flat and a cut run loses little work.
 
 mod entry;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -12,8 +14,8 @@ use mnemo_wiki::{Action, Outcome, Receipt};
 
 use self::entry::targets_in;
 use super::carry::{carry_edits, is_edited, unclaimed};
+use super::file_plan::{FilePlan, Plan, Step};
 use super::known::Known;
-use super::plan::{FilePlan, Plan, Step};
 use super::{Event, ImportReport, Imported, Stage, Status};
 
 use crate::linking::targets_of;
@@ -50,105 +52,30 @@ pub(super) fn apply(
     mut report: ImportReport,
     events: &mut dyn FnMut(Event<'_>),
 ) -> Result<ImportReport, Error> {
-    let writes = plan
-        .iter()
-        .flatten()
-        .flat_map(|file| &file.steps)
-        .any(|step| matches!(step, Step::Write(_)));
-    let mut run = Run {
-        memory,
-        known,
-        transaction: Transaction::new(memory, Action::Import)?.continuing(report.last),
-        targets: if writes {
-            [
-                targets_in(known, &plan),
-                targets_of(known.rows.iter().filter(|row| row.state.is_live())),
-            ]
-        } else {
-            Default::default()
-        },
-        crossing: crossing(known, &plan),
-        dry_run: report.dry_run,
-        lines: Vec::with_capacity(plan.len()),
-        waiting: HashMap::new(),
-        waiting_bytes: 0,
-        edited: Vec::new(),
-        wrote: false,
-    };
-    let total = plan.len();
-    let unclaimed = if run.dry_run {
+    let unclaimed = if report.dry_run {
         Vec::new()
     } else {
         unclaimed(memory, known, &plan)?
     };
-    let mut files: Vec<_> = plan.into_iter().enumerate().collect();
-    // Team entries are numbered first, so that no gap in their receipts tells of a personal one.
-    files.sort_by_key(|(_, file)| file.as_ref().map(|file| file.route.space).ok());
-    std::thread::scope(|scope| {
-        // The index takes in one batch while the next is written. Without the thread it does so at the end.
-        let (sent, batches) = std::sync::mpsc::sync_channel(1);
-        if writes && total > BATCH_ENTRIES && !run.dry_run {
-            let _ = std::thread::Builder::new().spawn_scoped(scope, move || {
-                batches.iter().for_each(|()| memory.index_soon())
-            });
-        }
-        for (done, (at, file)) in files.into_iter().enumerate() {
-            match file {
-                Ok(file) => run.take(at, &file)?,
-                Err(ended) => run.lines.push((at, ended)),
-            }
-            // A small first batch gives the index an early start.
-            let is_first = !run.wrote && total > BATCH_ENTRIES;
-            if run.waiting.len()
-                >= if is_first {
-                    BATCH_ENTRIES / 4
-                } else {
-                    BATCH_ENTRIES
-                }
-                || run.waiting_bytes >= BATCH_BYTES
-                || done + 1 == total
-            {
-                run.send(events)?;
-                let _ = sent.try_send(());
-                events(Event::Progress {
-                    stage: Stage::Writing,
-                    done: done + 1,
-                    total,
-                });
-            }
-        }
-        Ok::<(), Error>(())
-    })?;
+    let total = plan.len();
+    let mut run = Run::new(memory, known, &plan, &report)?;
+    run.write_files(plan, events)?;
     for rows in retired.chunks(BATCH_ENTRIES) {
         rows.iter().try_for_each(|row| run.retire(total, row))?;
         run.send(events)?;
     }
     for rows in unclaimed.chunks(BATCH_ENTRIES) {
-        for row in rows {
-            let found = memory
-                .get(row.space, row.id)?
-                .filter(|found| found.entry().is_live());
-            if let Some(found) = found {
-                let receipt = run.transaction.next_item();
-                // A text that the screen no longer passes goes without the claim.
-                let _ = run
-                    .transaction
-                    .claim(receipt, &found, found.entry().clone(), Vec::new());
-            }
-        }
+        rows.iter().try_for_each(|row| run.claim(row))?;
         run.send(events)?;
     }
-    report.receipt = run.wrote.then(|| run.transaction.receipt());
-    report.last = Some(run.transaction.last_item());
-    run.lines
-        .iter_mut()
-        .for_each(|(_, line)| line.agent.clone_from(&known.agent));
-    run.lines.sort_by_key(|(at, _)| *at);
-    drop(run.targets);
-    report.entries = run.lines.into_iter().map(|(_, line)| *line).collect();
-    report.count();
+    run.finish(&mut report);
     memory.index_soon();
     Ok(report)
+}
+
+fn has_writes(plan: &Plan<'_>) -> bool {
+    let mut steps = plan.iter().flatten().flat_map(|file| &file.steps);
+    steps.any(|step| matches!(step, Step::Write(_)))
 }
 
 fn crossing(known: &Known, plan: &Plan<'_>) -> Crossing {
@@ -165,10 +92,106 @@ fn crossing(known: &Known, plan: &Plan<'_>) -> Crossing {
     moved.collect()
 }
 
-impl Run<'_> {
-    fn take(&mut self, at: usize, file: &FilePlan<'_>) -> Result<(), Error> {
+impl<'a> Run<'a> {
+    fn new(
+        memory: &'a Memory,
+        known: &'a Known,
+        plan: &Plan<'_>,
+        report: &ImportReport,
+    ) -> Result<Self, Error> {
+        let mut transaction = Transaction::new(memory, Action::Import)?.continuing(report.last);
+        transaction.scans = Some(&known.scans);
+        let targets = if has_writes(plan) {
+            let live = known.rows.iter().filter(|row| row.state.is_live());
+            [targets_in(known, plan), targets_of(live)]
+        } else {
+            Default::default()
+        };
+        Ok(Self {
+            memory,
+            known,
+            transaction,
+            targets,
+            crossing: crossing(known, plan),
+            dry_run: report.dry_run,
+            lines: Vec::with_capacity(plan.len()),
+            waiting: HashMap::new(),
+            waiting_bytes: 0,
+            edited: Vec::new(),
+            wrote: false,
+        })
+    }
+
+    fn write_files(
+        &mut self,
+        plan: Plan<'_>,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<(), Error> {
+        let (memory, total) = (self.memory, plan.len());
+        let indexes_meanwhile = has_writes(&plan) && total > BATCH_ENTRIES && !self.dry_run;
+        let mut files: Vec<_> = plan.into_iter().enumerate().collect();
+        // Team entries are numbered first, so that no gap in their receipts tells of a personal one.
+        files.sort_by_key(|(_, file)| file.as_ref().map(|file| file.route.space).ok());
+        std::thread::scope(|scope| {
+            // The index takes in one batch while the next is written. Without the thread it does so at the end.
+            let (sent, batches) = std::sync::mpsc::sync_channel(1);
+            if indexes_meanwhile {
+                let index = move || batches.iter().for_each(|()| memory.index_soon());
+                let _ = std::thread::Builder::new().spawn_scoped(scope, index);
+            }
+            for (done, (at, file)) in (1..).zip(files) {
+                match file {
+                    Ok(file) => self.add_file(at, &file)?,
+                    Err(ended) => self.lines.push((at, ended)),
+                }
+                if self.is_batch_full(total) || done == total {
+                    self.send(events)?;
+                    let _ = sent.try_send(());
+                    let stage = Stage::Writing;
+                    events(Event::Progress { stage, done, total });
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn is_batch_full(&self, files: usize) -> bool {
+        // A small first batch gives the index an early start.
+        let most = if !self.wrote && files > BATCH_ENTRIES {
+            BATCH_ENTRIES / 4
+        } else {
+            BATCH_ENTRIES
+        };
+        self.waiting.len() >= most || self.waiting_bytes >= BATCH_BYTES
+    }
+
+    /// Records that this user's folder has a teammate's entry too, so that the teammate's undo leaves it.
+    fn claim(&mut self, row: &Row) -> Result<(), Error> {
+        let found = self.memory.get(row.space, row.id)?;
+        if let Some(found) = found.filter(|found| found.entry().is_live()) {
+            let receipt = self.transaction.next_item();
+            // A text that the screen no longer passes goes without the claim.
+            let _ = (self.transaction).claim(receipt, &found, found.entry().clone(), Vec::new());
+        }
+        Ok(())
+    }
+
+    fn finish(mut self, report: &mut ImportReport) {
+        report.receipt = self.wrote.then(|| self.transaction.receipt());
+        report.last = Some(self.transaction.last_item());
+        for (_, line) in &mut self.lines {
+            line.agent.clone_from(&self.known.agent);
+        }
+        self.lines.sort_by_key(|(at, _)| *at);
+        // Freed first, since the report needs as much memory again.
+        drop(self.targets);
+        report.entries = self.lines.into_iter().map(|(_, line)| *line).collect();
+        report.count();
+    }
+
+    fn add_file(&mut self, at: usize, file: &FilePlan<'_>) -> Result<(), Error> {
         let start = self.lines.len();
-        let mut last = None;
+        let mut first_receipt = None;
         for (part, step) in file.steps.iter().enumerate() {
             let mut line = Imported::new(&file.draft.source.file, Status::AlreadyImported, None);
             let source = &file.draft.source;
@@ -183,7 +206,7 @@ impl Run<'_> {
                 match self.write(file, part, step, receipt, &mut line) {
                     Ok(()) => {
                         self.waiting.insert(receipt, self.lines.len());
-                        last = last.or(Some(receipt));
+                        first_receipt = first_receipt.or(Some(receipt));
                     }
                     Err(error)
                         if matches!(error.kind(), ErrorKind::Screened | ErrorKind::Refused) =>
@@ -205,10 +228,20 @@ impl Run<'_> {
         {
             return Ok(());
         }
+        self.supersede_earlier(file, start, first_receipt)
+    }
+
+    /// Retires the entries of the file's earlier text. Its own lines begin at `start`, and `receipt` is that of its first write.
+    fn supersede_earlier(
+        &mut self,
+        file: &FilePlan<'_>,
+        start: usize,
+        receipt: Option<Receipt>,
+    ) -> Result<(), Error> {
         // A part that stays deleted is nobody's successor.
         let is_live = |line: &usize| self.lines[*line].1.space.is_some();
         let start = (start..self.lines.len()).find(is_live).unwrap_or(start);
-        let receipt = last.unwrap_or_else(|| self.transaction.next_item());
+        let receipt = receipt.unwrap_or_else(|| self.transaction.next_item());
         let keys = file.superseded.iter().filter_map(|row| row.key.clone());
         self.lines[start].1.supersedes = keys.collect();
         for row in file.superseded.iter().filter(|_| !self.dry_run) {
@@ -293,36 +326,7 @@ impl Run<'_> {
             (file.flags.matters.clone(), file.flags.looks_shareable);
         self.waiting_bytes += entry.body.len();
         match step {
-            Step::Move(row) => {
-                let was = row
-                    .key
-                    .as_ref()
-                    .map(ToString::to_string)
-                    .unwrap_or_default();
-                line.moved_from.clone_from(&row.key);
-                (line.kind, line.kind_reason) = (row.kind, None);
-                line.reason = Some(format!("moved from {was} in the {} space", row.space));
-                let to = if file.route.space == Space::Project {
-                    Destination::Project
-                } else {
-                    Destination::Personal
-                };
-                match self
-                    .memory
-                    .get(row.space, row.id)?
-                    .filter(|_| !self.dry_run)
-                {
-                    Some(found) => relocate(
-                        self.memory,
-                        &mut self.transaction,
-                        receipt,
-                        &found,
-                        (&to, file.flags.is_allowed),
-                        &self.crossing,
-                    ),
-                    None => Ok(()),
-                }
-            }
+            Step::Move(row) => self.move_across(file, row, receipt, line),
             _ if self.dry_run => Ok(mnemo_screen::screen(entry).map(drop)?),
             Step::Write(Some(tombstone)) => {
                 entry.key.clone_from(&tombstone.key);
@@ -331,6 +335,38 @@ impl Run<'_> {
             }
             _ => self.transaction.put(receipt, file.route.space, entry, None),
         }
+    }
+
+    /// Takes the entry of an earlier import to the space that its file now belongs in.
+    fn move_across(
+        &mut self,
+        file: &FilePlan<'_>,
+        row: &Row,
+        receipt: Receipt,
+        line: &mut Imported,
+    ) -> Result<(), Error> {
+        let was = (row.key.as_ref().map(ToString::to_string)).unwrap_or_default();
+        line.moved_from.clone_from(&row.key);
+        (line.kind, line.kind_reason) = (row.kind, None);
+        line.reason = Some(format!("moved from {was} in the {} space", row.space));
+        let to = if file.route.space == Space::Project {
+            Destination::Project
+        } else {
+            Destination::Personal
+        };
+        let found = self.memory.get(row.space, row.id)?;
+        let Some(found) = found.filter(|_| !self.dry_run) else {
+            return Ok(());
+        };
+        let to = (&to, file.flags.is_allowed);
+        relocate(
+            self.memory,
+            &mut self.transaction,
+            receipt,
+            &found,
+            to,
+            &self.crossing,
+        )
     }
 
     fn send(&mut self, events: &mut dyn FnMut(Event<'_>)) -> Result<(), Error> {

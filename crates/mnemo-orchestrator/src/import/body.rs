@@ -20,7 +20,7 @@ pub(super) enum Body {
 }
 
 impl Body {
-    pub(super) fn let_go(&mut self, path: &Path) {
+    pub(super) fn unload(&mut self, path: &Path) {
         *self = Self::InFile {
             path: path.to_owned(),
             hash: Ref::derived(&[self.text().as_bytes()]),
@@ -69,7 +69,7 @@ mod tests {
         let saved = "---\ntype: project\n---\nShip<private> late</private>.";
         std::fs::write(&file, saved).unwrap();
         let mut body = Body::Held("Ship.".to_owned());
-        body.let_go(file.path());
+        body.unload(file.path());
         assert_eq!(body.whole().as_deref(), Some("Ship."));
         for text in ["Wait.", saved] {
             std::fs::write(&file, text).unwrap();

@@ -6,8 +6,8 @@ use mnemo_entry::{Entry, EntryId, Space, State};
 use mnemo_index::{LogFilter, Row};
 use mnemo_wiki::{Action, Version};
 
+use super::file_plan::{Plan, Step};
 use super::known::Known;
-use super::plan::{Plan, Step};
 use crate::transaction::Transaction;
 use crate::{Error, Memory};
 

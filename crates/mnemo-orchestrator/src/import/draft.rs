@@ -49,6 +49,16 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    /// Drops all that `MEMORY.md` says of the file.
+    pub(super) fn forget_index(&mut self) {
+        if let Some(title) = self.unlisted_title.take() {
+            self.title = title;
+        }
+        let source = &mut self.source;
+        (source.index_line, source.index_title) = (None, None);
+        (source.index_summary, source.index_heading) = (None, None);
+    }
+
     /// One part as an entry, without what depends on where it goes: its id, form and links.
     pub(super) fn entry(&self, part: usize, memory: &Memory) -> Result<Entry, Error> {
         let ((import, range), now) = (self.parts[part].clone(), memory.now());
@@ -102,6 +112,49 @@ struct Index {
     waivers: Option<Vec<Waiver>>,
 }
 
+impl Index {
+    /// `names` are the folder's files. With `is_loaded`, every chat was given the start of `text`.
+    fn parse(
+        text: &str,
+        names: &HashSet<&str>,
+        is_loaded: bool,
+        waivers: Option<Vec<Waiver>>,
+    ) -> Self {
+        let parse = |text: &str| Listing::parse(text, &|listed| names.contains(listed));
+        let loaded = if is_loaded {
+            mnemo_entry::listing::loaded(text).0
+        } else {
+            String::new()
+        };
+        Self {
+            listing: parse(text),
+            loaded: parse(&loaded),
+            waivers,
+        }
+    }
+}
+
+/// Copies what the first index to list the file says of it into `source`, and gives that index's waivers.
+fn copy_index_line<'a>(indexes: &'a [Index], source: &mut Provenance) -> &'a [Waiver] {
+    let name = source.file.as_str();
+    let listed = indexes
+        .iter()
+        .find_map(|index| Some((index.listing.get(name)?, &index.waivers)));
+    let Some((listed, waivers)) = listed.filter(|(listed, waivers)| {
+        waivers.is_some() || mnemo_screen::find_secrets(&listed.line).is_empty()
+    }) else {
+        return &[];
+    };
+    source.loaded = indexes.iter().any(|index| index.loaded.get(name).is_some());
+    let mut clean = indexes.iter().filter(|index| index.waivers.is_some());
+    let heading = clean.find_map(|index| index.listing.heading(name));
+    source.index_heading = heading.map(str::to_owned);
+    source.index_line = Some(listed.line.clone());
+    source.index_title.clone_from(&listed.link_text);
+    source.index_summary.clone_from(&listed.summary);
+    waivers.as_deref().unwrap_or_default()
+}
+
 /// Reads every file, in the source's order.
 pub(super) fn read_all(
     source: &Source,
@@ -138,7 +191,7 @@ pub(super) fn read_all(
                 .path()
                 .filter(|_| is_plain && source.files.len() > MOST_HELD)
             {
-                draft.body.let_go(path);
+                draft.body.unload(path);
             }
             Box::new(draft)
         });
@@ -173,7 +226,7 @@ pub(super) fn read_all(
     report();
     std::thread::scope(|scope| {
         let rest = || std::iter::from_fn(&next).collect::<Vec<_>>();
-        // What a second thread has allocated is not used again by this one.
+        // A very large import stays on one thread, since this one cannot reuse the memory that a second has freed.
         let second = (MANY_FILES..=MOST_HELD)
             .contains(&topics.len())
             .then(|| std::thread::Builder::new().spawn_scoped(scope, rest).ok())
@@ -218,27 +271,8 @@ fn read(
     let (bytes, saved) = file.read()?;
     let whole = text::decode(&bytes).map_err(|error| skipped(&error.to_string()))?;
     let public = public(name, &whole, warnings)?;
-    let mut warn =
-        |warning: String| warnings.push(format!("{}: {warning}", mnemo_screen::redact(name)));
     let (subfolder, base) = name.rsplit_once('/').unwrap_or(("", name));
-    let mut note = Note::parse(base, public.text());
-    if public.removed_any() && note.body.trim().is_empty() {
-        return Err(skipped("private throughout"));
-    }
-    if note.is_empty() {
-        return Err(skipped("empty"));
-    }
-    // A private passage around the type must not turn a user file into a team one.
-    if public.removed_any() && Note::parse(base, &whole).entry_type == Some(EntryType::User) {
-        note.entry_type = Some(EntryType::User);
-    }
-    if let Some((prefix, said)) = &note.disagreement {
-        let said = text::one_line(&mnemo_screen::redact(said), 40);
-        warn(format!(
-            "the name says {prefix} and the frontmatter says {said}; it is imported as {}",
-            note.entry_type.unwrap_or(*prefix)
-        ));
-    }
+    let mut note = parse_note(name, &whole, &public, warnings).map_err(skipped)?;
 
     let mut secrets = check(name, &public, rules);
     let mut source = Provenance::default();
@@ -251,22 +285,14 @@ fn read(
     };
     let is_personal = note.is_personal || subfolder.split('/').any(is_marked);
     let (title, content) = if note::is_index(name) {
-        let listing = Listing::parse(public.text(), &|listed| names.contains(listed));
+        source.loaded = name == "MEMORY.md";
+        let waivers = secrets.clone().ok();
+        let listing = &made
+            .insert(Index::parse(public.text(), names, source.loaded, waivers))
+            .listing;
         let own = listing
             .knowledge()
             .map(|text| (text.to_owned(), listing.title().map(str::to_owned)));
-        source.loaded = name == "MEMORY.md";
-        let loaded = if source.loaded {
-            mnemo_entry::listing::loaded(public.text()).0
-        } else {
-            String::new()
-        };
-        let loaded = Listing::parse(&loaded, &|listed| names.contains(listed));
-        *made = Some(Index {
-            listing,
-            loaded,
-            waivers: secrets.clone().ok(),
-        });
         let Some((knowledge, title)) = own else {
             secrets.map_err(|reason| (Status::Refused, reason))?;
             return Err(skipped(&format!(
@@ -277,25 +303,9 @@ fn read(
         (note.body, note.entry_type) = (knowledge, None);
         (title.unwrap_or_else(|| note.title(None)), note.body.clone())
     } else {
-        let listed = indexes
-            .iter()
-            .find_map(|index| Some((index.listing.get(name)?, &index.waivers)));
-        let listed = listed.filter(|(listed, waivers)| {
-            waivers.is_some() || mnemo_screen::find_secrets(&listed.line).is_empty()
-        });
-        if let Some((listed, waivers)) = listed {
-            source.loaded = indexes.iter().any(|index| index.loaded.get(name).is_some());
-            let clean = indexes.iter().filter(|index| index.waivers.is_some());
-            source.index_heading = clean
-                .filter_map(|index| index.listing.heading(name))
-                .next()
-                .map(str::to_owned);
-            source.index_line = Some(listed.line.clone());
-            source.index_title.clone_from(&listed.link_text);
-            source.index_summary.clone_from(&listed.summary);
-            secrets
-                .iter_mut()
-                .for_each(|own| own.extend(waivers.iter().flatten().cloned()));
+        let waivers = copy_index_line(indexes, &mut source);
+        if let Ok(own) = &mut secrets {
+            own.extend_from_slice(waivers);
         }
         (
             note.title(source.index_title.as_deref()),
@@ -329,6 +339,37 @@ fn read(
         source,
         secrets,
     })
+}
+
+/// The note in the `public` part of the `whole` file, or why the file is skipped.
+fn parse_note(
+    name: &str,
+    whole: &str,
+    public: &Public<'_>,
+    warnings: &mut Vec<String>,
+) -> Result<Note, &'static str> {
+    let mut warn =
+        |warning: String| warnings.push(format!("{}: {warning}", mnemo_screen::redact(name)));
+    let base = name.rsplit_once('/').map_or(name, |(_, base)| base);
+    let mut note = Note::parse(base, public.text());
+    if public.removed_any() && note.body.trim().is_empty() {
+        return Err("private throughout");
+    }
+    if note.is_empty() {
+        return Err("empty");
+    }
+    // A private passage around the type must not turn a user file into a team one.
+    if public.removed_any() && Note::parse(base, whole).entry_type == Some(EntryType::User) {
+        note.entry_type = Some(EntryType::User);
+    }
+    if let Some((prefix, said)) = &note.disagreement {
+        let said = text::one_line(&mnemo_screen::redact(said), 40);
+        warn(format!(
+            "the name says {prefix} and the frontmatter says {said}; it is imported as {}",
+            note.entry_type.unwrap_or(*prefix)
+        ));
+    }
+    Ok(note)
 }
 
 /// The file without its private passages.
@@ -418,4 +459,8 @@ pub(super) fn split(
         .into_iter()
         .zip(ranges)
         .collect()
+}
+
+pub(super) fn is_team_type(entry_type: Option<EntryType>) -> bool {
+    entry_type.is_some_and(|entry_type| entry_type != EntryType::User)
 }

@@ -9,44 +9,8 @@ use mnemo_wiki::Version;
 use super::draft::Draft;
 use super::known::Known;
 use super::options::Rules;
+use super::route::Route;
 use crate::{Error, Memory};
-
-/// Where a file's new entries go.
-#[derive(Clone)]
-pub(super) struct Route {
-    pub(super) space: Space,
-    /// Why that is not where its type says.
-    pub(super) reason: Option<String>,
-    /// Whether a glob chose the space, which also moves the entries that are in the other.
-    pub(super) is_asked: bool,
-    /// Whether it is personal only until a person shares it. The team then keeps its earlier text.
-    pub(super) is_held: bool,
-}
-
-impl Route {
-    pub(super) fn to(space: Space, reason: Option<&str>) -> Self {
-        Self {
-            space,
-            reason: reason.map(str::to_owned),
-            is_asked: false,
-            is_held: false,
-        }
-    }
-
-    pub(super) fn asked(space: Space) -> Self {
-        Self {
-            is_asked: true,
-            ..Self::to(space, None)
-        }
-    }
-
-    pub(super) fn held(reason: &str) -> Self {
-        Self {
-            is_held: true,
-            ..Self::to(Space::Personal, Some(reason))
-        }
-    }
-}
 
 /// What reading a file for private matters gave.
 #[derive(Default)]
@@ -133,7 +97,8 @@ impl Gate<'_> {
                     Err(_) => continue,
                 },
             };
-            let matters = entry.unallowed_matters();
+            let unshared = || Ok::<_, Error>(Vec::new());
+            let matters = entry.private_matters_cached(Some(&self.known.scans), unshared)?;
             if !matters.is_empty() {
                 found.extend(matters);
                 new.extend(self.new_to_team(&mut entry, &draft.source.file, restored)?);
@@ -160,7 +125,7 @@ impl Gate<'_> {
                 entry.allow_matters_of(found.entry());
             }
         }
-        entry.private_matters(|| {
+        entry.private_matters_cached(Some(&self.known.scans), || {
             let pushed = earlier.iter().filter_map(|row| {
                 let history = self.memory.upstream_history(row.space, row.id).ok()?;
                 Version::last_shared(&history).cloned()

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mnemo_entry::{EntryId, ProjectKey, Ref, Space};
+use mnemo_entry::{EntryId, ProjectKey, Ref, ScanCache, Space};
 use mnemo_index::Row;
 
 use super::{Reach, Source};
@@ -25,6 +25,8 @@ pub(super) struct Known {
     pub(super) kept_lines: HashSet<EntryId>,
     pub(super) archives: Vec<camino::Utf8PathBuf>,
     pub(super) rows: Vec<Row>,
+    /// Shared by the plan and the transaction, so that each text is scanned once.
+    pub(super) scans: ScanCache,
     by_id: HashMap<(Space, EntryId), usize>,
     by_file: HashMap<String, Vec<usize>>,
     by_name: HashMap<String, Vec<usize>>,
@@ -46,6 +48,7 @@ impl Known {
             kept_lines: HashSet::new(),
             archives: Vec::new(),
             rows: memory.list(&filter)?,
+            scans: ScanCache::default(),
             by_id: HashMap::new(),
             by_file: HashMap::new(),
             by_name: HashMap::new(),

@@ -7,8 +7,8 @@ use mnemo_entry::{EntryId, Space, text};
 
 use super::Source;
 use super::draft::Drafted;
+use super::draft::is_team_type;
 use super::known::Known;
-use super::plan::is_team_type;
 use crate::{Error, Memory};
 
 /// Shorter lines, such as headings, are in many notes.

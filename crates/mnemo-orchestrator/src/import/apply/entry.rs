@@ -9,8 +9,8 @@ use super::Run;
 use crate::Error;
 use crate::import::Reach;
 
+use crate::import::file_plan::{FilePlan, Plan, Step};
 use crate::import::known::Known;
-use crate::import::plan::{FilePlan, Plan, Step};
 
 pub(super) fn targets_in(known: &Known, plan: &Plan<'_>) -> Targets<(Space, EntryId)> {
     let (mut targets, mut seen) = (Targets::default(), HashSet::new());

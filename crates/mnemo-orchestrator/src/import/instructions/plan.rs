@@ -9,11 +9,12 @@ use mnemo_screen::redact;
 use super::gather::{Gathered, Names};
 use super::sections;
 use crate::import::draft::Draft;
-use crate::import::gate::{Gate, Route};
+use crate::import::file_plan::{FilePlan, Plan, Step, step, warn_if_edited};
+use crate::import::gate::Gate;
+use crate::import::keep_out::keep_out;
 use crate::import::known::Known;
 use crate::import::options::{Idle, Rules};
-use crate::import::plan::{FilePlan, KEPT_PERSONAL, Plan, Step, step, warn_if_edited};
-use crate::import::removed::keep_out;
+use crate::import::route::{KEPT_PERSONAL, Route};
 use crate::import::source::Ending;
 
 use crate::import::{Imported, Status};
