@@ -44,7 +44,7 @@ pub use author::Author;
 pub use drift::Drift;
 pub use entry::{Entry, Provenance};
 pub use id::{EntryId, Ref};
-pub use proposal::{Proposal, Rejection, Standing};
+pub use proposal::{Proposal, Rejection, ReviewState};
 pub use revision::Neighbours;
 pub use sharing::ScanCache;
 pub use timestamp::Timestamp;

@@ -44,7 +44,7 @@ pub struct Rejection {
 /// A stored entry, taken apart.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
-pub struct Standing {
+pub struct ReviewState {
     /// What holds: a tombstone if nothing has been approved.
     pub approved: Entry,
     /// At most one for each person.
@@ -174,7 +174,7 @@ impl Entry {
     }
 }
 
-impl Standing {
+impl ReviewState {
     /// Takes a stored entry apart.
     pub fn of(mut stored: Entry) -> Self {
         let fields = stored.take_proposals();

@@ -2,7 +2,9 @@
 
 mod answer;
 
-use mnemo_entry::{Author, Entry, EntryId, Key, Proposal, Ref, Space, Standing, State, Timestamp};
+use mnemo_entry::{
+    Author, Entry, EntryId, Key, Proposal, Ref, ReviewState, Space, State, Timestamp,
+};
 use mnemo_index::{LogFilter, News};
 use mnemo_wiki::{Action, Receipt, Review, Revision};
 
@@ -265,11 +267,11 @@ impl Memory {
             let Some(stored) = self.stored_wiki()?.get(row.id)? else {
                 continue;
             };
-            let Standing {
+            let ReviewState {
                 approved,
                 proposals,
                 ..
-            } = stored.standing_in(self.stored_wiki()?)?;
+            } = stored.review_state_in(self.stored_wiki()?)?;
             let shown = proposals
                 .into_iter()
                 .filter(|it| it.rejected.is_none() || it.by.is(self.actor()));

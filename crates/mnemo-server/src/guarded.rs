@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use mnemo_entry::{Author, EntryId, ProjectKey, Standing};
+use mnemo_entry::{Author, EntryId, ProjectKey, ReviewState};
 use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_screen::Screened;
@@ -316,8 +316,8 @@ fn answers_without_right(
     if !write.change.action.is_answer() {
         return false;
     }
-    let before = Standing::of(stored.entry.clone());
-    let sent = Standing::of(write.entry.clone());
+    let before = ReviewState::of(stored.entry.clone());
+    let sent = ReviewState::of(write.entry.clone());
     // An approved removal ends the proposed edits without answering them.
     let is_removal = before.approved.is_live() && !sent.approved.is_live();
     before

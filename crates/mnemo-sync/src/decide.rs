@@ -1,7 +1,7 @@
 //! What becomes of one entry: a pure function of the writes that each side has. No clock takes part.
 
 use mnemo_entry::Author;
-use mnemo_entry::{Entry, EntryId, Standing, State};
+use mnemo_entry::{Entry, EntryId, ReviewState, State};
 use mnemo_wiki::{Action, Change, Claim, Ground, Receipt, Review, Revision, Version};
 
 use crate::ledger::Pair;
@@ -159,14 +159,14 @@ impl<'a> Meeting<'a> {
             return None;
         }
         let (here, there) = (
-            Version::standing(ours.history)?,
-            Version::standing(theirs.history)?,
+            Version::review_state(ours.history)?,
+            Version::review_state(theirs.history)?,
         );
-        let mut base = Standing::of(base.clone());
+        let mut base = ReviewState::of(base.clone());
         for proposal in base.proposals.iter_mut().filter(|it| it.base.is_none()) {
             proposal.base = Some(base.approved.clone()).filter(Entry::is_live);
         }
-        let merged = Standing::merged(&base, here, &there).map(Standing::into_entry);
+        let merged = ReviewState::merged(&base, here, &there).map(ReviewState::into_entry);
         Some(match merged {
             None => Decision::Fork,
             Some(merged) if !merged.is_live() && !other.is_live() => Decision::Pull,

@@ -74,7 +74,10 @@ fn is_agreement(entry: &Entry) -> bool {
 }
 
 fn is_unapproved(entry: &Entry) -> bool {
-    entry.has_proposals() && !mnemo_entry::Standing::of(entry.clone()).approved.is_live()
+    entry.has_proposals()
+        && !mnemo_entry::ReviewState::of(entry.clone())
+            .approved
+            .is_live()
 }
 
 fn agreement_items(site: &Site<'_>) -> Vec<String> {

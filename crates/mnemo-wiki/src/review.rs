@@ -9,7 +9,7 @@ mod setting;
 use std::sync::Arc;
 
 use mnemo_entry::{
-    Author, Entry, EntryId, EntryType, ParseError, Proposal, Standing, State, words,
+    Author, Entry, EntryId, EntryType, ParseError, Proposal, ReviewState, State, words,
 };
 
 use crate::{
@@ -44,11 +44,11 @@ impl Review {
 impl Version {
     /// The last revision of `history`, taken apart. A proposal that an older mnemo stored without its
     /// base gets the state that was approved when it first appeared.
-    pub fn standing(history: &[Self]) -> Option<Standing> {
+    pub fn review_state(history: &[Self]) -> Option<ReviewState> {
         let (last, earlier) = history.split_last()?;
-        let mut standing = Standing::of(last.entry.clone());
-        let approved = &standing.approved;
-        for proposal in standing
+        let mut state = ReviewState::of(last.entry.clone());
+        let approved = &state.approved;
+        for proposal in state
             .proposals
             .iter_mut()
             .filter(|it| lacks_base(it, approved))
@@ -57,7 +57,7 @@ impl Version {
             for old in earlier
                 .iter()
                 .rev()
-                .map(|old| Standing::of(old.entry.clone()))
+                .map(|old| ReviewState::of(old.entry.clone()))
             {
                 let known = old.of_person(&proposal.by);
                 let Some(known) = known.filter(|it| it.entry.tells_the_same(&proposal.entry))
@@ -73,18 +73,18 @@ impl Version {
                 (approved.key.clone(), approved.name.clone(), approved.pinned);
             proposal.base = Some(base).filter(Entry::is_live);
         }
-        Some(standing)
+        Some(state)
     }
 
-    /// The [standing](Self::standing) at this revision of `wiki`. The history is read only for a missing base.
-    pub fn standing_in(&self, wiki: &dyn WikiClient) -> Result<Standing, WikiError> {
-        let standing = Standing::of(self.entry.clone());
-        if !(standing.proposals.iter()).any(|it| lacks_base(it, &standing.approved)) {
-            return Ok(standing);
+    /// The [review state](Self::review_state) at this revision of `wiki`. The history is read only for a missing base.
+    pub fn review_state_in(&self, wiki: &dyn WikiClient) -> Result<ReviewState, WikiError> {
+        let state = ReviewState::of(self.entry.clone());
+        if !(state.proposals.iter()).any(|it| lacks_base(it, &state.approved)) {
+            return Ok(state);
         }
         let history = wiki.history(self.entry.id)?;
         let at = history.iter().position(|it| it.revision == self.revision);
-        Ok((at.and_then(|at| Self::standing(&history[..=at]))).unwrap_or(standing))
+        Ok((at.and_then(|at| Self::review_state(&history[..=at]))).unwrap_or(state))
     }
 }
 
@@ -216,9 +216,9 @@ impl AsSeenBy {
         if !version.entry.has_proposals() {
             return Ok(());
         }
-        let standing = version.standing_in(&*self.wiki)?;
+        let state = version.review_state_in(&*self.wiki)?;
         let reader = (self.reader)();
-        let own = reader.and_then(|reader| standing.of_person(&reader));
+        let own = reader.and_then(|reader| state.of_person(&reader));
         version.under_review = true;
         version.is_rejected = own.is_some_and(|own| own.rejected.is_some());
         version.entry = match own.filter(|own| own.rejected.is_none()) {
@@ -231,9 +231,9 @@ impl AsSeenBy {
                 version.changed_by =
                     Some((editor.filter(|_| brings_words)).unwrap_or_else(|| change.actor.clone()));
                 version.is_proposal = true;
-                own.shown_on(&standing.approved)
+                own.shown_on(&state.approved)
             }
-            None => standing.approved,
+            None => state.approved,
         };
         Ok(())
     }

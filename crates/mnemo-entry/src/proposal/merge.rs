@@ -1,9 +1,9 @@
 //! The merge of two states of an entry that has proposals.
 
-use super::{Proposal, Standing};
+use super::{Proposal, ReviewState};
 use crate::{Author, Entry};
 
-impl Standing {
+impl ReviewState {
     /// What this machine and the remote did to `base`, together. `None` if their approved words clash.
     ///
     /// An approval that was given here holds only if the remote still has the proposal that was approved.
@@ -65,9 +65,9 @@ fn merge_approved(base: &Entry, ours: &Entry, theirs: &Entry) -> Option<Entry> {
 
 fn merge_proposal(
     person: &Author,
-    base: &Standing,
-    ours: &Standing,
-    theirs: &Standing,
+    base: &ReviewState,
+    ours: &ReviewState,
+    theirs: &ReviewState,
 ) -> Option<Proposal> {
     let [was, mine, other] = [base, ours, theirs].map(|side| side.of_person(person));
     let is_as_before = |now: Option<&Proposal>| match (was, now) {

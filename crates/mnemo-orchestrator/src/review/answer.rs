@@ -98,9 +98,9 @@ pub(crate) fn undo_rejection(memory: &Memory, receipt: Receipt) -> Result<Option
         let at = history
             .iter()
             .position(|it| it.change.receipt == line.change.receipt);
-        let before = at.and_then(|at| Version::standing(&history[..at]));
+        let before = at.and_then(|at| Version::review_state(&history[..at]));
         let (Some(before), Some(mut now), Some(head)) =
-            (before, Version::standing(&history), history.last())
+            (before, Version::review_state(&history), history.last())
         else {
             continue;
         };
@@ -168,11 +168,11 @@ fn with_answer(memory: &Memory, proposed: &Proposed, reason: Option<&str>) -> Re
     }
     let wiki = memory.stored_wiki()?;
     let stored = wiki.get(proposed.approved.id)?;
-    let mut standing = stored
+    let mut state = stored
         .ok_or_else(|| Error::NotFound(key.clone()))?
-        .standing_in(wiki)?;
+        .review_state_in(wiki)?;
     match reason.map(|reason| text::one_line(reason, 1000)) {
-        Some(_) if is_own => _ = standing.take_proposal(author),
+        Some(_) if is_own => _ = state.take_proposal(author),
         Some(reason) if reason.is_empty() => {
             return Err(Error::invalid(
                 "a rejection needs a reason",
@@ -180,7 +180,7 @@ fn with_answer(memory: &Memory, proposed: &Proposed, reason: Option<&str>) -> Re
             ));
         }
         Some(reason) => {
-            for proposal in standing.proposals.iter_mut().filter(|it| it.by.is(author)) {
+            for proposal in state.proposals.iter_mut().filter(|it| it.by.is(author)) {
                 proposal.rejected = Some(Rejection::new(memory.actor().clone(), &reason));
             }
         }
@@ -199,14 +199,14 @@ fn with_answer(memory: &Memory, proposed: &Proposed, reason: Option<&str>) -> Re
             }
             if !is_own
                 && !proposed.proposal.entry.is_live()
-                && standing.waiting_of(memory.actor()).is_some()
+                && state.waiting_of(memory.actor()).is_some()
             {
                 return Err(Error::refused(
                     format!("to remove {key} would end your own proposal for it"),
                     "withdraw yours first, or reject the removal",
                 ));
             }
-            if !standing.approve(author) {
+            if !state.approve(author) {
                 return Err(Error::refused(
                     format!(
                         "{author}'s proposal for {key} changes words that have been changed since"
@@ -216,7 +216,7 @@ fn with_answer(memory: &Memory, proposed: &Proposed, reason: Option<&str>) -> Re
             }
         }
     }
-    Ok(standing.into_entry())
+    Ok(state.into_entry())
 }
 
 /// An entry must not give way to one that the team does not get.
@@ -229,7 +229,8 @@ fn check_successor(memory: &Memory, part: &Proposed, parts: &[&Proposed]) -> Res
         return Ok(());
     };
     let stored = memory.stored_wiki()?.get(id)?;
-    let is_there = stored.is_some_and(|it| mnemo_entry::Standing::of(it.entry).approved.is_live());
+    let is_there =
+        stored.is_some_and(|it| mnemo_entry::ReviewState::of(it.entry).approved.is_live());
     if is_there
         || parts
             .iter()

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use mnemo_entry::{Entry, EntryType, Standing};
+use mnemo_entry::{Entry, EntryType, ReviewState};
 use mnemo_index::{LogFilter, News};
 use mnemo_orchestrator::{Command, Edit, Error, NewEntry, Selector};
 use mnemo_wiki::{Action, Batch, BatchId, Change, Code, Gate, Review, WikiClient, Write};
@@ -172,7 +172,7 @@ fn a_proposal_without_a_base_gets_it_from_the_history() {
     }
     team.sync();
     let strip = |entry: &mut Entry| {
-        let mut standing = Standing::of(entry.clone());
+        let mut standing = ReviewState::of(entry.clone());
         standing.proposals.iter_mut().for_each(|it| it.base = None);
         *entry = standing.into_entry();
     };
@@ -348,7 +348,7 @@ fn a_base_is_purged_and_checked_like_any_text() {
     replace(&team.bo, "three", "THREE");
     let id = team.bo.memory.find("pumps").unwrap().entry().id;
     let with_base = |text: &str| {
-        let mut standing = Standing::of(team.bo.wiki.get(id).unwrap().unwrap().entry);
+        let mut standing = ReviewState::of(team.bo.wiki.get(id).unwrap().unwrap().entry);
         standing.proposals[0].base.as_mut().unwrap().body = text.to_owned();
         standing.into_entry()
     };

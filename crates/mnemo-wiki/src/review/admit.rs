@@ -1,6 +1,6 @@
 //! The rule that turns a write into a proposal, or lets it answer one.
 
-use mnemo_entry::{Author, Entry, Proposal, Rejection, Standing, State};
+use mnemo_entry::{Author, Entry, Proposal, Rejection, ReviewState, State};
 
 use super::Review;
 use crate::{Change, Version, WikiClient, WikiError, Write};
@@ -25,10 +25,10 @@ impl Review {
         }
         write.entry.normalise();
         let (change, actor) = (&write.change, &write.change.actor);
-        let mut sent = Standing::of(write.entry.clone());
+        let mut sent = ReviewState::of(write.entry.clone());
         let mut now = match stored {
-            Some(stored) => stored.standing_in(wiki)?,
-            None => Standing::of(write.entry.tombstone(State::Undone, change.at)),
+            Some(stored) => stored.review_state_in(wiki)?,
+            None => ReviewState::of(write.entry.tombstone(State::Undone, change.at)),
         };
         let before = now.approved.clone();
         let earlier = now.take_proposal(actor);
@@ -71,11 +71,14 @@ impl Review {
 fn waits_for_successor(wiki: &dyn WikiClient, entry: &Entry) -> Result<bool, WikiError> {
     let successor = entry.successor.filter(|_| entry.state == State::Superseded);
     let stored = successor.map(|id| wiki.get(id)).transpose()?.flatten();
-    Ok(stored.is_some_and(|it| it.entry.is_live() && !Standing::of(it.entry).approved.is_live()))
+    Ok(
+        stored
+            .is_some_and(|it| it.entry.is_live() && !ReviewState::of(it.entry).approved.is_live()),
+    )
 }
 
 /// The actor's proposal in a write. The page of a new entry is a proposal too, whoever edits it.
-fn own_proposal(sent: &Standing, now: &Standing, actor: &Author) -> Option<Proposal> {
+fn own_proposal(sent: &ReviewState, now: &ReviewState, actor: &Author) -> Option<Proposal> {
     let is_edited = |it: &&Proposal| {
         let known = now.of_person(&it.by);
         !sent.approved.is_live() && known.is_none_or(|known| !known.entry.tells_the_same(&it.entry))
@@ -90,8 +93,8 @@ fn own_proposal(sent: &Standing, now: &Standing, actor: &Author) -> Option<Propo
 
 /// Takes over the rejections that `actor` gives or takes back in `sent`.
 fn take_rejections(
-    now: &mut Standing,
-    sent: &Standing,
+    now: &mut ReviewState,
+    sent: &ReviewState,
     actor: &Author,
     may_judge: &dyn Fn(&Author) -> bool,
 ) {
@@ -111,8 +114,8 @@ fn take_rejections(
 /// Approves the proposals that `sent` has taken into its approved state, and gives the last one's author.
 /// A sync carries several answers as one write.
 fn take_approvals(
-    now: &mut Standing,
-    sent: &mut Standing,
+    now: &mut ReviewState,
+    sent: &mut ReviewState,
     change: &Change,
     may_judge: &dyn Fn(&Author) -> bool,
 ) -> Option<Author> {

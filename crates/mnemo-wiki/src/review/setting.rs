@@ -3,7 +3,7 @@
 //! The setting is an event with a fixed id, which syncs like an entry and which every release passes
 //! on. An event keeps no text, so its `successor` names the level.
 
-use mnemo_entry::{Entry, EntryId, Form, Standing, State};
+use mnemo_entry::{Entry, EntryId, Form, ReviewState, State};
 
 use super::Review;
 use crate::{Action, Batch, BatchId, Change, Outcome, WikiClient, WikiError, Write};
@@ -58,8 +58,8 @@ impl Review {
             return false;
         }
         let (now, was) = (
-            Standing::of(after.clone()),
-            before.cloned().map(Standing::of),
+            ReviewState::of(after.clone()),
+            before.cloned().map(ReviewState::of),
         );
         let Some(mut was) = was.filter(|_| now.approved.is_live()) else {
             return self.covers(&now.approved);

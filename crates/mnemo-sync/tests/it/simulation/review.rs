@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use mnemo_entry::{Entry, EntryId, Standing, State};
+use mnemo_entry::{Entry, EntryId, ReviewState, State};
 use mnemo_orchestrator::{Command, Edit, NewEntry, Proposed, Selector};
 use mnemo_wiki::{Review, WikiClient};
 
@@ -142,7 +142,7 @@ impl Record {
 fn story(wiki: &dyn WikiClient, id: EntryId) -> String {
     let text = |entry: &Entry| format!("{}[{}]", entry.state, entry.text().replace('\n', " "));
     let line = |version: mnemo_wiki::Version| {
-        let (change, standing) = (version.change, Standing::of(version.entry));
+        let (change, standing) = (version.change, ReviewState::of(version.entry));
         let mut line = format!(
             "{} {} {}",
             change.actor,
@@ -163,9 +163,9 @@ fn story(wiki: &dyn WikiClient, id: EntryId) -> String {
 }
 
 fn check(seed: u64, team: &Team, record: &Record) {
-    let (mut heads, mut held) = (BTreeMap::<EntryId, Standing>::new(), Words::new());
+    let (mut heads, mut held) = (BTreeMap::<EntryId, ReviewState>::new(), Words::new());
     for version in versions(&*team.remotes[0]) {
-        let now = Standing::of(version.entry);
+        let now = ReviewState::of(version.entry);
         let has = words(&now.approved);
         let unseen = &has - &record.approved;
         assert!(
@@ -203,7 +203,7 @@ fn check(seed: u64, team: &Team, record: &Record) {
         let news = memory.news(usize::MAX).unwrap();
         let is_told = news.iter().any(|it| it.id == *id && it.drops_proposal());
         let history = team.clones[*at].wiki.history(*id).unwrap().into_iter();
-        let was_rejected = history.map(|it| Standing::of(it.entry)).any(|standing| {
+        let was_rejected = history.map(|it| ReviewState::of(it.entry)).any(|standing| {
             let own = standing.of_person(memory.actor());
             own.is_some_and(|own| own.rejected.is_some() && words(&own.entry).contains(word))
         });
