@@ -91,13 +91,15 @@ impl Memory {
         let rules = options.rules()?.within(source);
         let mut report = ImportReport::new(project.clone(), source.label(), options.dry_run);
         report.last = earlier.and_then(|earlier| earlier.last);
-        let mut idle = Vec::new();
+        let mut unmatched = Vec::new();
         if options.has_globs() && !source.is_empty() {
             let names: Vec<String> = source.names().collect();
-            idle = rules.idle(names.iter().chain(beside).map(String::as_str));
+            unmatched = rules.unmatched(names.iter().chain(beside).map(String::as_str));
         }
         if earlier.is_none() {
-            report.warnings.extend(idle.iter().map(ToString::to_string));
+            report
+                .warnings
+                .extend(unmatched.iter().map(ToString::to_string));
         }
         let files = draft::read_all(source, &rules, &mut report.warnings, events);
         let mut known = known::Known::load(self, source)?;
@@ -120,7 +122,14 @@ impl Memory {
                 .iter()
                 .filter_map(|line| line.parse::<mnemo_entry::EntryId>().ok()),
         );
-        let plan = plan::plan(self, &known, &rules, files, &idle, &mut report.warnings)?;
+        let plan = plan::plan(
+            self,
+            &known,
+            &rules,
+            files,
+            &unmatched,
+            &mut report.warnings,
+        )?;
         apply::apply(self, &known, plan, &[], report, events)
     }
 }

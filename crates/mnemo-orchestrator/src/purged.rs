@@ -1,4 +1,4 @@
-//! Keeps a copy from before a purge, in a form, a chat or a file, from putting the text back.
+//! A web form, a chat or a file may hold a copy from before a purge. Such a copy must not put the text back.
 
 use std::collections::HashSet;
 

@@ -58,7 +58,8 @@ pub(crate) fn move_to(
     })
 }
 
-/// A re-import that was held back has left the team with the file's earlier text. Sharing it, as `id`, ends that.
+/// If a file's new text was kept personal, the team still has the entry of its earlier text.
+/// Now that the new text is shared as `id`, this retires that entry.
 fn retire_earlier_import(
     memory: &Memory,
     transaction: &mut Transaction<'_>,
@@ -173,38 +174,37 @@ pub(crate) fn relocate(
         if is_named {
             memory.share_by_name(&mut entry);
         }
-        // An import has shown the file's name in its plan.
+        // A personal name may say more than the title. An import keeps it, since its plan showed the name.
         if transaction.action != Action::Import {
             entry.name_after_title();
         }
     }
-    let there = memory.get(to.space(), id)?;
-    match there.as_ref().filter(|there| there.entry().is_live()) {
-        Some(there)
-            if (&there.entry().title, &there.entry().body) == (&entry.title, &entry.body) =>
-        {
-            transaction.claim(receipt, there, there.entry().clone(), Vec::new())?
-        }
-        Some(_) => {
-            let problem = format!(
-                "{} is another version of the same entry",
-                there.as_ref().map(Found::label).unwrap_or_default()
-            );
-            return Err(Error::refused(
-                problem,
-                "compare the two, then edit one and delete the other",
-            ));
-        }
-        None => transaction.put(
-            receipt,
-            to.space(),
-            entry,
-            there.map(|there| there.version.revision),
-        )?,
-    }
+    put_across(memory, transaction, receipt, to.space(), entry)?;
     // A team tombstone must not point into the personal space.
     let successor = (to.space() == Space::Project).then_some(id);
     Ok(transaction.remove(receipt, found, State::Moved, successor, true)?)
+}
+
+/// Writes a moved entry into `space`, unless an earlier run of the move has done so.
+fn put_across(
+    memory: &Memory,
+    transaction: &mut Transaction<'_>,
+    receipt: Receipt,
+    space: Space,
+    entry: Entry,
+) -> Result<(), Error> {
+    let there = memory.get(space, entry.id)?;
+    let Some(live) = there.as_ref().filter(|there| there.entry().is_live()) else {
+        let tombstone = there.map(|there| there.version.revision);
+        return transaction.put(receipt, space, entry, tombstone);
+    };
+    if (&live.entry().title, &live.entry().body) != (&entry.title, &entry.body) {
+        return Err(Error::refused(
+            format!("{} is another version of the same entry", live.label()),
+            "compare the two, then edit one and delete the other",
+        ));
+    }
+    transaction.claim(receipt, live, live.entry().clone(), Vec::new())
 }
 
 /// The gate sees the entry without its fields and its history, so it would miss an owner's mark there.

@@ -360,7 +360,7 @@ impl Memory {
     }
 }
 
-/// One piece of news may be several writes on other machines, so their receipts would not do.
+/// Writes the earlier state anew. An undo by receipt would not do, since one item of news may stand for several writes on other machines.
 pub(crate) fn take_back(memory: &Memory, selector: &Selector) -> Result<Outcome, Error> {
     memory.refresh()?;
     let mut news = memory.news(usize::MAX)?;

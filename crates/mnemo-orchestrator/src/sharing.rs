@@ -8,7 +8,7 @@ use mnemo_wiki::{Action, Write, name_matters};
 use crate::{Error, Fix, Memory, Share};
 
 impl Memory {
-    /// Lets `entry` through the gate, since its writer has named it to be shared. An agent's word does not count.
+    /// Lets `entry` through the gate, since its writer has named it to be shared. This does nothing for an agent.
     pub(crate) fn share_by_name(&self, entry: &mut Entry) {
         if !self.for_agent {
             entry.allow_matters();

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::{Space, State};
+use mnemo_entry::{Entry, EntryId, Space, State};
 use mnemo_index::{Order, Row};
 use mnemo_wiki::Receipt;
 use mnemo_wiki::{Action, Claim, Ground};
@@ -50,34 +50,7 @@ pub(crate) fn supersede(
             )?;
         }
     }
-    // A tombstone has no name, so a link that finds its entry by name alone is tied to it now.
-    let mut filter = memory.filter();
-    filter.links_to_names = names;
-    let linking = if retired.is_empty() {
-        Vec::new()
-    } else {
-        memory.list(&filter)?
-    };
-    for row in linking.iter().filter(|row| !retired.contains(&row.id)) {
-        let Some(found) = memory
-            .get(row.space, row.id)?
-            .filter(|found| !found.entry().external)
-        else {
-            continue;
-        };
-        let mut entry = found.entry().clone();
-        for (target, id) in memory.tie_links(found.space, found.entry())? {
-            let is_loose = || {
-                Ok::<_, Error>(
-                    memory
-                        .follow(found.entry().links.get(&target).copied())?
-                        .is_none(),
-                )
-            };
-            if retired.contains(&id) && is_loose()? {
-                entry.links.insert(target, id);
-            }
-        }
+    for (found, entry) in with_links_tied(memory, &retired, names)? {
         if entry.id == kept.id {
             kept = entry;
         } else if entry != *found.entry() {
@@ -88,6 +61,37 @@ pub(crate) fn supersede(
         transaction.claim(receipt, &keep, kept, claims)?;
     }
     transaction.commit()
+}
+
+/// The entries that link to one of `names`, each with its links to the `retired` tied to their ids.
+/// A tombstone has no name, so a link that finds its entry by name alone would otherwise break.
+fn with_links_tied(
+    memory: &Memory,
+    retired: &HashSet<EntryId>,
+    names: Vec<String>,
+) -> Result<Vec<(Found, Entry)>, Error> {
+    if retired.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut filter = memory.filter();
+    filter.links_to_names = names;
+    let mut linking = Vec::new();
+    for row in memory.list(&filter)? {
+        let found = memory.get(row.space, row.id)?;
+        let Some(found) = found.filter(|it| !it.entry().external && !retired.contains(&row.id))
+        else {
+            continue;
+        };
+        let mut entry = found.entry().clone();
+        for (target, id) in memory.tie_links(found.space, found.entry())? {
+            let tied = entry.links.get(&target).copied();
+            if retired.contains(&id) && memory.follow(tied)?.is_none() {
+                entry.links.insert(target, id);
+            }
+        }
+        linking.push((found, entry));
+    }
+    Ok(linking)
 }
 
 pub(crate) fn may_supersede(

@@ -8,7 +8,7 @@ use mnemo_entry::{Area, Entry, EntryId, Key, ScanCache, Space, State, Timestamp}
 use mnemo_screen::{Refusal, Screened};
 use mnemo_wiki::{
     Action, Batch, BatchId, Change, Claim, Code, Outcome as WriteResult, Receipt, Revision,
-    Version, Write,
+    Version, WikiClient, Write,
 };
 
 use crate::purged::PurgedRevisions;
@@ -18,13 +18,30 @@ use crate::{Error, Fix, Found, HeldBack, Layer, Memory, Outcome, OutcomeKind, Wr
 struct Pending {
     space: Space,
     write: Screened<Write>,
-    /// For a tombstone: the title, area and path that the entry had.
-    was: Option<(String, Option<Area>, Option<String>)>,
+    /// For a tombstone: where the entry was.
+    was: Option<Place>,
     /// Whether it leaves the entry as it is, and only makes or withdraws a claim.
     is_claim: bool,
 }
 
-/// A write's fate.
+/// How a report names an entry, and where it says that the entry is.
+struct Place {
+    title: String,
+    area: Option<Area>,
+    path: Option<String>,
+}
+
+impl Place {
+    fn of(entry: &Entry, path: Option<String>) -> Self {
+        Self {
+            title: entry.title.clone(),
+            area: entry.area.clone(),
+            path,
+        }
+    }
+}
+
+/// What became of a write.
 pub(crate) enum Landing {
     Written(Box<Written>),
     Missed {
@@ -138,8 +155,8 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Records that this command relies on an entry, which becomes `entry`. Beside `claims`, the
-    /// action makes its own. If the entry stays as it is, no report has the write.
+    /// Records that this command relies on `found`, and changes it to `entry`. The write carries `claims`
+    /// and the claim that its action implies. If nothing in the entry changes, the outcome leaves it out.
     pub(crate) fn claim(
         &mut self,
         receipt: Receipt,
@@ -195,7 +212,7 @@ impl<'a> Transaction<'a> {
         let pending = Pending {
             space: found.space,
             write,
-            was: Some((entry.title.clone(), entry.area.clone(), path)),
+            was: Some(Place::of(entry, path)),
             is_claim: false,
         };
         if last {
@@ -296,7 +313,7 @@ impl<'a> Transaction<'a> {
                 continue;
             }
             let wiki = self.memory.wiki(space)?;
-            let (writes, was): (Vec<_>, Vec<_>) = pending
+            let (writes, notes): (Vec<_>, Vec<_>) = pending
                 .into_iter()
                 .map(|pending| (pending.write, (pending.was, pending.is_claim)))
                 .unzip();
@@ -305,58 +322,25 @@ impl<'a> Transaction<'a> {
                 "writing {} revisions to the {space} space",
                 batch.writes.len()
             );
-            let outcomes = match wiki.apply(&batch) {
-                Err(error) if *has_written => {
-                    let failed = |_| WriteResult::Failed(error.to_string());
-                    batch.writes.iter().map(failed).collect()
-                }
-                outcomes => outcomes?,
-            };
-            *has_written |= outcomes.iter().any(|outcome| outcome.applied().is_some());
-            let unanswered = std::iter::repeat_with(|| {
-                WriteResult::Failed("the wiki gave no answer".to_owned())
-            });
-            for ((write, (was, is_claim)), outcome) in batch
-                .writes
-                .iter()
-                .zip(was)
-                .zip(outcomes.into_iter().chain(unanswered))
-            {
-                landings.push(match outcome {
+            let results = apply_batch(wiki, &batch, has_written)?;
+            for ((write, (was, is_claim)), result) in batch.writes.iter().zip(notes).zip(results) {
+                landings.push(match result {
                     WriteResult::Applied(_) if is_claim && self.undoes.is_none() => continue,
                     WriteResult::Applied(version) => {
-                        let path = (locate && version.entry.is_live())
-                            .then(|| wiki.locate(&version.entry))
-                            .flatten();
-                        let was = was.unwrap_or_else(|| {
-                            (
-                                if version.entry.is_live() {
-                                    &version.entry
-                                } else {
-                                    &write.entry
-                                }
-                                .title
-                                .clone(),
-                                version.entry.area.clone(),
-                                path,
-                            )
+                        let place = was.unwrap_or_else(|| {
+                            place_of(&version.entry, write, locate.then_some(wiki))
                         });
-                        let written = written(space, *version, Some(write), was);
-                        Landing::Written(Box::new(Written {
-                            stays: is_claim,
-                            ..written
-                        }))
+                        let mut written = written(space, *version, Some(write), place);
+                        written.stays = is_claim;
+                        Landing::Written(Box::new(written))
                     }
-                    outcome => {
-                        let (id, key) = (write.entry.id, write.entry.key.clone());
-                        Landing::Missed {
-                            id,
-                            key,
-                            space,
-                            receipt: write.change.receipt,
-                            outcome,
-                        }
-                    }
+                    outcome => Landing::Missed {
+                        id: write.entry.id,
+                        key: write.entry.key.clone(),
+                        space,
+                        receipt: write.change.receipt,
+                        outcome,
+                    },
                 });
             }
         }
@@ -370,12 +354,7 @@ impl<'a> Transaction<'a> {
 
     /// The answer for a write that is not sent, because `old` says the same.
     pub(crate) fn instead_of_first(&self, old: &Found) -> Written {
-        let entry = old.entry();
-        let place = (
-            entry.title.clone(),
-            entry.area.clone(),
-            self.memory.locate(old),
-        );
+        let place = Place::of(old.entry(), self.memory.locate(old));
         written(
             old.space,
             old.version.clone(),
@@ -456,13 +435,39 @@ impl Memory {
     }
 }
 
+/// Gives one result for each write.
+fn apply_batch(
+    wiki: &dyn WikiClient,
+    batch: &Batch,
+    has_written: &mut bool,
+) -> Result<Vec<WriteResult>, Error> {
+    let (mut results, reason) = match wiki.apply(batch) {
+        Err(error) if *has_written => (Vec::new(), error.to_string()),
+        results => (results?, "the wiki gave no answer".to_owned()),
+    };
+    *has_written |= results.iter().any(|result| result.applied().is_some());
+    results.resize(batch.writes.len(), WriteResult::Failed(reason));
+    Ok(results)
+}
+
+/// Where `stored` is. Its path is looked up only if a `wiki` is given.
+fn place_of(stored: &Entry, sent: &Write, wiki: Option<&dyn WikiClient>) -> Place {
+    if stored.is_live() {
+        return Place::of(stored, wiki.and_then(|wiki| wiki.locate(stored)));
+    }
+    // A stored tombstone has no title.
+    Place {
+        title: sent.entry.title.clone(),
+        ..Place::of(stored, None)
+    }
+}
+
 fn written(
     space: Space,
     version: Version,
     sent: Option<&Screened<Write>>,
-    was: (String, Option<Area>, Option<String>),
+    Place { title, area, path }: Place,
 ) -> Written {
-    let (title, area, path) = was;
     Written {
         receipt: version.change.receipt,
         action: version.change.action,

@@ -445,7 +445,7 @@ fn credited<'a>(
     change
 }
 
-/// An import leaves out a file whose entry the team has deleted or replaced. So does one that could not ask.
+/// An offline import must not revive an entry that the team had deleted or replaced.
 fn is_late_import(ours: &Side<'_>, theirs: &Side<'_>) -> bool {
     matches!(theirs.head.entry.state, State::Deleted | State::Superseded)
         && ours.known.is_disjoint(&theirs.known)

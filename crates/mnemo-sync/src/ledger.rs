@@ -1,20 +1,18 @@
 //! What the last sync left level. Losing it loses nothing: the next sync compares the two histories.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::ErrorKind;
 
 use camino::Utf8Path;
+use mnemo_entry::purge::PurgedText;
 use mnemo_entry::{EntryId, Timestamp};
-use mnemo_host::fs::{create_private_dir, read_limited, write_private};
-use mnemo_wiki::{Cursor, Revision, WikiError};
-use serde::de::DeserializeOwned;
+use mnemo_host::fs::create_private_dir;
+use mnemo_wiki::{Change, Cursor, PurgeReport, Revision, WikiError};
 use serde::{Deserialize, Serialize};
 
-use crate::{FollowedPurge, Outbox};
+use crate::outbox::{OUTBOX, Outbox};
+use crate::state_file::{read, write};
 
-const FORMAT: u64 = 1;
 const PAIRS: &str = "sync-pairs.json";
-pub(crate) const OUTBOX: &str = "sync.json";
 
 /// An entry's revision on each side when they last said the same.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,14 +43,6 @@ pub(crate) struct Level {
     /// Entries of which the remote has a purged text again.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub(crate) restored: BTreeSet<EntryId>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Stored<T> {
-    version: u64,
-    remote: String,
-    #[serde(flatten)]
-    content: T,
 }
 
 impl Ledger {
@@ -114,42 +104,15 @@ impl Ledger {
     }
 }
 
-pub(crate) fn read<T: DeserializeOwned + Default>(
-    path: &Utf8Path,
-    remote: &str,
-) -> Result<T, WikiError> {
-    #[derive(Deserialize)]
-    struct Versioned {
-        version: u64,
-    }
-    let bytes = match read_limited(path, 1 << 30) {
-        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
-            return Ok(T::default());
-        }
-        read => read.map_err(WikiError::io(path))?,
-    };
-    if let Some(newer) = serde_json::from_slice::<Versioned>(&bytes)
-        .ok()
-        .filter(|found| found.version > FORMAT)
-    {
-        return Err(WikiError::NewerFormat {
-            place: path.to_string(),
-            found: newer.version,
-        });
-    }
-    let stored = serde_json::from_slice::<Stored<T>>(&bytes)
-        .ok()
-        .filter(|stored| stored.remote == remote);
-    Ok(stored.map(|stored| stored.content).unwrap_or_default())
-}
-
-fn write(path: &Utf8Path, remote: &str, content: &impl Serialize) -> Result<(), WikiError> {
-    let json = serde_json::to_vec(&Stored {
-        version: FORMAT,
-        remote: remote.to_owned(),
-        content,
-    });
-    json.map_err(Into::into)
-        .and_then(|json| write_private(path, json))
-        .map_err(WikiError::io(path))
+/// A purge that a sync carried out in the local wiki.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct FollowedPurge {
+    /// Who purged, and when.
+    pub change: Change,
+    /// What changed here.
+    #[serde(flatten)]
+    pub report: PurgeReport,
+    /// What was taken out, for clearing caches.
+    #[serde(skip)]
+    pub texts: Vec<PurgedText>,
 }

@@ -23,7 +23,8 @@ mod ledger;
 mod lineage;
 mod outbox;
 mod run;
+mod state_file;
 
-pub use ledger::Ledger;
+pub use ledger::{FollowedPurge, Ledger};
 pub use outbox::{Held, Hold, Outbox, Unpushed};
-pub use run::{FollowedPurge, SyncReport, pull, sync, sync_with};
+pub use run::{SyncReport, pull, sync, sync_with};

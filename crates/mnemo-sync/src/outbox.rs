@@ -7,7 +7,9 @@ use mnemo_entry::{EntryId, Key, Timestamp};
 use mnemo_wiki::{Cursor, WikiClient, WikiError, follow};
 use serde::{Deserialize, Serialize};
 
-use crate::ledger::{OUTBOX, read};
+use crate::state_file::read;
+
+pub(crate) const OUTBOX: &str = "sync.json";
 
 /// The small half of a [`Ledger`](crate::Ledger).
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -71,7 +73,6 @@ impl Hold {
 
 /// The local changes that the remote lacks.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Unpushed {
     /// How many entries.
     pub count: usize,

@@ -15,9 +15,8 @@ use mnemo_wiki::{
 use serde::Serialize;
 
 use self::plan::Plan;
-pub use self::purges::FollowedPurge;
 use crate::ledger::Pair;
-use crate::{Held, Hold, Ledger};
+use crate::{FollowedPurge, Held, Hold, Ledger};
 
 /// Each lost race with another writer takes one more round.
 const MOST_ROUNDS: usize = 8;
@@ -144,7 +143,7 @@ struct Run<'a> {
 }
 
 /// What is kept of each entry's revisions in a wiki's changes.
-struct News<T> {
+struct ChangedEntries<T> {
     of: HashMap<EntryId, Vec<T>>,
     cursor: Cursor,
     reset: bool,
@@ -174,15 +173,46 @@ impl Run<'_> {
     /// Gives whether it wrote anything, so that another round must look again. After a `failure` nothing more is pushed.
     fn round(&mut self, failure: &mut Option<WikiError>) -> Result<bool, WikiError> {
         let level = &self.ledger.level;
-        let mut theirs = news(self.remote, level.remote_cursor.as_ref(), |version| version)?;
+        let mut theirs =
+            changed_entries(self.remote, level.remote_cursor.as_ref(), |version| version)?;
         self.follow_purges(&theirs)?;
         let level = &self.ledger.level;
-        let ours = news(self.local, level.local_cursor.as_ref(), |version| {
+        let ours = changed_entries(self.local, level.local_cursor.as_ref(), |version| {
             version.revision
         })?;
-        let mut open: BTreeSet<EntryId> = level.open.iter().copied().collect();
-        let rewritten = theirs.reset || ours.reset;
-        if rewritten {
+        let open = self.entries_to_compare(&ours, &theirs);
+        let Plan {
+            mut outgoing,
+            mut incoming,
+            loose,
+        } = self.plan_entries(&open, &ours, &mut theirs)?;
+        self.hold_what_needs_private(&mut outgoing);
+        self.hold_mass_removal(&mut outgoing);
+        outgoing.sort_by_key(|out| out.write.entry.key.clone());
+        let (sending, mut again) = (outgoing.len(), BTreeSet::new());
+        let mut unsent = self.push(outgoing, &mut incoming, &mut again, failure);
+        let wrote = !incoming.is_empty() || !again.is_empty() || unsent.len() < sending;
+        unsent.extend(self.held_at_the_gate(&incoming)?);
+        self.pull(incoming, unsent, &mut again)?;
+        let wrote = self.mend(loose)? || wrote;
+        let wrote = self.purge_restored_texts()? || wrote;
+        if !again.is_empty() && failure.is_none() {
+            self.remote.refresh()?;
+        }
+
+        self.ledger.level_changed |= !open.is_empty();
+        self.record_round(ours.cursor, theirs.cursor, &again);
+        Ok(wrote)
+    }
+
+    /// The entries that either side has changed, and those that earlier rounds left open.
+    fn entries_to_compare(
+        &mut self,
+        ours: &ChangedEntries<Revision>,
+        theirs: &ChangedEntries<Version>,
+    ) -> BTreeSet<EntryId> {
+        let mut open: BTreeSet<EntryId> = self.ledger.level.open.iter().copied().collect();
+        if theirs.reset || ours.reset {
             tracing::debug!("a history was rewritten, so every entry is compared");
             open.extend(self.ledger.level.pairs.keys());
             self.before_rewrite.append(&mut self.ledger.level.pairs);
@@ -194,10 +224,21 @@ impl Run<'_> {
             pairs.get(id).map(|pair| pair.1) == theirs.of[id].last().map(|head| head.revision)
         };
         open.extend(theirs.of.keys().filter(|id| !is_theirs_level(id)));
+        open
+    }
+
+    /// Reads both histories of each `open` entry, and decides what to write.
+    fn plan_entries(
+        &mut self,
+        open: &BTreeSet<EntryId>,
+        ours: &ChangedEntries<Revision>,
+        theirs: &mut ChangedEntries<Version>,
+    ) -> Result<Plan, WikiError> {
+        let rewritten = theirs.reset || ours.reset;
         let unread: HashSet<EntryId> = self.ledger.level.open.iter().copied().collect();
 
         let mut plan = Plan::default();
-        for &id in &open {
+        for &id in open {
             let pair = self.ledger.level.pairs.get(&id).copied();
             let was_met = pair.is_some() || unread.contains(&id);
             let local = if was_met || rewritten || ours.of.contains_key(&id) {
@@ -225,29 +266,15 @@ impl Run<'_> {
             });
             self.plan(&local, remote, refused, &mut plan);
         }
-        let Plan {
-            mut outgoing,
-            mut incoming,
-            loose,
-        } = plan;
-        self.hold_what_needs_private(&mut outgoing);
-        self.hold_mass_removal(&mut outgoing);
-        outgoing.sort_by_key(|out| out.write.entry.key.clone());
-        let (sending, mut again) = (outgoing.len(), BTreeSet::new());
-        let mut unsent = self.push(outgoing, &mut incoming, &mut again, failure);
-        let wrote = !incoming.is_empty() || !again.is_empty() || unsent.len() < sending;
-        unsent.extend(self.held_at_the_gate(&incoming)?);
-        self.pull(incoming, unsent, &mut again)?;
-        let wrote = self.mend(loose)? || wrote;
-        let wrote = self.purge_restored_texts()? || wrote;
-        if !again.is_empty() && failure.is_none() {
-            self.remote.refresh()?;
-        }
+        Ok(plan)
+    }
 
+    /// Notes in the ledger how far both sides were read, and which entries need another look.
+    fn record_round(&mut self, local: Cursor, remote: Cursor, again: &BTreeSet<EntryId>) {
         let level = &mut self.ledger.level;
-        let cursors = (Some(ours.cursor), Some(theirs.cursor));
-        self.ledger.level_changed |= !open.is_empty()
-            || (&level.local_cursor, &level.remote_cursor) != (&cursors.0, &cursors.1);
+        let cursors = (Some(local), Some(remote));
+        self.ledger.level_changed |=
+            (&level.local_cursor, &level.remote_cursor) != (&cursors.0, &cursors.1);
         (level.local_cursor, level.remote_cursor) = cursors;
         level.open = again.iter().chain(self.held.keys()).copied().collect();
         self.ledger.outbox.cursor.clone_from(&level.local_cursor);
@@ -259,7 +286,6 @@ impl Run<'_> {
             reason: "others kept changing it meanwhile".to_owned(),
         });
         self.ledger.outbox.held = self.held.values().cloned().chain(raced).collect();
-        Ok(wrote)
     }
 
     fn local_history(&self, id: EntryId) -> Result<Vec<Version>, WikiError> {
@@ -302,11 +328,11 @@ impl Run<'_> {
     }
 }
 
-fn news<T>(
+fn changed_entries<T>(
     wiki: &dyn WikiClient,
     cursor: Option<&Cursor>,
     keep: impl Fn(Version) -> T,
-) -> Result<News<T>, WikiError> {
+) -> Result<ChangedEntries<T>, WikiError> {
     let (mut of, mut reset) = (HashMap::<_, Vec<T>>::new(), false);
     let cursor = follow::<WikiError>(wiki, cursor, |page| {
         if page.reset {
@@ -321,7 +347,7 @@ fn news<T>(
         }
         Ok(())
     })?;
-    Ok(News { of, cursor, reset })
+    Ok(ChangedEntries { of, cursor, reset })
 }
 
 fn bytes<const N: usize>(random: &Random) -> Result<[u8; N], WikiError> {

@@ -41,8 +41,10 @@ impl Memory {
         let (files, names) = gather::gather(site, which, options.dry_run, &rules);
         let top = site.checkout.worktree_top().as_str();
         let mut whole = ImportReport::new(project.clone(), top, options.dry_run);
-        let idle = rules.idle(files.iter().map(|file| file.name.as_str()));
-        whole.warnings.extend(idle.iter().map(ToString::to_string));
+        let unmatched = rules.unmatched(files.iter().map(|file| file.name.as_str()));
+        whole
+            .warnings
+            .extend(unmatched.iter().map(ToString::to_string));
         if options.dry_run
             && !which.expand_imports
             && files.iter().any(gather::Gathered::is_expanded)
@@ -67,7 +69,7 @@ impl Memory {
             for file in &files {
                 planner.take(file)?;
             }
-            let (plan, retired) = planner.finish(&names, &idle)?;
+            let (plan, retired) = planner.finish(&names, &unmatched)?;
             whole.absorb(apply::apply(self, &known, plan, &retired, report, events)?);
         }
         Ok(whole)

@@ -251,7 +251,10 @@ impl Rules<'_> {
     }
 
     /// The globs that fit none of these files.
-    pub(super) fn idle<'a>(&self, files: impl Iterator<Item = &'a str> + Clone) -> Vec<Idle> {
+    pub(super) fn unmatched<'a>(
+        &self,
+        files: impl Iterator<Item = &'a str> + Clone,
+    ) -> Vec<UnmatchedGlob> {
         let flags = [
             ("personal", &self.personal),
             ("share", &self.share),
@@ -260,22 +263,26 @@ impl Rules<'_> {
         let globs = flags
             .into_iter()
             .flat_map(|(flag, globs)| globs.iter().map(move |glob| (flag, glob)));
-        let idle = globs.filter(|(_, glob)| !files.clone().any(|file| fits(glob, file)));
-        idle.map(|(flag, glob)| Idle {
-            flag,
-            glob: glob.glob().to_string(),
-        })
-        .collect()
+        let unmatched = globs.filter(|(_, glob)| !files.clone().any(|file| fits(glob, file)));
+        unmatched
+            .map(|(flag, glob)| UnmatchedGlob {
+                flag,
+                glob: glob.glob().to_string(),
+            })
+            .collect()
     }
 
     /// Stops an import in which a glob fits nothing but looks meant for a file that the team would get.
     pub(super) fn check_near_misses<'a>(
         &self,
         shared: impl Iterator<Item = &'a str> + Clone,
-        idle: &[Idle],
+        unmatched: &[UnmatchedGlob],
     ) -> Result<(), Error> {
-        for idle in idle.iter().filter(|idle| idle.flag != "share") {
-            let loose = format!("*{}*", idle.glob.trim_matches('*'));
+        for unmatched in unmatched
+            .iter()
+            .filter(|unmatched| unmatched.flag != "share")
+        {
+            let loose = format!("*{}*", unmatched.glob.trim_matches('*'));
             let Ok(matcher) = GlobBuilder::new(&loose)
                 .case_insensitive(true)
                 .build()
@@ -289,7 +296,7 @@ impl Rules<'_> {
                 .find(|file| matcher.is_match(file))
             {
                 let problem = format!(
-                    "{idle}, and {} would go to the team",
+                    "{unmatched}, and {} would go to the team",
                     mnemo_screen::redact(&file)
                 );
                 return Err(Error::refused(
@@ -305,12 +312,12 @@ impl Rules<'_> {
 }
 
 /// A glob that fits no file.
-pub(super) struct Idle {
+pub(super) struct UnmatchedGlob {
     flag: &'static str,
     glob: String,
 }
 
-impl fmt::Display for Idle {
+impl fmt::Display for UnmatchedGlob {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "--{} '{}' matches no file", self.flag, self.glob)
     }

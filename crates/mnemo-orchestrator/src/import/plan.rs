@@ -12,7 +12,7 @@ use super::file_plan::{FilePlan, Plan, Step, step};
 use super::gate::Gate;
 use super::keep_out::keep_out;
 use super::known::Known;
-use super::options::{Idle, Rules};
+use super::options::{Rules, UnmatchedGlob};
 use super::route::{Route, asked, route, was_held_for_joining};
 use super::{Imported, Status};
 use crate::{Error, Memory};
@@ -24,7 +24,7 @@ pub(super) fn plan<'a>(
     known: &'a Known,
     rules: &Rules<'_>,
     files: Vec<Drafted>,
-    idle: &[Idle],
+    unmatched: &[UnmatchedGlob],
     warnings: &mut Vec<String>,
 ) -> Result<Plan<'a>, Error> {
     let mut plan = Vec::with_capacity(files.len());
@@ -64,7 +64,10 @@ pub(super) fn plan<'a>(
     let shared = plan.iter().flatten().filter(|file| {
         file.route.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
     });
-    rules.check_near_misses(shared.map(|file| file.draft.source.file.as_str()), idle)?;
+    rules.check_near_misses(
+        shared.map(|file| file.draft.source.file.as_str()),
+        unmatched,
+    )?;
     Ok(plan)
 }
 

@@ -48,24 +48,14 @@ pub(crate) fn answer(
             (Some(_), false) => Action::Reject,
             (Some(_), true) => Action::Withdraw,
         };
-        for part in &parts {
-            if action == Action::Review {
-                selector.check_shown(part.approved.id, part.stamp, &part.label())?;
-                check_successor(memory, part, &parts)?;
-            }
-            let entry = with_answer(memory, part, reason)?;
-            if action == Action::Withdraw
-                && let Some((note, revision)) = as_personal_again(memory, part)?
-            {
-                transaction.put_as(Action::Edit, receipt, Space::Personal, note, Some(revision))?;
-            }
-            let at = Some(part.revision);
-            match transaction.put_as(action, receipt, Space::Project, entry.clone(), at) {
-                Err(refusal) if parts.len() > 1 => return Err(refusal),
-                Err(refusal) => transaction.hold_back(&entry, refusal),
-                Ok(()) => {}
-            }
-        }
+        answer_parts(
+            memory,
+            &mut transaction,
+            (action, receipt),
+            selector,
+            &parts,
+            reason,
+        )?;
         answered.extend(parts);
     }
     let mut outcome = transaction.commit()?;
@@ -76,6 +66,36 @@ pub(crate) fn answer(
         }
     }
     Ok(outcome)
+}
+
+/// Gives one answer to proposals that belong together.
+fn answer_parts(
+    memory: &Memory,
+    transaction: &mut Transaction<'_>,
+    (action, receipt): (Action, Receipt),
+    selector: &Selector,
+    parts: &[&Proposed],
+    reason: Option<&str>,
+) -> Result<(), Error> {
+    for part in parts {
+        if action == Action::Review {
+            selector.check_shown(part.approved.id, part.stamp, &part.label())?;
+            check_successor(memory, part, parts)?;
+        }
+        let entry = with_answer(memory, part, reason)?;
+        if action == Action::Withdraw
+            && let Some((note, revision)) = as_personal_again(memory, part)?
+        {
+            transaction.put_as(Action::Edit, receipt, Space::Personal, note, Some(revision))?;
+        }
+        let at = Some(part.revision);
+        match transaction.put_as(action, receipt, Space::Project, entry.clone(), at) {
+            Err(refusal) if parts.len() > 1 => return Err(refusal),
+            Err(refusal) => transaction.hold_back(&entry, refusal),
+            Ok(()) => {}
+        }
+    }
+    Ok(())
 }
 
 /// Makes the proposals that `receipt` rejected wait again. `None` if it rejected none.

@@ -74,6 +74,19 @@ impl Run<'_> {
             }
             _ => return,
         };
+        self.plan_push(&meeting, ours, (entry, merge), refused, plan);
+    }
+
+    /// Plans to send `entry`, which is the result of a `merge` if there is one, unless something holds it back.
+    fn plan_push(
+        &mut self,
+        meeting: &Meeting<'_>,
+        ours: &Side<'_>,
+        (entry, merge): (Entry, Option<Change>),
+        refused: Option<Held>,
+        plan: &mut Plan,
+    ) {
+        let theirs = meeting.theirs.as_ref();
         let is_merge = merge.is_some();
         let change = meeting.outgoing(ours, &entry, merge);
         let there = theirs.map(|theirs| theirs.head);

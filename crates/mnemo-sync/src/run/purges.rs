@@ -12,29 +12,19 @@ use mnemo_wiki::{
     Write,
 };
 
-use super::{News, Run, news};
-
-/// A purge that a sync carried out in the local wiki.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct FollowedPurge {
-    /// Who purged, and when.
-    pub change: Change,
-    /// What changed here.
-    #[serde(flatten)]
-    pub report: PurgeReport,
-    /// What was taken out, for clearing caches.
-    #[serde(skip)]
-    pub texts: Vec<PurgedText>,
-}
+use super::{ChangedEntries, Run, changed_entries};
+use crate::FollowedPurge;
 
 impl Run<'_> {
-    pub(super) fn follow_purges(&mut self, theirs: &News<Version>) -> Result<(), WikiError> {
+    pub(super) fn follow_purges(
+        &mut self,
+        theirs: &ChangedEntries<Version>,
+    ) -> Result<(), WikiError> {
         let level = &self.ledger.level;
         let is_whole = theirs.reset || level.remote_cursor.is_none();
         // A release that knew nothing of records may have moved the cursor past some.
         let skipped = (!is_whole && !level.knows_purges)
-            .then(|| news(self.remote, None, |version| version))
+            .then(|| changed_entries(self.remote, None, |version| version))
             .transpose()?;
         let all = skipped.as_ref().unwrap_or(theirs).of.values().flatten();
         let mut records = Vec::from_iter(all.filter(|it| !it.change.purged.is_empty()));
@@ -112,7 +102,7 @@ impl Run<'_> {
     /// The states that this machine has written since the last sync.
     fn written_here(&self) -> Result<Vec<Entry>, WikiError> {
         let level = &self.ledger.level;
-        let mut written = news(self.local, level.local_cursor.as_ref(), |it| it)?.of;
+        let mut written = changed_entries(self.local, level.local_cursor.as_ref(), |it| it)?.of;
         for id in &level.open {
             written.insert(*id, self.local.history(*id)?);
         }
@@ -143,9 +133,12 @@ impl Run<'_> {
     }
 
     /// The entries of which the remote has a text again that is purged here, as after a restore from a backup.
-    fn restored_entries(&self, theirs: &News<Version>) -> Result<BTreeSet<EntryId>, WikiError> {
+    fn restored_entries(
+        &self,
+        theirs: &ChangedEntries<Version>,
+    ) -> Result<BTreeSet<EntryId>, WikiError> {
         let may_be_purged = |it: &Version| it.entry.is_purged() || it.entry.external;
-        let ours = news(self.local, None, |it| {
+        let ours = changed_entries(self.local, None, |it| {
             may_be_purged(&it).then(|| Box::new(it))
         })?;
         let is_restored = |(id, ours): (EntryId, Vec<Option<Box<Version>>>)| {

@@ -158,14 +158,8 @@ impl Run<'_> {
             .collect()
     }
 
-    /// Applies everything in one batch, so that aliases which change hands are free.
-    pub(super) fn pull(
-        &mut self,
-        mut incoming: Vec<Incoming>,
-        unsent: Vec<Version>,
-        again: &mut BTreeSet<EntryId>,
-    ) -> Result<(), WikiError> {
-        incoming.sort_by_key(|write| (write.remote.is_none(), write.write.entry.key.clone()));
+    /// Adds a write for each `unsent` entry whose key or name an incoming one has.
+    fn rename_unsent(&mut self, unsent: Vec<Version>, incoming: &mut Vec<Incoming>) {
         let live = || {
             incoming
                 .iter()
@@ -178,7 +172,7 @@ impl Run<'_> {
             entry.key.as_ref().is_some_and(|key| keys.contains(key))
                 || names.contains(&entry.name.to_lowercase())
         };
-        // These come last in the batch, so it is they who get the next number or a suffix.
+        // These come last in the batch, so they are the ones that get the next number or a suffix.
         for ours in unsent
             .into_iter()
             .filter(|ours| ours.entry.is_live() && in_the_way(&ours.entry))
@@ -191,6 +185,17 @@ impl Run<'_> {
                 is_news: false,
             }));
         }
+    }
+
+    /// Applies everything in one batch, so that aliases which change hands are free.
+    pub(super) fn pull(
+        &mut self,
+        mut incoming: Vec<Incoming>,
+        unsent: Vec<Version>,
+        again: &mut BTreeSet<EntryId>,
+    ) -> Result<(), WikiError> {
+        incoming.sort_by_key(|write| (write.remote.is_none(), write.write.entry.key.clone()));
+        self.rename_unsent(unsent, &mut incoming);
         if incoming.is_empty() {
             return Ok(());
         }
@@ -210,7 +215,7 @@ impl Run<'_> {
                 (Outcome::Applied(ours), Some(remote)) => {
                     self.report.pulled += usize::from(is_news && id != Review::setting_id());
                     self.pair(id, ours.revision, remote);
-                    // A write of the last moment holds its key. That one yields in the next round.
+                    // An entry that was written during this sync has taken the key. The next round renames that entry.
                     again.extend(
                         (ours.entry.is_live()
                             && write.entry.key.is_some()

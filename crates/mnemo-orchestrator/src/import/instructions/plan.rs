@@ -13,7 +13,7 @@ use crate::import::file_plan::{FilePlan, Plan, Step, step, warn_if_edited};
 use crate::import::gate::Gate;
 use crate::import::keep_out::keep_out;
 use crate::import::known::Known;
-use crate::import::options::{Idle, Rules};
+use crate::import::options::{Rules, UnmatchedGlob};
 use crate::import::route::{KEPT_PERSONAL, Route};
 use crate::import::source::Ending;
 
@@ -75,7 +75,7 @@ impl<'a, 'b> Planner<'a, 'b> {
     pub(super) fn finish(
         mut self,
         names: &Names,
-        idle: &[Idle],
+        unmatched: &[UnmatchedGlob],
     ) -> Result<(Plan<'a>, Vec<&'a Row>), Error> {
         let known = self.known;
         let is_gone = |file: &String| !self.read.contains(file) && names.is_gone(file);
@@ -92,7 +92,10 @@ impl<'a, 'b> Planner<'a, 'b> {
         let shared = self.plan.iter().flatten().filter(|file| {
             file.route.space == Space::Project && !matches!(file.steps[..], [Step::Keep(_)])
         });
-        (self.rules).check_near_misses(shared.map(|file| file.draft.source.file.as_str()), idle)?;
+        (self.rules).check_near_misses(
+            shared.map(|file| file.draft.source.file.as_str()),
+            unmatched,
+        )?;
         Ok((self.plan, self.retired))
     }
 
