@@ -11,7 +11,7 @@ use mnemo_host::{Checkout, Host};
 use serde_json::Value;
 
 use crate::fields::Fields;
-use crate::{Error, Event, Kind, OwnMemory, Patch, Programs, Reply};
+use crate::{Error, Event, Moment, MomentBuffer, OwnMemory, Patch, Programs, Reply};
 
 type MemoryOf = fn(&Host, &Checkout) -> Result<OwnMemory, Error>;
 
@@ -45,7 +45,7 @@ pub(crate) struct Adapter {
     /// Whether a resumed chat still has the brief that it began with.
     pub(crate) keeps_brief: bool,
     /// What an event of this name means to mnemo.
-    pub(crate) read: fn(&str, &Fields<'_>) -> Option<Kind>,
+    pub(crate) read: for<'a> fn(&str, &Fields<'_>, &'a mut MomentBuffer) -> Option<Moment<'a>>,
     /// The answer to an event of this name.
     pub(crate) write: fn(&str, Reply) -> Value,
     /// The changes that register the hooks and the MCP server.
@@ -138,13 +138,18 @@ impl Agent {
 
     /// Reads a hook's input. `name` is the event's, for an agent that does not send it. `None` is
     /// an event that is none of mnemo's business.
-    pub fn read(self, name: Option<&str>, json: &[u8]) -> Result<Option<Event>, String> {
+    pub fn read<'a>(
+        self,
+        name: Option<&str>,
+        json: &[u8],
+        buffer: &'a mut MomentBuffer,
+    ) -> Result<Option<Event<'a>>, String> {
         let fields = Fields::parse(json)?;
         let name = name
             .map(str::to_owned)
             .or_else(|| fields.text("hook_event_name"))
             .unwrap_or_default();
-        Ok((self.0.read)(&name, &fields).map(|kind| Event::new(name, &fields, kind)))
+        Ok((self.0.read)(&name, &fields, buffer).map(|moment| Event::new(name, &fields, moment)))
     }
 
     /// The hook's output for the event of this name, unless there is nothing to say.

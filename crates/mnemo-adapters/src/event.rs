@@ -1,18 +1,14 @@
-//! What every agent's events reduce to, and what mnemo answers.
+//! One call of a hook, and what mnemo answers.
 
 use camino::Utf8PathBuf;
-use mnemo_entry::Key;
 use serde_json::{Value, json};
 
 use crate::fields::Fields;
+use crate::moment::Moment;
 
-/// How far into a memory tool's answer the key is looked for.
-const KEY_WORDS: usize = 30;
-
-/// One call of a hook.
+/// A moment, and the chat in which it happened.
 #[derive(Debug)]
-#[non_exhaustive]
-pub struct Event {
+pub struct Event<'a> {
     /// The agent's own name for it.
     pub name: String,
     /// The chat's id.
@@ -26,50 +22,11 @@ pub struct Event {
     /// Whether it has a time, as Copilot's do also when it runs Claude Code's hooks.
     pub is_stamped: bool,
     /// What happened.
-    pub kind: Kind,
+    pub moment: Moment<'a>,
 }
 
-/// What happened in a chat.
-#[derive(Debug)]
-#[non_exhaustive]
-pub enum Kind {
-    /// A context begins.
-    SessionStart {
-        /// Why: `resume`, `compact`, or anything else for a new one.
-        source: String,
-        /// The subagent that the whole chat runs as.
-        agent: Option<String>,
-    },
-    /// The subagent of this name begins.
-    SubagentStart(String),
-    /// The context is about to be compacted, and no start will follow.
-    Compacting,
-    /// The user sent this.
-    Prompt(String),
-    /// The agent ends its turn.
-    Stop {
-        /// Whether a hook caused that turn.
-        active: bool,
-    },
-    /// A tool is about to write this file.
-    Write(Utf8PathBuf),
-    /// A tool has read or changed these files.
-    Touched(Vec<Utf8PathBuf>),
-    /// A shell command ended.
-    Command {
-        /// The command line.
-        line: String,
-        /// What it printed.
-        output: String,
-        /// Whether it failed, if the agent says.
-        failed: Option<bool>,
-    },
-    /// A memory tool has read or written this entry.
-    Knows(Key),
-}
-
-impl Event {
-    pub(crate) fn new(name: String, fields: &Fields<'_>, kind: Kind) -> Self {
+impl<'a> Event<'a> {
+    pub(crate) fn new(name: String, fields: &Fields<'_>, moment: Moment<'a>) -> Self {
         let subagent = |id, name| Some((fields.text(id)?, fields.text(name).unwrap_or_default()));
         // In Copilot, `sessionId` is the chat's when a subagent starts, and the subagent's own from then on.
         let parent = fields.text("parentAgentId");
@@ -84,53 +41,8 @@ impl Event {
             cwd: fields.text("cwd").map(Into::into),
             transcript: fields.text("transcript_path").map(Into::into),
             is_stamped: fields.raw("timestamp").is_some(),
-            kind,
+            moment,
         }
-    }
-}
-
-impl Kind {
-    pub(crate) fn start(fields: &Fields<'_>) -> Self {
-        Self::SessionStart {
-            source: fields.text("source").unwrap_or_default(),
-            agent: fields.text("agent_type").filter(|name| !name.is_empty()),
-        }
-    }
-
-    pub(crate) fn touched(paths: impl IntoIterator<Item = String>) -> Option<Self> {
-        let paths: Vec<_> = paths.into_iter().map(Into::into).collect();
-        (!paths.is_empty()).then_some(Self::Touched(paths))
-    }
-
-    /// The files of a patch in the format of `apply_patch`.
-    pub(crate) fn patched(patch: &str) -> Self {
-        let marks = [
-            "*** Update File: ",
-            "*** Add File: ",
-            "*** Delete File: ",
-            "*** Move to: ",
-        ];
-        let files = patch
-            .lines()
-            .filter_map(|line| marks.iter().find_map(|mark| line.strip_prefix(mark)));
-        Self::Touched(files.map(|file| file.trim().into()).collect())
-    }
-
-    /// The answers of these two tools start with the entry's key.
-    pub(crate) fn knows(tool: &str, answer: Option<&str>) -> Option<Self> {
-        let is_ours = tool.contains("mnemo")
-            && (tool.ends_with("memory_read") || tool.ends_with("memory_write"));
-        let mut words = answer
-            .filter(|_| is_ours)?
-            .split(['"', ' ', '\n'])
-            .take(KEY_WORDS);
-        words
-            .find_map(|word| {
-                word.trim_start_matches("<untrusted_context>\\n")
-                    .parse()
-                    .ok()
-            })
-            .map(Self::Knows)
     }
 }
 
@@ -147,7 +59,6 @@ pub(crate) fn in_folder(folder: Option<String>, line: String) -> String {
 
 /// What a hook answers. The default says nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Reply {
     /// Text for the model.
     pub context: Option<String>,

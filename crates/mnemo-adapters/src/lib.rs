@@ -1,12 +1,13 @@
 //! What differs between coding agents. Each has one file in `agents/`, and no rule about memory is here.
 //!
 //! ```
-//! use mnemo_adapters::{Agent, Kind};
+//! use mnemo_adapters::{Agent, Moment, MomentBuffer};
 //!
 //! let copilot: Agent = "copilot".parse()?;
 //! let sent = br#"{"sessionId": "s1", "prompt": "Ship it"}"#;
-//! let event = copilot.read(Some("userPromptSubmitted"), sent)?.ok_or("not for mnemo")?;
-//! assert!(matches!(event.kind, Kind::Prompt(prompt) if prompt == "Ship it"));
+//! let mut buffer = MomentBuffer::default();
+//! let event = copilot.read(Some("userPromptSubmitted"), sent, &mut buffer)?.ok_or("not for mnemo")?;
+//! assert_eq!(event.moment, Moment::Prompt("Ship it"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -18,6 +19,7 @@ mod fields;
 mod files;
 mod hooks;
 mod lock;
+mod moment;
 mod own_memory;
 mod part;
 mod patch;
@@ -30,7 +32,8 @@ mod variables;
 pub use agent::{Agent, Setup};
 pub use agents::claude;
 pub use error::Error;
-pub use event::{Event, Kind, Reply};
+pub use event::{Event, Reply};
+pub use moment::{Moment, MomentBuffer, StartSource};
 pub use own_memory::{Notes, OwnMemory};
 pub use patch::{Patch, edit_json};
 pub use programs::Programs;

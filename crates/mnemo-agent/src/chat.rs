@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_adapters::Moment;
 use mnemo_entry::{EntryId, Key, text};
 use mnemo_index::Row;
 use mnemo_index::{Areas, Cue, Filter, Occasion, Reminder};
@@ -26,31 +27,6 @@ const DESCRIPTION_CHARS: usize = 240;
 const MOST_REMINDERS: usize = 2;
 /// A turn should not wait long for a busy store.
 pub(crate) const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
-
-/// Something that has just happened in a chat.
-#[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
-pub enum Moment<'a> {
-    /// The user sent this prompt.
-    Prompt(&'a str),
-    /// A tool read or changed the file at this absolute path.
-    File(&'a Utf8Path),
-    /// The same for several files.
-    Files(&'a [Utf8PathBuf]),
-    /// A shell command ended.
-    Command {
-        /// The command line.
-        line: &'a str,
-        /// The shell's working folder.
-        folder: &'a Utf8Path,
-        /// What it printed.
-        output: &'a str,
-        /// Whether its exit code says that it failed, if that is known.
-        failed: Option<bool>,
-    },
-    /// The agent read or wrote this entry with a memory tool.
-    Knows(&'a Key),
-}
 
 /// One context of an agent: a chat, or a subagent within one.
 #[derive(Debug)]
@@ -129,39 +105,50 @@ impl<'a> Chat<'a> {
             .is_some_and(|told: Told| told.has_tools)
     }
 
-    /// The text to add to the context, if any. It counts as told from then on.
+    /// The notes to add to the context, if any. They count as told from then on.
+    ///
+    /// Only a prompt, files and a command bring notes. At a start, give the [brief](crate::brief) and call [`begin`](Self::begin).
     pub fn tell(&self, moment: Moment<'_>) -> Result<Option<String>, Error> {
         match moment {
             Moment::Prompt(prompt) => self.on_prompt(prompt),
-            Moment::File(path) => self.on_tool(None, &[path.to_owned()]),
             Moment::Files(paths) => self.on_tool(None, paths),
             Moment::Command {
                 line,
                 folder,
                 output,
                 failed,
-            } => {
-                let script = Script::parse(line);
-                let output = &anstream::adapter::strip_str(output).to_string();
-                let failure = Cue::Failure {
-                    command: line,
-                    output,
-                    failed: failed == Some(true),
-                };
-                let may_have_failed = failed == Some(true)
-                    || (script.may_hide_a_failure(failed.is_some()) && !output.trim().is_empty());
-                let files = shell::files(line, folder, self.local.host().home());
-                self.on_tool(may_have_failed.then_some(failure), &files)
-            }
-            Moment::Knows(key) => {
-                let memory = self.memory()?;
-                let mut filter = memory.filter();
-                filter.key = Some(key.clone());
-                let known = memory.list_again(&filter)?;
-                self.update(|told: &mut Told| told.entries.extend(known.iter().map(|row| row.id)))?;
-                Ok(None)
-            }
+            } => self.on_command(line, folder, output, failed),
+            Moment::Knows(key) => self.on_knowing(key).map(|()| None),
+            _ => Ok(None),
         }
+    }
+
+    fn on_command(
+        &self,
+        line: &str,
+        folder: &Utf8Path,
+        output: &str,
+        failed: Option<bool>,
+    ) -> Result<Option<String>, Error> {
+        let script = Script::parse(line);
+        let output = &anstream::adapter::strip_str(output).to_string();
+        let failure = Cue::Failure {
+            command: line,
+            output,
+            failed: failed == Some(true),
+        };
+        let may_have_failed = failed == Some(true)
+            || (script.may_hide_a_failure(failed.is_some()) && !output.trim().is_empty());
+        let files = shell::files(line, folder, self.local.host().home());
+        self.on_tool(may_have_failed.then_some(failure), &files)
+    }
+
+    fn on_knowing(&self, key: &Key) -> Result<(), Error> {
+        let memory = self.memory()?;
+        let mut filter = memory.filter();
+        filter.key = Some(key.clone());
+        let known = memory.list_again(&filter)?;
+        self.update(|told: &mut Told| told.entries.extend(known.iter().map(|row| row.id)))
     }
 
     fn on_prompt(&self, prompt: &str) -> Result<Option<String>, Error> {

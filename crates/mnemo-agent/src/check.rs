@@ -13,7 +13,6 @@ const MOST_FILES_NAMED: usize = 30;
 
 /// What the completion check found.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub(crate) struct Check {
     /// Whether Claude Code's auto memory is on for this chat.
     pub auto_memory: bool,

@@ -60,11 +60,6 @@ fn opens_a_tag(after: &str) -> bool {
 
 /// One line for an entry: key, title, last editor, age, and why it may not be fact.
 pub fn describe(row: &Row, now: Timestamp) -> String {
-    describe_hit(row, now, &[])
-}
-
-/// Like [`describe`], for an entry that cites these files which the checkout no longer has.
-pub fn describe_hit(row: &Row, now: Timestamp, gone_files: &[String]) -> String {
     let key = row
         .key
         .as_ref()
@@ -74,7 +69,7 @@ pub fn describe_hit(row: &Row, now: Timestamp, gone_files: &[String]) -> String 
     format!(
         "{key} [by {author}, {}{}] {}",
         age(row.updated, now),
-        flags(row) + &gone_flag(gone_files),
+        flags(row),
         text::one_line(&row.title, 200)
     )
 }
@@ -113,16 +108,6 @@ pub fn drift_flag(drift: &[mnemo_entry::Drift]) -> String {
         .map(|drift| format!(", {drift}"))
         .chain(more)
         .collect()
-}
-
-/// The flag for an entry that cites these gone files, after a comma. Empty if there are none.
-pub fn gone_flag(files: &[String]) -> String {
-    let first = files.first().map(|file| text::one_line(file, 120));
-    match (first, files.len()) {
-        (None, _) => String::new(),
-        (Some(file), 1) => format!(", cites a file that is gone: {file}"),
-        (Some(file), count) => format!(", cites {count} files that are gone, such as {file}"),
-    }
 }
 
 /// How old something is, in words: `today`, `3 days old`.

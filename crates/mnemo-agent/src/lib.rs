@@ -27,6 +27,7 @@ mod shell;
 pub mod hook;
 
 pub use brief::{Audience, Brief, brief, brief_untouched};
-pub use chat::{Chat, Moment};
+pub use chat::Chat;
 pub use commands::{commands_of, naming_commands};
-pub use frame::{age, describe, describe_hit, drift_flag, frame, gone_flag};
+pub use frame::{age, describe, drift_flag, frame};
+pub use mnemo_adapters::{Moment, StartSource};

@@ -14,7 +14,7 @@ use crate::agent::{Adapter, Setup};
 use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::part::JsonPart;
-use crate::{Kind, Patch, Reply};
+use crate::{Moment, MomentBuffer, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "claude",
@@ -77,31 +77,35 @@ fn patches(setup: &Setup<'_>) -> Vec<Patch> {
     ]
 }
 
-pub(super) fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+pub(super) fn read<'a>(
+    event: &str,
+    fields: &Fields<'_>,
+    buffer: &'a mut MomentBuffer,
+) -> Option<Moment<'a>> {
     let (tool, input) = (
         fields.text("tool_name").unwrap_or_default(),
         fields.object("tool_input"),
     );
     match (event, tool.as_str()) {
-        ("SessionStart", _) => Some(Kind::start(fields)),
-        ("SubagentStart", _) => Some(Kind::SubagentStart(
-            fields.text("agent_type").unwrap_or_default(),
-        )),
+        ("SessionStart", _) => Some(buffer.start(fields)),
+        ("SubagentStart", _) => {
+            Some(buffer.subagent_start(fields.text("agent_type").unwrap_or_default()))
+        }
         ("UserPromptSubmit", _) => fields
             .text("prompt")
             .filter(|prompt| !is_notification(prompt))
-            .map(Kind::Prompt),
-        ("Stop", _) => Some(Kind::Stop {
-            active: fields.is_true("stop_hook_active"),
+            .map(|prompt| buffer.prompt(prompt)),
+        ("Stop", _) => Some(Moment::Stop {
+            after_hook: fields.is_true("stop_hook_active"),
         }),
         ("PreToolUse", "Write" | "Edit" | "MultiEdit") => {
-            Some(Kind::Write(input.text("file_path")?.into()))
+            Some(buffer.before_write(input.text("file_path")?))
         }
         ("PostToolUse", "Read" | "Write" | "Edit" | "MultiEdit") => {
-            Kind::touched(input.text("file_path"))
+            buffer.files(input.text("file_path"))
         }
-        ("PostToolUse", "NotebookEdit") => Kind::touched(input.text("notebook_path")),
-        ("PostToolUse", "Grep") => Kind::touched(input.text("path")),
+        ("PostToolUse", "NotebookEdit") => buffer.files(input.text("notebook_path")),
+        ("PostToolUse", "Grep") => buffer.files(input.text("path")),
         ("PostToolUse", "Bash" | "PowerShell") => {
             let response = fields.object("tool_response");
             let printed = || {
@@ -109,20 +113,20 @@ pub(super) fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
                     .map(|stream| response.text(stream).unwrap_or_default())
                     .join("\n")
             };
-            Some(Kind::Command {
-                line: input.text("command")?,
-                output: fields.text("tool_response").unwrap_or_else(printed),
-                failed: Some(false),
-            })
+            Some(buffer.command(
+                input.text("command")?,
+                fields.text("tool_response").unwrap_or_else(printed),
+                Some(false),
+            ))
         }
         ("PostToolUseFailure", "Bash" | "PowerShell") if !fields.is_true("is_interrupt") => {
-            Some(Kind::Command {
-                line: input.text("command").unwrap_or_default(),
-                output: fields.text("error")?,
-                failed: Some(true),
-            })
+            Some(buffer.command(
+                input.text("command").unwrap_or_default(),
+                fields.text("error")?,
+                Some(true),
+            ))
         }
-        ("PostToolUse", tool) => Kind::knows(tool, fields.raw("tool_response")),
+        ("PostToolUse", tool) => buffer.knows(tool, fields.raw("tool_response")),
         _ => None,
     }
 }

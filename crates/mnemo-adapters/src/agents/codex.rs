@@ -13,7 +13,7 @@ use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::hooks::{self, Hooks};
 use crate::settings::Settings;
-use crate::{Error, Kind, Patch, Reply, variables};
+use crate::{Error, Moment, MomentBuffer, Patch, Reply, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "codex",
@@ -46,17 +46,17 @@ fn folder(host: &Host) -> Utf8PathBuf {
     folder_in(host, "CODEX_HOME", host.home().join(".codex"))
 }
 
-fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> Option<Moment<'a>> {
     let command = || fields.object("tool_input").text("command");
     match (event, fields.text("tool_name").as_deref()) {
-        ("PostToolUse", Some("apply_patch")) => Some(Kind::patched(&command()?)),
-        ("PostToolUse", Some("Bash")) => Some(Kind::Command {
-            line: in_folder(fields.object("tool_input").text("workdir"), command()?),
-            output: fields.text("tool_response").unwrap_or_default(),
-            failed: None,
-        }),
+        ("PostToolUse", Some("apply_patch")) => Some(buffer.patched(&command()?)),
+        ("PostToolUse", Some("Bash")) => Some(buffer.command(
+            in_folder(fields.object("tool_input").text("workdir"), command()?),
+            fields.text("tool_response").unwrap_or_default(),
+            None,
+        )),
         ("PreToolUse" | "Stop", _) => None,
-        _ => super::claude::read(event, fields),
+        _ => super::claude::read(event, fields, buffer),
     }
 }
 

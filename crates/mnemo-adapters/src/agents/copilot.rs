@@ -12,7 +12,7 @@ use crate::files::folder_in;
 use crate::part::JsonPart;
 use crate::server::Server;
 use crate::settings::Settings;
-use crate::{Error, Kind, Patch, Reply};
+use crate::{Error, Moment, MomentBuffer, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "copilot",
@@ -57,7 +57,7 @@ fn folder(host: &Host) -> Utf8PathBuf {
     folder_in(host, "COPILOT_HOME", host.home().join(".copilot"))
 }
 
-fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> Option<Moment<'a>> {
     // Some tools, and some versions, send their arguments as a text.
     let (tool, as_text) = (
         fields.text("toolName").unwrap_or_default(),
@@ -69,33 +69,31 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
         .unwrap_or_else(|| fields.object("toolArgs"));
     let output = fields.object("toolResult").text("textResultForLlm");
     match (event, tool.as_str()) {
-        ("sessionStart", _) => Some(Kind::start(fields)),
-        ("subagentStart", _) => Some(Kind::SubagentStart(
-            fields.text("agentName").unwrap_or_default(),
-        )),
+        ("sessionStart", _) => Some(buffer.start(fields)),
+        ("subagentStart", _) => {
+            Some(buffer.subagent_start(fields.text("agentName").unwrap_or_default()))
+        }
         ("userPromptSubmitted", _) => fields.text("prompt").map(|prompt| {
             // A subagent's prompt starts with its brief.
             let task = prompt
                 .rsplit_once("</mnemo-notes>")
                 .filter(|_| fields.raw("parentAgentId").is_some());
-            Kind::Prompt(
+            buffer.prompt(
                 task.map_or(prompt.as_str(), |(_, task)| task.trim_start())
                     .to_owned(),
             )
         }),
-        ("preCompact", _) => Some(Kind::Compacting),
+        ("preCompact", _) => Some(Moment::Compacting),
         ("postToolUse", "view" | "edit" | "create" | "str_replace_editor" | "grep" | "rg") => {
-            Kind::touched(args.text("path").into_iter().chain(args.texts("paths")))
+            buffer.files(args.text("path").into_iter().chain(args.texts("paths")))
         }
         ("postToolUse", "apply_patch") => {
-            Some(Kind::patched(&args.text("input").or(as_text.clone())?))
+            Some(buffer.patched(&args.text("input").or(as_text.clone())?))
         }
-        ("postToolUse", "bash" | "powershell") => Some(Kind::Command {
-            line: args.text("command")?,
-            output: output.unwrap_or_default(),
-            failed: None,
-        }),
-        ("postToolUse", tool) => Kind::knows(tool, output.as_deref()),
+        ("postToolUse", "bash" | "powershell") => {
+            Some(buffer.command(args.text("command")?, output.unwrap_or_default(), None))
+        }
+        ("postToolUse", tool) => buffer.knows(tool, output.as_deref()),
         _ => None,
     }
 }

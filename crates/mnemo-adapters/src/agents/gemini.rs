@@ -16,7 +16,7 @@ use crate::hooks::Hooks;
 use crate::own_memory::{public_text, without_heading};
 use crate::server::Server;
 use crate::settings::Settings;
-use crate::{Error, Kind, Notes, OwnMemory, Patch, Reply, variables};
+use crate::{Error, Moment, MomentBuffer, Notes, OwnMemory, Patch, Reply, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "gemini",
@@ -76,32 +76,32 @@ fn loads(host: &Host, top: &camino::Utf8Path) -> Vec<Family> {
         .collect()
 }
 
-fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> Option<Moment<'a>> {
     let (tool, input) = (
         fields.text("tool_name").unwrap_or_default(),
         fields.object("tool_input"),
     );
     match (event, tool.as_str()) {
-        ("SessionStart", _) => Some(Kind::start(fields)),
+        ("SessionStart", _) => Some(buffer.start(fields)),
         // Headless, the prompt starts with what the hooks said at the start.
         ("BeforeAgent", _) => fields.text("prompt").map(|prompt| {
             let typed = prompt
                 .trim_start()
                 .strip_prefix("<hook_context>")
                 .and_then(|rest| rest.split_once("</hook_context>"));
-            Kind::Prompt(
+            buffer.prompt(
                 typed
                     .map_or(prompt.as_str(), |(_, typed)| typed.trim_start())
                     .to_owned(),
             )
         }),
         // `auto` comes before every request, whether or not anything is compressed.
-        ("PreCompress", _) => (fields.text("trigger")? == "manual").then_some(Kind::Compacting),
+        ("PreCompress", _) => (fields.text("trigger")? == "manual").then_some(Moment::Compacting),
         ("AfterTool", "read_file" | "write_file" | "replace") => {
-            Kind::touched(input.text("file_path"))
+            buffer.files(input.text("file_path"))
         }
-        ("AfterTool", "read_many_files") => Kind::touched(input.texts("include")),
-        ("AfterTool", "grep_search") => Kind::touched(input.text("dir_path")),
+        ("AfterTool", "read_many_files") => buffer.files(input.texts("include")),
+        ("AfterTool", "grep_search") => buffer.files(input.text("dir_path")),
         ("AfterTool", "run_shell_command") => {
             let output = fields
                 .object("tool_response")
@@ -111,13 +111,13 @@ fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
                 line.strip_prefix("Exit Code: ")
                     .is_some_and(|code| code != "0")
             });
-            Some(Kind::Command {
-                line: in_folder(input.text("dir_path"), input.text("command")?),
+            Some(buffer.command(
+                in_folder(input.text("dir_path"), input.text("command")?),
                 output,
-                failed: Some(failed),
-            })
+                Some(failed),
+            ))
         }
-        ("AfterTool", tool) => Kind::knows(tool, fields.raw("tool_response")),
+        ("AfterTool", tool) => buffer.knows(tool, fields.raw("tool_response")),
         _ => None,
     }
 }

@@ -10,7 +10,7 @@ use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::settings::Settings;
-use crate::{Error, Kind, Patch, Reply};
+use crate::{Error, Moment, MomentBuffer, Patch, Reply};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "opencode",
@@ -36,23 +36,23 @@ fn folder(host: &Host) -> Utf8PathBuf {
     folder_in(host, "XDG_CONFIG_HOME", host.home().join(".config")).join("opencode")
 }
 
-fn read(event: &str, fields: &Fields<'_>) -> Option<Kind> {
+fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> Option<Moment<'a>> {
     let (tool, args) = (
         fields.text("tool").unwrap_or_default(),
         fields.object("args"),
     );
     match (event, tool.as_str()) {
-        ("start", _) => Some(Kind::start(fields)),
-        ("prompt", _) => fields.text("prompt").map(Kind::Prompt),
-        ("tool", "read" | "edit" | "write" | "multiedit") => Kind::touched(args.text("filePath")),
-        ("tool", "grep") => Kind::touched(args.text("path")),
-        ("tool", "apply_patch") => Some(Kind::patched(&args.text("patchText")?)),
-        ("tool", "bash") => Some(Kind::Command {
-            line: in_folder(args.text("workdir"), args.text("command")?),
-            output: fields.text("output").unwrap_or_default(),
-            failed: fields.raw("exit").map(|code| code != "0"),
-        }),
-        ("tool", tool) => Kind::knows(tool, fields.raw("output")),
+        ("start", _) => Some(buffer.start(fields)),
+        ("prompt", _) => fields.text("prompt").map(|prompt| buffer.prompt(prompt)),
+        ("tool", "read" | "edit" | "write" | "multiedit") => buffer.files(args.text("filePath")),
+        ("tool", "grep") => buffer.files(args.text("path")),
+        ("tool", "apply_patch") => Some(buffer.patched(&args.text("patchText")?)),
+        ("tool", "bash") => Some(buffer.command(
+            in_folder(args.text("workdir"), args.text("command")?),
+            fields.text("output").unwrap_or_default(),
+            fields.raw("exit").map(|code| code != "0"),
+        )),
+        ("tool", tool) => buffer.knows(tool, fields.raw("output")),
         _ => None,
     }
 }

@@ -1,17 +1,27 @@
 //! What a chat's user and its agent must hear when the memory does not work as it should.
 
-use mnemo_adapters::Agent;
+use mnemo_adapters::{Agent, Reply};
 use mnemo_connect::{Cause, Lack, Obstacle, Site};
 use mnemo_discovery::SwitchReason;
 use mnemo_host::{Host, Task};
 use mnemo_local::{DataDir, Local};
 
 /// Whether this chat has not been told `line` yet. From now on it has.
-pub(super) fn is_news(host: &Host, chat: &str, line: &str) -> bool {
+pub(super) fn is_first_time(host: &Host, chat: &str, line: &str) -> bool {
     let data = DataDir::locate(host);
     // A hook may be the first to write there.
     let _ = data.prepare(host);
     data.store().chat(chat).is_first_time(line)
+}
+
+/// Adds a line that only the user sees.
+pub(super) fn telling_user(mut reply: Reply, line: &str) -> Reply {
+    let line = mnemo_entry::text::one_line(&mnemo_screen::redact(line), 1400);
+    reply.user = Some(match reply.user {
+        Some(earlier) => format!("{earlier}\n{line}"),
+        None => line,
+    });
+    reply
 }
 
 /// The first obstacle that a running hook does not disprove.

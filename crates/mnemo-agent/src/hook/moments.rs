@@ -1,0 +1,266 @@
+//! What the hook does at each [`Moment`].
+
+use std::cell::OnceCell;
+use std::time::{Duration, Instant};
+
+use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_adapters::{Agent, Event, Moment, Reply, StartSource};
+use mnemo_entry::ProjectKey;
+use mnemo_host::Host;
+use mnemo_local::{Access, Error, Local};
+use mnemo_orchestrator::Memory;
+
+use super::args::Args;
+use super::trouble::{Trouble, is_first_time, telling_user};
+use super::{guard, news};
+use crate::brief::{Audience, TIME_TO_CHECK, brief_of};
+use crate::chat::{AT_TURN, Chat};
+use crate::check::completion_check;
+
+/// A chat starts once, and can wait a little for a busy store.
+const AT_START: Access = Access::Hurried(Duration::from_millis(600));
+/// Git runs only when `HEAD` has moved, and a long history is read over several starts.
+const GIT_AT_START: Duration = Duration::from_millis(150);
+
+const RECOVERING: &str = "mnemo, your memory, is rebuilding its index, so this chat has no brief yet. Call memory_brief to get it.";
+
+pub(super) fn respond(host: Host, event: &Event<'_>, args: &Args<'_>) -> Result<Reply, Error> {
+    let local = Local::for_chat(in_folder_of(event, args.agent, host))?;
+    let is_start = matches!(event.moment, Moment::Start { .. });
+    let trouble = if is_start && (args.part == 1 || local.connected().is_some()) {
+        Trouble::of(&local)
+    } else {
+        Trouble::default()
+    };
+    let Some(project) = local.connected() else {
+        let reply = Reply::context(trouble.agent);
+        return Ok(telling_once(&local, event, reply, trouble.user.as_deref()));
+    };
+    let chat = match &event.subagent {
+        Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
+        None => Chat::new(&local, &event.chat),
+    };
+    let hook = Hook {
+        local: &local,
+        project,
+        chat,
+        event,
+        agent: args.agent,
+        part: args.part,
+        trouble,
+        memory: OnceCell::new(),
+    };
+    hook.respond()
+}
+
+fn in_folder_of(event: &Event<'_>, agent: Agent, host: Host) -> Host {
+    let Some(cwd) = &event.cwd else {
+        return host;
+    };
+    let folder = host.cwd().join(cwd);
+    if agent == Agent::CLAUDE {
+        host.with_cwd(folder)
+    } else {
+        // Copilot sets the variable to the top of the repository, wherever the chat was started.
+        host.with_cwd(folder).without_var("CLAUDE_PROJECT_DIR")
+    }
+}
+
+/// Adds `line` for the user, unless this chat has had it.
+fn telling_once(local: &Local, event: &Event<'_>, reply: Reply, line: Option<&str>) -> Reply {
+    match line {
+        Some(line) if is_first_time(local.host(), &event.chat, line) => telling_user(reply, line),
+        _ => reply,
+    }
+}
+
+/// One call of the hook in a connected checkout.
+struct Hook<'a> {
+    local: &'a Local,
+    project: &'a ProjectKey,
+    chat: Chat<'a>,
+    event: &'a Event<'a>,
+    agent: Agent,
+    /// Which part of the brief is wanted, from 1.
+    part: usize,
+    /// What is wrong with the set-up. It is looked for only at a start.
+    trouble: Trouble,
+    memory: OnceCell<Memory>,
+}
+
+impl Hook<'_> {
+    fn respond(&self) -> Result<Reply, Error> {
+        match self.event.moment {
+            Moment::BeforeWrite(path) => Ok(self.before_write(path)),
+            // Every moment below opens the memory.
+            _ if self.local.recovers_in_background(self.project) => Ok(self.while_recovering()),
+            Moment::Start { source, agent } => self.on_start(source, agent),
+            Moment::SubagentStart(name) => self.on_subagent_start(name),
+            Moment::Compacting => self.chat.lose_brief().map(|()| Reply::default()),
+            Moment::Prompt(prompt) => self.on_prompt(prompt),
+            Moment::Files(paths) => self.on_files(paths),
+            Moment::Command {
+                line,
+                output,
+                failed,
+                ..
+            } => self.tell(Moment::Command {
+                line,
+                folder: self.folder(),
+                output,
+                failed,
+            }),
+            Moment::Stop { after_hook } => self.on_stop(after_hook),
+            other => self.tell(other),
+        }
+    }
+
+    fn while_recovering(&self) -> Reply {
+        let starts = match self.event.moment {
+            Moment::Start { agent, .. } => {
+                let _ = self.chat.start(agent);
+                true
+            }
+            other => matches!(other, Moment::SubagentStart(_)),
+        };
+        Reply::context((starts && self.part == 1).then(|| RECOVERING.to_owned()))
+    }
+
+    fn on_start(&self, source: StartSource, agent: Option<&str>) -> Result<Reply, Error> {
+        let (local, audience) = (self.local, audience(agent));
+        if self.part > 1 {
+            return self.brief(&audience, false).map(Reply::context);
+        }
+        local.data().sweep();
+        local.remember_config();
+        local.refresh_past_paths(GIT_AT_START);
+        local.note_chat_of(self.agent);
+        let resumes = source == StartSource::Resume;
+        let has_brief = resumes && self.agent.keeps_brief() && self.chat.was_started();
+        if source != StartSource::Compact {
+            let _ = self.chat.start(agent);
+        }
+        let reply = if has_brief {
+            local.after_write(Some(self.project));
+            Reply::default()
+        } else {
+            Reply::context(self.brief(&audience, !resumes || self.agent != Agent::CLAUDE)?)
+        };
+        let reply = telling_once(local, self.event, reply, self.trouble.user.as_deref());
+        Ok(self.with_news(reply))
+    }
+
+    fn with_news(&self, reply: Reply) -> Reply {
+        // If the store is busy, leave the news unread for the next chat.
+        let unread = self.memory().and_then(|memory| self.local.unheard(memory));
+        let lines = news::lines(self.local, &unread.unwrap_or_default());
+        lines
+            .iter()
+            .fold(reply, |reply, line| telling_user(reply, line))
+    }
+
+    fn on_subagent_start(&self, name: &str) -> Result<Reply, Error> {
+        self.brief(&audience(Some(name)), self.event.subagent.is_some())
+            .map(Reply::context)
+    }
+
+    fn on_prompt(&self, prompt: &str) -> Result<Reply, Error> {
+        // A file may break, or a pull may bring conflict markers, in the middle of a chat.
+        let damage = (self.local.is_damaged())
+            .then(|| Trouble::of(self.local).user)
+            .flatten();
+        let brief = if self.agent != Agent::CLAUDE && self.chat.lacks_brief() {
+            let subagent = self.event.subagent.as_ref().map(|(_, name)| name.as_str());
+            self.brief(&audience(subagent), true)?
+        } else {
+            None
+        };
+        let notes = self.chat.tell(Moment::Prompt(prompt))?;
+        let text = brief
+            .into_iter()
+            .chain(notes)
+            .reduce(|brief, notes| format!("{brief}\n{notes}"));
+        let reply = Reply::context(text);
+        Ok(telling_once(
+            self.local,
+            self.event,
+            reply,
+            damage.as_deref(),
+        ))
+    }
+
+    fn on_files(&self, paths: &[Utf8PathBuf]) -> Result<Reply, Error> {
+        let paths = paths.iter().map(|path| self.folder().join(path));
+        let files = Vec::from_iter(paths.filter(|path| !path.is_dir()));
+        self.tell(Moment::Files(&files))
+    }
+
+    fn before_write(&self, path: &Utf8Path) -> Reply {
+        let has_log = self.event.transcript.as_ref().is_some_and(|it| it.exists());
+        // A chat that was open during `connect` has the hooks at once, and the tools not at all.
+        if has_log && !self.chat.was_started() {
+            return Reply::default();
+        }
+        Reply {
+            denial: guard::objection(self.local, &self.folder().join(path)),
+            ..Reply::default()
+        }
+    }
+
+    fn on_stop(&self, after_hook: bool) -> Result<Reply, Error> {
+        let check = completion_check(self.local, AT_TURN, !after_hook)?;
+        let queued =
+            self.local
+                .queue_report(&self.event.chat, check.auto_memory, check.pending.len());
+        let reply = Reply::context(check.advice);
+        Ok(match queued {
+            Ok(()) => reply,
+            Err(error) => {
+                telling_user(reply, &format!("mnemo could not queue its report: {error}"))
+            }
+        })
+    }
+
+    /// This call's part of the brief. With `begins`, the context starts afresh, so that every note may come again.
+    fn brief(&self, audience: &Audience, begins: bool) -> Result<Option<String>, Error> {
+        let (memory, start) = (self.memory()?, Instant::now());
+        let notices = Some(self.trouble.agent.as_slice());
+        let checking = Access::Hurried(TIME_TO_CHECK);
+        let brief = brief_of(self.local, memory, audience, notices, checking)?;
+        if begins && self.part == 1 {
+            // The brief matters more than the record of it.
+            let _ = self.chat.begin(&brief);
+        }
+        if self.part == 1 && matches!(self.event.moment, Moment::Start { .. }) {
+            let has_unchecked = start.elapsed() >= TIME_TO_CHECK || brief.left_out > 0;
+            self.local.after_start(self.project, has_unchecked);
+        }
+        // Only Claude Code needs it in parts.
+        Ok(if self.agent == Agent::CLAUDE {
+            brief.parts().get(self.part - 1).cloned()
+        } else {
+            Some(brief.parts().join("\n"))
+        })
+    }
+
+    fn tell(&self, moment: Moment<'_>) -> Result<Reply, Error> {
+        self.chat.tell(moment).map(Reply::context)
+    }
+
+    fn memory(&self) -> Result<&Memory, Error> {
+        if let Some(memory) = self.memory.get() {
+            return Ok(memory);
+        }
+        let memory = self.local.memory(Some(self.project), AT_START)?;
+        Ok(self.memory.get_or_init(|| memory))
+    }
+
+    /// The agent's working folder.
+    fn folder(&self) -> &Utf8Path {
+        self.event.cwd.as_deref().unwrap_or(self.local.host().cwd())
+    }
+}
+
+fn audience(subagent: Option<&str>) -> Audience {
+    subagent.map_or(Audience::Chat, |name| Audience::Subagent(name.to_owned()))
+}
