@@ -8,7 +8,7 @@ use mnemo_host::fs::FileLock;
 use mnemo_testkit::{Json, Output, Sandbox, Transcript, Value, json};
 
 use crate::chat::{Chat, context_of, empty_wiki, prompt, start, stop, subagent, tool};
-use crate::cli::{Cli, connected, with_memory};
+use crate::cli::{Cli, connected};
 
 fn recalled(sandbox: &Sandbox, event: Value) -> Vec<String> {
     let text = sandbox.context(event).unwrap_or_default();
@@ -35,56 +35,6 @@ fn recall_gives_a_clear_match_once_a_chat() {
     elsewhere["session_id"] = json!("../../two");
     assert_eq!(recalled(&sandbox, elsewhere), ["ACME-D4"]);
     assert_snapshot!(transcript);
-}
-
-#[test]
-fn recall_is_silent_on_a_weak_match() {
-    let sandbox = connected();
-    for weak in [
-        "",
-        "yes, go on",
-        "Rename this variable and make the window wider",
-        "\"( NEAR * OR",
-    ] {
-        assert_eq!(sandbox.context(prompt(weak)), None, "{weak}");
-    }
-    assert_eq!(
-        recalled(&sandbox, prompt("When is the release window?")),
-        ["ACME-D2"]
-    );
-}
-
-#[test]
-fn recall_gives_at_most_three_and_goes_on_with_others() {
-    let sandbox = with_memory();
-    for number in 0..60 {
-        sandbox.remember(
-            &format!("project_tray_{number}.md"),
-            format!("Tray {number} holds basil.\n"),
-        );
-    }
-    for bed in ["north", "south", "east", "west", "inner"] {
-        sandbox.remember(
-            &format!("project_misting_nozzles_{bed}.md"),
-            format!("The misting nozzles clog in the {bed}.\n"),
-        );
-    }
-    sandbox.mnemo("connect --project ACME").ok();
-
-    let turns = [(); 3].map(|()| recalled(&sandbox, prompt("Why do the misting nozzles clog?")));
-
-    assert_eq!(turns.each_ref().map(Vec::len), [3, 2, 0]);
-    assert!(turns[1].iter().all(|key| !turns[0].contains(key)));
-}
-
-#[test]
-fn recall_keeps_to_the_chats_area() {
-    let sandbox = connected();
-    let add = sandbox.mnemo("knowledge add --title 'Misting nozzles' --body 'They clog.'");
-    add.var("MNEMO_AREA", "beds").ok();
-    let ask = || sandbox.hook(prompt("Why do the misting nozzles clog?"));
-    assert_eq!(context_of(ask()), None);
-    assert!(context_of(ask().var("MNEMO_AREA", "beds")).is_some());
 }
 
 fn with_auto_memory() -> Sandbox {
@@ -144,29 +94,6 @@ fn switching_off_settles_a_pending_write_exactly_once() {
     // The event is the newest line of the log, and no receipt.
     let newest = sandbox.json("knowledge receipts --limit 1");
     assert_eq!(newest["receipts"].column("action"), ["knowledge.import"]);
-}
-
-#[test]
-fn stop_reads_the_switch_as_claude_code_does() {
-    let sandbox = connected();
-    sandbox.remember("project_pump.md", "The pump runs at dawn.\n");
-    assert_eq!(sandbox.context(stop(false)), None);
-    assert_eq!(settlements(&sandbox), 0);
-
-    let forced_on = sandbox
-        .hook(stop(false))
-        .var("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "0");
-    assert!(context_of(forced_on).unwrap().contains("project_pump.md"));
-
-    sandbox.remember("project_vents.md", "The vents open at noon.\n");
-    let managed = sandbox.managed_dir().join("managed-settings.json");
-    sandbox.write_json(managed, &json!({"autoMemoryEnabled": true}));
-    assert!(
-        sandbox
-            .context(stop(false))
-            .unwrap()
-            .contains("project_vents.md")
-    );
 }
 
 #[test]
@@ -232,30 +159,6 @@ fn fault(output: &Output) -> String {
     assert_eq!(output.json(), json!({"systemMessage": line}));
     assert!(!line.contains('\n'), "{line}");
     line
-}
-
-#[test]
-fn an_unconnected_checkout_is_left_alone() {
-    let sandbox = with_memory();
-    sandbox.write(".mnemo.json", r#"{"project": "ACME"}"#);
-    let before = sandbox.digest();
-    for event in every_event(&sandbox) {
-        assert_eq!(sandbox.context(event), None);
-    }
-    sandbox.assert_unchanged(&before);
-}
-
-#[test]
-fn an_unknown_event_is_ignored_whatever_its_fields_hold() {
-    let sandbox = connected();
-    for event in [
-        json!({}),
-        json!({"hook_event_name": "Sunrise", "cwd": 5}),
-        json!({"hook_event_name": "Sunrise", "prompt": {"text": "new"}, "tool_input": "text"}),
-        json!({"hook_event_name": "PreToolUse", "tool_name": "Write", "tool_input": null}),
-    ] {
-        assert_eq!(sandbox.context(event), None);
-    }
 }
 
 #[test]

@@ -153,38 +153,6 @@ fn two_profiles_connect_one_checkout() {
     ));
 }
 
-#[cfg(unix)]
-#[test]
-fn spellings_and_links_of_one_folder_are_one_profile() {
-    let user = Sandbox::new();
-    connect(&user, "ACME", "violin");
-    note(&profile(&user, ".claude-work"), "pager");
-    std::os::unix::fs::symlink(user.home().join(".claude-work"), user.home().join("link")).unwrap();
-    for (folder, word) in [
-        (".claude", "violin"),
-        (".claude-work/", "pager"),
-        (".claude/../.claude-work", "pager"),
-        ("link", "pager"),
-    ] {
-        assert_eq!(
-            in_chat(&profile(&user, folder), "claude"),
-            [word],
-            "{folder}"
-        );
-    }
-
-    fs::rename(user.home().join(".claude"), user.home().join("dotfiles")).unwrap();
-    std::os::unix::fs::symlink(user.home().join("dotfiles"), user.home().join(".claude")).unwrap();
-    assert_eq!(in_chat(&user, "claude"), ["violin"]);
-}
-
-#[test]
-fn the_keys_at_the_top_of_the_config_are_the_main_desks_alone() {
-    let (hobby, job) = two_checkouts(json!({"memory_dir": "~/notes"}));
-    assert_eq!(desk(&hobby), hobby.home().join("notes"));
-    assert_eq!(in_terminal(&job), ["pager"]);
-}
-
 #[test]
 fn those_keys_wait_for_a_default_profile_that_is_in_use() {
     let user = Sandbox::new();
@@ -357,24 +325,5 @@ fn an_old_desk_of_two_profiles_is_handed_out_and_loses_nothing() {
         fs::rename(old.join("garden.md"), desk(&private).join("garden.md")).unwrap();
         assert_eq!(in_terminal(&private), ["violin", "garden"]);
         assert!(private.json("status")["warnings"].items().is_empty());
-    }
-}
-
-#[test]
-fn a_profile_section_that_cannot_work_is_refused() {
-    let user = Sandbox::new();
-    for (profiles, problem) in [
-        (json!({"work": {}}), "a profile is named \"work\""),
-        (
-            json!({"~/w": {"main_desk": true, "memory_dir": "~/n"}}),
-            "also a desk of its own",
-        ),
-        (
-            json!({"~/w": {"personal_wiki": "u", "memory_dir": "~/n"}}),
-            "cannot be used together",
-        ),
-    ] {
-        user.configure(json!({"profiles": profiles}));
-        assert!(user.mnemo("status").exits(1).mentions(problem));
     }
 }

@@ -1,0 +1,5 @@
+//! The hook's rules, tested without the command line.
+
+mod chat;
+mod hook;
+mod recall;
