@@ -55,7 +55,7 @@ pub enum Command {
 
 impl Command {
     /// How it names the entries that it is about.
-    pub fn selectors(&self) -> Vec<&Selector> {
+    fn selectors(&self) -> Vec<&Selector> {
         match self {
             Self::Add(new) | Self::CreatePage(new) => new.supersedes.iter().collect(),
             Self::Undo(_) | Self::UndoUnchanged(_) | Self::UndoAndShare(_) | Self::TakeBack(_) => {

@@ -11,7 +11,6 @@ impl Memory {
     ///
     /// `pending` names that write. However often and by however many processes this is called
     /// for it, the audit log gets one `knowledge.local_off`.
-    #[doc(hidden)]
     pub fn settle_local_write(&self, pending: &str) -> Result<(), Error> {
         let id = EntryId::derived(&[b"local_off", pending.as_bytes()]);
         let mut event = Entry::new(id, Form::Source, self.actor().clone(), self.now());

@@ -115,7 +115,7 @@ impl Staged {
 ///   gets the next number, or `-2` after its name. Aliases that the batch itself gives up are free.
 ///   Numbers of tombstones are not given out again.
 /// - A project's wiki refuses entries of type `user`.
-pub fn stage(batch: &Batch, wiki: Heads<'_>) -> Staged {
+pub fn stage(batch: &Batch, mut wiki: Heads<'_>) -> Staged {
     let mut current: HashMap<EntryId, Option<Head<'_>>> = batch
         .writes
         .iter()
@@ -126,8 +126,7 @@ pub fn stage(batch: &Batch, wiki: Heads<'_>) -> Staged {
             *known = Some(*head);
         }
     }
-    let mut landed: HashMap<EntryId, Version> = wiki
-        .landed
+    let mut landed: HashMap<EntryId, Version> = std::mem::take(&mut wiki.landed)
         .into_iter()
         .map(|version| (version.entry.id, version))
         .collect();
@@ -153,7 +152,31 @@ pub fn stage(batch: &Batch, wiki: Heads<'_>) -> Staged {
         });
     }
 
-    let mut entries: Vec<&mut Entry> = decided.iter_mut().flatten().collect();
+    give_aliases(decided.iter_mut().flatten().collect(), &wiki, &current);
+
+    let outcomes = decided
+        .into_iter()
+        .zip(&batch.writes)
+        .map(|(decision, write)| match decision {
+            Ok(entry) => Outcome::Applied(Box::new(Version::new(
+                entry,
+                write.expected,
+                write.change.clone(),
+            ))),
+            Err(outcome) => outcome,
+        });
+    Staged {
+        outcomes: outcomes.collect(),
+        repeated,
+    }
+}
+
+/// Gives the live ones among the accepted `entries` their keys and names.
+fn give_aliases(
+    mut entries: Vec<&mut Entry>,
+    wiki: &Heads<'_>,
+    current: &HashMap<EntryId, Option<Head<'_>>>,
+) {
     let rewritten: HashSet<EntryId> = entries.iter().map(|entry| entry.id).collect();
     let others =
         (wiki.heads.iter()).filter(|head| head.name.is_some() && !rewritten.contains(&head.id));
@@ -171,22 +194,6 @@ pub fn stage(batch: &Batch, wiki: Heads<'_>) -> Staged {
     give_names(&mut entries, names, |id| {
         current.get(&id).copied().flatten()?.name
     });
-
-    let outcomes = decided
-        .into_iter()
-        .zip(&batch.writes)
-        .map(|(decision, write)| match decision {
-            Ok(entry) => Outcome::Applied(Box::new(Version::new(
-                entry,
-                write.expected,
-                write.change.clone(),
-            ))),
-            Err(outcome) => outcome,
-        });
-    Staged {
-        outcomes: outcomes.collect(),
-        repeated,
-    }
 }
 
 fn accept(

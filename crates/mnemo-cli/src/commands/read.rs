@@ -112,10 +112,27 @@ fn show_opened(opened: &Opened, terminal: &mut Terminal) {
 }
 
 fn document(document: &Document, terminal: &mut Terminal) {
-    let program = terminal.program;
     let (found, entry) = (&document.found, document.found.entry());
     terminal.marked(KEY, &found.label(), &format!(" {}", entry.title));
+    let program = terminal.program;
     let mut fact = |name: &str, value: &str| terminal.marked(FAINT, &format!("{name:10}"), value);
+    own_facts(document, program, &mut fact);
+    source_and_links(document, &mut fact);
+    entry
+        .description
+        .iter()
+        .filter(|first| !entry.body.starts_with(*first))
+        .for_each(|first| terminal.text(&format!("\n{first}")));
+    terminal.text(&format!("\n{}", entry.body));
+    document
+        .sections
+        .iter()
+        .for_each(|found| terminal.text(&format!("\n{}", found.as_section())));
+}
+
+/// What the entry is, who wrote it, and where it is.
+fn own_facts(document: &Document, program: &str, fact: &mut dyn FnMut(&str, &str)) {
+    let (found, entry) = (&document.found, document.found.entry());
     let readers = if found.space == Space::Project {
         "the team reads it"
     } else {
@@ -171,7 +188,10 @@ fn document(document: &Document, terminal: &mut Terminal) {
             ),
         );
     }
-    if let Some(source) = &entry.provenance {
+}
+
+fn source_and_links(document: &Document, fact: &mut dyn FnMut(&str, &str)) {
+    if let Some(source) = &document.found.entry().provenance {
         let place = [std::slice::from_ref(&source.file), &source.headings]
             .concat()
             .join(" > ");
@@ -200,16 +220,6 @@ fn document(document: &Document, terminal: &mut Terminal) {
             &format!("{} {}", lines::key(row.key.as_ref()), row.title),
         )
     });
-    entry
-        .description
-        .iter()
-        .filter(|first| !entry.body.starts_with(*first))
-        .for_each(|first| terminal.text(&format!("\n{first}")));
-    terminal.text(&format!("\n{}", entry.body));
-    document
-        .sections
-        .iter()
-        .for_each(|found| terminal.text(&format!("\n{}", found.as_section())));
 }
 
 fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {

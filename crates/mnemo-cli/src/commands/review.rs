@@ -1,6 +1,6 @@
 //! `knowledge review` and `knowledge news`.
 
-use mnemo_kit::{Command, CommandError, Proposed, Selector, Session, Shown};
+use mnemo_kit::{Command, CommandError, Happening, Proposed, Selector, Session, Shown};
 use serde_json::json;
 
 use crate::args::ReviewArgs;
@@ -45,25 +45,28 @@ pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Termina
                 lines::row(terminal, row, width);
                 diff(text.as_deref().unwrap_or_default(), terminal);
             }
-            let advice = match (is_open, proposals.is_empty() && outside.iter().all(Option::is_none)) {
-                (false, true) => report_line!("nothing waits for review"),
-                (false, false) => report_line!(
-                    "these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one, and a note that you shared is personal again",
-                    program = terminal.program
-                ),
-                (true, true) => report_line!(
-                    "`{program} knowledge review ENTRY...` accepts some of these, and --all every one",
-                    program = terminal.program
-                ),
-                (true, false) => report_line!(
-                    "`{program} knowledge review ENTRY...` approves some of these, and --reject REASON turns them down",
-                    program = terminal.program
-                ),
-            };
+            let only_instructions = proposals.is_empty() && outside.iter().all(Option::is_none);
+            let advice = advice(is_open, only_instructions, terminal.program);
             terminal.note(FAINT, "", &advice);
         },
     );
     Ok(Exit::Done)
+}
+
+/// What to do next. `is_open` says that something waits for this user's answer.
+fn advice(is_open: bool, only_instructions: bool, program: &str) -> String {
+    match (is_open, only_instructions) {
+        (false, true) => report_line!("nothing waits for review"),
+        (false, false) => report_line!(
+            "these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one, and a note that you shared is personal again"
+        ),
+        (true, true) => report_line!(
+            "`{program} knowledge review ENTRY...` accepts some of these, and --all every one"
+        ),
+        (true, false) => report_line!(
+            "`{program} knowledge review ENTRY...` approves some of these, and --reject REASON turns them down"
+        ),
+    }
 }
 
 fn answer(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outcome {
@@ -159,31 +162,7 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
                 .iter()
                 .for_each(|proposed| proposal(proposed, &rejected, terminal));
             for (lines, stands, it) in &news {
-                let mut line = report_line!(
-                    " \"{}\" was {} by {}, {}",
-                    it.title,
-                    it.what,
-                    it.by,
-                    it.at.minute()
-                );
-                if it.drops_proposal() {
-                    line = report_line!(
-                        " \"{}\": your proposal was ended by a change of {}, {}",
-                        it.title,
-                        it.by,
-                        it.at.minute()
-                    );
-                }
-                if *stands {
-                    let name = it
-                        .key
-                        .as_ref()
-                        .map_or_else(|| it.id.to_string(), ToString::to_string);
-                    line += &report_line!(
-                        " - undo: `{program} knowledge news --undo {name}`",
-                        program = terminal.program
-                    );
-                }
+                let line = news_line(it, *stands, terminal.program);
                 terminal.marked(KEY, &lines::key(it.key.as_ref()), &line);
                 diff(lines, terminal);
             }
@@ -197,6 +176,33 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
         },
     );
     Ok(Exit::Done)
+}
+
+/// If the change still `stands`, the line says how to undo it.
+fn news_line(it: &Happening, stands: bool, program: &str) -> String {
+    let mut line = report_line!(
+        " \"{}\" was {} by {}, {}",
+        it.title,
+        it.what,
+        it.by,
+        it.at.minute()
+    );
+    if it.drops_proposal() {
+        line = report_line!(
+            " \"{}\": your proposal was ended by a change of {}, {}",
+            it.title,
+            it.by,
+            it.at.minute()
+        );
+    }
+    if stands {
+        let name = it
+            .key
+            .as_ref()
+            .map_or_else(|| it.id.to_string(), ToString::to_string);
+        line += &report_line!(" - undo: `{program} knowledge news --undo {name}`");
+    }
+    line
 }
 
 fn diff(lines: &str, terminal: &mut Terminal) {

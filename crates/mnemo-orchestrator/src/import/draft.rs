@@ -210,38 +210,15 @@ pub(super) fn read_all(
         readings.push(read_one(file, &indexes, &mut made));
         indexes.extend(made);
     }
-    let taken = AtomicUsize::new(0);
-    let next = || {
-        topics
-            .get(taken.fetch_add(1, Ordering::Relaxed))
-            .map(|file| read_one(file, &indexes, &mut None))
-    };
-    let mut report = || {
+    let mut report = |done| {
         events(Event::Progress {
             stage: Stage::Reading,
-            done: first.len() + taken.load(Ordering::Relaxed).min(topics.len()),
+            done: first.len() + done,
             total: order.len(),
         });
     };
-    report();
-    std::thread::scope(|scope| {
-        let rest = || std::iter::from_fn(&next).collect::<Vec<_>>();
-        // A very large import stays on one thread, since this one cannot reuse the memory that a second has freed.
-        let second = (MANY_FILES..=MOST_HELD)
-            .contains(&topics.len())
-            .then(|| std::thread::Builder::new().spawn_scoped(scope, rest).ok())
-            .flatten();
-        while let Some(reading) = next() {
-            readings.push(reading);
-            report();
-        }
-        readings.extend(second.into_iter().flat_map(|second| {
-            second
-                .join()
-                .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-        }));
-    });
-    report();
+    let read_topic = |file: &_| read_one(file, &indexes, &mut None);
+    read_on_two_threads(topics, read_topic, &mut readings, &mut report);
     readings.sort_by_key(|(at, ..)| *at);
     warnings.extend(
         readings
@@ -252,6 +229,35 @@ pub(super) fn read_all(
         .into_iter()
         .map(|(_, reading, _)| reading)
         .collect()
+}
+
+/// Adds what `read` gives for each file to `readings`, in no set order. `report` hears how many are done.
+fn read_on_two_threads<F: Sync, R: Send>(
+    files: &[F],
+    read: impl Fn(&F) -> R + Sync,
+    readings: &mut Vec<R>,
+    report: &mut dyn FnMut(usize),
+) {
+    let taken = AtomicUsize::new(0);
+    let next = || files.get(taken.fetch_add(1, Ordering::Relaxed)).map(&read);
+    report(0);
+    std::thread::scope(|scope| {
+        let rest = || std::iter::from_fn(&next).collect::<Vec<_>>();
+        // A very large import stays on one thread, since this one cannot reuse the memory that a second has freed.
+        let second = (MANY_FILES..=MOST_HELD)
+            .contains(&files.len())
+            .then(|| std::thread::Builder::new().spawn_scoped(scope, rest).ok())
+            .flatten();
+        while let Some(reading) = next() {
+            readings.push(reading);
+            report(taken.load(Ordering::Relaxed).min(files.len()));
+        }
+        if let Some(second) = second {
+            let rest = second.join();
+            readings.extend(rest.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+    });
+    report(files.len());
 }
 
 fn read(
@@ -278,12 +284,7 @@ fn read(
     let mut source = Provenance::default();
     source.file = name.to_owned();
     let stem = note::markdown_stem(base).unwrap_or(base);
-    let is_marked = |folder: &str| {
-        ["user", "personal", "private"]
-            .iter()
-            .any(|mark| mark.eq_ignore_ascii_case(folder))
-    };
-    let is_personal = note.is_personal || subfolder.split('/').any(is_marked);
+    let is_personal = note.is_personal || subfolder.split('/').any(is_personal_folder);
     let (title, content) = if note::is_index(name) {
         source.loaded = name == "MEMORY.md";
         let waivers = secrets.clone().ok();
@@ -339,6 +340,12 @@ fn read(
         source,
         secrets,
     })
+}
+
+fn is_personal_folder(name: &str) -> bool {
+    ["user", "personal", "private"]
+        .iter()
+        .any(|mark| mark.eq_ignore_ascii_case(name))
 }
 
 /// The note in the `public` part of the `whole` file, or why the file is skipped.

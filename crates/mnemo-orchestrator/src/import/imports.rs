@@ -12,7 +12,6 @@ use super::{MOST_FILE_BYTES, MOST_FILES};
 
 words! {
     /// What Claude Code finds at the end of an `@path`.
-    #[non_exhaustive]
     ImportState, "the state of an import", {
         /// A file that it loads. For a project's file, one outside the project needs the user's approval.
         Loaded = "loaded",
@@ -27,7 +26,6 @@ words! {
 
 /// One file that an instruction file imports, itself or through others.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct PathImport {
     /// The file, as an absolute path with its links not followed.
     pub path: Utf8PathBuf,

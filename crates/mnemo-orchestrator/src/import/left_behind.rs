@@ -12,7 +12,6 @@ const TEXT_ENDINGS: [&str; 7] = ["txt", "text", "mdx", "mdc", "rst", "org", "ado
 
 /// Notes that an import skips, for one reason.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct LeftBehind {
     /// Their paths in the folder.
     pub files: Vec<String>,

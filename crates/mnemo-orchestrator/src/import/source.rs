@@ -22,7 +22,6 @@ const MOST_DEPTH: usize = 16;
 
 /// Who gets to read a source's entries, unless the user's globs say otherwise.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Reach {
     /// Each file goes where its type says.
     #[default]
@@ -231,7 +230,6 @@ impl Source {
     }
 
     /// The origins that an entry can have which was imported from `folder` on `machine`.
-    #[doc(hidden)]
     pub fn origins(machine: &str, folder: &Utf8Path) -> [String; 2] {
         [false, true].map(|held| origin_hash(machine, folder.as_str(), held))
     }

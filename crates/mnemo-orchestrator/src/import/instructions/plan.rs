@@ -136,19 +136,8 @@ impl<'a, 'b> Planner<'a, 'b> {
         route: Route,
     ) -> Result<(), Error> {
         let known = self.known;
-        let parts = drafts.iter().flat_map(|draft| &draft.parts);
-        let current: Vec<_> = parts.map(|(import, _)| *import).collect();
-        let is_current = |row: &Row| current.iter().any(|it| known.is_import_of(row, *it));
-        let stale =
-            (known.by_file(&file.name)).filter(|row| row.state.is_live() && !is_current(row));
-        let stale: Vec<&Row> = stale.collect();
-        let mut by_headings: HashMap<Vec<String>, Vec<&Row>> = HashMap::new();
-        for &row in &stale {
-            let found = self.memory.get(row.space, row.id)?;
-            let source = found.and_then(|found| found.version.entry.provenance);
-            let headings = source.unwrap_or_default().headings;
-            by_headings.entry(headings).or_default().push(row);
-        }
+        let stale = self.stale_entries(file, &drafts);
+        let mut by_headings = self.by_headings(&stale)?;
         // Under a renamed heading, any section might be the one that was taken from the team.
         let is_personal = |row: &&Row| row.space == Space::Personal;
         let present: HashSet<_> = drafts.iter().map(|draft| &draft.source.headings).collect();
@@ -212,6 +201,28 @@ impl<'a, 'b> Planner<'a, 'b> {
         self.plan.extend(sections.into_iter().map(Ok));
         self.read.insert(file.name.clone());
         Ok(())
+    }
+
+    /// The file's live entries whose text it no longer has.
+    fn stale_entries(&self, file: &Gathered, drafts: &[Draft]) -> Vec<&'a Row> {
+        let known = self.known;
+        let parts = drafts.iter().flat_map(|draft| &draft.parts);
+        let current: Vec<_> = parts.map(|(import, _)| *import).collect();
+        let is_current = |row: &Row| current.iter().any(|it| known.is_import_of(row, *it));
+        let stale =
+            (known.by_file(&file.name)).filter(|row| row.state.is_live() && !is_current(row));
+        stale.collect()
+    }
+
+    fn by_headings(&self, rows: &[&'a Row]) -> Result<HashMap<Vec<String>, Vec<&'a Row>>, Error> {
+        let mut by_headings: HashMap<Vec<String>, Vec<&Row>> = HashMap::new();
+        for &row in rows {
+            let found = self.memory.get(row.space, row.id)?;
+            let source = found.and_then(|found| found.version.entry.provenance);
+            let headings = source.unwrap_or_default().headings;
+            by_headings.entry(headings).or_default().push(row);
+        }
+        Ok(by_headings)
     }
 
     fn end(&mut self, file: &Gathered, (status, reason): Ending) {

@@ -37,24 +37,10 @@ pub(super) fn read(
     };
     let fields = block.map(Fields::parse).unwrap_or_default();
     let paths = instructions::globs(&fields).join(", ");
-    // Cursor decides by a rule's description when to load it.
-    let description = match paths.is_empty() {
-        true => fields
-            .list("description")
-            .pop()
-            .filter(|it| name.ends_with(".mdc") && !it.is_empty()),
-        false => Some(format!("Applies to {paths}")),
-    };
-    let description = description.map(|it| text::one_line(&it, MOST_REPEATED_BYTES / 4));
+    let description = description(name, &fields, &paths);
     let scope = (!paths.is_empty()).then(|| text::one_line(&paths, PATHS_IN_TITLE));
     let saved = file.path.metadata().and_then(|it| it.modified()).ok();
-    // A `type: user` is never shared, even from inside a private passage.
-    let is_user =
-        stem.is_some() && note::Note::parse("", &whole).entry_type == Some(EntryType::User);
-    let entry_type = match (is_user, file.on_desk) {
-        (true, _) => Some(EntryType::User),
-        (false, on_desk) => (!on_desk).then_some(EntryType::Project),
-    };
+    let entry_type = entry_type(file, stem.map(|_| &*whole));
     let block_hash = blake3::hash(block.unwrap_or_default().as_bytes());
 
     let split = |headings: &[String], own: &str| {
@@ -95,23 +81,14 @@ pub(super) fn read(
         }
         let heading = headings.last().filter(|heading| !heading.is_empty());
         let title = heading.map_or(base, String::as_str);
-        let mut source = Provenance::default();
-        (source.file, source.surface) = (name.to_owned(), Surface::Instructions);
-        (source.headings, source.outside) = (headings.clone(), file.outside);
-        source.frontmatter = block
-            .filter(|block| drafts.is_empty() || block.len() <= MOST_REPEATED_BYTES)
-            .map(str::to_owned);
+        let block = block.filter(|block| drafts.is_empty() || block.len() <= MOST_REPEATED_BYTES);
+        let source = provenance(file, &headings, block);
+        let label = heading.map_or("instructions", String::as_str);
+        let label = format!("{} {label}", stem.unwrap_or(base)).to_lowercase();
         drafts.push(Draft {
             title: (scope.as_ref())
                 .map_or_else(|| title.to_owned(), |it| format!("{title} ({it})")),
-            name: mnemo_entry::portable_name(
-                &format!(
-                    "{} {}",
-                    stem.unwrap_or(base),
-                    heading.map_or("instructions", String::as_str)
-                )
-                .to_lowercase(),
-            ),
+            name: mnemo_entry::portable_name(&label),
             unlisted_title: None,
             link_name: None,
             description: description.clone(),
@@ -126,6 +103,35 @@ pub(super) fn read(
         });
     }
     Ok(drafts)
+}
+
+/// When the rules in the file `name` apply. Cursor decides that by a rule's description if it has no `paths`.
+fn description(name: &str, fields: &Fields, paths: &str) -> Option<String> {
+    let description = if paths.is_empty() {
+        let stated = fields.list("description").pop();
+        stated.filter(|it| name.ends_with(".mdc") && !it.is_empty())?
+    } else {
+        format!("Applies to {paths}")
+    };
+    Some(text::one_line(&description, MOST_REPEATED_BYTES / 4))
+}
+
+/// `markdown` has its private passages, since a `type: user` is never shared, even from inside one.
+fn entry_type(file: &Gathered, markdown: Option<&str>) -> Option<EntryType> {
+    let stated = markdown.and_then(|text| note::Note::parse("", text).entry_type);
+    if stated == Some(EntryType::User) {
+        stated
+    } else {
+        (!file.on_desk).then_some(EntryType::Project)
+    }
+}
+
+fn provenance(file: &Gathered, headings: &[String], frontmatter: Option<&str>) -> Provenance {
+    let mut source = Provenance::default();
+    (source.file, source.surface) = (file.name.clone(), Surface::Instructions);
+    (source.headings, source.outside) = (headings.to_vec(), file.outside);
+    source.frontmatter = frontmatter.map(str::to_owned);
+    source
 }
 
 /// Each section's headings and its own text. One that `was_imported` with underlined headings inside it stays whole.
