@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use mnemo_entry::{Author, Entry, EntryId, Form, Timestamp};
-use mnemo_index::{Filter, Index};
+use mnemo_index::{Cue, Filter, Index, Occasion};
 use mnemo_wiki::{Action, Batch, BatchId, Change, Code, InMemoryWiki, WikiClient, Write};
 
 static INDEX: LazyLock<Index> = LazyLock::new(|| {
@@ -41,10 +41,13 @@ static INDEX: LazyLock<Index> = LazyLock::new(|| {
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let filter = Filter::default();
-    for hits in [INDEX.search(text, &filter), INDEX.recall(text, &filter)] {
-        let mut seen = HashSet::new();
-        for hit in hits.unwrap() {
-            assert!(seen.insert(hit.row.id) && hit.score.is_finite());
-        }
+    let mut seen = HashSet::new();
+    for hit in INDEX.search(text, &filter).unwrap() {
+        assert!(seen.insert(hit.row.id) && hit.score.is_finite());
+    }
+    seen.clear();
+    let prompt = Occasion::new(Cue::Prompt(text));
+    for found in INDEX.remind(&prompt, &filter).unwrap() {
+        assert!(seen.insert(found.row.id));
     }
 });

@@ -6,8 +6,8 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::Moment;
 use mnemo_entry::{EntryId, Key, text};
-use mnemo_index::Row;
 use mnemo_index::{Areas, Cue, Filter, Occasion, Reminder};
+use mnemo_index::{Instructions, Lookup, Row, Subagents};
 use mnemo_local::{Access, Error, Local, Record};
 use mnemo_orchestrator::{Found, Memory};
 use serde::{Deserialize, Serialize};
@@ -146,8 +146,8 @@ impl<'a> Chat<'a> {
     fn on_knowing(&self, key: &Key) -> Result<(), Error> {
         let memory = self.memory()?;
         let mut filter = memory.filter();
-        filter.key = Some(key.clone());
-        let known = memory.list_again(&filter)?;
+        filter.lookup = Some(Lookup::Key(key.clone()));
+        let known = memory.list_without_refresh(&filter)?;
         self.update(|told: &mut Told| told.entries.extend(known.iter().map(|row| row.id)))
     }
 
@@ -176,8 +176,9 @@ impl<'a> Chat<'a> {
         failure: Option<Cue<'_>>,
         paths: &[Utf8PathBuf],
     ) -> Result<Option<String>, Error> {
-        let touched = self.local.touched(paths);
-        if failure.is_none() && touched.files().is_empty() {
+        let code = self.local.codebase(AT_TURN);
+        let touched = code.touched(paths);
+        if failure.is_none() && touched.is_empty() {
             return Ok(None);
         }
         let (memory, told) = (self.memory()?, self.told());
@@ -189,15 +190,15 @@ impl<'a> Chat<'a> {
                 "that quote this error",
             );
         }
-        if !touched.files().is_empty() && told.units < MOST_FILE_UNITS {
+        if !touched.is_empty() && told.units < MOST_FILE_UNITS {
             let of_chat = self
                 .subagent
                 .and_then(|_| self.record_of(None).load::<Told>());
             let topic = &of_chat.as_ref().unwrap_or(&told).topic;
             let cue = Cue::Files {
-                files: touched.files(),
+                files: &touched,
                 topic,
-                paths_with: &|text| touched.paths_with(text),
+                counts: &code.count_paths(memory.ambiguous_anchors(&touched)?, &touched),
             };
             notes.extend(self.notes(&memory, &memory.remind(&told.occasion(cue), &filter)?, ""));
         }
@@ -268,9 +269,9 @@ impl<'a> Chat<'a> {
     /// The agent loads its instruction files itself.
     fn filter(&self, memory: &Memory, told: &Told) -> Filter {
         let mut filter = memory.filter();
-        filter.without_instructions = true;
-        filter.instruction_families = crate::brief::unloaded(self.local, &crate::Audience::Chat);
-        filter.reader = Some(
+        let unloaded = crate::brief::unloaded(self.local, &crate::Audience::Chat);
+        filter.instructions = Instructions::From(unloaded);
+        filter.subagents = Subagents::Visible(
             self.subagent
                 .map(|(_, name)| name.to_owned())
                 .or(told.agent.clone()),

@@ -12,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, Space};
 use mnemo_host::fs::read_limited;
+use mnemo_index::Instructions;
 use mnemo_orchestrator::import::{MOST_FILE_BYTES, PERSONAL_LIST, Source};
 use mnemo_orchestrator::{Error, Memory};
 use serde::Serialize;
@@ -139,7 +140,7 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
 fn entries_to_restore(memory: &Memory) -> Result<Vec<Entry>, Error> {
     let mut filter = memory.filter();
     // Instruction files were never moved, so they need no way back.
-    filter.without_instructions = true;
+    filter.instructions = Instructions::Excluded;
     let entries = memory
         .export(&filter)?
         .map(|found| Ok(found?.version.entry))

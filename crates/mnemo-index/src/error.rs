@@ -6,7 +6,6 @@ use rusqlite::ErrorCode;
 
 /// Why a call to an [`Index`](crate::Index) failed. No wiki is ever changed by one.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum IndexError {
     /// A wiki did not give its changes.
     #[error(transparent)]
@@ -46,7 +45,7 @@ impl IndexError {
     }
 
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         let hint = match self {
             Self::Wiki(error) => return error.hint(),
             Self::Io { .. } | Self::Storage { .. } => {

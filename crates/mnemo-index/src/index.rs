@@ -1,4 +1,4 @@
-//! The handle.
+//! [`Index`]: the handle through which wikis are copied and queried.
 
 use std::collections::HashMap;
 use std::panic::AssertUnwindSafe;
@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use camino::Utf8Path;
+use mnemo_code::TouchedFile;
 use mnemo_wiki::WikiClient;
 use parking_lot::Mutex;
 
@@ -30,7 +31,8 @@ pub struct Index {
 struct Shared {
     database: Connections,
     is_searchable: bool,
-    /// For each label, the first call that the last whole update did not serve. Its lock is held during an update.
+    /// For each label, the number of the first call that came after the last complete update had begun.
+    /// Its lock is held during an update, so calls that wait for it can share the next one.
     updates: Mutex<HashMap<String, Arc<Mutex<u64>>>>,
     calls: AtomicU64,
 }
@@ -68,15 +70,15 @@ impl Index {
     /// Takes in what `wiki` has written since the last update under `label`. With nothing new,
     /// nothing is written. To see hand edits, call [`WikiClient::refresh`] first.
     pub fn update(&self, label: &str, wiki: &dyn WikiClient) -> Result<(), IndexError> {
-        self.take_in(label, wiki, true).map(drop)
+        self.catch_up(label, wiki, true).map(drop)
     }
 
     /// Like [`update`](Self::update), but stops after one page of changes. Gives whether that was all.
     pub fn advance(&self, label: &str, wiki: &dyn WikiClient) -> Result<bool, IndexError> {
-        self.take_in(label, wiki, false)
+        self.catch_up(label, wiki, false)
     }
 
-    fn take_in(
+    fn catch_up(
         &self,
         label: &str,
         wiki: &dyn WikiClient,
@@ -90,15 +92,15 @@ impl Index {
                 .entry(label.to_owned())
                 .or_default(),
         );
-        let mut unserved = turn.lock();
+        let mut first_uncovered = turn.lock();
         // An update that began after this call has done its work.
-        if call < *unserved {
+        if call < *first_uncovered {
             return Ok(true);
         }
         let next = self.shared.calls.load(Ordering::SeqCst);
-        let is_level = self.store_pages(label, wiki, to_the_end)?;
-        *unserved = if is_level { next } else { 0 };
-        Ok(is_level)
+        let is_up_to_date = self.store_pages(label, wiki, to_the_end)?;
+        *first_uncovered = if is_up_to_date { next } else { 0 };
+        Ok(is_up_to_date)
     }
 
     fn store_pages(
@@ -119,8 +121,9 @@ impl Index {
                 return Ok(true);
             };
             let store = |db: &rusqlite::Connection| {
-                let first = update::cursor(db, label)? == cursor;
-                first
+                // Another process may have stored these pages meanwhile.
+                let is_unchanged = update::cursor(db, label)? == cursor;
+                is_unchanged
                     .then(|| pages.store(db, label, self.shared.is_searchable))
                     .transpose()
             };
@@ -161,13 +164,6 @@ impl Index {
             .read(|db| search::alike(&search::Corpus::of(db, &filter.wikis)?, text, filter))
     }
 
-    /// The few live entries that clearly match a chat prompt, best first; none on a weak match.
-    /// Of a long prompt only the start and the end are read.
-    pub fn recall(&self, prompt: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
-        self.searchable()?
-            .read(|db| search::recall(&search::Corpus::of(db, &filter.wikis)?, prompt, filter))
-    }
-
     /// The live entries that pass `filter` and that a chat should be given on this occasion, best
     /// first. Mostly there are none. The filter's order and limit are not used.
     pub fn remind(
@@ -177,6 +173,17 @@ impl Index {
     ) -> Result<Vec<Reminder>, IndexError> {
         self.searchable()?
             .read(|db| search::remind(&search::Corpus::of(db, &filter.wikis)?, occasion, filter))
+    }
+
+    /// The anchors of these files that some entry cites, and that may also fit other files. The caller
+    /// counts them in the checkout, with [`mnemo_code::Codebase::count_paths`], for [`Cue::Files`](crate::Cue::Files).
+    pub fn ambiguous_anchors(
+        &self,
+        files: &[TouchedFile],
+        filter: &Filter,
+    ) -> Result<Vec<String>, IndexError> {
+        self.searchable()?
+            .read(|db| search::ambiguous_anchors(&search::Corpus::of(db, &filter.wikis)?, files))
     }
 
     /// What a chat is about after this prompt, for [`Cue::Files`](crate::Cue::Files). It has only words that

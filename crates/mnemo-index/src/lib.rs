@@ -32,16 +32,17 @@ mod filter;
 mod index;
 mod listing;
 mod log;
+mod lookup;
 mod row;
 mod search;
 mod sql;
 mod update;
 
 pub use error::IndexError;
-pub use filter::{Areas, Filter, Order};
+pub use filter::{Areas, Filter, Instructions, Order, Projects, Subagents};
 pub use index::Index;
 pub use log::{LogFilter, Logged, News};
+pub use lookup::Lookup;
+pub use mnemo_code::TouchedFile;
 pub use row::Row;
-pub use search::{
-    Citation, Cue, Hit, Occasion, Reminder, TouchedFile, citations, comparable_path, terms,
-};
+pub use search::{Cue, Hit, Occasion, Reminder, terms};

@@ -2,8 +2,7 @@
 
 use rusqlite::{Connection, Result};
 
-use crate::filter::{author_values, is_author};
-use crate::sql::{Conditions, integer};
+use crate::sql::{Conditions, author_values, integer, is_author};
 use crate::{Filter, Order, Row};
 
 const NEWEST: &str = "updated DESC, number DESC, space DESC";
@@ -12,7 +11,6 @@ pub(crate) fn list(db: &Connection, filter: &Filter) -> Result<Vec<Row>> {
     let all = filter.conditions();
     let (order, groups) = match &filter.order {
         Order::Newest => (NEWEST, vec![all]),
-        Order::Oldest => ("updated, number, space", vec![all]),
         Order::Key => ("space DESC, wiki, number", vec![all]),
         // Three walks along an index can each stop at the limit, where one sort reads every entry.
         Order::Brief(author) => {

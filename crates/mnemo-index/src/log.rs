@@ -6,8 +6,7 @@ use mnemo_wiki::{Action, Change, Code, Receipt, Revision, Version};
 use rusqlite::{Connection, Result, params};
 use serde::Serialize;
 
-use crate::filter::{author_values, is_author};
-use crate::sql::{Columns, Conditions, folded, integer, text};
+use crate::sql::{Columns, Conditions, author_values, folded, integer, is_author, text};
 
 /// Which lines of the log to read. A field that is `None` or empty restricts nothing.
 #[derive(Debug, Default, Clone)]
@@ -40,7 +39,6 @@ pub struct LogFilter {
 /// One revision or event.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub struct Logged {
     /// The label of its wiki.
     #[serde(skip)]
@@ -69,7 +67,6 @@ pub struct Logged {
 
 words! {
     /// What became of a working agreement.
-    #[non_exhaustive]
     News, "added, changed, removed or dropped", {
         /// It holds from now on.
         Added = "added",
@@ -77,7 +74,7 @@ words! {
         Changed = "changed",
         /// It holds no longer.
         Removed = "removed",
-        /// The reader's proposal for it waits no longer, and nobody answered it. This is told of any entry.
+        /// The reader's proposal was dropped without an answer. This news is given for any entry, not only agreements.
         Dropped = "dropped",
     }
 }

@@ -56,6 +56,22 @@ pub(crate) fn text(value: impl Display) -> Value {
     Value::Text(value.to_string())
 }
 
+/// [`Author::is`] in SQL, for the columns that start with `who`. It takes the [`author_values`].
+pub(crate) fn is_author(who: &str) -> String {
+    format!(
+        "(CASE WHEN ? = '' OR {who}_email = '' THEN {who}_name = ? ELSE {who}_email = ? COLLATE NOCASE END)"
+    )
+}
+
+pub(crate) fn author_values(author: &Author) -> [Value; 3] {
+    [&author.email, &author.name, &author.email].map(text)
+}
+
+/// A list as one value, for `json_each`, since SQLite limits the number of `?`s.
+pub(crate) fn json(list: &[impl serde::Serialize]) -> Value {
+    Value::Text(serde_json::to_string(list).unwrap_or_default())
+}
+
 /// A count as SQLite takes it.
 pub(crate) fn integer(count: usize) -> i64 {
     i64::try_from(count).unwrap_or(i64::MAX)

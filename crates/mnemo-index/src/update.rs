@@ -124,56 +124,77 @@ fn forget(db: &Connection, label: &str, searched_as: Option<i64>) -> Result<()> 
     Ok(())
 }
 
-/// Writes the entry's row, links and log line, and gives the row's number.
+/// What the index held of an entry before its new revision.
+struct Earlier {
+    n: i64,
+    log_time: i64,
+    title: String,
+    credit: Credit,
+}
+
+impl Earlier {
+    fn read(db: &Connection, label: &str, id: EntryId) -> Result<Option<Self>> {
+        let sql = "SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed, state \
+            FROM entries WHERE id = ? AND wiki = ?";
+        let read = |row: &rusqlite::Row<'_>| {
+            let mut next = Columns::of(row);
+            Ok(Self {
+                n: next.value()?,
+                log_time: next.value()?,
+                title: next.value()?,
+                credit: Credit {
+                    editor: next.author()?,
+                    words: next.optional_id(Ref::from_bytes)?,
+                    rule: next.optional_id(Ref::from_bytes)?,
+                    is_proposal: next.value()?,
+                    is_live: next.word::<mnemo_entry::State>()?.is_live(),
+                },
+            })
+        };
+        db.prepare_cached(sql)?
+            .query_row(params![id.to_bytes(), label], read)
+            .optional()
+    }
+}
+
+/// Writes the entry's row, links, aliases and log line, and gives the row's number.
 fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Result<i64> {
     let entry = &version.entry;
-    let read = |row: &rusqlite::Row<'_>| {
-        let mut next = Columns::of(row);
-        let place: (i64, i64, String) = (next.value()?, next.value()?, next.value()?);
-        Ok((
-            place,
-            Credit {
-                editor: next.author()?,
-                words: next.optional_id(Ref::from_bytes)?,
-                rule: next.optional_id(Ref::from_bytes)?,
-                is_proposal: next.value()?,
-                is_live: next.word::<mnemo_entry::State>()?.is_live(),
-            },
-        ))
-    };
-    let (earlier, before) = db
-        .prepare_cached("SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed, state FROM entries WHERE id = ? AND wiki = ?")?
-        .query_row(params![entry.id.to_bytes(), wiki.0], read)
-        .optional()?
-        .unzip();
-    let credit = Credit::of(version, wiki.1, before.as_ref());
+    let earlier = Earlier::read(db, wiki.0, entry.id)?;
+    let before = earlier.as_ref().map(|earlier| &earlier.credit);
+    let credit = Credit::of(version, wiki.1, before);
     // A revision never sorts before the one that it replaced, whatever its writer's clock said.
-    let log_time = version
-        .change
-        .at
-        .millis()
-        .max(earlier.as_ref().map_or(0, |(_, time, _)| *time));
-    if let Some((n, ..)) = &earlier {
+    let least_time = earlier.as_ref().map_or(0, |earlier| earlier.log_time);
+    let log_time = version.change.at.millis().max(least_time);
+    let row = earlier.as_ref().map(|earlier| earlier.n);
+    if let Some(n) = row {
         db.prepare_cached("DELETE FROM links WHERE source = ?")?
             .execute([n])?;
     }
     let (n, title) = match &earlier {
-        Some((n, _, title)) if !entry.is_live() => {
-            bury(db, *n, version, log_time)?;
-            (*n, title)
+        Some(earlier) if !entry.is_live() => {
+            write_tombstone(db, earlier.n, version, log_time)?;
+            (earlier.n, &earlier.title)
         }
         _ => (
-            write_row(
-                db,
-                earlier.as_ref().map(|(n, ..)| *n),
-                wiki,
-                version,
-                &credit,
-                log_time,
-            )?,
+            write_row(db, row, wiki, version, &credit, log_time)?,
             &entry.title,
         ),
     };
+    write_links(db, n, entry)?;
+    write_aliases(db, n, entry)?;
+    log::append(
+        db,
+        wiki,
+        version,
+        title,
+        log_time,
+        credit.news(version, before),
+    )?;
+    Ok(n)
+}
+
+fn write_links(db: &Connection, n: i64, entry: &Entry) -> Result<()> {
     for link in links::find(&entry.body) {
         let mut statement = db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?;
         statement.execute(params![links::alias(&link.target), n])?;
@@ -181,7 +202,11 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
             statement.execute(params![target.to_bytes(), n])?;
         }
     }
-    // An earlier revision's aliases stay. They only make an entry a candidate, which the caller checks.
+    Ok(())
+}
+
+/// An earlier revision's aliases stay. They only make an entry a candidate, which the caller checks.
+fn write_aliases(db: &Connection, n: i64, entry: &Entry) -> Result<()> {
     let key = entry.key.as_ref().map(Key::to_string);
     let names = [
         Some(entry.name.as_str()),
@@ -194,15 +219,7 @@ fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Res
         db.prepare_cached("INSERT OR IGNORE INTO aliases VALUES(?, ?)")?
             .execute(params![alias, n])?;
     }
-    log::append(
-        db,
-        wiki,
-        version,
-        title,
-        log_time,
-        credit.news(version, before.as_ref()),
-    )?;
-    Ok(n)
+    Ok(())
 }
 
 fn write_row(
@@ -270,7 +287,7 @@ fn write_row(
 }
 
 /// Makes a row a tombstone's, keeping what tells a person or an import which entry it was.
-fn bury(db: &Connection, n: i64, version: &Version, log_time: i64) -> Result<()> {
+fn write_tombstone(db: &Connection, n: i64, version: &Version, log_time: i64) -> Result<()> {
     let entry = &version.entry;
     let sql = "UPDATE entries SET revision = ?, state = ?, key = ?, number = ?, updated = ?, project = ?, \
         successor = ?, log_time = ?, description = NULL, summary = '', kind = NULL, agent = NULL, pinned = 0, \

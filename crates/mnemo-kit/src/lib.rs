@@ -39,9 +39,9 @@ pub use mnemo_local::{
 };
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
-    AreaScope, Chore, Command, Destination, Document, Edit, Error as CommandError, ErrorKind, Fix,
-    Found, Happening, HeldBack, Layer, Match, Memory, NewEntry, Opened, Outcome, OutcomeKind,
-    Proposed, Reason, Remark, Results, Search, Selector, Shown, Written,
+    AreaScope, Command, Destination, Document, Edit, Error as CommandError, ErrorKind, Fix, Found,
+    Happening, HeldBack, Layer, Match, Memory, NewEntry, Opened, Outcome, OutcomeKind, Proposed,
+    Reason, Remark, Results, Search, Selector, Shown, TidyItem, Written,
 };
 pub use mnemo_wiki::Receipt;
 pub use mnemo_wiki_folder::FolderWiki;

@@ -31,7 +31,7 @@ impl Local {
         let mut filter = memory.filter();
         filter.space = Some(Space::Personal);
         let visible: HashSet<String> = memory
-            .list_again(&filter)?
+            .list_without_refresh(&filter)?
             .into_iter()
             .map(|row| row.name)
             .collect();

@@ -6,10 +6,11 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use mnemo_entry::{EntryId, Timestamp};
 use mnemo_index::{LogFilter, Row};
-use mnemo_orchestrator::{Chore, Reason, Selector};
+use mnemo_orchestrator::{Reason, Selector, TidyItem};
 use mnemo_wiki::{Code, Receipt};
 use serde::{Deserialize, Serialize};
 
+use crate::usage::Usage;
 use crate::{Access, Dated, Error, Session, json};
 
 const TIME_TO_CHECK: Duration = Duration::from_secs(20);
@@ -22,6 +23,17 @@ struct Kept {
     entries: BTreeMap<EntryId, Timestamp>,
 }
 
+impl Kept {
+    /// Whether someone has kept the entry as it is now, or the newer one that it was compared with.
+    fn settles(&self, item: &TidyItem) -> bool {
+        let is_kept = |row: &Row| self.entries.get(&row.id) == Some(&row.updated);
+        let is_kept_and_newer = |other: &Row| is_kept(other) && other.updated >= item.entry.updated;
+        !item.entry.conflicted
+            && (is_kept(&item.entry) || item.other.as_ref().is_some_and(is_kept_and_newer))
+    }
+}
+
+/// A run of changes that one receipt code undoes together.
 #[derive(Serialize, Deserialize)]
 struct Tidying {
     code: Code,
@@ -31,61 +43,20 @@ struct Tidying {
 
 impl Session {
     /// The entries that need a look, each once, the most pressing first.
-    pub fn tidy(&self) -> Result<Vec<Chore>, Error> {
+    pub fn tidy(&self) -> Result<Vec<TidyItem>, Error> {
         let (local, memory) = (self.local(), self.memory());
-        let (mut chores, kept) = (memory.chores()?, self.kept());
-        let mut rows = memory.list_again(&memory.filter())?;
-        let (drift, _) = local.check_in(
-            memory,
-            &Vec::from_iter(rows.iter().map(Dated::from)),
-            TIME_TO_CHECK,
-            true,
-        );
-        rows.iter_mut()
-            .zip(drift)
-            .for_each(|(row, drift)| row.drift = drift);
-
-        let usage = local.usage(memory.project());
-        if let Some((first, last)) = usage.chats {
-            // An agent loads its instruction files itself, and what is newer than the last chat has had no chance.
-            let is_unused = |row: &&Row| {
-                !usage.counts.contains_key(&row.id)
-                    && row.updated < last
-                    && !row.pinned
-                    && row.surface != Some(mnemo_entry::Surface::Instructions)
-            };
-            let evidence = format!(
-                "no chat on this machine has got it, and nobody has read it here, since {}",
-                first.date()
-            );
-            chores.extend(
-                rows.iter()
-                    .rev()
-                    .filter(is_unused)
-                    .map(|row| Chore::new(Reason::Unused, row.clone(), &evidence)),
-            );
+        let mut items = memory.tidy_items()?;
+        let mut rows = memory.list_without_refresh(&memory.filter())?;
+        let entries: Vec<Dated> = rows.iter().map(Dated::from).collect();
+        let drift = local.drift_within(memory, &entries, TIME_TO_CHECK);
+        for (row, drift) in rows.iter_mut().zip(drift) {
+            row.drift = drift;
         }
-        chores.retain(|chore| {
-            let kept = |row: &Row| {
-                kept.entries
-                    .get(&row.id)
-                    .filter(|then| **then == row.updated)
-                    .is_some()
-            };
-            chore.entry.conflicted
-                || !(kept(&chore.entry)
-                    || chore
-                        .other
-                        .as_ref()
-                        .is_some_and(|other| kept(other) && other.updated >= chore.entry.updated))
-        });
-        rows.retain(|row| !row.drift.is_empty());
-        rows.sort_by_key(|row| std::cmp::Reverse(usage.counts.get(&row.id).copied()));
-        chores.extend(rows.into_iter().map(|row| {
-            let evidence = Vec::from_iter(row.drift.iter().map(ToString::to_string)).join("; ");
-            Chore::new(Reason::Stale, row, &evidence)
-        }));
-        Ok(Chore::ranked(chores))
+        let (usage, kept) = (local.usage(memory.project()), self.kept());
+        items.extend(unused(&rows, &usage));
+        items.retain(|item| !kept.settles(item));
+        items.extend(stale(rows, &usage));
+        Ok(TidyItem::ranked(items))
     }
 
     /// Says that an entry is still true and wanted. Its flags go until the code changes again, and it leaves
@@ -175,4 +146,36 @@ impl Session {
         let project = self.local().cache_name(self.memory().project());
         self.local().data().kept(&project)
     }
+}
+
+/// The entries that no chat has had, the oldest first.
+fn unused(rows: &[Row], usage: &Usage) -> Vec<TidyItem> {
+    let Some((first_chat, last_chat)) = usage.chats else {
+        return Vec::new();
+    };
+    // An agent loads its instruction files itself, and what is newer than the last chat has had no chance.
+    let is_unused = |row: &&Row| {
+        !usage.counts.contains_key(&row.id)
+            && row.updated < last_chat
+            && !row.pinned
+            && row.surface != Some(mnemo_entry::Surface::Instructions)
+    };
+    let evidence = format!(
+        "no chat on this machine has got it, and nobody has read it here, since {}",
+        first_chat.date()
+    );
+    let unused = rows.iter().rev().filter(is_unused);
+    unused
+        .map(|row| TidyItem::new(Reason::Unused, row.clone(), &evidence))
+        .collect()
+}
+
+/// The entries that the code has moved on from, the most used first.
+fn stale(mut rows: Vec<Row>, usage: &Usage) -> impl Iterator<Item = TidyItem> {
+    rows.retain(|row| !row.drift.is_empty());
+    rows.sort_by_key(|row| std::cmp::Reverse(usage.counts.get(&row.id).copied()));
+    rows.into_iter().map(|row| {
+        let flags: Vec<String> = row.drift.iter().map(ToString::to_string).collect();
+        TidyItem::new(Reason::Stale, row, &flags.join("; "))
+    })
 }

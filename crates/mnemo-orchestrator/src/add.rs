@@ -3,6 +3,7 @@
 use mnemo_entry::kind::{Basis, classify};
 use mnemo_entry::note::{self, Note};
 use mnemo_entry::{Area, Author, Entry, EntryId, EntryType, Form, Kind, Space};
+use mnemo_index::{Instructions, Lookup};
 use mnemo_screen::Matter;
 use mnemo_wiki::Action;
 
@@ -428,9 +429,8 @@ fn stored_already(
     let mut filter = memory.filter();
     filter.space = Some(space);
     // Chats are not told those, and the writer wants this one told.
-    filter.without_instructions = true;
-    filter.called = vec![new.title.clone()];
-    filter.title = Some(new.title.clone());
+    filter.instructions = Instructions::Excluded;
+    filter.lookup = Some(Lookup::Titled(new.title.clone()));
     memory.level()?;
     for row in memory.rows(&filter)? {
         if let Some(found) = memory

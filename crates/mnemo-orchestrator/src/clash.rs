@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use mnemo_entry::{Entry, EntryId, Space, text};
-use mnemo_index::{Areas, Row, terms};
+use mnemo_index::{Areas, Row, Subagents, terms};
 
+use crate::similarity::{Limits, Overlap, Pool};
 use crate::{Error, Found, Memory};
 
-/// Words of which a project mostly picks one. With the first few groups, the subject must agree too.
+/// Groups of words of which a project mostly picks one.
 const RIVALS: [&str; 22] = [
     "monday tuesday wednesday thursday friday saturday sunday",
     "daily weekly monthly nightly",
@@ -32,6 +33,7 @@ const RIVALS: [&str; 22] = [
     "jenkins circleci buildkite travis",
     "vercel netlify heroku",
 ];
+/// The first few groups are everyday words, which clash only in entries on the same subject.
 const NEED_A_SUBJECT: usize = 4;
 const DENIALS: [&str; 7] = [
     "never",
@@ -42,25 +44,32 @@ const DENIALS: [&str; 7] = [
     "forbidden",
     "without",
 ];
-/// Terms that any rule has.
-const EMPTY: [&str; 9] = [
+/// Stems that any rule may have, and that say nothing of its subject.
+const FILLER: [&str; 9] = [
     "use", "alway", "never", "prefer", "note", "rule", "avoid", "onli", "happen",
 ];
 const GIST_CHARS: usize = 300;
 const MOST_CLOSEST: usize = 3;
+/// A gist with no more terms than this states a single fact.
+const SHORT_TERMS: usize = 12;
+const LIMITS: Limits = Limits {
+    features: usize::MAX,
+    per_feature: 24,
+    candidates: usize::MAX,
+};
 
 /// What an entry is about, from its title, its description and the start of its text.
-pub(crate) struct Gist {
-    pub(crate) title: BTreeSet<String>,
+struct Gist {
+    title: BTreeSet<String>,
     terms: BTreeSet<String>,
     /// Each rival word that it has, after the number of its group.
-    pub(crate) rivals: BTreeSet<(usize, &'static str)>,
+    rivals: BTreeSet<(usize, &'static str)>,
     numbers: BTreeSet<String>,
     denies: bool,
 }
 
 impl Gist {
-    pub(crate) fn of(entry: &Entry) -> Self {
+    fn of(entry: &Entry) -> Self {
         let said = format!(
             "{}. {}. {}",
             entry.title,
@@ -89,7 +98,7 @@ impl Gist {
             terms(text)
                 .into_iter()
                 .filter(|term| {
-                    !is_number(term) && !chosen.contains(term) && !EMPTY.contains(&term.as_str())
+                    !is_number(term) && !chosen.contains(term) && !FILLER.contains(&term.as_str())
                 })
                 .collect()
         };
@@ -104,8 +113,22 @@ impl Gist {
 
     /// How much of the shorter one's subject they share.
     fn overlap(&self, other: &Self) -> f64 {
-        self.terms.intersection(&other.terms).count() as f64
-            / self.terms.len().min(other.terms.len()).max(1) as f64
+        Overlap::between(&self.terms, &other.terms).of_shorter()
+    }
+
+    /// What a clashing entry must share with this one: a word of the title, or a group of rivals.
+    fn subjects(&self) -> Vec<String> {
+        let groups = self.rivals.iter().map(|(group, _)| group.to_string());
+        self.title.iter().cloned().chain(groups).collect()
+    }
+
+    /// Whether the two are on the same subject, whether or not they agree.
+    fn is_related(&self, other: &Self) -> bool {
+        let names_a_subject =
+            !self.title.is_disjoint(&other.terms) || !other.title.is_disjoint(&self.terms);
+        self.choice(other).is_some()
+            || !self.title.is_disjoint(&other.title)
+            || self.overlap(other) >= if names_a_subject { 0.2 } else { 0.5 }
     }
 
     /// The two words, if each has one of a group that the other lacks.
@@ -127,9 +150,9 @@ impl Gist {
     }
 
     /// Why the two may not both be true.
-    pub(crate) fn clash(&self, other: &Self) -> Option<String> {
+    fn clash(&self, other: &Self) -> Option<String> {
         let (overlap, shares_title) = (self.overlap(other), !self.title.is_disjoint(&other.title));
-        let is_short = self.terms.len().max(other.terms.len()) <= 12;
+        let is_short = self.terms.len().max(other.terms.len()) <= SHORT_TERMS;
         if let Some((group, ours, theirs)) = self.choice(other).or_else(|| {
             other
                 .choice(self)
@@ -159,6 +182,36 @@ impl Gist {
     }
 }
 
+/// Each older entry that a newer one seems to contradict, with the evidence. `entries` are in the order of their dates.
+pub(crate) fn clashes(entries: &[Found]) -> Vec<(&Found, &Found, String)> {
+    let gists: Vec<Gist> = entries
+        .iter()
+        .map(|found| Gist::of(found.entry()))
+        .collect();
+    let (mut pool, mut found) = (Pool::new(LIMITS), Vec::new());
+    for (at, (newer, gist)) in entries.iter().zip(&gists).enumerate() {
+        let subjects = gist.subjects();
+        let mut candidates = pool.candidates(&subjects);
+        candidates.sort_unstable();
+        for earlier in candidates {
+            let older = &entries[earlier];
+            if reach_one_chat(older.entry(), newer.entry())
+                && !older.entry().is_part()
+                && let Some(evidence) = gists[earlier].clash(gist)
+            {
+                found.push((older, newer, evidence));
+            }
+        }
+        pool.add(at, &subjects);
+    }
+    found
+}
+
+fn reach_one_chat(one: &Entry, other: &Entry) -> bool {
+    one.agent == other.agent
+        && (one.area == other.area || one.area.is_none() || other.area.is_none())
+}
+
 impl Memory {
     /// The few entries that are closest to this one and reach the same chats, those that seem to clash first.
     pub fn closest(&self, space: Space, id: EntryId) -> Result<Vec<(Row, Found)>, Error> {
@@ -168,7 +221,8 @@ impl Memory {
         };
         let (entry, mut filter) = (found.entry(), self.filter());
         let gist = Gist::of(entry);
-        (filter.limit, filter.reader) = (Some(8), Some(entry.agent.clone()));
+        filter.limit = Some(8);
+        filter.subagents = Subagents::Visible(entry.agent.clone());
         filter.areas = entry
             .area
             .clone()
@@ -186,16 +240,7 @@ impl Memory {
             };
             let theirs = Gist::of(other.entry());
             let clashes = gist.clash(&theirs).is_some();
-            let shares = |one: &Gist, other: &Gist| {
-                !one.title.is_disjoint(&other.terms) && one.overlap(other) >= 0.2
-            };
-            if clashes
-                || gist.choice(&theirs).is_some()
-                || !gist.title.is_disjoint(&theirs.title)
-                || shares(&gist, &theirs)
-                || shares(&theirs, &gist)
-                || gist.overlap(&theirs) >= 0.5
-            {
+            if clashes || gist.is_related(&theirs) {
                 closest.push((!clashes, (row, other)));
             }
         }

@@ -186,7 +186,7 @@ impl Error {
     pub fn fix(&self) -> Option<Fix> {
         Some(match self {
             Self::Wiki(error) => Fix::Advice(error.hint()?),
-            Self::Index(error) => Fix::Advice(error.hint()?),
+            Self::Index(error) => Fix::Advice(error.advice()?),
             Self::Settings(error) => Fix::Advice(error.hint()?),
             Self::Screen(refusal) => Fix::Advice(refusal.hint()?),
             Self::Io { .. } => Fix::Advice(

@@ -2,7 +2,7 @@
 
 use mnemo_entry::Author;
 use mnemo_entry::{Entry, EntryId, Key, Space, note, portable_name, text};
-use mnemo_index::{Areas, Filter, Row};
+use mnemo_index::{Areas, Filter, Lookup, Row};
 use mnemo_wiki::Version;
 
 use crate::{Error, ErrorKind, Fix, Layer, Memory};
@@ -288,7 +288,7 @@ impl Memory {
     pub fn row(&self, space: Space, id: EntryId) -> Result<Row, Error> {
         let mut filter = self.filter();
         filter.space = Some(space);
-        filter.ids = vec![id];
+        filter.lookup = Some(Lookup::Ids(vec![id]));
         self.level()?;
         self.rows(&filter)?
             .pop()
@@ -390,9 +390,9 @@ impl Memory {
         let mut filter = self.filter();
         filter.tombstones = tombstones;
         let mut exact = filter.clone();
-        exact.key = selector.text.parse().ok();
-        exact.ids = selector.text.parse().into_iter().collect();
-        if (exact.key.is_some() || !exact.ids.is_empty())
+        let by_id = || selector.text.parse().map(|id| Lookup::Ids(vec![id])).ok();
+        exact.lookup = selector.text.parse().map(Lookup::Key).ok().or_else(by_id);
+        if exact.lookup.is_some()
             && let Some(row) = self.rows(&exact)?.into_iter().find(is_within)
         {
             return Ok(vec![(
@@ -406,7 +406,7 @@ impl Memory {
 
         let wanted = selector.text.to_lowercase();
         let name = note::markdown_stem(&wanted).unwrap_or(&wanted);
-        filter.called = vec![wanted.clone()];
+        filter.lookup = Some(Lookup::Called(wanted.clone()));
         filter.areas = Areas::Visible(self.area().cloned());
         let mut rows = self.rows(&filter)?;
         // Names are unique in a wiki, so an area's namesake of another layer's entry has a number.
@@ -416,7 +416,7 @@ impl Memory {
                 && portable_name(&row.title) == name
         };
         if let Some(area) = self.area().filter(|_| !rows.is_empty()) {
-            filter.called.clear();
+            filter.lookup = None;
             filter.areas = Areas::Only(area.clone());
             rows.retain(|row| !is_namesake(row));
             rows.extend(self.rows(&filter)?.into_iter().filter(is_namesake));

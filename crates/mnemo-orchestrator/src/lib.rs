@@ -17,7 +17,6 @@
 //! ```
 
 mod add;
-mod chores;
 mod clash;
 mod command;
 mod conflict;
@@ -40,14 +39,15 @@ mod remark;
 mod review;
 mod search;
 mod sharing;
+mod similarity;
 mod supersede;
+mod tidy;
 mod transaction;
 mod undo;
 
 pub mod import;
 
 pub use add::NewEntry;
-pub use chores::{Chore, Reason};
 pub use command::Command;
 pub use duplicates::{Duplicates, duplicates};
 pub use edit::Edit;
@@ -62,6 +62,7 @@ pub use read::{Agreements, Document, Opened};
 pub use remark::Remark;
 pub use review::{Happening, Proposed, Shown};
 pub use search::{AreaScope, Match, Ranker, Results, Search};
+pub use tidy::{Reason, TidyItem};
 
 /// The former name of [`Outcome`].
 pub type Report = Outcome;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use mnemo_entry::links::{self, Link, Targets};
 use mnemo_entry::{Entry, EntryId, Key, Space, note};
-use mnemo_index::Row;
+use mnemo_index::{Lookup, Row};
 use serde::Serialize;
 
 use crate::content::public;
@@ -71,19 +71,19 @@ impl Memory {
     pub(crate) fn backlinks(&self, to: &Entry) -> Result<Vec<Row>, Error> {
         let tied_to = |id| {
             let mut filter = self.filter();
-            filter.links_to = Some(id);
+            filter.lookup = Some(Lookup::LinkingTo(id));
             self.rows(&filter)
         };
         let mut rows = tied_to(to.id)?;
         // The others reach it by its name, or through an entry whose place it took.
         let mut named = self.filter();
-        named.links_to_names = link_names(to).collect();
+        named.lookup = Some(Lookup::LinkingToNames(link_names(to).collect()));
         let mut candidates = self.rows(&named)?;
         let mut replaced = self.filter();
         replaced.tombstones = true;
         let (mut open, mut met) = (vec![to.id], HashSet::from([to.id]));
         while let Some(id) = open.pop() {
-            replaced.successor = Some(id);
+            replaced.lookup = Some(Lookup::ReplacedBy(id));
             for earlier in self
                 .rows(&replaced)?
                 .into_iter()
@@ -131,7 +131,7 @@ impl Memory {
                 return Ok((link, Some(row)));
             }
             let mut filter = self.filter();
-            filter.called = vec![link.target.clone()];
+            filter.lookup = Some(Lookup::Called(link.target.clone()));
             let mut rows = self.rows(&filter)?;
             rows.retain(may_link);
             let named = targets_of(rows.iter()).resolve(&link.target);
@@ -150,7 +150,7 @@ impl Memory {
         filter.tombstones = true;
         for _ in 0..MOST_SUCCESSORS {
             let Some(id) = next else { break };
-            filter.ids = vec![id];
+            filter.lookup = Some(Lookup::Ids(vec![id]));
             match self.rows(&filter)?.pop() {
                 Some(row) if row.state.is_live() => return Ok(Some(row)),
                 row => next = row.and_then(|row| row.successor),

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
 use mnemo_host::{Clock, Random, Wording};
-use mnemo_index::{Filter, Index, IndexError};
+use mnemo_index::{Filter, Index, IndexError, Projects};
 use mnemo_wiki::{AsSeenBy, Gate, Review};
 use mnemo_wiki::{InMemoryWiki, Notice, Version, WikiClient, WikiError};
 
@@ -359,8 +359,10 @@ impl Memory {
     pub(crate) fn scoped(&self, filter: &Filter) -> Filter {
         let mut filter = filter.clone();
         filter.wikis = self.mounted().map(|wiki| wiki.label.clone()).collect();
-        filter.project = self.project().cloned();
-        filter.without_project = self.project.is_none() && !self.whole_desk;
+        filter.projects = match self.project() {
+            None if self.whole_desk => Projects::All,
+            project => Projects::Visible(project.cloned()),
+        };
         filter
     }
 

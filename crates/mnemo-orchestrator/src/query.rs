@@ -8,7 +8,7 @@ use crate::{Error, Found, Memory, Selector};
 
 impl Memory {
     /// Like [`list`](Self::list) as of the last [`refresh`](Self::refresh), for several lists in a row.
-    pub fn list_again(&self, filter: &Filter) -> Result<Vec<Row>, Error> {
+    pub fn list_without_refresh(&self, filter: &Filter) -> Result<Vec<Row>, Error> {
         self.rows(&self.scoped(filter))
     }
 
@@ -33,8 +33,9 @@ impl Memory {
     /// The revisions that pass `filter`, newest first: the receipts and the audit log.
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Logged>, Error> {
         self.refresh()?;
-        let (scope, mut filter) = (self.filter(), filter.clone());
-        (filter.wikis, filter.project) = (scope.wikis, scope.project);
+        let mut filter = filter.clone();
+        filter.wikis = self.filter().wikis;
+        filter.project = self.project().cloned();
         self.query(|index| index.log(&filter))
     }
 

@@ -1,7 +1,7 @@
 //! Whole pages, with their sections and links.
 
 use mnemo_entry::{EntryId, Form, Space};
-use mnemo_index::{Filter, Order, Row};
+use mnemo_index::{Filter, Lookup, Order, Row};
 use serde::Serialize;
 
 use crate::{AreaScope, Error, Found, Linked, Memory, Selector, WORKING_AGREEMENTS};
@@ -154,7 +154,7 @@ impl Memory {
         let mut filter = self.filter();
         filter.space = Some(space);
         filter.form = Some(Form::Section);
-        filter.parent = Some(page);
+        filter.lookup = Some(Lookup::ChildrenOf(page));
         filter.order = Order::Key;
         filter
     }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use mnemo_entry::{Entry, EntryId, EntryType, Form, Provenance, Space, State};
+use mnemo_index::Lookup;
 use mnemo_wiki::{Action, Receipt, Version, name_matters};
 
 use crate::transaction::Transaction;
@@ -76,7 +77,8 @@ fn retire_earlier_import(
         return Ok(());
     };
     let mut filter = memory.filter();
-    (filter.space, filter.called) = (Some(Space::Project), vec![source.file.clone()]);
+    filter.space = Some(Space::Project);
+    filter.lookup = Some(Lookup::Called(source.file.clone()));
     for row in memory.rows(&filter)? {
         let Some(old) = memory.get(row.space, row.id)?.filter(|_| row.id != id) else {
             continue;
@@ -260,10 +262,8 @@ fn strip_for_team(memory: &Memory, entry: &mut Entry, crossing: &Crossing) -> Re
         return Ok(());
     }
     let mut filter = memory.filter();
-    (filter.space, filter.ids) = (
-        Some(Space::Project),
-        entry.links.values().copied().collect(),
-    );
+    filter.space = Some(Space::Project);
+    filter.lookup = Some(Lookup::Ids(entry.links.values().copied().collect()));
     let shared: HashSet<EntryId> = memory
         .rows(&filter)?
         .iter()

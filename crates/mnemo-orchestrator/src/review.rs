@@ -5,7 +5,7 @@ mod answer;
 use mnemo_entry::{
     Author, Entry, EntryId, Key, Proposal, Ref, ReviewState, Space, State, Timestamp,
 };
-use mnemo_index::{LogFilter, News};
+use mnemo_index::{LogFilter, Lookup, News};
 use mnemo_wiki::{Action, Receipt, Review, Revision};
 
 pub(crate) use self::answer::{answer, undo_rejection};
@@ -261,7 +261,7 @@ impl Memory {
     pub fn proposals(&self) -> Result<Vec<Proposed>, Error> {
         self.level()?;
         let mut filter = self.filter();
-        (filter.under_review, filter.tombstones) = (true, true);
+        (filter.lookup, filter.tombstones) = (Some(Lookup::UnderReview), true);
         let mut all = Vec::new();
         for row in self.rows(&filter)? {
             let Some(stored) = self.stored_wiki()?.get(row.id)? else {

@@ -1,13 +1,12 @@
 //! Search, as every front end offers it.
 
-use mnemo_index::{Areas, Filter, Hit, Index, IndexError, Occasion, Reminder, Row};
+use mnemo_index::{Areas, Filter, Hit, Occasion, Reminder, TouchedFile};
 use serde::Serialize;
 
 use crate::{Error, Found, Memory};
 
 /// Which areas of the project a reader is shown.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum AreaScope {
     /// The entries without an area, and those of the live one, as for a chat.
     #[default]
@@ -98,11 +97,7 @@ pub trait Ranker: Send + Sync {
 impl Memory {
     /// Searches by keywords, and with the memory's [`Ranker`] if it has one. Hand edits are included.
     pub fn ask(&self, search: &Search) -> Result<Results, Error> {
-        self.ask_with(search, self.ranker.as_deref())
-    }
-
-    /// Like [`ask`](Self::ask), with another ranker or none.
-    pub fn ask_with(&self, search: &Search, ranker: Option<&dyn Ranker>) -> Result<Results, Error> {
+        let ranker = self.ranker.as_deref();
         let mut filter = search.filter.clone();
         if filter.areas == Areas::All {
             filter.areas = search.areas.of(self);
@@ -141,7 +136,7 @@ impl Memory {
     }
 
     /// How many more entries match, up to 100, in the areas that `filter` does not let through.
-    pub fn hits_in_other_areas(&self, query: &str, filter: &Filter) -> Result<usize, Error> {
+    fn hits_in_other_areas(&self, query: &str, filter: &Filter) -> Result<usize, Error> {
         let mut filter = self.scoped(filter);
         let Areas::Visible(live) = filter.areas else {
             return Ok(0);
@@ -154,59 +149,41 @@ impl Memory {
         Ok(self.query(|index| index.search(query, &filter))?.len())
     }
 
-    /// The entries that clearly match a chat's prompt. Only the hits are checked for hand edits.
-    pub fn recall(&self, prompt: &str, filter: &Filter) -> Result<Vec<(Row, Found)>, Error> {
-        let hits = self.checked(
-            |index| index.recall(prompt, &self.scoped(filter)),
-            |hit| &hit.row,
-        )?;
-        Ok(hits
-            .into_iter()
-            .map(|(hit, found)| (hit.row, found))
-            .collect())
-    }
-
     /// The entries to give a chat on this occasion, best first. Only they are checked for hand edits.
     pub fn remind(
         &self,
         occasion: &Occasion<'_>,
         filter: &Filter,
     ) -> Result<Vec<(Reminder, Found)>, Error> {
-        self.checked(
-            |index| index.remind(occasion, &self.scoped(filter)),
-            |reminder| &reminder.row,
-        )
-    }
-
-    /// See [`Index::topic`].
-    pub fn topic(&self, earlier: &str, prompt: &str) -> Result<String, Error> {
-        self.query(|index| index.topic(earlier, prompt))
-    }
-
-    /// The index's answers whose pages still say what it knows.
-    fn checked<T>(
-        &self,
-        ask: impl Fn(&Index) -> Result<Vec<T>, IndexError>,
-        row_of: impl Fn(&T) -> &Row,
-    ) -> Result<Vec<(T, Found)>, Error> {
-        let mut checked = Vec::new();
-        // A hit whose page was edited is asked about once more, since it may match no longer.
+        let mut current = Vec::new();
+        // An entry that was edited by hand may no longer match, so the index is asked once more.
         for _ in 0..2 {
             self.level()?;
-            let hits = self.query(&ask)?;
-            let asked = hits.len();
-            checked.clear();
-            for hit in hits {
-                let row = row_of(&hit);
+            let reminders = self.query(|index| index.remind(occasion, &self.scoped(filter)))?;
+            let asked = reminders.len();
+            current.clear();
+            for reminder in reminders {
+                let row = &reminder.row;
                 let found = self
                     .get(row.space, row.id)?
                     .filter(|found| found.version.revision == row.revision);
-                checked.extend(found.map(|found| (hit, found)));
+                current.extend(found.map(|found| (reminder, found)));
             }
-            if checked.len() == asked {
+            if current.len() == asked {
                 break;
             }
         }
-        Ok(checked)
+        Ok(current)
+    }
+
+    /// See [`Index::ambiguous_anchors`](mnemo_index::Index::ambiguous_anchors).
+    pub fn ambiguous_anchors(&self, files: &[TouchedFile]) -> Result<Vec<String>, Error> {
+        self.level()?;
+        self.query(|index| index.ambiguous_anchors(files, &self.filter()))
+    }
+
+    /// See [`Index::topic`](mnemo_index::Index::topic).
+    pub fn topic(&self, earlier: &str, prompt: &str) -> Result<String, Error> {
+        self.query(|index| index.topic(earlier, prompt))
     }
 }

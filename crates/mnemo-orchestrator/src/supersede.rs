@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use mnemo_entry::{Entry, EntryId, Space, State};
-use mnemo_index::{Order, Row};
+use mnemo_index::{Lookup, Order, Row};
 use mnemo_wiki::Receipt;
 use mnemo_wiki::{Action, Claim, Ground};
 
@@ -74,7 +74,7 @@ fn with_links_tied(
         return Ok(Vec::new());
     }
     let mut filter = memory.filter();
-    filter.links_to_names = names;
+    filter.lookup = Some(Lookup::LinkingToNames(names));
     let mut linking = Vec::new();
     for row in memory.list(&filter)? {
         let found = memory.get(row.space, row.id)?;
@@ -192,7 +192,7 @@ impl Memory {
         let first = entry.conflict_of.unwrap_or(entry.id);
         // Only an entry in a conflict is worth a look at all others.
         let mut own = filter.clone();
-        (own.ids, own.tombstones) = (vec![entry.id], true);
+        (own.lookup, own.tombstones) = (Some(Lookup::Ids(vec![entry.id])), true);
         if self.rows(&own)?.is_empty() {
             return Ok(Vec::new());
         }

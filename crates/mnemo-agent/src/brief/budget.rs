@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use mnemo_entry::{Surface, listing};
-use mnemo_index::Row;
+use mnemo_index::{Lookup, Row, Subagents};
 use mnemo_orchestrator::{Error, Memory};
 
 use super::{Audience, MOST_PARTS, PART_UNITS};
@@ -24,14 +24,14 @@ pub(super) fn of(
         return Ok(stated.clamp(LEAST, PART_UNITS * MOST_PARTS));
     }
     let mut filter = memory.filter();
-    (filter.loaded_only, filter.written_by) = (true, Some(memory.actor().clone()));
-    filter.reader = Some(if let Audience::Subagent(name) = audience {
+    filter.lookup = Some(Lookup::LoadedBy(memory.actor().clone()));
+    filter.subagents = Subagents::Visible(if let Audience::Subagent(name) = audience {
         Some(name.clone())
     } else {
         None
     });
     let mut folders: HashMap<_, Vec<Row>> = HashMap::new();
-    for row in memory.list_again(&filter)? {
+    for row in memory.list_without_refresh(&filter)? {
         folders.entry(row.origin.clone()).or_default().push(row);
     }
     folders

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mnemo_entry::instructions::Family;
 use mnemo_entry::{EntryType, Space, Surface, links, listing, note, text};
-use mnemo_index::{Areas, Filter, Order, Row};
+use mnemo_index::{Areas, Filter, Instructions, Lookup, Order, Row};
 use mnemo_local::Local;
 use mnemo_orchestrator::{Error, Memory};
 
@@ -76,7 +76,7 @@ pub(super) fn gather(
 ) -> Result<(Vec<Item>, usize), Error> {
     let mut visible = memory.filter();
     visible.areas = Areas::Visible(memory.area().cloned());
-    (visible.without_instructions, visible.instruction_families) = (true, unloaded.to_vec());
+    visible.instructions = Instructions::From(unloaded.to_vec());
     let agent = if let Audience::Subagent(name) = audience {
         Some(name.clone())
     } else {
@@ -200,7 +200,7 @@ fn candidates(
         let mut filter = visible.clone();
         filter.limit = Some(limit);
         narrow(&mut filter);
-        memory.list_again(&filter)
+        memory.list_without_refresh(&filter)
     };
     let mut rows = narrowed(most, &|filter| {
         filter.order = Order::Brief(memory.actor().clone())
@@ -208,10 +208,10 @@ fn candidates(
     if total > most {
         rows.extend(narrowed(FRESH_ENTRIES, &|_| {})?);
         rows.extend(narrowed(most, &|filter| {
-            (filter.loaded_only, filter.written_by) = (true, Some(memory.actor().clone()))
+            filter.lookup = Some(Lookup::LoadedBy(memory.actor().clone()))
         })?);
         rows.extend(narrowed(RECENT_ENTRIES, &|filter| {
-            filter.surface = Some(Surface::Index)
+            filter.lookup = Some(Lookup::ImportedFrom(Surface::Index))
         })?);
         for (entry_type, limit) in [
             (EntryType::User, RECENT_ENTRIES),
@@ -222,7 +222,9 @@ fn candidates(
             })?);
         }
         if agent.is_some() {
-            rows.extend(narrowed(most, &|filter| filter.agent = agent.cloned())?);
+            rows.extend(narrowed(most, &|filter| {
+                filter.lookup = agent.cloned().map(Lookup::OfSubagent)
+            })?);
         }
         let mut seen = HashSet::new();
         rows.retain(|row| seen.insert((row.space, row.id)));

@@ -133,7 +133,9 @@ impl Hook<'_> {
         }
         local.data().sweep();
         local.remember_config();
-        local.refresh_past_paths(GIT_AT_START);
+        local
+            .codebase(Access::Hurried(GIT_AT_START))
+            .refresh_past_paths(GIT_AT_START);
         local.note_chat_of(self.agent);
         let resumes = source == StartSource::Resume;
         let has_brief = resumes && self.agent.keeps_brief() && self.chat.was_started();

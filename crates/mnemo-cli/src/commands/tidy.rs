@@ -32,10 +32,10 @@ pub(super) fn tidy(
         });
         return Ok(Exit::Done);
     }
-    let mut chores = session.tidy()?;
-    let total = chores.len();
-    chores.truncate(limit.unwrap_or(if terminal.is_json() { total } else { SHOWN }));
-    terminal.result(&json!({"queue": chores, "total": total}), |terminal| {
+    let mut items = session.tidy()?;
+    let total = items.len();
+    items.truncate(limit.unwrap_or(if terminal.is_json() { total } else { SHOWN }));
+    terminal.result(&json!({"queue": items, "total": total}), |terminal| {
         let named = |row: &mnemo_kit::Row| {
             format!(
                 "{} \"{}\"",
@@ -43,24 +43,24 @@ pub(super) fn tidy(
                 one_line(&row.title, 80)
             )
         };
-        for chore in &chores {
+        for item in &items {
             terminal.marked(
                 DOUBTFUL,
-                &format!("{:15}", chore.reason),
-                &named(&chore.entry),
+                &format!("{:15}", item.reason),
+                &named(&item.entry),
             );
-            let other = chore
+            let other = item
                 .other
                 .as_ref()
                 .map(|other| format!(": {}", named(other)))
                 .unwrap_or_default();
-            terminal.marked(FAINT, &format!("{:15}{}{other}", "", chore.evidence), "");
+            terminal.marked(FAINT, &format!("{:15}{}{other}", "", item.evidence), "");
         }
         let advice = match total {
             0 => report_line!("nothing needs a look"),
             _ => report_line!(
                 "{} of {total}; settle each with `{program} knowledge` and `tidy --keep`, `edit`, `supersede`, `move --to personal` or `delete`",
-                chores.len(),
+                items.len(),
                 program = terminal.program
             ),
         };

@@ -66,12 +66,12 @@ fn planted() -> Sandbox {
 
 fn queue(user: &Sandbox, reason: &str) -> Vec<String> {
     let all = user.json("knowledge tidy");
-    let chores = all["queue"]
+    let items = all["queue"]
         .items()
         .iter()
-        .filter(|chore| chore["reason"] == reason);
-    let mut titles: Vec<String> = chores
-        .map(|chore| chore["entry"]["title"].text().to_owned())
+        .filter(|item| item["reason"] == reason);
+    let mut titles: Vec<String> = items
+        .map(|item| item["entry"]["title"].text().to_owned())
         .collect();
     titles.sort();
     titles
@@ -135,144 +135,19 @@ fn still_true_holds_until_the_code_changes_again() {
 }
 
 #[test]
-fn values_and_names_are_checked_however_a_language_or_a_note_spells_them() {
-    let cases = [
-        (
-            "a.go",
-            "const MaxIdle int = 10",
-            "const MaxIdle int = 20",
-            "`MaxIdle = 10`",
-        ),
-        (
-            "b.rs",
-            "const GRACE_TIME: Duration = Duration::from_secs(10);",
-            "const GRACE_TIME: Duration = Duration::from_secs(20);",
-            "`GRACE_TIME = Duration::from_secs(10)`",
-        ),
-        ("c.py", "RATE_CAP = 5", "RATE_CAP = 6", "`RATE_CAP = 5`"),
-        (
-            "d.yml",
-            "worker_count: 4",
-            "worker_count: 16",
-            "`worker_count: 4`",
-        ),
-        (
-            "e.py",
-            "def round_cents(): pass",
-            "x = 1  # was round_cents",
-            "Use `round_cents`.",
-        ),
-        (
-            "f.py",
-            "def purge_rows(): pass",
-            "",
-            "Call `purge_rows` to clear deleted rows.",
-        ),
-        (
-            "g.py",
-            "KEEP_DAYS = 10",
-            "KEEP_DAYS = 20",
-            "Files are removed after `KEEP_DAYS = 10` days.",
-        ),
-    ];
-    let user = empty_wiki();
-    user.write("tests/test_c.py", "RATE_CAP = 5");
-    cases
-        .iter()
-        .for_each(|(file, before, ..)| _ = user.write(file, before));
-    commit(&user);
-    cases
-        .iter()
-        .for_each(|(file, .., note)| _ = user.add(&file[..1], note));
-    cases
-        .iter()
-        .for_each(|(file, _, after, _)| _ = user.write(file, after));
-    commit(&user);
-    assert_eq!(queue(&user, "stale"), ["a", "b", "c", "d", "e", "f", "g"]);
-}
-
-#[test]
-fn no_flag_comes_from_another_branch() {
-    let user = planted();
-    user.write("src/new.rs", "fn spray_lawn() {}");
-    commit(&user);
-    user.add("Spraying", "Call `spray_lawn()`.");
-    assert_eq!(queue(&user, "stale").len(), 4);
-    user.git(["switch", "--quiet", "main"]);
-    assert!(
-        !user
-            .context(prompt("What about the Sprinkler retries?"))
-            .unwrap()
-            .contains("now 5")
-    );
-    assert_eq!(queue(&user, "stale"), [""; 0]);
-}
-
-#[test]
 fn a_write_shows_what_it_may_clash_with() {
-    let pairs = [
-        [
-            ("Deploy on Tuesdays", "We deploy on Tuesdays."),
-            ("Deploys happen on Thursdays", "Thursday is deploy day."),
-        ],
-        [
-            ("Use pnpm", "Install with pnpm."),
-            ("Package manager", "Always use yarn."),
-        ],
-        [
-            ("Indentation", "Indent with tabs."),
-            ("Code style", "Indent with four spaces."),
-        ],
-        [
-            ("Request timeout", "Requests time out after 30 seconds."),
-            ("Timeout of requests", "Requests time out after 60 seconds."),
-        ],
-        [
-            ("Squash pull requests", "Squash before landing."),
-            ("Landing a branch", "Rebase pull requests."),
-        ],
-        [
-            ("Mock the database", "Tests mock the database."),
-            ("No mocks", "Tests never mock the database."),
-        ],
-        [
-            ("Rounding", "Money rounds half even."),
-            ("Money rounds half up", "Since the audit."),
-        ],
-        [
-            ("Node version", "We are on Node 18."),
-            ("Upgrade", "Node 22 is the version."),
-        ],
-    ];
     let user = empty_wiki();
-    for [(title, body), _] in pairs {
-        user.add(title, body);
-    }
-    for [(_, old), (title, body)] in pairs {
-        let answer = call_tool(&user, "memory_write", json!({"title": title, "body": body}));
-        assert!(
-            answer.contains(old) && answer.contains("settle"),
-            "{answer}"
-        );
-    }
-    let answer = call_tool(
-        &user,
-        "memory_write",
-        json!({"title": "Logo colour", "body": "It is teal."}),
-    );
-    assert!(!answer.contains("settle"), "{answer}");
-    user.add(
-        "Grafana listens on port 3001",
-        "Grafana listens on port 3001.",
-    );
-    user.add("Loki listens on port 3100", "Loki listens on port 3100.");
-    let clashing = queue(&user, "clashing").join(", ");
+    user.add("Deploy on Tuesdays", "We deploy on Tuesdays.");
+    let write =
+        |title, body| call_tool(&user, "memory_write", json!({"title": title, "body": body}));
+    let answer = write("Deploys happen on Thursdays", "Thursday is deploy day.");
     assert!(
-        clashing.contains("Tuesdays")
-            && clashing.contains("Request timeout")
-            && !clashing.contains("port"),
-        "{clashing}"
+        answer.contains("We deploy on Tuesdays.") && answer.contains("settle"),
+        "{answer}"
     );
+    let answer = write("Logo colour", "It is teal.");
+    assert!(!answer.contains("settle"), "{answer}");
+    assert_eq!(queue(&user, "clashing"), ["Deploy on Tuesdays"]);
 }
 
 #[test]

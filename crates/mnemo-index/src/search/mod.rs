@@ -24,11 +24,10 @@ use self::ranking::Effort;
 use self::ranking::{Candidate, exact_order, passing, read, rough_order};
 use crate::{Filter, Row};
 
-pub use self::anchors::{Citation, citations, comparable_path};
 pub(crate) use self::corpus::Corpus;
 pub(crate) use self::postings::replace;
-pub use self::remind::{Cue, Occasion, Reminder, TouchedFile};
-pub(crate) use self::remind::{recall, remind, topic};
+pub use self::remind::{Cue, Occasion, Reminder};
+pub(crate) use self::remind::{ambiguous_anchors, remind, topic};
 
 /// How many entries a search puts in exact order. It does not follow the limit, so that a shorter
 /// list of hits is always the start of a longer one.
@@ -118,7 +117,6 @@ pub(crate) fn alike(db: &Corpus<'_>, text: &str, filter: &Filter) -> Result<Vec<
 }
 
 /// The words of a text as search sees them: folded, stemmed, and without stop words.
-#[doc(hidden)]
 pub fn terms(text: &str) -> Vec<String> {
     let (mut terms, mut folded) = (Vec::new(), String::new());
     words::scan(text, |range, _| {

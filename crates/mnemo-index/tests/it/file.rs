@@ -90,7 +90,7 @@ fn later_damage_is_named_and_cured_once() {
     let [first, second] = [(); 2].map(|()| Index::open(&path, WAIT).unwrap());
     for index in [&first, &second] {
         let error = index.search("log", &Filter::default()).unwrap_err();
-        assert!(error.is_damaged() && error.hint().is_some(), "{error}");
+        assert!(error.is_damaged() && error.advice().is_some(), "{error}");
     }
     first.reset().unwrap();
     first.update("acme", &wiki).unwrap();

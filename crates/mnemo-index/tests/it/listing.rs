@@ -1,5 +1,5 @@
 use mnemo_entry::{EntryType, Kind, Provenance, Ref, Space, State, Surface};
-use mnemo_index::{Areas, LogFilter, Order};
+use mnemo_index::{Areas, Instructions, LogFilter, Lookup, Order, Projects, Subagents};
 
 use crate::*;
 
@@ -11,11 +11,21 @@ fn imported(file: &str, surface: Surface) -> Option<Provenance> {
     }))
 }
 
+fn loaded(file: &str) -> Option<Provenance> {
+    imported(file, Surface::Memory).map(|source| with(source, |source| source.loaded = true))
+}
+
+fn lookup(lookup: Lookup) -> Filter {
+    filter(|f| f.lookup = Some(lookup))
+}
+
 #[test]
 fn every_filter_selects() {
-    let (a, other) = (note("A", ""), Author::new("Émile", "E@example.invalid"));
+    let a = with(note("A", ""), |a| a.provenance = loaded("a.md"));
+    let other = Author::new("Émile", "E@example.invalid");
     let b = with(note("B", ""), |b| {
         (b.area, b.author, b.kind) = ("billing".parse().ok(), other.clone(), Some(Kind::Config));
+        b.provenance = loaded("b.md");
         b.body += " [[a]]";
         b.links.insert("a".to_owned(), a.id);
     });
@@ -41,25 +51,31 @@ fn every_filter_selects() {
     for (filter, expected) in [
         (filter(|_| {}), "DÇBA"),
         (filter(|f| f.wikis = vec!["desk".to_owned()]), "D"),
-        (filter(|f| f.project = "ACME".parse().ok()), "ÇBA"),
-        (filter(|f| f.project = "ZED".parse().ok()), "DÇBA"),
-        (filter(|f| f.ids = vec![a.id, b.id]), "BA"),
-        (filter(|f| f.key = "me-d1".parse().ok()), "D"),
-        (filter(|f| f.name = Some("Ç".to_owned())), "Ç"),
+        (
+            filter(|f| f.projects = Projects::Visible("ACME".parse().ok())),
+            "ÇBA",
+        ),
+        (
+            filter(|f| f.projects = Projects::Visible("ZED".parse().ok())),
+            "DÇBA",
+        ),
+        (lookup(Lookup::Ids(vec![a.id, b.id])), "BA"),
+        (lookup(Lookup::Key("me-d1".parse().unwrap())), "D"),
+        (lookup(Lookup::Titled("Ç".to_owned())), "Ç"),
         (filter(|f| f.space = Some(Space::Personal)), "D"),
         (filter(|f| f.form = Some(Form::Section)), "Ç"),
         (filter(|f| f.entry_type = Some(EntryType::User)), "D"),
         (filter(|f| f.kind = Some(Kind::Config)), "B"),
-        (filter(|f| f.surface = Some(Surface::Instructions)), "Ç"),
+        (lookup(Lookup::ImportedFrom(Surface::Instructions)), "Ç"),
         (filter(|f| f.author = Some("éMI".to_owned())), "B"),
         (
-            filter(|f| f.written_by = Some(Author::new("Renamed", "e@example.invalid"))),
+            lookup(Lookup::LoadedBy(Author::new(
+                "Renamed",
+                "e@example.invalid",
+            ))),
             "B",
         ),
-        (
-            filter(|f| f.written_by = Some(Author::new("Tester", ""))),
-            "DÇA",
-        ),
+        (lookup(Lookup::LoadedBy(Author::new("Tester", ""))), "A"),
         (
             filter(|f| (f.since, f.until) = (Some(b.updated), Some(b.updated))),
             "B",
@@ -72,13 +88,21 @@ fn every_filter_selects() {
         ),
         (filter(|f| f.areas = Areas::Others(None)), "ÇB"),
         (filter(|f| f.areas = Areas::Others(b.area.clone())), "Ç"),
-        (filter(|f| f.agent = Some("scout".to_owned())), "D"),
-        (filter(|f| f.parent = Some(Some(a.id))), "Ç"),
-        (filter(|f| f.parent = Some(None)), "DBA"),
-        (filter(|f| f.links_to = Some(a.id)), "B"),
+        (lookup(Lookup::OfSubagent("scout".to_owned())), "D"),
+        (lookup(Lookup::ChildrenOf(Some(a.id))), "Ç"),
+        (lookup(Lookup::ChildrenOf(None)), "DBA"),
+        (lookup(Lookup::LinkingTo(a.id)), "B"),
         (filter(|f| f.conflicts_only = true), "ÇB"),
-        (filter(|f| f.without_instructions = true), "DBA"),
-        (filter(|f| f.order = Order::Oldest), "ABÇD"),
+        (filter(|f| f.instructions = Instructions::Excluded), "DBA"),
+        (filter(|f| f.projects = Projects::Visible(None)), "ÇBA"),
+        (filter(|f| f.subagents = Subagents::Visible(None)), "ÇBA"),
+        (
+            filter(|f| f.subagents = Subagents::Visible(Some("scout".to_owned()))),
+            "DÇBA",
+        ),
+        (lookup(Lookup::Called("b".to_owned())), "B"),
+        (lookup(Lookup::LinkingToNames(vec!["A".to_owned()])), "B"),
+        (lookup(Lookup::Ids(Vec::new())), ""),
         (filter(|f| f.order = Order::Key), "ABÇD"),
     ] {
         assert_eq!(listed(&index, &filter).concat(), expected, "{filter:?}");

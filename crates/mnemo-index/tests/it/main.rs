@@ -8,7 +8,7 @@ mod search;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use mnemo_entry::{Author, Entry, EntryId, Form, Timestamp};
-use mnemo_index::{Filter, Hit, Index};
+use mnemo_index::{Cue, Filter, Hit, Index, Occasion};
 use mnemo_wiki::{
     Action, Batch, BatchId, Change, Code, InMemoryWiki, Receipt, Version, WikiClient, Write,
 };
@@ -79,6 +79,13 @@ fn index_of(wiki: &InMemoryWiki) -> Index {
 
 fn titles(hits: Vec<Hit>) -> Vec<String> {
     hits.into_iter().map(|hit| hit.row.title).collect()
+}
+
+/// The titles of the entries that a prompt brings.
+fn recalled(index: &Index, prompt: &str) -> Vec<String> {
+    let occasion = Occasion::new(Cue::Prompt(prompt));
+    let found = index.remind(&occasion, &Filter::default()).unwrap();
+    found.into_iter().map(|found| found.row.title).collect()
 }
 
 fn found(index: &Index, query: &str) -> Vec<String> {

@@ -18,8 +18,7 @@ fn notes() -> Vec<Entry> {
 fn only_clear_matches_are_recalled_in_a_small_and_a_large_wiki() {
     for size in [0, 1000] {
         let index = index_of(&wiki_of([notes(), fillers(size)].concat()));
-        let recalled =
-            |prompt: &str| titles(index.recall(prompt, &Filter::default()).unwrap()).concat();
+        let recalled = |prompt: &str| recalled(&index, prompt).concat();
         let pasted = format!(
             "{}\nIs this in the release window?",
             "at frame\n".repeat(100_000)
@@ -74,7 +73,7 @@ fn phrases_and_unspaced_words_are_evidence_and_routine_requests_are_not() {
         ("请问域名怎么备案", "域名需要备案"),
         ("Commit this and push", ""),
     ] {
-        let recalled = titles(index.recall(prompt, &Filter::default()).unwrap());
+        let recalled = recalled(&index, prompt);
         assert_eq!(recalled.concat(), title, "{prompt}");
     }
 }

@@ -1,3 +1,5 @@
+use mnemo_index::Lookup;
+
 use mnemo_entry::{Provenance, Ref};
 
 use crate::*;
@@ -56,7 +58,7 @@ fn no_query_is_an_error() {
             ["Only"]
         );
         index.search(noise, &Filter::default()).unwrap();
-        index.recall(noise, &Filter::default()).unwrap();
+        recalled(&index, noise);
     }
 }
 
@@ -126,7 +128,7 @@ fn a_common_word_finds_all_its_entries_and_pages() {
     assert_eq!(search(Filter::default()).len(), 601);
     assert_eq!(
         search(filter(
-            |f| (f.agent, f.limit) = (Some("scout".into()), Some(5))
+            |f| (f.lookup, f.limit) = (Some(Lookup::OfSubagent("scout".into())), Some(5))
         )),
         ["Weak"]
     );

@@ -94,7 +94,7 @@ fn fuse(
     let stored = Vectors::open(local, memory.project(), config)?.nearness(&direction)?;
     let mut all = filter.clone();
     (all.limit, all.offset) = (None, 0);
-    let rows = memory.list_again(&all)?;
+    let rows = memory.list_without_refresh(&all)?;
     let total = rows.len();
     let current = |row: &mnemo_index::Row| {
         stored

@@ -3,7 +3,7 @@
 use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_index::Row;
-use mnemo_orchestrator::{Chore, Command, Destination, Outcome};
+use mnemo_orchestrator::{Command, Destination, Outcome, TidyItem};
 
 use super::call::{Answer, Call, key_and_place, label};
 use super::change::held_back;
@@ -71,14 +71,14 @@ impl Call {
     }
 
     fn queue(&self) -> Answer {
-        let chores = self.session.tidy()?;
-        if chores.is_empty() {
+        let items = self.session.tidy()?;
+        if items.is_empty() {
             return Ok(vec!["Nothing needs a look.".to_owned()]);
         }
-        let mut lines: Vec<String> = chores
+        let mut lines: Vec<String> = items
             .iter()
             .take(MOST_LISTED)
-            .map(|chore| self.chore(chore))
+            .map(|item| self.tidy_item(item))
             .collect();
         while lines.len() > 1 && !window::fits(&lines.join("\n")) {
             lines.pop();
@@ -87,7 +87,7 @@ impl Call {
             format!(
                 "The first {} of {} entries that need a look:",
                 lines.len(),
-                chores.len()
+                items.len()
             ),
             frame(&lines.join("\n")),
             format!(
@@ -98,7 +98,7 @@ impl Call {
         ])
     }
 
-    fn chore(&self, chore: &Chore) -> String {
+    fn tidy_item(&self, item: &TidyItem) -> String {
         let shown = |row: &Row| {
             format!(
                 "{}\n  >{}",
@@ -106,17 +106,17 @@ impl Call {
                 text::one_line(&row.summary, 200)
             )
         };
-        let mut entry = chore.entry.clone();
+        let mut entry = item.entry.clone();
         entry.drift.clear();
-        let other = chore
+        let other = item
             .other
             .as_ref()
             .map(|other| format!("\n  The other: {}", shown(other)));
         format!(
             "- {}: {}\n  Evidence: {}{}",
-            chore.reason,
+            item.reason,
             shown(&entry),
-            text::one_line(&chore.evidence, 600),
+            text::one_line(&item.evidence, 600),
             other.unwrap_or_default()
         )
     }

@@ -1,6 +1,6 @@
 //! What earlier imports left in the wiki.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mnemo_entry::{EntryId, ProjectKey, Ref, ScanCache, Space};
 use mnemo_index::Row;
@@ -22,7 +22,7 @@ pub(super) struct Known {
     /// Those of them that only their folder's own list names, which is the owner's mark.
     pub(super) marked: HashSet<String>,
     /// The lines of all that was kept personal, whatever it was called.
-    pub(super) kept_lines: HashSet<EntryId>,
+    pub(super) kept_lines: BTreeSet<EntryId>,
     pub(super) archives: Vec<camino::Utf8PathBuf>,
     pub(super) rows: Vec<Row>,
     /// Shared by the plan and the transaction, so that each text is scanned once.
@@ -45,7 +45,7 @@ impl Known {
             open_origin: source.origin(false),
             kept: HashSet::new(),
             marked: HashSet::new(),
-            kept_lines: HashSet::new(),
+            kept_lines: BTreeSet::new(),
             archives: Vec::new(),
             rows: memory.list(&filter)?,
             scans: ScanCache::default(),

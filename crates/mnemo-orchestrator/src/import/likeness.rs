@@ -1,6 +1,6 @@
-//! Knows a note that was kept from the team by its text, under whatever name it comes back.
+//! Recognises a note that was kept personal by its lines, so that a renamed copy does not reach the team.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use mnemo_entry::note::Note;
 use mnemo_entry::{EntryId, Space, text};
@@ -9,11 +9,13 @@ use super::Source;
 use super::draft::Drafted;
 use super::draft::is_team_type;
 use super::known::Known;
+use crate::similarity::Overlap;
 use crate::{Error, Memory};
 
 /// Shorter lines, such as headings, are in many notes.
 const TELLING_BYTES: usize = 20;
 
+/// The hashes of a text's longer lines, or one hash of it all if it has none.
 fn lines(text: &str) -> Vec<EntryId> {
     let all = || text.lines().map(str::trim).filter(|line| !line.is_empty());
     let telling = all().filter(|line| line.len() >= TELLING_BYTES);
@@ -29,9 +31,8 @@ fn lines(text: &str) -> Vec<EntryId> {
 }
 
 /// Whether at least half of `text` is among the `kept` lines.
-pub(super) fn is_among(text: &str, kept: &HashSet<EntryId>) -> bool {
-    let lines = lines(text);
-    !lines.is_empty() && 2 * lines.iter().filter(|line| kept.contains(line)).count() >= lines.len()
+pub(super) fn is_among(text: &str, kept: &BTreeSet<EntryId>) -> bool {
+    Overlap::between(&lines(text), kept).of_ours() >= 0.5
 }
 
 /// The `recorded` lines, and those of the personal entries whose type would have given them to the team.
@@ -40,8 +41,8 @@ pub(super) fn kept_lines(
     known: &Known,
     files: &[Drafted],
     recorded: Option<&HashSet<EntryId>>,
-) -> Result<HashSet<EntryId>, Error> {
-    let mut kept = recorded.cloned().unwrap_or_default();
+) -> Result<BTreeSet<EntryId>, Error> {
+    let mut kept: BTreeSet<EntryId> = recorded.into_iter().flatten().copied().collect();
     let mut parts = files.iter().flatten().flat_map(|draft| &draft.parts);
     if !parts.any(|(import, _)| {
         Space::ALL

@@ -4,3 +4,4 @@ mod commands;
 mod gate;
 mod import;
 mod reimport;
+mod similarity;

@@ -6,7 +6,7 @@ use mnemo_agent::{Audience, Brief};
 use mnemo_entry::ProjectKey;
 use mnemo_index::Row;
 use mnemo_local::{Access, Asker, Local, Session};
-use mnemo_orchestrator::{Chore, Command, Memory, Outcome, Selector};
+use mnemo_orchestrator::{Command, Memory, Outcome, Selector, TidyItem};
 
 use crate::Project;
 use crate::pages::{Problem, Site, Viewer};
@@ -85,7 +85,7 @@ impl Site for OwnSite {
         self.0.flag(memory, rows, Access::Write);
     }
 
-    fn tidy(&self, memory: &Memory) -> Result<Vec<Chore>, Problem> {
+    fn tidy(&self, memory: &Memory) -> Result<Vec<TidyItem>, Problem> {
         Ok(self.session(memory)?.tidy()?)
     }
 

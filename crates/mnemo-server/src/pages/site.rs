@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mnemo_agent::{Audience, Brief};
 use mnemo_entry::ProjectKey;
 use mnemo_index::Row;
-use mnemo_orchestrator::{Chore, Command, Memory, Outcome, Selector};
+use mnemo_orchestrator::{Command, Memory, Outcome, Selector, TidyItem};
 
 use super::problem::Problem;
 use crate::live::Chat;
@@ -41,8 +41,8 @@ pub(crate) trait Site {
     fn flag(&self, _memory: &Memory, _rows: &mut [Row], _are_read: bool) {}
 
     /// The entries that need a look.
-    fn tidy(&self, memory: &Memory) -> Result<Vec<Chore>, Problem> {
-        Ok(memory.chores()?)
+    fn tidy(&self, memory: &Memory) -> Result<Vec<TidyItem>, Problem> {
+        Ok(memory.tidy_items()?)
     }
 
     /// Says that an entry is still true and wanted. Only a [local](Viewer::local) viewer is offered that.

@@ -5,19 +5,19 @@ mod file;
 mod passage;
 mod prompt;
 
+use mnemo_code::{PathCounts, TouchedFile};
 use mnemo_entry::EntryId;
 use rusqlite::Result;
 
 use super::reading::Reading;
 use crate::search::Corpus;
-use crate::{Filter, Hit, Row};
+use crate::{Filter, Row};
 
-pub use self::file::TouchedFile;
+pub(crate) use self::file::ambiguous_anchors;
 pub(crate) use self::prompt::topic;
 
 /// What has just happened in a chat.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub enum Cue<'a> {
     /// The user sent this prompt.
     Prompt(&'a str),
@@ -27,9 +27,8 @@ pub enum Cue<'a> {
         files: &'a [TouchedFile],
         /// The chat's [topic](crate::Index::topic).
         topic: &'a str,
-        /// In how many of the checkout's paths a text stands. Each path is
-        /// [comparable](super::comparable_path), with a slash before it and a line end behind.
-        paths_with: &'a dyn Fn(&str) -> usize,
+        /// How many of the checkout's files each of the [ambiguous anchors](crate::Index::ambiguous_anchors) fits.
+        counts: &'a PathCounts,
     },
     /// A command reported an error.
     Failure {
@@ -44,7 +43,6 @@ pub enum Cue<'a> {
 
 /// A cue, and what the chat has had already.
 #[derive(Clone, Copy)]
-#[non_exhaustive]
 pub struct Occasion<'a> {
     /// What happened.
     pub cue: Cue<'a>,
@@ -67,7 +65,6 @@ impl<'a> Occasion<'a> {
 
 /// An entry to give to a chat.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Reminder {
     /// The entry.
     pub row: Row,
@@ -100,8 +97,8 @@ pub(crate) fn remind(
         Cue::Files {
             files,
             topic,
-            paths_with,
-        } => file::about(db, files, topic, paths_with, occasion, filter)?,
+            counts,
+        } => file::about(db, files, topic, counts, occasion, filter)?,
         Cue::Failure {
             command,
             output,
@@ -110,10 +107,4 @@ pub(crate) fn remind(
     };
     found.retain(|found| !occasion.given.contains(&found.row.id));
     Ok(found)
-}
-
-pub(crate) fn recall(db: &Corpus<'_>, prompt: &str, filter: &Filter) -> Result<Vec<Hit>> {
-    let hits = prompt::matches(db, prompt, filter, |found| found.into_hit())?;
-    let hits = hits.into_iter().skip(filter.offset);
-    Ok(hits.take(filter.limit.unwrap_or(usize::MAX)).collect())
 }

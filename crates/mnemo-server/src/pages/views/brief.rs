@@ -20,7 +20,7 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
         visit.site.brief(&memory, &audience)?,
         Paging::of(visit, 100),
     );
-    let rows = memory.list_again(&memory.filter())?;
+    let rows = memory.list_without_refresh(&memory.filter())?;
     let left_out: Vec<_> = rows
         .iter()
         .filter_map(|row| Some((row, brief.why_not(&memory, row)?)))

@@ -136,7 +136,7 @@ fn listing(
     let total = memory.count(&filter)?;
     let paging = Paging::of(visit, PAGE_SIZE);
     (filter.offset, filter.limit) = (paging.start(), Some(paging.size));
-    let mut rows = memory.list_again(&filter)?;
+    let mut rows = memory.list_without_refresh(&filter)?;
     visit.site.flag(memory, &mut rows, false);
     Ok(html! {
         @if rows.is_empty() { (empty) } @else {

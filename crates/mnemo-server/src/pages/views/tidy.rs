@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 use mnemo_entry::Space;
 use mnemo_index::Row;
-use mnemo_orchestrator::{Chore, Command, Selector};
+use mnemo_orchestrator::{Command, Selector, TidyItem};
 
 use crate::pages::layout::Place;
 use crate::pages::paging::Paging;
@@ -13,26 +13,26 @@ use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response, markdown};
 
 pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
-    let (chores, paging) = (visit.site.tidy(&*visit.memory()?)?, Paging::of(visit, 20));
+    let (items, paging) = (visit.site.tidy(&*visit.memory()?)?, Paging::of(visit, 20));
     let content = html! {
         (heading(&html! { "Tidy" }, "The entries that need a look, the most pressing first."))
-        @if chores.is_empty() { (nothing("Nothing needs a look", "no entry is stale, clashing or doubled")) }
-        @else { p.count { (counted(chores.len(), "entry", "entries")) } }
-        @for chore in chores.iter().skip(paging.start()).take(paging.size) { (card(visit, chore)) }
-        (paging.links(visit, chores.len()))
+        @if items.is_empty() { (nothing("Nothing needs a look", "no entry is stale, clashing or doubled")) }
+        @else { p.count { (counted(items.len(), "entry", "entries")) } }
+        @for item in items.iter().skip(paging.start()).take(paging.size) { (card(visit, item)) }
+        (paging.links(visit, items.len()))
     };
     Ok(visit.page(Place::Tidy, "Tidy", &content))
 }
 
 fn card(
     visit: &Visit<'_>,
-    Chore {
+    TidyItem {
         reason,
         entry,
         evidence,
         other,
         ..
-    }: &Chore,
+    }: &TidyItem,
 ) -> Markup {
     let named = |row: &Row| visit.entry_link(row.id, row.key.as_ref(), &row.title);
     let link = |action: &str, label: &str| html! { a.button href=(visit.entry_url(entry.id, action)) { (label) } };

@@ -6,11 +6,9 @@ use mnemo_entry::{Entry, EntryId, ParseError, Space, Timestamp, words};
 use mnemo_index::Row;
 use mnemo_screen::Matter;
 
-use crate::clash::Gist;
+use crate::clash::clashes;
 use crate::{Error, Found, Memory, duplicates};
 
-/// An entry is compared with this many earlier ones for each of its words. That keeps the work linear.
-const MOST_MET: usize = 24;
 const QUIET_MILLIS: i64 = 14 * 86_400_000;
 const DONE: [&str; 7] = [
     "done",
@@ -44,7 +42,7 @@ words! {
 /// One entry that needs a look.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
-pub struct Chore {
+pub struct TidyItem {
     /// Why.
     pub reason: Reason,
     /// The entry.
@@ -55,8 +53,8 @@ pub struct Chore {
     pub other: Option<Row>,
 }
 
-impl Chore {
-    /// A chore that concerns no other entry.
+impl TidyItem {
+    /// An item that concerns no other entry.
     pub fn new(reason: Reason, entry: Row, evidence: &str) -> Self {
         Self {
             reason,
@@ -67,57 +65,40 @@ impl Chore {
     }
 
     /// The most pressing first, and each entry for its first reason only.
-    pub fn ranked(mut chores: Vec<Self>) -> Vec<Self> {
+    pub fn ranked(mut items: Vec<Self>) -> Vec<Self> {
         let mut met = BTreeSet::new();
-        chores.sort_by_key(|chore| chore.reason);
-        chores.retain(|chore| met.insert(chore.entry.id));
-        chores
+        items.sort_by_key(|item| item.reason);
+        items.retain(|item| met.insert(item.entry.id));
+        items
     }
 }
 
 impl Memory {
     /// What clashes, is private, repeats itself or is a finished diary. A session adds what only a machine knows.
-    pub fn chores(&self) -> Result<Vec<Chore>, Error> {
+    pub fn tidy_items(&self) -> Result<Vec<TidyItem>, Error> {
         let mut entries = self
             .export(&self.filter())?
             .collect::<Result<Vec<Found>, _>>()?;
         entries.sort_by_key(|found| found.entry().updated);
         let rows: HashMap<EntryId, Row> = self
-            .list_again(&self.filter())?
+            .list_without_refresh(&self.filter())?
             .into_iter()
             .map(|row| (row.id, row))
             .collect();
-        let mut chores = Vec::new();
+        let mut items = Vec::new();
         let mut add = |reason, found: &Found, evidence: &str, other: Option<&Found>| {
             let row = |found: &Found| rows.get(&found.entry().id).cloned();
-            chores.extend(row(found).map(|entry| Chore {
+            items.extend(row(found).map(|entry| TidyItem {
                 other: other.and_then(row),
-                ..Chore::new(reason, entry, evidence)
+                ..TidyItem::new(reason, entry, evidence)
             }));
         };
         for found in &entries {
-            let (entry, matters) = (found.entry(), found.entry().matters());
-            if rows.get(&entry.id).is_some_and(|row| row.conflicted) {
-                add(
-                    Reason::Clashing,
-                    found,
-                    "two edits of it could not be merged, and a person must pick one",
-                    None,
-                );
-            }
-            if let Some(matter) = matters
-                .iter()
-                .find(|matter| matter.is_about_a_person() && found.space == Space::Project)
-            {
-                add(
-                    Reason::Private,
-                    found,
-                    &format!("the team reads it, and it is about {matter}"),
-                    None,
-                );
-            }
-            if let Some(evidence) = finished(entry, matters.contains(&Matter::Diary), self.now()) {
-                add(Reason::Diary, found, &evidence, None);
+            let is_conflicted = rows
+                .get(&found.entry().id)
+                .is_some_and(|row| row.conflicted);
+            if let Some((reason, evidence)) = own_reason(found, is_conflicted, self.now()) {
+                add(reason, found, &evidence, None);
             }
         }
         for (older, newer, evidence) in clashes(&entries) {
@@ -138,50 +119,27 @@ impl Memory {
                 )
             });
         }
-        Ok(Chore::ranked(chores))
+        Ok(TidyItem::ranked(items))
     }
 }
 
-/// `entries` are in the order of their dates.
-fn clashes(entries: &[Found]) -> Vec<(&Found, &Found, String)> {
-    let gists: Vec<Gist> = entries
-        .iter()
-        .map(|found| Gist::of(found.entry()))
-        .collect();
-    let (mut with_word, mut found) = (HashMap::<String, Vec<usize>>::new(), Vec::new());
-    for (at, gist) in gists.iter().enumerate() {
-        let mut met: BTreeSet<usize> = BTreeSet::new();
-        for word in gist
-            .title
-            .iter()
-            .cloned()
-            .chain(gist.rivals.iter().map(|(group, _)| group.to_string()))
-        {
-            let earlier = with_word.entry(word).or_default();
-            met.extend(
-                earlier
-                    .iter()
-                    .rev()
-                    .take(MOST_MET)
-                    .filter(|earlier| **earlier != at),
-            );
-            earlier.push(at);
-        }
-        for earlier in met {
-            let (older, newer): (&Found, &Found) = (&entries[earlier], &entries[at]);
-            let (old, new) = (older.entry(), newer.entry());
-            let meet = old.agent == new.agent
-                && (old.area == new.area || old.area.is_none() || new.area.is_none())
-                && !old.is_part();
-            found.extend(
-                gists[earlier]
-                    .clash(gist)
-                    .filter(|_| meet)
-                    .map(|evidence| (older, newer, evidence)),
-            );
-        }
+/// The most pressing reason that concerns no other entry, with its evidence.
+fn own_reason(found: &Found, is_conflicted: bool, now: Timestamp) -> Option<(Reason, String)> {
+    if is_conflicted {
+        let evidence = "two edits of it could not be merged, and a person must pick one";
+        return Some((Reason::Clashing, evidence.to_owned()));
     }
-    found
+    let matters = found.entry().matters();
+    if found.space == Space::Project
+        && let Some(matter) = matters.iter().find(|matter| matter.is_about_a_person())
+    {
+        return Some((
+            Reason::Private,
+            format!("the team reads it, and it is about {matter}"),
+        ));
+    }
+    let evidence = finished(found.entry(), matters.contains(&Matter::Diary), now)?;
+    Some((Reason::Diary, evidence))
 }
 
 /// Why it is the log of work that has ended.
@@ -196,7 +154,7 @@ fn finished(entry: &Entry, is_diary: bool, now: Timestamp) -> Option<String> {
         .filter(|date| *date <= now)
         .max();
     let mut words = head.split(|letter: char| !letter.is_alphabetic());
-    // In capitals it is a status, and else it may be any sentence's verb.
+    // Outside a diary, only a word in capitals is a status: "merged" may be the verb of any sentence.
     let done = words.find(|word| {
         DONE.contains(&word.to_lowercase().as_str())
             && (is_diary || !word.contains(char::is_lowercase))

@@ -1,45 +1,14 @@
-//! What git knows: the current commit, and the paths that commits added.
+//! Reads the paths that commits added from `git log`, in a way that can stop and resume.
 
 use std::io::{BufRead, BufReader};
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Instant;
 
-use camino::Utf8PathBuf;
-use mnemo_host::fs::read_limited;
-use mnemo_host::{Checkout, Host, git};
+use mnemo_host::{Host, git};
 use serde::{Deserialize, Serialize};
 
-const REFS_LIMIT: u64 = 64 << 20;
 const COMMIT_MARK: &[u8] = b"\x01";
-
-/// The commit that is checked out. Only a repository that keeps its refs in tables takes a run of git.
-pub(super) fn head(host: &Host, checkout: &Checkout) -> Option<String> {
-    let read = |path: Utf8PathBuf| String::from_utf8(read_limited(path, REFS_LIMIT).ok()?).ok();
-    let (head, common) = (
-        read(checkout.git_dir()?.join("HEAD"))?,
-        checkout.git_common_dir()?,
-    );
-    let id = match head.trim().strip_prefix("ref: ") {
-        None => head,
-        Some("refs/heads/.invalid") => {
-            let output = git::command(host)
-                .args(["rev-parse", "HEAD"])
-                .output()
-                .ok()?;
-            String::from_utf8(output.stdout).ok()?
-        }
-        Some(name) => read(common.join(name)).or_else(|| {
-            let packed = read(common.join("packed-refs"))?;
-            packed
-                .lines()
-                .find_map(|line| line.strip_suffix(name)?.strip_suffix(' '))
-                .map(str::to_owned)
-        })?,
-    };
-    let id = id.trim();
-    (id.len() >= 40 && id.bytes().all(|digit| digit.is_ascii_hexdigit())).then(|| id.to_owned())
-}
 
 /// A stretch of history that is still to be read.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -67,13 +36,7 @@ impl Walk {
         }
     }
 
-    /// Reads on until `deadline`, and hands each added path to `count` with the walk's sign.
-    pub(super) fn advance(
-        &mut self,
-        host: &Host,
-        deadline: Instant,
-        mut count: impl FnMut(String, i32),
-    ) -> Ending {
+    fn log_command(&self, host: &Host) -> Command {
         let mut log = git::command(host);
         log.args([
             "-c",
@@ -97,6 +60,17 @@ impl Walk {
         ])
         // A partial clone would go to the network for what it lacks.
         .env("GIT_NO_LAZY_FETCH", "1");
+        log
+    }
+
+    /// Reads on until `deadline`, and hands each added path to `count` with the walk's sign.
+    pub(super) fn advance(
+        &mut self,
+        host: &Host,
+        deadline: Instant,
+        mut count: impl FnMut(String, i32),
+    ) -> Ending {
+        let mut log = self.log_command(host);
         let Ok(mut child) = log.stdout(Stdio::piped()).stderr(Stdio::null()).spawn() else {
             return Ending::Failed;
         };

@@ -3,16 +3,18 @@
 //! The file is a line of JSON, then sorted lines of a path and how many commits added it. With
 //! counts, a switch of branch takes out just what only the old branch had.
 
+mod walk;
+
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use mnemo_host::Host;
-use mnemo_host::fs::{create_private_dir, read_limited, write_private};
+use mnemo_host::fs::read_limited;
 use serde::{Deserialize, Serialize};
 
-use super::history::{Ending, Walk};
+use self::walk::{Ending, Walk};
 
 const FORMAT: u64 = 1;
 const FILE_LIMIT: u64 = 256 << 20;
@@ -33,20 +35,20 @@ impl Header {
             .filter(|header: &Self| header.version == FORMAT)
     }
 
-    fn is_level(&self, head: &str) -> bool {
+    fn covers(&self, head: &str) -> bool {
         self.head == head && self.walks.is_empty()
     }
 }
 
 #[derive(Debug, Default)]
-pub(super) struct PastPaths {
+pub(crate) struct PastPaths {
     header: Header,
     lines: String,
 }
 
 impl PastPaths {
     /// Empty if the file is missing or damaged.
-    pub(super) fn load(file: &Utf8Path) -> Self {
+    pub(crate) fn load(file: &Utf8Path) -> Self {
         let read = || {
             let mut lines = String::from_utf8(read_limited(file, FILE_LIMIT).ok()?).ok()?;
             let first: String = lines.drain(..=lines.find('\n')?).collect();
@@ -59,7 +61,7 @@ impl PastPaths {
     }
 
     /// Whether the file holds all of `head`. Only its first line is read.
-    pub(super) fn is_level(file: &Utf8Path, head: &str) -> bool {
+    pub(crate) fn file_covers(file: &Utf8Path, head: &str) -> bool {
         let first = || {
             BufReader::new(std::fs::File::open(file).ok()?.take(HEADER_LIMIT))
                 .lines()
@@ -68,19 +70,16 @@ impl PastPaths {
         };
         first()
             .and_then(|line| Header::parse(&line))
-            .is_some_and(|header| header.is_level(head))
+            .is_some_and(|header| header.covers(head))
     }
 
-    pub(super) fn save(&self, file: &Utf8Path) -> io::Result<()> {
-        file.parent().map(create_private_dir).transpose()?;
-        write_private(
-            file,
-            format!("{}\n{}", serde_json::to_string(&self.header)?, self.lines),
-        )
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let header = serde_json::to_string(&self.header).unwrap_or_default();
+        format!("{header}\n{}", self.lines).into_bytes()
     }
 
     /// The paths that are `cited` or end in it, the exact one first. It searches the text itself, since a hook has no time to split that.
-    pub(super) fn ending_in(&self, cited: &str) -> Vec<&str> {
+    pub(crate) fn ending_in(&self, cited: &str) -> Vec<&str> {
         let wanted = format!("{cited}\t");
         let places = memchr::memmem::find_iter(self.lines.as_bytes(), &wanted)
             .filter(|at| *at == 0 || self.lines[..*at].ends_with(['\n', '/']));
@@ -94,13 +93,13 @@ impl PastPaths {
         paths
     }
 
-    pub(super) fn is_at(&self, head: &str) -> bool {
-        self.header.is_level(head)
+    pub(crate) fn covers(&self, head: &str) -> bool {
+        self.header.covers(head)
     }
 
     /// Reads what lies between the cached commit and `head`. Gives whether there is anything new to keep.
-    pub(super) fn extend(&mut self, host: &Host, head: String, within: Duration) -> bool {
-        if self.header.is_level(&head) {
+    pub(crate) fn extend(&mut self, host: &Host, head: &str, within: Duration) -> bool {
+        if self.header.covers(head) {
             return false;
         }
         let deadline = Instant::now() + within;
@@ -109,10 +108,10 @@ impl PastPaths {
             .filter_map(|(path, count)| Some((path.to_owned(), count.parse().ok()?)))
             .collect();
         let (old, mut walks) = (&self.header.head, self.header.walks.clone());
-        let mut afresh = old.is_empty();
-        if afresh {
-            walks = vec![Walk::new(head.clone(), 1)];
-        } else if *old != head {
+        let mut from_scratch = old.is_empty();
+        if from_scratch {
+            walks = vec![Walk::new(head.to_owned(), 1)];
+        } else if old != head {
             walks.extend([
                 Walk::new(format!("{old}..{head}"), 1),
                 Walk::new(format!("{head}..{old}"), -1),
@@ -126,11 +125,11 @@ impl PastPaths {
             match walk.advance(host, deadline, count) {
                 Ending::Finished => drop(walks.pop()),
                 Ending::OutOfTime => break,
-                Ending::Failed if afresh => return false,
+                Ending::Failed if from_scratch => return false,
                 // Git may have dropped the old commit.
                 Ending::Failed => {
-                    (counts, walks, afresh) =
-                        (BTreeMap::new(), vec![Walk::new(head.clone(), 1)], true)
+                    (counts, walks, from_scratch) =
+                        (BTreeMap::new(), vec![Walk::new(head.to_owned(), 1)], true)
                 }
             }
         }
@@ -140,7 +139,7 @@ impl PastPaths {
             .collect();
         self.header = Header {
             version: FORMAT,
-            head,
+            head: head.to_owned(),
             walks,
         };
         true

@@ -6,10 +6,11 @@ use std::time::Instant;
 use camino::Utf8Path;
 use mnemo_host::fs::read_limited;
 
-use super::claims::{Claim, code_of, identifiers, values_in};
+use super::claims::Claim;
+use super::syntax::{code_of, identifiers, values_in};
 
 pub(super) const MOST_FILE_BYTES: u64 = 1 << 20;
-/// Prose and records go on naming what the code has lost.
+/// Files with these endings are not searched: prose and logs still name things that the code has lost.
 pub(super) const NO_CODE: [&str; 11] = [
     ".md",
     ".mdx",
@@ -25,15 +26,15 @@ pub(super) const NO_CODE: [&str; 11] = [
 ];
 
 #[derive(Default)]
-pub(super) struct Source {
-    /// A file that bears each claim out.
+pub(super) struct WorkTree {
+    /// For each claim that is true, a file that shows it.
     pub(super) witnesses: HashMap<Claim, String>,
     /// For the name in any other claim of a value: the files that give it one, and which.
     pub(super) values: HashMap<String, Vec<(String, String)>>,
 }
 
-impl Source {
-    /// Reads the `likely` files, and then others until every claim is borne out. `None` if time runs out.
+impl WorkTree {
+    /// Reads the `likely` files, and then others until every claim has a witness. `None` if time runs out.
     pub(super) fn read(
         top: &Utf8Path,
         claims: HashSet<&Claim>,
@@ -44,7 +45,7 @@ impl Source {
         claims
             .into_iter()
             .for_each(|claim| open.entry(claim.name()).or_default().push(claim));
-        let (mut source, mut met) = (Self::default(), HashSet::new());
+        let (mut tree, mut met) = (Self::default(), HashSet::new());
         let mut files = likely
             .into_iter()
             .map(str::to_owned)
@@ -66,13 +67,13 @@ impl Source {
                 String::from_utf8_lossy(&bytes)
                     .lines()
                     .map(code_of)
-                    .for_each(|line| source.take(&file, line, &mut open));
+                    .for_each(|line| tree.read_line(&file, line, &mut open));
             }
         }
-        Some(source)
+        Some(tree)
     }
 
-    fn take(&mut self, file: &str, line: &str, open: &mut HashMap<&str, Vec<&Claim>>) {
+    fn read_line(&mut self, file: &str, line: &str, open: &mut HashMap<&str, Vec<&Claim>>) {
         for name in identifiers(line) {
             let Some(claims) = open.get_mut(name) else {
                 continue;

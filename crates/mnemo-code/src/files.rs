@@ -1,0 +1,110 @@
+//! The files of the work tree.
+//!
+//! Their list tells an anchor such as `index.ts` from one that means a single file. It has a line
+//! for each: a slash, then the [comparable](comparable_path) path.
+
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+use camino::Utf8Path;
+use memchr::memmem;
+use mnemo_host::Checkout;
+use mnemo_host::fs::{read_limited, resolve};
+
+use crate::anchors::comparable_path;
+use crate::touched::TouchedFile;
+
+/// How long the list of paths is used.
+const LIST_LIFETIME: Duration = Duration::from_secs(600);
+/// A hook cannot wait longer, so the list of a very large checkout is incomplete.
+const WALK_TIME: Duration = Duration::from_millis(300);
+const LIST_BYTES: u64 = 64 << 20;
+/// A larger file is known by its path alone.
+const SOURCE_BYTES: u64 = 256 << 10;
+/// Where Claude Code puts the worktrees of its subagents.
+const WORKTREES: &str = ".claude/worktrees";
+
+/// How many of the checkout's paths each [pattern](crate::Rivals::pattern) matches.
+pub type PathCounts = BTreeMap<String, usize>;
+
+/// `None` if `path` is outside the checkout.
+pub(crate) fn read_touched(checkout: &Checkout, path: &Utf8Path) -> Option<TouchedFile> {
+    let relative = relative_path(checkout, path)?;
+    let content = read_limited(path, SOURCE_BYTES).unwrap_or_default();
+    Some(TouchedFile::new(
+        checkout.root().file_name().unwrap_or_default(),
+        &relative,
+        &String::from_utf8_lossy(&content),
+        path.metadata().and_then(|file| file.modified()).ok(),
+    ))
+}
+
+/// `path` relative to the top of the checkout or of one of its worktrees, with `/`.
+fn relative_path(checkout: &Checkout, path: &Utf8Path) -> Option<String> {
+    let path = resolve(path).unwrap_or_else(|_| path.to_owned());
+    let below = |top: &Utf8Path| path.strip_prefix(top).ok();
+    let inside = (below(checkout.worktree_top()).or_else(|| below(checkout.root())))
+        .or_else(|| checkout.other_worktrees().iter().find_map(|top| below(top)))?;
+    let parts: Vec<&str> = match inside.strip_prefix(WORKTREES) {
+        Ok(rest) => rest.iter().skip(1).collect(),
+        Err(_) => inside.iter().collect(),
+    };
+    (!parts.contains(&"..")).then(|| parts.join("/"))
+}
+
+/// The list in `cache`, unless it is old or a `touched` file has been created since.
+pub(crate) fn cached_list(cache: &Utf8Path, touched: &[TouchedFile]) -> Option<Vec<u8>> {
+    let made = cache.metadata().and_then(|file| file.modified()).ok()?;
+    made.elapsed().ok().filter(|age| *age < LIST_LIFETIME)?;
+    let list = read_limited(cache, LIST_BYTES).ok()?;
+    let is_older = |file: &TouchedFile| file.modified < Some(made);
+    let is_listed =
+        |file: &TouchedFile| memmem::find(&list, line(file.path()).as_bytes()).is_some();
+    (touched.iter().all(is_older) || touched.iter().all(is_listed)).then_some(list)
+}
+
+pub(crate) fn list(top: &Utf8Path) -> Vec<u8> {
+    let start = Instant::now();
+    let files = walk(top).take_while(|_| start.elapsed() < WALK_TIME);
+    files
+        .map(|file| line(&file))
+        .collect::<String>()
+        .into_bytes()
+}
+
+pub(crate) fn count(list: &[u8], patterns: Vec<String>) -> PathCounts {
+    let mut counts = PathCounts::new();
+    for pattern in patterns {
+        counts
+            .entry(pattern)
+            .or_insert_with_key(|pattern| memmem::find_iter(list, pattern).count());
+    }
+    counts
+}
+
+fn line(path: &str) -> String {
+    format!("/{}\n", comparable_path(path))
+}
+
+/// The files below `top` that git does not ignore, with `/`.
+pub(crate) fn walk(top: &Utf8Path) -> impl Iterator<Item = String> {
+    let mut walk = ignore::WalkBuilder::new(top);
+    walk.hidden(false)
+        .git_global(false)
+        .require_git(false)
+        .parents(false);
+    walk.filter_entry(|found| found.file_name() != ".git" && !found.path().ends_with(WORKTREES));
+    let files = walk
+        .build()
+        .flatten()
+        .filter(|found| found.file_type().is_some_and(|kind| !kind.is_dir()));
+    files.filter_map(move |file| {
+        Some(
+            file.path()
+                .strip_prefix(top)
+                .ok()?
+                .to_str()?
+                .replace('\\', "/"),
+        )
+    })
+}
