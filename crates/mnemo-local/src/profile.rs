@@ -1,98 +1,23 @@
 //! Claude Code's profiles. Each config folder is one, and has a personal space of its own.
 
 mod known;
+mod name;
+mod setup;
+mod unassigned;
 mod upgrade;
 
-use std::fmt;
-
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 use mnemo_adapters::Agent;
-use mnemo_entry::{EntryId, ProjectKey};
-use mnemo_host::fs::resolve_existing;
+use mnemo_entry::ProjectKey;
 use mnemo_host::{Checkout, Host};
 use mnemo_settings::{CONFIG_DIR_VARIABLE, Settings};
-use serde::{Deserialize, Serialize};
 
-use self::known::{KnownProfiles, Store};
+use self::known::KnownProfiles;
+pub use self::name::Profile;
+use self::setup::Setup;
+pub use self::unassigned::UnassignedNotes;
 use crate::binding::Binding;
-use crate::folders::pages_in;
 use crate::{Config, DataDir, Error, Local};
-
-/// A Claude Code profile, named by its config folder.
-///
-/// A folder below the home folder is named from `~/`, so that the name holds under another home, as in a container.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct Profile(String);
-
-impl fmt::Display for Profile {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
-    }
-}
-
-impl Profile {
-    fn at(host: &Host, folder: &Utf8Path) -> Self {
-        let folder = resolve_existing(folder);
-        Self(match folder.strip_prefix(resolve_existing(host.home())) {
-            Ok(below) => format!("~/{}", Vec::from_iter(below).join("/")),
-            Err(_) => folder.to_string(),
-        })
-    }
-
-    /// The profile of a Claude Code that is started without the variable.
-    fn default_on(host: &Host) -> Self {
-        Self::at(host, &host.home().join(".claude"))
-    }
-
-    pub(crate) fn as_str(&self) -> &str {
-        &self.0
-    }
-
-    pub(crate) fn folder(&self, host: &Host) -> Utf8PathBuf {
-        match self.0.strip_prefix("~/") {
-            Some(below) => below
-                .split('/')
-                .fold(host.home().to_owned(), |path, name| path.join(name)),
-            None => self.0.as_str().into(),
-        }
-    }
-
-    /// Whether both names lead to one folder.
-    pub(crate) fn is(&self, other: &Self, host: &Host) -> bool {
-        self == other
-            || resolve_existing(&self.folder(host)) == resolve_existing(&other.folder(host))
-    }
-
-    fn is_default(&self, host: &Host) -> bool {
-        self.is(&Self::default_on(host), host)
-    }
-
-    /// `host` with the environment that this profile's Claude Code has.
-    fn enter(&self, host: Host) -> Host {
-        if self.is_default(&host) {
-            host.without_var(CONFIG_DIR_VARIABLE)
-        } else {
-            let folder = self.folder(&host);
-            host.with_var(CONFIG_DIR_VARIABLE, folder)
-        }
-    }
-
-    /// A name for its files, such as `claude-work-3fa85f64`.
-    fn file_name(&self) -> String {
-        let name = self.0.rsplit(['/', '\\']).next().unwrap_or_default();
-        let letters = name
-            .chars()
-            .filter(|it| it.is_ascii_alphanumeric() || *it == '-');
-        let hash = EntryId::derived(&[self.0.as_bytes()]);
-        format!("{}-{hash:.8}", String::from_iter(letters.take(32)))
-    }
-
-    /// Its desk, for when it does not use the main one.
-    fn own_desk(&self, data_dir: &DataDir) -> Utf8PathBuf {
-        data_dir.other_desks().join(self.file_name())
-    }
-}
 
 /// The profile that a process acts for.
 #[derive(Debug, Clone)]
@@ -119,14 +44,14 @@ impl ActiveProfile {
         data_dir: &DataDir,
         config: Config,
     ) -> Result<(Self, Host, Config), Error> {
-        let store = Store {
+        let setup = Setup {
             host: &host,
             data_dir,
             config: &config,
         };
         let settings = Settings::load(&host, checkout);
         let own = Profile::at(&host, settings.config_dir());
-        let (mut known, was_stored) = store.load(&own)?;
+        let (mut known, was_stored) = setup.known_profiles(&own)?;
         let of_checkout =
             binding.map_or_else(Vec::new, |it| known.of_checkout(&host, checkout, it));
 
@@ -139,8 +64,8 @@ impl ActiveProfile {
         let owner = of_checkout.first().filter(|it| !keeps_own && !is_own(it));
         let chosen = owner.unwrap_or(&own);
         let is_recorded = was_stored && known.find(&host, chosen).is_some();
-        let profile = known.add(&store, chosen);
-        let uses_main_desk = known.uses_main_desk(&store, &profile);
+        let profile = known.add(&setup, chosen);
+        let uses_main_desk = known.uses_main_desk(&setup, &profile);
 
         let own_config = config.for_profile(&host, &profile, uses_main_desk);
         let started_as = owner.map(|_| Box::new(host.clone()));
@@ -159,24 +84,6 @@ impl ActiveProfile {
             whole_config: config,
         };
         Ok((active, host, own_config))
-    }
-}
-
-/// Personal notes that no chat gets until the user says which profile they belong to.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct UnassignedNotes {
-    /// Where they are.
-    pub folder: Utf8PathBuf,
-    /// Why no chat gets them.
-    pub problem: String,
-    /// What to do.
-    pub fix: String,
-}
-
-impl fmt::Display for UnassignedNotes {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}; {}", self.folder, self.problem, self.fix)
     }
 }
 
@@ -250,7 +157,7 @@ impl Local {
             return Ok(());
         }
         let (host, data_dir, config) = (&self.host, self.data(), &self.active.whole_config);
-        Store {
+        Setup {
             host,
             data_dir,
             config,
@@ -311,113 +218,5 @@ impl Local {
         }
         let name = section.map_or(self.profile(), |(name, _)| name);
         vec!["profiles", name.as_str(), "personal_wiki"]
-    }
-
-    /// The personal notes that wait for the user to say whose they are.
-    pub fn unassigned_notes(&self) -> Vec<UnassignedNotes> {
-        let all = [
-            self.mixed_desk(),
-            self.unused_main_desk(),
-            self.left_by_joining(),
-            self.desk_of_gone_profile(),
-        ];
-        all.into_iter().flatten().collect()
-    }
-
-    fn advice_to_take(&self) -> String {
-        report_line!(
-            "move the pages that are this profile's to {}, or see \"Profiles\" in docs/reference/storage.md",
-            self.desk_dir()
-        )
-    }
-
-    /// Those of them on a desk that several profiles filled before each had its own.
-    pub fn mixed_desk(&self) -> Option<UnassignedNotes> {
-        let (known, config) = (&self.active.known, &self.active.whole_config);
-        if !known.is_mixed() || config.profiles.values().any(|it| it.main_desk) {
-            return None;
-        }
-        let left = known.unassigned().filter(|page| page.exists()).count();
-        let mut problem = report_line!(
-            "several profiles shared this desk, and each has a copy of the notes that came from it"
-        );
-        if left > 0 {
-            problem += &report_line!("; no chat gets the others ({left})");
-        }
-        if config.personal_wiki.is_some() {
-            problem += &report_line!("; personal_wiki at the top of config.json is not synced");
-        }
-        (left > 0 || config.personal_wiki.is_some()).then(|| UnassignedNotes {
-            folder: config.main_desk_dir(self.data()),
-            problem,
-            fix: self.advice_to_take(),
-        })
-    }
-
-    /// The keys at the top of `config.json` wait for a default profile that has never run mnemo.
-    fn unused_main_desk(&self) -> Option<UnassignedNotes> {
-        let (known, config) = (&self.active.known, &self.active.whole_config);
-        let is_set = config.memory_dir.is_some() || config.personal_wiki.is_some();
-        let is_used = known.has_main() || config.profiles.values().any(|it| it.main_desk);
-        let has_section = config.section(&self.host, self.profile()).is_some();
-        (is_set && !is_used && !has_section && !known.is_mixed()).then(|| UnassignedNotes {
-            folder: config.main_desk_dir(self.data()),
-            problem: report_line!(
-                "memory_dir and personal_wiki at the top of config.json are for the default profile"
-            ),
-            fix: report_line!(
-                "to use them here, set main_desk to true for \"{}\" under profiles in {}",
-                self.profile(),
-                self.config_path()
-            ),
-        })
-    }
-
-    fn left_by_joining(&self) -> Option<UnassignedNotes> {
-        let (folder, desk) = (self.profile().own_desk(self.data()), self.desk_dir());
-        let is_left = |page: &Utf8PathBuf| {
-            let name = page.strip_prefix(&folder).unwrap_or(page);
-            std::fs::read(page).ok() != std::fs::read(desk.join(name)).ok()
-        };
-        (self.active.uses_main_desk && pages_in(&folder).iter().any(is_left)).then(|| {
-            UnassignedNotes {
-                folder: folder.clone(),
-                problem: report_line!(
-                    "this profile uses the main desk, so no chat gets its earlier notes"
-                ),
-                fix: self.advice_to_take(),
-            }
-        })
-    }
-
-    /// A config folder that was renamed is a new profile, with an empty desk.
-    fn desk_of_gone_profile(&self) -> Option<UnassignedNotes> {
-        let (host, data_dir, config) = (&self.host, self.data(), &self.active.whole_config);
-        let (store, known) = (
-            Store {
-                host,
-                data_dir,
-                config,
-            },
-            &self.active.known,
-        );
-        let mut gone = known
-            .all()
-            .filter(|it| *it != self.profile() && !it.folder(host).exists());
-        gone.find_map(|profile| {
-            let folder = if known.uses_main_desk(&store, profile) {
-                config.main_desk_dir(data_dir)
-            } else {
-                profile.own_desk(data_dir)
-            };
-            let is_unseen = folder != self.desk_dir() && !pages_in(&folder).is_empty();
-            (is_unseen && !profile.is_default(host)).then(|| UnassignedNotes {
-                folder,
-                problem: report_line!(
-                    "these are the personal notes of {profile}, which has moved or gone"
-                ),
-                fix: self.advice_to_take(),
-            })
-        })
     }
 }

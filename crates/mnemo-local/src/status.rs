@@ -63,11 +63,50 @@ impl Local {
         let site = self.site();
         let (discovery, placement) = (&site.discovery, site.settings.placement());
         let mut warnings: Vec<String> = discovery.notes.iter().map(ToString::to_string).collect();
-        let declared = self.declaration().unwrap_or_else(|error| {
-            warnings.push(error.to_string());
-            None
-        });
-        let (project, project_why) = match (self.connected(), declared) {
+        let (project, project_why) = self.project_and_reason(&mut warnings);
+        let area = or_warn(self.area(), &mut warnings);
+        let pending = project
+            .as_ref()
+            .filter(|_| discovery.folder.path.is_dir())
+            .map(|project| self.pending(&self.memory(Some(project), Access::Untouched)?, &site));
+        let pending_files = or_warn(pending.transpose(), &mut warnings);
+        let sync = or_warn(self.sharing(project.as_ref()), &mut warnings);
+        warnings.extend(self.unassigned_notes().iter().map(ToString::to_string));
+        warnings.dedup();
+        Status {
+            obstacles: self
+                .obstacles(&site)
+                .into_iter()
+                .chain(self.connected().and_then(|_| site.shared_settings()))
+                .collect(),
+            wiki_dir: project
+                .as_ref()
+                .map(|project| self.projects_dir().join(project.as_str())),
+            project,
+            project_why,
+            connected: self.connected().is_some(),
+            area,
+            sync,
+            pending_files: pending_files.unwrap_or_default(),
+            memory_dir: discovery.folder.path.clone(),
+            memory_dir_why: discovery.folder.source.to_string(),
+            memory_dir_exists: discovery.folder.path.is_dir(),
+            auto_memory: discovery.auto_memory.to_string(),
+            auto_memory_why: discovery.auto_memory.why(),
+            settings_file: placement.path().to_owned(),
+            settings_file_why: placement.reason().to_string(),
+            data_dir: self.data().root().to_owned(),
+            profile: self.profile().clone(),
+            profile_why: self.profile_why(),
+            personal_dir: self.desk_dir(),
+            personal_space: format!("Personal memory: {}", self.user()),
+            warnings,
+        }
+    }
+
+    fn project_and_reason(&self, warnings: &mut Vec<String>) -> (Option<ProjectKey>, String) {
+        let declared = or_warn(self.declaration(), warnings);
+        match (self.connected(), declared) {
             (Some(project), declared) => {
                 if let Some(other) = declared.filter(|declared| declared.project != *project) {
                     warnings.push(format!(
@@ -102,53 +141,14 @@ impl Local {
                     self.host.words(Task::ConnectTo(None))
                 ),
             ),
-        };
-        let area = self.area().unwrap_or_else(|error| {
-            warnings.push(error.to_string());
-            None
-        });
-        let pending = project
-            .as_ref()
-            .filter(|_| discovery.folder.path.is_dir())
-            .map(|project| self.pending(&self.memory(Some(project), Access::Untouched)?, &site));
-        let pending_files = pending.transpose().unwrap_or_else(|error| {
-            warnings.push(error.to_string());
-            None
-        });
-        let sync = self.sharing(project.as_ref()).unwrap_or_else(|error| {
-            warnings.push(error.to_string());
-            Vec::new()
-        });
-        warnings.extend(self.unassigned_notes().iter().map(ToString::to_string));
-        warnings.dedup();
-        Status {
-            obstacles: self
-                .obstacles(&site)
-                .into_iter()
-                .chain(self.connected().and_then(|_| site.shared_settings()))
-                .collect(),
-            wiki_dir: project
-                .as_ref()
-                .map(|project| self.projects_dir().join(project.as_str())),
-            project,
-            project_why,
-            connected: self.connected().is_some(),
-            area,
-            sync,
-            pending_files: pending_files.unwrap_or_default(),
-            memory_dir: discovery.folder.path.clone(),
-            memory_dir_why: discovery.folder.source.to_string(),
-            memory_dir_exists: discovery.folder.path.is_dir(),
-            auto_memory: discovery.auto_memory.to_string(),
-            auto_memory_why: discovery.auto_memory.why(),
-            settings_file: placement.path().to_owned(),
-            settings_file_why: placement.reason().to_string(),
-            data_dir: self.data().root().to_owned(),
-            profile: self.profile().clone(),
-            profile_why: self.profile_why(),
-            personal_dir: self.desk_dir(),
-            personal_space: format!("Personal memory: {}", self.user()),
-            warnings,
         }
     }
+}
+
+/// The value, or else the default and a warning.
+fn or_warn<T: Default>(result: Result<T, crate::Error>, warnings: &mut Vec<String>) -> T {
+    result.unwrap_or_else(|error| {
+        warnings.push(error.to_string());
+        T::default()
+    })
 }

@@ -24,7 +24,7 @@ pub(super) fn telling_user(mut reply: Reply, line: &str) -> Reply {
     reply
 }
 
-/// The first obstacle that a running hook does not disprove.
+/// The first obstacle, apart from those that say that the hooks do not run: this one does.
 fn obstacle(obstacles: Vec<Obstacle>) -> Option<Obstacle> {
     let is_about_hooks = |it: &Obstacle| {
         it.lack == Lack::Brief && matches!(it.cause, Cause::Setting | Cause::Missing | Cause::Moved)
@@ -57,17 +57,26 @@ impl Trouble {
         if has_no_tools_yet {
             obstacles = local.obstacles(&site);
         }
-        let Some(obstacle) = obstacle(obstacles) else {
-            let user = local
-                .connected()
-                .and_then(|_| still_on(local, &site).or_else(|| outdated(local, &site)))
-                .or_else(|| Some(format!("mnemo: {}", local.mixed_desk()?)));
-            let agent = has_no_tools_yet.then(|| {
+        match obstacle(obstacles) {
+            Some(obstacle) => Self::of_obstacle(local, &site, &obstacle),
+            None => Self::of_minor_faults(local, &site, has_no_tools_yet),
+        }
+    }
+
+    /// What is worth a line although the chat is briefed and can write.
+    fn of_minor_faults(local: &Local, site: &Site, has_no_tools_yet: bool) -> Self {
+        let user = local
+            .connected()
+            .and_then(|_| auto_memory_still_on(local, site).or_else(|| outdated_hooks(local, site)))
+            .or_else(|| Some(format!("mnemo: {}", local.mixed_desk()?)));
+        let agent = has_no_tools_yet.then(|| {
                 let instead = local.host().words(Task::AddFromShell);
                 format!("If this chat lacks the memory tools, file facts with {instead}. The next chat has them.")
             });
-            return Self { user, agent };
-        };
+        Self { user, agent }
+    }
+
+    fn of_obstacle(local: &Local, site: &Site, obstacle: &Obstacle) -> Self {
         let (problem, is_on) = (&obstacle.problem, site.discovery.auto_memory.enabled);
         let line = match obstacle.cause {
             Cause::Setting if is_on || local.has_insisted() => {
@@ -106,7 +115,7 @@ pub(super) fn for_agent(line: &str) -> String {
 }
 
 /// Hooks in the user's settings also run in worktrees whose own settings file was never written.
-fn still_on(local: &Local, site: &Site) -> Option<String> {
+fn auto_memory_still_on(local: &Local, site: &Site) -> Option<String> {
     let auto_memory = &site.discovery.auto_memory;
     let decided = auto_memory
         .origin()
@@ -122,7 +131,7 @@ fn still_on(local: &Local, site: &Site) -> Option<String> {
     })
 }
 
-fn outdated(local: &Local, site: &Site) -> Option<String> {
+fn outdated_hooks(local: &Local, site: &Site) -> Option<String> {
     site.has_outdated_hooks().then(|| {
         let connect = local.host().words(Task::Connect);
         format!("mnemo: run {connect} once to add the hooks that give the agent the notes about a file or an error")

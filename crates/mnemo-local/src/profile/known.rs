@@ -8,10 +8,11 @@ use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_host::{Checkout, Host};
 use serde::{Deserialize, Serialize};
 
-use super::Profile;
+use super::name::Profile;
+use super::setup::Setup;
 use super::upgrade::{OldDesk, Traces, profiles_nearby};
 use crate::binding::Binding;
-use crate::{Config, DataDir, Error, json};
+use crate::{Error, json};
 
 const WAIT: Duration = Duration::from_secs(5);
 
@@ -38,20 +39,13 @@ struct Known {
     checkouts: BTreeSet<Utf8PathBuf>,
 }
 
-/// The data folder, and what is needed to read it.
-pub(super) struct Store<'a> {
-    pub(super) host: &'a Host,
-    pub(super) data_dir: &'a DataDir,
-    pub(super) config: &'a Config,
-}
-
-impl Store<'_> {
+impl Setup<'_> {
     fn path(&self) -> Utf8PathBuf {
         self.data_dir.profiles()
     }
 
     /// The record, and whether it was stored. Without one, it looks for the users of an old desk around `near`.
-    pub(super) fn load(&self, near: &Profile) -> Result<(KnownProfiles, bool), Error> {
+    pub(super) fn known_profiles(&self, near: &Profile) -> Result<(KnownProfiles, bool), Error> {
         let fix = "remove it; mnemo then works out again which profile the main desk belongs to";
         if let Some(known) = json::read_own(&self.path(), fix)? {
             return Ok((known, true));
@@ -79,7 +73,7 @@ impl Store<'_> {
         let lock = create_private_dir(self.data_dir.root())
             .and_then(|()| FileLock::exclusive(path.with_extension("lock"), WAIT))
             .map_err(Error::io(&path));
-        let (mut known, _) = self.load(profile)?;
+        let (mut known, _) = self.known_profiles(profile)?;
         known.add(self, profile);
         let stored = lock.and_then(|_lock| {
             if known.is_mixed() {
@@ -129,8 +123,8 @@ impl KnownProfiles {
         self.profiles.iter().filter(|it| it.used_old_desk).count() > 1
     }
 
-    pub(super) fn uses_main_desk(&self, store: &Store<'_>, profile: &Profile) -> bool {
-        let section = store.config.section(store.host, profile);
+    pub(super) fn uses_main_desk(&self, setup: &Setup<'_>, profile: &Profile) -> bool {
+        let section = setup.config.section(setup.host, profile);
         self.main.as_ref() == Some(profile) || section.is_some_and(|(_, own)| own.main_desk)
     }
 
@@ -161,22 +155,22 @@ impl KnownProfiles {
     }
 
     /// Adds a profile unless it is known, and gives its recorded name.
-    pub(super) fn add(&mut self, store: &Store<'_>, profile: &Profile) -> Profile {
-        if let Some(known) = self.find(store.host, profile) {
+    pub(super) fn add(&mut self, setup: &Setup<'_>, profile: &Profile) -> Profile {
+        if let Some(known) = self.find(setup.host, profile) {
             return known.clone();
         }
         let may_own = if self.has_old_desk {
-            let (desk, traces) = (OldDesk::read(store), Traces::of(store, profile));
-            if self.has_used(store, &desk, &traces) {
-                self.add_late_user(store, &desk, profile, traces);
+            let (desk, traces) = (OldDesk::read(setup), Traces::of(setup, profile));
+            if self.has_used(setup, &desk, &traces) {
+                self.add_late_user(setup, &desk, profile, traces);
                 return profile.clone();
             }
             // Imported notes came from some profile, and not from this one.
-            !self.is_mixed() && (profile.is_default(store.host) || !desk.has_imports())
+            !self.is_mixed() && (profile.is_default(setup.host) || !desk.has_imports())
         } else {
-            profile.is_default(store.host) || !is_for_default_profile(store, profile)
+            profile.is_default(setup.host) || !is_for_default_profile(setup, profile)
         };
-        if may_own && self.main.is_none() && !profile.own_desk(store.data_dir).exists() {
+        if may_own && self.main.is_none() && !profile.own_desk(setup.data_dir).exists() {
             self.main = Some(profile.clone());
         }
         self.profiles.push(Known {
@@ -188,17 +182,17 @@ impl KnownProfiles {
     }
 
     /// A new profile that was copied from another names the same checkouts, and has not used the desk for that.
-    fn has_used(&self, store: &Store<'_>, desk: &OldDesk, traces: &Traces) -> bool {
+    fn has_used(&self, setup: &Setup<'_>, desk: &OldDesk, traces: &Traces) -> bool {
         let others = self
             .all()
-            .flat_map(|other| Traces::of(store, other).checkouts);
+            .flat_map(|other| Traces::of(setup, other).checkouts);
         traces.has_imported(desk) || !traces.checkouts.is_subset(&others.collect())
     }
 
     /// For a user of the old desk whose folder is in no usual place, and so was not found at first.
     fn add_late_user(
         &mut self,
-        store: &Store<'_>,
+        setup: &Setup<'_>,
         desk: &OldDesk,
         profile: &Profile,
         traces: Traces,
@@ -208,11 +202,11 @@ impl KnownProfiles {
             .iter_mut()
             .find(|it| Some(&it.profile) == self.main.as_ref());
         if let Some(owner) = owner {
-            let own = Traces::of(store, &owner.profile);
+            let own = Traces::of(setup, &owner.profile);
             owner.used_old_desk |= own.has_imported(desk) || !own.checkouts.is_empty();
         }
         self.add_old_user(profile.clone(), traces);
-        self.assign_old_desk(store, desk);
+        self.assign_old_desk(setup, desk);
     }
 
     fn add_old_user(&mut self, profile: Profile, traces: Traces) {
@@ -223,15 +217,15 @@ impl KnownProfiles {
         });
     }
 
-    fn old_users(&self, store: &Store<'_>) -> Vec<(Profile, Traces)> {
+    fn old_users(&self, setup: &Setup<'_>) -> Vec<(Profile, Traces)> {
         let users = self.profiles.iter().filter(|it| it.used_old_desk);
         users
-            .map(|it| (it.profile.clone(), Traces::of(store, &it.profile)))
+            .map(|it| (it.profile.clone(), Traces::of(setup, &it.profile)))
             .collect()
     }
 
-    fn assign_old_desk(&mut self, store: &Store<'_>, desk: &OldDesk) {
-        let users = self.old_users(store);
+    fn assign_old_desk(&mut self, setup: &Setup<'_>, desk: &OldDesk) {
+        let users = self.old_users(setup);
         (self.main, self.unassigned) = match &users[..] {
             [] => (None, Vec::new()),
             [(only, _)] => (Some(only.clone()), Vec::new()),
@@ -241,9 +235,9 @@ impl KnownProfiles {
 }
 
 /// Whether a new main desk, with the keys at the top of `config.json`, must wait for the default profile.
-fn is_for_default_profile(store: &Store<'_>, asking: &Profile) -> bool {
-    let in_use = |name| store.host.home().join(name).exists();
+fn is_for_default_profile(setup: &Setup<'_>, asking: &Profile) -> bool {
+    let in_use = |name| setup.host.home().join(name).exists();
     in_use(".claude.json")
         || in_use(".claude/projects")
-        || store.config.section(store.host, asking).is_some()
+        || setup.config.section(setup.host, asking).is_some()
 }

@@ -14,8 +14,8 @@ use mnemo_orchestrator::import::{MOST_FILE_BYTES, Source};
 use mnemo_settings::{CLAUDE_JSON_LIMIT, JsonFile};
 use serde_json::Value;
 
-use super::Profile;
-use super::known::Store;
+use super::name::Profile;
+use super::setup::Setup;
 use crate::Error;
 use crate::binding::Binding;
 use crate::folders::pages_in;
@@ -78,13 +78,13 @@ impl Page {
 }
 
 impl OldDesk {
-    pub(super) fn exists(store: &Store<'_>) -> bool {
-        let desk = store.config.main_desk_dir(store.data_dir);
-        desk.join(mnemo_wiki_folder::STATE_DIR).exists() || store.data_dir.machine_id().exists()
+    pub(super) fn exists(setup: &Setup<'_>) -> bool {
+        let desk = setup.config.main_desk_dir(setup.data_dir);
+        desk.join(mnemo_wiki_folder::STATE_DIR).exists() || setup.data_dir.machine_id().exists()
     }
 
-    pub(super) fn read(store: &Store<'_>) -> Self {
-        let folder = store.config.main_desk_dir(store.data_dir);
+    pub(super) fn read(setup: &Setup<'_>) -> Self {
+        let folder = setup.config.main_desk_dir(setup.data_dir);
         let pages = pages_in(&folder).into_iter().map(Page::read).collect();
         Self { folder, pages }
     }
@@ -105,11 +105,11 @@ impl OldDesk {
     /// Gives each user that has no desk yet one with its pages. A desk appears whole or not at all.
     pub(super) fn hand_out(
         &self,
-        store: &Store<'_>,
+        setup: &Setup<'_>,
         users: &[(Profile, Traces)],
     ) -> Result<(), Error> {
         for (profile, _) in users {
-            let desk = profile.own_desk(store.data_dir);
+            let desk = profile.own_desk(setup.data_dir);
             if !desk.exists() {
                 let own = self
                     .pages
@@ -152,10 +152,10 @@ pub(super) struct Traces {
 }
 
 impl Traces {
-    pub(super) fn of(store: &Store<'_>, profile: &Profile) -> Self {
+    pub(super) fn of(setup: &Setup<'_>, profile: &Profile) -> Self {
         let (host, folder) = (
-            profile.enter(store.host.clone()),
-            profile.folder(store.host),
+            profile.enter(setup.host.clone()),
+            profile.folder(setup.host),
         );
         let mut traces = Self {
             checkouts: checkouts_of(&host, profile),
@@ -166,13 +166,13 @@ impl Traces {
         memories.extend(folders_in(&folder.join("agent-memory")));
         for root in &traces.checkouts {
             let host = host.clone().with_cwd(root);
-            let binding = Binding::load(&host, &store.data_dir.binding(&Checkout::locate(&host)));
+            let binding = Binding::load(&host, &setup.data_dir.binding(&Checkout::locate(&host)));
             traces
                 .projects
                 .extend(binding.ok().flatten().map(|binding| binding.project));
             memories.push(mnemo_discovery::discover(&host).claude_folder.path);
         }
-        let machine = std::fs::read_to_string(store.data_dir.machine_id()).unwrap_or_default();
+        let machine = std::fs::read_to_string(setup.data_dir.machine_id()).unwrap_or_default();
         for memory in memories {
             // An import resolves the folders above the memory folder, and not that one itself.
             let resolved = memory
@@ -219,8 +219,8 @@ fn checkouts_of(host: &Host, profile: &Profile) -> BTreeSet<Utf8PathBuf> {
 
 /// `near`, the default profile, and the config folders in the usual places and beside `near`. One that has a
 /// desk of its own has not used the main one.
-pub(super) fn profiles_nearby(store: &Store<'_>, near: &Profile) -> Vec<Profile> {
-    let host = store.host;
+pub(super) fn profiles_nearby(setup: &Setup<'_>, near: &Profile) -> Vec<Profile> {
+    let host = setup.host;
     let is_about_claude = |folder: &Utf8PathBuf| {
         folder
             .file_name()
@@ -246,7 +246,7 @@ pub(super) fn profiles_nearby(store: &Store<'_>, near: &Profile) -> Vec<Profile>
     profiles.extend(found.map(|folder| Profile::at(host, &folder)));
     profiles.retain(|profile| {
         !profile
-            .own_desk(store.data_dir)
+            .own_desk(setup.data_dir)
             .join(mnemo_wiki_folder::STATE_DIR)
             .exists()
     });
