@@ -30,17 +30,13 @@ impl Local {
         entries: impl IntoIterator<Item = EntryId>,
         begins_a_chat: bool,
     ) {
-        let (ids, file) = (
-            entries
-                .into_iter()
-                .fold(String::new(), |ids, id| format!("{ids} {id}")),
-            self.usage_file(project),
-        );
-        let line = format!(
-            "{} {}{ids}\n",
-            self.host.clock().now_millis(),
-            if begins_a_chat { "chat" } else { "-" }
-        );
+        let mut ids = String::new();
+        for id in entries {
+            let _ = write!(ids, " {id}");
+        }
+        let occasion = if begins_a_chat { "chat" } else { "-" };
+        let line = format!("{} {occasion}{ids}\n", self.host.clock().now_millis());
+        let file = self.usage_file(project);
         let append = || {
             file.parent().map(create_private_dir).transpose()?;
             let mut open = std::fs::OpenOptions::new()
@@ -62,11 +58,8 @@ impl Local {
 
     pub(crate) fn usage(&self, project: Option<&ProjectKey>) -> Usage {
         let mut usage = Usage::default();
-        for line in String::from_utf8_lossy(
-            &read_limited(self.usage_file(project), 256 << 20).unwrap_or_default(),
-        )
-        .lines()
-        {
+        let bytes = read_limited(self.usage_file(project), 256 << 20).unwrap_or_default();
+        for line in String::from_utf8_lossy(&bytes).lines() {
             let mut words = line.split(' ');
             if let (Some(Ok(time)), Some("chat")) = (words.next().map(str::parse), words.next()) {
                 let time = Timestamp::from_millis(time);

@@ -1,20 +1,11 @@
 //! Near-duplicates, and `knowledge supersede`.
 
 use insta::assert_snapshot;
-use mnemo_testkit::{Json, Sandbox, Transcript, Value};
+use mnemo_testkit::{Json, Transcript};
 
 use crate::chat::empty_wiki;
 use crate::cli::{Cli, doctor_printed};
 use crate::doctor::{findings, mend};
-
-fn leads_to(sandbox: &Sandbox, key: &str) -> Vec<Value> {
-    let shown = sandbox.json(&format!("knowledge show {key}"));
-    shown["linksTo"]
-        .items()
-        .iter()
-        .map(|link| link["entry"]["key"].clone())
-        .collect()
-}
 
 #[test]
 fn one_fact_filed_five_times_is_one_group_and_one_command() {
@@ -85,8 +76,6 @@ fn links_follow_and_one_receipt_undoes_it() {
 
     let report = sandbox.json("knowledge supersede ACME-D4 ACME-D2 older-port ME-D1");
     assert_eq!(sandbox.search("listens"), ["ACME-D4"]);
-    assert_eq!(leads_to(&sandbox, "ACME-D1"), ["ACME-D4"]);
-    assert_eq!(leads_to(&sandbox, "ACME-D5"), ["ACME-D4", "ACME-D4"]);
     assert!(findings(&sandbox, "dangling-link").is_empty());
 
     sandbox
@@ -94,7 +83,6 @@ fn links_follow_and_one_receipt_undoes_it() {
         .arg(report["receipt"].text())
         .ok();
     assert_eq!(sandbox.export().column("body"), before.column("body"));
-    assert_eq!(leads_to(&sandbox, "ACME-D5"), ["ACME-D2", "ACME-D3"]);
     transcript.run(sandbox.mnemo("knowledge supersede ACME-D4 ACME-D3"));
     assert_snapshot!(transcript);
 }

@@ -45,7 +45,7 @@ pub(super) struct Query {
     pub(super) unknown: Vec<Term>,
     /// The places in `terms` of words that follow each other, stop words aside.
     pub(super) phrases: Vec<(usize, usize)>,
-    /// Each two words that only a space parts, as one: "watchdog" for "watch dog".
+    /// Each pair of neighbouring words, written as one: "watchdog" for "watch dog".
     joined: Vec<String>,
     /// The irregular forms that may give one of `terms`.
     pub(super) irregular: Vec<&'static str>,
@@ -58,83 +58,110 @@ pub(super) struct Query {
     pub(super) average_length: f64,
 }
 
+/// The words of a query, before the index is asked about them.
+#[derive(Default)]
+struct Words {
+    telling: Vec<Term>,
+    stop_words: Vec<Term>,
+    keys: Vec<Key>,
+    /// The stems in the order in which they were typed, without stop words.
+    sequence: Vec<String>,
+    joined: Vec<String>,
+    /// Each stem so far, and whether it was a stop word there.
+    seen: HashSet<(String, bool)>,
+}
+
+impl Words {
+    fn read(&mut self, piece: &str) {
+        let (mut word, mut last_word, mut last_end) = (String::new(), String::new(), None);
+        scan(piece, |span, role| {
+            let (before, after) = (&piece[..span.start], &piece[span.end..]);
+            let raw = &piece[span.clone()];
+            if role == Role::Compound {
+                self.keys.extend(raw.parse::<Key>());
+            }
+            fold(raw, &mut word);
+            let text = stem(&word).into_owned();
+            let is_stop = (is_stop_word(&word) && !is_name(before, raw)) || is_negated(after);
+            if role == Role::Word && word.len() > 1 {
+                if last_end.is_some_and(|end| piece.get(end..span.start) == Some(" ")) {
+                    self.joined.push(format!("{last_word}{word}"));
+                }
+                last_word.clone_from(&word);
+                last_end = (!is_stop).then_some(span.end);
+            }
+            if !is_stop && matches!(role, Role::Word | Role::Part) {
+                self.sequence.push(text.clone());
+            }
+            if role != Role::Piece && !text.is_empty() && self.seen.insert((text.clone(), is_stop))
+            {
+                let terms = if is_stop {
+                    &mut self.stop_words
+                } else {
+                    &mut self.telling
+                };
+                terms.push(Term {
+                    text,
+                    word: word.clone(),
+                    role,
+                    is_code: looks_like_code(raw, role),
+                    entries: 0,
+                    weight: 0.0,
+                });
+            }
+        });
+    }
+}
+
 impl Query {
     pub(super) fn read(db: &Corpus<'_>, text: &str) -> Result<Self> {
-        let (entries, length) = (db.entries, db.length);
-        let (mut telling, mut idle, mut keys) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut seen, mut word) = (HashSet::default(), String::new());
-        let (mut sequence, mut joined) = (Vec::new(), Vec::new());
+        let mut words = Words::default();
         for piece in ends(text) {
-            let (mut last_word, mut last_end) = (String::new(), None);
-            scan(piece, |span, role| {
-                let (before, after) = (&piece[..span.start], &piece[span.end..]);
-                let raw = &piece[span.clone()];
-                if role == Role::Compound {
-                    keys.extend(raw.parse::<Key>());
-                }
-                fold(raw, &mut word);
-                let text = stem(&word).into_owned();
-                let is_stop = (is_stop_word(&word) && !is_name(before, raw)) || is_negated(after);
-                if role == Role::Word && word.len() > 1 {
-                    if last_end.is_some_and(|end| piece.get(end..span.start) == Some(" ")) {
-                        joined.push(format!("{last_word}{word}"));
-                    }
-                    last_word.clone_from(&word);
-                    last_end = (!is_stop).then_some(span.end);
-                }
-                if !is_stop && matches!(role, Role::Word | Role::Part) {
-                    sequence.push(text.clone());
-                }
-                if role != Role::Piece && !text.is_empty() && seen.insert((text.clone(), is_stop)) {
-                    let is_code = looks_like_code(raw, role);
-                    let term = Term {
-                        text,
-                        word: word.clone(),
-                        role,
-                        is_code,
-                        entries: 0,
-                        weight: 0.0,
-                    };
-                    if is_stop { &mut idle } else { &mut telling }.push(term);
-                }
-            });
+            words.read(piece);
         }
-        let (is_idle, average_length) = (telling.is_empty(), (length / entries.max(1.0)).max(1.0));
+        let is_idle = words.telling.is_empty();
         let mut query = Self {
             terms: Vec::new(),
             unknown: Vec::new(),
             phrases: Vec::new(),
-            joined,
+            joined: words.joined,
             irregular: Vec::new(),
-            keys,
+            keys: words.keys,
             is_idle,
-            entries,
-            average_length,
+            entries: db.entries,
+            average_length: (db.length / db.entries.max(1.0)).max(1.0),
         };
-        for mut term in if is_idle { idle } else { telling } {
+        for mut term in if is_idle {
+            words.stop_words
+        } else {
+            words.telling
+        } {
             term.entries = db.entries_with(&term.text)?;
             term.weight = query.weight(term.entries);
-
             if term.entries == 0 {
-                &mut query.unknown
+                query.unknown.push(term);
             } else {
-                &mut query.terms
+                query.terms.push(term);
             }
-            .push(term);
         }
         query.terms.sort_by_key(|term| term.entries);
         query.terms.truncate(MOST_TERMS);
-        query.irregular = query
+        let forms = query
             .terms
             .iter()
-            .flat_map(|term| irregular::forms(&term.text))
-            .collect();
-        let places: Vec<_> = sequence.iter().map(|text| query.place(text)).collect();
-        let pairs = places.windows(2).filter_map(|pair| pair[0].zip(pair[1]));
-        query.phrases = pairs.filter(|(first, second)| first != second).collect();
-        query.phrases.sort_unstable();
-        query.phrases.dedup();
+            .flat_map(|term| irregular::forms(&term.text));
+        query.irregular = forms.collect();
+        query.phrases = query.phrases_in(&words.sequence);
         Ok(query)
+    }
+
+    fn phrases_in(&self, sequence: &[String]) -> Vec<(usize, usize)> {
+        let places: Vec<_> = sequence.iter().map(|text| self.place(text)).collect();
+        let pairs = places.windows(2).filter_map(|pair| pair[0].zip(pair[1]));
+        let mut phrases: Vec<_> = pairs.filter(|(first, second)| first != second).collect();
+        phrases.sort_unstable();
+        phrases.dedup();
+        phrases
     }
 
     /// Where `text` is in [`Self::terms`].
@@ -142,7 +169,7 @@ impl Query {
         self.terms.iter().position(|term| term.text == text)
     }
 
-    /// Adds the terms that its words may have been meant as: two as one, one as two, part of a compound, or another.
+    /// Adds guesses at what was meant: two words joined, one word split, a compound that holds a word, or a typo corrected.
     pub(super) fn respell(&mut self, db: &Corpus<'_>) -> Result<()> {
         for word in std::mem::take(&mut self.joined).iter().take(MOST_JOINED) {
             let text = stem(word).into_owned();

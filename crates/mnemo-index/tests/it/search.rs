@@ -1,6 +1,5 @@
-use mnemo_index::Lookup;
-
 use mnemo_entry::{Provenance, Ref};
+use mnemo_index::Lookup;
 
 use crate::*;
 

@@ -1,4 +1,4 @@
-//! Entries that repeat or contradict each other.
+//! Entries that repeat or contradict each other, and superseding them.
 
 use mnemo_entry::{Author, EntryId, Space};
 use mnemo_orchestrator::{Command, Memory, NewEntry, Reason};
@@ -141,4 +141,31 @@ fn one_fact_in_four_wordings_is_one_group() {
             .all(|found| found.entry().text().contains("Sunday"))
     );
     assert_eq!(queue(&memory, Reason::Duplicate).len(), 3);
+}
+
+#[test]
+fn links_follow_a_supersede_and_one_receipt_undoes_it() {
+    let memory = memory();
+    add(&memory, "Early", "Written before [[old-port]] was.");
+    add(&memory, "Old port", "It listens on 80.");
+    add(&memory, "Older port", "It listens on 8080.");
+    add(&memory, "Port", "It listens on 443.");
+    add(&memory, "Late", "See [[old-port]] and [[older-port]].");
+    let leads_to = |title: &str| -> Vec<String> {
+        let links = memory.links_of(&memory.find(title).unwrap()).unwrap();
+        links
+            .into_iter()
+            .map(|link| link.entry.unwrap().title)
+            .collect()
+    };
+
+    let others = vec!["ACME-D2".into(), "older-port".into()];
+    let outcome = memory
+        .run(Command::Supersede("ACME-D4".into(), others))
+        .unwrap();
+    assert_eq!(leads_to("Early"), ["Port"]);
+    assert_eq!(leads_to("Late"), ["Port", "Port"]);
+
+    memory.run(Command::Undo(outcome.receipt.unwrap())).unwrap();
+    assert_eq!(leads_to("Late"), ["Old port", "Older port"]);
 }
