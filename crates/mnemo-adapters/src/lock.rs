@@ -16,12 +16,21 @@ pub(crate) struct FolderLock(Utf8PathBuf);
 
 impl FolderLock {
     pub(crate) fn beside(file: &Utf8Path) -> Result<Self, Error> {
-        let (folder, start) = (Utf8PathBuf::from(format!("{file}.lock")), Instant::now());
+        let start = Instant::now();
+        Self::take(file, || {
+            std::thread::sleep(PAUSE);
+            start.elapsed() < WAIT
+        })
+    }
+
+    /// While another holds the lock, `wait` pauses and says whether to try again.
+    fn take(file: &Utf8Path, mut wait: impl FnMut() -> bool) -> Result<Self, Error> {
+        let folder = Utf8PathBuf::from(format!("{file}.lock"));
         file.parent()
             .map(std::fs::create_dir_all)
             .transpose()
             .map_err(Error::unusable(file))?;
-        while start.elapsed() < WAIT {
+        loop {
             match std::fs::create_dir(&folder) {
                 Ok(()) => return Ok(Self(folder)),
                 Err(error) if error.kind() != ErrorKind::AlreadyExists => {
@@ -33,7 +42,9 @@ impl FolderLock {
             if time.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > STALE)) {
                 let _ = std::fs::remove_dir(&folder);
             }
-            std::thread::sleep(PAUSE);
+            if !wait() {
+                break;
+            }
         }
         Err(Error {
             problem: format!("Claude Code holds the lock on {file}"),
@@ -45,5 +56,40 @@ impl FolderLock {
 impl Drop for FolderLock {
     fn drop(&mut self) {
         let _ = std::fs::remove_dir(&self.0);
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::time::SystemTime;
+
+    use mnemo_testkit::Sandbox;
+
+    use super::*;
+
+    #[test]
+    fn it_waits_for_a_holder_and_never_takes_a_fresh_lock() {
+        let sandbox = Sandbox::new();
+        let [file, lock] =
+            [".claude.json", ".claude.json.lock"].map(|name| sandbox.home().join(name));
+        std::fs::create_dir(&lock).unwrap();
+        // However slow this test is, the lock does not go stale.
+        let tomorrow = SystemTime::now() + Duration::from_secs(86_400);
+        std::fs::File::open(&lock)
+            .unwrap()
+            .set_modified(tomorrow)
+            .unwrap();
+
+        let refused = FolderLock::take(&file, || false).err().unwrap();
+        assert!(refused.fix.contains(lock.as_str()) && lock.exists());
+
+        let mut waits = 0;
+        let held = FolderLock::take(&file, || {
+            waits += 1;
+            waits < 3 || std::fs::remove_dir(&lock).is_ok()
+        });
+        assert!(held.is_ok() && waits == 3 && lock.exists());
+        drop(held);
+        assert!(!lock.exists());
     }
 }

@@ -47,27 +47,31 @@ pub(crate) fn print(summary: &Summary, dry_run: bool, terminal: &mut Terminal) {
         });
     }
     if !summary.shareable.is_empty() {
-        let names = summary
-            .shareable
-            .iter()
-            .take(MOST_SHAREABLE)
-            .map(|name| shlex::try_quote(name).map_or_else(|_| name.clone(), Into::into));
-        let some = if summary.shareable.len() > MOST_SHAREABLE {
-            format!("the first {MOST_SHAREABLE}")
-        } else {
-            "them".to_owned()
-        };
-        terminal.line(&report_line!(
+        print_shareable(summary, terminal);
+    }
+    terminal.flush();
+}
+
+fn print_shareable(summary: &Summary, terminal: &mut Terminal) {
+    let names = summary
+        .shareable
+        .iter()
+        .take(MOST_SHAREABLE)
+        .map(|name| shlex::try_quote(name).map_or_else(|_| name.clone(), Into::into));
+    let some = if summary.shareable.len() > MOST_SHAREABLE {
+        format!("the first {MOST_SHAREABLE}")
+    } else {
+        "them".to_owned()
+    };
+    terminal.line(&report_line!(
             "  untyped and so personal, but much like team knowledge: {}; after the import, this shares {some}:",
             count(summary.shareable.len(), "file", "files")
         ));
-        terminal.line(&report_line!(
-            "    {program} knowledge move {} --to project",
-            Vec::from_iter(names).join(" "),
-            program = terminal.program
-        ));
-    }
-    terminal.flush();
+    terminal.line(&report_line!(
+        "    {program} knowledge move {} --to project",
+        Vec::from_iter(names).join(" "),
+        program = terminal.program
+    ));
 }
 
 fn some_of(names: &[String]) -> String {

@@ -8,7 +8,6 @@ use serde::{Serialize, Serializer};
 /// How much a finding matters, the gravest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
 pub enum Severity {
     /// Something does not work, or a secret lies in the open.
     Error,
@@ -32,7 +31,6 @@ macro_rules! codes {
     ($($(#[$doc:meta])* $name:ident = $text:literal, $severity:ident;)*) => {
         /// What sort of finding it is. Its written form never changes.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
         pub enum Code {
             $($(#[$doc])* $name,)*
         }
@@ -142,7 +140,6 @@ impl Serialize for Code {
 
 /// What to do about a finding.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Fix {
     /// A command that ends the finding, quoted for a POSIX shell. `None` where it takes a person.
     pub command: Option<String>,
@@ -173,7 +170,6 @@ impl Fix {
 
 /// One thing that is wrong.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Finding {
     /// What sort it is.
     pub code: Code,

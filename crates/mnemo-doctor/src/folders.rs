@@ -83,16 +83,16 @@ impl Inspection {
         if let Some(index) =
             index.filter(|_| loads != Loads::Never || kind == SurfaceKind::AutoMemory)
         {
-            self.index(folder, &files, &index, &cut);
+            let public = remove_private(&index).map(|public| redact(public.text()).into_owned());
+            let public = public.unwrap_or_default();
+            self.lines_over_limit(folder, &public, &cut);
+            self.unlisted_files(folder, &files, &index);
+            self.dangling_lines(folder, &files, &public);
         }
     }
 
-    fn index(&mut self, folder: &Utf8Path, files: &BTreeSet<String>, index: &str, cut: &str) {
-        let path = folder.join(INDEX);
-        let public = remove_private(index)
-            .map(|public| redact(public.text()).into_owned())
-            .unwrap_or_default();
-        let quote = |line: &str| text::one_line(line, MOST_QUOTED_CHARS);
+    /// `public` is the index without secrets and private passages, and `cut` the part that does not load.
+    fn lines_over_limit(&mut self, folder: &Utf8Path, public: &str, cut: &str) {
         if !cut.is_empty() {
             let public_lines: HashSet<&str> = public.lines().map(str::trim).collect();
             let lines = cut.lines().map(str::trim).filter(|line| !line.is_empty());
@@ -108,9 +108,13 @@ impl Inspection {
                 cut.lines().count()
             );
             let fix = self.mend_index(folder, "shorten it");
-            self.report(Finding::new(Code::IndexOverLimit, &path, message, fix).listing(lines));
+            self.report(
+                Finding::new(Code::IndexOverLimit, folder.join(INDEX), message, fix).listing(lines),
+            );
         }
+    }
 
+    fn unlisted_files(&mut self, folder: &Utf8Path, files: &BTreeSet<String>, index: &str) {
         let listing = Listing::parse(index, &|name| files.contains(name));
         let unlisted: Vec<_> = files
             .iter()
@@ -122,15 +126,20 @@ impl Inspection {
                 unlisted.len()
             );
             let fix = self.mend_index(folder, "add a line for each");
-            self.report(Finding::new(Code::UnlistedFile, &path, message, fix).listing(unlisted));
+            self.report(
+                Finding::new(Code::UnlistedFile, folder.join(INDEX), message, fix)
+                    .listing(unlisted),
+            );
         }
+    }
 
+    fn dangling_lines(&mut self, folder: &Utf8Path, files: &BTreeSet<String>, public: &str) {
         let mut targets = links::Targets::default();
         files.iter().for_each(|file| targets.insert(file, ()));
         let dangles = |link: &links::Link| {
             link.style == Style::Markdown && targets.resolve(&link.target).is_none()
         };
-        let (shown, tail) = listing::loaded(&public);
+        let (shown, tail) = listing::loaded(public);
         let dangling: Vec<_> = shown
             .lines()
             .chain(tail.lines())
@@ -143,13 +152,13 @@ impl Inspection {
             );
             let fix = self.mend_index(folder, "remove those lines");
             self.report(
-                Finding::new(Code::DanglingIndexLine, &path, message, fix)
+                Finding::new(Code::DanglingIndexLine, folder.join(INDEX), message, fix)
                     .listing(dangling.into_iter().map(quote)),
             );
         }
     }
 
-    /// `connect` ends every trouble with an index, where it gets to retire the folder.
+    /// Where `connect` would archive the folder, that fixes any fault of its index.
     fn mend_index(&self, folder: &Utf8Path, by_hand: &str) -> Fix {
         let site = &self.site;
         let setting = site.settings.get_in(Scope::Local, AUTO_MEMORY_ENABLED);
@@ -165,4 +174,8 @@ impl Inspection {
             &format!("{by_hand}, or move it all to the wiki, which needs no index"),
         )
     }
+}
+
+fn quote(line: &str) -> String {
+    text::one_line(line, MOST_QUOTED_CHARS)
 }

@@ -21,6 +21,7 @@ macro_rules! report_line {
     ($($format:tt)*) => { format!($($format)*) };
 }
 
+mod checkup;
 mod finding;
 mod folders;
 mod inspection;
@@ -34,32 +35,10 @@ mod surface;
 mod wiki;
 
 use mnemo_host::Host;
-use serde::Serialize;
 
+pub use checkup::Checkup;
 pub use finding::{Code, Finding, Fix, Severity};
 pub use surface::{Cost, Loads, Surface, SurfaceKind};
-
-/// What [`examine`] saw. No text in it holds a secret or a private passage.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Checkup {
-    /// Every place that holds knowledge for this checkout.
-    pub surfaces: Vec<Surface>,
-    /// What they put into a chat before its first prompt.
-    pub startup: Cost,
-    /// What is wrong, the gravest first.
-    pub findings: Vec<Finding>,
-}
-
-impl Checkup {
-    /// Whether there is no finding graver than a note.
-    pub fn is_healthy(&self) -> bool {
-        self.findings
-            .iter()
-            .all(|finding| finding.severity == Severity::Note)
-    }
-}
 
 /// Examines the checkout around the host's working folder, connected or not.
 pub fn examine(host: &Host) -> Checkup {

@@ -62,39 +62,44 @@ impl Inspection {
                 .min();
             let (owner, path) =
                 known.unwrap_or_else(|| (self.owner_by_name(&project), "an unknown path"));
-            let message = match owner {
-                Owner::Other => continue,
-                Owner::Ours => report_line!(
-                    "the memory of {path}, which is part of this repository; no chat here loads it"
-                ),
-                Owner::Namesake => report_line!(
-                    "the memory of {path}, which is gone and may be where this checkout was"
-                ),
-                Owner::Gone => report_line!(
-                    "the memory of {path}, which has moved or gone and may be another project's"
-                ),
-            };
-            let advice = if owner == Owner::Ours {
-                "import it"
-            } else {
-                "if it is this project's, import it; --dry-run shows what the team would read"
-            };
-            let fix = self.fix_in_project(
-                &["knowledge", "import-local", "--path", folder.as_str()],
-                advice,
-            );
-            self.surface(
-                SurfaceKind::Stranded,
-                &folder,
-                Loads::Never,
-                Cost::default(),
-                files.len(),
-            );
-            self.report(
-                Finding::new(Code::StrandedFolder, &folder, message, fix)
-                    .only_a_note_if(owner == Owner::Gone),
-            );
+            self.report_stranded(&folder, files.len(), owner, path);
         }
+    }
+
+    /// `path` is the one that `folder` was named after.
+    fn report_stranded(&mut self, folder: &Utf8Path, files: usize, owner: Owner, path: &str) {
+        let message = match owner {
+            Owner::Other => return,
+            Owner::Ours => report_line!(
+                "the memory of {path}, which is part of this repository; no chat here loads it"
+            ),
+            Owner::Namesake => report_line!(
+                "the memory of {path}, which is gone and may be where this checkout was"
+            ),
+            Owner::Gone => report_line!(
+                "the memory of {path}, which has moved or gone and may be another project's"
+            ),
+        };
+        let advice = if owner == Owner::Ours {
+            "import it"
+        } else {
+            "if it is this project's, import it; --dry-run shows what the team would read"
+        };
+        let fix = self.fix_in_project(
+            &["knowledge", "import-local", "--path", folder.as_str()],
+            advice,
+        );
+        self.surface(
+            SurfaceKind::Stranded,
+            folder,
+            Loads::Never,
+            Cost::default(),
+            files,
+        );
+        self.report(
+            Finding::new(Code::StrandedFolder, folder, message, fix)
+                .only_a_note_if(owner == Owner::Gone),
+        );
     }
 
     fn owner(&self, path: &Utf8Path) -> Owner {

@@ -6,7 +6,6 @@ use serde::Serialize;
 
 /// The size of a text as Claude Code measures it.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Cost {
     /// Lines.
     pub lines: usize,
@@ -35,7 +34,6 @@ impl std::iter::Sum for Cost {
 /// What sort of place a surface is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum SurfaceKind {
     /// A `CLAUDE.md` or `CLAUDE.local.md`.
     Instructions,
@@ -76,7 +74,6 @@ impl fmt::Display for SurfaceKind {
 /// When a surface reaches the model.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Loads {
     /// When a chat starts.
     Startup,
@@ -101,7 +98,6 @@ impl fmt::Display for Loads {
 
 /// One place that holds knowledge.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Surface {
     /// What it is.
     pub kind: SurfaceKind,

@@ -18,7 +18,6 @@ const FIX: &str =
 
 /// A checkout's `.mnemo.json`.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Declaration {
     /// The file.
     pub path: Utf8PathBuf,

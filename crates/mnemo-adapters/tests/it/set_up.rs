@@ -53,6 +53,24 @@ fn every_agent_is_registered_found_and_unregistered_without_a_trace() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn claude_json_is_read_and_written_under_claude_codes_lock() {
+    let user = Sandbox::new();
+    let [file, lock] = [".claude.json", ".claude.json.lock"].map(|name| user.home().join(name));
+    let server = patches(&user, "claude", "/a").remove(0);
+    // Claude Code saves the file after the patch was planned, and crashes with the lock held.
+    user.write(&file, "{\"numStartups\": 2}");
+    std::fs::create_dir(&lock).unwrap();
+    let folder = std::fs::File::open(&lock).unwrap();
+    folder.set_modified(std::time::UNIX_EPOCH).unwrap();
+
+    assert!(server.apply(false).unwrap());
+
+    let text = user.read(file);
+    assert!(text.contains("numStartups") && text.contains("mnemo-cli") && !lock.exists());
+}
+
 #[test]
 fn the_users_codex_hooks_never_move() {
     let (user, own) = (

@@ -193,7 +193,7 @@ pub(super) fn print_step(step: &Step, labelled: bool, terminal: &mut Terminal) {
         StepStatus::Done | StepStatus::Planned => GOOD,
         StepStatus::Failed => BAD,
         StepStatus::Skipped => DOUBTFUL,
-        _ => FAINT,
+        StepStatus::Unchanged => FAINT,
     };
     let label = if labelled {
         format!("{}: ", step.name)

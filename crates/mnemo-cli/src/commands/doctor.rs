@@ -78,7 +78,7 @@ fn finding(finding: &Finding, terminal: &mut Terminal) {
     let style = match finding.severity {
         Severity::Error => BAD,
         Severity::Warning => DOUBTFUL,
-        _ => FAINT,
+        Severity::Note => FAINT,
     };
     terminal.line("");
     terminal.marked(

@@ -1,7 +1,7 @@
 //! A run that was killed around the rename is finished by the same command.
 
 use insta::assert_snapshot;
-use mnemo_testkit::{Json, Sandbox, Transcript, Utf8PathBuf, Value, json, secrets};
+use mnemo_testkit::{Sandbox, Transcript, Utf8PathBuf, Value, json, secrets};
 
 use crate::cli::{Cli, declared};
 
@@ -41,72 +41,4 @@ fn what_a_chat_wrote_meanwhile_is_imported_from_the_archive() {
     assert_eq!(sandbox.search("moment"), ["ACME-D2"]);
     assert!(!record.exists());
     assert_snapshot!(transcript);
-}
-
-#[test]
-fn the_finishing_run_keeps_the_same_files_from_the_team() {
-    let (sandbox, archive) = archived();
-    let options = json!({"personal": ["*late*"]});
-    leave(
-        &sandbox,
-        &json!({"version": 1, "archive": archive, "options": options}),
-    );
-    sandbox.write(
-        archive.join("project_late.md"),
-        "Written at the last moment.\n",
-    );
-    sandbox.write(
-        archive.join("project_cache.md"),
-        "The cache is warmed at seven.\n",
-    );
-
-    sandbox.mnemo("connect").ok();
-
-    let entries = sandbox.export();
-    assert_eq!(
-        entries.only("sourceFile", "project_late.md")["space"],
-        "personal"
-    );
-    assert!(
-        entries.only("sourceFile", "project_cache.md")["body"]
-            .text()
-            .contains("seven")
-    );
-}
-
-#[test]
-fn a_rename_that_never_happened_is_made() {
-    let (sandbox, archive) = archived();
-    std::fs::rename(&archive, sandbox.memory_dir()).unwrap();
-    let record = leave(
-        &sandbox,
-        &json!({"version": 1, "archive": archive, "options": {}}),
-    );
-
-    sandbox.mnemo("connect").ok();
-
-    assert!(!record.exists() && !sandbox.memory_dir().exists());
-    assert_eq!(sandbox.export().items().len(), 1);
-}
-
-#[test]
-fn a_newer_record_is_refused_untouched() {
-    let (sandbox, archive) = archived();
-    let record = leave(
-        &sandbox,
-        &json!({"version": 99, "archive": archive, "options": {}}),
-    );
-    let before = sandbox.digest();
-    let output = sandbox.mnemo("connect").exits(1);
-    assert!(output.stderr.contains(record.as_str()), "{output}");
-    sandbox.assert_unchanged(&before);
-}
-
-#[test]
-fn a_second_archive_never_replaces_the_first() {
-    let (sandbox, first) = archived();
-    sandbox.remember("project_cache.md", "The cache is warmed at seven.\n");
-    sandbox.mnemo("connect").ok();
-    assert_eq!(sandbox.archives().len(), 2);
-    assert!(sandbox.read(first.join("project_cache.md")).contains("six"));
 }

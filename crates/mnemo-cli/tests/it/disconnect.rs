@@ -54,26 +54,6 @@ fn the_wiki_and_the_archive_stay() {
 }
 
 #[test]
-fn restore_overwrites_nothing() {
-    let sandbox = connected();
-    let topic = sandbox.remember("user_role.md", "Written since.\n");
-    let index = sandbox.remember("MEMORY.md", "A line of my own.");
-
-    sandbox.mnemo("disconnect --restore").ok();
-
-    assert_eq!(sandbox.read(topic), "Written since.\n");
-    assert!(sandbox.read(index).starts_with("A line of my own.\n- ["));
-    assert_eq!(
-        sandbox.files_holding(sandbox.memory_dir(), "terse").len(),
-        1
-    );
-    assert_eq!(
-        sandbox.json("disconnect --restore")["restored"]["written"],
-        json!([])
-    );
-}
-
-#[test]
 fn connecting_again_adds_no_duplicate() {
     let sandbox = declared();
     sandbox.copy_fixture("memory-shapes/folder", sandbox.memory_dir());

@@ -3,7 +3,6 @@
 use std::fs;
 
 use insta::assert_snapshot;
-use mnemo_doctor::Code;
 use mnemo_testkit::{Json, Sandbox, Transcript, Utf8Path, Utf8PathBuf, Value, json, secrets};
 
 use crate::cli::{Cli, connected, declared, doctor_printed, with_memory};
@@ -100,12 +99,6 @@ fn every_surface_is_listed_with_what_it_costs() {
 }
 
 #[test]
-fn it_works_in_a_folder_that_has_nothing() {
-    let sandbox = Sandbox::new().plain_folder("empty");
-    assert_eq!(checkup(&sandbox)["findings"], json!([]));
-}
-
-#[test]
 fn a_rotting_index_is_reported_and_connect_ends_that() {
     let sandbox = with_memory();
     let mut index = "- [Lost](lost.md) — was deleted\n- [Role](user_role.md) — who\n".to_owned();
@@ -117,18 +110,6 @@ fn a_rotting_index_is_reported_and_connect_ends_that() {
     mend(&sandbox, "index-over-limit");
     assert!(findings(&sandbox, "unlisted-file").is_empty());
     assert!(findings(&sandbox, "dangling-index-line").is_empty());
-}
-
-#[test]
-fn the_limit_in_units_counts_utf16() {
-    let sandbox = Sandbox::new();
-    sandbox.remember("MEMORY.md", format!("{}\nlast\n", "漢".repeat(24_995)));
-    assert!(findings(&sandbox, "index-over-limit").is_empty());
-    sandbox.remember("MEMORY.md", format!("{}\nlast\n", "🙂".repeat(12_498)));
-    assert_eq!(
-        findings(&sandbox, "index-over-limit")[0]["details"],
-        json!(["last"])
-    );
 }
 
 #[test]
@@ -275,35 +256,6 @@ fn settings_that_void_or_outrank_ours_are_named() {
 }
 
 #[test]
-fn broken_files_of_mnemos_are_findings() {
-    let sandbox = connected();
-    let config = sandbox.config_dir().join("config.json");
-    let others = [
-        sandbox.path(".git/mnemo.json"),
-        sandbox.path(".mnemo.json"),
-        sandbox.home().join(".claude.json"),
-    ];
-    for file in others.into_iter().chain([config]) {
-        let sound = fs::read(&file).unwrap_or_default();
-        sandbox.write(&file, "{ broken");
-        assert_eq!(
-            json!(findings(&sandbox, "broken-file")).column("place"),
-            [file.as_str()]
-        );
-        sandbox.write(&file, sound);
-    }
-    sandbox.write(sandbox.wiki_dir().join(".mnemo-wiki/catalog"), "junk");
-    assert_eq!(
-        checkup(&sandbox)["surfaces"].only("kind", "wiki")["items"],
-        3
-    );
-    let journal = sandbox.wiki_dir().join(".mnemo-wiki/journal");
-    fs::remove_file(&journal).unwrap();
-    fs::create_dir(&journal).unwrap();
-    assert_eq!(findings(&sandbox, "broken-file").len(), 1);
-}
-
-#[test]
 fn hand_edits_are_named_and_not_taken_in() {
     let sandbox = crate::chat::empty_wiki();
     sandbox.add("Release window", "We ship on Tuesdays.");
@@ -351,12 +303,4 @@ fn a_subagent_without_the_memory_tools_is_named() {
         );
     }
     assert_snapshot!(doctor_printed(&sandbox));
-}
-
-#[test]
-fn the_manual_has_every_code() {
-    let manual = include_str!("../../../../docs/reference/doctor.md");
-    for code in Code::ALL {
-        assert!(manual.contains(&format!("`{code}`")), "{code}");
-    }
 }

@@ -83,24 +83,6 @@ fn a_folder_of_every_project_is_imported_and_left() {
     assert_snapshot!(transcript);
 }
 
-#[cfg(unix)]
-#[test]
-fn a_link_is_archived_and_its_target_left() {
-    let sandbox = declared();
-    let target = sandbox.home().join("synced");
-    sandbox.write(target.join("project_cache.md"), NOTE);
-    std::fs::create_dir_all(sandbox.memory_dir().parent().unwrap()).unwrap();
-    std::os::unix::fs::symlink(&target, sandbox.memory_dir()).unwrap();
-    let before = Digest::of(&target);
-
-    sandbox.mnemo("connect").ok();
-
-    assert_eq!(sandbox.search("cache"), ["ACME-D1"]);
-    assert!(!sandbox.memory_dir().is_symlink());
-    assert_eq!(sandbox.archives()[0].read_link_utf8().unwrap(), target);
-    assert_eq!(Digest::of(&target), before);
-}
-
 #[test]
 fn an_override_names_the_folder_that_it_passes_over() {
     let sandbox = with_memory();

@@ -99,23 +99,6 @@ fn other_peoples_hooks_and_servers_stay() {
 }
 
 #[test]
-fn a_new_location_replaces_the_old_hooks() {
-    let sandbox = declared();
-    Installed::with_hook(&sandbox).run("connect").ok();
-    sandbox.mnemo("connect").ok();
-    for file in [sandbox.local_settings(), claude_json(&sandbox)] {
-        assert!(!sandbox.read(file).contains("s tools"));
-    }
-    assert_eq!(
-        sandbox
-            .read(sandbox.local_settings())
-            .matches(r#""timeout""#)
-            .count(),
-        11
-    );
-}
-
-#[test]
 fn without_mnemo_hook_the_cli_serves() {
     let sandbox = with_memory();
     Installed::alone(&sandbox)

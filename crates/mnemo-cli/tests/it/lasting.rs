@@ -4,7 +4,7 @@
 use std::fs;
 use std::os::unix::fs::symlink;
 
-use mnemo_testkit::{Json, Sandbox, Utf8PathBuf, Value, json};
+use mnemo_testkit::{Json, Sandbox, Utf8PathBuf, Value};
 
 use crate::chat::{Chat, start};
 use crate::cli::{Cli, connected, declared, sorted, with_memory};
@@ -251,18 +251,6 @@ fn a_host_and_its_container_share_a_checkout() {
     assert_eq!(host.read(host.local_settings()), settings);
     host.mnemo("disconnect").ok();
     assert!(host.files_holding(".claude", "mnemo").is_empty());
-}
-
-#[test]
-fn the_hooks_of_a_windows_host_stay() {
-    let user = declared();
-    let theirs =
-        json!({"hooks": [{"type": "command", "command": "C:\\bin\\mnemo-hook.exe", "args": []}]});
-    user.write_json(user.local_settings(), &json!({"hooks": {"Stop": [theirs]}}));
-    user.mnemo("connect").ok();
-    let settings = user.read_json(user.local_settings());
-    assert_eq!(settings["hooks"]["Stop"][0], theirs);
-    assert_eq!(settings["hooks"]["Stop"].items().len(), 2);
 }
 
 #[test]

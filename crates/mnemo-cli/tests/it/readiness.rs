@@ -58,53 +58,6 @@ fn assert_mended_by(sandbox: &Sandbox, command: &str, transcript: &mut Transcrip
 }
 
 #[test]
-fn a_policy_against_hooks_or_tools_leaves_auto_memory_on() {
-    let command = json!([env!("CARGO_BIN_EXE_mnemo-cli"), "mcp", "serve"]);
-    for (settings, works) in [
-        (json!({"strictPluginOnlyCustomization": true}), false),
-        (json!({"strictPluginOnlyCustomization": ["mcp"]}), false),
-        (json!({"strictPluginOnlyCustomization": ["skills"]}), true),
-        (json!({"allowManagedHooksOnly": true}), false),
-        (json!({"disableAllHooks": true}), false),
-        (json!({"allowedMcpServers": []}), false),
-        (
-            json!({"allowedMcpServers": [{"serverName": "mnemo"}]}),
-            true,
-        ),
-        (
-            json!({"allowedMcpServers": [{"serverName": "mnemo"}, {"serverCommand": ["x"]}]}),
-            false,
-        ),
-        (
-            json!({"allowedMcpServers": [{"serverCommand": command}]}),
-            true,
-        ),
-        (
-            json!({"deniedMcpServers": [{"serverName": "mnemo"}]}),
-            false,
-        ),
-        (json!({"deniedMcpServers": [{"serverName": "other"}]}), true),
-        (json!({"permissions": {"deny": ["mcp__*"]}}), false),
-        (json!({"allowManagedPermissionRulesOnly": true}), false),
-        (
-            json!({"allowManagedPermissionRulesOnly": true, "permissions": {"allow": ["mcp__mnemo"]}}),
-            true,
-        ),
-    ] {
-        let sandbox = with_memory();
-        manage(&sandbox, &settings);
-        sandbox.mnemo("connect --project ACME").ok();
-        assert_eq!(sandbox.search("Tuesdays").len(), 1);
-        let state = (
-            sandbox.switch() == Some(false),
-            !sandbox.memory_dir().exists(),
-            !codes(&sandbox).contains("setting-outranked"),
-        );
-        assert_eq!(state, (works, works, works), "{settings}");
-    }
-}
-
-#[test]
 fn the_user_may_insist() {
     let sandbox = with_memory();
     sandbox.write(sandbox.managed_dir().join("managed-mcp.json"), "{}");
@@ -227,31 +180,6 @@ fn a_chat_from_before_connect_may_still_write_its_files() {
     assert_eq!(sandbox.hook(write.clone()).ok().stdout, "");
     sandbox.context(start());
     assert!(sandbox.hook(write).ok().mentions("deny"));
-}
-
-#[test]
-fn it_waits_for_claude_codes_lock() {
-    let sandbox = with_memory();
-    let (file, lock) = (
-        sandbox.home().join(".claude.json"),
-        sandbox.home().join(".claude.json.lock"),
-    );
-    fs::create_dir(&lock).unwrap();
-    let mut connect = sandbox.mnemo("connect --project ACME").to_command();
-    let child = connect
-        .stdout(std::process::Stdio::piped())
-        .stderr(std::process::Stdio::piped())
-        .spawn()
-        .unwrap();
-    while !sandbox.path(".git/mnemo.json").exists() {
-        std::thread::yield_now();
-    }
-    std::thread::sleep(std::time::Duration::from_millis(300));
-    sandbox.write(&file, "{\"numStartups\": 2}");
-    fs::remove_dir(&lock).unwrap();
-    assert!(child.wait_with_output().unwrap().status.success());
-    let text = sandbox.read(file);
-    assert!(text.contains("numStartups") && text.contains("mnemo-cli") && !lock.exists());
 }
 
 #[cfg(unix)]

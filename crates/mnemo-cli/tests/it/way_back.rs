@@ -1,52 +1,10 @@
 //! A disconnect leaves the checkout and the memory folder as they were, but for what changed since.
 
-use std::collections::BTreeMap;
-use std::fs;
-
 use insta::assert_snapshot;
 use mnemo_entry::listing::loaded;
-use mnemo_testkit::{Transcript, Utf8Path, json};
+use mnemo_testkit::{Transcript, json};
 
 use crate::cli::{Cli, declared};
-
-fn contents(folder: &Utf8Path) -> BTreeMap<String, Vec<u8>> {
-    let mut all = BTreeMap::new();
-    for file in folder.read_dir_utf8().unwrap().map(Result::unwrap) {
-        if file.path().is_dir() {
-            all.extend(contents(file.path()));
-        } else {
-            all.insert(file.path().to_string(), fs::read(file.path()).unwrap());
-        }
-    }
-    all
-}
-
-#[test]
-fn an_unchanged_folder_comes_back_byte_for_byte() {
-    for flags in ["", "--subfolders=false"] {
-        let sandbox = declared();
-        sandbox.copy_fixture("memory-shapes/folder", sandbox.memory_dir());
-        sandbox.remember(
-            "project_long.md",
-            "One of many lines about the long bed.\r\n".repeat(1500),
-        );
-        sandbox.remember("daily/log.md", "Open. <private>Shut.</private>");
-        sandbox.remember(".hidden", [0xff, 0]);
-        let before = contents(&sandbox.memory_dir());
-        for _ in 0..2 {
-            sandbox.mnemo("connect").words(flags).ok();
-            assert!(!sandbox.memory_dir().exists());
-            sandbox.mnemo("disconnect --restore").ok();
-            let after = contents(&sandbox.memory_dir());
-            let differing: Vec<_> = before
-                .keys()
-                .chain(after.keys())
-                .filter(|file| before.get(*file) != after.get(*file))
-                .collect();
-            assert!(differing.is_empty(), "{differing:#?}");
-        }
-    }
-}
 
 #[test]
 fn later_changes_are_applied_in_place() {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, EntryId, note};
-use mnemo_orchestrator::import::{Options, Status};
+use mnemo_orchestrator::import::{Imported, Options, Status};
 use mnemo_orchestrator::{Error, Memory};
 
 use crate::Site;
@@ -20,6 +20,30 @@ pub(super) struct Original {
     /// Its live entries.
     pub(super) entries: Vec<EntryId>,
     pub(super) fate: Fate,
+}
+
+impl Original {
+    /// `parts` is what a dry run says of the file's entries.
+    fn of(path: Utf8PathBuf, parts: &[Imported], live: &HashMap<EntryId, &Entry>) -> Self {
+        let imported = parts
+            .iter()
+            .filter(|part| part.status == Status::AlreadyImported);
+        let entries = Vec::from_iter(imported.clone().filter_map(|part| live.get(&part.id?)));
+        let is_unedited = entries.iter().all(|entry| entry.created == entry.updated);
+        let fate = if imported.count() == entries.len() && is_unedited {
+            Fate::Unchanged
+        } else if entries.is_empty() {
+            Fate::Removed
+        } else {
+            Fate::Edited
+        };
+        let entries = entries.iter().map(|entry| entry.id).collect();
+        Self {
+            path,
+            entries,
+            fate,
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,33 +89,11 @@ impl Originals {
             };
             let plan = memory.import(&source, &options, &mut |_| {})?.entries;
             for parts in plan.chunk_by(|one, next| one.file == next.file) {
-                let known = || {
-                    parts
-                        .iter()
-                        .filter(|part| part.status == Status::AlreadyImported)
-                };
-                let entries: Vec<&Entry> = known()
-                    .filter_map(|part| live.get(&part.id?).copied())
-                    .collect();
-                let is_unedited = entries.iter().all(|entry| entry.created == entry.updated);
-                let fate = match (known().count(), entries.len()) {
-                    (0, _) if place == &folder.path => continue,
-                    (imported, live) if imported == live && is_unedited => Fate::Unchanged,
-                    (_, 0) => Fate::Removed,
-                    _ => Fate::Edited,
-                };
-                let (name, entries) = (
-                    parts[0].file.clone(),
-                    entries.iter().map(|entry| entry.id).collect(),
-                );
-                files.insert(
-                    name.clone(),
-                    Original {
-                        path: place.join(name),
-                        entries,
-                        fate,
-                    },
-                );
+                let is_imported = |part: &Imported| part.status == Status::AlreadyImported;
+                if place != &folder.path || parts.iter().any(is_imported) {
+                    let name = &parts[0].file;
+                    files.insert(name.clone(), Original::of(place.join(name), parts, live));
+                }
             }
         }
         let mut archived = archives.iter().map(|archive| original(archive));
