@@ -1,18 +1,22 @@
-//! `connect` with remotes: which URL counts, and what is checked before anything is sent there.
+//! `connect` with remotes: it records the new ones, runs the steps, and says what the team gets.
 
-use mnemo_connect::{self as steps, ConnectReport, Mode, Request, Step, StepName, StepStatus};
+mod checks;
+
+use mnemo_connect::{
+    self as steps, ConnectReport, Mode, Request, Site, Step, StepName, StepStatus,
+};
 use mnemo_entry::{Author, ProjectKey, Space};
 use mnemo_host::Task;
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::Event;
 use mnemo_orchestrator::import::Summary;
 use mnemo_orchestrator::{Command, Destination};
-use mnemo_wiki::WikiClient;
 
+pub(crate) use self::checks::has_entries;
+use self::checks::{keep_apart, probe, project_url, refuse_unrelated_checkout};
 use crate::backend::{Backends, Joining, WikiUrl};
 use crate::preview::Preview;
 use crate::publishes::outlook;
-use crate::syncing::{TIMEOUT, lock};
 use crate::{Access, Local};
 
 /// The remotes that the user names on the command line.
@@ -25,6 +29,31 @@ pub struct Wikis {
     pub personal: Option<String>,
     /// Accepts a remote that anyone can read.
     pub public: bool,
+}
+
+/// The remotes that count for one run.
+struct Urls<'a> {
+    team: Option<WikiUrl<'a>>,
+    personal: Option<WikiUrl<'a>>,
+}
+
+impl<'a> Urls<'a> {
+    /// Each remote with its project, which the personal space lacks.
+    fn each<'b>(
+        &'b self,
+        project: &'b ProjectKey,
+    ) -> Vec<(Option<&'b ProjectKey>, &'b WikiUrl<'a>)> {
+        let team = self.team.iter().map(|url| (Some(project), url));
+        team.chain(self.personal.iter().map(|url| (None, url)))
+            .collect()
+    }
+}
+
+/// A remote that has passed its checks, and that this machine has not recorded yet.
+struct NewRemote<'a> {
+    space: Option<&'a ProjectKey>,
+    url: String,
+    account: Option<Author>,
 }
 
 impl Local {
@@ -41,40 +70,13 @@ impl Local {
         if request.switches(&site) && steps::check(&site).is_err() {
             return self.run_steps(project, request, &Preview::default(), events);
         }
-        let joins = request.mode == Mode::Connect
-            || (self.connected().is_none() && request.switches(&site));
-        if wikis.project.is_none() && (joins || request.path.is_none()) {
-            refuse_stranger(self, project)?;
-        }
         let backends = self.backends.clone();
-        let team = choose(self, &backends, project, wikis.project.as_deref(), joins)?;
-        let personal = wikis
-            .personal
-            .as_deref()
-            .map(|url| backends.parse(url, self.host().cwd()))
-            .transpose()?;
-        keep_apart(self, team.as_ref(), personal.as_ref())?;
-        let mut new = Vec::new();
-        for (space, url) in [(Some(project), &team), (None, &personal)] {
-            let recorded = self.remote(space)?;
-            // Naming a server for the personal space also says which account's it is.
-            let is_new = |url: &&WikiUrl| {
-                recorded != Some(url.to_string()) || (space.is_none() && url.backend.has_accounts())
-            };
-            if let Some(url) = url.as_ref().filter(is_new) {
-                let typed = space.is_none() || wikis.project.is_some();
-                let joining = Joining {
-                    typed,
-                    public: wikis.public,
-                    dry_run,
-                };
-                new.push((space, url, probe(self, space, url, joining)?));
-            }
-        }
-
-        let is_new = team
+        let urls = self.urls(&backends, project, request, wikis, &site)?;
+        let new = self.new_remotes(project, &urls, wikis, dry_run)?;
+        let is_new = urls
+            .team
             .as_ref()
-            .map(|_| new.iter().any(|(space, ..)| space.is_some()));
+            .map(|_| new.iter().any(|it| it.space.is_some()));
         let mut request = request.clone();
         let is_unnamed = wikis.project.is_none() && request.import.share.is_empty();
         let reads_own_folder =
@@ -82,76 +84,160 @@ impl Local {
         request.import.joining |= is_unnamed
             && reads_own_folder
             && is_new.is_some_and(|is_new| is_new || !self.has_joined(project));
-        let foreseen = (!dry_run && is_new == Some(true))
-            .then(|| self.before_first_push(project, &request, team.as_ref(), events))
+        request.shared = urls.team.is_some();
+        let summary = (!dry_run && is_new == Some(true))
+            .then(|| self.before_first_push(project, &request, urls.team.as_ref(), events))
             .transpose()?;
-        let mut said = Vec::new();
-        for (space, url, account) in &new {
-            let name = if space.is_some() {
-                Space::Project
-            } else {
-                Space::Personal
-            };
-            said.push(if dry_run {
-                Step::new(
-                    StepName::Wiki,
+        let mut wiki_steps = self.record_remotes(new, dry_run)?;
+        let mut report = if dry_run {
+            self.plan_join(project, &request, &urls, is_new, events)?
+        } else {
+            if let Some(url) = urls.team.as_ref().filter(|_| wikis.project.is_some()) {
+                wiki_steps.extend(self.declare_wiki(project, url)?);
+            }
+            let mut report = self.run_join(project, &request, events)?;
+            report.summary = summary;
+            report
+        };
+        let first = report.steps.first().map(|step| step.name);
+        let after_binding = usize::from(first == Some(StepName::Project));
+        report
+            .steps
+            .splice(after_binding..after_binding, wiki_steps);
+        Ok(report)
+    }
+
+    fn urls<'a>(
+        &self,
+        backends: &'a Backends,
+        project: &ProjectKey,
+        request: &Request,
+        wikis: &Wikis,
+        site: &Site,
+    ) -> Result<Urls<'a>, crate::Error> {
+        let joins =
+            request.mode == Mode::Connect || (self.connected().is_none() && request.switches(site));
+        if wikis.project.is_none() && (joins || request.path.is_none()) {
+            refuse_unrelated_checkout(self, project)?;
+        }
+        let team = project_url(self, backends, project, wikis.project.as_deref(), joins)?;
+        let personal = (wikis.personal.as_deref())
+            .map(|url| backends.parse(url, self.host().cwd()))
+            .transpose()?;
+        keep_apart(self, team.as_ref(), personal.as_ref())?;
+        Ok(Urls { team, personal })
+    }
+
+    fn new_remotes<'a>(
+        &self,
+        project: &'a ProjectKey,
+        urls: &'a Urls<'_>,
+        wikis: &Wikis,
+        dry_run: bool,
+    ) -> Result<Vec<NewRemote<'a>>, crate::Error> {
+        let mut new = Vec::new();
+        for (space, url) in urls.each(project) {
+            // Naming a server for the personal space also says which account's it is.
+            if self.remote(space)? != Some(url.to_string())
+                || (space.is_none() && url.backend.has_accounts())
+            {
+                let joining = Joining {
+                    typed: space.is_none() || wikis.project.is_some(),
+                    public: wikis.public,
+                    dry_run,
+                };
+                let account = probe(self, space, url, joining)?;
+                new.push(NewRemote {
+                    space,
+                    url: url.to_string(),
+                    account,
+                });
+            }
+        }
+        Ok(new)
+    }
+
+    fn record_remotes(
+        &mut self,
+        new: Vec<NewRemote<'_>>,
+        dry_run: bool,
+    ) -> Result<Vec<Step>, crate::Error> {
+        let mut steps = Vec::new();
+        for NewRemote {
+            space,
+            url,
+            account,
+        } in new
+        {
+            let name = space.map_or(Space::Personal, |_| Space::Project);
+            let (status, detail) = if dry_run {
+                (
                     StepStatus::Planned,
                     report_line!("the {name} wiki would be at {url}"),
                 )
             } else {
-                self.set_remote(*space, &url.to_string(), account.clone())?;
-                Step::new(
-                    StepName::Wiki,
+                self.set_remote(space, &url, account)?;
+                (
                     StepStatus::Done,
                     report_line!("the {name} wiki is at {url}"),
                 )
-            });
+            };
+            steps.push(Step::new(StepName::Wiki, status, detail));
         }
-        if let Some(url) = team
-            .as_ref()
-            .filter(|_| wikis.project.is_some() && !dry_run)
-            && let Some(file) = self.declare_remote(project, &url.to_string())?
-        {
-            said.push(Step::new(
-                StepName::Wiki,
-                StepStatus::Done,
-                report_line!(
-                    "{file} names the wiki; commit it, and a teammate only runs {task}",
-                    task = self.host.words(Task::Connect)
-                ),
-            ));
-        }
-        request.shared = team.is_some();
-        if let Some(programs) = request.programs.as_ref().filter(|_| !dry_run) {
+        Ok(steps)
+    }
+
+    /// Names the wiki in `.mnemo.json`. There is no step if the file did so already.
+    fn declare_wiki(
+        &self,
+        project: &ProjectKey,
+        url: &WikiUrl<'_>,
+    ) -> Result<Option<Step>, crate::Error> {
+        Ok(self.declare_remote(project, &url.to_string())?.map(|file| {
+            let detail = report_line!(
+                "{file} names the wiki; commit it, and a teammate only runs {task}",
+                task = self.host.words(Task::Connect)
+            );
+            Step::new(StepName::Wiki, StepStatus::Done, detail)
+        }))
+    }
+
+    fn run_join(
+        &mut self,
+        project: &ProjectKey,
+        request: &Request,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<ConnectReport, crate::Error> {
+        if let Some(programs) = &request.programs {
             self.set_sync_program(&programs.cli)?;
         }
-        let (mut preview, mut unseen) = (Preview::default(), Vec::new());
-        for (space, url) in [(Some(project), &team), (None, &personal)] {
-            if let Some(url) = url.as_ref().filter(|_| dry_run)
-                && let Err(error) = preview.pull(self, space, url)
-            {
-                unseen.push(format!(
+        let report = self.run_steps(project, request, &Preview::default(), events)?;
+        if self.config().embeddings.is_some() {
+            self.after_write(Some(project));
+        }
+        self.start_hearing(project)?;
+        Ok(report)
+    }
+
+    /// A dry run against what the remotes have. `is_new` is whether the project's remote is new here, if it has one.
+    fn plan_join(
+        &mut self,
+        project: &ProjectKey,
+        request: &Request,
+        urls: &Urls<'_>,
+        is_new: Option<bool>,
+        events: &mut dyn FnMut(Event<'_>),
+    ) -> Result<ConnectReport, crate::Error> {
+        let (mut preview, mut unread) = (Preview::default(), Vec::new());
+        for (space, url) in urls.each(project) {
+            if let Err(error) = preview.pull(self, space, url) {
+                unread.push(format!(
                     "the plan leaves out what {url} has already: {error}"
                 ));
             }
         }
-        let mut report = self.run_steps(project, &request, &preview, events)?;
-        report.warnings.append(&mut unseen);
-        if !dry_run && self.config().embeddings.is_some() {
-            self.after_write(Some(project));
-        }
-        let after_binding = usize::from(
-            report
-                .steps
-                .first()
-                .is_some_and(|step| step.name == StepName::Project),
-        );
-        report.steps.splice(after_binding..after_binding, said);
-        report.summary = foreseen;
-        if !dry_run {
-            self.start_hearing(project)?;
-            return Ok(report);
-        }
+        let mut report = self.run_steps(project, request, &preview, events)?;
+        report.warnings.append(&mut unread);
         let seen = outlook(
             self,
             project,
@@ -161,11 +247,11 @@ impl Local {
             request.import.personal_flagged,
         )?;
         events(Event::Summary(report.summary.insert(seen.summary)));
-        if let Some(url) = &team {
-            report.warnings.extend(
-                url.backend
-                    .crowding(&url.to_string(), preview.shared.len() + seen.titles.len()),
-            );
+        if let Some(url) = &urls.team {
+            let entries = preview.shared.len() + seen.titles.len();
+            report
+                .warnings
+                .extend(url.backend.crowding(&url.to_string(), entries));
             report.publishes = Some(seen.titles);
         }
         Ok(report)
@@ -180,7 +266,7 @@ impl Local {
         })
     }
 
-    /// Tells who is about to read what, and makes the entries personal that do not pass the gate.
+    /// Reports what the team is about to get, and first makes the entries personal that must not be shared.
     fn before_first_push(
         &self,
         project: &ProjectKey,
@@ -189,7 +275,7 @@ impl Local {
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<Summary, crate::Error> {
         let mut trial = request.clone();
-        (trial.import.dry_run, trial.shared) = (true, true);
+        trial.import.dry_run = true;
         let look = |preview: &Preview| {
             let plan = self
                 .clone()
@@ -232,166 +318,4 @@ impl Local {
         }
         Ok(seen.summary)
     }
-}
-
-/// A key is one wiki on a machine, and a short one is easily chosen twice. So a checkout joins a
-/// team's wiki only where it, or the user, names that wiki.
-fn refuse_stranger(local: &Local, project: &ProjectKey) -> Result<(), crate::Error> {
-    let names_one = matches!(local.declaration(), Ok(Some(file)) if file.project == *project && file.wiki.is_some());
-    let Some(url) = local
-        .remote(Some(project))?
-        .filter(|_| local.connected() != Some(project) && !names_one)
-    else {
-        return Ok(());
-    };
-    Err(Error::Refused {
-        problem: format!("{project} is shared through {url} on this machine, and nothing ties this checkout to that wiki"),
-        fix: format!(
-            "if its notes are for that team, run {}; if not, choose another key",
-            local.host.words(Task::Join(Some(&url)))
-        ),
-    }
-    .into())
-}
-
-/// The project's URL. A `.mnemo.json` can arrive by clone or pull, so it counts only where this
-/// machine has nothing of that project to redirect or upload.
-fn choose<'a>(
-    local: &Local,
-    backends: &'a Backends,
-    project: &ProjectKey,
-    named: Option<&str>,
-    joins: bool,
-) -> Result<Option<WikiUrl<'a>>, crate::Error> {
-    if let Some(named) = named {
-        return Ok(Some(backends.parse(named, local.host().cwd())?));
-    }
-    let recorded = local
-        .remote(Some(project))?
-        .map(|url| backends.parse(&url, local.host().cwd()))
-        .transpose()?;
-    let declaration = if joins { local.declaration()? } else { None };
-    let Some((file, declared)) = declaration
-        .filter(|file| file.project == *project)
-        .and_then(|file| Some((file.path, file.wiki?)))
-    else {
-        return Ok(recorded);
-    };
-    let declared = backends
-        .parse(&declared, file.parent().unwrap_or(&file))
-        .map_err(|error| Error::Refused {
-            problem: format!("{file}: {error}"),
-            fix: error.hint().unwrap_or_default(),
-        })?;
-    let has = match &recorded {
-        Some(url) if url.is(&declared) => return Ok(recorded),
-        Some(url) => format!("has that project's wiki at {url}"),
-        None if has_entries(local, project)? => {
-            "has entries of that project which were never shared".to_owned()
-        }
-        None => return Ok(Some(declared)),
-    };
-    let fix = format!(
-        "if you trust that URL, {task} shows what it would get; then run that without --dry-run",
-        task = local.host.words(Task::PlanJoin(&declared.to_string()))
-    );
-    Err(Error::Refused {
-        problem: format!("{file} names the wiki {declared} for {project}, but this machine {has}"),
-        fix,
-    }
-    .into())
-}
-
-pub(crate) fn has_entries(local: &Local, project: &ProjectKey) -> Result<bool, Error> {
-    let wiki = local.wiki(Some(project), Access::Untouched);
-    let has_pages = wiki
-        .root()
-        .read_dir_utf8()
-        .into_iter()
-        .flatten()
-        .flatten()
-        .any(|file| !file.file_name().starts_with('.'));
-    Ok(has_pages || !wiki.changes(None)?.versions.is_empty())
-}
-
-/// A personal space is never a project's wiki, nor the reverse. A server keeps the two apart itself.
-fn keep_apart(
-    local: &Local,
-    team: Option<&WikiUrl<'_>>,
-    personal: Option<&WikiUrl<'_>>,
-) -> Result<(), crate::Error> {
-    let parse = |url: &str| {
-        local
-            .backends
-            .parse(url, local.checkout().worktree_top())
-            .ok()
-    };
-    if personal.is_some() && local.config().memory_dir.is_some() {
-        let fix = format!(
-            "remove memory_dir from {}, or carry that folder between machines yourself",
-            local.config_path()
-        );
-        return Err(Error::Refused {
-            problem: "a personal wiki cannot be used together with memory_dir".to_owned(),
-            fix,
-        }
-        .into());
-    }
-    let Some(own) = personal
-        .cloned()
-        .or(local.remote(None)?.as_deref().and_then(parse))
-    else {
-        return Ok(());
-    };
-    let declared = local
-        .declaration()
-        .ok()
-        .flatten()
-        .and_then(|file| file.wiki);
-    let others = local
-        .remotes()?
-        .into_iter()
-        .map(|(_, url)| url)
-        .chain(declared)
-        .filter_map(|url| parse(&url));
-    if team
-        .cloned()
-        .into_iter()
-        .chain(others.filter(|_| personal.is_some()))
-        .any(|url| !url.backend.has_accounts() && url.is(&own))
-    {
-        let problem = format!("{own} cannot be both a project's wiki and your personal space");
-        return Err(Error::Refused {
-            problem,
-            fix: "give the personal space a private repository of its own".to_owned(),
-        }
-        .into());
-    }
-    Ok(())
-}
-
-/// Tries a URL before it is recorded, so that a typo or another project's wiki changes nothing.
-/// Gives the user's account there, if it has accounts.
-fn probe(
-    local: &Local,
-    project: Option<&ProjectKey>,
-    url: &WikiUrl<'_>,
-    joining: Joining,
-) -> Result<Option<Author>, Error> {
-    let account = url
-        .backend
-        .admit(&url.target(local, project, TIMEOUT), joining)?;
-    // A back end with accounts has just been asked, and its token may hold only for a typed URL.
-    if !joining.dry_run && account.is_none() {
-        let _lock = lock(local, project, 2 * TIMEOUT)?;
-        let wiki = url.open(local, project, TIMEOUT)?;
-        wiki.refresh()?;
-        if wiki.info()?.project.as_ref() != project {
-            return Err(Error::Refused {
-                problem: format!("{url} holds another project's wiki, or a personal space"),
-                fix: "name a wiki of its own".to_owned(),
-            });
-        }
-    }
-    Ok(account)
 }

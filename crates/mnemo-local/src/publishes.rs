@@ -22,7 +22,8 @@ pub(crate) struct Outlook {
     pub(crate) kept: Vec<EntryId>,
 }
 
-/// What the dry run `report` imports and, with a remote, what is here already: all of it if that `is_new`.
+/// What the team would get: the entries that the dry run `report` imports, and those that wait to be pushed.
+/// `is_new` is `None` without a remote. A new remote gets every entry.
 pub(crate) fn outlook(
     local: &Local,
     project: &ProjectKey,
