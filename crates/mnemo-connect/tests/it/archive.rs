@@ -44,11 +44,8 @@ fn the_finishing_run_keeps_the_same_files_from_the_team() {
     user.connect();
 
     let only = |file| {
-        let found = user
-            .memory
-            .export(&user.memory.filter())
-            .unwrap()
-            .map(Result::unwrap);
+        let filter = user.memory.filter();
+        let found = user.memory.export(&filter).unwrap().map(Result::unwrap);
         let mut found =
             Vec::from_iter(found.filter(|it| it.version.entry.source_file() == Some(file)));
         assert_eq!(found.len(), 1, "{file}");

@@ -40,7 +40,8 @@ impl User {
     }
 
     pub fn entries(&self) -> Vec<Entry> {
-        let found = self.memory.export(&self.memory.filter()).unwrap();
+        let filter = self.memory.filter();
+        let found = self.memory.export(&filter).unwrap();
         found.map(|found| found.unwrap().version.entry).collect()
     }
 

@@ -52,7 +52,8 @@ fn a_policy_against_hooks_or_tools_leaves_auto_memory_on() {
             &settings,
         );
 
-        let session = connect(&sandbox).session(Asker::Command).unwrap();
+        let local = connect(&sandbox);
+        let session = local.session(Asker::Command).unwrap();
 
         assert_eq!(
             session.search(&Search::new("Tuesdays")).unwrap().hits.len(),
