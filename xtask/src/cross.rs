@@ -1,8 +1,11 @@
 //! `cargo xtask cross`: whether all code, tests too, passes `cargo check` for Windows and macOS. Nothing is linked or run.
+//!
+//! A target that cannot be installed is named and left out.
 
 use std::process::Command;
 
 use anyhow::{Result, ensure};
+use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::sandbox::printed;
 use crate::{tools, workspace};
@@ -33,47 +36,52 @@ impl Cross {
         std::fs::write(&stand_in, STAND_IN)?;
         printed(Command::new("chmod").args(["+x", stand_in.as_str()]))?;
         for (target, release) in TARGETS {
-            let prefix = tools::folder(target)?;
-            if !prefix.join("lib/rustlib").join(target).exists() {
-                let create = [
-                    "create",
-                    "--yes",
-                    "--quiet",
-                    "--override-channels",
-                    "--channel",
-                    "conda-forge",
-                    "--prefix",
-                    prefix.as_str(),
-                ];
-                printed(Command::new("micromamba").args(create).args([
-                    format!("rust={release}"),
-                    format!("rust-std-{target}={release}"),
-                ]))?;
+            match install(target, release) {
+                Ok(prefix) => {
+                    check(target, &prefix, &stand_in)?;
+                    println!("{target} passes `cargo check --all-targets` with Rust {release}");
+                }
+                Err(error) => println!("NOT CHECKED: {target} cannot be installed: {error:#}"),
             }
-            let mut cargo = workspace::cargo("check")?;
-            cargo
-                .args([
-                    "--workspace",
-                    "--all-targets",
-                    "--locked",
-                    "--keep-going",
-                    "--target",
-                    target,
-                    "--target-dir",
-                ])
-                .arg(prefix.join("target"));
-            // Under rustup, a compiler of the same release would load rustup's driver, and look for the library there.
-            cargo
-                .env("RUSTC", prefix.join("bin/rustc"))
-                .env("CARGO_ENCODED_RUSTFLAGS", format!("--sysroot={prefix}"))
-                .env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
-            cargo.envs(
-                ["CC", "AR"]
-                    .map(|tool| (format!("{tool}_{}", target.replace('-', "_")), &stand_in)),
-            );
-            ensure!(cargo.status()?.success(), "the check for {target} failed");
-            println!("{target} passes `cargo check --all-targets` with Rust {release}");
         }
         Ok(())
     }
+}
+
+/// Gives the folder of a toolchain that has the standard library of `target`.
+fn install(target: &str, release: &str) -> Result<Utf8PathBuf> {
+    let prefix = tools::folder(target)?;
+    if !prefix.join("lib/rustlib").join(target).exists() {
+        printed(
+            Command::new("micromamba")
+                .args(["create", "--yes", "--quiet", "--override-channels"])
+                .args(["--channel", "conda-forge", "--prefix", prefix.as_str()])
+                .arg(format!("rust={release}"))
+                .arg(format!("rust-std-{target}={release}")),
+        )?;
+    }
+    Ok(prefix)
+}
+
+fn check(target: &str, prefix: &Utf8Path, stand_in: &Utf8Path) -> Result<()> {
+    let mut cargo = workspace::cargo("check")?;
+    cargo
+        .args([
+            "--workspace",
+            "--all-targets",
+            "--locked",
+            "--keep-going",
+            "--target",
+            target,
+            "--target-dir",
+        ])
+        .arg(prefix.join("target"));
+    // Under rustup, a compiler of the same release would load rustup's driver, and look for the library there.
+    cargo
+        .env("RUSTC", prefix.join("bin/rustc"))
+        .env("CARGO_ENCODED_RUSTFLAGS", format!("--sysroot={prefix}"))
+        .env("CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_LINKER", "cc");
+    cargo.envs(["CC", "AR"].map(|tool| (format!("{tool}_{}", target.replace('-', "_")), stand_in)));
+    ensure!(cargo.status()?.success(), "the check for {target} failed");
+    Ok(())
 }
