@@ -27,6 +27,7 @@
 mod digest;
 mod faulty_wiki;
 mod json;
+mod notes;
 mod run;
 mod sandbox;
 pub mod secrets;

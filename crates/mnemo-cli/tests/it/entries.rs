@@ -1,6 +1,6 @@
 //! Writing, finding and undoing entries.
 
-use mnemo_testkit::{Json, Sandbox, json};
+use mnemo_testkit::{Json, Sandbox};
 
 use crate::cli::{Cli, connected, declared, sorted};
 
@@ -145,58 +145,6 @@ fn undo_is_refused_when_the_entry_has_changed() {
 }
 
 #[test]
-fn one_receipt_of_an_import_undoes_one_section() {
-    let sandbox = declared();
-    sandbox.remember("feedback_one.md", "Test first.\n");
-    sandbox.remember("feedback_two.md", "Commit small.\n");
-    let report = sandbox.import("");
-    sandbox
-        .mnemo("knowledge undo")
-        .arg(report["entries"][0]["receipt"].text())
-        .ok();
-    let agreements = sandbox.json("knowledge show 'Working agreements'");
-    assert_eq!(agreements["sections"].column("title"), ["Two"]);
-}
-
-#[test]
-fn several_entries_are_deleted_and_restored_by_one_code() {
-    let sandbox = connected();
-    let before = sorted(&sandbox.export(), "body");
-    sandbox.mnemo("knowledge delete ACME-D1 ACME-D99").exits(1);
-    assert_eq!(sorted(&sandbox.export(), "body"), before);
-
-    let deleted = sandbox.json("knowledge delete ACME-D1 ME-D1");
-    assert_eq!(sorted(&sandbox.export(), "key"), ["ACME-D2", "ACME-D3"]);
-    assert!(sandbox.search("terse").is_empty());
-
-    let undone = sandbox.json(&format!("knowledge undo {}", deleted["receipt"].text()));
-    assert_eq!(sorted(&sandbox.export(), "body"), before);
-    assert_eq!(sandbox.search("terse"), ["ME-D1"]);
-
-    sandbox
-        .mnemo("knowledge undo")
-        .arg(undone["receipt"].text())
-        .ok();
-    assert_eq!(sorted(&sandbox.export(), "key"), ["ACME-D2", "ACME-D3"]);
-}
-
-#[test]
-fn several_entries_are_moved_and_moved_back_by_one_code() {
-    let sandbox = connected();
-    let keys = sorted(&sandbox.export(), "key");
-    let moved = sandbox.json("knowledge move ACME-D1 ACME-D2 --to personal");
-    assert_eq!(
-        sorted(&sandbox.export(), "key"),
-        ["ACME-D3", "ME-D1", "ME-D2", "ME-D3"]
-    );
-    sandbox
-        .mnemo("knowledge undo")
-        .arg(moved["receipt"].text())
-        .ok();
-    assert_eq!(sorted(&sandbox.export(), "key"), keys);
-}
-
-#[test]
 fn sharing_an_entry_leaves_its_history_behind() {
     let sandbox = declared();
     sandbox
@@ -212,29 +160,6 @@ fn sharing_an_entry_leaves_its_history_behind() {
             .files_holding(sandbox.wiki_dir(), "quokka")
             .is_empty()
     );
-}
-
-#[test]
-fn a_page_takes_its_sections_along() {
-    let sandbox = declared();
-    sandbox
-        .mnemo("page create --title Runbook")
-        .stdin("At night.")
-        .ok();
-    for title in ["Restart", "Rollback"] {
-        sandbox
-            .mnemo("page append-section Runbook --title")
-            .arg(title)
-            .stdin(title)
-            .ok();
-    }
-    sandbox.mnemo("knowledge move Runbook --to personal").ok();
-    let page = sandbox.json("knowledge show Runbook");
-    assert_eq!(page["sections"].column("title"), ["Restart", "Rollback"]);
-    assert_eq!(sandbox.export().column("space"), ["personal"; 3]);
-
-    sandbox.mnemo("knowledge delete Runbook").ok();
-    assert_eq!(sandbox.export(), json!([]));
 }
 
 #[test]
@@ -283,30 +208,4 @@ fn a_body_over_the_limit_is_refused() {
         .stdin(vec![b'x'; (16 << 20) + 1])
         .exits(1);
     assert!(output.stderr.contains("16 MiB"), "{output}");
-}
-
-#[test]
-fn a_personal_section_never_joins_a_team_page() {
-    let sandbox = declared();
-    sandbox
-        .mnemo("page create --title Runbook --body Steps.")
-        .ok();
-    let append = |words: &str| {
-        sandbox.mnemo(&format!(
-            "page append-section --title Mine --body Ibis. {words}"
-        ))
-    };
-    for words in [
-        "Runbook --type user",
-        "Runbook --scope desk",
-        "'Working agreements' --type user",
-    ] {
-        assert!(
-            append(words).exits(1).mentions("meant to be personal"),
-            "{words}"
-        );
-    }
-    assert!(sandbox.search("ibis").is_empty());
-    append("'Working agreements' --scope desk").ok();
-    assert_eq!(sandbox.search("ibis"), ["ME-D1"]);
 }

@@ -35,11 +35,11 @@ fn imports_adds_and_hand_written_pages_are_found_by_kind() {
 }
 
 #[test]
-fn a_given_kind_wins_and_private_text_has_no_say() {
+fn the_kind_option_sets_it_on_add_and_edit() {
     let sandbox = declared();
     sandbox.json("knowledge add --title A --kind config --body 'We chose it.'");
-    sandbox.add("B", "A note. <private>We chose it.</private>");
-    sandbox.json("knowledge edit A --body 'We decided it.'");
+    sandbox.add("B", "A note.");
+
     assert_eq!(titles(&sandbox, "config"), ["A"]);
     assert_eq!(titles(&sandbox, "manual"), ["B"]);
     sandbox.json("knowledge edit B --kind pattern");

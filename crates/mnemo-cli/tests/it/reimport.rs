@@ -53,91 +53,6 @@ fn a_second_run_changes_nothing() {
 }
 
 #[test]
-fn private_passages_and_volatile_frontmatter_are_no_edit() {
-    let sandbox = Sandbox::new();
-    let note = |day, aside| {
-        format!(
-            "---\nname: Cache\nmodified: 2025-01-0{day}\n---\nWarm.<private>{aside}</private>\n"
-        )
-    };
-    sandbox.remember(FILE, note(1, "one"));
-    sandbox.import("");
-    sandbox.remember(FILE, note(2, "two"));
-    assert_eq!(
-        sandbox.import("")["entries"].column("status"),
-        ["already_imported"]
-    );
-}
-
-#[test]
-fn an_edit_supersedes_and_editing_back_revives() {
-    let sandbox = imported();
-    sandbox.remember(FILE, "Warmed at dusk.\n");
-    assert_eq!(
-        sandbox.import("")["entries"][0]["supersedes"],
-        json!(["ACME-D1"])
-    );
-    assert_eq!(sandbox.search("warmed"), ["ACME-D2"]);
-
-    sandbox.remember(FILE, "Warmed at dawn.\n");
-    sandbox.import("");
-    assert_eq!(sandbox.search("warmed"), ["ACME-D1"]);
-}
-
-#[test]
-fn undoing_an_edit_brings_the_earlier_entry_back() {
-    let sandbox = imported();
-    sandbox.remember(FILE, "Warmed at dusk.\n");
-    let report = sandbox.import("");
-    sandbox
-        .mnemo("knowledge undo")
-        .arg(report["entries"][0]["receipt"].text())
-        .ok();
-    assert_eq!(sandbox.search("warmed"), ["ACME-D1"]);
-}
-
-#[test]
-fn a_namesake_from_another_folder_supersedes_nothing() {
-    let sandbox = imported();
-    sandbox.write(format!("../backup/{FILE}"), "Warmed at dusk.\n");
-    sandbox.import("--path ../backup");
-    assert_eq!(sandbox.search("warmed"), ["ACME-D1", "ACME-D2"]);
-}
-
-#[test]
-fn an_undone_import_can_be_imported_again() {
-    let sandbox = with_memory();
-    let report = sandbox.import("");
-    sandbox
-        .mnemo("knowledge undo --project ACME")
-        .arg(report["receipt"].text())
-        .ok();
-    assert_eq!(sandbox.export(), json!([]));
-
-    assert_eq!(sandbox.import("")["counts"]["imported"], 4);
-    assert_eq!(sandbox.export().items().len(), 4);
-}
-
-#[test]
-fn a_deleted_entry_stays_deleted() {
-    let sandbox = imported();
-    sandbox.mnemo("knowledge delete ACME-D1").ok();
-    for flags in ["", "--personal *", "--share *"] {
-        sandbox.import(flags);
-        assert_eq!(sandbox.export(), json!([]), "{flags}");
-    }
-}
-
-#[test]
-fn rerouting_moves_the_entry() {
-    let sandbox = imported();
-    sandbox.import("--personal *cache*");
-    assert_eq!(sandbox.export().column("space"), ["personal"]);
-    sandbox.import("--share *cache*");
-    assert_eq!(sandbox.export().column("space"), ["project"]);
-}
-
-#[test]
 fn forgetting_personal_never_publishes() {
     let sandbox = declared();
     sandbox.remember(FILE, "Warmed at dawn.\n");
@@ -152,17 +67,6 @@ fn forgetting_personal_never_publishes() {
             .iter()
             .all(|file| !file.starts_with(sandbox.wiki_dir()))
     );
-}
-
-#[test]
-fn an_entry_that_was_moved_to_personal_stays_there() {
-    let sandbox = imported();
-    sandbox.mnemo("knowledge move ACME-D1 --to personal").ok();
-    for text in ["Warmed at dawn.\n", "Warmed at dusk.\n"] {
-        sandbox.remember(FILE, text);
-        sandbox.import("");
-        assert_eq!(sandbox.export().column("space"), ["personal"], "{text}");
-    }
 }
 
 #[test]

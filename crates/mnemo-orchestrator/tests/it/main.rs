@@ -1,7 +1,11 @@
 //! The rules of commands, and what only an embedder can set up: a wiki that fails, and a shared one.
 
 mod commands;
+mod entries;
+mod first_import;
 mod gate;
 mod import;
 mod reimport;
+mod rig;
+mod second_import;
 mod similarity;
