@@ -5,13 +5,13 @@
 //! ```
 //! use mnemo_agent::{Audience, brief};
 //! use mnemo_local::{Access, Local};
-//! use mnemo_orchestrator::NewEntry;
+//! use mnemo_orchestrator::{Command, NewEntry};
 //!
 //! # let sandbox = tempfile::tempdir()?;
 //! # let home = sandbox.path().to_str().ok_or("not UTF-8")?;
 //! let local = Local::open(mnemo_host::Host::new(home, home))?;
 //! let memory = local.memory(Some(&"ACME".parse()?), Access::Write)?;
-//! memory.add(NewEntry::new("Release window", "We ship on Tuesdays."))?;
+//! memory.run(Command::Add(NewEntry::new("Release window", "We ship on Tuesdays.")))?;
 //! assert!(brief(&local, &memory, &Audience::Chat)?.parts()[0].contains("We ship on Tuesdays."));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

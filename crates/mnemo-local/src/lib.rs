@@ -10,7 +10,7 @@
 //! let local = Local::open(Host::new(home, home))?;
 //! let session = local.session_in(Some(&"ACME".parse()?), Asker::Command)?;
 //! let added = session.run(Command::Add(NewEntry::new("Release window", "We ship on Tuesdays.")))?;
-//! assert_eq!(added.effect.written()[0].key, Some("ACME-D1".parse()?));
+//! assert_eq!(added.written[0].key, Some("ACME-D1".parse()?));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 

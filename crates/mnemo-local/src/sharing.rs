@@ -5,7 +5,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use mnemo_entry::{Author, ProjectKey, Space, Timestamp};
 use mnemo_host::{Task, Wording};
-use mnemo_orchestrator::Report;
+use mnemo_orchestrator::Outcome;
 use mnemo_settings::{JsonFile, SETTINGS_LIMIT};
 use mnemo_sync::{Held, Hold, Outbox, Unpushed};
 use mnemo_wiki::Action;
@@ -246,8 +246,8 @@ impl Local {
     }
 
     /// What to tell someone whose command has taken text out of a space that has a remote.
-    pub fn history_note(&self, project: Option<&ProjectKey>, report: &Report) -> Option<String> {
-        let removals = report.written.iter().filter(|written| {
+    pub fn history_note(&self, project: Option<&ProjectKey>, outcome: &Outcome) -> Option<String> {
+        let removals = outcome.written.iter().filter(|written| {
             !written.stays && (!written.state.is_live() || written.action == Action::Undo)
         });
         // What the team has read matters most.

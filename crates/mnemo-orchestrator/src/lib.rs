@@ -63,6 +63,3 @@ pub use remark::Remark;
 pub use review::{Happening, Proposed, Shown};
 pub use search::{AreaScope, Match, Ranker, Results, Search};
 pub use tidy::{Reason, TidyItem};
-
-/// The former name of [`Outcome`].
-pub type Report = Outcome;
