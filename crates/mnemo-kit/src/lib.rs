@@ -40,7 +40,7 @@ pub use mnemo_local::{
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
     AreaScope, Command, Destination, Document, Edit, Error as CommandError, ErrorKind, Fix, Found,
-    Happening, HeldBack, Layer, Match, Memory, NewEntry, Opened, Outcome, OutcomeKind, Proposed,
+    HeldBack, Layer, Match, Memory, NewEntry, NewsItem, Opened, Outcome, OutcomeKind, Proposed,
     Reason, Remark, Results, Search, Selector, Shown, TidyItem, Written,
 };
 pub use mnemo_wiki::Receipt;

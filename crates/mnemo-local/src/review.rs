@@ -2,7 +2,7 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{ProjectKey, Ref, Timestamp};
-use mnemo_orchestrator::{Happening, Memory, Proposed, Shown};
+use mnemo_orchestrator::{Memory, NewsItem, Proposed, Shown};
 use mnemo_wiki::{Action, Change, Code, Review, Revision, WikiError};
 use serde::{Deserialize, Serialize};
 
@@ -17,7 +17,7 @@ const RECENT_MILLIS: i64 = 7 * 86_400_000;
 #[non_exhaustive]
 pub struct Unheard {
     /// What others did to working agreements, the last first.
-    pub news: Vec<Happening>,
+    pub news: Vec<NewsItem>,
     /// The user's proposals that were rejected.
     pub rejected: Vec<Proposed>,
     /// The user's proposals that clash with a later change.

@@ -60,6 +60,6 @@ pub use memory::Memory;
 pub use outcome::{HeldBack, Outcome, OutcomeKind, Written};
 pub use read::{Agreements, Document, Opened};
 pub use remark::Remark;
-pub use review::{Happening, Proposed, Shown};
+pub use review::{NewsItem, Proposed, Shown};
 pub use search::{AreaScope, Match, Ranker, Results, Search};
 pub use tidy::{Reason, TidyItem};

@@ -70,7 +70,7 @@ fn stamp(text: &str) -> Ref {
 /// What someone else did to a working agreement, or to a proposal of the reader's.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
 #[non_exhaustive]
-pub struct Happening {
+pub struct NewsItem {
     /// What.
     pub what: News,
     /// Who.
@@ -89,7 +89,7 @@ pub struct Happening {
     pub receipt: Receipt,
 }
 
-impl Happening {
+impl NewsItem {
     /// Whether it ended a proposal of the reader's without answering it.
     pub fn drops_proposal(&self) -> bool {
         self.what == News::Dropped
@@ -282,7 +282,7 @@ impl Memory {
     }
 
     /// The last `most` things that others did to working agreements, the last to arrive first.
-    pub fn news(&self, most: usize) -> Result<Vec<Happening>, Error> {
+    pub fn news(&self, most: usize) -> Result<Vec<NewsItem>, Error> {
         self.level()?;
         let mut filter = LogFilter::default();
         (filter.wikis, filter.news_for, filter.limit) =
@@ -290,7 +290,7 @@ impl Memory {
         let log = self.query(|index| index.log(&filter))?.into_iter();
         let told = log.filter_map(|line| {
             let (what, by) = line.news?;
-            Some(Happening {
+            Some(NewsItem {
                 what,
                 by,
                 at: line.change.at,
@@ -305,12 +305,12 @@ impl Memory {
     }
 
     /// The entry before and after it. Where there was none, that is a tombstone.
-    pub fn sides_of(&self, happening: &Happening) -> Result<[Entry; 2], Error> {
-        let history = self.wiki(Space::Project)?.history(happening.id)?;
+    pub fn sides_of(&self, item: &NewsItem) -> Result<[Entry; 2], Error> {
+        let history = self.wiki(Space::Project)?.history(item.id)?;
         let at = history
             .iter()
-            .position(|version| version.revision == happening.revision);
-        let at = at.ok_or_else(|| Error::NotFound(happening.id.to_string()))?;
+            .position(|version| version.revision == item.revision);
+        let at = at.ok_or_else(|| Error::NotFound(item.id.to_string()))?;
         let after = history[at].entry.clone();
         let before = at.checked_sub(1).map_or_else(
             || after.tombstone(State::Undone, after.created),
@@ -320,10 +320,10 @@ impl Memory {
     }
 
     /// Whether the agreement is still as it was left, so that [`Command::TakeBack`](crate::Command::TakeBack) would undo it.
-    pub fn stands(&self, happening: &Happening) -> Result<bool, Error> {
-        let [_, after] = self.sides_of(happening)?;
+    pub fn stands(&self, item: &NewsItem) -> Result<bool, Error> {
+        let [_, after] = self.sides_of(item)?;
         Ok(self
-            .get(Space::Project, happening.id)?
+            .get(Space::Project, item.id)?
             .is_some_and(|now| now.entry().tells_the_same(&after)))
     }
 
@@ -386,8 +386,8 @@ pub(crate) fn take_back(memory: &Memory, selector: &Selector) -> Result<Outcome,
     };
     let id = news.first().ok_or_else(unheard_of)?.id;
     let now = memory.get(Space::Project, id)?.ok_or_else(unheard_of)?;
-    for happening in news.iter().filter(|it| it.id == id) {
-        let [mut before, after] = memory.sides_of(happening)?;
+    for item in news.iter().filter(|it| it.id == id) {
+        let [mut before, after] = memory.sides_of(item)?;
         if !now.entry().tells_the_same(&after) {
             continue;
         }

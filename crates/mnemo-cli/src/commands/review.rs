@@ -1,6 +1,6 @@
 //! `knowledge review` and `knowledge news`.
 
-use mnemo_kit::{Command, CommandError, Happening, Proposed, Selector, Session, Shown};
+use mnemo_kit::{Command, CommandError, NewsItem, Proposed, Selector, Session, Shown};
 use serde_json::json;
 
 use crate::args::ReviewArgs;
@@ -139,16 +139,12 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
     memory.refresh()?;
     let unheard = session.local().unheard(memory)?;
     let mut news = Vec::new();
-    for happening in memory.news(limit.max(unheard.news.len()))? {
-        let [before, after] = memory.sides_of(&happening)?;
-        news.push((
-            after.diff_from(&before),
-            memory.stands(&happening)?,
-            happening,
-        ));
+    for item in memory.news(limit.max(unheard.news.len()))? {
+        let [before, after] = memory.sides_of(&item)?;
+        news.push((after.diff_from(&before), memory.stands(&item)?, item));
     }
-    let told = news.iter().map(|(diff, stands, happening)| {
-        let mut fields = json!(happening);
+    let told = news.iter().map(|(diff, stands, item)| {
+        let mut fields = json!(item);
         fields["diff"] = json!(diff);
         fields["stands"] = json!(stands);
         fields
@@ -179,7 +175,7 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
 }
 
 /// If the change still `stands`, the line says how to undo it.
-fn news_line(it: &Happening, stands: bool, program: &str) -> String {
+fn news_line(it: &NewsItem, stands: bool, program: &str) -> String {
     let mut line = report_line!(
         " \"{}\" was {} by {}, {}",
         it.title,

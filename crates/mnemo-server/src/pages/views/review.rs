@@ -19,19 +19,19 @@ pub(crate) fn news(visit: &Visit<'_>) -> Result<Response, Problem> {
     let content = html! {
         (heading(&html! { "News" }, "What others have done to the working agreements, the latest first."))
         @if news.is_empty() { (nothing("No news", "nobody else has changed a working agreement")) }
-        @for happening in &news {
-            @let [before, after] = memory.sides_of(happening)?;
+        @for item in &news {
+            @let [before, after] = memory.sides_of(item)?;
             section.card.revision {
                 .section-head {
-                    h2 { (visit.entry_link(happening.id, happening.key.as_ref(), &happening.title)) }
-                    @if visit.may_edit(Space::Project) && memory.stands(happening)? {
-                        (visit.form(&visit.entry_url(happening.id, "/take-back"), &html! {
-                            input type="hidden" name="revision" value=(happening.revision);
+                    h2 { (visit.entry_link(item.id, item.key.as_ref(), &item.title)) }
+                    @if visit.may_edit(Space::Project) && memory.stands(item)? {
+                        (visit.form(&visit.entry_url(item.id, "/take-back"), &html! {
+                            input type="hidden" name="revision" value=(item.revision);
                             button { "Undo" }
                         }))
                     }
                 }
-                .meta { span { @if happening.drops_proposal() { "your proposal was " } (happening.what) " by " (happening.by) " · " (moment(happening.at)) } }
+                .meta { span { @if item.drops_proposal() { "your proposal was " } (item.what) " by " (item.by) " · " (moment(item.at)) } }
                 (diff::changes(&before.as_lines(), &after.as_lines()))
             }
         }
