@@ -41,7 +41,7 @@ pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
     AreaScope, Command, Destination, Document, Edit, Error as CommandError, ErrorKind, Fix, Found,
     HeldBack, Layer, Match, Memory, NewEntry, NewsItem, Opened, Outcome, OutcomeKind, Proposed,
-    Reason, Remark, Results, Search, Selector, Shown, TidyItem, Written,
+    Reason, Remark, Results, Search, Selector, Setup, Shown, TidyItem, Written,
 };
 pub use mnemo_wiki::Receipt;
 pub use mnemo_wiki_folder::FolderWiki;

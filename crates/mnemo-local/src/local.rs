@@ -7,12 +7,12 @@ use std::time::Duration;
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::Agent;
 use mnemo_connect::Obstacle;
-use mnemo_entry::{Area, Author, ProjectKey};
+use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space};
 use mnemo_host::fs::resolve;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
-use mnemo_orchestrator::{Memory, Ranker};
-use mnemo_wiki::WikiClient;
+use mnemo_orchestrator::{Destination, Indexing, Machine, Memory, Ranker, Setup};
+use mnemo_wiki::{Version, WikiClient, WikiError};
 use mnemo_wiki_folder::Watcher;
 use mnemo_wiki_folder::{FolderWiki, Listing};
 
@@ -293,29 +293,44 @@ impl Local {
 
     /// The memory of `project`, or the desk alone without one.
     pub fn memory(&self, project: Option<&ProjectKey>, access: Access) -> Result<Memory, Error> {
+        Ok(Memory::new(self.setup(project, access)?)?)
+    }
+
+    /// What [`memory`](Self::memory) is built from, for a caller who changes it first.
+    pub fn setup(&self, project: Option<&ProjectKey>, access: Access) -> Result<Setup, Error> {
         if access == Access::Write {
             self.remember_config();
             project
                 .map(|project| self.remember_review(project))
                 .transpose()?;
         }
-        let memory = self.memory_of(project, access, |_| None)?;
-        let (local, key) = (self.clone(), project.cloned());
-        Ok(match access {
-            Access::Hurried(_) => memory.hurried(self.is_indexing(project), move || {
-                local.start_indexing(key.as_ref())
-            }),
-            _ => memory,
-        })
+        let mut setup = self.setup_with(project, access, |_| None)?;
+        if let Access::Hurried(_) = access {
+            setup.indexing = if self.is_indexing(project) {
+                Indexing::AlreadyRunning
+            } else {
+                Indexing::Background
+            };
+        }
+        Ok(setup)
     }
 
-    /// The same, with whatever wiki `instead` gives for a space.
+    /// Like [`memory`](Self::memory), with whatever wiki `instead` gives for a space.
     pub(crate) fn memory_of(
         &self,
         project: Option<&ProjectKey>,
         access: Access,
         instead: impl Fn(Option<&ProjectKey>) -> Option<Arc<dyn WikiClient>>,
     ) -> Result<Memory, Error> {
+        Ok(Memory::new(self.setup_with(project, access, instead)?)?)
+    }
+
+    fn setup_with(
+        &self,
+        project: Option<&ProjectKey>,
+        access: Access,
+        instead: impl Fn(Option<&ProjectKey>) -> Option<Arc<dyn WikiClient>>,
+    ) -> Result<Setup, Error> {
         if access != Access::Untouched {
             self.record_profile()?;
         }
@@ -327,7 +342,7 @@ impl Local {
             project.and_then(|project| self.account(project)),
             self.find_user(access),
         );
-        let mut memory = Memory::new(wiki(None), Arc::new(index), || account.unwrap_or_else(user))?;
+        let mut setup = Setup::new(wiki(None), Arc::new(index), || account.unwrap_or_else(user));
         if let Some(key) = project {
             let area = self.area().or_else(|error| {
                 if self.is_for_chat {
@@ -336,26 +351,20 @@ impl Local {
                     Err(error)
                 }
             });
-            memory = memory
-                .with_review(self.review(key))
-                .with_project(wiki(project))?
-                .with_area(area?);
+            setup.review = self.review(key);
+            setup.project = Some(wiki(project));
+            setup.area = area?;
         }
-        let (host, local, key) = (self.host.clone(), self.clone(), project.cloned());
-        Ok(memory
-            .with_upstream(move |space, id| {
-                local.remote_history(
-                    key.as_ref()
-                        .filter(|_| space == mnemo_entry::Space::Project),
-                    id,
-                )
-            })
-            .with_subagents(move |agent| subagents::home_of(&host, agent))
-            .with_clock(self.host.clock().clone())
-            .with_ranker(self.ranker.0.as_ref().map(|ranker| ranker.0.clone()))
-            .with_wording(self.host.wording().clone())
-            .with_agent(self.host.agent())
-            .with_desk_first(self.config.memory_dir.is_some()))
+        setup.machine = Some(Arc::new(ThisMachine {
+            local: self.clone(),
+            project: project.cloned(),
+        }));
+        setup.clock = self.host.clock().clone();
+        setup.ranker = self.ranker.0.as_ref().map(|ranker| ranker.0.clone());
+        setup.wording = self.host.wording().clone();
+        setup.agent = self.host.agent().map(str::to_owned);
+        setup.desk_first = self.config.memory_dir.is_some();
+        Ok(setup)
     }
 
     /// With `project_memory_dir` set: the pages still in the default folder, which no chat sees.
@@ -420,4 +429,25 @@ fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {
         return Vec::new();
     }
     pages_in(&default)
+}
+
+/// What a memory asks of the machine that it runs on.
+struct ThisMachine {
+    local: Local,
+    project: Option<ProjectKey>,
+}
+
+impl Machine for ThisMachine {
+    fn remote_history(&self, space: Space, id: EntryId) -> Result<Vec<Version>, WikiError> {
+        let project = self.project.as_ref().filter(|_| space == Space::Project);
+        self.local.remote_history(project, id)
+    }
+
+    fn subagent_home(&self, agent: &str) -> Option<Destination> {
+        subagents::home_of(&self.local.host, agent)
+    }
+
+    fn start_indexing(&self) {
+        self.local.start_indexing(self.project.as_ref());
+    }
 }

@@ -84,7 +84,7 @@ impl Local {
             }
             .into())
         };
-        if memory.is_for_agent() {
+        if memory.setup().for_agent {
             return refused(
                 "an agent does not change what is reviewed",
                 "a person can, in a terminal of their own",

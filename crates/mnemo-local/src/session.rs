@@ -6,7 +6,7 @@ use mnemo_entry::ProjectKey;
 use mnemo_host::Checkout;
 use mnemo_index::Row;
 use mnemo_orchestrator::Found;
-use mnemo_orchestrator::{Command, Memory, Outcome, OutcomeKind, Remark, Results, Search};
+use mnemo_orchestrator::{Command, Memory, Outcome, OutcomeKind, Remark, Results, Search, Setup};
 
 use crate::{Access, Asker, Error, Local, subagents};
 
@@ -34,37 +34,26 @@ impl Local {
 
     /// The session of this project, or of the desk alone.
     pub fn session_in(&self, project: Option<&ProjectKey>, asker: Asker) -> Result<Session, Error> {
-        Ok(Session::new(
-            self.clone(),
-            self.memory(project, Access::Write)?,
+        self.session_from(self.setup(project, Access::Write)?, asker)
+    }
+
+    /// The session of a [`setup`](Self::setup) that the caller has changed.
+    pub fn session_from(&self, mut setup: Setup, asker: Asker) -> Result<Session, Error> {
+        setup.for_agent |= asker == Asker::Chat;
+        Ok(Session {
+            local: self.clone(),
+            memory: Memory::new(setup)?,
             asker,
-        ))
+        })
     }
 }
 
 impl Session {
-    fn new(local: Local, memory: Memory, asker: Asker) -> Self {
-        Self {
-            memory: if asker == Asker::Chat {
-                memory.for_agent()
-            } else {
-                memory
-            },
-            local,
-            asker,
-        }
-    }
-
-    /// See [`Memory::with_whole_desk`].
-    pub fn with_whole_desk(self) -> Self {
-        Self {
-            memory: self.memory.with_whole_desk(),
-            ..self
-        }
-    }
-
-    pub(crate) fn with_memory(&self, memory: Memory) -> Self {
-        Self::new(self.local.clone(), memory, self.asker)
+    /// The same session, with this receipt for the next command's writes.
+    pub(crate) fn with_receipt(&self, receipt: mnemo_wiki::Receipt) -> Result<Self, Error> {
+        let mut setup = self.local.setup(self.memory.project(), Access::Write)?;
+        setup.receipt = Some(receipt);
+        self.local.session_from(setup, self.asker)
     }
 
     /// The user's set-up.

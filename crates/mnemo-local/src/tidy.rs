@@ -11,7 +11,7 @@ use mnemo_wiki::{Code, Receipt};
 use serde::{Deserialize, Serialize};
 
 use crate::usage::Usage;
-use crate::{Access, Dated, Error, Session, json};
+use crate::{Dated, Error, Session, json};
 
 const TIME_TO_CHECK: Duration = Duration::from_secs(20);
 /// After this long without a change, a tidying is over.
@@ -94,12 +94,7 @@ impl Session {
             items: items + 1,
             last: self.memory().now(),
         })?;
-        let memory = self
-            .local()
-            .memory(self.memory().project(), Access::Write)?;
-        Ok(Some(self.with_memory(
-            memory.with_receipt(Receipt::item(code, items + 1)),
-        )))
+        self.with_receipt(Receipt::item(code, items + 1)).map(Some)
     }
 
     fn tidying(&self) -> Result<Option<Tidying>, Error> {

@@ -245,7 +245,7 @@ pub(crate) fn route(
         _ => None,
     };
     let unscoped = new.agent.as_deref().filter(|_| new.scope.is_none());
-    let home = unscoped.and_then(|agent| (memory.home_of)(agent));
+    let home = unscoped.and_then(|agent| memory.setup.machine.as_ref()?.subagent_home(agent));
     let is_personal = home
         .as_ref()
         .is_some_and(|home| home.space() == Space::Personal);
@@ -343,7 +343,7 @@ fn layer_for(
     let layer = match scope {
         _ if entry_type == Some(EntryType::User) => Layer::Desk,
         Some(layer) => layer,
-        None if memory.desk_first || memory.project().is_none() => Layer::Desk,
+        None if memory.setup.desk_first || memory.project().is_none() => Layer::Desk,
         None => Layer::of(Space::Project, memory.area()),
     };
     memory.wiki(layer.space())?;

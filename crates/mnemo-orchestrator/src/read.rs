@@ -119,11 +119,6 @@ impl Memory {
         })
     }
 
-    /// The sections of Working agreements that hold in the live area, oldest first.
-    pub fn working_agreements(&self) -> Result<Vec<Found>, Error> {
-        self.agreements(AreaScope::Live)
-    }
-
     /// The filter for the sections of Working agreements, for a reader who lists them a page at a time.
     pub fn agreements_filter(&self, areas: AreaScope) -> Filter {
         let mut filter = self.sections_filter(Space::Project, None);

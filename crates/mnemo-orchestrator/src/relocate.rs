@@ -211,13 +211,13 @@ fn put_across(
 
 /// The gate sees the entry without its fields and its history, so it would miss an owner's mark there.
 fn refuse_unnamed(memory: &Memory, found: &Found, is_named: bool) -> Result<(), Error> {
-    if is_named && !memory.for_agent {
+    if is_named && !memory.setup.for_agent {
         return Ok(());
     }
     let history = memory.wiki(found.space)?.history(found.entry().id)?;
     let is_persons_move =
         |it: &Version| it.change.action == Action::Move && it.change.via.is_none();
-    if memory.for_agent && history.iter().any(is_persons_move) {
+    if memory.setup.for_agent && history.iter().any(is_persons_move) {
         return Err(Error::unmet(
             format!(
                 "a person made {} personal, so only a person can share it again",

@@ -236,14 +236,9 @@ fn changed_since_shown(label: &str) -> Error {
 }
 
 impl Memory {
-    /// Whether an agent writes through this memory.
-    pub fn is_for_agent(&self) -> bool {
-        self.for_agent
-    }
-
     /// Which changes need approval: what this memory was given, or the wiki's own setting if that is higher.
-    pub fn review_level(&self) -> Result<Review, Error> {
-        Ok(self.review.max(Review::of(self.stored_wiki()?)?))
+    pub(crate) fn review_level(&self) -> Result<Review, Error> {
+        Ok(self.setup.review.max(Review::of(self.stored_wiki()?)?))
     }
 
     /// Names each imported instruction that waits to be accepted, and no proposal or change from outside.

@@ -97,7 +97,7 @@ pub trait Ranker: Send + Sync {
 impl Memory {
     /// Searches by keywords, and with the memory's [`Ranker`] if it has one. Hand edits are included.
     pub fn ask(&self, search: &Search) -> Result<Results, Error> {
-        let ranker = self.ranker.as_deref();
+        let ranker = self.setup.ranker.as_deref();
         let mut filter = search.filter.clone();
         if filter.areas == Areas::All {
             filter.areas = search.areas.of(self);

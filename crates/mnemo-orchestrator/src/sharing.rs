@@ -10,7 +10,7 @@ use crate::{Error, Fix, Memory, Share};
 impl Memory {
     /// Lets `entry` through the gate, since its writer has named it to be shared. This does nothing for an agent.
     pub(crate) fn share_by_name(&self, entry: &mut Entry) {
-        if !self.for_agent {
+        if !self.setup.for_agent {
             entry.allow_matters();
         }
     }

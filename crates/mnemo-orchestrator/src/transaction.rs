@@ -83,7 +83,7 @@ impl<'a> Transaction<'a> {
             action,
             undoes: None,
             items: 0,
-            given: memory.receipt,
+            given: memory.setup.receipt,
             first: Vec::new(),
             last: Vec::new(),
             held_back: Vec::new(),
@@ -261,7 +261,7 @@ impl<'a> Transaction<'a> {
             Error::Unmet {
                 fix: fix @ Fix::Share(_),
                 ..
-            } => format!("{error}; {}", fix.worded(&self.memory.wording)),
+            } => format!("{error}; {}", fix.worded(&self.memory.setup.wording)),
             _ => error.to_string(),
         };
         self.held_back.push(HeldBack {
@@ -274,7 +274,7 @@ impl<'a> Transaction<'a> {
     fn change(&self, receipt: Receipt, action: Action) -> Change {
         let mut change = Change::new(receipt, action, self.memory.actor().clone(), self.at);
         change.undoes = self.undoes;
-        change.via.clone_from(&self.memory.via);
+        change.via.clone_from(&self.memory.setup.agent);
         change
     }
 
@@ -367,7 +367,7 @@ impl<'a> Transaction<'a> {
     pub(crate) fn commit_one(mut self) -> Result<Written, Error> {
         let landing = self.send()?.pop();
         // On a server, the next reader takes in several writes at once.
-        if !self.memory.shares_index {
+        if !self.memory.setup.shares_index {
             self.memory.index_soon();
         }
         match landing {

@@ -74,7 +74,7 @@ pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Outco
     } in reversals.iter_mut().filter(for_team)
     {
         // To make a note personal takes back the word that it may be shared, as far as an agent is concerned.
-        if memory.for_agent && current.entry().state == State::Moved {
+        if memory.setup.for_agent && current.entry().state == State::Moved {
             before.revoke_matters();
         }
         if how == Undo::AndShare {

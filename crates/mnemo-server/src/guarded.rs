@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use mnemo_entry::{Author, EntryId, ProjectKey, ReviewState};
-use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
+use mnemo_orchestrator::{Memory, Setup};
 use mnemo_screen::Screened;
 use mnemo_wiki::{
     Batch, BatchId, Changes, Cursor, Notice, Outcome, Review, Version, WikiClient, WikiError,
@@ -46,27 +46,28 @@ impl App {
     ///
     /// A personal space that the caller is no member of reads as empty, and refuses writes with the reason.
     pub fn memory(&self, caller: &Caller, project: Option<&ProjectKey>) -> Result<Memory, Error> {
+        Ok(Memory::new(self.setup(caller, project)?)?)
+    }
+
+    /// What [`memory`](Self::memory) is built from.
+    pub(crate) fn setup(
+        &self,
+        caller: &Caller,
+        project: Option<&ProjectKey>,
+    ) -> Result<Setup, Error> {
         let wiki = project
             .map(|key| GuardedWiki::project(self, caller, key))
             .transpose()?;
         let author = caller.account.author();
-        let memory = Memory::new(
-            Arc::new(GuardedWiki::own(self, caller)),
-            self.index(project)?,
-            || author,
-        )?;
-        let memory = if caller.role() == Role::Agent {
-            memory.for_agent()
-        } else {
-            memory
+        let personal = Arc::new(GuardedWiki::own(self, caller));
+        let mut setup = Setup::new(personal, self.index(project)?, || author);
+        setup.for_agent = caller.role() == Role::Agent;
+        setup.shares_index = true;
+        if let Some(wiki) = wiki {
+            setup.review = wiki.review;
+            setup.project = Some(Arc::new(wiki));
         }
-        .with_shared_index();
-        Ok(match wiki {
-            Some(wiki) => memory
-                .with_review(wiki.review)
-                .with_project(Arc::new(wiki))?,
-            None => memory,
-        })
+        Ok(setup)
     }
 }
 

@@ -63,7 +63,10 @@ pub(super) fn warn_if_edited(
     for key in edited.filter_map(|row| row.key.as_ref()) {
         warnings.push(format!(
             "{file}: it supersedes {key}, which was edited in the wiki; {task} has that text",
-            task = memory.wording.of(Task::EarlierTexts(&key.to_string()))
+            task = memory
+                .setup
+                .wording
+                .of(Task::EarlierTexts(&key.to_string()))
         ));
     }
 }

@@ -62,11 +62,11 @@ impl Gate<'_> {
             flags.matters.dedup();
         }
         let file = &draft.source.file;
-        let is_named = self.rules.shares_by_name(file) && !self.memory.for_agent;
+        let is_named = self.rules.shares_by_name(file) && !self.memory.setup.for_agent;
         if (!new.is_empty() && !is_named)
             || (options.personal_flagged && !route.is_asked && !flags.matters.is_empty())
         {
-            let share = self.memory.wording.of(Task::Share(Some("KEY")));
+            let share = self.memory.setup.wording.of(Task::Share(Some("KEY")));
             *route = Route::held(&format!(
                 "kept personal until a person shares it by name, with --share FILE or {share}"
             ));

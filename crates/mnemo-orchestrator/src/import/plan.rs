@@ -78,7 +78,7 @@ fn warn_if_still_shared(memory: &Memory, known: &Known, file: &str, warnings: &m
     for key in shared.filter_map(|row| row.key.as_ref()) {
         warnings.push(format!(
             "{file}: it is skipped now, but the team still reads its earlier text; {task} removes that",
-            task = memory.wording.of(Task::Delete(&key.to_string()))
+            task = memory.setup.wording.of(Task::Delete(&key.to_string()))
         ));
     }
 }

@@ -62,11 +62,11 @@ pub(super) fn asked(
     if asked != Some(Space::Project) {
         return asked;
     }
-    let is_named = rules.shares_by_name(file) && !memory.for_agent;
+    let is_named = rules.shares_by_name(file) && !memory.setup.for_agent;
     let why = if draft.entry_type == Some(EntryType::User) {
         "a user file is never shared, so it stays personal".to_owned()
     } else if known.reach != Reach::ByType {
-        let task = memory.wording.of(Task::Share(None));
+        let task = memory.setup.wording.of(Task::Share(None));
         format!(
             "--share does not reach a subagent's personal folder; {task} shares one of its entries"
         )

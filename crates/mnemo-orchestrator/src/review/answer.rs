@@ -268,7 +268,7 @@ fn check_successor(memory: &Memory, part: &Proposed, parts: &[&Proposed]) -> Res
 }
 
 fn check_person(memory: &Memory, key: &str) -> Result<(), Error> {
-    if memory.for_agent {
+    if memory.setup.for_agent {
         return Err(Error::refused(
             format!("{key} waits for a person, and an agent is running this"),
             "a person can answer it in a terminal of their own, or in the pages",

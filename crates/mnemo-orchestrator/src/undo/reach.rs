@@ -166,7 +166,7 @@ pub(super) fn check_moves(
             return Err(half_of_a_move(write, current, before));
         }
         let was_made_personal = write.space == Space::Project && write.state == State::Moved;
-        if memory.for_agent && was_made_personal && write.change.via.is_none() {
+        if memory.setup.for_agent && was_made_personal && write.change.via.is_none() {
             return Err(Error::unmet(
                 format!(
                     "{} made {} personal, so only a person can share it again",

@@ -6,7 +6,7 @@ use mnemo_entry::{Author, Space};
 use mnemo_index::Index;
 use mnemo_orchestrator::import::{ImportReport, Options, Source};
 use mnemo_orchestrator::{
-    Command, Destination, Edit, Fix, Memory, NewEntry, Outcome, Remark, Share,
+    Command, Destination, Edit, Fix, Memory, NewEntry, Outcome, Remark, Setup, Share,
 };
 use mnemo_screen::Matter;
 use mnemo_wiki::InMemoryWiki;
@@ -17,16 +17,10 @@ const OTHER_PHONE: &str = "Call Cy on +49 171 8830 5127.";
 
 /// One user's memory, as they use it and as their agent does.
 fn person_and_agent() -> (Memory, Memory) {
-    let (desk, team) = (
-        Arc::new(InMemoryWiki::new(None)),
-        Arc::new(InMemoryWiki::new("ACME".parse().ok())),
-    );
-    let open = || {
-        let index = Arc::new(Index::in_memory().unwrap());
-        let memory = Memory::new(desk.clone(), index, || Author::new("Tester", "")).unwrap();
-        memory.with_project(team.clone()).unwrap()
-    };
-    (open(), open().for_agent())
+    let person = Memory::in_memory("ACME".parse().unwrap(), Author::new("Tester", "")).unwrap();
+    let mut setup = person.setup().clone();
+    setup.for_agent = true;
+    (person, Memory::new(setup).unwrap())
 }
 
 fn add(memory: &Memory, title: &str, body: &str) -> Outcome {
@@ -258,14 +252,19 @@ fn a_persons_move_is_their_mark_and_half_of_a_move_is_never_undone() {
         Arc::new(InMemoryWiki::new(None)),
         Arc::new(InMemoryWiki::new("ACME".parse().ok())),
     );
-    let alone = || {
+    let without_project = || {
         let index = Arc::new(Index::in_memory().unwrap());
-        Memory::new(desk.clone(), index, || Author::new("Tester", ""))
-            .unwrap()
-            .with_whole_desk()
+        let mut setup = Setup::new(desk.clone(), index, || Author::new("Tester", ""));
+        setup.whole_desk = true;
+        setup
     };
-    let person = alone().with_project(team.clone()).unwrap();
-    let agent = alone().with_project(team).unwrap().for_agent();
+    let in_project = |for_agent| {
+        let mut setup = without_project();
+        (setup.project, setup.for_agent) = (Some(team.clone()), for_agent);
+        Memory::new(setup).unwrap()
+    };
+    let alone = || Memory::new(without_project()).unwrap();
+    let (person, agent) = (in_project(false), in_project(true));
     add(&person, "Opinion", "The plan is doomed.");
     for (entry, to) in [
         ("ACME-D1", Destination::Personal),

@@ -1,7 +1,7 @@
 //! Imports that are long, or that the wiki does not take.
 
-use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::import::{Event, MOST_FILES, Options, Source, Stage, Status};
+use mnemo_orchestrator::{Memory, Setup};
 use mnemo_testkit::Sandbox;
 use mnemo_testkit::{Fault, FaultyWiki};
 use std::sync::Arc;
@@ -13,10 +13,11 @@ fn open(fault: Fault) -> (Arc<FaultyWiki>, Memory) {
         mnemo_wiki::InMemoryWiki::new(None),
         mnemo_index::Index::in_memory().unwrap(),
     );
-    let memory = Memory::new(Arc::new(personal), Arc::new(index), || {
+    let mut setup = Setup::new(Arc::new(personal), Arc::new(index), || {
         mnemo_entry::Author::new("Ada Tester", "")
     });
-    (wiki.clone(), memory.unwrap().with_project(wiki).unwrap())
+    setup.project = Some(wiki.clone());
+    (wiki, Memory::new(setup).unwrap())
 }
 
 fn notes(count: usize) -> Source {

@@ -29,13 +29,14 @@ routes! {
 }
 
 fn memory(call: &Call, project: Option<&str>) -> Result<Memory, Error> {
-    call.app.memory(
-        &call.caller,
-        project
-            .map(|name| call.project_key(name))
-            .transpose()?
-            .as_ref(),
-    )
+    memory_in(call, project, None)
+}
+
+fn memory_in(call: &Call, project: Option<&str>, area: Option<Area>) -> Result<Memory, Error> {
+    let project = project.map(|name| call.project_key(name)).transpose()?;
+    let mut setup = call.app.setup(&call.caller, project.as_ref())?;
+    setup.area = area;
+    Ok(Memory::new(setup)?)
 }
 
 /// The wiki would refuse the write in any case. Asking first gives the refusal its own status.
@@ -147,7 +148,7 @@ struct Content {
 
 fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error> {
     let given: Content = call.json()?;
-    let memory = memory(call, given.project.as_deref())?.with_area(given.area);
+    let memory = memory_in(call, given.project.as_deref(), given.area)?;
     let mut new = NewEntry::new(given.title, given.body);
     (new.description, new.entry_type, new.kind) = (given.description, given.entry_type, given.kind);
     (new.scope, new.name, new.paths) = (given.scope, given.name, given.paths);
@@ -209,9 +210,7 @@ fn find_entries(call: &mut Call) -> Result<impl Serialize, Error> {
     if query.area.is_none() {
         search.areas = AreaScope::All;
     }
-    let results = memory(call, query.project.as_deref())?
-        .with_area(query.area)
-        .ask(&search)?;
+    let results = memory_in(call, query.project.as_deref(), query.area)?.ask(&search)?;
     let mut hits: Vec<_> = results.hits.iter().map(|one| json!(one.hit)).collect();
     // Only the order is part of the API.
     for hit in hits.iter_mut().filter_map(serde_json::Value::as_object_mut) {

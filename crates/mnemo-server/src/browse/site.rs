@@ -53,12 +53,12 @@ impl Site for OwnSite {
     }
 
     fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
-        let memory = self.0.memory(project, Access::Write)?.with_whole_desk();
-        Ok(Arc::new(if self.is_project_of_checkout(project) {
-            memory
-        } else {
-            memory.with_area(None)
-        }))
+        let mut setup = self.0.setup(project, Access::Write)?;
+        setup.whole_desk = true;
+        if !self.is_project_of_checkout(project) {
+            setup.area = None;
+        }
+        Ok(Arc::new(Memory::new(setup)?))
     }
 
     fn brief(&self, memory: &Memory, audience: &Audience) -> Result<Brief, Problem> {
@@ -96,8 +96,9 @@ impl Site for OwnSite {
 
 impl OwnSite {
     fn session(&self, memory: &Memory) -> Result<Session, Problem> {
-        let session = self.0.session_in(memory.project(), Asker::Command)?;
-        Ok(session.with_whole_desk())
+        let mut setup = self.0.setup(memory.project(), Access::Write)?;
+        setup.whole_desk = true;
+        Ok(self.0.session_from(setup, Asker::Command)?)
     }
 
     fn is_project_of_checkout(&self, project: Option<&ProjectKey>) -> bool {

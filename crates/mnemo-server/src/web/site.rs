@@ -30,8 +30,9 @@ impl Site for AccountSite<'_> {
     }
 
     fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
-        let memory = self.app.memory(&self.caller, project)?;
-        Ok(Arc::new(memory.with_whole_desk()))
+        let mut setup = self.app.setup(&self.caller, project)?;
+        setup.whole_desk = true;
+        Ok(Arc::new(Memory::new(setup)?))
     }
 
     fn live(&self) -> Result<Vec<Chat>, Problem> {

@@ -12,7 +12,7 @@ use mnemo_entry::{Author, Entry, EntryId, Space, State};
 use mnemo_host::{Clock, Random};
 use mnemo_index::{Index, Row};
 use mnemo_orchestrator::import::{ImportReport, Options, Source};
-use mnemo_orchestrator::{Command, Destination, Edit, Memory, NewEntry, Written};
+use mnemo_orchestrator::{Command, Destination, Edit, Machine, Memory, NewEntry, Setup, Written};
 use mnemo_sync::{Ledger, SyncReport};
 use mnemo_wiki::{
     Batch, Changes, Cursor, InMemoryWiki, Outcome, Version, WikiClient, WikiError, WikiInfo,
@@ -48,6 +48,18 @@ struct Clone {
     ledger: Ledger,
 }
 
+/// A machine whose project has this remote.
+struct WithRemote(Arc<dyn WikiClient>);
+
+impl Machine for WithRemote {
+    fn remote_history(&self, space: Space, id: EntryId) -> Result<Vec<Version>, WikiError> {
+        match space {
+            Space::Project => self.0.history(id),
+            Space::Personal => Ok(Vec::new()),
+        }
+    }
+}
+
 impl Clone {
     fn new(name: &str) -> Self {
         Self::on(name, Arc::new(wiki()), &Sources::default())
@@ -55,17 +67,13 @@ impl Clone {
 
     fn on(name: &str, wiki: Arc<dyn WikiClient>, sources: &Sources) -> Self {
         let author = Author::new(name, &format!("{name}@example.invalid"));
-        let memory = Memory::new(
-            Arc::new(InMemoryWiki::new(None)),
-            Arc::new(Index::in_memory().unwrap()),
-            || author,
-        )
-        .unwrap()
-        .with_clock(sources.clock.clone())
-        .with_random(sources.random.clone());
+        let (personal, index) = (InMemoryWiki::new(None), Index::in_memory().unwrap());
+        let mut setup = Setup::new(Arc::new(personal), Arc::new(index), || author);
+        setup.project = Some(wiki.clone());
+        (setup.clock, setup.random) = (sources.clock.clone(), sources.random.clone());
         Self {
             random: sources.random.clone(),
-            memory: memory.with_project(wiki.clone()).unwrap(),
+            memory: Memory::new(setup).unwrap(),
             wiki,
             ledger: Ledger::default(),
         }
@@ -81,15 +89,10 @@ impl Clone {
     }
 
     fn fetching_from(self, remote: Arc<dyn WikiClient>) -> Self {
-        let history = move |space, id| {
-            if space == Space::Project {
-                remote.history(id)
-            } else {
-                Ok(Vec::new())
-            }
-        };
+        let mut setup = self.memory.setup().clone();
+        setup.machine = Some(Arc::new(WithRemote(remote)));
         Self {
-            memory: self.memory.with_upstream(history),
+            memory: Memory::new(setup).unwrap(),
             ..self
         }
     }

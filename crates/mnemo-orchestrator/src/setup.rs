@@ -1,0 +1,118 @@
+//! [`Setup`]: all that a [`Memory`](crate::Memory) is built from.
+
+use std::sync::{Arc, LazyLock};
+
+use mnemo_entry::{Area, Author, EntryId, Space};
+use mnemo_host::{Clock, Random, Wording};
+use mnemo_index::Index;
+use mnemo_wiki::{Receipt, Review, Version, WikiClient, WikiError};
+
+use crate::{Destination, Ranker};
+
+/// Who writes. It is looked up on first use, since that may run git and most reads do not need it.
+pub(crate) type Actor = Arc<LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>>;
+
+/// What a [`Memory`](crate::Memory) is built from. Start with [`new`](Self::new), and set the fields that you need.
+#[derive(Clone)]
+pub struct Setup {
+    pub(crate) personal: Arc<dyn WikiClient>,
+    pub(crate) index: Arc<Index>,
+    pub(crate) actor: Actor,
+    /// The project's wiki.
+    pub project: Option<Arc<dyn WikiClient>>,
+    /// Which changes to it are proposals until another person approves them.
+    pub review: Review,
+    /// The live area: writes with no scope land there, and its entries are looked at first.
+    pub area: Option<Area>,
+    /// Whether writes with no scope land on the desk, as for a user who has named their own `memory_dir`.
+    pub desk_first: bool,
+    /// Without a project, also shows the personal entries that belong to one, as to a person who looks through them all.
+    pub whole_desk: bool,
+    /// Whether an agent writes. It answers no proposal, and shares no private matter.
+    pub for_agent: bool,
+    /// The coding agent through which the actor writes. Naming one implies `for_agent`.
+    pub agent: Option<String>,
+    /// The receipt for the next command's writes, so that one code undoes several commands.
+    pub receipt: Option<Receipt>,
+    /// Whether other people's memories use the index too. It then gets only what is approved.
+    pub shares_index: bool,
+    /// Who brings the index up to date.
+    pub indexing: Indexing,
+    /// A second ranking for searches.
+    pub ranker: Option<Arc<dyn Ranker>>,
+    /// What only a user's machine can look up or start.
+    pub machine: Option<Arc<dyn Machine>>,
+    /// The front end's words for what an import's warnings advise.
+    pub wording: Wording,
+    /// The time of writes.
+    pub clock: Clock,
+    /// The source of ids and receipts.
+    pub random: Random,
+}
+
+impl Setup {
+    /// A personal space alone. `actor` names who writes, and is called only when that is needed.
+    ///
+    /// Several memories may share an index: it tells wikis apart by their location.
+    pub fn new(
+        personal: Arc<dyn WikiClient>,
+        index: Arc<Index>,
+        actor: impl FnOnce() -> Author + Send + 'static,
+    ) -> Self {
+        Self {
+            personal,
+            index,
+            actor: Arc::new(LazyLock::new(Box::new(actor))),
+            project: None,
+            review: Review::Off,
+            area: None,
+            desk_first: false,
+            whole_desk: false,
+            for_agent: false,
+            agent: None,
+            receipt: None,
+            shares_index: false,
+            indexing: Indexing::Wait,
+            ranker: None,
+            machine: None,
+            wording: Wording::default(),
+            clock: Clock::default(),
+            random: Random::default(),
+        }
+    }
+}
+
+impl std::fmt::Debug for Setup {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Setup")
+            .field("review", &self.review)
+            .field("area", &self.area)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What a reader does when the index lacks changes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Indexing {
+    /// It takes them all in, however long that takes.
+    Wait,
+    /// It takes in one page, leaves the rest to [`Machine::start_indexing`], and answers from what there is.
+    Background,
+    /// It answers from what there is, since another process is indexing already.
+    AlreadyRunning,
+}
+
+/// What only a user's machine can do. Each call is slow and seldom needed, so none is made in advance.
+pub trait Machine: Send + Sync {
+    /// An entry's history on its space's remote. An undo needs it for a state that no sync has brought here.
+    fn remote_history(&self, space: Space, id: EntryId) -> Result<Vec<Version>, WikiError>;
+
+    /// Where this subagent's writes go when they name no scope, if its own memory was personal:
+    /// [`Destination::Personal`] for this project, [`Destination::Desk`] for all.
+    fn subagent_home(&self, _agent: &str) -> Option<Destination> {
+        None
+    }
+
+    /// Starts to bring the index up to date, and returns at once.
+    fn start_indexing(&self) {}
+}
