@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
-use mnemo_index::{Filter, Index, IndexError};
+use mnemo_index::{Filter, Index, IndexError, Projects};
 use mnemo_wiki::{InMemoryWiki, Notice, Version, WikiClient};
 
 use crate::spaces::{Spaces, Wiki};
