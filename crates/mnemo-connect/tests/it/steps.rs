@@ -17,10 +17,11 @@ fn open(fault: Fault) -> (Arc<FaultyWiki>, Memory) {
         mnemo_wiki::InMemoryWiki::new(None),
         mnemo_index::Index::in_memory().unwrap(),
     );
-    let memory = Memory::new(Arc::new(personal), Arc::new(index), || {
+    let mut setup = mnemo_orchestrator::Setup::new(Arc::new(personal), Arc::new(index), || {
         mnemo_entry::Author::new("Ada Tester", "")
     });
-    (wiki.clone(), memory.unwrap().with_project(wiki).unwrap())
+    setup.project = Some(wiki.clone());
+    (wiki, Memory::new(setup).unwrap())
 }
 
 fn site(sandbox: &Sandbox) -> Site {

@@ -260,7 +260,8 @@ fn a_persons_move_is_their_mark_and_half_of_a_move_is_never_undone() {
     };
     let in_project = |for_agent| {
         let mut setup = without_project();
-        (setup.project, setup.for_agent) = (Some(team.clone()), for_agent);
+        setup.project = Some(team.clone());
+        setup.for_agent = for_agent;
         Memory::new(setup).unwrap()
     };
     let alone = || Memory::new(without_project()).unwrap();
