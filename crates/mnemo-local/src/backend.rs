@@ -31,10 +31,10 @@ pub trait Backend: Send + Sync {
             || url.contains(char::is_control)
             || !mnemo_screen::find_secrets(url).is_empty()
         {
-            return Err(Error::Refused {
-                problem: "the wiki URL holds a password, a token or a control character".to_owned(),
-                fix: "take it out of the URL".to_owned(),
-            });
+            return Err(Error::refused(
+                "the wiki URL holds a password, a token or a control character",
+                "take it out of the URL",
+            ));
         }
         Ok(url.trim().to_owned())
     }
@@ -147,10 +147,10 @@ impl Backends {
             .get_key_value(&scheme)
             .or_else(|| self.0.get_key_value(""))
         else {
-            return Err(Error::Refused {
-                problem: "this program has no back end for the wiki's URL, so nothing can be pushed there".to_owned(),
-                fix: "connect with one that has, such as one that is built on mnemo-kit".to_owned(),
-            });
+            return Err(Error::refused(
+                "this program has no back end for the wiki's URL, so nothing can be pushed there",
+                "connect with one that has, such as one that is built on mnemo-kit",
+            ));
         };
         Ok(WikiUrl {
             text: backend.parse(text, folder)?,

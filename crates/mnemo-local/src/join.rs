@@ -309,10 +309,10 @@ impl Local {
                 .iter()
                 .for_each(|written| events(Event::Written(written)));
             if let Some(held) = moved.held_back.first() {
-                return Err(Error::Refused {
-                    problem: format!("a flagged entry cannot be made personal: {}", held.reason),
-                    fix: "mend or delete it, then run the command again".to_owned(),
-                }
+                return Err(Error::refused(
+                    format!("a flagged entry cannot be made personal: {}", held.reason),
+                    "mend or delete it, then run the command again",
+                )
                 .into());
             }
         }

@@ -42,9 +42,11 @@ impl Session {
         let project = self.memory().project();
         let project = project.ok_or(mnemo_orchestrator::Error::NoProject)?;
         let local = self.local();
-        let text = PurgedText::new(text).map_err(|error| mnemo_orchestrator::Error::Refused {
-            problem: error.to_string(),
-            fix: "give all of the name, number or passage".to_owned(),
+        let text = PurgedText::new(text).map_err(|error| {
+            mnemo_orchestrator::Error::refused(
+                error.to_string(),
+                "give all of the name, number or passage",
+            )
         })?;
         let code = mnemo_host::random_bytes().map_err(Error::io("the system's random source"))?;
         let now = Timestamp::from_millis(local.host().clock().now_millis());

@@ -54,13 +54,13 @@ impl Local {
             .iter()
             .map(|(old, new)| format!("your {old} is {new} now"))
             .collect();
-        Err(mnemo_orchestrator::Error::Refused {
-            problem: format!(
+        Err(mnemo_orchestrator::Error::refused(
+            format!(
                 "nothing was changed, because a sync gave way to a teammate's keys: {}",
                 named.join(", ")
             ),
-            fix: "use the new key; to change the teammate's entry, repeat this as it is".to_owned(),
-        }
+            "use the new key; to change the teammate's entry, repeat this as it is",
+        )
         .into())
     }
 

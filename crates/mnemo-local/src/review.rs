@@ -78,11 +78,7 @@ impl Local {
             .project()
             .ok_or(mnemo_orchestrator::Error::NoProject)?;
         let refused = |problem: &str, fix: &str| {
-            Err(mnemo_orchestrator::Error::Refused {
-                problem: problem.to_owned(),
-                fix: fix.to_owned(),
-            }
-            .into())
+            Err(mnemo_orchestrator::Error::refused(problem.to_owned(), fix.to_owned()).into())
         };
         if memory.setup().for_agent {
             return refused(

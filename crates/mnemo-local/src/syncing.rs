@@ -297,9 +297,11 @@ fn sync_space(
         let saved = ledger.save(&folder, &url);
         report = done?;
         saved?;
-        finished.map_err(|error| Error::Refused {
-            problem: format!("a cache may still have a purged text: {error}"),
-            fix: error.hint().unwrap_or_default(),
+        finished.map_err(|error| {
+            Error::refused(
+                format!("a cache may still have a purged text: {error}"),
+                error.hint().unwrap_or_default(),
+            )
         })?;
         if push {
             parsed
@@ -343,10 +345,10 @@ impl Remote for Remotes {
             Sending::Nothing
         };
         let spaces = sync_all(&self.local, Some(&self.project), sending).unwrap_or_else(|error| {
-            synced.error = Some(Error::Refused {
-                problem: error.to_string(),
-                fix: error.hint().unwrap_or_default(),
-            });
+            synced.error = Some(Error::refused(
+                error.to_string(),
+                error.hint().unwrap_or_default(),
+            ));
             Vec::new()
         });
         synced.detail = spaces

@@ -100,26 +100,8 @@ pub enum Error {
     /// There is nothing left to take back.
     #[error("receipt {0} is undone already")]
     AlreadyUndone(Receipt),
-    /// The request makes no sense as it is.
+    /// The request makes no sense, a rule does not allow it, or what it builds on is outdated.
     #[error("{problem}")]
-    Invalid {
-        /// What is wrong.
-        problem: String,
-        /// What to do.
-        fix: String,
-    },
-    /// A rule or the wiki does not allow it.
-    #[error("{problem}")]
-    Refused {
-        /// What is not allowed.
-        problem: String,
-        /// What to do.
-        fix: String,
-    },
-    /// Like [`Invalid`](Self::Invalid) or [`Refused`](Self::Refused), with a fix that a front end can match on.
-    /// Only [`Memory::run`](crate::Memory::run) and [`Memory::spaces`](crate::Memory::spaces) give it.
-    #[error("{problem}")]
-    #[non_exhaustive]
     Unmet {
         /// What sort of error it is.
         kind: ErrorKind,
@@ -141,17 +123,19 @@ impl Error {
 
     /// A request that makes no sense, and what to do instead.
     pub fn invalid(problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self::Invalid {
+        Self::Unmet {
+            kind: ErrorKind::Invalid,
             problem: problem.into(),
-            fix: fix.into(),
+            fix: Fix::Advice(fix.into()),
         }
     }
 
     /// What a rule does not allow, and what to do instead.
     pub fn refused(problem: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self::Refused {
+        Self::Unmet {
+            kind: ErrorKind::Refused,
             problem: problem.into(),
-            fix: fix.into(),
+            fix: Fix::Advice(fix.into()),
         }
     }
 
@@ -176,8 +160,6 @@ impl Error {
             Self::Ambiguous { .. } => ErrorKind::Ambiguous,
             Self::Gone { .. } => ErrorKind::Gone,
             Self::Changed { .. } | Self::AlreadyUndone(_) => ErrorKind::Outdated,
-            Self::Invalid { .. } => ErrorKind::Invalid,
-            Self::Refused { .. } => ErrorKind::Refused,
             Self::Unmet { kind, .. } => *kind,
         }
     }
@@ -200,7 +182,6 @@ impl Error {
             Self::Changed { entry, .. } => Fix::ReadAgain(entry.clone()),
             Self::UnknownReceipt(_) => Fix::ListReceipts,
             Self::AlreadyUndone(_) => Fix::UndoTheUndo,
-            Self::Invalid { fix, .. } | Self::Refused { fix, .. } => Fix::Advice(fix.clone()),
             Self::Unmet { fix, .. } => fix.clone(),
         })
     }

@@ -161,9 +161,7 @@ impl Undoing<'_> {
             let (entry, of) = (current.entry().clone(), write.change.receipt);
             match self.reversal(write, current) {
                 Ok(reversal) => reversals.extend(reversal),
-                Err(error @ (Error::Changed { .. } | Error::Refused { .. }))
-                    if self.skip_changed =>
-                {
+                Err(error @ (Error::Changed { .. } | Error::Unmet { .. })) if self.skip_changed => {
                     self.changed.insert(of);
                     self.transaction.hold_back(&entry, error);
                 }

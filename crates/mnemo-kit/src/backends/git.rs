@@ -45,7 +45,7 @@ impl Backend for Git {
         let parsed = GitUrl::parse(url, folder).map_err(refused);
         parsed
             .map(|url| url.to_string())
-            .map_err(|(problem, fix)| Error::Refused { problem, fix })
+            .map_err(|(problem, fix)| Error::refused(problem, fix))
     }
 
     fn is_same(&self, one: &str, other: &str) -> bool {
@@ -77,10 +77,7 @@ impl Backend for Git {
         } else {
             return Ok(None);
         };
-        Err(Error::Refused {
-            problem,
-            fix: fix.to_owned(),
-        })
+        Err(Error::refused(problem, fix.to_owned()))
     }
 }
 
@@ -91,11 +88,10 @@ fn url_of(target: &Target<'_>) -> Result<GitUrl, WikiError> {
 fn is_public(target: &Target<'_>, url: &GitUrl) -> Result<bool, Error> {
     match mnemo_wiki_git::is_public(target.local.host(), url, target.timeout) {
         // Its own address may work although the https one does not.
-        Err(cause) if !url.as_str().starts_with("http") => Err(Error::Refused {
-            problem: format!("mnemo cannot tell whether anyone can read {url}: {cause}"),
-            fix: "try again; or make sure that it is private, and pass --public to skip this check"
-                .to_owned(),
-        }),
+        Err(cause) if !url.as_str().starts_with("http") => Err(Error::refused(
+            format!("mnemo cannot tell whether anyone can read {url}: {cause}"),
+            "try again; or make sure that it is private, and pass --public to skip this check",
+        )),
         answer => Ok(answer?),
     }
 }
@@ -104,9 +100,11 @@ fn is_public(target: &Target<'_>, url: &GitUrl) -> Result<bool, Error> {
 fn is_the_codes_remote(target: &Target<'_>, url: &GitUrl) -> Result<bool, Error> {
     let checkout = target.local.checkout();
     let remotes = mnemo_host::git::remote_urls(target.local.host(), checkout);
-    let remotes = remotes.map_err(|cause| Error::Refused {
-        problem: format!("git cannot tell whether {url} is a remote of this checkout ({cause})"),
-        fix: "make `git remote -v` work in this checkout, and run the command again".to_owned(),
+    let remotes = remotes.map_err(|cause| {
+        Error::refused(
+            format!("git cannot tell whether {url} is a remote of this checkout ({cause})"),
+            "make `git remote -v` work in this checkout, and run the command again",
+        )
     })?;
     Ok(remotes
         .iter()

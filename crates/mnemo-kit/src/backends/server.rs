@@ -21,9 +21,11 @@ impl Backend for Server {
     }
 
     fn parse(&self, url: &str, _: &Utf8Path) -> Result<String, Error> {
-        let parsed = url.parse::<ServerUrl>().map_err(|error| Error::Refused {
-            problem: error.to_string(),
-            fix: "write it as mnemo+https://wiki.example.org".to_owned(),
+        let parsed = url.parse::<ServerUrl>().map_err(|error| {
+            Error::refused(
+                error.to_string(),
+                "write it as mnemo+https://wiki.example.org",
+            )
         });
         parsed.map(|url| url.to_string())
     }
@@ -36,13 +38,13 @@ impl Backend for Server {
         let client = client(target, joining.typed)?;
         let me = client.me()?;
         if target.project.is_none() && me.role == "guest" {
-            return Err(Error::Refused {
-                problem: format!(
+            return Err(Error::refused(
+                format!(
                     "{} is a guest at {}, and a guest has no personal space there",
                     me.name, target.url
                 ),
-                fix: "leave --personal-wiki out, or name a private git repository".to_owned(),
-            });
+                "leave --personal-wiki out, or name a private git repository",
+            ));
         }
         if !joining.dry_run {
             HttpWiki::new(client, target.project.cloned()).create()?;

@@ -22,13 +22,10 @@ pub(super) fn refuse_unrelated_checkout(
     else {
         return Ok(());
     };
-    Err(Error::Refused {
-        problem: format!("{project} is shared through {url} on this machine, and nothing ties this checkout to that wiki"),
-        fix: format!(
+    Err(Error::refused( format!("{project} is shared through {url} on this machine, and nothing ties this checkout to that wiki"),  format!(
             "if its notes are for that team, run {}; if not, choose another key",
             local.host.words(Task::Join(Some(&url)))
-        ),
-    }
+        ))
     .into())
 }
 
@@ -57,9 +54,8 @@ pub(super) fn project_url<'a>(
     };
     let declared = backends
         .parse(&declared, file.parent().unwrap_or(&file))
-        .map_err(|error| Error::Refused {
-            problem: format!("{file}: {error}"),
-            fix: error.hint().unwrap_or_default(),
+        .map_err(|error| {
+            Error::refused(format!("{file}: {error}"), error.hint().unwrap_or_default())
         })?;
     let has = match &recorded {
         Some(url) if url.is(&declared) => return Ok(recorded),
@@ -73,10 +69,10 @@ pub(super) fn project_url<'a>(
         "if you trust that URL, {task} shows what it would get; then run that without --dry-run",
         task = local.host.words(Task::PlanJoin(&declared.to_string()))
     );
-    Err(Error::Refused {
-        problem: format!("{file} names the wiki {declared} for {project}, but this machine {has}"),
+    Err(Error::refused(
+        format!("{file} names the wiki {declared} for {project}, but this machine {has}"),
         fix,
-    }
+    )
     .into())
 }
 
@@ -109,10 +105,10 @@ pub(super) fn keep_apart(
             "remove memory_dir from {}, or carry that folder between machines yourself",
             local.config_path()
         );
-        return Err(Error::Refused {
-            problem: "a personal wiki cannot be used together with memory_dir".to_owned(),
+        return Err(Error::refused(
+            "a personal wiki cannot be used together with memory_dir",
             fix,
-        }
+        )
         .into());
     }
     let Some(own) = personal
@@ -139,10 +135,10 @@ pub(super) fn keep_apart(
         .any(|url| !url.backend.has_accounts() && url.is(&own))
     {
         let problem = format!("{own} cannot be both a project's wiki and your personal space");
-        return Err(Error::Refused {
+        return Err(Error::refused(
             problem,
-            fix: "give the personal space a private repository of its own".to_owned(),
-        }
+            "give the personal space a private repository of its own",
+        )
         .into());
     }
     Ok(())
@@ -165,10 +161,10 @@ pub(super) fn probe(
         let wiki = url.open(local, project, TIMEOUT)?;
         wiki.refresh()?;
         if wiki.info()?.project.as_ref() != project {
-            return Err(Error::Refused {
-                problem: format!("{url} holds another project's wiki, or a personal space"),
-                fix: "name a wiki of its own".to_owned(),
-            });
+            return Err(Error::refused(
+                format!("{url} holds another project's wiki, or a personal space"),
+                "name a wiki of its own",
+            ));
         }
     }
     Ok(account)
