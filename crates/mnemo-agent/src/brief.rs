@@ -312,7 +312,7 @@ fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Vec<String> {
             ));
         }
     }
-    let troubles = match local.sharing(memory.project()) {
+    let troubles = match local.remotes().sharing(memory.project()) {
         Ok(sharing) => sharing
             .iter()
             .filter_map(|sharing| sharing.trouble())

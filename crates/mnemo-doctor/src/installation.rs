@@ -231,7 +231,7 @@ impl Inspection {
         let Some(spaces) = self
             .local
             .as_ref()
-            .map(|local| local.sharing(self.project.as_ref()))
+            .map(|local| local.remotes().sharing(self.project.as_ref()))
         else {
             return;
         };

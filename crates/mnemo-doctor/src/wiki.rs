@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use mnemo_agent::Audience;
 use mnemo_entry::Drift;
 use mnemo_entry::{Space, text};
-use mnemo_local::{Access, Error, Local};
+use mnemo_local::{Access, Error, Local, WikiId};
 use mnemo_orchestrator::{Found, Memory};
 
 use crate::inspection::Inspection;
@@ -82,7 +82,7 @@ impl Inspection {
     /// Damage to the history, and older pages that a write has replaced.
     fn journals(&mut self, local: &Local) {
         for project in self.project.clone().into_iter().map(Some).chain([None]) {
-            let wiki = local.wiki(project.as_ref(), Access::Untouched);
+            let wiki = local.wiki(WikiId::of(project.as_ref()), Access::Untouched);
             // A journal that cannot be opened is reported with the entries.
             for (path, lines) in wiki.damaged_journals().unwrap_or_default() {
                 let message = report_line!(
@@ -115,7 +115,7 @@ impl Inspection {
     /// Taking them in would be a write, so the other checks see these pages as they were.
     fn hand_edits(&mut self, local: &Local) {
         for project in self.project.clone().into_iter().map(Some).chain([None]) {
-            let wiki = local.wiki(project.as_ref(), Access::Untouched);
+            let wiki = local.wiki(WikiId::of(project.as_ref()), Access::Untouched);
             let pages = self.attempt(
                 wiki.edited_by_hand()
                     .map_err(mnemo_orchestrator::Error::from),

@@ -12,6 +12,7 @@ use mnemo_orchestrator::Error;
 use mnemo_wiki::{WikiClient, WikiError};
 
 use crate::Local;
+use crate::WikiId;
 
 /// A kind of remote wiki. Only [`open`](Self::open) is required: joining, syncing in the
 /// background, status and the checkup all work from it.
@@ -97,7 +98,13 @@ impl Target<'_> {
         let id = mnemo_entry::EntryId::derived(&[self.url.as_bytes()]);
         let folder = self.local.cache_dir.clone();
         folder
-            .unwrap_or_else(|| self.local.remote_dir(self.project).root().to_owned())
+            .unwrap_or_else(|| {
+                self.local
+                    .remotes()
+                    .folder(WikiId::of(self.project))
+                    .root()
+                    .to_owned()
+            })
             .join(format!("{id:.12}"))
     }
 }
@@ -209,3 +216,6 @@ impl fmt::Display for WikiUrl<'_> {
         f.write_str(&self.text)
     }
 }
+
+/// For each network call while nobody waits.
+pub(crate) const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(45);

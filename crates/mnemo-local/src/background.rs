@@ -8,7 +8,7 @@ use mnemo_host::Task;
 use mnemo_host::fs::FileLock;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Local, json};
+use crate::{Error, Local, WikiId, json};
 
 /// The program that hooks and tools start for a background sync.
 #[derive(Serialize, Deserialize)]
@@ -16,18 +16,41 @@ struct Program {
     cli: Utf8PathBuf,
 }
 
+/// The work that is left to a detached process.
+#[derive(Debug, Clone, Copy)]
+pub struct Background<'a> {
+    local: &'a Local,
+}
+
 impl Local {
+    /// See [`Background`].
+    pub fn background(&self) -> Background<'_> {
+        Background { local: self }
+    }
+}
+
+impl Background<'_> {
     /// Records which program runs background syncs. One that lacks the back end of some remote
     /// on this machine does not take the place of another.
-    pub(crate) fn set_sync_program(&self, cli: &Utf8Path) -> Result<(), Error> {
-        let urls = self.remotes()?.into_iter().map(|(_, url)| url);
-        let mut urls = urls.chain(self.config.personal_wiki.clone());
-        let reaches_all = urls.all(|url| self.backends.parse(&url, self.host.cwd()).is_ok());
+    pub(crate) fn set_program(&self, cli: &Utf8Path) -> Result<(), Error> {
+        let urls = self
+            .local
+            .remotes()
+            .of_projects()?
+            .into_iter()
+            .map(|(_, url)| url);
+        let mut urls = urls.chain(self.local.config.personal_wiki.clone());
+        let reaches_all = urls.all(|url| {
+            self.local
+                .backends
+                .parse(&url, self.local.host.cwd())
+                .is_ok()
+        });
         if !reaches_all && self.sync_program().is_ok_and(|known| known.is_some()) {
             return Ok(());
         }
         json::write(
-            &self.data().sync_program(),
+            &self.local.data().sync_program(),
             &Program {
                 cli: cli.to_owned(),
             },
@@ -36,8 +59,8 @@ impl Local {
 
     fn sync_program(&self) -> Result<Option<Utf8PathBuf>, Error> {
         let program: Option<Program> = json::read(
-            &self.data().sync_program(),
-            &json::redo(&self.host, Task::Connect),
+            &self.local.data().sync_program(),
+            &json::redo(&self.local.host, Task::Connect),
         )?;
         Ok(program
             .map(|program| program.cli)
@@ -53,21 +76,21 @@ impl Local {
 
     /// Like [`after_write`](Self::after_write). With entries that the start of a chat has `not_checked` against
     /// the code, it starts the sync for that too, once for each commit.
-    #[doc(hidden)]
     pub fn after_start(&self, project: &ProjectKey, not_checked: bool) {
-        if let Err(error) = self.start_sync(Some(project), not_checked && self.is_check_due()) {
+        if let Err(error) = self.start_sync(Some(project), not_checked && self.local.is_check_due())
+        {
             tracing::debug!("no background sync: {error}");
         }
     }
 
     /// For a caller who cannot wait: if the memory would take long to open, leaves that work to the background, and says so.
-    #[doc(hidden)]
-    pub fn recovers_in_background(&self, project: &ProjectKey) -> bool {
-        let is_slow = |space| {
-            self.wiki(space, crate::Access::Untouched)
+    pub fn takes_over_recovery(&self, project: &ProjectKey) -> bool {
+        let is_slow = |wiki_id| {
+            self.local
+                .wiki(wiki_id, crate::Access::Untouched)
                 .needs_long_recovery()
         };
-        let hands_over = self.has_background() && (is_slow(Some(project)) || is_slow(None));
+        let hands_over = self.has_background() && WikiId::layers(Some(project)).any(is_slow);
         if hands_over && !self.is_indexing(Some(project)) {
             self.start_indexing(Some(project));
         }
@@ -75,8 +98,8 @@ impl Local {
     }
 
     fn has_background(&self) -> bool {
-        self.config.background_sync != Some(false)
-            && self.host.var("MNEMO_BACKGROUND_SYNC") != Some("0")
+        self.local.config.background_sync != Some(false)
+            && self.local.host.var("MNEMO_BACKGROUND_SYNC") != Some("0")
     }
 
     /// Leaves the rest of a long update of the index to the background sync.
@@ -107,33 +130,37 @@ impl Local {
         if path.exists()
             && let Ok(_lock) = FileLock::exclusive(&path, Duration::from_millis(50))
         {
-            self.memory(project, crate::Access::Write)?.refresh()?;
+            self.local
+                .memory(project, crate::Access::Write)?
+                .refresh()?;
             let _ = std::fs::remove_file(path);
         }
         Ok(())
     }
 
     fn indexing_path(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.data().index_behind(&self.cache_name(project))
+        self.local
+            .data()
+            .index_behind(&self.local.cache_name(project))
     }
 
     fn start_sync(&self, project: Option<&ProjectKey>, has_work: bool) -> Result<(), Error> {
         // A running sync looks for new writes after it lets go of its lock.
-        let is_idle = |(space, _): &(Option<&ProjectKey>, String)| {
-            !FileLock::exclusive(self.remote_dir(*space).lock(), Duration::ZERO)
+        let is_idle = |&(wiki_id, _): &(WikiId<'_>, String)| {
+            !FileLock::exclusive(self.local.remotes().folder(wiki_id).lock(), Duration::ZERO)
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
         };
         if !self.has_background()
             || (!has_work
-                && self.config.embeddings.is_none()
-                && !self.shared(project)?.iter().any(is_idle))
+                && self.local.config.embeddings.is_none()
+                && !self.local.remotes().of_layers(project)?.iter().any(is_idle))
         {
             return Ok(());
         }
         let cli = self
             .sync_program()?
-            .or_else(|| self.installed_cli(&self.site()))
-            .unwrap_or_else(|| self.host.program().into());
+            .or_else(|| self.local.installed_cli(&self.local.site()))
+            .unwrap_or_else(|| self.local.host.program().into());
         let project = project
             .iter()
             .flat_map(|project| ["--project", project.as_str()]);
@@ -141,7 +168,8 @@ impl Local {
             .into_iter()
             .chain(project)
             .collect();
-        self.host_naming_profile()
+        self.local
+            .host_naming_profile()
             .detach(&cli, &args)
             .map_err(Error::io(cli))
     }

@@ -14,8 +14,8 @@ use mnemo_orchestrator::import::Event;
 
 use crate::binding::{Binding, Found};
 use crate::preview::Preview;
-use crate::syncing::Remotes;
-use crate::{Access, Declaration, Error, Local, Wikis, json};
+use crate::syncing::ConnectSync;
+use crate::{Access, Declaration, Error, Local, WikiId, Wikis, json};
 
 impl Local {
     /// The checkout with its settings read, and this user's folders.
@@ -40,7 +40,7 @@ impl Local {
     ) -> Result<ConnectReport, Error> {
         // Without back ends, joining refuses a declared wiki that this machine has not joined yet.
         let must_join = request.mode != Mode::Keep
-            && self.remote(Some(project))?.is_none()
+            && self.remotes().url(WikiId::Project(project))?.is_none()
             && matches!(self.declaration(), Ok(Some(declared)) if declared.wiki.is_some());
         if request.remote.is_some() || (self.backends.is_empty() && !must_join) {
             self.run_steps(project, request, &Preview::default(), events)
@@ -72,7 +72,7 @@ impl Local {
         let bound = (binds && connect::check(&site).is_ok())
             .then(|| self.bind(project, &site, request))
             .transpose()?;
-        site.shared = request.shared || self.remote(Some(project))?.is_some();
+        site.shared = request.shared || self.remotes().url(WikiId::Project(project))?.is_some();
         site.machine = self.machine(dry_run)?;
         let memory = if dry_run {
             preview.memory(self, project)?
@@ -114,9 +114,9 @@ impl Local {
         let mut request = request.clone();
         if !request.import.dry_run
             && request.remote.is_none()
-            && !self.shared(Some(project))?.is_empty()
+            && !self.remotes().of_layers(Some(project))?.is_empty()
         {
-            request.remote = Some(Arc::new(Remotes {
+            request.remote = Some(Arc::new(ConnectSync {
                 local: self.clone(),
                 project: project.clone(),
             }));
@@ -140,7 +140,7 @@ impl Local {
             self.end_joining()?;
         }
         if self.connected() == Some(project) {
-            self.settle_report(|| {
+            self.reports().settle(|| {
                 let site = self.site();
                 Ok((
                     site.discovery.auto_memory.enabled,

@@ -34,7 +34,7 @@ impl Local {
             steps.extend(restored.iter().map(Restored::step));
         }
         let was_excluded = self.found(&site).contains(&Found::SettingsExcluded);
-        self.settle_report(|| Ok((true, 0)))?;
+        self.reports().settle(|| Ok((true, 0)))?;
         steps.extend(self.take_out_agents(&site)?);
         steps.extend(self.uninstall(false)?);
         connect::unexclude(&site, !was_excluded)?;

@@ -57,6 +57,14 @@ impl Error {
         }
     }
 
+    /// This error as a command's refusal, which says `problem` and keeps the fix.
+    pub(crate) fn as_refusal(&self, problem: String) -> mnemo_orchestrator::Error {
+        let fix = self
+            .fix()
+            .map(|fix| fix.worded(&mnemo_host::Wording::default()));
+        mnemo_orchestrator::Error::refused(problem, fix.unwrap_or_default())
+    }
+
     /// What sort of error it is.
     pub fn kind(&self) -> ErrorKind {
         match self {
@@ -69,16 +77,8 @@ impl Error {
     pub fn fix(&self) -> Option<Fix> {
         match self {
             Self::Command(error) => error.fix(),
-            _ => self.hint().map(Fix::Advice),
-        }
-    }
-
-    /// The [`fix`](Self::fix), as text.
-    pub fn hint(&self) -> Option<String> {
-        match self {
-            Self::File { fix, .. } => Some(fix.clone()),
-            Self::Variable { name, .. } => Some(format!("correct or unset {name}")),
-            Self::Command(error) => error.hint(),
+            Self::File { fix, .. } => Some(Fix::Advice(fix.clone())),
+            Self::Variable { name, .. } => Some(Fix::Advice(format!("correct or unset {name}"))),
         }
     }
 }

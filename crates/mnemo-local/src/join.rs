@@ -17,7 +17,7 @@ use self::checks::{keep_apart, probe, project_url, refuse_unrelated_checkout};
 use crate::backend::{Backends, Joining, WikiUrl};
 use crate::preview::Preview;
 use crate::publishes::outlook;
-use crate::{Access, Local};
+use crate::{Access, Local, WikiId};
 
 /// The remotes that the user names on the command line.
 #[derive(Debug, Clone, Default)]
@@ -138,7 +138,7 @@ impl Local {
         let mut new = Vec::new();
         for (space, url) in urls.each(project) {
             // Naming a server for the personal space also says which account's it is.
-            if self.remote(space)? != Some(url.to_string())
+            if self.remotes().url(WikiId::of(space))? != Some(url.to_string())
                 || (space.is_none() && url.backend.has_accounts())
             {
                 let joining = Joining {
@@ -176,7 +176,7 @@ impl Local {
                     report_line!("the {name} wiki would be at {url}"),
                 )
             } else {
-                self.set_remote(space, &url, account)?;
+                self.set_remote(WikiId::of(space), &url, account)?;
                 (
                     StepStatus::Done,
                     report_line!("the {name} wiki is at {url}"),
@@ -193,13 +193,16 @@ impl Local {
         project: &ProjectKey,
         url: &WikiUrl<'_>,
     ) -> Result<Option<Step>, crate::Error> {
-        Ok(self.declare_remote(project, &url.to_string())?.map(|file| {
-            let detail = report_line!(
-                "{file} names the wiki; commit it, and a teammate only runs {task}",
-                task = self.host.words(Task::Connect)
-            );
-            Step::new(StepName::Wiki, StepStatus::Done, detail)
-        }))
+        Ok(self
+            .remotes()
+            .declare(project, &url.to_string())?
+            .map(|file| {
+                let detail = report_line!(
+                    "{file} names the wiki; commit it, and a teammate only runs {task}",
+                    task = self.host.words(Task::Connect)
+                );
+                Step::new(StepName::Wiki, StepStatus::Done, detail)
+            }))
     }
 
     fn run_join(
@@ -209,13 +212,13 @@ impl Local {
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ConnectReport, crate::Error> {
         if let Some(programs) = &request.programs {
-            self.set_sync_program(&programs.cli)?;
+            self.background().set_program(&programs.cli)?;
         }
         let report = self.run_steps(project, request, &Preview::default(), events)?;
         if self.config().embeddings.is_some() {
-            self.after_write(Some(project));
+            self.background().after_write(Some(project));
         }
-        self.start_hearing(project)?;
+        self.news().mark_all_read(project)?;
         Ok(report)
     }
 

@@ -20,7 +20,7 @@ use crate::binding::Binding;
 use crate::data_dir::named_folder;
 use crate::folders::pages_in;
 use crate::profile::ActiveProfile;
-use crate::{Backends, Config, DataDir, Declaration, Error, Record, subagents};
+use crate::{Backends, Config, DataDir, Declaration, Error, Record, WikiId, subagents};
 
 /// How the wikis are opened.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -139,7 +139,6 @@ impl Local {
     }
 
     /// Keeps a copy of a `config.json` that works, for the chats that meet a broken one.
-    #[doc(hidden)]
     pub fn remember_config(&self) {
         let read = |path: &Utf8Path| std::fs::read(path).unwrap_or_default();
         let (now, copy) = (read(&self.config_path), last_config(&self.data));
@@ -238,6 +237,13 @@ impl Local {
 
     /// The live area: `MNEMO_AREA`, else the declared area whose folder holds the working folder.
     pub fn area(&self) -> Result<Option<Area>, Error> {
+        self.area_from(self.declaration())
+    }
+
+    fn area_from(
+        &self,
+        declared: Result<Option<Declaration>, Error>,
+    ) -> Result<Option<Area>, Error> {
         const NAME: &str = "MNEMO_AREA";
         if let Some(name) = self.host.var(NAME).filter(|name| !name.trim().is_empty()) {
             return name
@@ -253,9 +259,7 @@ impl Local {
             .launch_dir()
             .strip_prefix(self.checkout.worktree_top())
             .unwrap_or("".into());
-        Ok(self
-            .declaration()?
-            .and_then(|declared| declared.area_of(folder).cloned()))
+        Ok(declared?.and_then(|declared| declared.area_of(folder).cloned()))
     }
 
     /// The user as git knows them, else by their login name.
@@ -268,14 +272,14 @@ impl Local {
         self.find_user(Access::Hurried(Duration::ZERO))()
     }
 
-    /// The folder wiki of a project, or the desk without one.
-    pub fn wiki(&self, project: Option<&ProjectKey>, access: Access) -> FolderWiki {
-        let root = project.map_or_else(
-            || self.desk_dir(),
-            |key| self.projects_dir().join(key.as_str()),
-        );
-        let users_own = project.is_none() && self.config.memory_dir.is_some();
-        let wiki = FolderWiki::new(root, project.cloned())
+    /// Opens a wiki's folder.
+    pub fn wiki(&self, id: WikiId<'_>, access: Access) -> FolderWiki {
+        let root = match id {
+            WikiId::Project(key) => self.projects_dir().join(key.as_str()),
+            WikiId::Desk => self.desk_dir(),
+        };
+        let users_own = id == WikiId::Desk && self.config.memory_dir.is_some();
+        let wiki = FolderWiki::new(root, id.project().cloned())
             .with_clock(self.host.clock().clone())
             .with_user(self.find_user(access))
             .with_watcher(self.watcher.clone())
@@ -300,13 +304,10 @@ impl Local {
     pub fn setup(&self, project: Option<&ProjectKey>, access: Access) -> Result<Setup, Error> {
         if access == Access::Write {
             self.remember_config();
-            project
-                .map(|project| self.remember_review(project))
-                .transpose()?;
         }
         let mut setup = self.setup_with(project, access, |_| None)?;
         if let Access::Hurried(_) = access {
-            setup.indexing = if self.is_indexing(project) {
+            setup.indexing = if self.background().is_indexing(project) {
                 Indexing::AlreadyRunning
             } else {
                 Indexing::Background
@@ -334,26 +335,20 @@ impl Local {
         if access != Access::Untouched {
             self.record_profile()?;
         }
-        let wiki = |space| instead(space).unwrap_or_else(|| Arc::new(self.wiki(space, access)));
+        let wiki = |space| {
+            instead(space).unwrap_or_else(|| Arc::new(self.wiki(WikiId::of(space), access)))
+        };
         let index = self
             .index(project, access)
             .map_err(mnemo_orchestrator::Error::from)?;
         let (account, user) = (
-            project.and_then(|project| self.account(project)),
+            project.and_then(|project| self.remotes().account(project)),
             self.find_user(access),
         );
         let mut setup = Setup::new(wiki(None), Arc::new(index), || account.unwrap_or_else(user));
         if let Some(key) = project {
-            let area = self.area().or_else(|error| {
-                if self.is_for_chat {
-                    Ok(None)
-                } else {
-                    Err(error)
-                }
-            });
-            setup.review = self.review(key);
+            (setup.review, setup.area) = self.review_and_area(key, access)?;
             setup.project = Some(wiki(project));
-            setup.area = area?;
         }
         setup.machine = Some(Arc::new(ThisMachine {
             local: self.clone(),
@@ -365,6 +360,24 @@ impl Local {
         setup.agent = self.host.agent().map(str::to_owned);
         setup.desk_first = self.config.memory_dir.is_some();
         Ok(setup)
+    }
+
+    /// What `.mnemo.json` means for a memory, from one reading of it.
+    fn review_and_area(
+        &self,
+        project: &ProjectKey,
+        access: Access,
+    ) -> Result<(mnemo_wiki::Review, Option<Area>), Error> {
+        let declared = self.declaration();
+        let file = declared.as_ref().ok().and_then(Option::as_ref);
+        if access == Access::Write {
+            self.reviews().remember(project, file)?;
+        }
+        let review = self.reviews().level_from(project, file);
+        match self.area_from(declared) {
+            Err(_) if self.is_for_chat => Ok((review, None)),
+            area => Ok((review, area?)),
+        }
     }
 
     /// With `project_memory_dir` set: the pages still in the default folder, which no chat sees.
@@ -440,7 +453,7 @@ struct ThisMachine {
 impl Machine for ThisMachine {
     fn remote_history(&self, space: Space, id: EntryId) -> Result<Vec<Version>, WikiError> {
         let project = self.project.as_ref().filter(|_| space == Space::Project);
-        self.local.remote_history(project, id)
+        self.local.remotes().history(WikiId::of(project), id)
     }
 
     fn subagent_home(&self, agent: &str) -> Option<Destination> {
@@ -448,6 +461,8 @@ impl Machine for ThisMachine {
     }
 
     fn start_indexing(&self) {
-        self.local.start_indexing(self.project.as_ref());
+        self.local
+            .background()
+            .start_indexing(self.project.as_ref());
     }
 }

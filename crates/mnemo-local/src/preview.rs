@@ -9,7 +9,7 @@ use mnemo_wiki::{Batch, BatchId, InMemoryWiki, Version, WikiClient, WikiError, W
 
 use crate::backend::WikiUrl;
 use crate::syncing::TIMEOUT;
-use crate::{Access, Error, Local};
+use crate::{Access, Error, Local, WikiId};
 
 #[derive(Default)]
 pub(crate) struct Preview {
@@ -49,8 +49,8 @@ impl Preview {
         let scratch = tempfile::tempdir_in(place).map_err(Error::io("a temporary folder"))?;
         let mut beside = local.clone();
         beside.cache_dir = camino::Utf8Path::from_path(scratch.path()).map(ToOwned::to_owned);
-        let is_joined = local.remote(space)? == Some(url.to_string());
-        let sharing = local.sharing(space)?.into_iter();
+        let is_joined = local.remotes().url(WikiId::of(space))? == Some(url.to_string());
+        let sharing = local.remotes().sharing(space)?.into_iter();
         let waiting: HashSet<EntryId> = sharing
             .flat_map(|sharing| sharing.unpushed.entries)
             .collect();
@@ -59,7 +59,7 @@ impl Preview {
             remote.refresh()?;
             let (mut all, mut ours) = (
                 heads(&*remote)?,
-                heads(&local.wiki(space, Access::Untouched))?,
+                heads(&local.wiki(WikiId::of(space), Access::Untouched))?,
             );
             if space.is_some() {
                 let live = all.iter().filter(|(_, head)| head.entry.is_live());

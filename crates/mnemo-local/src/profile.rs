@@ -150,7 +150,6 @@ impl Local {
     }
 
     /// Records whose the main desk is. Everything that writes calls this first.
-    #[doc(hidden)]
     pub fn record_profile(&self) -> Result<(), Error> {
         self.data.prepare(&self.host)?;
         if self.active.is_recorded {
@@ -175,7 +174,6 @@ impl Local {
     }
 
     /// The name of a project's files, or the desk's, that hold something of this profile's personal space.
-    #[doc(hidden)]
     pub fn cache_name(&self, project: Option<&ProjectKey>) -> String {
         let name = project.map_or("_desk", ProjectKey::as_str);
         if self.active.uses_main_desk

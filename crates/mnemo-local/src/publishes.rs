@@ -11,7 +11,7 @@ use mnemo_orchestrator::import::Status;
 use mnemo_orchestrator::import::Summary;
 
 use crate::preview::Preview;
-use crate::{Access, Local};
+use crate::{Access, Local, WikiId};
 
 /// What a real run would give the team.
 #[derive(Default)]
@@ -61,6 +61,7 @@ pub(crate) fn outlook(
     });
     if !is_new {
         let waiting = local
+            .remotes()
             .sharing(Some(project))?
             .into_iter()
             .flat_map(|sharing| sharing.unpushed.entries)
@@ -96,7 +97,7 @@ fn added_by_hand<'a>(
         let found = folder.read_dir_utf8().into_iter().flatten().flatten();
         found.map(|file| file.into_path()).collect()
     };
-    let wiki = local.wiki(Some(project), Access::Untouched);
+    let wiki = local.wiki(WikiId::Project(project), Access::Untouched);
     let mut files = below(wiki.root());
     files.extend(
         below(&wiki.root().join("areas"))

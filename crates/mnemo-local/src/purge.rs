@@ -10,7 +10,7 @@ use mnemo_wiki::{Code, Purge, PurgeReport, Replica, WikiClient};
 use serde::Serialize;
 
 use crate::syncing::{TIMEOUT, lock};
-use crate::{Access, Error, Local, Session, json};
+use crate::{Access, Error, Local, Session, WikiId, json};
 
 /// What a purge changed, or would change.
 #[derive(Debug, Clone, Serialize)]
@@ -53,12 +53,12 @@ impl Session {
         let mut purge = Purge::new(vec![text], Code::from_bytes(code), local.known_user(), now);
         purge.dry_run = !apply;
 
-        let url = local.remote(Some(project))?;
+        let url = local.remotes().url(WikiId::Project(project))?;
         let (remote, here) = local.purge_wikis(project, url.as_deref(), &mut purge)?;
         if apply {
-            local.clear_stale_caches(Some(project), &purge.texts)?;
+            local.clear_stale_caches(WikiId::Project(project), &purge.texts)?;
             // The purge is done, so a failure here only leaves the pull to the next sync.
-            local.sync(Some(project))?;
+            local.syncer().run(Some(project))?;
         }
         Ok(Purged {
             dry_run: !apply,
@@ -78,11 +78,11 @@ impl Local {
         url: Option<&str>,
         purge: &mut Purge,
     ) -> Result<(Option<PurgeReport>, PurgeReport), mnemo_orchestrator::Error> {
-        let wiki = self.wiki(Some(project), Access::Write);
+        let wiki = self.wiki(WikiId::Project(project), Access::Write);
         let Some(url) = url else {
             return Ok((None, wiki.purge(purge)?));
         };
-        let _lock = lock(self, Some(project), 2 * TIMEOUT)?;
+        let _lock = lock(self, WikiId::Project(project), 2 * TIMEOUT)?;
         let parsed = self.backends.parse(url, self.host().cwd())?;
         let remote = parsed.open(self, Some(project), TIMEOUT)?.purge(purge)?;
         purge.replica = Some(Replica::default());
@@ -92,52 +92,56 @@ impl Local {
     /// What remains to do on this machine once a sync has followed `purges`.
     pub(crate) fn finish_purges(
         &self,
-        project: Option<&ProjectKey>,
+        wiki_id: WikiId<'_>,
         purges: &[FollowedPurge],
     ) -> Result<(), Error> {
         let texts = Vec::from_iter(purges.iter().flat_map(|purge| purge.texts.clone()));
         if !purges.is_empty() {
-            let mut lines = self.untold(project);
+            let mut lines = self.notices(wiki_id);
             lines.extend(purges.iter().flat_map(describe));
             lines.extend(
-                project
+                wiki_id
+                    .project()
                     .iter()
                     .flat_map(|_| self.untouched_copies(&texts))
                     .map(|copy| {
                         report_line!("{copy} has the purged text too, and is left as it is")
                     }),
             );
-            json::write(&self.untold_path(project), &Untold { lines })?;
+            json::write(&self.notices_path(wiki_id), &Notices { lines })?;
         }
-        self.clear_stale_caches(project, &texts)
+        self.clear_stale_caches(wiki_id, &texts)
     }
 
     /// What syncs have purged on this machine since the last call. Most of them run where nobody reads.
     pub fn take_purge_notices(&self, project: Option<&ProjectKey>) -> Vec<String> {
-        let spaces = project.map(Some).into_iter().chain([None]);
-        let take = |space| {
-            let lines = self.untold(space);
+        let take = |wiki_id| {
+            let lines = self.notices(wiki_id);
             if !lines.is_empty() {
                 // If it stays, the lines are told again.
-                let _ = std::fs::remove_file(self.untold_path(space));
+                let _ = std::fs::remove_file(self.notices_path(wiki_id));
             }
             lines
         };
-        spaces.flat_map(take).collect()
+        WikiId::layers(project).flat_map(take).collect()
     }
 
-    fn untold(&self, project: Option<&ProjectKey>) -> Vec<String> {
-        let untold = json::read::<Untold>(&self.untold_path(project), "");
-        untold.ok().flatten().map(|it| it.lines).unwrap_or_default()
+    fn notices(&self, wiki_id: WikiId<'_>) -> Vec<String> {
+        let notices = json::read::<Notices>(&self.notices_path(wiki_id), "");
+        notices
+            .ok()
+            .flatten()
+            .map(|it| it.lines)
+            .unwrap_or_default()
     }
 
-    fn untold_path(&self, project: Option<&ProjectKey>) -> Utf8PathBuf {
-        self.remote_dir(project).purge_notices()
+    fn notices_path(&self, wiki_id: WikiId<'_>) -> Utf8PathBuf {
+        self.remotes().folder(wiki_id).purge_notices()
     }
 }
 
 #[derive(Serialize, serde::Deserialize)]
-struct Untold {
+struct Notices {
     lines: Vec<String>,
 }
 

@@ -6,7 +6,7 @@ use mnemo_host::{Host, Task};
 use mnemo_settings::Scope;
 
 use crate::join::has_entries;
-use crate::{Error, Local};
+use crate::{Error, Local, WikiId};
 
 impl Error {
     pub(crate) fn obstacle(&self, host: &Host) -> Obstacle {
@@ -59,9 +59,12 @@ impl Local {
         let Some(project) = self.connected() else {
             return Vec::new();
         };
-        let faults = [self.area().err(), self.shared(Some(project)).err()]
-            .into_iter()
-            .flatten();
+        let faults = [
+            self.area().err(),
+            self.remotes().of_layers(Some(project)).err(),
+        ]
+        .into_iter()
+        .flatten();
         let mut obstacles = Vec::from_iter(self.config_fault.clone());
         obstacles.extend(faults.map(|error| error.obstacle(&self.host)));
         let wiki = self.projects_dir().join(project.as_str());
@@ -100,8 +103,11 @@ impl Local {
 
     fn unjoined(&self, project: &ProjectKey) -> Option<Obstacle> {
         let file = self.declaration().ok()??;
-        let is_alone =
-            file.project == *project && self.remote(Some(project)).is_ok_and(|url| url.is_none());
+        let is_alone = file.project == *project
+            && self
+                .remotes()
+                .url(WikiId::Project(project))
+                .is_ok_and(|url| url.is_none());
         let url = file.wiki.filter(|_| is_alone)?;
         let url = mnemo_screen::redact(&url);
         let fix = match has_entries(self, project) {

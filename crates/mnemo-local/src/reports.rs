@@ -4,16 +4,12 @@ use camino::Utf8PathBuf;
 use mnemo_entry::{EntryId, ProjectKey, Timestamp};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Local, json};
-
-/// How the URL of a mnemo server begins. Other remotes take no reports.
-pub(crate) const SERVER_PREFIX: &str = "mnemo+";
+use crate::remotes::SERVER_PREFIX;
+use crate::{Error, Local, WikiId, json};
 
 /// What one completion check found. It names no file and no path.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-#[doc(hidden)]
 pub struct QueuedReport {
     /// The chat.
     pub session: String,
@@ -27,27 +23,41 @@ pub struct QueuedReport {
     pub at: Timestamp,
 }
 
+/// The queue of reports for a server.
+#[derive(Debug, Clone, Copy)]
+pub struct Reports<'a> {
+    local: &'a Local,
+}
+
 impl Local {
+    /// See [`Reports`].
+    pub fn reports(&self) -> Reports<'_> {
+        Reports { local: self }
+    }
+}
+
+impl Reports<'_> {
     /// Queues a report and starts a sync, if the checkout's project is on a mnemo server.
-    #[doc(hidden)]
-    pub fn queue_report(
+    pub fn queue(
         &self,
         session: &str,
         auto_memory: bool,
         pending_files: usize,
     ) -> Result<(), Error> {
-        let Some(project) = self.connected() else {
+        let Some(project) = self.local.connected() else {
             return Ok(());
         };
         if !self
-            .remote(Some(project))?
+            .local
+            .remotes()
+            .url(WikiId::Project(project))?
             .is_some_and(|url| url.starts_with(SERVER_PREFIX))
         {
             return Ok(());
         }
         let checkout = EntryId::derived(&[
-            self.machine(true)?.as_bytes(),
-            self.checkout.root().as_str().as_bytes(),
+            self.local.machine(true)?.as_bytes(),
+            self.local.checkout.root().as_str().as_bytes(),
         ])
         .to_string();
         let session: String = session
@@ -61,7 +71,7 @@ impl Local {
             session.as_bytes(),
             &[u8::from(auto_memory)],
         ]);
-        let at = Timestamp::from_millis(self.host.clock().now_millis());
+        let at = Timestamp::from_millis(self.local.host.clock().now_millis());
         let report = QueuedReport {
             session,
             checkout,
@@ -78,35 +88,33 @@ impl Local {
         } else {
             let _ = std::fs::remove_file(self.owed_path(project));
         }
-        self.after_write(Some(project));
+        self.local.background().after_write(Some(project));
         Ok(())
     }
 
     /// If a chat has reported files that wait, reports how many do now. No chat may ever come to say so.
-    pub(crate) fn settle_report(
+    pub(crate) fn settle(
         &self,
         pending: impl FnOnce() -> Result<(bool, usize), Error>,
     ) -> Result<(), Error> {
         let owed = self
+            .local
             .connected()
             .and_then(|project| json::read::<QueuedReport>(&self.owed_path(project), "").ok()?);
         owed.map_or(Ok(()), |owed| {
-            pending().and_then(|(auto_memory, files)| {
-                self.queue_report(&owed.session, auto_memory, files)
-            })
+            pending().and_then(|(auto_memory, files)| self.queue(&owed.session, auto_memory, files))
         })
     }
 
     fn owed_path(&self, project: &ProjectKey) -> Utf8PathBuf {
         self.reports_dir(project).join(format!(
             "{}.owed",
-            EntryId::derived(&[self.checkout.root().as_str().as_bytes()])
+            EntryId::derived(&[self.local.checkout.root().as_str().as_bytes()])
         ))
     }
 
     /// Hands the queued reports to `post`, oldest first, and drops each one that it takes.
-    #[doc(hidden)]
-    pub fn drain_reports<E>(
+    pub fn drain<E>(
         &self,
         project: &ProjectKey,
         mut post: impl FnMut(&QueuedReport) -> Result<(), E>,
@@ -121,7 +129,7 @@ impl Local {
     }
 
     /// Whether any report waits.
-    pub(crate) fn has_reports(&self, project: &ProjectKey) -> bool {
+    pub(crate) fn any_queued(&self, project: &ProjectKey) -> bool {
         !self.queued_reports(project).is_empty()
     }
 
@@ -147,6 +155,9 @@ impl Local {
     }
 
     fn reports_dir(&self, project: &ProjectKey) -> Utf8PathBuf {
-        self.remote_dir(Some(project)).reports()
+        self.local
+            .remotes()
+            .folder(WikiId::Project(project))
+            .reports()
     }
 }

@@ -8,7 +8,7 @@ use mnemo_index::Row;
 use mnemo_orchestrator::Found;
 use mnemo_orchestrator::{Command, Memory, Outcome, OutcomeKind, Remark, Results, Search, Setup};
 
-use crate::{Access, Asker, Error, Local, subagents};
+use crate::{Access, Asker, Error, Local, WikiId, subagents};
 
 /// One user's memory in one project, with all that their machine adds to a command: the guard
 /// against a key that a sync has changed, the checkout's files, and the sync that follows a write.
@@ -73,7 +73,9 @@ impl Session {
             memory,
             asker,
         } = self;
-        local.check_keys(memory, *asker, &command.unconfirmed_names())?;
+        local
+            .key_guard()
+            .check(memory, *asker, &command.unconfirmed_names())?;
         let agent = command.new_entry().and_then(|new| new.agent.clone());
         let paths = match &mut command {
             Command::Edit(_, edit) => edit.paths.as_mut(),
@@ -94,18 +96,18 @@ impl Session {
                 .written
                 .iter()
                 .any(|written| written.proposed || written.rejected)
-            && let Some(note) = local.history_note(memory.project(), &outcome)
+            && let Some(note) = local.remotes().history_note(memory.project(), &outcome)
         {
             outcome.note_history(note);
         }
-        local.after_write(memory.project());
+        local.background().after_write(memory.project());
         Ok(outcome)
     }
 
     /// The older pages that were put back and replaced, and that this kind of asker has not been told of.
     pub fn take_replaced_pages(&self) -> Vec<mnemo_wiki::Notice> {
-        let spaces = self.memory.project().map(Some).into_iter().chain([None]);
-        let wikis = spaces.map(|space| self.local.wiki(space, Access::Write));
+        let layers = WikiId::layers(self.memory.project());
+        let wikis = layers.map(|wiki_id| self.local.wiki(wiki_id, Access::Write));
         wikis
             .flat_map(|wiki| wiki.take_replaced_pages(self.asker == Asker::Chat))
             .collect()

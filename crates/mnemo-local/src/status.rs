@@ -70,7 +70,7 @@ impl Local {
             .filter(|_| discovery.folder.path.is_dir())
             .map(|project| self.pending(&self.memory(Some(project), Access::Untouched)?, &site));
         let pending_files = or_warn(pending.transpose(), &mut warnings);
-        let sync = or_warn(self.sharing(project.as_ref()), &mut warnings);
+        let sync = or_warn(self.remotes().sharing(project.as_ref()), &mut warnings);
         warnings.extend(self.unassigned_notes().iter().map(ToString::to_string));
         warnings.dedup();
         Status {

@@ -6,20 +6,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mnemo_connect::{Remote, Synced};
-use mnemo_entry::{EntryId, ProjectKey, Space, Timestamp};
+use mnemo_entry::{ProjectKey, Space, Timestamp};
 use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_host::{Task, Wording};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::Status;
-use mnemo_sync::{Held, Hold, Ledger, SyncReport};
+use mnemo_sync::{Hold, Ledger, SyncReport};
+use mnemo_wiki::WikiError;
 use mnemo_wiki::{Gate, Review, WikiClient};
-use mnemo_wiki::{Version, WikiError};
 
-use crate::{Access, Asker, Local};
+use crate::backend::BACKGROUND_TIMEOUT;
+use crate::remotes::{held_removal, why_held};
+use crate::{Access, Asker, Local, WikiId};
 
-/// For each network call, when a person is waiting and when nobody is.
+/// For each network call while a person waits.
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
-const BACKGROUND_TIMEOUT: Duration = Duration::from_secs(45);
 const MOST_BACKGROUND_RUNS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -83,7 +84,7 @@ impl SpaceSync {
         let (removals, held): (Vec<_>, Vec<_>) = held.partition(|held| held.hold == Hold::Removal);
         let removals: BTreeSet<String> = removals
             .iter()
-            .map(|held| crate::sharing::held_removal(&self.wording, held))
+            .map(|held| held_removal(&self.wording, held))
             .collect();
         let held = held.iter().map(|held| {
             report_line!(
@@ -104,90 +105,70 @@ impl SpaceSync {
     }
 }
 
-/// Why an entry is held and, for a private matter, what its owner can do.
-pub(crate) fn why_held(wording: &Wording, held: &Held) -> String {
-    let Some(key) = held.key.as_ref().filter(|_| held.hold == Hold::Private) else {
-        return held.reason.clone();
-    };
-    let key = key.to_string();
-    report_line!(
-        "{}, so that text stays on this machine; take it out, or share it with {task}; {other} takes the whole entry from the team",
-        held.reason,
-        task = wording.of(Task::Share(Some(&key))),
-        other = wording.of(Task::MakePersonal(&key))
-    )
+/// Syncs the wikis with their remotes.
+#[derive(Debug, Clone, Copy)]
+pub struct Syncer<'a> {
+    local: &'a Local,
 }
 
 impl Local {
+    /// See [`Syncer`].
+    pub fn syncer(&self) -> Syncer<'_> {
+        Syncer { local: self }
+    }
+}
+
+impl Syncer<'_> {
     /// Syncs the project and the personal space, as far as they have a remote. It waits for a sync that is running.
-    pub fn sync(&self, project: Option<&ProjectKey>) -> Result<Vec<SpaceSync>, crate::Error> {
-        sync_all(self, project, Sending::Changes)
+    pub fn run(&self, project: Option<&ProjectKey>) -> Result<Vec<SpaceSync>, crate::Error> {
+        sync_all(self.local, project, Sending::Changes)
     }
 
-    /// Like [`sync`](Self::sync), and sends a mass removal that earlier syncs have held back.
-    pub fn sync_with_removals(
+    /// Like [`run`](Self::run), and sends a mass removal that earlier syncs have held back.
+    pub fn run_with_removals(
         &self,
         project: Option<&ProjectKey>,
     ) -> Result<Vec<SpaceSync>, crate::Error> {
-        sync_all(self, project, Sending::WithRemovals)
+        sync_all(self.local, project, Sending::WithRemovals)
     }
 
-    /// An entry's history on the remote of a project, or of the personal space. Empty without a remote.
-    pub(crate) fn remote_history(
-        &self,
-        project: Option<&ProjectKey>,
-        id: EntryId,
-    ) -> Result<Vec<Version>, WikiError> {
-        let unusable = |error: &dyn std::fmt::Display| WikiError::Invalid {
-            place: self.remote_dir(project).root().to_string(),
-            reason: error.to_string(),
-        };
-        let Some(url) = self.remote(project).map_err(|error| unusable(&error))? else {
-            return Ok(Vec::new());
-        };
-        let parsed = self
-            .backends
-            .parse(&url, self.host().cwd())
-            .map_err(|error| unusable(&error))?;
-        let remote = parsed.open(self, project, BACKGROUND_TIMEOUT)?;
-        // A mirror answers without the network, unless it was thrown away.
-        match remote.history(id)? {
-            history if history.is_empty() => remote.refresh().and_then(|_| remote.history(id)),
-            history => Ok(history),
-        }
-    }
-
-    /// Like [`sync`](Self::sync) when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
+    /// Like [`run`](Self::run) when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
     /// After a commit it also checks the entries against the code.
-    pub fn sync_in_background(&self, project: Option<&ProjectKey>) -> Result<(), crate::Error> {
-        self.finish_indexing(project)?;
-        for (space, url) in self.shared(project)? {
+    pub fn run_in_background(&self, project: Option<&ProjectKey>) -> Result<(), crate::Error> {
+        self.local.background().finish_indexing(project)?;
+        for (wiki_id, url) in self.local.remotes().of_layers(project)? {
             for _ in 0..MOST_BACKGROUND_RUNS {
                 let synced = sync_space(
-                    self,
-                    space,
+                    self.local,
+                    wiki_id,
                     url.clone(),
                     Duration::from_millis(50),
                     BACKGROUND_TIMEOUT,
                     Sending::Changes,
                 );
                 if synced.report.pulled > 0 || !synced.report.purges.is_empty() {
-                    self.memory(project, Access::Write)?.refresh()?;
+                    self.local.memory(project, Access::Write)?.refresh()?;
                 }
                 // A writer that found the lock taken relies on this second look.
                 let waiting = self
+                    .local
+                    .remotes()
                     .sharing(project)?
                     .iter()
                     .any(|sharing| sharing.space == synced.space && sharing.unpushed.untried > 0);
                 if synced.error.is_some()
-                    || !(waiting || space.is_some_and(|project| self.has_reports(project)))
+                    || !(waiting
+                        || wiki_id
+                            .project()
+                            .is_some_and(|project| self.local.reports().any_queued(project)))
                 {
                     break;
                 }
             }
         }
-        if project.is_some() && self.is_check_due() {
-            self.check_all(&self.memory(project, Access::Write)?)?;
+        if project.is_some() && self.local.is_check_due() {
+            self.local
+                .check_all(&self.local.memory(project, Access::Write)?)?;
         }
         Ok(())
     }
@@ -198,12 +179,14 @@ fn sync_all(
     project: Option<&ProjectKey>,
     sending: Sending,
 ) -> Result<Vec<SpaceSync>, crate::Error> {
-    let shared = local.shared(project)?.into_iter();
+    let shared = local.remotes().of_layers(project)?.into_iter();
     let synced: Vec<_> = shared
-        .map(|(space, url)| sync_space(local, space, url, 2 * TIMEOUT, TIMEOUT, sending))
+        .map(|(wiki_id, url)| sync_space(local, wiki_id, url, 2 * TIMEOUT, TIMEOUT, sending))
         .collect();
     for space in &synced {
-        local.note_keys_told(project, Asker::Command, &space.report.rekeyed)?;
+        local
+            .key_guard()
+            .note_told(project, Asker::Command, &space.report.rekeyed)?;
     }
     // The next prompt should not have to index what came in.
     if synced
@@ -218,10 +201,10 @@ fn sync_all(
 /// The right to sync a space, and to use its copy of the remote.
 pub(crate) fn lock(
     local: &Local,
-    project: Option<&ProjectKey>,
+    wiki_id: WikiId<'_>,
     wait: Duration,
 ) -> Result<FileLock, WikiError> {
-    let remote = local.remote_dir(project);
+    let remote = local.remotes().folder(wiki_id);
     let folder = remote.root();
     create_private_dir(folder)
         .and_then(|()| FileLock::exclusive(remote.lock(), wait))
@@ -235,104 +218,109 @@ pub(crate) fn lock(
 
 fn sync_space(
     local: &Local,
-    project: Option<&ProjectKey>,
+    wiki_id: WikiId<'_>,
     url: String,
     wait: Duration,
     timeout: Duration,
     sending: Sending,
 ) -> SpaceSync {
-    let push = sending != Sending::Nothing;
-    let (mut report, mut crowding) = (SyncReport::default(), None);
-    let mut run = || -> Result<(), Error> {
-        let _lock = lock(local, project, wait)?;
-        let parsed = local.backends.parse(&url, local.host().cwd())?;
-        let review = project.map_or(Review::Off, |project| local.review(project));
-        let remote = parsed.open(local, project, timeout).and_then(|remote| {
-            let remote: Arc<dyn WikiClient> = remote.into();
-            let Some(key) = project.filter(|_| push) else {
-                return Ok(remote);
-            };
-            let target = parsed.target(local, project, timeout);
-            let is_checked = match review {
-                Review::Off => local.account(key).is_some(),
-                _ => parsed.backend.enforce_review(&target, review)?,
-            };
-            if is_checked {
-                return Ok(remote);
-            }
-            local.raise_review(key)?;
-            Ok(Arc::new(Gate::for_pushes(
-                remote,
-                review,
-                local.known_user(),
-            )))
-        });
-        let folder = local.ledger_dir(project);
-        let mut ledger = Ledger::load(&folder, &url)?;
-        if sending == Sending::WithRemovals {
-            ledger.confirm_removals();
-        }
-        let now = Timestamp::from_millis(local.host().clock().now_millis());
-        let level = if push {
-            mnemo_sync::sync
-        } else {
-            mnemo_sync::pull
-        };
-        let done = match remote {
-            Ok(remote) => level(
-                &local.wiki(project, Access::Write),
-                &*remote,
-                &mut ledger,
-                &local.known_user(),
-                now,
-            ),
-            Err(error) => {
-                ledger.failed(&error, now);
-                Err(error)
-            }
-        };
-        report.held.clone_from(&ledger.outbox().held);
-        crowding = parsed.backend.crowding(&url, ledger.entries());
-        let finished = local.finish_purges(project, ledger.purges());
-        let saved = ledger.save(&folder, &url);
-        report = done?;
-        saved?;
-        finished.map_err(|error| {
-            Error::refused(
-                format!("a cache may still have a purged text: {error}"),
-                error.hint().unwrap_or_default(),
-            )
-        })?;
-        if push {
-            parsed
-                .backend
-                .after_push(&parsed.target(local, project, timeout))?;
-        }
-        Ok(())
-    };
-    let error = run().err();
-    SpaceSync {
-        space: if project.is_some() {
-            Space::Project
-        } else {
-            Space::Personal
-        },
+    let mut synced = SpaceSync {
+        space: wiki_id.space(),
         url,
-        report,
-        error,
+        report: SyncReport::default(),
+        error: None,
         wording: local.host.wording().clone(),
-        crowding,
+        crowding: None,
+    };
+    synced.error = lock(local, wiki_id, wait)
+        .map_err(Error::from)
+        .and_then(|_lock| sync_locked(local, wiki_id, timeout, sending, &mut synced))
+        .err();
+    synced
+}
+
+/// Fills in `synced` as it goes, so that a failed sync still reports which entries are held.
+fn sync_locked(
+    local: &Local,
+    wiki_id: WikiId<'_>,
+    timeout: Duration,
+    sending: Sending,
+    synced: &mut SpaceSync,
+) -> Result<(), Error> {
+    let (url, push) = (&synced.url, sending != Sending::Nothing);
+    let parsed = local.backends.parse(url, local.host().cwd())?;
+    let target = parsed.target(local, wiki_id.project(), timeout);
+    let remote = parsed
+        .backend
+        .open(&target)
+        .and_then(|remote| match wiki_id {
+            WikiId::Project(project) if push => {
+                under_review(parsed.backend, &target, project, remote.into())
+            }
+            _ => Ok(remote.into()),
+        });
+    let folder = local.remotes().ledger_dir(wiki_id);
+    let mut ledger = Ledger::load(&folder, url)?;
+    if sending == Sending::WithRemovals {
+        ledger.confirm_removals();
     }
+    let now = Timestamp::from_millis(local.host().clock().now_millis());
+    let exchange = if push {
+        mnemo_sync::sync
+    } else {
+        mnemo_sync::pull
+    };
+    let wiki = local.wiki(wiki_id, Access::Write);
+    let done = remote
+        .inspect_err(|error| ledger.failed(error, now))
+        .and_then(|remote| exchange(&wiki, &*remote, &mut ledger, &local.known_user(), now));
+    synced.report.held.clone_from(&ledger.outbox().held);
+    synced.crowding = parsed.backend.crowding(url, ledger.entries());
+    let finished = local.finish_purges(wiki_id, ledger.purges());
+    let saved = ledger.save(&folder, url);
+    synced.report = done?;
+    saved?;
+    finished.map_err(|error| {
+        error.as_refusal(format!("a cache may still have a purged text: {error}"))
+    })?;
+    if push {
+        parsed.backend.after_push(&target)?;
+    }
+    Ok(())
+}
+
+/// The remote to push to. Unless it checks writes itself, a gate before it turns changes into proposals.
+fn under_review(
+    backend: &dyn crate::Backend,
+    target: &crate::Target<'_>,
+    project: &ProjectKey,
+    remote: Arc<dyn WikiClient>,
+) -> Result<Arc<dyn WikiClient>, WikiError> {
+    let local = target.local;
+    let review = local.reviews().level(project);
+    let is_checked = match review {
+        Review::Off => local.remotes().account(project).is_some(),
+        _ => backend.enforce_review(target, review)?,
+    };
+    if is_checked {
+        return Ok(remote);
+    }
+    local.reviews().raise_level(project)?;
+    Ok(Arc::new(Gate::for_pushes(
+        remote,
+        review,
+        local.known_user(),
+    )))
 }
 
 /// This machine's remotes, for the steps of `connect`.
 #[derive(Debug)]
-pub(crate) struct Remotes {
+pub(crate) struct ConnectSync {
     pub(crate) local: Local,
     pub(crate) project: ProjectKey,
 }
 
-impl Remote for Remotes {
+impl Remote for ConnectSync {
     fn sync(&self, push: bool) -> Synced {
         let mut synced = Synced::default();
         // Without back ends the import still runs. Only the push fails, which keeps the folder in place.
@@ -345,10 +333,7 @@ impl Remote for Remotes {
             Sending::Nothing
         };
         let spaces = sync_all(&self.local, Some(&self.project), sending).unwrap_or_else(|error| {
-            synced.error = Some(Error::refused(
-                error.to_string(),
-                error.hint().unwrap_or_default(),
-            ));
+            synced.error = Some(error.as_refusal(error.to_string()));
             Vec::new()
         });
         synced.detail = spaces

@@ -93,7 +93,9 @@ impl Hook<'_> {
         match self.event.moment {
             Moment::BeforeWrite(path) => Ok(self.before_write(path)),
             // Every moment below opens the memory.
-            _ if self.local.recovers_in_background(self.project) => Ok(self.while_recovering()),
+            _ if self.local.background().takes_over_recovery(self.project) => {
+                Ok(self.while_recovering())
+            }
             Moment::Start { source, agent } => self.on_start(source, agent),
             Moment::SubagentStart(name) => self.on_subagent_start(name),
             Moment::Compacting => self.chat.lose_brief().map(|()| Reply::default()),
@@ -143,7 +145,7 @@ impl Hook<'_> {
             let _ = self.chat.start(agent);
         }
         let reply = if has_brief {
-            local.after_write(Some(self.project));
+            local.background().after_write(Some(self.project));
             Reply::default()
         } else {
             Reply::context(self.brief(&audience, !resumes || self.agent != Agent::CLAUDE)?)
@@ -154,7 +156,9 @@ impl Hook<'_> {
 
     fn with_news(&self, reply: Reply) -> Reply {
         // If the store is busy, leave the news unread for the next chat.
-        let unread = self.memory().and_then(|memory| self.local.unheard(memory));
+        let unread = self
+            .memory()
+            .and_then(|memory| self.local.news().take_unread(memory));
         let lines = news::lines(self.local, &unread.unwrap_or_default());
         lines
             .iter()
@@ -213,7 +217,8 @@ impl Hook<'_> {
         let check = completion_check(self.local, AT_TURN, !after_hook)?;
         let queued =
             self.local
-                .queue_report(&self.event.chat, check.auto_memory, check.pending.len());
+                .reports()
+                .queue(&self.event.chat, check.auto_memory, check.pending.len());
         let reply = Reply::context(check.advice);
         Ok(match queued {
             Ok(()) => reply,
@@ -235,7 +240,9 @@ impl Hook<'_> {
         }
         if self.part == 1 && matches!(self.event.moment, Moment::Start { .. }) {
             let has_unchecked = start.elapsed() >= TIME_TO_CHECK || brief.left_out > 0;
-            self.local.after_start(self.project, has_unchecked);
+            self.local
+                .background()
+                .after_start(self.project, has_unchecked);
         }
         // Only Claude Code needs it in parts.
         Ok(if self.agent == Agent::CLAUDE {

@@ -2,13 +2,13 @@
 
 use mnemo_entry::text::one_line;
 use mnemo_host::Task;
-use mnemo_local::{Local, Unheard};
+use mnemo_local::{Local, UnreadNews};
 
 use crate::frame::defuse;
 
 const MOST_NAMED: usize = 4;
 
-pub(super) fn lines(local: &Local, unheard: &Unheard) -> Vec<String> {
+pub(super) fn lines(local: &Local, unheard: &UnreadNews) -> Vec<String> {
     let said = |by: &dyn ToString, what: &dyn ToString, title: &str| {
         format!(
             "{} {} \"{}\"",

@@ -11,7 +11,7 @@ use crate::terminal::{BAD, FAINT, GOOD, KEY, Terminal};
 pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outcome {
     let memory = session.memory();
     if let Some(level) = args.set {
-        session.local().set_review(memory, level)?;
+        session.local().reviews().set_level(memory, level)?;
         terminal.result(&json!({"review": level}), |terminal| {
             terminal.line(&format!("review: {level}"))
         });
@@ -29,7 +29,7 @@ pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Termina
         shown.push(Shown::of(&entry));
         outside.push(entry.skipped_review().then(|| entry.as_lines()));
     }
-    session.local().note_shown_for_review(project, &shown)?;
+    session.local().reviews().note_shown(project, &shown)?;
     let is_open = !rows.is_empty()
         || proposals
             .iter()
@@ -77,7 +77,7 @@ fn answer(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outco
     }
     let shown = memory
         .project()
-        .map(|project| local.shown_for_review(project));
+        .map(|project| local.reviews().shown(project));
     let shown = shown.transpose()?.unwrap_or_default();
     let named = named.into_iter().map(|it| it.as_shown(shown.clone()));
     let named = named.map(|it| it.proposed_by(args.by.clone())).collect();
@@ -91,7 +91,7 @@ fn answer(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outco
         let proposals = memory.proposals()?.into_iter().map(|it| it.approved.id);
         let open = Vec::from_iter(proposals.chain(memory.unreviewed()?.iter().map(|row| row.id)));
         let left = Vec::from_iter(shown.into_iter().filter(|it| open.contains(&it.id())));
-        local.note_shown_for_review(project, &left)?;
+        local.reviews().note_shown(project, &left)?;
     }
     Ok(exit)
 }
@@ -137,7 +137,7 @@ pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> 
     let memory = session.memory();
     memory.project().ok_or(CommandError::NoProject)?;
     memory.refresh()?;
-    let unheard = session.local().unheard(memory)?;
+    let unheard = session.local().news().take_unread(memory)?;
     let mut news = Vec::new();
     for item in memory.news(limit.max(unheard.news.len()))? {
         let [before, after] = memory.sides_of(&item)?;

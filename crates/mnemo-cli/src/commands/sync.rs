@@ -22,14 +22,14 @@ pub(super) fn sync(
         // Without a terminal nothing can prompt, and the end of the chat does not end the push.
         #[cfg(unix)]
         let _ = rustix::process::setsid();
-        local.sync_in_background(project.as_ref())?;
+        local.syncer().run_in_background(project.as_ref())?;
         embed(local, project.as_ref(), Duration::ZERO)?;
         return Ok(Exit::Done);
     }
     let spaces = if confirm_removals {
-        local.sync_with_removals(project.as_ref())?
+        local.syncer().run_with_removals(project.as_ref())?
     } else {
-        local.sync(project.as_ref())?
+        local.syncer().run(project.as_ref())?
     };
     let embedded = embed(local, project.as_ref(), Duration::from_secs(600));
     let count = embedded.as_ref().ok().copied().flatten();

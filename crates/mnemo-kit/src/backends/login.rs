@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
 use mnemo_host::Task;
-use mnemo_local::{Error, Local};
+use mnemo_local::{Error, Local, WikiId};
 use mnemo_wiki::WikiError;
 use mnemo_wiki_http::wire::Me;
 use mnemo_wiki_http::{Client, ServerUrl};
@@ -58,11 +58,12 @@ pub fn login(
     credentials.servers.insert(url.to_string(), login);
     mnemo_local::json::write(&path(local), &credentials)?;
     for (project, known) in local
-        .remotes()?
+        .remotes()
+        .of_projects()?
         .into_iter()
         .filter(|(_, known)| *known == url.to_string())
     {
-        local.set_remote(Some(&project), &known, Some(me.author.clone()))?;
+        local.set_remote(WikiId::Project(&project), &known, Some(me.author.clone()))?;
     }
     Ok(me)
 }
@@ -86,6 +87,7 @@ pub(crate) fn client(local: &Local, url: &ServerUrl, named: bool) -> Result<Clie
     let mut credentials = load(local).map_err(unreadable)?;
     let recorded = local
         .remotes()
+        .of_projects()
         .map_err(unreadable)?
         .into_iter()
         .map(|(_, url)| url)

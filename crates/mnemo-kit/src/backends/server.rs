@@ -68,7 +68,7 @@ impl Backend for Server {
             return Ok(());
         };
         let client = client(target, false)?;
-        target.local.drain_reports(project, |queued| {
+        target.local.reports().drain(project, |queued| {
             let auto_memory = if queued.auto_memory {
                 AutoMemory::On
             } else {
@@ -102,8 +102,8 @@ fn refuse_another_account(target: &Target<'_>, client: &Client) -> Result<(), Wi
         reason,
     };
     let now = client.me()?.author;
-    let own =
-        (local.personal_account(url, now.clone())).map_err(|error| denied(error.to_string()))?;
+    let own = (local.remotes().personal_account(url, now.clone()))
+        .map_err(|error| denied(error.to_string()))?;
     if own.name == now.name {
         return Ok(());
     }

@@ -61,7 +61,7 @@ impl Ranker for ByMeaning {
         match fuse(&self.local, memory, &self.config, query, filter, hits) {
             Ok(0) => None,
             Ok(waiting) => {
-                self.local.after_write(memory.project());
+                self.local.background().after_write(memory.project());
                 let sync = self.local.host().words(Task::Sync);
                 Some(format!(
                     "entries that are not embedded yet ({waiting}) are found by keywords only; {sync} embeds them"

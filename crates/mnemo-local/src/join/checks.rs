@@ -7,7 +7,7 @@ use mnemo_wiki::WikiClient;
 
 use crate::backend::{Backends, Joining, WikiUrl};
 use crate::syncing::{TIMEOUT, lock};
-use crate::{Access, Local};
+use crate::{Access, Local, WikiId};
 
 /// A key is one wiki on a machine, and a short one is easily chosen twice. So a checkout joins a
 /// team's wiki only where it, or the user, names that wiki.
@@ -17,7 +17,8 @@ pub(super) fn refuse_unrelated_checkout(
 ) -> Result<(), crate::Error> {
     let names_one = matches!(local.declaration(), Ok(Some(file)) if file.project == *project && file.wiki.is_some());
     let Some(url) = local
-        .remote(Some(project))?
+        .remotes()
+        .url(WikiId::Project(project))?
         .filter(|_| local.connected() != Some(project) && !names_one)
     else {
         return Ok(());
@@ -42,7 +43,8 @@ pub(super) fn project_url<'a>(
         return Ok(Some(backends.parse(named, local.host().cwd())?));
     }
     let recorded = local
-        .remote(Some(project))?
+        .remotes()
+        .url(WikiId::Project(project))?
         .map(|url| backends.parse(&url, local.host().cwd()))
         .transpose()?;
     let declaration = if joins { local.declaration()? } else { None };
@@ -77,7 +79,7 @@ pub(super) fn project_url<'a>(
 }
 
 pub(crate) fn has_entries(local: &Local, project: &ProjectKey) -> Result<bool, Error> {
-    let wiki = local.wiki(Some(project), Access::Untouched);
+    let wiki = local.wiki(WikiId::Project(project), Access::Untouched);
     let has_pages = wiki
         .root()
         .read_dir_utf8()
@@ -111,9 +113,11 @@ pub(super) fn keep_apart(
         )
         .into());
     }
-    let Some(own) = personal
-        .cloned()
-        .or(local.remote(None)?.as_deref().and_then(parse))
+    let Some(own) = personal.cloned().or(local
+        .remotes()
+        .url(WikiId::Desk)?
+        .as_deref()
+        .and_then(parse))
     else {
         return Ok(());
     };
@@ -123,7 +127,8 @@ pub(super) fn keep_apart(
         .flatten()
         .and_then(|file| file.wiki);
     let others = local
-        .remotes()?
+        .remotes()
+        .of_projects()?
         .into_iter()
         .map(|(_, url)| url)
         .chain(declared)
@@ -157,7 +162,7 @@ pub(super) fn probe(
         .admit(&url.target(local, project, TIMEOUT), joining)?;
     // A back end with accounts has just been asked, and its token may hold only for a typed URL.
     if !joining.dry_run && account.is_none() {
-        let _lock = lock(local, project, 2 * TIMEOUT)?;
+        let _lock = lock(local, WikiId::of(project), 2 * TIMEOUT)?;
         let wiki = url.open(local, project, TIMEOUT)?;
         wiki.refresh()?;
         if wiki.info()?.project.as_ref() != project {

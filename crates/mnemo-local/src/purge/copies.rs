@@ -5,7 +5,6 @@ use std::fs;
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_entry::ProjectKey;
 use mnemo_entry::purge::PurgedText;
 use mnemo_host::fs::read_limited;
 use mnemo_index::Index;
@@ -13,7 +12,7 @@ use mnemo_orchestrator::import::MOST_FILE_BYTES;
 use mnemo_wiki::{WikiError, follow};
 
 use crate::folders::{children, files_below};
-use crate::{Access, Error, Local};
+use crate::{Access, Error, Local, WikiId};
 
 const INDEX_WAIT: Duration = Duration::from_secs(60);
 
@@ -21,14 +20,14 @@ impl Local {
     /// Clears the caches of a wiki that a purge has changed. After a crash, `texts` are no longer known.
     pub(crate) fn clear_stale_caches(
         &self,
-        project: Option<&ProjectKey>,
+        wiki_id: WikiId<'_>,
         texts: &[PurgedText],
     ) -> Result<(), Error> {
-        let wiki = self.wiki(project, Access::Write);
+        let wiki = self.wiki(wiki_id, Access::Write);
         if !wiki.has_stale_caches() {
             return Ok(());
         }
-        self.clear_indexes(project)?;
+        self.clear_indexes(wiki_id)?;
         self.clear_store(texts)?;
         Ok(wiki
             .caches_cleared()
@@ -36,12 +35,15 @@ impl Local {
     }
 
     /// Each profile has an index of the project, and every index has a copy of a desk.
-    fn clear_indexes(&self, project: Option<&ProjectKey>) -> Result<(), Error> {
+    fn clear_indexes(&self, wiki_id: WikiId<'_>) -> Result<(), Error> {
         for path in children(&self.data().indexes()) {
             let owner = path
                 .file_name()
                 .and_then(|name| name.split(['.', '@']).next());
-            if project.is_some_and(|project| owner != Some(project.as_str())) {
+            if wiki_id
+                .project()
+                .is_some_and(|project| owner != Some(project.as_str()))
+            {
                 continue;
             }
             if path.extension() == Some("sqlite") {
@@ -92,7 +94,7 @@ impl Local {
     fn personal_notes_with(&self, texts: &[PurgedText]) -> Result<Vec<String>, WikiError> {
         // Whether each note that ever had the text has it now.
         let mut found = BTreeMap::new();
-        follow::<WikiError>(&self.wiki(None, Access::Untouched), None, |page| {
+        follow::<WikiError>(&self.wiki(WikiId::Desk, Access::Untouched), None, |page| {
             for entry in page.versions.into_iter().map(|version| version.entry) {
                 let holds = entry.holds(texts);
                 if let Some(key) = entry.key.filter(|key| holds || found.contains_key(key)) {

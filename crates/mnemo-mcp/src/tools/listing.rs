@@ -45,7 +45,9 @@ impl Call {
                 mnemo_local::Error::File { fix, .. } => Refusal::new(&error, fix),
                 _ => error.into(),
             })?;
-        self.local().after_write(self.memory().project());
+        self.local()
+            .background()
+            .after_write(self.memory().project());
         Ok(vec![
             format!("Edited {LISTING} {}", self.listing_place()),
             "It is not an entry, so there is no receipt.".to_owned(),

@@ -66,7 +66,7 @@ impl Site for OwnSite {
     }
 
     fn sync_trouble(&self, project: Option<&ProjectKey>) -> Option<String> {
-        let mut spaces = self.0.sharing(project).ok()?.into_iter();
+        let mut spaces = self.0.remotes().sharing(project).ok()?.into_iter();
         spaces
             .find(|space| space.failure.is_some() || !space.held.is_empty())?
             .trouble()

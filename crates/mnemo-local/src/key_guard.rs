@@ -28,15 +28,33 @@ struct Told {
     keys: Vec<(Key, Key)>,
 }
 
+/// Refuses, once, a change by a key that a sync has given to another entry.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct KeyGuard<'a> {
+    local: &'a Local,
+}
+
 impl Local {
+    /// See [`KeyGuard`].
+    pub(crate) fn key_guard(&self) -> KeyGuard<'_> {
+        KeyGuard { local: self }
+    }
+}
+
+impl KeyGuard<'_> {
     /// Refuses, once, if one of `entries` is a key that a sync has lately changed, and `asker` has not heard of that.
-    pub fn check_keys(&self, memory: &Memory, asker: Asker, entries: &[&str]) -> Result<(), Error> {
+    pub(crate) fn check(
+        &self,
+        memory: &Memory,
+        asker: Asker,
+        entries: &[&str],
+    ) -> Result<(), Error> {
         let keys: Vec<Key> = entries
             .iter()
             .filter_map(|entry| entry.trim().parse().ok())
             .collect();
         let project = memory.project();
-        if keys.is_empty() || self.shared(project)?.is_empty() {
+        if keys.is_empty() || self.local.remotes().of_layers(project)?.is_empty() {
             return Ok(());
         }
         let told = self
@@ -49,7 +67,7 @@ impl Local {
         if changed.is_empty() {
             return Ok(());
         }
-        self.note_keys_told(project, asker, &changed)?;
+        self.note_told(project, asker, &changed)?;
         let named: Vec<String> = changed
             .iter()
             .map(|(old, new)| format!("your {old} is {new} now"))
@@ -65,7 +83,7 @@ impl Local {
     }
 
     /// Records that `asker` has heard of these changes, each an old key and a new one.
-    pub fn note_keys_told(
+    pub(crate) fn note_told(
         &self,
         project: Option<&ProjectKey>,
         asker: Asker,
@@ -84,12 +102,12 @@ impl Local {
 
     /// Losing this record costs one more refusal.
     fn keys_told(&self, project: Option<&ProjectKey>, asker: Asker) -> Record {
-        let store = self.data().store();
+        let store = self.local.data().store();
         let records = match asker {
             Asker::Command => store.machine(),
             Asker::Chat => store.chat(&format!("tools {}", std::process::id())),
         };
-        records.record(&format!("keys-{}.json", self.cache_name(project)))
+        records.record(&format!("keys-{}.json", self.local.cache_name(project)))
     }
 }
 
