@@ -26,7 +26,7 @@ const MOST_LINES: usize = 100;
 const DESCRIPTION_CHARS: usize = 240;
 const MOST_REMINDERS: usize = 2;
 /// A turn should not wait long for a busy store.
-pub(crate) const AT_TURN: Access = Access::Hurried(Duration::from_millis(400));
+pub(crate) const AT_TURN: Access = Access::TimeLimited(Duration::from_millis(400));
 
 /// One context of an agent: a chat, or a subagent within one.
 #[derive(Debug)]
@@ -225,7 +225,7 @@ impl<'a> Chat<'a> {
             .map(|(reminder, _)| reminder.row.clone())
             .collect();
         self.local
-            .flag(memory, &mut rows, Access::Hurried(Duration::ZERO));
+            .flag(memory, &mut rows, Access::TimeLimited(Duration::ZERO));
         let note = |((reminder, _), row): (&(Reminder, Found), &Row)| {
             let mut text = format!("- {}", describe(row, memory.now()));
             let description = reminder

@@ -84,12 +84,12 @@ impl Local {
         )
     }
 
-    /// Where the code has moved on from each of these entries. [`Access::Hurried`] checks for at most its
+    /// Where the code has moved on from each of these entries. [`Access::TimeLimited`] checks for at most its
     /// time, and with none gives only what is known; [`Access::Untouched`] keeps nothing of what it finds.
     pub fn drift(&self, memory: &Memory, entries: &[Dated], access: Access) -> Vec<Vec<Drift>> {
         let time = match access {
             Access::Write => FOR_A_COMMAND,
-            Access::Hurried(time) => time,
+            Access::TimeLimited(time) => time,
             Access::Untouched => FOR_A_CHECKUP,
         };
         let checked = self.check(memory, entries, time, access);

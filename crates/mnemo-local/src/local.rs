@@ -29,7 +29,7 @@ pub enum Access {
     /// For a command: it waits for other processes, and takes in hand edits.
     Write,
     /// For a hook: the same, but it gives up on a lock after this long, and never runs git.
-    Hurried(Duration),
+    TimeLimited(Duration),
     /// For a dry run: no byte changes on disk. Search is not available.
     Untouched,
 }
@@ -269,7 +269,7 @@ impl Local {
 
     /// Like [`user`](Self::user), but as recorded when the checkout was connected, which saves running git.
     pub fn known_user(&self) -> Author {
-        self.find_user(Access::Hurried(Duration::ZERO))()
+        self.find_user(Access::TimeLimited(Duration::ZERO))()
     }
 
     /// Opens a wiki's folder.
@@ -290,7 +290,7 @@ impl Local {
             });
         match access {
             Access::Write => wiki,
-            Access::Hurried(wait) => wiki.with_wait(wait),
+            Access::TimeLimited(wait) => wiki.with_wait(wait),
             Access::Untouched => wiki.read_only(),
         }
     }
@@ -306,7 +306,7 @@ impl Local {
             self.remember_config();
         }
         let mut setup = self.setup_with(project, access, |_| None)?;
-        if let Access::Hurried(_) = access {
+        if let Access::TimeLimited(_) = access {
             setup.indexing = if self.background().is_indexing(project) {
                 Indexing::AlreadyRunning
             } else {
@@ -394,7 +394,7 @@ impl Local {
     fn index(&self, project: Option<&ProjectKey>, access: Access) -> Result<Index, IndexError> {
         let wait = match access {
             Access::Write => Duration::from_secs(60),
-            Access::Hurried(wait) => wait,
+            Access::TimeLimited(wait) => wait,
             Access::Untouched => return Index::without_search(),
         };
         let path = self.data.index(&self.cache_name(project));
@@ -412,7 +412,7 @@ impl Local {
         let bound = self
             .binding
             .as_ref()
-            .filter(|_| matches!(access, Access::Hurried(_)))
+            .filter(|_| matches!(access, Access::TimeLimited(_)))
             .map(|binding| binding.user_on(&self.host).clone());
         move || {
             let ask = || {

@@ -18,7 +18,7 @@ use crate::chat::{AT_TURN, Chat};
 use crate::check::completion_check;
 
 /// A chat starts once, and can wait a little for a busy store.
-const AT_START: Access = Access::Hurried(Duration::from_millis(600));
+const AT_START: Access = Access::TimeLimited(Duration::from_millis(600));
 /// Git runs only when `HEAD` has moved, and a long history is read over several starts.
 const GIT_AT_START: Duration = Duration::from_millis(150);
 
@@ -136,7 +136,7 @@ impl Hook<'_> {
         local.data().sweep();
         local.remember_config();
         local
-            .codebase(Access::Hurried(GIT_AT_START))
+            .codebase(Access::TimeLimited(GIT_AT_START))
             .refresh_past_paths(GIT_AT_START);
         local.note_chat_of(self.agent);
         let resumes = source == StartSource::Resume;
@@ -232,7 +232,7 @@ impl Hook<'_> {
     fn brief(&self, audience: &Audience, begins: bool) -> Result<Option<String>, Error> {
         let (memory, start) = (self.memory()?, Instant::now());
         let notices = Some(self.trouble.agent.as_slice());
-        let checking = Access::Hurried(TIME_TO_CHECK);
+        let checking = Access::TimeLimited(TIME_TO_CHECK);
         let brief = brief_of(self.local, memory, audience, notices, checking)?;
         if begins && self.part == 1 {
             // The brief matters more than the record of it.

@@ -242,7 +242,7 @@ fn a_host_and_its_container_share_a_checkout() {
     fs::rename(container.home(), host.root().join("hidden-home")).unwrap();
     assert!(registered_brief(&host).contains("Release window"));
     assert_eq!(codes(&host), [""; 0]);
-    let hurried = mnemo_local::Access::Hurried(std::time::Duration::from_secs(60));
+    let hurried = mnemo_local::Access::TimeLimited(std::time::Duration::from_secs(60));
     let local = mnemo_local::Local::open(host.host()).unwrap();
     let memory = local.memory(local.connected(), hurried).unwrap();
     assert!(memory.actor().to_string().contains("Ada"));
