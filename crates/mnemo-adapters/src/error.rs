@@ -49,7 +49,7 @@ impl From<mnemo_settings::Error> for Error {
         Self {
             problem: error.to_string(),
             fix: error
-                .hint()
+                .advice()
                 .unwrap_or_else(|| "mend that, then run the command again".to_owned()),
         }
     }

@@ -72,6 +72,6 @@ impl From<mnemo_local::Error> for Failure {
 
 impl From<mnemo_host::HostError> for Failure {
     fn from(error: mnemo_host::HostError) -> Self {
-        Self::refused(&error, error.hint())
+        Self::refused(&error, error.advice())
     }
 }

@@ -28,6 +28,6 @@ pub(crate) fn body(flag: Option<String>) -> Result<Option<String>, Failure> {
         ));
     }
     let text = mnemo_entry::text::decode(&bytes)
-        .map_err(|error| Failure::refused(format!("stdin: {error}"), error.hint()))?;
+        .map_err(|error| Failure::refused(format!("stdin: {error}"), error.advice()))?;
     Ok(Some(text).filter(|text| !text.trim().is_empty()))
 }

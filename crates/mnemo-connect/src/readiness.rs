@@ -28,7 +28,7 @@ impl Site {
             Err(error) => {
                 let (path, fix) = (
                     self.settings.claude_json(),
-                    error.hint().unwrap_or_default(),
+                    error.advice().unwrap_or_default(),
                 );
                 obstacles.push(Obstacle::new(
                     Cause::Damaged,
@@ -54,7 +54,7 @@ impl Site {
             });
         if let Some(flaw) = flaw {
             let problem = format!("Claude Code ignores the file with mnemo's hooks: {flaw}");
-            let fix = flaw.hint().unwrap_or_default();
+            let fix = flaw.advice().unwrap_or_default();
             return Obstacle::new(Cause::Damaged, Lack::Brief, local.as_str(), problem, fix);
         }
         let problem = report_line!("mnemo's hooks are not registered, so no chat is briefed");

@@ -129,10 +129,10 @@ impl Inspection {
         for note in self.site.discovery.notes.clone() {
             let (code, place, advice) = match &note {
                 Note::StopsClaude { origin, flaw } | Note::VoidFile { origin, flaw } => {
-                    (Code::SettingsVoid, origin.path.as_str(), flaw.hint())
+                    (Code::SettingsVoid, origin.path.as_str(), flaw.advice())
                 }
                 Note::DroppedKey { origin, flaw } => {
-                    (Code::SettingIgnored, origin.path.as_str(), flaw.hint())
+                    (Code::SettingIgnored, origin.path.as_str(), flaw.advice())
                 }
                 Note::Ignored { name, origin, .. } => (
                     Code::SettingIgnored,

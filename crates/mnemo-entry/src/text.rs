@@ -26,7 +26,7 @@ pub enum DecodeError {
 
 impl DecodeError {
     /// What to do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         Some("if it is a note, save it as UTF-8".to_owned())
     }
 }

@@ -46,7 +46,7 @@ pub enum HostError {
 
 impl HostError {
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         Some(match self {
             Self::NoHome { variable } => format!("set {variable} to your home folder"),
             Self::NoCwd(_) => "change to a folder that exists".to_owned(),

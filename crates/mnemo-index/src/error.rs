@@ -47,7 +47,7 @@ impl IndexError {
     /// What the user can do about it.
     pub fn advice(&self) -> Option<String> {
         let hint = match self {
-            Self::Wiki(error) => return error.hint(),
+            Self::Wiki(error) => return error.advice(),
             Self::Io { .. } | Self::Storage { .. } => {
                 "check the permissions and the free space of mnemo's data folder, then run the command again"
             }

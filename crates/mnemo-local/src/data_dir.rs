@@ -37,7 +37,7 @@ impl DataDir {
     }
 
     /// Whether it is inside a config folder of Claude Code's, since that is what lasts here.
-    pub fn is_in_config(&self) -> bool {
+    pub(crate) fn is_in_config(&self) -> bool {
         self.root != self.machine
     }
 
@@ -109,7 +109,7 @@ impl DataDir {
     }
 
     /// The id that tells this machine's memory folders from another's.
-    pub fn machine_id(&self) -> Utf8PathBuf {
+    pub(crate) fn machine_id(&self) -> Utf8PathBuf {
         self.root.join(MACHINE_ID)
     }
 
@@ -119,7 +119,7 @@ impl DataDir {
     }
 
     /// Records that the agent of this name has run mnemo's hooks.
-    pub fn note_agent_ran(&self, agent: &str) {
+    pub(crate) fn note_agent_ran(&self, agent: &str) {
         let record = self.store().machine().record(&format!("ran-{agent}"));
         if let Err(error) = record.save_bytes(b"") {
             tracing::debug!("cannot write {}: {error}", record.path());
@@ -127,7 +127,7 @@ impl DataDir {
     }
 
     /// Forgets that, for hooks that the user has to approve anew.
-    pub fn forget_agent_ran(&self, agent: &str) {
+    pub(crate) fn forget_agent_ran(&self, agent: &str) {
         self.sweep();
         self.store()
             .machine()

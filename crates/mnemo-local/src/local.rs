@@ -19,7 +19,7 @@ use mnemo_wiki_folder::{FolderWiki, Listing};
 use crate::binding::Binding;
 use crate::data_dir::named_folder;
 use crate::folders::pages_in;
-use crate::profile::ActiveProfile;
+use crate::profile::active::ActiveProfile;
 use crate::{Backends, Config, DataDir, Declaration, Error, Record, WikiId, subagents};
 
 /// How the wikis are opened.

@@ -2,7 +2,6 @@
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Author, State};
-use mnemo_host::Wording;
 use mnemo_index::IndexError;
 use mnemo_screen::Refusal;
 use mnemo_wiki::{Receipt, Revision, WikiError};
@@ -167,10 +166,10 @@ impl Error {
     /// What the user can do about it.
     pub fn fix(&self) -> Option<Fix> {
         Some(match self {
-            Self::Wiki(error) => Fix::Advice(error.hint()?),
+            Self::Wiki(error) => Fix::Advice(error.advice()?),
             Self::Index(error) => Fix::Advice(error.advice()?),
-            Self::Settings(error) => Fix::Advice(error.hint()?),
-            Self::Screen(refusal) => Fix::Advice(refusal.hint()?),
+            Self::Settings(error) => Fix::Advice(error.advice()?),
+            Self::Screen(refusal) => Fix::Advice(refusal.advice()?),
             Self::Io { .. } => Fix::Advice(
                 "check the path, its permissions and the free space, then run the command again"
                     .into(),
@@ -184,11 +183,6 @@ impl Error {
             Self::AlreadyUndone(_) => Fix::UndoTheUndo,
             Self::Unmet { fix, .. } => fix.clone(),
         })
-    }
-
-    /// The [`fix`](Self::fix), in words that hold in any front end.
-    pub fn hint(&self) -> Option<String> {
-        Some(self.fix()?.worded(&Wording::default()))
     }
 }
 

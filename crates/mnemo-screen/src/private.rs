@@ -14,7 +14,7 @@ pub struct StrayClose {
 
 impl StrayClose {
     /// How to fix it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         Some("put `<private>` where the private text begins, or remove the closing marker".into())
     }
 }

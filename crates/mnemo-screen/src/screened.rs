@@ -93,12 +93,12 @@ pub enum Refusal {
 
 impl Refusal {
     /// How to fix it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         match *self {
             Self::Secret { .. } => Some(
                 "say where the secret is kept instead, or wrap it in <private>...</private>".into(),
             ),
-            Self::StrayClose { line, .. } => StrayClose { line }.hint(),
+            Self::StrayClose { line, .. } => StrayClose { line }.advice(),
         }
     }
 }

@@ -77,7 +77,7 @@ impl Flaw {
     }
 
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         Some(match self {
             Self::Unreadable { .. } => "make it a regular file that you can read".to_owned(),
             Self::TooLarge { .. } | Self::TooLargeForClaude { .. } => {
@@ -142,9 +142,9 @@ pub enum Error {
 
 impl Error {
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         match self {
-            Self::Unusable { flaw, .. } | Self::Void { flaw, .. } => flaw.hint(),
+            Self::Unusable { flaw, .. } | Self::Void { flaw, .. } => flaw.advice(),
             Self::FolderNotWritable { folder, .. } => {
                 Some(format!("make {folder} a folder that you can write to"))
             }

@@ -262,16 +262,7 @@ impl Store<'_> {
         let live = known.as_ref().filter(|(row, _)| row.is_live());
 
         let mut entry = parse(live.map_or(&blank, |(_, entry)| entry))?;
-        if entry.id != id {
-            // A copy does not stand for the original's source file or conflict.
-            entry.body = entry.text().to_owned();
-            (entry.provenance, entry.conflict_of) = (None, None);
-        }
-        (entry.id, entry.state) = (id, State::Live);
-        entry.area = split(&page.file)
-            .0
-            .strip_prefix("areas/")
-            .and_then(|area| area.trim_end_matches('/').parse().ok());
+        place(&mut entry, id, &page.file);
         let typed = (entry.body.clone(), entry.description.clone());
         let mut entry = entry.revised_from(live.map(|(_, before)| before), neighbours);
         // Private passages exist in the file alone, so such a file is never written over.
@@ -291,10 +282,8 @@ impl Store<'_> {
             entry.updated = saved;
         }
         let write = Write::new(entry, known.map(|(row, _)| row.revision), change(saved)).screen();
-        Ok(PageChange::Changed(
-            Box::new(write.map_err(|refusal| format!("{refusal}; take it out of the file"))?),
-            rewrite,
-        ))
+        let write = write.map_err(|refusal| format!("{refusal}; take it out of the file"))?;
+        Ok(PageChange::Changed(Box::new(write), rewrite))
     }
 
     fn current(&self, id: EntryId) -> Option<(&Row, Entry)> {
@@ -363,6 +352,20 @@ fn refuse_private_matters(entry: &Entry, known: Option<&Entry>) -> Result<(), St
     }
     let matters = mnemo_wiki::name_matters(&matters);
     Err(format!("it holds {matters}; take that out of the file"))
+}
+
+/// Makes what was read from `file` the live entry `id`, in the area of its folder.
+fn place(entry: &mut Entry, id: EntryId, file: &str) {
+    if entry.id != id {
+        // A copy does not stand for the original's source file or conflict.
+        entry.body = entry.text().to_owned();
+        (entry.provenance, entry.conflict_of) = (None, None);
+    }
+    (entry.id, entry.state) = (id, State::Live);
+    entry.area = split(file)
+        .0
+        .strip_prefix("areas/")
+        .and_then(|area| area.trim_end_matches('/').parse().ok());
 }
 
 /// Whether a page is what a power cut leaves of one: nothing, zeros, or its first whole blocks.

@@ -54,7 +54,7 @@ pub enum UrlError {
 
 impl UrlError {
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         let hint = match self {
             Self::Credentials => {
                 "take it out of the URL, and keep it in a git credential helper or use an ssh URL"

@@ -63,7 +63,7 @@ impl WikiError {
     }
 
     /// What the user can do about it.
-    pub fn hint(&self) -> Option<String> {
+    pub fn advice(&self) -> Option<String> {
         let hint = match self {
             Self::Io { .. } => {
                 "check the permissions and the free space there, then run the command again"

@@ -24,13 +24,12 @@ mod write;
 
 pub mod conformance;
 
-pub use claim::{Claim, Ground};
 pub use client::{Changes, Cursor, Notice, WikiClient, WikiInfo, follow};
 pub use error::WikiError;
 pub use in_memory::InMemoryWiki;
 pub use private::name_matters;
-pub use purge::{Purge, PurgeRecord, PurgeReport, PurgedEntry, Replica, Rewritten};
-pub use receipt::{Action, Change, Code, Receipt, Seal};
+pub use purge::{Purge, PurgeReport, PurgedEntry, Replica, Rewritten};
+pub use receipt::{Action, Change, Claim, Code, Ground, PurgeRecord, Receipt, Seal};
 pub use review::{AsSeenBy, Gate, Review};
 pub use stage::{Head, Heads, Staged, stage};
 pub use version::{Revision, Version};

@@ -9,11 +9,7 @@ use mnemo_entry::{Author, Entry, EntryId, Form, Key, State, Timestamp};
 use mnemo_screen::Screenable;
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Change, Code, Receipt, Revision, Version};
-
-/// What a wiki keeps of a purge: for each entry, the writes that had the text. It names them by
-/// their receipts, which are random, since a [`Revision`] is a hash of content.
-pub type PurgeRecord = BTreeMap<EntryId, Vec<Receipt>>;
+use crate::{Action, Change, Code, PurgeRecord, Receipt, Revision, Version};
 
 /// A request to take texts out of every revision of a wiki.
 #[derive(Debug, Clone)]

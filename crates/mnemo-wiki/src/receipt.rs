@@ -1,12 +1,11 @@
 //! Who wrote a revision, why, and the code that undoes it.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
-use mnemo_entry::{Author, ParseError, Timestamp, hex_id, serde_as_text, words};
+use mnemo_entry::{Author, EntryId, ParseError, Timestamp, hex_id, serde_as_text, words};
 use serde::{Deserialize, Serialize};
-
-use crate::{Claim, PurgeRecord};
 
 hex_id! {
     /// A server's proof of who made a write. Only that server can read it.
@@ -204,4 +203,61 @@ impl Change {
 
 fn known_or_other<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Action, D::Error> {
     Ok(Action::parse(&String::deserialize(deserializer)?).unwrap_or(Action::Other))
+}
+
+/// What a wiki keeps of a purge: for each entry, the writes that had the text. It names them by
+/// their receipts, which are random, since a [`Revision`](crate::Revision) is a hash of content.
+pub type PurgeRecord = BTreeMap<EntryId, Vec<Receipt>>;
+
+/// One write's reliance on an entry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Claim {
+    /// The write.
+    pub by: Receipt,
+    /// What it relied on the entry for.
+    pub ground: Ground,
+    /// For [`Ground::Successor`], the entry that was retired.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub of: Option<EntryId>,
+}
+
+/// The sorts of [`Claim`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Ground {
+    /// It wrote the words.
+    Text,
+    /// It stands for a file, which may be archived by now. Each importer has a claim of their own.
+    Import,
+    /// A copy elsewhere was given up for it.
+    Move,
+    /// It chose these words in a conflict.
+    Pick,
+    /// Another entry was retired for it. This claim brings that one back, and does not keep this one.
+    Successor,
+    /// A ground that a later version of mnemo recorded.
+    #[serde(other)]
+    Other,
+}
+
+impl Claim {
+    /// The claim of the write `by`.
+    pub fn new(by: Receipt, ground: Ground) -> Self {
+        Self {
+            by,
+            ground,
+            of: None,
+        }
+    }
+
+    /// The claim of the write `by`, which retired the entry `of` for this one.
+    pub fn successor(by: Receipt, of: EntryId) -> Self {
+        Self {
+            by,
+            ground: Ground::Successor,
+            of: Some(of),
+        }
+    }
 }

@@ -2,6 +2,8 @@
 
 use std::io::BufWriter;
 
+use camino::Utf8Path;
+use mnemo_entry::ProjectKey;
 use mnemo_server::{
     Account, AccountChange, App, AuditFilter, Caller, Error, Issued, NewAccount, ProjectAccess,
     ProjectChange,
@@ -33,12 +35,7 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
             (new.email, new.owner, new.may_create_agents) = (email, owner, may_create_agents);
             token(&app.add_account(operator, new)?, terminal);
         }
-        Admin::Users => {
-            let users = app.accounts(operator)?;
-            terminal.result(&json!({"users": users}), |terminal| {
-                users.iter().for_each(|user| terminal.line(&describe(user)))
-            });
-        }
+        Admin::Users => users(&app.accounts(operator)?, terminal),
         Admin::ChangeUser {
             name,
             role,
@@ -50,66 +47,22 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
                 email,
                 may_create_agents,
             };
-            let account = app.change_account(operator, &name, change)?;
-            terminal.result(&account, |terminal| terminal.line(&describe(&account)));
+            account(&app.change_account(operator, &name, change)?, terminal);
         }
         Admin::SetOwner { agent, owner } => {
-            let account = app.set_owner(operator, &agent, &owner)?;
-            terminal.result(&account, |terminal| terminal.line(&describe(&account)));
+            account(&app.set_owner(operator, &agent, &owner)?, terminal)
         }
-        Admin::RemoveUser { name } => {
-            let account = app.remove_account(operator, &name)?;
-            terminal.result(&account, |terminal| {
-                terminal.line(&report_line!(
-                    "removed {} with its tokens and agents; what it wrote stays",
-                    account.name
-                ))
-            });
-        }
+        Admin::RemoveUser { name } => removed(&app.remove_account(operator, &name)?, terminal),
         Admin::AddToken { name, label } => {
             token(&app.issue_token(operator, &name, &label)?, terminal)
         }
-        Admin::Tokens { name } => {
-            let tokens = app.tokens(operator, &name)?;
-            terminal.result(&json!({"tokens": tokens}), |terminal| {
-                for token in &tokens {
-                    terminal.line(
-                        report_line!(
-                            "{}  {}  issued by {}  {}",
-                            token.id,
-                            token.issued.minute(),
-                            token.issued_by,
-                            token.label
-                        )
-                        .trim_end(),
-                    );
-                }
-            });
-        }
-        Admin::RevokeToken { name, id } => {
-            app.revoke_token(operator, &name, &id)?;
-            terminal.result(&json!({"revoked": id}), |terminal| {
-                terminal.line(&report_line!("revoked the token {id}"))
-            });
-        }
+        Admin::Tokens { name } => tokens(&app, &name, terminal)?,
+        Admin::RevokeToken { name, id } => revoke(&app, &name, &id, terminal)?,
         Admin::AddProject { key } => {
             app.create_project(operator, &key)?;
             access(&app.project_access(operator, &key)?, terminal);
         }
-        Admin::Spaces => {
-            let (projects, personal) = (app.projects(operator)?, app.personal_spaces(operator)?);
-            terminal.result(
-                &json!({"projects": projects, "personalSpaces": personal}),
-                |terminal| {
-                    projects
-                        .iter()
-                        .for_each(|project| terminal.line(project.key.as_str()));
-                    personal
-                        .iter()
-                        .for_each(|space| terminal.line(&format!("{}  {}", space.id, space.title)));
-                },
-            );
-        }
+        Admin::Spaces => spaces(&app, terminal)?,
         Admin::Access {
             key,
             members,
@@ -140,60 +93,141 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
                 before,
                 limit: Some(limit),
             };
-            let entries = app.audit(operator, &filter)?;
-            terminal.result(&json!({"entries": entries}), |terminal| {
-                for entry in &entries {
-                    let about: Vec<&str> = entry
-                        .account
-                        .iter()
-                        .chain(&entry.project)
-                        .chain([&entry.detail])
-                        .map(String::as_str)
-                        .collect();
-                    terminal.line(
-                        format!(
-                            "{:<4} {}  {:<21}  {}  {}",
-                            entry.id,
-                            entry.at.minute(),
-                            entry.action,
-                            entry.actor,
-                            about.join("  ")
-                        )
-                        .trim_end(),
-                    );
-                }
-            });
+            audit(&app, &filter, terminal)?;
         }
-        Admin::Purge { key } => {
-            let report = app.purge(
-                operator,
-                &key,
-                &crate::input::body(None)?.unwrap_or_default(),
-            )?;
-            let revisions = report.revisions;
-            terminal.result(&json!(report), |terminal| {
+        Admin::Purge { key } => purge(&app, &key, terminal)?,
+        Admin::Export => export(&app)?,
+        Admin::Backup { to } => backup(&app, &to, terminal)?,
+    }
+    Ok(Exit::Done)
+}
+
+fn tokens(app: &App, name: &str, terminal: &mut Terminal) -> Result<(), Failure> {
+    let tokens = app.tokens(&Caller::operator(), name)?;
+    terminal.result(&json!({"tokens": tokens}), |terminal| {
+        for token in tokens {
+            terminal.line(
+                report_line!(
+                    "{}  {}  issued by {}  {}",
+                    token.id,
+                    token.issued.minute(),
+                    token.issued_by,
+                    token.label
+                )
+                .trim_end(),
+            );
+        }
+    });
+    Ok(())
+}
+
+fn revoke(app: &App, name: &str, id: &str, terminal: &mut Terminal) -> Result<(), Failure> {
+    app.revoke_token(&Caller::operator(), name, id)?;
+    terminal.result(&json!({"revoked": id}), |terminal| {
+        terminal.line(&report_line!("revoked the token {id}"))
+    });
+    Ok(())
+}
+
+fn spaces(app: &App, terminal: &mut Terminal) -> Result<(), Failure> {
+    let (projects, personal) = (
+        app.projects(&Caller::operator())?,
+        app.personal_spaces(&Caller::operator())?,
+    );
+    terminal.result(
+        &json!({"projects": projects, "personalSpaces": personal}),
+        |terminal| {
+            projects
+                .iter()
+                .for_each(|project| terminal.line(project.key.as_str()));
+            personal
+                .iter()
+                .for_each(|space| terminal.line(&format!("{}  {}", space.id, space.title)));
+        },
+    );
+    Ok(())
+}
+
+fn purge(app: &App, key: &ProjectKey, terminal: &mut Terminal) -> Result<(), Failure> {
+    let report = app.purge(
+        &Caller::operator(),
+        key,
+        &crate::input::body(None)?.unwrap_or_default(),
+    )?;
+    let revisions = report.revisions;
+    terminal.result(&json!(report), |terminal| {
                 terminal.line(&report_line!(
                     "revisions that had the text: {revisions}; each teammate's next sync takes it off their machine; backups keep it, so replace a secret"
                 ))
             });
+    Ok(())
+}
+
+fn backup(app: &App, to: &Utf8Path, terminal: &mut Terminal) -> Result<(), Failure> {
+    app.backup(&Caller::operator(), to)?;
+    terminal.result(&json!({"backup": to}), |terminal| {
+        terminal.line(&report_line!(
+            "backed up to {to}, personal spaces included; `{program} serve --data {to}` serves it",
+            program = terminal.program
+        ))
+    });
+    Ok(())
+}
+
+fn audit(app: &App, filter: &AuditFilter, terminal: &mut Terminal) -> Result<(), Failure> {
+    let entries = app.audit(&Caller::operator(), filter)?;
+    terminal.result(&json!({"entries": entries}), |terminal| {
+        for entry in &entries {
+            let about: Vec<&str> = entry
+                .account
+                .iter()
+                .chain(&entry.project)
+                .chain([&entry.detail])
+                .map(String::as_str)
+                .collect();
+            terminal.line(
+                format!(
+                    "{:<4} {}  {:<21}  {}  {}",
+                    entry.id,
+                    entry.at.minute(),
+                    entry.action,
+                    entry.actor,
+                    about.join("  ")
+                )
+                .trim_end(),
+            );
         }
-        Admin::Export => match app
-            .export_workspace(operator, &mut BufWriter::new(std::io::stdout().lock()))
-        {
-            Err(Error::Io { source, .. }) if source.kind() == std::io::ErrorKind::BrokenPipe => {}
-            exported => exported?,
-        },
-        Admin::Backup { to } => {
-            app.backup(operator, &to)?;
-            terminal.result(&json!({"backup": to}), |terminal| {
-                terminal.line(&report_line!(
-                    "backed up to {to}, personal spaces included; `{program} serve --data {to}` serves it",
-                    program = terminal.program
-                ))
-            });
-        }
+    });
+    Ok(())
+}
+
+fn export(app: &App) -> Result<(), Error> {
+    match app.export_workspace(
+        &Caller::operator(),
+        &mut BufWriter::new(std::io::stdout().lock()),
+    ) {
+        Err(Error::Io { source, .. }) if source.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        exported => exported,
     }
-    Ok(Exit::Done)
+}
+
+fn users(users: &[Account], terminal: &mut Terminal) {
+    terminal.result(&json!({"users": users}), |terminal| {
+        users.iter().for_each(|user| terminal.line(&describe(user)))
+    });
+}
+
+fn account(account: &Account, terminal: &mut Terminal) {
+    terminal.result(account, |terminal| terminal.line(&describe(account)));
+}
+
+fn removed(account: &Account, terminal: &mut Terminal) {
+    terminal.result(account, |terminal| {
+        terminal.line(&report_line!(
+            "removed {} with its tokens and agents; what it wrote stays",
+            account.name
+        ))
+    });
 }
 
 /// The token alone goes to stdout, so that a script can take it.

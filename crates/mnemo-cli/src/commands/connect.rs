@@ -1,6 +1,7 @@
 //! `connect`, `disconnect` and `knowledge import-local`.
 
-use mnemo_connect::{ConnectReport, Mode, Request, Step, StepName, StepStatus};
+use camino::Utf8PathBuf;
+use mnemo_connect::{ConnectReport, Mode, Programs, Request, Step, StepName, StepStatus};
 use mnemo_entry::ProjectKey;
 use mnemo_local::{Local, Wikis};
 use mnemo_orchestrator::Error;
@@ -8,7 +9,6 @@ use mnemo_orchestrator::import::{Event, ImportReport};
 
 use serde::Serialize;
 
-use super::mcp::programs;
 use crate::args::{ConnectArgs, ImportLocalArgs, Switch};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::lines;
@@ -217,4 +217,27 @@ pub(super) fn finish(report: &ConnectReport, terminal: &mut Terminal) -> Exit {
         terminal.note(KEY, "hint:", &format!(" {hint}"));
     }
     Exit::unless_refused(report.succeeded())
+}
+
+/// This binary, and the hook beside it.
+pub(super) fn programs(local: &Local, dry_run: bool) -> Result<Programs, Failure> {
+    let program = local.host().program();
+    let own = std::env::current_exe()
+        .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
+    let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
+    let programs = own.map(|own| {
+        let started = std::env::args_os().next();
+        let started = started.and_then(|path| std::path::absolute(path).ok()?.try_into().ok());
+        let mut programs = Programs::beside(mnemo_connect::stable_link(local.host(), own, started));
+        // `mnemo-hook` would send the user of another program to `mnemo-cli`.
+        programs.hook.take_if(|_| program != "mnemo-cli");
+        programs
+    });
+    let programs = programs.map_err(|error| {
+        Failure::refused(
+            format!("cannot tell where this program is: {error}"),
+            hint(),
+        )
+    });
+    Ok(local.stable_programs(programs?, dry_run)?)
 }

@@ -6,8 +6,7 @@ use mnemo_local::{Local, Wikis};
 use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::{ImportReport, Instructions};
 
-use super::connect::{self, ImportedLocal};
-use super::mcp::programs;
+use super::connect::{self, ImportedLocal, programs};
 use crate::args::{ImportInstructionsArgs, InstructionScope};
 use crate::failure::Outcome;
 use crate::terminal::Terminal;

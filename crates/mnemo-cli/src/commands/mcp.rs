@@ -2,13 +2,12 @@
 
 use std::io;
 
-use camino::Utf8PathBuf;
 use mnemo_connect::{Programs, SERVER_NAME, Step, register_server};
 use mnemo_local::{Backends, Local};
 use mnemo_orchestrator::import::Options;
 use serde_json::json;
 
-use super::connect::{connect, print_step};
+use super::connect::{connect, print_step, programs};
 
 use crate::args::Mcp;
 use crate::failure::{Exit, Failure, Outcome};
@@ -91,29 +90,6 @@ fn server_only(local: &Local, dry_run: bool, terminal: &mut Terminal) -> Outcome
         )?],
         terminal,
     )
-}
-
-/// This binary, and the hook beside it.
-pub(super) fn programs(local: &Local, dry_run: bool) -> Result<Programs, Failure> {
-    let program = local.host().program();
-    let own = std::env::current_exe()
-        .and_then(|path| Utf8PathBuf::try_from(path).map_err(|error| error.into_io_error()));
-    let hint = || Some("install it in a folder whose path is UTF-8".to_owned());
-    let programs = own.map(|own| {
-        let started = std::env::args_os().next();
-        let started = started.and_then(|path| std::path::absolute(path).ok()?.try_into().ok());
-        let mut programs = Programs::beside(mnemo_connect::stable_link(local.host(), own, started));
-        // `mnemo-hook` would send the user of another program to `mnemo-cli`.
-        programs.hook.take_if(|_| program != "mnemo-cli");
-        programs
-    });
-    let programs = programs.map_err(|error| {
-        Failure::refused(
-            format!("cannot tell where this program is: {error}"),
-            hint(),
-        )
-    });
-    Ok(local.stable_programs(programs?, dry_run)?)
 }
 
 fn steps(steps: &[Step], terminal: &mut Terminal) -> Outcome {

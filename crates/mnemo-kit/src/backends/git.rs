@@ -40,7 +40,7 @@ impl Backend for Git {
                 "use the program that was built with it, or give an https or ssh clone URL"
                     .to_owned(),
             ),
-            _ => (error.to_string(), error.hint().unwrap_or_default()),
+            _ => (error.to_string(), error.advice().unwrap_or_default()),
         };
         let parsed = GitUrl::parse(url, folder).map_err(refused);
         parsed

@@ -24,7 +24,7 @@ impl Error {
             Self::Storage(_) => {
                 Some("check the permissions and the free space of mnemo's data folder".to_owned())
             }
-            Self::Memory(error) => error.hint(),
+            Self::Memory(error) => Some(error.fix()?.worded(&mnemo_host::Wording::default())),
         }
     }
 }

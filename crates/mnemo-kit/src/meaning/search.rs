@@ -109,6 +109,12 @@ fn fuse(
     near.sort_by(|one, other| other.0.total_cmp(&one.0));
     let waiting = total - near.len();
 
+    rank(query, near, hits);
+    Ok(waiting)
+}
+
+/// Adds nearness in meaning to the scores, and the nearest entries that the words missed.
+fn rank(query: &str, near: Vec<(f64, mnemo_index::Row)>, hits: &mut Vec<Hit>) {
     // Each ranking is scaled to run from 0 to 1 over its candidates.
     let nearest = near.first().map_or(0.0, |(cosine, _)| *cosine);
     let usual = near.get(CANDIDATES).map_or(0.0, |(cosine, _)| *cosine);
@@ -148,5 +154,4 @@ fn fuse(
         }
     }
     hits.sort_by(|one, other| other.score.total_cmp(&one.score));
-    Ok(waiting)
 }

@@ -57,7 +57,10 @@ pub(super) fn project_url<'a>(
     let declared = backends
         .parse(&declared, file.parent().unwrap_or(&file))
         .map_err(|error| {
-            Error::refused(format!("{file}: {error}"), error.hint().unwrap_or_default())
+            Error::refused(
+                format!("{file}: {error}"),
+                error.advice().unwrap_or_default(),
+            )
         })?;
     let has = match &recorded {
         Some(url) if url.is(&declared) => return Ok(recorded),

@@ -120,7 +120,7 @@ impl Record {
     }
 
     /// Replaces the file in one step, for content that is not JSON.
-    pub fn save_bytes(&self, bytes: &[u8]) -> io::Result<()> {
+    pub(crate) fn save_bytes(&self, bytes: &[u8]) -> io::Result<()> {
         self.records.create()?;
         write_disposable(&self.path, bytes)
     }

@@ -164,14 +164,7 @@ pub(super) fn read_all(
 ) -> Vec<Drafted> {
     let names: HashSet<&str> = source.files.iter().map(|file| file.name.as_str()).collect();
 
-    let mut order: Vec<(usize, &File)> = source.files.iter().enumerate().collect();
-    // Indexes give titles to the others, and the main one has the first say.
-    order.sort_by_key(|(_, file)| {
-        (
-            !note::is_index(&file.name),
-            !file.name.eq_ignore_ascii_case("MEMORY.md"),
-        )
-    });
+    let order = indexes_first(&source.files);
     let (first, topics) =
         order.split_at(order.partition_point(|(_, file)| note::is_index(&file.name)));
     let read_one = |&(at, file): &(usize, &File), indexes: &[Index], made: &mut Option<Index>| {
@@ -231,6 +224,18 @@ pub(super) fn read_all(
         .collect()
 }
 
+/// The files with their places. Indexes give titles to the others, and the main one has the first say.
+fn indexes_first(files: &[File]) -> Vec<(usize, &File)> {
+    let mut order: Vec<_> = files.iter().enumerate().collect();
+    order.sort_by_key(|(_, file)| {
+        (
+            !note::is_index(&file.name),
+            !file.name.eq_ignore_ascii_case("MEMORY.md"),
+        )
+    });
+    order
+}
+
 /// Adds what `read` gives for each file to `readings`, in no set order. `report` hears how many are done.
 fn read_on_two_threads<F: Sync, R: Send>(
     files: &[F],
@@ -283,7 +288,6 @@ fn read(
     let mut secrets = check(name, &public, rules);
     let mut source = Provenance::default();
     source.file = name.to_owned();
-    let stem = note::markdown_stem(base).unwrap_or(base);
     let is_personal = note.is_personal || subfolder.split('/').any(is_personal_folder);
     let (title, content) = if note::is_index(name) {
         source.loaded = name == "MEMORY.md";
@@ -291,45 +295,35 @@ fn read(
         let listing = &made
             .insert(Index::parse(public.text(), names, source.loaded, waivers))
             .listing;
-        let own = listing
-            .knowledge()
-            .map(|text| (text.to_owned(), listing.title().map(str::to_owned)));
-        let Some((knowledge, title)) = own else {
+        let Some(knowledge) = listing.knowledge() else {
             secrets.map_err(|reason| (Status::Refused, reason))?;
             return Err(skipped(&format!(
                 "{name} is the index of the other entries, not knowledge of its own"
             )));
         };
         source.surface = Surface::Index;
-        (note.body, note.entry_type) = (knowledge, None);
+        (note.body, note.entry_type) = (knowledge.to_owned(), None);
+        let title = listing.title().map(str::to_owned);
         (title.unwrap_or_else(|| note.title(None)), note.body.clone())
     } else {
         let waivers = copy_index_line(indexes, &mut source);
         if let Ok(own) = &mut secrets {
             own.extend_from_slice(waivers);
         }
-        (
-            note.title(source.index_title.as_deref()),
-            note.stable_content(),
-        )
+        let title = note.title(source.index_title.as_deref());
+        (title, note.stable_content())
     };
     let unlisted_title = source.index_title.is_some().then(|| note.title(None));
     source.frontmatter = note.frontmatter;
-    let slug = note.name.as_deref().filter(|name| {
-        !name.contains(char::is_whitespace) && !name.starts_with(char::is_uppercase)
-    });
     // Two subagents may each have a file of one name and text.
     let hashed_name = agent.map_or_else(|| name.to_owned(), |agent| format!("{agent}/{name}"));
+    let description = note.description.as_deref();
+    let parts = split(&hashed_name, &note.body, description, &content);
     Ok(Draft {
         title,
         unlisted_title,
-        name: mnemo_entry::portable_name(slug.unwrap_or(stem)),
-        parts: split(
-            &hashed_name,
-            &note.body,
-            note.description.as_deref(),
-            &content,
-        ),
+        name: entry_name(note.name.as_deref(), base),
+        parts,
         link_name: note.name,
         description: note.description,
         entry_type: note.entry_type,
@@ -346,6 +340,14 @@ fn is_personal_folder(name: &str) -> bool {
     ["user", "personal", "private"]
         .iter()
         .any(|mark| mark.eq_ignore_ascii_case(name))
+}
+
+/// The name in the frontmatter if it is a slug and not a title, or else the file's.
+fn entry_name(given: Option<&str>, file: &str) -> String {
+    let slug = given.filter(|name| {
+        !name.contains(char::is_whitespace) && !name.starts_with(char::is_uppercase)
+    });
+    mnemo_entry::portable_name(slug.or_else(|| note::markdown_stem(file)).unwrap_or(file))
 }
 
 /// The note in the `public` part of the `whole` file, or why the file is skipped.

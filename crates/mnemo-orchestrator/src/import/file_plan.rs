@@ -71,7 +71,26 @@ pub(super) fn warn_if_edited(
     }
 }
 
-pub(super) fn step<'a>(memory: &Memory, known: &'a Known, import: Ref, route: &Route) -> Step<'a> {
+/// The step for each part of a draft.
+pub(super) fn steps<'a>(
+    memory: &Memory,
+    known: &'a Known,
+    draft: &Draft,
+    route: &Route,
+) -> Vec<Step<'a>> {
+    let parts = draft.parts.iter();
+    parts
+        .map(|(import, _)| step(memory, known, *import, route))
+        .collect()
+}
+
+/// Why a draft is refused. A secret counts only if some part would be written.
+pub(super) fn refusal(draft: &Draft, steps: &[Step<'_>]) -> Option<String> {
+    let writes = steps.iter().any(|step| matches!(step, Step::Write(_)));
+    draft.secrets.as_ref().err().filter(|_| writes).cloned()
+}
+
+fn step<'a>(memory: &Memory, known: &'a Known, import: Ref, route: &Route) -> Step<'a> {
     let (space, asked) = (route.space, route.is_asked);
     let other = if space == Space::Project {
         Space::Personal

@@ -8,7 +8,7 @@ use mnemo_index::Row;
 
 use super::draft::{Draft, Drafted};
 use super::earlier::{continued_by, restored_from};
-use super::file_plan::{FilePlan, Plan, Step, step};
+use super::file_plan::{FilePlan, Plan, Step, refusal, steps};
 use super::gate::Gate;
 use super::keep_out::keep_out;
 use super::known::Known;
@@ -92,13 +92,11 @@ fn plan_file<'a>(
 ) -> Result<Result<FilePlan<'a>, Box<Imported>>, Error> {
     let asked = asked(memory, known, rules, &draft, warnings);
     let mut route = route(known, &draft, asked);
-    let steps_to = |draft: &Draft, route: &Route| -> Vec<Step<'a>> {
-        let parts = draft.parts.iter();
-        parts
-            .map(|(import, _)| step(memory, known, *import, route))
-            .collect()
-    };
-    let is_new = asked.is_none() && matches!(steps_to(&draft, &route)[..], [Step::Write(None)]);
+    let is_new = asked.is_none()
+        && matches!(
+            steps(memory, known, &draft, &route)[..],
+            [Step::Write(None)]
+        );
     let mut restored = is_new
         .then(|| restored_from(memory, known, &draft))
         .transpose()?
@@ -131,17 +129,11 @@ fn plan_file<'a>(
 
     let steps = match unchanged {
         Some((row, _)) => vec![Step::Keep(row)],
-        None => steps_to(&draft, &route),
+        None => steps(memory, known, &draft, &route),
     };
-    if let (true, Err(reason)) = (
-        steps.iter().any(|step| matches!(step, Step::Write(_))),
-        &draft.secrets,
-    ) {
-        return Ok(Err(Box::new(Imported::new(
-            file,
-            Status::Refused,
-            Some(reason.clone()),
-        ))));
+    if let Some(reason) = refusal(&draft, &steps) {
+        let refused = Imported::new(file, Status::Refused, Some(reason));
+        return Ok(Err(Box::new(refused)));
     }
     let restored = restored.filter(|(row, _)| row.state.is_live() && row.space == route.space);
     let mut superseded = superseded(memory, known, &draft, &steps, &route)?;

@@ -80,7 +80,7 @@ impl Source {
     }
 
     /// Like [`of_folder`](Self::of_folder), without the files in subfolders.
-    pub fn top_level_of(folder: impl AsRef<Utf8Path>) -> Result<Self, Error> {
+    pub(crate) fn top_level_of(folder: impl AsRef<Utf8Path>) -> Result<Self, Error> {
         let folder = folder.as_ref();
         let mut source = Self::sorted(
             folder.as_str(),

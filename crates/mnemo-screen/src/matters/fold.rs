@@ -195,7 +195,7 @@ impl Folded {
         self.last = letter;
     }
 
-    pub fn end_word(&mut self) {
+    pub(crate) fn end_word(&mut self) {
         if !self.bytes.ends_with(b" ") {
             self.bytes.push(b' ');
         }

@@ -22,7 +22,7 @@ pub(super) enum Language {
 
 impl Language {
     /// Whether it is Chinese, Japanese or Korean, which have no capitals and put the verb's subject first or nowhere.
-    pub fn is_east_asian(self) -> bool {
+    pub(crate) fn is_east_asian(self) -> bool {
         matches!(self, Self::Chinese | Self::Japanese | Self::Korean)
     }
 }

@@ -21,7 +21,7 @@ pub(super) struct Number<'a> {
 
 impl<'a> Number<'a> {
     /// The number whose digits are at `start..end`, unless it is part of an identifier or a path.
-    pub fn standing_alone(text: &'a str, start: usize, end: usize) -> Option<Self> {
+    pub(crate) fn standing_alone(text: &'a str, start: usize, end: usize) -> Option<Self> {
         let has_bracket = text[start..end]
             .split('(')
             .next()
@@ -119,7 +119,7 @@ impl<'a> Number<'a> {
     }
 
     /// Whether it starts as a date does, or is a range, an IP address or a decimal fraction.
-    pub fn is_date_or_measure(&self) -> bool {
+    pub(crate) fn is_date_or_measure(&self) -> bool {
         let is_year =
             |at: usize| self.digits[at..].starts_with("19") || self.digits[at..].starts_with("20");
         let is_dotted = self.written.contains('.');
@@ -139,7 +139,7 @@ impl<'a> Number<'a> {
     }
 
     /// Whether it is a stand-in, by its digits or by a word such as "e.g." before it.
-    pub fn is_example(&self) -> bool {
+    pub(crate) fn is_example(&self) -> bool {
         let tail = &self.digits.as_bytes()[self.digits.len() - FEWEST_DIGITS..];
         tail.iter().all(|&digit| digit == tail[0])
             || self.digits == "123456789012"

@@ -21,7 +21,7 @@ pub(super) struct Word {
 
 impl Word {
     /// Written as a name is: `Anna`, but not `API` or `GitHub`.
-    pub fn is_capitalised(&self) -> bool {
+    pub(crate) fn is_capitalised(&self) -> bool {
         self.starts_upper && !self.has_inner_upper
     }
 }
@@ -42,7 +42,7 @@ pub(super) struct Sentence {
 
 impl Sentence {
     /// Reads the prose of `text`, without code spans, paths and identifiers.
-    pub fn of_prose(text: &str) -> Self {
+    pub(crate) fn of_prose(text: &str) -> Self {
         Self::new(&without_code(text))
     }
 
@@ -97,7 +97,7 @@ impl Sentence {
     }
 
     /// The words of the clause that word `index` is in.
-    pub fn clause(&self, index: usize) -> Range<usize> {
+    pub(crate) fn clause(&self, index: usize) -> Range<usize> {
         let clause = self.words[index].clause;
         self.words.partition_point(|word| word.clause < clause)
             ..self.words.partition_point(|word| word.clause <= clause)

@@ -172,12 +172,7 @@ pub(super) fn value_after<'a>(
         if !names_code(label, tie, assigned, candidate.value)
             && let Some(rule) = judge(label, tie, candidate)
         {
-            let rule = match rule {
-                _ if in_query => "url-credentials",
-                "password" if !assigned => "password-in-prose",
-                rule => rule,
-            };
-            return Some((rule, candidate.value));
+            return Some((rule_in_place(rule, in_query, assigned), candidate.value));
         }
         // The keyword's next occurrence reads on from there itself.
         if rest.starts_with(keyword) {
@@ -193,6 +188,15 @@ pub(super) fn value_after<'a>(
         rest = skip_word(rest, candidate)?;
     }
     None
+}
+
+/// The rule's name for a value in a URL's query, or in a sentence.
+fn rule_in_place(rule: &'static str, in_query: bool, assigned: bool) -> &'static str {
+    match rule {
+        _ if in_query => "url-credentials",
+        "password" if !assigned => "password-in-prose",
+        rule => rule,
+    }
 }
 
 /// Whether the name between these texts is part of an address or a path, or ends a variable or a placeholder.

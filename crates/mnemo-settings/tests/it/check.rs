@@ -7,7 +7,7 @@ fn refusal(bytes: impl AsRef<[u8]>) -> String {
     sandbox.write(LOCAL, bytes);
     let settings = sandbox.settings();
     let error = settings.placement().check().unwrap_err();
-    assert!(error.hint().is_some());
+    assert!(error.advice().is_some());
     error
         .to_string()
         .replace(settings.placement().path().as_str(), "FILE")

@@ -47,7 +47,7 @@ fn unsafe_addresses_are_refused_without_an_echo() {
     ] {
         let error = parse(text).unwrap_err();
         assert_eq!(error, expected, "{text}");
-        assert!(!format!("{error} {:?}", error.hint()).contains("hunter2"));
+        assert!(!format!("{error} {:?}", error.advice()).contains("hunter2"));
     }
 }
 

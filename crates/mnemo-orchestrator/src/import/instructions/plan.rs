@@ -9,7 +9,7 @@ use mnemo_screen::redact;
 use super::gather::{Gathered, Names};
 use super::sections;
 use crate::import::draft::Draft;
-use crate::import::file_plan::{FilePlan, Plan, Step, step, warn_if_edited};
+use crate::import::file_plan::{FilePlan, Plan, Step, refusal, steps, warn_if_edited};
 use crate::import::gate::Gate;
 use crate::import::keep_out::keep_out;
 use crate::import::known::Known;
@@ -161,12 +161,10 @@ impl<'a, 'b> Planner<'a, 'b> {
                 _ => route.clone(),
             };
             let flags = gate.check(&draft, None, &mut route)?;
-            let steps: Vec<_> = (draft.parts.iter())
-                .map(|(import, _)| step(self.memory, known, *import, &route))
-                .collect();
+            let steps = steps(self.memory, known, &draft, &route);
             let writes = steps.iter().any(|step| matches!(step, Step::Write(_)));
-            if let (true, Err(reason)) = (writes, &draft.secrets) {
-                self.end(file, (Status::Refused, reason.clone()));
+            if let Some(reason) = refusal(&draft, &steps) {
+                self.end(file, (Status::Refused, reason));
                 return Ok(());
             }
             let is_held = route.is_held
@@ -188,10 +186,8 @@ impl<'a, 'b> Planner<'a, 'b> {
             });
         }
         if sections.is_empty() {
-            self.end(
-                file,
-                (Status::Skipped, "it has no text of its own".to_owned()),
-            );
+            let reason = "it has no text of its own".to_owned();
+            self.end(file, (Status::Skipped, reason));
         }
         for section in &sections {
             section.warn_of_lost_edits(self.memory, self.warnings);

@@ -45,12 +45,8 @@ pub(super) fn read(
 
     let split = |headings: &[String], own: &str| {
         let place = format!("{name}\n{}", headings.join("\n"));
-        draft::split(
-            &place,
-            own,
-            description.as_deref(),
-            &format!("{block_hash}\n{own}"),
-        )
+        let content = format!("{block_hash}\n{own}");
+        draft::split(&place, own, description.as_deref(), &content)
     };
     let was_imported = |headings: &[String], own: &str| {
         let first = split(headings, own).into_iter().next();
@@ -59,22 +55,9 @@ pub(super) fn read(
             .filter_map(|space| known.by_ref(*space, first.as_ref()?.0));
         rows.any(|row| row.state.is_live() || row.state == State::Deleted)
     };
-    let sections = match stem {
-        Some(_) => sections(body, was_imported),
-        None => vec![(Vec::new(), body.trim_start_matches('\n').trim_end())],
-    };
-    if sections.len() > MOST_SECTIONS {
-        let reason = "it has over 10,000 headings; split it, or pass --exclude";
-        return Err((Status::Refused, reason.to_owned()));
-    }
+    let pieces = pieces(&fields, body, stem.is_some(), was_imported)?;
     let (mut drafts, mut seen) = (Vec::new(), HashSet::new());
-    let strayed = fields
-        .unparsed()
-        .map(|prose| (Vec::new(), prose.trim_start_matches('\n').trim_end()));
-    for (headings, own) in strayed.into_iter().chain(sections) {
-        if says_nothing(own) {
-            continue;
-        }
+    for (headings, own) in pieces {
         let parts = split(&headings, own);
         if !seen.insert(parts.first().map(|(import, _)| *import)) {
             continue;
@@ -103,6 +86,27 @@ pub(super) fn read(
         });
     }
     Ok(drafts)
+}
+
+/// The texts of a file that say something, each under its headings. Prose that strayed into the frontmatter is first.
+fn pieces<'a>(
+    fields: &'a Fields,
+    body: &'a str,
+    is_markdown: bool,
+    was_imported: impl Fn(&[String], &str) -> bool,
+) -> Result<Vec<(Vec<String>, &'a str)>, Ending> {
+    let unheaded = |text: &'a str| (Vec::new(), text.trim_start_matches('\n').trim_end());
+    let sections = if is_markdown {
+        sections(body, was_imported)
+    } else {
+        vec![unheaded(body)]
+    };
+    if sections.len() > MOST_SECTIONS {
+        let reason = "it has over 10,000 headings; split it, or pass --exclude";
+        return Err((Status::Refused, reason.to_owned()));
+    }
+    let all = fields.unparsed().map(unheaded).into_iter().chain(sections);
+    Ok(all.filter(|(_, own)| !says_nothing(own)).collect())
 }
 
 /// When the rules in the file `name` apply. Cursor decides that by a rule's description if it has no `paths`.

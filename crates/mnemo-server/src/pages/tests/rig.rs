@@ -78,7 +78,7 @@ impl Rig {
             .clone()
     }
 
-    pub fn add_personal(&self, title: &str, body: &str, entry_type: EntryType) -> Written {
+    pub(crate) fn add_personal(&self, title: &str, body: &str, entry_type: EntryType) -> Written {
         let mut new = NewEntry::new(title, body);
         (new.scope, new.entry_type) = (Some(Layer::Desk), Some(entry_type));
         self.memory.run(Command::Add(new)).unwrap().entries()[0].clone()
