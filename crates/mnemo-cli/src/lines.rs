@@ -70,6 +70,8 @@ pub(crate) fn written(terminal: &mut Terminal, written: &Written) {
         .unwrap_or_default();
     let line = if written.rejected {
         report_line!(" \"{title}\" stays as the team had it")
+    } else if written.stays && written.action != Action::Undo {
+        report_line!(" \"{title}\" was already in the {layer} layer{path}")
     } else if written.stays {
         report_line!(
             " \"{title}\" stays in the {layer} layer, since someone else brought it there too{path}"

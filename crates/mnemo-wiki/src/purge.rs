@@ -9,7 +9,7 @@ use mnemo_entry::{Author, Entry, EntryId, Form, Key, State, Timestamp};
 use mnemo_screen::Screenable;
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, Change, Code, PurgeRecord, Receipt, Revision, Version};
+use crate::{Action, Change, Code, PurgeRecord, Revision, Version};
 
 /// A request to take texts out of every revision of a wiki.
 #[derive(Debug, Clone)]

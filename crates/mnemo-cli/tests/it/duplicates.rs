@@ -86,3 +86,14 @@ fn links_follow_and_one_receipt_undoes_it() {
     transcript.run(sandbox.mnemo("knowledge supersede ACME-D4 ACME-D3"));
     assert_snapshot!(transcript);
 }
+
+#[test]
+fn a_repeated_write_that_retires_another_entry_credits_nobody_else() {
+    let sandbox = empty_wiki();
+    sandbox.add("npm", "Use npm.");
+    sandbox.add("pnpm", "Use pnpm.");
+    let again = "knowledge add --title pnpm --body 'Use pnpm.' --supersedes npm";
+    let output = sandbox.mnemo(again).ok();
+    assert!(output.mentions("\"pnpm\" was already in the project layer"));
+    assert!(!output.mentions("someone else"));
+}

@@ -137,12 +137,8 @@ fn plan_file<'a>(
     }
     let restored = restored.filter(|(row, _)| row.state.is_live() && row.space == route.space);
     let mut superseded = superseded(memory, known, &draft, &steps, &route)?;
-    if let Some((row, _)) = restored
-        .as_ref()
-        .filter(|(row, _)| !superseded.contains(row))
-    {
-        superseded.push(row);
-    }
+    let restored_row = restored.as_ref().map(|(row, _)| *row);
+    superseded.extend(restored_row.filter(|row| !superseded.contains(row)));
     Ok(Ok(FilePlan {
         draft,
         route,
