@@ -57,10 +57,8 @@ pub(super) fn project_url<'a>(
     let declared = backends
         .parse(&declared, file.parent().unwrap_or(&file))
         .map_err(|error| {
-            Error::refused(
-                format!("{file}: {error}"),
-                error.advice().unwrap_or_default(),
-            )
+            let fix = error.fix().map(|fix| fix.worded(local.host().wording()));
+            Error::refused(format!("{file}: {error}"), fix.unwrap_or_default())
         })?;
     let has = match &recorded {
         Some(url) if url.is(&declared) => return Ok(recorded),

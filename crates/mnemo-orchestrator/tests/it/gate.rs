@@ -50,9 +50,11 @@ fn team_texts(memory: &Memory) -> Vec<String> {
 
 fn import(memory: &Memory, files: &[(&str, &str)], share: &[&str]) -> ImportReport {
     let source = Source::of_files("memory", files.iter().copied()).unwrap();
-    let mut options = Options::default();
-    options.share = share.iter().map(|glob| (*glob).to_owned()).collect();
-    options.dry_run = true;
+    let mut options = Options {
+        share: share.iter().map(|glob| (*glob).to_owned()).collect(),
+        dry_run: true,
+        ..Options::default()
+    };
     let plan = memory.import(&source, &options, &mut |_| {}).unwrap();
     options.dry_run = false;
     let report = memory.import(&source, &options, &mut |_| {}).unwrap();
