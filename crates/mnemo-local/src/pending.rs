@@ -18,8 +18,10 @@ impl Local {
     /// The same for any folder of this machine, such as a subagent's.
     pub fn pending_in(&self, memory: &Memory, source: Source) -> Result<Vec<String>, Error> {
         let source = source.on_machine(self.machine(true)?);
-        let mut options = Options::default();
-        options.dry_run = true;
+        let options = Options {
+            dry_run: true,
+            ..Options::default()
+        };
         let entries = if source.is_empty() {
             Vec::new()
         } else {
