@@ -14,7 +14,7 @@ fn a_purge_clears_the_caches_of_every_profile() {
     connect(&work, "ACME", "pager");
     add(
         &plain,
-        NewEntry::new("Pump", &format!("Ask {text} about the pump.")),
+        NewEntry::new("Pump", format!("Ask {text} about the pump.")),
     );
     for user in [&plain, &work] {
         let found = session(user).search(&Search::new("pump")).unwrap();
