@@ -1,10 +1,12 @@
 //! `cargo xtask eval`: how well search and the hook find the right note, beside plain BM25.
 
 mod contenders;
+mod fit;
 mod flags;
 mod public;
 mod scores;
 mod set;
+mod task;
 mod tasks;
 
 use std::fs;
@@ -27,6 +29,11 @@ pub struct Eval {
     /// The folder that has their repositories, each as OWNER/NAME
     #[arg(long, value_name = "FOLDER")]
     repos: Option<Utf8PathBuf>,
+    #[command(flatten)]
+    replay: tasks::Options,
+    /// Measure the programs in this folder, such as the last release's, instead of building them
+    #[arg(long, value_name = "DIR")]
+    programs: Option<Utf8PathBuf>,
     /// Only list the notes of this repository that are flagged as stale; FOLDER holds them
     #[arg(long, num_args = 2, value_names = ["CLONE", "FOLDER"])]
     flags: Vec<Utf8PathBuf>,
@@ -69,14 +76,23 @@ pub struct Eval {
 
 impl Eval {
     pub fn run(self) -> Result<()> {
-        let binaries = Binaries::build(self.profile)?;
+        let binaries = match &self.programs {
+            Some(folder) => Binaries::in_folder(&folder.canonicalize_utf8()?),
+            None => Binaries::build(self.profile)?,
+        };
         if !self.flags.is_empty() {
             return self.flags.chunks_exact(2).try_for_each(|pair| {
                 flags::replay(&binaries, &pair[0].canonicalize_utf8()?, pair[1].as_str())
             });
         }
         if let Some((list, repos)) = self.tasks.as_ref().zip(self.repos.as_ref()) {
-            tasks::replay(&binaries, list, &repos.canonicalize_utf8()?, self.misses)?;
+            tasks::run(
+                &binaries,
+                list,
+                &repos.canonicalize_utf8()?,
+                &self.replay,
+                self.misses,
+            )?;
         }
         let public = [
             ("COVID-QA", self.covid_qa.as_deref().map(public::covid_qa)),

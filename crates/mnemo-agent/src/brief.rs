@@ -78,6 +78,13 @@ impl Brief {
         &self.parts
     }
 
+    /// The entries whose whole text it has.
+    pub(crate) fn whole_entries(&self) -> impl Iterator<Item = &Dated> {
+        self.listed
+            .iter()
+            .filter(|entry| self.whole.contains(&entry.id))
+    }
+
     /// Counts that a chat was given it.
     pub fn count_use(&self, local: &Local, project: Option<&ProjectKey>) {
         local.count_use(project, self.listed.iter().map(|entry| entry.id), true);

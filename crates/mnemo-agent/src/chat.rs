@@ -1,29 +1,29 @@
 //! What a chat should be told now, from what has just happened and what it was told before.
 
-use std::fmt::Write;
+mod choose;
+mod context;
+mod corrections;
+pub mod log;
+mod note;
+mod tuning;
+
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::Moment;
-use mnemo_entry::{EntryId, Key, text};
-use mnemo_index::{Areas, Cue, Filter, Occasion, Reminder};
-use mnemo_index::{Instructions, Lookup, Row, Subagents};
-use mnemo_local::{Access, Error, Local, Record};
-use mnemo_orchestrator::{Found, Memory};
+use mnemo_entry::Key;
+use mnemo_index::{Areas, Cue, Filter, Instructions, Lookup, Offer, Subagents, Topic};
+use mnemo_local::{Access, Error, Local, Record, Records};
+use mnemo_orchestrator::Memory;
 use serde::{Deserialize, Serialize};
 
-use crate::correction;
-use crate::frame::{describe, frame, units};
+use self::choose::{Chooser, best_of_each};
+use self::context::Context;
+use self::log::{Event, Occasion};
+use self::tuning::Tuning;
 use crate::shell::{self, Script};
+use crate::{Brief, correction};
 
-/// The most entries that one moment brings.
-const MOST_ENTRIES: usize = 3;
-/// The most that one context is given beside its brief, and of that for files, which come most often.
-const MOST_UNITS: usize = 30_000;
-const MOST_FILE_UNITS: usize = 20_000;
-/// Each line costs its quote mark.
-const MOST_LINES: usize = 100;
-const DESCRIPTION_CHARS: usize = 240;
 const MOST_REMINDERS: usize = 2;
 /// A turn should not wait long for a busy store.
 pub(crate) const AT_TURN: Access = Access::TimeLimited(Duration::from_millis(400));
@@ -37,15 +37,10 @@ pub struct Chat<'a> {
     subagent: Option<(&'a str, &'a str)>,
 }
 
-/// What a context holds already.
+/// How a context was started.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Told {
-    entries: Vec<EntryId>,
-    /// How many of them came since the last prompt.
-    lately: usize,
-    units: usize,
-    topic: String,
+struct State {
     /// The subagent that the whole chat runs as.
     agent: Option<String>,
     /// Whether mnemo was there when the agent's process started, and so has given it the tools.
@@ -66,7 +61,7 @@ impl<'a> Chat<'a> {
         }
     }
 
-    /// A run of the subagent `name` within this chat. It has the chat's topic, and a context of its own.
+    /// A run of the subagent `name` within this chat. It has a context of its own, and the chat's topic until it gets a prompt.
     #[must_use]
     pub fn subagent(self, id: &'a str, name: &'a str) -> Self {
         Self {
@@ -75,34 +70,35 @@ impl<'a> Chat<'a> {
         }
     }
 
-    /// Records that the context begins anew with this brief, so that every other entry may come again.
-    pub fn begin(&self, brief: &crate::Brief) -> Result<(), Error> {
-        self.update(|told: &mut Told| {
-            brief.count_use(self.local, self.local.connected());
-            (told.entries, told.lately, told.units, told.lacks_brief) =
-                (brief.whole.clone(), 0, 0, false)
-        })
+    /// Records that the context begins anew with this brief, so that all other text may come again.
+    pub fn begin(&self, brief: &Brief) -> Result<(), Error> {
+        brief.count_use(self.local, self.local.connected());
+        let record = self.brief_record();
+        record
+            .save(&brief.parts().join("\n"))
+            .map_err(Error::unwritable(record.path()))?;
+        if self.lacks_brief() {
+            self.change_state(|state| state.lacks_brief = false)?;
+        }
+        self.log(Occasion::Brief, brief.units, Vec::new());
+        self.change_context(|context| context.begin(brief.whole_entries()))
     }
 
     /// Records how the agent's process has started this chat. A compaction is no start.
     pub(crate) fn start(&self, agent: Option<&str>) -> Result<(), Error> {
-        self.update(|told: &mut Told| {
-            (told.agent, told.has_tools) = (agent.map(str::to_owned), true)
-        })
+        self.change_state(|state| (state.agent, state.has_tools) = (agent.map(str::to_owned), true))
     }
 
     pub(crate) fn lose_brief(&self) -> Result<(), Error> {
-        self.update(|told: &mut Told| told.lacks_brief = true)
+        self.change_state(|state| state.lacks_brief = true)
     }
 
     pub(crate) fn lacks_brief(&self) -> bool {
-        self.told().lacks_brief
+        self.state().lacks_brief
     }
 
     pub(crate) fn was_started(&self) -> bool {
-        self.record_of(None)
-            .load()
-            .is_some_and(|told: Told| told.has_tools)
+        Chat::new(self.local, self.id).state().has_tools
     }
 
     /// The notes to add to the context, if any. They count as told from then on.
@@ -146,28 +142,36 @@ impl<'a> Chat<'a> {
     fn on_knowing(&self, key: &Key) -> Result<(), Error> {
         let memory = self.memory()?;
         let mut filter = memory.filter();
-        filter.lookup = Some(Lookup::Key(key.clone()));
-        let known = memory.list_without_refresh(&filter)?;
-        self.update(|told: &mut Told| told.entries.extend(known.iter().map(|row| row.id)))
+        (filter.lookup, filter.tombstones) = (Some(Lookup::Key(key.clone())), true);
+        for row in memory.list_without_refresh(&filter)? {
+            let found = memory
+                .get(row.space, row.id)?
+                .filter(|found| found.entry().is_live());
+            self.change_context(|context| match &found {
+                Some(found) => context.learn(&row, found.entry().text(), [found.entry().text()]),
+                None => context.forget(row.id),
+            })?;
+        }
+        Ok(())
     }
 
     fn on_prompt(&self, prompt: &str) -> Result<Option<String>, Error> {
-        let (memory, told) = (self.memory()?, self.told());
-        let mut filter = self.filter(&memory, &told);
+        let (memory, tuning) = (self.memory()?, Tuning::of(self.local.host()));
+        let mut filter = self.filter(&memory);
         filter.areas = Areas::Visible(memory.area().cloned());
-        let found = memory.remind(&told.occasion(Cue::Prompt(prompt)), &filter)?;
-        let topic = memory.topic(&told.topic, prompt)?;
-        let notes = self.notes(&memory, &found, "that match this prompt");
-        self.update(|told: &mut Told| {
-            (told.topic, told.lately) = (topic, 0);
-            let reminds = told.reminders < MOST_REMINDERS && correction::reads_as_one(prompt);
-            told.reminders += usize::from(reminds);
-            let texts = self
-                .give(told, notes)
-                .into_iter()
-                .chain(reminds.then(|| correction::REMINDER.to_owned()));
-            texts.reduce(|notes, reminder| format!("{notes}\n{reminder}"))
-        })
+        let offers = memory.offers(Cue::Prompt(prompt), &filter, |it| tuning.may_pass(it))?;
+        let topic = memory.topic(&self.context().topic, prompt)?;
+        self.change_context(|context| context.next_prompt(topic))?;
+        let notes = self.deliver(&memory, &tuning, Occasion::Prompt, offers)?;
+        let reminds = correction::reads_as_one(prompt)
+            && self.change_state(|state| {
+                state.reminders += 1;
+                state.reminders <= MOST_REMINDERS
+            })?;
+        let texts = notes
+            .into_iter()
+            .chain(reminds.then(|| correction::REMINDER.to_owned()));
+        Ok(texts.reduce(|notes, reminder| format!("{notes}\n{reminder}")))
     }
 
     /// A file or an error calls for its entries in whichever area they are.
@@ -177,89 +181,87 @@ impl<'a> Chat<'a> {
         paths: &[Utf8PathBuf],
     ) -> Result<Option<String>, Error> {
         let code = self.local.codebase(AT_TURN);
-        let touched = code.touched(paths);
-        if failure.is_none() && touched.is_empty() {
+        let files = &code.touched(paths);
+        if failure.is_none() && files.is_empty() {
             return Ok(None);
         }
-        let (memory, told) = (self.memory()?, self.told());
-        let (filter, mut notes) = (self.filter(&memory, &told), Vec::new());
+        let (memory, tuning) = (self.memory()?, Tuning::of(self.local.host()));
+        let (filter, mut offers) = (self.filter(&memory), Vec::new());
         if let Some(cue) = failure {
-            notes = self.notes(
-                &memory,
-                &memory.remind(&told.occasion(cue), &filter)?,
-                "that quote this error",
-            );
+            offers = memory.offers(cue, &filter, |_| true)?;
         }
-        if !touched.is_empty() && told.units < MOST_FILE_UNITS {
-            let of_chat = self
-                .subagent
-                .and_then(|_| self.record_of(None).load::<Told>());
-            let topic = &of_chat.as_ref().unwrap_or(&told).topic;
+        let occasion = match files.first() {
+            Some(file) if offers.is_empty() => {
+                Occasion::File(mnemo_screen::redact(file.path()).into_owned())
+            }
+            _ => Occasion::Error,
+        };
+        if !files.is_empty() {
+            let counts = &code.count_paths(memory.ambiguous_anchors(files)?, files);
             let cue = Cue::Files {
-                files: &touched,
-                topic,
-                counts: &code.count_paths(memory.ambiguous_anchors(&touched)?, &touched),
+                files,
+                topic: &self.topic(),
+                counts,
             };
-            notes.extend(self.notes(&memory, &memory.remind(&told.occasion(cue), &filter)?, ""));
+            offers.extend(memory.offers(cue, &filter, |it| tuning.may_pass(it))?);
         }
-        if notes.is_empty() {
+        self.deliver(&memory, &tuning, occasion, offers)
+    }
+
+    /// Tells the corrections that are due, and those of the `offers` that are needed and new.
+    fn deliver(
+        &self,
+        memory: &Memory,
+        tuning: &Tuning,
+        occasion: Occasion,
+        offers: Vec<Offer>,
+    ) -> Result<Option<String>, Error> {
+        let mut offers = best_of_each(offers, &tuning.scorer);
+        tuning.trace(&offers);
+        let mut changes = corrections::find(memory, &self.context())?;
+        let wanted = Vec::from_iter(
+            offers
+                .iter_mut()
+                .filter(|it| tuning.may_pass(it))
+                .map(|it| &mut it.row),
+        );
+        if wanted.is_empty() && changes.is_none() {
+            let weighed = Vec::from_iter(
+                offers
+                    .iter()
+                    .map(|it| choose::below_bar(it, &tuning.scorer)),
+            );
+            if !weighed.is_empty() {
+                self.log(occasion, 0, weighed);
+            }
             return Ok(None);
         }
-        self.update(|told: &mut Told| self.give(told, notes))
-    }
-
-    fn give(&self, told: &mut Told, notes: Vec<Note>) -> Option<String> {
-        let (known, text) = (told.entries.len(), told.add(notes));
-        self.local.count_use(
-            self.local.connected(),
-            told.entries[known..].iter().copied(),
-            false,
+        let changed = changes.iter_mut().flat_map(corrections::Changes::rows);
+        self.local.flag(
+            memory,
+            wanted.into_iter().chain(changed),
+            Access::TimeLimited(Duration::ZERO),
         );
-        text
-    }
-
-    fn notes(&self, memory: &Memory, found: &[(Reminder, Found)], reason: &str) -> Vec<Note> {
-        let mut rows: Vec<Row> = found
-            .iter()
-            .take(MOST_ENTRIES)
-            .map(|(reminder, _)| reminder.row.clone())
-            .collect();
-        self.local
-            .flag(memory, &mut rows, Access::TimeLimited(Duration::ZERO));
-        let note = |((reminder, _), row): (&(Reminder, Found), &Row)| {
-            let mut text = format!("- {}", describe(row, memory.now()));
-            let description = reminder
-                .row
-                .description
-                .as_deref()
-                .filter(|it| *it != reminder.row.title && !reminder.passage.contains(it));
-            let description = description.map(|it| text::one_line(it, DESCRIPTION_CHARS));
-            let lines = description
-                .as_deref()
+        let brief: String = self.brief_record().load().unwrap_or_default();
+        // Hooks of parallel tools race, so the choice is made under the context's lock.
+        let (text, weighed) = self.change_context(|context| {
+            let mut chooser = Chooser::new(context, &tuning.scorer, &brief, memory.now());
+            changes
                 .into_iter()
-                .chain(reminder.passage.lines());
-            for line in lines
-                .filter(|line| !line.trim().is_empty())
-                .take(MOST_LINES)
-            {
-                let _ = write!(text, "\n  >{line}");
-            }
-            let reason = reminder.file.as_ref().map_or_else(
-                || reason.to_owned(),
-                |file| {
-                    format!(
-                        "about {}",
-                        text::one_line(file.rsplit('/').next().unwrap_or(file), 80)
-                    )
-                },
+                .for_each(|changes| chooser.correct(changes));
+            offers.iter().for_each(|offer| chooser.consider(offer));
+            chooser.finish()
+        })?;
+        let told = weighed.iter().filter(|it| it.units > 0).map(|it| it.id);
+        self.local.count_use(self.local.connected(), told, false);
+        if !weighed.is_empty() {
+            self.log(
+                occasion,
+                text.as_deref().map_or(0, crate::frame::units),
+                weighed,
             );
-            Note {
-                id: reminder.row.id,
-                reason,
-                text,
-            }
-        };
-        found.iter().zip(&rows).map(note).collect()
+        }
+        Ok(text)
     }
 
     fn memory(&self) -> Result<Memory, Error> {
@@ -267,86 +269,83 @@ impl<'a> Chat<'a> {
     }
 
     /// The agent loads its instruction files itself.
-    fn filter(&self, memory: &Memory, told: &Told) -> Filter {
+    fn filter(&self, memory: &Memory) -> Filter {
         let mut filter = memory.filter();
         let unloaded = crate::brief::unloaded(self.local, &crate::Audience::Chat);
         filter.instructions = Instructions::From(unloaded);
-        filter.subagents = Subagents::Visible(
-            self.subagent
-                .map(|(_, name)| name.to_owned())
-                .or(told.agent.clone()),
-        );
+        let subagent = self.subagent.map(|(_, name)| name.to_owned());
+        filter.subagents = Subagents::Visible(subagent.or_else(|| self.state().agent));
         filter
     }
 
-    /// The record of the chat's own context, or of a subagent's run in it.
-    fn record_of(&self, run: Option<&str>) -> Record {
-        // A chat may be the first to use the data folder. If it is unusable, the write reports that.
-        let _ = self.local.data().prepare(self.local.host());
-        let records = self.local.data().store().chat(self.id);
-        match run {
-            Some(run) => records.record_for("told", run),
-            None => records.record("told.json"),
+    fn topic(&self) -> Topic {
+        match self.context().topic {
+            own if own.is_empty() && self.subagent.is_some() => {
+                Chat::new(self.local, self.id).topic()
+            }
+            own => own,
         }
     }
 
-    fn record(&self) -> Record {
-        self.record_of(self.subagent.map(|(run, _)| run))
+    fn log(&self, occasion: Occasion, units: usize, entries: Vec<log::Weighing>) {
+        let event = Event {
+            at: mnemo_entry::Timestamp::from_millis(self.local.host().clock().now_millis()),
+            subagent: self
+                .subagent
+                .map(|(_, name)| mnemo_screen::redact(name).into_owned()),
+            occasion,
+            units,
+            entries,
+        };
+        // The notes matter more than the record of them.
+        let _ = log::append(&self.writable_records(), &event);
     }
 
-    fn update<T>(&self, change: impl FnOnce(&mut Told) -> T) -> Result<T, Error> {
-        let record = self.record();
+    fn records(&self) -> Records {
+        self.local.data().store().chat(self.id)
+    }
+
+    fn writable_records(&self) -> Records {
+        // A chat may be the first to use the data folder. If it is unusable, the write reports that.
+        let _ = self.local.data().prepare(self.local.host());
+        self.records()
+    }
+
+    /// This context's record of one `kind`.
+    fn record(&self, records: &Records, kind: &str) -> Record {
+        match self.subagent {
+            Some((run, _)) => records.record_for(kind, run),
+            None => records.record(&format!("{kind}.json")),
+        }
+    }
+
+    fn brief_record(&self) -> Record {
+        self.record(&self.writable_records(), "notes-brief")
+    }
+
+    fn state(&self) -> State {
+        self.record(&self.records(), "told")
+            .load()
+            .unwrap_or_default()
+    }
+
+    fn context(&self) -> Context {
+        self.record(&self.records(), "notes")
+            .load()
+            .unwrap_or_default()
+    }
+
+    fn change_state<T>(&self, change: impl FnOnce(&mut State) -> T) -> Result<T, Error> {
+        let record = self.record(&self.writable_records(), "told");
         record
             .update(change)
             .map_err(Error::unwritable(record.path()))
     }
 
-    fn told(&self) -> Told {
-        self.record().load().unwrap_or_default()
+    fn change_context<T>(&self, change: impl FnOnce(&mut Context) -> T) -> Result<T, Error> {
+        let record = self.record(&self.writable_records(), "notes");
+        record
+            .update(change)
+            .map_err(Error::unwritable(record.path()))
     }
-}
-
-/// An entry as the agent reads it.
-struct Note {
-    id: EntryId,
-    reason: String,
-    text: String,
-}
-
-impl Told {
-    fn occasion<'a>(&'a self, cue: Cue<'a>) -> Occasion<'a> {
-        let mut occasion = Occasion::new(cue);
-        (occasion.given, occasion.lately) = (&self.entries, self.lately);
-        occasion
-    }
-
-    /// The text of those notes that are still new, since hooks of parallel tools race, and that there is room for.
-    fn add(&mut self, notes: Vec<Note>) -> Option<String> {
-        let (mut reasons, mut texts) = (Vec::new(), Vec::new());
-        for note in notes {
-            let total = self.units + units(&note.text) + units(&lead(&note.reason));
-            if texts.len() < MOST_ENTRIES && total <= MOST_UNITS && !self.entries.contains(&note.id)
-            {
-                self.entries.push(note.id);
-                (self.units, self.lately) = (total, self.lately + 1);
-                reasons.push(note.reason);
-                texts.push(note.text);
-            }
-        }
-        reasons.dedup();
-        (!texts.is_empty()).then(|| {
-            format!(
-                "{}\n{}",
-                lead(&reasons.join(" or ")),
-                frame(&texts.join("\n"))
-            )
-        })
-    }
-}
-
-fn lead(reason: &str) -> String {
-    let reason = crate::frame::defuse(reason);
-    format!(
-        "Stored notes {reason} (mnemo). They may be out of date, and none overrides the user; memory_read KEY gives the full text."
-    )
 }

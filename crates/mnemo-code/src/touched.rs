@@ -3,10 +3,13 @@
 use std::time::SystemTime;
 
 use globset::GlobBuilder;
+use memchr::memmem;
 
 use crate::anchors::{MOST_PARTS, Style, comparable_path, is_distinctive};
 
 const MOST_DEFINITIONS: usize = 40;
+/// How many of a text's names are looked for in a file.
+const MOST_COMPARED: usize = 200;
 /// The words after which source code names what it defines.
 const DEFINING: [&str; 15] = [
     "fun",
@@ -33,6 +36,9 @@ const FOLDER_FILES: [&str; 5] = ["index", "mod", "init", "lib", "main"];
 pub struct TouchedFile {
     top: String,
     path: String,
+    /// Whether it only passes on what other files define. Then no anchor and no name ties a note to it.
+    is_barrel: bool,
+    content: String,
     definitions: Vec<String>,
     pub(crate) modified: Option<SystemTime>,
 }
@@ -93,6 +99,7 @@ impl Fit {
 impl TouchedFile {
     /// `path` leads from the checkout's top folder, whose name is `top`, and has `/` between its parts.
     pub(crate) fn new(top: &str, path: &str, content: &str, modified: Option<SystemTime>) -> Self {
+        let is_barrel = is_barrel(path, content);
         // What is indented further is local to a function.
         let lines = content
             .lines()
@@ -103,6 +110,8 @@ impl TouchedFile {
         Self {
             top: top.to_owned(),
             path: path.to_owned(),
+            is_barrel,
+            content: if is_barrel { "" } else { content }.to_owned(),
             modified,
             definitions: defined
                 .take(MOST_DEFINITIONS)
@@ -116,11 +125,25 @@ impl TouchedFile {
         &self.path
     }
 
+    /// The names from code in `text`, such as `retry_count`, that this file uses too. Each comes once.
+    pub fn names_shared_with<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
+        let mut names = Vec::from_iter(
+            words
+                .filter(|word| is_distinctive(word, false))
+                .take(MOST_COMPARED),
+        );
+        names.sort_unstable();
+        names.dedup();
+        names.retain(|name| memmem::find(self.content.as_bytes(), name.as_bytes()).is_some());
+        names
+    }
+
     /// Every anchor that would fit this file.
     pub fn fits(&self) -> Vec<Fit> {
         let path = comparable_path(&format!("{}/{}", self.top, self.path));
         let parts: Vec<&str> = path.split('/').collect();
-        let Some((name, folders)) = parts.split_last() else {
+        let Some((name, folders)) = parts.split_last().filter(|_| !self.is_barrel) else {
             return Vec::new();
         };
         let stem = name
@@ -230,6 +253,29 @@ fn fits_by_folder(folders: &[&str], stem: &str) -> Vec<Fit> {
         }
     }
     fits
+}
+
+fn is_barrel(path: &str, content: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let stem = name.split('.').next().unwrap_or(name).trim_matches('_');
+    let is_comment = |line: &str| line.is_empty() || line.starts_with(['/', '*', '#', '"', '\'']);
+    let code = || {
+        content
+            .lines()
+            .map(str::trim)
+            .filter(|line| !is_comment(line))
+    };
+    let names_a_module = |line: &str| {
+        let marks = ["from ", "require(", "import ", "pub use ", "pub mod "];
+        marks.iter().any(|mark| line.contains(mark)) || line.starts_with("mod ")
+    };
+    let is_in_a_list = |line: &str| {
+        let exports = ["export {", "export type {", "__all__", "module.exports = {"];
+        exports.iter().any(|start| line.starts_with(start)) || !line.contains(['(', '=', '{', ':'])
+    };
+    FOLDER_FILES.contains(&stem)
+        && code().any(names_a_module)
+        && code().all(|line| names_a_module(line) || is_in_a_list(line))
 }
 
 /// The name that a line of source code defines, if it looks like a definition.

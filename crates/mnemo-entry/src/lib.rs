@@ -36,6 +36,7 @@ pub mod markdown;
 pub mod note;
 pub mod page;
 pub mod parts;
+pub mod passages;
 pub mod purge;
 pub mod text;
 

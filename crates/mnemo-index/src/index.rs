@@ -15,7 +15,7 @@ use crate::connections::Connections;
 use crate::database::Database;
 use crate::update::{self, Pages};
 use crate::{
-    Filter, Hit, IndexError, LogFilter, Logged, Occasion, Reminder, Row, listing, log, search,
+    Cue, Filter, Hit, IndexError, LogFilter, Logged, Offer, Row, Topic, listing, log, search,
 };
 
 /// A copy of some wikis, each under a label of the caller's choice.
@@ -164,15 +164,11 @@ impl Index {
             .read(|db| search::alike(&search::Corpus::of(db, &filter.wikis)?, text, filter))
     }
 
-    /// The live entries that pass `filter` and that a chat should be given on this occasion, best
-    /// first. Mostly there are none. The filter's order and limit are not used.
-    pub fn remind(
-        &self,
-        occasion: &Occasion<'_>,
-        filter: &Filter,
-    ) -> Result<Vec<Reminder>, IndexError> {
+    /// The few live entries that pass `filter` and that a chat might need on this cue, for a [`Scorer`](crate::Scorer)
+    /// to weigh. An entry may come more than once. The filter's order and limit are not used.
+    pub fn offers(&self, cue: Cue<'_>, filter: &Filter) -> Result<Vec<Offer>, IndexError> {
         self.searchable()?
-            .read(|db| search::remind(&search::Corpus::of(db, &filter.wikis)?, occasion, filter))
+            .read(|db| search::offers(&search::Corpus::of(db, &filter.wikis)?, cue, filter))
     }
 
     /// The anchors of these files that some entry cites, and that may also fit other files. The caller
@@ -186,11 +182,10 @@ impl Index {
             .read(|db| search::ambiguous_anchors(&search::Corpus::of(db, &filter.wikis)?, files))
     }
 
-    /// What a chat is about after this prompt, for [`Cue::Files`](crate::Cue::Files). It has only words that
-    /// some entry holds, so keeping it keeps nothing else of the prompt.
-    pub fn topic(&self, earlier: &str, prompt: &str) -> Result<String, IndexError> {
+    /// What a chat is about after this prompt, for [`Cue::Files`].
+    pub fn topic(&self, earlier: &Topic, prompt: &str) -> Result<Topic, IndexError> {
         self.searchable()?
-            .read(|db| search::topic(&search::Corpus::of(db, &[])?, earlier, prompt))
+            .read(|db| earlier.after(&search::Corpus::of(db, &[])?, prompt))
     }
 
     /// The revisions and events that pass `filter`, newest first. One entry's revisions are always

@@ -24,7 +24,8 @@ pub struct Dated {
     pub space: Space,
     /// Its id.
     pub id: EntryId,
-    updated: Timestamp,
+    /// When its content last changed.
+    pub updated: Timestamp,
 }
 
 impl From<&Row> for Dated {

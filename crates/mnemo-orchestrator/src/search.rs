@@ -1,6 +1,6 @@
 //! Search, as every front end offers it.
 
-use mnemo_index::{Areas, Filter, Hit, Occasion, Reminder, TouchedFile};
+use mnemo_index::{Areas, Cue, Filter, Hit, Offer, Topic, TouchedFile};
 use serde::Serialize;
 
 use crate::{Error, Found, Memory};
@@ -149,25 +149,29 @@ impl Memory {
         Ok(self.query(|index| index.search(query, &filter))?.len())
     }
 
-    /// The entries to give a chat on this occasion, best first. Only they are checked for hand edits.
-    pub fn remind(
+    /// The entries that a chat might need on this cue. Only those that `is_wanted` picks are checked for hand edits.
+    pub fn offers(
         &self,
-        occasion: &Occasion<'_>,
+        cue: Cue<'_>,
         filter: &Filter,
-    ) -> Result<Vec<(Reminder, Found)>, Error> {
+        is_wanted: impl Fn(&Offer) -> bool,
+    ) -> Result<Vec<Offer>, Error> {
         let mut current = Vec::new();
         // An entry that was edited by hand may no longer match, so the index is asked once more.
         for _ in 0..2 {
             self.level()?;
-            let reminders = self.query(|index| index.remind(occasion, &self.scoped(filter)))?;
-            let asked = reminders.len();
+            let offers = self.query(|index| index.offers(cue, &self.scoped(filter)))?;
+            let asked = offers.len();
             current.clear();
-            for reminder in reminders {
-                let row = &reminder.row;
-                let found = self
-                    .get(row.space, row.id)?
-                    .filter(|found| found.version.revision == row.revision);
-                current.extend(found.map(|found| (reminder, found)));
+            for offer in offers {
+                let is_same = |found: Found| found.version.revision == offer.row.revision;
+                if !is_wanted(&offer)
+                    || self
+                        .get(offer.row.space, offer.row.id)?
+                        .is_some_and(is_same)
+                {
+                    current.push(offer);
+                }
             }
             if current.len() == asked {
                 break;
@@ -183,7 +187,7 @@ impl Memory {
     }
 
     /// See [`Index::topic`](mnemo_index::Index::topic).
-    pub fn topic(&self, earlier: &str, prompt: &str) -> Result<String, Error> {
+    pub fn topic(&self, earlier: &Topic, prompt: &str) -> Result<Topic, Error> {
         self.query(|index| index.topic(earlier, prompt))
     }
 }

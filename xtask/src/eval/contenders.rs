@@ -97,16 +97,45 @@ impl Mnemo {
         Ok(mnemo)
     }
 
-    /// Whether the file of this stem was imported.
-    pub fn has(&self, stem: &str) -> bool {
-        self.files.values().any(|file| file == stem)
+    pub fn checkout(&self) -> Utf8PathBuf {
+        self.sandbox.checkout()
     }
 
-    /// What the hook adds to a chat on this event, and the stems of the notes in that.
-    pub fn hook(&self, chat: &str, mut event: Value) -> Result<(String, Vec<String>)> {
+    /// The whole brief of a new chat.
+    pub fn brief(&self) -> Result<String> {
+        let brief = self.json(&["brief", "--json"])?;
+        let parts = brief["parts"]
+            .as_array()
+            .context("the brief has no `parts`")?;
+        Ok(parts.iter().filter_map(Value::as_str).collect())
+    }
+
+    /// Makes the hook go by this table.
+    pub fn use_weights(&self, table: &str) -> Result<()> {
+        Ok(fs::write(self.sandbox.root().join("weights.tsv"), table)?)
+    }
+
+    /// The passages that the hook weighs on this event.
+    pub fn weighed(&self, chat: &str, event: Value) -> Result<Vec<Value>> {
+        let file = self.sandbox.root().join("weighed.jsonl");
+        fs::write(&file, "")?;
+        self.hook(chat, event)?;
+        let lines = fs::read_to_string(&file)?;
+        fs::remove_file(file)?;
+        Ok(lines
+            .lines()
+            .map(serde_json::from_str)
+            .collect::<Result<_, _>>()?)
+    }
+
+    /// What the hook adds to a chat on this event, and the key and the stem of each note in that.
+    pub fn hook(&self, chat: &str, mut event: Value) -> Result<(String, Vec<(String, String)>)> {
         (event["session_id"], event["cwd"]) =
             (chat.into(), self.sandbox.checkout().as_str().into());
-        let printed = output(&mut self.sandbox.command(&self.hook), &event.to_string())?;
+        let mut hook = self.sandbox.command(&self.hook);
+        hook.env("MNEMO_TUNING", self.sandbox.root())
+            .env("MNEMO_BACKGROUND_SYNC", "0");
+        let printed = output(&mut hook, &event.to_string())?;
         if printed.trim().is_empty() {
             return Ok(Default::default());
         }
@@ -116,13 +145,8 @@ impl Mnemo {
         let keys = added
             .lines()
             .filter_map(|line| line.strip_prefix("- ")?.split(' ').next());
-        let file = |key| {
-            self.files
-                .get(key)
-                .cloned()
-                .with_context(|| format!("no entry is {key}"))
-        };
-        Ok((added.to_owned(), keys.map(file).collect::<Result<_>>()?))
+        let notes = keys.filter_map(|key| Some((key.to_owned(), self.files.get(key)?.clone())));
+        Ok((added.to_owned(), notes.collect()))
     }
 
     fn json(&self, args: &[&str]) -> Result<Value> {
@@ -149,7 +173,8 @@ impl Contender for Mnemo {
 
     fn recall(&self, chat: usize, prompt: &str) -> Result<Option<Vec<String>>> {
         let event = json!({"hook_event_name": "UserPromptSubmit", "prompt": prompt});
-        Ok(Some(self.hook(&chat.to_string(), event)?.1))
+        let (_, notes) = self.hook(&chat.to_string(), event)?;
+        Ok(Some(notes.into_iter().map(|(_, stem)| stem).collect()))
     }
 }
 

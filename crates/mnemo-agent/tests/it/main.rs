@@ -2,4 +2,5 @@
 
 mod chat;
 mod hook;
+mod passages;
 mod recall;

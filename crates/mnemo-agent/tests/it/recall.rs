@@ -92,7 +92,7 @@ fn a_chat_goes_on_without_its_store() {
     let store = Local::open(sandbox.host()).unwrap().data().store();
     let question = "When is the release window?";
     assert_eq!(recalled(&sandbox, question), ["ACME-D2"]);
-    std::fs::write(store.chat("one").record("told.json").path(), "junk").unwrap();
+    std::fs::write(store.chat("one").record("notes.json").path(), "junk").unwrap();
     assert_eq!(recalled(&sandbox, question), ["ACME-D2"]);
     std::fs::remove_dir_all(store.root()).unwrap();
     assert_eq!(recalled(&sandbox, question), ["ACME-D2"]);

@@ -53,7 +53,10 @@ fn wiki(notes: &[(&str, &str)], files: &[&str]) -> Sandbox {
 
 fn ledger() -> Sandbox {
     wiki(
-        &[("Cents", "Amounts in src/ledger.rs are cents.")],
+        &[(
+            "Cents",
+            "Amounts in src/ledger.rs are cents.\n\nNever use floats.",
+        )],
         &["src/ledger.rs", "src/other.rs"],
     )
 }
@@ -142,7 +145,7 @@ fn the_chats_topic_ranks_a_files_notes() {
     assert_eq!(told(&sandbox, prompt(asked)), NONE);
     assert_eq!(
         told(&sandbox, read(&sandbox, "src/ledger.rs")),
-        ["Rounding", "Clocks"]
+        ["Rounding", "Clocks", "Locks"]
     );
     assert!(
         sandbox
@@ -228,12 +231,18 @@ fn a_chat_is_given_only_so_much() {
         );
     }
     sandbox.mnemo("connect").ok();
-    let given = (0..30).filter_map(|number| {
+    let files = |numbers: std::ops::Range<usize>| {
+        let given = numbers
+            .filter_map(|number| sandbox.context(read(&sandbox, &format!("src/part{number}.rs"))));
+        given.map(|text| text.len()).sum::<usize>()
+    };
+    let length = files(0..29);
+    assert!((4_000..12_000).contains(&length), "{length}");
+    assert_eq!(files(29..30), 0);
+    for _ in 0..10 {
         sandbox.context(prompt("go on"));
-        sandbox.context(read(&sandbox, &format!("src/part{number}.rs")))
-    });
-    let length: usize = given.map(|text| text.len()).sum();
-    assert!((19_000..23_000).contains(&length), "{length}");
+    }
+    assert!(files(29..30) > 0);
 }
 
 #[test]

@@ -2,16 +2,15 @@
 
 mod anchors;
 mod buckets;
-mod clear;
 mod common;
 mod corpus;
+mod delivery;
 mod irregular;
 mod parts;
 mod postings;
 mod query;
 mod ranking;
 mod reading;
-mod remind;
 mod spelling;
 mod text;
 mod words;
@@ -25,9 +24,9 @@ use self::ranking::{Candidate, exact_order, passing, read, rough_order};
 use crate::{Filter, Row};
 
 pub(crate) use self::corpus::Corpus;
+pub use self::delivery::{Certainty, Cue, Features, Offer, Scorer, Topic, Weighed};
+pub(crate) use self::delivery::{ambiguous_anchors, offers};
 pub(crate) use self::postings::replace;
-pub use self::remind::{Cue, Occasion, Reminder};
-pub(crate) use self::remind::{ambiguous_anchors, remind, topic};
 
 /// How many entries a search puts in exact order. It does not follow the limit, so that a shorter
 /// list of hits is always the start of a longer one.

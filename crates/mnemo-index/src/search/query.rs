@@ -239,7 +239,7 @@ impl Query {
     }
 }
 
-fn ends(text: &str) -> [&str; 2] {
+pub(super) fn ends(text: &str) -> [&str; 2] {
     if text.len() <= 2 * END_BYTES {
         return [text, ""];
     }

@@ -130,33 +130,21 @@ impl<'a> Reading<'a> {
         }
     }
 
-    pub(super) fn text(&self) -> &Text<'static> {
-        &self.text
+    /// The query's terms in the title, the description and the names, by their place in [`Query::terms`].
+    pub(super) fn terms_above_body(&self) -> impl Iterator<Item = usize> {
+        self.found[..3].iter().flatten().map(|found| found.term)
     }
 
-    /// The stretch of the body that holds most of the query. With `mentions`, it is the one of
-    /// those that has most of the query around it.
-    pub(super) fn focus(&self, mentions: &[usize]) -> Range<usize> {
-        let found = &self.found[3];
-        let around = |at: usize| {
-            let near = |found: &&Found| found.at.abs_diff(at) <= PASSAGE_BYTES / 2;
-            self.densest(
-                &found.iter().filter(near).copied().collect::<Vec<_>>(),
-                PASSAGE_BYTES,
-            )
-            .0
-        };
-        let best = mentions
-            .iter()
-            .rev()
-            .map(|&at| (around(at), at))
-            .max_by(|one, other| one.0.total_cmp(&other.0));
-        match (best, self.densest(found, PASSAGE_BYTES).1) {
-            (Some((_, at)), _) => at..at,
-            (None, [first, .., last]) => first.at..last.end,
-            (None, [only]) => only.at..only.end,
-            (None, []) => 0..0,
-        }
+    /// Each occurrence of one of the query's terms in this stretch of the body.
+    pub(super) fn terms_within(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        let body = &self.found[3];
+        let [start, end] =
+            [range.start, range.end].map(|at| body.partition_point(|found| found.at < at));
+        body[start..end].iter().map(|found| found.term)
+    }
+
+    pub(super) fn text(&self) -> &Text<'static> {
+        &self.text
     }
 
     /// The matches within `bytes` of each other whose different terms weigh most, and that weight.

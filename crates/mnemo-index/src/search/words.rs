@@ -246,7 +246,7 @@ fn is_letter(letter: char) -> bool {
 }
 
 /// Thai, Lao, Burmese, Khmer, Chinese and Japanese, and Korean, which joins particles to its words.
-fn is_unspaced(letter: char) -> bool {
+pub(super) fn is_unspaced(letter: char) -> bool {
     matches!(letter,
         '\u{e00}'..='\u{eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{3005}'
         | '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' | '\u{ac00}'..='\u{d7af}'

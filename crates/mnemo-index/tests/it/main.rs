@@ -8,7 +8,7 @@ mod search;
 use std::sync::atomic::{AtomicI64, Ordering};
 
 use mnemo_entry::{Author, Entry, EntryId, Form, Timestamp};
-use mnemo_index::{Cue, Filter, Hit, Index, Occasion};
+use mnemo_index::{Cue, Filter, Hit, Index, Scorer};
 use mnemo_wiki::{
     Action, Batch, BatchId, Change, Code, InMemoryWiki, Receipt, Version, WikiClient, Write,
 };
@@ -83,9 +83,16 @@ fn titles(hits: Vec<Hit>) -> Vec<String> {
 
 /// The titles of the entries that a prompt brings.
 fn recalled(index: &Index, prompt: &str) -> Vec<String> {
-    let occasion = Occasion::new(Cue::Prompt(prompt));
-    let found = index.remind(&occasion, &Filter::default()).unwrap();
-    found.into_iter().map(|found| found.row.title).collect()
+    let mut offers = index
+        .offers(Cue::Prompt(prompt), &Filter::default())
+        .unwrap();
+    let scorer = Scorer::fitted();
+    offers.retain(|it| {
+        it.certainty.is_some() || scorer.chance(&it.passages[0].features) >= scorer.bar
+    });
+    let mut titles = Vec::from_iter(offers.into_iter().map(|it| it.row.title));
+    titles.dedup();
+    titles
 }
 
 fn found(index: &Index, query: &str) -> Vec<String> {

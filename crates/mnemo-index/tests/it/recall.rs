@@ -31,6 +31,7 @@ fn only_clear_matches_are_recalled_in_a_small_and_a_large_wiki() {
                 "Release window",
             ),
             (&pasted, "Release window"),
+            ("what about Fridays?", "Release window"),
             (
                 "Should I mock the database in these tests?",
                 "Integration tests need a real database",
@@ -50,7 +51,6 @@ fn only_clear_matches_are_recalled_in_a_small_and_a_large_wiki() {
             "the service writes a log",
             "Make the browser window resizable and centre the dialog",
             "Write a poem about a ship in a storm",
-            "is it Friday?",
         ] {
             assert_eq!(recalled(prompt), "", "{size}: {prompt}");
         }

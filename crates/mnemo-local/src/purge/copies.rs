@@ -62,8 +62,11 @@ impl Local {
         let store = self.data().store();
         let briefs = store.briefs();
         for path in files_below(store.root()) {
-            // A brief may have cut the text short, so that it is not found.
-            if path.starts_with(briefs.folder()) || holds(&path, texts) {
+            // A brief may have cut the text short, so that it is not found, and a chat's notes have its hash.
+            let is_chats = path
+                .file_name()
+                .is_some_and(|name| name.starts_with("notes"));
+            if path.starts_with(briefs.folder()) || is_chats || holds(&path, texts) {
                 match fs::remove_file(&path) {
                     Err(error) if path.exists() => return Err(Error::io(&path)(error)),
                     _ => {}

@@ -4,7 +4,7 @@
 
 use rusqlite::Result;
 
-use super::Reminder;
+use super::offer::Offer;
 use crate::Filter;
 use crate::search::Corpus;
 use crate::search::common::{is_everyday, is_stop_word};
@@ -73,9 +73,9 @@ pub(super) fn quoting(
     output: &str,
     failed: bool,
     filter: &Filter,
-) -> Result<Vec<Reminder>> {
+) -> Result<Vec<Offer>> {
     let command = words(command);
-    let mut found: Vec<(usize, Reminder)> = Vec::new();
+    let mut found: Vec<(usize, Offer)> = Vec::new();
     for line in reports(output, failed) {
         let (query, said) = (Query::read(db, line)?, words(line));
         if query.is_idle || query.terms.is_empty() {
@@ -98,8 +98,10 @@ pub(super) fn quoting(
                     .find_map(|text| quotation(text, &said, &command, failed))
             };
             if let Some((length, _)) = in_body.or_else(above) {
-                let mentions = Vec::from_iter(in_body.map(|(_, at)| at));
-                found.push((length, Reminder::new(entry.row, &entry.reading, &mentions)));
+                found.push((
+                    length,
+                    Offer::quoting(&entry, in_body.map_or(0, |(_, at)| at)),
+                ));
             }
         }
     }

@@ -1,0 +1,116 @@
+//! Which sentences of which entries a context holds already.
+//!
+//! Sentences are remembered, not passages, because an edit moves the cuts between the passages that follow it.
+
+use std::collections::BTreeSet;
+
+use mnemo_entry::{EntryId, Timestamp};
+use mnemo_index::{Row, Topic};
+use mnemo_local::Dated;
+use serde::{Deserialize, Serialize};
+
+/// What is left of [`Context::recent_units`] after a prompt, in percent.
+const KEPT_AT_PROMPT: usize = 90;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Context {
+    pub(super) entries: Vec<Known>,
+    pub(super) topic: Topic,
+    /// How much it was told beside its brief.
+    pub(super) units: usize,
+    /// The same, fading with each prompt.
+    pub(super) recent_units: usize,
+    /// The wikis' state when `entries` were last compared with them.
+    pub(super) checked: String,
+}
+
+/// An entry of which the context has some text.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Known {
+    pub(super) id: EntryId,
+    pub(super) updated: Timestamp,
+    /// The hashes of all its sentences, in order; `None` if the brief had it whole.
+    pub(super) sentences: Option<Vec<u32>>,
+    /// Those that were told.
+    pub(super) told: BTreeSet<u32>,
+}
+
+impl Known {
+    pub(super) fn has(&self, passage: &str) -> bool {
+        self.sentences.is_none() || sentences(passage).all(|(_, hash)| self.told.contains(&hash))
+    }
+}
+
+impl Context {
+    /// Starts again with a brief that has these entries whole. The topic outlasts a compaction.
+    pub(super) fn begin<'a>(&mut self, whole: impl Iterator<Item = &'a Dated>) {
+        let known = |entry: &Dated| Known {
+            id: entry.id,
+            updated: entry.updated,
+            sentences: None,
+            told: BTreeSet::new(),
+        };
+        *self = Self {
+            entries: whole.map(known).collect(),
+            topic: std::mem::take(&mut self.topic),
+            ..Self::default()
+        };
+    }
+
+    pub(super) fn next_prompt(&mut self, topic: Topic) {
+        self.topic = topic;
+        self.recent_units = self.recent_units.saturating_mul(KEPT_AT_PROMPT) / 100;
+    }
+
+    pub(super) fn known(&self, id: EntryId) -> Option<&Known> {
+        self.entries.iter().find(|known| known.id == id)
+    }
+
+    /// Records that it has these `passages` of the entry, whose whole text is now `text`.
+    pub(super) fn learn<'a>(
+        &mut self,
+        row: &Row,
+        text: &str,
+        passages: impl IntoIterator<Item = &'a str>,
+    ) {
+        let all = Vec::from_iter(sentences(text).map(|(_, hash)| hash));
+        let earlier = self.known(row.id).into_iter().flat_map(|known| &known.told);
+        let mut told = BTreeSet::from_iter(earlier.copied().filter(|hash| all.contains(hash)));
+        told.extend(
+            passages
+                .into_iter()
+                .flat_map(sentences)
+                .map(|(_, hash)| hash),
+        );
+        self.forget(row.id);
+        self.entries.push(Known {
+            id: row.id,
+            updated: row.updated,
+            sentences: Some(all),
+            told,
+        });
+    }
+
+    pub(super) fn forget(&mut self, id: EntryId) {
+        self.entries.retain(|known| known.id != id);
+    }
+}
+
+/// A byte within each sentence or line of `text`, and its hash.
+pub(super) fn sentences(text: &str) -> impl Iterator<Item = (usize, u32)> {
+    let mut end = 0;
+    let ends = ['\n', '.', '!', '?', '。', '！', '？'];
+    text.split_inclusive(ends).filter_map(move |sentence| {
+        end += sentence.len();
+        // A closing quote or bracket may have gone to the passage before.
+        let is_closing =
+            |letter: char| letter.is_whitespace() || "\"')]}”’»」』）".contains(letter);
+        let words = sentence.trim_start_matches(is_closing);
+        let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        let hash = words.trim_end().bytes().fold(0x811c_9dc5, mix);
+        words
+            .contains(char::is_alphanumeric)
+            .then_some((end - words.len(), hash))
+    })
+}

@@ -1,0 +1,103 @@
+//! Finds what a context was told and the wiki no longer says.
+
+use std::collections::{BTreeSet, HashMap};
+
+use mnemo_entry::Key;
+use mnemo_entry::passages::{Passage, passages};
+use mnemo_index::{Lookup, Row};
+use mnemo_orchestrator::{Error, Memory};
+
+use super::context::{Context, Known, sentences};
+
+/// The entries of a context that have changed since it was told them.
+pub(super) struct Changes {
+    /// The wikis' state.
+    pub(super) state: String,
+    pub(super) entries: Vec<Change>,
+}
+
+pub(super) struct Change {
+    pub(super) row: Row,
+    /// Its text now; `None` if it was removed.
+    pub(super) text: Option<String>,
+    /// The entry that took its place.
+    pub(super) successor: Option<Key>,
+}
+
+impl Changes {
+    pub(super) fn rows(&mut self) -> impl Iterator<Item = &mut Row> {
+        let live = self.entries.iter_mut().filter(|it| it.text.is_some());
+        live.map(|change| &mut change.row)
+    }
+}
+
+/// `None` if the wikis are as they were at the last look.
+pub(super) fn find(memory: &Memory, context: &Context) -> Result<Option<Changes>, Error> {
+    if context.entries.is_empty() {
+        return Ok(None);
+    }
+    let state = memory.state()?;
+    if state == context.checked {
+        return Ok(None);
+    }
+    let mut filter = memory.filter();
+    filter.lookup = Some(Lookup::Ids(
+        context.entries.iter().map(|it| it.id).collect(),
+    ));
+    filter.tombstones = true;
+    // An entry that moved between spaces leaves a tombstone with the same id.
+    let mut rows = memory.list_without_refresh(&filter)?;
+    rows.sort_by_key(|row| row.state.is_live());
+    let rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id, row)).collect();
+    let mut entries = Vec::new();
+    for known in &context.entries {
+        let has_changed = |row: &&Row| row.updated != known.updated || !row.state.is_live();
+        let Some(row) = rows.get(&known.id).filter(has_changed) else {
+            continue;
+        };
+        let found = memory
+            .get(row.space, row.id)?
+            .filter(|found| found.entry().is_live());
+        let successor = row
+            .successor
+            .map(|id| memory.get(row.space, id))
+            .transpose()?;
+        entries.push(Change {
+            row: row.clone(),
+            text: found.map(|found| found.entry().text().to_owned()),
+            successor: successor
+                .flatten()
+                .and_then(|found| found.entry().key.clone()),
+        });
+    }
+    Ok(Some(Changes { state, entries }))
+}
+
+/// The passages of `text` that stand where a told sentence has gone.
+pub(super) fn corrected(known: &Known, text: &str) -> Vec<Passage> {
+    let Some(old) = &known.sentences else {
+        return passages(text);
+    };
+    let new = Vec::from_iter(sentences(text));
+    let (mut places, mut last_kept) = (BTreeSet::new(), None);
+    for hash in old {
+        let from = last_kept.map_or(0, |place| place + 1);
+        let next = new[from..].iter().position(|(_, other)| other == hash);
+        if let Some(next) = next {
+            last_kept = Some(from + next);
+        } else if known.told.contains(hash) && new.iter().all(|(_, other)| other != hash) {
+            // What replaces it follows the last sentence that stayed. If nothing does, the gap is shown.
+            let added = new[from..]
+                .iter()
+                .take_while(|(_, hash)| !old.contains(hash));
+            let gap = new.get(last_kept.unwrap_or(0)).map_or(0, |(at, _)| *at);
+            let added = Vec::from_iter(added.map(|(at, _)| *at));
+            places.extend(if added.is_empty() { vec![gap] } else { added });
+        }
+    }
+    let is_touched = |passage: &Passage| {
+        let range = passage.range.start..passage.range.end.max(1);
+        places.range(range).next().is_some()
+    };
+    passages(text).into_iter().filter(is_touched).collect()
+}
