@@ -21,6 +21,13 @@ pub enum Moment<'a> {
         /// The subagent that the whole chat runs as.
         agent: Option<&'a str>,
     },
+    /// The agent is about to start a subagent.
+    Delegating {
+        /// The subagent's name.
+        name: &'a str,
+        /// What it is asked to do.
+        task: &'a str,
+    },
     /// The subagent of this name begins.
     SubagentStart(&'a str),
     /// The context is about to be compacted, and no start will follow.
@@ -86,6 +93,14 @@ impl MomentBuffer {
         let name = self.keep(fields.text("agent_type").unwrap_or_default());
         let agent = Some(name).filter(|name| !name.is_empty());
         Moment::Start { source, agent }
+    }
+
+    pub(crate) fn delegating(&mut self, name: String, task: String) -> Moment<'_> {
+        (self.text, self.output) = (name, task);
+        Moment::Delegating {
+            name: &self.text,
+            task: &self.output,
+        }
     }
 
     pub(crate) fn subagent_start(&mut self, name: String) -> Moment<'_> {

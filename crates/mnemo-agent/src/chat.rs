@@ -73,15 +73,31 @@ impl<'a> Chat<'a> {
     /// Records that the context begins anew with this brief, so that all other text may come again.
     pub fn begin(&self, brief: &Brief) -> Result<(), Error> {
         brief.count_use(self.local, self.local.connected());
-        let record = self.brief_record();
-        record
-            .save(&brief.parts().join("\n"))
-            .map_err(Error::unwritable(record.path()))?;
+        self.save_brief(brief)?;
         if self.lacks_brief() {
             self.change_state(|state| state.lacks_brief = false)?;
         }
         self.log(Occasion::Brief, brief.units, Vec::new());
         self.change_context(|context| context.begin(brief.whole_entries()))
+    }
+
+    /// Records that the context goes on, and has this brief now that it was told the `changes`.
+    pub(crate) fn resume(&self, brief: &Brief, changes: &str) -> Result<(), Error> {
+        self.save_brief(brief)?;
+        self.log(Occasion::Brief, crate::frame::units(changes), Vec::new());
+        self.change_context(|context| context.learn_whole(brief.whole_entries()))
+    }
+
+    /// The brief that the context has, if it was given one.
+    pub(crate) fn brief_text(&self) -> Option<String> {
+        self.brief_record().load()
+    }
+
+    fn save_brief(&self, brief: &Brief) -> Result<(), Error> {
+        let record = self.brief_record();
+        record
+            .save(&brief.parts().join("\n"))
+            .map_err(Error::unwritable(record.path()))
     }
 
     /// Records how the agent's process has started this chat. A compaction is no start.
@@ -242,7 +258,7 @@ impl<'a> Chat<'a> {
             wanted.into_iter().chain(changed),
             Access::TimeLimited(Duration::ZERO),
         );
-        let brief: String = self.brief_record().load().unwrap_or_default();
+        let brief = self.brief_text().unwrap_or_default();
         // Hooks of parallel tools race, so the choice is made under the context's lock.
         let (text, weighed) = self.change_context(|context| {
             let mut chooser = Chooser::new(context, &tuning.scorer, &brief, memory.now());

@@ -4,6 +4,7 @@ mod args;
 mod guard;
 mod moments;
 mod news;
+mod tasks;
 mod trouble;
 
 use std::ffi::OsString;

@@ -26,7 +26,7 @@ mod shell;
 
 pub mod hook;
 
-pub use brief::{Audience, Brief, brief, brief_untouched};
+pub use brief::{Audience, Brief, Extent, brief, brief_untouched};
 pub use chat::{Chat, log};
 pub use commands::{commands_of, naming_commands};
 pub use frame::{age, describe, drift_flag, frame};

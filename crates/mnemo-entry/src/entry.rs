@@ -267,19 +267,16 @@ impl Entry {
         }
     }
 
-    /// One line about the entry: what its index line said, else its description, else its first
-    /// line of text.
+    /// One line about the entry: what its index line said, else its description, else the
+    /// opening of its prose, which may be wrapped over several lines.
     pub fn summary(&self) -> &str {
         let listed = self
             .provenance
             .as_ref()
             .and_then(|source| source.index_summary.as_deref());
-        listed.or(self.description.as_deref()).unwrap_or_else(|| {
-            let mut lines = self.text().lines().map(str::trim);
-            lines
-                .find(|line| !line.is_empty() && !line.starts_with('#'))
-                .unwrap_or_default()
-        })
+        listed
+            .or(self.description.as_deref())
+            .unwrap_or_else(|| crate::markdown::opening(self.text()))
     }
 
     /// Renames the page and its source file after the title, where their names say more than it does.

@@ -9,12 +9,14 @@
 //! ```
 
 mod lines;
+mod opening;
 
 use std::ops::Range;
 
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 pub(crate) use lines::{Line, after_bullet, heading, lines};
+pub(crate) use opening::opening;
 
 /// Whole lines of a text that belong together.
 #[derive(Debug, Clone, PartialEq, Eq)]

@@ -26,7 +26,7 @@ pub mod meaning;
 
 pub use backends::{TOKEN_VARIABLE, backends, login, logout};
 pub use mnemo_adapters::Agent;
-pub use mnemo_agent::{Audience, Brief};
+pub use mnemo_agent::{Audience, Brief, Extent};
 pub use mnemo_connect::{ConnectReport, Mode, Programs, Request};
 pub use mnemo_entry::{
     Area, Author, Drift, Entry, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Timestamp,

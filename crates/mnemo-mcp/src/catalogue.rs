@@ -205,8 +205,13 @@ impl Tool {
                 "destructiveHint": matches!(self, Self::Edit | Self::Delete | Self::Undo),
                 "openWorldHint": false,
             },
-            "_meta": {"anthropic/alwaysLoad": true},
+            "_meta": {"anthropic/alwaysLoad": self.is_everyday()},
         })
+    }
+
+    /// An agent that can defer tools loads only these at the start, and the others when it needs them.
+    fn is_everyday(self) -> bool {
+        matches!(self, Self::Search | Self::Read | Self::Write | Self::Edit)
     }
 
     pub(crate) fn accepted(self) -> impl Iterator<Item = &'static Parameter> {

@@ -83,7 +83,7 @@ fn small_wiki(rig: &Rig, tally: &mut Tally) -> Result<()> {
     everywhere(
         rig,
         tally,
-        "a file's note reaches a chat and a subagent, and an error's note a chat",
+        "a file's note reaches a chat and a subagent, an error's a chat, and a task's a subagent",
         |place, folder| notes_follow_tools(rig, place, folder),
     );
 
@@ -169,18 +169,15 @@ fn large_wiki(rig: &Rig, tally: &mut Tally) -> Result<()> {
 /// `index` is what `MEMORY.md` gave the last chat before `connect`.
 fn briefed(rig: &Rig, tally: &mut Tally, size: &str, index: &str, parts: usize) -> Result<()> {
     let brief = |args: &[&str]| -> Result<Vec<String>> {
-        let brief: Vec<String> = serde_json::from_value(rig.mnemo(args)?["parts"].take())?;
-        ensure!(
-            brief.len() == parts,
-            "the brief of {size} has {} parts",
-            brief.len()
-        );
-        Ok(brief)
+        Ok(serde_json::from_value(rig.mnemo(args)?["parts"].take())?)
     };
-    let (for_chat, for_subagent) = (
-        brief(&["brief"])?,
-        brief(&["brief", "--agent", "general-purpose"])?,
+    let for_chat = brief(&["brief"])?;
+    ensure!(
+        for_chat.len() == parts,
+        "the brief of {size} has {} parts",
+        for_chat.len()
     );
+    let for_subagent = brief(&["brief", "--agent", "general-purpose"])?;
     for (place, folder) in rig.places() {
         let task = json!({"description": "Count", "prompt": "Count the trays.", "subagent_type": "general-purpose"});
         let chat = rig.chat(&folder, PROMPT, &[json!({"tool": "Agent", "input": task})])?;
@@ -301,7 +298,14 @@ fn notes_follow_tools(rig: &Rig, place: &str, folder: &Utf8Path) -> Result<()> {
         .shown
         .iter()
         .rfind(|shown| shown.contains("Look at the valve.") && !shown.contains(PROMPT));
-    holds(subagent.context("no subagent ran")?, &notes[..1])
+    holds(subagent.context("no subagent ran")?, &notes[..1])?;
+
+    let prompt = format!("Why do the pipes knock when valve_{place}.rs is opened?");
+    let task = json!({"description": "Ask", "prompt": prompt, "subagent_type": "Explore", "run_in_background": false});
+    let chat = rig.chat(folder, PROMPT, &[json!({"tool": "Agent", "input": task})])?;
+    let mut shown = chat.shown.iter();
+    let subagent = shown.find(|shown| shown.contains(&prompt) && !shown.contains(PROMPT));
+    holds(subagent.context("no subagent got the task")?, &notes[..1])
 }
 
 fn write_file(path: &Utf8Path) -> Value {

@@ -37,7 +37,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
             .collect()
     },
     follows_imports: true,
-    keeps_brief: false,
+    keeps_brief: true,
     read,
     write: Reply::nested,
     patches,
@@ -100,6 +100,11 @@ pub(super) fn read<'a>(
         }),
         ("PreToolUse", "Write" | "Edit" | "MultiEdit") => {
             Some(buffer.before_write(input.text("file_path")?))
+        }
+        ("PreToolUse", "Agent" | "Task") => {
+            let name = input.text("subagent_type");
+            let name = name.unwrap_or_else(|| "general-purpose".to_owned());
+            Some(buffer.delegating(name, input.text("prompt")?))
         }
         ("PostToolUse", "Read" | "Write" | "Edit" | "MultiEdit") => {
             buffer.files(input.text("file_path"))

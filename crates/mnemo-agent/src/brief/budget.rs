@@ -6,9 +6,13 @@ use mnemo_entry::{Surface, listing};
 use mnemo_index::{Lookup, Row, Subagents};
 use mnemo_orchestrator::{Error, Memory};
 
-use super::{Audience, MOST_PARTS, PART_UNITS};
+use super::audience::Audience;
 use crate::frame::units;
 
+/// Claude Code replaces a longer hook text with a preview.
+pub(super) const PART_UNITS: usize = 10_000;
+/// How many hooks are registered for the brief.
+pub(crate) const MOST_PARTS: usize = 3;
 /// Less than this has no room for the guidance.
 const LEAST: usize = 2000;
 
@@ -25,11 +29,7 @@ pub(super) fn of(
     }
     let mut filter = memory.filter();
     filter.lookup = Some(Lookup::LoadedBy(memory.actor().clone()));
-    filter.subagents = Subagents::Visible(if let Audience::Subagent(name) = audience {
-        Some(name.clone())
-    } else {
-        None
-    });
+    filter.subagents = Subagents::Visible(audience.agent().cloned());
     let mut folders: HashMap<_, Vec<Row>> = HashMap::new();
     for row in memory.list_without_refresh(&filter)? {
         folders.entry(row.origin.clone()).or_default().push(row);

@@ -2,15 +2,33 @@
 
 use std::cell::OnceCell;
 
-use mnemo_entry::{EntryId, note, text};
+use mnemo_entry::{EntryType, Space, note, text};
 use mnemo_index::Row;
+use serde::{Deserialize, Serialize};
 
 use crate::frame::{defuse, flags, units};
 
 const SHORT_CHARS: usize = 70;
 const TITLE_CHARS: usize = 100;
 /// The most that an entry's line, and its quoted body, may each take.
-pub(super) const LONG_CHARS: usize = 1500;
+const LONG_CHARS: usize = 1500;
+const BODY_LINES: usize = 40;
+/// An imported text that is longer waits for the moment that needs it, as it did behind `MEMORY.md`.
+const IMPORTED_BODY_CHARS: usize = 200;
+const QUOTED_LINE_CHARS: usize = 1000;
+
+/// How much of an entry a brief has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Extent {
+    /// All of its text.
+    Whole,
+    /// Its title, with a summary or the start of its text.
+    Cut,
+    /// Only its title.
+    Title,
+    /// Nothing.
+    Absent,
+}
 
 /// The sections of a brief, in their order.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -109,10 +127,22 @@ fn line(row: &Row, own: bool, length: Length) -> String {
     }
 }
 
+/// The quoted lines under an entry's own, and whether they were cut.
+fn body_lines(body: &str) -> (String, bool) {
+    let end = body.char_indices().nth(LONG_CHARS);
+    let start = end.map_or(body, |(end, _)| &body[..end]);
+    let mut lines = start.lines().filter(|line| !line.trim().is_empty());
+    let shown = lines.by_ref().take(BODY_LINES);
+    let mut quoted = shown.fold(String::new(), |text, line| text + "\n  >" + line);
+    let is_cut = end.is_some() || lines.next().is_some();
+    quoted.extend(is_cut.then_some('…'));
+    (quoted, is_cut)
+}
+
 impl Item {
-    pub(super) fn entry(row: Row, own: bool, section: Section, claim: Claim) -> Self {
+    pub(super) fn entry(row: Row, own: bool, claim: Claim) -> Self {
         Self {
-            section,
+            section: section_of(&row),
             claim,
             length: Length::Dropped,
             row: Some(row),
@@ -125,7 +155,7 @@ impl Item {
     }
 
     /// One line of a quoted text. The mark in front keeps it from passing for a heading or an entry.
-    pub(super) fn quoted(line: &str, row: Option<Row>, section: Section, claim: Claim) -> Self {
+    fn quoted(line: &str, row: Option<Row>, section: Section, claim: Claim) -> Self {
         Self {
             section,
             claim,
@@ -143,10 +173,6 @@ impl Item {
         self.quoted.is_some()
     }
 
-    pub(super) fn is_shown_entry(&self) -> bool {
-        self.row.is_some() && self.length != Length::Dropped
-    }
-
     /// Whether a chat needs the text itself and not only a pointer to it.
     pub(super) fn wants_body(&self) -> bool {
         let leads = matches!(
@@ -160,12 +186,27 @@ impl Item {
         self.row.as_ref().is_some_and(|row| row.pinned)
     }
 
-    /// Its entry, if all of that one's text is shown.
-    pub(super) fn whole_entry(&self) -> Option<EntryId> {
-        self.row
-            .as_ref()
-            .filter(|_| self.length == Length::Body && !self.is_body_cut)
-            .map(|row| row.id)
+    /// The heading that the user's `MEMORY.md` listed it under.
+    pub(super) fn group(&self) -> Option<&str> {
+        let row = self.row.as_ref().filter(|_| !self.is_quoted())?;
+        row.index_heading.as_deref()
+    }
+
+    /// Whether it is a line of the user's `MEMORY.md` that is indented like the rest of a list item.
+    pub(super) fn continues_a_line(&self) -> bool {
+        let quoted = self.quoted.as_ref().filter(|_| self.claim == Claim::Prose);
+        let rest = quoted.and_then(|(line, _)| line.strip_prefix(">  "));
+        rest.is_some_and(|rest| rest.starts_with(char::is_alphabetic))
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        match self.length {
+            Length::Dropped => Extent::Absent,
+            _ if self.is_quoted() => Extent::Cut,
+            Length::Body if !self.is_body_cut => Extent::Whole,
+            _ if self.text() == self.at(Length::Title).0 => Extent::Title,
+            _ => Extent::Cut,
+        }
     }
 
     pub(super) fn has_body(&self) -> bool {
@@ -173,35 +214,24 @@ impl Item {
     }
 
     pub(super) fn set_body(&mut self, body: &str) {
-        let mut cut = body
-            .char_indices()
-            .nth(LONG_CHARS)
-            .map_or(body, |(end, _)| &body[..end])
-            .to_owned();
-        if cut.len() < body.len() {
-            cut.push('…');
-        }
-        let lines: Vec<&str> = cut
-            .lines()
-            .filter(|line| !line.trim().is_empty())
-            .take(40)
-            .collect();
-        self.is_body_cut = cut != body || cut.lines().count() > 40;
-        // A summary that is only the body's first line need not stand twice.
-        let repeats = self
-            .row
-            .as_ref()
-            .is_some_and(|row| lines.iter().any(|line| line.trim() == row.summary));
-        let (head, _) = self.at(if repeats {
+        let is_imported = |row: &Row| self.own && row.import_ref.is_some();
+        let waits = self.claim != Claim::Fresh
+            && self.row.as_ref().is_some_and(is_imported)
+            && body.chars().nth(IMPORTED_BODY_CHARS).is_some();
+        let (lines, is_cut) = if waits {
+            (String::new(), true)
+        } else {
+            body_lines(body)
+        };
+        // A summary that is only the body's opening need not stand twice.
+        let repeats = |row: &Row| !waits && text::one_line(body, LONG_CHARS).contains(&row.summary);
+        let (head, _) = self.at(if self.row.as_ref().is_some_and(repeats) {
             Length::Title
         } else {
             Length::Summary
         });
-        self.body = Some(costed(
-            &lines
-                .iter()
-                .fold(head.to_owned(), |text, line| text + "\n  >" + line),
-        ));
+        self.body = Some(costed(&format!("{head}{lines}")));
+        self.is_body_cut = is_cut;
     }
 
     fn at(&self, length: Length) -> (&str, usize) {
@@ -224,4 +254,39 @@ impl Item {
     pub(super) fn text(&self) -> &str {
         self.at(self.length).0
     }
+}
+
+pub(super) fn section_of(row: &Row) -> Section {
+    match (row.entry_type, row.space) {
+        _ if row.agent.is_some() => Section::OwnMemory,
+        (Some(EntryType::Feedback), _) => Section::Agreements,
+        (Some(EntryType::User), _) => Section::User,
+        (_, Space::Personal) => Section::Desk,
+        _ if row.area.is_some() => Section::Area,
+        _ => Section::Project,
+    }
+}
+
+/// An item for each line of a text. The first stands for the entry `row`.
+pub(super) fn quote<'a>(
+    lines: impl Iterator<Item = &'a str>,
+    mut row: Option<Row>,
+    section: &Section,
+    claim: Claim,
+) -> Vec<Item> {
+    let mut items = Vec::new();
+    for mut line in lines.filter(|line| !line.trim().is_empty()) {
+        while !line.is_empty() {
+            let limit = line
+                .char_indices()
+                .nth(QUOTED_LINE_CHARS)
+                .map(|(end, _)| end);
+            let (piece, rest) = line.split_at(limit.map_or(line.len(), |end| {
+                line[..end].rfind(' ').map_or(end, |space| space + 1)
+            }));
+            items.push(Item::quoted(piece, row.take(), section.clone(), claim));
+            line = rest;
+        }
+    }
+    items
 }

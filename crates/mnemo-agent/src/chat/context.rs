@@ -45,17 +45,23 @@ impl Known {
 impl Context {
     /// Starts again with a brief that has these entries whole. The topic outlasts a compaction.
     pub(super) fn begin<'a>(&mut self, whole: impl Iterator<Item = &'a Dated>) {
-        let known = |entry: &Dated| Known {
-            id: entry.id,
-            updated: entry.updated,
-            sentences: None,
-            told: BTreeSet::new(),
-        };
         *self = Self {
-            entries: whole.map(known).collect(),
             topic: std::mem::take(&mut self.topic),
             ..Self::default()
         };
+        self.learn_whole(whole);
+    }
+
+    pub(super) fn learn_whole<'a>(&mut self, whole: impl Iterator<Item = &'a Dated>) {
+        for entry in whole {
+            self.forget(entry.id);
+            self.entries.push(Known {
+                id: entry.id,
+                updated: entry.updated,
+                sentences: None,
+                told: BTreeSet::new(),
+            });
+        }
     }
 
     pub(super) fn next_prompt(&mut self, topic: Topic) {

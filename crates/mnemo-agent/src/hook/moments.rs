@@ -11,9 +11,10 @@ use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::Memory;
 
 use super::args::Args;
+use super::tasks::Tasks;
 use super::trouble::{Trouble, is_first_time, telling_user};
 use super::{guard, news};
-use crate::brief::{Audience, TIME_TO_CHECK, brief_of};
+use crate::brief::{Audience, Brief, Changes, MOST_PARTS, TIME_TO_CHECK, brief_for_hook};
 use crate::chat::{AT_TURN, Chat};
 use crate::check::completion_check;
 
@@ -92,6 +93,10 @@ impl Hook<'_> {
     fn respond(&self) -> Result<Reply, Error> {
         match self.event.moment {
             Moment::BeforeWrite(path) => Ok(self.before_write(path)),
+            Moment::Delegating { name, task } => {
+                Tasks::of(self.local, &self.event.chat).add(name, task);
+                Ok(Reply::default())
+            }
             // Every moment below opens the memory.
             _ if self.local.background().takes_over_recovery(self.project) => {
                 Ok(self.while_recovering())
@@ -129,9 +134,17 @@ impl Hook<'_> {
     }
 
     fn on_start(&self, source: StartSource, agent: Option<&str>) -> Result<Reply, Error> {
-        let (local, audience) = (self.local, audience(agent));
+        let local = self.local;
+        let audience = agent.map_or(Audience::Chat, |name| Audience::ChatAs(name.to_owned()));
+        let resumes = source == StartSource::Resume;
+        let kept = (resumes && self.agent.keeps_brief())
+            .then(|| self.chat.brief_text())
+            .flatten();
         if self.part > 1 {
-            return self.brief(&audience, false).map(Reply::context);
+            return Ok(Reply::context(match kept {
+                Some(_) => None,
+                None => self.part_of(&self.brief(&audience)?),
+            }));
         }
         local.data().sweep();
         local.remember_config();
@@ -139,17 +152,16 @@ impl Hook<'_> {
             .codebase(Access::TimeLimited(GIT_AT_START))
             .refresh_past_paths(GIT_AT_START);
         local.note_chat_of(self.agent);
-        let resumes = source == StartSource::Resume;
-        let has_brief = resumes && self.agent.keeps_brief() && self.chat.was_started();
         if source != StartSource::Compact {
             let _ = self.chat.start(agent);
         }
-        let reply = if has_brief {
-            local.background().after_write(Some(self.project));
-            Reply::default()
-        } else {
-            Reply::context(self.brief(&audience, !resumes || self.agent != Agent::CLAUDE)?)
-        };
+        let brief = self.brief(&audience)?;
+        let reply = Reply::context(match kept {
+            Some(earlier) => self.changes(&earlier, &brief)?,
+            // No record is made now, because the other parts' hooks would then think that the chat has them.
+            None if resumes && self.agent == Agent::CLAUDE => self.part_of(&brief),
+            None => self.begin(&brief),
+        });
         let reply = telling_once(local, self.event, reply, self.trouble.user.as_deref());
         Ok(self.with_news(reply))
     }
@@ -165,9 +177,27 @@ impl Hook<'_> {
             .fold(reply, |reply, line| telling_user(reply, line))
     }
 
+    /// What a resumed chat lacks of this brief.
+    fn changes(&self, earlier: &str, brief: &Brief) -> Result<Option<String>, Error> {
+        let changes = Changes::since(earlier, brief, self.memory()?)?;
+        if let Some(text) = changes.text.as_ref().filter(|_| changes.is_complete) {
+            let _ = self.chat.resume(brief, text);
+        }
+        Ok(changes.text)
+    }
+
     fn on_subagent_start(&self, name: &str) -> Result<Reply, Error> {
-        self.brief(&audience(Some(name)), self.event.subagent.is_some())
-            .map(Reply::context)
+        let brief = self.brief(&Audience::Subagent(name.to_owned()))?;
+        // Claude Code caps each hook's text, and the last hook is the one that a brief seldom needs.
+        let is_last = self.agent != Agent::CLAUDE || self.part == MOST_PARTS;
+        if !is_last || self.event.subagent.is_none() {
+            return Ok(Reply::context(self.part_of(&brief)));
+        }
+        let task = Tasks::of(self.local, &self.event.chat).take(name);
+        match (self.begin(&brief), task) {
+            (None, Some(task)) => self.tell(Moment::Prompt(&task)),
+            (part, _) => Ok(Reply::context(part)),
+        }
     }
 
     fn on_prompt(&self, prompt: &str) -> Result<Reply, Error> {
@@ -176,8 +206,9 @@ impl Hook<'_> {
             .then(|| Trouble::of(self.local).user)
             .flatten();
         let brief = if self.agent != Agent::CLAUDE && self.chat.lacks_brief() {
-            let subagent = self.event.subagent.as_ref().map(|(_, name)| name.as_str());
-            self.brief(&audience(subagent), true)?
+            let subagent = self.event.subagent.clone();
+            let audience = subagent.map_or(Audience::Chat, |(_, name)| Audience::Subagent(name));
+            self.begin(&self.brief(&audience)?)
         } else {
             None
         };
@@ -228,28 +259,32 @@ impl Hook<'_> {
         })
     }
 
-    /// This call's part of the brief. With `begins`, the context starts afresh, so that every note may come again.
-    fn brief(&self, audience: &Audience, begins: bool) -> Result<Option<String>, Error> {
+    fn brief(&self, audience: &Audience) -> Result<Brief, Error> {
         let (memory, start) = (self.memory()?, Instant::now());
-        let notices = Some(self.trouble.agent.as_slice());
-        let checking = Access::TimeLimited(TIME_TO_CHECK);
-        let brief = brief_of(self.local, memory, audience, notices, checking)?;
-        if begins && self.part == 1 {
-            // The brief matters more than the record of it.
-            let _ = self.chat.begin(&brief);
-        }
+        let brief = brief_for_hook(self.local, memory, audience, self.trouble.agent.as_slice())?;
         if self.part == 1 && matches!(self.event.moment, Moment::Start { .. }) {
             let has_unchecked = start.elapsed() >= TIME_TO_CHECK || brief.left_out > 0;
             self.local
                 .background()
                 .after_start(self.project, has_unchecked);
         }
-        // Only Claude Code needs it in parts.
-        Ok(if self.agent == Agent::CLAUDE {
+        Ok(brief)
+    }
+
+    /// This call's part of a brief with which the context starts afresh, so that every note may come again.
+    fn begin(&self, brief: &Brief) -> Option<String> {
+        // The brief matters more than the record of it.
+        let _ = self.chat.begin(brief);
+        self.part_of(brief)
+    }
+
+    /// Only Claude Code needs a brief in parts.
+    fn part_of(&self, brief: &Brief) -> Option<String> {
+        if self.agent == Agent::CLAUDE {
             brief.parts().get(self.part - 1).cloned()
         } else {
             Some(brief.parts().join("\n"))
-        })
+        }
     }
 
     fn tell(&self, moment: Moment<'_>) -> Result<Reply, Error> {
@@ -268,8 +303,4 @@ impl Hook<'_> {
     fn folder(&self) -> &Utf8Path {
         self.event.cwd.as_deref().unwrap_or(self.local.host().cwd())
     }
-}
-
-fn audience(subagent: Option<&str>) -> Audience {
-    subagent.map_or(Audience::Chat, |name| Audience::Subagent(name.to_owned()))
 }

@@ -1,5 +1,6 @@
 //! The hook's rules, tested without the command line.
 
+mod brief;
 mod chat;
 mod hook;
 mod passages;

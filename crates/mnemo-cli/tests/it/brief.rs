@@ -57,7 +57,7 @@ fn a_small_wiki_takes_one_part() {
     transcript.run(sandbox.hook(start()).words("--part 2"));
     transcript.run(sandbox.hook(subagent("Explore")).words("--part 1"));
 
-    for source in ["startup", "resume", "clear", "compact"] {
+    for source in ["startup", "clear", "compact"] {
         let event = json!({"hook_event_name": "SessionStart", "source": source});
         assert_eq!(sandbox.context(event).unwrap(), printed.trim_end());
     }
@@ -176,6 +176,13 @@ fn a_large_wiki_gets_one_part_and_a_scout_a_fifth_of_that() {
     let sandbox = wiki_of(300, &padded("Summary", 150));
     assert_eq!(sound_parts(&sandbox).len(), 1);
     sandbox.configure(json!({"brief_budget": 30_000}));
+    for number in 0..30 {
+        sandbox.remember(
+            &format!("feedback_rule_{number}.md"),
+            padded(&format!("Rule {number}"), 150),
+        );
+    }
+    sandbox.mnemo("knowledge import-local").ok();
     for scout in ["Explore", "Plan"] {
         let brief = sandbox.context(subagent(scout)).unwrap();
         assert!(
@@ -457,6 +464,6 @@ fn the_headings_that_grouped_links_are_kept() {
         sandbox
             .mnemo("brief")
             .ok()
-            .mentions(">Never in production: ACME-D1\n")
+            .mentions("## Project: Never in production\n- ACME-D1 Reset")
     );
 }

@@ -132,7 +132,7 @@ fn plain_install_registers_the_server_only() {
     transcript.run(sandbox.mnemo("mcp install"));
     transcript.run(sandbox.mnemo("mcp install --session-reporting"));
 
-    assert_eq!(servers(&sandbox)["mnemo"]["alwaysLoad"], true);
+    assert_eq!(servers(&sandbox)["mnemo"]["args"], json!(["mcp", "serve"]));
     assert!(!sandbox.local_settings().exists() && sandbox.archives().is_empty());
     assert_snapshot!(transcript);
 }

@@ -35,6 +35,24 @@ fn discover_is_answered_and_initialize_follows() {
 }
 
 #[test]
+fn the_tools_that_load_at_the_start_take_3500_characters() {
+    let answer = Client::new(&Sandbox::new()).ask(request(1, "tools/list", json!({})));
+    let tools = answer["result"]["tools"].as_array().unwrap().iter();
+    let loaded = Vec::from_iter(tools.filter(|tool| tool["_meta"]["anthropic/alwaysLoad"] == true));
+    assert_eq!(
+        Vec::from_iter(loaded.iter().map(|tool| tool["name"].text())),
+        [
+            "memory_search",
+            "memory_read",
+            "memory_write",
+            "memory_edit"
+        ]
+    );
+    let size: usize = loaded.iter().map(|tool| tool.to_string().len()).sum();
+    assert!(size <= 3500, "{size}");
+}
+
+#[test]
 fn agrees_on_a_version() {
     let sandbox = Sandbox::new();
     for (asked, agreed) in [("2024-11-05", "2024-11-05"), ("2099-01-01", "2025-11-25")] {

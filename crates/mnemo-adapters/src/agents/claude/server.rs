@@ -57,7 +57,10 @@ impl JsonPart for Server {
         entry["type"] = json!("stdio");
         entry["command"] = json!(self.cli);
         entry["args"] = json!(["mcp", "serve"]);
-        entry["alwaysLoad"] = json!(true);
+        // Earlier versions set this, and it would load every tool. Each tool now says so for itself.
+        if let Some(fields) = entry.as_object_mut() {
+            fields.retain(|name, _| name != "alwaysLoad");
+        }
         file.set(&self.keys(), &entry)?;
         Ok(())
     }

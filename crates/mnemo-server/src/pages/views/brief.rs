@@ -1,7 +1,8 @@
 //! The brief, word for word.
 
 use maud::html;
-use mnemo_agent::Audience;
+use mnemo_agent::{Audience, Brief, Extent};
+use mnemo_entry::Entry;
 use mnemo_index::Row;
 use mnemo_orchestrator::Memory;
 
@@ -66,11 +67,43 @@ pub(super) fn why_not(
     memory: &Memory,
     row: &Row,
 ) -> Result<Option<String>, Problem> {
+    let brief = visit.site.brief(memory, &Audience::Chat)?;
+    Ok(reason(&brief, memory, row))
+}
+
+/// What a chat that starts here gets of this entry, in a sentence.
+pub(super) fn reach(
+    visit: &Visit<'_>,
+    memory: &Memory,
+    row: &Row,
+    entry: &Entry,
+) -> Result<String, Problem> {
+    let brief = visit.site.brief(memory, &Audience::Chat)?;
+    if let Some(reason) = reason(&brief, memory, row) {
+        return Ok(format!(
+            "It is not in the brief: {reason}. A search still finds it."
+        ));
+    }
+    let has = match brief.extent(entry) {
+        Extent::Whole => "The brief has its whole text.",
+        Extent::Cut => {
+            "The brief has it cut short. The rest comes when a chat needs it or reads it."
+        }
+        Extent::Title => {
+            "The brief has only its title. The text comes when a chat needs it or reads it."
+        }
+        Extent::Absent => "It is not in the brief.",
+    };
+    Ok(if row.proposed {
+        format!("Only your own chats get it, until another person approves it. {has}")
+    } else {
+        has.to_owned()
+    })
+}
+
+fn reason(brief: &Brief, memory: &Memory, row: &Row) -> Option<String> {
     match row.project.as_ref().filter(|_| memory.project().is_none()) {
-        Some(project) => Ok(Some(format!("only chats in {project} get it"))),
-        None => Ok(visit
-            .site
-            .brief(memory, &Audience::Chat)?
-            .why_not(memory, row)),
+        Some(project) => Some(format!("only chats in {project} get it")),
+        None => brief.why_not(memory, row),
     }
 }

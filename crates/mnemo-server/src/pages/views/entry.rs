@@ -28,7 +28,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     visit
         .site
         .flag(&memory, std::slice::from_mut(&mut row), true);
-    let unbriefed = super::brief::why_not(visit, &memory, &row)?;
+    let reach = super::brief::reach(visit, &memory, &row, entry)?;
     let content = html! {
         (head(visit, found))
         (actions(visit, found))
@@ -47,13 +47,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
             }
             aside.facts aria-label="About this entry" {
                 h2 { "Agents" }
-                p #reach {
-                    @match &unbriefed {
-                        None if row.proposed => "Only your own chats get it, until another person approves it.",
-                        None => "Each chat gets it in its brief.",
-                        Some(reason) => { "It is not in the brief: " (reason) ". A search still finds it." },
-                    }
-                }
+                p #reach { (reach) }
                 (linked(visit, &document))
                 (facts(visit, &document))
                 @if let Some(source) = &entry.provenance { (provenance(source)) }

@@ -1,0 +1,174 @@
+//! A [`Brief`], and how one is put together.
+
+use std::collections::BTreeMap;
+
+use mnemo_entry::instructions::Family;
+use mnemo_entry::{Drift, Entry, EntryId, ProjectKey, Surface, text};
+use mnemo_index::Row;
+use mnemo_local::{Dated, Error, Local};
+use mnemo_orchestrator::Memory;
+use serde::{Deserialize, Serialize};
+
+use super::audience::Audience;
+use super::budget::{self, MOST_PARTS};
+use super::desk::Desk;
+use super::fit::fit;
+use super::gather::gather;
+use super::item::{Extent, Item, Section, section_of};
+use super::layout::{LATER_UNITS, Layout};
+use crate::frame::{defuse, units};
+
+pub(super) type Drifts = BTreeMap<EntryId, Vec<Drift>>;
+
+/// A brief, in parts that each stand alone.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Brief {
+    parts: Vec<String>,
+    #[serde(skip)]
+    pub(super) listed: Vec<Listed>,
+    #[serde(skip)]
+    pub(super) is_for_task: bool,
+    /// How many entries it has a line for.
+    pub shown: usize,
+    /// How many more there are.
+    pub left_out: usize,
+    /// Its length in UTF-16 units.
+    pub units: usize,
+    /// The most that it may be.
+    pub budget: usize,
+}
+
+/// An entry that a brief has a line for.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Listed {
+    pub(super) entry: Dated,
+    extent: Extent,
+}
+
+impl Brief {
+    /// The brief of `memory` alone, as on a server.
+    pub fn of(memory: &Memory, audience: &Audience) -> Result<Self, Error> {
+        memory.refresh()?;
+        let unloaded = match audience {
+            Audience::OtherAgent => Family::ALL.to_vec(),
+            _ => Vec::new(),
+        };
+        let recipe = Recipe {
+            memory,
+            audience,
+            unloaded,
+            notices: Vec::new(),
+            budget: None,
+        };
+        recipe.compose(&Desk::default(), &Drifts::new())
+    }
+
+    /// One text for each hook that it takes, each short enough for Claude Code to pass on whole.
+    pub fn parts(&self) -> &[String] {
+        &self.parts
+    }
+
+    /// How much of this entry it has.
+    pub fn extent(&self, entry: &Entry) -> Extent {
+        let Some(listed) = self.listed.iter().find(|it| it.entry.id == entry.id) else {
+            return Extent::Absent;
+        };
+        // A short entry's summary is all of its text, and a `MEMORY.md` is quoted line by line.
+        let flat = |text: &str| text::one_line(&defuse(text), usize::MAX);
+        let brief = flat(&self.parts.concat());
+        if entry.text().lines().all(|line| brief.contains(&flat(line))) {
+            Extent::Whole
+        } else {
+            listed.extent
+        }
+    }
+
+    /// The entries whose whole text it quotes.
+    pub(crate) fn whole_entries(&self) -> impl Iterator<Item = &Dated> {
+        let whole = self.listed.iter().filter(|it| it.extent == Extent::Whole);
+        whole.map(|it| &it.entry)
+    }
+
+    /// Counts that a chat was given it.
+    pub fn count_use(&self, local: &Local, project: Option<&ProjectKey>) {
+        local.count_use(project, self.listed.iter().map(|it| it.entry.id), true);
+    }
+
+    /// Why it has no line for this entry, unless it has.
+    pub fn why_not(&self, memory: &Memory, row: &Row) -> Option<String> {
+        Some(match (&row.agent, &row.area, &row.source_file) {
+            _ if self.listed.iter().any(|it| it.entry.id == row.id) => return None,
+            (Some(agent), ..) => format!("only the subagent {agent} is briefed with it"),
+            (_, Some(area), _) if Some(area) != memory.area() => {
+                format!("only chats in the area {area} are briefed with it")
+            }
+            (.., Some(file)) if row.surface == Some(Surface::Instructions) => {
+                format!("it comes from {file}, which the agent loads itself")
+            }
+            _ if self.is_for_task && !row.pinned && section_of(row) != Section::Agreements => {
+                "a subagent gets it only when it bears on its task".to_owned()
+            }
+            _ => "the brief has no room for it".to_owned(),
+        })
+    }
+}
+
+/// What a brief is made from, as far as that is quick to find out.
+pub(super) struct Recipe<'a> {
+    pub(super) memory: &'a Memory,
+    pub(super) audience: &'a Audience,
+    /// The instruction files that the reader does not load itself.
+    pub(super) unloaded: Vec<Family>,
+    pub(super) notices: Vec<String>,
+    /// The budget that the user has set.
+    pub(super) budget: Option<usize>,
+}
+
+impl Recipe<'_> {
+    pub(super) fn compose(&self, desk: &Desk, drift: &Drifts) -> Result<Brief, Error> {
+        let (memory, audience) = (self.memory, self.audience);
+        let budget = budget::of(memory, audience, self.budget)?;
+        let (mut items, total) = gather(memory, audience, &self.unloaded, desk, budget)?;
+        for row in items.iter_mut().filter_map(|item| item.row.as_mut()) {
+            row.drift = drift.get(&row.id).cloned().unwrap_or_default();
+        }
+        let layout = Layout::new(memory, audience, &self.notices);
+        // Headings and the breaks between parts cost what only the layout knows, so it has the last word.
+        let mut room = budget.saturating_sub(layout.opening_units());
+        loop {
+            fit(memory, &mut items, room)?;
+            let listed = Vec::from_iter(items.iter().filter_map(listed));
+            let left_out = total.saturating_sub(listed.len());
+            let parts = layout.lay_out(&items, left_out);
+            let units: usize = parts.iter().map(|part| units(part)).sum();
+            let over = units.saturating_sub(budget).max(spilled(&parts));
+            if over == 0 || room == 0 {
+                return Ok(Brief {
+                    shown: listed.len(),
+                    listed,
+                    is_for_task: audience.has_one_task(),
+                    parts,
+                    left_out,
+                    units,
+                    budget,
+                });
+            }
+            room = room.saturating_sub(over.max(40));
+        }
+    }
+}
+
+fn listed(item: &Item) -> Option<Listed> {
+    let (entry, extent) = (item.row.as_ref()?.into(), item.extent());
+    (extent != Extent::Absent).then_some(Listed { entry, extent })
+}
+
+/// How much stands in parts for which there is no hook.
+fn spilled(parts: &[String]) -> usize {
+    let beyond = parts.iter().skip(MOST_PARTS);
+    beyond
+        .map(|part| units(part).saturating_sub(LATER_UNITS).max(1))
+        .sum()
+}
