@@ -78,6 +78,7 @@ fn recipe<'a>(
         unloaded: unloaded(local, audience),
         notices: [first_notices, &notices::notices(local, memory, audience)].concat(),
         budget: local.config().brief_budget,
+        muted: local.muted_altogether(),
     })
 }
 

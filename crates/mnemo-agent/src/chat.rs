@@ -3,24 +3,25 @@
 mod choose;
 mod context;
 mod corrections;
-pub mod log;
+pub(crate) mod log;
 mod note;
 mod tuning;
 
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_adapters::Moment;
+use mnemo_adapters::{Agent, Moment};
 use mnemo_entry::Key;
-use mnemo_index::{Areas, Cue, Filter, Instructions, Lookup, Offer, Subagents, Topic};
+use mnemo_index::{Areas, Certainty, Cue, Filter, Instructions, Lookup, Offer, Subagents, Topic};
 use mnemo_local::{Access, Error, Local, Record, Records};
 use mnemo_orchestrator::Memory;
 use serde::{Deserialize, Serialize};
 
 use self::choose::{Chooser, best_of_each};
 use self::context::Context;
-use self::log::{Event, Occasion};
+use self::log::{Event, Log, Occasion, Verdict, Weighing};
 use self::tuning::Tuning;
+use crate::frame::units;
 use crate::shell::{self, Script};
 use crate::{Brief, correction};
 
@@ -77,15 +78,19 @@ impl<'a> Chat<'a> {
         if self.lacks_brief() {
             self.change_state(|state| state.lacks_brief = false)?;
         }
-        self.log(Occasion::Brief, brief.units, Vec::new());
+        self.log_brief(brief);
         self.change_context(|context| context.begin(brief.whole_entries()))
     }
 
-    /// Records that the context goes on, and has this brief now that it was told the `changes`.
-    pub(crate) fn resume(&self, brief: &Brief, changes: &str) -> Result<(), Error> {
+    /// Records that the context goes on, and has this brief now that it was told what changed.
+    pub(crate) fn resume(&self, brief: &Brief) -> Result<(), Error> {
         self.save_brief(brief)?;
-        self.log(Occasion::Brief, crate::frame::units(changes), Vec::new());
         self.change_context(|context| context.learn_whole(brief.whole_entries()))
+    }
+
+    /// Adds to the log that the context was told these changes to its brief.
+    pub(crate) fn log_resume(&self, changes: &str) {
+        self.log(Event::new(Occasion::Resume, units(changes)));
     }
 
     /// The brief that the context has, if it was given one.
@@ -98,6 +103,15 @@ impl<'a> Chat<'a> {
         record
             .save(&brief.parts().join("\n"))
             .map_err(Error::unwritable(record.path()))
+    }
+
+    /// Adds to the log that the context was given this brief.
+    pub(crate) fn log_brief(&self, brief: &Brief) {
+        self.log(Event {
+            listed: brief.listed_ids().collect(),
+            whole: brief.whole_entries().map(|entry| entry.id).collect(),
+            ..Event::new(Occasion::Brief, brief.units)
+        });
     }
 
     /// Records how the agent's process has started this chat. A compaction is no start.
@@ -178,12 +192,15 @@ impl<'a> Chat<'a> {
         let offers = memory.offers(Cue::Prompt(prompt), &filter, |it| tuning.may_pass(it))?;
         let topic = memory.topic(&self.context().topic, prompt)?;
         self.change_context(|context| context.next_prompt(topic))?;
-        let notes = self.deliver(&memory, &tuning, Occasion::Prompt, offers)?;
+        let notes = self.deliver(&memory, &tuning, Event::new(Occasion::Prompt, 0), offers)?;
         let reminds = correction::reads_as_one(prompt)
             && self.change_state(|state| {
                 state.reminders += 1;
                 state.reminders <= MOST_REMINDERS
             })?;
+        if reminds {
+            self.log(Event::new(Occasion::Reminder, units(correction::REMINDER)));
+        }
         let texts = notes
             .into_iter()
             .chain(reminds.then(|| correction::REMINDER.to_owned()));
@@ -206,11 +223,12 @@ impl<'a> Chat<'a> {
         if let Some(cue) = failure {
             offers = memory.offers(cue, &filter, |_| true)?;
         }
-        let occasion = match files.first() {
-            Some(file) if offers.is_empty() => {
-                Occasion::File(mnemo_screen::redact(file.path()).into_owned())
-            }
-            _ => Occasion::Error,
+        let event = match files.first() {
+            Some(file) if offers.is_empty() => Event {
+                file: Some(file.path().to_owned()),
+                ..Event::new(Occasion::File, 0)
+            },
+            _ => Event::new(Occasion::Error, 0),
         };
         if !files.is_empty() {
             let counts = &code.count_paths(memory.ambiguous_anchors(files)?, files);
@@ -221,17 +239,60 @@ impl<'a> Chat<'a> {
             };
             offers.extend(memory.offers(cue, &filter, |it| tuning.may_pass(it))?);
         }
-        self.deliver(&memory, &tuning, occasion, offers)
+        self.deliver(&memory, &tuning, event, offers)
     }
 
-    /// Tells the corrections that are due, and those of the `offers` that are needed and new.
+    /// Tells what is due, and logs that as `event`.
     fn deliver(
         &self,
         memory: &Memory,
         tuning: &Tuning,
-        occasion: Occasion,
-        offers: Vec<Offer>,
+        mut event: Event,
+        mut offers: Vec<Offer>,
     ) -> Result<Option<String>, Error> {
+        let muted = self.take_muted(&mut offers);
+        let (text, weighed) = self.choose(memory, tuning, offers)?;
+        event.entries = weighed;
+        for offer in muted {
+            if event.entries.iter().all(|it| it.id != offer.row.id) {
+                event.entries.push(Weighing {
+                    file: offer.file,
+                    ..Weighing::new(&offer.row, Verdict::Muted)
+                });
+            }
+        }
+        event.units = text.as_deref().map_or(0, units);
+        if !event.entries.is_empty() {
+            self.log(event);
+        }
+        Ok(text)
+    }
+
+    /// A prompt that names an entry's key asks for it, so it gets it in spite of a mute.
+    fn take_muted(&self, offers: &mut Vec<Offer>) -> Vec<Offer> {
+        if offers.is_empty() {
+            return Vec::new();
+        }
+        // A chat goes on in spite of a damaged file, which `told` reports.
+        let (mutes, project) = (
+            self.local.mutes().unwrap_or_default(),
+            self.local.connected(),
+        );
+        let is_muted = |offer: &mut Offer| {
+            let mut own = mutes.iter().filter(|mute| mute.entry == offer.row.id);
+            offer.certainty != Some(Certainty::NamedKey)
+                && own.any(|mute| mute.covers(project, offer.file.as_deref()))
+        };
+        offers.extract_if(.., is_muted).collect()
+    }
+
+    /// The corrections that are due and those of the `offers` that are needed and new, and what became of each entry.
+    fn choose(
+        &self,
+        memory: &Memory,
+        tuning: &Tuning,
+        offers: Vec<Offer>,
+    ) -> Result<(Option<String>, Vec<Weighing>), Error> {
         let mut offers = best_of_each(offers, &tuning.scorer);
         tuning.trace(&offers);
         let mut changes = corrections::find(memory, &self.context())?;
@@ -242,15 +303,10 @@ impl<'a> Chat<'a> {
                 .map(|it| &mut it.row),
         );
         if wanted.is_empty() && changes.is_none() {
-            let weighed = Vec::from_iter(
-                offers
-                    .iter()
-                    .map(|it| choose::below_bar(it, &tuning.scorer)),
-            );
-            if !weighed.is_empty() {
-                self.log(occasion, 0, weighed);
-            }
-            return Ok(None);
+            let weighed = offers
+                .iter()
+                .map(|it| choose::below_bar(it, &tuning.scorer));
+            return Ok((None, weighed.collect()));
         }
         let changed = changes.iter_mut().flat_map(corrections::Changes::rows);
         self.local.flag(
@@ -270,14 +326,7 @@ impl<'a> Chat<'a> {
         })?;
         let told = weighed.iter().filter(|it| it.units > 0).map(|it| it.id);
         self.local.count_use(self.local.connected(), told, false);
-        if !weighed.is_empty() {
-            self.log(
-                occasion,
-                text.as_deref().map_or(0, crate::frame::units),
-                weighed,
-            );
-        }
-        Ok(text)
+        Ok((text, weighed))
     }
 
     fn memory(&self) -> Result<Memory, Error> {
@@ -303,18 +352,16 @@ impl<'a> Chat<'a> {
         }
     }
 
-    fn log(&self, occasion: Occasion, units: usize, entries: Vec<log::Weighing>) {
+    fn log(&self, event: Event) {
+        let host = self.local.host();
         let event = Event {
-            at: mnemo_entry::Timestamp::from_millis(self.local.host().clock().now_millis()),
-            subagent: self
-                .subagent
-                .map(|(_, name)| mnemo_screen::redact(name).into_owned()),
-            occasion,
-            units,
-            entries,
+            at: mnemo_entry::Timestamp::from_millis(host.clock().now_millis()),
+            agent: Agent::of(host).map(|agent| agent.name().to_owned()),
+            subagent: self.subagent.map(|(_, name)| name.to_owned()),
+            ..event
         };
         // The notes matter more than the record of them.
-        let _ = log::append(&self.writable_records(), &event);
+        let _ = Log::of(self.local, self.local.connected()).append(self.id, event);
     }
 
     fn records(&self) -> Records {

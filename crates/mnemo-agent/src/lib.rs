@@ -25,9 +25,10 @@ mod frame;
 mod shell;
 
 pub mod hook;
+pub mod told;
 
 pub use brief::{Audience, Brief, Extent, brief, brief_untouched};
-pub use chat::{Chat, log};
+pub use chat::Chat;
 pub use commands::{commands_of, naming_commands};
 pub use frame::{age, describe, drift_flag, frame};
 pub use mnemo_adapters::{Moment, StartSource};

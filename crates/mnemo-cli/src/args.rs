@@ -99,6 +99,16 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
     },
+    /// List what this checkout's recent chats were told, why, and what it cost in tokens
+    Told {
+        /// Only this chat, with the passages: its name in the list, or the agent's id for it
+        chat: Option<String>,
+        /// Explain why this entry came, or did not
+        #[arg(long, value_name = "ENTRY")]
+        why: Option<String>,
+        #[command(flatten)]
+        place: Where,
+    },
     /// Read and correct your wikis in a browser
     Browse {
         /// The loopback address to listen on; port 0 takes a free one

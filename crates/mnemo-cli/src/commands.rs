@@ -17,6 +17,7 @@ mod serve;
 mod status;
 mod sync;
 mod tidy;
+mod told;
 mod write;
 
 use mnemo_entry::ProjectKey;
@@ -87,6 +88,15 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
         Command::Brief { place, part, agent } => {
             brief::brief(&open(terminal)?, place.project, part, agent, terminal)
         }
+        Command::Told { chat, why, place } => in_session(
+            &open(terminal)?,
+            place,
+            terminal,
+            |session, terminal| match &why {
+                Some(entry) => told::why(session, entry, chat.as_deref(), terminal),
+                None => told::told(session, chat.as_deref(), terminal),
+            },
+        ),
         Command::Browse { listen, no_open } => {
             browse::browse(open(terminal)?, listen, no_open, terminal)
         }
@@ -116,6 +126,9 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
         } => Change::TakeBack(entry.as_str().into()),
         OnEntries::News { limit, .. } => return review::news(session, limit, terminal),
         OnEntries::Tidy { keep, limit } => return tidy::tidy(session, &keep, limit, terminal),
+        OnEntries::Mute { entry, file, off } => {
+            return told::mute(session, &entry, file.as_deref(), off, terminal);
+        }
         OnEntries::Purge { apply } => return purge::purge(session, apply, terminal),
         OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
         OnEntries::Edit(args) => write::edit(args)?,

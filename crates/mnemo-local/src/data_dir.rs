@@ -201,6 +201,16 @@ impl DataDir {
         self.usage(&format!("{cache}.kept.json"))
     }
 
+    /// The entries that are muted on this machine.
+    pub fn mutes(&self) -> Utf8PathBuf {
+        self.root.join("mutes.json")
+    }
+
+    /// Held while the mutes change.
+    pub(crate) fn mutes_lock(&self) -> Utf8PathBuf {
+        self.root.join("mutes.lock")
+    }
+
     /// One folder for each wiki that has a remote.
     pub(crate) fn remotes(&self) -> Utf8PathBuf {
         self.root.join("remotes")

@@ -16,7 +16,7 @@ use crate::{Access, Asker, Error, Local, WikiId, subagents};
 pub struct Session {
     local: Local,
     memory: Memory,
-    asker: Asker,
+    pub(crate) asker: Asker,
 }
 
 impl Local {

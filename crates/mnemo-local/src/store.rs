@@ -23,8 +23,14 @@ pub struct Store {
 const CHATS: &str = "chats";
 const CHECKOUTS: &str = "checkouts";
 const BRIEFS: &str = "briefs";
+const TOLD: &str = "told";
 
 impl Store {
+    /// For how many days after its last line a chat's log is kept.
+    pub const LOG_DAYS: u32 = 14;
+    /// How many logs of one checkout a sweep leaves.
+    pub const MOST_LOGS: usize = 50;
+
     pub(crate) fn at(root: Utf8PathBuf) -> Self {
         Self { root }
     }
@@ -47,6 +53,13 @@ impl Store {
         Records::at(self.root.join(CHECKOUTS).join(name.to_string())).of(Worktree::from(checkout))
     }
 
+    /// The logs of what chats were told in all worktrees of `checkout`, a file for each chat.
+    /// `cache` [names](crate::Local::cache_name) the project and the profile.
+    pub fn told(&self, checkout: &Checkout, cache: &str) -> Records {
+        let name = EntryId::derived(&[checkout.root().as_str().as_bytes(), cache.as_bytes()]);
+        Records::at(self.root.join(TOLD).join(name.to_string()))
+    }
+
     /// Briefs that are ready to be given again. Each is swept once it is old, and a purge removes them all.
     pub fn briefs(&self) -> Records {
         Records::at(self.root.join(BRIEFS))
@@ -61,6 +74,7 @@ impl Store {
     pub fn sweep(&self) {
         sweep::idle(&self.root.join(CHATS));
         sweep::idle(&self.root.join(BRIEFS));
+        sweep::logs(&self.root.join(TOLD), Self::LOG_DAYS, Self::MOST_LOGS);
         sweep::removed_worktrees(&self.root.join(CHECKOUTS));
     }
 

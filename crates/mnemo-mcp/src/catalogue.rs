@@ -180,11 +180,13 @@ pub(crate) const SUPERSEDES: Parameter = parameter(
 );
 pub(crate) const ACTION: Parameter = parameter(
     "action",
-    Shape::Word(&["keep", "personal", "supersede"]),
-    "keep: key is still true. supersede: by replaces key",
+    Shape::Word(&["keep", "personal", "supersede", "mute", "unmute"]),
+    "keep: key is still true. supersede: by replaces key. mute: stop being told it here",
     &[],
 );
 pub(crate) const BY: Parameter = parameter("by", Shape::Text, "A key", &["with", "successor"]);
+pub(crate) const FOR_FILE: Parameter =
+    parameter("for_file", Shape::Text, "Mute only for this file", &[]);
 pub(crate) const PART: Parameter = parameter("part", Shape::Number, "From 1", &["page"]);
 
 impl Tool {
@@ -244,7 +246,7 @@ impl Tool {
             Self::Delete => (&[KEY], &[WITHIN]),
             Self::Undo => (&[RECEIPT], &[]),
             Self::Brief => (&[], &[PART]),
-            Self::Tidy => (&[], &[ACTION, KEY, BY]),
+            Self::Tidy => (&[], &[ACTION, KEY, BY, FOR_FILE]),
         }
     }
 
@@ -259,7 +261,9 @@ impl Tool {
             }
             Self::Edit => "Correct an entry: replace old_text with new_text, or give new fields.",
             Self::Delete => "Delete a wrong or outdated entry.",
-            Self::Tidy => "List stale, clashing and unused entries, or settle one with action.",
+            Self::Tidy => {
+                "List stale, clashing and unused entries, or settle one with action. Also mutes an entry that distracts."
+            }
             Self::Undo => "Take back a write, edit or delete.",
             Self::Brief => {
                 "What is known of this project and user. Call it first if the chat has no brief."

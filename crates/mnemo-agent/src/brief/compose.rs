@@ -30,6 +30,9 @@ pub struct Brief {
     pub(super) listed: Vec<Listed>,
     #[serde(skip)]
     pub(super) is_for_task: bool,
+    /// The entries that are muted on this machine.
+    #[serde(skip)]
+    pub(super) muted: Vec<EntryId>,
     /// How many entries it has a line for.
     pub shown: usize,
     /// How many more there are.
@@ -61,6 +64,7 @@ impl Brief {
             unloaded,
             notices: Vec::new(),
             budget: None,
+            muted: Vec::new(),
         };
         recipe.compose(&Desk::default(), &Drifts::new())
     }
@@ -91,15 +95,21 @@ impl Brief {
         whole.map(|it| &it.entry)
     }
 
+    /// The entries that it has a line for.
+    pub(crate) fn listed_ids(&self) -> impl Iterator<Item = EntryId> {
+        self.listed.iter().map(|it| it.entry.id)
+    }
+
     /// Counts that a chat was given it.
     pub fn count_use(&self, local: &Local, project: Option<&ProjectKey>) {
-        local.count_use(project, self.listed.iter().map(|it| it.entry.id), true);
+        local.count_use(project, self.listed_ids(), true);
     }
 
     /// Why it has no line for this entry, unless it has.
     pub fn why_not(&self, memory: &Memory, row: &Row) -> Option<String> {
         Some(match (&row.agent, &row.area, &row.source_file) {
             _ if self.listed.iter().any(|it| it.entry.id == row.id) => return None,
+            _ if self.muted.contains(&row.id) => "it is muted on this machine".to_owned(),
             (Some(agent), ..) => format!("only the subagent {agent} is briefed with it"),
             (_, Some(area), _) if Some(area) != memory.area() => {
                 format!("only chats in the area {area} are briefed with it")
@@ -124,13 +134,16 @@ pub(super) struct Recipe<'a> {
     pub(super) notices: Vec<String>,
     /// The budget that the user has set.
     pub(super) budget: Option<usize>,
+    /// The entries that are muted on this machine.
+    pub(super) muted: Vec<EntryId>,
 }
 
 impl Recipe<'_> {
     pub(super) fn compose(&self, desk: &Desk, drift: &Drifts) -> Result<Brief, Error> {
         let (memory, audience) = (self.memory, self.audience);
         let budget = budget::of(memory, audience, self.budget)?;
-        let (mut items, total) = gather(memory, audience, &self.unloaded, desk, budget)?;
+        let (mut items, total) =
+            gather(memory, audience, &self.unloaded, &self.muted, desk, budget)?;
         for row in items.iter_mut().filter_map(|item| item.row.as_mut()) {
             row.drift = drift.get(&row.id).cloned().unwrap_or_default();
         }
@@ -149,6 +162,7 @@ impl Recipe<'_> {
                     shown: listed.len(),
                     listed,
                     is_for_task: audience.has_one_task(),
+                    muted: self.muted.clone(),
                     parts,
                     left_out,
                     units,

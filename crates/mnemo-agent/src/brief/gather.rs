@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use mnemo_entry::instructions::Family;
-use mnemo_entry::{Space, Surface, listing, text};
+use mnemo_entry::{EntryId, Space, Surface, listing, text};
 use mnemo_index::{Areas, Instructions, Row};
 use mnemo_orchestrator::{Error, Memory};
 
@@ -23,6 +23,7 @@ pub(super) fn gather(
     memory: &Memory,
     audience: &Audience,
     unloaded: &[Family],
+    muted: &[EntryId],
     desk: &Desk,
     budget: usize,
 ) -> Result<(Vec<Item>, usize), Error> {
@@ -50,7 +51,10 @@ pub(super) fn gather(
     {
         // An entry that a teammate has changed keeps its place, and is shown as theirs.
         let own = row.space == Space::Personal || row.editor.is(memory.actor());
-        if row.surface == Some(Surface::Index) {
+        if muted.contains(&row.id) {
+            // Its line in the desk's `MEMORY.md` stays out too.
+            itemised.extend((row.space == Space::Personal).then(|| row.name.clone()));
+        } else if row.surface == Some(Surface::Index) {
             itemised.insert(row.name.clone());
             items.extend(index_page(memory, row, own, claim)?);
         } else if desk.speaks_for(&row) {

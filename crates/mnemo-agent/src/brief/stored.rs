@@ -24,13 +24,14 @@ impl Stored {
         );
         let listing = local.listing_path().metadata().ok();
         let inputs = format!(
-            "{} {} {:?} {:?} {:?} {:?}",
+            "{} {} {:?} {:?} {:?} {:?} {:?}",
             env!("CARGO_PKG_VERSION"),
             memory.state()?,
             memory.actor(),
             listing.map(|file| (file.len(), file.modified().ok())),
             recipe.notices,
-            recipe.budget
+            recipe.budget,
+            recipe.muted
         );
         Ok(Self {
             record: local.data().store().briefs().record_for("brief", &reader),

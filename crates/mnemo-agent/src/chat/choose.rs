@@ -16,6 +16,8 @@ const MOMENT_UNITS: usize = 3500;
 /// The same for entries that always come. Claude Code passes on at most 10,000 units.
 const CERTAIN_UNITS: usize = 9000;
 const CERTAIN_PASSAGES: usize = 3;
+/// More would hardly fit into one moment.
+const CORRECTED_PASSAGES: usize = 16;
 /// The least chance of the best passage of a file's own entry.
 const OWN_FILE_CHANCE: f64 = 0.3;
 /// The most that a context is told by score, beside its brief.
@@ -40,10 +42,13 @@ pub(super) fn chance(offer: &Offer, scorer: &Scorer) -> f64 {
 }
 
 pub(super) fn below_bar(offer: &Offer, scorer: &Scorer) -> Weighing {
+    let features = offer.passages.iter().map(|it| &it.features);
+    let best = features.max_by(|one, other| scorer.chance(one).total_cmp(&scorer.chance(other)));
     Weighing {
+        file: offer.file.clone(),
         certainty: offer.certainty,
         chance: chance(offer, scorer) as f32,
-        features: offer.passages.first().map(|it| it.features.clone()),
+        features: best.cloned(),
         ..Weighing::new(&offer.row, Verdict::BelowBar)
     }
 }
@@ -91,14 +96,22 @@ impl<'a> Chooser<'a> {
                 self.add(note, Weighing::new(row, Verdict::Corrected));
                 continue;
             };
-            let mut passages = corrected(known, text);
-            passages.truncate(CERTAIN_PASSAGES);
-            if !passages.is_empty() {
+            let mut passages = corrected(known, text, self.brief);
+            passages.truncate(CORRECTED_PASSAGES);
+            while !passages.is_empty() {
                 let note = Note::correction(row, text, &passages, self.now);
-                if self.units() + units(&note.text) > CERTAIN_UNITS {
+                if self.units() + units(&note.text) <= CERTAIN_UNITS {
+                    let weighing = Weighing {
+                        passages: passages.iter().map(|it| it.range.clone()).collect(),
+                        ..Weighing::new(row, Verdict::Corrected)
+                    };
+                    self.add(note, weighing);
+                    break;
+                }
+                if !self.notes.is_empty() {
                     return;
                 }
-                self.add(note, Weighing::new(row, Verdict::Corrected));
+                passages.pop();
             }
             self.learn(row, text, &passages);
         }

@@ -74,9 +74,9 @@ pub(super) fn find(memory: &Memory, context: &Context) -> Result<Option<Changes>
 }
 
 /// The passages of `text` that stand where a told sentence has gone.
-pub(super) fn corrected(known: &Known, text: &str) -> Vec<Passage> {
+pub(super) fn corrected(known: &Known, text: &str, brief: &str) -> Vec<Passage> {
     let Some(old) = &known.sentences else {
-        return passages(text);
+        return beyond_brief(text, brief);
     };
     let new = Vec::from_iter(sentences(text));
     let (mut places, mut last_kept) = (BTreeSet::new(), None);
@@ -100,4 +100,14 @@ pub(super) fn corrected(known: &Known, text: &str) -> Vec<Passage> {
         places.range(range).next().is_some()
     };
     passages(text).into_iter().filter(is_touched).collect()
+}
+
+/// The passages of an entry that `brief` had whole and that it lacks now. If lines only went, all of them.
+fn beyond_brief(text: &str, brief: &str) -> Vec<Passage> {
+    let is_briefed = |passage: &Passage| {
+        let mut lines = text[passage.range.clone()].lines();
+        lines.all(|line| brief.contains(line.trim()))
+    };
+    let (same, new): (Vec<_>, Vec<_>) = passages(text).into_iter().partition(is_briefed);
+    if new.is_empty() { same } else { new }
 }

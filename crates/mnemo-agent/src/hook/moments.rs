@@ -159,7 +159,10 @@ impl Hook<'_> {
         let reply = Reply::context(match kept {
             Some(earlier) => self.changes(&earlier, &brief)?,
             // No record is made now, because the other parts' hooks would then think that the chat has them.
-            None if resumes && self.agent == Agent::CLAUDE => self.part_of(&brief),
+            None if resumes && self.agent == Agent::CLAUDE => {
+                self.chat.log_brief(&brief);
+                self.part_of(&brief)
+            }
             None => self.begin(&brief),
         });
         let reply = telling_once(local, self.event, reply, self.trouble.user.as_deref());
@@ -180,8 +183,11 @@ impl Hook<'_> {
     /// What a resumed chat lacks of this brief.
     fn changes(&self, earlier: &str, brief: &Brief) -> Result<Option<String>, Error> {
         let changes = Changes::since(earlier, brief, self.memory()?)?;
-        if let Some(text) = changes.text.as_ref().filter(|_| changes.is_complete) {
-            let _ = self.chat.resume(brief, text);
+        if let Some(text) = &changes.text {
+            self.chat.log_resume(text);
+            if changes.is_complete {
+                let _ = self.chat.resume(brief);
+            }
         }
         Ok(changes.text)
     }

@@ -5,3 +5,4 @@ mod chat;
 mod hook;
 mod passages;
 mod recall;
+mod told;

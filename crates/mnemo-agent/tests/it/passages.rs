@@ -5,12 +5,12 @@ use mnemo_testkit::{Sandbox, Value, json};
 
 use crate::chat::{connect, connected, context, memory, prompt, reply, start, with_memory};
 
-fn read(sandbox: &Sandbox, file: &str, content: &str) -> Value {
+pub fn read(sandbox: &Sandbox, file: &str, content: &str) -> Value {
     sandbox.write(file, content);
     json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": sandbox.path(file)}})
 }
 
-fn add(sandbox: &Sandbox, title: &str, body: &str) {
+pub fn add(sandbox: &Sandbox, title: &str, body: &str) {
     memory(sandbox)
         .run(Command::Add(NewEntry::new(title, body)))
         .unwrap();
@@ -117,6 +117,34 @@ fn what_the_brief_says_does_not_come_again_until_it_changes() {
         context(&sandbox, prompt("go on"))
             .unwrap()
             .contains("are euros")
+    );
+}
+
+#[test]
+fn a_change_late_in_a_note_that_the_brief_had_whole_is_the_one_that_is_told() {
+    let sandbox = connected();
+    let rule = |number| {
+        format!(
+            "## Rule {number}\n\n{}\n\n",
+            format!("Valve {number} stays shut. ").repeat(14)
+        )
+    };
+    let rules = String::from_iter((0..5).map(rule)) + "Amounts are cents.\n";
+    add(&sandbox, "Rules", &rules);
+    memory(&sandbox)
+        .run(Command::Pin(vec!["Rules".into()], true))
+        .unwrap();
+    assert!(
+        reply(&sandbox, start())
+            .unwrap()
+            .to_string()
+            .contains("are cents")
+    );
+    rewrite(&sandbox, "Rules", rules.replace("cents", "euros"));
+    let told = context(&sandbox, prompt("go on")).unwrap();
+    assert!(
+        told.contains("are euros") && !told.contains("Valve 0"),
+        "{told}"
     );
 }
 

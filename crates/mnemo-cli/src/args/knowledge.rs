@@ -89,6 +89,17 @@ pub(crate) enum OnEntries {
         #[arg(long, visible_alias = "remove")]
         off: bool,
     },
+    /// Keep an entry out of chats on this machine; a search still finds it
+    Mute {
+        /// A key or name
+        entry: String,
+        /// Only when the agent touches this file
+        #[arg(long, value_name = "PATH")]
+        file: Option<camino::Utf8PathBuf>,
+        /// Unmute it instead; without --file, for every file too
+        #[arg(long)]
+        off: bool,
+    },
     /// Keep one entry, and retire others that say the same; links to them lead to the kept one
     Supersede {
         /// The key or name of the entry that stays

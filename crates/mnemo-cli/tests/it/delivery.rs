@@ -1,10 +1,10 @@
 //! The notes that a chat gets on a file, a failure and a prompt.
 
-use mnemo_testkit::{Json, Sandbox, Value, json};
+use mnemo_testkit::{Json, Sandbox, Transcript, Value, json};
 
 use crate::chat::{Chat, context_of, empty_wiki, prompt, start};
 use crate::cli::{Cli, declared};
-use crate::front_ends::call_tool;
+use crate::front_ends::{Browser, call_tool, form_fields};
 
 fn read(sandbox: &Sandbox, file: &str) -> Value {
     json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": sandbox.path(file)}})
@@ -576,5 +576,55 @@ fn a_write_for_a_subagent_that_does_not_exist_says_so() {
             .mnemo("knowledge add --title A --body B --agent nobody")
             .ok()
             .mentions("No subagent named \"nobody\"")
+    );
+}
+
+#[test]
+fn a_note_is_muted_and_unmuted() {
+    let sandbox = ledger();
+    let mut transcript = Transcript::new(&sandbox);
+    for words in [
+        "knowledge mute Cents --file src/ledger.rs",
+        "knowledge mute Cents --file src/missing.rs",
+        "told",
+        "told --why Cents",
+        "told unknown",
+        "knowledge mute Cents --off",
+    ] {
+        transcript.run(sandbox.mnemo(words));
+    }
+    insta::assert_snapshot!(transcript);
+
+    for (action, notes) in [("mute", 0), ("unmute", 1)] {
+        let arguments = json!({"action": action, "key": "Cents", "for_file": "src/ledger.rs"});
+        call_tool(&sandbox, "memory_tidy", arguments);
+        assert_eq!(told(&sandbox, read(&sandbox, "src/ledger.rs")).len(), notes);
+    }
+}
+
+#[test]
+fn the_command_and_the_page_show_what_a_chat_was_told() {
+    let sandbox = ledger();
+    told(&sandbox, read(&sandbox, "src/ledger.rs"));
+    let listed = sandbox.mnemo("told --json").ok().json();
+    let chat = &listed["chats"][0];
+    assert_eq!(chat["moments"][0]["notes"][0]["entry"]["title"], "Cents");
+    let printed = sandbox.mnemo("told").arg(chat["chat"].text()).ok();
+    let browser = Browser::open(&sandbox);
+    let page = browser.get("told");
+    for text in ["src/ledger.rs", "about this file", "Never use floats."] {
+        assert!(
+            printed.mentions(text) && page.contains(text),
+            "{printed} {page}"
+        );
+    }
+
+    let mut form = form_fields(&browser.get("new"));
+    form.retain(|(name, _)| name == "csrf");
+    browser.post("entries/Cents/mute", &form);
+    assert!(
+        browser
+            .get("entries/Cents/told")
+            .contains("muted altogether by you")
     );
 }

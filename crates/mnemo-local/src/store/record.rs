@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::io;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::EntryId;
@@ -71,6 +71,15 @@ impl Records {
             Some(worktree) => write_disposable(file, &serde_json::to_vec(worktree)?),
             None => create_private_dir(&self.folder),
         }
+    }
+
+    /// Its files, each with the time of its last change, the latest first.
+    pub fn newest_first(&self) -> Vec<(SystemTime, Utf8PathBuf)> {
+        let dated = |path: Utf8PathBuf| Some((path.metadata().ok()?.modified().ok()?, path));
+        let paths = crate::folders::children(&self.folder).into_iter();
+        let mut files = Vec::from_iter(paths.filter_map(dated));
+        files.sort_by(|one, other| other.cmp(one));
+        files
     }
 
     /// The record in the file `name`, which must not come from outside.

@@ -18,6 +18,22 @@ pub(super) fn idle(folder: &Utf8Path) {
     }
 }
 
+/// Leaves in each folder within `folder` only the `most` newest files of the last `days`.
+pub(super) fn logs(folder: &Utf8Path, days: u32, most: usize) {
+    let kept = Duration::from_secs(86_400) * days;
+    for logs in children(folder) {
+        let files = Records::at(logs.clone()).newest_first();
+        for (place, (changed, file)) in files.iter().enumerate() {
+            if place >= most || changed.elapsed().is_ok_and(|age| age > kept) {
+                remove(file);
+            }
+        }
+        if files.is_empty() {
+            let _ = fs::remove_dir(&logs);
+        }
+    }
+}
+
 pub(super) fn removed_worktrees(folder: &Utf8Path) {
     for path in children(folder) {
         let is_removed = match Records::at(path.clone()).stored_worktree() {

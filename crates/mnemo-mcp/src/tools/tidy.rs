@@ -8,7 +8,7 @@ use mnemo_orchestrator::{Command, Destination, Outcome, TidyItem};
 use super::call::{Answer, Call, key_and_place, label};
 use super::change::held_back;
 use super::window;
-use crate::catalogue::{ACTION, BY, KEY};
+use crate::catalogue::{ACTION, BY, FOR_FILE, KEY};
 use crate::refusal::Refusal;
 
 const MOST_LISTED: usize = 12;
@@ -33,6 +33,8 @@ impl Call {
                     label(row.key.as_ref(), row.id)
                 )]);
             }
+            Some("mute") => return self.mute(),
+            Some("unmute") => return self.unmute(),
             Some("personal") => self.on_entry(|entry| {
                 self.run_correction(Command::Move(vec![entry], Destination::Personal))
             })?,
@@ -44,12 +46,32 @@ impl Call {
             }
             Some(_) => {
                 return Err(Refusal::new(
-                    "action is keep, personal or supersede",
+                    "action is keep, personal, supersede, mute or unmute",
                     "to edit or delete the entry, use memory_edit or memory_delete",
                 ));
             }
         };
         self.describe_tidying(&outcome)
+    }
+
+    fn mute(&self) -> Answer {
+        let file = self.arguments.text(FOR_FILE).map(AsRef::as_ref);
+        let row = self.on_entry(|entry| self.session.mute(entry, file))?;
+        Ok(vec![format!(
+            "Muted {} {} on this machine. memory_search still finds it, and the action unmute undoes this.",
+            label(row.key.as_ref(), row.id),
+            file.map_or("altogether", |_| "for that file")
+        )])
+    }
+
+    fn unmute(&self) -> Answer {
+        let file = self.arguments.text(FOR_FILE).map(AsRef::as_ref);
+        let row = self.on_entry(|entry| self.session.unmute(entry, file))?;
+        Ok(vec![format!(
+            "{} is not muted{}.",
+            label(row.key.as_ref(), row.id),
+            file.map_or("", |_| " for that file")
+        )])
     }
 
     fn describe_tidying(&self, outcome: &Outcome) -> Answer {

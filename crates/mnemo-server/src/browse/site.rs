@@ -73,7 +73,7 @@ impl Site for OwnSite {
     }
 
     fn run(&self, memory: &Memory, command: Command) -> Result<Outcome, Problem> {
-        Ok(self.session(memory)?.run(command)?)
+        Ok(self.machine(memory.project())?.run(command)?)
     }
 
     fn flag(&self, memory: &Memory, rows: &mut [Row], are_read: bool) {
@@ -86,21 +86,21 @@ impl Site for OwnSite {
     }
 
     fn tidy(&self, memory: &Memory) -> Result<Vec<TidyItem>, Problem> {
-        Ok(self.session(memory)?.tidy()?)
+        Ok(self.machine(memory.project())?.tidy()?)
     }
 
-    fn keep(&self, memory: &Memory, entry: Selector) -> Result<(), Problem> {
-        Ok(self.session(memory)?.keep(entry).map(drop)?)
-    }
-}
-
-impl OwnSite {
-    fn session(&self, memory: &Memory) -> Result<Session, Problem> {
-        let mut setup = self.0.setup(memory.project(), Access::Write)?;
+    fn machine(&self, project: Option<&ProjectKey>) -> Result<Session, Problem> {
+        let mut setup = self.0.setup(project, Access::Write)?;
         setup.whole_desk = true;
         Ok(self.0.session_from(setup, Asker::Command)?)
     }
 
+    fn keep(&self, memory: &Memory, entry: Selector) -> Result<(), Problem> {
+        Ok(self.machine(memory.project())?.keep(entry).map(drop)?)
+    }
+}
+
+impl OwnSite {
     fn is_project_of_checkout(&self, project: Option<&ProjectKey>) -> bool {
         self.0.project().is_ok_and(|own| own.as_ref() == project)
     }

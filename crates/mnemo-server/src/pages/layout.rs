@@ -19,6 +19,7 @@ pub(crate) enum Place {
     Tidy,
     Personal,
     Brief,
+    Told,
     Receipts,
     Live,
     Elsewhere,
@@ -115,6 +116,7 @@ impl Visit<'_> {
                 (item(Place::Receipts, Icon::Undo, "Receipts", self.url("/receipts")))
                 @if self.project.is_some() || self.viewer.is_admin() { span.group { "Agents" } }
                 @if self.project.is_some() { (item(Place::Brief, Icon::Brief, "Brief", self.url("/brief"))) }
+                @if self.project.is_some() && self.viewer.is_local() { (item(Place::Told, Icon::Live, "Told", self.url("/told"))) }
                 @if self.viewer.is_admin() { (item(Place::Live, Icon::Live, "Live", "/ui/agents/live".to_owned())) }
             }
         }

@@ -12,6 +12,7 @@ use super::sign_in::{locked_out, unsaved_draft};
 use super::site::Site;
 use super::views::{
     agreements, brief, change, conflict, edit, entry, history, lists, live, receipts, review, tidy,
+    told,
 };
 use super::visit::{PERSONAL, Visit};
 
@@ -84,6 +85,8 @@ fn read(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["news"] => review::news(visit),
         ["review"] => review::page(visit),
         ["tidy"] => tidy::page(visit),
+        ["told"] => told::page(visit),
+        ["entries", name, "told"] => told::why(visit, name),
         ["new"] => edit::blank(visit),
         ["receipts", code, "undo"] => {
             receipts::confirm_undo(visit, code.parse().map_err(|_| Problem::no_page())?)
@@ -116,6 +119,7 @@ fn write(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["new"] => edit::create(visit),
         ["entries", name, "keep"] => tidy::keep(visit, name),
         ["entries", name, "supersede"] => tidy::supersede(visit, name),
+        ["entries", name, "mute"] => told::mute(visit, name),
         ["entries", name, "pin"] => change::pin(visit, name),
         ["entries", name, "resolve"] => change::resolve(visit, name),
         _ => Err(Problem::no_page()),

@@ -50,6 +50,11 @@ pub(crate) trait Site {
         Err(Problem::no_page())
     }
 
+    /// The viewer's own machine, with its log of chats and its mutes. A server has none.
+    fn machine(&self, _project: Option<&ProjectKey>) -> Result<mnemo_local::Session, Problem> {
+        Err(Problem::no_page())
+    }
+
     /// Why the team may lack this viewer's writes, if the last sync failed or held some back.
     fn sync_trouble(&self, _project: Option<&ProjectKey>) -> Option<String> {
         None

@@ -14,3 +14,4 @@ pub(crate) mod receipts;
 pub(crate) mod review;
 mod sections;
 pub(crate) mod tidy;
+pub(crate) mod told;

@@ -164,3 +164,16 @@ fn live_has_one_row_for_a_checkout() {
         [true, false, true]
     );
 }
+
+#[test]
+fn a_server_has_no_log_of_chats_and_no_mutes() {
+    let rig = Rig::new();
+    rig.add("Cents", "Amounts are cents.");
+    assert!(!rig.get("/entries/Cents").body().contains("/told"));
+    let pages = [
+        rig.get("/told"),
+        rig.get("/entries/Cents/told"),
+        rig.post("/entries/Cents/mute", &[]),
+    ];
+    assert_eq!(pages.map(|page| page.status().as_u16()), [404; 3]);
+}

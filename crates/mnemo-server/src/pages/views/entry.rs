@@ -75,6 +75,7 @@ fn actions(visit: &Visit<'_>, found: &Found) -> Markup {
                 }
             }
             a.button href=(visit.entry_url(entry.id, "/history")) { "History" }
+            @if visit.viewer.is_local() { a.button href=(visit.entry_url(entry.id, "/told")) { "Told or muted" } }
             @if visit.may_change(found) { a.button.danger href=(visit.entry_url(entry.id, "/delete")) { "Delete" } }
         }
     }
