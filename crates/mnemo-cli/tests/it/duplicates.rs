@@ -96,4 +96,7 @@ fn a_repeated_write_that_retires_another_entry_credits_nobody_else() {
     let output = sandbox.mnemo(again).ok();
     assert!(output.mentions("\"pnpm\" was already in the project layer"));
     assert!(!output.mentions("someone else"));
+    let mut transcript = Transcript::new(&sandbox);
+    transcript.record(&output);
+    assert_snapshot!(transcript);
 }
