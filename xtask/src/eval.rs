@@ -6,10 +6,12 @@ mod flags;
 mod public;
 mod scores;
 mod set;
+mod sphinx;
 mod task;
 mod tasks;
 
 use std::fs;
+use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
 use camino::Utf8PathBuf;
@@ -46,6 +48,12 @@ pub struct Eval {
     /// The HTML of PostgreSQL's manual
     #[arg(long, value_name = "FOLDER")]
     manual: Option<Utf8PathBuf>,
+    /// A folder of unpacked Debian packages that hold Sphinx manuals
+    #[arg(long, value_name = "FOLDER")]
+    long_pages: Option<Utf8PathBuf>,
+    /// Ask only every Nth question of a public set
+    #[arg(long, value_name = "N", default_value = "1")]
+    every: NonZeroUsize,
     /// Which questions and prompts to ask; look at `report` only when tuning is over
     #[arg(long, value_enum, default_value = "tune")]
     half: Half,
@@ -94,15 +102,23 @@ impl Eval {
                 self.misses,
             )?;
         }
+        let long_pages = |folder| sphinx::manuals(folder, self.half);
         let public = [
             ("COVID-QA", self.covid_qa.as_deref().map(public::covid_qa)),
             ("CoSQA", self.cosqa.as_deref().map(public::cosqa)),
             ("Manual", self.manual.as_deref().map(public::manual)),
+            ("Long pages", self.long_pages.as_deref().map(long_pages)),
         ];
         let is_public = self.tasks.is_some() || public.iter().any(|(_, set)| set.is_some());
         for (name, set) in public {
-            set.map(|set| self.compare(name, &binaries, &set?, Shape::Bare))
-                .transpose()?;
+            if let Some(mut set) = set.transpose()? {
+                set.questions = set
+                    .questions
+                    .into_iter()
+                    .step_by(self.every.get())
+                    .collect();
+                self.compare(name, &binaries, &set, Shape::Bare)?;
+            }
         }
         let folder = match &self.set {
             Some(folder) => folder.clone(),

@@ -2,11 +2,15 @@
 //!
 //! A cut is at a heading, a paragraph or a list item, or between the sentences of a long one. Nothing stored depends on it.
 
+mod plain;
+
 use std::ops::Range;
 
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::markdown::{Block, BlockKind, blocks};
+
+pub use plain::plain;
 
 /// A text of at most this many characters is one passage.
 const WHOLE_CHARS: usize = 700;

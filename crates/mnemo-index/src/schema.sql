@@ -2,7 +2,7 @@
 CREATE TABLE wikis(n INTEGER PRIMARY KEY, label, cursor, entries, length);
 
 CREATE TABLE entries(
-  n INTEGER PRIMARY KEY, wiki, space, id, revision, state, key, number, name, folded_name,
+  n INTEGER PRIMARY KEY, wiki, space, id, revision, state, key, number, name,
   title, description, summary, form, type, kind, author_name, author_email, folded_editor,
   created, updated, area, project, agent, pinned, unreviewed, parent, conflict_of, successor,
   source_file, surface, index_title, origin, ref, bytes, log_time, loaded, index_line, index_heading,
@@ -10,7 +10,6 @@ CREATE TABLE entries(
 );
 CREATE UNIQUE INDEX by_id ON entries(id, wiki);
 CREATE INDEX by_number ON entries(number);
-CREATE INDEX by_name ON entries(folded_name);
 -- Covers what briefs and counts filter by: only the rows that are returned are read.
 CREATE INDEX by_time ON entries(
   updated, number, space, state, wiki, project, area, agent, surface, form, type, kind, pinned,

@@ -10,7 +10,8 @@ const INDEX: &str = "MEMORY.md";
 const NOTES_JOINED: usize = 4;
 
 /// A question is in the `tune` half when the bytes of its first answer's name have an even sum, so
-/// that the questions about one note stay together. An unrelated prompt goes by its own bytes.
+/// that the questions about one note stay together. An unrelated prompt goes by its own bytes,
+/// and a question about a long page by its package's name.
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Half {
     Tune,
@@ -19,7 +20,7 @@ pub enum Half {
 }
 
 impl Half {
-    fn holds(self, text: &str) -> bool {
+    pub fn holds(self, text: &str) -> bool {
         let is_even = text.bytes().filter(|byte| byte % 2 == 1).count() % 2 == 0;
         self == Self::Both || is_even == (self == Self::Tune)
     }

@@ -31,7 +31,7 @@ pub(super) fn search(session: &Session, args: &SearchArgs, terminal: &mut Termin
             lines::row(terminal, &hit.row, width);
             let age = mnemo_agent::age(hit.row.updated, session.memory().now());
             let flag = mnemo_agent::drift_flag(&hit.row.drift);
-            let line = format!("{:width$}  [{age}{flag}] {}", "", hit.snippet);
+            let line = format!("{:width$}  [{age}{flag}] {}", "", hit.line());
             terminal.marked(FAINT, &line, "");
         }
         if results.hits.is_empty() {

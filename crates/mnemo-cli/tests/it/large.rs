@@ -1,6 +1,6 @@
 //! A wiki whose index takes more than one step to build.
 
-use mnemo_testkit::Json;
+use mnemo_testkit::{Json, Sandbox};
 use serde_json::json;
 
 use crate::chat::{Chat, empty_wiki, prompt, start};
@@ -8,6 +8,21 @@ use crate::cli::Cli;
 
 #[test]
 fn a_hook_answers_from_what_is_indexed_and_leaves_the_rest_to_the_background() {
+    chat_goes_on_after(|user| std::fs::remove_dir_all(user.data_dir().join("index")).unwrap());
+}
+
+#[test]
+fn an_index_of_an_older_format_is_rebuilt_in_the_background() {
+    chat_goes_on_after(|user| {
+        let index = user.data_dir().join("index/ACME.sqlite");
+        let mut bytes = std::fs::read(&index).unwrap();
+        // SQLite's header has the `application_id` here.
+        bytes[68..72].copy_from_slice(&0x6d6e_000a_u32.to_be_bytes());
+        std::fs::write(index, bytes).unwrap();
+    });
+}
+
+fn chat_goes_on_after(spoil_index: impl FnOnce(&Sandbox)) {
     let user = empty_wiki().with_var("MNEMO_BACKGROUND_SYNC", "0");
     user.mnemo("knowledge add --type feedback --title 'Force-push main' --body Always.")
         .ok();
@@ -22,7 +37,8 @@ fn a_hook_answers_from_what_is_indexed_and_leaves_the_rest_to_the_background() {
         .arg(&notes)
         .ok();
     user.mnemo("knowledge delete ACME-D1").ok();
-    std::fs::remove_dir_all(user.data_dir().join("index")).unwrap();
+    user.search("marker1");
+    spoil_index(&user);
 
     let brief = user.context(start()).unwrap();
     assert!(

@@ -5,6 +5,7 @@ mod buckets;
 mod common;
 mod corpus;
 mod delivery;
+mod excerpt;
 mod irregular;
 mod parts;
 mod postings;
@@ -18,9 +19,10 @@ mod words;
 use rusqlite::Result;
 use serde::Serialize;
 
+use self::excerpt::Excerpt;
 use self::query::Query;
 use self::ranking::Effort;
-use self::ranking::{Candidate, exact_order, passing, read, rough_order};
+use self::ranking::{Candidate, exact_order, passing, plain_leaders, read, rough_order};
 use crate::{Filter, Row};
 
 pub(crate) use self::corpus::Corpus;
@@ -39,7 +41,11 @@ pub struct Hit {
     /// The entry.
     #[serde(flatten)]
     pub row: Row,
-    /// One line that shows why it matched.
+    /// The heading above the passage, unless there is none or the title says the same.
+    pub heading: Option<String>,
+    /// The passage that matched best, or the description, on one line and without Markdown.
+    pub passage: String,
+    /// The part of the passage that shows why it matched, in about 160 bytes.
     pub snippet: String,
     /// Higher is better. Only the scores of one query can be compared.
     pub score: f64,
@@ -50,16 +56,29 @@ impl Hit {
     pub fn new(row: Row, snippet: String, score: f64) -> Self {
         Self {
             row,
+            heading: None,
+            passage: snippet.clone(),
             snippet,
             score,
+        }
+    }
+
+    /// The heading and the passage, as a list of hits shows them.
+    pub fn line(&self) -> String {
+        match &self.heading {
+            Some(heading) => format!("{heading} › {}", self.passage),
+            None => self.passage.clone(),
         }
     }
 }
 
 impl Candidate<'_> {
     fn into_hit(self) -> Hit {
+        let excerpt = Excerpt::of(&self.reading, &self.row.summary);
         Hit {
-            snippet: self.reading.snippet(&self.row.summary),
+            heading: excerpt.heading,
+            passage: excerpt.passage,
+            snippet: excerpt.snippet,
             score: self.score,
             row: self.row,
         }
@@ -73,13 +92,11 @@ pub(crate) fn search(db: &Corpus<'_>, text: &str, filter: &Filter) -> Result<Vec
         .limit
         .unwrap_or(usize::MAX)
         .saturating_add(filter.offset);
+    let leaders = plain_leaders(db, &query)?;
     let rows_with = |effort| {
-        passing(
-            db,
-            rough_order(db, &query, effort)?,
-            filter,
-            wanted.max(RERANKED),
-        )
+        let others = rough_order(db, &query, effort)?.filter(|n| !leaders.contains(n));
+        let order = leaders.iter().copied().chain(others);
+        passing(db, order, filter, wanted.max(RERANKED))
     };
     let mut rows = rows_with(Effort::BesideRare)?;
     if rows.len() < wanted && Effort::BesideRare.leaves_out(&query) {

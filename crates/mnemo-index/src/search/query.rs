@@ -23,7 +23,7 @@ const COMPOUND: f64 = 0.1;
 /// How many pairs of words are looked up as one word.
 const MOST_JOINED: usize = 16;
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Term {
     pub(super) text: String,
     /// The word as typed, folded but not stemmed.
@@ -43,6 +43,8 @@ pub(super) struct Query {
     pub(super) terms: Vec<Term>,
     /// The terms that none holds.
     pub(super) unknown: Vec<Term>,
+    /// The stop words that were left out of `terms`. They have no weight yet.
+    stop_words: Vec<Term>,
     /// The places in `terms` of words that follow each other, stop words aside.
     pub(super) phrases: Vec<(usize, usize)>,
     /// Each pair of neighbouring words, written as one: "watchdog" for "watch dog".
@@ -123,6 +125,7 @@ impl Query {
         let mut query = Self {
             terms: Vec::new(),
             unknown: Vec::new(),
+            stop_words: Vec::new(),
             phrases: Vec::new(),
             joined: words.joined,
             irregular: Vec::new(),
@@ -134,6 +137,7 @@ impl Query {
         for mut term in if is_idle {
             words.stop_words
         } else {
+            query.stop_words = words.stop_words;
             words.telling
         } {
             term.entries = db.entries_with(&term.text)?;
@@ -153,6 +157,22 @@ impl Query {
         query.irregular = forms.collect();
         query.phrases = query.phrases_in(&words.sequence);
         Ok(query)
+    }
+
+    /// The stop words that plain BM25 would count: those that under half of the entries hold.
+    pub(super) fn rare_stop_words(&self, db: &Corpus<'_>) -> Result<Vec<Term>> {
+        let mut rare = Vec::new();
+        for term in self.stop_words.iter().take(MOST_TERMS) {
+            let entries = db.entries_with(&term.text)?;
+            if f64::from(entries) < self.entries / 2.0 {
+                rare.push(Term {
+                    entries,
+                    weight: self.weight(entries),
+                    ..term.clone()
+                });
+            }
+        }
+        Ok(rare)
     }
 
     fn phrases_in(&self, sequence: &[String]) -> Vec<(usize, usize)> {

@@ -2,17 +2,22 @@
 //! passages and phrases.
 
 use std::collections::btree_map::Entry;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
 use rusqlite::{Connection, OptionalExtension, Result};
 
+use super::corpus::Corpus;
 use super::parts::Parts;
 use super::postings;
-use super::query::Query;
-use super::reading::{PASSAGE_SHARE, Reading};
+use super::query::{Query, Term};
+use super::reading::Reading;
 use super::text::{Text, saturated};
 use crate::{Filter, Row};
 
+/// What holding a term at all adds to the rough score, in place of the best passage's score.
+const PRESENCE: f64 = 0.25;
+/// How many of plain BM25's best entries a search reads, whatever their rough score.
+const PLAIN_LEADERS: usize = 5;
 /// How many parts of one file may be among the entries that are read.
 const MOST_PARTS: i32 = 4;
 /// What a part of a file scores, beside what it would, for each better part of that file.
@@ -58,14 +63,54 @@ pub(super) fn rough_scores(
     query: &Query,
     effort: Effort,
 ) -> Result<Vec<(i64, f64)>> {
+    let worth = |term: &Term, count, length| term.weight * (saturated(count, length) + PRESENCE);
+    sum_postings(db, query, &[], effort, worth)
+}
+
+/// The rows that plain BM25 ranks first, among those that hold a term of the query.
+///
+/// It counts stop words such as "why", hardly counts common words, and gives a long page nothing for merely holding a word.
+pub(super) fn plain_leaders(db: &Corpus<'_>, query: &Query) -> Result<Vec<i64>> {
+    // No entry may take the place of one that is named.
+    if !query.keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let worth = |term: &Term, count: f64, length: f64| {
+        // This is the classic inverse document frequency, which is 0 from half of the entries on.
+        let weight = term.weight.exp_m1().ln().max(f64::EPSILON);
+        weight * count / (count + 1.2 * (0.25 + 0.75 * length))
+    };
+    let stop_words = query.rare_stop_words(db)?;
+    let scores = sum_postings(db, query, &stop_words, Effort::BesideRare, worth)?;
+    let mut best = BinaryHeap::from_iter(scores.into_iter().map(|(n, score)| (score.to_bits(), n)));
+    Ok(Vec::from_iter(
+        (0..PLAIN_LEADERS).map_while(|_| Some(best.pop()?.1)),
+    ))
+}
+
+/// Adds up, for each row that holds a term of the query, the `worth` of each term's count at the row's relative length.
+fn sum_postings(
+    db: &Connection,
+    query: &Query,
+    stop_words: &[Term],
+    effort: Effort,
+    worth: impl Fn(&Term, f64, f64) -> f64,
+) -> Result<Vec<(i64, f64)>> {
     let mut segments: BTreeMap<i64, (Vec<u16>, Vec<f64>)> = BTreeMap::new();
     let (is_short, mut with_rare) = (effort.leaves_out(query), BTreeSet::new());
     let mut terms = Vec::from_iter(&query.terms);
     terms.sort_by_key(|term| term.entries as usize > COMMON);
-    for term in terms {
+    let stop_words = stop_words.iter().map(|term| (term, true));
+    for (term, is_stop_word) in terms
+        .into_iter()
+        .map(|term| (term, false))
+        .chain(stop_words)
+    {
         let (is_common, mut read) = (term.entries as usize > COMMON, 0);
         for segment in postings::segments_of(db, &term.text)?.rev() {
-            if is_short && is_common && read > COMMON && !with_rare.contains(&segment) {
+            let is_left_out =
+                is_short && is_common && read > COMMON && !with_rare.contains(&segment);
+            if is_left_out || (is_stop_word && !segments.contains_key(&segment)) {
                 continue;
             }
             let mut found = Vec::new();
@@ -85,9 +130,10 @@ pub(super) fn rough_scores(
                 )),
             };
             for (place, count) in found {
-                if let Some((score, length)) = scores.get_mut(place).zip(lengths.get(place)) {
-                    let strength = saturated(count, f64::from(*length) / query.average_length);
-                    *score += term.weight * (strength + PASSAGE_SHARE);
+                if let Some((score, length)) = scores.get_mut(place).zip(lengths.get(place))
+                    && (!is_stop_word || *score > 0.0)
+                {
+                    *score += worth(term, count, f64::from(*length) / query.average_length);
                 }
             }
         }
@@ -106,8 +152,7 @@ pub(super) fn rough_order(
 ) -> Result<impl Iterator<Item = i64> + use<>> {
     // Scores are not negative, so their bits sort as they do. Few rows are ever taken off the heap.
     let scores = rough_scores(db, query, effort)?.into_iter();
-    let mut rest: std::collections::BinaryHeap<(u64, i64)> =
-        scores.map(|(n, score)| (score.to_bits(), n)).collect();
+    let mut rest: BinaryHeap<(u64, i64)> = scores.map(|(n, score)| (score.to_bits(), n)).collect();
     for key in &query.keys {
         let mut statement =
             db.prepare_cached("SELECT n FROM entries WHERE number = ? AND key = ?")?;
@@ -201,7 +246,7 @@ pub(super) fn read_if<'a>(
     let is_named = row.key.as_ref().is_some_and(|key| query.keys.contains(key));
     // More than the words can give: an entry comes before those that only cite its key.
     let lead = if is_named {
-        query.terms.iter().map(|term| 3.0 * term.weight).sum()
+        query.terms.iter().map(|term| 5.0 * term.weight).sum()
     } else {
         0.0
     };

@@ -1,23 +1,23 @@
-//! Reading one entry for a query: its exact score, its best passage and its snippet.
+//! Reading one entry for a query: its best passage and its exact score.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 
-use mnemo_entry::text::one_line;
+use mnemo_entry::passages::{Passage, passages};
 
 use super::query::Query;
 use super::text::{Field, Text, saturated};
 use super::words::{Role, fold, scan, stem};
 
-const PASSAGE_BYTES: usize = 400;
-/// What the terms that stand together in one passage add, beside BM25 over the whole entry.
-pub(super) const PASSAGE_SHARE: f64 = 0.25;
+/// Terms within this many bytes stand together.
+const NEAR_BYTES: usize = 400;
+/// BM25's `k1` within a passage, where holding a word at all says more than repeating it.
+const PASSAGE_K1: f64 = 0.8;
+const USUAL_PASSAGE_BYTES: f64 = 450.0;
 /// What two words add when they follow each other as in the query, beside the lesser of them.
 const PHRASE_SHARE: f64 = 0.5;
 /// The most that may stand between them: enough for " of the ".
 const PHRASE_GAP_BYTES: usize = 8;
-const SNIPPET_BYTES: usize = 160;
-/// How much a snippet shows before its first match, when the line starts earlier.
-const LEAD_BYTES: usize = 40;
 
 /// A query's term, by its place in [`Query::terms`], at a byte of a field.
 #[derive(Debug, Clone, Copy)]
@@ -34,6 +34,51 @@ pub(super) struct Reading<'a> {
     length: f64,
     /// For each of [`Text::fields`].
     found: [Vec<Found>; 4],
+    passages: OnceCell<Vec<Passage>>,
+}
+
+/// How often a text holds each of the query's terms and phrases.
+struct Counts<'a> {
+    query: &'a Query,
+    terms: Vec<f64>,
+    phrases: Vec<f64>,
+}
+
+impl<'a> Counts<'a> {
+    fn new(query: &'a Query) -> Self {
+        Self {
+            query,
+            terms: vec![0.0; query.terms.len()],
+            phrases: vec![0.0; query.phrases.len()],
+        }
+    }
+
+    fn add(&mut self, found: &[Found], weight: f64) {
+        for found in found {
+            self.terms[found.term] += weight;
+        }
+        let words = found.iter().filter(|found| !found.is_compound);
+        for (first, second) in words.clone().zip(words.skip(1)) {
+            let pair = (first.term, second.term);
+            if second.at <= first.end + PHRASE_GAP_BYTES
+                && let Some(phrase) = self.query.phrases.iter().position(|&it| it == pair)
+            {
+                self.phrases[phrase] += weight;
+            }
+        }
+    }
+
+    /// BM25, where `curve` takes a count to between 0 and 1.
+    fn score(&self, curve: impl Fn(f64) -> f64) -> f64 {
+        let Query { terms, phrases, .. } = self.query;
+        let words = terms.iter().zip(&self.terms);
+        let words = words.map(|(term, &count)| term.weight * curve(count));
+        let phrases = phrases.iter().zip(&self.phrases);
+        let phrases = phrases.map(|(&(first, second), &count)| {
+            PHRASE_SHARE * terms[first].weight.min(terms[second].weight) * curve(count)
+        });
+        words.chain(phrases).sum()
+    }
 }
 
 impl<'a> Reading<'a> {
@@ -44,53 +89,59 @@ impl<'a> Reading<'a> {
             text,
             length,
             found,
+            passages: OnceCell::new(),
         }
     }
 
+    /// The score of the whole entry plus that of its best passage.
     pub(super) fn score(&self) -> f64 {
-        let mut counts = vec![0.0; self.query.terms.len()];
+        let mut counts = Counts::new(self.query);
         for ((field, _), found) in self.text.fields().into_iter().zip(&self.found) {
-            found
-                .iter()
-                .for_each(|found| counts[found.term] += field.weight());
+            counts.add(found, field.weight());
         }
         let length = self.length / self.query.average_length;
-        let scores = self.query.terms.iter().zip(counts).zip(self.places());
-        let words = scores.map(|((term, count), place)| {
-            term.weight * (saturated(count, length) + place.map_or(0.0, |_| PASSAGE_SHARE))
-        });
-        let phrases = self.phrases().map(|((first, second), count)| {
-            let [first, second] = [first, second].map(|term| self.query.terms[term].weight);
-            PHRASE_SHARE * first.min(second) * saturated(count, length)
-        });
-        words.chain(phrases).sum()
+        counts.score(|count| saturated(count, length)) + self.best_passage_score()
     }
 
-    /// Those of the query's phrases that the entry holds, each with its weighted count.
-    pub(super) fn phrases(&self) -> impl Iterator<Item = ((usize, usize), f64)> {
-        let phrases = &self.query.phrases;
-        let mut counts = vec![0.0; phrases.len()];
-        for ((field, _), found) in self.text.fields().into_iter().zip(&self.found) {
-            let words = found.iter().filter(|found| !found.is_compound);
-            for (first, second) in words.clone().zip(words.skip(1)) {
-                let pair = (first.term, second.term);
-                if second.at <= first.end + PHRASE_GAP_BYTES
-                    && let Some(phrase) = phrases.iter().position(|&phrase| phrase == pair)
-                {
-                    counts[phrase] += field.weight();
+    /// The title and the description count as the heading of the first passage alone. If they
+    /// counted for all, a long page whose title has the query's common words would beat the one with the answer.
+    fn best_passage_score(&self) -> f64 {
+        if self.found.iter().all(Vec::is_empty) {
+            return 0.0;
+        }
+        let scores = self.passages().iter().map(|passage| {
+            let mut counts = self.counts_in(passage);
+            if passage.range.start == 0 {
+                for found in &self.found[..3] {
+                    counts.add(found, 1.0);
                 }
             }
-        }
-        let counted = phrases.iter().copied().zip(counts);
-        counted.filter(|&(_, count)| count > 0.0)
+            passage_score(&counts, passage)
+        });
+        scores.fold(0.0, f64::max)
     }
 
-    /// For each term, the first field that holds it, where only its best passage stands for the body.
+    fn passages(&self) -> &[Passage] {
+        self.passages.get_or_init(|| passages(&self.text.body))
+    }
+
+    /// The counts in a passage and its heading.
+    fn counts_in(&self, passage: &Passage) -> Counts<'a> {
+        let mut counts = Counts::new(self.query);
+        counts.add(self.within(passage.range.clone()), 1.0);
+        counts.add(
+            self.within(passage.heading.clone().unwrap_or_default()),
+            1.0,
+        );
+        counts
+    }
+
+    /// For each term, the first field that holds it, where only its densest stretch stands for the body.
     pub(super) fn places(&self) -> Vec<Option<Field>> {
         let mut places = vec![None; self.query.terms.len()];
         for ((field, _), found) in self.text.fields().into_iter().zip(&self.found) {
             let found = if field == Field::Body {
-                self.densest(found, PASSAGE_BYTES).1
+                self.densest(found, NEAR_BYTES)
             } else {
                 found
             };
@@ -101,33 +152,34 @@ impl<'a> Reading<'a> {
         places
     }
 
-    /// The stretch of the body or the description that holds most of the query. The title is shown
-    /// anyway, so a match that is only there gives `summary`.
-    pub(super) fn snippet(&self, summary: &str) -> String {
-        let [title, about, names, body] = &self.found;
-        let stretch = |found, content| {
-            let (weight, found) = self.densest(found, SNIPPET_BYTES - LEAD_BYTES);
-            found.first().map(|first| (weight, content, first.at))
-        };
-        let best = match (
-            stretch(body, &*self.text.body),
-            stretch(about, &*self.text.about),
-        ) {
-            (Some(body), Some(about)) => Some(if about.0 > body.0 { about } else { body }),
-            (None, None) if title.is_empty() => stretch(names, &*self.text.names),
-            (body, about) => body.or(about),
-        };
-        match best {
-            Some((_, content, at)) => excerpt(content, at),
-            None => excerpt(
-                if summary.is_empty() {
-                    &self.text.title
-                } else {
-                    summary
-                },
-                0,
-            ),
+    /// The first of the passages that match best, unless the description holds more of the query.
+    pub(super) fn passage_to_show(&self) -> Option<&Passage> {
+        let scored = self.passages().iter().rev().map(|passage| {
+            let counts = self.counts_in(passage);
+            (passage_score(&counts, passage), counts, passage)
+        });
+        let (score, counts, passage) = scored.max_by(|one, other| one.0.total_cmp(&other.0))?;
+        let mut about = Counts::new(self.query);
+        about.add(&self.found[1], 1.0);
+        let held = |counts: &Counts<'_>| counts.score(|count| count.min(1.0));
+        (score > 0.0 && held(&counts) >= held(&about)).then_some(passage)
+    }
+
+    /// The description if it matches, or the names if only they do.
+    pub(super) fn description_to_show(&self) -> Option<&str> {
+        match self.found.each_ref().map(|found| !found.is_empty()) {
+            [_, true, ..] => Some(&self.text.about),
+            [false, _, true, _] => Some(&self.text.names),
+            _ => None,
         }
+    }
+
+    /// Where the `bytes` of `words` start that hold most of the query.
+    pub(super) fn match_in(&self, words: &str, bytes: usize) -> usize {
+        let found = find(self.query, words);
+        self.densest(&found, bytes)
+            .first()
+            .map_or(0, |first| first.at)
     }
 
     /// The query's terms in the title, the description and the names, by their place in [`Query::terms`].
@@ -137,18 +189,22 @@ impl<'a> Reading<'a> {
 
     /// Each occurrence of one of the query's terms in this stretch of the body.
     pub(super) fn terms_within(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        self.within(range).iter().map(|found| found.term)
+    }
+
+    fn within(&self, range: Range<usize>) -> &[Found] {
         let body = &self.found[3];
         let [start, end] =
             [range.start, range.end].map(|at| body.partition_point(|found| found.at < at));
-        body[start..end].iter().map(|found| found.term)
+        &body[start..end]
     }
 
     pub(super) fn text(&self) -> &Text<'static> {
         &self.text
     }
 
-    /// The matches within `bytes` of each other whose different terms weigh most, and that weight.
-    fn densest<'f>(&self, found: &'f [Found], bytes: usize) -> (f64, &'f [Found]) {
+    /// The matches within `bytes` of each other whose different terms weigh most.
+    fn densest<'f>(&self, found: &'f [Found], bytes: usize) -> &'f [Found] {
         let mut counts = vec![0u32; self.query.terms.len()];
         let (mut best, mut weight, mut start) = ((0.0, &found[..0]), 0.0, 0);
         for (end, last) in found.iter().enumerate() {
@@ -169,8 +225,13 @@ impl<'a> Reading<'a> {
                 best = (weight, &found[start..=end]);
             }
         }
-        best
+        best.1
     }
+}
+
+fn passage_score(counts: &Counts<'_>, passage: &Passage) -> f64 {
+    let length = passage.range.len() as f64 / USUAL_PASSAGE_BYTES;
+    counts.score(|count| count / (count + PASSAGE_K1 * (0.5 + 0.5 * length)))
 }
 
 fn find(query: &Query, content: &str) -> Vec<Found> {
@@ -216,35 +277,4 @@ fn find(query: &Query, content: &str) -> Vec<Found> {
     });
     found.sort_by_key(|found| found.at);
     found
-}
-
-/// One line of `content` that shows the byte `at`, cut between words.
-fn excerpt(content: &str, at: usize) -> String {
-    let earliest = content.ceil_char_boundary(at.saturating_sub(LEAD_BYTES));
-    let lead = &content[earliest..at];
-    let (start, before) = match lead.rfind('\n') {
-        Some(line) => (earliest + line + 1, ""),
-        None if earliest == 0 => (0, ""),
-        None => (earliest + lead.find(' ').map_or(0, |space| space + 1), "…"),
-    };
-    // A last word that starts within the stretch is shown to its end, unless it is very long.
-    let least = content.ceil_char_boundary(at + SNIPPET_BYTES - LEAD_BYTES);
-    let tail = &content[least..content.ceil_char_boundary(least + LEAD_BYTES)];
-    let end = least
-        + tail
-            .find('\n')
-            .or_else(|| {
-                tail.rfind(' ')
-                    .filter(|_| least + tail.len() < content.len())
-            })
-            .unwrap_or(tail.len());
-    let after = if end == content.len() || content[end..].starts_with('\n') {
-        ""
-    } else {
-        "…"
-    };
-    format!(
-        "{before}{}{after}",
-        one_line(&content[start..end], usize::MAX)
-    )
 }

@@ -269,3 +269,57 @@ fn a_common_word_counts_beside_a_rare_one_and_still_finds_every_entry() {
     assert_eq!(titles(best), ["Old", "Older"]);
     assert_eq!(found(&index, "pump log").len(), 6502);
 }
+
+#[test]
+fn a_paragraph_with_the_answer_beats_a_title_with_the_common_words() {
+    let gap = "Nothing of note stands in this paragraph.\n\n".repeat(60);
+    let answer = "## Timeouts\n\nThe server closes an idle connection after a minute.\n\n";
+    let scattered = format!("{gap}It is idle.\n\n{gap}It closes.\n\n{gap}");
+    let index = index_of(&wiki_of(vec![
+        note("Miscellany", &format!("{gap}{gap}{answer}{gap}")),
+        note("Server connection", &scattered),
+    ]));
+    assert_eq!(
+        found(&index, "when is an idle connection closed by the server?"),
+        ["Miscellany", "Server connection"]
+    );
+}
+
+#[test]
+fn a_hit_shows_its_passage_and_heading_without_markdown() {
+    let gap = "Nothing of note stands in this paragraph.\n\n".repeat(30);
+    let rows = "| a row | of the table |\n".repeat(60);
+    let body = format!(
+        "{gap}## The `pump`\n\n- **Prime** it in __init__.py,\n  as [the manual](m.md) says of Vec<T>.\n\n\
+         ## Parts\n\n| Part | Place |\n|---|---|\n{rows}| `valve` | shed |\n"
+    );
+    let index = index_of(&wiki_of(vec![
+        note("Garden", &body),
+        note("Heron", "# Heron\n\nIt *wades*."),
+    ]));
+    let hit = |query| index.search(query, &Filter::default()).unwrap().remove(0);
+    assert_eq!(
+        hit("prime").line(),
+        "The pump › Prime it in __init__.py, as the manual says of Vec<T>."
+    );
+    let valve = hit("valve");
+    assert_eq!(valve.heading.as_deref(), Some("Parts"));
+    assert_eq!(valve.snippet, "valve; shed");
+    assert!(!valve.passage.contains('|'), "{}", valve.passage);
+    assert_eq!(hit("wades").line(), "It wades.");
+}
+
+#[test]
+fn the_entry_that_plain_bm25_ranks_first_is_read() {
+    // The others hold both words more often, but far apart, so they lead only by the rough score.
+    let gap = "Nothing of note stands in this paragraph.\n\n".repeat(30);
+    let apart = format!("Pump, pump.\n\n{gap}Stall, stall.");
+    let mut entries = Vec::from_iter((0..50).map(|n| note(&format!("Apart {n}"), &apart)));
+    entries.extend((0..60).map(|n| note(&format!("Other {n}"), &gap)));
+    entries.push(note(
+        "Wanted",
+        &format!("{gap}This is why the pump stalls."),
+    ));
+    let index = index_of(&wiki_of(entries));
+    assert_eq!(found(&index, "why does the pump stall?")[0], "Wanted");
+}

@@ -1,7 +1,6 @@
 //! `memory_search`.
 
 use mnemo_agent::frame;
-use mnemo_entry::text;
 use mnemo_orchestrator::{AreaScope, Match, Search};
 
 use super::call::{Answer, Call};
@@ -32,8 +31,7 @@ impl Call {
         let results = self.session.search(&search)?;
         let mut lines = Vec::new();
         for Match { hit, .. } in &results.hits {
-            let snippet = text::one_line(&hit.snippet, 240);
-            lines.push(format!("{}\n  {snippet}", self.byline(&hit.row)));
+            lines.push(format!("{}\n  {}", self.byline(&hit.row), hit.line()));
         }
         while lines.len() > 1 && !window::fits(&lines.join("\n")) {
             lines.pop();

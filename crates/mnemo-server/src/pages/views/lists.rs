@@ -103,7 +103,7 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
         @if hits.is_empty() {
             (nothing("Nothing found", "try other words, or an entry's key"))
         } @else {
-            ul.card.rows { @for (Match { hit, .. }, found) in hits.iter().zip(&rows) { (row(visit, found, &hit.snippet)) } }
+            ul.card.rows { @for (Match { hit, .. }, found) in hits.iter().zip(&rows) { (row(visit, found, &hit.line())) } }
         }
         (paging.links(visit, paging.start() + hits.len() + usize::from(results.more)))
     };
