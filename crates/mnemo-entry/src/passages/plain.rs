@@ -34,14 +34,20 @@ pub fn plain(text: &str, wanted: Range<usize>) -> String {
                 "__"
             }
             Event::TaskListMarker(true) => "(done) ",
-            Event::End(TagEnd::TableCell) => "; ",
+            Event::Start(Tag::TableCell) if !plain.is_empty() && !plain.ends_with('\n') => "; ",
             Event::Start(
                 Tag::Emphasis | Tag::Strong | Tag::Link { .. } | Tag::Image { .. } | Tag::TableCell,
             )
-            | Event::End(TagEnd::Emphasis | TagEnd::Strong | TagEnd::Link | TagEnd::Image) => "",
+            | Event::End(
+                TagEnd::Emphasis
+                | TagEnd::Strong
+                | TagEnd::Link
+                | TagEnd::Image
+                | TagEnd::TableCell,
+            ) => "",
             _ if plain.ends_with('\n') => "",
             _ => "\n",
         });
     }
-    plain.trim().trim_end_matches("; ").to_owned()
+    plain.trim().to_owned()
 }

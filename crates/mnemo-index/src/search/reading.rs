@@ -230,7 +230,8 @@ impl<'a> Reading<'a> {
 }
 
 fn passage_score(counts: &Counts<'_>, passage: &Passage) -> f64 {
-    let length = passage.range.len() as f64 / USUAL_PASSAGE_BYTES;
+    // Among short passages, a few letters less are no sign of a better match.
+    let length = (passage.range.len() as f64 / USUAL_PASSAGE_BYTES).max(0.5);
     counts.score(|count| count / (count + PASSAGE_K1 * (0.5 + 0.5 * length)))
 }
 
