@@ -19,6 +19,7 @@ const SKIPPED: [&str; 5] = [
 const LEAST_PAGE_BYTES: usize = 2000;
 /// Only a long page is asked for.
 const LEAST_ANSWER_BYTES: usize = 10_000;
+const TITLE_WORDS: usize = 10;
 const LEAST_HEADING_WORDS: usize = 6;
 const SENTENCE_WORDS: std::ops::RangeInclusive<usize> = 10..=40;
 
@@ -40,8 +41,10 @@ pub fn manuals(folder: &Utf8Path, half: Half) -> Result<Set> {
             asked.extend(page.questions);
         }
         if page.text.len() > LEAST_PAGE_BYTES {
-            let stem = format!("n{}", stems.len());
-            set.files.insert(stem.clone(), page.text);
+            let stem = stem_of(&page.text, stems.len());
+            // The import refuses a page that shows a password, and only BM25 could then find it.
+            let text = mnemo_screen::redact(&page.text).into_owned();
+            set.files.insert(stem.clone(), text);
             stems.insert(name.to_owned(), stem);
         }
     }
@@ -60,6 +63,14 @@ pub fn manuals(folder: &Utf8Path, half: Half) -> Result<Set> {
         "{folder} has no questions in this half; docs/reference/search.md says which packages to unpack there"
     );
     Ok(set)
+}
+
+/// The import makes a title of a file's name, so that is the page's first line.
+fn stem_of(text: &str, number: usize) -> String {
+    let title = text.lines().next().unwrap_or_default().to_lowercase();
+    let words = title.split(|letter: char| !letter.is_ascii_alphanumeric());
+    let words = words.filter(|word| !word.is_empty()).take(TITLE_WORDS);
+    format!("{}-n{number}", Vec::from_iter(words).join("-"))
 }
 
 /// Links are not followed, since a package may offer its manual under several names.

@@ -51,11 +51,10 @@ fn chat_goes_on_after(spoil_index: impl FnOnce(&Sandbox)) {
     user.mnemo("sync --background --project ACME").ok();
     assert!(!user.data_dir().join("index/ACME.behind").exists());
     assert!(!user.brief().contains("being rebuilt"));
-    assert!(
-        user.context(prompt("What of marker599?"))
-            .unwrap()
-            .contains("marker599")
-    );
+    // This chat's brief has the note already, so another chat asks.
+    let mut asking = prompt("What of marker599?");
+    asking["session_id"] = json!("two");
+    assert!(user.context(asking).unwrap().contains("marker599"));
 }
 
 #[test]
