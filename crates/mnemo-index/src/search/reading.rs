@@ -121,7 +121,7 @@ impl<'a> Reading<'a> {
         scores.fold(0.0, f64::max)
     }
 
-    fn passages(&self) -> &[Passage] {
+    pub(super) fn passages(&self) -> &[Passage] {
         self.passages.get_or_init(|| passages(&self.text.body))
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use mnemo_entry::Timestamp;
-use mnemo_entry::passages::{Passage, passages};
+use mnemo_entry::passages::Passage;
 use rusqlite::Result;
 use serde::{Deserialize, Serialize};
 
@@ -70,7 +70,7 @@ impl Offer {
         mut entry: EntryFacts,
         mentions: &[usize],
     ) -> Self {
-        let (reading, all) = (&found.reading, passages(&found.reading.text().body));
+        let (reading, all) = (&found.reading, found.reading.passages());
         entry.known_share = subject.share(subject.known());
         entry.title_evidence = subject.evidence(reading.terms_above_body(), 0.0);
         entry.passages = all.len();
@@ -91,7 +91,7 @@ impl Offer {
             };
             (passage, facts)
         };
-        let mut measured = Vec::from_iter(all.into_iter().map(measure));
+        let mut measured = Vec::from_iter(all.iter().cloned().map(measure));
         let worth = |facts: &PassageFacts| facts.share + CITING * f64::from(facts.cites_file);
         measured.sort_by(|(_, one), (_, other)| worth(other).total_cmp(&worth(one)));
         let weighed = (0..MOST_PASSAGES)
@@ -105,14 +105,19 @@ impl Offer {
 
     /// The passage that holds the quotation at this byte, and the next, which often has the cure.
     pub(super) fn quoting(found: &Candidate<'_>, at: usize) -> Self {
-        let all = passages(&found.reading.text().body);
+        let all = found.reading.passages();
         let first = all
             .partition_point(|it| it.range.end <= at)
             .min(all.len() - 1);
-        let weighed = all.into_iter().skip(first).take(2).map(|passage| Weighed {
-            passage,
-            features: Features::default(),
-        });
+        let weighed = all
+            .iter()
+            .skip(first)
+            .take(2)
+            .cloned()
+            .map(|passage| Weighed {
+                passage,
+                features: Features::default(),
+            });
         Self {
             certainty: Some(Certainty::QuotedError),
             ..Self::of(found, weighed.collect())
