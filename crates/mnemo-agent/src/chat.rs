@@ -190,9 +190,13 @@ impl<'a> Chat<'a> {
         let mut filter = self.filter(&memory);
         filter.areas = Areas::Visible(memory.area().cloned());
         let offers = memory.offers(Cue::Prompt(prompt), &filter, |it| tuning.may_pass(it))?;
-        let topic = memory.topic(&self.context().topic, prompt)?;
-        self.change_context(|context| context.next_prompt(topic))?;
-        let notes = self.deliver(&memory, &tuning, Event::new(Occasion::Prompt, 0), offers)?;
+        self.change_context(|context| context.next_prompt(offers.topic))?;
+        let notes = self.deliver(
+            &memory,
+            &tuning,
+            Event::new(Occasion::Prompt, 0),
+            offers.entries,
+        )?;
         let reminds = correction::reads_as_one(prompt)
             && self.change_state(|state| {
                 state.reminders += 1;
@@ -221,7 +225,7 @@ impl<'a> Chat<'a> {
         let (memory, tuning) = (self.memory()?, Tuning::of(self.local.host()));
         let (filter, mut offers) = (self.filter(&memory), Vec::new());
         if let Some(cue) = failure {
-            offers = memory.offers(cue, &filter, |_| true)?;
+            offers = memory.offers(cue, &filter, |_| true)?.entries;
         }
         let event = match files.first() {
             Some(file) if offers.is_empty() => Event {
@@ -237,7 +241,11 @@ impl<'a> Chat<'a> {
                 topic: &self.topic(),
                 counts,
             };
-            offers.extend(memory.offers(cue, &filter, |it| tuning.may_pass(it))?);
+            offers.extend(
+                memory
+                    .offers(cue, &filter, |it| tuning.may_pass(it))?
+                    .entries,
+            );
         }
         self.deliver(&memory, &tuning, event, offers)
     }

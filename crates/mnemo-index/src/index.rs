@@ -14,9 +14,7 @@ use parking_lot::Mutex;
 use crate::connections::Connections;
 use crate::database::Database;
 use crate::update::{self, Pages};
-use crate::{
-    Cue, Filter, Hit, IndexError, LogFilter, Logged, Offer, Row, Topic, listing, log, search,
-};
+use crate::{Cue, Filter, Hit, IndexError, LogFilter, Logged, Offers, Row, listing, log, search};
 
 /// A copy of some wikis, each under a label of the caller's choice.
 ///
@@ -165,8 +163,8 @@ impl Index {
     }
 
     /// The few live entries that pass `filter` and that a chat might need on this cue, for a [`Scorer`](crate::Scorer)
-    /// to weigh. An entry may come more than once. The filter's order and limit are not used.
-    pub fn offers(&self, cue: Cue<'_>, filter: &Filter) -> Result<Vec<Offer>, IndexError> {
+    /// to weigh. The filter's order and limit are not used.
+    pub fn offers(&self, cue: Cue<'_>, filter: &Filter) -> Result<Offers, IndexError> {
         self.searchable()?
             .read(|db| search::offers(&search::Corpus::of(db, &filter.wikis)?, cue, filter))
     }
@@ -180,12 +178,6 @@ impl Index {
     ) -> Result<Vec<String>, IndexError> {
         self.searchable()?
             .read(|db| search::ambiguous_anchors(&search::Corpus::of(db, &filter.wikis)?, files))
-    }
-
-    /// What a chat is about after this prompt, for [`Cue::Files`].
-    pub fn topic(&self, earlier: &Topic, prompt: &str) -> Result<Topic, IndexError> {
-        self.searchable()?
-            .read(|db| earlier.after(&search::Corpus::of(db, &[])?, prompt))
     }
 
     /// The revisions and events that pass `filter`, newest first. One entry's revisions are always

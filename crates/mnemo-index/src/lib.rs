@@ -45,4 +45,4 @@ pub use log::{LogFilter, Logged, News};
 pub use lookup::Lookup;
 pub use mnemo_code::TouchedFile;
 pub use row::Row;
-pub use search::{Certainty, Cue, Features, Hit, Offer, Scorer, Topic, Weighed, terms};
+pub use search::{Certainty, Cue, Features, Hit, Offer, Offers, Scorer, Topic, Weighed, terms};

@@ -1,6 +1,6 @@
 //! Search, as every front end offers it.
 
-use mnemo_index::{Areas, Cue, Filter, Hit, Offer, Topic, TouchedFile};
+use mnemo_index::{Areas, Cue, Filter, Hit, Offer, Offers, TouchedFile};
 use serde::Serialize;
 
 use crate::{Error, Found, Memory};
@@ -155,25 +155,25 @@ impl Memory {
         cue: Cue<'_>,
         filter: &Filter,
         is_wanted: impl Fn(&Offer) -> bool,
-    ) -> Result<Vec<Offer>, Error> {
-        let mut current = Vec::new();
+    ) -> Result<Offers, Error> {
+        let mut current = Offers::default();
         // An entry that was edited by hand may no longer match, so the index is asked once more.
         for _ in 0..2 {
             self.level()?;
             let offers = self.query(|index| index.offers(cue, &self.scoped(filter)))?;
-            let asked = offers.len();
-            current.clear();
-            for offer in offers {
+            let asked = offers.entries.len();
+            (current.entries, current.topic) = (Vec::new(), offers.topic);
+            for offer in offers.entries {
                 let is_same = |found: Found| found.version.revision == offer.row.revision;
                 if !is_wanted(&offer)
                     || self
                         .get(offer.row.space, offer.row.id)?
                         .is_some_and(is_same)
                 {
-                    current.push(offer);
+                    current.entries.push(offer);
                 }
             }
-            if current.len() == asked {
+            if current.entries.len() == asked {
                 break;
             }
         }
@@ -184,10 +184,5 @@ impl Memory {
     pub fn ambiguous_anchors(&self, files: &[TouchedFile]) -> Result<Vec<String>, Error> {
         self.level()?;
         self.query(|index| index.ambiguous_anchors(files, &self.filter()))
-    }
-
-    /// See [`Index::topic`](mnemo_index::Index::topic).
-    pub fn topic(&self, earlier: &Topic, prompt: &str) -> Result<Topic, Error> {
-        self.query(|index| index.topic(earlier, prompt))
     }
 }

@@ -8,9 +8,11 @@ use super::set::Set;
 use super::task::{Task, prompt};
 
 /// What a prompt from another repository counts, beside a task's own.
-const FOREIGN: f64 = 3.0;
+const FOREIGN: f64 = 9.0;
+/// The same for an unrelated prompt beside a question.
+const UNRELATED: f64 = 3.0;
 /// What the files count that are read after such a prompt, or after none.
-const OFF_TOPIC: f64 = 0.5;
+const OFF_TOPIC: f64 = 0.15;
 const RIDGE: f64 = 0.3;
 const ROUNDS: usize = 8;
 
@@ -80,7 +82,7 @@ pub fn of_questions(mnemo: &Mnemo, set: &Set) -> Result<Vec<Example>> {
         .questions
         .iter()
         .map(|it| (&it.text, &it.answers[..], 1.0));
-    let unrelated = set.unrelated.iter().map(|text| (text, &[][..], FOREIGN));
+    let unrelated = set.unrelated.iter().map(|text| (text, &[][..], UNRELATED));
     let mut all = Vec::new();
     for (at, (text, answers, weight)) in questions.chain(unrelated).enumerate() {
         let weighed = mnemo.weighed(&format!("fit {at}"), prompt(text))?;

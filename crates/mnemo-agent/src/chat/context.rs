@@ -65,7 +65,7 @@ impl Context {
     }
 
     pub(super) fn next_prompt(&mut self, topic: Topic) {
-        self.topic = topic;
+        self.topic.follow(topic);
         self.recent_units = self.recent_units.saturating_mul(KEPT_AT_PROMPT) / 100;
     }
 

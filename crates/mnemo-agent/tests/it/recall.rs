@@ -65,7 +65,10 @@ fn recall_keeps_to_the_chats_area() {
         .unwrap();
     let ask = || prompt("Why do the misting nozzles clog?");
     assert_eq!(context(&sandbox, ask()), None);
-    assert!(context(&in_beds, ask()).is_some());
+    assert_eq!(recalled(&sandbox, "Look at ACME-D4"), ["ACME-D4"]);
+    let mut elsewhere = ask();
+    elsewhere["session_id"] = "two".into();
+    assert!(context(&in_beds, elsewhere).is_some());
 }
 
 #[test]

@@ -26,7 +26,7 @@ use self::ranking::{Candidate, exact_order, passing, plain_leaders, read, rough_
 use crate::{Filter, Row};
 
 pub(crate) use self::corpus::Corpus;
-pub use self::delivery::{Certainty, Cue, Features, Offer, Scorer, Topic, Weighed};
+pub use self::delivery::{Certainty, Cue, Features, Offer, Offers, Scorer, Topic, Weighed};
 pub(crate) use self::delivery::{ambiguous_anchors, offers};
 pub(crate) use self::postings::replace;
 

@@ -150,8 +150,17 @@ pub(super) fn rough_order(
     query: &Query,
     effort: Effort,
 ) -> Result<impl Iterator<Item = i64> + use<>> {
+    in_order(db, query, rough_scores(db, query, effort)?)
+}
+
+/// The same, from the query's rough scores.
+pub(super) fn in_order(
+    db: &Connection,
+    query: &Query,
+    scores: Vec<(i64, f64)>,
+) -> Result<impl Iterator<Item = i64> + use<>> {
     // Scores are not negative, so their bits sort as they do. Few rows are ever taken off the heap.
-    let scores = rough_scores(db, query, effort)?.into_iter();
+    let scores = scores.into_iter();
     let mut rest: BinaryHeap<(u64, i64)> = scores.map(|(n, score)| (score.to_bits(), n)).collect();
     for key in &query.keys {
         let mut statement =

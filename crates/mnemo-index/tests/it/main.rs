@@ -85,7 +85,8 @@ fn titles(hits: Vec<Hit>) -> Vec<String> {
 fn recalled(index: &Index, prompt: &str) -> Vec<String> {
     let mut offers = index
         .offers(Cue::Prompt(prompt), &Filter::default())
-        .unwrap();
+        .unwrap()
+        .entries;
     let scorer = Scorer::fitted();
     offers.retain(|it| {
         it.certainty.is_some() || scorer.chance(&it.passages[0].features) >= scorer.bar

@@ -24,11 +24,11 @@ const MOST_ON_TOPIC: usize = 6;
 /// A folder with more files than this says less about each.
 const SMALL_FOLDER: f64 = 16.0;
 const MOST_NAMES: usize = 12;
+/// A word of a path that more entries hold, such as `src`, says nothing and is slow to look up.
+const COMMON_PATH_WORD: u32 = 500;
 /// An entry is a file's own if it cites it this surely and little else, and at most so many entries do.
 const OWN_EXACTNESS: f64 = 0.7;
 const OWN_CITERS: f64 = 2.0;
-/// A topic is clear when the best entry has this share of the score that its words could give.
-const CLEAR_TOPIC: f64 = 0.25;
 
 /// What ties an entry to the files.
 #[derive(Default)]
@@ -82,14 +82,6 @@ impl Tie {
     }
 }
 
-/// How the wiki matches the chat's topic.
-struct TopicMatch {
-    /// From 0, when no entry explains the topic, to 1.
-    clearness: f64,
-    /// The second score, as a share of the best.
-    second: f64,
-}
-
 type Ties = HashMap<i64, Tie>;
 
 pub(super) fn offers(
@@ -102,7 +94,8 @@ pub(super) fn offers(
     let (mut ties, subject) = (Ties::default(), Subject::of_topic(db, topic)?);
     add_cited(db, files, counts, &mut ties)?;
     add_stated(db, files, &mut ties)?;
-    let topic = add_topic(db, &subject, &mut ties)?;
+    add_topic(topic, &mut ties);
+    let second = topic.leaders.get(1).map_or(0.0, |(_, share)| *share);
     let stated = ties.values().filter(|tie| tie.is_stated).count();
     let mut order = Vec::from_iter(ties.iter().map(|(n, tie)| (tie.worth(), *n)));
     order.sort_by(|one, other| other.0.total_cmp(&one.0).then(other.1.cmp(&one.1)));
@@ -131,7 +124,7 @@ pub(super) fn offers(
         let facts = EntryFacts {
             is_file: true,
             match_share: tie.on_topic,
-            lead: (tie.on_topic - topic.second).max(0.0),
+            lead: (tie.on_topic - second).max(0.0),
             recency_rank: recency.rank(found.row.updated),
             cited: tie.sureness() * (1.0 - topic.clearness),
             path_words: path_words.get(n).copied().unwrap_or_default(),
@@ -158,7 +151,8 @@ fn path_words(db: &Corpus<'_>, file: &TouchedFile) -> Result<HashMap<i64, f64>> 
         .path()
         .rsplit_once('.')
         .map_or(file.path(), |(stem, _)| stem);
-    let query = Query::read(db, &Vec::from_iter(stem.rsplit('/').take(2)).join(" "))?;
+    let mut query = Query::read(db, &Vec::from_iter(stem.rsplit('/').take(2)).join(" "))?;
+    query.terms.retain(|term| term.entries <= COMMON_PATH_WORD);
     let scores = ranking::rough_scores(db, &query, Effort::Least)?;
     let best = scores.iter().map(|it| it.1).fold(f64::EPSILON, f64::max);
     Ok(scores
@@ -247,30 +241,12 @@ fn add_stated(db: &Corpus<'_>, files: &[TouchedFile], ties: &mut Ties) -> Result
     Ok(())
 }
 
-fn add_topic(db: &Corpus<'_>, subject: &Subject, ties: &mut Ties) -> Result<TopicMatch> {
-    let scores = ranking::rough_scores(db, &subject.query, Effort::BesideRare)?;
-    let mut leading = scores.clone();
-    if leading.len() > MOST_ON_TOPIC {
-        leading.select_nth_unstable_by(MOST_ON_TOPIC, |one, other| other.1.total_cmp(&one.1));
-        leading.truncate(MOST_ON_TOPIC);
+fn add_topic(topic: &Topic, ties: &mut Ties) {
+    for (place, &(n, share)) in topic.leaders.iter().enumerate() {
+        if (place < MOST_ON_TOPIC && share >= ON_TOPIC) || ties.contains_key(&n) {
+            ties.entry(n).or_default().on_topic = share;
+        }
     }
-    leading.sort_by(|one, other| other.1.total_cmp(&one.1));
-    let [best, second] = [0, 1].map(|place| leading.get(place).map_or(0.0, |it| it.1));
-    for (n, _) in leading
-        .iter()
-        .filter(|(_, score)| *score >= ON_TOPIC * best)
-    {
-        ties.entry(*n).or_default();
-    }
-    for (n, score) in scores {
-        ties.entry(n).and_modify(|tie| tie.on_topic = score / best);
-    }
-    let ideal: f64 = subject.query.terms.iter().map(|it| it.weight).sum();
-    let explained = best / ideal.max(1.0) * subject.share(subject.known());
-    Ok(TopicMatch {
-        clearness: (explained / CLEAR_TOPIC).min(1.0),
-        second: second / best.max(f64::EPSILON),
-    })
 }
 
 /// How much of an anchor's weight goes to one file, and whether too many files have that name for

@@ -16,7 +16,7 @@ use crate::Filter;
 use crate::search::Corpus;
 
 pub(crate) use self::file::ambiguous_anchors;
-pub use self::offer::{Certainty, Offer, Weighed};
+pub use self::offer::{Certainty, Offer, Offers, Weighed};
 pub use self::scorer::{Features, Scorer};
 pub use self::subject::Topic;
 
@@ -29,7 +29,7 @@ pub enum Cue<'a> {
     Files {
         /// The files.
         files: &'a [TouchedFile],
-        /// The chat's [topic](crate::Index::topic).
+        /// The chat's topic.
         topic: &'a Topic,
         /// How many of the checkout's files each of the [ambiguous anchors](crate::Index::ambiguous_anchors) fits.
         counts: &'a PathCounts,
@@ -45,18 +45,22 @@ pub enum Cue<'a> {
     },
 }
 
-pub(crate) fn offers(db: &Corpus<'_>, cue: Cue<'_>, filter: &Filter) -> Result<Vec<Offer>> {
-    match cue {
-        Cue::Prompt(text) => prompt::offers(db, text, filter),
+pub(crate) fn offers(db: &Corpus<'_>, cue: Cue<'_>, filter: &Filter) -> Result<Offers> {
+    let entries = match cue {
+        Cue::Prompt(text) => return prompt::offers(db, text, filter),
         Cue::Files {
             files,
             topic,
             counts,
-        } => file::offers(db, files, topic, counts, filter),
+        } => file::offers(db, files, topic, counts, filter)?,
         Cue::Failure {
             command,
             output,
             failed,
-        } => failure::quoting(db, command, output, failed, filter),
-    }
+        } => failure::quoting(db, command, output, failed, filter)?,
+    };
+    Ok(Offers {
+        entries,
+        topic: Topic::default(),
+    })
 }

@@ -8,7 +8,7 @@ use rusqlite::Result;
 use serde::{Deserialize, Serialize};
 
 use super::scorer::{EntryFacts, Features, PassageFacts};
-use super::subject::Subject;
+use super::subject::{Subject, Topic};
 use crate::search::Corpus;
 use crate::search::ranking::Candidate;
 use crate::{Filter, Row};
@@ -21,6 +21,15 @@ const CITING: f64 = 0.15;
 const NEWEST: usize = 32;
 /// Entries that changed within this time of each other are equally new.
 const SAME_TIME_MILLIS: i64 = 60_000;
+
+/// What one cue brings.
+#[derive(Debug, Default, Clone, PartialEq)]
+pub struct Offers {
+    /// An entry may come more than once.
+    pub entries: Vec<Offer>,
+    /// A prompt's own topic, for the chat's to [follow](Topic::follow). Other cues have none.
+    pub topic: Topic,
+}
 
 /// An entry that a chat might need.
 #[derive(Debug, Clone, PartialEq)]

@@ -4,13 +4,15 @@
 
 use rusqlite::Result;
 
-use super::offer::{Certainty, Offer, Recency};
+use super::offer::{Certainty, Offer, Offers, Recency};
 use super::scorer::EntryFacts;
-use super::subject::Subject;
-use crate::Filter;
+use super::subject::{Subject, Topic};
 use crate::search::Corpus;
 use crate::search::common::is_stop_word;
-use crate::search::ranking::{Candidate, Effort, exact_order, passing, rough_order};
+use crate::search::ranking::{
+    Candidate, Effort, exact_order, in_order, passing, rough_order, rough_scores,
+};
+use crate::{Areas, Filter, Row};
 
 /// How many entries are weighed for the whole prompt, and for one sentence.
 const WEIGHED: usize = 8;
@@ -27,48 +29,76 @@ const LEAST_A_SENTENCE: f64 = 1.3;
 const MAIN_WORD: f64 = 0.35;
 
 /// An entry comes once for each sentence that it matches.
-pub(super) fn offers(db: &Corpus<'_>, prompt: &str, filter: &Filter) -> Result<Vec<Offer>> {
-    let mut subjects = Vec::new();
-    for sentence in asking_sentences(prompt) {
-        subjects.push((Subject::of_prompt(db, sentence)?, WEIGHED_A_SENTENCE));
-    }
-    subjects.retain(|(subject, _)| subject.known() >= LEAST_A_SENTENCE);
-    subjects.sort_by(|one, other| other.0.known().total_cmp(&one.0.known()));
-    subjects.truncate(MOST_SEARCHED);
+pub(super) fn offers(db: &Corpus<'_>, prompt: &str, filter: &Filter) -> Result<Offers> {
     let whole = Subject::of_prompt(db, prompt)?;
-    if whole.known() >= LEAST || !whole.query.keys.is_empty() {
-        let most = WEIGHED.max(whole.query.keys.len());
-        subjects.push((whole, most));
+    let (keys, mut scores) = (whole.query.keys.len(), Vec::new());
+    if whole.known() >= LEAST {
+        scores = rough_scores(db, &whole.query, Effort::BesideRare)?;
     }
-    if subjects.is_empty() {
-        return Ok(Vec::new());
+    let topic = Topic::of(&whole, &scores);
+    let mut sentences = Vec::new();
+    for sentence in asking_sentences(prompt) {
+        sentences.push(Subject::of_prompt(db, sentence)?);
     }
-    let (recency, mut offers) = (Recency::read(db, filter)?, Vec::new());
-    for (subject, most) in &subjects {
+    sentences.retain(|subject| subject.known() >= LEAST_A_SENTENCE);
+    sentences.sort_by(|one, other| other.known().total_cmp(&one.known()));
+    sentences.truncate(MOST_SEARCHED);
+    if scores.is_empty() && keys == 0 && sentences.is_empty() {
+        return Ok(Offers {
+            entries: Vec::new(),
+            topic,
+        });
+    }
+    // A named entry comes from whichever area it is in.
+    let anywhere = Filter {
+        areas: Areas::All,
+        ..filter.clone()
+    };
+    let named = passing(db, in_order(db, &whole.query, Vec::new())?, &anywhere, keys)?;
+    let mut rows = passing(db, in_order(db, &whole.query, scores)?, filter, WEIGHED)?;
+    rows.retain(|row| !named.contains(row));
+    let recency = Recency::read(db, filter)?;
+    let mut entries = measure(db, &whole, [named, rows].concat(), &recency)?;
+    for subject in &sentences {
         let order = rough_order(db, &subject.query, Effort::BesideRare)?;
-        let found = exact_order(db, &subject.query, passing(db, order, filter, *most)?)?;
-        let [best, second] = [0, 1].map(|place| found.get(place).map_or(0.0, |it| it.score));
-        for found in found
-            .iter()
-            .filter(|it| it.is_named || is_no_chance(subject, it))
-        {
-            let facts = EntryFacts {
-                match_share: found.score / best.max(f64::EPSILON),
-                lead: (found.score - second).max(0.0) / best.max(f64::EPSILON),
-                recency_rank: recency.rank(found.row.updated),
-                ..EntryFacts::default()
-            };
-            offers.push(Offer {
-                certainty: found.is_named.then_some(Certainty::NamedKey),
-                ..Offer::measure(found, subject, facts, &[])
-            });
-        }
+        entries.extend(measure(
+            db,
+            subject,
+            passing(db, order, filter, WEIGHED_A_SENTENCE)?,
+            &recency,
+        )?);
     }
-    Ok(offers)
+    Ok(Offers { entries, topic })
+}
+
+fn measure(
+    db: &Corpus<'_>,
+    subject: &Subject,
+    rows: Vec<(i64, Row)>,
+    recency: &Recency,
+) -> Result<Vec<Offer>> {
+    let found = exact_order(db, &subject.query, rows)?;
+    let [best, second] = [0, 1].map(|place| found.get(place).map_or(0.0, |it| it.score));
+    let offer = |found: &Candidate<'_>| {
+        let facts = EntryFacts {
+            match_share: found.score / best.max(f64::EPSILON),
+            lead: (found.score - second).max(0.0) / best.max(f64::EPSILON),
+            recency_rank: recency.rank(found.row.updated),
+            ..EntryFacts::default()
+        };
+        Offer {
+            certainty: found.is_named.then_some(Certainty::NamedKey),
+            ..Offer::measure(found, subject, facts, &[])
+        }
+    };
+    let kept = found
+        .iter()
+        .filter(|it| it.is_named || shares_enough(subject, it));
+    Ok(kept.map(offer).collect())
 }
 
 /// In a small wiki, the only entry that shares a word with the prompt is the best match by far.
-fn is_no_chance(subject: &Subject, found: &Candidate<'_>) -> bool {
+fn shares_enough(subject: &Subject, found: &Candidate<'_>) -> bool {
     let terms = found.reading.places().into_iter().enumerate();
     let evidence = subject.evidence(terms.filter_map(|(term, place)| place.and(Some(term))), 0.0);
     evidence >= LEAST_A_SENTENCE || subject.share(evidence) >= MAIN_WORD

@@ -15,6 +15,9 @@ use crate::search::words::Role;
 /// The evidence from which a prompt has a subject of its own.
 const NEW_TOPIC: f64 = 1.5;
 const TOPIC_WORDS: usize = 32;
+const LEADERS: usize = 24;
+/// A topic is clear when the best entry has this share of the score that its words could give.
+const CLEAR_TOPIC: f64 = 0.25;
 
 /// What a chat is about. It has only words that some entry holds, so keeping it keeps nothing else of a prompt.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,27 +26,53 @@ pub struct Topic {
     words: Vec<(String, f64)>,
     /// The evidence of the other words.
     unknown: f64,
+    /// The rows that match it best, each with its share of the best score. With these, a file costs no search.
+    pub(super) leaders: Vec<(i64, f64)>,
+    /// From 0, when no entry explains it, to 1.
+    pub(super) clearness: f64,
 }
 
 impl Topic {
+    /// `scores` are the rough scores for the `subject`.
+    pub(super) fn of(subject: &Subject, scores: &[(i64, f64)]) -> Self {
+        let words = subject.query.terms.iter().map(|term| term.word.clone());
+        let mut words = Vec::from_iter(words.zip(subject.telling.iter().copied()));
+        words.retain(|(_, telling)| *telling > 0.0);
+        let best_first = |one: &(i64, f64), other: &(i64, f64)| {
+            other.1.total_cmp(&one.1).then(other.0.cmp(&one.0))
+        };
+        let mut leaders = scores.to_vec();
+        if leaders.len() > LEADERS {
+            leaders.select_nth_unstable_by(LEADERS, best_first);
+            leaders.truncate(LEADERS);
+        }
+        leaders.sort_by(best_first);
+        let best = leaders.first().map_or(0.0, |(_, score)| *score);
+        leaders.iter_mut().for_each(|(_, score)| *score /= best);
+        let ideal: f64 = subject.query.terms.iter().map(|term| term.weight).sum();
+        let explained = best / ideal.max(1.0) * subject.share(subject.known());
+        Self {
+            words,
+            unknown: subject.unknown,
+            leaders,
+            clearness: (explained / CLEAR_TOPIC).min(1.0),
+        }
+    }
+
     /// Whether no prompt has said anything that the wiki knows.
     pub fn is_empty(&self) -> bool {
         self.words.is_empty()
     }
 
     /// A prompt with a subject of its own starts a new topic. One like "now the tests" goes on with this one.
-    pub(crate) fn after(&self, db: &Corpus<'_>, prompt: &str) -> Result<Self> {
-        let subject = Subject::of_prompt(db, prompt)?;
-        let words = subject.query.terms.iter().map(|term| term.word.clone());
-        let mut words = Vec::from_iter(words.zip(subject.telling.iter().copied()));
-        words.retain(|(_, telling)| *telling > 0.0);
-        let mut unknown = subject.unknown;
-        if subject.known() < NEW_TOPIC && !self.is_empty() {
-            words.extend(self.words.iter().cloned());
-            unknown = unknown.max(self.unknown);
+    pub fn follow(&mut self, next: Self) {
+        let evidence: f64 = next.words.iter().map(|(_, telling)| telling).sum();
+        if evidence >= NEW_TOPIC || self.leaders.is_empty() {
+            *self = next;
+        } else {
+            self.words.splice(0..0, next.words);
+            self.words.truncate(TOPIC_WORDS);
         }
-        words.truncate(TOPIC_WORDS);
-        Ok(Self { words, unknown })
     }
 }
 
