@@ -27,7 +27,7 @@ enum Task {
     Cross(cross::Cross),
     Demo(demo::Demo),
     E2e(e2e::E2e),
-    Eval(eval::Eval),
+    Eval(Box<eval::Eval>),
     Examples(examples::Examples),
     Dist(dist::Dist),
     Scripts(scripts::Scripts),
