@@ -19,12 +19,14 @@ const CERTAIN_PASSAGES: usize = 3;
 /// More would hardly fit into one moment.
 const CORRECTED_PASSAGES: usize = 16;
 /// The least chance of the best passage of a file's own entry.
-const OWN_FILE_CHANCE: f64 = 0.3;
+const OWN_FILE_CHANCE: f64 = 0.4;
 /// The most that a context is told by score, beside its brief.
 const CONTEXT_UNITS: usize = 30_000;
 /// Once a context was told this much lately, the odds that a passage needs double with each further such amount.
-const FREE_UNITS: usize = 4000;
-const DOUBLING_UNITS: f64 = 1200.0;
+const FREE_UNITS: usize = 2000;
+const DOUBLING_UNITS: f64 = 1400.0;
+/// However much the context was told, this chance is enough for a prompt's first entry.
+const ANSWER_CHANCE: f64 = 0.3;
 
 /// Each entry's best offer, the most needed first.
 pub(super) fn best_of_each(mut offers: Vec<Offer>, scorer: &Scorer) -> Vec<Offer> {
@@ -180,17 +182,20 @@ impl<'a> Chooser<'a> {
         keep(Verdict::ToldBefore, &|text, _| {
             !known.is_some_and(|it| it.has(text))
         })?;
-        keep(Verdict::NoRoom, &|_, chance| chance >= self.raised_bar())?;
+        keep(Verdict::NoRoom, &|_, chance| {
+            chance >= self.raised_bar(offer)
+        })?;
         Ok(left
             .into_iter()
             .map(|(passage, ..)| passage.clone())
             .collect())
     }
 
-    fn raised_bar(&self) -> f64 {
+    fn raised_bar(&self, offer: &Offer) -> f64 {
         let beyond = self.context.recent_units.saturating_sub(FREE_UNITS) as f64;
         let odds_against = (1.0 / self.scorer.bar - 1.0) / (beyond / DOUBLING_UNITS).exp2();
-        1.0 / (1.0 + odds_against)
+        let is_answer = offer.file.is_none() && self.notes.is_empty();
+        (1.0 / (1.0 + odds_against)).min(if is_answer { ANSWER_CHANCE } else { 1.0 })
     }
 
     /// The note, with as many of `passages` as there is room for.
