@@ -389,14 +389,16 @@ impl<'a> Run<'a> {
                 .map(ToString::to_string)
                 .unwrap_or_default();
             let (_, line) = &mut self.lines[lines.start + merged.unwrap_or(0)];
-            line.reason = Some(if merged.is_some() {
+            let outcome = if merged.is_some() {
                 format!("merged with what was edited in {key}")
             } else {
                 line.supersedes.retain(|key| Some(key) != old.key.as_ref());
                 format!(
                     "{key} has edits that do not merge with this text, so it stays too; compare the two, and keep one"
                 )
-            });
+            };
+            let earlier = line.reason.take().map(|reason| reason + "; ");
+            line.reason = Some(earlier.unwrap_or_default() + &outcome);
         }
         Ok(())
     }
