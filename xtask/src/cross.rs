@@ -27,7 +27,11 @@ done
 
 /// Check all targets for Windows and macOS; needs Linux and micromamba
 #[derive(clap::Args)]
-pub struct Cross {}
+pub struct Cross {
+    /// Leave the tests out, which takes half the time
+    #[arg(long)]
+    source_only: bool,
+}
 
 impl Cross {
     pub fn run(self) -> Result<()> {
@@ -38,8 +42,8 @@ impl Cross {
         for (target, release) in TARGETS {
             match install(target, release) {
                 Ok(prefix) => {
-                    check(target, &prefix, &stand_in)?;
-                    println!("{target} passes `cargo check --all-targets` with Rust {release}");
+                    check(target, &prefix, &stand_in, self.source_only)?;
+                    println!("{target} passes `cargo check` with Rust {release}");
                 }
                 Err(error) => println!("NOT CHECKED: {target} cannot be installed: {error:#}"),
             }
@@ -63,12 +67,11 @@ fn install(target: &str, release: &str) -> Result<Utf8PathBuf> {
     Ok(prefix)
 }
 
-fn check(target: &str, prefix: &Utf8Path, stand_in: &Utf8Path) -> Result<()> {
+fn check(target: &str, prefix: &Utf8Path, stand_in: &Utf8Path, source_only: bool) -> Result<()> {
     let mut cargo = workspace::cargo("check")?;
     cargo
         .args([
             "--workspace",
-            "--all-targets",
             "--locked",
             "--keep-going",
             "--target",
@@ -76,6 +79,7 @@ fn check(target: &str, prefix: &Utf8Path, stand_in: &Utf8Path) -> Result<()> {
             "--target-dir",
         ])
         .arg(prefix.join("target"));
+    cargo.args((!source_only).then_some("--all-targets"));
     // Under rustup, a compiler of the same release would load rustup's driver, and look for the library there.
     cargo
         .env("RUSTC", prefix.join("bin/rustc"))

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::{Cost, Finding, Severity, Surface};
 
-/// What [`examine`] saw. No text in it holds a secret or a private passage.
+/// What [`examine`](crate::examine) saw. No text in it holds a secret or a private passage.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Checkup {

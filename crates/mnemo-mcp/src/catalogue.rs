@@ -198,7 +198,7 @@ impl Tool {
             .accepted()
             .map(|parameter| (parameter.name.to_owned(), parameter.schema()))
             .collect();
-        json!({
+        let mut definition = json!({
             "name": self.as_str(),
             "description": self.description(),
             "inputSchema": {"type": "object", "properties": properties, "required": required},
@@ -207,8 +207,11 @@ impl Tool {
                 "destructiveHint": matches!(self, Self::Edit | Self::Delete | Self::Undo),
                 "openWorldHint": false,
             },
-            "_meta": {"anthropic/alwaysLoad": self.is_everyday()},
-        })
+        });
+        if self.is_everyday() {
+            definition["_meta"] = json!({"anthropic/alwaysLoad": true});
+        }
+        definition
     }
 
     /// An agent that can defer tools loads only these at the start, and the others when it needs them.

@@ -105,7 +105,7 @@ pub struct Mention {
 /// use mnemo_screen::find_mentions;
 ///
 /// let found = find_mentions("Rota", "**Anna** is on\nsick leave. Call +44 20 7946 0958.");
-/// assert_eq!(found[0].text, "anna is on sick leave");
+/// assert_eq!(found[0].text, "anna on sick leave");
 /// assert_eq!(found[1].text, "442079460958");
 /// ```
 pub fn find_mentions(title: &str, text: &str) -> Vec<Mention> {

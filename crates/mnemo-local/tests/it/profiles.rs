@@ -1,6 +1,6 @@
 //! Each Claude Code profile has its own personal space.
 
-use mnemo_local::{Asker, Local, Session};
+use mnemo_local::{Local, Session};
 use mnemo_testkit::{Sandbox, Value, json};
 
 use crate::user::{connect, local, profile, session};
@@ -21,6 +21,8 @@ fn notes_in(session: &Session) -> Vec<&'static str> {
 #[test]
 fn spellings_and_links_of_one_folder_are_one_profile() {
     use std::os::unix::fs::symlink;
+
+    use mnemo_local::Asker;
 
     let in_chat = |user: &Sandbox| {
         let local = Local::for_chat(user.host().with_agent(Some("claude"))).unwrap();

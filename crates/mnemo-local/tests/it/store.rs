@@ -1,9 +1,8 @@
 //! The store of disposable state: what it keeps, what it sweeps, and what it takes over from earlier releases.
 
 use std::fs;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-use camino::Utf8Path;
 use mnemo_entry::EntryId;
 use mnemo_host::Checkout;
 use mnemo_host::fs::FileLock;
@@ -20,11 +19,12 @@ fn of_checkout(sandbox: &Sandbox) -> Records {
 }
 
 /// Dates a file, or a folder with all that is in it, a quarter of a year back.
-fn age(path: &Utf8Path) {
+#[cfg(unix)]
+fn age(path: &camino::Utf8Path) {
     for child in path.read_dir_utf8().into_iter().flatten() {
         age(child.unwrap().path());
     }
-    let then = SystemTime::now() - Duration::from_secs(90 * 86_400);
+    let then = std::time::SystemTime::now() - Duration::from_secs(90 * 86_400);
     fs::File::open(path).unwrap().set_modified(then).unwrap();
 }
 
