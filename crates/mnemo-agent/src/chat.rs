@@ -190,12 +190,12 @@ impl<'a> Chat<'a> {
         let mut filter = self.filter(&memory);
         filter.areas = Areas::Visible(memory.area().cloned());
         let offers = memory.offers(Cue::Prompt(prompt), &filter, |it| tuning.may_pass(it))?;
-        self.change_context(|context| context.next_prompt(offers.topic))?;
         let notes = self.deliver(
             &memory,
             &tuning,
             Event::new(Occasion::Prompt, 0),
             offers.entries,
+            Some(offers.topic),
         )?;
         let reminds = correction::reads_as_one(prompt)
             && self.change_state(|state| {
@@ -247,19 +247,20 @@ impl<'a> Chat<'a> {
                     .entries,
             );
         }
-        self.deliver(&memory, &tuning, event, offers)
+        self.deliver(&memory, &tuning, event, offers, None)
     }
 
-    /// Tells what is due, and logs that as `event`.
+    /// Tells what is due, and logs that as `event`. A prompt brings its `topic`.
     fn deliver(
         &self,
         memory: &Memory,
         tuning: &Tuning,
         mut event: Event,
         mut offers: Vec<Offer>,
+        topic: Option<Topic>,
     ) -> Result<Option<String>, Error> {
         let muted = self.take_muted(&mut offers);
-        let (text, weighed) = self.choose(memory, tuning, offers)?;
+        let (text, weighed) = self.choose(memory, tuning, offers, topic)?;
         event.entries = weighed;
         for offer in muted {
             if event.entries.iter().all(|it| it.id != offer.row.id) {
@@ -300,6 +301,7 @@ impl<'a> Chat<'a> {
         memory: &Memory,
         tuning: &Tuning,
         offers: Vec<Offer>,
+        topic: Option<Topic>,
     ) -> Result<(Option<String>, Vec<Weighing>), Error> {
         let mut offers = best_of_each(offers, &tuning.scorer);
         tuning.trace(&offers);
@@ -311,6 +313,9 @@ impl<'a> Chat<'a> {
                 .map(|it| &mut it.row),
         );
         if wanted.is_empty() && changes.is_none() {
+            if let Some(topic) = topic {
+                self.change_context(|context| context.next_prompt(topic))?;
+            }
             let weighed = offers
                 .iter()
                 .map(|it| choose::below_bar(it, &tuning.scorer));
@@ -322,9 +327,15 @@ impl<'a> Chat<'a> {
             wanted.into_iter().chain(changed),
             Access::TimeLimited(Duration::ZERO),
         );
-        let brief = self.brief_text().unwrap_or_default();
+        let (brief, state) = (self.brief_text().unwrap_or_default(), memory.state()?);
         // Hooks of parallel tools race, so the choice is made under the context's lock.
         let (text, weighed) = self.change_context(|context| {
+            topic
+                .into_iter()
+                .for_each(|topic| context.next_prompt(topic));
+            if context.entries.is_empty() {
+                context.checked = state;
+            }
             let mut chooser = Chooser::new(context, &tuning.scorer, &brief, memory.now());
             changes
                 .into_iter()

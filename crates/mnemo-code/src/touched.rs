@@ -127,10 +127,13 @@ impl TouchedFile {
 
     /// The names from code in `text`, such as `retry_count`, that this file uses too. Each comes once.
     pub fn names_shared_with<'a>(&self, text: &'a str) -> Vec<&'a str> {
+        // This rules out most words quickly.
+        let may_be_a_name =
+            |word: &str| word.bytes().skip(1).any(|byte| !byte.is_ascii_lowercase());
         let words = text.split(|letter: char| !letter.is_ascii_alphanumeric() && letter != '_');
         let mut names = Vec::from_iter(
             words
-                .filter(|word| is_distinctive(word, false))
+                .filter(|word| may_be_a_name(word) && is_distinctive(word, false))
                 .take(MOST_COMPARED),
         );
         names.sort_unstable();

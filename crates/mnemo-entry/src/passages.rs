@@ -6,8 +6,6 @@ mod plain;
 
 use std::ops::Range;
 
-use unicode_segmentation::UnicodeSegmentation;
-
 use crate::markdown::{Block, BlockKind, blocks};
 
 pub use plain::plain;
@@ -18,6 +16,8 @@ const WHOLE_CHARS: usize = 700;
 const PASSAGE_CHARS: usize = 500;
 /// A longer block is cut, unless it is code.
 const LONG_CHARS: usize = 800;
+/// What may follow a sentence's last mark and still belong to it.
+const CLOSING: [char; 9] = ['"', '\'', ')', ']', '”', '’', '»', '」', '）'];
 const ABBREVIATIONS: [&str; 6] = ["e.g.", "i.e.", " vs.", " cf.", "z.B.", " bzw."];
 
 /// A stretch of a text that can be read on its own.
@@ -108,22 +108,28 @@ fn pieces(text: &str, block: &Block) -> Vec<Range<usize>> {
     parts.into_iter().map(place).collect()
 }
 
+/// Unicode's own rules would end a sentence at every line break, and double the time of a search.
 fn sentences(paragraph: &str) -> Vec<&str> {
-    // Unicode ends a sentence at every line break, but Markdown is often wrapped.
-    let unwrapped = paragraph.replace(['\n', '\r'], " ");
-    let (mut sentences, mut start, mut backticks) = (Vec::new(), 0, 0);
-    for (at, part) in unwrapped.split_sentence_bound_indices() {
-        backticks += part.matches('`').count();
-        let (end, words) = (at + part.len(), part.trim_end());
-        let goes_on = backticks % 2 == 1
-            || !unwrapped[start..end].contains(char::is_alphabetic)
-            || (words.len() == part.len() && words.is_ascii())
-            || ABBREVIATIONS.iter().any(|short| words.ends_with(short));
-        if !goes_on || end == paragraph.len() {
+    let (mut sentences, mut start, mut is_in_code) = (Vec::new(), 0, false);
+    for (at, mark) in paragraph.match_indices(['`', '.', '!', '?', '。', '！', '？']) {
+        is_in_code ^= mark == "`";
+        if mark == "`" || is_in_code {
+            continue;
+        }
+        let (sentence, after) = paragraph[start..].split_at(at + mark.len() - start);
+        let closed = after.trim_start_matches(CLOSING);
+        let next = closed.trim_start();
+        let is_end = (next.len() < closed.len() || !mark.is_ascii())
+            && next.starts_with(|first: char| !first.is_lowercase())
+            && sentence.contains(char::is_alphabetic)
+            && !ABBREVIATIONS.iter().any(|short| sentence.ends_with(short));
+        if is_end {
+            let end = paragraph.len() - next.len();
             sentences.push(&paragraph[start..end]);
             start = end;
         }
     }
+    sentences.push(&paragraph[start..]);
     sentences
 }
 

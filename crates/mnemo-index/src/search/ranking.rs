@@ -236,19 +236,9 @@ pub(super) fn exact_order<'a>(
 pub(super) fn read<'a>(
     db: &Connection,
     query: &'a Query,
-    row: (i64, Row),
-) -> Result<Option<Candidate<'a>>> {
-    read_if(db, query, row, |_| true)
-}
-
-/// Looks for the query's words only in a text that `is_wanted`.
-pub(super) fn read_if<'a>(
-    db: &Connection,
-    query: &'a Query,
     (n, row): (i64, Row),
-    is_wanted: impl FnOnce(&Text<'_>) -> bool,
 ) -> Result<Option<Candidate<'a>>> {
-    let Some((text, length)) = Text::read(db, n)?.filter(|(text, _)| is_wanted(text)) else {
+    let Some((text, length)) = Text::read(db, n)? else {
         return Ok(None);
     };
     let reading = Reading::new(query, text, length);

@@ -14,6 +14,7 @@ use crate::search::anchors::{self, FULL_FOCUS, STATED};
 use crate::search::postings;
 use crate::search::query::Query;
 use crate::search::ranking::{self, Candidate, Effort};
+use crate::search::text::Text;
 
 /// How many entries are weighed, beside those with a stated glob.
 const WEIGHED: usize = 8;
@@ -91,30 +92,23 @@ pub(super) fn offers(
     counts: &PathCounts,
     filter: &Filter,
 ) -> Result<Vec<Offer>> {
-    let (mut ties, subject) = (Ties::default(), Subject::of_topic(db, topic)?);
+    let mut ties = Ties::default();
     add_cited(db, files, counts, &mut ties)?;
     add_stated(db, files, &mut ties)?;
-    add_topic(topic, &mut ties);
-    let second = topic.leaders.get(1).map_or(0.0, |(_, share)| *share);
+    add_topic(db, files, topic, &mut ties)?;
     let stated = ties.values().filter(|tie| tie.is_stated).count();
     let mut order = Vec::from_iter(ties.iter().map(|(n, tie)| (tie.worth(), *n)));
     order.sort_by(|one, other| other.0.total_cmp(&one.0).then(other.1.cmp(&one.1)));
-    let mut tied = Vec::new();
-    if !order.is_empty() {
-        let order = order.into_iter().map(|(_, n)| n);
-        for (n, row) in ranking::passing(db, order, filter, WEIGHED + stated.min(MOST_STATED))? {
-            let tie = &ties[&n];
-            let found = ranking::read_if(db, &subject.query, (n, row), |text| {
-                tie.is_stated
-                    || tie.exactness > 0.0
-                    || !files[tie.file].names_shared_with(&text.body).is_empty()
-            })?;
-            tied.extend(found.map(|found| (n, tie, found)));
-        }
-    }
-    let Some((_, first, _)) = tied.first() else {
+    let Some(first) = order.first().map(|(_, n)| &ties[n]) else {
         return Ok(Vec::new());
     };
+    let (subject, mut tied) = (Subject::of_topic(db, topic)?, Vec::new());
+    let order = order.into_iter().map(|(_, n)| n);
+    for (n, row) in ranking::passing(db, order, filter, WEIGHED + stated.min(MOST_STATED))? {
+        let found = ranking::read(db, &subject.query, (n, row))?;
+        tied.extend(found.map(|found| (n, &ties[&n], found)));
+    }
+    let second = topic.leaders.get(1).map_or(0.0, |(_, share)| *share);
     let (recency, path_words) = (
         Recency::read(db, filter)?,
         path_words(db, &files[first.file])?,
@@ -241,12 +235,29 @@ fn add_stated(db: &Corpus<'_>, files: &[TouchedFile], ties: &mut Ties) -> Result
     Ok(())
 }
 
-fn add_topic(topic: &Topic, ties: &mut Ties) {
-    for (place, &(n, share)) in topic.leaders.iter().enumerate() {
-        if (place < MOST_ON_TOPIC && share >= ON_TOPIC) || ties.contains_key(&n) {
-            ties.entry(n).or_default().on_topic = share;
+/// An entry that leads on the topic is tied to the first file that it shares a name with.
+fn add_topic(db: &Corpus<'_>, files: &[TouchedFile], topic: &Topic, ties: &mut Ties) -> Result<()> {
+    for (place, &(n, on_topic)) in topic.leaders.iter().enumerate() {
+        if let Some(tie) = ties.get_mut(&n) {
+            tie.on_topic = on_topic;
+        } else if place < MOST_ON_TOPIC
+            && on_topic >= ON_TOPIC
+            && let Some((text, _)) = Text::read(db, n)?
+            && let Some(file) = files
+                .iter()
+                .position(|file| !file.names_shared_with(&text.body).is_empty())
+        {
+            ties.insert(
+                n,
+                Tie {
+                    on_topic,
+                    file,
+                    ..Tie::default()
+                },
+            );
         }
     }
+    Ok(())
 }
 
 /// How much of an anchor's weight goes to one file, and whether too many files have that name for
