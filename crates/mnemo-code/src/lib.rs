@@ -14,6 +14,7 @@
 //! ```
 
 pub mod anchors;
+mod branches;
 mod codebase;
 mod drift;
 mod files;
@@ -21,6 +22,7 @@ mod head;
 mod past_paths;
 mod touched;
 
+pub use branches::{Branches, Fate, Presence, Rests, WriteText};
 pub use codebase::{Caches, Codebase};
 pub use drift::{LastCheck, Note};
 pub use files::PathCounts;

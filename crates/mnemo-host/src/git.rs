@@ -8,7 +8,8 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::ask::{
-    NoAnswer, TIME_LIMIT, has_untracked, ignores, output_within, remote_urls, tracks,
+    NoAnswer, TIME_LIMIT, exchange_within, has_untracked, ignores, output_within, remote_urls,
+    tracks,
 };
 use crate::fs::{read_limited, write_atomic};
 use crate::{Checkout, Host};

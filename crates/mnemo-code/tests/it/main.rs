@@ -1,5 +1,6 @@
 //! A codebase, asked about real git repositories.
 
+mod branches;
 mod drift;
 mod files;
 mod past_paths;

@@ -1,6 +1,6 @@
 //! Questions to git whose answer decides a rename, a removal or a push. A failure is never a "no".
 
-use std::io::{self, ErrorKind, Read};
+use std::io::{self, ErrorKind, Read, Write};
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
@@ -21,7 +21,13 @@ const INDEX_LIMIT: u64 = 1 << 30;
 pub struct NoAnswer(String);
 
 impl NoAnswer {
-    fn of(output: &Output) -> Self {
+    /// With a cause that git did not report itself.
+    pub fn new(cause: &str) -> Self {
+        Self(cause.to_owned())
+    }
+
+    /// With the cause that a failed run of git gave.
+    pub fn of(output: &Output) -> Self {
         let stderr = String::from_utf8_lossy(&output.stderr);
         let first = stderr.lines().find(|line| !line.trim().is_empty());
         Self(first.map_or_else(
@@ -33,9 +39,25 @@ impl NoAnswer {
 
 /// Runs a [`command`] to its end, or stops it after `limit`.
 pub fn output_within(git: &mut Command, limit: Duration) -> Result<Output, NoAnswer> {
+    exchange_within(git, Vec::new(), limit)
+}
+
+/// As [`output_within`], with `input` for git to read.
+pub fn exchange_within(
+    git: &mut Command,
+    input: Vec<u8>,
+    limit: Duration,
+) -> Result<Output, NoAnswer> {
+    if !input.is_empty() {
+        git.stdin(Stdio::piped());
+    }
     let failed = |error: io::Error| NoAnswer(format!("git cannot be run: {error}"));
     let piped = git.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = piped.spawn().map_err(failed)?;
+    if let Some(mut stdin) = child.stdin.take() {
+        // Git answers while it reads, so one thread for both could block on a full pipe.
+        let _ = std::thread::Builder::new().spawn(move || stdin.write_all(&input));
+    }
     let deadline = Instant::now() + limit;
     let pipes = [drain(child.stdout.take()), drain(child.stderr.take())];
     let left = || deadline.saturating_duration_since(Instant::now());

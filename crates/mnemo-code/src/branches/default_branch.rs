@@ -1,0 +1,74 @@
+//! Which branch the team merges into.
+
+use std::collections::BTreeSet;
+
+use super::refs::{self, Refs};
+use super::repository::{Answer, Repository};
+
+const USUAL_NAMES: [&str; 2] = ["main", "master"];
+const RARER_NAMES: [&str; 3] = ["trunk", "develop", "default"];
+
+pub(super) struct DefaultBranch {
+    pub(super) name: String,
+    /// Its last commit on the team's remote, or here if no remote has it.
+    pub(super) tip: String,
+}
+
+pub(super) fn find(repository: &Repository<'_>, refs: &Refs) -> Answer<Option<DefaultBranch>> {
+    let mut remotes = Vec::from_iter(refs.0.iter().filter_map(|branch| branch.names().0));
+    remotes.dedup();
+    remotes.sort_by_key(|remote| (*remote != "origin", *remote != "upstream"));
+    let announced = remotes.iter().find_map(|remote| {
+        let head = refs.get(&format!("remotes/{remote}/HEAD"))?;
+        Some(refs.get(head.target.as_ref()?)?.names().1.to_owned())
+    });
+    let name = match announced {
+        Some(name) => Some(name),
+        None => guess(repository, refs)?,
+    };
+    Ok(name.and_then(|name| {
+        let local = refs.get(&format!("heads/{name}"));
+        // In a fork, the local branch follows the team's remote, which need not be `origin`.
+        let followed = local.and_then(|local| refs.get(local.upstream.as_ref()?));
+        let on_remote = |remote: &&str| refs.get(&format!("remotes/{remote}/{name}"));
+        let shared = followed.or_else(|| remotes.iter().find_map(on_remote));
+        let tip = shared.or(local)?.tip.clone();
+        Some(DefaultBranch { name, tip })
+    }))
+}
+
+/// For a repository in which no remote names its default branch.
+fn guess(repository: &Repository<'_>, refs: &Refs) -> Answer<Option<String>> {
+    let names = BTreeSet::from_iter(refs.0.iter().map(|branch| branch.names().1));
+    let first = first_branch(repository, &names);
+    let usual = Vec::from_iter(USUAL_NAMES.into_iter().filter(|it| names.contains(it)));
+    let first_if_usual = first.filter(|name| usual.contains(name));
+    if let Some(name) = first_if_usual.or(usual.first().copied()) {
+        return Ok(Some(name.to_owned()));
+    }
+    let rarer = RARER_NAMES.into_iter().find(|name| names.contains(name));
+    // A clone of one branch starts on that branch, whichever it is.
+    let fetched = repository.text(&["config", "--get-regexp", r"^remote\..*\.fetch$"])?;
+    if !fetched.is_empty() && !fetched.contains('*') {
+        return Ok(rarer.map(str::to_owned));
+    }
+    let only = names.first().copied().filter(|_| names.len() == 1);
+    Ok(first.or(rarer).or(only).map(str::to_owned))
+}
+
+/// The branch on which the repository began, as far as the reflogs still tell.
+fn first_branch<'n>(repository: &Repository<'_>, names: &BTreeSet<&'n str>) -> Option<&'n str> {
+    let common = repository.checkout.git_common_dir()?;
+    let began = |name: &&str| {
+        let log = refs::read_text(common.join("logs/refs/heads").join(name));
+        let first = log.lines().next().unwrap_or_default();
+        first.contains("\tcommit (initial)") || first.contains("\tclone: ")
+    };
+    // An orphan branch, such as one for a web site, has an initial commit too.
+    let began = Vec::from_iter(names.iter().copied().filter(began));
+    if let [only] = began[..] {
+        return Some(only);
+    }
+    let left = refs::departures(common);
+    (left.iter()).find_map(|(name, _)| names.get(name.as_str()).copied())
+}
