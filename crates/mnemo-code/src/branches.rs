@@ -24,7 +24,7 @@ use self::changes::Changes;
 use self::citing::Citations;
 use self::default_branch::DefaultBranch;
 pub use self::presence::Presence;
-use self::presence::{Inspection, Place};
+use self::presence::{Inspection, Place, ancestry};
 use self::refs::Refs;
 use self::repository::{Answer, Repository, is_commit_id, is_inside};
 use self::words::NoteWords;
@@ -157,6 +157,17 @@ impl<'a> Branches<'a> {
             }
             _ => vec![Presence::Unknown; all.len()],
         }
+    }
+
+    /// The commit that [`on_default`](Self::on_default) looks at.
+    pub fn default_tip(&self) -> Option<String> {
+        Some(self.default_branch().ok()??.tip)
+    }
+
+    /// Whether each commit is in the history of `HEAD`.
+    pub fn contains(&self, commits: &[&str]) -> Vec<Presence> {
+        let found = ancestry(&self.repository, commits);
+        found.unwrap_or_else(|_| vec![Presence::Unknown; commits.len()])
     }
 
     /// What became of each one's branch. A merged branch may be gone too, so ask [`on_default`](Self::on_default) first.

@@ -103,6 +103,7 @@ fn mark(
     let mut lost = Vec::from_iter(removed.iter().map(|it| (it.line, it.hash)));
     let mut other_added = file.new.lines_beyond(&file.old);
     let mut other_removed = file.old.lines_beyond(&file.new);
+    let is_one_line = other_added.len() == 1 && other_removed.len() == 1;
     other_added.retain(|(_, hash)| kept.iter().all(|it| it.1 != *hash));
     other_removed.retain(|(_, hash)| lost.iter().all(|it| it.1 != *hash));
     // A new file needs more lines to be known by after a rename.
@@ -117,7 +118,7 @@ fn mark(
         marked.added = plain_marks(&others);
         kept.extend(others);
     }
-    if !kept.is_empty() {
+    if !kept.is_empty() && !is_one_line {
         other_removed = resembling(&other_removed, &kept);
     }
     if lost.is_empty() || !kept.is_empty() {

@@ -16,6 +16,8 @@ use super::repository::{Answer, FileChange, Repository, Version, is_inside};
 
 /// How many new files are compared with one that is missing.
 const MOST_CANDIDATES: usize = 200;
+/// So many ids fit on a command line on every system.
+const COMMITS_A_CALL: usize = 200;
 
 /// Whether some changes are there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -109,7 +111,12 @@ impl<'a> Inspection<'a> {
         let mut found = Vec::new();
         for file in &evidence.files {
             let now = self.read(&file.path)?;
-            found.push(now.map_or(Some(Presence::Unknown), |now| by_content(file, &now)));
+            let mut verdict = now.map_or(Some(Presence::Unknown), |now| by_content(file, &now));
+            let is_uncited = evidence.basis == Basis::Branch;
+            if verdict == Some(Presence::Yes) && is_uncited && self.is_older(evidence, file)? {
+                verdict = Some(Presence::No);
+            }
+            found.push(verdict);
         }
         let count = |found: &[_], wanted| found.iter().filter(|it| **it == Some(wanted)).count();
         for (at, file) in evidence.files.iter().enumerate() {
@@ -128,6 +135,18 @@ impl<'a> Inspection<'a> {
         })
     }
 
+    /// Whether the file had the lines from before the branch's base, as when the branch restores an old value.
+    fn is_older(&self, evidence: &'a Evidence, file: &FileEvidence) -> Answer<bool> {
+        let Some(base) = evidence.base.as_deref() else {
+            return Ok(false);
+        };
+        if !self.knows(base)? || self.log(Some(base))?.iter().any(|it| it.path == file.path) {
+            return Ok(false);
+        }
+        let committed = self.repository.read(&self.committed(&file.path)?)?;
+        Ok(committed.is_some_and(|content| shows(file, &content)))
+    }
+
     /// For changes that have no lines, such as those of an image.
     fn has_commit(&self, evidence: &Evidence) -> Answer<Presence> {
         let (Some(commit), Some(tip)) = (evidence.commit.as_deref(), self.tip()) else {
@@ -138,15 +157,10 @@ impl<'a> Inspection<'a> {
     }
 
     fn by_history(&self, base: Option<&'a str>, file: &FileEvidence) -> Answer<Presence> {
-        let unless_shallow = if self.repository.is_shallow() {
-            Presence::Unknown
-        } else {
-            Presence::No
-        };
         if let Some(base) = base
             && !self.knows(base)?
         {
-            return Ok(unless_shallow);
+            return Ok(not_in_history(self.repository));
         }
         let mut now = self.read(&file.path)?.unwrap_or_default();
         let mut candidates = Vec::new();
@@ -192,26 +206,34 @@ impl<'a> Inspection<'a> {
 
     /// The file before and after each change since `base`, the newest first.
     fn steps(&self, base: Option<&'a str>, path: &str) -> Answer<Vec<(Version, Version)>> {
-        let Some(tip) = self.tip() else {
-            return Ok(Vec::new());
-        };
-        let log = cached(&self.logs, base, || {
-            let paths = paths_of(self.all.iter().filter(|it| it.base.as_deref() == base));
-            self.repository.log(base, tip, Some(&paths))
-        })?;
+        let log = self.log(base)?;
         let uncommitted = (self.committed(path)?, self.version(path)?);
         let commits = log.iter().filter(|change| change.path == path);
         let commits = commits.map(|change| (change.old.clone(), change.new.clone()));
         Ok([uncommitted].into_iter().chain(commits).collect())
     }
 
+    fn log(&self, base: Option<&'a str>) -> Answer<Rc<Vec<FileChange>>> {
+        cached(&self.logs, base, || {
+            let paths = paths_of(self.all.iter().filter(|it| it.base.as_deref() == base));
+            let log = |tip| self.repository.log(base, tip, Some(&paths));
+            self.tip().map_or(Ok(Vec::new()), log)
+        })
+    }
+
+    /// What has changed here since this history parted from that of `base`.
     fn diff(&self, base: Option<&'a str>) -> Answer<Rc<Vec<FileChange>>> {
         let commit = match self.place {
             Place::WorkTree => None,
             Place::Commit(commit) => Some(commit),
         };
         cached(&self.diffs, base, || {
-            self.repository.diff(base, commit, true)
+            let shared = match base.zip(self.tip()) {
+                Some((base, tip)) => self.repository.text(&["merge-base", base, tip])?,
+                None => String::new(),
+            };
+            self.repository
+                .diff(shared.lines().next().or(base), commit, true)
         })
     }
 
@@ -284,6 +306,35 @@ impl<'a> Inspection<'a> {
 
     fn read(&self, path: &str) -> Answer<Option<Rc<Content>>> {
         self.repository.read(&self.version(path)?)
+    }
+}
+
+/// Whether each commit is in the history of `HEAD`.
+pub(super) fn ancestry(repository: &Repository<'_>, commits: &[&str]) -> Answer<Vec<Presence>> {
+    let Some(head) = repository.head() else {
+        return Ok(vec![Presence::No; commits.len()]);
+    };
+    let known = repository.known_commits(commits.iter().copied())?;
+    let mut beyond = String::new();
+    for some in known.chunks(COMMITS_A_CALL) {
+        beyond += &repository.text(&[&["rev-list"], some, &["--not", head, "--"]].concat())?;
+    }
+    let answer = |commit: &&str| {
+        if known.contains(commit) && !beyond.lines().any(|id| id.starts_with(commit)) {
+            Presence::Yes
+        } else {
+            not_in_history(repository)
+        }
+    };
+    Ok(commits.iter().map(answer).collect())
+}
+
+/// What it means that the history lacks a commit.
+fn not_in_history(repository: &Repository<'_>) -> Presence {
+    if repository.is_shallow() {
+        Presence::Unknown
+    } else {
+        Presence::No
     }
 }
 

@@ -248,3 +248,27 @@ fn hooks_get_a_stamp_and_a_time_limit_and_bad_evidence_is_harmless() {
         );
     }
 }
+
+#[test]
+fn an_older_checkout_lacks_a_branch_that_restores_its_lines() {
+    let sandbox = project();
+    git(&sandbox, "branch release; mv app/main.py app/run.py");
+    change(&sandbox, STORE, &store("mysql"));
+    git(&sandbox, "switch -qc work");
+    change(&sandbox, STORE, &store("postgres"));
+    let restored = edit(&sandbox, "Logins are quick.", "Logins are slow.");
+    git(&sandbox, "mv app/run.py app/start.py");
+    let renamed = edit(&sandbox, "Run app/run.py.", "Run app/start.py.");
+    let found = || ask(&sandbox, |it| it.in_checkout(&[&restored, &renamed]));
+    assert_eq!(found(), [Yes, Yes]);
+    let tip = ask(&sandbox, |it| it.default_tip()).unwrap();
+    let contains = || {
+        ask(&sandbox, |it| {
+            it.contains(&[&tip, "0123456789abcdef", "--all"])
+        })
+    };
+    assert_eq!(contains(), [Yes, No, No]);
+    git(&sandbox, "switch -qf release");
+    assert_eq!(found(), [No, No]);
+    assert_eq!(contains(), [No, No, No]);
+}
