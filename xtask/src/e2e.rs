@@ -3,6 +3,7 @@
 //! A suite is a module with a `run` function, and a variant of [`Suite`].
 
 mod agents;
+mod branches;
 mod claude;
 mod gitea;
 #[cfg(unix)]
@@ -31,6 +32,8 @@ pub struct E2e {
 enum Suite {
     /// Claude Code, with a scripted model and no network; needs Linux, root, npm and python3
     Claude,
+    /// A week of two teammates on branches, in Claude Code; needs the same
+    Branches,
     /// Codex, Copilot CLI, Gemini CLI and OpenCode, in the same way; needs x86-64 too
     Agents,
     /// The web pages in a headless browser; needs chromium and chromedriver
@@ -56,6 +59,7 @@ impl E2e {
         for suite in suites {
             let (name, ran) = match suite {
                 Suite::Claude => ("claude", claude::run(&binaries, &mut tally)),
+                Suite::Branches => ("branches", branches::run(&binaries, &mut tally)),
                 Suite::Agents => ("agents", agents::run(&binaries, &mut tally)),
                 Suite::Web => ("web", web::run(&binaries, &mut tally)),
                 Suite::Gitea => ("gitea", gitea::run(&binaries, &mut tally)),

@@ -1,5 +1,6 @@
 //! Claude Code and mnemo, installed for one user of a sandbox.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::process::{Command, Stdio};
 
@@ -44,6 +45,8 @@ pub fn install() -> Result<Utf8PathBuf> {
 
 pub struct Rig {
     pub sandbox: Sandbox,
+    /// What its chats and `mnemo-cli` get beside the sandbox's environment.
+    pub variables: BTreeMap<&'static str, &'static str>,
     claude: Utf8PathBuf,
     cli: Utf8PathBuf,
 }
@@ -67,6 +70,7 @@ impl Rig {
         printed(sandbox.command("git").args(["worktree", "add", "../annex"]))?;
         Ok(Self {
             sandbox,
+            variables: BTreeMap::new(),
             claude: claude.to_owned(),
             cli: folder.join(CLI),
         })
@@ -84,7 +88,8 @@ impl Rig {
 
     /// The JSON result of a `mnemo-cli` command, run in the checkout's root.
     pub fn mnemo(&self, args: &[&str]) -> Result<Value> {
-        let printed = printed(self.sandbox.command(&self.cli).args(args).arg("--json"))?;
+        let mut cli = self.sandbox.command(&self.cli);
+        let printed = printed(cli.envs(&self.variables).args(args).arg("--json"))?;
         Ok(serde_json::from_str(&printed)?)
     }
 
@@ -101,9 +106,11 @@ impl Rig {
 
     /// Runs one chat, in which the model gives the replies of `script` and then says "ok".
     pub fn chat(&self, folder: &Utf8Path, prompt: &str, script: &[Value]) -> Result<Chat> {
+        let mut env = json!(self.variables);
+        env["MNEMO_MANAGED_SETTINGS_DIR"] = json!(self.sandbox.managed_settings());
         let request = json!({
             "claude": self.claude, "cwd": folder, "home": self.sandbox.home(),
-            "env": {"MNEMO_MANAGED_SETTINGS_DIR": self.sandbox.managed_settings()},
+            "env": env,
             // In this mode a tool that needs approval is denied, since nobody can give it.
             "args": ["--permission-mode", "default"],
             "prompt": prompt, "script": script, "timeout": 300,
@@ -149,6 +156,14 @@ impl Chat {
     /// What the model saw when it was last asked.
     pub fn last(&self) -> &str {
         &self.shown[self.shown.len() - 1]
+    }
+
+    /// The text that the last tool gave, if it gave any.
+    pub fn last_result(&self) -> Option<&str> {
+        let events = self.report["events"].as_array()?.iter();
+        let mut blocks = events.map(|event| &event["message"]["content"][0]);
+        let content = &blocks.rfind(|block| block["type"] == "tool_result")?["content"];
+        content.as_str().or(content[0]["text"].as_str())
     }
 
     /// Whether the model was offered this tool from the start.
