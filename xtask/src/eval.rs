@@ -1,5 +1,6 @@
 //! `cargo xtask eval`: how well search and the hook find the right note, beside plain BM25.
 
+mod alike;
 mod contenders;
 mod fit;
 mod flags;
@@ -39,6 +40,9 @@ pub struct Eval {
     /// Only list the notes of this repository that are flagged as stale; FOLDER holds them
     #[arg(long, num_args = 2, value_names = ["CLONE", "FOLDER"])]
     flags: Vec<Utf8PathBuf>,
+    /// Only list the pairs of notes in these memory folders that are called much alike
+    #[arg(long, num_args = 1.., value_name = "FOLDER")]
+    alike: Vec<Utf8PathBuf>,
     /// COVID-QA's 200423_covidQA.json
     #[arg(long, value_name = "FILE")]
     covid_qa: Option<Utf8PathBuf>,
@@ -88,6 +92,10 @@ impl Eval {
             Some(folder) => Binaries::in_folder(&folder.canonicalize_utf8()?),
             None => Binaries::build(self.profile)?,
         };
+        if !self.alike.is_empty() {
+            return (self.alike.iter())
+                .try_for_each(|folder| alike::replay(&binaries, &folder.canonicalize_utf8()?));
+        }
         if !self.flags.is_empty() {
             return self.flags.chunks_exact(2).try_for_each(|pair| {
                 flags::replay(&binaries, &pair[0].canonicalize_utf8()?, pair[1].as_str())

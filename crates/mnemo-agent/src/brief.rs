@@ -66,13 +66,14 @@ pub(crate) fn brief_for_hook(
 }
 
 fn recipe<'a>(
-    local: &Local,
+    local: &'a Local,
     memory: &'a Memory,
     audience: &'a Audience,
     first_notices: &[String],
 ) -> Result<Recipe<'a>, Error> {
     memory.refresh()?;
     Ok(Recipe {
+        local: Some(local),
         memory,
         audience,
         unloaded: unloaded(local, audience),

@@ -321,6 +321,8 @@ impl<'a> Chat<'a> {
                 .map(|it| choose::below_bar(it, &tuning.scorer));
             return Ok((None, weighed.collect()));
         }
+        let unchanged = changes.iter_mut().flat_map(|it| &mut it.unchanged);
+        self.local.mark_disputed(memory, unchanged);
         let changed = changes.iter_mut().flat_map(corrections::Changes::rows);
         self.local.flag(
             memory,

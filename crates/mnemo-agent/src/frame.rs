@@ -94,7 +94,14 @@ pub(crate) fn flags(row: &Row) -> String {
         .into_iter()
         .filter(|(set, _)| *set)
         .map(|(_, flag)| flag.to_owned());
-    flags.collect::<String>() + &drift_flag(&row.drift)
+    flags.collect::<String>() + &dispute_flag(row) + &drift_flag(&row.drift)
+}
+
+/// What other entries say against this one, after a comma. The mark quotes them, so it is never told without them.
+pub(crate) fn dispute_flag(row: &Row) -> String {
+    const MOST_QUOTED: usize = 2;
+    let quoted = row.disputes.iter().take(MOST_QUOTED);
+    quoted.map(|dispute| format!(", {dispute}")).collect()
 }
 
 /// The flag for an entry that the code has moved on from, after a comma. Empty if it has not.

@@ -32,7 +32,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Add | Action::PageCreate | Action::AppendSection, _) => "added",
         (Action::Move, _) => "moved",
         (Action::Pin, _) => "set the pin of",
-
+        (Action::Keep, _) => "kept",
         _ => "changed",
     }
 }

@@ -55,7 +55,7 @@ impl Inspection {
             count(Space::Personal),
         );
         self.conflicts(&entries);
-        self.duplicates(&entries);
+        self.duplicates(&memory, &entries);
         self.gone_files(local, &memory, &entries);
         self.dangling_links(&memory, &entries)?;
         if self.is_connected() {
@@ -208,8 +208,8 @@ impl Inspection {
         }
     }
 
-    fn duplicates(&mut self, entries: &[Found]) {
-        for group in mnemo_orchestrator::duplicates(entries) {
+    fn duplicates(&mut self, memory: &Memory, entries: &[Found]) {
+        for group in memory.open_duplicates(entries) {
             let all: Vec<&Found> = [group.keep].into_iter().chain(group.others).collect();
             let keys: Vec<String> = all.iter().map(|found| found.label()).collect();
             let command: Vec<&str> = ["knowledge", "supersede"]

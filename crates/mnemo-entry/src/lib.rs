@@ -26,6 +26,7 @@ mod revision;
 mod screening;
 mod sharing;
 mod timestamp;
+mod verdict;
 mod vocabulary;
 
 pub mod frontmatter;
@@ -51,6 +52,7 @@ pub use proposal::{Proposal, Rejection, ReviewState};
 pub use revision::Neighbours;
 pub use sharing::ScanCache;
 pub use timestamp::Timestamp;
+pub use verdict::Finding;
 pub use vocabulary::{EntryType, Form, Kind, Space, State, Surface};
 
 /// A text that is not the id, key, time or word it was read as.

@@ -59,11 +59,13 @@ impl Entry {
         self.clone().purge(texts)
     }
 
-    /// Flags a revision of an entry that a purge has changed. Its import ref, a hash of the file that had the text, is replaced.
+    /// Flags a revision of an entry that a purge has changed. Its import ref, a hash of the file that had the text, is replaced,
+    /// and its verdicts, which are digests of its words, are dropped.
     pub fn mark_purged(&mut self) {
         // A person's page on a git host has none of mnemo's fields.
         if self.is_live() && !self.external {
             self.replace_import_ref();
+            self.drop_verdicts();
             self.extra.insert(FIELD.to_owned(), true.into());
             for mut proposal in self.take_proposals() {
                 proposal.entries_mut().for_each(Self::mark_purged);

@@ -162,6 +162,22 @@ impl Index {
             .read(|db| search::alike(&search::Corpus::of(db, &filter.wikis)?, text, filter))
     }
 
+    /// How much each of these [`terms`](crate::terms) tells of a text: more, the fewer entries of the filter's wikis have it.
+    pub fn rarity(&self, terms: &[&str], filter: &Filter) -> Result<Vec<f64>, IndexError> {
+        self.searchable()?
+            .read(|db| search::rarity(&search::Corpus::of(db, &filter.wikis)?, terms))
+    }
+
+    /// For each of `rows`, the live entries that pass `filter` and whose [`Gist`](crate::Gist) clashes with its own.
+    /// An index [without search](Self::without_search) finds none.
+    pub fn clashing(&self, rows: &[&Row], filter: &Filter) -> Result<Vec<Vec<Row>>, IndexError> {
+        if !self.shared.is_searchable {
+            return Ok(vec![Vec::new(); rows.len()]);
+        }
+        self.database()
+            .read(|db| search::clashing(db, rows, filter))
+    }
+
     /// The few live entries that pass `filter` and that a chat might need on this cue, for a [`Scorer`](crate::Scorer)
     /// to weigh. The filter's order and limit are not used.
     pub fn offers(&self, cue: Cue<'_>, filter: &Filter) -> Result<Offers, IndexError> {

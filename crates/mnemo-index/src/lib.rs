@@ -27,6 +27,7 @@
 mod connections;
 mod credit;
 mod database;
+mod dispute;
 mod error;
 mod filter;
 mod index;
@@ -38,6 +39,7 @@ mod search;
 mod sql;
 mod update;
 
+pub use dispute::Dispute;
 pub use error::IndexError;
 pub use filter::{Areas, Filter, Instructions, Order, Projects, Subagents};
 pub use index::Index;
@@ -45,4 +47,6 @@ pub use log::{LogFilter, Logged, News};
 pub use lookup::Lookup;
 pub use mnemo_code::TouchedFile;
 pub use row::Row;
-pub use search::{Certainty, Cue, Features, Hit, Offer, Offers, Scorer, Topic, Weighed, terms};
+pub use search::{
+    Certainty, Clash, Cue, Features, Gist, Hit, Offer, Offers, Scorer, Topic, Weighed, terms,
+};

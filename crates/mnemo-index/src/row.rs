@@ -100,6 +100,9 @@ pub struct Row {
     /// Where the code has moved on from it. Only a session has a checkout to tell.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<mnemo_entry::Drift>,
+    /// The entries that say otherwise. A listing leaves this empty, for its reader to fill in.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub disputes: Vec<crate::Dispute>,
 }
 
 /// The condition that an entry is one of two or more live versions.
@@ -163,6 +166,7 @@ impl Row {
             proposed: next.value()?,
             conflicted: next.value()?,
             drift: Vec::new(),
+            disputes: Vec::new(),
         })
     }
 }

@@ -10,6 +10,7 @@ use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_index::Row;
 use mnemo_orchestrator::{Found, Memory};
 
+use crate::verdicts::unanswered;
 use crate::{Access, Error, Local, Record, Records};
 
 /// How long a command may check. A later one goes on from there.
@@ -101,14 +102,15 @@ impl Local {
         checked.drift
     }
 
-    /// Fills in the [`drift`](Self::drift) of these rows.
+    /// Fills in the [`drift`](Self::drift) of these rows, and their [disputes](Self::mark_disputed).
     pub fn flag<'a>(
         &self,
         memory: &Memory,
         rows: impl IntoIterator<Item = &'a mut Row>,
         access: Access,
     ) {
-        let rows: Vec<&mut Row> = rows.into_iter().collect();
+        let mut rows: Vec<&mut Row> = rows.into_iter().collect();
+        self.mark_disputed(memory, rows.iter_mut().map(|row| &mut **row));
         let entries: Vec<Dated> = rows.iter().map(|row| Dated::from(&**row)).collect();
         for (row, drift) in rows.into_iter().zip(self.drift(memory, &entries, access)) {
             row.drift = drift;
@@ -215,7 +217,9 @@ impl Local {
             }
         }
         Checked {
-            drift: checks.iter().map(LastCheck::flags).collect(),
+            drift: (entries.iter().zip(&checks))
+                .map(|(entry, last)| unanswered(memory, entry, last.flags()))
+                .collect(),
             is_complete: !finished.contains(&false),
         }
     }

@@ -54,6 +54,7 @@ mod subagents;
 mod syncing;
 mod tidy;
 mod usage;
+mod verdicts;
 mod wiki_id;
 
 pub mod json;

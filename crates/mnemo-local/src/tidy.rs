@@ -1,37 +1,20 @@
 //! The queue of entries that need a look, with what only this machine knows, and the one code that undoes a tidying.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use camino::Utf8PathBuf;
-use mnemo_entry::{EntryId, Timestamp};
+use mnemo_entry::{Finding, Timestamp};
 use mnemo_index::{LogFilter, Row};
-use mnemo_orchestrator::{Reason, Selector, TidyItem};
+use mnemo_orchestrator::{Reason, TidyItem};
 use mnemo_wiki::{Code, Receipt};
 use serde::{Deserialize, Serialize};
 
 use crate::usage::Usage;
-use crate::{Dated, Error, Session, json};
+use crate::verdicts::KeptHere;
+use crate::{Dated, Error, Session};
 
 const TIME_TO_CHECK: Duration = Duration::from_secs(20);
 /// After this long without a change, a tidying is over.
 const IDLE_MILLIS: i64 = 30 * 60_000;
-
-/// The entries that someone has looked at and kept, each with its date then.
-#[derive(Default, Serialize, Deserialize)]
-struct Kept {
-    entries: BTreeMap<EntryId, Timestamp>,
-}
-
-impl Kept {
-    /// Whether someone has kept the entry as it is now, or the newer one that it was compared with.
-    fn settles(&self, item: &TidyItem) -> bool {
-        let is_kept = |row: &Row| self.entries.get(&row.id) == Some(&row.updated);
-        let is_kept_and_newer = |other: &Row| is_kept(other) && other.updated >= item.entry.updated;
-        !item.entry.conflicted
-            && (is_kept(&item.entry) || item.other.as_ref().is_some_and(is_kept_and_newer))
-    }
-}
 
 /// A run of changes that one receipt code undoes together.
 #[derive(Serialize, Deserialize)]
@@ -52,21 +35,16 @@ impl Session {
         for (row, drift) in rows.iter_mut().zip(drift) {
             row.drift = drift;
         }
-        let (usage, kept) = (local.usage(memory.project()), self.kept());
-        items.extend(unused(&rows, &usage));
-        items.retain(|item| !kept.settles(item));
+        let (usage, kept) = (local.usage(memory.project()), local.kept_here(memory));
+        for item in unused(&rows, &usage) {
+            let found = memory.get(item.entry.space, item.entry.id)?;
+            if found.is_some_and(|found| !memory.has_verdict(&found, Finding::Unwanted)) {
+                items.push(item);
+            }
+        }
+        items.retain(|item| !is_settled(item, &kept));
         items.extend(stale(rows, &usage));
         Ok(TidyItem::ranked(items))
-    }
-
-    /// Says that an entry is still true and wanted. Its flags go until the code changes again, and it leaves
-    /// the queue until it changes itself. That holds on this machine alone.
-    pub fn keep(&self, entry: impl Into<Selector>) -> Result<Row, Error> {
-        let (found, mut kept) = (self.memory().find(entry)?, self.kept());
-        self.local().confirm(self.memory(), (&found).into())?;
-        kept.entries.insert(found.entry().id, found.entry().updated);
-        json::write(&self.kept_file(), &kept)?;
-        Ok(self.memory().row(found.space, found.entry().id)?)
     }
 
     /// Begins a tidying by this process's agent, unless one is under way, and gives the code that undoes all of it.
@@ -114,13 +92,6 @@ impl Session {
         Ok((!is_undone).then_some(open))
     }
 
-    fn kept(&self) -> Kept {
-        json::read(&self.kept_file(), "")
-            .ok()
-            .flatten()
-            .unwrap_or_default()
-    }
-
     /// An agent may start its tools anew in the middle of a chat.
     fn tidying_record(&self) -> crate::Record {
         #[cfg(unix)]
@@ -136,10 +107,13 @@ impl Session {
         let record = self.tidying_record();
         record.save(tidying).map_err(Error::io(record.path()))
     }
+}
 
-    fn kept_file(&self) -> Utf8PathBuf {
-        let project = self.local().cache_name(self.memory().project());
-        self.local().data().kept(&project)
+fn is_settled(TidyItem { entry, other, .. }: &TidyItem, kept: &KeptHere) -> bool {
+    match other {
+        _ if entry.conflicted => false,
+        Some(other) => kept.has_pair(entry, other.id, other.updated),
+        None => kept.has(entry.id, entry.updated),
     }
 }
 

@@ -1,256 +1,149 @@
 //! Entries that may say different things of one subject. This finds the evidence; whoever writes or tidies judges it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use mnemo_entry::{Entry, EntryId, Space, text};
-use mnemo_index::{Areas, Row, Subagents, terms};
+use mnemo_entry::{Entry, Key, text};
+use mnemo_index::{Clash, Dispute, Gist, Row, terms};
 
-use crate::similarity::{Limits, Overlap, Pool};
 use crate::{Error, Found, Memory};
 
-/// Groups of words of which a project mostly picks one.
-const RIVALS: [&str; 22] = [
-    "monday tuesday wednesday thursday friday saturday sunday",
-    "daily weekly monthly nightly",
-    "staging production",
-    "main master develop trunk",
-    "npm pnpm yarn bun",
-    "pip uv poetry pipenv conda",
-    "jest vitest mocha",
-    "pytest unittest",
-    "cypress playwright selenium",
-    "eslint biome oxlint",
-    "black ruff flake8",
-    "webpack vite rollup esbuild",
-    "maven gradle bazel",
-    "docker podman",
-    "postgres postgresql mysql sqlite mongodb",
-    "redis memcached",
-    "tabs spaces",
-    "rebase squash",
-    "camelcase snakecase kebabcase",
-    "aws gcp azure",
-    "jenkins circleci buildkite travis",
-    "vercel netlify heroku",
-];
-/// The first few groups are everyday words, which clash only in entries on the same subject.
-const NEED_A_SUBJECT: usize = 4;
-const DENIALS: [&str; 7] = [
-    "never",
-    "not",
-    "don't",
-    "no",
-    "avoid",
-    "forbidden",
-    "without",
-];
-/// Stems that any rule may have, and that say nothing of its subject.
-const FILLER: [&str; 9] = [
-    "use", "alway", "never", "prefer", "note", "rule", "avoid", "onli", "happen",
-];
-const GIST_CHARS: usize = 300;
-const MOST_CLOSEST: usize = 3;
-/// A gist with no more terms than this states a single fact.
-const SHORT_TERMS: usize = 12;
-const LIMITS: Limits = Limits {
-    features: usize::MAX,
-    per_feature: 24,
-    candidates: usize::MAX,
-};
+/// How much of the other entry a mark quotes.
+const QUOTED_CHARS: usize = 200;
 
-/// What an entry is about, from its title, its description and the start of its text.
-struct Gist {
-    title: BTreeSet<String>,
-    terms: BTreeSet<String>,
-    /// Each rival word that it has, after the number of its group.
-    rivals: BTreeSet<(usize, &'static str)>,
-    numbers: BTreeSet<String>,
-    denies: bool,
-}
-
-impl Gist {
-    fn of(entry: &Entry) -> Self {
-        let said = format!(
-            "{}. {}. {}",
-            entry.title,
-            entry.description.as_deref().unwrap_or_default(),
-            text::one_line(entry.text(), GIST_CHARS)
-        )
-        .to_lowercase();
-        let words: Vec<String> = said
-            .split(|letter: char| !letter.is_alphanumeric() && !"'_".contains(letter))
-            .map(|word| word.replace('_', ""))
-            .collect();
-        let groups = RIVALS
-            .iter()
-            .enumerate()
-            .flat_map(|(group, names)| names.split(' ').map(move |name| (group, name)));
-        let rivals: BTreeSet<_> = groups
-            .filter(|(_, name)| {
-                words
-                    .iter()
-                    .any(|word| word == name || word.strip_suffix('s') == Some(name))
-            })
-            .collect();
-        let chosen = terms(&Vec::from_iter(rivals.iter().map(|(_, name)| *name)).join(" "));
-        let is_number = |term: &String| term.starts_with(|first: char| first.is_ascii_digit());
-        let subject = |text: &str| {
-            terms(text)
-                .into_iter()
-                .filter(|term| {
-                    !is_number(term) && !chosen.contains(term) && !FILLER.contains(&term.as_str())
-                })
-                .collect()
-        };
-        Self {
-            title: subject(&entry.title),
-            terms: subject(&said),
-            numbers: terms(&said).into_iter().filter(is_number).collect(),
-            denies: words.iter().any(|word| DENIALS.contains(&word.as_str())),
-            rivals,
-        }
-    }
-
-    /// How much of the shorter one's subject they share.
-    fn overlap(&self, other: &Self) -> f64 {
-        Overlap::between(&self.terms, &other.terms).of_shorter()
-    }
-
-    /// What a clashing entry must share with this one: a word of the title, or a group of rivals.
-    fn subjects(&self) -> Vec<String> {
-        let groups = self.rivals.iter().map(|(group, _)| group.to_string());
-        self.title.iter().cloned().chain(groups).collect()
-    }
-
-    /// Whether the two are on the same subject, whether or not they agree.
-    fn is_related(&self, other: &Self) -> bool {
-        let names_a_subject =
-            !self.title.is_disjoint(&other.terms) || !other.title.is_disjoint(&self.terms);
-        self.choice(other).is_some()
-            || !self.title.is_disjoint(&other.title)
-            || self.overlap(other) >= if names_a_subject { 0.2 } else { 0.5 }
-    }
-
-    /// The two words, if each has one of a group that the other lacks.
-    fn choice(&self, other: &Self) -> Option<(usize, &str, &str)> {
-        let ours = self.rivals.difference(&other.rivals).chain(
-            self.rivals
-                .iter()
-                .filter(|_| self.rivals.is_subset(&other.rivals)),
-        );
-        let mut pairs = ours.flat_map(|ours| {
-            other
-                .rivals
-                .difference(&self.rivals)
-                .map(move |theirs| (ours, theirs))
-        });
-        pairs
-            .find(|(ours, theirs)| ours.0 == theirs.0)
-            .map(|(ours, theirs)| (ours.0, ours.1, theirs.1))
-    }
-
-    /// Why the two may not both be true.
-    fn clash(&self, other: &Self) -> Option<String> {
-        let (overlap, shares_title) = (self.overlap(other), !self.title.is_disjoint(&other.title));
-        let is_short = self.terms.len().max(other.terms.len()) <= SHORT_TERMS;
-        if let Some((group, ours, theirs)) = self.choice(other).or_else(|| {
-            other
-                .choice(self)
-                .map(|(group, theirs, ours)| (group, ours, theirs))
-        }) && ((shares_title && (is_short || overlap >= 0.4))
-            || (group >= NEED_A_SUBJECT && is_short))
-        {
-            return Some(format!("this says {ours}, and the other {theirs}"));
-        }
-        let (ours, theirs) = (
-            self.numbers.difference(&other.numbers).next(),
-            other.numbers.difference(&self.numbers).next(),
-        );
-        match ours.zip(theirs) {
-            _ if !shares_title || overlap < 0.7 => None,
-            // If each has a word of its own, the numbers may be those of two things.
-            Some((ours, theirs))
-                if is_short
-                    && (self.terms.is_subset(&other.terms)
-                        || other.terms.is_subset(&self.terms)) =>
-            {
-                Some(format!("this says {ours}, and the other {theirs}"))
-            }
-            _ => (is_short && self.denies != other.denies)
-                .then(|| "one denies what the other says".to_owned()),
-        }
-    }
-}
-
-/// Each older entry that a newer one seems to contradict, with the evidence. `entries` are in the order of their dates.
-pub(crate) fn clashes(entries: &[Found]) -> Vec<(&Found, &Found, String)> {
-    let gists: Vec<Gist> = entries
-        .iter()
-        .map(|found| Gist::of(found.entry()))
-        .collect();
-    let (mut pool, mut found) = (Pool::new(LIMITS), Vec::new());
-    for (at, (newer, gist)) in entries.iter().zip(&gists).enumerate() {
-        let subjects = gist.subjects();
-        let mut candidates = pool.candidates(&subjects);
-        candidates.sort_unstable();
-        for earlier in candidates {
-            let older = &entries[earlier];
-            if reach_one_chat(older.entry(), newer.entry())
-                && !older.entry().is_part()
-                && let Some(evidence) = gists[earlier].clash(gist)
-            {
-                found.push((older, newer, evidence));
-            }
-        }
-        pool.add(at, &subjects);
-    }
-    found
-}
-
-fn reach_one_chat(one: &Entry, other: &Entry) -> bool {
-    one.agent == other.agent
-        && (one.area == other.area || one.area.is_none() || other.area.is_none())
+/// An entry that seems to contradict a given one.
+pub(crate) struct Rival {
+    pub(crate) row: Row,
+    pub(crate) found: Found,
+    pub(crate) clash: Clash,
 }
 
 impl Memory {
-    /// The few entries that are closest to this one and reach the same chats, those that seem to clash first.
-    pub fn closest(&self, space: Space, id: EntryId) -> Result<Vec<(Row, Found)>, Error> {
-        self.level()?;
-        let Some(found) = self.get(space, id)? else {
+    /// Fills in the [`disputes`](Row::disputes) of these rows: the other versions in a conflict, and the newer
+    /// entries that seem to clash, unless a verdict says that they do not.
+    pub fn mark_disputed<'a>(
+        &self,
+        rows: impl IntoIterator<Item = &'a mut Row>,
+    ) -> Result<(), Error> {
+        let rows = Vec::from_iter(rows);
+        let rivals = self.newer_rivals(&Vec::from_iter(rows.iter().map(|row| &**row)))?;
+        for (row, mut rivals) in rows.into_iter().zip(rivals) {
+            // An area's own rule does not outdate the project's for the chats outside that area.
+            rivals.retain(|it| {
+                it.row.area.is_none() || row.area.is_some() || it.row.area.as_ref() == self.area()
+            });
+            row.disputes = self.other_versions_of(row)?;
+            let newer = rivals.iter().map(|rival| rival.found.entry());
+            (row.disputes).extend(newer.map(|entry| dispute(entry, false, &headline(entry))));
+        }
+        Ok(())
+    }
+
+    /// For each row, the newer entries that seem to clash with it and that no verdict answers, the newest first.
+    pub(crate) fn newer_rivals(&self, rows: &[&Row]) -> Result<Vec<Vec<Rival>>, Error> {
+        self.rivals(rows, |row, other| {
+            // One subagent's own memory does not outdate what all are told.
+            recency(other) > recency(row) && (other.agent.is_none() || other.agent == row.agent)
+        })
+    }
+
+    /// For each row, the entries that seem to clash with it, that `is_wanted` picks and that no verdict answers.
+    pub(crate) fn rivals(
+        &self,
+        rows: &[&Row],
+        is_wanted: impl Fn(&Row, &Row) -> bool,
+    ) -> Result<Vec<Vec<Rival>>, Error> {
+        if rows.is_empty() {
             return Ok(Vec::new());
-        };
-        let (entry, mut filter) = (found.entry(), self.filter());
-        let gist = Gist::of(entry);
-        filter.limit = Some(8);
-        filter.subagents = Subagents::Visible(entry.agent.clone());
-        filter.areas = entry
-            .area
-            .clone()
-            .map_or(Areas::All, |area| Areas::Visible(Some(area)));
-        let rivals = Vec::from_iter(gist.rivals.iter().map(|(group, _)| RIVALS[*group])).join(" ");
-        let query = format!(
-            "{} {} {rivals}",
-            entry.title,
-            text::one_line(entry.text(), GIST_CHARS)
-        );
-        let mut closest = Vec::new();
-        for row in self.query(|index| index.alike(&query, &filter))? {
-            let Some(other) = self.get(row.space, row.id)?.filter(|_| row.id != id) else {
-                continue;
-            };
-            let theirs = Gist::of(other.entry());
-            let clashes = gist.clash(&theirs).is_some();
-            if clashes || gist.is_related(&theirs) {
-                closest.push((!clashes, (row, other)));
+        }
+        let candidates = self.query(|index| index.clashing(rows, &self.filter()))?;
+        let rivals = rows.iter().zip(candidates).map(|(row, mut others)| {
+            others.retain(|other| may_be_rivals(row, other) && is_wanted(row, other));
+            others.sort_by_key(|other| Reverse(recency(other)));
+            self.confirmed_rivals(row, others)
+        });
+        rivals.collect()
+    }
+
+    /// The index does not know of verdicts, and may lack a hand edit, so the entries themselves decide.
+    fn confirmed_rivals(&self, row: &Row, others: Vec<Row>) -> Result<Vec<Rival>, Error> {
+        let mut rivals = Vec::new();
+        if !others.is_empty()
+            && let Some(own) = self.live(row)?
+        {
+            let gist = Gist::of(own.entry());
+            for row in others {
+                if let Some(found) = self.live(&row)?
+                    && let Some(clash) = gist.clash(&Gist::of(found.entry()))
+                    && !self.has_verdict_on_pair(&own, &found)
+                {
+                    rivals.push(Rival { row, found, clash });
+                }
             }
         }
-        closest.sort_by_key(|(agrees, _)| *agrees);
-        Ok(closest
-            .into_iter()
-            .map(|(_, pair)| pair)
-            .take(MOST_CLOSEST)
-            .collect())
+        Ok(rivals)
     }
+
+    fn other_versions_of(&self, row: &Row) -> Result<Vec<Dispute>, Error> {
+        let mut versions = Vec::new();
+        if row.conflicted
+            && let Some(own) = self.live(row)?
+        {
+            for other in self.rows_of_other_versions(&own)? {
+                if let Some(other) = self.live(&other)? {
+                    let says = difference(own.entry(), other.entry());
+                    versions.push(dispute(other.entry(), true, &says));
+                }
+            }
+        }
+        Ok(versions)
+    }
+
+    pub(crate) fn live(&self, row: &Row) -> Result<Option<Found>, Error> {
+        let found = self.get(row.space, row.id)?;
+        Ok(found.filter(|found| found.entry().is_live()))
+    }
+}
+
+/// Of two entries with one date, the one with the later key is the newer.
+fn recency(row: &Row) -> impl Ord + use<> {
+    (row.updated, row.key.as_ref().map(Key::number), row.id)
+}
+
+/// Whether one chat can get both, and they are not two versions of one entry.
+fn may_be_rivals(one: &Row, other: &Row) -> bool {
+    (one.area == other.area || one.area.is_none() || other.area.is_none())
+        && (one.agent == other.agent || one.agent.is_none() || other.agent.is_none())
+        && one.conflict_of.unwrap_or(one.id) != other.conflict_of.unwrap_or(other.id)
+}
+
+fn dispute(other: &Entry, is_version: bool, says: &str) -> Dispute {
+    Dispute {
+        id: other.id,
+        key: other.key.clone(),
+        updated: other.updated,
+        is_version,
+        unreviewed: other.unreviewed,
+        says: text::one_line(says, QUOTED_CHARS),
+    }
+}
+
+/// The title and what follows it.
+fn headline(entry: &Entry) -> String {
+    let text = entry.description.as_deref().unwrap_or(entry.text());
+    let text = text::one_line(text, QUOTED_CHARS);
+    if text.starts_with(&entry.title) {
+        return text;
+    }
+    format!("{}: {text}", entry.title)
+}
+
+/// The first line of `other` that `own` lacks.
+fn difference(own: &Entry, other: &Entry) -> String {
+    let known = BTreeSet::from_iter(own.text().lines());
+    let mut lines = other.text().lines();
+    let new = lines.find(|line| !line.trim().is_empty() && !known.contains(line));
+    new.map_or_else(|| headline(other), str::to_owned)
 }
 
 /// A warning, if an edit took words out of the text that its title or description, which briefs show, still has.

@@ -1,6 +1,6 @@
 //! Every change to entries as one value, and the one function that carries it out.
 
-use mnemo_entry::Space;
+use mnemo_entry::{Drift, Space};
 use mnemo_index::LogFilter;
 use mnemo_wiki::Receipt;
 
@@ -9,7 +9,7 @@ use crate::review;
 use crate::undo::Undo;
 use crate::{
     Destination, Edit, Error, Memory, NewEntry, Outcome, Remark, Selector, Written, edit, relocate,
-    supersede, undo,
+    supersede, undo, verdict,
 };
 
 /// A change to entries. Every front end builds one of these, so they cannot differ in the rules.
@@ -32,6 +32,9 @@ pub enum Command {
     Move(Vec<Selector>, Destination),
     /// Makes briefs lead with these entries, or stop doing so.
     Pin(Vec<Selector>, bool),
+    /// Says that entries are still true and wanted, each in spite of these flags and of all that the tidy queue
+    /// has against it. A session's `keep` finds the flags.
+    Keep(Vec<(Selector, Vec<Drift>)>),
     /// Approves other people's [proposals](Memory::proposals), and accepts imported instructions as fact.
     Review(Vec<Selector>),
     /// Turns proposals down, for this reason. To reject one's own is to withdraw it.
@@ -67,6 +70,7 @@ impl Command {
             | Self::Pin(all, _)
             | Self::Review(all)
             | Self::Reject(all, _) => all.iter().collect(),
+            Self::Keep(all) => all.iter().map(|(entry, _)| entry).collect(),
             Self::Supersede(keep, others) => others.iter().chain([keep]).collect(),
         }
     }
@@ -141,6 +145,7 @@ impl Memory {
             Command::Delete(entries) => edit::delete(self, &entries),
             Command::Move(entries, to) => relocate::move_to(self, &entries, &to),
             Command::Pin(entries, pinned) => edit::pin(self, &entries, pinned),
+            Command::Keep(entries) => verdict::keep(self, &entries),
             Command::Review(entries) => review::answer(self, &entries, None),
             Command::Reject(entries, reason) => review::answer(self, &entries, Some(&reason)),
             Command::Supersede(keep, others) => supersede::supersede(self, keep, &others, None),

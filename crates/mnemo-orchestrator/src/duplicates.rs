@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use mnemo_entry::{Entry, EntryId, Space};
+use mnemo_index::Gist;
 
-use crate::Found;
 use crate::similarity::{Limits, Overlap, Pool};
+use crate::{Found, Memory};
 
 /// The share of their words that two entries must have in common.
 const ALIKE: f64 = 0.55;
-/// The same, for two with one title.
+/// The same, for two whose titles say the same. If that is which tool to use, the titles are enough.
 const ALIKE_NAMESAKES: f64 = 0.35;
 
 const LIMITS: Limits = Limits {
@@ -28,6 +29,18 @@ pub struct Duplicates<'a> {
     pub others: Vec<&'a Found>,
 }
 
+impl Memory {
+    /// The [`duplicates`] among `entries`, without those that a verdict says are none.
+    pub fn open_duplicates<'a>(&self, entries: &'a [Found]) -> Vec<Duplicates<'a>> {
+        let mut groups = duplicates(entries);
+        for Duplicates { keep, others } in &mut groups {
+            others.retain(|other| !self.has_verdict_on_pair(keep, other));
+        }
+        groups.retain(|group| !group.others.is_empty());
+        groups
+    }
+}
+
 /// Groups the near-duplicates among `entries`. Parts of one file, and entries in a conflict, are none.
 pub fn duplicates(entries: &[Found]) -> Vec<Duplicates<'_>> {
     let pages: HashSet<EntryId> = entries
@@ -39,20 +52,21 @@ pub fn duplicates(entries: &[Found]) -> Vec<Duplicates<'_>> {
     let words = numbered_words(&entries);
 
     let mut pool = Pool::new(LIMITS);
-    let mut groups: Vec<(Duplicates, &BTreeSet<usize>)> = Vec::new();
+    let mut groups: Vec<(Duplicates, &BTreeSet<usize>, Gist)> = Vec::new();
     let mut files_in_group = HashSet::new();
     for (found, own) in entries.into_iter().zip(&words) {
-        let entry = found.entry();
+        let (entry, gist) = (found.entry(), Gist::of(found.entry()));
         let file = entry
             .provenance
             .as_ref()
             .map(|source| (&source.origin, &source.file));
         let fits = |group: &usize| {
-            let (Duplicates { keep, .. }, theirs) = &groups[*group];
+            let (Duplicates { keep, .. }, theirs, their_gist) = &groups[*group];
             !must_stay(entry)
                 && stands_in_for(keep, found)
                 && file.is_none_or(|file| !files_in_group.contains(&(*group, file)))
-                && are_alike(keep.entry(), entry, Overlap::between(own, theirs))
+                && (has_text_of(keep.entry(), entry)
+                    || are_alike(their_gist, &gist, Overlap::between(own, theirs)))
         };
         let joined = pool.candidates(own).into_iter().find(fits);
         files_in_group.extend(file.map(|file| (joined.unwrap_or(groups.len()), file)));
@@ -61,10 +75,10 @@ pub fn duplicates(entries: &[Found]) -> Vec<Duplicates<'_>> {
         } else {
             pool.add(groups.len(), own);
             let (keep, others) = (found, Vec::new());
-            groups.push((Duplicates { keep, others }, own));
+            groups.push((Duplicates { keep, others }, own, gist));
         }
     }
-    let groups = groups.into_iter().map(|(group, _)| group);
+    let groups = groups.into_iter().map(|(group, ..)| group);
     groups.filter(|group| !group.others.is_empty()).collect()
 }
 
@@ -122,11 +136,15 @@ fn stands_in_for(keep: &Found, other: &Found) -> bool {
         && (everywhere(keep) || !everywhere(other))
 }
 
-fn are_alike(one: &Entry, other: &Entry, words: Overlap) -> bool {
-    let needed = if one.title.eq_ignore_ascii_case(&other.title) {
-        ALIKE_NAMESAKES
-    } else {
-        ALIKE
+fn has_text_of(one: &Entry, other: &Entry) -> bool {
+    one.text() == other.text() && !one.text().is_empty()
+}
+
+fn are_alike(one: &Gist, other: &Gist, words: Overlap) -> bool {
+    let needed = match one.has_title_of(other) {
+        true if one.picks_a_tool() => 0.0,
+        true => ALIKE_NAMESAKES,
+        false => ALIKE,
     };
-    (one.text() == other.text() && !one.text().is_empty()) || words.of_both() >= needed
+    words.of_both() >= needed && !one.is_sibling_of(other)
 }

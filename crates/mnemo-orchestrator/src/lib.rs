@@ -18,6 +18,7 @@
 
 mod add;
 mod clash;
+mod closest;
 mod command;
 mod conflict;
 mod content;
@@ -46,6 +47,7 @@ mod supersede;
 mod tidy;
 mod transaction;
 mod undo;
+mod verdict;
 
 pub mod import;
 

@@ -1,6 +1,6 @@
 //! Finds texts that are like a given one, and measures how much two have in common.
 //!
-//! A text is a set of features here, such as its words or its lines. Duplicates, clashes and the
+//! A text is a set of features here, such as its words or its lines. Duplicates and the
 //! import each choose their features and their bar.
 
 use std::cmp::Reverse;
@@ -93,11 +93,6 @@ impl Overlap {
         self.share_of(self.ours + self.theirs - self.shared)
     }
 
-    /// As a share of the shorter text.
-    pub(crate) fn of_shorter(self) -> f64 {
-        self.share_of(self.ours.min(self.theirs))
-    }
-
     /// As a share of the first text.
     pub(crate) fn of_ours(self) -> f64 {
         self.share_of(self.ours)
@@ -125,12 +120,12 @@ mod tests {
     }
 
     #[test]
-    fn shares_are_taken_of_both_of_the_shorter_or_of_ours() {
+    fn shares_are_taken_of_both_or_of_ours() {
         let shares = |ours: &[u8], theirs: &[u8]| {
             let overlap = Overlap::between(ours, &theirs.iter().copied().collect());
-            [overlap.of_both(), overlap.of_shorter(), overlap.of_ours()]
+            [overlap.of_both(), overlap.of_ours()]
         };
-        assert_eq!(shares(&[1, 2, 3, 4], &[4, 5]), [0.2, 0.5, 0.25]);
-        assert_eq!(shares(&[], &[]), [0.0; 3]);
+        assert_eq!(shares(&[1, 2, 3, 4], &[4, 5]), [0.2, 0.25]);
+        assert_eq!(shares(&[], &[]), [0.0; 2]);
     }
 }

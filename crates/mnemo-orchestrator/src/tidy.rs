@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use mnemo_entry::{Entry, EntryId, ParseError, Space, Timestamp, words};
+use mnemo_entry::{Entry, EntryId, Finding, ParseError, Space, Timestamp, words};
 use mnemo_index::Row;
 use mnemo_screen::Matter;
 
-use crate::clash::clashes;
-use crate::{Error, Found, Memory, duplicates};
+use crate::{Error, Found, Memory};
 
 const QUIET_MILLIS: i64 = 14 * 86_400_000;
 const DONE: [&str; 7] = [
@@ -74,7 +73,7 @@ impl TidyItem {
 }
 
 impl Memory {
-    /// What clashes, is private, repeats itself or is a finished diary. A session adds what only a machine knows.
+    /// What clashes, is private, repeats itself or is a finished diary, and has no verdict. A session adds what only a machine knows.
     pub fn tidy_items(&self) -> Result<Vec<TidyItem>, Error> {
         let mut entries = self
             .export(&self.filter())?
@@ -97,19 +96,21 @@ impl Memory {
             let is_conflicted = rows
                 .get(&found.entry().id)
                 .is_some_and(|row| row.conflicted);
-            if let Some((reason, evidence)) = own_reason(found, is_conflicted, self.now()) {
+            if let Some((reason, evidence)) = own_reason(self, found, is_conflicted) {
                 add(reason, found, &evidence, None);
             }
         }
-        for (older, newer, evidence) in clashes(&entries) {
-            add(
-                Reason::Clashing,
-                older,
-                &format!("{evidence}; the other is newer"),
-                Some(newer),
-            );
+        let listed = entries
+            .iter()
+            .filter_map(|found| Some((found, rows.get(&found.entry().id)?)));
+        let (listed, their_rows): (Vec<&Found>, Vec<&Row>) = listed.unzip();
+        for (older, rivals) in listed.into_iter().zip(self.newer_rivals(&their_rows)?) {
+            if let Some(newer) = rivals.first() {
+                let evidence = format!("{}; the other is newer", newer.clash);
+                add(Reason::Clashing, older, &evidence, Some(&newer.found));
+            }
         }
-        for group in duplicates(&entries) {
+        for group in self.open_duplicates(&entries) {
             group.others.iter().for_each(|other| {
                 add(
                     Reason::Duplicate,
@@ -124,22 +125,32 @@ impl Memory {
 }
 
 /// The most pressing reason that concerns no other entry, with its evidence.
-fn own_reason(found: &Found, is_conflicted: bool, now: Timestamp) -> Option<(Reason, String)> {
+fn own_reason(memory: &Memory, found: &Found, is_conflicted: bool) -> Option<(Reason, String)> {
     if is_conflicted {
         let evidence = "two edits of it could not be merged, and a person must pick one";
         return Some((Reason::Clashing, evidence.to_owned()));
     }
     let matters = found.entry().matters();
-    if found.space == Space::Project
-        && let Some(matter) = matters.iter().find(|matter| matter.is_about_a_person())
+    if let Some(matter) = private_among(found, &matters)
+        && !memory.has_verdict(found, Finding::Private)
     {
         return Some((
             Reason::Private,
             format!("the team reads it, and it is about {matter}"),
         ));
     }
-    let evidence = finished(found.entry(), matters.contains(&Matter::Diary), now)?;
-    Some((Reason::Diary, evidence))
+    let evidence = finished(
+        found.entry(),
+        matters.contains(&Matter::Diary),
+        memory.now(),
+    )?;
+    (!memory.has_verdict(found, Finding::Unwanted)).then_some((Reason::Diary, evidence))
+}
+
+/// Which of an entry's `matters` is about a person, if the team reads it.
+pub(crate) fn private_among(found: &Found, matters: &[Matter]) -> Option<Matter> {
+    let matter = matters.iter().find(|matter| matter.is_about_a_person());
+    matter.copied().filter(|_| found.space == Space::Project)
 }
 
 /// Why it is the log of work that has ended.

@@ -226,9 +226,17 @@ impl Undoing<'_> {
         let is_as_made = |version: &&Version| {
             as_made(version).is_some_and(|first| first.same_words(&version.entry))
         };
-        let untouched = undone()
-            .filter(is_as_made)
-            .any(|after| alike(&after.entry, current.entry()));
+        // A later verdict is no change that stands in the way, and it outlasts the undo.
+        let differs_only_in_verdicts = |after: &&Version| {
+            let mut entry = after.entry.clone();
+            entry.follow_verdicts(&after.entry, current.entry());
+            alike(&entry, current.entry())
+        };
+        let last = undone().filter(is_as_made).rfind(differs_only_in_verdicts);
+        if let Some(made) = last.and_then(as_made).filter(|_| before.is_live()) {
+            before.follow_verdicts(made, current.entry());
+        }
+        let untouched = last.is_some();
         if alike(&before, current.entry()) && (before.name == current.entry().name || !untouched) {
             Ok(None)
         } else if untouched {

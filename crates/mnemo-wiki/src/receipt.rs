@@ -92,6 +92,8 @@ words! {
         Move = "knowledge.move",
         /// The entry was pinned or unpinned.
         Pin = "knowledge.pin",
+        /// Someone gave a verdict that the entry stays as it is.
+        Keep = "knowledge.keep",
         /// A newer entry took this one's place.
         Supersede = "knowledge.supersede",
         /// An earlier write was taken back.

@@ -14,7 +14,7 @@ use super::budget::{self, MOST_PARTS};
 use super::desk::Desk;
 use super::fit::fit;
 use super::gather::gather;
-use super::item::{Extent, Item, Section, section_of};
+use super::item::{Extent, Item, Section, mark_shown, section_of};
 use super::layout::{LATER_UNITS, Layout};
 use crate::frame::{defuse, units};
 
@@ -59,6 +59,7 @@ impl Brief {
             _ => Vec::new(),
         };
         let recipe = Recipe {
+            local: None,
             memory,
             audience,
             unloaded,
@@ -127,6 +128,8 @@ impl Brief {
 
 /// What a brief is made from, as far as that is quick to find out.
 pub(super) struct Recipe<'a> {
+    /// The user's machine. A server has none.
+    pub(super) local: Option<&'a Local>,
     pub(super) memory: &'a Memory,
     pub(super) audience: &'a Audience,
     /// The instruction files that the reader does not load itself.
@@ -142,8 +145,20 @@ impl Recipe<'_> {
     pub(super) fn compose(&self, desk: &Desk, drift: &Drifts) -> Result<Brief, Error> {
         let (memory, audience) = (self.memory, self.audience);
         let budget = budget::of(memory, audience, self.budget)?;
-        let (mut items, total) =
-            gather(memory, audience, &self.unloaded, &self.muted, desk, budget)?;
+        let mark = |rows: Vec<&mut Row>| match self.local {
+            Some(local) => local.mark_disputed(memory, rows),
+            // The entries matter more than their marks.
+            None => _ = memory.mark_disputed(rows),
+        };
+        let (mut items, total) = gather(
+            memory,
+            audience,
+            &self.unloaded,
+            &self.muted,
+            desk,
+            budget,
+            &mark,
+        )?;
         for row in items.iter_mut().filter_map(|item| item.row.as_mut()) {
             row.drift = drift.get(&row.id).cloned().unwrap_or_default();
         }
@@ -152,6 +167,10 @@ impl Recipe<'_> {
         let mut room = budget.saturating_sub(layout.opening_units());
         loop {
             fit(memory, &mut items, room)?;
+            // Only what gets a line is looked at, and its marks take room.
+            if mark_shown(&mut items, mark) {
+                continue;
+            }
             let listed = Vec::from_iter(items.iter().filter_map(listed));
             let left_out = total.saturating_sub(listed.len());
             let parts = layout.lay_out(&items, left_out);

@@ -26,8 +26,11 @@ pub(super) fn gather(
     muted: &[EntryId],
     desk: &Desk,
     budget: usize,
+    mark_disputed: &dyn Fn(Vec<&mut Row>),
 ) -> Result<(Vec<Item>, usize), Error> {
     let (mut rows, mut total) = visible(memory, audience, unloaded, budget)?;
+    // The desk's own line for an entry has no place for a mark.
+    mark_disputed(rows.iter_mut().filter(|row| desk.speaks_for(row)).collect());
     let is_own = |row: &Row| row.space == Space::Personal || row.author.is(memory.actor());
     rows.sort_by_cached_key(|row| {
         (
@@ -57,7 +60,7 @@ pub(super) fn gather(
         } else if row.surface == Some(Surface::Index) {
             itemised.insert(row.name.clone());
             items.extend(index_page(memory, row, own, claim)?);
-        } else if desk.speaks_for(&row) {
+        } else if desk.speaks_for(&row) && row.disputes.is_empty() {
             total = total.saturating_sub(1);
         } else {
             itemised.extend((row.space == Space::Personal).then(|| row.name.clone()));

@@ -81,6 +81,8 @@ pub(super) struct Item {
     /// The text at `Body`, once it was asked for.
     body: Option<(String, usize)>,
     is_body_cut: bool,
+    /// Whether its row's disputes have been looked for.
+    is_marked: bool,
 }
 
 fn costed(text: &str) -> (String, usize) {
@@ -151,6 +153,7 @@ impl Item {
             lines: Default::default(),
             body: None,
             is_body_cut: false,
+            is_marked: false,
         }
     }
 
@@ -166,6 +169,7 @@ impl Item {
             lines: Default::default(),
             body: None,
             is_body_cut: false,
+            is_marked: false,
         }
     }
 
@@ -254,6 +258,30 @@ impl Item {
     pub(super) fn text(&self) -> &str {
         self.at(self.length).0
     }
+}
+
+/// Lets `mark` fill in the disputes of the entries that have newly got a line, and gives whether it found any.
+pub(super) fn mark_shown(items: &mut [Item], mark: impl FnOnce(Vec<&mut Row>)) -> bool {
+    let is_due =
+        |item: &&mut Item| item.length != Length::Dropped && !item.is_marked && !item.is_quoted();
+    let mut due = Vec::from_iter(items.iter_mut().filter(is_due));
+    mark(
+        due.iter_mut()
+            .filter_map(|item| item.row.as_mut())
+            .collect(),
+    );
+    let mut has_found = false;
+    for item in due {
+        item.is_marked = true;
+        if item
+            .row
+            .as_ref()
+            .is_some_and(|row| !row.disputes.is_empty())
+        {
+            (item.lines, item.body, has_found) = (Default::default(), None, true);
+        }
+    }
+    has_found
 }
 
 pub(super) fn section_of(row: &Row) -> Section {

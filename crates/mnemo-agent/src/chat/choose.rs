@@ -8,7 +8,7 @@ use super::context::Context;
 use super::corrections::{Changes, corrected};
 use super::log::{Verdict, Weighing};
 use super::note::{self, Note};
-use crate::frame::units;
+use crate::frame::{defuse, dispute_flag, units};
 
 /// How many entries, and how much text, one moment may bring by their score.
 const MOST_ENTRIES: usize = 3;
@@ -116,6 +116,18 @@ impl<'a> Chooser<'a> {
                 passages.pop();
             }
             self.learn(row, text, &passages);
+        }
+        for row in &changes.unchanged {
+            if self.context.lacks_dispute_of(row)
+                && !self.brief.contains(&defuse(&dispute_flag(row)))
+            {
+                let note = Note::dispute(row, self.now);
+                if self.units() + units(&note.text) > CERTAIN_UNITS {
+                    return;
+                }
+                self.context.learn_disputes(row);
+                self.add(note, Weighing::new(row, Verdict::Corrected));
+            }
         }
         self.context.checked = changes.state;
     }

@@ -34,6 +34,9 @@ pub(super) struct Known {
     pub(super) sentences: Option<Vec<u32>>,
     /// Those that were told.
     pub(super) told: BTreeSet<u32>,
+    /// The entries that it was told say otherwise.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) disputed_by: Vec<EntryId>,
 }
 
 impl Known {
@@ -60,6 +63,7 @@ impl Context {
                 updated: entry.updated,
                 sentences: None,
                 told: BTreeSet::new(),
+                disputed_by: Vec::new(),
             });
         }
     }
@@ -95,7 +99,24 @@ impl Context {
             updated: row.updated,
             sentences: Some(all),
             told,
+            disputed_by: Vec::new(),
         });
+        self.learn_disputes(row);
+    }
+
+    /// Records that it was told the marks of this row.
+    pub(super) fn learn_disputes(&mut self, row: &Row) {
+        if let Some(known) = self.entries.iter_mut().find(|known| known.id == row.id) {
+            known.disputed_by = row.disputes.iter().map(|it| it.id).collect();
+        }
+    }
+
+    /// Whether the context has this entry, and has heard nothing of one that disputes it.
+    pub(super) fn lacks_dispute_of(&self, row: &Row) -> bool {
+        self.known(row.id).is_some_and(|known| {
+            let mut others = row.disputes.iter().map(|it| it.id);
+            others.any(|id| !known.disputed_by.contains(&id) && self.known(id).is_none())
+        })
     }
 
     pub(super) fn forget(&mut self, id: EntryId) {

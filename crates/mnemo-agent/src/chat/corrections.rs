@@ -14,6 +14,8 @@ pub(super) struct Changes {
     /// The wikis' state.
     pub(super) state: String,
     pub(super) entries: Vec<Change>,
+    /// The others. A newer entry may have come that disputes one.
+    pub(super) unchanged: Vec<Row>,
 }
 
 pub(super) struct Change {
@@ -49,10 +51,11 @@ pub(super) fn find(memory: &Memory, context: &Context) -> Result<Option<Changes>
     let mut rows = memory.list_without_refresh(&filter)?;
     rows.sort_by_key(|row| row.state.is_live());
     let rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id, row)).collect();
-    let mut entries = Vec::new();
+    let (mut entries, mut unchanged) = (Vec::new(), Vec::new());
     for known in &context.entries {
         let has_changed = |row: &&Row| row.updated != known.updated || !row.state.is_live();
         let Some(row) = rows.get(&known.id).filter(has_changed) else {
+            unchanged.extend(rows.get(&known.id).cloned());
             continue;
         };
         let found = memory
@@ -70,7 +73,11 @@ pub(super) fn find(memory: &Memory, context: &Context) -> Result<Option<Changes>
                 .and_then(|found| found.entry().key.clone()),
         });
     }
-    Ok(Some(Changes { state, entries }))
+    Ok(Some(Changes {
+        state,
+        entries,
+        unchanged,
+    }))
 }
 
 /// The passages of `text` that stand where a told sentence has gone.

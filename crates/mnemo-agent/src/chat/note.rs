@@ -83,6 +83,14 @@ impl Note {
         }
     }
 
+    /// The entry's line alone, whose mark quotes what disputes it.
+    pub(super) fn dispute(row: &Row, now: Timestamp) -> Self {
+        Self {
+            reason: "that were disputed since you were told them".to_owned(),
+            text: format!("- {}", describe(row, now)),
+        }
+    }
+
     pub(super) fn removal(row: &Row, successor: Option<&Key>) -> Self {
         let fate = successor.map_or("removed".to_owned(), |key| format!("replaced by {key}"));
         let key = row.key.as_ref().map(Key::to_string).unwrap_or_default();

@@ -121,7 +121,7 @@ pub(crate) enum OnEntries {
     },
     /// List the entries that need a look: stale, clashing, private, duplicate, finished diary, never used
     Tidy {
-        /// Say that these are still true and wanted, which clears their flags on this machine
+        /// Say that these are still true and wanted, which clears their flags for the team
         #[arg(long, visible_alias = "still-true", value_name = "ENTRY", num_args = 1..)]
         keep: Vec<String>,
         /// Show at most this many; 20 unless given, and all with --json

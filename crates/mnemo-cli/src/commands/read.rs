@@ -30,7 +30,8 @@ pub(super) fn search(session: &Session, args: &SearchArgs, terminal: &mut Termin
         for Match { hit, .. } in &results.hits {
             lines::row(terminal, &hit.row, width);
             let age = mnemo_agent::age(hit.row.updated, session.memory().now());
-            let flag = mnemo_agent::drift_flag(&hit.row.drift);
+            let disputes = hit.row.disputes.iter().map(|it| format!(", {it}"));
+            let flag = disputes.collect::<String>() + &mnemo_agent::drift_flag(&hit.row.drift);
             let line = format!("{:width$}  [{age}{flag}] {}", "", hit.line());
             terminal.marked(FAINT, &line, "");
         }
@@ -78,17 +79,25 @@ pub(super) fn export(memory: &Memory, args: &FilterArgs, terminal: &mut Terminal
 
 pub(super) fn show(session: &Session, target: &Target, terminal: &mut Terminal) -> Outcome {
     let opened = session.memory().open(target, AreaScope::Live)?;
-    let mut rows = match &opened {
+    let rows = match &opened {
         Opened::Entry(entry) => session.reading([&entry.found].into_iter().chain(&entry.sections)),
         Opened::Agreements(page) => session.reading(&page.sections),
     }?;
-    rows.retain(|row| !row.drift.is_empty());
     let mut fields = serde_json::json!(opened);
-    if !rows.is_empty() {
-        fields["drift"] = serde_json::json!(Vec::from_iter(rows.iter().flat_map(|row| &row.drift)));
+    let drift = Vec::from_iter(rows.iter().flat_map(|row| &row.drift));
+    if !drift.is_empty() {
+        fields["drift"] = serde_json::json!(drift);
+    }
+    let disputes = Vec::from_iter(rows.iter().flat_map(|row| &row.disputes));
+    if !disputes.is_empty() {
+        fields["disputes"] = serde_json::json!(disputes);
     }
     terminal.result(&fields, |terminal| {
         for row in &rows {
+            for newer in row.disputes.iter().filter(|it| !it.is_version) {
+                let line = format!(" {} {newer}", lines::key(row.key.as_ref()));
+                terminal.marked(DOUBTFUL, "clashing", &line);
+            }
             row.drift.iter().for_each(|drift| {
                 terminal.marked(
                     DOUBTFUL,

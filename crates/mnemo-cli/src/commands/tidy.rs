@@ -17,20 +17,7 @@ pub(super) fn tidy(
     terminal: &mut Terminal,
 ) -> Outcome {
     if !keep.is_empty() {
-        let rows = keep
-            .iter()
-            .map(|entry| session.keep(entry))
-            .collect::<Result<Vec<_>, _>>()?;
-        terminal.result(&json!({"kept": rows}), |terminal| {
-            for row in &rows {
-                terminal.line(&report_line!(
-                    "{} \"{}\" is not flagged here again until it or the code changes",
-                    lines::key(row.key.as_ref()),
-                    row.title
-                ));
-            }
-        });
-        return Ok(Exit::Done);
+        return keep_all(session, keep, terminal);
     }
     let mut items = session.tidy()?;
     let total = items.len();
@@ -67,4 +54,26 @@ pub(super) fn tidy(
         terminal.note(FAINT, "", &advice);
     });
     Ok(Exit::Done)
+}
+
+fn keep_all(session: &Session, entries: &[String], terminal: &mut Terminal) -> Outcome {
+    let (mut rows, outcome) = session.keep(entries)?;
+    rows.retain(|row| outcome.held_back.iter().all(|held| held.id != row.id));
+    let mut fields = json!(outcome);
+    fields["kept"] = json!(rows);
+    terminal.result(&fields, |terminal| {
+        for row in &rows {
+            terminal.line(&report_line!(
+                "{} \"{}\" is not flagged again until it or what was found changes",
+                lines::key(row.key.as_ref()),
+                row.title
+            ));
+        }
+    });
+    (outcome.written.iter()).for_each(|written| lines::receipt(terminal, written));
+    (outcome.held_back.iter()).for_each(|held| lines::held_back(terminal, held));
+    for remark in &outcome.remarks {
+        terminal.warn(&remark.worded(session.local().host().wording()));
+    }
+    Ok(Exit::unless_refused(outcome.held_back.is_empty()))
 }

@@ -77,4 +77,5 @@ mod sync_cost;
 mod syncing;
 mod team;
 mod terminal;
+mod verdicts;
 mod way_back;

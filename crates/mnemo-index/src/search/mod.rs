@@ -2,6 +2,7 @@
 
 mod anchors;
 mod buckets;
+mod clash;
 mod common;
 mod corpus;
 mod delivery;
@@ -16,7 +17,10 @@ mod spelling;
 mod text;
 mod words;
 
-use rusqlite::Result;
+use std::collections::BTreeMap;
+
+use mnemo_entry::Entry;
+use rusqlite::{Connection, Result};
 use serde::Serialize;
 
 use self::excerpt::Excerpt;
@@ -25,10 +29,11 @@ use self::ranking::Effort;
 use self::ranking::{Candidate, exact_order, passing, plain_leaders, read, rough_order};
 use crate::{Filter, Row};
 
+pub(crate) use self::clash::clashing;
+pub use self::clash::{Clash, Gist};
 pub(crate) use self::corpus::Corpus;
 pub use self::delivery::{Certainty, Cue, Features, Offer, Offers, Scorer, Topic, Weighed};
 pub(crate) use self::delivery::{ambiguous_anchors, offers};
-pub(crate) use self::postings::replace;
 
 /// How many entries a search puts in exact order. It does not follow the limit, so that a shorter
 /// list of hits is always the start of a longer one.
@@ -130,6 +135,27 @@ pub(crate) fn alike(db: &Corpus<'_>, text: &str, filter: &Filter) -> Result<Vec<
         filter.limit.unwrap_or(RERANKED),
     )?;
     Ok(rows.into_iter().map(|(_, row)| row).collect())
+}
+
+/// Takes in these rows' entries. `None` takes one out.
+pub(crate) fn replace(
+    db: &Connection,
+    wiki: i64,
+    entries: &BTreeMap<i64, Option<&Entry>>,
+) -> Result<()> {
+    postings::replace(db, wiki, entries)?;
+    clash::replace(db, wiki, entries)
+}
+
+pub(crate) fn rarity(db: &Corpus<'_>, terms: &[&str]) -> Result<Vec<f64>> {
+    /// A tiny wiki counts as this much larger, or what two of its entries share would weigh nothing.
+    const UNSEEN_ENTRIES: f64 = 10.0;
+    let rarity = terms.iter().map(|term| {
+        let holders = f64::from(db.entries_with(term)?.max(1));
+        let worth = if common::is_everyday(term) { 0.5 } else { 1.0 };
+        Ok(worth * ((db.entries + UNSEEN_ENTRIES) / holders).ln())
+    });
+    rarity.collect()
 }
 
 /// The words of a text as search sees them: folded, stemmed, and without stop words.

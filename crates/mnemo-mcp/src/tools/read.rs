@@ -86,6 +86,9 @@ impl Call {
         if rows.iter().any(|row| !row.drift.is_empty()) {
             lead += " The code has changed since. Check it, then correct the entry, or call memory_tidy with action keep if it is still true.";
         }
+        if (rows.iter().flat_map(|row| &row.disputes)).any(|it| !it.is_version) {
+            lead += " A newer entry seems to say otherwise, so read that one too before you go by this.";
+        }
         if !document.sections.is_empty() {
             lead += " A section that has a key is an entry of its own: edit it by that key.";
         }

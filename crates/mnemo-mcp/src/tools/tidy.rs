@@ -2,6 +2,7 @@
 
 use mnemo_agent::frame;
 use mnemo_entry::text;
+use mnemo_host::Task;
 use mnemo_index::Row;
 use mnemo_orchestrator::{Command, Destination, Outcome, TidyItem};
 
@@ -26,13 +27,7 @@ impl Call {
         let outcome = match action.as_deref() {
             None | Some("list") if self.arguments.text(KEY).is_none() => return self.queue(),
             None => return Err(self.arguments.missing(ACTION)),
-            Some("keep" | "still true") => {
-                let row = self.on_entry(|entry| self.session.keep(entry))?;
-                return Ok(vec![format!(
-                    "Kept {}. It is not flagged again until it or the code changes.",
-                    label(row.key.as_ref(), row.id)
-                )]);
-            }
+            Some("keep" | "still true") => return self.keep(),
             Some("mute") => return self.mute(),
             Some("unmute") => return self.unmute(),
             Some("personal") => self.on_entry(|entry| {
@@ -52,6 +47,25 @@ impl Call {
             }
         };
         self.describe_tidying(&outcome)
+    }
+
+    fn keep(&self) -> Answer {
+        let tidying = self.session.within_tidying()?;
+        let session = tidying.as_ref().unwrap_or(&self.session);
+        let (rows, outcome) = self.on_entry(|entry| session.keep([entry]))?;
+        if !outcome.held_back.is_empty() {
+            return Err(held_back(&outcome));
+        }
+        let kept = rows.iter().map(|row| {
+            let key = label(row.key.as_ref(), row.id);
+            format!(
+                "Kept {key}, until it or what was found changes. An agent's verdict counts only for its user, who can give it for the team with {}.",
+                self.local().host().words(Task::StillTrue(&key))
+            )
+        });
+        let receipt =
+            (outcome.receipt).map(|receipt| format!("Receipt {receipt}, for memory_undo."));
+        Ok(kept.chain(receipt).chain(self.remarks(&outcome)).collect())
     }
 
     fn mute(&self) -> Answer {

@@ -1,8 +1,11 @@
 //! `memory_write`.
 
+use std::time::Duration;
+
 use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_entry::{Form, note, portable_name};
+use mnemo_local::Access;
 use mnemo_orchestrator::{Command, Layer, NewEntry, OutcomeKind, Written};
 
 use super::call::{Answer, Call, is_path, key_and_place, label};
@@ -94,13 +97,18 @@ impl Call {
 
     /// The write has landed, so a failure here must not read as a refusal of it.
     fn closest(&self, written: &Written) -> Vec<String> {
-        let closest = self
+        let mut closest = self
             .memory()
             .closest(written.space, written.id)
             .unwrap_or_else(|error| {
                 tracing::debug!("cannot look for the closest entries: {error}");
                 Vec::new()
             });
+        let rows = closest.iter_mut().map(|(row, _)| row);
+        (self.local()).flag(self.memory(), rows, Access::TimeLimited(Duration::ZERO));
+        for (row, _) in &mut closest {
+            row.disputes.retain(|dispute| dispute.id != written.id);
+        }
         let lines: Vec<String> = closest
             .iter()
             .map(|(row, found)| {
@@ -116,7 +124,7 @@ impl Call {
         }
         vec![
             format!(
-                "It is much like what follows. If one of these clashes with it or repeats it, settle that now: memory_tidy with action supersede, that key and by {} retires it; memory_undo takes this write back.",
+                "It is much like what follows. Compare them, and settle a clash or a repeat now: merge what the other adds into {0} with memory_edit, then call memory_tidy with action supersede, that key and by {0}. If they are different facts, leave both.",
                 label(written.key.as_ref(), written.id)
             ),
             frame(&lines.join("\n")),

@@ -9,3 +9,4 @@ mod reimport;
 mod rig;
 mod second_import;
 mod similarity;
+mod verdicts;

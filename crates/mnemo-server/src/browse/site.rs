@@ -95,8 +95,9 @@ impl Site for OwnSite {
         Ok(self.0.session_from(setup, Asker::Command)?)
     }
 
-    fn keep(&self, memory: &Memory, entry: Selector) -> Result<(), Problem> {
-        Ok(self.machine(memory.project())?.keep(entry).map(drop)?)
+    fn keep(&self, memory: &Memory, entry: Selector) -> Result<Outcome, Problem> {
+        let (_, outcome) = self.machine(memory.project())?.keep([entry])?;
+        Ok(outcome)
     }
 }
 

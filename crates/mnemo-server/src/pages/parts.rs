@@ -126,6 +126,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Add | Action::PageCreate | Action::AppendSection, _) => "Added",
         (Action::Move, _) => "Moved",
         (Action::Pin, _) => "Pin changed",
+        (Action::Keep, _) => "Still true",
         (Action::Supersede, _) => "Kept",
         (Action::Merge, _) => "Merged",
         (Action::HandEdit, _) => "Edited by hand",

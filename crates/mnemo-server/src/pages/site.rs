@@ -46,7 +46,7 @@ pub(crate) trait Site {
     }
 
     /// Says that an entry is still true and wanted. Only a [local](Viewer::local) viewer is offered that.
-    fn keep(&self, _memory: &Memory, _entry: Selector) -> Result<(), Problem> {
+    fn keep(&self, _memory: &Memory, _entry: Selector) -> Result<Outcome, Problem> {
         Err(Problem::no_page())
     }
 

@@ -319,7 +319,10 @@ fn write(mut entry: Entry, there: Option<&Version>, change: Change) -> Write {
         .or(entry.key);
     entry.external = false;
     // A teammate whose mnemo does not read `seen` tells a purge from a rollback by this date.
-    if change.action == Action::Undo && there.is_some() {
+    // The undo of a pin or a verdict takes no words back, so it makes the entry no newer.
+    if change.action == Action::Undo
+        && there.is_some_and(|there| !there.entry.tells_the_same(&entry))
+    {
         entry.updated = entry.updated.max(change.at);
     }
     Write::new(entry, there.map(|there| there.revision), change)

@@ -226,7 +226,7 @@ fn closest(visit: &Visit<'_>, written: &Written) -> Markup {
         .unwrap_or_default();
     html! {
         @if !closest.is_empty() {
-            p { "It is much like what follows. If one of these clashes with it or repeats it, edit or delete that one." }
+            p { "It is much like what follows. Compare them, and merge them if they state one fact." }
             @for (row, found) in &closest {
                 p { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) ": " (one_line(found.entry().text(), SHORT_CHARS)) }
             }

@@ -8,7 +8,6 @@ use mnemo_orchestrator::{Command, Selector, TidyItem};
 use crate::pages::layout::Place;
 use crate::pages::paging::Paging;
 use crate::pages::parts::{counted, heading, nothing, sentence};
-use crate::pages::response::redirect;
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response, markdown};
 
@@ -57,7 +56,8 @@ fn card(
                 @if visit.may_edit(entry.space) {
                     (link("/edit", "Edit"))
                     @if entry.space == Space::Project && visit.may_edit(Space::Personal) { (link("/move", "Make personal")) }
-                    (link("/delete", "Delete"))
+                    // Of two that are alike, one takes the other's place, so that links and the history follow.
+                    @if other.is_none() { (link("/delete", "Delete")) }
                 }
             }
         }
@@ -71,12 +71,16 @@ fn form(visit: &Visit<'_>, row: &Row, action: &str, button: &Markup) -> Markup {
     )
 }
 
-/// What has changed in the code, with the way to say that the entry holds all the same.
+/// What has changed in the code or is said by a newer entry, with the way to say that the entry holds all the same.
 pub(super) fn drift(visit: &Visit<'_>, row: &Row) -> Markup {
+    let newer = Vec::from_iter(row.disputes.iter().filter(|it| !it.is_version));
     html! {
-        @if !row.drift.is_empty() {
+        @if !row.drift.is_empty() || !newer.is_empty() {
             .message.warn.done {
-                div { @for drift in &row.drift { p { "It " (drift) } } }
+                div {
+                    @for drift in &row.drift { p { "It " (drift) } }
+                    @for other in &newer { p { "A newer entry seems to say otherwise: " (visit.entry_link(other.id, other.key.as_ref(), &other.says)) } }
+                }
                 (form(visit, row, "/keep", &html! { button { "Still true" } }))
             }
         }
@@ -86,14 +90,10 @@ pub(super) fn drift(visit: &Visit<'_>, row: &Row) -> Markup {
 pub(crate) fn keep(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let memory = visit.memory()?;
     let id = memory.find(name)?.entry().id;
-    visit.site.keep(&memory, seen(visit, name))?;
-    visit
-        .session
-        .set_message(html! { .message.good role="status" { p { strong { "Kept." } " It is not flagged here again until it or the code changes." } } });
-    Ok(redirect(&visit.field("next").map_or_else(
-        || visit.entry_url(id, ""),
-        |_| visit.url("/tidy"),
-    )))
+    let outcome = visit.site.keep(&memory, seen(visit, name))?;
+    let next =
+        (visit.field("next")).map_or_else(|| visit.entry_url(id, ""), |_| visit.url("/tidy"));
+    Ok(visit.report("Kept, until it or what was found changes.", &outcome, &next))
 }
 
 pub(crate) fn supersede(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {

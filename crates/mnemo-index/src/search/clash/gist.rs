@@ -1,0 +1,344 @@
+//! What an entry claims, as far as its words tell, and whether two entries' claims can both hold.
+
+use std::collections::BTreeSet;
+
+use mnemo_entry::{Entry, text};
+use serde::{Deserialize, Serialize};
+
+use super::choice::{Choice, DENIALS, Scope, rival};
+use crate::search::terms;
+
+/// Stems that any rule may have, and that say nothing of its subject.
+const FILLER: [&str; 21] = [
+    "use",
+    "alway",
+    "never",
+    "prefer",
+    "note",
+    "rule",
+    "avoid",
+    "onli",
+    "happen",
+    "instead",
+    "rather",
+    "over",
+    "switch",
+    "move",
+    "now",
+    "keep",
+    "longer",
+    "everywher",
+    "project",
+    "repo",
+    "without",
+];
+/// Words that a number or a letter follows in the members of a series.
+const SERIES: [&str; 16] = [
+    "phase",
+    "wave",
+    "slice",
+    "step",
+    "stage",
+    "part",
+    "milestone",
+    "sprint",
+    "batch",
+    "round",
+    "session",
+    "week",
+    "chapter",
+    "issue",
+    "ticket",
+    "pr",
+];
+const GIST_CHARS: usize = 300;
+/// A gist with no more terms than this states a single fact.
+const SHORT_TERMS: usize = 12;
+
+type Terms = BTreeSet<String>;
+
+/// What an entry is about, from its title, its description and the start of its text.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Gist {
+    /// The title's terms, without numbers, rivals and filler.
+    title: Terms,
+    /// The same for all of it.
+    terms: Terms,
+    /// The terms of the clauses that deny something.
+    denied: Terms,
+    numbers: Terms,
+    choices: Vec<Choice>,
+    /// Its places in any series, such as `phase` and `2`.
+    places: BTreeSet<(String, String)>,
+}
+
+/// Why two entries may not both be true.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Clash {
+    /// They pick these two rivals.
+    Rivals(String, String),
+    /// They differ in these two numbers.
+    Numbers(String, String),
+    /// One denies what the other says.
+    Denial,
+}
+
+impl std::fmt::Display for Clash {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Rivals(ours, theirs) | Self::Numbers(ours, theirs) => {
+                write!(f, "this says {ours}, and the other {theirs}")
+            }
+            Self::Denial => f.write_str("one denies what the other says"),
+        }
+    }
+}
+
+impl Gist {
+    /// The gist of an entry.
+    pub fn of(entry: &Entry) -> Self {
+        let description = entry.description.as_deref().unwrap_or_default();
+        let opening = entry.text();
+        let opening = &opening[..opening.floor_char_boundary(GIST_CHARS)];
+        let title = text::one_line(&entry.title, GIST_CHARS).to_lowercase();
+        let rest = format!("{}\n{opening}", text::one_line(description, GIST_CHARS))
+            .to_lowercase()
+            .replace('’', "'");
+        let mut all = clauses(&title);
+        let in_title = all.len();
+        all.extend(clauses(&rest));
+        let mut gist = Self {
+            choices: Choice::all_in(&all, in_title),
+            ..Self::default()
+        };
+        for (number, words) in all.iter().enumerate() {
+            gist.read(words, number < in_title);
+        }
+        gist
+    }
+
+    fn read(&mut self, words: &[&str], is_title: bool) {
+        let (rivals, plain): (Vec<&str>, Vec<&str>) =
+            words.iter().partition(|word| rival(word).is_some());
+        let mut subject = terms(&plain.join(" "));
+        subject.retain(|term| !starts_with_digit(term) && !FILLER.contains(&term.as_str()));
+        let denials = words.iter().filter(|word| DENIALS.contains(word)).count();
+        // What a clause denies of a rival is part of a choice.
+        if denials % 2 == 1 && rivals.is_empty() {
+            self.denied.extend(subject.iter().cloned());
+        }
+        if is_title {
+            self.title.extend(subject.iter().cloned());
+        }
+        self.terms.extend(subject);
+        for (at, word) in words.iter().enumerate() {
+            let before = at.checked_sub(1).map(|at| words[at]);
+            match place_in_series(before, word, is_title) {
+                Some((series, place)) => {
+                    _ = self.places.insert((series.to_owned(), place.to_owned()))
+                }
+                None if starts_with_digit(word) && !is_date(word) => {
+                    _ = self.numbers.insert((*word).to_owned())
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// Whether the two are different members of a series, such as the notes on two phases or two days.
+    pub fn is_sibling_of(&self, other: &Self) -> bool {
+        self.places.difference(&other.places).any(|(series, _)| {
+            let mut theirs = other.places.difference(&self.places);
+            theirs.any(|(other, _)| other == series)
+        })
+    }
+
+    /// Whether both titles say the same, filler aside, as "Always use pnpm" and "Use pnpm, not npm" do.
+    pub fn has_title_of(&self, other: &Self) -> bool {
+        self.title == other.title
+            && self.title_picks().eq(other.title_picks())
+            && (!self.title.is_empty() || self.title_picks().next().is_some())
+    }
+
+    /// Whether its title is a rule that picks a tool for the whole project.
+    pub fn picks_a_tool(&self) -> bool {
+        let is_pick =
+            |it: &Choice| it.is_in_title && !it.picked.is_empty() && it.scope() == Scope::Project;
+        self.choices.iter().any(is_pick)
+    }
+
+    fn title_picks(&self) -> impl Iterator<Item = &String> {
+        let in_title = self.choices.iter().filter(|it| it.is_in_title);
+        in_title.flat_map(|it| &it.picked)
+    }
+
+    /// Why the two may not both be true.
+    pub fn clash(&self, other: &Self) -> Option<Clash> {
+        if self.is_sibling_of(other) {
+            return None;
+        }
+        let mut pairs = self.choices.iter().filter_map(|ours| {
+            let theirs = other.choices.iter().find(|it| it.group == ours.group)?;
+            Some((ours, theirs))
+        });
+        pairs
+            .find_map(|(ours, theirs)| self.clash_of_choices(other, ours, theirs))
+            .or_else(|| self.clash_of_numbers(other))
+            .or_else(|| (self.denies(other) || other.denies(self)).then_some(Clash::Denial))
+    }
+
+    fn clash_of_choices(&self, other: &Self, ours: &Choice, theirs: &Choice) -> Option<Clash> {
+        let (is_short, overlap) = (self.is_short() && other.is_short(), self.overlap(other));
+        let are_in_titles = ours.is_in_title && theirs.is_in_title;
+        let is_one_title = are_in_titles && self.title == other.title;
+        let Some((one, another)) = ours.picked.first().zip(theirs.picked.first()) else {
+            let is_denied = !ours.picked.is_disjoint(&theirs.rejected)
+                || !theirs.picked.is_disjoint(&ours.rejected);
+            return (is_denied && is_one_title).then_some(Clash::Denial);
+        };
+        let shares_title = !self.title.is_disjoint(&other.title);
+        let is_nested = self.title.is_subset(&other.terms) || other.title.is_subset(&self.terms);
+        let is_one_subject = shares_title
+            && (is_one_title || overlap >= 0.7 || (is_nested && (is_short || overlap >= 0.4)));
+        // A title such as "Use pnpm" speaks for the whole project.
+        let is_general = |gist: &Self, choice: &Choice| choice.is_in_title && gist.title.is_empty();
+        let has_general = is_general(self, ours) || is_general(other, theirs);
+        let is_clash = is_one_subject
+            || match ours.scope() {
+                Scope::Subject => false,
+                Scope::Purpose => is_one_title || (is_short && (has_general || overlap >= 0.5)),
+                Scope::Project if has_general => self.states(ours) && other.states(theirs),
+                Scope::Project => is_short && (!are_in_titles || overlap > 0.0),
+            };
+        (is_clash && ours.picked.is_disjoint(&theirs.picked))
+            .then(|| Clash::Rivals(one.clone(), another.clone()))
+    }
+
+    fn clash_of_numbers(&self, other: &Self) -> Option<Clash> {
+        // If each has a word of its own, the numbers may be those of two things.
+        let is_nested = self.terms.is_subset(&other.terms) || other.terms.is_subset(&self.terms);
+        let is_one_fact = if self.is_short() && other.is_short() {
+            is_nested && !self.title.is_disjoint(&other.title)
+        } else {
+            self.has_title_of(other) && self.overlap(other) >= 0.8
+        };
+        let ours = self
+            .numbers
+            .difference(&other.numbers)
+            .next()
+            .filter(|_| is_one_fact)?;
+        let theirs = other.numbers.difference(&self.numbers).next()?;
+        Some(Clash::Numbers(ours.clone(), theirs.clone()))
+    }
+
+    fn denies(&self, other: &Self) -> bool {
+        self.is_short()
+            && other.is_short()
+            && !self.title.is_disjoint(&other.title)
+            && self.denied.is_disjoint(&other.denied)
+            && self.overlap(other) >= 0.7
+            && share_of(&self.denied, &other.terms) >= 0.6
+    }
+
+    /// How much of the shorter one's subject they share.
+    fn overlap(&self, other: &Self) -> f64 {
+        share_of(&self.terms, &other.terms).max(share_of(&other.terms, &self.terms))
+    }
+
+    fn is_short(&self) -> bool {
+        self.terms.len() <= SHORT_TERMS
+    }
+
+    /// Whether the choice is the entry's point, and not mentioned in passing.
+    fn states(&self, choice: &Choice) -> bool {
+        choice.is_in_title || self.is_short()
+    }
+
+    /// The keys under which it is filed. An entry that clashes with it [looks](Self::rival_keys) under one of them.
+    pub(super) fn keys(&self) -> Vec<String> {
+        self.keys_with(|choice| choice.picked.iter().cloned().collect())
+    }
+
+    /// The keys under which the entries that may clash with it are filed.
+    pub(super) fn rival_keys(&self) -> Vec<String> {
+        self.keys_with(|choice| choice.others().map(str::to_owned).collect())
+    }
+
+    fn keys_with(&self, names: impl Fn(&Choice) -> Vec<String>) -> Vec<String> {
+        let mut keys = Vec::new();
+        if self.is_short() {
+            keys.extend(self.title.iter().cloned());
+        }
+        if !self.numbers.is_empty() && !self.title.is_empty() {
+            keys.push(format!(
+                "={}",
+                Vec::from_iter(self.title.iter().map(String::as_str)).join(" ")
+            ));
+        }
+        for choice in &self.choices {
+            let group = choice.group;
+            keys.extend(self.title.iter().map(|term| format!("{group} {term}")));
+            keys.extend(self.title.is_empty().then(|| format!("{group} ")));
+            if choice.scope() != Scope::Subject && self.states(choice) {
+                keys.extend(names(choice).into_iter().map(|name| format!("+{name}")));
+            }
+        }
+        keys
+    }
+}
+
+/// The words of each clause.
+fn clauses(text: &str) -> Vec<Vec<&str>> {
+    let (mut all, mut clause) = (Vec::new(), Vec::new());
+    for piece in
+        text.split_inclusive(|letter: char| letter.is_whitespace() || "=(".contains(letter))
+    {
+        let word = piece.trim_matches(|letter: char| !letter.is_alphanumeric());
+        let is_break = matches!(word, "but" | "because" | "since");
+        clause.extend((!word.is_empty() && !is_break).then_some(word));
+        let after_word = &piece[piece
+            .trim_end_matches(|letter: char| !letter.is_alphanumeric())
+            .len()..];
+        if is_break || after_word.contains(['.', ',', ';', ':', '!', '?', '\n', '(', ')', '—']) {
+            all.push(std::mem::take(&mut clause));
+        }
+    }
+    all.push(clause);
+    all.retain(|clause| !clause.is_empty());
+    all
+}
+
+/// The series that a word numbers the entry in, and its place there: "phase 2", or in a title "M14" or a date.
+fn place_in_series<'a>(
+    before: Option<&'a str>,
+    word: &'a str,
+    is_title: bool,
+) -> Option<(&'a str, &'a str)> {
+    let digit = word.find(|letter: char| letter.is_ascii_digit());
+    if let Some(series) = before.filter(|before| SERIES.contains(before))
+        && (digit.is_some() || word.len() == 1)
+    {
+        return Some((series, word));
+    }
+    match word.split_at(digit?) {
+        (series, place) if SERIES.contains(&series) => Some((series, place)),
+        (series, place) if is_title && series.len() == 1 && series != "v" => Some((series, place)),
+        _ => (is_title && is_date(word)).then_some(("date", word)),
+    }
+}
+
+fn is_date(word: &str) -> bool {
+    matches!(
+        word.as_bytes(),
+        [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]
+    )
+}
+
+fn starts_with_digit(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_digit())
+}
+
+/// How much of `ours` is in `theirs`.
+fn share_of(ours: &Terms, theirs: &Terms) -> f64 {
+    ours.intersection(theirs).count() as f64 / ours.len().max(1) as f64
+}
