@@ -5,6 +5,7 @@ mod mcp;
 mod server;
 mod stopwatch;
 mod table;
+mod tree;
 
 use anyhow::Result;
 
@@ -25,6 +26,9 @@ pub struct Bench {
     /// Load the server with 50 clients instead, and then the last release's
     #[arg(long)]
     server: bool,
+    /// Instead, time the check of 200 notes against a checkout with this many files
+    #[arg(long, value_name = "FILES", num_args = 0..=1, default_missing_value = "200000")]
+    tree: Option<usize>,
     /// Time the programs in this folder, such as the last release's, instead of building them
     #[arg(long, value_name = "DIR")]
     programs: Option<camino::Utf8PathBuf>,
@@ -36,6 +40,9 @@ impl Bench {
             Some(folder) => Binaries::in_folder(&folder.canonicalize_utf8()?),
             None => Binaries::build(Profile::Release)?,
         };
+        if let Some(files) = self.tree {
+            return tree::run(&binaries, files);
+        }
         if self.server {
             let released = Binaries::released(Profile::Release)?;
             let (then, now) = (

@@ -1,26 +1,19 @@
 //! The handle through which callers ask about one checkout.
 
 use std::cell::OnceCell;
-use std::io;
 use std::time::{Duration, Instant};
 
 use camino::Utf8PathBuf;
 use mnemo_entry::Timestamp;
 use mnemo_host::{Checkout, Host};
 
+use crate::caches::{self, Caches};
 use crate::drift::{self, LastCheck, Note};
 use crate::files::{self, PathCounts};
+use crate::git::Git;
+use crate::layout::Layout;
 use crate::past_paths::PastPaths;
 use crate::touched::TouchedFile;
-
-/// Where a [`Codebase`] keeps what is slow to find out. Any of it can be deleted at any time.
-pub trait Caches {
-    /// The file of the cache with this name. It need not exist.
-    fn path(&self, name: &str) -> Utf8PathBuf;
-
-    /// Replaces that file whole. A dry run does nothing.
-    fn save(&self, name: &str, content: &[u8]) -> io::Result<()>;
-}
 
 /// The cache of every path that the history of `HEAD` has had.
 const PAST_PATHS: &str = "past-paths";
@@ -59,25 +52,33 @@ impl<'a> Codebase<'a> {
             .is_some_and(|head| last.is_current(updated, head, top))
     }
 
-    /// Checks the claims of all `notes` in one pass over the work tree, and updates their [`LastCheck`]s.
+    /// Checks the claims of all `notes` in one pass over the checkout, and updates their [`LastCheck`]s.
     ///
     /// Gives for each note whether its check finished `within` the time. With no time at all, it
     /// asks git nothing about the history.
     pub fn check(&self, notes: &mut [Note<'_>], within: Duration) -> Vec<bool> {
         let Some(head) = self.head() else {
+            for note in notes.iter_mut() {
+                drift::check_without_history(self.checkout, note);
+            }
             return vec![true; notes.len()];
         };
         let deadline = Instant::now() + within;
         let time_left = || deadline.saturating_duration_since(Instant::now());
         let cached = OnceCell::new();
         let past_paths = || cached.get_or_init(|| self.past_paths(head, time_left()));
-        drift::check(self.host, self.checkout, head, &past_paths, notes, deadline)
+        let git = Git {
+            host: self.host,
+            top: self.checkout.worktree_top(),
+            deadline,
+        };
+        drift::check(git, self.checkout, head, &*self.caches, &past_paths, notes)
     }
 
     /// Brings the cache of past paths up to `HEAD`, as far as git gets `within` this time.
     pub fn refresh_past_paths(&self, within: Duration) {
         if let Some(head) = self.head()
-            && !PastPaths::file_covers(&self.caches.path(PAST_PATHS), head)
+            && !PastPaths::file_covers(&self.caches.path(PAST_PATHS), head, self.depth())
         {
             self.past_paths(head, within);
         }
@@ -96,24 +97,25 @@ impl<'a> Codebase<'a> {
             return PathCounts::default();
         }
         let list = files::cached_list(&self.caches.path(FILE_LIST), touched).unwrap_or_else(|| {
-            let list = files::list(self.checkout.worktree_top());
-            self.save(FILE_LIST, &list);
+            let list = files::list(self.host, self.checkout);
+            caches::save(&*self.caches, FILE_LIST, &list);
             list
         });
         files::count(&list, patterns)
     }
 
-    fn past_paths(&self, head: &str, within: Duration) -> PastPaths {
-        let mut past = PastPaths::load(&self.caches.path(PAST_PATHS));
-        if !within.is_zero() && past.extend(self.host, head, within) {
-            self.save(PAST_PATHS, &past.to_bytes());
-        }
-        past
+    /// Changes when a shallow clone gets more history.
+    fn depth(&self) -> u64 {
+        let file = Layout::of(self.checkout).map(|layout| layout.shallow_file());
+        let stamp = |file: Utf8PathBuf| drift::stamp(self.checkout.worktree_top(), file.as_str());
+        file.filter(|file| file.exists()).map_or(0, stamp)
     }
 
-    fn save(&self, name: &str, content: &[u8]) {
-        if let Err(error) = self.caches.save(name, content) {
-            tracing::debug!("cannot write {}: {error}", self.caches.path(name));
+    fn past_paths(&self, head: &str, within: Duration) -> PastPaths {
+        let mut past = PastPaths::load(&self.caches.path(PAST_PATHS), self.depth());
+        if !within.is_zero() && past.extend(self.host, head, within) {
+            caches::save(&*self.caches, PAST_PATHS, &past.to_bytes());
         }
+        past
     }
 }

@@ -8,10 +8,12 @@ use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
 use memchr::memmem;
-use mnemo_host::Checkout;
 use mnemo_host::fs::{read_limited, resolve};
+use mnemo_host::{Checkout, Host};
 
 use crate::anchors::comparable_path;
+use crate::git::Git;
+use crate::layout::Layout;
 use crate::touched::TouchedFile;
 
 /// How long the list of paths is used.
@@ -63,13 +65,24 @@ pub(crate) fn cached_list(cache: &Utf8Path, touched: &[TouchedFile]) -> Option<V
     (touched.iter().all(is_older) || touched.iter().all(is_listed)).then_some(list)
 }
 
-pub(crate) fn list(top: &Utf8Path) -> Vec<u8> {
-    let start = Instant::now();
-    let files = walk(top).take_while(|_| start.elapsed() < WALK_TIME);
-    files
-        .map(|file| line(&file))
-        .collect::<String>()
-        .into_bytes()
+/// The files on the disk, and those that a sparse checkout leaves out: an anchor may mean one of them.
+pub(crate) fn list(host: &Host, checkout: &Checkout) -> Vec<u8> {
+    let (top, deadline) = (checkout.worktree_top(), Instant::now() + WALK_TIME);
+    let files = walk(top).take_while(|_| Instant::now() < deadline);
+    let mut list: String = files.map(|file| line(&file)).collect();
+    let git = Git {
+        host,
+        top,
+        deadline,
+    };
+    if Layout::of(checkout).is_some_and(|layout| layout.is_sparse())
+        && let Some(index) = git.run(&["ls-files", "-zt"])
+    {
+        let entries = index.text.split('\0');
+        let left_out = entries.filter_map(|entry| entry.strip_prefix("S "));
+        list.extend(left_out.take_while(|_| Instant::now() < deadline).map(line));
+    }
+    list.into_bytes()
 }
 
 pub(crate) fn count(list: &[u8], patterns: Vec<String>) -> PathCounts {

@@ -15,15 +15,21 @@
 
 pub mod anchors;
 mod branches;
+mod caches;
 mod codebase;
 mod drift;
 mod files;
+mod git;
 mod head;
+mod layout;
+mod left_out;
 mod past_paths;
 mod touched;
 
 pub use branches::{Branches, Fate, Presence, Rests, WriteText};
-pub use codebase::{Caches, Codebase};
-pub use drift::{LastCheck, Note};
+pub use caches::Caches;
+pub use codebase::Codebase;
+pub use drift::{Gap, LastCheck, Note};
 pub use files::PathCounts;
+pub use left_out::is_left_out;
 pub use touched::{Fit, Rivals, TouchedFile};

@@ -24,15 +24,18 @@ const HEADER_LIMIT: u64 = 4096;
 struct Header {
     version: u64,
     head: String,
+    /// The stamp of git's list of shallow commits, or 0 without one. A deeper fetch adds paths, though `HEAD` stays.
+    #[serde(default)]
+    depth: u64,
     /// What is left to read before the lines hold for `head`.
     walks: Vec<Walk>,
 }
 
 impl Header {
-    fn parse(line: &str) -> Option<Self> {
+    fn parse(line: &str, depth: u64) -> Option<Self> {
         serde_json::from_str(line)
             .ok()
-            .filter(|header: &Self| header.version == FORMAT)
+            .filter(|header: &Self| header.version == FORMAT && header.depth == depth)
     }
 
     fn covers(&self, head: &str) -> bool {
@@ -44,24 +47,29 @@ impl Header {
 pub(crate) struct PastPaths {
     header: Header,
     lines: String,
+    /// Git could not read all of the history, as in a treeless clone. The lines have the rest, and are not kept.
+    pub(crate) has_failed: bool,
 }
 
 impl PastPaths {
-    /// Empty if the file is missing or damaged.
-    pub(crate) fn load(file: &Utf8Path) -> Self {
+    /// Empty if the file is missing or damaged, or was made at another `depth`.
+    pub(crate) fn load(file: &Utf8Path, depth: u64) -> Self {
         let read = || {
             let mut lines = String::from_utf8(read_limited(file, FILE_LIMIT).ok()?).ok()?;
             let first: String = lines.drain(..=lines.find('\n')?).collect();
             Some(Self {
-                header: Header::parse(&first)?,
+                header: Header::parse(&first, depth)?,
                 lines,
+                has_failed: false,
             })
         };
-        read().unwrap_or_default()
+        let mut past = read().unwrap_or_default();
+        past.header.depth = depth;
+        past
     }
 
     /// Whether the file holds all of `head`. Only its first line is read.
-    pub(crate) fn file_covers(file: &Utf8Path, head: &str) -> bool {
+    pub(crate) fn file_covers(file: &Utf8Path, head: &str, depth: u64) -> bool {
         let first = || {
             BufReader::new(std::fs::File::open(file).ok()?.take(HEADER_LIMIT))
                 .lines()
@@ -69,7 +77,7 @@ impl PastPaths {
                 .ok()
         };
         first()
-            .and_then(|line| Header::parse(&line))
+            .and_then(|line| Header::parse(&line, depth))
             .is_some_and(|header| header.covers(head))
     }
 
@@ -125,7 +133,10 @@ impl PastPaths {
             match walk.advance(host, deadline, count) {
                 Ending::Finished => drop(walks.pop()),
                 Ending::OutOfTime => break,
-                Ending::Failed if from_scratch => return false,
+                Ending::Failed if from_scratch => {
+                    self.has_failed = true;
+                    break;
+                }
                 // Git may have dropped the old commit.
                 Ending::Failed => {
                     (counts, walks, from_scratch) =
@@ -140,8 +151,9 @@ impl PastPaths {
         self.header = Header {
             version: FORMAT,
             head: head.to_owned(),
+            depth: self.header.depth,
             walks,
         };
-        true
+        !self.has_failed
     }
 }

@@ -1,49 +1,136 @@
-//! Judges one note's claims, by comparing the code of now with the code of when it was written.
+//! What all notes of a batch are judged by, and the state of one note's check.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 
-use camino::Utf8Path;
-use mnemo_entry::{Drift, Timestamp};
+use mnemo_entry::Drift;
+use mnemo_host::Checkout;
 
 use super::claims::Claim;
+use super::gap::Gap;
 use super::history::History;
-use super::note::{Note, stamp};
-use super::work_tree::{MOST_FILE_BYTES, WorkTree};
-use crate::past_paths::PastPaths;
+use super::listing::Listing;
+use super::note::{LastCheck, Note, RULES, stamp};
+use crate::git::Git;
+use crate::layout::Layout;
 
-/// How many of the files that a short path once fitted are looked into.
-const MOST_CANDIDATES: usize = 3;
-
-/// What all notes of a batch are judged by. Its methods give `None` when time runs out.
+/// Its methods give `None` when time runs out.
 pub(super) struct Judge<'a> {
-    pub(super) top: &'a Utf8Path,
+    pub(super) git: Git<'a>,
     pub(super) head: &'a str,
-    /// Loaded on first use, since most cited files exist.
-    pub(super) past_paths: &'a dyn Fn() -> &'a PastPaths,
+    pub(super) layout: Layout<'a>,
     pub(super) history: History<'a>,
-    /// `None` if there was no time to read it.
-    pub(super) work_tree: Option<WorkTree>,
+    checkout: &'a Checkout,
+    listing: OnceCell<Option<Listing>>,
+}
+
+impl<'a> Judge<'a> {
+    pub(super) fn new(git: Git<'a>, checkout: &'a Checkout, head: &'a str) -> Option<Self> {
+        Some(Self {
+            git,
+            head,
+            layout: Layout::of(checkout)?,
+            history: History::new(git, checkout, head),
+            checkout,
+            listing: OnceCell::new(),
+        })
+    }
+
+    /// Read on first use, since most claims hold in the file in which they held before.
+    pub(super) fn listing(&self) -> Option<&Listing> {
+        let read = || Listing::read(self.git, self.checkout, &self.layout, self.head);
+        self.listing.get_or_init(read).as_ref()
+    }
+
+    pub(super) fn is_on_disk(&self, path: &str) -> bool {
+        self.git.top.join(path).symlink_metadata().is_ok()
+    }
+
+    /// Why git may have failed to read an object.
+    pub(super) fn failure(&self) -> Gap {
+        if self.layout.is_partial_clone() {
+            Gap::NotFetched
+        } else {
+            Gap::GitFailed
+        }
+    }
+
+    /// Writes the result into the note's last check, and gives whether there was time for all its claims.
+    pub(super) fn close(&self, mut case: Case<'_, '_>) -> bool {
+        let last = &mut *case.note.last;
+        if case.is_complete {
+            // A flag that could not be judged this time may come back.
+            if case.gaps.is_empty() {
+                last.confirmed.retain(|drift| case.drift.contains(drift));
+            }
+            let is_all_on_disk = case.on_disk == case.claims.len();
+            last.head = (!is_all_on_disk).then(|| self.head.to_owned());
+            if case.rests_on_git || !case.gaps.is_empty() {
+                case.watched.extend(self.layout.files_to_watch());
+            }
+            let stamped = |file: &String| (file.clone(), stamp(self.git.top, file));
+            last.watched = case.watched.iter().map(stamped).collect();
+            last.updated = (!case.gaps.contains(&Gap::GitFailed)).then_some(case.note.updated);
+            last.rules = RULES;
+        }
+        (last.drift, last.gaps) = (case.drift, case.gaps);
+        case.is_complete
+    }
 }
 
 /// The check of one note, while it runs.
-struct Case {
-    created: Timestamp,
-    updated: Timestamp,
-    written_at: Option<String>,
+pub(super) struct Case<'c, 'n> {
+    pub(super) note: &'c mut Note<'n>,
+    pub(super) claims: &'c [Claim],
     commits: OnceCell<Option<Vec<String>>>,
-    drift: Vec<Drift>,
+    pub(super) drift: Vec<Drift>,
+    pub(super) gaps: BTreeSet<Gap>,
     /// The files that the result depends on.
-    watched: Vec<String>,
+    pub(super) watched: Vec<String>,
+    /// How many claims a file on the disk bears out. No commit can change that without changing the file.
+    on_disk: usize,
+    /// Whether a file that only git has bears a claim out.
+    rests_on_git: bool,
+    pub(super) is_complete: bool,
 }
 
-impl Case {
+impl<'c, 'n> Case<'c, 'n> {
+    pub(super) fn new(note: &'c mut Note<'n>, claims: &'c [Claim]) -> Self {
+        Self {
+            note,
+            claims,
+            commits: OnceCell::new(),
+            drift: Vec::new(),
+            gaps: BTreeSet::new(),
+            watched: Vec::new(),
+            on_disk: 0,
+            rests_on_git: false,
+            is_complete: true,
+        }
+    }
+
+    pub(super) fn last(&self) -> &LastCheck {
+        self.note.last
+    }
+
+    /// Records that this file bears one claim out.
+    pub(super) fn holds_in(&mut self, judge: &Judge<'_>, file: &str) {
+        let listing = judge.listing.get().and_then(Option::as_ref);
+        if listing.is_some_and(|listing| listing.stores(file)) {
+            self.rests_on_git = true;
+        } else {
+            self.on_disk += 1;
+        }
+        self.watched.push(file.to_owned());
+    }
+
     /// The commits whose code the note's writers may have seen.
-    fn commits(&self, history: &History<'_>) -> Option<&[String]> {
+    pub(super) fn commits(&self, history: &History<'_>) -> Option<&[String]> {
+        let (note, written_at) = (&self.note, self.last().written_at.as_deref());
         let find = || {
-            let mut ids = history.commits_around(self.updated, self.written_at.as_deref())?;
-            if self.created != self.updated {
-                ids.extend(history.commits_around(self.created, None)?);
+            let mut ids = history.commits_around(note.updated, written_at)?;
+            if note.created != note.updated {
+                ids.extend(history.commits_around(note.created, None)?);
             }
             ids.sort();
             ids.dedup();
@@ -51,154 +138,12 @@ impl Case {
         };
         self.commits.get_or_init(find).as_deref()
     }
-}
 
-impl Judge<'_> {
-    /// Brings the note's last check up to date, and gives whether there was time for all its claims.
-    pub(super) fn check_note(&self, note: &mut Note<'_>, claims: &[Claim]) -> bool {
-        let last = &mut *note.last;
-        let mut case = Case {
-            created: note.created,
-            updated: note.updated,
-            written_at: last.written_at.clone(),
-            commits: OnceCell::new(),
-            drift: Vec::new(),
-            watched: Vec::new(),
-        };
-        let (files, names): (Vec<&Claim>, Vec<&Claim>) = claims
-            .iter()
-            .partition(|claim| matches!(claim, Claim::File(_)));
-        let mut is_complete = true;
-        for cited in files {
-            is_complete &= self
-                .check_file(cited.name(), &last.drift, &mut case)
-                .is_some();
+    /// The commit of the last check, if `HEAD` follows it: what the history said then, it still says.
+    pub(super) fn earlier_head(&self, history: &History<'_>) -> Option<Option<&str>> {
+        match self.last().head.as_deref() {
+            Some(head) if history.follows(head)? => Some(Some(head)),
+            _ => Some(None),
         }
-        if self
-            .check_names(&names, &mut last.witnesses, &mut case)
-            .is_none()
-        {
-            is_complete = false;
-            case.drift.retain(|new| new.path().is_some());
-            // The last result for names stands only while the files that it depends on are unchanged.
-            if last.updated == Some(note.updated) && last.is_unchanged(self.top) {
-                let earlier = last.drift.iter().filter(|old| old.path().is_none());
-                case.drift.extend(earlier.cloned());
-            }
-        }
-        if is_complete {
-            last.confirmed.retain(|drift| case.drift.contains(drift));
-            let depends_on_head = !case.drift.is_empty() || case.watched.len() < claims.len();
-            last.head = depends_on_head.then(|| self.head.to_owned());
-            let stamped = |file: &String| (file.clone(), stamp(self.top, file));
-            last.watched = case.watched.iter().map(stamped).collect();
-            last.updated = Some(note.updated);
-        }
-        last.drift = case.drift;
-        is_complete
     }
-
-    fn check_file(&self, cited: &str, last_result: &[Drift], case: &mut Case) -> Option<()> {
-        let exists = |path: &str| self.top.join(path).symlink_metadata().is_ok();
-        let candidates = if exists(cited) {
-            vec![cited]
-        } else {
-            (self.past_paths)().ending_in(cited)
-        };
-        if let Some(there) = candidates.iter().find(|path| exists(path)) {
-            case.watched.push((*there).to_owned());
-            return Some(());
-        }
-        for path in candidates.into_iter().take(MOST_CANDIDATES) {
-            let earlier = last_result.iter().find(|old| old.path() == Some(path));
-            // A short path could mean any file, such as one that a program writes, unless this one was there at the time.
-            if path != cited
-                && earlier.is_none()
-                && !self.history.had(case.commits(&self.history)?, path)?
-            {
-                continue;
-            }
-            let renamed = match earlier {
-                Some(Drift::File { now: Some(now), .. }) if exists(now) => Some(Some(now.clone())),
-                _ => self.history.renamed(path),
-            };
-            let now = renamed.clone().flatten();
-            case.watched
-                .extend(now.iter().cloned().chain([path.to_owned()]));
-            let still_fits = now
-                .as_ref()
-                .is_some_and(|now| path != cited && now.ends_with(&format!("/{cited}")));
-            if !still_fits && case.drift.iter().all(|other| other.path() != Some(path)) {
-                let path = path.to_owned();
-                case.drift.push(Drift::File { path, now });
-            }
-            return renamed.map(drop);
-        }
-        (self.past_paths)().covers(self.head).then_some(())
-    }
-
-    fn check_names(
-        &self,
-        claims: &[&Claim],
-        witnesses: &mut BTreeMap<String, Option<String>>,
-        case: &mut Case,
-    ) -> Option<()> {
-        let work_tree = self.work_tree.as_ref()?;
-        let mut lost = Vec::new();
-        for claim in claims {
-            match work_tree.witnesses.get(claim) {
-                Some(file) => _ = witnesses.insert(claim.key(), Some(file.clone())),
-                None => lost.push(*claim),
-            }
-        }
-        let mut unknown = lost.clone();
-        unknown.retain(|claim| !witnesses.contains_key(&claim.key()));
-        if !unknown.is_empty() {
-            let found = self
-                .history
-                .witnesses(case.commits(&self.history)?, &unknown)?;
-            witnesses.extend(unknown.iter().map(|claim| claim.key()).zip(found));
-        }
-        let witness = |claim: &Claim| witnesses.get(&claim.key())?.clone();
-        case.watched
-            .extend(claims.iter().copied().filter_map(witness));
-        for claim in lost {
-            if let Some(file) = witness(claim) {
-                case.drift.extend(self.drift_of(claim, &file, work_tree)?);
-            }
-        }
-        Some(())
-    }
-
-    /// What became of a claim that `file` once showed and that no file shows now.
-    fn drift_of(&self, claim: &Claim, file: &str, work_tree: &WorkTree) -> Option<Option<Drift>> {
-        // A file that is too large to read may still have it.
-        if self
-            .top
-            .join(file)
-            .metadata()
-            .is_ok_and(|file| file.len() > MOST_FILE_BYTES)
-        {
-            return Some(None);
-        }
-        let name = claim.name().to_owned();
-        Some(match claim {
-            Claim::Value(_, was) => work_tree.value_of(&name, file).map(|now| Drift::Value {
-                now: redacted_value(&name, now),
-                was: was.clone(),
-                name,
-            }),
-            _ => self
-                .history
-                .ever_had(file, &name)?
-                .then_some(Drift::Name { name }),
-        })
-    }
-}
-
-/// Some secrets are only recognised by the name that they are assigned to.
-fn redacted_value(name: &str, value: &str) -> String {
-    let line = format!("{name} = {value}");
-    let line = mnemo_screen::redact(&line);
-    line.split_once(" = ").unwrap_or_default().1.to_owned()
 }

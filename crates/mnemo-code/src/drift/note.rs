@@ -1,11 +1,16 @@
 //! A note to check, and the result of its last check.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use camino::Utf8Path;
 use mnemo_entry::{Drift, Timestamp};
 use serde::{Deserialize, Serialize};
+
+use super::gap::Gap;
+
+/// The version of the rules. A result of earlier ones is checked again, since they flagged what was only off the disk.
+pub(super) const RULES: u32 = 1;
 
 /// A text that may make claims about the code.
 #[derive(Debug)]
@@ -24,6 +29,8 @@ pub struct Note<'a> {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LastCheck {
+    /// The version of the rules that gave this result.
+    pub(super) rules: u32,
     /// The entry's date at that check.
     pub(super) updated: Option<Timestamp>,
     /// The commit, if another could change the result.
@@ -36,6 +43,7 @@ pub struct LastCheck {
     #[serde(rename = "was")]
     pub(super) witnesses: BTreeMap<String, Option<String>>,
     pub(super) drift: Vec<Drift>,
+    pub(super) gaps: BTreeSet<Gap>,
     /// The drift in spite of which someone has said that the note is still true.
     pub(super) confirmed: Vec<Drift>,
 }
@@ -52,7 +60,8 @@ impl LastCheck {
     }
 
     pub(crate) fn is_current(&self, updated: Timestamp, head: &str, top: &Utf8Path) -> bool {
-        self.updated == Some(updated)
+        self.rules == RULES
+            && self.updated == Some(updated)
             && self.head.as_ref().is_none_or(|known| known == head)
             && self.is_unchanged(top)
     }
@@ -61,6 +70,16 @@ impl LastCheck {
         self.watched
             .iter()
             .all(|(file, known)| stamp(top, file) == *known)
+    }
+
+    /// Why some of the note's claims could not be judged.
+    pub fn gaps(&self) -> &BTreeSet<Gap> {
+        &self.gaps
+    }
+
+    /// Whether a name or a value was not found. An edit of any file may bring it back, which only a new check can see.
+    pub fn may_change_unseen(&self) -> bool {
+        !self.gaps.is_empty() || self.drift.iter().any(|drift| drift.path().is_none())
     }
 
     /// Where the code has moved on from the note, without what someone has confirmed.
@@ -74,7 +93,7 @@ impl LastCheck {
 }
 
 /// Changes when the file is written, created or removed.
-pub(super) fn stamp(top: &Utf8Path, file: &str) -> u64 {
+pub(crate) fn stamp(top: &Utf8Path, file: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     top.join(file)
         .symlink_metadata()

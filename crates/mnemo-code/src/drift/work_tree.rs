@@ -1,95 +1,83 @@
-//! What the work tree says now.
+//! What the checkout's code says now.
 
-use std::collections::{HashMap, HashSet};
-use std::time::Instant;
+use std::collections::{BTreeSet, HashMap};
 
-use camino::Utf8Path;
 use mnemo_host::fs::read_limited;
 
 use super::claims::Claim;
-use super::syntax::{code_of, identifiers, values_in};
+use super::mentions::Source;
+use super::scan::{Finder, is_code};
+use super::syntax::values_in;
+use crate::git::{Git, MOST_FILE_BYTES};
 
-pub(super) const MOST_FILE_BYTES: u64 = 1 << 20;
-/// Files with these endings are not searched: prose and logs still name things that the code has lost.
-pub(super) const NO_CODE: [&str; 11] = [
-    ".md",
-    ".mdx",
-    ".txt",
-    ".rst",
-    ".adoc",
-    ".log",
-    ".jsonl",
-    ".csv",
-    ".lock",
-    "-lock.json",
-    ".patch",
-];
-
-#[derive(Default)]
-pub(super) struct WorkTree {
+pub(super) struct WorkTree<'a> {
+    finder: Finder<'a>,
+    /// By name, the claims that no file has shown yet.
+    open: HashMap<&'a str, Vec<&'a Claim>>,
     /// For each claim that is true, a file that shows it.
-    pub(super) witnesses: HashMap<Claim, String>,
+    pub(super) witnesses: HashMap<&'a Claim, String>,
     /// For the name in any other claim of a value: the files that give it one, and which.
-    pub(super) values: HashMap<String, Vec<(String, String)>>,
+    values: HashMap<&'a str, Vec<(String, String)>>,
 }
 
-impl WorkTree {
-    /// Reads the `likely` files, and then others until every claim has a witness. `None` if time runs out.
-    pub(super) fn read(
-        top: &Utf8Path,
-        claims: HashSet<&Claim>,
-        likely: Vec<&str>,
-        deadline: Instant,
-    ) -> Option<Self> {
+impl<'a> WorkTree<'a> {
+    /// Reads nothing yet.
+    pub(super) fn new(claims: &[&'a Claim]) -> Self {
         let mut open: HashMap<&str, Vec<&Claim>> = HashMap::new();
-        claims
-            .into_iter()
-            .for_each(|claim| open.entry(claim.name()).or_default().push(claim));
-        let (mut tree, mut met) = (Self::default(), HashSet::new());
-        let mut files = likely
-            .into_iter()
-            .map(str::to_owned)
-            .chain(std::iter::once(top).flat_map(crate::files::walk));
-        while !open.is_empty()
-            && let Some(file) = files.next()
-        {
-            if Instant::now() >= deadline {
-                return None;
-            }
-            if NO_CODE.iter().any(|end| file.ends_with(end))
-                || file.starts_with(".claude/")
-                || !met.insert(file.clone())
-            {
-                continue;
-            }
-            let bytes = read_limited(top.join(&file), MOST_FILE_BYTES).unwrap_or_default();
-            if memchr::memchr(0, &bytes).is_none() {
-                String::from_utf8_lossy(&bytes)
-                    .lines()
-                    .map(code_of)
-                    .for_each(|line| tree.read_line(&file, line, &mut open));
-            }
+        for claim in claims {
+            open.entry(claim.name()).or_default().push(claim);
         }
-        Some(tree)
+        Self {
+            finder: Finder::new(open.keys().copied()),
+            open,
+            witnesses: HashMap::new(),
+            values: HashMap::new(),
+        }
     }
 
-    fn read_line(&mut self, file: &str, line: &str, open: &mut HashMap<&str, Vec<&Claim>>) {
-        for name in identifiers(line) {
-            let Some(claims) = open.get_mut(name) else {
-                continue;
+    pub(super) fn open_claims(&self) -> Vec<&'a Claim> {
+        self.open.values().flatten().copied().collect()
+    }
+
+    /// Reads these files from the disk, until every claim has a witness. `None` if time runs out.
+    pub(super) fn read_disk(&mut self, git: Git<'_>, files: &BTreeSet<&str>) -> Option<()> {
+        for file in files.iter().filter(|file| is_code(file)) {
+            if self.open.is_empty() {
+                break;
+            }
+            git.has_time().then_some(())?;
+            let content = read_limited(git.top.join(file), MOST_FILE_BYTES).unwrap_or_default();
+            self.read(file, &content);
+        }
+        Some(())
+    }
+
+    /// Reads those of these files that git stores for the checkout. `None` if time runs out.
+    pub(super) fn read_stored(
+        &mut self,
+        source: &Source<'_>,
+        files: &BTreeSet<&str>,
+    ) -> Option<()> {
+        let (paths, blobs) = source.stored(|path| files.contains(path));
+        let read = |at: usize, content: &[u8]| self.read(paths[at], content);
+        source.git.read_blobs(&blobs, read).map(drop)
+    }
+
+    fn read(&mut self, file: &str, content: &[u8]) {
+        self.finder.each_line(content, |name, line| {
+            let Some(claims) = self.open.get_mut(name) else {
+                return;
             };
             for claim in claims.extract_if(.., |claim| claim.holds_in(file, line)) {
-                self.witnesses.insert(claim.clone(), file.to_owned());
+                self.witnesses.insert(claim, file.to_owned());
             }
             if claims.is_empty() {
-                open.remove(name);
+                self.open.remove(name);
             } else {
-                self.values
-                    .entry(name.to_owned())
-                    .or_default()
-                    .extend(values_in(line, name).map(|value| (file.to_owned(), value)));
+                let values = values_in(line, name).map(|value| (file.to_owned(), value));
+                self.values.entry(name).or_default().extend(values);
             }
-        }
+        });
     }
 
     /// The value of `name` now: in the `file` that had the old one, else the only one that it has.

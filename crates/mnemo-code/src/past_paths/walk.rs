@@ -5,8 +5,10 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Instant;
 
-use mnemo_host::{Host, git};
+use mnemo_host::Host;
 use serde::{Deserialize, Serialize};
+
+use crate::git;
 
 const COMMIT_MARK: &[u8] = b"\x01";
 
@@ -37,7 +39,7 @@ impl Walk {
     }
 
     fn log_command(&self, host: &Host) -> Command {
-        let mut log = git::command(host);
+        let mut log = git::offline(host);
         log.args([
             "-c",
             "diff.relative=false",
@@ -57,9 +59,7 @@ impl Walk {
             "--end-of-options",
             &self.range,
             "--",
-        ])
-        // A partial clone would go to the network for what it lacks.
-        .env("GIT_NO_LAZY_FETCH", "1");
+        ]);
         log
     }
 

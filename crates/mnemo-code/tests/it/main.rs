@@ -3,6 +3,7 @@
 mod branches;
 mod drift;
 mod files;
+mod partial;
 mod past_paths;
 
 use std::time::Duration;

@@ -55,6 +55,8 @@ pub(super) struct Names {
     top: Utf8PathBuf,
     home: Utf8PathBuf,
     real_home: Utf8PathBuf,
+    host: mnemo_host::Host,
+    checkout: mnemo_host::Checkout,
 }
 
 impl Names {
@@ -73,11 +75,15 @@ impl Names {
             .unwrap_or_else(|| path.to_string())
     }
 
-    /// Whether the file of this name is known not to exist.
+    /// Whether the file of this name is known not to exist, here or in a fuller checkout.
     pub(super) fn is_gone(&self, name: &str) -> bool {
         let path = (name.strip_prefix("~/"))
             .map_or_else(|| self.top.join(name), |rest| self.home.join(rest));
-        path.try_exists().is_ok_and(|exists| !exists)
+        path.try_exists().is_ok_and(|exists| !exists) && !self.is_left_out(&path)
+    }
+
+    fn is_left_out(&self, path: &Utf8Path) -> bool {
+        mnemo_code::is_left_out(&self.host, &self.checkout, path)
     }
 }
 
@@ -92,6 +98,8 @@ pub(super) fn gather(
         top: site.checkout.worktree_top().to_owned(),
         home: site.host.home().to_owned(),
         real_home: real(site.host.home()),
+        host: site.host.clone(),
+        checkout: site.checkout.clone(),
     };
     let mut walk = Walk::new(&site.host, &site.checkout, true);
     let mut asked = instruction_files(&site.host, &site.checkout, &site.settings);
@@ -141,6 +149,9 @@ pub(super) fn gather(
             let skipped = match import.state {
                 ImportState::Loaded if expands => None,
                 ImportState::Loaded => Some("--expand-imports brings it in".to_owned()),
+                ImportState::Missing if names.is_left_out(&import.path) => {
+                    Some("it is not checked out here".to_owned())
+                }
                 ImportState::Missing => Some("there is no such file".to_owned()),
                 ImportState::NotText => Some("Claude Code does not load this format".to_owned()),
                 ImportState::TooDeep => Some(format!(

@@ -78,7 +78,14 @@ impl<'a, 'b> Planner<'a, 'b> {
         unmatched: &[UnmatchedGlob],
     ) -> Result<(Plan<'a>, Vec<&'a Row>), Error> {
         let known = self.known;
-        let is_gone = |file: &String| !self.read.contains(file) && names.is_gone(file);
+        let ours = known
+            .rows
+            .iter()
+            .filter(|row| row.state.is_live() && known.is_ours(row));
+        let mut gone: std::collections::BTreeSet<&String> =
+            ours.filter_map(|row| row.source_file.as_ref()).collect();
+        gone.retain(|file| !self.read.contains(*file) && names.is_gone(file));
+        let is_gone = |file: &String| gone.contains(file);
         self.retired.extend(known.rows.iter().filter(|row| {
             row.state.is_live()
                 && known.is_ours(row)
