@@ -2,13 +2,16 @@
 
 use std::fmt::Write;
 
-use crate::Entry;
+use crate::{Branched, Entry};
 
 impl Entry {
     /// All that a person can change in an entry, as lines. A tombstone has none.
     pub fn as_lines(&self) -> String {
         if !self.is_live() {
             return String::new();
+        }
+        if self.is_branched() {
+            return Branched::of(self.clone()).as_lines();
         }
         let fields = [
             ("Title", Some(self.title.clone())),
@@ -52,5 +55,22 @@ impl Entry {
                 diffy::Line::Insert(text) => format!("+ {text}"),
             });
         lines.filter(|line| !line[1..].trim().is_empty()).collect()
+    }
+}
+
+impl Branched {
+    fn as_lines(&self) -> String {
+        let mut lines = self.default.as_lines();
+        for version in &self.versions {
+            let (name, change) = (version.branch.name(), &version.change);
+            let (place, state) = match version.branch.is_pending() {
+                true => ("On", Some(&change.entry)),
+                false => ("Before the merge of", change.base.as_ref()),
+            };
+            let state = state.filter(|it| it.is_live());
+            let text = state.map_or_else(|| "No such entry.\n".to_owned(), Entry::as_lines);
+            let _ = write!(lines, "\n{place} the branch {name}:\n{text}");
+        }
+        lines
     }
 }

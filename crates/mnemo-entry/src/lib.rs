@@ -13,6 +13,7 @@
 
 mod alias;
 mod author;
+mod branch;
 mod diff;
 mod drift;
 mod entry;
@@ -44,6 +45,10 @@ pub mod text;
 
 pub use alias::{Area, Key, ProjectKey, portable_name};
 pub use author::Author;
+pub use branch::{
+    BranchMark, BranchMarks, BranchRef, BranchState, BranchVersion, Branched, HasChanges, Holds,
+    Merged, Target,
+};
 pub use drift::Drift;
 pub use entry::{Entry, Provenance};
 pub use evidence::{Basis, Evidence, FileEvidence, LineMark};

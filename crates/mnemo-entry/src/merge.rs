@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use mnemo_screen::Waiver;
 use serde_json::{Map, Value};
 
-use crate::{Entry, EntryId, Ref};
+use crate::{Branched, Entry, EntryId, Ref};
 
 /// Fields whose loss would be the loss of someone's words.
 const WORDS: [&str; 3] = ["title", "description", "body"];
@@ -103,6 +103,13 @@ impl Entry {
     /// Both edits in one entry, or `None` if they changed the same words in different ways.
     /// Where other fields disagree, the value of `theirs` stands.
     pub fn merged(base: Option<&Self>, ours: &Self, theirs: &Self) -> Option<Self> {
+        if base
+            .into_iter()
+            .chain([ours, theirs])
+            .any(Self::is_branched)
+        {
+            return Branched::merged(base, ours, theirs);
+        }
         let (before, mine, other) = (
             base.map(fields).unwrap_or_default(),
             fields(ours),
@@ -153,6 +160,9 @@ impl Entry {
     /// If both sides of a clash get this, they differ only where they clash, so a choice between them loses no other edit.
     #[must_use]
     pub fn with_changes_of(&self, base: &Self, other: &Self) -> Self {
+        if [self, base, other].into_iter().any(Self::is_branched) {
+            return Branched::mixed(self, base, other);
+        }
         let mut merged = self.clone();
         macro_rules! pick_fields {
             ($($field:ident),*) => {
@@ -203,4 +213,14 @@ fn fields(entry: &Entry) -> Map<String, Value> {
 /// Our value, unless only they have changed it.
 fn pick<T: PartialEq>(base: T, ours: T, theirs: T) -> T {
     if ours == base { theirs } else { ours }
+}
+
+/// [`Entry::merged`] for states of which any may be a tombstone.
+pub(crate) fn merge_states(base: &Entry, ours: &Entry, theirs: &Entry) -> Option<Entry> {
+    if ours.is_live() && theirs.is_live() {
+        return Entry::merged(Some(base).filter(|base| base.is_live()), ours, theirs);
+    }
+    // An edit outlives a removal that did not see it.
+    let is_ours = !ours.tells_the_same(base) && (theirs.tells_the_same(base) || ours.is_live());
+    Some(if is_ours { ours } else { theirs }.clone())
 }

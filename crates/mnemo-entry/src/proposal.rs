@@ -8,7 +8,7 @@ mod merge;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Author, Entry, Form, Ref, State, Surface, Timestamp};
+use crate::{Author, Branched, Entry, Form, Ref, State, Surface, Timestamp};
 
 const PREFIX: &str = "proposal-";
 /// Every order of this many approvals is tried, to tell which ones a write carries.
@@ -135,6 +135,9 @@ impl Entry {
 
     /// Whether both would tell the same chats the same. Only such a difference needs approval.
     pub fn tells_the_same(&self, other: &Self) -> bool {
+        if self.is_branched() || other.is_branched() {
+            return Branched::of(self.clone()).tells_the_same(&Branched::of(other.clone()));
+        }
         let reach = |entry: &Self| {
             (
                 entry.entry_type,
@@ -146,6 +149,18 @@ impl Entry {
         };
         self.is_live() == other.is_live()
             && (!self.is_live() || (self.same_words(other) && reach(self) == reach(other)))
+    }
+
+    /// Calls `change` with each entry that its proposals and its versions for branches hold.
+    pub(crate) fn change_nested(&mut self, mut change: impl FnMut(&mut Self)) {
+        for mut proposal in self.take_proposals() {
+            proposal.entries_mut().for_each(&mut change);
+            self.put_proposal(&proposal);
+        }
+        for (id, mut version) in self.take_branch_versions() {
+            version.entries_mut().for_each(&mut change);
+            self.put_branch_version(&id, &version);
+        }
     }
 
     pub(crate) fn take_proposals(&mut self) -> Vec<Stored> {

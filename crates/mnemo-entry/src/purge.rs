@@ -41,7 +41,7 @@ impl Entry {
         has
     }
 
-    /// Replaces `texts` in every field and proposal, and gives whether it had one.
+    /// Replaces `texts` in every field, proposal and version for a branch, and gives whether it had one.
     pub fn purge(&mut self, texts: &[PurgedText]) -> bool {
         let mut had = false;
         for text in texts {
@@ -67,10 +67,7 @@ impl Entry {
             self.replace_import_ref();
             self.drop_verdicts();
             self.extra.insert(FIELD.to_owned(), true.into());
-            for mut proposal in self.take_proposals() {
-                proposal.entries_mut().for_each(Self::mark_purged);
-                self.put_proposal(&proposal);
-            }
+            self.change_nested(Self::mark_purged);
         }
     }
 
@@ -109,10 +106,7 @@ impl Entry {
 
     /// An allowed secret or private matter is recorded by its digest, which must go with the text.
     fn drop_unused_digests(&mut self) {
-        for mut proposal in self.take_proposals() {
-            proposal.entries_mut().for_each(Self::drop_unused_digests);
-            self.put_proposal(&proposal);
-        }
+        self.change_nested(Self::drop_unused_digests);
         self.drop_unused_allowances();
         if self.waivers.is_empty() {
             return;

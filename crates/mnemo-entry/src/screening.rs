@@ -19,6 +19,7 @@ impl Screenable for Author {
 impl Screenable for Entry {
     fn visit_text(&mut self, visit: Visit<'_>) {
         let mut proposals = self.take_proposals();
+        let branch_versions = self.take_branch_versions();
         // Naming every field makes the compiler ask how a new one is screened.
         let Self {
             name,
@@ -77,6 +78,21 @@ impl Screenable for Entry {
                 visit("reason", &mut rejection.reason);
             }
             self.put_proposal(proposal);
+        }
+        for (id, mut version) in branch_versions {
+            version.by.visit_text(visit);
+            visit("branch", &mut version.evidence.branch);
+            for file in &mut version.evidence.files {
+                visit("path", &mut file.path);
+            }
+            version
+                .agent
+                .iter_mut()
+                .for_each(|text| visit("agent", text));
+            version
+                .entries_mut()
+                .for_each(|entry| entry.visit_text(visit));
+            self.put_branch_version(&id, &version);
         }
     }
 

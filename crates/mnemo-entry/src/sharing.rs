@@ -117,10 +117,7 @@ impl Entry {
     /// Forgets what was allowed, so that a person must share it anew.
     pub fn revoke_matters(&mut self) {
         self.extra.remove(FIELD);
-        for mut proposal in self.take_proposals() {
-            proposal.entries_mut().for_each(Self::revoke_matters);
-            self.put_proposal(&proposal);
-        }
+        self.change_nested(Self::revoke_matters);
     }
 
     /// A short text can be guessed from its digest, so a digest must not outlast the text.
@@ -146,20 +143,22 @@ impl Entry {
         }
     }
 
-    /// The entry without its proposals, then each proposed entry and its base, and each rejection as a text.
+    /// The entry's own fields, then each entry in its proposals and versions for branches, and each rejection as a text.
     fn versions(&self) -> impl Iterator<Item = std::borrow::Cow<'_, Self>> {
         use std::borrow::Cow;
-        let (mut own, mut proposed) = (Cow::Borrowed(self), Vec::new());
-        if self.has_proposals() {
-            for mut proposal in own.to_mut().take_proposals() {
-                proposed.extend(proposal.entries_mut().map(|entry| entry.clone()));
-                proposed.extend(proposal.rejected.map(|rejection| Self {
+        let (mut own, mut nested) = (Cow::Borrowed(self), Vec::new());
+        if self.has_proposals() || self.is_branched() {
+            own.to_mut()
+                .change_nested(|entry| nested.extend(entry.versions().map(Cow::into_owned)));
+            own.to_mut().take_branch_versions();
+            for proposal in own.to_mut().take_proposals() {
+                nested.extend(proposal.rejected.map(|rejection| Self {
                     body: rejection.reason,
                     ..Self::new(self.id, self.form, rejection.by, self.updated)
                 }));
             }
         }
-        std::iter::once(own).chain(proposed.into_iter().map(Cow::Owned))
+        std::iter::once(own).chain(nested.into_iter().map(Cow::Owned))
     }
 
     /// Every finding that holds an entry back, in any text that travels with it.

@@ -28,6 +28,10 @@ pub struct Filter {
     pub subagents: Subagents,
     /// Which of the entries that were imported from instruction files.
     pub instructions: Instructions,
+    /// The ids of the [versions](crate::Index::branches) in which the reader's checkout differs from the default branch.
+    pub differing: Vec<String>,
+    /// What is listed of other branches.
+    pub elsewhere: Elsewhere,
     /// Picks entries by name or by what they are tied to.
     pub lookup: Option<Lookup>,
     /// Only this space.
@@ -64,6 +68,18 @@ pub enum Projects {
     All,
     /// Those of this project. Outside any project, none.
     Visible(Option<ProjectKey>),
+}
+
+/// What a [`Filter`] lets through of the texts that do not hold in the reader's checkout.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq)]
+pub enum Elsewhere {
+    /// None.
+    #[default]
+    Hidden,
+    /// The entries that the checkout lacks altogether.
+    Entries,
+    /// Every version, so that one entry can come up several times.
+    Versions,
 }
 
 /// Which subagents' own memory a [`Filter`] lets through.
@@ -151,6 +167,7 @@ impl Filter {
     /// The conditions that follow from who is reading, and where.
     fn visible(&self) -> Conditions {
         let mut all = Conditions::within(&self.wikis, None);
+        crate::branches::pick_rows(self, &mut all);
         match &self.projects {
             Projects::All => {}
             Projects::Visible(None) => all.and("project IS NULL", []),

@@ -8,9 +8,11 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 use mnemo_code::TouchedFile;
+use mnemo_entry::ProjectKey;
 use mnemo_wiki::WikiClient;
 use parking_lot::Mutex;
 
+use crate::branches::{self, BranchRow};
 use crate::connections::Connections;
 use crate::database::Database;
 use crate::update::{self, Pages};
@@ -141,7 +143,21 @@ impl Index {
 
     /// The entries that pass `filter`, in its order.
     pub fn list(&self, filter: &Filter) -> Result<Vec<Row>, IndexError> {
-        self.database().read(|db| listing::list(db, filter))
+        self.database().read(|db| {
+            let mut rows = listing::list(db, filter)?;
+            branches::mark(db, filter, &mut rows)?;
+            Ok(rows)
+        })
+    }
+
+    /// The versions for branches in these wikis, without those that show only in another project.
+    pub fn branches(
+        &self,
+        wikis: &[String],
+        project: Option<&ProjectKey>,
+    ) -> Result<Vec<BranchRow>, IndexError> {
+        self.database()
+            .read(|db| branches::list(db, wikis, project))
     }
 
     /// How many entries pass `filter`, whatever its limit and offset.
@@ -152,8 +168,11 @@ impl Index {
     /// The live entries that pass `filter` and hold any word of `query`, best first. Any text is a
     /// valid query. The filter's order is not used.
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
-        self.searchable()?
-            .read(|db| search::search(&search::Corpus::of(db, &filter.wikis)?, query, filter))
+        self.searchable()?.read(|db| {
+            let mut hits = search::search(&search::Corpus::of(db, &filter.wikis)?, query, filter)?;
+            branches::mark(db, filter, hits.iter_mut().map(|hit| &mut hit.row))?;
+            Ok(hits)
+        })
     }
 
     /// The live entries that pass `filter` and share the most telling words with `text`. It is rougher than a search, and quicker.

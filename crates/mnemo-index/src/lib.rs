@@ -24,6 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod branches;
 mod connections;
 mod credit;
 mod database;
@@ -39,13 +40,14 @@ mod search;
 mod sql;
 mod update;
 
+pub use branches::BranchRow;
 pub use dispute::Dispute;
 pub use error::IndexError;
-pub use filter::{Areas, Filter, Instructions, Order, Projects, Subagents};
+pub use filter::{Areas, Elsewhere, Filter, Instructions, Order, Projects, Subagents};
 pub use index::Index;
 pub use log::{LogFilter, Logged, News};
 pub use lookup::Lookup;
-pub use mnemo_code::TouchedFile;
+pub use mnemo_code::{Rests, TouchedFile, WriteText};
 pub use row::Row;
 pub use search::{
     Certainty, Clash, Cue, Features, Gist, Hit, Offer, Offers, Scorer, Topic, Weighed, terms,

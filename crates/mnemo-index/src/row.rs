@@ -1,8 +1,8 @@
 //! An entry without its body.
 
 use mnemo_entry::{
-    Area, Author, EntryId, EntryType, Form, Key, Kind, ProjectKey, Ref, Space, State, Surface,
-    Timestamp,
+    Area, Author, BranchMarks, EntryId, EntryType, Form, Key, Kind, ProjectKey, Ref, Space, State,
+    Surface, Timestamp,
 };
 use mnemo_wiki::Revision;
 use serde::Serialize;
@@ -97,6 +97,12 @@ pub struct Row {
     /// For such an entry, the heading above that line.
     #[serde(skip)]
     pub index_heading: Option<String>,
+    /// How it stands to branches. Unless the filter asks about [other ones](crate::Elsewhere), this has only a clash.
+    #[serde(flatten)]
+    pub branches: BranchMarks,
+    /// Which of its states this is, if it has versions for branches.
+    #[serde(skip)]
+    pub(crate) view: Option<i64>,
     /// Where the code has moved on from it. Only a session has a checkout to tell.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub drift: Vec<mnemo_entry::Drift>,
@@ -119,7 +125,7 @@ impl Row {
         "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
         parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded, \
-        index_line, index_heading, editor_name, editor_email, proposed, ",
+        index_line, index_heading, editor_name, editor_email, proposed, view, clashes, ",
         // Most wikis have no conflict, and the condition makes two temporary tables each time that it runs.
         "CASE WHEN EXISTS (SELECT 1 FROM entries WHERE conflict_of IS NOT NULL) THEN ",
         conflicted!(),
@@ -164,6 +170,12 @@ impl Row {
             index_heading: next.value()?,
             editor: next.author()?,
             proposed: next.value()?,
+            view: next.value()?,
+            branches: {
+                let mut marks = BranchMarks::default();
+                marks.clashes = next.value()?;
+                marks
+            },
             conflicted: next.value()?,
             drift: Vec::new(),
             disputes: Vec::new(),

@@ -6,14 +6,14 @@ CREATE TABLE entries(
   title, description, summary, form, type, kind, author_name, author_email, folded_editor,
   created, updated, area, project, agent, pinned, unreviewed, parent, conflict_of, successor,
   source_file, surface, index_title, origin, ref, bytes, log_time, loaded, index_line, index_heading,
-  editor_name, editor_email, words, rule, under_review, proposed
+  editor_name, editor_email, words, rule, under_review, proposed, view, clashes
 );
-CREATE UNIQUE INDEX by_id ON entries(id, wiki);
+CREATE UNIQUE INDEX by_id ON entries(id, wiki, view);
 CREATE INDEX by_number ON entries(number);
 -- Covers what briefs and counts filter by: only the rows that are returned are read.
 CREATE INDEX by_time ON entries(
   updated, number, space, state, wiki, project, area, agent, surface, form, type, kind, pinned,
-  editor_email, editor_name
+  editor_email, editor_name, view
 );
 CREATE INDEX by_pin ON entries(updated, number, space) WHERE pinned;
 CREATE INDEX by_area ON entries(updated, number, space) WHERE area IS NOT NULL;
@@ -29,6 +29,11 @@ CREATE INDEX by_successor ON entries(successor) WHERE successor IS NOT NULL;
 -- A link's target is there as the id that it was tied to, and as the alias of what was written.
 CREATE TABLE links(target, source, PRIMARY KEY(target, source)) WITHOUT ROWID;
 CREATE INDEX links_by_source ON links(source);
+
+-- Each version for a branch. `shown` is the view that has its text, unless it is a removal.
+CREATE TABLE branches(
+  id, wiki, space, project, version, bit, pending, shown, branch, PRIMARY KEY(id, wiki, bit)
+) WITHOUT ROWID;
 
 CREATE TABLE log(
   n INTEGER PRIMARY KEY, wiki, space, id, revision, parent, state, key, title, project, code, item,

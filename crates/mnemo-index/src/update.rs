@@ -1,16 +1,17 @@
 //! Taking in a wiki's changes.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use mnemo_entry::text::one_line;
-use mnemo_entry::{Area, Entry, EntryId, EntryType, Key, ProjectKey, Ref, Space, links};
+use mnemo_entry::{Area, Branched, Entry, EntryId, EntryType, Key, ProjectKey, Ref, Space, links};
 use mnemo_wiki::{Cursor, Version, WikiClient, WikiError};
 use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use crate::credit::Credit;
 use crate::sql::Columns;
 use crate::sql::{folded, integer};
-use crate::{log, search};
+use crate::{branches, log, search};
 
 /// About how much is read from a wiki for one transaction. More is quicker, but takes more memory
 /// and keeps readers waiting for longer.
@@ -24,6 +25,9 @@ pub(crate) fn cursor(db: &Connection, label: &str) -> Result<Option<Cursor>> {
         .query_row([label], |row| row.get::<_, String>(0).map(Cursor::new))
         .optional()
 }
+
+/// The entry that each row which has changed now stands for.
+type Texts<'a> = BTreeMap<i64, Option<Cow<'a, Entry>>>;
 
 /// The pages of changes that one transaction stores.
 pub(crate) struct Pages {
@@ -90,11 +94,13 @@ impl Pages {
         if self.reset {
             forget(db, label, searchable.then_some(wiki))?;
         }
-        let mut newest: BTreeMap<i64, Option<&Entry>> = BTreeMap::new();
+        let mut texts = Texts::new();
         for version in &self.versions {
-            let n = store_version(db, (label, self.space), version)?;
-            newest.insert(n, Some(&version.entry).filter(|entry| entry.is_live()));
+            store_version(db, (label, self.space), version, &mut texts)?;
         }
+        let newest: BTreeMap<i64, Option<&Entry>> = (texts.iter())
+            .map(|(n, entry)| (*n, entry.as_deref().filter(|entry| entry.is_live())))
+            .collect();
         if searchable {
             search::replace(db, wiki, &newest)?;
         }
@@ -120,6 +126,7 @@ fn forget(db: &Connection, label: &str, searched_as: Option<i64>) -> Result<()> 
         [label],
     )?;
     db.execute("DELETE FROM entries WHERE wiki = ?", [label])?;
+    db.execute("DELETE FROM branches WHERE wiki = ?", [label])?;
     db.execute("DELETE FROM log WHERE wiki = ?", [label])?;
     Ok(())
 }
@@ -130,12 +137,13 @@ struct Earlier {
     log_time: i64,
     title: String,
     credit: Credit,
+    is_branched: bool,
 }
 
 impl Earlier {
     fn read(db: &Connection, label: &str, id: EntryId) -> Result<Option<Self>> {
-        let sql = "SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed, state \
-            FROM entries WHERE id = ? AND wiki = ?";
+        let sql = "SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed, state, \
+            view IS NOT NULL FROM entries WHERE id = ? AND wiki = ? AND coalesce(view, 0) = 0";
         let read = |row: &rusqlite::Row<'_>| {
             let mut next = Columns::of(row);
             Ok(Self {
@@ -149,6 +157,7 @@ impl Earlier {
                     is_proposal: next.value()?,
                     is_live: next.word::<mnemo_entry::State>()?.is_live(),
                 },
+                is_branched: next.value()?,
             })
         };
         db.prepare_cached(sql)?
@@ -157,41 +166,109 @@ impl Earlier {
     }
 }
 
-/// Writes the entry's row, links, aliases and log line, and gives the row's number.
-fn store_version(db: &Connection, wiki: (&str, Space), version: &Version) -> Result<i64> {
-    let entry = &version.entry;
-    let earlier = Earlier::read(db, wiki.0, entry.id)?;
+/// Writes the entry's rows, links, aliases and log line.
+fn store_version<'a>(
+    db: &Connection,
+    wiki: (&str, Space),
+    stored: &'a Version,
+    texts: &mut Texts<'a>,
+) -> Result<()> {
+    let all = (stored.entry.is_branched()).then(|| Branched::of(stored.entry.clone()));
+    let default = all
+        .as_ref()
+        .map(|all| with_entry(stored, all.default.clone()));
+    let version = default.as_ref().unwrap_or(stored);
+    let earlier = Earlier::read(db, wiki.0, stored.entry.id)?;
     let before = earlier.as_ref().map(|earlier| &earlier.credit);
     let credit = Credit::of(version, wiki.1, before);
     // A revision never sorts before the one that it replaced, whatever its writer's clock said.
     let least_time = earlier.as_ref().map_or(0, |earlier| earlier.log_time);
-    let log_time = version.change.at.millis().max(least_time);
-    let row = earlier.as_ref().map(|earlier| earlier.n);
-    if let Some(n) = row {
+    let log_time = stored.change.at.millis().max(least_time);
+    if let Some(earlier) = &earlier {
         db.prepare_cached("DELETE FROM links WHERE source = ?")?
-            .execute([n])?;
-    }
-    let (n, title) = match &earlier {
-        Some(earlier) if !entry.is_live() => {
-            write_tombstone(db, earlier.n, version, log_time)?;
-            (earlier.n, &earlier.title)
+            .execute([earlier.n])?;
+        if earlier.is_branched {
+            let views = branches::forget(db, wiki.0, stored.entry.id)?;
+            texts.extend(views.into_iter().map(|n| (n, None)));
         }
-        _ => (
-            write_row(db, row, wiki, version, &credit, log_time)?,
-            &entry.title,
-        ),
-    };
-    write_links(db, n, entry)?;
-    write_aliases(db, n, entry)?;
-    log::append(
+    }
+    let rows = Rows {
         db,
         wiki,
-        version,
-        title,
+        page: all.as_ref().map(Branched::page),
         log_time,
-        credit.news(version, before),
+    };
+    let n = rows.write(
+        earlier.as_ref().map(|it| it.n),
+        version,
+        &credit,
+        (0, false),
     )?;
-    Ok(n)
+    let title = match &earlier {
+        Some(earlier) if !stored.entry.is_live() => &earlier.title,
+        _ => &stored.entry.title,
+    };
+    let news = credit.news(version, before);
+    log::append(db, wiki, stored, title, log_time, news)?;
+    let Some(all) = &all else {
+        texts.insert(n, Some(Cow::Borrowed(&stored.entry)));
+        return Ok(());
+    };
+    texts.insert(n, Some(Cow::Owned(all.default.clone())));
+    branches::store(db, wiki, all)?;
+    for view in branches::views(all) {
+        let version = with_entry(stored, view.state.entry);
+        let mut own = Credit::of(&version, wiki.1, None);
+        own.editor = view.editor.unwrap_or(&credit.editor).clone();
+        let n = rows.write(None, &version, &own, (view.bits, view.state.clashes))?;
+        texts.insert(n, Some(Cow::Owned(version.entry)));
+    }
+    Ok(())
+}
+
+fn with_entry(version: &Version, entry: Entry) -> Version {
+    let mut version = version.clone();
+    version.entry = entry;
+    version
+}
+
+/// Writes the rows of one revision.
+struct Rows<'a> {
+    db: &'a Connection,
+    wiki: (&'a str, Space),
+    /// If the entry has versions for branches, the text that its page shows.
+    page: Option<&'a Entry>,
+    log_time: i64,
+}
+
+impl Rows<'_> {
+    /// Writes one state over the row `n`, or as a new one, and gives the row's number.
+    fn write(
+        &self,
+        n: Option<i64>,
+        version: &Version,
+        credit: &Credit,
+        (view, clashes): (i64, bool),
+    ) -> Result<i64> {
+        let (db, entry) = (self.db, &version.entry);
+        let view = (self.page.map(|_| view), clashes);
+        let row = |version| write_row(db, (n, view), self.wiki, version, credit, self.log_time);
+        let n = match (n, self.page) {
+            (None, None) => row(version)?,
+            _ if entry.is_live() => row(version)?,
+            (Some(n), None) => write_tombstone(db, n, version, self.log_time, None)?,
+            // The tombstone takes its title and name from the page.
+            (_, Some(page)) => {
+                let shown = with_entry(version, page.clone());
+                let n = write_row(db, (n, view), self.wiki, &shown, credit, self.log_time)?;
+                write_aliases(db, n, page)?;
+                write_tombstone(db, n, version, self.log_time, view.0)?
+            }
+        };
+        write_links(db, n, entry)?;
+        write_aliases(db, n, entry)?;
+        Ok(n)
+    }
 }
 
 fn write_links(db: &Connection, n: i64, entry: &Entry) -> Result<()> {
@@ -224,7 +301,7 @@ fn write_aliases(db: &Connection, n: i64, entry: &Entry) -> Result<()> {
 
 fn write_row(
     db: &Connection,
-    n: Option<i64>,
+    (n, (view, clashes)): (Option<i64>, (Option<i64>, bool)),
     (label, space): (&str, Space),
     version: &Version,
     credit: &Credit,
@@ -234,7 +311,7 @@ fn write_row(
     let source = entry.provenance.as_ref();
     let loaded = source.filter(|source| source.loaded);
     let sql = "INSERT OR REPLACE INTO entries \
-        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
     db.prepare_cached(sql)?.insert(params![
         n,
         label,
@@ -282,16 +359,24 @@ fn write_row(
         credit.rule.map(Ref::to_bytes),
         version.under_review,
         version.is_proposal,
+        view,
+        clashes,
     ])
 }
 
 /// Makes a row a tombstone's, keeping what tells a person or an import which entry it was.
-fn write_tombstone(db: &Connection, n: i64, version: &Version, log_time: i64) -> Result<()> {
+fn write_tombstone(
+    db: &Connection,
+    n: i64,
+    version: &Version,
+    log_time: i64,
+    view: Option<i64>,
+) -> Result<i64> {
     let entry = &version.entry;
     let sql = "UPDATE entries SET revision = ?, state = ?, key = ?, number = ?, updated = ?, project = ?, \
         successor = ?, log_time = ?, description = NULL, summary = '', kind = NULL, agent = NULL, pinned = 0, \
         unreviewed = 0, parent = NULL, conflict_of = NULL, index_title = NULL, index_line = NULL, \
-        index_heading = NULL, bytes = 0, rule = NULL, under_review = ?, proposed = ? WHERE n = ?";
+        index_heading = NULL, bytes = 0, rule = NULL, under_review = ?, proposed = ?, view = ? WHERE n = ?";
     db.prepare_cached(sql)?.execute(params![
         version.revision.to_bytes(),
         entry.state.as_str(),
@@ -303,7 +388,8 @@ fn write_tombstone(db: &Connection, n: i64, version: &Version, log_time: i64) ->
         log_time,
         version.under_review,
         version.is_proposal,
+        view,
         n
     ])?;
-    Ok(())
+    Ok(n)
 }

@@ -75,10 +75,10 @@ impl Background<'_> {
     }
 
     /// Like [`after_write`](Self::after_write). With entries that the start of a chat has `not_checked` against
-    /// the code, it starts the sync for that too, once for each commit.
+    /// the code, it starts the sync for that too, once for each commit. So it does if a branch may have been merged.
     pub fn after_start(&self, project: &ProjectKey, not_checked: bool) {
-        if let Err(error) = self.start_sync(Some(project), not_checked && self.local.is_check_due())
-        {
+        let has_work = (not_checked && self.local.is_check_due()) || self.local.may_have_merges();
+        if let Err(error) = self.start_sync(Some(project), has_work) {
             tracing::debug!("no background sync: {error}");
         }
     }

@@ -23,6 +23,7 @@ mod agents;
 mod backend;
 mod background;
 mod binding;
+mod branches;
 mod config;
 mod connect;
 mod data_dir;
@@ -61,6 +62,7 @@ pub mod json;
 
 pub use backend::{Backend, Backends, Joining, Target};
 pub use background::Background;
+pub use branches::OpenVersion;
 pub use config::{Config, Embeddings};
 pub use data_dir::DataDir;
 pub use declaration::Declaration;

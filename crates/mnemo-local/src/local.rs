@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::Agent;
+use mnemo_code::{Rests, WriteText};
 use mnemo_connect::Obstacle;
-use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space};
+use mnemo_entry::{Area, Author, BranchRef, EntryId, Evidence, ProjectKey, Space};
 use mnemo_host::fs::resolve;
+use mnemo_host::git::NoAnswer;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
 use mnemo_orchestrator::{Destination, Indexing, Machine, Memory, Ranker, Setup};
@@ -28,7 +30,7 @@ use crate::{Backends, Config, DataDir, Declaration, Error, Record, WikiId, subag
 pub enum Access {
     /// For a command: it waits for other processes, and takes in hand edits.
     Write,
-    /// For a hook: the same, but it gives up on a lock after this long, and never runs git.
+    /// For a hook: the same, but it gives up on a lock, or on git, after this long.
     TimeLimited(Duration),
     /// For a dry run: no byte changes on disk. Search is not available.
     Untouched,
@@ -353,6 +355,7 @@ impl Local {
         setup.machine = Some(Arc::new(ThisMachine {
             local: self.clone(),
             project: project.cloned(),
+            access,
         }));
         setup.clock = self.host.clock().clone();
         setup.ranker = self.ranker.0.as_ref().map(|ranker| ranker.0.clone());
@@ -448,6 +451,7 @@ fn pages_left_in(default: Utf8PathBuf, chosen: &Utf8Path) -> Vec<Utf8PathBuf> {
 struct ThisMachine {
     local: Local,
     project: Option<ProjectKey>,
+    access: Access,
 }
 
 impl Machine for ThisMachine {
@@ -458,6 +462,20 @@ impl Machine for ThisMachine {
 
     fn subagent_home(&self, agent: &str) -> Option<Destination> {
         subagents::home_of(&self.local.host, agent)
+    }
+
+    fn evidence_for(
+        &self,
+        write: &WriteText<'_>,
+        rests: Rests,
+    ) -> Result<Option<Evidence>, NoAnswer> {
+        let git = self.local.branches(self.project.as_ref(), self.access);
+        git.map_or(Ok(None), |git| git.evidence_for(write, rests))
+    }
+
+    fn has_changes(&self, versions: &[&BranchRef]) -> Vec<bool> {
+        self.local
+            .has_changes(self.project.as_ref(), versions, self.access)
     }
 
     fn start_indexing(&self) {

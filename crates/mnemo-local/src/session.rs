@@ -34,7 +34,9 @@ impl Local {
 
     /// The session of this project, or of the desk alone.
     pub fn session_in(&self, project: Option<&ProjectKey>, asker: Asker) -> Result<Session, Error> {
-        self.session_from(self.setup(project, Access::Write)?, asker)
+        let session = self.session_from(self.setup(project, Access::Write)?, asker)?;
+        session.follow_merges();
+        Ok(session)
     }
 
     /// The session of a [`setup`](Self::setup) that the caller has changed.
@@ -118,7 +120,8 @@ impl Session {
         let mut results = self.memory.ask(search)?;
         self.local.flag(
             &self.memory,
-            results.hits.iter_mut().map(|one| &mut one.hit.row),
+            (results.hits.iter_mut().map(|one| &mut one.hit.row))
+                .filter(|row| row.branches.only_on.is_none()),
             Access::Write,
         );
         for one in &mut results.hits {
@@ -143,7 +146,8 @@ impl Session {
             .into_iter()
             .map(|found| self.memory.row(found.space, found.entry().id));
         let mut rows = rows.collect::<Result<Vec<Row>, _>>()?;
-        self.local.flag(&self.memory, &mut rows, Access::Write);
+        let here = rows.iter_mut().filter(|row| row.branches.only_on.is_none());
+        self.local.flag(&self.memory, here, Access::Write);
         self.local
             .count_use(self.memory.project(), rows.iter().map(|row| row.id), false);
         Ok(rows)

@@ -136,6 +136,20 @@ impl Syncer<'_> {
     /// After a commit it also checks the entries against the code.
     pub fn run_in_background(&self, project: Option<&ProjectKey>) -> Result<(), crate::Error> {
         self.local.background().finish_indexing(project)?;
+        let is_sent = self.sync_in_background(project)?;
+        if self.local.follow_merges(project, is_sent) {
+            self.sync_in_background(project)?;
+        }
+        if project.is_some() && self.local.is_check_due() {
+            self.local
+                .check_all(&self.local.memory(project, Access::Write)?)?;
+        }
+        Ok(())
+    }
+
+    /// Gives whether the remotes have all that this machine had for them.
+    fn sync_in_background(&self, project: Option<&ProjectKey>) -> Result<bool, crate::Error> {
+        let mut is_sent = true;
         for (wiki_id, url) in self.local.remotes().of_layers(project)? {
             for _ in 0..MOST_BACKGROUND_RUNS {
                 let synced = sync_space(
@@ -146,6 +160,7 @@ impl Syncer<'_> {
                     BACKGROUND_TIMEOUT,
                     Sending::Changes,
                 );
+                is_sent &= synced.error.is_none();
                 if synced.report.pulled > 0 || !synced.report.purges.is_empty() {
                     self.local.memory(project, Access::Write)?.refresh()?;
                 }
@@ -166,15 +181,32 @@ impl Syncer<'_> {
                 }
             }
         }
-        if project.is_some() && self.local.is_check_due() {
-            self.local
-                .check_all(&self.local.memory(project, Access::Write)?)?;
-        }
-        Ok(())
+        Ok(is_sent)
     }
 }
 
 fn sync_all(
+    local: &Local,
+    project: Option<&ProjectKey>,
+    sending: Sending,
+) -> Result<Vec<SpaceSync>, crate::Error> {
+    let mut synced = sync_once(local, project, sending)?;
+    let is_sent = synced.iter().all(|space| space.error.is_none());
+    if local.follow_merges(project, is_sent) && is_sent {
+        for (space, again) in synced.iter_mut().zip(sync_once(local, project, sending)?) {
+            let (report, more) = (&mut space.report, again.report);
+            report.pushed += more.pushed;
+            report.pulled += more.pulled;
+            report.merged += more.merged;
+            report.conflicts.extend(more.conflicts);
+            report.rekeyed.extend(more.rekeyed);
+            (report.held, space.error) = (more.held, again.error);
+        }
+    }
+    Ok(synced)
+}
+
+fn sync_once(
     local: &Local,
     project: Option<&ProjectKey>,
     sending: Sending,

@@ -2,7 +2,7 @@
 
 use mnemo_entry::kind::{Basis, classify};
 use mnemo_entry::note::{self, Note};
-use mnemo_entry::{Area, Author, Entry, EntryId, EntryType, Form, Kind, Space};
+use mnemo_entry::{Area, Author, Entry, EntryId, EntryType, Form, Holds, Kind, Space, Target};
 use mnemo_index::{Instructions, Lookup};
 use mnemo_screen::Matter;
 use mnemo_wiki::Action;
@@ -38,6 +38,9 @@ pub struct NewEntry {
     pub agent: Option<String>,
     /// Globs of the files that it is about, from the top of the checkout. A chat that touches one is given the entry.
     pub paths: Vec<String>,
+    /// Where it is true. Unless stated, it rests on the changes of the writer's branch if it cites them
+    /// or supersedes an entry. An agreement holds everywhere.
+    pub holds: Option<Holds>,
     /// Lines of the body on which a finding of the secret check is passed on purpose.
     pub allowed_lines: Vec<usize>,
     /// The entries whose place it takes, under the same receipt. What it does not state of its type, scope, subagent and paths, it takes from the first.
@@ -124,9 +127,13 @@ pub(crate) fn store(
         entry.form = Form::Page;
     }
     let remark = check_superseded(memory, &route, &mut entry, &mut new)?;
-    let mut outcome = put(memory, action, &route, entry, &new)?;
+    let replaced = new.supersedes.iter().map(|old| memory.find(old.clone()));
+    let replaced = replaced.collect::<Result<Vec<_>, _>>()?;
+    let place = (route.layer.space(), &entry);
+    let target = memory.target_of_new(place, &replaced, route.parent.as_ref(), new.holds)?;
+    let mut outcome = put(memory, (action, target.clone()), &route, entry, &new)?;
     if !new.supersedes.is_empty() {
-        outcome = retire_superseded(memory, outcome, &new.supersedes)?;
+        outcome = retire_superseded(memory, outcome, &new.supersedes, target)?;
     }
     outcome.remarks.extend(remark);
     Ok(outcome)
@@ -163,14 +170,19 @@ fn check_superseded(
 }
 
 /// Retires `old` in favour of the entry that was just `stored`, and gives the outcome of both.
-fn retire_superseded(memory: &Memory, stored: Outcome, old: &[Selector]) -> Result<Outcome, Error> {
+fn retire_superseded(
+    memory: &Memory,
+    stored: Outcome,
+    old: &[Selector],
+    target: Target,
+) -> Result<Outcome, Error> {
     let Some(mut kept) = stored.entries().first().cloned() else {
         return Ok(stored);
     };
     // An entry that was there before has a receipt of its own, whose undo would delete it.
     let is_new = stored.kind == OutcomeKind::Wrote;
     let shared_receipt = is_new.then_some(kept.receipt);
-    let mut outcome = match supersede(memory, kept.id.into(), old, shared_receipt) {
+    let mut outcome = match supersede(memory, kept.id.into(), old, (shared_receipt, Some(target))) {
         // The new entry is stored, and an error would say that nothing is.
         Err(error) if is_new => Outcome {
             held_back: vec![HeldBack {
@@ -193,12 +205,13 @@ fn retire_superseded(memory: &Memory, stored: Outcome, old: &[Selector]) -> Resu
 /// Writes `entry`, unless one with the same words is stored already.
 fn put(
     memory: &Memory,
-    action: Action,
+    (action, target): (Action, Target),
     route: &Route,
     entry: Entry,
     new: &NewEntry,
 ) -> Result<Outcome, Error> {
     let (space, mut transaction) = (route.layer.space(), Transaction::new(memory, action)?);
+    transaction.target = Some(target);
     transaction.put(transaction.receipt(), space, entry, None)?;
     let Some(old) = stored_already(memory, space, transaction.first_entry(), new, action)? else {
         let written = Written {
@@ -207,7 +220,16 @@ fn put(
         };
         return Ok(Outcome::one(OutcomeKind::Wrote, written));
     };
+    let rests_here = old
+        .branch_versions
+        .iter()
+        .any(|it| memory.has_changes(&it.branch));
+    if rests_here && new.holds == Some(Holds::Everywhere) {
+        return crate::branch::choose(memory, &old.entry().id.into(), &Holds::Everywhere.into());
+    }
     let mut written = transaction.instead_of_first(&old);
+    let rests_on = old.branches.versions.iter().rfind(|it| it.holds_here);
+    written.branch = rests_on.map(|it| it.name.clone());
     written.kept_personal = route.held;
     let change = &old.version.change;
     if change.action == action && change.actor.is(memory.actor()) {

@@ -1,10 +1,13 @@
 //! Every change to entries as one value, and the one function that carries it out.
 
+use std::sync::atomic::Ordering;
+
 use mnemo_entry::{Drift, Space};
 use mnemo_index::LogFilter;
 use mnemo_wiki::Receipt;
 
 use crate::add::{self, Placement};
+use crate::branch::{self, BranchChoice, Sight};
 use crate::review;
 use crate::undo::Undo;
 use crate::{
@@ -47,6 +50,9 @@ pub enum Command {
     /// Ends a conflict in favour of this version. The entry keeps its first key, and the other
     /// versions stay in the history.
     Resolve(Selector),
+    /// Keeps or drops an entry's version for a branch, or lets the entry rest on this checkout's branch.
+    /// Both halves of a supersede go together, and so do a page and its sections.
+    Branch(Selector, BranchChoice),
     /// Undoes one write, or all writes of a command. If any of the entries has changed since,
     /// nothing is undone: [`Error::Changed`] names the newer revision and its author.
     Undo(Receipt),
@@ -64,7 +70,10 @@ impl Command {
             Self::Undo(_) | Self::UndoUnchanged(_) | Self::UndoAndShare(_) | Self::TakeBack(_) => {
                 Vec::new()
             }
-            Self::AppendSection(one, _) | Self::Edit(one, _) | Self::Resolve(one) => vec![one],
+            Self::AppendSection(one, _)
+            | Self::Edit(one, _)
+            | Self::Resolve(one)
+            | Self::Branch(one, _) => vec![one],
             Self::Delete(all)
             | Self::Move(all, _)
             | Self::Pin(all, _)
@@ -119,6 +128,7 @@ impl Command {
 impl Memory {
     /// Carries a command out. On a user's machine, call a session's `run`, which also starts the sync.
     pub fn run(&self, command: Command) -> Result<Outcome, Error> {
+        self.branches.forget_checkout();
         let mut namesakes = Vec::new();
         for selector in command.selectors() {
             if !selector.is_working_agreements() {
@@ -126,7 +136,23 @@ impl Memory {
             }
         }
         let is_unclosed = command.has_unclosed_private();
-        let mut outcome = self.dispatch(command)?;
+        let other = match command {
+            // These put back or approve an entry with all its states.
+            Command::Undo(_)
+            | Command::UndoUnchanged(_)
+            | Command::UndoAndShare(_)
+            | Command::Review(_)
+            | Command::Reject(..) => Some(self.seeing(Sight::Stored)?),
+            Command::Resolve(_) => self.on_default_branch()?,
+            _ => None,
+        };
+        let mut outcome = other.as_ref().unwrap_or(self).dispatch(command)?;
+        self.branches.forget_rows();
+        if self.branches.is_unanswered.swap(false, Ordering::Relaxed) {
+            let remark =
+                "git could not tell what this branch has changed, so this holds on every branch";
+            outcome.remarks.push(Remark::Other(remark.to_owned()));
+        }
 
         namesakes.retain(|row| outcome.written.iter().all(|written| written.id != row.id));
         let passed_over = namesakes.into_iter().map(Box::new).map(Remark::PassedOver);
@@ -148,8 +174,11 @@ impl Memory {
             Command::Keep(entries) => verdict::keep(self, &entries),
             Command::Review(entries) => review::answer(self, &entries, None),
             Command::Reject(entries, reason) => review::answer(self, &entries, Some(&reason)),
-            Command::Supersede(keep, others) => supersede::supersede(self, keep, &others, None),
+            Command::Supersede(keep, others) => {
+                supersede::supersede(self, keep, &others, (None, None))
+            }
             Command::TakeBack(entry) => review::take_back(self, &entry),
+            Command::Branch(entry, choice) => branch::choose(self, &entry, &choice),
             Command::Resolve(entry) => supersede::resolve(self, entry),
             Command::Undo(receipt) => undo::undo(self, receipt, Undo::Whole),
             Command::UndoUnchanged(receipt) => undo::undo(self, receipt, Undo::Unchanged),
@@ -174,6 +203,7 @@ impl Memory {
                 all.iter().map(space).collect::<Result<_, Error>>()?
             }
             Command::TakeBack(_) => vec![Space::Project],
+            Command::Branch(entry, _) => vec![self.find_any(entry)?.space],
             Command::Undo(receipt)
             | Command::UndoUnchanged(receipt)
             | Command::UndoAndShare(receipt) => {
@@ -211,6 +241,8 @@ fn remarks_on(entries: &[Written], is_unclosed: bool) -> Vec<Remark> {
             remarks.push(Remark::KeptPersonal(key.clone(), matter));
         }
     }
+    let branch = entries.iter().find_map(|entry| entry.branch.clone());
+    remarks.extend(branch.map(Remark::OnBranch));
     if entries.iter().any(|entry| entry.proposed) {
         remarks.push(Remark::Proposed);
     }

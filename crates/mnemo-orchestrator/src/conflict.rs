@@ -15,10 +15,11 @@ pub(crate) fn with_later_edits(
     others: &[Found],
 ) -> Result<Entry, Error> {
     let history = |found: &Found| {
-        memory
-            .wiki(found.space)?
-            .history(found.entry().id)
-            .map_err(Error::from)
+        let mut history = memory.wiki(found.space)?.history(found.entry().id)?;
+        for version in &mut history {
+            version.entry = memory.seen(version.entry.clone());
+        }
+        Ok::<_, Error>(history)
     };
     let (mut entry, own) = (picked.entry().clone(), history(picked)?);
     for other in others.iter().filter(|_| !picked.entry().external) {

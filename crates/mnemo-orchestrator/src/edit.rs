@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::{Entry, EntryId, EntryType, Kind, Neighbours, Space, State};
+use mnemo_entry::{Entry, EntryId, EntryType, Holds, Kind, Neighbours, Space, State};
 use mnemo_wiki::{Action, Version};
 
 use crate::content::{self, public, waivers_for};
@@ -27,6 +27,9 @@ pub struct Edit {
     pub kind: Option<Kind>,
     /// New globs of the files that it is about; an empty list removes them.
     pub paths: Option<Vec<String>>,
+    /// Where it is true. Unless stated, an edit of anything but an agreement rests on the changes of the editor's branch.
+    /// With no new words, it says where the entry's present text holds.
+    pub holds: Option<Holds>,
     /// The revision that the editor read, or its first digits. If it is not the current one, nothing changes.
     pub revision: Option<String>,
     /// Whether an edit of an earlier `revision` is merged with what came since, unless the two clash.
@@ -38,7 +41,7 @@ pub struct Edit {
 }
 
 pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Result<Outcome, Error> {
-    let share = edit.share;
+    let (share, holds) = (edit.share, edit.holds);
     let seen = selector.revision.take().or(edit.revision.clone());
     selector.revision = seen.clone().filter(|_| !edit.merge);
     let found = memory.find_to_change(&selector)?;
@@ -55,11 +58,24 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
         memory.share_by_name(&mut entry);
     }
     if entry.same_content(found.entry()) {
-        return Ok(Outcome::new(OutcomeKind::Unchanged(found.label())));
+        return match holds {
+            Some(holds) => crate::branch::choose(memory, &entry.id.into(), &holds.into()),
+            None => Ok(Outcome::new(OutcomeKind::Unchanged(found.label()))),
+        };
     }
     let outdated = crate::clash::left_behind(found.entry(), &entry);
     entry.updated = memory.now();
     let mut transaction = Transaction::new(memory, Action::Edit)?;
+    if entry.same_words(found.entry()) && entry.paths() == found.entry().paths() {
+        if holds.is_some() {
+            return Err(Error::invalid(
+                "a new type or kind is for every branch",
+                "change that first, and then say where the text holds",
+            ));
+        }
+    } else {
+        transaction.target = Some(memory.target_of_change(&found, Some(&entry), holds)?);
+    }
     transaction.put(
         transaction.receipt(),
         found.space,
@@ -81,7 +97,10 @@ fn is_revision(version: &Version, digits: &str) -> bool {
 /// Applies `edit` to the earlier revision `seen`, and merges the result with what came since.
 fn merged(memory: &Memory, found: &Found, edit: Edit, seen: &str) -> Result<Entry, Error> {
     let history = memory.wiki(found.space)?.history(found.entry().id)?;
-    let version = (history.into_iter()).rfind(|it| it.entry.is_live() && is_revision(it, seen));
+    let mut version = (history.into_iter()).rfind(|it| it.entry.is_live() && is_revision(it, seen));
+    if let Some(version) = &mut version {
+        version.entry = memory.seen(version.entry.clone());
+    }
     let base = Found {
         version: version.ok_or_else(|| found.changed())?,
         ..found.clone()
@@ -189,6 +208,7 @@ pub(crate) fn delete(memory: &Memory, selectors: &[Selector]) -> Result<Outcome,
     let mut transaction = Transaction::new(memory, Action::Delete)?;
     for found in &doomed {
         let receipt = transaction.receipt_among(doomed.len());
+        transaction.target = Some(memory.target_of_change(found, None, None)?);
         transaction.remove(receipt, found, State::Deleted, None, false)?;
     }
     transaction.commit()

@@ -1,6 +1,6 @@
 //! From what a person or an agent calls an entry, to the entry.
 
-use mnemo_entry::Author;
+use mnemo_entry::{Author, BranchMarks, BranchVersion};
 use mnemo_entry::{Entry, EntryId, Key, Space, note, portable_name, text};
 use mnemo_index::{Areas, Filter, Lookup, Row};
 use mnemo_wiki::Version;
@@ -107,6 +107,15 @@ impl Selector {
         })
     }
 
+    /// Refuses if it names another revision than that of `found`.
+    pub(crate) fn check_revision(&self, found: &Found) -> Result<(), Error> {
+        let current = found.version.revision.to_string();
+        match &self.revision {
+            Some(seen) if seen.len() < 4 || !current.starts_with(seen) => Err(found.changed()),
+            _ => Ok(()),
+        }
+    }
+
     pub(crate) fn is_working_agreements(&self) -> bool {
         self.layer != Some(Layer::Desk) && is_working_agreements(&self.text)
     }
@@ -152,6 +161,10 @@ pub struct Found {
     pub version: Version,
     /// Who last changed its title, description or text.
     pub editor: Author,
+    /// How it stands to branches.
+    pub branches: BranchMarks,
+    /// Its versions that wait for a merge.
+    pub branch_versions: Vec<BranchVersion>,
 }
 
 impl Found {
@@ -218,25 +231,19 @@ impl Rank {
 }
 
 impl Memory {
-    /// The live entry that `selector` names.
+    /// The live entry that `selector` names. It may hold [only on another branch](BranchMarks::only_on).
     pub fn find(&self, selector: impl Into<Selector>) -> Result<Found, Error> {
         let selector = selector.into();
         let found = self.find_any(&selector)?;
         let state = found.entry().state;
-        let current = found.version.revision.to_string();
         if !state.is_live() {
-            Err(Error::Gone {
+            return Err(Error::Gone {
                 entry: found.label(),
                 state,
-            })
-        } else if selector
-            .revision
-            .is_some_and(|seen| seen.len() < 4 || !current.starts_with(&seen))
-        {
-            Err(found.changed())
-        } else {
-            Ok(found)
+            });
         }
+        selector.check_revision(&found)?;
+        Ok(found)
     }
 
     /// Like [`find`](Self::find), for a change. Pages that people wrote on the wiki's host are never rewritten.
@@ -263,8 +270,17 @@ impl Memory {
         Ok(found)
     }
 
-    /// An entry or its tombstone, by id.
+    /// An entry or its tombstone, by id, as it is in this checkout.
     pub fn get(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
+        Ok((self.get_stored(space, id)?).map(|found| self.in_checkout(found, false)))
+    }
+
+    /// Like [`get`](Self::get), but an entry that holds only on another branch is as that has it.
+    pub(crate) fn get_anywhere(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
+        Ok((self.get_stored(space, id)?).map(|found| self.in_checkout(found, true)))
+    }
+
+    pub(crate) fn get_stored(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
         let wiki = self.wiki(space)?;
         let Some(version) = wiki.get(id)? else {
             return Ok(None);
@@ -281,12 +297,14 @@ impl Memory {
             space,
             version,
             editor,
+            branches: BranchMarks::default(),
+            branch_versions: Vec::new(),
         }))
     }
 
     /// A live entry's row in the index, without a scan for hand edits.
     pub fn row(&self, space: Space, id: EntryId) -> Result<Row, Error> {
-        let mut filter = self.filter();
+        let mut filter = self.listing_filter();
         filter.space = Some(space);
         filter.lookup = Some(Lookup::Ids(vec![id]));
         self.level()?;
@@ -304,7 +322,7 @@ impl Memory {
     pub(crate) fn find_any(&self, selector: &Selector) -> Result<Found, Error> {
         let row = self.lookup(selector)?.0;
         let found = row
-            .map(|row| self.get(row.space, row.id))
+            .map(|row| self.get_anywhere(row.space, row.id))
             .transpose()?
             .flatten();
         let is_personal = selector
@@ -340,7 +358,10 @@ impl Memory {
     }
 
     pub(crate) fn rows(&self, filter: &Filter) -> Result<Vec<Row>, Error> {
-        self.query(|index| index.list(filter))
+        // The filter may be older than the last write.
+        let mut filter = filter.clone();
+        filter.differing = self.differing();
+        self.query(|index| index.list(&filter))
     }
 
     /// The entries that `selector` fits besides the one that it names.
@@ -387,7 +408,7 @@ impl Memory {
     fn fitting(&self, selector: &Selector, tombstones: bool) -> Result<Vec<(Rank, Row)>, Error> {
         let layer_of = |row: &Row| Layer::of(row.space, row.area.as_ref());
         let is_within = |row: &Row| selector.layer.is_none_or(|layer| layer == layer_of(row));
-        let mut filter = self.filter();
+        let mut filter = self.listing_filter();
         filter.tombstones = tombstones;
         let mut exact = filter.clone();
         let by_id = || selector.text.parse().map(|id| Lookup::Ids(vec![id])).ok();
@@ -442,6 +463,11 @@ impl Memory {
             .into_iter()
             .filter_map(|row| Some((rank(&row)?, row)))
             .collect();
+        // An entry of this checkout goes before its namesake on another branch.
+        let is_here = |(_, row): &(Rank, Row)| row.branches.only_on.is_none();
+        if fitting.iter().any(is_here) {
+            fitting.retain(is_here);
+        }
         fitting.sort_by_key(|(rank, _)| *rank);
         Ok(fitting)
     }
@@ -458,9 +484,11 @@ impl serde::Serialize for Found {
             "revision": self.version.revision,
             "editor": self.editor,
         });
-        if let (Some(fields), serde_json::Value::Object(always)) = (fields.as_object_mut(), always)
-        {
-            fields.extend(always);
+        for more in [always, self.branch_fields()] {
+            if let (Some(fields), serde_json::Value::Object(more)) = (fields.as_object_mut(), more)
+            {
+                fields.extend(more);
+            }
         }
         fields.serialize(serializer)
     }

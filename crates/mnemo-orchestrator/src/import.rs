@@ -87,7 +87,10 @@ impl Memory {
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ImportReport, Error> {
-        let project = self.project().ok_or(Error::NoProject)?;
+        // A file is no part of the branch that happens to be checked out.
+        let default = self.on_default_branch()?;
+        let memory = default.as_ref().unwrap_or(self);
+        let project = memory.project().ok_or(Error::NoProject)?;
         let rules = options.rules()?.within(source);
         let mut report = ImportReport::new(project.clone(), source.label(), options.dry_run);
         report.last = earlier.and_then(|earlier| earlier.last);
@@ -102,7 +105,7 @@ impl Memory {
                 .extend(unmatched.iter().map(ToString::to_string));
         }
         let files = draft::read_all(source, &rules, &mut report.warnings, events);
-        let mut known = known::Known::load(self, source)?;
+        let mut known = known::Known::load(memory, source)?;
         let names = source.files.iter().map(|file| &file.name);
         known.kept = names
             .filter(|name| {
@@ -115,7 +118,7 @@ impl Memory {
         };
         known.marked = known.kept.iter().filter(is_listed).cloned().collect();
         known.archives = archives.to_vec();
-        known.kept_lines = likeness::kept_lines(self, &known, &files, kept_lines)?;
+        known.kept_lines = likeness::kept_lines(memory, &known, &files, kept_lines)?;
         known.kept_lines.extend(
             source
                 .personal
@@ -123,13 +126,13 @@ impl Memory {
                 .filter_map(|line| line.parse::<mnemo_entry::EntryId>().ok()),
         );
         let plan = plan::plan(
-            self,
+            memory,
             &known,
             &rules,
             files,
             &unmatched,
             &mut report.warnings,
         )?;
-        apply::apply(self, &known, plan, &[], report, events)
+        apply::apply(memory, &known, plan, &[], report, events)
     }
 }

@@ -17,6 +17,7 @@
 //! ```
 
 mod add;
+mod branch;
 mod clash;
 mod closest;
 mod command;
@@ -52,6 +53,7 @@ mod verdict;
 pub mod import;
 
 pub use add::NewEntry;
+pub use branch::{BranchChoice, BranchNews, BranchQuestion};
 pub use command::Command;
 pub use duplicates::{Duplicates, duplicates};
 pub use edit::Edit;

@@ -13,6 +13,7 @@ use crate::{Error, Setup};
 pub struct Memory {
     pub(crate) setup: Setup,
     spaces: Spaces,
+    pub(crate) branches: crate::branch::Known,
     notices: Mutex<Vec<Notice>>,
 }
 
@@ -32,6 +33,7 @@ impl Memory {
         Ok(Self {
             spaces: Spaces::open(&setup)?,
             setup,
+            branches: Default::default(),
             notices: Mutex::default(),
         })
     }
@@ -101,7 +103,7 @@ impl Memory {
             .stored)
     }
 
-    /// The wiki that holds a space, as the actor reads it.
+    /// The wiki that holds a space, with the actor's proposals in place, and every branch's versions as they are stored.
     pub fn wiki(&self, space: Space) -> Result<&dyn WikiClient, Error> {
         match (space, &self.spaces.project) {
             (Space::Personal, _) => Ok(&*self.spaces.personal.client),
@@ -117,6 +119,7 @@ impl Memory {
 
     /// Takes in hand edits and brings the index level. Search and lists do this themselves.
     pub fn refresh(&self) -> Result<(), Error> {
+        self.branches.forget_checkout();
         let mut notices = Vec::new();
         for wiki in self.spaces.wikis() {
             notices.extend(wiki.client.refresh()?);
@@ -133,7 +136,7 @@ impl Memory {
             .clone()
     }
 
-    /// A text that changes whenever either space does, as of the last [`refresh`](Self::refresh).
+    /// A text that changes whenever either space or the checkout's branch does, as of the last [`refresh`](Self::refresh).
     /// It tells whether something worked out from them still holds.
     pub fn state(&self) -> Result<String, Error> {
         let state = |wiki: &Wiki| {
@@ -143,13 +146,19 @@ impl Memory {
                 self.query(|index| index.cursor(&wiki.label))?
             ))
         };
-        self.spaces.wikis().map(state).collect()
+        let wikis: Result<String, Error> = self.spaces.wikis().map(state).collect();
+        Ok(wikis? + &self.differing().join(" "))
+    }
+
+    /// What the index knows the wikis by.
+    pub(crate) fn labels(&self) -> Vec<String> {
+        self.spaces.wikis().map(|wiki| wiki.label.clone()).collect()
     }
 
     /// Keeps a caller's filter within what this memory may see.
     pub(crate) fn scoped(&self, filter: &Filter) -> Filter {
         let mut filter = filter.clone();
-        filter.wikis = self.spaces.wikis().map(|wiki| wiki.label.clone()).collect();
+        (filter.wikis, filter.differing) = (self.labels(), self.differing());
         filter.projects = match self.project() {
             None if self.setup.whole_desk => Projects::All,
             project => Projects::Visible(project.cloned()),
@@ -159,7 +168,9 @@ impl Memory {
 
     /// Brings the index level with what the wikis have recorded, without looking for hand edits.
     pub(crate) fn level(&self) -> Result<(), Error> {
-        self.query(|_| self.spaces.update_index(&self.setup))
+        let levelled = self.query(|_| self.spaces.update_index(&self.setup));
+        self.branches.forget_rows();
+        levelled
     }
 
     /// Asks the index, and rebuilds it if it turns out to be damaged.

@@ -127,6 +127,9 @@ pub struct Written {
     /// Whether it turned a proposal down, or withdrew one.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rejected: bool,
+    /// The branch that it rests on. It holds only in the checkouts that have that branch's changes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
     /// Why the write went to the personal space, and not to the team.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub kept_personal: Option<mnemo_screen::Matter>,

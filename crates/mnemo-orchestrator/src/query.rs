@@ -25,7 +25,7 @@ impl Memory {
 
     /// The imported instructions that wait for [`Command::Review`](crate::Command::Review).
     pub fn unreviewed(&self) -> Result<Vec<Row>, Error> {
-        let mut rows = self.list(&self.filter())?;
+        let mut rows = self.list(&self.listing_filter())?;
         rows.retain(|row| row.unreviewed && !row.proposed);
         Ok(rows)
     }
@@ -34,7 +34,7 @@ impl Memory {
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Logged>, Error> {
         self.refresh()?;
         let mut filter = filter.clone();
-        filter.wikis = self.filter().wikis;
+        filter.wikis = self.labels();
         filter.project = self.project().cloned();
         self.query(|index| index.log(&filter))
     }
@@ -58,7 +58,10 @@ impl Memory {
         let found = self
             .list(&filter)?
             .into_iter()
-            .filter_map(|row| self.get(row.space, row.id).transpose());
+            .filter_map(|row| match row.branches.only_on {
+                Some(_) => self.get_anywhere(row.space, row.id).transpose(),
+                None => self.get(row.space, row.id).transpose(),
+            });
         Ok(found.filter(|found| found.as_ref().map_or(true, |found| found.entry().is_live())))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mnemo_entry::{Entry, EntryId, EntryType, Form, Provenance, Space, State};
+use mnemo_entry::{Branched, Entry, EntryId, EntryType, Form, Provenance, Space, State};
 use mnemo_index::Lookup;
 use mnemo_wiki::{Action, Receipt, Version, name_matters};
 
@@ -159,32 +159,61 @@ pub(crate) fn relocate(
         }
         return Ok(());
     };
-    (entry.id, entry.key, entry.conflict_of) = (id, None, None);
-    entry.parent = entry.parent.and_then(|page| crossing.get(&page).copied());
+    if to.space() == Space::Project {
+        refuse_unnamed(memory, found, is_named)?;
+    }
+    let mut all = memory.branched(found.space, entry.id)?.1;
+    if *to != Destination::Personal && all.pending().next().is_none() {
+        all = Branched::of(found.entry().clone());
+    } else if *to != Destination::Personal {
+        // What a merge replaced is history, which stays behind.
+        all.forget_merged(|_| true);
+    }
     let has_sections = entry.form == Form::Page && memory.has_sections(found)?;
+    for state in all.states_mut() {
+        (state.id, state.key, state.conflict_of) = (id, None, None);
+        (state.project, state.successor) = (entry.project.clone(), None);
+        if !state.is_live() {
+            continue;
+        }
+        state.area.clone_from(&entry.area);
+        let is_read = state.same_words(&entry);
+        take_across(state, to.space(), has_sections, crossing);
+        if to.space() == Space::Project {
+            strip_for_team(memory, state, crossing)?;
+            // Another branch's text was not shown to whoever shares this one.
+            if is_named && is_read {
+                memory.share_by_name(state);
+            }
+            // A personal name may say more than the title. An import keeps it, since its plan showed the name.
+            if transaction.action != Action::Import {
+                state.name_after_title();
+            }
+        }
+    }
+    put_across(
+        memory,
+        transaction,
+        receipt,
+        to.space(),
+        Memory::fit_for(to.space(), all)?,
+    )?;
+    // A team tombstone must not point into the personal space.
+    let successor = (to.space() == Space::Project).then_some(id);
+    transaction.remove(receipt, found, State::Moved, successor, true)
+}
+
+/// Gives an entry the page, the form and the links that it has in `space`.
+fn take_across(entry: &mut Entry, space: Space, has_sections: bool, crossing: &Crossing) {
+    entry.parent = entry.parent.and_then(|page| crossing.get(&page).copied());
     if entry.parent.is_none() && !has_sections {
-        entry.form = Form::of(to.space(), entry.entry_type);
+        entry.form = Form::of(space, entry.entry_type);
     }
     entry
         .links
         .values_mut()
         .for_each(|target| *target = crossing.get(target).copied().unwrap_or(*target));
     entry.revoke_matters();
-    if to.space() == Space::Project {
-        refuse_unnamed(memory, found, is_named)?;
-        strip_for_team(memory, &mut entry, crossing)?;
-        if is_named {
-            memory.share_by_name(&mut entry);
-        }
-        // A personal name may say more than the title. An import keeps it, since its plan showed the name.
-        if transaction.action != Action::Import {
-            entry.name_after_title();
-        }
-    }
-    put_across(memory, transaction, receipt, to.space(), entry)?;
-    // A team tombstone must not point into the personal space.
-    let successor = (to.space() == Space::Project).then_some(id);
-    Ok(transaction.remove(receipt, found, State::Moved, successor, true)?)
 }
 
 /// Writes a moved entry into `space`, unless an earlier run of the move has done so.
@@ -195,7 +224,7 @@ fn put_across(
     space: Space,
     entry: Entry,
 ) -> Result<(), Error> {
-    let there = memory.get(space, entry.id)?;
+    let there = memory.get_stored(space, entry.id)?;
     let Some(live) = there.as_ref().filter(|there| there.entry().is_live()) else {
         let tombstone = there.map(|there| there.version.revision);
         return transaction.put(receipt, space, entry, tombstone);

@@ -20,6 +20,8 @@ pub enum Remark {
     KeptPersonal(Key, Matter),
     /// The write waits for another person's approval.
     Proposed,
+    /// The write rests on the changes of the branch with this name.
+    OnBranch(String),
     /// The text opens a `<private>` passage and does not close it, so the rest of it is not stored.
     UnclosedPrivate,
     /// Something that reads the same in every front end.
@@ -42,6 +44,10 @@ impl Remark {
             Self::Proposed => format!(
                 "it is a proposal: your own chats get it now, and the team's once another person has approved it with {}",
                 wording.of(Task::Review)
+            ),
+            Self::OnBranch(name) => format!(
+                "this rests on the branch {name}: it holds where that branch's changes are, and for everyone once they are merged; \
+                 if it is true without them, edit the entry with holds set to everywhere"
             ),
             Self::UnclosedPrivate => {
                 "a <private> is never closed, so everything after it was left out".to_owned()

@@ -149,7 +149,7 @@ impl Proposed {
         }
         let is_one_write = mine.at == theirs.at;
         let gives_way = |old: &Self, new: &Self| {
-            old.proposal.entry.successor == Some(new.approved.id)
+            (old.proposal.entry).on_any_branch(|it| it.successor == Some(new.approved.id))
                 && (new.what() == News::Added || is_one_write)
         };
         let is_section = |section: &Self, page: &Self, what: News| {
@@ -281,7 +281,7 @@ impl Memory {
         self.level()?;
         let mut filter = LogFilter::default();
         (filter.wikis, filter.news_for, filter.limit) =
-            (self.filter().wikis, Some(self.actor().clone()), Some(most));
+            (self.labels(), Some(self.actor().clone()), Some(most));
         let log = self.query(|index| index.log(&filter))?.into_iter();
         let told = log.filter_map(|line| {
             let (what, by) = line.news?;
@@ -306,10 +306,10 @@ impl Memory {
             .iter()
             .position(|version| version.revision == item.revision);
         let at = at.ok_or_else(|| Error::NotFound(item.id.to_string()))?;
-        let after = history[at].entry.clone();
+        let after = self.seen(history[at].entry.clone());
         let before = at.checked_sub(1).map_or_else(
             || after.tombstone(State::Undone, after.created),
-            |before| history[before].entry.clone(),
+            |before| self.seen(history[before].entry.clone()),
         );
         Ok([before, after])
     }

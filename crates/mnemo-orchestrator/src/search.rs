@@ -1,6 +1,6 @@
 //! Search, as every front end offers it.
 
-use mnemo_index::{Areas, Cue, Filter, Hit, Offer, Offers, TouchedFile};
+use mnemo_index::{Areas, Cue, Elsewhere, Filter, Hit, Offer, Offers, TouchedFile};
 use serde::Serialize;
 
 use crate::{Error, Found, Memory};
@@ -102,15 +102,16 @@ impl Memory {
         if filter.areas == Areas::All {
             filter.areas = search.areas.of(self);
         }
+        filter.elsewhere = Elsewhere::Versions;
         let offset = std::mem::take(&mut filter.offset);
         let limit = filter.limit.unwrap_or(usize::MAX);
         let wanted = offset.saturating_add(limit).saturating_add(1);
-        filter.limit = filter
-            .limit
-            .map(|_| wanted.max(ranker.map_or(0, Ranker::candidates)));
+        let most = wanted.saturating_add(self.branch_rows()?.len());
+        filter.limit = (filter.limit).map(|_| most.max(ranker.map_or(0, Ranker::candidates)));
         let mut hits = self.search(&search.query, &filter)?;
         let notice =
             ranker.and_then(|ranker| ranker.rerank(self, &search.query, &filter, &mut hits));
+        one_for_each_entry(&mut hits);
         let dated = |hit: Hit| Match {
             age_days: (self.now().millis() - hit.row.updated.millis()).max(0) / 86_400_000,
             gone_files: Vec::new(),
@@ -142,6 +143,7 @@ impl Memory {
             return Ok(0);
         };
         (filter.areas, filter.limit) = (Areas::Others(live), Some(1));
+        filter.elsewhere = Elsewhere::Entries;
         if self.rows(&filter)?.is_empty() {
             return Ok(0);
         }
@@ -185,4 +187,13 @@ impl Memory {
         self.level()?;
         self.query(|index| index.ambiguous_anchors(files, &self.filter()))
     }
+}
+
+/// Another branch's version of an entry is shown only if the checkout's own does not match.
+fn one_for_each_entry(hits: &mut Vec<Hit>) {
+    let is_here = |hit: &Hit| hit.row.branches.only_on.is_none();
+    let entry = |hit: &Hit| (hit.row.space, hit.row.id);
+    let mut met =
+        std::collections::HashSet::<_>::from_iter(hits.iter().filter(|it| is_here(it)).map(entry));
+    hits.retain(|hit| is_here(hit) || met.insert(entry(hit)));
 }

@@ -2,11 +2,13 @@
 
 use std::sync::{Arc, LazyLock};
 
-use mnemo_entry::{Area, Author, EntryId, Space};
+use mnemo_entry::{Area, Author, BranchRef, EntryId, Evidence, Space};
+use mnemo_host::git::NoAnswer;
 use mnemo_host::{Clock, Random, Wording};
-use mnemo_index::Index;
+use mnemo_index::{Index, Rests, WriteText};
 use mnemo_wiki::{Receipt, Review, Version, WikiClient, WikiError};
 
+use crate::branch::Sight;
 use crate::{Destination, Ranker};
 
 /// Who writes. It is looked up on first use, since that may run git and most reads do not need it.
@@ -18,6 +20,7 @@ pub struct Setup {
     pub(crate) personal: Arc<dyn WikiClient>,
     pub(crate) index: Arc<Index>,
     pub(crate) actor: Actor,
+    pub(crate) sight: Sight,
     /// The project's wiki.
     pub project: Option<Arc<dyn WikiClient>>,
     /// Which changes to it are proposals until another person approves them.
@@ -63,6 +66,7 @@ impl Setup {
             personal,
             index,
             actor: Arc::new(LazyLock::new(Box::new(actor))),
+            sight: Sight::Checkout,
             project: None,
             review: Review::Off,
             area: None,
@@ -111,6 +115,20 @@ pub trait Machine: Send + Sync {
     /// [`Destination::Personal`] for this project, [`Destination::Desk`] for all.
     fn subagent_home(&self, _agent: &str) -> Option<Destination> {
         None
+    }
+
+    /// The changes of the checkout's branch that a write rests on. `None` if it holds everywhere at once.
+    fn evidence_for(
+        &self,
+        _write: &WriteText<'_>,
+        _rests: Rests,
+    ) -> Result<Option<Evidence>, NoAnswer> {
+        Ok(None)
+    }
+
+    /// For each version, whether the checkout has the changes that it rests on.
+    fn has_changes(&self, versions: &[&BranchRef]) -> Vec<bool> {
+        versions.iter().map(|it| !it.is_pending()).collect()
     }
 
     /// Starts to bring the index up to date, and returns at once.

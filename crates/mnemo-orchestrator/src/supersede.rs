@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::{Entry, EntryId, Space, State};
+use mnemo_entry::{Entry, EntryId, Space, State, Target};
 use mnemo_index::{Lookup, Order, Row};
 use mnemo_wiki::Receipt;
 use mnemo_wiki::{Action, Claim, Ground};
@@ -12,11 +12,12 @@ use crate::linking::link_names;
 use crate::transaction::Transaction;
 use crate::{Error, Fix, Found, Memory, Outcome, Selector};
 
+/// For a `keep` that the same command has stored, `given` is its receipt and `target` where it holds.
 pub(crate) fn supersede(
     memory: &Memory,
     keep: Selector,
     others: &[Selector],
-    given: Option<Receipt>,
+    (given, target): (Option<Receipt>, Option<Target>),
 ) -> Result<Outcome, Error> {
     let keep = memory.find(keep)?;
     let mut transaction = Transaction::new(memory, Action::Supersede)?;
@@ -40,6 +41,12 @@ pub(crate) fn supersede(
                 Claim::successor(receipt, other.entry().id)
             } else {
                 Claim::new(receipt, Ground::Move)
+            });
+            // No checkout may lose an entry for one that it does not get.
+            transaction.target = Some(match (keep.sole_branch(), &target) {
+                (Some(branch), _) => Target::Branch(Box::new(branch.evidence.clone())),
+                (None, Some(target)) => target.clone(),
+                (None, None) => memory.target_of_change(&other, Some(keep.entry()), None)?,
             });
             transaction.remove(
                 receipt,

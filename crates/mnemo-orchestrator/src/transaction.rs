@@ -1,42 +1,49 @@
 //! The one write path: every change is screened here, gets its receipt, and goes to its wiki.
 
+mod report;
+
 use std::cell::OnceCell;
 use std::collections::HashSet;
 
-use mnemo_entry::{Area, Entry, EntryId, Key, ScanCache, Space, State, Timestamp};
-
-use mnemo_screen::{Refusal, Screened};
-use mnemo_wiki::{
-    Action, Batch, BatchId, Change, Claim, Code, Outcome as WriteResult, Receipt, Revision,
-    Version, WikiClient, Write,
+use mnemo_entry::{
+    Author, Branched, Entry, EntryId, Key, ScanCache, Space, State, Target, Timestamp,
 };
 
+use mnemo_screen::Screened;
+use mnemo_wiki::{
+    Action, Batch, BatchId, Change, Claim, Code, Outcome as WriteResult, Receipt, Revision,
+    WikiClient, Write,
+};
+
+use self::report::{Place, place_of, written};
+use crate::branch::Sight;
 use crate::purged::PurgedRevisions;
-use crate::{Error, Fix, Found, HeldBack, Layer, Memory, Outcome, OutcomeKind, Written};
+use crate::{Error, Fix, Found, HeldBack, Memory, Outcome, OutcomeKind, Written};
 
 /// A write that is screened and waiting.
 struct Pending {
     space: Space,
+    /// The write as its author sees it.
     write: Screened<Write>,
+    /// What is sent instead, if the entry has other states too.
+    stored: Option<Screened<Write>>,
+    /// The branch that it rests on.
+    branch: Option<String>,
     /// For a tombstone: where the entry was.
     was: Option<Place>,
     /// Whether it leaves the entry as it is, and only makes or withdraws a claim.
     is_claim: bool,
 }
 
-/// How a report names an entry, and where it says that the entry is.
-struct Place {
-    title: String,
-    area: Option<Area>,
-    path: Option<String>,
-}
-
-impl Place {
-    fn of(entry: &Entry, path: Option<String>) -> Self {
+impl Pending {
+    fn new(space: Space, write: Screened<Write>) -> Self {
         Self {
-            title: entry.title.clone(),
-            area: entry.area.clone(),
-            path,
+            space,
+            write,
+            stored: None,
+            branch: None,
+            was: None,
+            is_claim: false,
         }
     }
 }
@@ -63,6 +70,10 @@ pub(crate) struct Transaction<'a> {
     at: Timestamp,
     pub(crate) action: Action,
     pub(crate) undoes: Option<Receipt>,
+    /// Which of an entry's states the next writes are for. Without one, they are stored as they are.
+    pub(crate) target: Option<Target>,
+    /// Whose words the next writes bring, if not the actor's.
+    pub(crate) editor: Option<Author>,
     items: u32,
     /// The receipt of every write, where it is part of something larger.
     pub(crate) given: Option<Receipt>,
@@ -82,6 +93,8 @@ impl<'a> Transaction<'a> {
             at: memory.now(),
             action,
             undoes: None,
+            target: (memory.setup.sight != Sight::Stored).then_some(Target::AsRead),
+            editor: None,
             items: 0,
             given: memory.setup.receipt,
             first: Vec::new(),
@@ -142,16 +155,46 @@ impl<'a> Transaction<'a> {
         entry: Entry,
         expected: Option<Revision>,
     ) -> Result<(), Error> {
-        let write = self.admit(
-            space,
-            Write::new(entry, expected, self.change(receipt, action)),
-        )?;
-        self.first.push(Pending {
-            space,
-            write,
-            was: None,
-            is_claim: false,
+        let write = Write::new(entry, expected, self.change(receipt, action));
+        let pending = self.prepare(space, write)?;
+        self.first.push(pending);
+        Ok(())
+    }
+
+    /// Puts `all` states of an entry in place of those `stored`, with the siblings that this has made.
+    pub(crate) fn put_states(
+        &mut self,
+        stored: &Found,
+        all: Branched,
+        siblings: impl IntoIterator<Item = Entry>,
+        branch: Option<&str>,
+    ) -> Result<(), Error> {
+        let (space, change) = (stored.space, self.change(self.receipt(), self.action));
+        let admit = |write| self.admit(space, write);
+        let mut writes = Vec::new();
+        for sibling in siblings {
+            // A teammate may have made it already.
+            if self.memory.wiki(space)?.get(sibling.id)?.is_none() {
+                let change = self.change(change.receipt, Action::Merge);
+                writes.push(Pending::new(
+                    space,
+                    admit(Write::new(sibling, None, change))?,
+                ));
+            }
+        }
+        let mut shown = all
+            .state_in(&|it| !it.is_pending() || Some(it.name()) == branch)
+            .entry;
+        if !shown.is_live() {
+            shown.title.clone_from(&stored.entry().title);
+        }
+        let write = |entry| Write::new(entry, Some(stored.version.revision), change.clone());
+        writes.push(Pending {
+            stored: Some(admit(write(all.into_entry()))?),
+            branch: branch.map(str::to_owned),
+            ..Pending::new(space, write(shown).screen()?)
         });
+        self.first.extend(writes);
         Ok(())
     }
 
@@ -168,15 +211,11 @@ impl<'a> Transaction<'a> {
             let mut change = self.change(receipt, self.action);
             change.claims = claims;
             let is_claim = entry == *found.entry();
-            let write = self.admit(
-                found.space,
-                Write::new(entry, Some(found.version.revision), change),
-            )?;
+            let write = Write::new(entry, Some(found.version.revision), change);
+            let pending = self.prepare(found.space, write)?;
             self.first.push(Pending {
-                space: found.space,
-                write,
-                was: None,
                 is_claim,
+                ..pending
             });
         }
         Ok(())
@@ -191,7 +230,7 @@ impl<'a> Transaction<'a> {
         state: State,
         successor: Option<EntryId>,
         last: bool,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), Error> {
         let entry = &found.version.entry;
         let mut tombstone = entry.tombstone(state, self.at);
         tombstone.successor = successor;
@@ -204,16 +243,13 @@ impl<'a> Transaction<'a> {
             tombstone,
             Some(found.version.revision),
             self.change(receipt, action),
-        )
-        .screen()?;
+        );
         let path = (self.first.len() + self.last.len() < MOST_LOCATED)
             .then(|| self.memory.locate(found))
             .flatten();
         let pending = Pending {
-            space: found.space,
-            write,
             was: Some(Place::of(entry, path)),
-            is_claim: false,
+            ..self.prepare(found.space, write)?
         };
         if last {
             &mut self.last
@@ -224,13 +260,37 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
-    /// Screens a write, and takes it through the gate if it is for the team.
+    /// Screens a write of one state, and adds the entry's other states.
+    fn prepare(&self, space: Space, write: Write) -> Result<Pending, Error> {
+        let write = write.screen()?;
+        let form = self
+            .target
+            .as_ref()
+            .map(|target| self.memory.stored_form(space, &write, target));
+        let Some((entry, branch)) = form.transpose()?.flatten() else {
+            self.check_for_team(space, &write)?;
+            return Ok(Pending::new(space, write));
+        };
+        let stored = Write::new(entry, write.expected, write.change.clone());
+        Ok(Pending {
+            stored: Some(self.admit(space, stored)?),
+            branch,
+            ..Pending::new(space, write)
+        })
+    }
+
     fn admit(&self, space: Space, write: Write) -> Result<Screened<Write>, Error> {
         let write = write.screen()?;
-        if space == Space::Project {
+        self.check_for_team(space, &write)?;
+        Ok(write)
+    }
+
+    /// Takes a write through the gate, if it is for the team.
+    fn check_for_team(&self, space: Space, write: &Write) -> Result<(), Error> {
+        if space == Space::Project && write.entry.is_live() {
             let matters = write.private_matters_cached(self.memory.stored_wiki()?, self.scans)?;
             if !matters.is_empty() {
-                return Err(self.memory.private_refusal(&write, &matters));
+                return Err(self.memory.private_refusal(write, &matters));
             }
             // An import has had its marks put back, and a merge is made of what the wiki has.
             if write.change.begins()
@@ -239,7 +299,7 @@ impl<'a> Transaction<'a> {
                 self.purged()?.check_new(&write.entry)?;
             }
         }
-        Ok(write)
+        Ok(())
     }
 
     pub(crate) fn purged(&self) -> Result<&PurgedRevisions, Error> {
@@ -273,7 +333,7 @@ impl<'a> Transaction<'a> {
 
     fn change(&self, receipt: Receipt, action: Action) -> Change {
         let mut change = Change::new(receipt, action, self.memory.actor().clone(), self.at);
-        change.undoes = self.undoes;
+        (change.undoes, change.editor) = (self.undoes, self.editor.clone());
         change.via.clone_from(&self.memory.setup.agent);
         change
     }
@@ -313,9 +373,11 @@ impl<'a> Transaction<'a> {
                 continue;
             }
             let wiki = self.memory.wiki(space)?;
-            let (writes, notes): (Vec<_>, Vec<_>) = pending
-                .into_iter()
-                .map(|pending| (pending.write, (pending.was, pending.is_claim)))
+            let (writes, notes): (Vec<_>, Vec<_>) = (pending.into_iter())
+                .map(|it| match it.stored {
+                    Some(stored) => (stored, (Some(it.write), it.branch, it.was, it.is_claim)),
+                    None => (it.write, (None, it.branch, it.was, it.is_claim)),
+                })
                 .unzip();
             let batch = Batch::new(BatchId::from_bytes(self.memory.random()?), writes);
             tracing::debug!(
@@ -323,15 +385,20 @@ impl<'a> Transaction<'a> {
                 batch.writes.len()
             );
             let results = apply_batch(wiki, &batch, has_written)?;
-            for ((write, (was, is_claim)), result) in batch.writes.iter().zip(notes).zip(results) {
+            for ((write, note), result) in batch.writes.iter().zip(notes).zip(results) {
+                let (seen, branch, was, is_claim) = note;
                 landings.push(match result {
                     WriteResult::Applied(_) if is_claim && self.undoes.is_none() => continue,
                     WriteResult::Applied(version) => {
                         let place = was.unwrap_or_else(|| {
                             place_of(&version.entry, write, locate.then_some(wiki))
                         });
-                        let mut written = written(space, *version, Some(write), place);
-                        written.stays = is_claim;
+                        let sent = seen.as_ref().unwrap_or(write);
+                        let mut written = written(space, *version, Some(sent), place);
+                        (written.stays, written.branch) = (is_claim, branch);
+                        if let Some(seen) = seen {
+                            written.show(&seen.entry);
+                        }
                         Landing::Written(Box::new(written))
                     }
                     outcome => Landing::Missed {
@@ -407,34 +474,6 @@ impl<'a> Transaction<'a> {
     }
 }
 
-impl Memory {
-    /// The write is durable already, so a failure here only leaves the work to the next reader.
-    pub(crate) fn index_soon(&self) {
-        if let Err(error) = self.level() {
-            tracing::debug!("the index is behind: {error}");
-        }
-    }
-
-    /// Why a write did not land.
-    pub(crate) fn explain(&self, space: Space, id: EntryId, outcome: WriteResult) -> Error {
-        match outcome {
-            WriteResult::Refused(reason) => Error::refused(
-                format!("the wiki refused it: {reason}"),
-                "change what it names and try again",
-            ),
-            WriteResult::Failed(reason) => Error::refused(
-                format!("the wiki could not store it: {reason}"),
-                "try again",
-            ),
-            _ => match self.get(space, id) {
-                Ok(Some(found)) => found.changed(),
-                Ok(None) => Error::NotFound(id.to_string()),
-                Err(error) => error,
-            },
-        }
-    }
-}
-
 /// Gives one result for each write.
 fn apply_batch(
     wiki: &dyn WikiClient,
@@ -448,45 +487,4 @@ fn apply_batch(
     *has_written |= results.iter().any(|result| result.applied().is_some());
     results.resize(batch.writes.len(), WriteResult::Failed(reason));
     Ok(results)
-}
-
-/// Where `stored` is. Its path is looked up only if a `wiki` is given.
-fn place_of(stored: &Entry, sent: &Write, wiki: Option<&dyn WikiClient>) -> Place {
-    if stored.is_live() {
-        return Place::of(stored, wiki.and_then(|wiki| wiki.locate(stored)));
-    }
-    // A stored tombstone has no title.
-    Place {
-        title: sent.entry.title.clone(),
-        ..Place::of(stored, None)
-    }
-}
-
-fn written(
-    space: Space,
-    version: Version,
-    sent: Option<&Screened<Write>>,
-    Place { title, area, path }: Place,
-) -> Written {
-    Written {
-        receipt: version.change.receipt,
-        action: version.change.action,
-        id: version.entry.id,
-        key: version.entry.key,
-        name: version.entry.name,
-        title,
-        form: version.entry.form,
-        space,
-        layer: Layer::of(space, area.as_ref()),
-        area,
-        state: version.entry.state,
-        revision: version.revision,
-        path,
-        removed_private: sent.is_some_and(Screened::removed_private),
-        unclosed_private: sent.is_some_and(Screened::unclosed),
-        stays: false,
-        proposed: version.is_proposal,
-        rejected: false,
-        kept_personal: None,
-    }
 }

@@ -45,7 +45,8 @@ impl Memory {
     /// those that would bring a private matter back to it. A person should read these first.
     pub fn shared_by_undo(&self, receipt: Receipt) -> Result<Vec<Entry>, Error> {
         let mut shared = Vec::new();
-        for reversal in plan(self, receipt, false)?.1 {
+        let stored = self.seeing(crate::branch::Sight::Stored)?;
+        for reversal in plan(&stored, receipt, false)?.1 {
             if reversal.current.space != Space::Project || !reversal.before.is_live() {
                 continue;
             }
@@ -236,7 +237,10 @@ impl Undoing<'_> {
         if let Some(made) = last.and_then(as_made).filter(|_| before.is_live()) {
             before.follow_verdicts(made, current.entry());
         }
-        let untouched = last.is_some();
+        // Nor is the merge of the branch that the write rested on.
+        let is_merged = current.version.change.action == Action::Branch
+            && undone().any(|after| current.entry().is_promotion_of(&after.entry));
+        let untouched = last.is_some() || is_merged;
         if alike(&before, current.entry()) && (before.name == current.entry().name || !untouched) {
             Ok(None)
         } else if untouched {

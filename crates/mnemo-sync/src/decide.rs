@@ -209,7 +209,7 @@ impl<'a> Meeting<'a> {
     fn outlives(&self, live: &Side<'_>, removed: &Side<'_>) -> bool {
         let is_as_seen = self
             .base()
-            .is_some_and(|base| base.is_live() && base.same_words(&live.head.entry));
+            .is_some_and(|base| base.is_live() && base.same_words_everywhere(&live.head.entry));
         live.unseen_by(removed).any(|claim| match claim.ground {
             Ground::Successor => false,
             Ground::Text => !is_as_seen,

@@ -43,7 +43,11 @@ fn ground_of(action: Action, before: Option<&Entry>, after: &Entry) -> Option<Gr
         Action::Import => Some(Ground::Import),
         Action::Move => Some(Ground::Move),
         Action::Merge => Some(Ground::Pick),
-        _ if before.is_some_and(|before| before.is_live() && before.same_words(after)) => None,
+        _ if before
+            .is_some_and(|before| before.is_live() && before.same_words_everywhere(after)) =>
+        {
+            None
+        }
         _ => Some(Ground::Text),
     }
 }

@@ -108,6 +108,8 @@ words! {
         Reject = "knowledge.reject",
         /// A proposal was taken back by its author.
         Withdraw = "knowledge.withdraw",
+        /// A version for a branch was merged, kept or dropped, or a text was made one.
+        Branch = "knowledge.branch",
         /// Auto memory went off while a local write was pending.
         LocalOff = "knowledge.local_off",
         /// A text was taken out of every revision.

@@ -35,9 +35,10 @@ words! {
 impl Review {
     /// Whether a change from or to this state needs approval.
     pub fn covers(self, entry: &Entry) -> bool {
+        let is_agreement = |it: &Entry| it.entry_type == Some(EntryType::Feedback);
         entry.is_live()
             && (self == Self::All
-                || (self == Self::Agreements && entry.entry_type == Some(EntryType::Feedback)))
+                || (self == Self::Agreements && entry.on_any_branch(is_agreement)))
     }
 }
 

@@ -1,7 +1,8 @@
 //! The merge of two states of an entry that has proposals.
 
 use super::{Proposal, ReviewState};
-use crate::{Author, Entry};
+use crate::Author;
+use crate::merge::merge_states;
 
 impl ReviewState {
     /// What this machine and the remote did to `base`, together. `None` if their approved words clash.
@@ -9,7 +10,7 @@ impl ReviewState {
     /// An approval that was given here holds only if the remote still has the proposal that was approved.
     pub fn merged(base: &Self, mut ours: Self, theirs: &Self) -> Option<Self> {
         let approvals = ours.take_back_approvals(base);
-        let approved = merge_approved(&base.approved, &ours.approved, &theirs.approved)?;
+        let approved = merge_states(&base.approved, &ours.approved, &theirs.approved)?;
         let mut merged = Self {
             approved,
             proposals: Vec::new(),
@@ -52,15 +53,6 @@ impl ReviewState {
         }
         approvals
     }
-}
-
-fn merge_approved(base: &Entry, ours: &Entry, theirs: &Entry) -> Option<Entry> {
-    if ours.is_live() && theirs.is_live() {
-        return Entry::merged(Some(base).filter(|base| base.is_live()), ours, theirs);
-    }
-    // An edit outlives a removal that did not see it.
-    let is_ours = !ours.tells_the_same(base) && (theirs.tells_the_same(base) || ours.is_live());
-    Some(if is_ours { ours } else { theirs }.clone())
 }
 
 fn merge_proposal(

@@ -93,9 +93,12 @@ impl<'a> Reader<'a> {
     }
 
     fn clashing_with(&mut self, row: &Row) -> Result<Vec<i64>> {
-        let sql = "SELECT n FROM entries JOIN gists USING(n) WHERE id = ? AND wiki = ?";
+        let sql =
+            "SELECT n FROM entries JOIN gists USING(n) WHERE id = ? AND wiki = ? AND view IS ?";
         let own = (self.db.prepare_cached(sql)?)
-            .query_row(params![row.id.to_bytes(), row.wiki], |row| row.get(0))
+            .query_row(params![row.id.to_bytes(), row.wiki, row.view], |row| {
+                row.get(0)
+            })
             .optional()?;
         let Some(own) = own else {
             return Ok(Vec::new());

@@ -36,7 +36,10 @@ impl Memory {
         options: &Options,
         events: &mut dyn FnMut(Event<'_>),
     ) -> Result<ImportReport, Error> {
-        let project = self.project().ok_or(Error::NoProject)?;
+        // A file is no part of the branch that happens to be checked out.
+        let default = self.on_default_branch()?;
+        let memory = default.as_ref().unwrap_or(self);
+        let project = memory.project().ok_or(Error::NoProject)?;
         let (rules, site) = (options.rules()?, &Site::of(host));
         let (files, names) = gather::gather(site, which, options.dry_run, &rules);
         let top = site.checkout.worktree_top().as_str();
@@ -62,15 +65,17 @@ impl Memory {
         }
         for (files, place, reach) in groups {
             let source = Source::sorted(place, Vec::new()).on_machine(machine);
-            let known = Known::load(self, &source.reaching(reach))?;
+            let known = Known::load(memory, &source.reaching(reach))?;
             let mut report = ImportReport::new(project.clone(), top, options.dry_run);
             report.last = whole.last;
-            let mut planner = plan::Planner::new(self, &known, &rules, &mut report.warnings);
+            let mut planner = plan::Planner::new(memory, &known, &rules, &mut report.warnings);
             for file in &files {
                 planner.take(file)?;
             }
             let (plan, retired) = planner.finish(&names, &unmatched)?;
-            whole.absorb(apply::apply(self, &known, plan, &retired, report, events)?);
+            whole.absorb(apply::apply(
+                memory, &known, plan, &retired, report, events,
+            )?);
         }
         Ok(whole)
     }

@@ -3,7 +3,7 @@
 use mnemo_entry::{Author, Entry, Proposal, Rejection, ReviewState, State};
 
 use super::Review;
-use crate::{Change, Version, WikiClient, WikiError, Write};
+use crate::{Action, Change, Version, WikiClient, WikiError, Write};
 
 impl Review {
     /// Makes `write` what may be stored over `stored`. A change that needs approval becomes its actor's
@@ -36,7 +36,12 @@ impl Review {
         take_rejections(&mut now, &sent, actor, may_judge);
         let mut editor = take_approvals(&mut now, &mut sent, change, may_judge);
 
-        let is_change = !sent.approved.tells_the_same(&now.approved);
+        // A branch's version was approved as that, so its merge needs no second approval.
+        let is_promotion = sent.approved.is_promotion_of(&now.approved);
+        let is_change = !is_promotion && !sent.approved.tells_the_same(&now.approved);
+        if is_promotion && change.action == Action::Branch {
+            editor = editor.or(change.editor.clone());
+        }
         if is_change && (must_wait || self.covers(&sent.approved) || self.covers(&now.approved)) {
             if sent.approved.is_live() {
                 now.approved.pinned = sent.approved.pinned;

@@ -69,7 +69,8 @@ impl Review {
         }
         let is_covered = self.covers(&was.approved) || self.covers(&now.approved);
         was.approve_as_in(&now, &|_| action.is_some());
-        is_covered && !was.approved.tells_the_same(&now.approved)
+        let is_promotion = action.is_some() && now.approved.is_promotion_of(&was.approved);
+        is_covered && !is_promotion && !was.approved.tells_the_same(&now.approved)
     }
 
     fn id(self) -> EntryId {
