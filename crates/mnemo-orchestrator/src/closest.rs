@@ -16,6 +16,8 @@ const COMPARED_BYTES: usize = 4000;
 /// short texts share a word or two by chance.
 const BAR: f64 = 0.2;
 const BAR_OF_ONE_TERM: f64 = 0.5;
+/// One entry's text must have this much of the other's head, or the two only have the same surroundings.
+const COVERED: f64 = 0.45;
 /// Below this score, only an entry that leads all others by `LEAD` is shown. Several that are equally close
 /// share a template, not a fact.
 const CERTAIN: f64 = 0.5;
@@ -41,18 +43,29 @@ impl Profile {
     }
 
     /// From 0 to 1. It is high only if both the heads and the texts share rare terms.
-    fn likeness(&self, other: &Self, rarity: &HashMap<&str, f64>) -> f64 {
-        let square = |term: &String| rarity.get(term.as_str()).map_or(0.0, |it| it * it);
-        let cosine = |ours: &BTreeSet<String>, theirs: &BTreeSet<String>| {
-            let shared: f64 = ours.intersection(theirs).map(square).sum();
-            let [ours, theirs] = [ours, theirs].map(|it| it.iter().map(square).sum::<f64>());
-            shared / (ours * theirs).sqrt().max(f64::EPSILON)
-        };
+    fn likeness(&self, other: &Self, rarity: &Rarity<'_>) -> f64 {
+        let cosine =
+            |ours, theirs| (rarity.share(ours, theirs) * rarity.share(theirs, ours)).sqrt();
         (cosine(&self.head, &other.head) * cosine(&self.all, &other.all)).sqrt()
     }
 
-    fn bar(&self, other: &Self) -> f64 {
-        BAR + BAR_OF_ONE_TERM / self.all.intersection(&other.all).count().max(1) as f64
+    fn is_like(&self, other: &Self, rarity: &Rarity<'_>) -> bool {
+        let shared = self.all.intersection(&other.all).count().max(1);
+        let covered =
+            (rarity.share(&self.head, &other.all)).max(rarity.share(&other.head, &self.all));
+        covered >= COVERED && self.likeness(other, rarity) >= BAR + BAR_OF_ONE_TERM / shared as f64
+    }
+}
+
+/// How much each term tells.
+struct Rarity<'a>(HashMap<&'a str, f64>);
+
+impl Rarity<'_> {
+    /// How much of the weight of `ours` is in `theirs`.
+    fn share(&self, ours: &BTreeSet<String>, theirs: &BTreeSet<String>) -> f64 {
+        let weight = |term: &String| self.0.get(term.as_str()).map_or(0.0, |it| it * it);
+        let shared: f64 = ours.intersection(theirs).map(weight).sum();
+        shared / ours.iter().map(weight).sum::<f64>().max(f64::EPSILON)
     }
 }
 
@@ -83,19 +96,19 @@ impl Memory {
         let terms = profiles.iter().chain([&own]).flat_map(|it| &it.all);
         let terms = Vec::from_iter(BTreeSet::from_iter(terms.map(String::as_str)));
         let rarity = self.query(|index| index.rarity(&terms, &self.filter()))?;
-        let rarity = HashMap::from_iter(terms.into_iter().zip(rarity));
+        let rarity = Rarity(terms.into_iter().zip(rarity).collect());
 
         let scores = profiles
             .iter()
-            .map(|it| (own.likeness(it, &rarity), own.bar(it)));
+            .map(|it| (own.likeness(it, &rarity), own.is_like(it, &rarity)));
         let mut scored = Vec::from_iter(scores.zip(candidates));
         scored.sort_by(|((one, _), _), ((other, _), _)| other.total_cmp(one));
         let runner_up = scored.get(1).map_or(0.0, |((score, _), _)| *score);
-        scored.retain(|((score, bar), (_, other))| {
+        scored.retain(|((score, is_like), (_, other))| {
             let theirs = Gist::of(other.entry());
             let stands_out = *score >= CERTAIN || *score >= LEAD * runner_up;
             let is_namesake = gist.has_title_of(&theirs) && (gist.picks_a_tool() || *score >= BAR);
-            (is_namesake || (score >= bar && stands_out)) && !gist.is_sibling_of(&theirs)
+            (is_namesake || (*is_like && stands_out)) && !gist.is_sibling_of(&theirs)
         });
         Ok(scored.into_iter().map(|(_, pair)| pair).collect())
     }

@@ -1,6 +1,6 @@
 //! What an entry claims, as far as its words tell, and whether two entries' claims can both hold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use mnemo_entry::{Entry, text};
 use serde::{Deserialize, Serialize};
@@ -68,8 +68,8 @@ pub struct Gist {
     denied: Terms,
     numbers: Terms,
     choices: Vec<Choice>,
-    /// Its places in any series, such as `phase` and `2`.
-    places: BTreeSet<(String, String)>,
+    /// Its place in each series, such as `2` for `phase`. A later mention is of a neighbour.
+    places: BTreeMap<String, String>,
 }
 
 /// Why two entries may not both be true.
@@ -135,7 +135,10 @@ impl Gist {
             let before = at.checked_sub(1).map(|at| words[at]);
             match place_in_series(before, word, is_title) {
                 Some((series, place)) => {
-                    _ = self.places.insert((series.to_owned(), place.to_owned()))
+                    _ = self
+                        .places
+                        .entry(series.to_owned())
+                        .or_insert(place.to_owned())
                 }
                 None if starts_with_digit(word) && !is_date(word) => {
                     _ = self.numbers.insert((*word).to_owned())
@@ -147,10 +150,8 @@ impl Gist {
 
     /// Whether the two are different members of a series, such as the notes on two phases or two days.
     pub fn is_sibling_of(&self, other: &Self) -> bool {
-        self.places.difference(&other.places).any(|(series, _)| {
-            let mut theirs = other.places.difference(&self.places);
-            theirs.any(|(other, _)| other == series)
-        })
+        let mut ours = self.places.iter();
+        ours.any(|(series, place)| other.places.get(series).is_some_and(|it| it != place))
     }
 
     /// Whether both titles say the same, filler aside, as "Always use pnpm" and "Use pnpm, not npm" do.
