@@ -3,9 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::time::SystemTime;
+
+use camino::Utf8Path;
 
 use super::content::Content;
-use super::repository::{Answer, FileChange, PROSE, Repository, Version, is_inside};
+use super::repository::{Answer, FileChange, PROSE, Repository, is_inside};
 
 /// Of a larger change, the most recent files are read.
 const MOST_FILES: usize = 400;
@@ -16,9 +19,10 @@ pub(super) struct ChangedFile {
     pub(super) path: String,
     pub(super) old: Rc<Content>,
     pub(super) new: Rc<Content>,
-    /// The file before the last commit that changed it. What is beyond that is no part of a branch below this one.
+    /// The file before its last change. What is beyond that is no part of a branch below this one.
     pub(super) previous: Option<Rc<Content>>,
-    /// How many of the branch's commits came after that one. None if no commit has changed it.
+    /// 0 for an edit since the last commit, 1 if that commit changed it, and so on. None for an
+    /// untracked file, and for an edit that has stayed out of a commit.
     pub(super) age: Option<usize>,
 }
 
@@ -68,20 +72,23 @@ fn read_files(
     mut changed: Vec<FileChange>,
     log: &[FileChange],
 ) -> Answer<Vec<ChangedFile>> {
-    let last: HashMap<&str, (usize, &Version)> = (log.iter().rev())
-        .map(|change| (change.path.as_str(), (change.age, &change.old)))
+    let last: HashMap<&str, &FileChange> = (log.iter().rev())
+        .map(|change| (change.path.as_str(), change))
         .collect();
     let last = |change: &FileChange| last.get(change.path.as_str()).copied();
+    let top = repository.checkout.worktree_top();
+    let head_moved =
+        (repository.checkout.git_dir()).and_then(|dir| modified(&dir.join("logs/HEAD")));
     changed.retain(|it| is_inside(&it.path) && !AGENT_FILES.iter().any(|a| it.path.starts_with(a)));
-    changed.sort_by_cached_key(|change| {
-        let file = repository.checkout.worktree_top().join(&change.path);
-        let modified = file.metadata().and_then(|file| file.modified()).ok();
-        (Reverse(modified), last(change).map(|(age, _)| age))
+    changed.sort_by_cached_key(|it| {
+        (
+            Reverse(modified(&top.join(&it.path))),
+            last(it).map(|it| it.age),
+        )
     });
     changed.truncate(MOST_FILES);
-    let previous = changed.iter().filter_map(|change| Some(last(change)?.1));
-    let versions = changed.iter().flat_map(|it| [&it.old, &it.new]);
-    repository.preload(versions.chain(previous))?;
+    let all = changed.iter().chain(changed.iter().filter_map(last));
+    repository.preload(all.flat_map(|it| [&it.old, &it.new]))?;
     let mut files = Vec::new();
     for change in &changed {
         let (Some(old), Some(new)) = (repository.read(&change.old)?, repository.read(&change.new)?)
@@ -89,19 +96,33 @@ fn read_files(
             continue;
         };
         // Git also lists a file that was only touched. A binary one may stand for a pointer in git.
-        let is_same = new.lines_beyond(&old).is_empty() && old.lines_beyond(&new).is_empty();
-        if old.exists() && new.exists() && (is_same || new.is_binary) {
+        if old.exists() && new.exists() && (has_same_lines(&old, &new) || new.is_binary) {
             continue;
         }
-        let (age, previous) = last(change).unzip();
+        let committed = repository.read(last(change).map_or(&change.old, |it| &it.new))?;
+        let is_fresh = head_moved.is_some() && modified(&top.join(&change.path)) > head_moved;
+        let edited = committed.filter(|it| is_fresh && it.exists() && !has_same_lines(it, &new));
+        let (age, previous) = match (edited, last(change)) {
+            (Some(committed), _) => (Some(0), Some(committed)),
+            (None, Some(commit)) => (Some(commit.age), repository.read(&commit.old)?),
+            (None, None) => (None, None),
+        };
         files.push(ChangedFile {
             path: change.path.clone(),
             old,
             new,
-            previous: previous.map_or(Ok(None), |it| repository.read(it))?,
+            previous,
             age,
         });
     }
     files.sort_by(|one, other| one.path.cmp(&other.path));
     Ok(files)
+}
+
+fn modified(file: &Utf8Path) -> Option<SystemTime> {
+    file.metadata().and_then(|file| file.modified()).ok()
+}
+
+fn has_same_lines(one: &Content, other: &Content) -> bool {
+    one.lines_beyond(other).is_empty() && other.lines_beyond(one).is_empty()
 }

@@ -176,7 +176,11 @@ impl Side<'_> {
             Some(Class::Name) => {
                 is_fresh || is_changed_value || (line.twin.is_some() && line.name.contains(term))
             }
-            Some(Class::Number) => is_value && line.names_setting,
+            Some(Class::Number) => {
+                // A single digit is part of too many expressions.
+                let is_distinct = term.len() > 1 || line.value.len() <= 2 || is_changed_value;
+                is_value && line.names_setting && is_distinct
+            }
             _ if is_changed_value && line.names_setting => true,
             Some(Class::Proper) => is_changed_value || (is_fresh && self.is_nowhere_else(term)),
             _ => {

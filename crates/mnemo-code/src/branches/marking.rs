@@ -48,9 +48,9 @@ pub(super) fn cited(changes: &Changes, citations: &Citations<'_>) -> Vec<FileEvi
     chosen
 }
 
-/// The work of the branch's last commit, for a note that cites none: an earlier commit may belong
-/// to a branch below this one, which merges sooner. Uncommitted work counts only if there is no
-/// commit, and untracked files never, since what lies around in a work tree may never be merged.
+/// The branch's latest work, for a note that cites none: earlier work may belong to a branch below
+/// this one, which merges sooner. What lies around in a work tree may never be merged, so untracked
+/// files never count, and edits that have stayed out of a commit only if there is nothing else.
 pub(super) fn latest(changes: &Changes) -> Vec<FileEvidence> {
     let last = changes.files.iter().filter_map(|file| file.age).min();
     let is_latest = |file: &&ChangedFile| file.age == last && (last.is_some() || file.old.exists());

@@ -1,6 +1,6 @@
 //! Which checkouts have a branch's changes.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use mnemo_code::Fate;
 use mnemo_code::Presence::{No, Unknown, Yes};
@@ -152,21 +152,29 @@ fn added_and_deleted_code_is_followed_in_one_batch() {
 fn a_stacked_branch_does_not_land_with_the_one_below_it() {
     let (sandbox, below) = moved();
     git(&sandbox, "switch -qc timeout");
-    change(&sandbox, STORE, &store("redis").replace("30", "90"));
+    // File times are coarse, and this edit must be later than the switch.
+    let file = sandbox.write(STORE, store("redis").replace("30", "90"));
+    let file = std::fs::File::options().write(true).open(file).unwrap();
+    file.set_modified(SystemTime::now() + Duration::from_secs(1))
+        .unwrap();
+    let uncommitted = edit(&sandbox, "Logins are brief.", "Logins last longer.");
+    sandbox.write("app/main.py", "print(\"A stray edit\")\n");
+    git(&sandbox, "commit -qm Timeout src");
     let cited = edit(
         &sandbox,
         "The timeout is 30 s.",
         "The Redis timeout is 90 s.",
     );
     let uncited = edit(&sandbox, "Logins are brief.", "Logins last longer.");
-    let all = [&below, &cited, &uncited];
+    git(&sandbox, "reset -q --hard");
+    let all = [&below, &uncommitted, &cited, &uncited];
     git(
         &sandbox,
         "switch -q main; merge -q --squash redis; commit -qm Squash",
     );
-    assert_eq!(ask(&sandbox, |it| it.on_default(&all)), [Yes, No, No]);
+    assert_eq!(ask(&sandbox, |it| it.on_default(&all)), [Yes, No, No, No]);
     git(&sandbox, "cherry-pick timeout");
-    assert_eq!(ask(&sandbox, |it| it.on_default(&all)), [Yes; 3]);
+    assert_eq!(ask(&sandbox, |it| it.on_default(&all)), [Yes; 4]);
 }
 
 #[test]
