@@ -229,17 +229,21 @@ impl<'a> Branches<'a> {
         let open = |at: Timestamp| Fate::Open {
             last_active: at.max(evidence.at),
         };
-        if let Some(at) = refs.last_commit(&evidence.branch) {
-            // The default branch is never quiet, but work that was not shared from it can be.
-            let default = self.default_branch()?;
-            let is_default = default.is_some_and(|it| it.name == evidence.branch);
-            return Ok(open(if is_default { evidence.at } else { at }));
+        // The default branch is never quiet, but work that has not reached it can be.
+        let default = self.default_branch()?.map(|default| default.name);
+        let is_default = |name: &str| default.as_deref() == Some(name);
+        if is_default(&evidence.branch) {
+            return Ok(open(evidence.at));
+        }
+        if let Some(at) = refs.last_commit(|name| name == evidence.branch) {
+            return Ok(open(at));
         }
         let commit = evidence.commit.as_deref().filter(|id| is_commit_id(id));
         let known = repository.known_commits(commit)?;
         if let Some(commit) = known.first() {
             // The branch may have been renamed, or merged into another that is still open.
-            if let Some(at) = Refs::containing(repository, commit)?.last_commit_of_any() {
+            let containing = Refs::containing(repository, commit)?;
+            if let Some(at) = containing.last_commit(|name| !is_default(name) && name != "HEAD") {
                 return Ok(open(at));
             }
         }

@@ -75,14 +75,10 @@ impl Refs {
         Some(self.get(upstream)?.tip.clone())
     }
 
-    /// The last commit of the branch with this name, here or on any remote.
-    pub(super) fn last_commit(&self, name: &str) -> Option<Timestamp> {
-        let named = self.0.iter().filter(|branch| branch.names().1 == name);
+    /// The last commit of the branches with such a name, here or on any remote.
+    pub(super) fn last_commit(&self, is_wanted: impl Fn(&str) -> bool) -> Option<Timestamp> {
+        let named = self.0.iter().filter(|branch| is_wanted(branch.names().1));
         named.map(|branch| branch.last_commit).max()
-    }
-
-    pub(super) fn last_commit_of_any(&self) -> Option<Timestamp> {
-        self.0.iter().map(|branch| branch.last_commit).max()
     }
 }
 

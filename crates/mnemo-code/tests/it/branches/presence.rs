@@ -60,6 +60,9 @@ fn changes_count_however_they_arrive_until_they_are_reverted() {
         No,
         "another change after the revert"
     );
+    git(&sandbox, "reset -q --hard redis~1; branch -qD redis copy");
+    let fates = ask(&sandbox, |it| it.fates(&[&evidence]));
+    assert_eq!(fates, [Fate::Gone], "only its earlier commit was merged");
 }
 
 #[test]
