@@ -188,13 +188,18 @@ impl Index {
     }
 
     /// For each of `rows`, the live entries that pass `filter` and whose [`Gist`](crate::Gist) clashes with its own.
-    /// An index [without search](Self::without_search) finds none.
-    pub fn clashing(&self, rows: &[&Row], filter: &Filter) -> Result<Vec<Vec<Row>>, IndexError> {
+    /// With `only_newer`, older ones may be left out, which is quicker. An index [without search](Self::without_search) finds none.
+    pub fn clashing(
+        &self,
+        rows: &[&Row],
+        only_newer: bool,
+        filter: &Filter,
+    ) -> Result<Vec<Vec<Row>>, IndexError> {
         if !self.shared.is_searchable {
             return Ok(vec![Vec::new(); rows.len()]);
         }
         self.database()
-            .read(|db| search::clashing(db, rows, filter))
+            .read(|db| search::clashing(db, rows, only_newer, filter))
     }
 
     /// The few live entries that pass `filter` and that a chat might need on this cue, for a [`Scorer`](crate::Scorer)

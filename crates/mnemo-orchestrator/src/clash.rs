@@ -41,7 +41,7 @@ impl Memory {
 
     /// For each row, the newer entries that seem to clash with it and that no verdict answers, the newest first.
     pub(crate) fn newer_rivals(&self, rows: &[&Row]) -> Result<Vec<Vec<Rival>>, Error> {
-        self.rivals(rows, |row, other| {
+        self.find_rivals(rows, true, |row, other| {
             // One subagent's own memory does not outdate what all are told.
             recency(other) > recency(row) && (other.agent.is_none() || other.agent == row.agent)
         })
@@ -53,10 +53,19 @@ impl Memory {
         rows: &[&Row],
         is_wanted: impl Fn(&Row, &Row) -> bool,
     ) -> Result<Vec<Vec<Rival>>, Error> {
+        self.find_rivals(rows, false, is_wanted)
+    }
+
+    fn find_rivals(
+        &self,
+        rows: &[&Row],
+        only_newer: bool,
+        is_wanted: impl Fn(&Row, &Row) -> bool,
+    ) -> Result<Vec<Vec<Rival>>, Error> {
         if rows.is_empty() {
             return Ok(Vec::new());
         }
-        let candidates = self.query(|index| index.clashing(rows, &self.filter()))?;
+        let candidates = self.query(|index| index.clashing(rows, only_newer, &self.filter()))?;
         let rivals = rows.iter().zip(candidates).map(|(row, mut others)| {
             others.retain(|other| may_be_rivals(row, other) && is_wanted(row, other));
             others.sort_by_key(|other| Reverse(recency(other)));

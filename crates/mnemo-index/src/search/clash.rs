@@ -55,10 +55,15 @@ pub(super) fn replace(
 }
 
 /// For each of `rows`, the entries that pass `filter` and seem to clash with it.
-pub(crate) fn clashing(db: &Connection, rows: &[&Row], filter: &Filter) -> Result<Vec<Vec<Row>>> {
+pub(crate) fn clashing(
+    db: &Connection,
+    rows: &[&Row],
+    only_newer: bool,
+    filter: &Filter,
+) -> Result<Vec<Vec<Row>>> {
     let mut reader = Reader::new(db, &filter.wikis)?;
     let clashing = rows.iter().map(|row| {
-        let others = reader.clashing_with(row)?;
+        let others = reader.clashing_with(row, only_newer)?;
         if others.is_empty() {
             return Ok(Vec::new());
         }
@@ -72,7 +77,8 @@ pub(crate) fn clashing(db: &Connection, rows: &[&Row], filter: &Filter) -> Resul
 struct Reader<'a> {
     db: &'a Connection,
     wikis: Vec<i64>,
-    filed: HashMap<String, Vec<i64>>,
+    /// The date and the number of each entry under a key.
+    filed: HashMap<String, Vec<(i64, i64)>>,
     gists: HashMap<i64, Gist>,
 }
 
@@ -92,7 +98,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn clashing_with(&mut self, row: &Row) -> Result<Vec<i64>> {
+    fn clashing_with(&mut self, row: &Row, only_newer: bool) -> Result<Vec<i64>> {
         let sql =
             "SELECT n FROM entries JOIN gists USING(n) WHERE id = ? AND wiki = ? AND view IS ?";
         let own = (self.db.prepare_cached(sql)?)
@@ -107,9 +113,13 @@ impl<'a> Reader<'a> {
         for key in self.load(own)?.rival_keys() {
             candidates.extend(self.filed_under(key)?.iter().copied());
         }
-        candidates.remove(&own);
+        candidates.retain(|(_, other)| *other != own);
         let (mut clashing, mut by_number) = (Vec::new(), Vec::new());
-        for other in candidates {
+        for (updated, other) in candidates.into_iter().rev() {
+            // Older entries then matter only to tell a numbered list. A brief's entries are the newest, so this saves most reads.
+            if only_newer && updated < row.updated.millis() && by_number.is_empty() {
+                break;
+            }
             self.load(other)?;
             match self.gists[&own].clash(&self.gists[&other]) {
                 Some(Clash::Numbers(..)) => by_number.push(other),
@@ -136,15 +146,17 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn filed_under(&mut self, key: String) -> Result<&[i64]> {
+    fn filed_under(&mut self, key: String) -> Result<&[(i64, i64)]> {
         Ok(match self.filed.entry(key) {
             Slot::Occupied(known) => known.into_mut(),
             Slot::Vacant(new) => {
-                let sql = "SELECT entry FROM gist_keys WHERE key = ? AND wiki = ? ORDER BY updated DESC, entry DESC LIMIT ?";
+                let sql = "SELECT updated, entry FROM gist_keys WHERE key = ? AND wiki = ? ORDER BY updated DESC, entry DESC LIMIT ?";
                 let (mut statement, mut entries) = (self.db.prepare_cached(sql)?, Vec::new());
                 for wiki in &self.wikis {
                     for entry in statement
-                        .query_map(params![new.key(), wiki, MOST_COMPARED], |row| row.get(0))?
+                        .query_map(params![new.key(), wiki, MOST_COMPARED], |row| {
+                            row.try_into()
+                        })?
                     {
                         entries.push(entry?);
                     }
