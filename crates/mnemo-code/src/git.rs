@@ -169,6 +169,10 @@ impl Git<'_> {
         }
         let mut command = offline(self.host);
         command.current_dir(self.top);
+        // It has no use for the index, yet loads it, which takes longer than the diff in a large checkout.
+        if args.first() == Some(&"diff-tree") {
+            command.env("GIT_INDEX_FILE", "");
+        }
         command.arg("--literal-pathspecs").args(args);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let Ok(mut child) = command.stderr(Stdio::null()).spawn() else {
