@@ -1,0 +1,83 @@
+//! A whole command line, with the lines that it hands to other shells.
+
+use std::time::{Duration, Instant};
+
+use crate::wrappers::{self, Inner};
+use crate::{Shell, Simple, posix, windows};
+
+/// The rest of a longer line is not read.
+const MOST_BYTES: usize = 1 << 20;
+/// How many wrappers and shells are looked behind.
+const MOST_DEPTH: usize = 12;
+/// Only a line that was made to be slow comes near this.
+const MOST_TIME: Duration = Duration::from_secs(1);
+
+/// The simple commands of a command line.
+#[derive(Debug, Clone, Default)]
+pub struct Script {
+    /// Each command, without the assignments and the wrappers, such as `sudo` and `bash -c`, in front of it.
+    pub commands: Vec<Simple>,
+    /// Whether the exit code may not be that of the first command to fail.
+    pub goes_on: bool,
+    /// The wrappers, each with all its arguments.
+    wrappers: Vec<Vec<String>>,
+}
+
+impl Script {
+    /// Reads `line`. What cannot be understood, or not within the limits of size, depth and time, is left out.
+    pub fn parse(line: &str, shell: Shell) -> Self {
+        let (mut script, line) = (
+            Self::default(),
+            &line[..line.floor_char_boundary(MOST_BYTES)],
+        );
+        script.add_line(line, shell, 0, Instant::now() + MOST_TIME);
+        script
+    }
+
+    /// All that a rule about commands may mean: each command, the same without git's global options, and each wrapper.
+    pub fn readings(&self) -> Vec<Vec<String>> {
+        let commands = self.commands.iter().map(|command| &command.words);
+        let plain = commands
+            .clone()
+            .filter_map(|words| wrappers::without_git_options(words));
+        let all = commands
+            .cloned()
+            .chain(plain)
+            .chain(self.wrappers.iter().cloned());
+        all.filter(|words| !words.is_empty()).collect()
+    }
+
+    fn add_line(&mut self, line: &str, shell: Shell, depth: usize, deadline: Instant) {
+        let split = match shell {
+            Shell::Posix => posix::split(line, deadline),
+            Shell::PowerShell | Shell::Cmd => windows::split(line, shell),
+        };
+        self.goes_on |= split.goes_on;
+        for command in split.commands {
+            self.add(command, depth, deadline);
+        }
+    }
+
+    fn add(&mut self, mut command: Simple, depth: usize, deadline: Instant) {
+        command
+            .words
+            .drain(..wrappers::before_program(&command.words));
+        let may_unwrap = depth < MOST_DEPTH && Instant::now() < deadline;
+        let Some(inner) = may_unwrap
+            .then(|| wrappers::inner(&command.words))
+            .flatten()
+        else {
+            return self.commands.push(command);
+        };
+        self.wrappers.push(std::mem::take(&mut command.words));
+        match inner {
+            Inner::Command(words) => self.add(Simple { words, ..command }, depth + 1, deadline),
+            Inner::Line(line, shell) => {
+                self.add_line(&line, shell, depth + 1, deadline);
+                if !command.redirected.is_empty() {
+                    self.commands.push(command);
+                }
+            }
+        }
+    }
+}
