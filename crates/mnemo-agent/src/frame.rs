@@ -94,6 +94,8 @@ pub(crate) fn flags(row: &Row) -> String {
         .into_iter()
         .filter(|(set, _)| *set)
         .map(|(_, flag)| flag.to_owned());
+    let branches = row.branches.labels().into_iter();
+    let flags = branches.map(|label| format!(", {label}")).chain(flags);
     flags.collect::<String>() + &dispute_flag(row) + &drift_flag(&row.drift)
 }
 

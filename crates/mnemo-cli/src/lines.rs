@@ -25,6 +25,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Review, _) => "accepted",
         (Action::Reject, _) => "rejected the proposal for",
         (Action::Withdraw, _) => "withdrew the proposal for",
+        (Action::Branch, _) => "settled the branch of",
         (_, State::Moved) => "moved out",
         (_, State::Superseded) => "superseded",
         (_, State::Deleted) => "deleted",
@@ -214,6 +215,7 @@ pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
     let marks: String = marks
         .into_iter()
         .flatten()
+        .chain(row.branches.labels())
         .map(|mark| format!(" [{mark}]"))
         .collect();
     let line = format!(

@@ -121,6 +121,11 @@ macro_rules! conflicted {
 pub(crate) use conflicted;
 
 impl Row {
+    /// Whether other checkouts may have another state of its entry.
+    pub fn is_branched(&self) -> bool {
+        self.view.is_some()
+    }
+
     pub(crate) const COLUMNS: &str = concat!(
         "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \

@@ -29,19 +29,21 @@ pub use mnemo_adapters::Agent;
 pub use mnemo_agent::{Audience, Brief, Extent};
 pub use mnemo_connect::{ConnectReport, Mode, Programs, Request};
 pub use mnemo_entry::{
-    Area, Author, Drift, Entry, EntryId, EntryType, Form, Key, Kind, ProjectKey, Space, Timestamp,
+    Area, Author, BranchMarks, Drift, Entry, EntryId, EntryType, Form, Holds, Key, Kind,
+    ProjectKey, Space, Timestamp,
 };
 pub use mnemo_host::{Host, HostError, Task, Wording};
 pub use mnemo_index::{Areas, Filter, Hit, LogFilter, Row};
 pub use mnemo_local::{
-    Asker, Backend, Backends, Error, Joining, Local, Session, SpaceSync, Status, Target,
-    UnreadNews, Wikis,
+    Asker, Backend, Backends, Error, Joining, Local, OpenVersion, Session, SpaceSync, Status,
+    Target, UnreadNews, Wikis,
 };
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
-    AreaScope, Command, Destination, Document, Edit, Error as CommandError, ErrorKind, Fix, Found,
-    HeldBack, Layer, Match, Memory, NewEntry, NewsItem, Opened, Outcome, OutcomeKind, Proposed,
-    Reason, Remark, Results, Search, Selector, Setup, Shown, TidyItem, Written,
+    AreaScope, BranchChoice, Command, Destination, Document, Edit, Error as CommandError,
+    ErrorKind, Fix, Found, HeldBack, Layer, Match, Memory, NewEntry, NewsItem, Opened, Outcome,
+    OutcomeKind, Proposed, Reason, Remark, Results, Search, Selector, Setup, Shown, TidyItem,
+    Written,
 };
 pub use mnemo_wiki::Receipt;
 pub use mnemo_wiki_folder::FolderWiki;

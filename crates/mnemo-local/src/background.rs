@@ -83,6 +83,14 @@ impl Background<'_> {
         }
     }
 
+    /// At the end of a turn: starts the sync if the code has changed while a version waits for its branch,
+    /// since that version must know its changes before they are squashed.
+    pub fn after_turn(&self, project: &ProjectKey) {
+        if self.local.may_have_merges() {
+            self.after_start(project, false);
+        }
+    }
+
     /// For a caller who cannot wait: if the memory would take long to open, leaves that work to the background, and says so.
     pub fn takes_over_recovery(&self, project: &ProjectKey) -> bool {
         let is_slow = |wiki_id| {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use mnemo_code::{Branches, Fate, Presence};
 use mnemo_entry::{BranchRef, Evidence, ProjectKey, Timestamp};
 use mnemo_index::Row;
-use mnemo_orchestrator::{BranchNews, Memory};
+use mnemo_orchestrator::{BranchNews, Memory, Reason, TidyItem};
 use mnemo_wiki::Review;
 use serde::{Deserialize, Serialize};
 
@@ -93,6 +93,11 @@ impl Local {
         (versions.iter())
             .map(|it| answers.of(it).unwrap_or_else(|| guess(it)))
             .collect()
+    }
+
+    /// Whether this worktree has met a version for a branch. It does not open the memory.
+    pub fn has_met_branch_versions(&self) -> bool {
+        self.answers().path().exists()
     }
 
     /// Whether the checkout or the versions have changed since the merges were last followed.
@@ -248,6 +253,28 @@ impl Session {
         }
     }
 
+    /// The versions that may never be merged, and those that clash in this checkout.
+    pub(crate) fn branch_items(&self) -> Result<Vec<TidyItem>, Error> {
+        let item = |version: OpenVersion| {
+            let clashes = version.holds_here && version.entry.branches.clashes;
+            let (reason, evidence) = match version.doubt {
+                Some(doubt) => (Reason::Unmerged, doubt),
+                None if clashes => {
+                    let clash = format!(
+                        "the branch {} and another edit changed the same words",
+                        version.branch
+                    );
+                    (Reason::Clashing, clash)
+                }
+                None => return None,
+            };
+            let mut item = TidyItem::new(reason, version.entry, &evidence);
+            item.branch = Some(version.branch);
+            Some(item)
+        };
+        Ok(self.open_versions()?.into_iter().filter_map(item).collect())
+    }
+
     /// The versions that wait for their branch to be merged, by branch.
     pub fn open_versions(&self) -> Result<Vec<OpenVersion>, Error> {
         let memory = self.memory();
@@ -255,6 +282,9 @@ impl Session {
         self.follow_merges();
         let rows = memory.branch_rows()?;
         let pending = Vec::from_iter(rows.iter().filter(|row| row.branch.is_pending()));
+        if pending.is_empty() {
+            return Ok(Vec::new());
+        }
         let all = Vec::from_iter(pending.iter().map(|row| &row.branch.evidence));
         let git = self.local().branches(memory.project(), Access::Write);
         let merged = git

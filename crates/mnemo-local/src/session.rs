@@ -97,7 +97,7 @@ impl Session {
             && !outcome
                 .written
                 .iter()
-                .any(|written| written.proposed || written.rejected)
+                .any(|written| written.proposed || written.rejected || written.branch.is_some())
             && let Some(note) = local.remotes().history_note(memory.project(), &outcome)
         {
             outcome.note_history(note);

@@ -43,6 +43,7 @@ impl Session {
             }
         }
         items.retain(|item| !is_settled(item, &kept));
+        items.extend(self.branch_items()?);
         items.extend(stale(rows, &usage));
         Ok(TidyItem::ranked(items))
     }

@@ -81,7 +81,7 @@ pub(crate) const LIMIT: Parameter = parameter(
     &["max_results", "count"],
 );
 pub(crate) const ALL_AREAS: Parameter = parameter("all_areas", Shape::Flag, "Other areas too", &[]);
-pub(crate) const KIND: Parameter = parameter("kind", KINDS, "Usually left out", &[]);
+pub(crate) const KIND: Parameter = parameter("kind", KINDS, "Usually unset", &[]);
 pub(crate) const KEY: Parameter = parameter(
     "key",
     Shape::Text,
@@ -98,36 +98,32 @@ pub(crate) const KEY: Parameter = parameter(
     ],
 );
 pub(crate) const WITHIN: Parameter = parameter("scope", LAYERS, "Its layer", &["layer"]);
-pub(crate) const SECTION: Parameter = parameter(
-    "section",
-    Shape::Text,
-    "A heading or its number",
-    &["heading"],
-);
+pub(crate) const SECTION: Parameter =
+    parameter("section", Shape::Text, "Heading or number", &["heading"]);
 pub(crate) const OFFSET: Parameter = parameter("offset", Shape::Number, "Where to go on", &[]);
 pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "One line", &[]);
 pub(crate) const BODY: Parameter = parameter(
     "body",
     Shape::Text,
-    "The whole text, in Markdown",
+    "Whole text, Markdown",
     &["content", "text"],
 );
 pub(crate) const DESCRIPTION: Parameter = parameter(
     "description",
     Shape::Text,
-    "One line that briefs show",
+    "One line for briefs",
     &["summary"],
 );
 pub(crate) const TYPE: Parameter = parameter(
     "type",
     TYPES,
-    "user: about the user, never shared. feedback: how to work. project (default): a fact. reference: where to look",
+    "user: about the user, unshared. feedback: how to work. project (default): a fact. reference: where to look",
     &[],
 );
 pub(crate) const SCOPE: Parameter = parameter(
     "scope",
     LAYERS,
-    "desk is personal; the team reads project and area. Usually unset",
+    "desk is personal, the rest shared. Usually unset",
     &["layer"],
 );
 pub(crate) const NAME: Parameter = parameter(
@@ -139,19 +135,19 @@ pub(crate) const NAME: Parameter = parameter(
 pub(crate) const AGENT: Parameter = parameter(
     "agent",
     Shape::Text,
-    "The subagent whose own memory this is",
+    "Subagent it belongs to",
     &["agent_type", "subagent"],
 );
 pub(crate) const PATHS: Parameter = parameter(
     "paths",
     Shape::List,
-    "Globs of files whose readers need this",
+    "Globs of files it is about",
     &["globs"],
 );
 pub(crate) const OLD_TEXT: Parameter = parameter(
     "old_text",
     Shape::Text,
-    "Text that occurs exactly once",
+    "Must occur once",
     &["old_string", "old_str", "old"],
 );
 pub(crate) const NEW_TEXT: Parameter = parameter(
@@ -163,7 +159,7 @@ pub(crate) const NEW_TEXT: Parameter = parameter(
 pub(crate) const REVISION: Parameter = parameter(
     "revision",
     Shape::Text,
-    "From memory_read; needed with body",
+    "From memory_read, for body",
     &["rev", "expected_revision"],
 );
 pub(crate) const RECEIPT: Parameter = parameter(
@@ -175,13 +171,28 @@ pub(crate) const RECEIPT: Parameter = parameter(
 pub(crate) const SUPERSEDES: Parameter = parameter(
     "supersedes",
     Shape::List,
-    "Keys of entries that this replaces",
+    "Keys that this replaces",
     &["supersede", "replaces"],
 );
+pub(crate) const HOLDS: Parameter = parameter(
+    "holds",
+    Shape::Word(&["everywhere", "branch"]),
+    "Usually unset",
+    &["holds_on", "applies"],
+);
+pub(crate) const BRANCH: Parameter = parameter("branch", Shape::Text, "Whose version", &["of"]);
 pub(crate) const ACTION: Parameter = parameter(
     "action",
-    Shape::Word(&["keep", "personal", "supersede", "mute", "unmute"]),
-    "keep: key is still true. supersede: by replaces key. mute: stop being told it here",
+    Shape::Word(&[
+        "keep",
+        "personal",
+        "supersede",
+        "mute",
+        "unmute",
+        "everywhere",
+        "drop",
+    ]),
+    "keep: key is still true. supersede: by replaces key. mute: stop being told it here. everywhere, drop: keep or drop its version for a branch",
     &[],
 );
 pub(crate) const BY: Parameter = parameter("by", Shape::Text, "A key", &["with", "successor"]);
@@ -231,7 +242,16 @@ impl Tool {
             Self::Read => (&[KEY], &[WITHIN, SECTION, OFFSET]),
             Self::Write => (
                 &[TITLE, BODY],
-                &[DESCRIPTION, TYPE, SCOPE, NAME, AGENT, PATHS, SUPERSEDES],
+                &[
+                    DESCRIPTION,
+                    TYPE,
+                    SCOPE,
+                    NAME,
+                    AGENT,
+                    PATHS,
+                    SUPERSEDES,
+                    HOLDS,
+                ],
             ),
             Self::Edit => (
                 &[KEY],
@@ -244,25 +264,24 @@ impl Tool {
                     TITLE,
                     DESCRIPTION,
                     PATHS,
+                    HOLDS,
                 ],
             ),
             Self::Delete => (&[KEY], &[WITHIN]),
             Self::Undo => (&[RECEIPT], &[]),
             Self::Brief => (&[], &[PART]),
-            Self::Tidy => (&[], &[ACTION, KEY, BY, FOR_FILE]),
+            Self::Tidy => (&[], &[ACTION, KEY, BY, FOR_FILE, BRANCH]),
         }
     }
 
     fn description(self) -> &'static str {
         match self {
             Self::Search => "Search what you and the team remember.",
-            Self::Read => {
-                "Read an entry, or \"Working agreements\". A long one gives an outline of its sections."
-            }
+            Self::Read => "Read an entry, or \"Working agreements\". A long one gives its outline.",
             Self::Write => {
                 "Remember one durable fact. No secrets. Anyone's health, pay, employment, contact or account details, in any language, take scope desk."
             }
-            Self::Edit => "Correct an entry: replace old_text with new_text, or give new fields.",
+            Self::Edit => "Correct an entry, by old_text and new_text or by field.",
             Self::Delete => "Delete a wrong or outdated entry.",
             Self::Tidy => {
                 "List stale, clashing and unused entries, or settle one with action. Also mutes an entry that distracts."

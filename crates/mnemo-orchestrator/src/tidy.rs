@@ -27,6 +27,8 @@ words! {
         Stale = "stale",
         /// Another entry seems to say otherwise.
         Clashing = "clashing",
+        /// It has a version for a branch that may never be merged.
+        Unmerged = "unmerged",
         /// The team reads it, and it is about a person.
         Private = "private",
         /// Another entry says nearly the same.
@@ -50,6 +52,9 @@ pub struct TidyItem {
     pub evidence: String,
     /// The entry that it clashes with or repeats, which could take its place.
     pub other: Option<Row>,
+    /// The branch whose version needs the look.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
 }
 
 impl TidyItem {
@@ -60,6 +65,7 @@ impl TidyItem {
             entry,
             evidence: evidence.to_owned(),
             other: None,
+            branch: None,
         }
     }
 

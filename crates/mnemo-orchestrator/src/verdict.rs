@@ -110,6 +110,12 @@ pub(crate) fn keep(memory: &Memory, entries: &[(Selector, Vec<Drift>)]) -> Resul
             Some(_) => verdicts.add(&found, Finding::Private),
             None => {}
         }
+        if found.branches.only_on.is_some() {
+            remarks.push(Remark::Other(format!(
+                "{} still holds only on its branch; edit it with holds set to everywhere to change that",
+                found.label()
+            )));
+        }
         if row.conflicted {
             remarks.push(Remark::Other(format!(
                 "{} stays in conflict until a person picks one version",

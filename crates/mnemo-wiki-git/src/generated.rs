@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use mnemo_entry::markdown;
 use mnemo_entry::parts::PART_BYTES;
 use mnemo_entry::text::one_line;
-use mnemo_entry::{Entry, EntryType, Form, ProjectKey, links};
+use mnemo_entry::{Branched, Entry, EntryType, Form, ProjectKey, links};
 
 use crate::catalog::digest;
 use crate::host_page::{Site, escaped, link};
@@ -80,9 +80,17 @@ fn is_unapproved(entry: &Entry) -> bool {
             .is_live()
 }
 
+/// Whether the page shows a text that does not hold on the default branch.
+fn is_off_default_branch(entry: &Entry) -> bool {
+    entry.is_branched() && !Branched::of(entry.clone()).default.is_live()
+}
+
 fn agreement_items(site: &Site<'_>) -> Vec<String> {
     let shown = |entry: &&&Entry| {
-        is_agreement(entry) && site.get(entry.conflict_of).is_none() && !is_unapproved(entry)
+        is_agreement(entry)
+            && site.get(entry.conflict_of).is_none()
+            && !is_unapproved(entry)
+            && !is_off_default_branch(entry)
     };
     let item = |entry: &&Entry| {
         let flag = site.conflict(entry).map(|flag| flag + "\n\n");
@@ -108,6 +116,7 @@ fn index_items(site: &Site<'_>) -> Vec<String> {
         let (rank, heading) = match (&entry.area, entry.entry_type) {
             _ if site.get(entry.conflict_of).is_some() => (0, "Conflicts to settle".to_owned()),
             _ if is_unapproved(entry) => (0, "Proposed".to_owned()),
+            _ if is_off_default_branch(entry) => (9, "Not true on the default branch".to_owned()),
             _ if is_agreement(entry) => continue,
             _ if entry.pinned => (1, "Pinned".to_owned()),
             _ if entry.external => (8, "Written on this wiki".to_owned()),

@@ -27,6 +27,7 @@ impl Desk {
             && section_of(row) == Section::Desk
             && row.loaded.is_none()
             && !row.pinned
+            && !row.is_branched()
             && self.listed.contains(&row.name)
     }
 

@@ -1,6 +1,6 @@
 //! `history`, `receipts` and `audit`: three views of the journal.
 
-use mnemo_entry::State;
+use mnemo_entry::{Branched, State};
 use mnemo_index::{LogFilter, Logged};
 use mnemo_orchestrator::{Error, Memory};
 use serde_json::json;
@@ -40,6 +40,15 @@ pub(super) fn history(
                 terminal.marked(KEY, &version.revision.short(), &line);
                 if with_text && entry.is_live() {
                     terminal.text(&format!("\n{}\n", entry.body));
+                    for it in Branched::of(entry.clone()).pending() {
+                        let (name, state) = (it.branch.name(), &it.change.entry);
+                        let text = if state.is_live() {
+                            &state.body
+                        } else {
+                            state.state.as_str()
+                        };
+                        terminal.text(&format!("On the branch {name}: {text}\n"));
+                    }
                 }
             }
         },

@@ -158,6 +158,7 @@ fn own_facts(document: &Document, program: &str, fact: &mut dyn FnMut(&str, &str
             found.layer()
         ),
     );
+    (found.branches.labels().iter()).for_each(|label| fact("holds", label));
     fact("kind", entry.effective_kind().as_str());
     if !entry.paths().is_empty() {
         fact("paths", &entry.paths().join(", "));
@@ -235,7 +236,7 @@ fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {
     if memory.project().is_none() && args.space != Some(Space::Personal) {
         return Err(Error::NoProject.into());
     }
-    let mut filter = memory.filter();
+    let mut filter = memory.listing_filter();
     (filter.space, filter.entry_type, filter.form) = (args.space, args.entry_type, args.form);
     (filter.author, filter.since, filter.until) = (args.author.clone(), args.since, args.until);
     (filter.conflicts_only, filter.kind) = (args.conflicts, args.kind);

@@ -94,7 +94,9 @@ fn fuse(
     let stored = Vectors::open(local, memory.project(), config)?.nearness(&direction)?;
     let mut all = filter.clone();
     (all.limit, all.offset) = (None, 0);
-    let rows = memory.list_without_refresh(&all)?;
+    let mut rows = memory.list_without_refresh(&all)?;
+    // Only the texts of this checkout are embedded.
+    rows.retain(|row| row.branches.only_on.is_none());
     let total = rows.len();
     let current = |row: &mnemo_index::Row| {
         stored

@@ -8,7 +8,8 @@ use mnemo_wiki::Receipt;
 use super::call::{Answer, Call, key_and_place, label};
 use super::listing;
 use crate::catalogue::{
-    BODY, DESCRIPTION, KEY, NEW_TEXT, OLD_TEXT, PATHS, Parameter, RECEIPT, REVISION, TITLE, WITHIN,
+    BODY, DESCRIPTION, HOLDS, KEY, NEW_TEXT, OLD_TEXT, PATHS, Parameter, RECEIPT, REVISION, TITLE,
+    WITHIN,
 };
 use crate::refusal::{Refusal, quoted};
 
@@ -106,6 +107,7 @@ impl Call {
         edit.paths = arguments.list(PATHS);
         edit.replace = self.replacement()?;
         edit.revision = self.revision()?;
+        edit.holds = arguments.word(HOLDS)?;
         if self.fills_every_argument(&edit) {
             edit.description.take_if(|text| text.trim().is_empty());
             edit.paths.take_if(|paths| paths.is_empty());
@@ -115,6 +117,7 @@ impl Call {
             && edit.body.is_none()
             && edit.replace.is_none()
             && edit.paths.is_none()
+            && edit.holds.is_none()
         {
             return Err(Refusal::new(
                 "there is nothing to change",

@@ -83,6 +83,10 @@ impl Call {
             found.label(),
             found.version.revision.short()
         );
+        if found.branches.only_on.is_some() {
+            lead +=
+                " It rests on changes that this checkout does not have, so do not go by it here.";
+        }
         if rows.iter().any(|row| !row.drift.is_empty()) {
             lead += " The code has changed since. Check it, then correct the entry, or call memory_tidy with action keep if it is still true.";
         }

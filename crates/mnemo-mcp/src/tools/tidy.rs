@@ -4,12 +4,12 @@ use mnemo_agent::frame;
 use mnemo_entry::text;
 use mnemo_host::Task;
 use mnemo_index::Row;
-use mnemo_orchestrator::{Command, Destination, Outcome, TidyItem};
+use mnemo_orchestrator::{BranchChoice, Command, Destination, Outcome, TidyItem};
 
 use super::call::{Answer, Call, key_and_place, label};
 use super::change::held_back;
 use super::window;
-use crate::catalogue::{ACTION, BY, FOR_FILE, KEY};
+use crate::catalogue::{ACTION, BRANCH, BY, FOR_FILE, KEY};
 use crate::refusal::Refusal;
 
 const MOST_LISTED: usize = 12;
@@ -33,6 +33,14 @@ impl Call {
             Some("personal") => self.on_entry(|entry| {
                 self.run_correction(Command::Move(vec![entry], Destination::Personal))
             })?,
+            Some(word @ ("everywhere" | "drop")) => {
+                let branch = self.arguments.text(BRANCH).map(str::to_owned);
+                let choice = match word {
+                    "drop" => BranchChoice::Drop(branch),
+                    _ => BranchChoice::Keep(branch),
+                };
+                self.on_entry(|entry| self.run_correction(Command::Branch(entry, choice)))?
+            }
             Some("supersede") => {
                 let by = self.arguments.required(BY)?;
                 self.on_entry(|entry| {
@@ -41,7 +49,7 @@ impl Call {
             }
             Some(_) => {
                 return Err(Refusal::new(
-                    "action is keep, personal, supersede, mute or unmute",
+                    "action is keep, personal, supersede, mute, unmute, everywhere or drop",
                     "to edit or delete the entry, use memory_edit or memory_delete",
                 ));
             }
@@ -148,6 +156,8 @@ impl Call {
             .other
             .as_ref()
             .map(|other| format!("\n  The other: {}", shown(other)));
+        let choice = "\n  Ask the user, then use the action everywhere to keep that branch's version, or drop.";
+        let other = other.or(item.branch.as_ref().map(|_| choice.to_owned()));
         format!(
             "- {}: {}\n  Evidence: {}{}",
             item.reason,

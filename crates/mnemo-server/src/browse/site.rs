@@ -82,7 +82,8 @@ impl Site for OwnSite {
             rows.iter().filter(|_| are_read).map(|row| row.id),
             false,
         );
-        self.0.flag(memory, rows, Access::Write);
+        let here = rows.iter_mut().filter(|row| row.branches.only_on.is_none());
+        self.0.flag(memory, here, Access::Write);
     }
 
     fn tidy(&self, memory: &Memory) -> Result<Vec<TidyItem>, Problem> {

@@ -127,6 +127,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Move, _) => "Moved",
         (Action::Pin, _) => "Pin changed",
         (Action::Keep, _) => "Still true",
+        (Action::Branch, _) => "Branch version settled",
         (Action::Supersede, _) => "Kept",
         (Action::Merge, _) => "Merged",
         (Action::HandEdit, _) => "Edited by hand",

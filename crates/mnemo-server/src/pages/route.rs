@@ -11,8 +11,8 @@ use super::session::Session;
 use super::sign_in::{locked_out, unsaved_draft};
 use super::site::Site;
 use super::views::{
-    agreements, brief, change, conflict, edit, entry, history, lists, live, receipts, review, tidy,
-    told,
+    agreements, branch, brief, change, conflict, edit, entry, history, lists, live, receipts,
+    review, tidy, told,
 };
 use super::visit::{PERSONAL, Visit};
 
@@ -117,6 +117,7 @@ fn write(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["entries", name, "review"] => review::answer(visit, name),
         ["entries", name, "take-back"] => review::take_back(visit, name),
         ["new"] => edit::create(visit),
+        ["entries", name, "branch"] => branch::choose(visit, name),
         ["entries", name, "keep"] => tidy::keep(visit, name),
         ["entries", name, "supersede"] => tidy::supersede(visit, name),
         ["entries", name, "mute"] => told::mute(visit, name),

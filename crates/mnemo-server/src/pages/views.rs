@@ -1,6 +1,7 @@
 //! One module a page.
 
 pub(crate) mod agreements;
+pub(crate) mod branch;
 pub(crate) mod brief;
 pub(crate) mod change;
 pub(crate) mod conflict;

@@ -95,6 +95,7 @@ pub(super) fn remarks(outcome: &Outcome) -> Markup {
             p { @match remark {
                 Remark::PassedOver(other) => { "That name also fits " @if let Some(key) = &other.key { (key) } ", which is as it was." },
                 Remark::Proposed => "It is a proposal: the team gets it once another person has approved it.",
+                Remark::OnBranch(name) => { "It holds where the changes of the branch " (name) " are, and for everyone once they are merged." },
                 Remark::KeptPersonal(_, matter) => { "It holds " (matter) ", so only you read it. If the team may read that, choose Share with the team." },
                 other => (sentence(&other.worded(&Default::default()))),
             } }

@@ -102,6 +102,11 @@ pub(super) fn reach(
 }
 
 fn reason(brief: &Brief, memory: &Memory, row: &Row) -> Option<String> {
+    if let Some(branch) = &row.branches.only_on {
+        return Some(format!(
+            "it holds only where the changes of the branch {branch} are"
+        ));
+    }
     match row.project.as_ref().filter(|_| memory.project().is_none()) {
         Some(project) => Some(format!("only chats in {project} get it")),
         None => brief.why_not(memory, row),

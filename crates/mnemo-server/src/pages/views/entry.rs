@@ -43,6 +43,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
                     (prose(visit, entry, &document.links, 1))
                     details.source { summary { "The text as an agent reads it" } pre { (entry.body) } }
                 }
+                (super::branch::versions(visit, found))
                 (sections(visit, &memory, &document.sections)?)
             }
             aside.facts aria-label="About this entry" {
@@ -68,6 +69,7 @@ fn actions(visit: &Visit<'_>, found: &Found) -> Markup {
                 (visit.entry_form(found, "/pin", &html! {
                     @if entry.pinned { button name="pinned" value="no" { "Unpin" } } @else { button name="pinned" value="yes" { "Pin" } }
                 }))
+                (super::branch::bind_button(visit, found))
                 @if may_move {
                     a.button href=(visit.entry_url(entry.id, "/move")) {
                         @if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }

@@ -31,6 +31,7 @@ pub(super) fn meta(found: &Found) -> Markup {
             @if entry.pinned { span.badge { (Icon::Pin) "pinned" } }
             @if entry.unreviewed { span.badge.warn { "unreviewed" } }
             @if found.version.is_proposal { span.badge.warn { "proposed" } }
+            (super::branch::badges(&found.branches))
             span { (found.editor) " · " (moment(entry.updated)) }
         }
     }

@@ -112,7 +112,7 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
 
 /// The filter that the query asks for.
 fn narrowed(visit: &Visit<'_>, memory: &Memory) -> Filter {
-    let mut filter = memory.filter();
+    let mut filter = memory.listing_filter();
     let layer = visit.field("layer").and_then(|layer| Layer::parse(&layer));
     filter.space = layer.map(Layer::space);
     filter.areas = match layer {
@@ -163,6 +163,7 @@ fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
                 @if let Some(drift) = row.drift.first() { span.badge.warn { "stale" } span { (drift) } }
                 @if let Some(project) = row.project.as_ref().filter(|_| visit.project.is_none()) { span.badge { "in " (project) } }
                 @if row.proposed { span.badge.warn { "proposed" } }
+                (super::branch::badges(&row.branches))
                 span { (row.editor) " · " time datetime=(row.updated) { (row.updated.date()) } }
             }
         }

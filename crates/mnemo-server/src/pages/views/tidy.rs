@@ -30,6 +30,7 @@ fn card(
         entry,
         evidence,
         other,
+        branch,
         ..
     }: &TidyItem,
 ) -> Markup {
@@ -49,11 +50,13 @@ fn card(
             p { (sentence(evidence)) }
             @if let Some(other) = other { p { "The other: " (named(other)) } p.summary { (markdown::line(&other.summary, "")) } }
             .actions {
-                @if entry.conflicted { (link("/resolve", "Compare the versions")) } @else if visit.viewer.is_local() {
+                @if let Some(name) = branch {
+                    @if visit.may_edit(entry.space) { (form(visit, entry, "/branch", &super::branch::choices(name))) }
+                } @else if entry.conflicted { (link("/resolve", "Compare the versions")) } @else if visit.viewer.is_local() {
                     (form(visit, entry, "/keep", &html! { button name="next" value="tidy" { @if entry.drift.is_empty() { "Keep" } @else { "Still true" } } }))
                 }
                 @if let Some(other) = other { (supersede(entry, other, "Keep only the other")) (supersede(other, entry, "Keep only this")) }
-                @if visit.may_edit(entry.space) {
+                @if visit.may_edit(entry.space) && branch.is_none() {
                     (link("/edit", "Edit"))
                     @if entry.space == Space::Project && visit.may_edit(Space::Personal) { (link("/move", "Make personal")) }
                     // Of two that are alike, one takes the other's place, so that links and the history follow.

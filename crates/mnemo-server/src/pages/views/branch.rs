@@ -1,0 +1,73 @@
+//! An entry's versions for branches, and the choice of where a text holds.
+
+use maud::{Markup, html};
+use mnemo_entry::{BranchMarks, BranchVersion, Entry};
+use mnemo_orchestrator::{BranchChoice, Command, Found, Selector};
+
+use crate::pages::visit::Visit;
+use crate::pages::{Problem, Response, diff};
+
+pub(super) fn badges(marks: &BranchMarks) -> Markup {
+    let is_doubtful = marks.only_on.is_some() || marks.clashes;
+    html! { @for label in marks.labels() { span.badge.warn[is_doubtful] { (label) } } }
+}
+
+/// Each version that waits for a merge, with what it changes.
+pub(super) fn versions(visit: &Visit<'_>, found: &Found) -> Markup {
+    html! {
+        @for BranchVersion { branch, change, .. } in &found.branch_versions {
+            section.card {
+                h2 { "On the branch " (branch.name()) }
+                p {
+                    (change.by) @if !change.entry.is_live() { " removed it" } @else if change.base.is_none() { " wrote it" } @else { " changed it" }
+                    " there. That holds in the checkouts that have the branch's changes, and for everyone once they are merged."
+                }
+                @if change.entry.is_live() && change.base.is_some() {
+                    (diff::changes(&change.base.as_ref().map(Entry::as_lines).unwrap_or_default(), &change.entry.as_lines()))
+                }
+                @if visit.may_change(found) { .actions { (visit.entry_form(found, "/branch", &choices(branch.name()))) } }
+            }
+        }
+    }
+}
+
+/// The fields and buttons of a form that keeps or drops the version of the branch `name`.
+pub(super) fn choices(name: &str) -> Markup {
+    html! {
+        input type="hidden" name="branch" value=(name);
+        button name="choice" value="keep" { "Hold everywhere" }
+        " " button name="choice" value="drop" { "Drop this version" }
+    }
+}
+
+/// Only a local viewer has a checkout whose branch an entry could rest on.
+pub(super) fn bind_button(visit: &Visit<'_>, found: &Found) -> Markup {
+    let rests_here = found.branches.versions.iter().any(|it| it.holds_here);
+    let is_of_a_project =
+        found.space == mnemo_entry::Space::Project || found.entry().project.is_some();
+    html! {
+        @if visit.viewer.is_local() && is_of_a_project && !rests_here {
+            (visit.entry_form(found, "/branch", &html! { button name="choice" value="bind" { "Hold only on my branch" } }))
+        }
+    }
+}
+
+pub(crate) fn choose(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
+    let branch = visit.field("branch");
+    let (choice, done) = match visit.field("choice").as_deref() {
+        Some("keep") => (BranchChoice::Keep(branch), "It holds everywhere."),
+        Some("drop") => (BranchChoice::Drop(branch), "Dropped that version."),
+        Some("bind") => (BranchChoice::Bind, "It rests on your branch."),
+        _ => {
+            return Err(Problem::new(
+                400,
+                "the form does not say where the entry holds",
+            ));
+        }
+    };
+    let entry = Selector::from(name).at_revision(visit.field("revision").unwrap_or_default());
+    let outcome = visit.run(Command::Branch(entry, choice))?;
+    let live = outcome.written.iter().find(|it| it.state.is_live());
+    let next = live.map_or_else(|| visit.url(""), |it| visit.entry_url(it.id, ""));
+    Ok(visit.report(done, &outcome, &next))
+}
