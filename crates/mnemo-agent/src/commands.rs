@@ -37,6 +37,12 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::Review => "knowledge review".to_owned(),
         Task::News => "knowledge news".to_owned(),
         Task::StillTrue(key) => format!("knowledge tidy --keep {key}"),
+        Task::StateCommands(key, patterns) => {
+            let flags = patterns
+                .iter()
+                .map(|it| format!(" --commands {}", quoted(it)));
+            format!("knowledge edit {key}{}", flags.collect::<String>())
+        }
         Task::Sync => "sync".to_owned(),
         Task::ConfirmRemovals => "sync --confirm-removals".to_owned(),
         Task::Checkup => "doctor".to_owned(),

@@ -55,6 +55,7 @@ impl Inspection {
             count(Space::Personal),
         );
         self.conflicts(&entries);
+        self.ignored_commands(&entries);
         self.duplicates(&memory, &entries);
         self.gone_files(local, &memory, &entries);
         self.dangling_links(&memory, &entries)?;
@@ -173,6 +174,22 @@ impl Inspection {
             self.report(Finding::new(Code::NotImported, folder, message, fix).listing(files));
         }
         Ok(())
+    }
+
+    fn ignored_commands(&mut self, entries: &[Found]) {
+        for found in entries {
+            for bad in found.entry().bad_commands() {
+                let fix = Fix::by_hand(
+                    "mend the pattern in the page, or state the entry's commands again",
+                );
+                self.report(Finding::new(
+                    Code::HeldBack,
+                    found.label(),
+                    bad.to_string(),
+                    fix,
+                ));
+            }
+        }
     }
 
     fn conflicts(&mut self, entries: &[Found]) {

@@ -36,6 +36,9 @@ impl Entry {
                 let _ = writeln!(lines, "{name}: {value}");
             }
         }
+        for pattern in self.commands() {
+            let _ = writeln!(lines, "Commands: {pattern}");
+        }
         format!("{lines}\n{}\n", self.text())
     }
 

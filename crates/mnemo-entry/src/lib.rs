@@ -14,6 +14,7 @@
 mod alias;
 mod author;
 mod branch;
+mod commands;
 mod diff;
 mod drift;
 mod entry;
@@ -49,6 +50,7 @@ pub use branch::{
     BranchMark, BranchMarks, BranchRef, BranchState, BranchVersion, Branched, HasChanges, Holds,
     Merged, Target,
 };
+pub use commands::{BadPattern, CommandPattern};
 pub use drift::Drift;
 pub use entry::{Entry, Provenance};
 pub use evidence::{Basis, Evidence, FileEvidence, LineMark};

@@ -76,7 +76,8 @@ impl Entry {
             provenance: None,
             ..self.clone()
         };
-        let mut imported = imported.filter(|_| edited.conflict_of.is_none()).map(words);
+        let earlier = imported.filter(|_| edited.conflict_of.is_none());
+        let mut imported = earlier.map(words);
         let mut changed = words(edited);
         // The parts of a split file shift, so the edit goes wherever its lines stand now, if they are in this one.
         if self.is_part() || edited.is_part() {
@@ -97,6 +98,7 @@ impl Entry {
         let text = std::mem::take(&mut merged.body);
         merged.set_text(&text);
         merged.drop_outdated_source_text(self);
+        merged.merge_commands(earlier, edited, self);
         Some(merged)
     }
 
@@ -135,6 +137,7 @@ impl Entry {
         }
         let mut merged: Entry = serde_json::from_value(merged.into()).ok()?;
         merged.updated = ours.updated.max(theirs.updated);
+        merged.merge_commands(base, ours, theirs);
         merged.links = ours
             .links
             .iter()
@@ -193,6 +196,7 @@ impl Entry {
         if merged.paths() != paths {
             merged.set_paths(&paths);
         }
+        merged.merge_commands(Some(base), self, other);
         if merged != *self {
             let is_new = |waiver: &&Waiver| !self.waivers.contains(waiver);
             (merged.waivers).extend(other.waivers.iter().filter(is_new).cloned());

@@ -130,6 +130,14 @@ impl Note {
         }
         format!("---\n{block}---\n{}", self.body.trim_end())
     }
+
+    /// The patterns of commands that its frontmatter states.
+    pub fn commands(&self) -> Vec<String> {
+        let block = self.frontmatter.as_deref();
+        block
+            .map(crate::commands::in_frontmatter)
+            .unwrap_or_default()
+    }
 }
 
 /// The first paragraph after a fence that opens no frontmatter: it may still say `type: user`.
@@ -247,8 +255,12 @@ pub fn render_entry(entry: &crate::Entry, more: &str) -> String {
         Some(entry.updated),
         entry.text(),
     );
+    let commands = match entry.commands() {
+        none if none.is_empty() => String::new(),
+        stated => format!("  commands: {}\n", serde_json::Value::from(stated)),
+    };
     let own = format!(
-        "\nmetadata:\n{more}  title: {}\n  mnemoEntry: {} {}\n",
+        "\nmetadata:\n{more}{commands}  title: {}\n  mnemoEntry: {} {}\n",
         yaml_scalar(&entry.title),
         entry.id,
         entry.words_hash()

@@ -324,6 +324,7 @@ fn from_note(text: &str, fields: &Map<String, Value>, known: &Entry) -> Entry {
             .as_deref()
             .map(crate::paths::in_frontmatter);
         entry.set_paths(&stated.unwrap_or_default());
+        entry.set_commands(&note.commands());
         entry.description = note.description;
         entry.entry_type = note.entry_type;
         let pinned = fields.get("pinned").and_then(Value::as_bool);

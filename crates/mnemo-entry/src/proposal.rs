@@ -145,6 +145,7 @@ impl Entry {
                 entry.agent.clone(),
                 entry.parent,
                 entry.paths(),
+                entry.commands(),
             )
         };
         self.is_live() == other.is_live()

@@ -37,11 +37,7 @@ impl Entry {
         if let Some(before) = before {
             self.take_description_from_body(before);
             self.replace_description_in_body(before);
-            let paths = self.paths();
-            self.drop_outdated_source_text(before);
-            if self.paths() != paths {
-                self.set_paths(&paths);
-            }
+            self.keeping_reach(|entry| entry.drop_outdated_source_text(before));
         }
         self.project
             .take_if(|_| self.entry_type == Some(EntryType::User));
@@ -49,6 +45,25 @@ impl Entry {
         self.tie_links(before, wiki);
         self.drop_unused_allowances();
         self
+    }
+
+    /// Makes a change that may drop the frontmatter of its source file, and keeps the paths and commands that it stated.
+    pub fn keeping_reach(&mut self, change: impl FnOnce(&mut Self)) {
+        let (paths, commands) = (self.paths(), self.commands());
+        change(self);
+        if self.paths() != paths {
+            self.set_paths(&paths);
+        }
+        if self.commands() != commands {
+            self.set_commands(&commands);
+        }
+    }
+
+    /// Whether both have the same words, and state the same paths and commands.
+    pub fn states_the_same(&self, other: &Self) -> bool {
+        self.same_words(other)
+            && self.paths() == other.paths()
+            && self.commands() == other.commands()
     }
 
     /// A reader of a page sees the copy of the description that starts its body, and corrects that.

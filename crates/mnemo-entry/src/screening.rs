@@ -67,7 +67,12 @@ impl Screenable for Entry {
         if let Some(source) = provenance {
             source.visit_text(visit);
         }
+        let mut commands = extra.remove_entry(crate::commands::FIELD);
+        commands
+            .iter_mut()
+            .for_each(|(_, value)| visit_commands(value, visit));
         visit_unknown(extra, visit);
+        extra.extend(commands);
         for proposal in &mut proposals {
             proposal.by.visit_text(visit);
             proposal
@@ -133,6 +138,22 @@ impl Screenable for Provenance {
             .iter_mut()
             .for_each(|text| visit("frontmatter", text));
         visit_unknown(extra, visit);
+    }
+}
+
+/// Screens patterns as they were typed, since JSON's escapes would hide a quoted secret or a purged text.
+fn visit_commands(value: &mut Value, visit: Visit<'_>) {
+    match value {
+        Value::String(pattern) => visit("commands", pattern),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| visit_commands(item, visit)),
+        Value::Object(fields) => {
+            let mut unknown = std::mem::take(fields).into_iter().collect();
+            visit_unknown(&mut unknown, visit);
+            fields.extend(unknown);
+        }
+        _ => {}
     }
 }
 

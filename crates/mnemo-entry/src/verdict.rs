@@ -19,6 +19,8 @@ pub enum Finding<'a> {
     Unwanted,
     /// The team reads it, and it is about a person.
     Private,
+    /// It seems to forbid a command, and states no pattern for that.
+    Ban,
     /// The code has moved on from it in this way.
     Drift(&'a Drift),
     /// It clashes with this entry, or repeats it.
@@ -30,6 +32,7 @@ impl Finding<'_> {
         match self {
             Self::Unwanted => "unwanted".to_owned(),
             Self::Private => "private".to_owned(),
+            Self::Ban => "ban".to_owned(),
             // Not every clone can tell where a file went.
             Self::Drift(Drift::File { path, .. }) => format!("file {path}"),
             Self::Drift(Drift::Name { name }) => format!("name {name}"),

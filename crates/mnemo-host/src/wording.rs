@@ -87,6 +87,8 @@ pub enum Task<'a> {
     News,
     /// Say that the entry with this key is still true.
     StillTrue(&'a str),
+    /// Give the entry with this key these patterns of commands.
+    StateCommands(&'a str, &'a [String]),
 }
 
 impl fmt::Display for Task<'_> {
@@ -108,6 +110,7 @@ impl fmt::Display for Task<'_> {
             Self::Review => ("the review", ""),
             Self::News => ("the news", ""),
             Self::StillTrue(key) => ("a confirmation of ", key),
+            Self::StateCommands(key, _) => ("an edit that states the commands of ", key),
             Self::Sync => ("a sync", ""),
             Self::ConfirmRemovals => ("a sync that confirms removals", ""),
             Self::Checkup => ("the checkup", ""),

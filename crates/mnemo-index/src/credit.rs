@@ -10,7 +10,7 @@ pub(crate) struct Credit {
     pub(crate) editor: Author,
     /// The hash of its last live words.
     pub(crate) words: Option<Ref>,
-    /// For a working agreement, the hash of those and of whom it reaches.
+    /// For a working agreement or a rule about commands, the hash of those and of whom it reaches.
     pub(crate) rule: Option<Ref>,
     pub(crate) is_proposal: bool,
     pub(crate) is_live: bool,
@@ -22,8 +22,17 @@ impl Credit {
         let words = entry.is_live().then(|| entry.words_hash());
         let earlier = before
             .and_then(|before| Some((before.words? == words.or(before.words)?, &before.editor)));
-        let is_rule = space == Space::Project && entry.entry_type == Some(EntryType::Feedback);
-        let reach = || format!("{:?} {:?} {:?}", entry.area, entry.agent, entry.paths());
+        let commands = entry.commands();
+        let is_rule = space == Space::Project
+            && (entry.entry_type == Some(EntryType::Feedback) || !commands.is_empty());
+        let reach = || {
+            format!(
+                "{:?} {:?} {:?} {commands:?}",
+                entry.area,
+                entry.agent,
+                entry.paths()
+            )
+        };
         Self {
             editor: earlier
                 .filter(|_| words.is_none())

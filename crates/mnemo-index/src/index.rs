@@ -220,6 +220,17 @@ impl Index {
             .read(|db| search::ambiguous_anchors(&search::Corpus::of(db, &filter.wikis)?, files))
     }
 
+    /// The entries of these wikis that have, or once had, a pattern for one of these simple commands.
+    /// They are candidates: their current patterns decide.
+    pub fn stopping(
+        &self,
+        wikis: &[String],
+        commands: &[Vec<String>],
+    ) -> Result<Vec<mnemo_entry::EntryId>, IndexError> {
+        self.database()
+            .read(|db| crate::stops::candidates(db, wikis, commands))
+    }
+
     /// The revisions and events that pass `filter`, newest first. One entry's revisions are always
     /// in the reverse of their writing, even when the writers' clocks disagree.
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Logged>, IndexError> {

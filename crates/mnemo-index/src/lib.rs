@@ -38,6 +38,7 @@ mod lookup;
 mod row;
 mod search;
 mod sql;
+mod stops;
 mod update;
 
 pub use branches::BranchRow;

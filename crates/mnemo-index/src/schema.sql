@@ -6,7 +6,7 @@ CREATE TABLE entries(
   title, description, summary, form, type, kind, author_name, author_email, folded_editor,
   created, updated, area, project, agent, pinned, unreviewed, parent, conflict_of, successor,
   source_file, surface, index_title, origin, ref, bytes, log_time, loaded, index_line, index_heading,
-  editor_name, editor_email, words, rule, under_review, proposed, view, clashes
+  editor_name, editor_email, words, rule, under_review, proposed, view, clashes, commands, stops
 );
 CREATE UNIQUE INDEX by_id ON entries(id, wiki, view);
 CREATE INDEX by_number ON entries(number);
@@ -29,6 +29,9 @@ CREATE INDEX by_successor ON entries(successor) WHERE successor IS NOT NULL;
 -- A link's target is there as the id that it was tied to, and as the alias of what was written.
 CREATE TABLE links(target, source, PRIMARY KEY(target, source)) WITHOUT ROWID;
 CREATE INDEX links_by_source ON links(source);
+
+-- Each pattern of a rule about commands, under its `CommandPattern::key`.
+CREATE TABLE stops(key, wiki, pattern, id, PRIMARY KEY(key, wiki, pattern, id)) WITHOUT ROWID;
 
 -- Each version for a branch. `shown` is the view that has its text, unless it is a removal.
 CREATE TABLE branches(

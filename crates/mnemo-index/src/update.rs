@@ -11,7 +11,7 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 use crate::credit::Credit;
 use crate::sql::Columns;
 use crate::sql::{folded, integer};
-use crate::{branches, log, search};
+use crate::{branches, log, search, stops};
 
 /// About how much is read from a wiki for one transaction. More is quicker, but takes more memory
 /// and keeps readers waiting for longer.
@@ -127,6 +127,7 @@ fn forget(db: &Connection, label: &str, searched_as: Option<i64>) -> Result<()> 
     )?;
     db.execute("DELETE FROM entries WHERE wiki = ?", [label])?;
     db.execute("DELETE FROM branches WHERE wiki = ?", [label])?;
+    db.execute("DELETE FROM stops WHERE wiki = ?", [label])?;
     db.execute("DELETE FROM log WHERE wiki = ?", [label])?;
     Ok(())
 }
@@ -310,8 +311,10 @@ fn write_row(
     let entry = &version.entry;
     let source = entry.provenance.as_ref();
     let loaded = source.filter(|source| source.loaded);
+    let patterns = entry.stops();
+    stops::store(db, label, entry.id, &patterns)?;
     let sql = "INSERT OR REPLACE INTO entries \
-        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
     db.prepare_cached(sql)?.insert(params![
         n,
         label,
@@ -361,6 +364,8 @@ fn write_row(
         version.is_proposal,
         view,
         clashes,
+        entry.commands().join("\n"),
+        Vec::from_iter(patterns.iter().map(ToString::to_string)).join("\n"),
     ])
 }
 
@@ -376,7 +381,8 @@ fn write_tombstone(
     let sql = "UPDATE entries SET revision = ?, state = ?, key = ?, number = ?, updated = ?, project = ?, \
         successor = ?, log_time = ?, description = NULL, summary = '', kind = NULL, agent = NULL, pinned = 0, \
         unreviewed = 0, parent = NULL, conflict_of = NULL, index_title = NULL, index_line = NULL, \
-        index_heading = NULL, bytes = 0, rule = NULL, under_review = ?, proposed = ?, view = ? WHERE n = ?";
+        index_heading = NULL, bytes = 0, rule = NULL, commands = '', stops = '', \
+        under_review = ?, proposed = ?, view = ? WHERE n = ?";
     db.prepare_cached(sql)?.execute(params![
         version.revision.to_bytes(),
         entry.state.as_str(),

@@ -38,12 +38,15 @@ pub struct NewEntry {
     pub agent: Option<String>,
     /// Globs of the files that it is about, from the top of the checkout. A chat that touches one is given the entry.
     pub paths: Vec<String>,
+    /// Patterns of the shell commands that it stops once in a chat, such as `npm install *`. Without any, an agreement
+    /// stops what its words forbid; `none` switches that off.
+    pub commands: Vec<String>,
     /// Where it is true. Unless stated, it rests on the changes of the writer's branch if it cites them
     /// or supersedes an entry. An agreement holds everywhere.
     pub holds: Option<Holds>,
     /// Lines of the body on which a finding of the secret check is passed on purpose.
     pub allowed_lines: Vec<usize>,
-    /// The entries whose place it takes, under the same receipt. What it does not state of its type, scope, subagent and paths, it takes from the first.
+    /// The entries whose place it takes, under the same receipt. What it does not state of its type, scope, subagent, paths and commands, it takes from the first.
     pub supersedes: Vec<Selector>,
 }
 
@@ -67,6 +70,9 @@ impl NewEntry {
         self.agent = self.agent.take().or(entry.agent.clone());
         if self.paths.is_empty() {
             self.paths = entry.paths();
+        }
+        if self.commands.is_empty() {
+            self.commands = entry.commands();
         }
     }
 
@@ -199,6 +205,7 @@ fn retire_superseded(
         outcome.receipt = Some(receipt);
         outcome.written.insert(0, kept);
     }
+    outcome.remarks.extend(stored.remarks);
     Ok(outcome)
 }
 
@@ -214,11 +221,16 @@ fn put(
     transaction.target = Some(target);
     transaction.put(transaction.receipt(), space, entry, None)?;
     let Some(old) = stored_already(memory, space, transaction.first_entry(), new, action)? else {
+        let stops = transaction
+            .first_entry()
+            .and_then(|new| crate::rules::remark(None, new));
         let written = Written {
             kept_personal: route.held,
             ..transaction.commit_one()?
         };
-        return Ok(Outcome::one(OutcomeKind::Wrote, written));
+        let mut outcome = Outcome::one(OutcomeKind::Wrote, written);
+        outcome.remarks.extend(stops);
+        return Ok(outcome);
     };
     let rests_here = old
         .branch_versions
@@ -310,6 +322,7 @@ fn private_matter(memory: &Memory, new: &NewEntry) -> Result<Option<Matter>, Err
         public(&new.body),
     );
     draft.set_paths(&new.paths);
+    content::set_commands(&mut draft, &new.commands)?;
     (draft.name, draft.agent) = (new.name.clone().unwrap_or_default(), new.agent.clone());
     for old in &new.supersedes {
         draft.allow_matters_of(memory.find(old.clone())?.entry());
@@ -394,6 +407,7 @@ fn compose(memory: &Memory, route: &Route, new: &NewEntry) -> Result<Entry, Erro
     entry.body.clone_from(&new.body);
     entry.agent.clone_from(&new.agent);
     content::set_paths(&mut entry, &new.paths)?;
+    content::set_commands(&mut entry, &new.commands)?;
     entry.entry_type = Some(entry_type);
     let name = new.name.as_deref().unwrap_or_default();
     entry.name = note::markdown_stem(name).unwrap_or(name).to_owned();
@@ -443,6 +457,7 @@ fn stored_already(
             && (new.description.is_none() || old.description == new.description)
             && (stated.entry_type.is_none() || old.entry_type == new.entry_type)
             && (stated.paths.is_empty() || old.paths() == new.paths())
+            && (stated.commands.is_empty() || old.commands() == new.commands())
             && (stated.kind.is_none() || old.kind == new.kind)
             && (stated.name.is_none()
                 || old.name == name

@@ -69,6 +69,23 @@ pub(crate) fn set_paths(entry: &mut Entry, globs: &[String]) -> Result<(), Error
     Ok(())
 }
 
+/// States the entry's commands, unless one of them is no valid pattern.
+pub(crate) fn set_commands(entry: &mut Entry, patterns: &[String]) -> Result<(), Error> {
+    // A private passage may span several of them.
+    let joined = patterns.join("\n");
+    match public(&joined) {
+        public if public == joined => entry.set_commands(patterns),
+        public => entry.set_commands(&[public]),
+    }
+    match entry.bad_commands().first() {
+        Some(bad) => Err(Error::invalid(
+            bad.to_string(),
+            "name the program and what sets the command apart, such as `npm install *`",
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The text without its private passages. One with a stray marker is left for the screen to refuse.
 pub(crate) fn public(text: &str) -> String {
     mnemo_screen::remove_private(text).map_or_else(

@@ -27,6 +27,8 @@ pub struct Edit {
     pub kind: Option<Kind>,
     /// New globs of the files that it is about; an empty list removes them.
     pub paths: Option<Vec<String>>,
+    /// New patterns of the shell commands that it stops; an empty list removes them. See [`NewEntry::commands`](crate::NewEntry::commands).
+    pub commands: Option<Vec<String>>,
     /// Where it is true. Unless stated, an edit of anything but an agreement rests on the changes of the editor's branch.
     /// With no new words, it says where the entry's present text holds.
     pub holds: Option<Holds>,
@@ -66,7 +68,7 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
     let outdated = crate::clash::left_behind(found.entry(), &entry);
     entry.updated = memory.now();
     let mut transaction = Transaction::new(memory, Action::Edit)?;
-    if entry.same_words(found.entry()) && entry.paths() == found.entry().paths() {
+    if entry.states_the_same(found.entry()) {
         if holds.is_some() {
             return Err(Error::invalid(
                 "a new type or kind is for every branch",
@@ -82,10 +84,13 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
         entry,
         Some(found.version.revision),
     )?;
+    let stops = transaction
+        .first_entry()
+        .and_then(|new| crate::rules::remark(Some(found.entry()), new));
     let mut outcome = Outcome::one(OutcomeKind::Wrote, transaction.commit_one()?);
     outcome
         .remarks
-        .extend(outdated.into_iter().map(Remark::Other));
+        .extend(outdated.into_iter().map(Remark::Other).chain(stops));
     Ok(outcome)
 }
 
@@ -137,6 +142,9 @@ fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry, Error> {
     entry.entry_type = edit.entry_type.or(entry.entry_type);
     if let Some(paths) = &edit.paths {
         content::set_paths(&mut entry, paths)?;
+    }
+    if let Some(commands) = &edit.commands {
+        content::set_commands(&mut entry, commands)?;
     }
     content::check(&entry)?;
 

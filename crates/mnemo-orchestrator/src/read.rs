@@ -68,6 +68,9 @@ pub struct Document {
     pub backlinks: Vec<Row>,
     /// Its other versions, while a conflict is open.
     pub versions: Vec<Row>,
+    /// The patterns of the commands that it stops, stated or derived from its words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stops: Vec<String>,
 }
 
 impl Memory {
@@ -110,6 +113,7 @@ impl Memory {
         let entry = found.entry();
         let versions = self.rows_of_other_versions(&found)?;
         Ok(Document {
+            stops: Vec::from_iter(found.entry().stops().iter().map(ToString::to_string)),
             path: self.locate(&found),
             sections: self.sections(found.space, Some(entry.id))?,
             links: self.links_of(&found)?,

@@ -270,7 +270,7 @@ fn refuse_unnamed(memory: &Memory, found: &Found, is_named: bool) -> Result<(), 
 
 /// Leaves out what the user does not see when they look at the entry, and links to personal entries.
 fn strip_for_team(memory: &Memory, entry: &mut Entry, crossing: &Crossing) -> Result<(), Error> {
-    let paths = entry.paths();
+    let (paths, commands) = (entry.paths(), entry.commands());
     if let Some(source) = &mut entry.provenance {
         source.index_heading = None;
         // An instruction file from outside the checkout is named by its path on this machine.
@@ -287,6 +287,7 @@ fn strip_for_team(memory: &Memory, entry: &mut Entry, crossing: &Crossing) -> Re
     }
     entry.extra.clear();
     entry.set_paths(&paths);
+    entry.set_commands(&commands);
     if entry.links.is_empty() {
         return Ok(());
     }

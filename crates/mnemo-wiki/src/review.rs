@@ -25,7 +25,7 @@ words! {
         /// None.
         #[default]
         Off = "off",
-        /// Those to working agreements.
+        /// Those to working agreements, and to entries that state commands.
         Agreements = "agreements",
         /// Every one.
         All = "all",
@@ -35,7 +35,9 @@ words! {
 impl Review {
     /// Whether a change from or to this state needs approval.
     pub fn covers(self, entry: &Entry) -> bool {
-        let is_agreement = |it: &Entry| it.entry_type == Some(EntryType::Feedback);
+        // A fact with `commands` stops teammates as an agreement does.
+        let is_agreement =
+            |it: &Entry| it.entry_type == Some(EntryType::Feedback) || !it.commands().is_empty();
         entry.is_live()
             && (self == Self::All
                 || (self == Self::Agreements && entry.on_any_branch(is_agreement)))

@@ -113,7 +113,8 @@ fn as_imported(entry: &Entry) -> Option<(String, String)> {
     let content = format!("{fence}{}\n", entry.text());
     let note = note::Note::parse(&source.file, &content);
     let unedited = Some(Ref::of(&source.file, 1, &note.stable_content())) == source.import_ref
-        && (note.entry_type, &note.description) == (entry.entry_type, &entry.description);
+        && (note.entry_type, &note.description) == (entry.entry_type, &entry.description)
+        && note.commands() == entry.commands();
     unedited.then(|| (stem.to_owned(), content))
 }
 

@@ -36,11 +36,7 @@ impl Branched {
         if after.is_live() {
             self.share_fields_of(&after);
         }
-        if before.is_live()
-            && after.is_live()
-            && before.same_words(&after)
-            && before.paths() == after.paths()
-        {
+        if before.is_live() && after.is_live() && before.states_the_same(&after) {
             self.change_fields(&before, &after);
             return None;
         }

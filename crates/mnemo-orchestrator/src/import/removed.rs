@@ -21,7 +21,7 @@ pub(super) struct Removed {
 impl Removed {
     /// Takes the removed words out of a new import.
     pub(super) fn leave_out_of(&self, entry: &mut Entry) {
-        let (text, paths) = (self.rest_of(entry.text()), entry.paths());
+        let text = self.rest_of(entry.text());
         let is_retitled = self.titles.contains(title_of_file(entry));
         let description = (entry.description).take_if(|it| self.descriptions.contains(it));
         if is_retitled {
@@ -29,15 +29,14 @@ impl Removed {
             let first = first.or(entry.description.as_deref()).unwrap_or_default();
             entry.title = text::one_line(first.trim_start_matches(['#', '-', ' ']), TITLE_CHARS);
         }
-        if let Some(source) = &mut entry.provenance
-            && (is_retitled || description.is_some())
-        {
-            (source.index_line, source.index_title) = (None, None);
-            (source.index_summary, source.frontmatter) = (None, None);
-        }
-        if entry.paths() != paths {
-            entry.set_paths(&paths);
-        }
+        entry.keeping_reach(|entry| {
+            if let Some(source) = &mut entry.provenance
+                && (is_retitled || description.is_some())
+            {
+                (source.index_line, source.index_title) = (None, None);
+                (source.index_summary, source.frontmatter) = (None, None);
+            }
+        });
         entry.set_text(&text);
     }
 

@@ -7,6 +7,7 @@ mod gate;
 mod import;
 mod reimport;
 mod rig;
+mod rules;
 mod second_import;
 mod similarity;
 mod verdicts;

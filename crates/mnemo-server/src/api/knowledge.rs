@@ -144,6 +144,9 @@ struct Content {
     /// Globs of the files that it is about.
     #[serde(default)]
     paths: Vec<String>,
+    /// Patterns of the shell commands that it stops once in a chat, such as `npm install *`; or `none`.
+    #[serde(default)]
+    commands: Vec<String>,
 }
 
 fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error> {
@@ -152,6 +155,7 @@ fn content(call: &mut Call) -> Result<(Memory, NewEntry, Option<String>), Error>
     let mut new = NewEntry::new(given.title, given.body);
     (new.description, new.entry_type, new.kind) = (given.description, given.entry_type, given.kind);
     (new.scope, new.name, new.paths) = (given.scope, given.name, given.paths);
+    new.commands = given.commands;
     Ok((memory, new, given.page))
 }
 

@@ -383,3 +383,34 @@ fn a_rejection_can_be_undone() {
     assert_eq!(team.waiting(), ["bo"]);
     assert_eq!(team.bo.bodies(), ["ONE\n\ntwo\n\nthree"]);
 }
+
+#[test]
+fn a_change_of_commands_stops_only_its_author_until_it_is_approved() {
+    let mut team = Team::new(Review::Agreements);
+    let mut edit = Edit::default();
+    edit.commands = Some(vec!["pumpctl drain *".to_owned()]);
+    team.bo
+        .memory
+        .run(Command::Edit("pumps".into(), edit))
+        .unwrap();
+    let stopped = |team: &mut Team| {
+        team.sync();
+        [&team.ada, &team.bo, &team.cy].map(|clone| {
+            clone.memory.refresh().unwrap();
+            let line = [vec!["pumpctl".to_owned(), "drain".to_owned()]];
+            clone.memory.rules_for(&line, None).unwrap().len()
+        })
+    };
+    assert_eq!(stopped(&mut team), [0, 1, 0]);
+    assert_eq!(team.waiting(), ["bo"]);
+    team.ada
+        .memory
+        .run(Command::Review(vec!["pumps".into()]))
+        .unwrap();
+    assert_eq!(stopped(&mut team), [1, 1, 1]);
+
+    let mut fact = NewEntry::new("Tanks", "They take a day to fill.");
+    fact.commands = vec!["pumpctl *".to_owned()];
+    team.cy.memory.run(Command::Add(fact)).unwrap();
+    assert_eq!(stopped(&mut team), [1, 1, 2]);
+}

@@ -100,6 +100,7 @@ fn beside_the_text(entry: &Entry) -> impl Iterator<Item = (&'static str, String)
     let fields = [
         ("Description", entry.description.clone().unwrap_or_default()),
         ("Paths", entry.paths().join(", ")),
+        ("Commands", entry.commands().join(", ")),
         ("Subagent", entry.agent.clone().unwrap_or_default()),
     ];
     fields.into_iter().filter(|(_, text)| !text.is_empty())

@@ -21,6 +21,8 @@ struct Draft {
     description: String,
     entry_type: Option<EntryType>,
     body: String,
+    /// One pattern a line. A form without the field leaves them as they are.
+    commands: Option<String>,
     revision: String,
     /// Whether the last save was held back for a private matter.
     offers_sharing: bool,
@@ -37,6 +39,7 @@ impl Draft {
             description: entry.description.clone().unwrap_or_default(),
             entry_type: entry.entry_type,
             body: entry.text().to_owned(),
+            commands: Some(entry.commands().join("\n")),
             revision: revision.to_string(),
             offers_sharing: false,
         }
@@ -53,6 +56,7 @@ impl Draft {
             description: text("description")?,
             entry_type: visit.field("type").and_then(|word| EntryType::parse(&word)),
             body: text("body")?,
+            commands: text("commands").ok(),
             revision: text("revision")?,
             offers_sharing: false,
         })
@@ -63,6 +67,7 @@ impl Draft {
         let is_base = |version: &&Version| version.revision.to_string() == self.revision;
         if let Some(base) = history.iter().rfind(is_base) {
             let merged = self.over(&base.entry).with_changes_of(&base.entry, newer);
+            self.commands = Some(merged.commands().join("\n"));
             self.description = merged.description.unwrap_or_default();
             (self.title, self.entry_type, self.body) =
                 (merged.title, merged.entry_type, merged.body);
@@ -74,7 +79,10 @@ impl Draft {
         (entry.title, entry.description) = (self.title.clone(), Some(self.description.clone()));
         (entry.entry_type, entry.body) =
             (self.entry_type.or(current.entry_type), self.body.clone());
-        entry.provenance = None;
+        entry.keeping_reach(|entry| entry.provenance = None);
+        if let Some(commands) = &self.commands {
+            entry.set_commands(std::slice::from_ref(commands));
+        }
         entry.normalise();
         entry
     }
@@ -151,6 +159,13 @@ fn store(visit: &Visit<'_>, found: &Found, draft: &Draft) -> Result<Response, Pr
     (edit.title, edit.description) = (Some(draft.title.clone()), Some(draft.description.clone()));
     (edit.body, edit.revision) = (Some(draft.body.clone()), Some(draft.revision.clone()));
     (edit.entry_type, edit.merge) = (draft.entry_type, true);
+    // A pattern that a hand edit left invalid must not keep the text from being saved.
+    let is_changed = |typed: &&String| **typed != found.entry().commands().join("\n");
+    edit.commands = draft
+        .commands
+        .as_ref()
+        .filter(is_changed)
+        .map(|typed| vec![typed.clone()]);
     edit.share = visit.field("share").is_some();
     let url = visit.entry_url(found.entry().id, "");
     let outcome = visit
@@ -195,6 +210,7 @@ pub(crate) fn create(visit: &Visit<'_>) -> Result<Response, Problem> {
     let draft = Draft::typed(visit)?;
     let mut new = NewEntry::new(&draft.title, &draft.body);
     (new.description, new.entry_type) = (visit.field("description"), draft.entry_type);
+    new.commands.extend(draft.commands.clone());
     new.scope = visit.field("scope").and_then(|scope| Layer::parse(&scope));
     Ok(match visit.run(Command::Add(new)) {
         Ok(outcome) => {
@@ -268,6 +284,12 @@ fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Mar
             p.help #body-help {
                 "Markdown. " code { "[[name]]" } " links to an entry; " code { "<private>…</private>" } " is taken out before saving."
                 @if is_team { " The team reads this entry." }
+            }
+            label for="commands" { "Commands" }
+            textarea #commands name="commands" rows="2" aria-describedby="commands-help" { "\n" (draft.commands.as_deref().unwrap_or_default()) }
+            p.help #commands-help {
+                "One pattern a line, such as " code { "npm install *" } ". A chat's first matching command is turned down with this text. "
+                "Without any, an agreement stops what it forbids in backticks; " code { "none" } " switches that off."
             }
         }
         .actions {

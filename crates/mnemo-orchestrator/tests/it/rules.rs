@@ -1,0 +1,101 @@
+//! Rules about shell commands.
+
+use mnemo_entry::EntryType;
+use mnemo_orchestrator::{Command, Destination, Edit, Layer, NewEntry};
+use mnemo_testkit::json;
+
+use crate::rig::Rig;
+
+fn rule(title: &str, body: &str, commands: &[&str]) -> NewEntry {
+    let mut new = NewEntry::new(title, body);
+    new.entry_type = Some(EntryType::Feedback);
+    new.commands = commands.iter().map(|it| (*it).to_owned()).collect();
+    new
+}
+
+fn stating(name: &str, pattern: &str) -> Command {
+    let mut edit = Edit::default();
+    edit.commands = Some(vec![pattern.to_owned()]);
+    Command::Edit(name.into(), edit)
+}
+
+fn stopping(rig: &Rig, line: &str, subagent: Option<&str>) -> Vec<String> {
+    let words = |command: &str| command.split(' ').map(str::to_owned).collect();
+    let commands = Vec::from_iter(line.split(" && ").map(words));
+    let rules = rig.memory.rules_for(&commands, subagent).unwrap();
+    rules.into_iter().map(|rule| rule.row.title).collect()
+}
+
+fn remarks(rig: &Rig, command: Command) -> String {
+    let remarks = rig.memory.run(command).unwrap().remarks;
+    rig.memory.refresh().unwrap();
+    remarks
+        .iter()
+        .map(|it| it.worded(&Default::default()))
+        .collect()
+}
+
+#[test]
+fn a_rule_follows_its_edits_a_move_an_undo_and_a_delete() {
+    let rig = Rig::new();
+    let mut new = rule("Stash", "Never run `git stash`.", &[]);
+    new.scope = Some(Layer::Desk);
+    assert!(
+        remarks(&rig, Command::Add(new)).contains("`git stash *`; that follows from its words")
+    );
+    assert_eq!(stopping(&rig, "cd a && git stash -u", None), ["Stash"]);
+
+    assert!(remarks(&rig, stating("stash", "none")).contains("no longer stops"));
+    remarks(
+        &rig,
+        Command::Move(vec!["stash".into()], Destination::Project),
+    );
+    assert!(stopping(&rig, "git stash", None).is_empty());
+
+    let edit = rig.run(stating("stash", "git stash pop *"));
+    assert_eq!(rig.show("stash")["stops"], json!(["git stash pop *"]));
+    assert_eq!(stopping(&rig, "git stash pop", None), ["Stash"]);
+    rig.undo(&edit);
+    rig.memory.refresh().unwrap();
+    assert!(stopping(&rig, "git stash pop", None).is_empty());
+
+    remarks(&rig, stating("stash", ""));
+    assert_eq!(stopping(&rig, "git stash", None), ["Stash"]);
+    remarks(&rig, Command::Delete(vec!["stash".into()]));
+    assert!(stopping(&rig, "git stash", None).is_empty());
+}
+
+#[test]
+fn a_subagents_rule_stops_only_that_subagent() {
+    let (rig, mut new) = (
+        Rig::new(),
+        rule("Read only", "Change nothing.", &["git commit *"]),
+    );
+    new.agent = Some("reviewer".to_owned());
+    remarks(&rig, Command::Add(new));
+    assert_eq!(
+        stopping(&rig, "git commit", Some("reviewer")),
+        ["Read only"]
+    );
+    assert!(stopping(&rig, "git commit", None).is_empty());
+}
+
+#[test]
+fn commands_are_checked_and_screened() {
+    let rig = Rig::new();
+    let add = |pattern: &str| {
+        rig.memory
+            .run(Command::Add(rule("Deploys", "Ask first.", &[pattern])))
+    };
+    assert!(
+        add("* *")
+            .unwrap_err()
+            .to_string()
+            .contains("matches nearly every command")
+    );
+    let token = ["ghp", "_", "x7Kq2LmP9vRt4WzB8nYc3HdF6jGs1AeU5oXi"].concat();
+    let refusal = add(&format!("deploy --token \"{token}\" *")).unwrap_err();
+    assert!(!refusal.to_string().contains(&token));
+    add("deploy <private>hidden-host</private> *").unwrap();
+    assert_eq!(rig.show("deploys")["commands"], json!(["deploy *"]));
+}
