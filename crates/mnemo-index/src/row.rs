@@ -97,6 +97,12 @@ pub struct Row {
     /// For such an entry, the heading above that line.
     #[serde(skip)]
     pub index_heading: Option<String>,
+    /// The patterns of shell commands that it states.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub commands: Vec<String>,
+    /// The patterns in force, stated or derived from its words. With any, it is a rule about commands.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub stops: Vec<String>,
     /// How it stands to branches. Unless the filter asks about [other ones](crate::Elsewhere), this has only a clash.
     #[serde(flatten)]
     pub branches: BranchMarks,
@@ -130,7 +136,7 @@ impl Row {
         "wiki, space, id, revision, state, key, name, title, description, summary, \
         form, type, kind, author_name, author_email, created, updated, area, project, agent, pinned, unreviewed, \
         parent, conflict_of, successor, source_file, surface, index_title, origin, ref, bytes, loaded, \
-        index_line, index_heading, editor_name, editor_email, proposed, view, clashes, ",
+        index_line, index_heading, editor_name, editor_email, proposed, view, clashes, commands, stops, ",
         // Most wikis have no conflict, and the condition makes two temporary tables each time that it runs.
         "CASE WHEN EXISTS (SELECT 1 FROM entries WHERE conflict_of IS NOT NULL) THEN ",
         conflicted!(),
@@ -139,6 +145,7 @@ impl Row {
 
     pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
         let mut next = Columns::of(row);
+        let lines = |text: String| text.lines().map(str::to_owned).collect();
         Ok(Self {
             wiki: next.value()?,
             space: next.word()?,
@@ -181,6 +188,8 @@ impl Row {
                 marks.clashes = next.value()?;
                 marks
             },
+            commands: lines(next.value()?),
+            stops: lines(next.value()?),
             conflicted: next.value()?,
             drift: Vec::new(),
             disputes: Vec::new(),

@@ -85,7 +85,7 @@ pub(crate) const KIND: Parameter = parameter("kind", KINDS, "Usually unset", &[]
 pub(crate) const KEY: Parameter = parameter(
     "key",
     Shape::Text,
-    "Like ACME-D41, or a name",
+    "ACME-D41, or a name",
     &[
         "id",
         "name",
@@ -102,16 +102,12 @@ pub(crate) const SECTION: Parameter =
     parameter("section", Shape::Text, "Heading or number", &["heading"]);
 pub(crate) const OFFSET: Parameter = parameter("offset", Shape::Number, "Where to go on", &[]);
 pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "One line", &[]);
-pub(crate) const BODY: Parameter = parameter(
-    "body",
-    Shape::Text,
-    "Whole text, Markdown",
-    &["content", "text"],
-);
+pub(crate) const BODY: Parameter =
+    parameter("body", Shape::Text, "Whole text", &["content", "text"]);
 pub(crate) const DESCRIPTION: Parameter = parameter(
     "description",
     Shape::Text,
-    "One line for briefs",
+    "A line for briefs",
     &["summary"],
 );
 pub(crate) const TYPE: Parameter = parameter(
@@ -135,14 +131,16 @@ pub(crate) const NAME: Parameter = parameter(
 pub(crate) const AGENT: Parameter = parameter(
     "agent",
     Shape::Text,
-    "Subagent it belongs to",
+    "Its subagent",
     &["agent_type", "subagent"],
 );
-pub(crate) const PATHS: Parameter = parameter(
-    "paths",
+pub(crate) const PATHS: Parameter =
+    parameter("paths", Shape::List, "Globs of its files", &["globs"]);
+pub(crate) const COMMANDS: Parameter = parameter(
+    "commands",
     Shape::List,
-    "Globs of files it is about",
-    &["globs"],
+    "Commands to stop: npm install *",
+    &["command"],
 );
 pub(crate) const OLD_TEXT: Parameter = parameter(
     "old_text",
@@ -171,7 +169,7 @@ pub(crate) const RECEIPT: Parameter = parameter(
 pub(crate) const SUPERSEDES: Parameter = parameter(
     "supersedes",
     Shape::List,
-    "Keys that this replaces",
+    "Keys it replaces",
     &["supersede", "replaces"],
 );
 pub(crate) const HOLDS: Parameter = parameter(
@@ -249,6 +247,7 @@ impl Tool {
                     NAME,
                     AGENT,
                     PATHS,
+                    COMMANDS,
                     SUPERSEDES,
                     HOLDS,
                 ],
@@ -264,6 +263,7 @@ impl Tool {
                     TITLE,
                     DESCRIPTION,
                     PATHS,
+                    COMMANDS,
                     HOLDS,
                 ],
             ),
@@ -276,8 +276,8 @@ impl Tool {
 
     fn description(self) -> &'static str {
         match self {
-            Self::Search => "Search what you and the team remember.",
-            Self::Read => "Read an entry, or \"Working agreements\". A long one gives its outline.",
+            Self::Search => "Search your and the team's memory.",
+            Self::Read => "Read an entry, or \"Working agreements\".",
             Self::Write => {
                 "Remember one durable fact. No secrets. Anyone's health, pay, employment, contact or account details, in any language, take scope desk."
             }

@@ -33,6 +33,8 @@ words! {
         Private = "private",
         /// Another entry says nearly the same.
         Duplicate = "duplicate",
+        /// It seems to forbid a command that it does not stop.
+        Unenforced = "unenforced",
         /// It is the log of work that has ended.
         Diary = "finished diary",
         /// No chat has had it.
@@ -144,6 +146,11 @@ fn own_reason(memory: &Memory, found: &Found, is_conflicted: bool) -> Option<(Re
             Reason::Private,
             format!("the team reads it, and it is about {matter}"),
         ));
+    }
+    if let Some(evidence) = memory.unenforced(found)
+        && !memory.has_verdict(found, Finding::Ban)
+    {
+        return Some((Reason::Unenforced, evidence));
     }
     let evidence = finished(
         found.entry(),

@@ -89,6 +89,9 @@ pub(crate) fn keep(memory: &Memory, entries: &[(Selector, Vec<Drift>)]) -> Resul
         let found = memory.find_to_change(selector)?;
         let row = memory.row(found.space, found.entry().id)?;
         verdicts.add(&found, Finding::Unwanted);
+        if memory.unenforced(&found).is_some() {
+            verdicts.add(&found, Finding::Ban);
+        }
         for drift in drift {
             verdicts.add(&found, Finding::Drift(drift));
         }

@@ -163,6 +163,10 @@ fn own_facts(document: &Document, program: &str, fact: &mut dyn FnMut(&str, &str
     if !entry.paths().is_empty() {
         fact("paths", &entry.paths().join(", "));
     }
+    entry
+        .describe_stops()
+        .iter()
+        .for_each(|stops| fact("stops", stops));
     if entry.unreviewed {
         fact(
             "review",

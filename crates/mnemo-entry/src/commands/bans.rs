@@ -47,6 +47,7 @@ pub(super) struct Ban<'a> {
     pub(super) is_firm: bool,
     /// Whether it only prefers something else, as in "use `a`, not `b`".
     pub(super) is_contrast: bool,
+    pub(super) is_never: bool,
     /// Whether the sentence speaks of running it, so that it is a command.
     pub(super) is_run: bool,
     /// Whether it is forbidden only without arguments.
@@ -96,6 +97,7 @@ fn around(before: &[Token], after: &[Token]) -> Option<Ban<'static>> {
         code: "",
         is_firm,
         is_contrast,
+        is_never: head.last().is_some_and(|it| it.is_in("never")),
         is_run: fillers.iter().any(|it| it.is_in(RUNS)),
         is_bare: fillers.iter().any(|it| it.is_in("bare plain")),
     };

@@ -14,7 +14,7 @@ const MOST_BANS: usize = 50;
 const PROGRAMS: &str = "git gh npm npx pnpm yarn bun bunx deno pip pip3 pipx pipenv poetry uv conda python python3 pytest \
     cargo rustup rustfmt docker docker-compose podman kubectl helm terraform tofu pulumi ansible-playbook aws gcloud az \
     psql mysql sqlite3 mongosh redis-cli mvn gradle gradlew dotnet composer rake brew apt apt-get yum dnf systemctl pkill \
-    killall rm rsync scp ssh wget curl sed awk tsc eslint prettier jest vitest vercel heroku flyctl wrangler flutter";
+    killall sudo rm rsync scp ssh wget curl sed awk tsc eslint prettier jest vitest vercel heroku flyctl wrangler flutter";
 /// Programs whose names are also words of programming languages. Alone, they need the verb "run".
 const AMBIGUOUS: &str =
     "make go node ruby php java bundle rails prisma kill find grep cat cp mv dd chmod chown";
@@ -119,13 +119,18 @@ impl Reading {
     /// `lead_in` is the sentence that ends in a colon above the passage, if there is one.
     fn read(&mut self, passage: &Passage, lead_in: &[Token], mut is_limited: bool, is_lead: bool) {
         is_limited |= sets_scene(lead_in);
+        // After "run the tests with this", a mere "do not" is about that task.
+        let mut is_about_task = false;
         for (at, sentence) in passage.sentences().enumerate() {
             // "Never run:" goes on in each item below it.
             let goes_on = at == 0 && sentence[0].code().is_some();
             let sentence = [if goes_on { lead_in } else { &[] }, sentence].concat();
             let found = bans::in_sentence(&sentence);
             for ban in &found {
-                let is_firm = ban.is_firm && !is_limited && (is_lead || !ban.is_contrast);
+                let is_firm = ban.is_firm
+                    && !is_limited
+                    && (is_lead || !ban.is_contrast)
+                    && (ban.is_never || !is_about_task);
                 let room = MOST_BANS - self.forbidden.len();
                 self.forbidden
                     .extend(Forbidden::of(ban, is_firm).into_iter().take(room));
@@ -134,6 +139,9 @@ impl Reading {
                 advised_in(&sentence).filter(|code| found.iter().all(|ban| ban.code != *code));
             self.advised.extend(advised.filter_map(words_of));
             is_limited |= found.is_empty() && sets_scene(&sentence);
+            is_about_task |= ["run", "with"]
+                .iter()
+                .all(|word| sentence.iter().any(|it| it.is_in(word)));
         }
     }
 
@@ -167,7 +175,7 @@ impl Forbidden {
         let typed = typed::words(&text)?;
         // Without its `sudo`, it is a command that the text does not forbid.
         if text.contains(['(', '{', '$', '|', '['])
-            || typed::without_wrappers(&typed).len() < typed.len()
+            || (1..typed.len()).contains(&typed::without_wrappers(&typed).len())
         {
             return None;
         }

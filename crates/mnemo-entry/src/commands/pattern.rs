@@ -74,17 +74,17 @@ impl CommandPattern {
                 "a pattern is for one simple command, without a pipe, `&&`, `;` or a redirection",
             );
         }
-        let command = typed::without_wrappers(&words);
-        let parts = parts(command);
-        if is_specific(&parts) {
-            Ok(Self { text, parts })
-        } else if command.len() < words.len() {
-            refuse(
-                "a command is matched without `sudo`, `env` and the like, so this matches nearly every command",
-            )
-        } else {
-            refuse("it matches nearly every command")
+        // `sudo *` is about the wrapper itself. Before a command, one is left out, so that the command is stopped without it too.
+        let mut parts = parts_of(typed::without_wrappers(&words));
+        if parts.iter().all(|it| *it == Part::Any)
+            && words.first().is_some_and(|it| !it.is_assignment())
+        {
+            parts = parts_of(&words);
         }
+        if !is_specific(&parts) {
+            return refuse("it matches nearly every command");
+        }
+        Ok(Self { text, parts })
     }
 
     /// Whether it matches the simple command with these words, the program first.
@@ -176,7 +176,7 @@ fn has_options(word: &str, group: &str) -> bool {
         .is_some_and(|(given, wanted)| wanted.chars().all(|letter| given.contains(letter)))
 }
 
-fn parts(command: &[Typed<'_>]) -> Vec<Part> {
+fn parts_of(command: &[Typed<'_>]) -> Vec<Part> {
     let is_cmdlet = (command.first()).is_some_and(|word| is_cmdlet(&program_name(&word.text)));
     let mut parts = Vec::new();
     for (at, word) in command.iter().enumerate() {

@@ -33,6 +33,7 @@ fn a_pattern_matches_its_commands_and_is_found_under_their_keys() {
             "pnpm install|npm installer|npm|npm 'install a'",
         ),
         ("npm install", "npm install", "npm install a"),
+        ("sudo *", "sudo ls", "ls"),
         (
             "psql * -f db/migrations/*",
             r"psql -f db/migrations/001.sql|psql -h x db -f ./db/migrations/1.sql|psql -f /r/db/migrations/1.sql db|psql -f db\migrations\1.sql",
@@ -114,7 +115,7 @@ fn a_bad_pattern_is_ignored_with_its_reason() {
         (".*", "nearly every"),
         ("g*", "nearly every"),
         ("* -f *", "nearly every"),
-        ("sudo *", "without `sudo`"),
+        ("A=1 *", "nearly every"),
         ("curl * | sh", "one simple command"),
         ("psql -c 'x", "never closed"),
         (&long, "longer than"),
@@ -210,6 +211,8 @@ fn a_ban_without_a_condition_gives_patterns() {
             "npm test",
         ),
         ("Never run bare `pytest`.", "pytest"),
+        ("Never use `sudo`.", "sudo *"),
+        ("Run scripts with `pnpm`. Never use `yarn`.", "yarn *"),
         ("Use `pnpm install`.", ""),
         ("Never forget `pnpm install`. Don't skip `cargo fmt`.", ""),
         (
@@ -245,6 +248,7 @@ fn a_ban_with_a_condition_is_only_suggested() {
         "The deploy job must never run `git push`.",
         "We dropped the rule \"x, never run `git push`\".",
         "Avoid `git push`.",
+        "Run the release with `./ship`. Do not use `git push`.",
     ] {
         let entry = agreement(body);
         assert_eq!(listed(&entry.stops()), "", "{body}");

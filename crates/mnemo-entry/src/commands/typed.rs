@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-/// Programs that only start another one. The hook takes them off a command, so they go from a pattern too.
+/// Programs that only start another one.
 const WRAPPERS: [&str; 7] = ["sudo", "doas", "env", "nohup", "time", "exec", "command"];
 
 /// One word of a pattern.
@@ -21,7 +21,7 @@ impl Typed<'_> {
         !self.is_quoted && self.raw != "\\;" && (self.raw.chars().all(is_sign) || is_joined)
     }
 
-    fn is_assignment(&self) -> bool {
+    pub(super) fn is_assignment(&self) -> bool {
         let is_name = |name: &str| {
             name.chars()
                 .all(|it| it.is_ascii_alphanumeric() || it == '_')

@@ -8,8 +8,8 @@ use mnemo_wiki::Receipt;
 use super::call::{Answer, Call, key_and_place, label};
 use super::listing;
 use crate::catalogue::{
-    BODY, DESCRIPTION, HOLDS, KEY, NEW_TEXT, OLD_TEXT, PATHS, Parameter, RECEIPT, REVISION, TITLE,
-    WITHIN,
+    BODY, COMMANDS, DESCRIPTION, HOLDS, KEY, NEW_TEXT, OLD_TEXT, PATHS, Parameter, RECEIPT,
+    REVISION, TITLE, WITHIN,
 };
 use crate::refusal::{Refusal, quoted};
 
@@ -25,6 +25,7 @@ impl Call {
                 || edit.replace.is_none()
                 || self.arguments.text(DESCRIPTION).is_some()
                 || edit.paths.is_some_and(|paths| !paths.is_empty())
+                || edit.commands.is_some_and(|commands| !commands.is_empty())
             {
                 return Err(Refusal::new(
                     "MEMORY.md is not an entry",
@@ -105,23 +106,26 @@ impl Call {
         edit.description = arguments.exact(DESCRIPTION).map(str::to_owned);
         edit.body = arguments.text(BODY).map(str::to_owned);
         edit.paths = arguments.list(PATHS);
+        edit.commands = arguments.list(COMMANDS);
         edit.replace = self.replacement()?;
         edit.revision = self.revision()?;
         edit.holds = arguments.word(HOLDS)?;
         if self.fills_every_argument(&edit) {
             edit.description.take_if(|text| text.trim().is_empty());
             edit.paths.take_if(|paths| paths.is_empty());
+            edit.commands.take_if(|commands| commands.is_empty());
         }
         if edit.title.is_none()
             && edit.description.is_none()
             && edit.body.is_none()
             && edit.replace.is_none()
             && edit.paths.is_none()
+            && edit.commands.is_none()
             && edit.holds.is_none()
         {
             return Err(Refusal::new(
                 "there is nothing to change",
-                "give old_text with new_text, body with revision, a title, a description or paths; to remove the description or the paths, send that one empty value alone",
+                "give old_text with new_text, body with revision, a title, a description, paths or commands; to remove one of the last three, send that one empty value alone",
             ));
         }
         Ok(edit)
@@ -162,9 +166,16 @@ impl Call {
     fn fills_every_argument(&self, edit: &Edit) -> bool {
         let is_empty = |parameter| self.arguments.is_empty(parameter);
         let changes_words = edit.title.is_some() || edit.body.is_some() || edit.replace.is_some();
+        let states_any = [&edit.paths, &edit.commands]
+            .into_iter()
+            .flatten()
+            .any(|it| !it.is_empty());
+        let empty = [DESCRIPTION, PATHS, COMMANDS]
+            .into_iter()
+            .filter(|it| is_empty(*it));
         [TITLE, BODY, REVISION, WITHIN].into_iter().any(is_empty)
             || self.arguments.exact(OLD_TEXT) == Some("")
-            || (changes_words && is_empty(DESCRIPTION) && is_empty(PATHS))
+            || ((changes_words || states_any) && empty.count() > 1)
     }
 
     /// What each empty value does to a field that `entry` has.
@@ -176,6 +187,11 @@ impl Call {
                 edit.description.is_some(),
             ),
             (PATHS, !entry.paths().is_empty(), edit.paths.is_some()),
+            (
+                COMMANDS,
+                !entry.commands().is_empty(),
+                edit.commands.is_some(),
+            ),
         ];
         (fields.into_iter())
             .filter(|(parameter, has, _)| *has && self.arguments.is_empty(*parameter))

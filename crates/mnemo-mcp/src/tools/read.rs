@@ -75,6 +75,9 @@ impl Call {
                 text::one_line(&entry.paths().join(", "), 400)
             );
         }
+        if let Some(stops) = entry.describe_stops() {
+            head += &format!("\nStops: {}", text::one_line(&stops, 600));
+        }
         let mut page = Outlined::new(head, entry.text());
         self.append(&mut page, &document.sections)?;
         let place = place(found.layer(), entry.area.as_ref(), document.path.as_deref());

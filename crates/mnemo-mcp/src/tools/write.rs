@@ -11,7 +11,7 @@ use mnemo_orchestrator::{Command, Layer, NewEntry, OutcomeKind, Written};
 use super::call::{Answer, Call, is_path, key_and_place, label};
 use super::listing;
 use crate::catalogue::{
-    AGENT, BODY, DESCRIPTION, HOLDS, NAME, PATHS, SCOPE, SUPERSEDES, TITLE, TYPE,
+    AGENT, BODY, COMMANDS, DESCRIPTION, HOLDS, NAME, PATHS, SCOPE, SUPERSEDES, TITLE, TYPE,
 };
 use crate::refusal::{Refusal, quoted};
 
@@ -88,6 +88,7 @@ impl Call {
         new.name = name.map(str::to_owned);
         new.agent = arguments.text(AGENT).map(|agent| agent.trim().to_owned());
         new.paths = arguments.list(PATHS).unwrap_or_default();
+        new.commands = arguments.list(COMMANDS).unwrap_or_default();
         let old = arguments.list(SUPERSEDES).unwrap_or_default();
         new.supersedes = old
             .iter()

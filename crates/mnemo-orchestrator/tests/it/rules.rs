@@ -99,3 +99,37 @@ fn commands_are_checked_and_screened() {
     add("deploy <private>hidden-host</private> *").unwrap();
     assert_eq!(rig.show("deploys")["commands"], json!(["deploy *"]));
 }
+
+#[test]
+fn an_import_states_and_derives_and_tidy_reports_the_rest_until_a_verdict() {
+    let rig = Rig::new();
+    for (name, field, body) in [
+        ("manager", "commands: [npm *, '*']\n", "We have pnpm."),
+        ("history", "", "Never run `git push --force`."),
+        ("trunk", "", "Never `git push` to main."),
+    ] {
+        let file = format!("---\nname: {name}\ntype: feedback\n{field}---\n{body}\n");
+        rig.remember(&format!("{name}.md"), file);
+    }
+    rig.import();
+    let unenforced = || {
+        let items = rig.memory.tidy_items().unwrap().into_iter();
+        let mut evidence = Vec::from_iter(
+            items
+                .filter(|it| it.reason.as_str() == "unenforced")
+                .map(|it| it.evidence),
+        );
+        evidence.sort();
+        evidence
+    };
+    let [ignored, doubtful] = <[String; 2]>::try_from(unenforced()).unwrap();
+    assert!(ignored.contains("nearly every") && doubtful.contains("`git push *`"));
+    assert_eq!(
+        stopping(&rig, "npm ci && git push origin main --force", None).len(),
+        2
+    );
+    assert!(stopping(&rig, "git push", None).is_empty());
+
+    rig.run(Command::Keep(vec![("trunk".into(), Vec::new())]));
+    assert_eq!(unenforced(), [ignored]);
+}

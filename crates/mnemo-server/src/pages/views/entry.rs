@@ -131,6 +131,7 @@ fn facts(visit: &Visit<'_>, document: &Document) -> Markup {
             dt { "Layer" } dd { (found.layer()) @if let Some(project) = &entry.project { ", in " (project) " only" } }
             @if let Some(kind) = entry.kind { dt { "Kind" } dd { (kind) } }
             @if !entry.paths().is_empty() { dt { "Paths" } dd { (entry.paths().join(", ")) } }
+            @if let Some(stops) = entry.describe_stops() { dt { "Stops" } dd { (stops) } }
             @if let Some(agent) = &entry.agent { dt { "Subagent" } dd { (agent) } }
             dt { "Name" } dd { code { (entry.name) } }
             dt { "Created" } dd { (moment(entry.created)) " by " (entry.author) }
