@@ -15,7 +15,7 @@ use crate::sandbox::printed;
 const PROMPT: &str = "Where do sessions live, how large may an upload be, and who sends our mail?";
 const AGREEMENT: &str = "Reviews need two approvals";
 /// What marks a search result that holds only on another branch.
-const NOT_TRUE_HERE: &str = "not true here";
+const NOT_TRUE_HERE: &str = "not true in this checkout";
 
 /// A setting in the code, and the note about it, before and after a branch.
 struct Fact {
