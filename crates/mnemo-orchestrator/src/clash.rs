@@ -3,19 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use mnemo_entry::{Entry, Key, text};
-use mnemo_index::{Clash, Dispute, Gist, Row, terms};
+use mnemo_entry::{BranchRef, Branched, Entry, Key, Timestamp, text};
+use mnemo_index::{Clash, Dispute, Gist, Lookup, Row, terms};
 
 use crate::{Error, Found, Memory};
 
 /// How much of the other entry a mark quotes.
 const QUOTED_CHARS: usize = 200;
+/// Through how many earlier imports of its file a claim is followed.
+const MOST_IMPORTS: usize = 20;
 
 /// An entry that seems to contradict a given one.
 pub(crate) struct Rival {
     pub(crate) row: Row,
     pub(crate) found: Found,
     pub(crate) clash: Clash,
+    /// Whether it took its side of the clash after the given one did.
+    is_newer: bool,
 }
 
 impl Memory {
@@ -39,12 +43,16 @@ impl Memory {
         Ok(())
     }
 
-    /// For each row, the newer entries that seem to clash with it and that no verdict answers, the newest first.
+    /// For each row, the entries that seem to clash with it, whose claim is the newer and that no verdict answers.
+    /// The last changed comes first.
     pub(crate) fn newer_rivals(&self, rows: &[&Row]) -> Result<Vec<Vec<Rival>>, Error> {
-        self.find_rivals(rows, true, |row, other| {
-            // One subagent's own memory does not outdate what all are told.
-            recency(other) > recency(row) && (other.agent.is_none() || other.agent == row.agent)
-        })
+        // One subagent's own memory does not outdate what all are told.
+        let reaches = |row: &Row, other: &Row| other.agent.is_none() || other.agent == row.agent;
+        let mut all = self.find_rivals(rows, true, reaches)?;
+        for rivals in &mut all {
+            rivals.retain(|rival| rival.is_newer);
+        }
+        Ok(all)
     }
 
     /// For each row, the entries that seem to clash with it, that `is_wanted` picks and that no verdict answers.
@@ -68,7 +76,7 @@ impl Memory {
         let candidates = self.query(|index| index.clashing(rows, only_newer, &self.filter()))?;
         let rivals = rows.iter().zip(candidates).map(|(row, mut others)| {
             others.retain(|other| may_be_rivals(row, other) && is_wanted(row, other));
-            others.sort_by_key(|other| Reverse(recency(other)));
+            others.sort_by_key(|other| Reverse(recency(other, other.updated)));
             self.confirmed_rivals(row, others)
         });
         rivals.collect()
@@ -81,16 +89,62 @@ impl Memory {
             && let Some(own) = self.live(row)?
         {
             let gist = Gist::of(own.entry());
-            for row in others {
-                if let Some(found) = self.live(&row)?
-                    && let Some(clash) = gist.clash(&Gist::of(found.entry()))
+            for other in others {
+                let Some(found) = self.live(&other)? else {
+                    continue;
+                };
+                let theirs = Gist::of(found.entry());
+                if let Some(clash) = gist.clash(&theirs)
                     && !self.has_verdict_on_pair(&own, &found)
                 {
-                    rivals.push(Rival { row, found, clash });
+                    let is_newer = recency(&other, self.claimed_since(&found, &theirs, &gist)?)
+                        > recency(row, self.claimed_since(&own, &gist, &theirs)?);
+                    rivals.push(Rival {
+                        row: other,
+                        found,
+                        clash,
+                        is_newer,
+                    });
                 }
             }
         }
         Ok(rivals)
+    }
+
+    /// When the entry, whose gist is `ours`, took the side that it now has against `theirs`.
+    /// An edit that leaves that claim alone, such as a typo's fix, does not make it newer.
+    fn claimed_since(&self, found: &Found, ours: &Gist, theirs: &Gist) -> Result<Timestamp, Error> {
+        let entry = found.entry();
+        // The marks answer this without asking git about branches that are long gone.
+        let has_changes = |branch: &BranchRef| {
+            let mark = (found.branches.versions.iter()).find(|it| it.name == branch.name());
+            mark.map_or(!branch.is_pending(), |it| it.holds_here)
+        };
+        let mut replaced = self.filter();
+        replaced.tombstones = true;
+        let (mut since, mut space, mut id) = (entry.updated, found.space, entry.id);
+        for _ in 0..MOST_IMPORTS {
+            for version in self.wiki(space)?.history(id)?.into_iter().rev() {
+                let earlier = Branched::of(version.entry).state_in(&has_changes).entry;
+                if !earlier.is_live() {
+                    continue;
+                }
+                if !ours.took_side_in(&Gist::of(&earlier), theirs) {
+                    return Ok(since);
+                }
+                since = since.min(earlier.updated);
+            }
+            // An edit of an imported file comes as a new entry.
+            if entry.provenance.is_none() {
+                break;
+            }
+            replaced.lookup = Some(Lookup::ReplacedBy(id));
+            match self.rows(&replaced)?.first() {
+                Some(earlier) => (space, id) = (earlier.space, earlier.id),
+                None => break,
+            }
+        }
+        Ok(since)
     }
 
     fn other_versions_of(&self, row: &Row) -> Result<Vec<Dispute>, Error> {
@@ -115,8 +169,8 @@ impl Memory {
 }
 
 /// Of two entries with one date, the one with the later key is the newer.
-fn recency(row: &Row) -> impl Ord + use<> {
-    (row.updated, row.key.as_ref().map(Key::number), row.id)
+fn recency(row: &Row, date: Timestamp) -> impl Ord + use<> {
+    (date, row.key.as_ref().map(Key::number), row.id)
 }
 
 /// Whether one chat can get both, and they are not two versions of one entry.

@@ -17,7 +17,11 @@ const COMPARED_BYTES: usize = 4000;
 const BAR: f64 = 0.2;
 const BAR_OF_ONE_TERM: f64 = 0.5;
 /// One entry's text must have this much of the other's head, or the two only have the same surroundings.
-const COVERED: f64 = 0.45;
+const COVERED: f64 = 0.4;
+/// A long text names its neighbours' subjects in passing, so from `LONG_TERMS` on it must have this much.
+const COVERED_BY_LONG: f64 = 0.75;
+const SHORT_TERMS: usize = 40;
+const LONG_TERMS: usize = 120;
 /// Below this score, only an entry that leads all others by `LEAD` is shown. Several that are equally close
 /// share a template, not a fact.
 const CERTAIN: f64 = 0.5;
@@ -44,16 +48,29 @@ impl Profile {
 
     /// From 0 to 1. It is high only if both the heads and the texts share rare terms.
     fn likeness(&self, other: &Self, rarity: &Rarity<'_>) -> f64 {
-        let cosine =
-            |ours, theirs| (rarity.share(ours, theirs) * rarity.share(theirs, ours)).sqrt();
-        (cosine(&self.head, &other.head) * cosine(&self.all, &other.all)).sqrt()
+        (rarity.cosine(&self.head, &other.head) * rarity.cosine(&self.all, &other.all)).sqrt()
     }
 
     fn is_like(&self, other: &Self, rarity: &Rarity<'_>) -> bool {
         let shared = self.all.intersection(&other.all).count().max(1);
-        let covered =
-            (rarity.share(&self.head, &other.all)).max(rarity.share(&other.head, &self.all));
-        covered >= COVERED && self.likeness(other, rarity) >= BAR + BAR_OF_ONE_TERM / shared as f64
+        let is_one_text = rarity.cosine(&self.all, &other.all) >= CERTAIN;
+        let covers = |one: &Self, another: &Self| {
+            let needed = if is_one_text {
+                COVERED
+            } else {
+                one.needed_cover()
+            };
+            rarity.share(&another.head, &one.all) >= needed
+        };
+        (covers(self, other) || covers(other, self))
+            && self.likeness(other, rarity) >= BAR + BAR_OF_ONE_TERM / shared as f64
+    }
+
+    /// How much of another entry's head this text must have, to be on its subject.
+    fn needed_cover(&self) -> f64 {
+        let beyond_short = self.all.len().clamp(SHORT_TERMS, LONG_TERMS) - SHORT_TERMS;
+        let length = beyond_short as f64 / (LONG_TERMS - SHORT_TERMS) as f64;
+        COVERED + length * (COVERED_BY_LONG - COVERED)
     }
 }
 
@@ -61,6 +78,10 @@ impl Profile {
 struct Rarity<'a>(HashMap<&'a str, f64>);
 
 impl Rarity<'_> {
+    fn cosine(&self, ours: &BTreeSet<String>, theirs: &BTreeSet<String>) -> f64 {
+        (self.share(ours, theirs) * self.share(theirs, ours)).sqrt()
+    }
+
     /// How much of the weight of `ours` is in `theirs`.
     fn share(&self, ours: &BTreeSet<String>, theirs: &BTreeSet<String>) -> f64 {
         let weight = |term: &String| self.0.get(term.as_str()).map_or(0.0, |it| it * it);

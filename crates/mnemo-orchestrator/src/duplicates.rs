@@ -146,5 +146,6 @@ fn are_alike(one: &Gist, other: &Gist, words: Overlap) -> bool {
         true => ALIKE_NAMESAKES,
         false => ALIKE,
     };
-    words.of_both() >= needed && !one.is_sibling_of(other)
+    // Of two that clash, the one that was changed last need not be the true one.
+    words.of_both() >= needed && !one.is_sibling_of(other) && one.clash(other).is_none()
 }

@@ -1,5 +1,9 @@
 //! English words that say little about a subject.
 
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+
 /// Words of grammar and courtesy, and what is left of contractions.
 const STOP: &str = " a about again all also am an and any anyone anything are aren as at be because been being \
     both but by can cannot could couldn d did didn do does doesn doing don each either else for from had has \
@@ -25,7 +29,8 @@ const SOCIAL: &str = " afternoon anyway appreci awesom btw cheer chanc coffe coo
     lunch mind moment morn nice perfect quick rush sorri weekend wonder ";
 
 pub(super) fn is_stop_word(folded: &str) -> bool {
-    STOP.contains(&format!(" {folded} "))
+    static WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| STOP.split_whitespace().collect());
+    WORDS.contains(folded)
 }
 
 /// Whether the word after `before`, typed as `raw`, only looks like a stop word: "in May", "the US".

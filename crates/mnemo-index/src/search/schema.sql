@@ -8,6 +8,5 @@ CREATE TABLE postings(bucket INTEGER PRIMARY KEY, lists);
 CREATE TABLE lengths(segment INTEGER PRIMARY KEY, lengths);
 
 -- What an entry claims, as JSON, and the keys under which an entry that clashes with it looks for it.
-CREATE TABLE gists(n INTEGER PRIMARY KEY, gist);
+CREATE TABLE gists(n INTEGER PRIMARY KEY, updated, gist);
 CREATE TABLE gist_keys(key, wiki, updated, entry, PRIMARY KEY(key, wiki, updated, entry)) WITHOUT ROWID;
-CREATE INDEX gist_keys_by_entry ON gist_keys(entry);

@@ -37,6 +37,17 @@ fn disputed(memory: &Memory) -> Vec<String> {
     rows.into_iter().map(|row| row.title).collect()
 }
 
+/// Replaces a text of an entry, later than all that came before.
+fn reword(memory: &Memory, title: &str, (old, new): (&str, &str)) {
+    let before = memory.now();
+    while memory.now() <= before {
+        std::thread::yield_now();
+    }
+    let mut edit = Edit::default();
+    edit.replace = Some((old.to_owned(), new.to_owned()));
+    memory.run(Command::Edit(title.into(), edit)).unwrap();
+}
+
 const NPM: (&str, &str) = ("Use npm", "Install dependencies with npm.");
 const PNPM: (&str, &str) = ("Use pnpm, not npm", "The lock file is pnpm's.");
 
@@ -129,6 +140,91 @@ fn a_twin_is_found_in_a_tiny_wiki_and_a_stranger_is_not() {
     assert_eq!(memory.tidy_items().unwrap().len(), 1);
     keep(&memory, "Always use pnpm");
     assert_eq!(memory.tidy_items().unwrap(), []);
+}
+
+#[test]
+fn the_newer_claim_wins_whichever_entry_was_edited_last() {
+    let thirty = (
+        "Gateway timeout",
+        "Calls end after 30 secnds at the gateway.",
+    );
+    let sixty = (
+        "Timeout of the gateway",
+        "Calls end after 60 seconds at the gateway.",
+    );
+    let squash = ("Merge drafts", "Merge drafts at once, quikly.");
+    let never = ("Never merge drafts", "Do not merge drafts at once.");
+    for (older, newer, fix) in [
+        (NPM, PNPM, ("dependencies", "all dependencies")),
+        (squash, never, ("quikly", "quickly")),
+        (thirty, sixty, ("secnds", "seconds")),
+    ] {
+        let memory = memory();
+        let _ = [older, newer].map(|entry| add(&memory, entry));
+        reword(&memory, older.0, fix);
+        assert_eq!(disputed(&memory), [older.0]);
+        let queue = memory.tidy_items().unwrap();
+        assert_eq!(
+            Vec::from_iter(queue.iter().map(|it| &it.entry.title)),
+            [older.0]
+        );
+        if older == thirty {
+            reword(&memory, older.0, ("30", "90"));
+            assert_eq!(disputed(&memory), [newer.0]);
+        }
+    }
+}
+
+#[test]
+fn a_copy_is_found_and_a_long_neighbour_is_not() {
+    let is_shown = |older: (&str, &str), (title, description, body): (&str, Option<&str>, &str)| {
+        let memory = memory();
+        add(&memory, older);
+        let mut newer = NewEntry::new(title, body);
+        newer.description = description.map(str::to_owned);
+        let id = memory.run(Command::Add(newer)).unwrap().written[0].id;
+        !memory.closest(Space::Project, id).unwrap().is_empty()
+    };
+    let text = "The integration tests need an up-to-date schema. Run `make migrate` first.";
+    let short = ("Run migrations before tests", text);
+    let reworded =
+        "Call `make migrate` before the integration suite, or it fails on the old schema.";
+    assert!(is_shown(
+        short,
+        ("Integration tests need a migrated database", None, reworded)
+    ));
+    assert!(is_shown(
+        short,
+        ("Test set-up", None, &format!("{text}\nIt takes a minute."))
+    ));
+
+    let words = |start: &str, count: usize| {
+        let ends = ('a'..='z').flat_map(|one| ('a'..='z').map(move |two| format!("{one}{two}")));
+        String::from_iter(ends.take(count).map(|end| format!("{start}{end}x ")))
+    };
+    let (template, opening) = (
+        words("form", 100),
+        "Billing export recipe: ledger, invoices, taxes.",
+    );
+    let refunds = format!(
+        "{opening}{}{template}{}",
+        "\n.".repeat(100),
+        words("refund", 100)
+    );
+    let long = ("Refund report", refunds.as_str());
+    assert!(is_shown(
+        long,
+        (
+            "Reporting refunds",
+            None,
+            &format!("{refunds}\nOne line more.")
+        )
+    ));
+    let payroll = format!("{template}{}", words("payroll", 100));
+    assert!(!is_shown(
+        long,
+        ("Payroll summary", Some(opening), &payroll)
+    ));
 }
 
 #[test]

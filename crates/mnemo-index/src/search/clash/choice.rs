@@ -1,7 +1,9 @@
 //! What a text picks from among things of which a project mostly has one, such as package managers.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 /// How much two texts must have in common before their different picks are a clash.
@@ -129,6 +131,13 @@ impl Choice {
 
 /// The word's group, and its usual spelling.
 pub(super) fn rival(word: &str) -> Option<(usize, &'static str)> {
+    static GROUPS: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
+        let mut groups = HashMap::default();
+        for (group, (_, names)) in RIVALS.iter().enumerate() {
+            groups.extend(names.iter().map(|name| (*name, group)));
+        }
+        groups
+    });
     let word = match word {
         "postgresql" => "postgres",
         "snake_case" => "snakecase",
@@ -136,10 +145,8 @@ pub(super) fn rival(word: &str) -> Option<(usize, &'static str)> {
         _ if word.ends_with("days") => word.trim_end_matches('s'),
         _ => word,
     };
-    RIVALS
-        .iter()
-        .enumerate()
-        .find_map(|(group, (_, names))| Some((group, *names.iter().find(|name| **name == word)?)))
+    let (name, group) = GROUPS.get_key_value(word)?;
+    Some((*group, name))
 }
 
 /// Whether the clause speaks against the rival at `at`, as in "not npm" or "from npm to pnpm".

@@ -5,52 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use mnemo_entry::{Entry, text};
 use serde::{Deserialize, Serialize};
 
-use super::choice::{Choice, DENIALS, Scope, rival};
-use crate::search::terms;
+use super::choice::{Choice, Scope};
+use super::reading::{Lexicon, clauses, is_date, place_in_series, starts_with_digit};
 
-/// Stems that any rule may have, and that say nothing of its subject.
-const FILLER: [&str; 21] = [
-    "use",
-    "alway",
-    "never",
-    "prefer",
-    "note",
-    "rule",
-    "avoid",
-    "onli",
-    "happen",
-    "instead",
-    "rather",
-    "over",
-    "switch",
-    "move",
-    "now",
-    "keep",
-    "longer",
-    "everywher",
-    "project",
-    "repo",
-    "without",
-];
-/// Words that a number or a letter follows in the members of a series.
-const SERIES: [&str; 16] = [
-    "phase",
-    "wave",
-    "slice",
-    "step",
-    "stage",
-    "part",
-    "milestone",
-    "sprint",
-    "batch",
-    "round",
-    "session",
-    "week",
-    "chapter",
-    "issue",
-    "ticket",
-    "pr",
-];
 const GIST_CHARS: usize = 300;
 /// A gist with no more terms than this states a single fact.
 const SHORT_TERMS: usize = 12;
@@ -59,16 +16,21 @@ type Terms = BTreeSet<String>;
 
 /// What an entry is about, from its title, its description and the start of its text.
 #[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Gist {
     /// The title's terms, without numbers, rivals and filler.
     title: Terms,
     /// The same for all of it.
     terms: Terms,
     /// The terms of the clauses that deny something.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     denied: Terms,
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     numbers: Terms,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     choices: Vec<Choice>,
     /// Its place in each series, such as `2` for `phase`. A later mention is of a neighbour.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     places: BTreeMap<String, String>,
 }
 
@@ -97,6 +59,10 @@ impl std::fmt::Display for Clash {
 impl Gist {
     /// The gist of an entry.
     pub fn of(entry: &Entry) -> Self {
+        Self::with_lexicon(entry, &mut Lexicon::default())
+    }
+
+    pub(super) fn with_lexicon(entry: &Entry, lexicon: &mut Lexicon) -> Self {
         let description = entry.description.as_deref().unwrap_or_default();
         let opening = entry.text();
         let opening = &opening[..opening.floor_char_boundary(GIST_CHARS)];
@@ -107,44 +73,47 @@ impl Gist {
         let mut all = clauses(&title);
         let in_title = all.len();
         all.extend(clauses(&rest));
-        let mut gist = Self {
-            choices: Choice::all_in(&all, in_title),
-            ..Self::default()
-        };
+        let (mut gist, mut has_rival) = (Self::default(), false);
         for (number, words) in all.iter().enumerate() {
-            gist.read(words, number < in_title);
+            has_rival |= gist.read(words, number < in_title, lexicon);
+        }
+        if has_rival {
+            gist.choices = Choice::all_in(&all, in_title);
         }
         gist
     }
 
-    fn read(&mut self, words: &[&str], is_title: bool) {
-        let (rivals, plain): (Vec<&str>, Vec<&str>) =
-            words.iter().partition(|word| rival(word).is_some());
-        let mut subject = terms(&plain.join(" "));
-        subject.retain(|term| !starts_with_digit(term) && !FILLER.contains(&term.as_str()));
-        let denials = words.iter().filter(|word| DENIALS.contains(word)).count();
+    /// Takes in one clause, and gives whether it names a rival.
+    fn read(&mut self, words: &[&str], is_title: bool, lexicon: &mut Lexicon) -> bool {
+        let (mut subject, mut has_rival, mut denies) = (Vec::new(), false, false);
+        let mut series = None;
+        for &text in words {
+            let word = lexicon.look_up(text);
+            subject.extend_from_slice(&word.subject);
+            has_rival |= word.is_rival;
+            denies ^= word.is_denial;
+            if word.has_digit || series.is_some() {
+                self.read_number(series, text, is_title);
+            }
+            series = word.is_series.then_some(text);
+        }
         // What a clause denies of a rival is part of a choice.
-        if denials % 2 == 1 && rivals.is_empty() {
+        if denies && !has_rival {
             self.denied.extend(subject.iter().cloned());
         }
         if is_title {
             self.title.extend(subject.iter().cloned());
         }
         self.terms.extend(subject);
-        for (at, word) in words.iter().enumerate() {
-            let before = at.checked_sub(1).map(|at| words[at]);
-            match place_in_series(before, word, is_title) {
-                Some((series, place)) => {
-                    _ = self
-                        .places
-                        .entry(series.to_owned())
-                        .or_insert(place.to_owned())
-                }
-                None if starts_with_digit(word) && !is_date(word) => {
-                    _ = self.numbers.insert((*word).to_owned())
-                }
-                None => {}
-            }
+        has_rival
+    }
+
+    fn read_number(&mut self, before: Option<&str>, word: &str, is_title: bool) {
+        if let Some((series, place)) = place_in_series(before, word, is_title) {
+            let slot = self.places.entry(series.to_owned());
+            slot.or_insert(place.to_owned());
+        } else if starts_with_digit(word) && !is_date(word) {
+            self.numbers.insert(word.to_owned());
         }
     }
 
@@ -188,6 +157,31 @@ impl Gist {
             .or_else(|| (self.denies(other) || other.denies(self)).then_some(Clash::Denial))
     }
 
+    /// Whether an `earlier` text of this entry already took its side in its clash with `other`.
+    pub fn took_side_in(&self, earlier: &Self, other: &Self) -> bool {
+        let Some(clash) = self.clash(other) else {
+            return false;
+        };
+        // A typo in its subject may have hidden the clash.
+        let has_side = match &clash {
+            Clash::Rivals(ours, _) => earlier.choices.iter().any(|it| it.picked.contains(ours)),
+            Clash::Numbers(ours, _) => earlier.numbers.contains(ours),
+            Clash::Denial => self.choices.is_empty() && earlier.denies_any() == self.denies_any(),
+        };
+        (has_side && self.overlap(earlier) >= 0.5) || earlier.clash(other) == Some(clash)
+    }
+
+    /// Whether the two can clash in anything but a number. This is much quicker than to find out.
+    pub(super) fn may_clash_in_words(&self, other: &Self) -> bool {
+        self.denies_any()
+            || other.denies_any()
+            || !(self.choices.is_empty() || other.choices.is_empty())
+    }
+
+    fn denies_any(&self) -> bool {
+        !self.denied.is_empty()
+    }
+
     fn clash_of_choices(&self, other: &Self, ours: &Choice, theirs: &Choice) -> Option<Clash> {
         let (is_short, overlap) = (self.is_short() && other.is_short(), self.overlap(other));
         let are_in_titles = ours.is_in_title && theirs.is_in_title;
@@ -216,6 +210,9 @@ impl Gist {
     }
 
     fn clash_of_numbers(&self, other: &Self) -> Option<Clash> {
+        if self.numbers.is_empty() || other.numbers.is_empty() {
+            return None;
+        }
         // If each has a word of its own, the numbers may be those of two things.
         let is_nested = self.terms.is_subset(&other.terms) || other.terms.is_subset(&self.terms);
         let is_one_fact = if self.is_short() && other.is_short() {
@@ -233,7 +230,8 @@ impl Gist {
     }
 
     fn denies(&self, other: &Self) -> bool {
-        self.is_short()
+        self.denies_any()
+            && self.is_short()
             && other.is_short()
             && !self.title.is_disjoint(&other.title)
             && self.denied.is_disjoint(&other.denied)
@@ -257,19 +255,33 @@ impl Gist {
 
     /// The keys under which it is filed. An entry that clashes with it [looks](Self::rival_keys) under one of them.
     pub(super) fn keys(&self) -> Vec<String> {
-        self.keys_with(|choice| choice.picked.iter().cloned().collect())
+        let mut keys = self.keys_with(|choice| choice.picked.iter().cloned().collect());
+        keys.extend(self.subjects().cloned());
+        if self.denies_any() {
+            keys.extend(self.subjects().map(|term| format!("!{term}")));
+        }
+        keys
     }
 
     /// The keys under which the entries that may clash with it are filed.
     pub(super) fn rival_keys(&self) -> Vec<String> {
-        self.keys_with(|choice| choice.others().map(str::to_owned).collect())
+        let mut keys = self.keys_with(|choice| choice.others().map(str::to_owned).collect());
+        if self.denies_any() || !self.numbers.is_empty() {
+            keys.extend(self.subjects().cloned());
+        } else {
+            // Of the entries on its subjects, only one that denies something can clash with it.
+            keys.extend(self.subjects().map(|term| format!("!{term}")));
+        }
+        keys
+    }
+
+    /// The terms of its title, if it states a single fact.
+    fn subjects(&self) -> impl Iterator<Item = &String> {
+        self.is_short().then_some(&self.title).into_iter().flatten()
     }
 
     fn keys_with(&self, names: impl Fn(&Choice) -> Vec<String>) -> Vec<String> {
         let mut keys = Vec::new();
-        if self.is_short() {
-            keys.extend(self.title.iter().cloned());
-        }
         if !self.numbers.is_empty() && !self.title.is_empty() {
             keys.push(format!(
                 "={}",
@@ -286,57 +298,6 @@ impl Gist {
         }
         keys
     }
-}
-
-/// The words of each clause.
-fn clauses(text: &str) -> Vec<Vec<&str>> {
-    let (mut all, mut clause) = (Vec::new(), Vec::new());
-    for piece in
-        text.split_inclusive(|letter: char| letter.is_whitespace() || "=(".contains(letter))
-    {
-        let word = piece.trim_matches(|letter: char| !letter.is_alphanumeric());
-        let is_break = matches!(word, "but" | "because" | "since");
-        clause.extend((!word.is_empty() && !is_break).then_some(word));
-        let after_word = &piece[piece
-            .trim_end_matches(|letter: char| !letter.is_alphanumeric())
-            .len()..];
-        if is_break || after_word.contains(['.', ',', ';', ':', '!', '?', '\n', '(', ')', '—']) {
-            all.push(std::mem::take(&mut clause));
-        }
-    }
-    all.push(clause);
-    all.retain(|clause| !clause.is_empty());
-    all
-}
-
-/// The series that a word numbers the entry in, and its place there: "phase 2", or in a title "M14" or a date.
-fn place_in_series<'a>(
-    before: Option<&'a str>,
-    word: &'a str,
-    is_title: bool,
-) -> Option<(&'a str, &'a str)> {
-    let digit = word.find(|letter: char| letter.is_ascii_digit());
-    if let Some(series) = before.filter(|before| SERIES.contains(before))
-        && (digit.is_some() || word.len() == 1)
-    {
-        return Some((series, word));
-    }
-    match word.split_at(digit?) {
-        (series, place) if SERIES.contains(&series) => Some((series, place)),
-        (series, place) if is_title && series.len() == 1 && series != "v" => Some((series, place)),
-        _ => (is_title && is_date(word)).then_some(("date", word)),
-    }
-}
-
-fn is_date(word: &str) -> bool {
-    matches!(
-        word.as_bytes(),
-        [b'1' | b'2', _, _, _, b'-', _, _, b'-', _, _, ..]
-    )
-}
-
-fn starts_with_digit(word: &str) -> bool {
-    word.starts_with(|first: char| first.is_ascii_digit())
 }
 
 /// How much of `ours` is in `theirs`.
