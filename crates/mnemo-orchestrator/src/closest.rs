@@ -14,8 +14,10 @@ const OPENING_BYTES: usize = 200;
 const COMPARED_BYTES: usize = 4000;
 /// Two entries are alike from this score on, plus `BAR_OF_ONE_TERM` over the number of terms that they share:
 /// short texts share a word or two by chance.
-const BAR: f64 = 0.2;
+const BAR: f64 = 0.25;
 const BAR_OF_ONE_TERM: f64 = 0.5;
+/// This is enough if their titles say the same.
+const BAR_OF_NAMESAKES: f64 = 0.2;
 /// One entry's text must have this much of the other's head, or the two only have the same surroundings.
 const COVERED: f64 = 0.4;
 /// A long text names its neighbours' subjects in passing, so from `LONG_TERMS` on it must have this much.
@@ -128,7 +130,8 @@ impl Memory {
         scored.retain(|((score, is_like), (_, other))| {
             let theirs = Gist::of(other.entry());
             let stands_out = *score >= CERTAIN || *score >= LEAD * runner_up;
-            let is_namesake = gist.has_title_of(&theirs) && (gist.picks_a_tool() || *score >= BAR);
+            let is_namesake = (gist.has_title_of(&theirs) && gist.picks_a_tool())
+                || (gist.has_subject_of(&theirs) && *score >= BAR_OF_NAMESAKES);
             (is_namesake || (*is_like && stands_out)) && !gist.is_sibling_of(&theirs)
         });
         Ok(scored.into_iter().map(|(_, pair)| pair).collect())

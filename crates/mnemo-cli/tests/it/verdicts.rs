@@ -37,6 +37,28 @@ fn an_entry_that_a_newer_one_disputes_never_comes_alone() {
 }
 
 #[test]
+fn a_file_and_a_failure_bring_the_mark_too() {
+    const ERROR: &str = "ERESOLVE unable to resolve dependency tree";
+    let user = empty_wiki();
+    let file = user.checkout().join("install.sh");
+    std::fs::write(&file, "npm ci\n").unwrap();
+    user.add(
+        "Use npm",
+        &format!("Install with npm, as `install.sh` does. On `{ERROR}`, pass --force."),
+    );
+    user.add("Use pnpm", "The lock file is new.");
+    for event in [
+        json!({"session_id": "reads", "hook_event_name": "PostToolUse", "tool_name": "Read",
+            "tool_input": {"file_path": file}}),
+        json!({"session_id": "fails", "hook_event_name": "PostToolUseFailure", "tool_name": "Bash",
+            "tool_input": {"command": "npm ci"}, "error": format!("Exit code 1\nnpm ERR! {ERROR}")}),
+    ] {
+        let told = user.context(event).unwrap_or_default();
+        assert!(told.contains(MARK), "{told}");
+    }
+}
+
+#[test]
 fn two_teammates_verdicts_merge_and_reach_both() {
     const QUOTE: &str = "says \"Use pnpm";
     let (_remote, ada, bo) = team();

@@ -198,6 +198,18 @@ fn a_copy_is_found_and_a_long_neighbour_is_not() {
         ("Test set-up", None, &format!("{text}\nIt takes a minute."))
     ));
 
+    assert!(is_shown(
+        (
+            "Sessions live in Postgres",
+            "The sessions table holds them, and a job prunes it hourly."
+        ),
+        (
+            "Sessions live in Redis",
+            None,
+            "The sessions table can be dropped."
+        )
+    ));
+
     let words = |start: &str, count: usize| {
         let ends = ('a'..='z').flat_map(|one| ('a'..='z').map(move |two| format!("{one}{two}")));
         String::from_iter(ends.take(count).map(|end| format!("{start}{end}x ")))

@@ -130,6 +130,12 @@ impl Gist {
             && (!self.title.is_empty() || self.title_picks().next().is_some())
     }
 
+    /// Whether both titles say the same but for what they pick, as "Sessions live in Postgres" and "Sessions live in Redis" do.
+    pub fn has_subject_of(&self, other: &Self) -> bool {
+        // One word, as in "Vite config" and "ESLint config", is no subject.
+        self.has_title_of(other) || (self.title.len() > 1 && self.title == other.title)
+    }
+
     /// Whether its title is a rule that picks a tool for the whole project.
     pub fn picks_a_tool(&self) -> bool {
         let is_pick =
