@@ -2,6 +2,7 @@
 
 mod alike;
 mod contenders;
+mod edits;
 mod fit;
 mod flags;
 mod public;
@@ -32,6 +33,9 @@ pub struct Eval {
     /// The folder that has their repositories, each as OWNER/NAME
     #[arg(long, value_name = "FOLDER")]
     repos: Option<Utf8PathBuf>,
+    /// Replay their hunks as edits instead, and count the notes that the hook asks to correct
+    #[arg(long, requires = "tasks")]
+    edits: bool,
     #[command(flatten)]
     replay: tasks::Options,
     /// Measure the programs in this folder, such as the last release's, instead of building them
@@ -102,6 +106,9 @@ impl Eval {
             });
         }
         if let Some((list, repos)) = self.tasks.as_ref().zip(self.repos.as_ref()) {
+            if self.edits {
+                return edits::run(&binaries, list, &repos.canonicalize_utf8()?, self.misses);
+            }
             tasks::run(
                 &binaries,
                 list,

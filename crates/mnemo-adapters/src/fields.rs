@@ -32,6 +32,13 @@ impl<'a> Fields<'a> {
             .unwrap_or_default()
     }
 
+    pub(crate) fn objects(&self, name: &str) -> Vec<Self> {
+        let list = self
+            .raw(name)
+            .and_then(|json| serde_json::from_str::<Vec<_>>(json).ok());
+        list.into_iter().flatten().map(Self).collect()
+    }
+
     /// A list of texts, or one text.
     pub(crate) fn texts(&self, name: &str) -> Vec<String> {
         let list = self

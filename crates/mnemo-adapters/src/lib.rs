@@ -13,6 +13,7 @@
 
 mod agent;
 mod agents;
+mod edits;
 mod error;
 mod event;
 mod fields;

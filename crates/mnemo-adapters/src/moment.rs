@@ -2,6 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::Key;
+use mnemo_host::FileChange;
 
 use crate::fields::Fields;
 
@@ -38,6 +39,8 @@ pub enum Moment<'a> {
     BeforeWrite(&'a Utf8Path),
     /// A tool read or changed these files.
     Files(&'a [Utf8PathBuf]),
+    /// A tool made these changes.
+    Edited(&'a [FileChange]),
     /// A shell command ended.
     Command {
         /// The command line.
@@ -75,6 +78,7 @@ pub struct MomentBuffer {
     text: String,
     output: String,
     paths: Vec<Utf8PathBuf>,
+    changes: Vec<FileChange>,
     key: Option<Key>,
 }
 
@@ -135,19 +139,13 @@ impl MomentBuffer {
         (!self.paths.is_empty()).then_some(Moment::Files(&self.paths))
     }
 
-    /// The files of a patch in the format of `apply_patch`.
-    pub(crate) fn patched(&mut self, patch: &str) -> Moment<'_> {
-        let marks = [
-            "*** Update File: ",
-            "*** Add File: ",
-            "*** Delete File: ",
-            "*** Move to: ",
-        ];
-        let files = patch
-            .lines()
-            .filter_map(|line| marks.iter().find_map(|mark| line.strip_prefix(mark)));
-        self.paths = files.map(|file| file.trim().into()).collect();
-        Moment::Files(&self.paths)
+    /// An edit that failed has only touched its files.
+    pub(crate) fn edited(&mut self, changes: Vec<FileChange>, failed: bool) -> Option<Moment<'_>> {
+        if failed {
+            return self.files(changes.into_iter().map(|change| change.path.into()));
+        }
+        self.changes = changes;
+        Some(Moment::Edited(&self.changes))
     }
 
     /// The answers of these two tools start with the entry's key.

@@ -5,13 +5,15 @@ mod context;
 mod corrections;
 pub(crate) mod log;
 mod note;
+mod outdated;
 mod tuning;
 
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::{Agent, Moment};
-use mnemo_entry::Key;
+use mnemo_entry::{EntryId, Key};
+use mnemo_host::{Fate, FileChange};
 use mnemo_index::{Areas, Certainty, Cue, Filter, Instructions, Lookup, Offer, Subagents, Topic};
 use mnemo_local::{Access, Error, Local, Record, Records};
 use mnemo_orchestrator::Memory;
@@ -36,6 +38,8 @@ pub struct Chat<'a> {
     id: &'a str,
     /// The subagent's id and its name.
     subagent: Option<(&'a str, &'a str)>,
+    /// How much of this moment's answer is already taken, in UTF-16 units.
+    taken: usize,
 }
 
 /// How a context was started.
@@ -50,6 +54,8 @@ struct State {
     lacks_brief: bool,
     /// How often the agent was reminded to file a correction.
     reminders: usize,
+    /// The entries that it was asked to correct, each with a digest of the passage.
+    outdated: Vec<(EntryId, EntryId)>,
 }
 
 impl<'a> Chat<'a> {
@@ -59,6 +65,7 @@ impl<'a> Chat<'a> {
             local,
             id,
             subagent: None,
+            taken: 0,
         }
     }
 
@@ -133,11 +140,12 @@ impl<'a> Chat<'a> {
 
     /// The notes to add to the context, if any. They count as told from then on.
     ///
-    /// Only a prompt, files and a command bring notes. At a start, give the [brief](crate::brief) and call [`begin`](Self::begin).
+    /// Only a prompt, files, an edit and a command bring notes. At a start, give the [brief](crate::brief) and call [`begin`](Self::begin).
     pub fn tell(&self, moment: Moment<'_>) -> Result<Option<String>, Error> {
         match moment {
             Moment::Prompt(prompt) => self.on_prompt(prompt),
             Moment::Files(paths) => self.on_tool(None, paths),
+            Moment::Edited(changes) => self.on_edited(changes),
             Moment::Command {
                 line,
                 folder,
@@ -166,7 +174,38 @@ impl<'a> Chat<'a> {
         let may_have_failed = failed == Some(true)
             || (script.may_hide_a_failure(failed.is_some()) && !output.trim().is_empty());
         let files = shell::files(line, folder, self.local.host().home());
-        self.on_tool(may_have_failed.then_some(failure), &files)
+        let changes = script.changes(
+            folder,
+            failed == Some(true) || output.contains("No such file"),
+        );
+        self.after_changes(&changes, may_have_failed.then_some(failure), &files)
+    }
+
+    fn on_edited(&self, changes: &[FileChange]) -> Result<Option<String>, Error> {
+        let mut files = Vec::new();
+        for change in changes {
+            files.push(change.path.clone());
+            if let Fate::Moved(target) = &change.fate {
+                files.push(target.clone());
+            }
+        }
+        self.after_changes(changes, None, &files)
+    }
+
+    /// What the changes outdate comes first, and then the notes for the tool's files or its failure.
+    fn after_changes(
+        &self,
+        changes: &[FileChange],
+        failure: Option<Cue<'_>>,
+        files: &[Utf8PathBuf],
+    ) -> Result<Option<String>, Error> {
+        let notice = self.on_changes(changes)?;
+        let taken = notice.as_deref().map_or(0, units);
+        let notes = Self { taken, ..*self }.on_tool(failure, files)?;
+        Ok(notice
+            .into_iter()
+            .chain(notes)
+            .reduce(|notice, notes| format!("{notice}\n{notes}")))
     }
 
     fn on_knowing(&self, key: &Key) -> Result<(), Error> {
@@ -339,6 +378,7 @@ impl<'a> Chat<'a> {
                 context.checked = state;
             }
             let mut chooser = Chooser::new(context, &tuning.scorer, &brief, memory.now());
+            chooser.taken = self.taken;
             changes
                 .into_iter()
                 .for_each(|changes| chooser.correct(changes));

@@ -90,7 +90,7 @@ fn answer(
 fn failed(host: &Host, event: &Event<'_>, part: usize, error: &Error) -> Reply {
     let is_after_tool = matches!(
         event.moment,
-        Moment::Files(_) | Moment::Command { .. } | Moment::Knows(_)
+        Moment::Files(_) | Moment::Edited(_) | Moment::Command { .. } | Moment::Knows(_)
     );
     if part > 1 || is_after_tool {
         return Reply::default();

@@ -1,5 +1,7 @@
 //! What a shell command did, as far as its words tell: which files it read or changed.
 
+mod changes;
+
 use camino::{Utf8Path, Utf8PathBuf};
 
 /// Programs that show or change the files that they are given. Their output is no report of their own.

@@ -10,6 +10,7 @@ mod log;
 mod login;
 mod manual;
 mod mcp;
+mod outdated;
 mod purge;
 mod read;
 mod review;
@@ -125,7 +126,11 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
             undo: Some(entry), ..
         } => Change::TakeBack(entry.as_str().into()),
         OnEntries::News { limit, .. } => return review::news(session, limit, terminal),
-        OnEntries::Tidy { keep, limit } => return tidy::tidy(session, &keep, limit, terminal),
+        OnEntries::Tidy {
+            since: Some(revision),
+            ..
+        } => return outdated::since(session, &revision, terminal),
+        OnEntries::Tidy { keep, limit, .. } => return tidy::tidy(session, &keep, limit, terminal),
         OnEntries::Mute { entry, file, off } => {
             return told::mute(session, &entry, file.as_deref(), off, terminal);
         }

@@ -10,6 +10,8 @@ pub(crate) enum Exit {
     Refused = 1,
     /// Wrong usage, or no project.
     Usage = 2,
+    /// `knowledge tidy --since` found notes that the changes outdate.
+    Outdated = 3,
 }
 
 impl Exit {

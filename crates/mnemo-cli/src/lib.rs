@@ -65,7 +65,7 @@ pub fn run(program: &'static str, backends: Backends) -> ExitCode {
 
 fn definition(program: &'static str) -> clap::Command {
     Cli::command().name(program).after_help(format!(
-        "Start with `{program} connect --project KEY --dry-run` in a checkout.\nExit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project."
+        "Start with `{program} connect --project KEY --dry-run` in a checkout.\nExit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project, 3 `knowledge tidy --since` found outdated notes."
     ))
 }
 

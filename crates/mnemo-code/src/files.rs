@@ -42,7 +42,7 @@ pub(crate) fn read_touched(checkout: &Checkout, path: &Utf8Path) -> Option<Touch
 }
 
 /// `path` relative to the top of the checkout or of one of its worktrees, with `/`.
-fn relative_path(checkout: &Checkout, path: &Utf8Path) -> Option<String> {
+pub(crate) fn relative_path(checkout: &Checkout, path: &Utf8Path) -> Option<String> {
     let path = resolve(path).unwrap_or_else(|_| path.to_owned());
     let below = |top: &Utf8Path| path.strip_prefix(top).ok();
     let inside = (below(checkout.worktree_top()).or_else(|| below(checkout.root())))

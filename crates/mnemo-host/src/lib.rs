@@ -18,6 +18,7 @@
 //! assert_eq!(Checkout::locate(&host).launch_dir(), "/home/ada/notes");
 //! ```
 
+mod change;
 mod checkout;
 mod clock;
 mod detach;
@@ -31,6 +32,7 @@ mod user;
 mod wording;
 
 pub use camino::{Utf8Path, Utf8PathBuf};
+pub use change::{Fate, FileChange, Hunk};
 pub use checkout::Checkout;
 pub use clock::Clock;
 pub use host::{Host, HostError};

@@ -97,6 +97,10 @@ impl Mnemo {
         Ok(mnemo)
     }
 
+    pub fn sandbox(&self) -> &Sandbox {
+        &self.sandbox
+    }
+
     pub fn checkout(&self) -> Utf8PathBuf {
         self.sandbox.checkout()
     }

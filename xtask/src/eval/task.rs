@@ -23,6 +23,8 @@ pub struct Task {
     pub folder: String,
     /// The repository and the commit.
     pub name: String,
+    pub commit: String,
+    clone: Utf8PathBuf,
     pub turn: Turn,
     /// That turn after those of the commits before it, with further files up to [`READS`].
     pub long_chat: Vec<Turn>,
@@ -46,7 +48,7 @@ pub fn prompt(text: &str) -> Value {
 }
 
 /// A clone, with an index and a work tree in the sandbox.
-struct Repository<'a> {
+pub struct Repository<'a> {
     sandbox: &'a Sandbox,
     path: Utf8PathBuf,
     folder: &'a str,
@@ -109,7 +111,7 @@ impl Task {
                 &Vec::from_iter(removed.filter(|line| body.contains(line))).join("\n"),
             ));
         }
-        let checkout = sandbox.checkout();
+        let (checkout, clone) = (sandbox.checkout(), clone.path);
         let mnemo = Mnemo::connect(binaries, sandbox, None, |memory| {
             memory.parent().map(fs::create_dir_all).transpose()?;
             fs::rename(checkout.join(folder), memory)
@@ -126,12 +128,22 @@ impl Task {
             owner,
             folder,
             name,
+            commit: commit.to_owned(),
+            clone,
             turn,
             long_chat,
             notes,
             needed,
             rewritten,
         })
+    }
+
+    pub fn repository(&self) -> Repository<'_> {
+        Repository {
+            sandbox: self.mnemo.sandbox(),
+            path: self.clone.clone(),
+            folder: &self.folder,
+        }
     }
 
     pub fn reads(&self, turn: &Turn) -> Vec<Value> {
@@ -153,7 +165,7 @@ impl Task {
 }
 
 impl Repository<'_> {
-    fn command(&self, args: &[&str]) -> std::process::Command {
+    pub fn command(&self, args: &[&str]) -> std::process::Command {
         let mut git = self.sandbox.command("git");
         git.env("GIT_INDEX_FILE", self.sandbox.root().join("index"))
             .args(["-C", self.path.as_str(), "-c", "core.quotePath=false"])
@@ -162,7 +174,7 @@ impl Repository<'_> {
         git
     }
 
-    fn git(&self, args: &[&str]) -> Result<String> {
+    pub fn git(&self, args: &[&str]) -> Result<String> {
         printed(&mut self.command(args))
     }
 
@@ -172,7 +184,7 @@ impl Repository<'_> {
             .strip_suffix(".md")
     }
 
-    fn is_code(&self, path: &str) -> bool {
+    pub fn is_code(&self, path: &str) -> bool {
         !path.is_empty() && !path.starts_with(self.folder) && !path.ends_with(".md")
     }
 

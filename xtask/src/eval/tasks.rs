@@ -246,7 +246,7 @@ fn report_costs(tasks: &[Task]) -> Result<()> {
 }
 
 /// `work` for each item and its place, on all cores.
-fn in_parallel<I: Sync, T: Send>(
+pub fn in_parallel<I: Sync, T: Send>(
     items: &[I],
     work: impl Fn(usize, &I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {

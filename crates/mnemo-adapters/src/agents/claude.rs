@@ -14,7 +14,7 @@ use crate::agent::{Adapter, Setup};
 use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::part::JsonPart;
-use crate::{Moment, MomentBuffer, Patch, Reply};
+use crate::{Moment, MomentBuffer, Patch, Reply, edits};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "claude",
@@ -106,8 +106,13 @@ pub(super) fn read<'a>(
             let name = name.unwrap_or_else(|| "general-purpose".to_owned());
             Some(buffer.delegating(name, input.text("prompt")?))
         }
-        ("PostToolUse", "Read" | "Write" | "Edit" | "MultiEdit") => {
-            buffer.files(input.text("file_path"))
+        ("PostToolUse", "Read") => buffer.files(input.text("file_path")),
+        ("PostToolUse", "Write" | "Edit" | "MultiEdit") => {
+            let response = fields.object("tool_response");
+            buffer.edited(
+                vec![edits::answered(input.text("file_path")?, &input, &response)],
+                false,
+            )
         }
         ("PostToolUse", "NotebookEdit") => buffer.files(input.text("notebook_path")),
         ("PostToolUse", "Grep") => buffer.files(input.text("path")),

@@ -13,7 +13,7 @@ use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::hooks::{self, Hooks};
 use crate::settings::Settings;
-use crate::{Error, Moment, MomentBuffer, Patch, Reply, variables};
+use crate::{Error, Moment, MomentBuffer, Patch, Reply, edits, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "codex",
@@ -49,7 +49,14 @@ fn folder(host: &Host) -> Utf8PathBuf {
 fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> Option<Moment<'a>> {
     let command = || fields.object("tool_input").text("command");
     match (event, fields.text("tool_name").as_deref()) {
-        ("PostToolUse", Some("apply_patch")) => Some(buffer.patched(&command()?)),
+        ("PostToolUse", Some("apply_patch")) => {
+            let answer = fields
+                .text("tool_response")
+                .unwrap_or_default()
+                .to_lowercase();
+            let failed = answer.contains("fail") && !answer.contains("success");
+            buffer.edited(edits::patched(&command()?), failed)
+        }
         ("PostToolUse", Some("Bash")) => Some(buffer.command(
             in_folder(fields.object("tool_input").text("workdir"), command()?),
             fields.text("tool_response").unwrap_or_default(),

@@ -12,7 +12,7 @@ use crate::files::folder_in;
 use crate::part::JsonPart;
 use crate::server::Server;
 use crate::settings::Settings;
-use crate::{Error, Moment, MomentBuffer, Patch, Reply};
+use crate::{Error, Moment, MomentBuffer, Patch, Reply, edits};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "copilot",
@@ -67,7 +67,9 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
         .as_ref()
         .and_then(|json| Fields::parse(json.as_bytes()).ok())
         .unwrap_or_else(|| fields.object("toolArgs"));
-    let output = fields.object("toolResult").text("textResultForLlm");
+    let result = fields.object("toolResult");
+    let output = result.text("textResultForLlm");
+    let failed = result.text("resultType").is_some_and(|it| it != "success");
     match (event, tool.as_str()) {
         ("sessionStart", _) => Some(buffer.start(fields)),
         ("subagentStart", _) => {
@@ -84,12 +86,16 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
             )
         }),
         ("preCompact", _) => Some(Moment::Compacting),
+        ("postToolUse", "edit" | "str_replace_editor") if args.raw("old_str").is_some() => {
+            buffer.edited(vec![edits::replaced(args.text("path")?, &args)], failed)
+        }
         ("postToolUse", "view" | "edit" | "create" | "str_replace_editor" | "grep" | "rg") => {
             buffer.files(args.text("path").into_iter().chain(args.texts("paths")))
         }
-        ("postToolUse", "apply_patch") => {
-            Some(buffer.patched(&args.text("input").or(as_text.clone())?))
-        }
+        ("postToolUse", "apply_patch") => buffer.edited(
+            edits::patched(&args.text("input").or(as_text.clone())?),
+            failed,
+        ),
         ("postToolUse", "bash" | "powershell") => {
             Some(buffer.command(args.text("command")?, output.unwrap_or_default(), None))
         }

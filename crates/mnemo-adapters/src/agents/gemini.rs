@@ -16,7 +16,7 @@ use crate::hooks::Hooks;
 use crate::own_memory::{public_text, without_heading};
 use crate::server::Server;
 use crate::settings::Settings;
-use crate::{Error, Moment, MomentBuffer, Notes, OwnMemory, Patch, Reply, variables};
+use crate::{Error, Moment, MomentBuffer, Notes, OwnMemory, Patch, Reply, edits, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "gemini",
@@ -97,8 +97,15 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
         }),
         // `auto` comes before every request, whether or not anything is compressed.
         ("PreCompress", _) => (fields.text("trigger")? == "manual").then_some(Moment::Compacting),
-        ("AfterTool", "read_file" | "write_file" | "replace") => {
-            buffer.files(input.text("file_path"))
+        ("AfterTool", "read_file") => buffer.files(input.text("file_path")),
+        ("AfterTool", "write_file" | "replace") => {
+            let response = fields.object("tool_response");
+            let before = response.object("returnDisplay").text("originalContent");
+            let change = edits::overwritten(input.text("file_path")?, before, &input);
+            buffer.edited(
+                vec![change],
+                response.raw("error").is_some_and(|it| it != "null"),
+            )
         }
         ("AfterTool", "read_many_files") => buffer.files(input.texts("include")),
         ("AfterTool", "grep_search") => buffer.files(input.text("dir_path")),

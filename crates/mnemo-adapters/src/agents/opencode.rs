@@ -10,7 +10,7 @@ use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::settings::Settings;
-use crate::{Error, Moment, MomentBuffer, Patch, Reply};
+use crate::{Error, Moment, MomentBuffer, Patch, Reply, edits};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
     name: "opencode",
@@ -44,9 +44,12 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
     match (event, tool.as_str()) {
         ("start", _) => Some(buffer.start(fields)),
         ("prompt", _) => fields.text("prompt").map(|prompt| buffer.prompt(prompt)),
-        ("tool", "read" | "edit" | "write" | "multiedit") => buffer.files(args.text("filePath")),
+        ("tool", "read") => buffer.files(args.text("filePath")),
+        ("tool", "edit" | "write" | "multiedit") => {
+            buffer.edited(vec![edits::replaced(args.text("filePath")?, &args)], false)
+        }
         ("tool", "grep") => buffer.files(args.text("path")),
-        ("tool", "apply_patch") => Some(buffer.patched(&args.text("patchText")?)),
+        ("tool", "apply_patch") => buffer.edited(edits::patched(&args.text("patchText")?), false),
         ("tool", "bash") => Some(buffer.command(
             in_folder(args.text("workdir"), args.text("command")?),
             fields.text("output").unwrap_or_default(),

@@ -62,6 +62,8 @@ pub(super) struct Chooser<'a> {
     now: Timestamp,
     notes: Vec<Note>,
     weighed: Vec<Weighing>,
+    /// What the moment has told already.
+    pub(super) taken: usize,
 }
 
 impl<'a> Chooser<'a> {
@@ -78,6 +80,7 @@ impl<'a> Chooser<'a> {
             now,
             notes: Vec::new(),
             weighed: Vec::new(),
+            taken: 0,
         }
     }
 
@@ -110,7 +113,7 @@ impl<'a> Chooser<'a> {
                     self.add(note, weighing);
                     break;
                 }
-                if !self.notes.is_empty() {
+                if self.units() > 0 {
                     return;
                 }
                 passages.pop();
@@ -252,7 +255,12 @@ impl<'a> Chooser<'a> {
     }
 
     fn units(&self) -> usize {
-        self.notes.iter().map(|note| units(&note.text)).sum()
+        self.taken
+            + self
+                .notes
+                .iter()
+                .map(|note| units(&note.text))
+                .sum::<usize>()
     }
 }
 

@@ -54,6 +54,8 @@ pub enum Occasion {
     Prompt,
     /// The agent touched a file.
     File,
+    /// The agent changed, moved or deleted a file that entries state something about.
+    Edit,
     /// A command failed, or may have.
     Error,
     /// The agent was reminded to file the user's correction.
@@ -95,6 +97,8 @@ pub enum Verdict {
     Told,
     /// The context was told that it has changed.
     Corrected,
+    /// The agent was asked to correct it.
+    Outdated,
     /// Its chance was too low.
     BelowBar,
     /// The brief has those lines.

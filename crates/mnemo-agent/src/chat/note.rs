@@ -138,14 +138,14 @@ fn warns(line: &str) -> bool {
 }
 
 /// The mark in front of each line keeps it from passing for an entry's own.
-fn quoting(head: String, lines: &[String]) -> String {
+pub(super) fn quoting(head: String, lines: &[String]) -> String {
     lines
         .iter()
         .fold(format!("- {head}"), |text, line| text + "\n  >" + line)
 }
 
 /// The lines of `passages` in the text's order, each under its heading, with `…` for what is left out.
-fn excerpt(text: &str, passages: &[Passage]) -> Vec<String> {
+pub(super) fn excerpt(text: &str, passages: &[Passage]) -> Vec<String> {
     let mut passages = passages.to_vec();
     passages.sort_by_key(|passage| passage.range.start);
     let (mut shown, mut end) = (String::new(), 0);

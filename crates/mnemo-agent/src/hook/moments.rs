@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::{Agent, Event, Moment, Reply, StartSource};
 use mnemo_entry::ProjectKey;
-use mnemo_host::Host;
+use mnemo_host::{Fate, FileChange, Host};
 use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::Memory;
 
@@ -106,6 +106,7 @@ impl Hook<'_> {
             Moment::Compacting => self.chat.lose_brief().map(|()| Reply::default()),
             Moment::Prompt(prompt) => self.on_prompt(prompt),
             Moment::Files(paths) => self.on_files(paths),
+            Moment::Edited(changes) => self.on_edited(changes),
             Moment::Command {
                 line,
                 output,
@@ -236,6 +237,17 @@ impl Hook<'_> {
         let paths = paths.iter().map(|path| self.folder().join(path));
         let files = Vec::from_iter(paths.filter(|path| !path.is_dir()));
         self.tell(Moment::Files(&files))
+    }
+
+    fn on_edited(&self, changes: &[FileChange]) -> Result<Reply, Error> {
+        let mut changes = changes.to_vec();
+        for change in &mut changes {
+            change.path = self.folder().join(&change.path);
+            if let Fate::Moved(target) = &mut change.fate {
+                *target = self.folder().join(&*target);
+            }
+        }
+        self.tell(Moment::Edited(&changes))
     }
 
     fn before_write(&self, path: &Utf8Path) -> Reply {

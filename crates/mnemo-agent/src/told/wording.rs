@@ -12,6 +12,7 @@ pub(super) fn occasion(occasion: Occasion, file: Option<&str>) -> String {
         Occasion::Resume => "the changes to the brief, at a resume".to_owned(),
         Occasion::Prompt => "a prompt".to_owned(),
         Occasion::File => format!("the file {}", file.unwrap_or_default()),
+        Occasion::Edit => format!("a change to {}", file.unwrap_or_default()),
         Occasion::Error => "a command's output".to_owned(),
         Occasion::Reminder => "a reminder to file the user's correction".to_owned(),
         Occasion::Earlier => "earlier moments, which the log no longer has".to_owned(),
@@ -33,6 +34,10 @@ pub(super) fn why(weighing: &Weighing, scorer: &Scorer) -> String {
         Verdict::Told if reasons.is_empty() => "told: several weak signs added up".to_owned(),
         Verdict::Told => format!("told: {reasons}"),
         Verdict::Corrected => "corrected: it had changed since the chat was told it".to_owned(),
+        Verdict::Outdated => {
+            "outdated: it states what the change took away, and the agent was asked to correct it"
+                .to_owned()
+        }
         Verdict::BelowBar => {
             let though = if reasons.is_empty() { "" } else { ", though " };
             format!("below the bar: a chance of {chance:.1}% against {bar:.1}%{though}{reasons}")

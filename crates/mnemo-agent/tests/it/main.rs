@@ -3,6 +3,7 @@
 mod brief;
 mod chat;
 mod hook;
+mod outdated;
 mod passages;
 mod recall;
 mod told;

@@ -124,6 +124,9 @@ pub(crate) enum OnEntries {
         /// Say that these are still true and wanted, which clears their flags for the team
         #[arg(long, visible_alias = "still-true", value_name = "ENTRY", num_args = 1..)]
         keep: Vec<String>,
+        /// List only the notes that the changes since the merge base with REV outdate, uncommitted ones too; exits with 3 if there are any
+        #[arg(long, value_name = "REV", conflicts_with_all = ["keep", "limit"])]
+        since: Option<String>,
         /// Show at most this many; 20 unless given, and all with --json
         #[arg(long, value_name = "N", conflicts_with = "keep")]
         limit: Option<usize>,

@@ -22,7 +22,7 @@ pub(super) fn completions(shell: clap_complete::Shell, terminal: &mut Terminal) 
 /// Writes the man pages into `folder`; without one, prints the reference in Markdown.
 pub(super) fn manual(folder: Option<&Utf8Path>, terminal: &mut Terminal) -> Outcome {
     let Some(folder) = folder else {
-        terminal.text("# Commands\n\n<!-- Generated: cargo run -q -p mnemo-cli -- manual > docs/reference/commands.md -->\n\nEvery command takes `--json` and `-v`. Exit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project.");
+        terminal.text("# Commands\n\n<!-- Generated: cargo run -q -p mnemo-cli -- manual > docs/reference/commands.md -->\n\nEvery command takes `--json` and `-v`. Exit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project, 3 `knowledge tidy --since` found outdated notes.");
         reference(
             &definition(terminal.program),
             terminal.program,

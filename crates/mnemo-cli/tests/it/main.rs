@@ -57,6 +57,7 @@ mod odd_inputs;
 mod one_answer;
 #[cfg(unix)]
 mod out_of_git;
+mod outdated;
 mod private_matters;
 mod profiles;
 mod properties;

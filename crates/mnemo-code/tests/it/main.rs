@@ -2,6 +2,7 @@
 
 mod branches;
 mod drift;
+mod edits;
 mod files;
 mod partial;
 mod past_paths;

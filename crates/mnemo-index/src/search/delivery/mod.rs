@@ -3,6 +3,7 @@
 mod failure;
 mod file;
 mod filler;
+mod holding;
 mod offer;
 mod prompt;
 mod scorer;
@@ -34,6 +35,13 @@ pub enum Cue<'a> {
         /// How many of the checkout's files each of the [ambiguous anchors](crate::Index::ambiguous_anchors) fits.
         counts: &'a PathCounts,
     },
+    /// The code has lost these words. The entries that hold the rarest of them come whole, for the caller to read.
+    Removed {
+        /// The words, each with its weight.
+        words: &'a [(String, f64)],
+        /// How many entries are wanted.
+        most: usize,
+    },
     /// A command reported an error.
     Failure {
         /// The command.
@@ -53,6 +61,7 @@ pub(crate) fn offers(db: &Corpus<'_>, cue: Cue<'_>, filter: &Filter) -> Result<O
             topic,
             counts,
         } => file::offers(db, files, topic, counts, filter)?,
+        Cue::Removed { words, most } => holding::offers(db, words, most, filter)?,
         Cue::Failure {
             command,
             output,

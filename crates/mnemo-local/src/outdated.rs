@@ -1,0 +1,207 @@
+//! The passages that a change to the code makes false: for the agent that made it, and for a range of commits.
+
+use std::time::Duration;
+
+use mnemo_code::{Edits, Loss, LossKind, Removal, Statement};
+use mnemo_entry::passages::{Passage, passages};
+use mnemo_host::FileChange;
+use mnemo_index::{Cue, Filter, Offer, Row};
+use mnemo_orchestrator::{Error as CommandError, Memory};
+use serde::Serialize;
+
+use crate::{Error, Local, Session};
+
+/// How long git may take, and how many entries are read for each changed file: after an edit, and for a range.
+const EDIT_TIME: Duration = Duration::from_secs(1);
+const EDIT_ENTRIES: usize = 24;
+const RANGE_TIME: Duration = Duration::from_secs(600);
+const RANGE_ENTRIES: usize = 200;
+/// How many of an edit's files are looked at.
+const EDIT_FILES: usize = 32;
+
+/// An entry that states something which a change has taken away.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Outdated {
+    /// The entry.
+    pub entry: Row,
+    /// Its whole text.
+    #[serde(skip)]
+    pub text: String,
+    /// The passages that state it. There is at least one.
+    pub passages: Vec<OutdatedPassage>,
+}
+
+/// A passage of an [`Outdated`] entry.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct OutdatedPassage {
+    /// Where it stands in the entry's text.
+    #[serde(skip)]
+    pub place: Passage,
+    /// What it says.
+    pub text: String,
+    /// What has changed.
+    pub changes: Vec<Loss>,
+}
+
+/// What a range of commits has outdated.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct OutdatedSince {
+    /// The commit that the work tree was compared with.
+    pub base: String,
+    /// The entries, each once.
+    pub outdated: Vec<Outdated>,
+}
+
+/// What one entry states of one file's losses.
+struct Candidate {
+    file: String,
+    row: Row,
+    text: String,
+    statements: Vec<Statement>,
+}
+
+impl Session {
+    /// The entries that this checkout has outdated since its merge base with `revision`. Uncommitted changes to tracked files count.
+    pub fn outdated_since(&self, revision: &str) -> Result<OutdatedSince, Error> {
+        let (local, memory) = (self.local(), self.memory());
+        let edits = Edits::new(local.host(), local.checkout(), RANGE_TIME);
+        let (base, changes) = edits
+            .since(revision)
+            .map_err(|error| CommandError::invalid(error.problem, error.fix))?;
+        memory.refresh()?;
+        let removals = edits.removals_in_range(&changes);
+        let outdated = find(&edits, &removals, memory, &memory.filter(), RANGE_ENTRIES)?;
+        Ok(OutdatedSince { base, outdated })
+    }
+}
+
+impl Local {
+    /// The entries that pass `filter` and that these changes, which were just made, have outdated. Paths are absolute.
+    pub fn outdated_by(
+        &self,
+        memory: &Memory,
+        changes: &[FileChange],
+        filter: &Filter,
+    ) -> Result<Vec<Outdated>, Error> {
+        let edits = Edits::new(self.host(), self.checkout(), EDIT_TIME);
+        // A checkout may hold the home folder, and so the wiki's own pages.
+        let code = changes
+            .iter()
+            .filter(|it| !it.path.starts_with(self.data().root()));
+        let mut removals = edits.removals(&Vec::from_iter(code.take(EDIT_FILES).cloned()));
+        removals.truncate(EDIT_FILES);
+        find(&edits, &removals, memory, filter, EDIT_ENTRIES)
+    }
+}
+
+fn find(
+    edits: &Edits<'_>,
+    removals: &[Removal],
+    memory: &Memory,
+    filter: &Filter,
+    most: usize,
+) -> Result<Vec<Outdated>, Error> {
+    let mut candidates = Vec::new();
+    for removal in removals {
+        let words = &removal.search_words();
+        let offers = memory.offers(Cue::Removed { words, most }, filter, |_| true)?;
+        candidates.extend(offers.entries.into_iter().map(|offer| read(removal, offer)));
+        candidates.retain(|it| !it.statements.is_empty());
+    }
+    edits.confirm(&mut Vec::from_iter(
+        candidates.iter_mut().map(|it| &mut it.statements),
+    ));
+    candidates.retain(|it| !it.statements.is_empty());
+    let mut outdated = Vec::new();
+    for of_file in candidates.chunk_by(|one, other| one.file == other.file) {
+        let sure = Vec::from_iter(
+            of_file
+                .iter()
+                .filter(|it| it.statements.iter().any(is_sure)),
+        );
+        // Shared wording is a weak sign, so it names only the note that has most of it.
+        let shared = |it: &&Candidate| {
+            it.statements
+                .iter()
+                .map(|it| it.loss.old.len())
+                .sum::<usize>()
+        };
+        let likeliest = of_file
+            .iter()
+            .rev()
+            .max_by_key(shared)
+            .filter(|_| sure.is_empty());
+        for candidate in sure.into_iter().chain(likeliest) {
+            add(&mut outdated, candidate);
+        }
+    }
+    Ok(outdated)
+}
+
+fn read(
+    removal: &Removal,
+    Offer {
+        row, text, about, ..
+    }: Offer,
+) -> Candidate {
+    let mut statements = removal.stated_in(&text, &format!("{}\n{about}", row.title));
+    if statements.is_empty() {
+        // A short note may have its fact in the title. If the text has the new one, it was corrected.
+        statements = removal.stated_in(&row.title, &text);
+        statements.retain(|it| {
+            is_sure(it) && it.loss.new.as_ref().is_some_and(|new| !text.contains(new))
+        });
+        statements.iter_mut().for_each(|it| it.at = 0);
+    }
+    Candidate {
+        file: removal.file().to_owned(),
+        row,
+        text,
+        statements,
+    }
+}
+
+fn is_sure(statement: &Statement) -> bool {
+    statement.loss.kind != LossKind::Wording
+}
+
+fn add(all: &mut Vec<Outdated>, found: &Candidate) {
+    let at = all
+        .iter()
+        .position(|it| it.entry.id == found.row.id)
+        .unwrap_or_else(|| {
+            all.push(Outdated {
+                entry: found.row.clone(),
+                text: found.text.clone(),
+                passages: Vec::new(),
+            });
+            all.len() - 1
+        });
+    let (known, has_sure) = (&mut all[at].passages, found.statements.iter().any(is_sure));
+    for place in passages(&found.text) {
+        let within = |it: &&Statement| (place.range.start..place.range.end.max(1)).contains(&it.at);
+        for statement in found
+            .statements
+            .iter()
+            .filter(within)
+            .filter(|it| is_sure(it) || !has_sure)
+        {
+            match known.iter_mut().find(|it| it.place == place) {
+                Some(passage)
+                    if passage
+                        .changes
+                        .iter()
+                        .any(|it| it.old == statement.loss.old) => {}
+                Some(passage) => passage.changes.push(statement.loss.clone()),
+                None => known.push(OutdatedPassage {
+                    place: place.clone(),
+                    text: found.text[place.range.clone()].trim().to_owned(),
+                    changes: vec![statement.loss.clone()],
+                }),
+            }
+        }
+    }
+}
