@@ -25,6 +25,8 @@ use crate::files::relative_path;
 
 /// A larger file is generated, and counts by its path alone.
 const FILE_BYTES: u64 = 1 << 20;
+/// How many files of one tool's change are looked at.
+const MOST_FILES: usize = 32;
 
 /// Questions about changes that were made to one checkout.
 pub struct Edits<'a> {
@@ -55,7 +57,7 @@ impl<'a> Edits<'a> {
     /// does not bear out, gives nothing.
     pub fn removals(&self, changes: &[FileChange]) -> Vec<Removal> {
         let mut removals = Vec::new();
-        for change in changes {
+        for change in changes.iter().take(MOST_FILES) {
             let Some((top, path)) = self.locate(&change.path) else {
                 continue;
             };
@@ -66,7 +68,12 @@ impl<'a> Edits<'a> {
                 true => repository.diff("HEAD", &[&path]).unwrap_or_default(),
                 false => Vec::new(),
             };
-            removals.extend(known.iter().filter_map(|it| self.removal(it)));
+            removals.extend(
+                known
+                    .iter()
+                    .take(MOST_FILES)
+                    .filter_map(|it| self.removal(it)),
+            );
             let is_news = match change.fate {
                 Fate::Edited => true,
                 Fate::Unknown => false,
@@ -77,6 +84,7 @@ impl<'a> Edits<'a> {
                 removals.extend(self.removal(change));
             }
         }
+        removals.truncate(MOST_FILES);
         removals
     }
 

@@ -16,8 +16,6 @@ const EDIT_TIME: Duration = Duration::from_secs(1);
 const EDIT_ENTRIES: usize = 24;
 const RANGE_TIME: Duration = Duration::from_secs(600);
 const RANGE_ENTRIES: usize = 200;
-/// How many of an edit's files are looked at.
-const EDIT_FILES: usize = 32;
 
 /// An entry that states something which a change has taken away.
 #[derive(Debug, Clone, Serialize)]
@@ -91,8 +89,7 @@ impl Local {
         let code = changes
             .iter()
             .filter(|it| !it.path.starts_with(self.data().root()));
-        let mut removals = edits.removals(&Vec::from_iter(code.take(EDIT_FILES).cloned()));
-        removals.truncate(EDIT_FILES);
+        let removals = edits.removals(&Vec::from_iter(code.cloned()));
         find(&edits, &removals, memory, filter, EDIT_ENTRIES)
     }
 }

@@ -3,8 +3,7 @@
 use mnemo_code::LossKind;
 use mnemo_entry::EntryId;
 use mnemo_host::FileChange;
-use mnemo_local::Error;
-use mnemo_local::json::outdated::{Outdated, OutdatedPassage};
+use mnemo_local::{Error, Outdated, OutdatedPassage};
 
 use super::Chat;
 use super::log::{Event, Occasion, Verdict, Weighing};

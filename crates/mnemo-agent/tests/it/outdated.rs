@@ -41,7 +41,7 @@ fn a_passage_comes_once_a_context_even_if_the_chat_has_it() {
         "Edit",
         json!({"file_path": "src/up.py", "old_string": OLD, "new_string": NEW}),
     );
-    context(&sandbox, start());
+    crate::chat::reply(&sandbox, start());
     context(
         &sandbox,
         crate::chat::prompt("What is MAX_RETRIES for uploads?"),

@@ -85,7 +85,12 @@ impl<'a> Reader<'a> {
                 let sentence = self.sentence(at);
                 let knows = new.as_deref().is_some_and(|new| {
                     let name = file_name(new);
-                    sentence.contains(if old.contains(name) { new } else { name })
+                    let is_telling = name.contains('.') && !old.contains(name);
+                    let mut paths = sentence.split(|letter| !is_part(letter));
+                    paths.any(|it| {
+                        it.trim_start_matches("./").starts_with(new)
+                            || (is_telling && it.contains(name))
+                    })
                 });
                 if !knows {
                     self.add(at, loss, Doubt::Namesake(cited.to_owned()));

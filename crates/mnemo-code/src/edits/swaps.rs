@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::words::{is_comment, is_name, number, offset, parts, words};
+use super::words::{defines, is_comment, is_name, number, offset, parts, words};
 
 /// How many added lines with the same first word are compared with a removed one.
 const MOST_RIVALS: usize = 32;
@@ -81,7 +81,8 @@ fn swap(line: &str, words: &[&str], place: usize, new: &str, new_line: &str) -> 
     let (before, rest) = line.split_at(offset(line, old));
     let is_assigned = before.contains(['=', ':'])
         && (before.ends_with(['"', '\'', '=']) || before.trim_end().ends_with(['=', ':']))
-        && !rest[old.len()..].starts_with(['(', '.', '[']);
+        && !rest[old.len()..].starts_with(['(', '.', '['])
+        && !defines(line, old);
     let is_key = |word: &&str| number(word).is_none() && (is_name(word) || !parts(word).is_empty());
     let mut keys = Vec::from_iter(words[first..place].iter().copied().rev().filter(is_key));
     // In `TIMEOUT = Duration::from_secs(30)`, what is assigned to says most.
