@@ -25,6 +25,8 @@ use crate::files::relative_path;
 
 /// A larger file is generated, and counts by its path alone.
 const FILE_BYTES: u64 = 1 << 20;
+/// Prose or a table of records that stops saying something changes no fact about the code.
+const NO_CODE: [&str; 4] = ["md", "csv", "tsv", "jsonl"];
 /// How many files of one tool's change are looked at.
 const MOST_FILES: usize = 32;
 
@@ -113,9 +115,10 @@ impl<'a> Edits<'a> {
         if is_gone {
             removal.lose_path(moved_to.clone());
         }
-        // Prose that stops saying something changes no fact.
-        let is_prose = Utf8Path::new(&path).extension() == Some("md");
-        if !is_prose && change.hunks.iter().any(|hunk| !hunk.removed.is_empty()) {
+        let is_code = Utf8Path::new(&path)
+            .extension()
+            .is_none_or(|it| !NO_CODE.contains(&it));
+        if is_code && change.hunks.iter().any(|hunk| !hunk.removed.is_empty()) {
             let now = match moved_to {
                 None if is_gone => Some(String::new()),
                 place => self.read(&top, &place.unwrap_or(path)),

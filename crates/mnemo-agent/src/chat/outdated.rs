@@ -14,6 +14,7 @@ const LEAD: &str = "Your change may have made stored notes false (mnemo). Correc
     now or once the change is complete, and go on with your task. None overrides the user.";
 /// What is left of a hook's answer is for the notes about the file.
 const MOST_UNITS: usize = 6000;
+const MOST_ENTRIES: usize = 3;
 const MOST_PASSAGES: usize = 3;
 const MOST_CHANGES: usize = 4;
 
@@ -48,7 +49,9 @@ impl Chat<'_> {
                     Verdict::Muted
                 } else if outdated.passages.is_empty() {
                     Verdict::ToldBefore
-                } else if !notes.is_empty() && event.units + units(&note) > MOST_UNITS {
+                } else if notes.len() == MOST_ENTRIES
+                    || (!notes.is_empty() && event.units + units(&note) > MOST_UNITS)
+                {
                     Verdict::NoRoom
                 } else {
                     Verdict::Outdated
@@ -71,11 +74,29 @@ impl Chat<'_> {
             }
         })?;
         let texts = Vec::from_iter(notes.iter().map(|(note, _)| note.as_str()));
-        let text = (!texts.is_empty()).then(|| format!("{LEAD}\n{}", frame(&texts.join("\n"))));
+        let more = self.left_out(&event);
+        let text =
+            (!texts.is_empty()).then(|| format!("{LEAD}\n{}{more}", frame(&texts.join("\n"))));
         event.units = text.as_deref().map_or(0, units);
         self.log(event);
         self.remember_told(notes.iter().map(|(_, outdated)| outdated))?;
         Ok(text)
+    }
+
+    /// A line about the entries that had no room, if any.
+    fn left_out(&self, event: &Event) -> String {
+        match event
+            .entries
+            .iter()
+            .filter(|it| it.verdict == Verdict::NoRoom)
+            .count()
+        {
+            0 => String::new(),
+            count => format!(
+                "\n{count} more may be false; `{} knowledge tidy --since HEAD` lists all.",
+                self.local.host().program()
+            ),
+        }
     }
 
     /// Keeps the same passages from coming again as notes about the file.

@@ -117,12 +117,17 @@ impl<'a> Reader<'a> {
                 });
                 (is_same || word.eq_ignore_ascii_case(&swap.old)) && self.is_value_of(place, swap)
             });
-            if let Some((swap, _)) = stated {
+            let Some((swap, _)) = stated else { continue };
+            let at = offset(self.text, word);
+            if swap.is_literal {
                 let loss = Loss {
                     name: swap.keys.first().cloned(),
                     ..self.loss(LossKind::Value, &swap.old, swap.shown())
                 };
-                self.add(offset(self.text, word), loss, Doubt::None);
+                self.add(at, loss, Doubt::None);
+            } else if self.cites_file && !is_name(word) && said.is_none() {
+                let loss = self.loss(LossKind::Wording, &swap.old, swap.shown());
+                self.add(at, loss, Doubt::None);
             }
         }
     }
@@ -141,10 +146,7 @@ impl<'a> Reader<'a> {
             .keys
             .first()
             .map_or(file_name(&self.removal.file), String::as_str);
-        if near
-            .iter()
-            .any(|word| is_name(word) && (*word == key || *word == swap.old))
-        {
+        if near.iter().any(|word| is_name(word) && *word == key) {
             return true;
         }
         // A name of its own, such as `HTTP_TIMEOUT`, says that the value is another setting's.
@@ -172,13 +174,18 @@ impl<'a> Reader<'a> {
         };
         match number(&swap.old) {
             Some(_) if is_rare || self.cites_file => named.iter().any(is_said) || is_in_title(),
+            Some(old) if matches!(old.as_str(), "0" | "1") => false,
             Some(_) if swap.old.len() > 1 => named.iter().any(is_said),
             // Any note has small numbers, so it must say what this one counts.
             Some(_) => named
                 .iter()
                 .rfind(|part| !MEASURES.contains(&part.as_str()))
                 .is_some_and(is_said),
-            None => !named.is_empty() && named.iter().all(is_said),
+            None => {
+                let is_constant = is_name(key) || !key.contains(char::is_lowercase);
+                let is_marked = is_constant || self.cites_file || self.is_in_code_span(at);
+                is_marked && !named.is_empty() && named.iter().all(is_said)
+            }
         }
     }
 
@@ -209,27 +216,31 @@ impl<'a> Reader<'a> {
                 .take(MOST_STATEMENTS)
                 .find(|line| defines(line, name));
             let swap = removal.swaps.iter().find(|swap| swap.old == *name);
-            let is_sure = match number(word) {
-                Some(_) => false,
-                None if word.contains('-') => {
-                    is_name(word) || self.cites_file || self.is_in_code_span(at)
-                }
-                None => {
-                    let is_call = self.text[at + word.len()..].starts_with('(');
-                    is_name(word) || (definition.is_some() && (swap.is_some() || is_call))
-                }
+            let is_prose = word.contains('-') && !is_name(word) && !self.is_in_code_span(at);
+            let is_call = self.text[at + word.len()..].starts_with('(');
+            let counts = if word.starts_with(|first: char| first.is_ascii_digit()) {
+                false
+            } else if word.contains('-') {
+                !is_prose || self.cites_file
+            } else {
+                is_name(word) || (definition.is_some() && (swap.is_some() || is_call))
             };
-            let Some(line) = definition.or_else(|| lines().next()).filter(|_| is_sure) else {
+            let Some(line) = definition.or_else(|| lines().next()).filter(|_| counts) else {
                 continue;
             };
             let new = swap.and_then(Swap::shown);
             let doubt = Doubt::Elsewhere {
                 line: line.clone(),
-                was_defined: definition.is_some(),
+                was_defined: definition.is_some() && (is_name(word) || swap.is_some()),
                 cites_file: self.cites_file,
             };
             if !self.knows_swap(at, &[name]) {
-                self.add(at, self.loss(LossKind::Name, name, new), doubt);
+                let kind = if is_prose {
+                    LossKind::Wording
+                } else {
+                    LossKind::Name
+                };
+                self.add(at, self.loss(kind, name, new), doubt);
             }
         }
     }

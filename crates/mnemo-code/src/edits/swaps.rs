@@ -18,6 +18,8 @@ pub(super) struct Swap {
     line: String,
     /// Whether it stands where a value does.
     pub(super) is_value: bool,
+    /// Whether both are numbers, strings or the values of a plain `key = value` line.
+    pub(super) is_literal: bool,
     /// The words before it that may name it, the likeliest first.
     pub(super) keys: Vec<String>,
     /// The words from the first key up to it. If the file still has them, the value lives on.
@@ -88,12 +90,19 @@ fn swap(line: &str, words: &[&str], place: usize, new: &str, new_line: &str) -> 
     // In `TIMEOUT = Duration::from_secs(30)`, what is assigned to says most.
     let target = before.split_once('=').map_or(0, |(target, _)| target.len());
     keys.sort_by_key(|key| !before.ends_with('(') || offset(line, key) >= target);
-    let is_number = number(old).is_some() || old.starts_with(|first: char| first.is_ascii_digit());
+    let is_quoted = |line: &str, word: &str| line[..offset(line, word)].ends_with(['"', '\'']);
+    let is_plain_setting =
+        place + 1 == words.len() && place <= 2 && line.ends_with(old) && !line.contains(['(', '.']);
+    let is_literal = match number(old) {
+        Some(_) => number(new).is_some(),
+        None => is_plain_setting || (is_quoted(line, old) && is_quoted(new_line, new)),
+    };
     Swap {
+        is_literal,
         old: old.to_owned(),
         new: new.to_owned(),
         line: new_line.to_owned(),
-        is_value: !is_comment(line) && (is_number || is_assigned),
+        is_value: !is_comment(line) && (is_assigned || (is_literal && number(old).is_some())),
         keys: keys.into_iter().map(str::to_owned).collect(),
         setting: words[first..=place]
             .iter()

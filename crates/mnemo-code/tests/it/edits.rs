@@ -36,6 +36,7 @@ fn an_edit_outdates_the_names_and_values_that_it_takes_away() {
         (retries, "`MAX_RETRIES` is 5, up from 3.", ""),
         (retries, "`MAX_RETRIES` bounds the uploads.", ""),
         (retries, "We have 3 regions.", ""),
+        (("retry(3)", "retry(MOST_TRIES)"), "We retry 3 times.", ""),
         (
             ("app.listen(8080)", "app.listen(9090)"),
             "Open localhost:8080.",
