@@ -9,6 +9,8 @@ use super::loss::{Doubt, LossKind, Statement};
 use super::statements::ends_in;
 use super::words::{defines, words};
 
+const FEW_USES: usize = 3;
+
 /// Drops the statements about this worktree that it still bears out.
 pub(super) fn confirm(repository: &Repository<'_>, statements: &mut [&mut Vec<Statement>]) {
     let (mut texts, mut cited) = (BTreeSet::new(), BTreeSet::new());
@@ -58,8 +60,9 @@ fn holds(statement: &mut Statement, lines: Option<&[String]>, paths: &[String]) 
                 .filter(|it| it.contains(name) && words(it).contains(&name));
             let uses = Vec::from_iter(uses);
             let is_defined = uses.iter().any(|it| defines(it, name));
-            // Halfway through a rename, the callers still have the old name.
-            let was_renamed = *was_defined || statement.loss.new.is_some();
+            // Halfway through a rename, the callers still have the old name. A library's name has no definition either, but many uses.
+            let was_renamed =
+                *was_defined || (statement.loss.new.is_some() && uses.len() <= FEW_USES);
             if uses.is_empty() || (was_renamed && !is_defined) {
                 return true;
             }
