@@ -119,7 +119,7 @@ pub(crate) enum OnEntries {
         #[arg(long, value_name = "ENTRY")]
         undo: Option<String>,
     },
-    /// List the entries that need a look: stale, clashing, private, duplicate, finished diary, never used
+    /// List the entries that need a look: stale, clashing, private, duplicate, unenforced, finished diary, never used
     Tidy {
         /// Say that these are still true and wanted, which clears their flags for the team
         #[arg(long, visible_alias = "still-true", value_name = "ENTRY", num_args = 1..)]
@@ -262,6 +262,9 @@ pub(crate) struct Content {
     /// The files that it is about, from the top of the checkout. A chat that touches one is given the entry
     #[arg(long, value_name = "GLOB,...")]
     pub(crate) paths: Vec<String>,
+    /// Shell commands that it stops once in a chat, such as "npm install *". Without any, an agreement stops what it forbids in backticks; "none" switches that off
+    #[arg(long, value_name = "PATTERN", alias = "command")]
+    pub(crate) commands: Vec<String>,
     /// An entry whose place it takes
     #[arg(long, value_name = "ENTRY")]
     pub(crate) supersedes: Vec<String>,
@@ -295,6 +298,9 @@ pub(crate) struct EditArgs {
     /// The files that it is about; "" removes them
     #[arg(long, value_name = "GLOB,...")]
     pub(crate) paths: Option<Vec<String>>,
+    /// All the shell commands that it stops; "" removes them, and "none" also those that follow from its words
+    #[arg(long, value_name = "PATTERN", alias = "command")]
+    pub(crate) commands: Option<Vec<String>>,
     /// The new body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,

@@ -48,10 +48,11 @@ pub(super) fn edit(args: EditArgs) -> Result<Command, Failure> {
     (edit.title, edit.description, edit.entry_type) =
         (args.title, args.description, args.entry_type);
     (edit.kind, edit.paths, edit.share) = (args.kind, args.paths, args.share);
+    edit.commands = args.commands;
     if edit == Edit::default() {
         return Err(Failure::usage(
             "there is nothing to change",
-            "pipe a new body in, or pass --title, --description, --type, --kind, --paths, --body or --replace",
+            "pipe a new body in, or pass --title, --description, --type, --kind, --paths, --commands, --body or --replace",
         ));
     }
     (edit.revision, edit.allowed_lines) = (args.revision, args.allow_secret);
@@ -72,5 +73,6 @@ pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, 
     new.supersedes = content.supersedes.iter().map(Into::into).collect();
     (new.name, new.allowed_lines) = (content.name, content.allow_secret);
     (new.agent, new.kind, new.paths) = (content.agent, content.kind, content.paths);
+    new.commands = content.commands;
     Ok(new)
 }
