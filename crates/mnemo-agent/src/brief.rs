@@ -37,14 +37,14 @@ pub fn brief(local: &Local, memory: &Memory, audience: &Audience) -> Result<Brie
     Ok(checked(local, &recipe, None, Access::Write)?.0)
 }
 
-/// Like [`brief`], and keeps nothing of its checks against the code.
+/// Like [`brief`], for a caller who has checked the entries against the code and has their `drift`. It keeps nothing.
 pub fn brief_untouched(
     local: &Local,
     memory: &Memory,
     audience: &Audience,
+    drift: &std::collections::BTreeMap<mnemo_entry::EntryId, Vec<mnemo_entry::Drift>>,
 ) -> Result<Brief, Error> {
-    let recipe = recipe(local, memory, audience, &[])?;
-    Ok(checked(local, &recipe, None, Access::Untouched)?.0)
+    recipe(local, memory, audience, &[])?.compose(&Desk::read(local, memory), drift)
 }
 
 /// The brief with a hook's own `notices`. It is stored, and given again until anything that it is made from changes.

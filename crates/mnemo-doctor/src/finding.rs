@@ -124,6 +124,10 @@ codes! {
     UnassignedNotes = "unassigned-notes", Warning;
     /// The data folder is in a container's own files, and Claude Code's config folder may outlast them.
     DataInContainer = "data-in-container", Warning;
+    /// The checkout lacks the files or the history to check some entries against.
+    NotChecked = "not-checked", Note;
+    /// Time ran out before every entry was checked against the code.
+    CheckCutShort = "check-cut-short", Warning;
 }
 
 impl fmt::Display for Code {

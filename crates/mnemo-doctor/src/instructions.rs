@@ -39,6 +39,22 @@ impl Inspection {
             self.surface(kind, &file.path, loads, cost(&text), 1);
             for import in path_imports(&self.site.host, &self.site.checkout, &file.path) {
                 if import.state == ImportState::Missing {
+                    if mnemo_code::is_left_out(&self.site.host, &self.site.checkout, &import.path) {
+                        let message = report_line!(
+                            "it imports {}, which is not checked out here",
+                            import.path
+                        );
+                        let fix = Fix::by_hand(
+                            "to have chats load it, add it to the sparse checkout, or check its submodule out",
+                        );
+                        self.report(Finding::new(
+                            Code::DanglingImport,
+                            import.importer,
+                            message,
+                            fix,
+                        ));
+                        continue;
+                    }
                     let message = report_line!("it imports {}, which is not there", import.path);
                     let fix = Fix::by_hand("correct the path, or remove the import");
                     self.report(Finding::new(

@@ -1,6 +1,6 @@
 //! The wiki and the personal space: what they cost, and what is rotting in them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use mnemo_agent::Audience;
 use mnemo_entry::Drift;
@@ -57,10 +57,15 @@ impl Inspection {
         self.conflicts(&entries);
         self.ignored_commands(&entries);
         self.duplicates(&memory, &entries);
-        self.gone_files(local, &memory, &entries);
+        let dated = Vec::from_iter(entries.iter().map(Into::into));
+        let checked = local.check_code(&memory, &dated, Access::Untouched);
+        self.not_checked(checked.coverage.warning(), &checked.coverage.gaps, &entries);
+        self.gone_files(&entries, &checked.drift);
         self.dangling_links(&memory, &entries)?;
         if self.is_connected() {
-            let brief = mnemo_agent::brief_untouched(local, &memory, &Audience::Chat)?;
+            let ids = entries.iter().map(|found| found.entry().id);
+            let drift = ids.zip(checked.drift).collect();
+            let brief = mnemo_agent::brief_untouched(local, &memory, &Audience::Chat, &drift)?;
             let loads = if self.briefs_chats() {
                 Loads::Startup
             } else {
@@ -242,12 +247,7 @@ impl Inspection {
         }
     }
 
-    fn gone_files(&mut self, local: &Local, memory: &Memory, entries: &[Found]) {
-        let drift = local.drift(
-            memory,
-            &Vec::from_iter(entries.iter().map(Into::into)),
-            Access::Untouched,
-        );
+    fn gone_files(&mut self, entries: &[Found], drift: &[Vec<Drift>]) {
         for (found, drift) in entries.iter().zip(drift) {
             let (key, words) = (found.label(), |task| self.site.host.words(task));
             let advice = &format!(
@@ -257,7 +257,7 @@ impl Inspection {
             );
             let fix = change(found, &["knowledge", "show", &key], advice);
             let (files, names): (Vec<_>, Vec<_>) =
-                drift.into_iter().partition(|drift| drift.path().is_some());
+                drift.iter().partition(|drift| drift.path().is_some());
             if !files.is_empty() {
                 let message =
                     report_line!("\"{}\" cites what the checkout no longer has", title(found));
@@ -282,6 +282,35 @@ impl Inspection {
                         .listing(names.iter().map(ToString::to_string)),
                 );
             }
+        }
+    }
+
+    fn not_checked(
+        &mut self,
+        warning: Option<String>,
+        gaps: &BTreeMap<mnemo_code::Gap, Vec<mnemo_entry::EntryId>>,
+        entries: &[Found],
+    ) {
+        let top = self.site.checkout.worktree_top().to_owned();
+        if let Some(message) = warning {
+            let fix = Fix::run(
+                &["knowledge", "tidy"],
+                "it keeps what it has checked, and a background process does the rest",
+            );
+            self.report(Finding::new(Code::CheckCutShort, &top, message, fix));
+        }
+        for (gap, ids) in gaps {
+            let message = report_line!(
+                "entries that could not be fully checked against the code, because {}: {}",
+                gap.cause(),
+                ids.len()
+            );
+            let ids: HashSet<_> = ids.iter().collect();
+            let named = entries
+                .iter()
+                .filter(|found| ids.contains(&found.entry().id));
+            let finding = Finding::new(Code::NotChecked, &top, message, Fix::by_hand(gap.fix()));
+            self.report(finding.listing(named.map(Found::label)));
         }
     }
 

@@ -1,5 +1,7 @@
 //! Asks the checkout about the entries of a memory, and keeps each entry's last check.
 
+mod coverage;
+
 use std::io;
 use std::time::Duration;
 
@@ -10,6 +12,7 @@ use mnemo_host::fs::{FileLock, create_private_dir};
 use mnemo_index::Row;
 use mnemo_orchestrator::{Found, Memory};
 
+pub use self::coverage::Coverage;
 use crate::verdicts::unanswered;
 use crate::{Access, Error, Local, Record, Records};
 
@@ -49,12 +52,14 @@ impl From<&Found> for Dated {
     }
 }
 
-/// The result of checking some entries.
-struct Checked {
+/// The result of checking some entries against the code.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Checked {
     /// The flags of each entry.
-    drift: Vec<Vec<Drift>>,
-    /// Whether there was time for all of them.
-    is_complete: bool,
+    pub drift: Vec<Vec<Drift>>,
+    /// How far the check got.
+    pub coverage: Coverage,
 }
 
 struct StoredCaches {
@@ -89,17 +94,22 @@ impl Local {
     /// Where the code has moved on from each of these entries. [`Access::TimeLimited`] checks for at most its
     /// time, and with none gives only what is known; [`Access::Untouched`] keeps nothing of what it finds.
     pub fn drift(&self, memory: &Memory, entries: &[Dated], access: Access) -> Vec<Vec<Drift>> {
+        self.check_code(memory, entries, access).drift
+    }
+
+    /// The [`drift`](Self::drift) of these entries, and how far the check got.
+    pub fn check_code(&self, memory: &Memory, entries: &[Dated], access: Access) -> Checked {
         let time = match access {
             Access::Write => FOR_A_COMMAND,
             Access::TimeLimited(time) => time,
             Access::Untouched => FOR_A_CHECKUP,
         };
         let checked = self.check(memory, entries, time, access);
-        if !checked.is_complete && !time.is_zero() && access != Access::Untouched {
+        if checked.coverage.cut_short && !time.is_zero() && access != Access::Untouched {
             // This makes a check of everything due, which the background process then finishes.
             self.checked_head().remove();
         }
-        checked.drift
+        checked
     }
 
     /// Fills in the [`drift`](Self::drift) of these rows, and their [disputes](Self::mark_disputed).
@@ -117,16 +127,6 @@ impl Local {
         }
     }
 
-    /// The flags of each entry, after checking for at most `time`.
-    pub(crate) fn drift_within(
-        &self,
-        memory: &Memory,
-        entries: &[Dated],
-        time: Duration,
-    ) -> Vec<Vec<Drift>> {
-        self.check(memory, entries, time, Access::Write).drift
-    }
-
     /// Checks every entry, so that hooks find the result. It gives way to another process that does.
     pub(crate) fn check_all(&self, memory: &Memory) -> Result<(), Error> {
         let code = self.codebase(Access::Write);
@@ -141,10 +141,8 @@ impl Local {
         {
             let rows = memory.list(&memory.filter())?;
             let all: Vec<Dated> = rows.iter().map(Dated::from).collect();
-            if self
-                .check(memory, &all, IN_THE_BACKGROUND, Access::Write)
-                .is_complete
-            {
+            let checked = self.check(memory, &all, IN_THE_BACKGROUND, Access::Write);
+            if !checked.coverage.cut_short {
                 self.checked_head()
                     .save_bytes(head.as_bytes())
                     .map_err(Error::io(folder))?;
@@ -164,7 +162,8 @@ impl Local {
     /// Clears an entry's flags until the code changes again.
     pub(crate) fn confirm(&self, memory: &Memory, entry: Dated) -> Result<(), Error> {
         if self
-            .drift_within(memory, &[entry], FOR_A_CHECKUP)
+            .check(memory, &[entry], FOR_A_CHECKUP, Access::Write)
+            .drift
             .concat()
             .is_empty()
         {
@@ -190,17 +189,19 @@ impl Local {
 
     fn check(&self, memory: &Memory, entries: &[Dated], time: Duration, access: Access) -> Checked {
         let (code, records) = (self.codebase(access), self.checkout_records());
-        if !self.is_checkout_of(memory) || code.head().is_none() {
+        // Whoever can wait also hears of a name that has come back, and of a checkout without a history.
+        let is_thorough = time > FOR_A_COMMAND;
+        if !self.is_checkout_of(memory) || (code.head().is_none() && !is_thorough) {
             return Checked {
                 drift: vec![Vec::new(); entries.len()],
-                is_complete: true,
+                coverage: Coverage::new(entries.len(), 0),
             };
         }
         let load = |entry: &Dated| last_check(&records, entry.id).load().unwrap_or_default();
         let mut checks: Vec<LastCheck> = entries.iter().map(load).collect();
         let (mut ids, mut notes) = (Vec::new(), Vec::new());
         for (entry, last) in entries.iter().zip(&mut checks) {
-            if !code.is_current(last, entry.updated)
+            if (!code.is_current(last, entry.updated) || (is_thorough && last.may_change_unseen()))
                 && let Ok(Some(found)) = memory.get(entry.space, entry.id)
             {
                 ids.push(entry.id);
@@ -211,16 +212,24 @@ impl Local {
         for ((id, note), is_finished) in ids.into_iter().zip(&notes).zip(&finished) {
             if *is_finished
                 && access != Access::Untouched
+                && code.head().is_some()
                 && let Err(error) = last_check(&records, id).save(&note.last)
             {
                 tracing::debug!("cannot keep a check: {error}");
+            }
+        }
+        let unfinished = finished.iter().filter(|is_finished| !**is_finished).count();
+        let mut coverage = Coverage::new(entries.len(), unfinished);
+        for (entry, last) in entries.iter().zip(&checks) {
+            for gap in last.gaps() {
+                coverage.gaps.entry(*gap).or_default().push(entry.id);
             }
         }
         Checked {
             drift: (entries.iter().zip(&checks))
                 .map(|(entry, last)| unanswered(memory, entry, last.flags()))
                 .collect(),
-            is_complete: !finished.contains(&false),
+            coverage,
         }
     }
 

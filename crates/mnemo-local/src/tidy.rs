@@ -8,9 +8,10 @@ use mnemo_orchestrator::{Reason, TidyItem};
 use mnemo_wiki::{Code, Receipt};
 use serde::{Deserialize, Serialize};
 
+use crate::drift::Coverage;
 use crate::usage::Usage;
 use crate::verdicts::KeptHere;
-use crate::{Dated, Error, Session};
+use crate::{Access, Dated, Error, Session};
 
 const TIME_TO_CHECK: Duration = Duration::from_secs(20);
 /// After this long without a change, a tidying is over.
@@ -24,15 +25,34 @@ struct Tidying {
     last: Timestamp,
 }
 
+/// The entries that need a look.
+#[derive(Debug, Default)]
+pub struct TidyQueue {
+    /// Each entry once, the most pressing first.
+    pub items: Vec<TidyItem>,
+    /// How far the check against the code got. If it was cut short, stale entries are missing.
+    pub coverage: Coverage,
+}
+
 impl Session {
     /// The entries that need a look, each once, the most pressing first.
-    pub fn tidy(&self) -> Result<Vec<TidyItem>, Error> {
+    pub fn tidy(&self) -> Result<TidyQueue, Error> {
+        self.tidy_within(TIME_TO_CHECK)
+    }
+
+    /// The same, with this much time for the check against the code. A background process does the rest.
+    pub fn tidy_within(&self, time: Duration) -> Result<TidyQueue, Error> {
         let (local, memory) = (self.local(), self.memory());
         let mut items = memory.tidy_items()?;
         let mut rows = memory.list_without_refresh(&memory.filter())?;
         let entries: Vec<Dated> = rows.iter().map(Dated::from).collect();
-        let drift = local.drift_within(memory, &entries, TIME_TO_CHECK);
-        for (row, drift) in rows.iter_mut().zip(drift) {
+        let checked = local.check_code(memory, &entries, Access::TimeLimited(time));
+        if checked.coverage.cut_short
+            && let Some(project) = memory.project()
+        {
+            local.background().after_start(project, true);
+        }
+        for (row, drift) in rows.iter_mut().zip(checked.drift) {
             row.drift = drift;
         }
         let (usage, kept) = (local.usage(memory.project()), local.kept_here(memory));
@@ -45,7 +65,10 @@ impl Session {
         items.retain(|item| !is_settled(item, &kept));
         items.extend(self.branch_items()?);
         items.extend(stale(rows, &usage));
-        Ok(TidyItem::ranked(items))
+        Ok(TidyQueue {
+            items: TidyItem::ranked(items),
+            coverage: checked.coverage,
+        })
     }
 
     /// Begins a tidying by this process's agent, unless one is under way, and gives the code that undoes all of it.

@@ -19,10 +19,11 @@ pub(super) fn tidy(
     if !keep.is_empty() {
         return keep_all(session, keep, terminal);
     }
-    let mut items = session.tidy()?;
+    let queue = session.tidy()?;
+    let (mut items, coverage) = (queue.items, queue.coverage);
     let total = items.len();
     items.truncate(limit.unwrap_or(if terminal.is_json() { total } else { SHOWN }));
-    terminal.result(&json!({"queue": items, "total": total}), |terminal| {
+    terminal.result(&json!({"queue": items, "total": total, "check": coverage}), |terminal| {
         let named = |row: &mnemo_kit::Row| {
             format!(
                 "{} \"{}\"",
@@ -43,7 +44,11 @@ pub(super) fn tidy(
                 .unwrap_or_default();
             terminal.marked(FAINT, &format!("{:15}{}{other}", "", item.evidence), "");
         }
+        if let Some(warning) = coverage.warning() {
+            terminal.warn(&format!("{warning}; run this again later for the rest"));
+        }
         let advice = match total {
+            0 if coverage.cut_short => return,
             0 => report_line!("nothing needs a look"),
             _ => report_line!(
                 "{} of {total}; settle each with `{program} knowledge` and `tidy --keep`, `edit`, `supersede`, `move --to personal` or `delete`",

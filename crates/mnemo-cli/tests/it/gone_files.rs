@@ -70,3 +70,56 @@ fn a_prompt_never_runs_git_and_a_start_not_while_head_stays() {
     watched.context(start());
     assert_eq!(sandbox.read(&log), "");
 }
+
+#[test]
+fn a_partial_checkout_retires_nothing_and_doctor_says_what_it_cannot_check() {
+    let sandbox = empty_wiki();
+    sandbox.write("CLAUDE.md", "# Widgets\n\nBuild with make. @lib/style.md\n");
+    sandbox.write("lib/style.md", "# Style\n\nKeep functions short.\n");
+    sandbox.write("lib/pump.rs", "fn prime_pump() {}");
+    sandbox.write("api.rs", "generated");
+    commit(&sandbox);
+    let import = "knowledge import-instructions --expand-imports";
+    sandbox.json(import);
+    sandbox.add(
+        "Priming",
+        "`prime_pump()` in lib/pump.rs calls into `api.rs`.",
+    );
+    sandbox.git(["rm", "--quiet", "api.rs"]);
+    sandbox.write(".gitignore", "api.rs\n");
+    commit(&sandbox);
+    sandbox.git(["sparse-checkout", "set", "app"]);
+
+    let listed = || {
+        sandbox.json("knowledge list")["entries"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
+    let before = listed();
+    sandbox.json(import);
+    assert_eq!(listed(), before);
+    let check = sandbox.json("knowledge tidy")["check"].take();
+    assert_eq!(
+        (&check["checked"], &check["cutShort"]),
+        (&json!(before), &json!(false))
+    );
+    assert_snapshot!(doctor_printed(&sandbox));
+}
+
+#[test]
+fn a_check_that_is_cut_short_gives_true_counts() {
+    let sandbox = after_a_rename();
+    sandbox.add("Watering days", "We water on Mondays.");
+    let session = mnemo_kit::open(sandbox.host()).unwrap();
+    let session = session.session(mnemo_kit::Asker::Command).unwrap();
+    let queue = session.tidy_within(std::time::Duration::ZERO).unwrap();
+    assert!(
+        queue
+            .coverage
+            .warning()
+            .unwrap()
+            .contains("after 1 of 2 entries")
+    );
+    assert_eq!(session.tidy().unwrap().coverage.warning(), None);
+}

@@ -115,9 +115,14 @@ impl Call {
     }
 
     fn queue(&self) -> Answer {
-        let items = self.session.tidy()?;
+        let queue = self.session.tidy()?;
+        let warning = (queue.coverage.warning())
+            .map(|warning| format!("Note: {warning}. Call this again later for the rest."));
+        let items = queue.items;
         if items.is_empty() {
-            return Ok(vec!["Nothing needs a look.".to_owned()]);
+            return Ok(vec![
+                warning.unwrap_or_else(|| "Nothing needs a look.".to_owned()),
+            ]);
         }
         let mut lines: Vec<String> = items
             .iter()
@@ -127,7 +132,7 @@ impl Call {
         while lines.len() > 1 && !window::fits(&lines.join("\n")) {
             lines.pop();
         }
-        Ok(vec![
+        let mut answer = vec![
             format!(
                 "The first {} of {} entries that need a look:",
                 lines.len(),
@@ -139,7 +144,9 @@ impl Call {
                  memory_undo with {} takes back all that this tidying changes in the wiki.",
                 self.session.begin_tidying()?
             ),
-        ])
+        ];
+        answer.extend(warning);
+        Ok(answer)
     }
 
     fn tidy_item(&self, item: &TidyItem) -> String {

@@ -86,8 +86,9 @@ impl Site for OwnSite {
         self.0.flag(memory, here, Access::Write);
     }
 
-    fn tidy(&self, memory: &Memory) -> Result<Vec<TidyItem>, Problem> {
-        Ok(self.machine(memory.project())?.tidy()?)
+    fn tidy(&self, memory: &Memory) -> Result<(Vec<TidyItem>, Option<String>), Problem> {
+        let queue = self.machine(memory.project())?.tidy()?;
+        Ok((queue.items, queue.coverage.warning()))
     }
 
     fn machine(&self, project: Option<&ProjectKey>) -> Result<Session, Problem> {

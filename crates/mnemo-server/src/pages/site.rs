@@ -40,9 +40,9 @@ pub(crate) trait Site {
     /// Fills in where the code has moved on from these entries. With `are_read`, they count as used.
     fn flag(&self, _memory: &Memory, _rows: &mut [Row], _are_read: bool) {}
 
-    /// The entries that need a look.
-    fn tidy(&self, memory: &Memory) -> Result<Vec<TidyItem>, Problem> {
-        Ok(memory.tidy_items()?)
+    /// The entries that need a look, and a warning if there was no time to find them all.
+    fn tidy(&self, memory: &Memory) -> Result<(Vec<TidyItem>, Option<String>), Problem> {
+        Ok((memory.tidy_items()?, None))
     }
 
     /// Says that an entry is still true and wanted. Only a [local](Viewer::local) viewer is offered that.

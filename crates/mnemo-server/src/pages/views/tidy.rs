@@ -12,10 +12,12 @@ use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response, markdown};
 
 pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
-    let (items, paging) = (visit.site.tidy(&*visit.memory()?)?, Paging::of(visit, 20));
+    let (items, warning) = visit.site.tidy(&*visit.memory()?)?;
+    let paging = Paging::of(visit, 20);
     let content = html! {
         (heading(&html! { "Tidy" }, "The entries that need a look, the most pressing first."))
-        @if items.is_empty() { (nothing("Nothing needs a look", "no entry is stale, clashing or doubled")) }
+        @if let Some(warning) = &warning { .message.warn { p { (sentence(warning)) " Load this page again later for the rest." } } }
+        @if items.is_empty() && warning.is_none() { (nothing("Nothing needs a look", "no entry is stale, clashing or doubled")) }
         @else { p.count { (counted(items.len(), "entry", "entries")) } }
         @for item in items.iter().skip(paging.start()).take(paging.size) { (card(visit, item)) }
         (paging.links(visit, items.len()))
