@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use mnemo_agent::Audience;
 use mnemo_entry::Drift;
 use mnemo_entry::{Space, text};
-use mnemo_local::{Access, Error, Local, WikiId};
+use mnemo_local::{Access, Coverage, Error, Local, WikiId};
 use mnemo_orchestrator::{Found, Memory};
 
 use crate::inspection::Inspection;
@@ -59,7 +59,7 @@ impl Inspection {
         self.duplicates(&memory, &entries);
         let dated = Vec::from_iter(entries.iter().map(Into::into));
         let checked = local.check_code(&memory, &dated, Access::Untouched);
-        self.not_checked(checked.coverage.warning(), &checked.coverage.gaps, &entries);
+        self.not_checked(&checked.coverage, &entries);
         self.gone_files(&entries, &checked.drift);
         self.dangling_links(&memory, &entries)?;
         if self.is_connected() {
@@ -285,21 +285,16 @@ impl Inspection {
         }
     }
 
-    fn not_checked(
-        &mut self,
-        warning: Option<String>,
-        gaps: &BTreeMap<mnemo_code::Gap, Vec<mnemo_entry::EntryId>>,
-        entries: &[Found],
-    ) {
+    fn not_checked(&mut self, coverage: &Coverage, entries: &[Found]) {
         let top = self.site.checkout.worktree_top().to_owned();
-        if let Some(message) = warning {
+        if let Some(message) = coverage.warning() {
             let fix = Fix::run(
                 &["knowledge", "tidy"],
                 "it keeps what it has checked, and a background process does the rest",
             );
             self.report(Finding::new(Code::CheckCutShort, &top, message, fix));
         }
-        for (gap, ids) in gaps {
+        for (gap, ids) in &coverage.gaps {
             let message = report_line!(
                 "entries that could not be fully checked against the code, because {}: {}",
                 gap.cause(),

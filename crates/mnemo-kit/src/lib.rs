@@ -35,8 +35,8 @@ pub use mnemo_entry::{
 pub use mnemo_host::{Host, HostError, Task, Wording};
 pub use mnemo_index::{Areas, Filter, Hit, LogFilter, Row};
 pub use mnemo_local::{
-    Asker, Backend, Backends, Error, Joining, Local, OpenVersion, Session, SpaceSync, Status,
-    Target, UnreadNews, Wikis,
+    Asker, Backend, Backends, Coverage, Error, Gap, Joining, Local, OpenVersion, Session,
+    SpaceSync, Status, Target, TidyQueue, UnreadNews, Wikis,
 };
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
