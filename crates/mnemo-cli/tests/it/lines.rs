@@ -32,6 +32,21 @@ fn add_and_edit() {
 }
 
 #[test]
+fn a_writer_is_told_what_an_entry_stops() {
+    assert_snapshot!(transcript(
+        &declared(),
+        &[
+            "knowledge add --title History --type feedback --body 'Never run `git rebase`. Never `git push` to main.'",
+            "knowledge tidy",
+            "knowledge edit ACME-D1 --commands 'Bash(git rebase:*)' --commands 'git push'",
+            "knowledge edit ACME-D1 --commands '* *'",
+            "knowledge edit ACME-D1 --commands none",
+            "knowledge edit ACME-D1 --commands ''",
+        ]
+    ));
+}
+
+#[test]
 fn move_and_delete() {
     assert_snapshot!(transcript(
         &connected(),
