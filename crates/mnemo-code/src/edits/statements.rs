@@ -78,7 +78,9 @@ impl<'a> Reader<'a> {
                     || rest.starts_with('/')
                     || (rest.starts_with('`') && self.text[..start].ends_with('`'));
                 let still_fits = new.as_deref().is_some_and(|new| ends_in(new, cited));
-                if goes_on || !is_path || still_fits || !ends_in(old, cited) {
+                // `./run.sh` starts at the top, so it does not fit `bin/run.sh`.
+                let is_whole = cited == old && spelt.contains('/');
+                if goes_on || !is_path || (still_fits && !is_whole) || !ends_in(old, cited) {
                     continue;
                 }
                 let loss = self.loss(LossKind::Path, old, new.as_deref());
@@ -93,7 +95,12 @@ impl<'a> Reader<'a> {
                     })
                 });
                 if !knows {
-                    self.add(at, loss, Doubt::Namesake(cited.to_owned()));
+                    let doubt = if still_fits {
+                        Doubt::None
+                    } else {
+                        Doubt::Namesake(cited.to_owned())
+                    };
+                    self.add(at, loss, doubt);
                 }
             }
         }

@@ -175,6 +175,12 @@ fn a_path_is_outdated_unless_it_still_fits_a_file() {
             "",
         ),
         ("web/pump.py", &moved, "lib/pump.py, once web/pump.py", ""),
+        (
+            "pump.py",
+            &moved,
+            "Run ./pump.py",
+            "pump.py moved to lib/pump.py",
+        ),
         ("web/a/index.ts", &Fate::Deleted, "See `index.ts`.", ""),
         (
             "web/ship.sh",
