@@ -106,6 +106,10 @@ impl<'a> Chat<'a> {
     }
 
     fn save_brief(&self, brief: &Brief) -> Result<(), Error> {
+        // Without it, a line of the brief only goes uncorrected.
+        let _ = self
+            .listed_record()
+            .save(&Vec::from_iter(brief.listed_entries()));
         let record = self.brief_record();
         record
             .save(&brief.parts().join("\n"))
@@ -178,7 +182,22 @@ impl<'a> Chat<'a> {
             folder,
             failed == Some(true) || output.contains("No such file"),
         );
-        self.after_changes(&changes, may_have_failed.then_some(failure), &files)
+        match self.after_changes(&changes, may_have_failed.then_some(failure), &files)? {
+            None if script.runs_git() && self.local.has_met_branch_versions() => self.after_git(),
+            notes => Ok(notes),
+        }
+    }
+
+    /// The checkout may be on another branch now, where some of what the chat was told does not hold.
+    fn after_git(&self) -> Result<Option<String>, Error> {
+        let (memory, tuning) = (self.memory()?, Tuning::of(self.local.host()));
+        self.deliver(
+            &memory,
+            &tuning,
+            Event::new(Occasion::Git, 0),
+            Vec::new(),
+            None,
+        )
     }
 
     fn on_edited(&self, changes: &[FileChange]) -> Result<Option<String>, Error> {
@@ -218,7 +237,7 @@ impl<'a> Chat<'a> {
                 .filter(|found| found.entry().is_live());
             self.change_context(|context| match &found {
                 Some(found) => context.learn(&row, found.entry().text(), [found.entry().text()]),
-                None => context.forget(row.id),
+                None => context.learn_removal(row.id),
             })?;
         }
         Ok(())
@@ -344,7 +363,9 @@ impl<'a> Chat<'a> {
     ) -> Result<(Option<String>, Vec<Weighing>), Error> {
         let mut offers = best_of_each(offers, &tuning.scorer);
         tuning.trace(&offers);
-        let mut changes = corrections::find(memory, &self.context())?;
+        let mut changes = corrections::find(memory, &self.context(), || {
+            self.listed_record().load().unwrap_or_default()
+        })?;
         let wanted = Vec::from_iter(
             offers
                 .iter_mut()
@@ -445,6 +466,10 @@ impl<'a> Chat<'a> {
 
     fn brief_record(&self) -> Record {
         self.record(&self.writable_records(), "notes-brief")
+    }
+
+    fn listed_record(&self) -> Record {
+        self.record(&self.writable_records(), "notes-listed")
     }
 
     fn state(&self) -> State {

@@ -105,6 +105,11 @@ impl Script {
         script
     }
 
+    pub(crate) fn runs_git(&self) -> bool {
+        let mut programs = self.commands.iter().map(Simple::program);
+        programs.any(|program| matches!(program, "git" | "gh" | "glab" | "jj"))
+    }
+
     /// `cargo test | tail` exits with 0 when the tests fail.
     pub(crate) fn may_hide_a_failure(&self, has_exit_code: bool) -> bool {
         let reports = |command: &Simple| {

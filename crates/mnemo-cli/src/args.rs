@@ -10,8 +10,8 @@ use mnemo_kit::Agent;
 use mnemo_orchestrator::import::{AllowedSecret, Options};
 
 pub(crate) use knowledge::{
-    Content, EditArgs, FilterArgs, ImportInstructionsArgs, InstructionScope, Knowledge, LogArgs,
-    OnEntries, PageCommand, ReviewArgs, SearchArgs, Target, Where,
+    BranchArgs, Content, EditArgs, FilterArgs, ImportInstructionsArgs, InstructionScope, Knowledge,
+    LogArgs, OnEntries, PageCommand, ReviewArgs, SearchArgs, Target, Where,
 };
 pub(crate) use server::{Admin, AdminArgs, ServeArgs};
 

@@ -1,6 +1,7 @@
 //! From a parsed command to the function that carries it out.
 
 mod admin;
+mod branch;
 mod brief;
 mod browse;
 mod connect;
@@ -134,6 +135,7 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
         OnEntries::Mute { entry, file, off } => {
             return told::mute(session, &entry, file.as_deref(), off, terminal);
         }
+        OnEntries::Branch(args) => return branch::branch(session, args, terminal),
         OnEntries::Purge { apply } => return purge::purge(session, apply, terminal),
         OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
         OnEntries::Edit(args) => write::edit(args)?,

@@ -341,7 +341,7 @@ impl Memory {
         let mut all = Vec::new();
         for selector in selectors {
             let found = self.find_to_change(selector)?;
-            let sections = self.sections(found.space, Some(found.entry().id))?;
+            let sections = self.sections_of(&found)?;
             selector.check_companions(
                 &found,
                 &sections,

@@ -1,7 +1,7 @@
 //! Whole pages, with their sections and links.
 
 use mnemo_entry::{EntryId, Form, Space};
-use mnemo_index::{Filter, Lookup, Order, Row};
+use mnemo_index::{Elsewhere, Filter, Lookup, Order, Row};
 use serde::Serialize;
 
 use crate::{AreaScope, Error, Found, Linked, Memory, Selector, WORKING_AGREEMENTS};
@@ -115,7 +115,7 @@ impl Memory {
         Ok(Document {
             stops: Vec::from_iter(found.entry().stops().iter().map(ToString::to_string)),
             path: self.locate(&found),
-            sections: self.sections(found.space, Some(entry.id))?,
+            sections: self.sections_of(&found)?,
             links: self.links_of(&found)?,
             backlinks: self.backlinks(entry)?,
             versions,
@@ -142,6 +142,17 @@ impl Memory {
     ) -> Result<Vec<Found>, Error> {
         let rows = self.rows(&self.sections_filter(space, page))?.into_iter();
         rows.filter_map(|row| self.get(space, row.id).transpose())
+            .collect()
+    }
+
+    /// The sections of a page. If it holds only on another branch, they are as that has them.
+    pub(crate) fn sections_of(&self, page: &Found) -> Result<Vec<Found>, Error> {
+        let mut filter = self.sections_filter(page.space, Some(page.entry().id));
+        if page.branches.only_on.is_some() {
+            filter.elsewhere = Elsewhere::Entries;
+        }
+        let rows = self.rows(&filter)?.into_iter();
+        rows.filter_map(|row| self.get_anywhere(row.space, row.id).transpose())
             .collect()
     }
 

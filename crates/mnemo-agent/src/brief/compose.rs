@@ -101,6 +101,10 @@ impl Brief {
         self.listed.iter().map(|it| it.entry.id)
     }
 
+    pub(crate) fn listed_entries(&self) -> impl Iterator<Item = &Dated> {
+        self.listed.iter().map(|it| &it.entry)
+    }
+
     /// Counts that a chat was given it.
     pub fn count_use(&self, local: &Local, project: Option<&ProjectKey>) {
         local.count_use(project, self.listed_ids(), true);

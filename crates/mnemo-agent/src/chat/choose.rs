@@ -87,6 +87,11 @@ impl<'a> Chooser<'a> {
     /// A correction that has no room now stays due.
     pub(super) fn correct(&mut self, changes: Changes) {
         for change in &changes.entries {
+            let id = change.row.id;
+            let has_heard = change.text.is_none() && self.context.removed.contains(&id);
+            if self.context.known(id).is_none() && change.is_of_a_line && !has_heard {
+                self.context.learn_outdated_line(&change.row);
+            }
             let (row, known) = (&change.row, self.context.known(change.row.id));
             let Some(known) = known.filter(|it| it.updated != row.updated || change.text.is_none())
             else {
@@ -97,7 +102,7 @@ impl<'a> Chooser<'a> {
                 if self.units() + units(&note.text) > CERTAIN_UNITS {
                     return;
                 }
-                self.context.forget(row.id);
+                self.context.learn_removal(row.id);
                 self.add(note, Weighing::new(row, Verdict::Corrected));
                 continue;
             };

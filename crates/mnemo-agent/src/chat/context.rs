@@ -23,6 +23,9 @@ pub(super) struct Context {
     pub(super) recent_units: usize,
     /// The wikis' state when `entries` were last compared with them.
     pub(super) checked: String,
+    /// The entries that it knows to be removed. On another branch they may hold again.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) removed: BTreeSet<EntryId>,
 }
 
 /// An entry of which the context has some text.
@@ -119,7 +122,19 @@ impl Context {
         })
     }
 
-    pub(super) fn forget(&mut self, id: EntryId) {
+    /// Records that it has a line for the entry, of another text than the present one.
+    pub(super) fn learn_outdated_line(&mut self, row: &Row) {
+        let mut outdated = Dated::from(row);
+        outdated.updated = Timestamp::from_millis(row.updated.millis() - 1);
+        self.learn_whole([&outdated].into_iter());
+    }
+
+    pub(super) fn learn_removal(&mut self, id: EntryId) {
+        self.forget(id);
+        self.removed.insert(id);
+    }
+
+    fn forget(&mut self, id: EntryId) {
         self.entries.retain(|known| known.id != id);
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use mnemo_entry::Key;
 use mnemo_entry::passages::{Passage, passages};
 use mnemo_index::{Lookup, Row};
+use mnemo_local::Dated;
 use mnemo_orchestrator::{Error, Memory};
 
 use super::context::{Context, Known, sentences};
@@ -24,6 +25,8 @@ pub(super) struct Change {
     pub(super) text: Option<String>,
     /// The entry that took its place.
     pub(super) successor: Option<Key>,
+    /// Whether the context had only a line of it: in its brief, or the word that it was removed.
+    pub(super) is_of_a_line: bool,
 }
 
 impl Changes {
@@ -33,29 +36,45 @@ impl Changes {
     }
 }
 
-/// `None` if the wikis are as they were at the last look.
-pub(super) fn find(memory: &Memory, context: &Context) -> Result<Option<Changes>, Error> {
-    if context.entries.is_empty() {
+/// `None` if the wikis and the branch are as they were at the last look. `listed` gives the entries in the context's brief.
+pub(super) fn find(
+    memory: &Memory,
+    context: &Context,
+    listed: impl FnOnce() -> Vec<Dated>,
+) -> Result<Option<Changes>, Error> {
+    let versions = memory.branch_rows()?;
+    if context.entries.is_empty() && versions.is_empty() {
         return Ok(None);
     }
     let state = memory.state()?;
     if state == context.checked {
         return Ok(None);
     }
+    // A title is enough to mislead a chat on another branch, so there a line counts as told.
+    let branched = BTreeSet::from_iter(versions.iter().map(|it| it.entry));
+    let listed = (!branched.is_empty()).then(listed).unwrap_or_default();
+    let lines = branched
+        .into_iter()
+        .filter(|id| context.known(*id).is_none())
+        .filter_map(|id| match context.removed.contains(&id) {
+            true => Some((id, None)),
+            false => Some((id, Some(listed.iter().find(|it| it.id == id)?.updated))),
+        });
+    // Each entry, with the time of the text that the context has, if it takes it to be there.
+    let known = context.entries.iter().map(|it| (it.id, Some(it.updated)));
+    let told = Vec::from_iter(known.chain(lines));
     let mut filter = memory.filter();
-    filter.lookup = Some(Lookup::Ids(
-        context.entries.iter().map(|it| it.id).collect(),
-    ));
+    filter.lookup = Some(Lookup::Ids(told.iter().map(|(id, _)| *id).collect()));
     filter.tombstones = true;
     // An entry that moved between spaces leaves a tombstone with the same id.
     let mut rows = memory.list_without_refresh(&filter)?;
     rows.sort_by_key(|row| row.state.is_live());
     let rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id, row)).collect();
     let (mut entries, mut unchanged) = (Vec::new(), Vec::new());
-    for known in &context.entries {
-        let has_changed = |row: &&Row| row.updated != known.updated || !row.state.is_live();
-        let Some(row) = rows.get(&known.id).filter(has_changed) else {
-            unchanged.extend(rows.get(&known.id).cloned());
+    for (id, updated) in told {
+        let has_changed = |row: &&Row| row.state.is_live().then_some(row.updated) != updated;
+        let Some(row) = rows.get(&id).filter(has_changed) else {
+            unchanged.extend(rows.get(&id).filter(|row| row.state.is_live()).cloned());
             continue;
         };
         let found = memory
@@ -67,6 +86,7 @@ pub(super) fn find(memory: &Memory, context: &Context) -> Result<Option<Changes>
             .transpose()?;
         entries.push(Change {
             row: row.clone(),
+            is_of_a_line: context.known(id).is_none(),
             text: found.map(|found| found.entry().text().to_owned()),
             successor: successor
                 .flatten()

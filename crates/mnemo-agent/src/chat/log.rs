@@ -58,6 +58,8 @@ pub enum Occasion {
     Edit,
     /// A command failed, or may have.
     Error,
+    /// The agent ran git, which may have brought other changes into the checkout.
+    Git,
     /// The agent was reminded to file the user's correction.
     Reminder,
     /// It stands for all the moments that a long log has lost, and has their cost.

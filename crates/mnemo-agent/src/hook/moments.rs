@@ -268,6 +268,7 @@ impl Hook<'_> {
             self.local
                 .reports()
                 .queue(&self.event.chat, check.auto_memory, check.pending.len());
+        self.local.background().after_turn(self.project);
         let reply = Reply::context(check.advice);
         Ok(match queued {
             Ok(()) => reply,

@@ -14,6 +14,7 @@ pub(super) fn occasion(occasion: Occasion, file: Option<&str>) -> String {
         Occasion::File => format!("the file {}", file.unwrap_or_default()),
         Occasion::Edit => format!("a change to {}", file.unwrap_or_default()),
         Occasion::Error => "a command's output".to_owned(),
+        Occasion::Git => "a git command".to_owned(),
         Occasion::Reminder => "a reminder to file the user's correction".to_owned(),
         Occasion::Earlier => "earlier moments, which the log no longer has".to_owned(),
     }

@@ -1,7 +1,7 @@
 //! The `knowledge` and `page` commands.
 
 use clap::{Args, Subcommand, ValueEnum};
-use mnemo_entry::{Area, EntryType, Form, Kind, ProjectKey, Space, Timestamp};
+use mnemo_entry::{Area, EntryType, Form, Holds, Kind, ProjectKey, Space, Timestamp};
 use mnemo_orchestrator::{Destination, Layer};
 use mnemo_wiki::{Action, Receipt};
 
@@ -119,7 +119,7 @@ pub(crate) enum OnEntries {
         #[arg(long, value_name = "ENTRY")]
         undo: Option<String>,
     },
-    /// List the entries that need a look: stale, clashing, private, duplicate, unenforced, finished diary, never used
+    /// List the entries that need a look: stale, clashing, unmerged, private, duplicate, unenforced, finished diary, never used
     Tidy {
         /// Say that these are still true and wanted, which clears their flags for the team
         #[arg(long, visible_alias = "still-true", value_name = "ENTRY", num_args = 1..)]
@@ -131,6 +131,8 @@ pub(crate) enum OnEntries {
         #[arg(long, value_name = "N", conflicts_with = "keep")]
         limit: Option<usize>,
     },
+    /// List the versions of entries that wait for a branch to be merged, or keep or drop one
+    Branch(BranchArgs),
     /// End a conflict: keep this version, and retire the others
     Resolve(Target),
     /// List an entry's revisions
@@ -204,6 +206,19 @@ pub(crate) struct ReviewArgs {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct BranchArgs {
+    /// Let this entry's version hold everywhere from now on
+    #[arg(long, value_name = "ENTRY")]
+    pub(crate) keep: Option<String>,
+    /// Drop this entry's version
+    #[arg(long, value_name = "ENTRY", conflicts_with = "keep")]
+    pub(crate) drop: Option<String>,
+    /// Only the version of this branch
+    #[arg(long, value_name = "BRANCH")]
+    pub(crate) of: Option<String>,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct SearchArgs {
     /// Words, an identifier, a path or an error message
     #[arg(required = true)]
@@ -268,6 +283,9 @@ pub(crate) struct Content {
     /// An entry whose place it takes
     #[arg(long, value_name = "ENTRY")]
     pub(crate) supersedes: Vec<String>,
+    /// Where it is true. Unless given, it rests on your branch if it cites that branch's changes or supersedes an entry
+    #[arg(long, value_name = "everywhere|branch")]
+    pub(crate) holds: Option<Holds>,
     /// The body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,
@@ -301,6 +319,9 @@ pub(crate) struct EditArgs {
     /// All the shell commands that it stops; "" removes them, and "none" also those that follow from its words
     #[arg(long, value_name = "PATTERN", alias = "command")]
     pub(crate) commands: Option<Vec<String>>,
+    /// Where the edit is true, or alone, the present text. Unless given, an edit rests on your branch's changes
+    #[arg(long, value_name = "everywhere|branch")]
+    pub(crate) holds: Option<Holds>,
     /// The new body, instead of stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) body: Option<String>,

@@ -43,6 +43,16 @@ pub(super) fn tidy(
                 .map(|other| format!(": {}", named(other)))
                 .unwrap_or_default();
             terminal.marked(FAINT, &format!("{:15}{}{other}", "", item.evidence), "");
+            if let Some(branch) = &item.branch {
+                let line = report_line!(
+                    "{:15}`{program} knowledge branch --keep {key} --of {}` lets it hold everywhere, and `--drop {key}` drops it",
+                    "",
+                    one_line(branch, 200),
+                    key = lines::key(item.entry.key.as_ref()),
+                    program = terminal.program
+                );
+                terminal.marked(FAINT, &line, "");
+            }
         }
         if let Some(warning) = coverage.warning() {
             terminal.warn(&format!("{warning}; run this again later for the rest"));

@@ -49,6 +49,7 @@ pub(super) fn edit(args: EditArgs) -> Result<Command, Failure> {
         (args.title, args.description, args.entry_type);
     (edit.kind, edit.paths, edit.share) = (args.kind, args.paths, args.share);
     edit.commands = args.commands;
+    edit.holds = args.holds;
     if edit == Edit::default() {
         return Err(Failure::usage(
             "there is nothing to change",
@@ -74,5 +75,6 @@ pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, 
     (new.name, new.allowed_lines) = (content.name, content.allow_secret);
     (new.agent, new.kind, new.paths) = (content.agent, content.kind, content.paths);
     new.commands = content.commands;
+    new.holds = content.holds;
     Ok(new)
 }

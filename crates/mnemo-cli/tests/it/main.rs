@@ -9,6 +9,7 @@ mod archive;
 mod background;
 #[cfg(unix)]
 mod backup;
+mod branches;
 mod brief;
 mod chat;
 mod cli;

@@ -8,7 +8,7 @@ use crate::news::said;
 use crate::served::{Served, bearer, status};
 use crate::team::{body, by_hand, record, replace, sync, team, teammate, titles};
 
-fn require(review: &str, users: &[&Sandbox]) {
+pub fn require(review: &str, users: &[&Sandbox]) {
     for user in users {
         let mut declared = user.read_json(".mnemo.json");
         declared["review"] = review.into();
@@ -16,11 +16,11 @@ fn require(review: &str, users: &[&Sandbox]) {
     }
 }
 
-fn briefs(user: &Sandbox, text: &str) -> bool {
+pub fn briefs(user: &Sandbox, text: &str) -> bool {
     user.mnemo("brief").ok().mentions(text)
 }
 
-fn on_a_server() -> (Served, Sandbox, Sandbox, String) {
+pub fn on_a_server() -> (Served, Sandbox, Sandbox, String) {
     let ada = by_hand(with_memory());
     let served = Served::new(&ada);
     served.log_in(&ada, "ada");
