@@ -50,6 +50,27 @@ impl Found {
     }
 }
 
+/// The form of `knowledge export` and `show`: the entry's own fields, and these always present.
+impl Serialize for Found {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let entry = self.entry();
+        let mut fields = serde_json::to_value(entry).map_err(serde::ser::Error::custom)?;
+        let always = serde_json::json!({
+            "key": entry.key, "space": self.space, "layer": self.layer(), "type": entry.entry_type,
+            "description": entry.description, "sourceFile": entry.source_file(), "body": entry.body,
+            "revision": self.version.revision,
+            "editor": self.editor,
+        });
+        for more in [always, self.branch_fields()] {
+            if let (Some(fields), serde_json::Value::Object(more)) = (fields.as_object_mut(), more)
+            {
+                fields.extend(more);
+            }
+        }
+        fields.serialize(serializer)
+    }
+}
+
 /// An entry with all that belongs to it.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
