@@ -58,7 +58,7 @@ fn opens_a_tag(after: &str) -> bool {
     TAGS.iter().any(|tag| name.starts_with(tag))
 }
 
-/// One line for an entry: key, title, last editor, age, and why it may not be fact.
+/// One line for an entry: key, title, shared wiki, last editor, age, and why it may not be fact.
 pub fn describe(row: &Row, now: Timestamp) -> String {
     let key = row
         .key
@@ -66,8 +66,10 @@ pub fn describe(row: &Row, now: Timestamp) -> String {
         .map(ToString::to_string)
         .unwrap_or_default();
     let author = text::one_line(&row.editor.to_string(), 40);
+    let from = (row.shared.as_ref()).map(|wiki| format!("shared wiki {wiki}, "));
     format!(
-        "{key} [by {author}, {}{}] {}",
+        "{key} [{}by {author}, {}{}] {}",
+        from.unwrap_or_default(),
         age(row.updated, now),
         flags(row),
         text::one_line(&row.title, 200)

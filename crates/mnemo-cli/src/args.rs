@@ -166,6 +166,12 @@ pub(crate) struct ConnectArgs {
     /// Share the project's wiki through this git remote or mnemo server; its current entries are published there
     #[arg(long, value_name = "URL", allow_hyphen_values = true)]
     pub(crate) wiki: Option<String>,
+    /// Also read this wiki, which other repositories share; nothing is published there. May be given several times
+    #[arg(long, value_name = "KEY=URL", allow_hyphen_values = true)]
+    pub(crate) shared: Vec<String>,
+    /// Stop reading this shared wiki, and take it out of .mnemo.json
+    #[arg(long, value_name = "KEY")]
+    pub(crate) drop_shared: Vec<ProjectKey>,
     /// Carry your personal space between your machines through this private remote
     #[arg(long, value_name = "URL", allow_hyphen_values = true)]
     pub(crate) personal_wiki: Option<String>,

@@ -60,10 +60,11 @@ pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
 /// The result of a write: where the entry is now.
 pub(crate) fn written(terminal: &mut Terminal, written: &Written) {
     let (key, title) = (key(written.key.as_ref()), &written.title);
-    let layer = written
-        .area
-        .as_ref()
-        .map_or_else(|| written.layer.to_string(), |area| format!("area {area}"));
+    let layer = match (&written.shared, &written.area) {
+        (Some(key), _) => format!("shared {key}"),
+        (None, Some(area)) => format!("area {area}"),
+        (None, None) => written.layer.to_string(),
+    };
     let path = written
         .path
         .as_ref()
@@ -205,6 +206,7 @@ pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
     let entry_type = row.entry_type.map_or("-", |entry_type| entry_type.as_str());
     let area = row.area.as_ref().map(|area| format!("area {area}"));
     let marks = [
+        row.shared.as_ref().map(|key| format!("shared {key}")),
         row.pinned.then(|| "pinned".to_owned()),
         row.unreviewed.then(|| "unreviewed".to_owned()),
         row.proposed.then(|| "proposed".to_owned()),

@@ -141,6 +141,8 @@ fn entries_to_restore(memory: &Memory) -> Result<Vec<Entry>, Error> {
     let mut filter = memory.filter();
     // Instruction files were never moved, so they need no way back.
     filter.instructions = Instructions::Excluded;
+    // A later import of the folder would give a shared wiki's text to this project's readers.
+    filter.shared = Some(false);
     let entries = memory
         .export(&filter)?
         .map(|found| Ok(found?.version.entry))

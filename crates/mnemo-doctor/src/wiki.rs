@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use mnemo_agent::Audience;
 use mnemo_entry::Drift;
 use mnemo_entry::{Space, text};
-use mnemo_local::{Access, Coverage, Error, Local, WikiId};
+use mnemo_local::{Access, Coverage, Error, Local};
 use mnemo_orchestrator::{Found, Memory};
 
 use crate::inspection::Inspection;
@@ -15,6 +15,7 @@ impl Inspection {
     pub(crate) fn wiki(&mut self) {
         if let Some(local) = self.local.clone() {
             self.journals(&local);
+            self.shared_wikis(&local);
             let outcome = self.entries(&local);
             self.attempt(outcome);
         }
@@ -36,15 +37,21 @@ impl Inspection {
             ));
         }
         self.hand_edits(local);
-        let count = |space| entries.iter().filter(|found| found.space == space).count();
-        if let Some(project) = memory.project() {
+        let count = |space, shared| {
+            let is_in = |found: &&Found| found.space == space && found.shared.as_ref() == shared;
+            entries.iter().filter(is_in).count()
+        };
+        for part in [&memory].into_iter().chain(memory.shared()) {
+            let Some(project) = part.project() else {
+                continue;
+            };
             let folder = local.projects_dir().join(project.as_str());
             self.surface(
                 SurfaceKind::Wiki,
                 folder,
                 Loads::OnDemand,
                 Cost::default(),
-                count(Space::Project),
+                count(Space::Project, part.shared_key()),
             );
         }
         self.surface(
@@ -52,7 +59,7 @@ impl Inspection {
             local.desk_dir(),
             Loads::OnDemand,
             Cost::default(),
-            count(Space::Personal),
+            count(Space::Personal, None),
         );
         self.conflicts(&entries);
         self.ignored_commands(&entries);
@@ -85,10 +92,29 @@ impl Inspection {
         Ok(())
     }
 
+    /// A shared wiki that is out of reach fails no check: not everyone may read each one.
+    fn shared_wikis(&mut self, local: &Local) {
+        for status in local.shared_status(self.project.as_ref()) {
+            if status.problem.is_some() {
+                let fix = Fix::by_hand(
+                    "if you should have it, mend the cause; nothing else depends on it",
+                );
+                let finding = Finding::new(
+                    Code::SyncFailing,
+                    status.key.as_str(),
+                    format!("the shared wiki {status}"),
+                    fix,
+                );
+                self.report(finding.only_a_note_if(true));
+            }
+        }
+    }
+
     /// Damage to the history, and older pages that a write has replaced.
     fn journals(&mut self, local: &Local) {
-        for project in self.project.clone().into_iter().map(Some).chain([None]) {
-            let wiki = local.wiki(WikiId::of(project.as_ref()), Access::Untouched);
+        let project = self.project.clone();
+        for wiki_id in local.layers(project.as_ref()) {
+            let wiki = local.wiki(wiki_id, Access::Untouched);
             // A journal that cannot be opened is reported with the entries.
             for (path, lines) in wiki.damaged_journals().unwrap_or_default() {
                 let message = report_line!(
@@ -120,8 +146,9 @@ impl Inspection {
 
     /// Taking them in would be a write, so the other checks see these pages as they were.
     fn hand_edits(&mut self, local: &Local) {
-        for project in self.project.clone().into_iter().map(Some).chain([None]) {
-            let wiki = local.wiki(WikiId::of(project.as_ref()), Access::Untouched);
+        let project = self.project.clone();
+        for wiki_id in local.layers(project.as_ref()) {
+            let wiki = local.wiki(wiki_id, Access::Untouched);
             let pages = self.attempt(
                 wiki.edited_by_hand()
                     .map_err(mnemo_orchestrator::Error::from),

@@ -20,6 +20,10 @@ use crate::sql::{Conditions, json, text};
 pub struct Filter {
     /// The labels of the wikis to look in.
     pub wikis: Vec<String>,
+    /// Those of the labels that are shared wikis', each with its key.
+    pub shared_wikis: Vec<(String, ProjectKey)>,
+    /// Only the entries of those wikis, or only the others.
+    pub shared: Option<bool>,
     /// Which of the personal entries that show in only one project.
     pub projects: Projects,
     /// Which areas.
@@ -125,7 +129,7 @@ pub enum Order {
     /// The last updated first.
     #[default]
     Newest,
-    /// By the number in the key, the project's entries before the personal ones.
+    /// By the number in the key, the project's entries before the shared and the personal ones.
     Key,
     /// Pinned entries, then those that this author changed last, then the rest; newest first in each.
     Brief(Author),
@@ -151,6 +155,11 @@ impl Filter {
             lookup.add_to(&mut all);
         }
         all.given("space = ?", self.space.map(text));
+        if let Some(is_shared) = self.shared {
+            let (sql, labels) = self.is_shared();
+            let not = if is_shared { "" } else { "NOT " };
+            all.and(&format!("{not}{sql}"), labels);
+        }
         all.given("form = ?", self.form.map(text));
         all.given("type = ?", self.entry_type.map(text));
         all.given("kind = ?", self.kind.map(text));
@@ -162,6 +171,13 @@ impl Filter {
             all.and(crate::row::conflicted!(), []);
         }
         all
+    }
+
+    /// The condition that an entry is in a shared wiki, and its values.
+    pub(crate) fn is_shared(&self) -> (String, Vec<Value>) {
+        let labels = Vec::from_iter(self.shared_wikis.iter().map(|(label, _)| text(label)));
+        let marks = vec!["?"; labels.len()].join(",");
+        (format!("wiki IN ({marks})"), labels)
     }
 
     /// The conditions that follow from who is reading, and where.

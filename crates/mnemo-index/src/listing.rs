@@ -5,13 +5,22 @@ use rusqlite::{Connection, Result};
 use crate::sql::{Conditions, author_values, integer, is_author};
 use crate::{Filter, Order, Row};
 
+const BY_KEY: &str = "space DESC, wiki, number";
 const NEWEST: &str = "updated DESC, number DESC, space DESC";
 
 pub(crate) fn list(db: &Connection, filter: &Filter) -> Result<Vec<Row>> {
     let all = filter.conditions();
     let (order, groups) = match &filter.order {
         Order::Newest => (NEWEST, vec![all]),
-        Order::Key => ("space DESC, wiki, number", vec![all]),
+        Order::Key if filter.shared_wikis.is_empty() => (BY_KEY, vec![all]),
+        Order::Key => {
+            let (is_shared, labels) = filter.is_shared();
+            let is_own = format!("(space = 'project' AND NOT {is_shared})");
+            let (mut own, mut rest) = (all.clone(), all);
+            own.and(&is_own, labels.clone());
+            rest.and(&format!("NOT {is_own}"), labels);
+            (BY_KEY, vec![own, rest])
+        }
         // Three walks along an index can each stop at the limit, where one sort reads every entry.
         Order::Brief(author) => {
             let is_editor = is_author("editor");
@@ -39,7 +48,8 @@ pub(crate) fn list(db: &Connection, filter: &Filter) -> Result<Vec<Row>> {
             "SELECT {columns} FROM entries WHERE {conditions} ORDER BY {order} LIMIT ? OFFSET ?"
         );
         let mut statement = db.prepare_cached(&sql)?;
-        for row in statement.query_map(group.values([integer(room), integer(offset)]), Row::read)? {
+        let values = group.values([integer(room), integer(offset)]);
+        for row in statement.query_map(values, |row| Row::read(row, filter))? {
             rows.push(row?);
         }
         offset = if rows.is_empty() && offset > 0 {

@@ -7,6 +7,7 @@ use mnemo_entry::{
 use mnemo_wiki::Revision;
 use serde::Serialize;
 
+use crate::Filter;
 use crate::sql::Columns;
 
 /// What listings show of an [`Entry`](mnemo_entry::Entry) at its current revision.
@@ -22,6 +23,9 @@ pub struct Row {
     pub wiki: String,
     /// Who reads it.
     pub space: Space,
+    /// The key of its wiki, if that is a shared one. Its space is then the project's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<ProjectKey>,
     /// Its identity.
     pub id: EntryId,
     /// Its current revision.
@@ -143,11 +147,14 @@ impl Row {
         " ELSE 0 END"
     );
 
-    pub(crate) fn read(row: &rusqlite::Row<'_>) -> rusqlite::Result<Self> {
+    pub(crate) fn read(row: &rusqlite::Row<'_>, filter: &Filter) -> rusqlite::Result<Self> {
         let mut next = Columns::of(row);
         let lines = |text: String| text.lines().map(str::to_owned).collect();
+        let wiki: String = next.value()?;
+        let shared = filter.shared_wikis.iter().find(|(label, _)| *label == wiki);
         Ok(Self {
-            wiki: next.value()?,
+            shared: shared.map(|(_, key)| key.clone()),
+            wiki,
             space: next.word()?,
             id: EntryId::from_bytes(next.value()?),
             revision: Revision::from_bytes(next.value()?),

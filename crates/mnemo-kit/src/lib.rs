@@ -42,8 +42,8 @@ pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
     AreaScope, BranchChoice, Command, Destination, Document, Edit, Error as CommandError,
     ErrorKind, Fix, Found, HeldBack, Layer, Match, Memory, NewEntry, NewsItem, Opened, Outcome,
-    OutcomeKind, Proposed, Reason, Remark, Results, Search, Selector, Setup, Shown, TidyItem,
-    Written,
+    OutcomeKind, Proposed, Reason, Remark, Results, Search, Selector, Setup, SharedWiki, Shown,
+    TidyItem, Written,
 };
 pub use mnemo_wiki::Receipt;
 pub use mnemo_wiki_folder::FolderWiki;

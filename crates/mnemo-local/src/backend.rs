@@ -57,6 +57,12 @@ pub trait Backend: Send + Sync {
         Ok(None)
     }
 
+    /// Whether `error` says that this user may not use the wiki, and not only that it cannot be reached.
+    /// A shared wiki that refuses reading leaves the user's chats.
+    fn is_refusal(&self, error: &WikiError) -> bool {
+        matches!(error, WikiError::Denied { .. })
+    }
+
     /// What to tell the user when the wiki at `url` holds this many entries, live or removed, if its host has a limit.
     fn crowding(&self, _url: &str, _entries: usize) -> Option<String> {
         None

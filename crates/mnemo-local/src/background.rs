@@ -98,7 +98,8 @@ impl Background<'_> {
                 .wiki(wiki_id, crate::Access::Untouched)
                 .needs_long_recovery()
         };
-        let hands_over = self.has_background() && WikiId::layers(Some(project)).any(is_slow);
+        let hands_over =
+            self.has_background() && self.local.layers(Some(project)).into_iter().any(is_slow);
         if hands_over && !self.is_indexing(Some(project)) {
             self.start_indexing(Some(project));
         }
@@ -154,14 +155,17 @@ impl Background<'_> {
 
     fn start_sync(&self, project: Option<&ProjectKey>, has_work: bool) -> Result<(), Error> {
         // A running sync looks for new writes after it lets go of its lock.
-        let is_idle = |&(wiki_id, _): &(WikiId<'_>, String)| {
+        let is_idle = |wiki_id: WikiId<'_>| {
             !FileLock::exclusive(self.local.remotes().folder(wiki_id).lock(), Duration::ZERO)
                 .is_err_and(|error| error.kind() == std::io::ErrorKind::TimedOut)
         };
+        let own = || self.local.remotes().of_layers(project);
+        let mut shared = self.local.accepted_shared(project);
         if !self.has_background()
             || (!has_work
                 && self.local.config.embeddings.is_none()
-                && !self.local.remotes().of_layers(project)?.iter().any(is_idle))
+                && !own()?.iter().any(|(wiki_id, _)| is_idle(*wiki_id))
+                && !shared.any(|(key, _)| is_idle(WikiId::Project(key))))
         {
             return Ok(());
         }

@@ -34,6 +34,9 @@ pub(crate) struct Binding {
     /// The profiles that connected the checkout. It belongs to the first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) profiles: Vec<Profile>,
+    /// The shared wikis that the user has accepted here, with their URLs.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) shared: BTreeMap<ProjectKey, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -255,6 +255,9 @@ impl Local {
             users,
             found,
             profiles: self.bound_profiles(),
+            shared: (self.accepted_shared(Some(project)))
+                .map(|(key, url)| (key.clone(), url.clone()))
+                .collect(),
             joining: request.import.joining,
             agents: earlier.map(|it| it.agents.clone()).unwrap_or_default(),
             insisted: match request.auto_memory {

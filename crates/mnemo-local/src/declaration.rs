@@ -1,5 +1,7 @@
 //! `.mnemo.json`: what a repository says about its project. It is meant to be committed.
 
+use std::collections::BTreeMap;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Area, ProjectKey};
 use mnemo_host::Checkout;
@@ -25,6 +27,8 @@ pub struct Declaration {
     pub project: ProjectKey,
     /// The URL of its wiki. It counts only once the user has connected to it.
     pub wiki: Option<String>,
+    /// The shared wikis, each with its URL. They too count only once the user has connected to them.
+    pub shared: BTreeMap<ProjectKey, String>,
     /// The areas, each with a folder below the checkout's top. An area may have several.
     pub areas: Vec<(Area, Utf8PathBuf)>,
     /// Which changes need another person's approval.
@@ -37,6 +41,8 @@ struct Fields {
     project: ProjectKey,
     #[serde(default)]
     wiki: Option<String>,
+    #[serde(default)]
+    shared: Value,
     #[serde(default)]
     areas: Value,
     #[serde(default)]
@@ -52,6 +58,7 @@ impl Declaration {
             if let Some(Fields {
                 project,
                 wiki,
+                shared,
                 areas,
                 review,
             }) = json::read(&path, FIX)?
@@ -69,7 +76,12 @@ impl Declaration {
                         r#"set it to "agreements", "all" or "off""#,
                     )
                 })?;
+                let shared = Option::deserialize(shared).map_err(|_| {
+                    let fix = r#"write it as "shared": {"CORP": "URL"}"#;
+                    Error::file(&path, "shared is not a set of keys with their URLs", fix)
+                })?;
                 return Ok(Some(Self {
+                    shared: shared.unwrap_or_default(),
                     path,
                     project,
                     wiki,
@@ -87,6 +99,55 @@ impl Declaration {
         fields: &[(&str, &str)],
         dry_run: bool,
     ) -> Result<Option<Utf8PathBuf>, Error> {
+        Self::change(checkout, dry_run, |file| {
+            for &(name, value) in fields {
+                let name = if name == "project" && file.get(&["key"]).is_some() {
+                    "key"
+                } else {
+                    name
+                };
+                file.set(&[name], value)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// The same for the shared wikis of `project`. One without a URL is taken out.
+    pub(crate) fn write_shared(
+        checkout: &Checkout,
+        project: &ProjectKey,
+        wikis: &[(&ProjectKey, Option<&str>)],
+        dry_run: bool,
+    ) -> Result<Option<Utf8PathBuf>, Error> {
+        let declared = Self::load(checkout)?.map(|file| file.project);
+        if declared.as_ref().is_some_and(|other| other != project) {
+            return Ok(None);
+        }
+        Self::change(checkout, dry_run, |file| {
+            if declared.is_none() {
+                file.set(&["project"], project.as_str())?;
+            }
+            let named = file.get(&["shared"]).unwrap_or_default();
+            for (key, url) in wikis {
+                // A person may have written the key in small letters.
+                let mut names = named.as_object().into_iter().flat_map(|all| all.keys());
+                let name = names.find(|name| name.trim().eq_ignore_ascii_case(key.as_str()));
+                let place = ["shared", name.map_or(key.as_str(), String::as_str)];
+                match url {
+                    Some(url) => _ = file.set(&place, *url)?,
+                    None => _ = file.remove(&place),
+                }
+            }
+            file.prune(&["shared"]);
+            Ok(())
+        })
+    }
+
+    fn change(
+        checkout: &Checkout,
+        dry_run: bool,
+        change: impl FnOnce(&mut JsonFile) -> Result<(), Error>,
+    ) -> Result<Option<Utf8PathBuf>, Error> {
         let path = Self::load(checkout)?.map_or_else(
             || checkout.worktree_top().join(DECLARATION),
             |found| found.path,
@@ -103,14 +164,7 @@ impl Declaration {
         if file.is_empty() {
             file.set(&["version"], &json::FORMAT)?;
         }
-        for &(name, value) in fields {
-            let name = if name == "project" && file.get(&["key"]).is_some() {
-                "key"
-            } else {
-                name
-            };
-            file.set(&[name], value)?;
-        }
+        change(&mut file)?;
         let changed = if dry_run {
             file.changed()
         } else {

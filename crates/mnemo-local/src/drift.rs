@@ -255,8 +255,9 @@ fn last_check(records: &Records, id: EntryId) -> Record {
 fn note<'a>(found: &Found, last: &'a mut LastCheck) -> Note<'a> {
     let entry = found.entry();
     let description = entry.description.as_deref().unwrap_or_default();
-    // A personal entry for every project makes no claim about this checkout.
-    let text = if found.space == Space::Project || entry.project.is_some() {
+    // A shared entry, or a personal one for every project, makes no claim about this checkout.
+    let is_projects = found.space == Space::Project && found.shared.is_none();
+    let text = if is_projects || entry.project.is_some() {
         format!("{}\n{description}\n{}", entry.title, entry.text())
     } else {
         String::new()

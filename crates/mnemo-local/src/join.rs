@@ -1,6 +1,7 @@
 //! `connect` with remotes: it records the new ones, runs the steps, and says what the team gets.
 
 mod checks;
+mod shared;
 
 use mnemo_connect::{
     self as steps, ConnectReport, Mode, Request, Site, Step, StepName, StepStatus,
@@ -27,6 +28,10 @@ pub struct Wikis {
     pub project: Option<String>,
     /// A home for the personal space.
     pub personal: Option<String>,
+    /// Shared wikis to add, each with its URL. Nothing is published there.
+    pub shared: Vec<(ProjectKey, String)>,
+    /// Shared wikis that the project is to stop reading.
+    pub drop_shared: Vec<ProjectKey>,
     /// Accepts a remote that anyone can read.
     pub public: bool,
 }
@@ -72,6 +77,7 @@ impl Local {
         }
         let backends = self.backends.clone();
         let urls = self.urls(&backends, project, request, wikis, &site)?;
+        let typed = self.admit_typed((project, urls.team.as_ref()), wikis, dry_run)?;
         let new = self.new_remotes(project, &urls, wikis, dry_run)?;
         let is_new = urls
             .team
@@ -99,6 +105,9 @@ impl Local {
             report.summary = summary;
             report
         };
+        if request.mode == Mode::Connect && (dry_run || self.connected() == Some(project)) {
+            wiki_steps.extend(self.join_shared(project, wikis, typed, dry_run)?);
+        }
         let first = report.steps.first().map(|step| step.name);
         let after_binding = usize::from(first == Some(StepName::Project));
         report

@@ -54,7 +54,9 @@ impl KeyGuard<'_> {
             .filter_map(|entry| entry.trim().parse().ok())
             .collect();
         let project = memory.project();
-        if keys.is_empty() || self.local.remotes().of_layers(project)?.is_empty() {
+        if keys.is_empty()
+            || (memory.shared().is_empty() && self.local.remotes().of_layers(project)?.is_empty())
+        {
             return Ok(());
         }
         let told = self
@@ -117,7 +119,11 @@ fn rekeyed(memory: &Memory, since: i64) -> Result<Vec<(Key, Key)>, Error> {
     (filter.action, filter.since) = (Some(Action::Rename), Some(Timestamp::from_millis(since)));
     let mut changed = Vec::new();
     for rename in memory.log(&filter)? {
-        let history = memory.wiki(rename.space)?.history(rename.id);
+        let wiki: Option<ProjectKey> = rename.key.as_ref().and_then(|it| it.prefix().parse().ok());
+        let history = memory
+            .part(wiki.as_ref())
+            .wiki(rename.space)?
+            .history(rename.id);
         let history = history.map_err(mnemo_orchestrator::Error::from)?;
         let before = history
             .into_iter()

@@ -13,7 +13,7 @@ use mnemo_host::fs::resolve;
 use mnemo_host::git::NoAnswer;
 use mnemo_host::{Checkout, Host};
 use mnemo_index::{Index, IndexError};
-use mnemo_orchestrator::{Destination, Indexing, Machine, Memory, Ranker, Setup};
+use mnemo_orchestrator::{Destination, Indexing, Machine, Memory, Ranker, Setup, SharedWiki};
 use mnemo_wiki::{Version, WikiClient, WikiError};
 use mnemo_wiki_folder::Watcher;
 use mnemo_wiki_folder::{FolderWiki, Listing};
@@ -351,6 +351,7 @@ impl Local {
         if let Some(key) = project {
             (setup.review, setup.area) = self.review_and_area(key, access)?;
             setup.project = Some(wiki(project));
+            self.add_shared(&mut setup, key, access);
         }
         setup.machine = Some(Arc::new(ThisMachine {
             local: self.clone(),
@@ -363,6 +364,25 @@ impl Local {
         setup.agent = self.host.agent().map(str::to_owned);
         setup.desk_first = self.config.memory_dir.is_some();
         Ok(setup)
+    }
+
+    fn add_shared(&self, setup: &mut Setup, project: &ProjectKey, access: Access) {
+        for (key, url) in self.accepted_shared(Some(project)) {
+            let Some(recorded) = self.joined_shared(key, url).filter(|it| !it.is_refused) else {
+                setup.closed_shared.push(key.clone());
+                continue;
+            };
+            let (wiki, user) = (
+                self.wiki(WikiId::Project(key), access),
+                self.find_user(access),
+            );
+            let mut shared =
+                SharedWiki::new(Arc::new(wiki), || recorded.account.unwrap_or_else(user));
+            if access == Access::Write {
+                shared.review = self.reviews().level_from(key, None);
+            }
+            setup.shared.push(shared);
+        }
     }
 
     /// What `.mnemo.json` means for a memory, from one reading of it.
@@ -458,6 +478,10 @@ impl Machine for ThisMachine {
     fn remote_history(&self, space: Space, id: EntryId) -> Result<Vec<Version>, WikiError> {
         let project = self.project.as_ref().filter(|_| space == Space::Project);
         self.local.remotes().history(WikiId::of(project), id)
+    }
+
+    fn shared_history(&self, key: &ProjectKey, id: EntryId) -> Result<Vec<Version>, WikiError> {
+        self.local.remotes().history(WikiId::Project(key), id)
     }
 
     fn subagent_home(&self, agent: &str) -> Option<Destination> {

@@ -47,6 +47,25 @@ impl Local {
 impl News<'_> {
     /// What is new to the user in `memory`. From now on it counts as read.
     pub fn take_unread(&self, memory: &Memory) -> Result<UnreadNews, Error> {
+        if memory.shared().is_empty() {
+            return self.take_unread_in(memory);
+        }
+        let mut all = self.take_unread_in(&memory.without_shared()?)?;
+        // Each wiki has its own record, so its news is told once, in whichever project.
+        for more in memory
+            .shared()
+            .iter()
+            .flat_map(|it| self.take_unread_in(it))
+        {
+            all.news.extend(more.news);
+            all.rejected.extend(more.rejected);
+            all.clashing.extend(more.clashing);
+            all.waiting.extend(more.waiting);
+        }
+        Ok(all)
+    }
+
+    fn take_unread_in(&self, memory: &Memory) -> Result<UnreadNews, Error> {
         let has_remote = |project: &&ProjectKey| {
             self.local
                 .remotes()
@@ -107,11 +126,25 @@ impl News<'_> {
         {
             return Ok(());
         }
-        let last = self
-            .local
-            .memory(Some(project), Access::Write)?
-            .news(1)?
-            .pop();
+        let memory = self.local.memory(Some(project), Access::Write)?;
+        Self::mark_read(&memory.without_shared()?, &record)
+    }
+
+    /// The same for a shared wiki of this checkout. It brings the index level too.
+    pub(crate) fn mark_shared_read(&self, key: &ProjectKey) -> Result<(), Error> {
+        let (memory, record) = (
+            self.local.memory(self.local.connected(), Access::Write)?,
+            self.record(key),
+        );
+        memory.refresh()?;
+        match record.path().exists() {
+            true => Ok(()),
+            false => Self::mark_read(memory.shared_named(Some(key))?, &record),
+        }
+    }
+
+    fn mark_read(memory: &Memory, record: &Record) -> Result<(), Error> {
+        let last = memory.news(1)?.pop();
         let read = LastRead {
             last: last.map(|last| (last.revision, last.at)),
             ..LastRead::default()

@@ -52,7 +52,7 @@ pub(crate) fn outlook(
 
     let memory = local.memory(Some(project), Access::Untouched)?;
     let mut filter = memory.filter();
-    filter.space = Some(Space::Project);
+    (filter.space, filter.shared) = (Some(Space::Project), Some(false));
     let mut rows = memory.list(&filter)?;
     let by_hand = added_by_hand(local, project, rows.iter().map(|row| row.name.as_str()));
     rows.retain(|row| {

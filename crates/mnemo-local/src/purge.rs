@@ -123,7 +123,7 @@ impl Local {
             }
             lines
         };
-        WikiId::layers(project).flat_map(take).collect()
+        self.layers(project).into_iter().flat_map(take).collect()
     }
 
     fn notices(&self, wiki_id: WikiId<'_>) -> Vec<String> {

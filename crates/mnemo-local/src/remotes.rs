@@ -1,5 +1,7 @@
 //! Which wikis on this machine have a remote, and what waits to go there. Nothing here uses the network.
 
+mod shared;
+
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -11,6 +13,7 @@ use mnemo_sync::{Held, Hold, Outbox, Unpushed};
 use mnemo_wiki::{Action, Version, WikiError};
 use serde::{Deserialize, Serialize};
 
+pub use self::shared::SharedStatus;
 use crate::data_dir::RemoteDir;
 use crate::{Access, Declaration, Error, Local, WikiId, json};
 
@@ -19,12 +22,19 @@ pub(crate) const SERVER_PREFIX: &str = "mnemo+";
 const GIT_SCHEMES: [&str; 7] = ["https", "http", "ssh", "git", "file", "git+ssh", "ssh+git"];
 
 /// The user's own word on where a project's wiki lives. One key is one wiki on a machine.
-#[derive(Serialize, Deserialize)]
-struct Recorded {
-    url: String,
+#[derive(Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Recorded {
+    pub(crate) url: String,
     /// On a server, the author is the account.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    account: Option<Author>,
+    pub(crate) account: Option<Author>,
+    /// Whether a checkout has read it as a shared wiki, so that other projects' indexes may have its text.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_shared: bool,
+    /// Whether its remote has stopped letting this user read. It is then no layer of any project.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_refused: bool,
 }
 
 /// How one space stands with its remote.
@@ -161,11 +171,26 @@ impl Remotes<'_> {
         url: &str,
         account: Option<Author>,
     ) -> Result<(), Error> {
-        let url = url.to_owned();
-        json::write(&self.folder(wiki_id).address(), &Recorded { url, account })
+        let mut recorded = self.recorded(wiki_id).ok().flatten().unwrap_or_default();
+        (recorded.url, recorded.account) = (url.to_owned(), account);
+        json::write(&self.folder(wiki_id).address(), &recorded)
     }
 
-    fn recorded(&self, wiki_id: WikiId<'_>) -> Result<Option<Recorded>, Error> {
+    /// Records that a wiki is read as a shared one and, if that is known, whether its remote refuses this user.
+    pub(crate) fn mark_shared(
+        &self,
+        key: &ProjectKey,
+        is_refused: Option<bool>,
+    ) -> Result<(), Error> {
+        let wiki_id = WikiId::Project(key);
+        self.recorded(wiki_id)?.map_or(Ok(()), |mut recorded| {
+            recorded.is_shared = true;
+            recorded.is_refused = is_refused.unwrap_or(recorded.is_refused);
+            json::write(&self.folder(wiki_id).address(), &recorded)
+        })
+    }
+
+    pub(crate) fn recorded(&self, wiki_id: WikiId<'_>) -> Result<Option<Recorded>, Error> {
         json::read_own(
             &self.folder(wiki_id).address(),
             &json::redo(&self.local.host, Task::Join(None)),
@@ -257,10 +282,13 @@ impl Remotes<'_> {
         project: Option<&'a ProjectKey>,
     ) -> Result<Vec<(WikiId<'a>, String)>, Error> {
         let with_url = |wiki_id| Ok(self.url(wiki_id)?.map(|url| (wiki_id, url)));
-        WikiId::layers(project)
-            .map(with_url)
-            .filter_map(Result::transpose)
-            .collect()
+        (project
+            .map(WikiId::Project)
+            .into_iter()
+            .chain([WikiId::Desk]))
+        .map(with_url)
+        .filter_map(Result::transpose)
+        .collect()
     }
 
     /// How the project and the personal space stand with their remotes.
@@ -271,7 +299,7 @@ impl Remotes<'_> {
             .collect()
     }
 
-    fn sharing_of(
+    pub(crate) fn sharing_of(
         &self,
         wiki_id: WikiId<'_>,
         url: String,
@@ -314,10 +342,9 @@ impl Remotes<'_> {
         let mut removals: Vec<_> = removals.collect();
         removals.sort_by_key(|written| written.space != Space::Project);
         let url = removals.iter().find_map(|written| {
-            self.url(WikiId::of(
-                project.filter(|_| written.space == Space::Project),
-            ))
-            .ok()?
+            let project = project.filter(|_| written.space == Space::Project);
+            self.url(WikiId::of(written.shared.as_ref().or(project)))
+                .ok()?
         })?;
         Some(if url.starts_with(SERVER_PREFIX) {
             report_line!(

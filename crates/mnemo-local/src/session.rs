@@ -8,7 +8,7 @@ use mnemo_index::Row;
 use mnemo_orchestrator::Found;
 use mnemo_orchestrator::{Command, Memory, Outcome, OutcomeKind, Remark, Results, Search, Setup};
 
-use crate::{Access, Asker, Error, Local, WikiId, subagents};
+use crate::{Access, Asker, Error, Local, subagents};
 
 /// One user's memory in one project, with all that their machine adds to a command: the guard
 /// against a key that a sync has changed, the checkout's files, and the sync that follows a write.
@@ -108,7 +108,7 @@ impl Session {
 
     /// The older pages that were put back and replaced, and that this kind of asker has not been told of.
     pub fn take_replaced_pages(&self) -> Vec<mnemo_wiki::Notice> {
-        let layers = WikiId::layers(self.memory.project());
+        let layers = self.local.layers(self.memory.project()).into_iter();
         let wikis = layers.map(|wiki_id| self.local.wiki(wiki_id, Access::Write));
         wikis
             .flat_map(|wiki| wiki.take_replaced_pages(self.asker == Asker::Chat))

@@ -6,6 +6,7 @@ use mnemo_entry::{Area, ProjectKey};
 use mnemo_host::Task;
 use serde::Serialize;
 
+use crate::remotes::SharedStatus;
 use crate::{Access, Local, Profile, Sharing};
 
 /// What holds in a folder, each answer with its reason.
@@ -43,6 +44,9 @@ pub struct Status {
     pub wiki_dir: Option<Utf8PathBuf>,
     /// How each space that has a remote stands with it.
     pub sync: Vec<Sharing>,
+    /// How each shared wiki stands.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub shared: Vec<SharedStatus>,
     /// The Claude Code profile whose personal space this is.
     pub profile: Profile,
     /// How it stands to the checkout.
@@ -82,6 +86,7 @@ impl Local {
             wiki_dir: project
                 .as_ref()
                 .map(|project| self.projects_dir().join(project.as_str())),
+            shared: self.shared_status(project.as_ref()),
             project,
             project_why,
             connected: self.connected().is_some(),

@@ -21,10 +21,10 @@ use crate::{Access, Asker, Local, WikiId};
 
 /// For each network call while a person waits.
 pub(crate) const TIMEOUT: Duration = Duration::from_secs(120);
-const MOST_BACKGROUND_RUNS: usize = 5;
+pub(crate) const MOST_BACKGROUND_RUNS: usize = 5;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Sending {
+pub(crate) enum Sending {
     Nothing,
     Changes,
     WithRemovals,
@@ -36,6 +36,8 @@ enum Sending {
 pub struct SpaceSync {
     /// The space.
     pub space: Space,
+    /// The wiki's key, if it is a shared one. Its error is then only a line in `status`.
+    pub shared: Option<ProjectKey>,
     /// Its remote.
     pub url: String,
     /// What it did. After an error, only which entries are held.
@@ -60,9 +62,12 @@ impl SpaceSync {
             merged,
             ..
         } = self.report;
+        let name = match &self.shared {
+            Some(key) => format!("shared wiki {key}"),
+            None => format!("{} wiki", self.space),
+        };
         report_line!(
-            "the {} wiki at {}: {pushed} pushed, {pulled} pulled, {merged} merged",
-            self.space,
+            "the {name} at {}: {pushed} pushed, {pulled} pulled, {merged} merged",
             self.url
         )
     }
@@ -119,9 +124,9 @@ impl Local {
 }
 
 impl Syncer<'_> {
-    /// Syncs the project and the personal space, as far as they have a remote. It waits for a sync that is running.
+    /// Syncs the project, the personal space and the shared wikis, as far as they have a remote. It waits for a sync that is running.
     pub fn run(&self, project: Option<&ProjectKey>) -> Result<Vec<SpaceSync>, crate::Error> {
-        sync_all(self.local, project, Sending::Changes)
+        self.run_sending(project, Sending::Changes)
     }
 
     /// Like [`run`](Self::run), and sends a mass removal that earlier syncs have held back.
@@ -129,7 +134,17 @@ impl Syncer<'_> {
         &self,
         project: Option<&ProjectKey>,
     ) -> Result<Vec<SpaceSync>, crate::Error> {
-        sync_all(self.local, project, Sending::WithRemovals)
+        self.run_sending(project, Sending::WithRemovals)
+    }
+
+    fn run_sending(
+        &self,
+        project: Option<&ProjectKey>,
+        sending: Sending,
+    ) -> Result<Vec<SpaceSync>, crate::Error> {
+        let mut synced = sync_all(self.local, project, sending)?;
+        synced.extend(self.local.sync_shared_now(project, sending)?);
+        Ok(synced)
     }
 
     /// Like [`run`](Self::run) when nobody waits: it gives way to a running sync, and leaves its result for `status` and the brief.
@@ -140,6 +155,7 @@ impl Syncer<'_> {
         if self.local.follow_merges(project, is_sent) {
             self.sync_in_background(project)?;
         }
+        self.local.sync_shared_in_background(project)?;
         if project.is_some() && self.local.is_check_due() {
             self.local
                 .check_all(&self.local.memory(project, Access::Write)?)?;
@@ -248,7 +264,7 @@ pub(crate) fn lock(
         })
 }
 
-fn sync_space(
+pub(crate) fn sync_space(
     local: &Local,
     wiki_id: WikiId<'_>,
     url: String,
@@ -258,6 +274,7 @@ fn sync_space(
 ) -> SpaceSync {
     let mut synced = SpaceSync {
         space: wiki_id.space(),
+        shared: None,
         url,
         report: SyncReport::default(),
         error: None,

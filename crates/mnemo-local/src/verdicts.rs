@@ -1,7 +1,7 @@
 //! Applies verdicts to what this machine finds.
 //!
-//! A verdict lies with its entry. Only those of earlier releases, and those on pages that mnemo may not
-//! rewrite, are kept on this machine: in [`KeptHere`], and in the checkout's last check of the entry.
+//! A verdict lies with its entry. Only those of earlier releases, those on pages that mnemo may not rewrite,
+//! and those on a clash with a shared wiki, are kept on this machine: in [`KeptHere`], and in the checkout's last check of the entry.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, UNIX_EPOCH};
@@ -55,9 +55,12 @@ impl Session {
         let drift = local.drift(memory, &dated, Access::TimeLimited(TIME_TO_CHECK));
         let mut in_wiki = Vec::new();
         for ((selector, found), drift) in all.into_iter().zip(drift) {
-            if found.entry().external {
+            let clashes_across = !memory.shared().is_empty()
+                && memory.clashes_across_wikis(&memory.row(found.space, found.entry().id)?)?;
+            if found.entry().external || clashes_across {
                 local.keep_here(memory, &found)?;
-            } else {
+            }
+            if !found.entry().external {
                 in_wiki.push((selector, drift));
             }
         }

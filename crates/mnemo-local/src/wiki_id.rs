@@ -5,7 +5,7 @@ use mnemo_entry::{ProjectKey, Space};
 /// One of the wikis on this machine.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum WikiId<'a> {
-    /// The wiki of this project.
+    /// The wiki of this project. A shared wiki is one too.
     Project(&'a ProjectKey),
     /// The personal space of the active profile.
     Desk,
@@ -15,11 +15,6 @@ impl<'a> WikiId<'a> {
     /// The wiki of `project`, or the desk without one.
     pub fn of(project: Option<&'a ProjectKey>) -> Self {
         project.map_or(Self::Desk, Self::Project)
-    }
-
-    /// Every wiki that is read in `project`, the nearest first.
-    pub fn layers(project: Option<&'a ProjectKey>) -> impl Iterator<Item = Self> {
-        project.map(Self::Project).into_iter().chain([Self::Desk])
     }
 
     /// Its project, unless it is the desk.

@@ -57,7 +57,7 @@ const fn parameter(
     }
 }
 
-const LAYERS: Shape = Shape::Word(&["desk", "project", "area"]);
+const LAYERS: Shape = Shape::Word(&["desk", "project", "area", "shared"]);
 const KINDS: Shape = Shape::Word(&[
     "preference",
     "pattern",
@@ -104,12 +104,8 @@ pub(crate) const OFFSET: Parameter = parameter("offset", Shape::Number, "Where t
 pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "One line", &[]);
 pub(crate) const BODY: Parameter =
     parameter("body", Shape::Text, "Whole text", &["content", "text"]);
-pub(crate) const DESCRIPTION: Parameter = parameter(
-    "description",
-    Shape::Text,
-    "A line for briefs",
-    &["summary"],
-);
+pub(crate) const DESCRIPTION: Parameter =
+    parameter("description", Shape::Text, "For briefs", &["summary"]);
 pub(crate) const TYPE: Parameter = parameter(
     "type",
     TYPES,
@@ -119,9 +115,11 @@ pub(crate) const TYPE: Parameter = parameter(
 pub(crate) const SCOPE: Parameter = parameter(
     "scope",
     LAYERS,
-    "desk is personal, the rest shared. Usually unset",
+    "Usually unset. desk: personal. shared: other repos too",
     &["layer"],
 );
+pub(crate) const SHARED: Parameter =
+    parameter("shared", Shape::Text, "Wiki key", &["wiki", "shared_wiki"]);
 pub(crate) const NAME: Parameter = parameter(
     "name",
     Shape::Text,
@@ -134,12 +132,11 @@ pub(crate) const AGENT: Parameter = parameter(
     "Its subagent",
     &["agent_type", "subagent"],
 );
-pub(crate) const PATHS: Parameter =
-    parameter("paths", Shape::List, "Globs of its files", &["globs"]);
+pub(crate) const PATHS: Parameter = parameter("paths", Shape::List, "File globs", &["globs"]);
 pub(crate) const COMMANDS: Parameter = parameter(
     "commands",
     Shape::List,
-    "Commands to stop: npm install *",
+    "To stop, e.g. npm install *",
     &["command"],
 );
 pub(crate) const OLD_TEXT: Parameter = parameter(
@@ -151,7 +148,7 @@ pub(crate) const OLD_TEXT: Parameter = parameter(
 pub(crate) const NEW_TEXT: Parameter = parameter(
     "new_text",
     Shape::Text,
-    "Its replacement",
+    "Replacement",
     &["new_string", "new_str", "new"],
 );
 pub(crate) const REVISION: Parameter = parameter(
@@ -244,6 +241,7 @@ impl Tool {
                     DESCRIPTION,
                     TYPE,
                     SCOPE,
+                    SHARED,
                     NAME,
                     AGENT,
                     PATHS,
@@ -276,12 +274,12 @@ impl Tool {
 
     fn description(self) -> &'static str {
         match self {
-            Self::Search => "Search your and the team's memory.",
+            Self::Search => "Search the memory.",
             Self::Read => "Read an entry, or \"Working agreements\".",
             Self::Write => {
                 "Remember one durable fact. No secrets. Anyone's health, pay, employment, contact or account details, in any language, take scope desk."
             }
-            Self::Edit => "Correct an entry, by old_text and new_text or by field.",
+            Self::Edit => "Correct part or all of an entry.",
             Self::Delete => "Delete a wrong or outdated entry.",
             Self::Tidy => {
                 "List stale, clashing and unused entries, or settle one with action. Also mutes an entry that distracts."

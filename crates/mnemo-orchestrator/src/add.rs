@@ -2,7 +2,9 @@
 
 use mnemo_entry::kind::{Basis, classify};
 use mnemo_entry::note::{self, Note};
-use mnemo_entry::{Area, Author, Entry, EntryId, EntryType, Form, Holds, Kind, Space, Target};
+use mnemo_entry::{
+    Area, Author, Entry, EntryId, EntryType, Form, Holds, Kind, ProjectKey, Space, Target,
+};
 use mnemo_index::{Instructions, Lookup};
 use mnemo_screen::Matter;
 use mnemo_wiki::Action;
@@ -32,6 +34,8 @@ pub struct NewEntry {
     /// Where it goes. Without one: the live area, else the project, else the desk. A `user` entry
     /// always goes to the desk, and so does one for a subagent whose own memory was personal.
     pub scope: Option<Layer>,
+    /// The shared wiki that it goes to. With only one, the scope is enough.
+    pub shared: Option<ProjectKey>,
     /// The name to link it by. Without one it is made from the title.
     pub name: Option<String>,
     /// The subagent whose own memory this is.
@@ -58,6 +62,10 @@ impl NewEntry {
             body: body.into(),
             ..Self::default()
         }
+    }
+
+    pub(crate) fn is_for_shared(&self) -> bool {
+        self.scope == Some(Layer::Shared) || self.shared.is_some()
     }
 
     /// Takes what the writer has not stated from the entry that this one supersedes.
@@ -309,7 +317,7 @@ pub(crate) fn route(
 }
 
 /// The first private matter for which the team may not get `new`.
-fn private_matter(memory: &Memory, new: &NewEntry) -> Result<Option<Matter>, Error> {
+pub(crate) fn private_matter(memory: &Memory, new: &NewEntry) -> Result<Option<Matter>, Error> {
     let mut draft = Entry::new(
         EntryId::from_bytes([0; 16]),
         Form::Source,

@@ -87,7 +87,7 @@ impl Memory {
         if let Some(rows) = &*locked(&self.branches.rows) {
             return Ok(rows.clone());
         }
-        let labels = self.labels();
+        let labels = self.own_labels();
         let rows = Arc::new(self.query(|index| index.branches(&labels, self.project()))?);
         *locked(&self.branches.rows) = Some(rows.clone());
         Ok(rows)
@@ -134,17 +134,17 @@ impl Memory {
             .collect()
     }
 
-    /// The same wikis, with another state of each entry.
+    /// The same wikis without the shared ones, with another state of each entry.
     pub(crate) fn seeing(&self, sight: Sight) -> Result<Self, Error> {
-        let mut setup = self.setup.clone();
+        let mut setup = self.setup.without_shared();
         setup.sight = sight;
         Self::new(setup)
     }
 
-    /// The same wikis as on the default branch, if this checkout differs from that.
+    /// The project and the desk as on the default branch, unless this memory is just that.
     pub(crate) fn on_default_branch(&self) -> Result<Option<Self>, Error> {
         self.level()?;
-        let differs = !self.differing().is_empty();
+        let differs = !self.differing().is_empty() || !self.shared.is_empty();
         differs.then(|| self.seeing(Sight::Default)).transpose()
     }
 

@@ -43,6 +43,13 @@ impl Memory {
         Ok(())
     }
 
+    /// Whether a newer entry seems to clash with this one, and only one of the two is in some shared wiki.
+    /// Neither wiki may hold a verdict on such a pair.
+    pub fn clashes_across_wikis(&self, row: &Row) -> Result<bool, Error> {
+        let rivals = self.newer_rivals(&[row])?;
+        Ok((rivals.iter().flatten()).any(|rival| rival.row.shared != row.shared))
+    }
+
     /// For each row, the entries that seem to clash with it, whose claim is the newer and that no verdict answers.
     /// The last changed comes first.
     pub(crate) fn newer_rivals(&self, rows: &[&Row]) -> Result<Vec<Vec<Rival>>, Error> {
@@ -120,11 +127,12 @@ impl Memory {
             let mark = (found.branches.versions.iter()).find(|it| it.name == branch.name());
             mark.map_or(!branch.is_pending(), |it| it.holds_here)
         };
-        let mut replaced = self.filter();
+        let part = self.part(found.shared.as_ref());
+        let mut replaced = part.filter();
         replaced.tombstones = true;
         let (mut since, mut space, mut id) = (entry.updated, found.space, entry.id);
         for _ in 0..MOST_IMPORTS {
-            for version in self.wiki(space)?.history(id)?.into_iter().rev() {
+            for version in part.wiki(space)?.history(id)?.into_iter().rev() {
                 let earlier = Branched::of(version.entry).state_in(&has_changes).entry;
                 if !earlier.is_live() {
                     continue;

@@ -64,7 +64,7 @@ pub enum Command {
 
 impl Command {
     /// How it names the entries that it is about.
-    fn selectors(&self) -> Vec<&Selector> {
+    pub(crate) fn selectors(&self) -> Vec<&Selector> {
         match self {
             Self::Add(new) | Self::CreatePage(new) => new.supersedes.iter().collect(),
             Self::Undo(_) | Self::UndoUnchanged(_) | Self::UndoAndShare(_) | Self::TakeBack(_) => {
@@ -128,6 +128,11 @@ impl Command {
 impl Memory {
     /// Carries a command out. On a user's machine, call a session's `run`, which also starts the sync.
     pub fn run(&self, command: Command) -> Result<Outcome, Error> {
+        self.run_in_parts(command)
+    }
+
+    /// The same in one part of a memory: see [`shared`](Self::shared).
+    pub(crate) fn run_here(&self, command: Command) -> Result<Outcome, Error> {
         self.branches.forget_checkout();
         let mut namesakes = Vec::new();
         for selector in command.selectors() {
@@ -159,7 +164,7 @@ impl Memory {
         outcome.remarks.splice(..0, passed_over);
         let on_entries = remarks_on(outcome.entries(), is_unclosed);
         outcome.remarks.extend(on_entries);
-        Ok(outcome)
+        Ok(self.mark_shared(outcome))
     }
 
     fn dispatch(&self, command: Command) -> Result<Outcome, Error> {

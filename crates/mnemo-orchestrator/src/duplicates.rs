@@ -131,7 +131,8 @@ fn stands_in_for(keep: &Found, other: &Found) -> bool {
     let everywhere =
         |found: &Found| found.space == Space::Personal && found.entry().project.is_none();
     let (kept, entry) = (keep.entry(), other.entry());
-    kept.agent == entry.agent
+    keep.shared == other.shared
+        && kept.agent == entry.agent
         && (kept.area.is_none() || kept.area == entry.area)
         && (everywhere(keep) || !everywhere(other))
 }

@@ -1,10 +1,11 @@
 //! From what a person or an agent calls an entry, to the entry.
 
 use mnemo_entry::{Author, BranchMarks, BranchVersion};
-use mnemo_entry::{Entry, EntryId, Key, Space, note, portable_name, text};
+use mnemo_entry::{Entry, EntryId, Key, ProjectKey, Space, note, portable_name, text};
 use mnemo_index::{Areas, Filter, Lookup, Row};
 use mnemo_wiki::Version;
 
+use crate::shared::or_left_out;
 use crate::{Error, ErrorKind, Fix, Layer, Memory};
 
 /// The title of the page that all `feedback` entries of a project make up.
@@ -23,7 +24,7 @@ pub fn is_working_agreements(text: &str) -> bool {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Selector {
     pub(crate) text: String,
-    layer: Option<Layer>,
+    pub(crate) layer: Option<Layer>,
     pub(crate) revision: Option<String>,
     companions: Option<String>,
     pub(crate) proposer: Option<String>,
@@ -32,7 +33,7 @@ pub struct Selector {
 }
 
 impl Selector {
-    /// Looks in this layer only. Without one, the live area comes first, then the project, then the desk.
+    /// Looks in this layer only. Without one, the live area comes first, then the project, the shared wikis and the desk.
     #[must_use]
     pub fn within(self, layer: Option<Layer>) -> Self {
         Self { layer, ..self }
@@ -157,6 +158,8 @@ selects_by_its_text!(&&str, String, &String, Key, &Key, EntryId);
 pub struct Found {
     /// Where it is.
     pub space: Space,
+    /// The key of its wiki, if that is a shared one.
+    pub shared: Option<ProjectKey>,
     /// What it is now.
     pub version: Version,
     /// Who last changed its title, description or text.
@@ -175,7 +178,10 @@ impl Found {
 
     /// Its layer.
     pub fn layer(&self) -> Layer {
-        Layer::of(self.space, self.entry().area.as_ref())
+        match self.shared {
+            Some(_) => Layer::Shared,
+            None => Layer::of(self.space, self.entry().area.as_ref()),
+        }
     }
 
     /// Its key, or its id if it has none.
@@ -205,7 +211,7 @@ impl Found {
 }
 
 /// The layers, in the order in which a name is looked for.
-const LAYERS: [Layer; 3] = [Layer::Area, Layer::Project, Layer::Desk];
+const LAYERS: [Layer; 4] = [Layer::Area, Layer::Project, Layer::Shared, Layer::Desk];
 
 /// How well an entry fits a selector: the nearer layer wins, and within a layer the name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -226,7 +232,7 @@ enum By {
 impl Rank {
     /// Whether a page that a person has just made or changed could fit better, which is worth a scan of the files.
     fn may_hide_a_new_page(self) -> bool {
-        self.by == By::Title || LAYERS[self.distance] == Layer::Desk
+        self.by == By::Title || matches!(LAYERS[self.distance], Layer::Shared | Layer::Desk)
     }
 }
 
@@ -272,12 +278,30 @@ impl Memory {
 
     /// An entry or its tombstone, by id, as it is in this checkout.
     pub fn get(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
-        Ok((self.get_stored(space, id)?).map(|found| self.in_checkout(found, false)))
+        self.get_nearest(space, id, false)
     }
 
     /// Like [`get`](Self::get), but an entry that holds only on another branch is as that has it.
     pub(crate) fn get_anywhere(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
-        Ok((self.get_stored(space, id)?).map(|found| self.in_checkout(found, true)))
+        self.get_nearest(space, id, true)
+    }
+
+    /// A shared wiki's entries are in the project's space too. A page that was copied there by hand keeps its id.
+    fn get_nearest(
+        &self,
+        space: Space,
+        id: EntryId,
+        or_elsewhere: bool,
+    ) -> Result<Option<Found>, Error> {
+        let stored = self.get_stored(space, id)?;
+        let mut nearest = stored.map(|found| self.in_checkout(found, or_elsewhere));
+        for shared in self.shared.iter().filter(|_| space == Space::Project) {
+            if nearest.as_ref().is_some_and(|it| it.entry().is_live()) {
+                break;
+            }
+            nearest = or_left_out(shared.get_nearest(space, id, or_elsewhere)).or(nearest);
+        }
+        Ok(nearest)
     }
 
     pub(crate) fn get_stored(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
@@ -295,6 +319,7 @@ impl Memory {
             .clone();
         Ok(Some(Found {
             space,
+            shared: self.shared_key().cloned(),
             version,
             editor,
             branches: BranchMarks::default(),
@@ -315,14 +340,17 @@ impl Memory {
 
     /// The path or URL of an entry's page.
     pub fn locate(&self, found: &Found) -> Option<String> {
-        self.wiki(found.space).ok()?.locate(found.entry())
+        self.wiki_of(found).ok()?.locate(found.entry())
     }
 
     /// Like [`find`](Self::find), but an entry that has left the wiki is found too.
     pub(crate) fn find_any(&self, selector: &Selector) -> Result<Found, Error> {
         let row = self.lookup(selector)?.0;
         let found = row
-            .map(|row| self.get_anywhere(row.space, row.id))
+            .map(|row| {
+                self.part(row.shared.as_ref())
+                    .get_anywhere(row.space, row.id)
+            })
             .transpose()?
             .flatten();
         let is_personal = selector
@@ -370,7 +398,7 @@ impl Memory {
     }
 
     /// The entry that `selector` names, which is a tombstone only if no live entry fits, and the others that fit.
-    fn lookup(&self, selector: &Selector) -> Result<(Option<Row>, Vec<Row>), Error> {
+    pub(crate) fn lookup(&self, selector: &Selector) -> Result<(Option<Row>, Vec<Row>), Error> {
         self.level()?;
         let mut fitting = self.fitting(selector, false)?;
         if fitting
@@ -394,7 +422,7 @@ impl Memory {
             .filter_map(|(_, row)| Some(row.key.as_ref()?.to_string()))
             .take(10)
             .collect();
-        if best.by == By::Title && keys.len() > 1 {
+        if (best.by == By::Title || LAYERS[best.distance] == Layer::Shared) && keys.len() > 1 {
             return Err(Error::Ambiguous {
                 selector: selector.shown(),
                 keys,
@@ -406,8 +434,11 @@ impl Memory {
 
     /// The entry with this key or id, else all with this name, title or source file, the best first.
     fn fitting(&self, selector: &Selector, tombstones: bool) -> Result<Vec<(Rank, Row)>, Error> {
-        let layer_of = |row: &Row| Layer::of(row.space, row.area.as_ref());
-        let is_within = |row: &Row| selector.layer.is_none_or(|layer| layer == layer_of(row));
+        let is_within = |row: &Row| {
+            selector
+                .layer
+                .is_none_or(|layer| layer == Layer::of_row(row))
+        };
         let mut filter = self.listing_filter();
         filter.tombstones = tombstones;
         let mut exact = filter.clone();
@@ -456,7 +487,9 @@ impl Memory {
             } else {
                 (is_titled && !tombstones).then_some(By::Title)?
             };
-            let distance = LAYERS.iter().position(|layer| *layer == layer_of(row))?;
+            let distance = LAYERS
+                .iter()
+                .position(|layer| *layer == Layer::of_row(row))?;
             (!wanted.is_empty() && is_within(row)).then_some(Rank { distance, by })
         };
         let mut fitting: Vec<_> = rows

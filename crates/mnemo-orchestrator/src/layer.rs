@@ -1,17 +1,20 @@
-//! The three layers of the memory.
+//! The layers of the memory.
 
-use mnemo_entry::{Area, ParseError, Space, words};
+use mnemo_entry::{Area, ParseError, ProjectKey, Space, words};
+use mnemo_index::{Areas, Filter, Row};
 
 words! {
     /// Which chats see an entry.
     #[non_exhaustive]
-    Layer, "a scope: desk, project or area", {
+    Layer, "a scope: desk, project, area or shared", {
         /// The personal space: this user's chats.
         Desk = "desk",
         /// The project's wiki: every chat in the project.
         Project = "project",
         /// A part of the project's wiki: the chats in that area.
         Area = "area",
+        /// A shared wiki: the chats in every project that names it.
+        Shared = "shared",
     }
 }
 
@@ -22,6 +25,24 @@ impl Layer {
             (Space::Personal, _) => Self::Desk,
             (Space::Project, None) => Self::Project,
             (Space::Project, Some(_)) => Self::Area,
+        }
+    }
+
+    /// The layer of a listed entry.
+    pub fn of_row(row: &Row) -> Self {
+        match row.shared {
+            Some(_) => Self::Shared,
+            None => Self::of(row.space, row.area.as_ref()),
+        }
+    }
+
+    /// Lets only the entries of this layer through `filter`.
+    pub fn narrow(self, filter: &mut Filter) {
+        (filter.space, filter.shared) = (Some(self.space()), Some(self == Self::Shared));
+        match (self, &filter.areas) {
+            (Self::Project, Areas::All) => filter.areas = Areas::Visible(None),
+            (Self::Area, Areas::All) => filter.areas = Areas::Others(None),
+            _ => {}
         }
     }
 
@@ -43,6 +64,8 @@ pub enum Destination {
     Project,
     /// An area of the project's wiki.
     Area(Area),
+    /// The shared wiki with this key, or the only one.
+    Shared(Option<ProjectKey>),
     /// The personal space, showing in this project only.
     Personal,
     /// The personal space, showing in every project.
@@ -53,7 +76,7 @@ impl Destination {
     /// The space that it is in.
     pub fn space(&self) -> Space {
         match self {
-            Self::Project | Self::Area(_) => Space::Project,
+            Self::Project | Self::Area(_) | Self::Shared(_) => Space::Project,
             Self::Personal | Self::Desk => Space::Personal,
         }
     }

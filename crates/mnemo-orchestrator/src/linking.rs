@@ -19,15 +19,15 @@ const MOST_SUCCESSORS: usize = 1000;
 pub struct Linked {
     /// The target as the author wrote it.
     pub target: String,
-    /// The entry it leads to. A team entry's link never leads to a personal one.
+    /// The entry it leads to. A team entry's link never leads to a personal one, and a shared entry's stays in its wiki.
     pub entry: Option<Row>,
 }
 
 impl Memory {
     /// The links in an entry's text, each target once.
     pub fn links_of(&self, found: &Found) -> Result<Vec<Linked>, Error> {
-        let leads = self.leads(found.space, &found.entry().body, &found.entry().links)?;
-        Ok(leads
+        Ok(self
+            .leads_of(found)?
             .into_iter()
             .map(|(link, entry)| Linked {
                 target: link.target,
@@ -43,9 +43,8 @@ impl Memory {
     ) -> Result<Vec<(&'a Found, Link)>, Error> {
         let mut dangling = Vec::new();
         for found in entries {
-            let leads = self.leads(found.space, &found.entry().body, &found.entry().links)?;
             dangling.extend(
-                leads
+                self.leads_of(found)?
                     .into_iter()
                     .filter(|(_, row)| row.is_none())
                     .map(|(link, _)| (found, link)),
@@ -96,16 +95,19 @@ impl Memory {
         let mut seen: HashSet<EntryId> = rows.iter().map(|row| row.id).collect();
         for row in candidates.into_iter().filter(|row| seen.insert(row.id)) {
             if let Some(found) = self.get(row.space, row.id)?
-                && self
-                    .tie_links(found.space, found.entry())?
-                    .values()
-                    .any(|id| *id == to.id)
+                && (self.leads_of(&found)?.iter())
+                    .any(|(_, row)| row.as_ref().is_some_and(|row| row.id == to.id))
             {
                 rows.push(row);
             }
         }
         rows.sort_by_key(|row| std::cmp::Reverse(row.updated));
         Ok(rows)
+    }
+
+    fn leads_of(&self, found: &Found) -> Result<Vec<(Link, Option<Row>)>, Error> {
+        let (part, entry) = (self.part(found.shared.as_ref()), found.entry());
+        part.leads(found.space, &entry.body, &entry.links)
     }
 
     /// Each link of a text in `space` leads to the entry that it is `tied` to, or to that one's
@@ -134,7 +136,11 @@ impl Memory {
             filter.lookup = Some(Lookup::Called(link.target.clone()));
             let mut rows = self.rows(&filter)?;
             rows.retain(may_link);
-            let named = targets_of(rows.iter()).resolve(&link.target);
+            let named_in = |is_shared: bool| {
+                let rows = rows.iter().filter(|row| row.shared.is_some() == is_shared);
+                targets_of(rows).resolve(&link.target)
+            };
+            let named = named_in(false).or_else(|| named_in(true));
             Ok((
                 link,
                 rows.into_iter()

@@ -6,13 +6,15 @@ use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
 use mnemo_index::{Filter, Index, IndexError, Projects};
 use mnemo_wiki::{InMemoryWiki, Notice, Version, WikiClient};
 
+use crate::shared::or_left_out;
 use crate::spaces::{Spaces, Wiki};
-use crate::{Error, Setup};
+use crate::{Error, Found, Setup};
 
-/// What one user's chats in one project remember: the project's wiki and the personal space.
+/// What one user's chats in one project remember: the project's wiki, its shared wikis and the personal space.
 pub struct Memory {
     pub(crate) setup: Setup,
     spaces: Spaces,
+    pub(crate) shared: Vec<Memory>,
     pub(crate) branches: crate::branch::Known,
     notices: Mutex<Vec<Notice>>,
 }
@@ -30,7 +32,9 @@ impl Memory {
     /// Opens the wikis of `setup`.
     pub fn new(mut setup: Setup) -> Result<Self, Error> {
         setup.for_agent |= setup.agent.is_some();
+        let shared = setup.shared.iter().map(|wiki| wiki.open(&setup));
         Ok(Self {
+            shared: shared.collect::<Result<_, _>>()?,
             spaces: Spaces::open(&setup)?,
             setup,
             branches: Default::default(),
@@ -53,7 +57,7 @@ impl Memory {
 
     /// Whether the index lacks entries, and may have old versions of others. See [`Indexing`](crate::Indexing).
     pub fn is_behind(&self) -> bool {
-        self.spaces.is_behind()
+        self.spaces.is_behind() || self.shared.iter().any(Self::is_behind)
     }
 
     /// An entry's history on its space's remote; empty without one.
@@ -62,9 +66,10 @@ impl Memory {
         space: Space,
         id: EntryId,
     ) -> Result<Vec<Version>, Error> {
-        match &self.setup.machine {
-            Some(machine) => Ok(machine.remote_history(space, id)?),
-            None => Ok(Vec::new()),
+        match (&self.setup.machine, self.shared_key()) {
+            (Some(machine), Some(key)) => Ok(machine.shared_history(key, id)?),
+            (Some(machine), None) => Ok(machine.remote_history(space, id)?),
+            (None, _) => Ok(Vec::new()),
         }
     }
 
@@ -105,11 +110,21 @@ impl Memory {
 
     /// The wiki that holds a space, with the actor's proposals in place, and every branch's versions as they are stored.
     pub fn wiki(&self, space: Space) -> Result<&dyn WikiClient, Error> {
-        match (space, &self.spaces.project) {
-            (Space::Personal, _) => Ok(&*self.spaces.personal.client),
-            (Space::Project, Some((_, wiki))) => Ok(&*wiki.client),
-            (Space::Project, None) => Err(Error::NoProject),
-        }
+        let wiki = match space {
+            Space::Project => &self.spaces.project.as_ref().ok_or(Error::NoProject)?.1,
+            Space::Personal => self.spaces.personal.as_ref().ok_or_else(|| {
+                Error::refused(
+                    "this is personal, and a shared wiki has no personal space",
+                    "file it with scope desk",
+                )
+            })?,
+        };
+        Ok(&*wiki.client)
+    }
+
+    /// The same for the wiki that holds this entry, which may be a shared one.
+    pub fn wiki_of(&self, found: &Found) -> Result<&dyn WikiClient, Error> {
+        self.part(found.shared.as_ref()).wiki(found.space)
     }
 
     /// A filter for every live entry that shows in this project, in all areas. Narrow it as needed.
@@ -124,6 +139,9 @@ impl Memory {
         for wiki in self.spaces.wikis() {
             notices.extend(wiki.client.refresh()?);
         }
+        for wiki in self.shared.iter().flat_map(|it| it.spaces.wikis()) {
+            notices.extend(or_left_out(wiki.client.refresh().map_err(Error::from)));
+        }
         *self.notices.lock().unwrap_or_else(PoisonError::into_inner) = notices;
         self.level()
     }
@@ -136,7 +154,7 @@ impl Memory {
             .clone()
     }
 
-    /// A text that changes whenever either space or the checkout's branch does, as of the last [`refresh`](Self::refresh).
+    /// A text that changes whenever a wiki or the checkout's branch does, as of the last [`refresh`](Self::refresh).
     /// It tells whether something worked out from them still holds.
     pub fn state(&self) -> Result<String, Error> {
         let state = |wiki: &Wiki| {
@@ -146,12 +164,22 @@ impl Memory {
                 self.query(|index| index.cursor(&wiki.label))?
             ))
         };
-        let wikis: Result<String, Error> = self.spaces.wikis().map(state).collect();
+        let wikis: Result<String, Error> = self.all_wikis().map(state).collect();
         Ok(wikis? + &self.differing().join(" "))
+    }
+
+    fn all_wikis(&self) -> impl Iterator<Item = &Wiki> {
+        let shared = self.shared.iter().flat_map(|it| it.spaces.wikis());
+        self.spaces.wikis().chain(shared)
     }
 
     /// What the index knows the wikis by.
     pub(crate) fn labels(&self) -> Vec<String> {
+        self.all_wikis().map(|wiki| wiki.label.clone()).collect()
+    }
+
+    /// The same, without those of [`shared`](Self::shared).
+    pub(crate) fn own_labels(&self) -> Vec<String> {
         self.spaces.wikis().map(|wiki| wiki.label.clone()).collect()
     }
 
@@ -159,6 +187,13 @@ impl Memory {
     pub(crate) fn scoped(&self, filter: &Filter) -> Filter {
         let mut filter = filter.clone();
         (filter.wikis, filter.differing) = (self.labels(), self.differing());
+        let shared = self
+            .shared
+            .iter()
+            .chain(self.setup.is_shared.then_some(self));
+        filter.shared_wikis = (shared.flat_map(|it| &it.spaces.project))
+            .map(|(key, wiki)| (wiki.label.clone(), key.clone()))
+            .collect();
         filter.projects = match self.project() {
             None if self.setup.whole_desk => Projects::All,
             project => Projects::Visible(project.cloned()),
@@ -168,9 +203,21 @@ impl Memory {
 
     /// Brings the index level with what the wikis have recorded, without looking for hand edits.
     pub(crate) fn level(&self) -> Result<(), Error> {
-        let levelled = self.query(|_| self.spaces.update_index(&self.setup));
+        let levelled = self.query(|_| self.update_index());
         self.branches.forget_rows();
         levelled
+    }
+
+    fn update_index(&self) -> Result<(), IndexError> {
+        self.spaces.update_index(&self.setup)?;
+        for shared in &self.shared {
+            match shared.update_index() {
+                Err(IndexError::Wiki(error)) => or_left_out(Err(error.into())),
+                updated => updated?,
+            }
+            shared.branches.forget_rows();
+        }
+        Ok(())
     }
 
     /// Asks the index, and rebuilds it if it turns out to be damaged.
@@ -182,7 +229,7 @@ impl Memory {
             Err(error) if error.is_damaged() => {
                 tracing::debug!("rebuilding the index: {error}");
                 self.setup.index.reset()?;
-                self.spaces.update_index(&self.setup)?;
+                self.update_index()?;
                 Ok(ask(&self.setup.index)?)
             }
             answer => Ok(answer?),

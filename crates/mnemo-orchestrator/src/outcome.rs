@@ -1,6 +1,6 @@
 //! What a command did, and what its author should be told.
 
-use mnemo_entry::{Area, EntryId, Form, Key, Space, State};
+use mnemo_entry::{Area, EntryId, Form, Key, ProjectKey, Space, State};
 use mnemo_host::Wording;
 use mnemo_index::Row;
 use mnemo_wiki::{Action, Receipt, Revision};
@@ -61,6 +61,13 @@ impl Outcome {
         }
     }
 
+    /// Adds what the same command did in another wiki.
+    pub(crate) fn add(&mut self, more: Self) {
+        self.receipt = self.receipt.or(more.receipt);
+        self.written.extend(more.written);
+        self.held_back.extend(more.held_back);
+    }
+
     /// The entries that the command is about: those that it wrote, or the one that was stored already.
     pub fn entries(&self) -> &[Written] {
         match &self.kind {
@@ -106,6 +113,9 @@ pub struct Written {
     pub space: Space,
     /// Its layer.
     pub layer: Layer,
+    /// The key of its wiki, if that is a shared one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<ProjectKey>,
     /// Its area.
     pub area: Option<Area>,
     /// Whether it is live now.

@@ -44,7 +44,7 @@ impl Memory {
         let found = self.find_any(&selector.into())?;
         Ok((
             found.space,
-            self.wiki(found.space)?.history(found.entry().id)?,
+            self.wiki_of(&found)?.history(found.entry().id)?,
         ))
     }
 

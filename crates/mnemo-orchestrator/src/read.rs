@@ -39,10 +39,12 @@ impl Found {
     /// The entry as a section of a longer text, under a heading with its title, its key, and who last changed it.
     pub fn as_section(&self) -> String {
         let entry = self.entry();
+        let from = (self.shared.as_ref()).map(|key| format!(" in the shared wiki {key}"));
         format!(
-            "## {} ({}, {}, {})\n\n{}",
+            "## {} ({}{}, {}, {})\n\n{}",
             entry.title,
             self.label(),
+            from.unwrap_or_default(),
             self.editor,
             entry.updated.date(),
             entry.body
@@ -61,6 +63,9 @@ impl Serialize for Found {
             "revision": self.version.revision,
             "editor": self.editor,
         });
+        if let Some(key) = &self.shared {
+            fields["shared"] = key.as_str().into();
+        }
         for more in [always, self.branch_fields()] {
             if let (Some(fields), serde_json::Value::Object(more)) = (fields.as_object_mut(), more)
             {

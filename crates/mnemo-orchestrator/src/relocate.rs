@@ -204,7 +204,12 @@ pub(crate) fn relocate(
 }
 
 /// Gives an entry the page, the form and the links that it has in `space`.
-fn take_across(entry: &mut Entry, space: Space, has_sections: bool, crossing: &Crossing) {
+pub(crate) fn take_across(
+    entry: &mut Entry,
+    space: Space,
+    has_sections: bool,
+    crossing: &Crossing,
+) {
     entry.parent = entry.parent.and_then(|page| crossing.get(&page).copied());
     if entry.parent.is_none() && !has_sections {
         entry.form = Form::of(space, entry.entry_type);
@@ -217,7 +222,7 @@ fn take_across(entry: &mut Entry, space: Space, has_sections: bool, crossing: &C
 }
 
 /// Writes a moved entry into `space`, unless an earlier run of the move has done so.
-fn put_across(
+pub(crate) fn put_across(
     memory: &Memory,
     transaction: &mut Transaction<'_>,
     receipt: Receipt,
@@ -239,7 +244,7 @@ fn put_across(
 }
 
 /// The gate sees the entry without its fields and its history, so it would miss an owner's mark there.
-fn refuse_unnamed(memory: &Memory, found: &Found, is_named: bool) -> Result<(), Error> {
+pub(crate) fn refuse_unnamed(memory: &Memory, found: &Found, is_named: bool) -> Result<(), Error> {
     if is_named && !memory.setup.for_agent {
         return Ok(());
     }

@@ -35,7 +35,7 @@ impl Remark {
             Self::PassedOver(row) => format!(
                 "that name also fits {} in the {} layer, which is as it was",
                 (row.key.as_ref()).map_or_else(|| row.id.to_string(), Key::to_string),
-                Layer::of(row.space, row.area.as_ref())
+                Layer::of_row(row)
             ),
             Self::KeptPersonal(key, matter) => format!(
                 "it holds {matter}, so it is personal; a person can share it with {}",

@@ -3,12 +3,13 @@
 mod answer;
 
 use mnemo_entry::{
-    Author, Entry, EntryId, Key, Proposal, Ref, ReviewState, Space, State, Timestamp,
+    Author, Entry, EntryId, Key, ProjectKey, Proposal, Ref, ReviewState, Space, State, Timestamp,
 };
 use mnemo_index::{LogFilter, Lookup, News};
 use mnemo_wiki::{Action, Receipt, Review, Revision};
 
 pub(crate) use self::answer::{answer, undo_rejection};
+use crate::shared::or_left_out;
 use crate::transaction::Transaction;
 use crate::{Error, Memory, Outcome, Selector};
 
@@ -21,6 +22,9 @@ pub struct Proposed {
     pub proposal: Proposal,
     /// What holds meanwhile: a tombstone, if the entry is new.
     pub approved: Entry,
+    /// The key of its wiki, if that is a shared one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<ProjectKey>,
     /// The stored entry's revision.
     pub revision: Revision,
     /// Whether it changes words that have been changed since, so that its author must edit it first.
@@ -81,6 +85,9 @@ pub struct NewsItem {
     pub id: EntryId,
     /// Its key.
     pub key: Option<Key>,
+    /// The key of its wiki, if that is a shared one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared: Option<ProjectKey>,
     /// Its title.
     pub title: String,
     /// The revision that this made.
@@ -111,6 +118,7 @@ impl Proposed {
         Self {
             proposal,
             approved: approved.clone(),
+            shared: None,
             revision,
             clashes,
             stamp,
@@ -245,7 +253,7 @@ impl Memory {
     pub fn unreviewed_instructions(&self) -> Result<Vec<Selector>, Error> {
         let mut named = Vec::new();
         for row in self.unreviewed()? {
-            if !self.find(row.id)?.entry().skipped_review() {
+            if row.shared.is_none() && !self.find(row.id)?.entry().skipped_review() {
                 named.push(Selector::from(row.id).without_proposals());
             }
         }
@@ -257,7 +265,9 @@ impl Memory {
         self.level()?;
         let mut filter = self.filter();
         (filter.lookup, filter.tombstones) = (Some(Lookup::UnderReview), true);
-        let mut all = Vec::new();
+        filter.wikis = self.own_labels();
+        let shared = self.shared.iter();
+        let mut all = Vec::from_iter(shared.flat_map(|it| or_left_out(it.proposals())));
         for row in self.rows(&filter)? {
             let Some(stored) = self.stored_wiki()?.get(row.id)? else {
                 continue;
@@ -270,7 +280,10 @@ impl Memory {
             let shown = proposals
                 .into_iter()
                 .filter(|it| it.rejected.is_none() || it.by.is(self.actor()));
-            all.extend(shown.map(|proposal| Proposed::new(proposal, &approved, stored.revision)));
+            all.extend(shown.map(|proposal| Proposed {
+                shared: row.shared.clone(),
+                ..Proposed::new(proposal, &approved, stored.revision)
+            }));
         }
         all.sort_by_key(|proposed| (proposed.proposal.at, proposed.entry().key.clone()));
         Ok(all)
@@ -281,7 +294,7 @@ impl Memory {
         self.level()?;
         let mut filter = LogFilter::default();
         (filter.wikis, filter.news_for, filter.limit) =
-            (self.labels(), Some(self.actor().clone()), Some(most));
+            (self.own_labels(), Some(self.actor().clone()), Some(most));
         let log = self.query(|index| index.log(&filter))?.into_iter();
         let told = log.filter_map(|line| {
             let (what, by) = line.news?;
@@ -291,25 +304,34 @@ impl Memory {
                 at: line.change.at,
                 id: line.id,
                 key: line.key,
+                shared: self.shared_key().cloned(),
                 title: line.title,
                 revision: line.revision,
                 receipt: line.change.receipt,
             })
         });
-        Ok(told.collect())
+        let mut news = Vec::from_iter(told);
+        for shared in &self.shared {
+            news.extend(or_left_out(shared.news(most)));
+            // Wikis have no common order of arrival.
+            news.sort_by_key(|item| std::cmp::Reverse(item.at));
+            news.truncate(most);
+        }
+        Ok(news)
     }
 
     /// The entry before and after it. Where there was none, that is a tombstone.
     pub fn sides_of(&self, item: &NewsItem) -> Result<[Entry; 2], Error> {
-        let history = self.wiki(Space::Project)?.history(item.id)?;
+        let part = self.part(item.shared.as_ref());
+        let history = part.wiki(Space::Project)?.history(item.id)?;
         let at = history
             .iter()
             .position(|version| version.revision == item.revision);
         let at = at.ok_or_else(|| Error::NotFound(item.id.to_string()))?;
-        let after = self.seen(history[at].entry.clone());
+        let after = part.seen(history[at].entry.clone());
         let before = at.checked_sub(1).map_or_else(
             || after.tombstone(State::Undone, after.created),
-            |before| self.seen(history[before].entry.clone()),
+            |before| part.seen(history[before].entry.clone()),
         );
         Ok([before, after])
     }

@@ -2,14 +2,14 @@
 
 use std::sync::{Arc, LazyLock};
 
-use mnemo_entry::{Area, Author, BranchRef, EntryId, Evidence, Space};
+use mnemo_entry::{Area, Author, BranchRef, EntryId, Evidence, ProjectKey, Space};
 use mnemo_host::git::NoAnswer;
 use mnemo_host::{Clock, Random, Wording};
 use mnemo_index::{Index, Rests, WriteText};
 use mnemo_wiki::{Receipt, Review, Version, WikiClient, WikiError};
 
 use crate::branch::Sight;
-use crate::{Destination, Ranker};
+use crate::{Destination, Ranker, SharedWiki};
 
 /// Who writes. It is looked up on first use, since that may run git and most reads do not need it.
 pub(crate) type Actor = Arc<LazyLock<Author, Box<dyn FnOnce() -> Author + Send>>>;
@@ -21,10 +21,16 @@ pub struct Setup {
     pub(crate) index: Arc<Index>,
     pub(crate) actor: Actor,
     pub(crate) sight: Sight,
+    /// Whether `project` is a shared wiki, which is then all that the memory has.
+    pub(crate) is_shared: bool,
     /// The project's wiki.
     pub project: Option<Arc<dyn WikiClient>>,
     /// Which changes to it are proposals until another person approves them.
     pub review: Review,
+    /// The wikis that the project reads beside its own.
+    pub shared: Vec<SharedWiki>,
+    /// The keys of those that it names and that this user cannot read.
+    pub closed_shared: Vec<ProjectKey>,
     /// The live area: writes with no scope land there, and its entries are looked at first.
     pub area: Option<Area>,
     /// Whether writes with no scope land on the desk, as for a user who has named their own `memory_dir`.
@@ -67,6 +73,9 @@ impl Setup {
             index,
             actor: Arc::new(LazyLock::new(Box::new(actor))),
             sight: Sight::Checkout,
+            is_shared: false,
+            shared: Vec::new(),
+            closed_shared: Vec::new(),
             project: None,
             review: Review::Off,
             area: None,
@@ -83,6 +92,13 @@ impl Setup {
             clock: Clock::default(),
             random: Random::default(),
         }
+    }
+
+    pub(crate) fn without_shared(&self) -> Self {
+        let mut setup = self.clone();
+        setup.shared.clear();
+        setup.closed_shared.clear();
+        setup
     }
 }
 
@@ -110,6 +126,11 @@ pub enum Indexing {
 pub trait Machine: Send + Sync {
     /// An entry's history on its space's remote. An undo needs it for a state that no sync has brought here.
     fn remote_history(&self, space: Space, id: EntryId) -> Result<Vec<Version>, WikiError>;
+
+    /// The same for an entry of the shared wiki with this key.
+    fn shared_history(&self, _key: &ProjectKey, _id: EntryId) -> Result<Vec<Version>, WikiError> {
+        Ok(Vec::new())
+    }
 
     /// Where this subagent's writes go when they name no scope, if its own memory was personal:
     /// [`Destination::Personal`] for this project, [`Destination::Desk`] for all.

@@ -56,16 +56,17 @@ impl Wiki {
 
 pub(crate) struct Spaces {
     pub(crate) project: Option<(ProjectKey, Wiki)>,
-    pub(crate) personal: Wiki,
+    /// The memory of a shared wiki alone has none.
+    pub(crate) personal: Option<Wiki>,
     is_behind: AtomicBool,
 }
 
 impl Spaces {
     pub(crate) fn open(setup: &Setup) -> Result<Self, Error> {
-        let personal = Wiki::personal(&setup.personal)?;
+        let personal = (!setup.is_shared).then(|| Wiki::personal(&setup.personal));
         let project = (setup.project.as_ref()).map(|wiki| Wiki::project(wiki, setup));
         Ok(Self {
-            personal,
+            personal: personal.transpose()?,
             project: project.transpose()?,
             is_behind: AtomicBool::new(setup.indexing == Indexing::AlreadyRunning),
         })
@@ -74,7 +75,7 @@ impl Spaces {
     /// The project's wiki first.
     pub(crate) fn wikis(&self) -> impl Iterator<Item = &Wiki> {
         let project = self.project.iter().map(|(_, wiki)| wiki);
-        project.chain([&self.personal])
+        project.chain(&self.personal)
     }
 
     pub(crate) fn is_behind(&self) -> bool {

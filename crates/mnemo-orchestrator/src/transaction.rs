@@ -331,6 +331,10 @@ impl<'a> Transaction<'a> {
         });
     }
 
+    pub(crate) fn has_held_back(&self) -> bool {
+        !self.held_back.is_empty()
+    }
+
     fn change(&self, receipt: Receipt, action: Action) -> Change {
         let mut change = Change::new(receipt, action, self.memory.actor().clone(), self.at);
         (change.undoes, change.editor) = (self.undoes, self.editor.clone());

@@ -9,8 +9,10 @@ use mnemo_entry::{Entry, EntryId, Space, State};
 use mnemo_index::Logged;
 use mnemo_wiki::{Action, Claim, Ground, Receipt, Version};
 
+use crate::branch::Sight;
+use crate::shared::or_left_out;
 use crate::transaction::Transaction;
-use crate::{Error, Found, Memory, Outcome};
+use crate::{Command, Error, Found, Memory, Outcome, OutcomeKind};
 
 /// One entry to put back as it was.
 struct Reversal {
@@ -45,8 +47,20 @@ impl Memory {
     /// those that would bring a private matter back to it. A person should read these first.
     pub fn shared_by_undo(&self, receipt: Receipt) -> Result<Vec<Entry>, Error> {
         let mut shared = Vec::new();
-        let stored = self.seeing(crate::branch::Sight::Stored)?;
-        for reversal in plan(&stored, receipt, false)?.1 {
+        let (parts, paired) = parts_of(self, receipt)?;
+        for part in &parts {
+            shared.extend(part.shared_by_undo_here(receipt, &paired)?);
+        }
+        Ok(shared)
+    }
+
+    fn shared_by_undo_here(
+        &self,
+        receipt: Receipt,
+        paired: &[Receipt],
+    ) -> Result<Vec<Entry>, Error> {
+        let mut shared = Vec::new();
+        for reversal in plan(self, receipt, false, paired)?.1 {
             if reversal.current.space != Space::Project || !reversal.before.is_live() {
                 continue;
             }
@@ -67,7 +81,74 @@ pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Outco
     if let Some(outcome) = crate::review::undo_rejection(memory, receipt)? {
         return Ok(outcome);
     }
-    let (transaction, mut reversals) = plan(memory, receipt, how == Undo::Unchanged)?;
+    let (transaction, mut reversals) = plan(memory, receipt, how == Undo::Unchanged, &[])?;
+    allow_matters(memory, &mut reversals, how);
+    reverse(transaction, reversals)
+}
+
+/// Undoes a receipt in a memory with shared wikis. A move or a tidying may have written to several of its parts.
+pub(crate) fn in_parts(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Outcome, Error> {
+    let (parts, paired) = parts_of(memory, receipt)?;
+    if let [only] = &parts[..] {
+        return only.run_here(match how {
+            Undo::Whole => Command::Undo(receipt),
+            Undo::Unchanged => Command::UndoUnchanged(receipt),
+            Undo::AndShare => Command::UndoAndShare(receipt),
+        });
+    }
+    let mut plans = Vec::new();
+    for part in &parts {
+        match plan(part, receipt, how == Undo::Unchanged, &paired) {
+            Err(Error::AlreadyUndone(_)) => {}
+            planned => plans.push((part, planned?)),
+        }
+    }
+    let Some(given) = plans.first().map(|(_, (first, _))| first.receipt()) else {
+        return Err(Error::AlreadyUndone(receipt));
+    };
+    let has_skipped = plans.iter().any(|(_, (it, _))| it.has_held_back());
+    // All that comes back goes first, so that a failure leaves two copies and never none.
+    let (mut outcome, mut removals) = (Outcome::new(OutcomeKind::Several), Vec::new());
+    for (part, (mut transaction, mut reversals)) in plans {
+        reversals.retain(|it| !has_skipped || !paired.contains(&it.of));
+        allow_matters(part, &mut reversals, how);
+        let (back, gone): (_, Vec<_>) = reversals.into_iter().partition(|it| it.before.is_live());
+        transaction.given = Some(given);
+        outcome.add(part.mark_shared(reverse(transaction, back)?));
+        removals.push((part, gone));
+    }
+    for (part, mut gone) in removals {
+        gone.retain(|it| outcome.held_back.is_empty() || !paired.contains(&it.of));
+        let mut transaction = Transaction::new(part, Action::Undo)?;
+        (transaction.given, transaction.undoes) = (Some(given), Some(receipt));
+        outcome.add(part.mark_shared(reverse(transaction, gone)?));
+    }
+    Ok(outcome)
+}
+
+/// The parts of a memory that have writes of `receipt`, or else its own. Also the receipts with writes in two of them.
+fn parts_of(memory: &Memory, receipt: Receipt) -> Result<(Vec<Memory>, Vec<Receipt>), Error> {
+    let (mut parts, mut met, mut paired) = (Vec::new(), HashSet::new(), Vec::new());
+    if !memory.shared().is_empty() {
+        for whole in [memory].into_iter().chain(memory.shared()) {
+            let part = whole.seeing(Sight::Stored)?;
+            let writes = match reach::writes_of(&part, receipt) {
+                writes if part.shared_key().is_some() => or_left_out(writes),
+                writes => writes?,
+            };
+            let receipts = HashSet::<_>::from_iter(writes.iter().map(|it| it.change.receipt));
+            paired.extend(receipts.into_iter().filter(|it| !met.insert(*it)));
+            parts.extend((!writes.is_empty()).then_some(part));
+        }
+    }
+    if parts.is_empty() {
+        parts.push(memory.seeing(Sight::Stored)?);
+    }
+    Ok((parts, paired))
+}
+
+/// Decides which private matters may come back to the team.
+fn allow_matters(memory: &Memory, reversals: &mut [Reversal], how: Undo) {
     let for_team =
         |it: &&mut Reversal| it.current.space == Space::Project && matches!(it.step, Step::Restore);
     for Reversal {
@@ -82,15 +163,15 @@ pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Outco
             memory.share_by_name(before);
         }
     }
-    reverse(transaction, reversals)
 }
 
-/// What the undo has to put back. Nothing is written yet.
-fn plan(
-    memory: &Memory,
+/// What the undo has to put back. Nothing is written yet. The `paired` receipts have their other half in another part.
+fn plan<'a>(
+    memory: &'a Memory,
     receipt: Receipt,
     skip_changed: bool,
-) -> Result<(Transaction<'_>, Vec<Reversal>), Error> {
+    paired: &[Receipt],
+) -> Result<(Transaction<'a>, Vec<Reversal>), Error> {
     let mut logged = reach::writes_of(memory, receipt)?;
     if logged.is_empty() {
         return Err(if memory.project().is_some() {
@@ -128,7 +209,7 @@ fn plan(
     if reversals.is_empty() && undoing.changed.is_empty() {
         return Err(Error::AlreadyUndone(receipt));
     }
-    reach::check_moves(memory, &logged, &reversals)?;
+    reach::check_moves(memory, &logged, &reversals, paired)?;
     for (of, retirement) in reach::lapsing(memory, &reversals)? {
         let back = undoing.reversals(&[retirement])?.into_iter();
         reversals.extend(back.map(|reversal| Reversal { of, ..reversal }));

@@ -29,6 +29,7 @@ pub(super) fn of(
     }
     let mut filter = memory.filter();
     filter.lookup = Some(Lookup::LoadedBy(memory.actor().clone()));
+    filter.shared = Some(false);
     filter.subagents = Subagents::Visible(audience.agent().cloned());
     let mut folders: HashMap<_, Vec<Row>> = HashMap::new();
     for row in memory.list_without_refresh(&filter)? {

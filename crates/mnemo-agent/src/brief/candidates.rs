@@ -59,7 +59,7 @@ pub(super) fn candidates(
 pub(super) fn claims(rows: &[Row], is_own: impl Fn(&Row) -> bool) -> Vec<Claim> {
     let imported = rows
         .iter()
-        .filter(|row| is_own(row))
+        .filter(|row| is_own(row) && row.shared.is_none())
         .filter_map(|row| row.loaded)
         .max()
         .unwrap_or_default();
@@ -69,7 +69,9 @@ pub(super) fn claims(rows: &[Row], is_own: impl Fn(&Row) -> bool) -> Vec<Claim> 
     let (mut fresh, mut recent) = (0, HashMap::new());
     for at in newest {
         let row = &rows[at];
-        claims[at] = if row.agent.is_none() && !row.pinned && row.loaded.is_some() && is_own(row) {
+        claims[at] = if row.shared.is_some() {
+            Claim::Shared
+        } else if row.agent.is_none() && !row.pinned && row.loaded.is_some() && is_own(row) {
             Claim::Loaded
         } else if row.pinned
             || row.agent.is_some()

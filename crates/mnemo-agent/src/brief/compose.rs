@@ -14,7 +14,7 @@ use super::budget::{self, MOST_PARTS};
 use super::desk::Desk;
 use super::fit::fit;
 use super::gather::gather;
-use super::item::{Extent, Item, Section, mark_shown, section_of};
+use super::item::{Extent, Item, mark_shown, section_of};
 use super::layout::{LATER_UNITS, Layout};
 use crate::frame::{defuse, units};
 
@@ -122,7 +122,7 @@ impl Brief {
             (.., Some(file)) if row.surface == Some(Surface::Instructions) => {
                 format!("it comes from {file}, which the agent loads itself")
             }
-            _ if self.is_for_task && !row.pinned && section_of(row) != Section::Agreements => {
+            _ if self.is_for_task && !row.pinned && !section_of(row).has_agreements() => {
                 "a subagent gets it only when it bears on its task".to_owned()
             }
             _ => "the brief has no room for it".to_owned(),

@@ -21,6 +21,7 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(
     };
     let is_own = |item: &Item| item.section == Section::OwnMemory;
     let is_agreement = |item: &Item| item.section == Section::Agreements;
+    let is_shared_agreement = |item: &Item| matches!(item.section, Section::SharedAgreements(_));
     let is_user = |item: &Item| item.section == Section::User && item.claim < Claim::Rest;
     let leads = |item: &Item| item.is_pinned() || is_user(item);
     let is_listed = |item: &Item| item.claim <= Claim::Loaded;
@@ -36,6 +37,10 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(
     // More agreements than any brief could list must not leave it without an index.
     let all_fit = room.lines_cost(is_agreement) <= room.left;
     room.admit(|item| is_agreement(item) && (all_fit || item.claim < Claim::Rest));
+    room.within(units / 5, |room| {
+        room.admit(is_shared_agreement);
+        room.grow(is_shared_agreement, Length::Short);
+    });
     room.within(units / 3, |room| room.quote(leads))?;
 
     // The index. A tenth of the room waits for the prose that follows it.
@@ -46,6 +51,9 @@ pub(super) fn fit(memory: &Memory, items: &mut [Item], units: usize) -> Result<(
     );
     room.grow(|item| item.claim == Claim::Loaded, Length::Summary);
     room.within(units / 10, |room| room.grow(is_listed, Length::Short));
+    room.within(units / 10, |room| {
+        room.admit(|item| item.claim == Claim::Shared)
+    });
     let prose = room.lines_cost(is_prose);
     room.within(room.left.saturating_sub(prose.min(units / 10)), |room| {
         room.admit(|item| !is_prose(item));

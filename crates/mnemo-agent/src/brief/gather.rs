@@ -1,4 +1,4 @@
-//! Collects what a brief could show, in its order: pinned, the user's own, then teammates', newest first.
+//! Collects what a brief could show, in its order: pinned, the user's own, teammates', then the shared wikis', newest first.
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
@@ -34,6 +34,7 @@ pub(super) fn gather(
     let is_own = |row: &Row| row.space == Space::Personal || row.author.is(memory.actor());
     rows.sort_by_cached_key(|row| {
         (
+            row.shared.is_some(),
             !row.pinned,
             !is_own(row),
             Reverse(row.updated),
@@ -44,7 +45,8 @@ pub(super) fn gather(
     let is_wanted = |row: &Row| {
         !audience.has_one_task()
             || row.pinned
-            || matches!(section_of(row), Section::OwnMemory | Section::Agreements)
+            || row.agent.is_some()
+            || section_of(row).has_agreements()
     };
     let (mut items, mut itemised) = (Vec::with_capacity(rows.len()), HashSet::new());
     for (row, claim) in rows
@@ -57,7 +59,7 @@ pub(super) fn gather(
         if muted.contains(&row.id) {
             // Its line in the desk's `MEMORY.md` stays out too.
             itemised.extend((row.space == Space::Personal).then(|| row.name.clone()));
-        } else if row.surface == Some(Surface::Index) {
+        } else if row.surface == Some(Surface::Index) && row.shared.is_none() {
             itemised.insert(row.name.clone());
             items.extend(index_page(memory, row, own, claim)?);
         } else if desk.speaks_for(&row) && row.disputes.is_empty() {
@@ -84,8 +86,22 @@ fn visible(
     let mut filter = memory.filter();
     filter.areas = Areas::Visible(memory.area().cloned());
     filter.instructions = Instructions::From(unloaded.to_vec());
-    let (agent, total) = (audience.agent(), memory.count(&filter)?);
+    filter.shared = Some(false);
+    let (agent, mut total) = (audience.agent(), memory.count(&filter)?);
     let mut rows = candidates(memory, &filter, agent, total, budget / LEAST_LINE_UNITS)?;
+    // They are fetched apart, so that a large shared wiki takes the place of none of the project's entries.
+    if !memory.shared().is_empty() {
+        filter.shared = Some(true);
+        let shared = memory.count(&filter)?;
+        rows.extend(candidates(
+            memory,
+            &filter,
+            agent,
+            shared,
+            budget / LEAST_LINE_UNITS,
+        )?);
+        total += shared;
+    }
     let fetched = rows.len();
     if memory.is_behind() {
         rows.retain(|row| {
@@ -106,7 +122,7 @@ fn visible(
 
 /// The entry with all the words that the user's own `MEMORY.md` had for it, and with no heading from anyone else's.
 fn as_listed(memory: &Memory, mut row: Row, own: bool) -> Result<Row, Error> {
-    if !own || row.loaded.is_none() {
+    if !own || row.loaded.is_none() || row.shared.is_some() {
         row.index_heading = None;
         return Ok(row);
     }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use mnemo_entry::{EntryType, Space, note, text};
+use mnemo_entry::{EntryType, ProjectKey, Space, note, text};
 use mnemo_index::Row;
 use serde::{Deserialize, Serialize};
 
@@ -35,12 +35,20 @@ pub enum Extent {
 pub(super) enum Section {
     OwnMemory,
     Agreements,
+    SharedAgreements(ProjectKey),
     User,
     /// A text that is quoted line by line, under this heading.
     Text(String),
     Desk,
     Area,
     Project,
+    Shared(ProjectKey),
+}
+
+impl Section {
+    pub(super) fn has_agreements(&self) -> bool {
+        matches!(self, Self::Agreements | Self::SharedAgreements(_))
+    }
 }
 
 /// Who gets room first when not everything fits.
@@ -53,6 +61,8 @@ pub(super) enum Claim {
     /// Among the newest of its sort, so that no section and no teammate is left out altogether.
     Recent,
     Rest,
+    /// From a shared wiki.
+    Shared,
     /// What the user's `MEMORY.md` said beside listing files. It is often a diary.
     Prose,
     /// The same of a teammate's.
@@ -179,10 +189,8 @@ impl Item {
 
     /// Whether a chat needs the text itself and not only a pointer to it.
     pub(super) fn wants_body(&self) -> bool {
-        let leads = matches!(
-            self.section,
-            Section::OwnMemory | Section::Agreements | Section::User
-        );
+        let leads = self.section.has_agreements()
+            || matches!(self.section, Section::OwnMemory | Section::User);
         !self.is_quoted() && self.row.as_ref().is_some_and(|row| leads || row.pinned)
     }
 
@@ -285,6 +293,12 @@ pub(super) fn mark_shown(items: &mut [Item], mark: impl FnOnce(Vec<&mut Row>)) -
 }
 
 pub(super) fn section_of(row: &Row) -> Section {
+    if let Some(key) = row.shared.clone() {
+        return match row.entry_type {
+            Some(EntryType::Feedback) => Section::SharedAgreements(key),
+            _ => Section::Shared(key),
+        };
+    }
     match (row.entry_type, row.space) {
         _ if row.agent.is_some() => Section::OwnMemory,
         (Some(EntryType::Feedback), _) => Section::Agreements,

@@ -119,6 +119,8 @@ impl Layout {
         let section = match &item.section {
             Section::OwnMemory => "This subagent's own memory".to_owned(),
             Section::Agreements => "Working agreements".to_owned(),
+            Section::SharedAgreements(key) => format!("Agreements of the shared wiki {key}"),
+            Section::Shared(key) => format!("Shared wiki {key}"),
             Section::User => "About the user".to_owned(),
             Section::Text(heading) => defuse(heading),
             Section::Desk => "Personal notes".to_owned(),

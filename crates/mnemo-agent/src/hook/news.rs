@@ -1,5 +1,6 @@
 //! The lines that tell the user, once, what others have done to the rules that their chats go by.
 
+use mnemo_entry::ProjectKey;
 use mnemo_entry::text::one_line;
 use mnemo_host::Task;
 use mnemo_local::{Local, UnreadNews};
@@ -16,6 +17,12 @@ pub(super) fn lines(local: &Local, unheard: &UnreadNews) -> Vec<String> {
             what.to_string(),
             one_line(title, 60)
         )
+    };
+    let within = |shared: &Option<ProjectKey>| {
+        let wiki = shared
+            .as_ref()
+            .map(|key| format!(" in the shared wiki {key}"));
+        wiki.unwrap_or_default()
     };
     let mut met = std::collections::HashSet::new();
     let (dropped, news): (Vec<_>, Vec<_>) = unheard
@@ -39,15 +46,14 @@ pub(super) fn lines(local: &Local, unheard: &UnreadNews) -> Vec<String> {
             one_line(&rejection.reason, 200)
         ))
     });
-    let waiting = unheard
-        .waiting
-        .iter()
-        .map(|it| said(&it.proposal.by, &"has a proposal for", &it.entry().title));
+    let waiting = unheard.waiting.iter().map(|it| {
+        said(&it.proposal.by, &"has a proposal for", &it.entry().title) + &within(&it.shared)
+    });
     let lists: [(&str, Vec<String>, Task<'_>); 3] = [
         (
             "working agreements",
             news.iter()
-                .map(|it| said(&it.by, &it.what, &it.title))
+                .map(|it| said(&it.by, &it.what, &it.title) + &within(&it.shared))
                 .collect(),
             Task::News,
         ),

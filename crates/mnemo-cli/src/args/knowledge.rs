@@ -75,10 +75,10 @@ pub(crate) enum OnEntries {
         #[arg(required = true, value_name = "ENTRY")]
         entries: Vec<String>,
         /// Look in this layer only
-        #[arg(long, value_name = "desk|project|area")]
+        #[arg(long, value_name = "desk|project|area|shared")]
         scope: Option<Layer>,
     },
-    /// Move entries between your personal space, the project and its areas
+    /// Move entries between your personal space, the project, its areas and its shared wikis
     Move(MoveArgs),
     /// Make briefs lead with these entries
     Pin {
@@ -238,7 +238,7 @@ pub(crate) struct Target {
     /// A key such as ACME-D41, a name or a title
     pub(crate) entry: String,
     /// Look in this layer only
-    #[arg(long, value_name = "desk|project|area")]
+    #[arg(long, value_name = "desk|project|area|shared")]
     pub(crate) scope: Option<Layer>,
 }
 
@@ -266,8 +266,11 @@ pub(crate) struct Content {
     )]
     pub(crate) kind: Option<Kind>,
     /// Where it goes: unless given, the live area, else the project, else the desk
-    #[arg(long, value_name = "desk|project|area")]
+    #[arg(long, value_name = "desk|project|area|shared")]
     pub(crate) scope: Option<Layer>,
+    /// Into the shared wiki with this key; with only one, --scope shared is enough
+    #[arg(long, value_name = "KEY")]
+    pub(crate) shared: Option<ProjectKey>,
     /// The name to link it by, instead of one made from the title
     #[arg(long)]
     pub(crate) name: Option<String>,
@@ -347,11 +350,14 @@ pub(crate) struct MoveArgs {
     /// Where to
     #[arg(
         long,
-        required_unless_present = "area",
+        required_unless_present_any = ["area", "shared"],
         alias = "space",
         alias = "scope"
     )]
     pub(crate) to: Option<MoveTo>,
+    /// Into the shared wiki with this key
+    #[arg(long, value_name = "KEY", conflicts_with = "area")]
+    pub(crate) shared: Option<ProjectKey>,
     /// Into this area of the project
     #[arg(long, value_name = "NAME")]
     pub(crate) area: Option<Area>,
@@ -368,11 +374,15 @@ pub(crate) enum MoveTo {
     Desk,
     /// The live area, or the one that --area names
     Area,
+    /// The only shared wiki, or the one that --shared names
+    Shared,
 }
 
 impl MoveArgs {
     pub(crate) fn destination(&self, live: Option<&Area>) -> Result<Destination, Failure> {
         let destination = match (self.to, &self.area) {
+            (None | Some(MoveTo::Shared), None) => Some(Destination::Shared(self.shared.clone())),
+            _ if self.shared.is_some() => None,
             (None | Some(MoveTo::Area | MoveTo::Project), Some(area)) => {
                 Some(Destination::Area(area.clone()))
             }
@@ -382,7 +392,7 @@ impl MoveArgs {
             (Some(MoveTo::Desk), None) => Some(Destination::Desk),
             _ => None,
         };
-        let hint = "pass --to project, --to personal, --to desk or --area NAME";
+        let hint = "pass --to project, --to personal, --to desk, --to shared or --area NAME";
         destination.ok_or_else(|| Failure::usage("that names no one place to move to", hint))
     }
 }
@@ -392,6 +402,13 @@ pub(crate) struct FilterArgs {
     /// Only this space
     #[arg(long, value_name = "project|personal")]
     pub(crate) space: Option<Space>,
+    /// Only this layer
+    #[arg(
+        long,
+        value_name = "desk|project|area|shared",
+        conflicts_with = "space"
+    )]
+    pub(crate) scope: Option<Layer>,
     /// Only this type
     #[arg(long = "type", value_name = "user|feedback|project|reference")]
     pub(crate) entry_type: Option<EntryType>,

@@ -45,9 +45,11 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
     request.agents = args.agents;
     let mut wikis = Wikis::default();
     (wikis.project, wikis.personal, wikis.public) = (args.wiki, args.personal_wiki, args.public);
+    let shared = args.shared.iter().map(|named| key_and_url(named));
+    (wikis.shared, wikis.drop_shared) = (shared.collect::<Result<_, _>>()?, args.drop_shared);
     let report = match &project {
         Some(project) => run(local, project, &request, &wikis, terminal)?,
-        None if wikis.project.is_some() || wikis.personal.is_some() => {
+        None if wikis.project.is_some() || wikis.personal.is_some() || !wikis.shared.is_empty() => {
             return Err(Error::NoProject.into());
         }
         None => {
@@ -70,6 +72,20 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         |terminal| print(&report, report.steps.iter(), true, terminal),
     );
     Ok(finish(&report, terminal))
+}
+
+/// The error quotes nothing, since a URL may hold a password.
+fn key_and_url(named: &str) -> Result<(ProjectKey, String), Failure> {
+    let parts = named
+        .split_once('=')
+        .filter(|(_, url)| !url.trim().is_empty());
+    let parsed = parts.and_then(|(key, url)| Some((key.parse().ok()?, url.to_owned())));
+    parsed.ok_or_else(|| {
+        Failure::usage(
+            "--shared takes a project key, then = and a URL",
+            "write it as --shared CORP=git@example.org:acme/handbook.git",
+        )
+    })
 }
 
 pub(super) fn import_local(

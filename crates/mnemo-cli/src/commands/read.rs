@@ -4,7 +4,7 @@ use mnemo_entry::{Space, text};
 use mnemo_index::{Areas, Filter};
 use mnemo_local::Session;
 use mnemo_orchestrator::{
-    AreaScope, Document, Error, Match, Memory, Opened, Search, WORKING_AGREEMENTS,
+    AreaScope, Document, Error, Layer, Match, Memory, Opened, Search, WORKING_AGREEMENTS,
 };
 
 use crate::args::{FilterArgs, SearchArgs, Target};
@@ -142,10 +142,10 @@ fn document(document: &Document, terminal: &mut Terminal) {
 /// What the entry is, who wrote it, and where it is.
 fn own_facts(document: &Document, program: &str, fact: &mut dyn FnMut(&str, &str)) {
     let (found, entry) = (&document.found, document.found.entry());
-    let readers = if found.space == Space::Project {
-        "the team reads it"
-    } else {
-        "only you read it"
+    let readers = match (&found.shared, found.space) {
+        (Some(key), _) => format!("all who share the wiki {key} read it"),
+        (None, Space::Project) => "the team reads it".to_owned(),
+        (None, Space::Personal) => "only you read it".to_owned(),
     };
     let entry_type = entry
         .entry_type
@@ -237,7 +237,8 @@ fn source_and_links(document: &Document, fact: &mut dyn FnMut(&str, &str)) {
 }
 
 fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {
-    if memory.project().is_none() && args.space != Some(Space::Personal) {
+    let space = args.space.or(args.scope.map(Layer::space));
+    if memory.project().is_none() && space != Some(Space::Personal) {
         return Err(Error::NoProject.into());
     }
     let mut filter = memory.listing_filter();
@@ -245,5 +246,9 @@ fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {
     (filter.author, filter.since, filter.until) = (args.author.clone(), args.since, args.until);
     (filter.conflicts_only, filter.kind) = (args.conflicts, args.kind);
     filter.areas = args.area.clone().map_or(Areas::All, Areas::Only);
+    filter.shared = args.space.map(|_| false);
+    if let Some(layer) = args.scope {
+        layer.narrow(&mut filter);
+    }
     Ok(filter)
 }

@@ -33,7 +33,7 @@ pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Termina
     let is_open = !rows.is_empty()
         || proposals
             .iter()
-            .any(|it| !it.proposal.by.is(memory.actor()));
+            .any(|it| !it.proposal.by.is(memory.part(it.shared.as_ref()).actor()));
     terminal.result(
         &json!({"entries": rows, "proposals": proposals}),
         |terminal| {

@@ -72,6 +72,9 @@ fn print(local: &Local, status: &Status, terminal: &mut Terminal) {
         answer(terminal, "wiki", folder.as_str(), "");
     }
     print_sync(status, terminal);
+    for shared in &status.shared {
+        answer(terminal, "shared wiki", &shared.to_string(), "");
+    }
     answer(
         terminal,
         "profile",

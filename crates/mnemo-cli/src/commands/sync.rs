@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mnemo_entry::ProjectKey;
-use mnemo_local::{Access, Local, SpaceSync};
+use mnemo_local::{Access, Local};
 use mnemo_orchestrator::Error;
 use serde_json::json;
 
@@ -36,9 +36,13 @@ pub(super) fn sync(
     if spaces.is_empty() && project.is_none() && local.config().embeddings.is_none() {
         return Err(Error::NoProject.into());
     }
-    let told = spaces
-        .iter()
-        .map(|space| json!({"space": space.space, "url": space.url, "report": space.report, "error": space.error.as_ref().map(ToString::to_string)}));
+    let told = spaces.iter().map(|space| {
+        let mut fields = json!({"space": space.space, "url": space.url, "report": space.report, "error": space.error.as_ref().map(ToString::to_string)});
+        if let Some(key) = &space.shared {
+            fields["shared"] = json!(key);
+        }
+        fields
+    });
     terminal.result(
         &json!({"wikis": told.collect::<Vec<_>>(), "embedded": count}),
         |terminal| {
@@ -50,7 +54,7 @@ pub(super) fn sync(
                 terminal.line(&report_line!(
                     "search by meaning is up to date; entries embedded now: {count}"
                 ));
-            } else if spaces.is_empty() {
+            } else if spaces.iter().all(|space| space.shared.is_some()) {
                 terminal.line(&report_line!(
                     "this project's wiki is on this machine only; `{program} connect --wiki URL --dry-run` shows what sharing it would publish",
                     program = terminal.program
@@ -63,7 +67,7 @@ pub(super) fn sync(
             .warnings()
             .iter()
             .for_each(|warning| terminal.warn(warning));
-        if let Some(error) = &space.error {
+        if let Some(error) = space.error.as_ref().filter(|_| space.shared.is_none()) {
             terminal.note(BAD, "error:", &format!(" {error}"));
             if let Some(fix) = error.fix() {
                 terminal.note(KEY, "hint:", &format!(" {}", terminal.worded(&fix)));
@@ -77,7 +81,7 @@ pub(super) fn sync(
         terminal.warn(&failure.message);
     }
     Ok(Exit::unless_refused(
-        spaces.iter().all(SpaceSync::is_sent) && embedded.is_ok(),
+        spaces.iter().all(|it| it.shared.is_some() || it.is_sent()) && embedded.is_ok(),
     ))
 }
 

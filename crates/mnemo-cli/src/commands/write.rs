@@ -74,6 +74,7 @@ pub(super) fn new_entry(content: Content, needs_body: bool) -> Result<NewEntry, 
     new.supersedes = content.supersedes.iter().map(Into::into).collect();
     (new.name, new.allowed_lines) = (content.name, content.allow_secret);
     (new.agent, new.kind, new.paths) = (content.agent, content.kind, content.paths);
+    new.shared = content.shared;
     new.commands = content.commands;
     new.holds = content.holds;
     Ok(new)

@@ -71,6 +71,7 @@ mod screening;
 mod served;
 mod server_client;
 mod settings;
+mod shared;
 mod staying_true;
 mod storage;
 mod subagents;

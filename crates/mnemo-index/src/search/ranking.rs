@@ -188,7 +188,9 @@ pub(super) fn passing(
     ))?;
     let rows = order.into_iter().filter_map(|n| {
         statement
-            .query_row(conditions.values([n]), |row| Ok((n, Row::read(row)?)))
+            .query_row(conditions.values([n]), |row| {
+                Ok((n, Row::read(row, filter)?))
+            })
             .optional()
             .transpose()
     });

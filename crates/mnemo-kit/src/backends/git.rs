@@ -53,6 +53,22 @@ impl Backend for Git {
         one.is_ok_and(|one| other.is_ok_and(|other| one.same_remote(&other)))
     }
 
+    fn is_refusal(&self, error: &WikiError) -> bool {
+        // Hosts answer that a repository which this user may not see is not there.
+        const HIDDEN: [&str; 4] = [
+            "' not found",
+            "could not be found",
+            "repository not found",
+            "error: 404",
+        ];
+        match error {
+            WikiError::Unreachable { reason, .. } => {
+                HIDDEN.iter().any(|it| reason.to_lowercase().contains(it))
+            }
+            other => matches!(other, WikiError::Denied { .. }),
+        }
+    }
+
     fn crowding(&self, url: &str, entries: usize) -> Option<String> {
         let is_github = GitUrl::parse(url, "".into()).is_ok_and(|url| url.is_github_wiki());
         (is_github && entries >= CROWDED_WIKI).then(|| format!("{url} takes a file for each of {entries} entries, removed ones too, and GitHub may stop showing pages beyond 5,000; move to a plain repository, which has no such limit"))

@@ -34,15 +34,19 @@ impl Local {
             .map_err(mnemo_orchestrator::Error::from)?)
     }
 
-    /// Each profile has an index of the project, and every index has a copy of a desk.
+    /// Each profile has an index of the project, and any index may have a copy of a desk or a shared wiki.
     fn clear_indexes(&self, wiki_id: WikiId<'_>) -> Result<(), Error> {
+        let is_shared = self
+            .remotes()
+            .recorded(wiki_id)?
+            .is_some_and(|it| it.is_shared);
         for path in children(&self.data().indexes()) {
             let owner = path
                 .file_name()
                 .and_then(|name| name.split(['.', '@']).next());
             if wiki_id
                 .project()
-                .is_some_and(|project| owner != Some(project.as_str()))
+                .is_some_and(|project| !is_shared && owner != Some(project.as_str()))
             {
                 continue;
             }

@@ -79,7 +79,7 @@ impl Call {
             Remark::PassedOver(row) => format!(
                 "That name also fits {} in the {} layer, which is as it was.",
                 label(row.key.as_ref(), row.id),
-                Layer::of(row.space, row.area.as_ref()),
+                Layer::of_row(row),
             ),
             other => other.worded(self.local().host().wording()),
         };

@@ -11,7 +11,7 @@ use mnemo_orchestrator::{Command, Layer, NewEntry, OutcomeKind, Written};
 use super::call::{Answer, Call, is_path, key_and_place, label};
 use super::listing;
 use crate::catalogue::{
-    AGENT, BODY, COMMANDS, DESCRIPTION, HOLDS, NAME, PATHS, SCOPE, SUPERSEDES, TITLE, TYPE,
+    AGENT, BODY, COMMANDS, DESCRIPTION, HOLDS, NAME, PATHS, SCOPE, SHARED, SUPERSEDES, TITLE, TYPE,
 };
 use crate::refusal::{Refusal, quoted};
 
@@ -84,6 +84,7 @@ impl Call {
         let mut new = NewEntry::new(title, arguments.required(BODY)?);
         new.description = arguments.text(DESCRIPTION).map(str::to_owned);
         (new.entry_type, new.scope) = (arguments.word(TYPE)?, arguments.word(SCOPE)?);
+        new.shared = arguments.word(SHARED)?;
         new.holds = arguments.word(HOLDS)?;
         new.name = name.map(str::to_owned);
         new.agent = arguments.text(AGENT).map(|agent| agent.trim().to_owned());

@@ -103,6 +103,17 @@ impl Memory {
         rests: Rests,
         stated: Option<Holds>,
     ) -> Result<Target, Error> {
+        if let Some(key) = self.shared_key() {
+            return match stated {
+                Some(Holds::Branch) => Err(Error::refused(
+                    format!(
+                        "an entry of the shared wiki {key} cannot rest on one repository's branch"
+                    ),
+                    "let it hold everywhere, or keep it in this project",
+                )),
+                _ => Ok(Target::AsRead),
+            };
+        }
         let ask = |rests| match &self.setup.machine {
             Some(machine) => machine.evidence_for(&question.text(), rests),
             None => Ok(None),

@@ -51,6 +51,7 @@ pub(super) fn written(
         form: version.entry.form,
         space,
         layer: Layer::of(space, area.as_ref()),
+        shared: None,
         area,
         state: version.entry.state,
         revision: version.revision,

@@ -144,6 +144,7 @@ pub(super) fn check_moves(
     memory: &Memory,
     logged: &[Logged],
     reversals: &[Reversal],
+    paired: &[Receipt],
 ) -> Result<(), Error> {
     for Reversal {
         of,
@@ -160,7 +161,8 @@ pub(super) fn check_moves(
         else {
             continue;
         };
-        if halves().all(|half| half.space == write.space)
+        if !paired.contains(of)
+            && halves().all(|half| half.space == write.space)
             && (before.state == State::Moved || is_move(memory, write)?)
         {
             return Err(half_of_a_move(write, current, before));

@@ -9,5 +9,6 @@ mod reimport;
 mod rig;
 mod rules;
 mod second_import;
+mod shared;
 mod similarity;
 mod verdicts;

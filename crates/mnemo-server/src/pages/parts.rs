@@ -1,7 +1,7 @@
 //! Small pieces that several pages show.
 
 use maud::{Markup, Render, html};
-use mnemo_entry::{Area, EntryType, Space, State, Timestamp};
+use mnemo_entry::{Area, EntryType, ProjectKey, Space, State, Timestamp};
 use mnemo_wiki::Action;
 
 #[derive(Clone, Copy)]
@@ -101,11 +101,17 @@ pub(crate) fn nothing(title: &str, advice: &str) -> Markup {
 }
 
 /// Who reads an entry, and its type.
-pub(crate) fn badges(space: Space, area: Option<&Area>, entry_type: Option<EntryType>) -> Markup {
+pub(crate) fn badges(
+    space: Space,
+    shared: Option<&ProjectKey>,
+    area: Option<&Area>,
+    entry_type: Option<EntryType>,
+) -> Markup {
     html! {
-        @match space {
-            Space::Personal => span.badge.personal { (Icon::Lock) "personal" },
-            Space::Project => span.badge.team { (Icon::Team) "team" @if let Some(area) = area { " · " (area) } },
+        @match (space, shared) {
+            (_, Some(key)) => span.badge.team { (Icon::Team) "shared · " (key) },
+            (Space::Personal, _) => span.badge.personal { (Icon::Lock) "personal" },
+            (Space::Project, _) => span.badge.team { (Icon::Team) "team" @if let Some(area) = area { " · " (area) } },
         }
         @if let Some(entry_type) = entry_type { span.badge { (entry_type) } }
     }

@@ -52,6 +52,18 @@ impl Visit<'_> {
         (!value.trim().is_empty()).then(|| value.trim().to_owned())
     }
 
+    /// The keys of the shared wikis that are open here.
+    pub(crate) fn shared_wikis(&self) -> Vec<ProjectKey> {
+        let memory = self.memory().ok();
+        let shared = memory.iter().flat_map(|memory| memory.shared());
+        shared.filter_map(Memory::project).cloned().collect()
+    }
+
+    /// The shared wiki that a field names, as `shared:KEY`.
+    pub(crate) fn shared_in(&self, name: &str) -> Option<ProjectKey> {
+        self.field(name)?.strip_prefix("shared:")?.parse().ok()
+    }
+
     pub(crate) fn may_edit(&self, space: Space) -> bool {
         match space {
             Space::Project => self

@@ -12,7 +12,9 @@ use crate::pages::{Problem, Response};
 
 pub(crate) fn confirm_delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let whom = |found: &Found| {
-        if found.space == Space::Project {
+        if found.shared.is_some() {
+            "every project that shares its wiki"
+        } else if found.space == Space::Project {
             "the whole team"
         } else {
             "you"
@@ -33,7 +35,9 @@ pub(crate) fn confirm_move(visit: &Visit<'_>, name: &str) -> Result<Response, Pr
         Space::ALL
             .iter()
             .try_for_each(|space| visit.require_edit(*space))?;
-        Ok(match found.space {
+        let others = visit.shared_wikis().into_iter();
+        let others = Vec::from_iter(others.filter(|key| found.shared.as_ref() != Some(key)));
+        let (title, warning, button) = match found.space {
             Space::Personal if found.entry().entry_type == Some(EntryType::User) => {
                 return Err(Problem::new(422, "an entry of type `user` is never shared")
                     .with_hint(
@@ -45,6 +49,11 @@ pub(crate) fn confirm_move(visit: &Visit<'_>, name: &str) -> Result<Response, Pr
                 html! { strong { "The team will read it" } ", and so will everyone else who can read this project's wiki. Only the text below goes there; its history stays with you." },
                 html! { button.primary name="to" value="project" { "Share with the team" } },
             ),
+            Space::Project if found.shared.is_some() => (
+                "Take this entry out of the shared wiki?",
+                html! { "It leaves the search and briefs of every other project. That wiki's history keeps it." },
+                html! { button name="to" value="project" { "Move to this project" } button name="to" value="personal" { "Make personal" } },
+            ),
             Space::Project => (
                 "Make this entry personal?",
                 html! { "It leaves the team's search and briefs, and goes to your personal space. The project's history keeps what was shared before."
@@ -55,7 +64,12 @@ pub(crate) fn confirm_move(visit: &Visit<'_>, name: &str) -> Result<Response, Pr
                 },
                 html! { button.primary name="to" value="personal" { "Make personal" } },
             ),
-        })
+        };
+        Ok((
+            title,
+            html! { (warning) @if !others.is_empty() { " " strong { "A shared wiki has other readers" } ": in one, they all get the text below." } },
+            html! { (button) @for key in &others { button name="to" value={ "shared:" (key) } { "Move to the shared wiki " (key) } } },
+        ))
     })
 }
 
@@ -130,10 +144,12 @@ pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Proble
         Some(Space::Project) => (Destination::Project, "Shared. The team reads it now."),
         Some(Space::Personal) => (Destination::Personal, "Moved to your personal space."),
         None => {
-            return Err(Problem::new(
-                400,
-                "the form does not say where to move the entry",
-            ));
+            let unsaid = || Problem::new(400, "the form does not say where to move the entry");
+            let key = visit.shared_in("to").ok_or_else(unsaid)?;
+            (
+                Destination::Shared(Some(key)),
+                "Moved. The shared wiki's readers get it once a sync has pushed it.",
+            )
         }
     };
     change(

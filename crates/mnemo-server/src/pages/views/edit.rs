@@ -212,6 +212,7 @@ pub(crate) fn create(visit: &Visit<'_>) -> Result<Response, Problem> {
     (new.description, new.entry_type) = (visit.field("description"), draft.entry_type);
     new.commands.extend(draft.commands.clone());
     new.scope = visit.field("scope").and_then(|scope| Layer::parse(&scope));
+    new.shared = visit.shared_in("scope");
     Ok(match visit.run(Command::Add(new)) {
         Ok(outcome) => {
             let written = outcome.written.first();
@@ -276,6 +277,9 @@ fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Mar
                 label for="scope" { "Who reads it" }
                 select #scope name="scope" {
                     option value="project" { "The team" }
+                    @for key in visit.shared_wikis() {
+                        option value={ "shared:" (key) } selected[visit.shared_in("scope").as_ref() == Some(&key)] { "All who share the wiki " (key) }
+                    }
                     @if visit.may_edit(Space::Personal) { option value="desk" selected[visit.field("scope").as_deref() == Some("desk")] { "Only you" } }
                 }
             }
@@ -283,7 +287,8 @@ fn editor(visit: &Visit<'_>, found: Option<&Found>, draft: &Draft, preface: &Mar
             textarea #body name="body" rows="16" aria-describedby="body-help" { "\n" (draft.body) }
             p.help #body-help {
                 "Markdown. " code { "[[name]]" } " links to an entry; " code { "<private>…</private>" } " is taken out before saving."
-                @if is_team { " The team reads this entry." }
+                @if let Some(key) = found.and_then(|it| it.shared.as_ref()) { " All who share the wiki " (key) " read this entry." }
+                @else if is_team { " The team reads this entry." }
             }
             label for="commands" { "Commands" }
             textarea #commands name="commands" rows="2" aria-describedby="commands-help" { "\n" (draft.commands.as_deref().unwrap_or_default()) }

@@ -69,10 +69,10 @@ fn actions(visit: &Visit<'_>, found: &Found) -> Markup {
                 (visit.entry_form(found, "/pin", &html! {
                     @if entry.pinned { button name="pinned" value="no" { "Unpin" } } @else { button name="pinned" value="yes" { "Pin" } }
                 }))
-                (super::branch::bind_button(visit, found))
+                @if found.shared.is_none() { (super::branch::bind_button(visit, found)) }
                 @if may_move {
                     a.button href=(visit.entry_url(entry.id, "/move")) {
-                        @if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }
+                        @if !visit.shared_wikis().is_empty() { "Move" } @else if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }
                     }
                 }
             }
@@ -128,7 +128,7 @@ fn facts(visit: &Visit<'_>, document: &Document) -> Markup {
     html! {
         h2 { "Details" }
         dl {
-            dt { "Layer" } dd { (found.layer()) @if let Some(project) = &entry.project { ", in " (project) " only" } }
+            dt { "Layer" } dd { (found.layer()) @if let Some(key) = &found.shared { ", the wiki " (key) } @if let Some(project) = &entry.project { ", in " (project) " only" } }
             @if let Some(kind) = entry.kind { dt { "Kind" } dd { (kind) } }
             @if !entry.paths().is_empty() { dt { "Paths" } dd { (entry.paths().join(", ")) } }
             @if let Some(stops) = entry.describe_stops() { dt { "Stops" } dd { (stops) } }

@@ -27,7 +27,7 @@ pub(super) fn meta(found: &Found) -> Markup {
     let entry = found.entry();
     html! {
         .meta {
-            (badges(found.space, entry.area.as_ref(), entry.entry_type))
+            (badges(found.space, found.shared.as_ref(), entry.area.as_ref(), entry.entry_type))
             @if entry.pinned { span.badge { (Icon::Pin) "pinned" } }
             @if entry.unreviewed { span.badge.warn { "unreviewed" } }
             @if found.version.is_proposal { span.badge.warn { "proposed" } }

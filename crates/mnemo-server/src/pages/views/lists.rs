@@ -38,7 +38,7 @@ pub(crate) fn entries(visit: &Visit<'_>) -> Result<Response, Problem> {
         @if visit.viewer.is_local() {
             @for notice in memory.notices() { .message.warn { p { (notice.place) } p { (sentence(&notice.message)) } } }
         }
-        .filters { (layers(visit)) (types(visit)) }
+        .filters { (layers(visit, &memory)) (types(visit)) }
         (list)
     };
     Ok(visit.page(Place::Entries, project.key.as_str(), &content))
@@ -98,7 +98,7 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
     visit.site.flag(&memory, &mut rows, false);
     let content = html! {
         (heading(&html! { "Search" }, "The best matches first, ranked as they are for an agent."))
-        .filters { (layers(visit)) (types(visit)) }
+        .filters { (layers(visit, &memory)) (types(visit)) }
         @if let Some(notice) = &results.notice { .message.warn { p { (sentence(notice)) } } }
         @if hits.is_empty() {
             (nothing("Nothing found", "try other words, or an entry's key"))
@@ -114,12 +114,9 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
 fn narrowed(visit: &Visit<'_>, memory: &Memory) -> Filter {
     let mut filter = memory.listing_filter();
     let layer = visit.field("layer").and_then(|layer| Layer::parse(&layer));
-    filter.space = layer.map(Layer::space);
-    filter.areas = match layer {
-        Some(Layer::Project) => Areas::Visible(None),
-        Some(Layer::Area) => Areas::Others(None),
-        _ => Areas::All,
-    };
+    if let Some(layer) = layer {
+        layer.narrow(&mut filter);
+    }
     filter.entry_type = visit
         .field("type")
         .and_then(|entry_type| EntryType::parse(&entry_type));
@@ -156,7 +153,7 @@ fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
             .row-title { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) }
             p.summary { (crate::pages::markdown::line(line, &visit.field("q").unwrap_or_default())) }
             .meta {
-                (badges(row.space, row.area.as_ref(), row.entry_type))
+                (badges(row.space, row.shared.as_ref(), row.area.as_ref(), row.entry_type))
                 @if row.pinned { span.badge { (Icon::Pin) "pinned" } }
                 @if row.unreviewed { span.badge.warn { "unreviewed" } }
                 @if row.conflicted { a.badge.warn href=(visit.entry_url(row.id, "/resolve")) { (Icon::Conflict) "conflict" } }
@@ -170,10 +167,12 @@ fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
     }
 }
 
-fn layers(visit: &Visit<'_>) -> Markup {
-    let offered = Layer::ALL
-        .iter()
-        .filter(|layer| **layer != Layer::Desk || visit.viewer.personal.is_some());
+fn layers(visit: &Visit<'_>, memory: &Memory) -> Markup {
+    let offered = Layer::ALL.iter().filter(|layer| match layer {
+        Layer::Desk => visit.viewer.personal.is_some(),
+        Layer::Shared => !memory.shared().is_empty(),
+        _ => true,
+    });
     choices(visit, "Layer", "layer", offered.map(|layer| layer.as_str()))
 }
 

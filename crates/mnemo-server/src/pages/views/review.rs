@@ -85,7 +85,7 @@ fn proposal(visit: &Visit<'_>, memory: &Memory, proposed: &Proposed, all: &[Prop
             @if proposed.clashes { .message.warn { p { "It clashes with a later change, so its author must edit it again." } } }
             @if parts.len() > 1 { p { "One proposal with" @for part in &parts[1..] { " " span.key { (part.label()) } } } }
             (diff::changes(&proposed.approved.as_lines(), &proposal.entry.as_lines()))
-            @if proposal.by.is(memory.actor()) {
+            @if proposal.by.is(memory.part(proposed.shared.as_ref()).actor()) {
                 (form(html! { button name="verdict" value="reject" { "Withdraw" } }))
             } @else if visit.may_edit(Space::Project) {
                 @if !proposed.clashes { (form(html! { button.primary { "Approve" } })) }

@@ -40,7 +40,7 @@ fn card(
     let link = |action: &str, label: &str| html! { a.button href=(visit.entry_url(entry.id, action)) { (label) } };
     let supersede = |old: &Row, by: &Row, label: &str| {
         html! {
-            @if visit.may_edit(old.space) && (by.space == Space::Project || old.space == Space::Personal) {
+            @if visit.may_edit(old.space) && old.shared == by.shared && (by.space == Space::Project || old.space == Space::Personal) {
                 (form(visit, old, "/supersede", &html! { button name="by" value=(by.id) { (label) } }))
             }
         }
