@@ -22,6 +22,7 @@ use self::diff::Repository;
 pub use self::loss::{Loss, LossKind, Statement};
 pub use self::removal::Removal;
 use crate::files::relative_path;
+use crate::git::Git;
 
 /// A larger file is generated, and counts by its path alone.
 const FILE_BYTES: u64 = 1 << 20;
@@ -150,10 +151,11 @@ impl<'a> Edits<'a> {
     }
 
     fn repository<'b>(&'b self, top: &'b Utf8Path) -> Repository<'b> {
-        Repository {
+        let git = Git {
             host: self.host,
             top,
             deadline: self.deadline,
-        }
+        };
+        Repository { git }
     }
 }

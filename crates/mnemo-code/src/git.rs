@@ -1,13 +1,14 @@
-//! Runs git against a deadline, and never over the network. Each answer is `None` if time runs out.
+//! Runs git against a deadline. No call writes to the repository or uses the network.
 
 use std::collections::HashSet;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Write};
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, sync_channel};
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use camino::Utf8Path;
+use mnemo_host::git::NoAnswer;
 use mnemo_host::{Host, git};
 
 /// A larger file is not read.
@@ -15,6 +16,8 @@ pub(crate) const MOST_FILE_BYTES: u64 = 1 << 20;
 const MOST_OUTPUT_BYTES: u64 = 1 << 30;
 const CHUNK_BYTES: usize = 64 << 10;
 const CHUNKS_AHEAD: usize = 64;
+/// As the first argument, it lets paths be patterns.
+pub(crate) const GLOBS: &str = "--no-literal-pathspecs";
 /// The mode of a submodule, in the index and in trees.
 pub(crate) const SUBMODULE_MODE: &str = "160000";
 
@@ -23,9 +26,13 @@ pub(crate) fn offline(host: &Host) -> Command {
     let mut command = git::command(host);
     command.env("GIT_NO_LAZY_FETCH", "1");
     command.env("GIT_ALLOW_PROTOCOL", "none");
+    command.env("GIT_OPTIONAL_LOCKS", "0");
+    command.args(["-c", "log.showSignature=false", "-c", "log.follow=false"]);
+    command.args(["-c", "color.ui=false"]);
     command
 }
 
+/// Paths are literal unless the arguments start with [`GLOBS`]. An answer that is an `Option` is `None` if time runs out.
 #[derive(Clone, Copy)]
 pub(crate) struct Git<'a> {
     pub(crate) host: &'a Host,
@@ -79,6 +86,29 @@ impl Printed {
 impl Git<'_> {
     pub(crate) fn has_time(&self) -> bool {
         Instant::now() < self.deadline
+    }
+
+    pub(crate) fn time_left(&self) -> Result<Duration, NoAnswer> {
+        let left = self.deadline.checked_duration_since(Instant::now());
+        left.ok_or_else(|| NoAnswer::new("git took too long"))
+    }
+
+    /// For a caller that needs the exit code, or the reason for a failure.
+    pub(crate) fn output(&self, args: &[&str], input: String) -> Result<Output, NoAnswer> {
+        git::exchange_within(
+            &mut self.command(args),
+            input.into_bytes(),
+            self.time_left()?,
+        )
+    }
+
+    /// As [`output`](Self::output), and any exit code is an error but 0 and git's "no", which is 1.
+    pub(crate) fn ask(&self, args: &[&str], input: String) -> Result<Output, NoAnswer> {
+        let output = self.output(args, input)?;
+        match output.status.code() {
+            Some(0 | 1) => Ok(output),
+            _ => Err(NoAnswer::of(&output)),
+        }
     }
 
     pub(crate) fn run(&self, args: &[&str]) -> Option<Printed> {
@@ -149,12 +179,24 @@ impl Git<'_> {
                 } else {
                     content.clear();
                     blob.read_to_end(&mut content)?;
+                    content.pop();
                     each(at, &content);
                 }
             }
             Ok(())
         })?;
         Some(is_whole && has_all)
+    }
+
+    fn command(&self, args: &[&str]) -> Command {
+        let mut command = offline(self.host);
+        command.current_dir(self.top);
+        // It has no use for the index, yet loads it, which takes longer than the diff in a large checkout.
+        if args.first() == Some(&"diff-tree") {
+            command.env("GIT_INDEX_FILE", "");
+        }
+        command.arg("--literal-pathspecs").args(args);
+        command
     }
 
     /// Hands git's output to `read`, and gives whether git succeeded.
@@ -167,18 +209,12 @@ impl Git<'_> {
         if !self.has_time() {
             return None;
         }
-        let mut command = offline(self.host);
-        command.current_dir(self.top);
-        // It has no use for the index, yet loads it, which takes longer than the diff in a large checkout.
-        if args.first() == Some(&"diff-tree") {
-            command.env("GIT_INDEX_FILE", "");
-        }
-        command.arg("--literal-pathspecs").args(args);
+        let mut command = self.command(args);
         command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let Ok(mut child) = command.stderr(Stdio::null()).spawn() else {
             return Some(false);
         };
-        let mut output = BufReader::new(Output::of(&mut child, input, self.deadline));
+        let mut output = BufReader::new(Pipe::of(&mut child, input, self.deadline));
         let at_end = read(&mut output).and_then(|()| Ok(output.fill_buf()?.is_empty()));
         if !matches!(at_end, Ok(true)) {
             let _ = child.kill();
@@ -193,13 +229,13 @@ pub(crate) fn lines(items: &[&str]) -> String {
 }
 
 /// A child's output, whose reads fail at the deadline. A pipe alone would wait for as long as git hangs.
-struct Output {
+struct Pipe {
     chunks: Receiver<Vec<u8>>,
     chunk: Cursor<Vec<u8>>,
     deadline: Instant,
 }
 
-impl Output {
+impl Pipe {
     fn of(child: &mut Child, input: String, deadline: Instant) -> Self {
         let (sender, chunks) = sync_channel(CHUNKS_AHEAD);
         if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
@@ -221,7 +257,7 @@ impl Output {
     }
 }
 
-impl Read for Output {
+impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.chunk.fill_buf()?.is_empty() {
             let left = self.deadline.checked_duration_since(Instant::now());

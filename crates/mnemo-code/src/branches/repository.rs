@@ -1,4 +1,4 @@
-//! The calls to git, under one deadline. None of them writes to the repository or uses the network.
+//! What the comparison of branches asks git, under one deadline.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeSet, HashMap};
@@ -7,13 +7,12 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use mnemo_host::fs::read_limited;
-use mnemo_host::git::{self, NoAnswer};
+use mnemo_host::git::NoAnswer;
 use mnemo_host::{Checkout, Host};
 
 use super::content::Content;
+use crate::git::{GLOBS, Git, MOST_FILE_BYTES, lines};
 
-/// A larger file is not read.
-const FILE_BYTES: u64 = 1 << 20;
 const BATCH_BYTES: u64 = 32 << 20;
 /// So many paths fit on a command line on every system.
 const PATHS_A_CALL: usize = 100;
@@ -49,7 +48,7 @@ pub(super) enum Version {
 pub(super) struct Repository<'a> {
     pub(super) host: &'a Host,
     pub(super) checkout: &'a Checkout,
-    deadline: Instant,
+    git: Git<'a>,
     head: OnceCell<Option<String>>,
     blobs: RefCell<HashMap<String, Readable>>,
 }
@@ -59,7 +58,11 @@ impl<'a> Repository<'a> {
         Self {
             host,
             checkout,
-            deadline: Instant::now() + within,
+            git: Git {
+                host,
+                top: checkout.worktree_top(),
+                deadline: Instant::now() + within,
+            },
             head: OnceCell::new(),
             blobs: RefCell::default(),
         }
@@ -75,41 +78,22 @@ impl<'a> Repository<'a> {
     }
 
     pub(super) fn time_left(&self) -> Answer<Duration> {
-        let left = self.deadline.checked_duration_since(Instant::now());
-        left.ok_or_else(|| NoAnswer::new("git took too long to compare the branches"))
-    }
-
-    /// The exit code 1, which is git's "no", is an answer too.
-    fn output(&self, args: &[&str], input: String, limit: Duration) -> Answer<Output> {
-        let mut git = git::command(self.host);
-        git.current_dir(self.checkout.worktree_top())
-            .env("GIT_OPTIONAL_LOCKS", "0")
-            // A partial clone would fetch what it lacks. Only newer gits know the first setting.
-            .env("GIT_NO_LAZY_FETCH", "1")
-            .env("GIT_ALLOW_PROTOCOL", "none")
-            .args(["-c", "log.showSignature=false", "-c", "log.follow=false"])
-            .args(["-c", "color.ui=false"])
-            .args(args);
-        let output = git::exchange_within(&mut git, input.into_bytes(), limit)?;
-        match output.status.code() {
-            Some(0 | 1) => Ok(output),
-            _ => Err(NoAnswer::of(&output)),
-        }
+        self.git.time_left()
     }
 
     pub(super) fn text(&self, args: &[&str]) -> Answer<String> {
-        let output = self.output(args, String::new(), self.time_left()?)?;
+        let output = self.git.ask(args, String::new())?;
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     pub(super) fn succeeds(&self, args: &[&str]) -> Answer<bool> {
-        let output = self.output(args, String::new(), self.time_left()?)?;
+        let output = self.git.ask(args, String::new())?;
         Ok(output.status.success())
     }
 
     /// The output of a command for these paths, which are no globs.
     fn text_for(&self, args: &[&str], paths: &[&str]) -> Answer<String> {
-        let ask = |paths| self.text(&[&["--literal-pathspecs"], args, &["--"], paths].concat());
+        let ask = |paths| self.text(&[args, &["--"], paths].concat());
         paths.chunks(PATHS_A_CALL).map(ask).collect()
     }
 
@@ -122,10 +106,15 @@ impl<'a> Repository<'a> {
         commit: Option<&str>,
     ) -> Answer<Output> {
         let prose = PROSE.map(|ending| format!(":!*{ending}"));
-        let mut args = [&["grep", "-I", "-i", "-F"], options, &["-e", word]].concat();
+        let mut args = [&[GLOBS, "grep", "-I", "-i", "-F"], options, &["-e", word]].concat();
         args.extend(commit.into_iter().chain(["--"]));
         args.extend(prose.iter().map(String::as_str));
-        self.output(&args, String::new(), self.time_left()? / 4)
+        let deadline = Instant::now() + self.time_left()? / 4;
+        Git {
+            deadline,
+            ..self.git
+        }
+        .ask(&args, String::new())
     }
 
     /// Those of the `ids` that name a commit here.
@@ -134,20 +123,19 @@ impl<'a> Repository<'a> {
         ids: impl IntoIterator<Item = &'i str>,
     ) -> Answer<Vec<&'i str>> {
         let ids = Vec::from_iter(ids.into_iter().filter(|id| is_commit_id(id)));
-        let listed = self.cat_file("--batch-check=%(objecttype)", &ids)?;
-        let listed = String::from_utf8_lossy(&listed);
+        let listed = self.describe("--batch-check=%(objecttype)", &ids)?;
         let known = ids.into_iter().zip(listed.lines());
         let known = known.filter(|(_, kind)| *kind == "commit");
         Ok(known.map(|(id, _)| id).collect())
     }
 
-    fn cat_file(&self, mode: &str, ids: &[&str]) -> Answer<Vec<u8>> {
+    /// One line in this `format` for each object.
+    fn describe(&self, format: &str, ids: &[&str]) -> Answer<String> {
         if ids.is_empty() {
-            return Ok(Vec::new());
+            return Ok(String::new());
         }
-        let input = ids.join("\n") + "\n";
-        let output = self.output(&["cat-file", mode], input, self.time_left()?)?;
-        Ok(output.stdout)
+        let output = self.git.ask(&["cat-file", format], lines(ids))?;
+        Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     }
 
     /// The ids of those of the `paths` that are files or folders in `commit`.
@@ -233,28 +221,23 @@ impl<'a> Repository<'a> {
             _ => None,
         });
         let ids = Vec::from_iter(ids);
-        let sizes = self.cat_file("--batch-check=%(objectsize)", &ids)?;
+        let sizes = self.describe("--batch-check=%(objectsize)", &ids)?;
         let (mut wanted, mut total) = (Vec::new(), 0);
-        for (id, size) in ids.iter().zip(String::from_utf8_lossy(&sizes).lines()) {
+        for (id, size) in ids.iter().zip(sizes.lines()) {
             match size.parse::<u64>() {
-                Ok(size) if size <= FILE_BYTES && total + size <= BATCH_BYTES => {
+                Ok(size) if size <= MOST_FILE_BYTES && total + size <= BATCH_BYTES => {
                     total += size;
-                    wanted.push((*id, size as usize));
+                    wanted.push(*id);
                 }
                 _ => drop(blobs.insert((*id).to_owned(), None)),
             }
         }
-        let ids = Vec::from_iter(wanted.iter().map(|(id, _)| *id));
-        let output = self.cat_file("--batch=", &ids)?;
-        // Each blob stands between two line ends.
-        let mut start = 1;
-        for (id, size) in wanted {
-            self.time_left()?;
-            let bytes = output.get(start..start + size);
-            blobs.insert(id.to_owned(), bytes.map(Content::of).map(Rc::new));
-            start += size + 2;
-        }
-        Ok(())
+        self.git.read_blobs(&wanted, |at, bytes| {
+            if self.git.has_time() {
+                blobs.insert(wanted[at].to_owned(), Some(Rc::new(Content::of(bytes))));
+            }
+        });
+        self.time_left().map(drop)
     }
 
     pub(super) fn read(&self, version: &Version) -> Answer<Readable> {
@@ -268,7 +251,7 @@ impl<'a> Repository<'a> {
             Version::OnDisk(path) => {
                 let file = self.checkout.worktree_top().join(path);
                 let is_file = file.symlink_metadata().is_ok_and(|file| file.is_file());
-                let bytes = is_file.then(|| read_limited(file, FILE_BYTES).ok());
+                let bytes = is_file.then(|| read_limited(file, MOST_FILE_BYTES).ok());
                 bytes.flatten().map(|bytes| Rc::new(Content::of(&bytes)))
             }
         })

@@ -1,11 +1,11 @@
 //! What git says about a change, and about the code around it.
 
 use std::process::Output;
-use std::time::Instant;
 
-use camino::Utf8Path;
-use mnemo_host::git::{NoAnswer, output_within};
-use mnemo_host::{Fate, FileChange, Host};
+use mnemo_host::git::NoAnswer;
+use mnemo_host::{Fate, FileChange};
+
+use crate::git::{GLOBS, Git};
 
 /// How many patterns one command line takes.
 const MOST_PATTERNS: usize = 100;
@@ -30,9 +30,7 @@ impl From<NoAnswer> for RangeError {
 }
 
 pub(super) struct Repository<'a> {
-    pub(super) host: &'a Host,
-    pub(super) top: &'a Utf8Path,
-    pub(super) deadline: Instant,
+    pub(super) git: Git<'a>,
 }
 
 impl Repository<'_> {
@@ -43,7 +41,7 @@ impl Repository<'_> {
             self.answer(&["rev-parse", "--verify", "--end-of-options", &name])
         };
         if commit("HEAD")?.is_none() {
-            let problem = format!("git finds no commit in {}", self.top);
+            let problem = format!("git finds no commit in {}", self.git.top);
             return failed(problem, "run it in a git checkout where `git log` works");
         }
         let is_shallow = self.answer(&["rev-parse", "--is-shallow-repository"])?;
@@ -98,10 +96,10 @@ impl Repository<'_> {
             let status = record.rsplit(' ').next().unwrap_or_default();
             let fate = match status.chars().next() {
                 Some('D') => Fate::Deleted,
-                Some('R') => Fate::Moved(self.top.join(fields.next().unwrap_or_default())),
+                Some('R') => Fate::Moved(self.git.top.join(fields.next().unwrap_or_default())),
                 _ => Fate::Edited,
             };
-            changes.push(FileChange::new(self.top.join(path), fate));
+            changes.push(FileChange::new(self.git.top.join(path), fate));
         }
         for (change, patch) in changes.iter_mut().zip(patches.split("\ndiff --git ")) {
             let body = patch.lines().skip_while(|line| !line.starts_with("@@"));
@@ -126,7 +124,7 @@ impl Repository<'_> {
     /// The lines of code that hold any of these texts, or `None` if git did not get through.
     pub(super) fn lines_with(&self, texts: &[&str]) -> Option<Vec<String>> {
         let is_sparse = || self.answer(&["config", "--bool", "core.sparseCheckout"]);
-        let places: &[&str] = match self.top.join(".git").exists() {
+        let places: &[&str] = match self.git.top.join(".git").exists() {
             false => &["--no-index"],
             true if is_sparse().ok()?.as_deref() == Some("true") => &["--untracked", "--cached"],
             true => &["--untracked"],
@@ -141,8 +139,8 @@ impl Repository<'_> {
                 output.status.code().filter(|code| *code <= 1)?;
                 let printed = String::from_utf8_lossy(&output.stdout);
                 let found = printed.lines().filter_map(|line| line.split_once('\0'));
-                let current =
-                    found.filter(|(path, _)| place != "--cached" || !self.top.join(path).exists());
+                let current = found
+                    .filter(|(path, _)| place != "--cached" || !self.git.top.join(path).exists());
                 lines.extend(current.map(|(_, line)| line.to_owned()));
             }
         }
@@ -158,7 +156,8 @@ impl Repository<'_> {
             let args = Vec::from_iter(options.chain(globs.iter().map(String::as_str)));
             let printed = self.answer(&args).ok().flatten().unwrap_or_default();
             let listed = printed.split('\0').filter_map(|it| it.split_once(' '));
-            let present = listed.filter(|(tag, path)| *tag == "S" || self.top.join(path).exists());
+            let present =
+                listed.filter(|(tag, path)| *tag == "S" || self.git.top.join(path).exists());
             paths.extend(present.map(|(_, path)| path.to_owned()));
         }
         paths
@@ -172,9 +171,6 @@ impl Repository<'_> {
     }
 
     fn run(&self, args: &[&str]) -> Result<Output, NoAnswer> {
-        let mut git = crate::git::offline(self.host);
-        git.env("GIT_OPTIONAL_LOCKS", "0");
-        let left = self.deadline.saturating_duration_since(Instant::now());
-        output_within(git.current_dir(self.top).args(args), left)
+        self.git.output(&[&[GLOBS], args].concat(), String::new())
     }
 }

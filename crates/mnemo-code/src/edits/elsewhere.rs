@@ -15,7 +15,7 @@ const FEW_USES: usize = 3;
 pub(super) fn confirm(repository: &Repository<'_>, statements: &mut [&mut Vec<Statement>]) {
     let (mut texts, mut cited) = (BTreeSet::new(), BTreeSet::new());
     let all = statements.iter().flat_map(|it| it.iter());
-    for statement in all.filter(|it| it.top == repository.top) {
+    for statement in all.filter(|it| it.top == repository.git.top) {
         match &statement.doubt {
             Doubt::None => false,
             Doubt::Namesake(path) => cited.insert(path.trim_start_matches('/')),
@@ -29,7 +29,8 @@ pub(super) fn confirm(repository: &Repository<'_>, statements: &mut [&mut Vec<St
     };
     let paths = repository.paths_with(&Vec::from_iter(cited));
     for statements in statements {
-        statements.retain_mut(|it| it.top != repository.top || holds(it, lines.as_deref(), &paths));
+        statements
+            .retain_mut(|it| it.top != repository.git.top || holds(it, lines.as_deref(), &paths));
     }
 }
 
