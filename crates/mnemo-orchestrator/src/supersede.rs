@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use mnemo_entry::{Entry, EntryId, Space, State, Target};
+use mnemo_entry::{CommandPattern, Entry, EntryId, Space, State, Target};
+use mnemo_host::Task;
 use mnemo_index::{Lookup, Order, Row};
 use mnemo_wiki::Receipt;
 use mnemo_wiki::{Action, Claim, Ground};
@@ -10,7 +11,7 @@ use mnemo_wiki::{Action, Claim, Ground};
 use crate::conflict::with_later_edits;
 use crate::linking::link_names;
 use crate::transaction::Transaction;
-use crate::{Error, Fix, Found, Memory, Outcome, Selector};
+use crate::{Error, Fix, Found, Memory, Outcome, Remark, Selector};
 
 /// For a `keep` that the same command has stored, `given` is its receipt and `target` where it holds.
 pub(crate) fn supersede(
@@ -25,6 +26,7 @@ pub(crate) fn supersede(
     let receipt = transaction.receipt();
     let (mut retired, mut names) = (HashSet::new(), Vec::new());
     let (mut kept, mut claims) = (keep.entry().clone(), Vec::new());
+    let mut stopped = Vec::new();
     for selector in others {
         let other = memory.find_to_change(selector)?;
         if keep.entry().id == other.entry().id {
@@ -36,6 +38,7 @@ pub(crate) fn supersede(
         may_supersede(memory, (keep.space, keep.label()), &other)?;
         if retired.insert(other.entry().id) {
             names.extend(link_names(other.entry()));
+            stopped.extend(other.entry().stops());
             // The team must not learn the id of a personal entry, so that one cannot come back.
             claims.push(if other.space == keep.space {
                 Claim::successor(receipt, other.entry().id)
@@ -67,7 +70,28 @@ pub(crate) fn supersede(
     if !claims.is_empty() {
         transaction.claim(receipt, &keep, kept, claims)?;
     }
-    transaction.commit()
+    let mut outcome = transaction.commit()?;
+    outcome.remarks.extend(lost_stops(memory, &keep, stopped));
+    Ok(outcome)
+}
+
+/// Names the commands that the retired entries `stopped` and `keep` does not. It may well allow them, so it does not get them unasked.
+fn lost_stops(memory: &Memory, keep: &Found, stopped: Vec<CommandPattern>) -> Option<Remark> {
+    let mut all = keep.entry().stops();
+    let own = all.len();
+    for pattern in stopped {
+        if !all.contains(&pattern) {
+            all.push(pattern);
+        }
+    }
+    let lost = Some(&all[own..]).filter(|lost| !lost.is_empty())?;
+    let patterns = Vec::from_iter(all.iter().map(ToString::to_string));
+    let label = keep.label();
+    Some(Remark::Other(format!(
+        "what was retired stopped {}, and {label} does not; if it should, use {}",
+        CommandPattern::list(lost),
+        (memory.setup.wording).of(Task::StateCommands(&label, &patterns))
+    )))
 }
 
 /// The entries that link to one of `names`, each with its links to the `retired` tied to their ids.

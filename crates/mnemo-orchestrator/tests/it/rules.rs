@@ -66,6 +66,18 @@ fn a_rule_follows_its_edits_a_move_an_undo_and_a_delete() {
 }
 
 #[test]
+fn a_supersede_names_the_commands_that_are_no_longer_stopped() {
+    let rig = Rig::new();
+    for (title, pattern) in [("Kept", "npm *"), ("Twin", "npm *"), ("Other", "yarn *")] {
+        remarks(&rig, Command::Add(rule(title, title, &[pattern])));
+    }
+    let retire = |name: &str| remarks(&rig, Command::Supersede("kept".into(), vec![name.into()]));
+    assert!(!retire("twin").contains("stopped"));
+    let said = retire("other");
+    assert!(said.contains("retired stopped `yarn *`, and"), "{said}");
+}
+
+#[test]
 fn a_subagents_rule_stops_only_that_subagent() {
     let (rig, mut new) = (
         Rig::new(),
