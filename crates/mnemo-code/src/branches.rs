@@ -31,6 +31,8 @@ use self::words::NoteWords;
 
 /// Long enough to stay unique in any repository.
 const SHORT_ID: usize = 16;
+/// Few feature branches are longer.
+const BRANCH_COMMITS: usize = 20;
 
 /// What a write changes in a note's text.
 #[derive(Debug, Clone, Copy, Default)]
@@ -98,7 +100,7 @@ impl<'a> Branches<'a> {
         let is_default = default.as_ref().is_none_or(|it| it.name == branch);
         let start = match default {
             Some(default) => Some(default.tip),
-            None => self.refs()?.upstream_tip(&branch),
+            None => self.likely_start(&branch)?,
         };
         let changes = Changes::read(repository, start.as_deref())?;
         let note = NoteWords::of(write);
@@ -170,6 +172,11 @@ impl<'a> Branches<'a> {
         found.unwrap_or_else(|_| vec![Presence::Unknown; commits.len()])
     }
 
+    /// Whether the history is cut off, so that [`contains`](Self::contains) cannot say no. It starts no git process.
+    pub fn is_shallow(&self) -> bool {
+        self.repository.is_shallow()
+    }
+
     /// What became of each one's branch. A merged branch may be gone too, so ask [`on_default`](Self::on_default) first.
     pub fn fates(&self, all: &[&Evidence]) -> Vec<Fate> {
         let fate = |evidence: &&Evidence| self.fate(evidence).unwrap_or(Fate::Unseen);
@@ -224,6 +231,18 @@ impl<'a> Branches<'a> {
         default_branch::find(&self.repository, self.refs()?)
     }
 
+    /// Where `branch` may have begun, in a clone that lacks the default branch. Too early a commit does
+    /// little harm: a clone that has the default branch finds those changes there, and counts them as merged.
+    fn likely_start(&self, branch: &str) -> Answer<Option<String>> {
+        let pushed = self.refs()?.upstream_tip(branch);
+        let Some(tip) = pushed.as_deref().or(self.repository.head()) else {
+            return Ok(None);
+        };
+        let most = format!("--max-count={}", BRANCH_COMMITS + 1);
+        let listed = (self.repository).text(&["rev-list", "--first-parent", &most, tip, "--"])?;
+        Ok(listed.lines().next_back().map(str::to_owned))
+    }
+
     fn fate(&self, evidence: &Evidence) -> Answer<Fate> {
         let (repository, refs) = (&self.repository, self.refs()?);
         let open = |at: Timestamp| Fate::Open {
@@ -247,7 +266,9 @@ impl<'a> Branches<'a> {
                 return Ok(open(at));
             }
         }
-        Ok(if self.in_checkout(&[evidence]) != [Presence::No] {
+        let is_in_use = self.in_checkout(&[evidence]) != [Presence::No]
+            || refs::is_in_detached_worktree(repository, evidence)?;
+        Ok(if is_in_use {
             open(evidence.at)
         } else if !known.is_empty() || refs::was_checked_out(repository.checkout, evidence) {
             Fate::Gone

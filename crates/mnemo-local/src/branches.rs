@@ -88,8 +88,10 @@ impl Local {
             let _ = self.answers().save(&answers);
         }
         // Where git has no answer, the likelier one stands in.
-        let guess =
-            |it: &BranchRef| !it.is_pending() || git.current().as_deref() == Some(it.name());
+        let guess = |it: &BranchRef| match it.is_pending() {
+            true => git.current().as_deref() == Some(it.name()),
+            false => answers.merge_of(it) != Some(false) || git.is_shallow(),
+        };
         (versions.iter())
             .map(|it| answers.of(it).unwrap_or_else(|| guess(it)))
             .collect()
@@ -184,8 +186,13 @@ fn merged_at(version: &BranchRef) -> Option<&str> {
 }
 
 impl Answers {
+    /// Whether `head` has the commit at which `version` was merged, if that is known.
+    fn merge_of(&self, version: &BranchRef) -> Option<bool> {
+        self.commits.get(merged_at(version)?).copied()
+    }
+
     fn has_merge_of(&self, version: &BranchRef) -> bool {
-        merged_at(version).is_some_and(|commit| self.commits.get(commit) == Some(&true))
+        self.merge_of(version) == Some(true)
     }
 
     fn of(&self, version: &BranchRef) -> Option<bool> {

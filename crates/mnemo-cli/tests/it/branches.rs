@@ -75,6 +75,12 @@ fn a_supersede_follows_the_checkout_and_then_the_merge() {
     assert_told(&user, "Redis", "Postgres");
     git(&user, "switch -q release");
     assert_told(&user, "Postgres", "Redis");
+    let hits = call_tool(&user, "memory_search", json!({"query": "redis"}));
+    assert!(hits.contains("from the merged branch redis"), "{hits}");
+    // A file that is too large to read tells nothing, as one that a partial clone lacks.
+    user.write("src/sessions.rs", " ".repeat(2 << 20));
+    assert_told(&user, "Postgres", "Redis");
+    git(&user, "restore src");
     git(&user, "cherry-pick main~1");
     assert_told(&user, "Redis", "Postgres");
 }

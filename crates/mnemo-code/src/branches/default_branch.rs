@@ -32,7 +32,11 @@ pub(super) fn find(repository: &Repository<'_>, refs: &Refs) -> Answer<Option<De
         let followed = local.and_then(|local| refs.get(local.upstream.as_ref()?));
         let on_remote = |remote: &&str| refs.get(&format!("remotes/{remote}/{name}"));
         let shared = followed.or_else(|| remotes.iter().find_map(on_remote));
-        let tip = shared.or(local)?.tip.clone();
+        // A shallow clone has a remote, and may have fetched any branch into its local one.
+        let tip = shared
+            .or(local.filter(|_| !repository.is_shallow()))?
+            .tip
+            .clone();
         Some(DefaultBranch { name, tip })
     }))
 }
@@ -52,7 +56,13 @@ fn guess(repository: &Repository<'_>, refs: &Refs) -> Answer<Option<String>> {
     if !fetched.is_empty() && !fetched.contains('*') {
         return Ok(rarer.map(str::to_owned));
     }
+    // A CI job fetches only the branch that it tests, and would otherwise report that one as merged.
+    let may_be_first = |name: &&str| {
+        let is_derived = first_move(repository, name).contains("\tbranch: Created from");
+        fetched.is_empty() || (refs.get(&format!("heads/{name}")).is_some() && !is_derived)
+    };
     let only = names.first().copied().filter(|_| names.len() == 1);
+    let [first, only] = [first, only].map(|name| name.filter(may_be_first));
     Ok(first.or(rarer).or(only).map(str::to_owned))
 }
 
@@ -60,8 +70,7 @@ fn guess(repository: &Repository<'_>, refs: &Refs) -> Answer<Option<String>> {
 fn first_branch<'n>(repository: &Repository<'_>, names: &BTreeSet<&'n str>) -> Option<&'n str> {
     let common = repository.checkout.git_common_dir()?;
     let began = |name: &&str| {
-        let log = refs::read_text(common.join("logs/refs/heads").join(name));
-        let first = log.lines().next().unwrap_or_default();
+        let first = first_move(repository, name);
         first.contains("\tcommit (initial)") || first.contains("\tclone: ")
     };
     // An orphan branch, such as one for a web site, has an initial commit too.
@@ -71,4 +80,12 @@ fn first_branch<'n>(repository: &Repository<'_>, names: &BTreeSet<&'n str>) -> O
     }
     let left = refs::departures(common);
     (left.iter()).find_map(|(name, _)| names.get(name.as_str()).copied())
+}
+
+/// The oldest line of a local branch's reflog.
+fn first_move(repository: &Repository<'_>, name: &str) -> String {
+    let common = repository.checkout.git_common_dir();
+    let log = common.map(|common| refs::read_text(common.join("logs/refs/heads").join(name)));
+    let log = log.unwrap_or_default();
+    log.lines().next().unwrap_or_default().to_owned()
 }

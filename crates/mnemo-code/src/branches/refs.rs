@@ -10,6 +10,7 @@ use mnemo_host::fs::read_limited;
 use super::repository::{Answer, Repository};
 
 const FILE_LIMIT: u64 = 16 << 20;
+const DETACHED: &str = "detached-";
 const FORMAT: &str =
     "--format=%(refname) %(objectname) %(committerdate:unix) %(symref) %(upstream)";
 
@@ -100,7 +101,7 @@ pub(super) fn current(repository: &Repository<'_>) -> Option<String> {
         let asked = repository.text(&["symbolic-ref", "--quiet", "HEAD"]);
         name = asked.ok().and_then(named);
     }
-    let name = name.or_else(|| Some(format!("detached-{}", repository.head()?.get(..7)?)))?;
+    let name = name.or_else(|| Some(format!("{DETACHED}{}", repository.head()?.get(..7)?)))?;
     Some(mnemo_screen::redact(&name).into_owned())
 }
 
@@ -121,6 +122,27 @@ pub(super) fn was_checked_out(checkout: &Checkout, evidence: &Evidence) -> bool 
     let folders = [checkout.git_dir(), checkout.git_common_dir()];
     let mut left = folders.into_iter().flatten().flat_map(departures);
     left.any(|(name, at)| name == evidence.branch && at >= evidence.at)
+}
+
+/// Whether a worktree with a detached `HEAD`, which no branch stands for, carries on the evidence's work.
+pub(super) fn is_in_detached_worktree(
+    repository: &Repository<'_>,
+    evidence: &Evidence,
+) -> Answer<bool> {
+    let taken_at = (evidence.commit.as_deref()).or(evidence.branch.strip_prefix(DETACHED));
+    let Some(commit) = repository.known_commits(taken_at)?.pop() else {
+        return Ok(false);
+    };
+    let listed = repository.text(&["worktree", "list", "--porcelain"])?;
+    for worktree in listed.split("\n\n") {
+        let field = |name| worktree.lines().find_map(|line| line.strip_prefix(name));
+        if let (Some(head), Some(_), None) = (field("HEAD "), field("detached"), field("prunable"))
+            && repository.succeeds(&["merge-base", "--is-ancestor", commit, head])?
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// Hashes what git rewrites when `HEAD`, the index or any branch moves.

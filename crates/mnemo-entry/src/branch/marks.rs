@@ -52,8 +52,13 @@ impl BranchMarks {
     /// A few words for each mark, the weightiest first.
     pub fn labels(&self) -> Vec<String> {
         let only_on = self.only_on.as_ref().map(|name| {
+            let is_merged = (self.versions.iter()).any(|it| it.name == *name && it.merged);
             let name = one_line(name, 60);
-            format!("only on branch {name}, not true in this checkout")
+            if is_merged {
+                format!("from the merged branch {name}, not true in this checkout, which lacks it")
+            } else {
+                format!("only on branch {name}, not true in this checkout")
+            }
         });
         let clash = "a branch and another edit changed the same words, so check it";
         let others = self.versions.iter();

@@ -1,5 +1,6 @@
 //! What a write rests on.
 
+use mnemo_code::Fate;
 use mnemo_code::Presence::{No, Yes};
 use mnemo_testkit::secrets;
 
@@ -96,6 +97,34 @@ fn the_default_branch_holds_back_only_what_cites_its_unshared_work() {
 }
 
 #[test]
+fn a_clone_of_one_feature_branch_does_not_take_it_for_the_default() {
+    let origin = project();
+    git(&origin, "switch -qc redis");
+    change(&origin, STORE, &store("redis"));
+    let evidence = edit(&origin, OLD_NOTE, NEW_NOTE);
+    git(&origin, "switch -q main");
+
+    // These are the ways of CI services, which set no remote `HEAD`.
+    let job = origin.second_checkout("job");
+    let url = format!("file://{}", origin.checkout());
+    job.git(["remote", "add", "origin", &url]);
+    for step in [
+        "fetch -q --depth 1 origin redis; checkout -q --detach FETCH_HEAD",
+        "checkout -qB redis origin/redis",
+        "switch -qc fix",
+        "switch -qc main",
+    ] {
+        git(&job, step);
+        let found = [here(&job, &evidence), landed(&job, &evidence)];
+        assert_eq!(found, [Yes, Presence::Unknown], "{step}");
+    }
+
+    let single = clone(&origin, "single", "--single-branch --branch redis");
+    let pushed = edit(&single, OLD_NOTE, NEW_NOTE);
+    assert_eq!([here(&single, &pushed), here(&origin, &pushed)], [Yes, No]);
+}
+
+#[test]
 fn worktrees_and_detached_and_unborn_heads_have_changes_of_their_own() {
     let sandbox = project();
     let worktree = sandbox.worktree("redis");
@@ -108,17 +137,19 @@ fn worktrees_and_detached_and_unborn_heads_have_changes_of_their_own() {
         [Yes, No]
     );
     git(&worktree, "switch -q --detach; commit -qm Move");
-    assert!(
-        edit(&worktree, OLD_NOTE, NEW_NOTE)
-            .branch
-            .starts_with("detached-")
-    );
+    let detached = edit(&worktree, OLD_NOTE, NEW_NOTE);
+    assert!(detached.branch.starts_with("detached-"));
+    let fate = || ask(&sandbox, |it| it.fates(&[&detached]))[0];
+    assert!(matches!(fate(), Fate::Open { .. }));
     let shallow = clone(&worktree, "shallow", "--depth 1 --no-single-branch");
     let evidence = edit(&shallow, OLD_NOTE, NEW_NOTE);
     assert_eq!(
         [here(&worktree, &evidence), here(&sandbox, &evidence)],
         [Yes, No]
     );
+
+    git(&worktree, "switch -q --detach main");
+    assert_eq!(fate(), Fate::Gone);
 
     let unborn = sandbox.second_checkout("unborn");
     unborn.write(STORE, store("redis"));
