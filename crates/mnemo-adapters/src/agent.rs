@@ -11,6 +11,7 @@ use mnemo_host::{Checkout, Host};
 use serde_json::Value;
 
 use crate::fields::Fields;
+use crate::turns::{Call, Turns};
 use crate::{Error, Event, Moment, MomentBuffer, OwnMemory, Patch, Programs, Reply};
 
 type MemoryOf = fn(&Host, &Checkout) -> Result<OwnMemory, Error>;
@@ -46,6 +47,8 @@ pub(crate) struct Adapter {
     pub(crate) keeps_brief: bool,
     /// What an event of this name means to mnemo.
     pub(crate) read: for<'a> fn(&str, &Fields<'_>, &'a mut MomentBuffer) -> Option<Moment<'a>>,
+    /// How it tells which reply of the model a call is from.
+    pub(crate) turns: Turns,
     /// The answer to an event of this name.
     pub(crate) write: fn(&str, Reply) -> Value,
     /// The changes that register the hooks and the MCP server.
@@ -149,7 +152,21 @@ impl Agent {
             .map(str::to_owned)
             .or_else(|| fields.text("hook_event_name"))
             .unwrap_or_default();
-        Ok((self.0.read)(&name, &fields, buffer).map(|moment| Event::new(name, &fields, moment)))
+        let moment = (self.0.read)(&name, &fields, buffer);
+        Ok(moment.map(|moment| Event::new(name, &fields, moment, self.0.turns.mark_in(&fields))))
+    }
+
+    /// The call that is about to run the command `line`. This may read the chat's log.
+    pub fn call(self, event: &Event<'_>, line: &str) -> Call {
+        self.0.turns.call(event, line)
+    }
+
+    /// Whether `call` is from the same reply of the model as the call with the `earlier` mark. `None` if that cannot
+    /// be told. This may wait a moment for the chat's log.
+    pub fn is_same_reply(self, event: &Event<'_>, call: &Call, earlier: &str) -> Option<bool> {
+        self.0
+            .turns
+            .is_same_reply(event, call.mark.as_deref()?, earlier)
     }
 
     /// The hook's output for the event of this name, unless there is nothing to say.

@@ -23,10 +23,17 @@ pub struct Event<'a> {
     pub is_stamped: bool,
     /// What happened.
     pub moment: Moment<'a>,
+    /// What names the tool's call, or the reply that it is from.
+    pub(crate) mark: Option<String>,
 }
 
 impl<'a> Event<'a> {
-    pub(crate) fn new(name: String, fields: &Fields<'_>, moment: Moment<'a>) -> Self {
+    pub(crate) fn new(
+        name: String,
+        fields: &Fields<'_>,
+        moment: Moment<'a>,
+        mark: Option<String>,
+    ) -> Self {
         let subagent = |id, name| Some((fields.text(id)?, fields.text(name).unwrap_or_default()));
         // In Copilot, `sessionId` is the chat's when a subagent starts, and the subagent's own from then on.
         let parent = fields.text("parentAgentId");
@@ -42,6 +49,7 @@ impl<'a> Event<'a> {
             transcript: fields.text("transcript_path").map(Into::into),
             is_stamped: fields.raw("timestamp").is_some(),
             moment,
+            mark,
         }
     }
 }
@@ -95,6 +103,13 @@ impl Reply {
     /// The shape for an agent that shows the user nothing of a hook, so that the model has to.
     pub(crate) fn flat(_: &str, reply: Self) -> Value {
         let passed_on = reply.user.map(|line| format!("Tell the user: {line}"));
-        json!({"additionalContext": Vec::from_iter(reply.context.into_iter().chain(passed_on)).join("\n")})
+        let text =
+            |first: Option<String>| Vec::from_iter(first.into_iter().chain(passed_on)).join("\n");
+        match reply.denial {
+            None => json!({"additionalContext": text(reply.context)}),
+            reason => {
+                json!({"permissionDecision": "deny", "permissionDecisionReason": text(reason)})
+            }
+        }
     }
 }

@@ -6,6 +6,9 @@ use serde_json::{Value, json};
 use crate::Error;
 use crate::part::{JsonPart, MARK};
 
+/// What may follow mnemo's command. It means the same in PowerShell.
+pub(crate) const NEVER_FAILS: &str = "; exit 0";
+
 /// mnemo's groups, each with one entry.
 #[derive(Debug)]
 pub(crate) struct Hooks {
@@ -50,7 +53,7 @@ impl JsonPart for Hooks {
 
     fn is_in(&self, file: &JsonFile) -> bool {
         let has = |event| !positions(&groups_in(file, event)).is_empty();
-        self.groups.iter().all(|(event, _)| has(event))
+        self.groups.iter().any(|(event, _)| has(event))
     }
 
     fn is_outdated_in(&self, file: &JsonFile) -> bool {
@@ -128,7 +131,7 @@ pub(crate) fn matches_all(group: &Value, tools: Option<&str>) -> bool {
 fn is_ours(entry: &Value) -> bool {
     let command = entry["command"]
         .as_str()
-        .and_then(|command| command.rsplit_once(MARK));
+        .and_then(|command| command.trim_end_matches(NEVER_FAILS).rsplit_once(MARK));
     command.is_some_and(|(program, agent)| {
         let program = program
             .trim_end_matches([' ', '\''])

@@ -28,6 +28,7 @@ mod programs;
 mod server;
 mod settings;
 mod toml;
+mod turns;
 mod variables;
 
 pub use agent::{Agent, Setup};
@@ -39,4 +40,5 @@ pub use own_memory::{Notes, OwnMemory};
 pub use patch::{Patch, edit_json};
 pub use programs::Programs;
 pub use server::SERVER_NAME;
+pub use turns::Call;
 pub use variables::without_blank_variables;

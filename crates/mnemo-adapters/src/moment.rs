@@ -37,6 +37,13 @@ pub enum Moment<'a> {
     Prompt(&'a str),
     /// A tool is about to write this file.
     BeforeWrite(&'a Utf8Path),
+    /// A shell command is about to run.
+    BeforeCommand {
+        /// The command line.
+        line: &'a str,
+        /// Whether it is for PowerShell, if the agent says which shell it runs.
+        is_powershell: Option<bool>,
+    },
     /// A tool read or changed these files.
     Files(&'a [Utf8PathBuf]),
     /// A tool made these changes.
@@ -117,6 +124,18 @@ impl MomentBuffer {
 
     pub(crate) fn before_write(&mut self, path: String) -> Moment<'_> {
         Moment::BeforeWrite(self.keep(path).into())
+    }
+
+    pub(crate) fn before_command(
+        &mut self,
+        line: String,
+        is_powershell: Option<bool>,
+    ) -> Moment<'_> {
+        let line = self.keep(line);
+        Moment::BeforeCommand {
+            line,
+            is_powershell,
+        }
     }
 
     pub(crate) fn command(

@@ -6,21 +6,21 @@ mod corrections;
 pub(crate) mod log;
 mod note;
 mod outdated;
+mod records;
+mod rules;
 mod tuning;
 
 use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::{Agent, Moment};
-use mnemo_entry::{EntryId, Key};
+use mnemo_entry::Key;
 use mnemo_host::{Fate, FileChange};
 use mnemo_index::{Areas, Certainty, Cue, Filter, Instructions, Lookup, Offer, Subagents, Topic};
-use mnemo_local::{Access, Error, Local, Record, Records};
+use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::Memory;
-use serde::{Deserialize, Serialize};
 
 use self::choose::{Chooser, best_of_each};
-use self::context::Context;
 use self::log::{Event, Log, Occasion, Verdict, Weighing};
 use self::tuning::Tuning;
 use crate::frame::units;
@@ -40,22 +40,6 @@ pub struct Chat<'a> {
     subagent: Option<(&'a str, &'a str)>,
     /// How much of this moment's answer is already taken, in UTF-16 units.
     taken: usize,
-}
-
-/// How a context was started.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct State {
-    /// The subagent that the whole chat runs as.
-    agent: Option<String>,
-    /// Whether mnemo was there when the agent's process started, and so has given it the tools.
-    has_tools: bool,
-    /// Whether the context was compacted, and the brief has not come again.
-    lacks_brief: bool,
-    /// How often the agent was reminded to file a correction.
-    reminders: usize,
-    /// The entries that it was asked to correct, each with a digest of the passage.
-    outdated: Vec<(EntryId, EntryId)>,
 }
 
 impl<'a> Chat<'a> {
@@ -80,6 +64,12 @@ impl<'a> Chat<'a> {
 
     /// Records that the context begins anew with this brief, so that all other text may come again.
     pub fn begin(&self, brief: &Brief) -> Result<(), Error> {
+        self.forget_stops();
+        self.give_brief(brief)
+    }
+
+    /// Like [`begin`](Self::begin), for a context that may still have its refusals.
+    pub(crate) fn give_brief(&self, brief: &Brief) -> Result<(), Error> {
         brief.count_use(self.local, self.local.connected());
         self.save_brief(brief)?;
         if self.lacks_brief() {
@@ -130,7 +120,9 @@ impl<'a> Chat<'a> {
         self.change_state(|state| (state.agent, state.has_tools) = (agent.map(str::to_owned), true))
     }
 
+    /// Records a compaction that no start follows.
     pub(crate) fn lose_brief(&self) -> Result<(), Error> {
+        self.forget_stops();
         self.change_state(|state| state.lacks_brief = true)
     }
 
@@ -244,6 +236,7 @@ impl<'a> Chat<'a> {
     }
 
     fn on_prompt(&self, prompt: &str) -> Result<Option<String>, Error> {
+        self.see_stops()?;
         let (memory, tuning) = (self.memory()?, Tuning::of(self.local.host()));
         let mut filter = self.filter(&memory);
         filter.areas = Areas::Visible(memory.area().cloned());
@@ -444,57 +437,5 @@ impl<'a> Chat<'a> {
         };
         // The notes matter more than the record of them.
         let _ = Log::of(self.local, self.local.connected()).append(self.id, event);
-    }
-
-    fn records(&self) -> Records {
-        self.local.data().store().chat(self.id)
-    }
-
-    fn writable_records(&self) -> Records {
-        // A chat may be the first to use the data folder. If it is unusable, the write reports that.
-        let _ = self.local.data().prepare(self.local.host());
-        self.records()
-    }
-
-    /// This context's record of one `kind`.
-    fn record(&self, records: &Records, kind: &str) -> Record {
-        match self.subagent {
-            Some((run, _)) => records.record_for(kind, run),
-            None => records.record(&format!("{kind}.json")),
-        }
-    }
-
-    fn brief_record(&self) -> Record {
-        self.record(&self.writable_records(), "notes-brief")
-    }
-
-    fn listed_record(&self) -> Record {
-        self.record(&self.writable_records(), "notes-listed")
-    }
-
-    fn state(&self) -> State {
-        self.record(&self.records(), "told")
-            .load()
-            .unwrap_or_default()
-    }
-
-    fn context(&self) -> Context {
-        self.record(&self.records(), "notes")
-            .load()
-            .unwrap_or_default()
-    }
-
-    fn change_state<T>(&self, change: impl FnOnce(&mut State) -> T) -> Result<T, Error> {
-        let record = self.record(&self.writable_records(), "told");
-        record
-            .update(change)
-            .map_err(Error::unwritable(record.path()))
-    }
-
-    fn change_context<T>(&self, change: impl FnOnce(&mut Context) -> T) -> Result<T, Error> {
-        let record = self.record(&self.writable_records(), "notes");
-        record
-            .update(change)
-            .map_err(Error::unwritable(record.path()))
     }
 }

@@ -86,13 +86,17 @@ fn answer(
         .unwrap_or_else(|error| failed(&host, &event, args.part, &error)))
 }
 
-/// A chat hears of each fault once, and not after a tool: the next prompt meets it too.
+/// A chat hears of each fault once, and not at a tool: the next prompt meets it too.
 fn failed(host: &Host, event: &Event<'_>, part: usize, error: &Error) -> Reply {
-    let is_after_tool = matches!(
+    let is_at_tool = matches!(
         event.moment,
-        Moment::Files(_) | Moment::Edited(_) | Moment::Command { .. } | Moment::Knows(_)
+        Moment::BeforeCommand { .. }
+            | Moment::Files(_)
+            | Moment::Edited(_)
+            | Moment::Command { .. }
+            | Moment::Knows(_)
     );
-    if part > 1 || is_after_tool {
+    if part > 1 || is_at_tool {
         return Reply::default();
     }
     let fault = error.fix().map_or_else(

@@ -3,6 +3,7 @@
 mod changes;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use mnemo_shell::Shell;
 
 /// Programs that show or change the files that they are given. Their output is no report of their own.
 const FILE_PROGRAMS: [&str; 30] = [
@@ -15,15 +16,9 @@ const GIT_READERS: [&str; 5] = ["blame", "diff", "grep", "log", "show"];
 const SEARCHERS: [&str; 6] = ["ack", "ag", "egrep", "fgrep", "grep", "rg"];
 /// What `git` and `gh` answer with a list of names and titles.
 const LISTINGS: [&str; 5] = ["branch", "list", "ls-files", "status", "tag"];
-/// Starts a word that is an operator, and not one in quotes.
-const OPERATOR: char = '\u{1}';
 /// Programs that print only what they are given or find.
 const QUIET_PROGRAMS: [&str; 10] = [
     "cd", "echo", "find", "ls", "printf", "pwd", "true", "uniq", "wc", "xargs",
-];
-/// Words that stand before the program.
-const PREFIXES: [&str; 10] = [
-    "timeout", "sudo", "time", "env", "command", "nice", "do", "then", "if", "{",
 ];
 /// PowerShell's commands and their aliases, by the POSIX program that does the like.
 const POWERSHELL: [(&str, &str); 4] = [
@@ -39,6 +34,8 @@ const POWERSHELL: [(&str, &str); 4] = [
     ),
 ];
 const MOST_FILES: usize = 8;
+/// Each word may cost a look at the disk.
+const MOST_COMMANDS: usize = 50;
 const MOST_WORDS: usize = 200;
 
 /// The files that a command line read or changed. A backslash escapes in a POSIX shell and separates folders in
@@ -56,14 +53,12 @@ pub(crate) fn files(line: &str, folder: &Utf8Path, home: &Utf8Path) -> Vec<Utf8P
 }
 
 /// The simple commands of a command line.
-#[derive(Default)]
 pub(crate) struct Script {
     commands: Vec<Simple>,
     /// Whether the exit code is not that of the first command to fail.
     goes_on: bool,
 }
 
-#[derive(Default)]
 struct Simple {
     words: Vec<String>,
     redirected: Vec<String>,
@@ -71,38 +66,19 @@ struct Simple {
 
 impl Script {
     pub(crate) fn parse(line: &str) -> Self {
-        let (mut script, mut command) = (Self::default(), Simple::default());
-        let spaced = spaced(&without_here_documents(line));
-        let mut words = shlex::Shlex::new(&spaced).take(MOST_WORDS);
-        while let Some(word) = words.next() {
-            match word.strip_prefix(OPERATOR) {
-                Some("<" | ">") => command
-                    .redirected
-                    .extend(words.by_ref().find(|word| !word.starts_with(OPERATOR))),
-                Some(operator) => {
-                    script.goes_on |= operator == ";" || operator == "|";
-                    script.commands.push(std::mem::take(&mut command));
-                }
-                None if command.words.is_empty()
-                    && (word.contains('=')
-                        || word.starts_with(char::is_numeric)
-                        || PREFIXES.contains(&word.as_str())) => {}
-                None if matches!(command.program(), "sh" | "bash" | "zsh")
-                    && command
-                        .words
-                        .last()
-                        .is_some_and(|flag| flag == "-c" || flag == "-lc") =>
-                {
-                    let inner = Self::parse(&word);
-                    script.goes_on |= inner.goes_on;
-                    script.commands.extend(inner.commands);
-                    command = Simple::default();
-                }
-                None => command.words.push(word),
-            }
+        let script = mnemo_shell::Script::parse(line, Shell::Posix);
+        let commands = script.commands.into_iter().take(MOST_COMMANDS);
+        let simple = |mnemo_shell::Simple {
+                          mut words,
+                          redirected,
+                      }| {
+            words.truncate(MOST_WORDS);
+            Simple { words, redirected }
+        };
+        Self {
+            commands: commands.map(simple).collect(),
+            goes_on: script.goes_on,
         }
-        script.commands.push(command);
-        script
     }
 
     pub(crate) fn runs_git(&self) -> bool {
@@ -199,55 +175,6 @@ impl Simple {
             program => FILE_PROGRAMS.contains(&program),
         }
     }
-}
-
-fn without_here_documents(script: &str) -> String {
-    let (mut kept, mut lines) = (Vec::new(), script.trim().lines());
-    while let Some(line) = lines.next() {
-        kept.push(line);
-        let opened = line
-            .split_once("<<")
-            .map(|(_, rest)| rest.trim_start_matches(['-', ' ', '\'', '"', '\\']));
-        let end = opened.and_then(|rest| {
-            rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                .next()
-        });
-        if let Some(end) = end.filter(|end| end.starts_with(char::is_alphabetic)) {
-            lines.find(|line| line.trim() == end);
-        }
-    }
-    kept.join("\n")
-}
-
-/// Puts spaces around each operator outside quotes, so that it is a word. A line end becomes `;`.
-fn spaced(script: &str) -> String {
-    let (mut spaced, mut quote, mut letters) = (String::new(), None, script.chars());
-    while let Some(letter) = letters.next() {
-        match (letter, quote) {
-            ('\\', None | Some('"')) => spaced.extend(
-                letters
-                    .next()
-                    .filter(|next| *next != '\n')
-                    .into_iter()
-                    .flat_map(|next| [letter, next]),
-            ),
-            ('\n', None) => spaced.extend(['\n', OPERATOR, ';', ' ']),
-            ('#', None) if spaced.is_empty() || spaced.ends_with(char::is_whitespace) => {
-                letters.find(|letter| *letter == '\n');
-                spaced.extend([OPERATOR, ';', ' ']);
-            }
-            (';' | '|' | '&' | '<' | '>' | '(' | ')', None) => {
-                spaced.extend([' ', OPERATOR, letter, ' '])
-            }
-            _ => {
-                if matches!(letter, '\'' | '"') && quote.is_none_or(|open| open == letter) {
-                    quote = quote.xor(Some(letter));
-                }
-                spaced.push(letter);
-            }
-        }
-    }
-    spaced
 }
 
 #[cfg(test)]

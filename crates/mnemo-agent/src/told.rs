@@ -104,6 +104,18 @@ pub struct MutedEntry {
     pub at: Timestamp,
 }
 
+/// What a rule about commands has done on this machine. A context counts once.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct ToldRule {
+    /// The rule.
+    pub entry: EntryName,
+    /// How often it stopped a command.
+    pub stopped: u32,
+    /// How often the agent then went on.
+    pub passed: u32,
+}
+
 /// Why an entry came, or did not.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -112,6 +124,8 @@ pub struct Explanation {
     pub entry: EntryName,
     /// What keeps it from chats here, whatever they do.
     pub limits: Vec<String>,
+    /// What it has done as a rule, if it ever stopped a command.
+    pub rule: Option<ToldRule>,
     /// The recent chats, each with only its moments that concern the entry.
     pub chats: Vec<ToldChat>,
 }
@@ -168,6 +182,9 @@ pub fn why(
     Ok(Explanation {
         entry: entries.name(id),
         limits: limits(local, memory, &memory.row(found.space, id)?)?,
+        rule: rules(local, memory)?
+            .into_iter()
+            .find(|it| it.entry.id == id),
         chats: recent(local, memory, chat)?.iter().map(chat_of).collect(),
     })
 }
@@ -184,6 +201,20 @@ pub fn muted(local: &Local, memory: &Memory) -> Result<Vec<MutedEntry>, Error> {
         at: mute.at,
     });
     Ok(muted.filter(|it| it.entry.live).collect())
+}
+
+/// The rules that have stopped a command in `memory`'s project, the busiest first.
+pub fn rules(local: &Local, memory: &Memory) -> Result<Vec<ToldRule>, Error> {
+    let counts = local.stop_counts(memory.project());
+    let entries = Entries::read(memory, counts.keys().copied())?;
+    let rules = counts.into_iter().map(|(id, count)| ToldRule {
+        entry: entries.name(id),
+        stopped: count.stopped,
+        passed: count.passed,
+    });
+    let mut rules = Vec::from_iter(rules.filter(|it| it.entry.live));
+    rules.sort_by_key(|it| std::cmp::Reverse(it.stopped));
+    Ok(rules)
 }
 
 fn limits(local: &Local, memory: &Memory, row: &Row) -> Result<Vec<String>, Error> {
@@ -263,6 +294,14 @@ impl ToldMoment {
             Some(name) => format!("{what}, in the subagent {name}"),
             None => what,
         }
+    }
+}
+
+impl ToldRule {
+    /// Its counts, to follow its name.
+    pub fn words(&self) -> String {
+        let (stopped, passed) = (wording::times(self.stopped), wording::times(self.passed));
+        format!("stopped a command {stopped}, and the agent then went on {passed}")
     }
 }
 

@@ -215,7 +215,7 @@ impl Inspection {
     fn outdated_hooks(&mut self) {
         if self.site.has_outdated_hooks() {
             let message = report_line!(
-                "some of mnemo's hooks are not registered, so chats miss the notes about a file or an error"
+                "some of mnemo's hooks are not registered, so chats miss the notes about a command, a file or an error"
             );
             let fix = Fix::run(&["connect"], "register them");
             self.report(Finding::new(

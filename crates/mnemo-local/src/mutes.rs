@@ -9,7 +9,7 @@ use mnemo_index::Row;
 use mnemo_orchestrator::{Error as CommandError, Selector};
 use serde::{Deserialize, Serialize};
 
-use crate::{Access, Asker, Error, Local, Session, json};
+use crate::{Access, Error, Local, Session, json};
 
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 
@@ -93,14 +93,19 @@ impl Local {
 impl Session {
     /// Keeps an entry from chats on this machine: when they touch `file`, or else altogether. A search still finds it.
     ///
-    /// A relative `file` starts at the top of the checkout.
+    /// A relative `file` starts at the top of the checkout. Only a person can mute a rule that stops commands.
     pub fn mute(&self, entry: impl Into<Selector>, file: Option<&Utf8Path>) -> Result<Row, Error> {
         let (local, row) = (self.local(), self.row_of(entry.into())?);
         let top = local.checkout().worktree_top();
         if file.is_some_and(|file| !top.join(file).is_file()) {
             return Err(no_such_file());
         }
-        let is_agent = self.asker == Asker::Chat || local.host().agent().is_some();
+        let is_agent = self.memory().setup().for_agent;
+        if is_agent && !row.stops.is_empty() {
+            let problem = "this entry is a rule that stops commands, and only a person can mute it";
+            let fix = "ask the user to mute it, in a terminal of their own";
+            return Err(CommandError::refused(problem, fix).into());
+        }
         let new = Mute {
             entry: row.id,
             file: file.map(|file| self.muted_file(file)).transpose()?,
@@ -123,7 +128,7 @@ impl Session {
         Ok(row)
     }
 
-    /// Ends an entry's mute for `file`, or without one all its mutes. A chat's tools cannot end a person's.
+    /// Ends an entry's mute for `file`, or without one all its mutes. An agent cannot end a person's.
     pub fn unmute(
         &self,
         entry: impl Into<Selector>,
@@ -134,7 +139,7 @@ impl Session {
         let is_meant = |mute: &Mute| mute.entry == row.id && (file.is_none() || mute.file == file);
         self.local().change_mutes(|mutes| {
             let is_persons = |mute: &Mute| is_meant(mute) && mute.by == MutedBy::Person;
-            if self.asker == Asker::Chat && mutes.iter().any(is_persons) {
+            if self.memory().setup().for_agent && mutes.iter().any(is_persons) {
                 return Err(CommandError::refused(
                     "the user muted this entry",
                     "ask them to unmute it",

@@ -62,6 +62,7 @@ impl Session {
                 items.push(item);
             }
         }
+        items.extend(self.passed_rules(&rows)?);
         items.retain(|item| !is_settled(item, &kept));
         items.extend(self.branch_items()?);
         items.extend(stale(rows, &usage));

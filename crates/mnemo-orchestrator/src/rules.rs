@@ -21,12 +21,13 @@ pub struct Rule {
 impl Memory {
     /// The rules that match any of these simple commands, newest first, for the main chat or a `subagent`.
     ///
-    /// It reads the index as it is. Unless a pattern matches, that takes a few keyed reads at any size of wiki.
+    /// It does not look for hand edits. Unless a pattern matches, that takes a few keyed reads at any size of wiki.
     pub fn rules_for(
         &self,
         commands: &[Vec<String>],
         subagent: Option<&str>,
     ) -> Result<Vec<Rule>, Error> {
+        self.level()?;
         let candidates = self.query(|index| index.stopping(&self.labels(), commands))?;
         if candidates.is_empty() {
             return Ok(Vec::new());

@@ -37,6 +37,8 @@ words! {
         Unenforced = "unenforced",
         /// It is the log of work that has ended.
         Diary = "finished diary",
+        /// It stops commands, and agents nearly always go on.
+        Passed = "often passed",
         /// No chat has had it.
         Unused = "never used",
     }

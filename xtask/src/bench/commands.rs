@@ -103,6 +103,22 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
         "",
         Some("auto memory is off"),
     )?;
+    times.time(
+        "add a rule",
+        program(
+            cli,
+            &[
+                "knowledge",
+                "add",
+                "--title",
+                "No forced push",
+                "--commands",
+                "git push --force *",
+            ],
+        ),
+        "Others build on what is pushed.",
+        Some("No forced push"),
+    )?;
     let mut mcp = Mcp::start(program(cli, &["mcp", "serve"]))?;
     settle(&sandbox)?;
     for round in 0..runs {
@@ -127,6 +143,17 @@ pub fn measure(binaries: &Binaries, size: usize, runs: usize, peers: bool) -> Re
             &event("UserPromptSubmit"),
             Some("mnemo-notes"),
         )?;
+        for (work, line, expected) in [
+            (
+                "silent command",
+                "cd app && cargo test 2>&1 | tail -5 && git push origin",
+                "",
+            ),
+            ("refusal", "git push --force origin", "deny"),
+        ] {
+            let event = before_running(&sandbox, round, line);
+            times.time(work, program(hook, &[]), &event, Some(expected))?;
+        }
         let cited = format!("src/part{}.rs", (round * 7919 + 1) % size);
         for (work, file, expected) in [
             ("silent tool", "src/main.rs", ""),
@@ -306,6 +333,14 @@ fn event(sandbox: &Sandbox, name: &str, chat: usize, marker: &str) -> String {
         "hook_event_name": name, "session_id": format!("chat{chat}"), "cwd": sandbox.checkout(),
         "prompt": format!("Why does the deploy of {marker} time out?"),
         "tool_name": "Write", "tool_input": {"file_path": sandbox.checkout().join("main.rs")},
+    });
+    event.to_string()
+}
+
+fn before_running(sandbox: &Sandbox, chat: usize, line: &str) -> String {
+    let event = json!({
+        "hook_event_name": "PreToolUse", "session_id": format!("chat{chat}"), "cwd": sandbox.checkout(),
+        "tool_name": "Bash", "tool_input": {"command": line},
     });
     event.to_string()
 }

@@ -3,11 +3,17 @@
 use super::commands::Figures;
 
 /// Each row's name, its work, and the peers' work that it compares with.
-const ROWS: [(&str, &str, &str); 21] = [
+const ROWS: [(&str, &str, &str); 23] = [
     ("Import, durable and indexed", "import", "import"),
     ("The same import again", "import again", ""),
     ("Stop hook", "stop", "stop"),
     ("PreToolUse", "pre-tool", ""),
+    (
+        "Before a command, with nothing to say",
+        "silent command",
+        "",
+    ),
+    ("Before a command, with a refusal", "refusal", ""),
     ("After a tool, with nothing to say", "silent tool", ""),
     ("After a tool, with a file's note", "file note", ""),
     ("Prompt recall", "recall", "recall"),
@@ -28,7 +34,8 @@ const ROWS: [(&str, &str, &str); 21] = [
 ];
 
 /// What should cost the same at any size.
-const FLAT: [&str; 7] = [
+const FLAT: [&str; 8] = [
+    "silent command",
     "silent tool",
     "file note",
     "recall",
@@ -39,7 +46,8 @@ const FLAT: [&str; 7] = [
 ];
 
 /// At the first size: some work, its floor, and how many times as long it may take.
-const AGAINST_FLOORS: [(&str, &str, f64); 4] = [
+const AGAINST_FLOORS: [(&str, &str, f64); 5] = [
+    ("silent command", "silent tool", 1.0),
     ("import", "copy", 3.0),
     ("search", "grep", 0.75),
     ("search words", "grep", 0.75),

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::Tally;
 use super::claude::rig::{self, Rig};
+use super::claude::rules;
 use crate::binaries::Binaries;
 use crate::sandbox::printed;
 use crate::tools;
@@ -79,6 +80,7 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
         rig.mnemo(&["knowledge", "add", "--title", title, "--body", body])?;
     }
     rig.mnemo(&["knowledge", "move", "Valve order", "Grit", "--area=beds"])?;
+    rules::add(rig)?;
 
     team.chat(
         "codex",
@@ -93,10 +95,11 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
     );
     for (agent, shell, resume) in AGENTS {
         let title = format!("Seen by {agent}");
-        let script = json!([{"read": "valves.txt"}, {"run": "sh pump.sh"}, write(&title, &format!("The {agent} bench is by the door."))]);
+        let [stopped, repeat] = rules::replies(agent, |line| json!({"run": line}));
+        let script = json!([{"read": "valves.txt"}, {"run": "sh pump.sh"}, write(&title, &format!("The {agent} bench is by the door.")), stopped, repeat]);
         let shown = team.chat(agent, "How do I calibrate the hygrometer?", script, shell)?;
         ensure!(
-            shown.len() == 4,
+            shown.len() == 6,
             "{agent} asked the model {} times",
             shown.len()
         );
@@ -122,6 +125,10 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
         tally.record(
             &format!("agents: {agent} gets the note on an error"),
             at(2, "the filter is torn"),
+        );
+        tally.record(
+            &format!("agents: a rule stops the calls of one reply of {agent}, and not the repeat"),
+            rules::stopped_once(rig, agent, &shown[5]),
         );
         let receipt = rig
             .mnemo(&["knowledge", "history", &title])

@@ -2,6 +2,7 @@
 //! model is told, and not what it would do.
 
 pub(super) mod rig;
+pub(super) mod rules;
 mod subagents;
 
 use std::fs;
@@ -22,6 +23,7 @@ const PROMPT: &str = "Good morning.";
 pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
     let claude = rig::install()?;
     subagents::run(&Rig::new(&claude, binaries)?, tally)?;
+    rules::run(&Rig::new(&claude, binaries)?, tally)?;
     small_wiki(&Rig::new(&claude, binaries)?, tally)?;
     large_wiki(&Rig::new(&claude, binaries)?, tally)
 }

@@ -14,6 +14,7 @@ use crate::agent::{Adapter, Setup};
 use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::part::JsonPart;
+use crate::turns::Turns;
 use crate::{Moment, MomentBuffer, Patch, Reply, edits};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
@@ -39,6 +40,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     follows_imports: true,
     keeps_brief: true,
     read,
+    turns: Turns::ClaudeLog,
     write: Reply::nested,
     patches,
     permission: None,
@@ -100,6 +102,9 @@ pub(super) fn read<'a>(
         }),
         ("PreToolUse", "Write" | "Edit" | "MultiEdit") => {
             Some(buffer.before_write(input.text("file_path")?))
+        }
+        ("PreToolUse", "Bash" | "PowerShell") => {
+            Some(buffer.before_command(input.text("command")?, Some(tool == "PowerShell")))
         }
         ("PreToolUse", "Agent" | "Task") => {
             let name = input.text("subagent_type");

@@ -13,6 +13,7 @@ use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::hooks::{self, Hooks};
 use crate::settings::Settings;
+use crate::turns::Turns;
 use crate::{Error, Moment, MomentBuffer, Patch, Reply, edits, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
@@ -26,6 +27,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     follows_imports: false,
     keeps_brief: true,
     read,
+    turns: Turns::CodexLog,
     write: Reply::nested,
     patches,
     permission: None,
@@ -35,10 +37,11 @@ pub(crate) const ADAPTER: Adapter = Adapter {
 };
 
 /// Each event that mnemo hooks, and its name in `hooks.state`.
-const EVENTS: [(&str, &str); 4] = [
+const EVENTS: [(&str, &str); 5] = [
     ("SessionStart", "session_start"),
     ("SubagentStart", "subagent_start"),
     ("UserPromptSubmit", "user_prompt_submit"),
+    ("PreToolUse", "pre_tool_use"),
     ("PostToolUse", "post_tool_use"),
 ];
 
@@ -62,6 +65,7 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
             fields.text("tool_response").unwrap_or_default(),
             None,
         )),
+        ("PreToolUse", Some("Bash")) => Some(buffer.before_command(command()?, None)),
         ("PreToolUse" | "Stop", _) => None,
         _ => super::claude::read(event, fields, buffer),
     }
@@ -72,6 +76,7 @@ fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
     let hooks = json!([{"type": "command", "command": programs.line(host, ADAPTER.name), "timeout": 20, "additionalContextLimit": 30_000}]);
     let tools = "Bash|apply_patch|mcp__mnemo__memory_read|mcp__mnemo__memory_write";
     let groups = EVENTS.map(|(event, _)| match event {
+        "PreToolUse" => (event, json!({"matcher": "Bash", "hooks": hooks})),
         "PostToolUse" => (event, json!({"matcher": tools, "hooks": hooks})),
         _ => (event, json!({"hooks": hooks})),
     });

@@ -12,6 +12,7 @@ use crate::files::folder_in;
 use crate::part::JsonPart;
 use crate::server::Server;
 use crate::settings::Settings;
+use crate::turns::Turns;
 use crate::{Error, Moment, MomentBuffer, Patch, Reply, edits};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
@@ -31,6 +32,8 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     follows_imports: true,
     keeps_brief: false,
     read,
+    // It stamps all calls of a reply with one time.
+    turns: Turns::Field("timestamp"),
     write: Reply::flat,
     patches,
     // A `permissionRequest` hook that allows would beat the user's `--deny-tool`. A saved approval does not.
@@ -45,10 +48,11 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     memory: None,
 };
 
-const EVENTS: [&str; 5] = [
+const EVENTS: [&str; 6] = [
     "sessionStart",
     "subagentStart",
     "userPromptSubmitted",
+    "preToolUse",
     "postToolUse",
     "preCompact",
 ];
@@ -85,6 +89,9 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
                     .to_owned(),
             )
         }),
+        ("preToolUse", "bash" | "powershell") => {
+            Some(buffer.before_command(args.text("command")?, Some(tool == "powershell")))
+        }
         ("preCompact", _) => Some(Moment::Compacting),
         ("postToolUse", "edit" | "str_replace_editor") if args.raw("old_str").is_some() => {
             buffer.edited(vec![edits::replaced(args.text("path")?, &args)], failed)
@@ -128,13 +135,15 @@ fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
     let hook = |event: &str| {
         let bash = format!("{} --event {event} || true", programs.posix(ADAPTER.name));
         let powershell = format!(
-            "try {{ {} --event {event} }} catch {{}}",
+            "try {{ {} --event {event} }} catch {{}}; exit 0",
             programs.powershell(ADAPTER.name)
         );
-        (
-            event.to_owned(),
-            json!([{"type": "command", "bash": bash, "powershell": powershell, "timeoutSec": 20}]),
-        )
+        let mut entry =
+            json!({"type": "command", "bash": bash, "powershell": powershell, "timeoutSec": 20});
+        if event == "preToolUse" {
+            entry["matcher"] = "bash|powershell".into();
+        }
+        (event.to_owned(), json!([entry]))
     };
     let hooks = json!({"version": 1, "hooks": Value::from_iter(EVENTS.map(hook))});
     let server =

@@ -12,10 +12,11 @@ use crate::agent::{Adapter, Setup};
 use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::files::folder_in;
-use crate::hooks::Hooks;
+use crate::hooks::{Hooks, NEVER_FAILS};
 use crate::own_memory::{public_text, without_heading};
 use crate::server::Server;
 use crate::settings::Settings;
+use crate::turns::Turns;
 use crate::{Error, Moment, MomentBuffer, Notes, OwnMemory, Patch, Reply, edits, variables};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
@@ -27,6 +28,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     follows_imports: true,
     keeps_brief: false,
     read,
+    turns: Turns::GeminiLog,
     write,
     patches,
     permission: None,
@@ -97,6 +99,9 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
         }),
         // `auto` comes before every request, whether or not anything is compressed.
         ("PreCompress", _) => (fields.text("trigger")? == "manual").then_some(Moment::Compacting),
+        ("BeforeTool", "run_shell_command") => {
+            Some(buffer.before_command(input.text("command")?, None))
+        }
         ("AfterTool", "read_file") => buffer.files(input.text("file_path")),
         ("AfterTool", "write_file" | "replace") => {
             let response = fields.object("tool_response");
@@ -129,8 +134,13 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
     }
 }
 
-/// Gemini would turn every angle bracket into an HTML entity.
 fn write(event: &str, mut reply: Reply) -> Value {
+    if let Some(reason) = reply.denial.take() {
+        let mut output = Reply::nested(event, reply);
+        (output["decision"], output["reason"]) = ("deny".into(), reason.into());
+        return output;
+    }
+    // Gemini would turn every angle bracket of a context into an HTML entity.
     reply.context = reply.context.map(|text| {
         let line = |line: &str| match line {
             "<mnemo-notes>" | "</mnemo-notes>" => line.replace('<', "⟦").replace('>', "⟧"),
@@ -158,11 +168,18 @@ fn write(event: &str, mut reply: Reply) -> Value {
 }
 
 fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
-    let hooks = json!([{"name": "mnemo", "type": "command", "command": programs.line(host, ADAPTER.name), "timeout": 20_000}]);
+    // Gemini takes a hook that cannot start for a refusal.
+    let command = programs.line(host, ADAPTER.name) + NEVER_FAILS;
+    let hooks =
+        json!([{"name": "mnemo", "type": "command", "command": command, "timeout": 20_000}]);
     let tools = "read_file|read_many_files|grep_search|write_file|replace|run_shell_command|mcp_mnemo_memory_read|mcp_mnemo_memory_write";
     let groups = vec![
         ("SessionStart", json!({"hooks": hooks})),
         ("BeforeAgent", json!({"hooks": hooks})),
+        (
+            "BeforeTool",
+            json!({"matcher": "run_shell_command", "hooks": hooks}),
+        ),
         ("AfterTool", json!({"matcher": tools, "hooks": hooks})),
         ("PreCompress", json!({"matcher": "manual", "hooks": hooks})),
     ];

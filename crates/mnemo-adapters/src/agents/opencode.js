@@ -16,7 +16,8 @@ export const Mnemo = async ({ directory }) => {
     new Promise((resolve) => {
       const hook = execFile(program, flags, { cwd: directory, timeout: 20000 }, (_, answer) => {
         try {
-          resolve(JSON.parse(answer).additionalContext ?? "");
+          const { additionalContext, permissionDecisionReason } = JSON.parse(answer);
+          resolve((name === "before" ? permissionDecisionReason : additionalContext) ?? "");
         } catch {
           resolve("");
         }
@@ -29,10 +30,17 @@ export const Mnemo = async ({ directory }) => {
   const briefs = new Map();
   /** @type {(chat: string) => Promise<string>} */
   const brief = (chat) => {
-    const text = briefs.get(chat) ?? ask("start", chat, {});
+    // A chat whose id mnemo knows already is one that goes on.
+    const text = briefs.get(chat) ?? ask("start", chat, { source: "resume" });
     briefs.set(chat, text);
     return text;
   };
+
+  /**
+   * Names each chat's latest request to the model, so that the calls of one reply can be told from those of the next.
+   * @type {Map<string | undefined, number>}
+   */
+  const requests = new Map();
 
   return {
     /** @param {{ mcp?: object }} config */
@@ -41,12 +49,14 @@ export const Mnemo = async ({ directory }) => {
     },
     /** @type {(input: Partial<Session>, output: { system: string[] }) => Promise<void>} */
     "experimental.chat.system.transform": async ({ sessionID }, { system }) => {
+      requests.set(sessionID, Math.random());
       const text = sessionID && (await brief(sessionID));
       // A new item would be a second system message, which strict chat templates refuse.
       if (text) system.push([...system.splice(-1), text].join("\n\n"));
     },
     /** @param {Session} input */
     "experimental.session.compacting": async ({ sessionID }) => {
+      await ask("compacting", sessionID, {});
       briefs.delete(sessionID);
     },
     /** @type {(input: Session, output: { message: { id: string }, parts: Part[] }) => Promise<void>} */
@@ -57,6 +67,11 @@ export const Mnemo = async ({ directory }) => {
       const text = await ask("prompt", sessionID, { prompt: typed.map((part) => part.text).join("\n") });
       const id = `${parts.at(-1)?.id ?? `prt_${Date.now()}`}m`;
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
+    },
+    /** @type {(input: Session & { tool: string }, call: { args: object }) => Promise<void>} */
+    "tool.execute.before": async ({ sessionID, tool }, { args }) => {
+      const refusal = tool === "bash" && (await ask("before", sessionID, { tool, args, request: requests.get(sessionID) }));
+      if (refusal) throw new Error(refusal);
     },
     /** @type {(input: Session & { tool: string, args: object }, result: { output?: string, content?: object, metadata?: { exit?: number } }) => Promise<void>} */
     "tool.execute.after": async ({ sessionID, tool, args }, result) => {

@@ -10,6 +10,7 @@ use crate::event::in_folder;
 use crate::fields::Fields;
 use crate::files::folder_in;
 use crate::settings::Settings;
+use crate::turns::Turns;
 use crate::{Error, Moment, MomentBuffer, Patch, Reply, edits};
 
 pub(crate) const ADAPTER: Adapter = Adapter {
@@ -24,6 +25,7 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     follows_imports: false,
     keeps_brief: false,
     read,
+    turns: Turns::Field("request"),
     write: Reply::flat,
     patches,
     permission: None,
@@ -44,6 +46,8 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
     match (event, tool.as_str()) {
         ("start", _) => Some(buffer.start(fields)),
         ("prompt", _) => fields.text("prompt").map(|prompt| buffer.prompt(prompt)),
+        ("compacting", _) => Some(Moment::Compacting),
+        ("before", "bash") => Some(buffer.before_command(args.text("command")?, None)),
         ("tool", "read") => buffer.files(args.text("filePath")),
         ("tool", "edit" | "write" | "multiedit") => {
             buffer.edited(vec![edits::replaced(args.text("filePath")?, &args)], false)

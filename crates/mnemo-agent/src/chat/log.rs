@@ -56,6 +56,8 @@ pub enum Occasion {
     File,
     /// The agent changed, moved or deleted a file that entries state something about.
     Edit,
+    /// The agent was about to run a command that a rule matches.
+    Command,
     /// A command failed, or may have.
     Error,
     /// The agent ran git, which may have brought other changes into the checkout.
@@ -101,6 +103,10 @@ pub enum Verdict {
     Corrected,
     /// The agent was asked to correct it.
     Outdated,
+    /// It turned a command down.
+    Stopped,
+    /// The agent ran such a command after it had seen the refusal.
+    Passed,
     /// Its chance was too low.
     BelowBar,
     /// The brief has those lines.

@@ -6,9 +6,10 @@ use std::time::{Duration, Instant};
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::{Agent, Event, Moment, Reply, StartSource};
 use mnemo_entry::ProjectKey;
-use mnemo_host::{Fate, FileChange, Host};
+use mnemo_host::{Fate, FileChange, Host, Platform};
 use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::Memory;
+use mnemo_shell::Shell;
 
 use super::args::Args;
 use super::tasks::Tasks;
@@ -91,6 +92,12 @@ struct Hook<'a> {
 
 impl Hook<'_> {
     fn respond(&self) -> Result<Reply, Error> {
+        if self.part == 1
+            && let Moment::Start { source, .. } = self.event.moment
+            && source != StartSource::Resume
+        {
+            self.chat.forget_stops();
+        }
         match self.event.moment {
             Moment::BeforeWrite(path) => Ok(self.before_write(path)),
             Moment::Delegating { name, task } => {
@@ -105,6 +112,10 @@ impl Hook<'_> {
             Moment::SubagentStart(name) => self.on_subagent_start(name),
             Moment::Compacting => self.chat.lose_brief().map(|()| Reply::default()),
             Moment::Prompt(prompt) => self.on_prompt(prompt),
+            Moment::BeforeCommand {
+                line,
+                is_powershell,
+            } => self.before_command(line, is_powershell),
             Moment::Files(paths) => self.on_files(paths),
             Moment::Edited(changes) => self.on_edited(changes),
             Moment::Command {
@@ -262,6 +273,34 @@ impl Hook<'_> {
         }
     }
 
+    fn before_command(&self, line: &str, is_powershell: Option<bool>) -> Result<Reply, Error> {
+        let is_windows = self.local.host().platform() == Platform::Windows;
+        let shell = match is_powershell.unwrap_or(is_windows) {
+            true => Shell::PowerShell,
+            false => Shell::Posix,
+        };
+        let rules = self.chat.rules_against(line, shell)?;
+        if rules.is_empty() {
+            return Ok(Reply::default());
+        }
+        let call = self.agent.call(self.event, line);
+        let unnamed = (call.subagent.as_ref())
+            .map(|id| Chat::new(self.local, &self.event.chat).subagent(id, "without a name"));
+        let is_same_reply = |earlier: &str| self.agent.is_same_reply(self.event, &call, earlier);
+        let chat = unnamed.as_ref().unwrap_or(&self.chat);
+        let Some(refusal) = chat.refusal(&rules, call.mark.as_deref(), is_same_reply)? else {
+            return Ok(Reply::default());
+        };
+        let reply = Reply {
+            denial: Some(refusal.reason),
+            ..Reply::default()
+        };
+        Ok(refusal
+            .line
+            .iter()
+            .fold(reply, |reply, line| telling_user(reply, line)))
+    }
+
     fn on_stop(&self, after_hook: bool) -> Result<Reply, Error> {
         let check = completion_check(self.local, AT_TURN, !after_hook)?;
         let queued =
@@ -293,7 +332,7 @@ impl Hook<'_> {
     /// This call's part of a brief with which the context starts afresh, so that every note may come again.
     fn begin(&self, brief: &Brief) -> Option<String> {
         // The brief matters more than the record of it.
-        let _ = self.chat.begin(brief);
+        let _ = self.chat.give_brief(brief);
         self.part_of(brief)
     }
 

@@ -134,6 +134,6 @@ fn auto_memory_still_on(local: &Local, site: &Site) -> Option<String> {
 fn outdated_hooks(local: &Local, site: &Site) -> Option<String> {
     site.has_outdated_hooks().then(|| {
         let connect = local.host().words(Task::Connect);
-        format!("mnemo: run {connect} once to add the hooks that give the agent the notes about a file or an error")
+        format!("mnemo: run {connect} once to add the hooks that give the agent the notes about a command, a file or an error")
     })
 }

@@ -13,10 +13,18 @@ pub(super) fn occasion(occasion: Occasion, file: Option<&str>) -> String {
         Occasion::Prompt => "a prompt".to_owned(),
         Occasion::File => format!("the file {}", file.unwrap_or_default()),
         Occasion::Edit => format!("a change to {}", file.unwrap_or_default()),
+        Occasion::Command => "a command that a rule matches".to_owned(),
         Occasion::Error => "a command's output".to_owned(),
         Occasion::Git => "a git command".to_owned(),
         Occasion::Reminder => "a reminder to file the user's correction".to_owned(),
         Occasion::Earlier => "earlier moments, which the log no longer has".to_owned(),
+    }
+}
+
+pub(super) fn times(count: u32) -> String {
+    match count {
+        1 => "once".to_owned(),
+        _ => format!("{count} times"),
     }
 }
 
@@ -39,6 +47,8 @@ pub(super) fn why(weighing: &Weighing, scorer: &Scorer) -> String {
             "outdated: it states what the change took away, and the agent was asked to correct it"
                 .to_owned()
         }
+        Verdict::Stopped => "stopped: the command was turned down with its text".to_owned(),
+        Verdict::Passed => "passed: the agent had seen the refusal, and went on".to_owned(),
         Verdict::BelowBar => {
             let though = if reasons.is_empty() { "" } else { ", though " };
             format!("below the bar: a chance of {chance:.1}% against {bar:.1}%{though}{reasons}")

@@ -6,4 +6,5 @@ mod hook;
 mod outdated;
 mod passages;
 mod recall;
+mod rules;
 mod told;

@@ -15,19 +15,26 @@ pub(super) fn told(session: &Session, chat: Option<&str>, terminal: &mut Termina
         told::chats(local, memory, chat)?,
         told::muted(local, memory)?,
     );
-    terminal.result(&json!({"chats": chats, "muted": muted}), |terminal| {
-        for one in &chats {
-            heading(one, terminal);
-            moments(one, chat.is_some(), terminal);
-        }
-        for mute in &muted {
-            let line = report_line!("{} is {}", named(&mute.entry), mute.words());
-            terminal.line(&line);
-        }
-        if chats.is_empty() {
-            say_no_chats(terminal);
-        }
-    });
+    let rules = told::rules(local, memory)?;
+    terminal.result(
+        &json!({"chats": chats, "rules": rules, "muted": muted}),
+        |terminal| {
+            for one in &chats {
+                heading(one, terminal);
+                moments(one, chat.is_some(), terminal);
+            }
+            for rule in &rules {
+                terminal.line(&format!("{} {}", named(&rule.entry), rule.words()));
+            }
+            for mute in &muted {
+                let line = report_line!("{} is {}", named(&mute.entry), mute.words());
+                terminal.line(&line);
+            }
+            if chats.is_empty() {
+                say_no_chats(terminal);
+            }
+        },
+    );
     Ok(Exit::Done)
 }
 
@@ -42,6 +49,9 @@ pub(super) fn why(
         terminal.line(&named(&why.entry));
         for limit in &why.limits {
             terminal.marked(DOUBTFUL, &format!("  {limit}"), "");
+        }
+        if let Some(rule) = &why.rule {
+            terminal.line(&format!("  it {}", rule.words()));
         }
         for chat in &why.chats {
             heading(chat, terminal);

@@ -13,6 +13,7 @@ provider and the trust that a user grants by hand; hooks and MCP servers are the
     {"run": LINE}                     run a shell command
     {"mcp": TOOL, "input": {...}}     call a tool of the MCP server named mnemo
     {"tool": NAME, "input": {...}}    call one of the agent's own tools
+    {"all": [STEP, ...]}              make several calls in one reply
     {"text": "..."}                   end the turn
 
 AGENT_PROBE_PREFIX names the folder where npm has installed the agents.
@@ -132,19 +133,23 @@ def _call(agent: str, step: Json, cwd: str) -> tuple[str, Any]:
 
 def _events(agent: str, step: Json, cwd: str, serial: str) -> list[Json]:
     """The server-sent events of one reply: Responses for Codex, Gemini's own, else Chat Completions."""
-    name, arguments = (None, None) if "text" in step else _call(agent, step, cwd)
+    steps = [] if "text" in step else step.get("all", [step])
+    calls = [(f"{serial}_{index}", one, *_call(agent, one, cwd)) for index, one in enumerate(steps)]
     if agent == "gemini":
-        part = {"functionCall": {"name": name, "args": arguments}} if name else step
-        return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
-    function = {"name": name, "arguments": json.dumps(arguments)}
+        parts = [{"functionCall": {"name": name, "args": arguments}} for _, _, name, arguments in calls] or [step]
+        return [{"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}]}]
     if agent == "codex":
-        item = ({"type": "message", "role": "assistant", "content": [{"type": "output_text", **step}]} if not name else
-                {"type": "custom_tool_call", "call_id": serial, "name": name, "input": arguments} if "edit" in step else
-                {"type": "function_call", "call_id": serial, **function, "namespace": "mcp__mnemo" if "mcp" in step else None})
-        return [{"type": "response.created", "response": {"id": serial}}, {"type": "response.output_item.done", "item": item},
+        items = [{"type": "custom_tool_call", "call_id": call, "name": name, "input": arguments} if "edit" in one else
+                 {"type": "function_call", "call_id": call, "name": name, "arguments": json.dumps(arguments),
+                  "namespace": "mcp__mnemo" if "mcp" in one else None} for call, one, name, arguments in calls]
+        items = items or [{"type": "message", "role": "assistant", "content": [{"type": "output_text", **step}]}]
+        return [{"type": "response.created", "response": {"id": serial}},
+                *({"type": "response.output_item.done", "item": item} for item in items),
                 {"type": "response.completed", "response": {"id": serial}}]
-    delta = {"tool_calls": [{"index": 0, "id": serial, "type": "function", "function": function}]} if name else {"content": step["text"]}
-    choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": "tool_calls" if name else "stop"}
+    tools = [{"index": index, "id": call, "type": "function", "function": {"name": name, "arguments": json.dumps(arguments)}}
+             for index, (call, _, name, arguments) in enumerate(calls)]
+    delta = {"tool_calls": tools} if tools else {"content": step["text"]}
+    choice = {"index": 0, "delta": {"role": "assistant", **delta}, "finish_reason": "tool_calls" if tools else "stop"}
     return [{"id": serial, "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}]
 
 

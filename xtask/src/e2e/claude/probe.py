@@ -10,7 +10,8 @@ settings can be planted, and the machine's own are hidden), and no process outli
     echo '{"claude": "/path/to/claude", "cwd": "/tmp/x/repo", "home": "/tmp/x/home"}' | ./probe.py
 
 `script` is the list of the mock model's replies, used in order, one per request that
-offers tools: {"text": "..."} or {"tool": "Write", "input": {...}}. After the last one the
+offers tools: {"text": "..."}, {"tool": "Write", "input": {...}}, or {"all": [CALL, ...]} for
+several calls in one reply. After the last one the
 model answers "ok". `claude` is a copy that was installed for the test.
 """
 
@@ -68,24 +69,31 @@ def request_text(request):
     return "\n".join(walk([request.get("system"), request.get("messages")]))
 
 
-def _events(model, reply, serial):
-    """The server-sent events of one scripted reply."""
-    if "tool" in reply:
-        block = {"type": "tool_use", "id": f"toolu_{serial:04}", "name": reply["tool"], "input": {}}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply["input"])}
-        stop = "tool_use"
+def _block(index, part, serial):
+    """The server-sent events of one text or call of a reply."""
+    if "tool" in part:
+        block = {"type": "tool_use", "id": f"toolu_{serial:04}_{index}", "name": part["tool"], "input": {}}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(part["input"])}
     else:
         block = {"type": "text", "text": ""}
-        delta = {"type": "text_delta", "text": reply["text"]}
-        stop = "end_turn"
+        delta = {"type": "text_delta", "text": part["text"]}
+    return [
+        {"type": "content_block_start", "index": index, "content_block": block},
+        {"type": "content_block_delta", "index": index, "delta": delta},
+        {"type": "content_block_stop", "index": index},
+    ]
+
+
+def _events(model, reply, serial):
+    """The server-sent events of one scripted reply."""
+    parts = enumerate(reply.get("all", [reply]))
+    stop = "end_turn" if "text" in reply else "tool_use"
     usage = {"input_tokens": 1, "output_tokens": 1}
     return [
         {"type": "message_start", "message": {
             "id": f"msg_{serial:04}", "type": "message", "role": "assistant", "model": model,
             "content": [], "stop_reason": None, "usage": usage}},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+        *(event for index, part in parts for event in _block(index, part, serial)),
         {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
         {"type": "message_stop"},
     ]

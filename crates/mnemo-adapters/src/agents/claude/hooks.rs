@@ -24,7 +24,11 @@ const EVENTS: [(&str, Option<&str>, usize); 7] = [
     ("SessionStart", None, 3),
     ("SubagentStart", None, 3),
     ("UserPromptSubmit", None, 1),
-    ("PreToolUse", Some("Write|Edit|MultiEdit|Agent|Task"), 1),
+    (
+        "PreToolUse",
+        Some("Write|Edit|MultiEdit|Agent|Task|Bash|PowerShell"),
+        1,
+    ),
     ("PostToolUse", Some(TOOLS), 1),
     ("PostToolUseFailure", Some("Bash|PowerShell"), 1),
     ("Stop", None, 1),

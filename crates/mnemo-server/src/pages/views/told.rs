@@ -17,6 +17,7 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
     let chats = told::chats(session.local(), session.memory(), None)?;
     let content = html! {
         (heading(&html! { "Told" }, "What the recent chats of this checkout were told, and why. This log stays on this machine."))
+        (rules(visit, &session)?)
         (mutes(visit, &session, None)?)
         @if chats.is_empty() { (no_chats()) }
         @for chat in &chats {
@@ -46,6 +47,7 @@ pub(crate) fn why(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let content = html! {
         (heading(&link(visit, &why.entry), "Why the recent chats of this checkout were told it, or were not."))
         @for limit in &why.limits { .message { p { (sentence(limit)) } } }
+        @if let Some(rule) = &why.rule { p { "It " (rule.words()) "." } }
         (visit.form(&visit.entry_url(id, "/mute"), &html! {
             label for="file" { "Mute it for this file, or leave the field empty to mute it altogether" }
             input #file name="file" placeholder="src/main.rs";
@@ -83,6 +85,23 @@ pub(crate) fn mute(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let message = html! { .message.good role="status" { p { strong { (done) } } } };
     visit.session.set_message(message);
     Ok(redirect(&visit.url("/told")))
+}
+
+fn rules(visit: &Visit<'_>, session: &Session) -> Result<Markup, Problem> {
+    let rules = told::rules(session.local(), session.memory())?;
+    Ok(html! {
+        @if !rules.is_empty() {
+            h2 { "Rules that stopped a command" }
+            ul.card.rows #rules {
+                @for rule in &rules {
+                    li {
+                        .row-title { (link(visit, &rule.entry)) }
+                        p.summary { (sentence(&rule.words())) }
+                    }
+                }
+            }
+        }
+    })
 }
 
 /// The mutes, or only those of one entry, each with the way to end it.
