@@ -9,6 +9,7 @@ mod marking;
 mod presence;
 mod refs;
 mod repository;
+mod shallow;
 mod words;
 
 use std::cell::OnceCell;
@@ -98,14 +99,20 @@ impl<'a> Branches<'a> {
         };
         let default = self.default_branch()?;
         let is_default = default.as_ref().is_none_or(|it| it.name == branch);
+        let is_blind = default.is_none() && repository.is_shallow();
         let start = match default {
             Some(default) => Some(default.tip),
             None => self.likely_start(&branch)?,
         };
-        let changes = Changes::read(repository, start.as_deref())?;
+        let mut changes = Changes::read(repository, start.as_deref())?;
         let note = NoteWords::of(write);
         let citations = Citations::find(repository, &changes, &note, is_default)?;
         let mut files = marking::cited(&changes, &citations);
+        if files.is_empty() && is_blind {
+            files = shallow::stating_lines(repository, write)?;
+            // The oldest commit here may have those lines already.
+            changes.base.take_if(|_| !files.is_empty());
+        }
         let mut basis = Basis::Cited;
         if files.is_empty() {
             if rests == Rests::IfCited || (is_default && rests != Rests::Always) {

@@ -53,6 +53,13 @@ impl<'a> NoteWords<'a> {
     }
 }
 
+/// The names of code and of products in `text`, as it spells them.
+pub(super) fn spelled_names(text: &str) -> BTreeSet<&str> {
+    let classes = classify(text);
+    let is_name = |word: &&str| classes.get(&normal(word)) >= Some(&Class::Proper);
+    tokens(text).map(|(_, word)| word).filter(is_name).collect()
+}
+
 /// Runs of letters, digits and `_`, with their offsets. A number keeps its dots.
 fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     let runs = text.split(|it: char| !it.is_alphanumeric() && it != '_' && it != '.');

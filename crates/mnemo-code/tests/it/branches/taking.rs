@@ -122,6 +122,13 @@ fn a_clone_of_one_feature_branch_does_not_take_it_for_the_default() {
     let single = clone(&origin, "single", "--single-branch --branch redis");
     let pushed = edit(&single, OLD_NOTE, NEW_NOTE);
     assert_eq!([here(&single, &pushed), here(&origin, &pushed)], [Yes, No]);
+
+    let blind = edit(&job, OLD_NOTE, NEW_NOTE);
+    assert_eq!([here(&job, &blind), landed(&origin, &blind)], [Yes, No]);
+    let shared = edit(&job, "", "`TIMEOUT_SECONDS` is for the store.");
+    assert_eq!(landed(&origin, &shared), Yes);
+    git(&origin, "merge -q --squash redis; commit -qm Squash");
+    assert_eq!(landed(&origin, &blind), Yes);
 }
 
 #[test]
