@@ -5,12 +5,18 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
+use std::sync::mpsc;
+use std::thread;
 use std::time::Instant;
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 use crate::simple::{Simple, Split};
 
+/// No line of this length is slow to parse.
+const QUICK_BYTES: usize = 2048;
+/// The time to parse a pipeline grows with the square of its length.
+const MOST_PIPES: usize = 200;
 /// How many `$(...)` within each other are read.
 const MOST_DEPTH: usize = 16;
 /// The nodes whose children are a command's words.
@@ -39,6 +45,17 @@ const WORDS: [&str; 10] = [
 ];
 
 pub(crate) fn split(line: &str, deadline: Instant) -> Split {
+    if line.len() <= QUICK_BYTES {
+        return split_here(line, deadline);
+    }
+    // The parser does not look at the deadline while it recovers from an error, and that can take minutes.
+    let (line, (sender, receiver)) = (line.to_owned(), mpsc::channel());
+    let _ = thread::Builder::new().spawn(move || _ = sender.send(split_here(&line, deadline)));
+    let wait = deadline.saturating_duration_since(Instant::now());
+    receiver.recv_timeout(wait).unwrap_or_default()
+}
+
+fn split_here(line: &str, deadline: Instant) -> Split {
     let Some((text, tree)) = parse(line, deadline) else {
         return Split::default();
     };
@@ -72,15 +89,7 @@ fn parse(line: &str, deadline: Instant) -> Option<(String, Tree)> {
         false => ControlFlow::Break(()),
     };
     while Instant::now() < deadline {
-        // The grammar's scanner hands characters to C's `isdigit`, which reads out of bounds beyond ASCII.
-        let ascii = |byte: u8| {
-            if byte.is_ascii() && byte != 0 {
-                byte
-            } else {
-                b'x'
-            }
-        };
-        let bytes = Vec::from_iter(text.bytes().map(ascii));
+        let bytes = for_parser(&text);
         let options = ParseOptions::new().progress_callback(&mut in_time);
         let mut from = |at: usize, _| bytes.get(at..).unwrap_or_default();
         let tree = parser.parse_with_options(&mut from, None, Some(options))?;
@@ -91,6 +100,23 @@ fn parse(line: &str, deadline: Instant) -> Option<(String, Tree)> {
         }
     }
     None
+}
+
+/// The text as the parser gets it, with each byte in its place.
+fn for_parser(text: &str) -> Vec<u8> {
+    // The grammar's scanner hands characters to C's `isdigit`, which reads out of bounds beyond ASCII.
+    let ascii = |byte: u8| {
+        if byte.is_ascii() && byte != 0 {
+            byte
+        } else {
+            b'x'
+        }
+    };
+    let mut bytes = Vec::from_iter(text.bytes().map(ascii));
+    let pipes = text.match_indices('|').map(|(at, _)| at);
+    let pipes = pipes.filter(|at| !text[..*at].ends_with('|') && !text[at + 1..].starts_with('|'));
+    pipes.skip(MOST_PIPES).for_each(|at| bytes[at] = b';');
+    bytes
 }
 
 /// What to insert where, if this mark of a here-document is misread. The grammar takes the `;` of `<<END;` for a part

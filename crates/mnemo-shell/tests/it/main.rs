@@ -189,6 +189,7 @@ fn deep_huge_and_broken_lines_end() {
         "cat <<END\n{}END\nnpm install",
         "some text\n".repeat(20_000)
     );
-    check(Shell::Posix, true, &[&deep, &huge]);
+    let piped = format!("npm install; {}", "a|".repeat(3000));
+    check(Shell::Posix, true, &[&deep, &huge, &piped]);
     check(Shell::PowerShell, true, &[&deep]);
 }
