@@ -3,6 +3,7 @@
 mod commands;
 mod mcp;
 mod server;
+mod shared;
 mod stopwatch;
 mod table;
 mod tree;
@@ -26,6 +27,9 @@ pub struct Bench {
     /// Load the server with 50 clients instead, and then the last release's
     #[arg(long)]
     server: bool,
+    /// Time only the hooks with three shared wikis
+    #[arg(long)]
+    shared: bool,
     /// Instead, time the check of 200 notes against a checkout with this many files
     #[arg(long, value_name = "FILES", num_args = 0..=1, default_missing_value = "200000")]
     tree: Option<usize>,
@@ -55,6 +59,9 @@ impl Bench {
             );
             return Ok(());
         }
+        if self.shared {
+            return shared::run(&binaries, self.runs.max(1));
+        }
         let mut all = Vec::new();
         for &size in &self.sizes {
             all.push(commands::measure(
@@ -65,6 +72,10 @@ impl Bench {
             )?);
         }
         table::print(&all);
-        Ok(())
+        // Another release's programs may know no shared wiki.
+        match self.programs {
+            Some(_) => Ok(()),
+            None => shared::run(&binaries, self.runs.max(1)),
+        }
     }
 }

@@ -5,6 +5,7 @@ mod copies;
 use camino::Utf8PathBuf;
 use mnemo_entry::purge::PurgedText;
 use mnemo_entry::{ProjectKey, Timestamp};
+use mnemo_orchestrator::Memory;
 use mnemo_sync::FollowedPurge;
 use mnemo_wiki::{Code, Purge, PurgeReport, Replica, WikiClient};
 use serde::Serialize;
@@ -25,7 +26,7 @@ pub struct Purged {
     pub remote: Option<PurgeReport>,
     /// What had it on this machine.
     pub local: PurgeReport,
-    /// The personal notes, memory files and archives that have it. They are left as they are.
+    /// The personal notes, memory files, archives and shared wikis that have it. They are left as they are.
     pub untouched: Vec<String>,
 }
 
@@ -60,12 +61,22 @@ impl Session {
             // The purge is done, so a failure here only leaves the pull to the next sync.
             local.syncer().run(Some(project))?;
         }
+        let mut untouched = local.untouched_copies(&purge.texts);
+        purge.dry_run = true;
+        for key in self.memory().shared().iter().filter_map(Memory::project) {
+            let found = local
+                .wiki(WikiId::Project(key), Access::Write)
+                .purge(&purge);
+            if found.is_ok_and(|report| !report.is_empty()) {
+                untouched.push(format!("the shared wiki {key} (--project {key} purges it)"));
+            }
+        }
         Ok(Purged {
             dry_run: !apply,
             url,
             remote,
             local: here,
-            untouched: local.untouched_copies(&purge.texts),
+            untouched,
         })
     }
 }

@@ -107,6 +107,8 @@ impl Memory {
                 closest.push((row, other));
             }
         }
+        // The writer is asked to merge them, which must not carry a text to other readers.
+        closest.retain(|(row, _)| row.shared == found.shared);
         closest.truncate(MOST_CLOSEST);
         Ok(closest)
     }

@@ -1,5 +1,6 @@
 //! [`Memory`]: two spaces and their index, for one user in one project.
 
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use mnemo_entry::{Area, Author, EntryId, ProjectKey, Space, Timestamp};
@@ -143,6 +144,7 @@ impl Memory {
             notices.extend(or_left_out(wiki.client.refresh().map_err(Error::from)));
         }
         *self.notices.lock().unwrap_or_else(PoisonError::into_inner) = notices;
+        self.expect_changes();
         self.level()
     }
 
@@ -208,6 +210,12 @@ impl Memory {
         levelled
     }
 
+    /// Makes the next [`level`](Self::level) look at every wiki, even in a hook.
+    pub(crate) fn expect_changes(&self) {
+        self.spaces.was_updated.store(false, Ordering::Relaxed);
+        self.shared.iter().for_each(Self::expect_changes);
+    }
+
     fn update_index(&self) -> Result<(), IndexError> {
         self.spaces.update_index(&self.setup)?;
         for shared in &self.shared {
@@ -229,6 +237,7 @@ impl Memory {
             Err(error) if error.is_damaged() => {
                 tracing::debug!("rebuilding the index: {error}");
                 self.setup.index.reset()?;
+                self.expect_changes();
                 self.update_index()?;
                 Ok(ask(&self.setup.index)?)
             }

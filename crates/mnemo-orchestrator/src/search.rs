@@ -178,6 +178,7 @@ impl Memory {
             if current.entries.len() == asked {
                 break;
             }
+            self.expect_changes();
         }
         Ok(current)
     }

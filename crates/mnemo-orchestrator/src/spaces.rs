@@ -59,6 +59,8 @@ pub(crate) struct Spaces {
     /// The memory of a shared wiki alone has none.
     pub(crate) personal: Option<Wiki>,
     is_behind: AtomicBool,
+    /// Whether the index was updated since a change was last expected.
+    pub(crate) was_updated: AtomicBool,
 }
 
 impl Spaces {
@@ -68,6 +70,7 @@ impl Spaces {
         Ok(Self {
             personal: personal.transpose()?,
             project: project.transpose()?,
+            was_updated: AtomicBool::new(false),
             is_behind: AtomicBool::new(setup.indexing == Indexing::AlreadyRunning),
         })
     }
@@ -84,7 +87,9 @@ impl Spaces {
 
     /// Gives the index the wikis' changes, as far as `setup` can wait for that.
     pub(crate) fn update_index(&self, setup: &Setup) -> Result<(), IndexError> {
-        if self.is_behind() {
+        // A hook asks several times within milliseconds, and must not pay each time for each shared wiki.
+        let looks_once = setup.is_shared && setup.indexing != Indexing::Wait;
+        if self.is_behind() || (looks_once && self.was_updated.swap(true, Ordering::Relaxed)) {
             return Ok(());
         }
         let index: &Index = &setup.index;

@@ -328,7 +328,7 @@ fn time_peers(times: &mut Stopwatch, size: usize, runs: usize) -> Result<()> {
 }
 
 /// A hook event of a new chat, whose prompt is about the one note that holds `marker`.
-fn event(sandbox: &Sandbox, name: &str, chat: usize, marker: &str) -> String {
+pub fn event(sandbox: &Sandbox, name: &str, chat: usize, marker: &str) -> String {
     let event = json!({
         "hook_event_name": name, "session_id": format!("chat{chat}"), "cwd": sandbox.checkout(),
         "prompt": format!("Why does the deploy of {marker} time out?"),
@@ -337,7 +337,7 @@ fn event(sandbox: &Sandbox, name: &str, chat: usize, marker: &str) -> String {
     event.to_string()
 }
 
-fn before_running(sandbox: &Sandbox, chat: usize, line: &str) -> String {
+pub fn before_running(sandbox: &Sandbox, chat: usize, line: &str) -> String {
     let event = json!({
         "hook_event_name": "PreToolUse", "session_id": format!("chat{chat}"), "cwd": sandbox.checkout(),
         "tool_name": "Bash", "tool_input": {"command": line},
@@ -346,7 +346,7 @@ fn before_running(sandbox: &Sandbox, chat: usize, line: &str) -> String {
 }
 
 /// Writes a source file, and gives the event of a chat that has read it.
-fn after_reading(sandbox: &Sandbox, chat: usize, file: &str) -> Result<String> {
+pub fn after_reading(sandbox: &Sandbox, chat: usize, file: &str) -> Result<String> {
     let (path, source) = (
         sandbox.checkout().join(file),
         "pub fn warm_the_cache() {\n    warm();\n}\n".repeat(100),

@@ -3,6 +3,7 @@
 
 pub(super) mod rig;
 pub(super) mod rules;
+mod shared;
 mod subagents;
 
 use std::fs;
@@ -24,6 +25,10 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
     let claude = rig::install()?;
     subagents::run(&Rig::new(&claude, binaries)?, tally)?;
     rules::run(&Rig::new(&claude, binaries)?, tally)?;
+    tally.record(
+        "claude: a rule in a shared wiki reaches another repository and machine",
+        shared::run(Rig::new(&claude, binaries)?, Rig::new(&claude, binaries)?),
+    );
     small_wiki(&Rig::new(&claude, binaries)?, tally)?;
     large_wiki(&Rig::new(&claude, binaries)?, tally)
 }

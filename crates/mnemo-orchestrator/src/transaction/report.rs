@@ -79,6 +79,7 @@ impl Written {
 impl Memory {
     /// The write is durable already, so a failure here only leaves the work to the next reader.
     pub(crate) fn index_soon(&self) {
+        self.expect_changes();
         if let Err(error) = self.level() {
             tracing::debug!("the index is behind: {error}");
         }

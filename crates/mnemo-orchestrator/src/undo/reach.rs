@@ -185,6 +185,14 @@ pub(super) fn check_moves(
 /// The other half is in a teammate's personal space, or in a project that is not open here.
 fn half_of_a_move(write: &Logged, current: &Found, before: &Entry) -> Error {
     let (actor, label) = (&write.change.actor, current.label());
+    if let Some(key) = &current.shared {
+        return Error::refused(
+            format!(
+                "{actor} moved {label} between the shared wiki {key} and a wiki that is not open here"
+            ),
+            "ask them to undo it where they moved it",
+        );
+    }
     if write.space == Space::Personal {
         return Error::refused(
             format!(
