@@ -9,7 +9,7 @@ use mnemo_wiki::{InMemoryWiki, Notice, Version, WikiClient};
 
 use crate::shared::or_left_out;
 use crate::spaces::{Spaces, Wiki};
-use crate::{Error, Found, Setup};
+use crate::{Error, Found, Indexing, Setup};
 
 /// What one user's chats in one project remember: the project's wiki, its shared wikis and the personal space.
 pub struct Memory {
@@ -140,7 +140,12 @@ impl Memory {
         for wiki in self.spaces.wikis() {
             notices.extend(wiki.client.refresh()?);
         }
-        for wiki in self.shared.iter().flat_map(|it| it.spaces.wikis()) {
+        // A hook leaves the scan of the shared wikis to the sync that a chat's start begins.
+        let scanned = self
+            .shared
+            .iter()
+            .filter(|_| self.setup.indexing == Indexing::Wait);
+        for wiki in scanned.flat_map(|it| it.spaces.wikis()) {
             notices.extend(or_left_out(wiki.client.refresh().map_err(Error::from)));
         }
         *self.notices.lock().unwrap_or_else(PoisonError::into_inner) = notices;
