@@ -8,6 +8,7 @@ mod claude;
 mod gitea;
 #[cfg(unix)]
 mod hosts;
+mod learn;
 mod release;
 mod rig;
 mod web;

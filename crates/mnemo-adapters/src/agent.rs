@@ -95,6 +95,11 @@ impl Agent {
             .find(|agent| host.var(agent.0.variable).is_some())
     }
 
+    /// Its folder of user-wide settings.
+    pub fn folder(self, host: &Host) -> Utf8PathBuf {
+        (self.0.folder)(host)
+    }
+
     /// Whether this machine has its command or its settings.
     pub fn is_installed(self, host: &Host) -> bool {
         let mut folders = std::env::split_paths(host.var_os("PATH").unwrap_or_default());

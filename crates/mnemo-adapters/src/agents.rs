@@ -11,6 +11,8 @@ use crate::Agent;
 impl Agent {
     /// Claude Code.
     pub const CLAUDE: Self = Self(&claude::ADAPTER);
+    /// Codex.
+    pub const CODEX: Self = Self(&codex::ADAPTER);
 
     /// Every agent that has an adapter.
     pub const ALL: &[Self] = &[

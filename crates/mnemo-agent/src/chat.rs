@@ -7,6 +7,7 @@ pub(crate) mod log;
 mod note;
 mod outdated;
 mod records;
+mod reminder;
 mod rules;
 mod tuning;
 
@@ -22,12 +23,12 @@ use mnemo_orchestrator::Memory;
 
 use self::choose::{Chooser, best_of_each};
 use self::log::{Event, Log, Occasion, Verdict, Weighing};
+pub use self::reminder::LEARN_OPENING;
 use self::tuning::Tuning;
+use crate::Brief;
 use crate::frame::units;
 use crate::shell::{self, Script};
-use crate::{Brief, correction};
 
-const MOST_REMINDERS: usize = 2;
 /// A turn should not wait long for a busy store.
 pub(crate) const AT_TURN: Access = Access::TimeLimited(Duration::from_millis(400));
 
@@ -248,17 +249,8 @@ impl<'a> Chat<'a> {
             offers.entries,
             Some(offers.topic),
         )?;
-        let reminds = correction::reads_as_one(prompt)
-            && self.change_state(|state| {
-                state.reminders += 1;
-                state.reminders <= MOST_REMINDERS
-            })?;
-        if reminds {
-            self.log(Event::new(Occasion::Reminder, units(correction::REMINDER)));
-        }
-        let texts = notes
-            .into_iter()
-            .chain(reminds.then(|| correction::REMINDER.to_owned()));
+        let reminder = self.remind(prompt, &memory, &filter)?;
+        let texts = notes.into_iter().chain(reminder);
         Ok(texts.reduce(|notes, reminder| format!("{notes}\n{reminder}")))
     }
 

@@ -43,6 +43,8 @@ fn arguments(task: Task<'_>) -> Option<String> {
                 .map(|it| format!(" --commands {}", quoted(it)));
             format!("knowledge edit {key}{}", flags.collect::<String>())
         }
+        Task::Learn => "knowledge learn".to_owned(),
+        Task::ShareLearnt(code) => format!("knowledge learn --share {code}"),
         Task::Sync => "sync".to_owned(),
         Task::ConfirmRemovals => "sync --confirm-removals".to_owned(),
         Task::Checkup => "doctor".to_owned(),

@@ -20,7 +20,6 @@ mod brief;
 mod chat;
 mod check;
 mod commands;
-mod correction;
 mod frame;
 mod shell;
 
@@ -28,7 +27,7 @@ pub mod hook;
 pub mod told;
 
 pub use brief::{Audience, Brief, Extent, brief, brief_untouched};
-pub use chat::Chat;
+pub use chat::{Chat, LEARN_OPENING};
 pub use commands::{commands_of, naming_commands};
 pub use frame::{age, describe, drift_flag, frame};
 pub use mnemo_adapters::{Moment, StartSource};

@@ -7,6 +7,7 @@ mod browse;
 mod connect;
 mod doctor;
 mod instructions;
+mod learn;
 mod log;
 mod login;
 mod manual;
@@ -136,6 +137,14 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
             return told::mute(session, &entry, file.as_deref(), off, terminal);
         }
         OnEntries::Branch(args) => return branch::branch(session, args, terminal),
+        OnEntries::Learn { share: None } => return learn::learn(session, terminal),
+        OnEntries::Learn { share: Some(code) } => {
+            return Ok(write::report(
+                session,
+                &session.share_learnt(code)?,
+                terminal,
+            ));
+        }
         OnEntries::Purge { apply } => return purge::purge(session, apply, terminal),
         OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
         OnEntries::Edit(args) => write::edit(args)?,

@@ -87,6 +87,10 @@ pub enum Task<'a> {
     News,
     /// Say that the entry with this key is still true.
     StillTrue(&'a str),
+    /// Show what past chats and commits have to teach.
+    Learn,
+    /// Share the personal notes that were learnt under this code.
+    ShareLearnt(&'a str),
     /// Give the entry with this key these patterns of commands.
     StateCommands(&'a str, &'a [String]),
 }
@@ -111,6 +115,8 @@ impl fmt::Display for Task<'_> {
             Self::News => ("the news", ""),
             Self::StillTrue(key) => ("a confirmation of ", key),
             Self::StateCommands(key, _) => ("an edit that states the commands of ", key),
+            Self::Learn => ("a digest of the past", ""),
+            Self::ShareLearnt(code) => ("a sharing of the notes learnt under ", code),
             Self::Sync => ("a sync", ""),
             Self::ConfirmRemovals => ("a sync that confirms removals", ""),
             Self::Checkup => ("the checkup", ""),

@@ -101,35 +101,36 @@ impl Session {
     }
 
     fn tidying(&self) -> Result<Option<Tidying>, Error> {
-        let open = self.tidying_record().load::<Tidying>();
+        let open = self.agent_record("tidying").load::<Tidying>();
         let Some(open) =
             open.filter(|open| self.memory().now().millis() - open.last.millis() < IDLE_MILLIS)
         else {
             return Ok(None);
         };
-        let mut undos = LogFilter::default();
-        undos.undoes = Some(open.code.into());
-        let is_undone = self
-            .memory()
-            .log(&undos)?
-            .iter()
-            .any(|undo| undo.change.undoes == Some(open.code.into()));
-        Ok((!is_undone).then_some(open))
+        Ok((!self.is_undone(open.code)?).then_some(open))
     }
 
-    /// An agent may start its tools anew in the middle of a chat.
-    fn tidying_record(&self) -> crate::Record {
+    /// Whether all the writes of `code` were undone at once.
+    pub(crate) fn is_undone(&self, code: Code) -> Result<bool, Error> {
+        let mut filter = LogFilter::default();
+        filter.undoes = Some(code.into());
+        let undos = self.memory().log(&filter)?;
+        Ok(undos.iter().any(|undo| undo.change.undoes == filter.undoes))
+    }
+
+    /// A record of this process's agent, which may start its tools anew in the middle of a chat.
+    pub(crate) fn agent_record(&self, kind: &str) -> crate::Record {
         #[cfg(unix)]
         let agent = std::os::unix::process::parent_id();
         #[cfg(not(unix))]
         let agent = std::process::id();
         let project = self.local().cache_name(self.memory().project());
         let chat = self.local().data().store().chat(&format!("agent {agent}"));
-        chat.record(&format!("tidying-{project}.json"))
+        chat.record(&format!("{kind}-{project}.json"))
     }
 
     fn save_tidying(&self, tidying: &Tidying) -> Result<(), Error> {
-        let record = self.tidying_record();
+        let record = self.agent_record("tidying");
         record.save(tidying).map_err(Error::io(record.path()))
     }
 }

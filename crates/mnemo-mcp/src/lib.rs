@@ -16,6 +16,7 @@ mod arguments;
 mod catalogue;
 mod lines;
 mod markup;
+mod prompts;
 mod refusal;
 mod rpc;
 mod server;

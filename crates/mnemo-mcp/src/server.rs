@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use crate::catalogue::Tool;
 use crate::rpc::{self, Message, RpcError};
-use crate::tools::{self, TIDY_PROMPT};
+use crate::{prompts, tools};
 
 const NEWEST_VERSION: &str = "2025-11-25";
 const VERSIONS: [&str; 4] = ["2024-11-05", "2025-03-26", "2025-06-18", NEWEST_VERSION];
@@ -71,15 +71,8 @@ impl Server {
                 Ok(json!({"tools": tools}))
             }
             "tools/call" => self.call_tool(params),
-            "prompts/list" => {
-                let description = "Work through the stale, clashing and unused notes";
-                Ok(json!({"prompts": [{"name": "tidy", "description": description}]}))
-            }
-            "prompts/get" if params["name"] == "tidy" => {
-                let content = json!({"type": "text", "text": TIDY_PROMPT});
-                Ok(json!({"messages": [{"role": "user", "content": content}]}))
-            }
-            "prompts/get" => Err(invalid_params("the only prompt is tidy")),
+            "prompts/list" => Ok(prompts::list()),
+            "prompts/get" => self.get_prompt(&params),
             // On this code a client of a later version falls back to `initialize`.
             "server/discover" => Err(RpcError::new(
                 rpc::METHOD_NOT_FOUND,
@@ -115,6 +108,19 @@ impl Server {
         }))
     }
 
+    fn get_prompt(&self, params: &Value) -> Result<Value, RpcError> {
+        let name = params["name"].as_str().unwrap_or_default();
+        let text = prompts::text(name, self.agents_host())
+            .ok_or_else(|| invalid_params("the prompts are tidy and learn"))?;
+        let content = json!({"type": "text", "text": text});
+        Ok(json!({"messages": [{"role": "user", "content": content}]}))
+    }
+
+    fn agents_host(&self) -> Host {
+        let agent = Some(self.agent.as_str()).filter(|name| !name.is_empty());
+        self.host.clone().with_agent(agent)
+    }
+
     fn call_tool(&self, mut params: Value) -> Result<Value, RpcError> {
         let tool: Tool = params["name"]
             .as_str()
@@ -130,8 +136,7 @@ impl Server {
                 ));
             }
         };
-        let agent = Some(self.agent.as_str()).filter(|name| !name.is_empty());
-        let host = self.host.clone().with_agent(agent);
+        let host = self.agents_host();
         // A bug in one tool must not take the others away from the chat.
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             tools::run(tool, arguments, host, &self.backends, &self.watcher)

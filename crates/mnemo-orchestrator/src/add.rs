@@ -36,6 +36,8 @@ pub struct NewEntry {
     pub scope: Option<Layer>,
     /// The shared wiki that it goes to. With only one, the scope is enough.
     pub shared: Option<ProjectKey>,
+    /// Whether it is personal whatever its `scope`. Unless that is the desk, it then shows in this project only.
+    pub starts_personal: bool,
     /// The name to link it by. Without one it is made from the title.
     pub name: Option<String>,
     /// The subagent whose own memory this is.
@@ -164,7 +166,7 @@ fn check_superseded(
     let (space, mut staying) = (route.layer.space(), Vec::new());
     for selector in std::mem::take(&mut new.supersedes) {
         let old = memory.find_to_change(&selector)?;
-        if route.held.is_some() && old.space == Space::Project {
+        if (route.held.is_some() || new.starts_personal) && old.space == Space::Project {
             staying.push(old.label());
             continue;
         }
@@ -283,7 +285,7 @@ pub(crate) fn route(
         .filter(|name| !name.is_empty())
         .map(str::to_owned);
     let parent = match placement {
-        Placement::Section(page) => page_for_section(memory, page, new)?,
+        Placement::Section(page) if !new.starts_personal => page_for_section(memory, page, new)?,
         _ => None,
     };
     let unscoped = new.agent.as_deref().filter(|_| new.scope.is_none());
@@ -291,7 +293,12 @@ pub(crate) fn route(
     let is_personal = home
         .as_ref()
         .is_some_and(|home| home.space() == Space::Personal);
-    let scope = new.scope.or(is_personal.then_some(Layer::Desk));
+    let waits = new.starts_personal && new.scope != Some(Layer::Desk);
+    let scope = if waits {
+        Some(Layer::Desk)
+    } else {
+        new.scope.or(is_personal.then_some(Layer::Desk))
+    };
     let layer = layer_for(memory, scope, new.entry_type)?;
     let held = match layer.space() {
         Space::Project => private_matter(memory, new)?,
@@ -301,7 +308,8 @@ pub(crate) fn route(
         None => Route {
             layer,
             parent,
-            stays_in_project: (home == Some(Destination::Personal)
+            stays_in_project: (waits
+                || home == Some(Destination::Personal)
                 || old.is_some_and(|old| old.entry().project.is_some()))
                 && layer == Layer::Desk
                 && new.entry_type != Some(EntryType::User),

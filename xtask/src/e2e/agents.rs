@@ -6,9 +6,9 @@ use anyhow::{Result, ensure};
 use camino::Utf8PathBuf;
 use serde_json::{Value, json};
 
-use super::Tally;
 use super::claude::rig::{self, Rig};
 use super::claude::rules;
+use super::{Tally, learn};
 use crate::binaries::Binaries;
 use crate::sandbox::printed;
 use crate::tools;
@@ -170,6 +170,10 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
             team.passes_variables(agent),
         );
     }
+    tally.record(
+        "agents: the logs of Claude Code and Codex are learnt from",
+        team.learns(),
+    );
     let findings = rig.mnemo(&["doctor"]).and_then(|report| {
         ensure!(!report.to_string().contains("agent-"), "{report}");
         Ok(())
@@ -193,6 +197,13 @@ fn once(shown: &str, text: &str) -> Result<()> {
 }
 
 impl Team {
+    fn learns(&self) -> Result<()> {
+        learn::give_claude_a_past(&self.rig)?;
+        let script = json!([{"run": learn::FAILS}, {"run": learn::WORKS}]);
+        self.chat("codex", learn::CORRECTION, script, &[])?;
+        learn::check(&self.rig)
+    }
+
     fn one_system_message(&self) -> Result<()> {
         let report = self.probe(json!({"agent": "opencode"}))?;
         for body in report["bodies"].as_array().into_iter().flatten() {

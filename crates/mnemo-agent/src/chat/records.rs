@@ -19,6 +19,8 @@ pub(super) struct State {
     pub(super) lacks_brief: bool,
     /// How often the agent was reminded to file a correction.
     pub(super) reminders: usize,
+    /// Whether the user's last prompt was `learn`.
+    pub(super) is_learning: bool,
     /// The entries that it was asked to correct, each with a digest of the passage.
     pub(super) outdated: Vec<(EntryId, EntryId)>,
 }

@@ -133,6 +133,12 @@ pub(crate) enum OnEntries {
     },
     /// List the versions of entries that wait for a branch to be merged, or keep or drop one
     Branch(BranchArgs),
+    /// Show what this checkout's chat logs and commits have to teach; the MCP prompt `learn` files it
+    Learn {
+        /// Instead, give the team the personal notes that the prompt filed under this code
+        #[arg(long, value_name = "CODE")]
+        share: Option<Receipt>,
+    },
     /// End a conflict: keep this version, and retire the others
     Resolve(Target),
     /// List an entry's revisions

@@ -19,6 +19,9 @@ struct Connected<'a> {
     project: Option<&'a ProjectKey>,
     #[serde(flatten)]
     report: &'a ConnectReport,
+    /// How to fill an empty wiki.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    advice: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -64,13 +67,19 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
             report
         }
     };
-    terminal.result(
-        &Connected {
-            project: project.as_ref(),
-            report: &report,
-        },
-        |terminal| print(&report, report.steps.iter(), true, terminal),
-    );
+    let is_done = report.succeeded() && !request.import.dry_run;
+    let advice = is_done.then(|| local.advice_for_empty_wiki()).flatten();
+    let connected = Connected {
+        project: project.as_ref(),
+        report: &report,
+        advice: advice.as_deref(),
+    };
+    terminal.result(&connected, |terminal| {
+        print(&report, report.steps.iter(), true, terminal);
+        advice
+            .iter()
+            .for_each(|line| terminal.marked(KEY, "next: ", line));
+    });
     Ok(finish(&report, terminal))
 }
 

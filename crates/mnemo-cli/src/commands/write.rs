@@ -20,13 +20,22 @@ pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) 
         }
         failure
     })?;
+    Ok(report(session, &outcome, terminal))
+}
+
+/// Prints the receipts and the result of a command.
+pub(super) fn report(
+    session: &Session,
+    outcome: &mnemo_kit::Outcome,
+    terminal: &mut Terminal,
+) -> Exit {
     for written in &outcome.written {
         lines::receipt(terminal, written);
     }
     for held in &outcome.held_back {
         lines::held_back(terminal, held);
     }
-    terminal.result(&outcome, |terminal| lines::outcome(terminal, &outcome));
+    terminal.result(outcome, |terminal| lines::outcome(terminal, outcome));
     for remark in &outcome.remarks {
         let text = remark.worded(session.local().host().wording());
         match remark {
@@ -34,7 +43,7 @@ pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) 
             _ => terminal.note(FAINT, "note:", &format!(" {text}")),
         }
     }
-    Ok(Exit::unless_refused(outcome.held_back.is_empty()))
+    Exit::unless_refused(outcome.held_back.is_empty())
 }
 
 pub(super) fn edit(args: EditArgs) -> Result<Command, Failure> {

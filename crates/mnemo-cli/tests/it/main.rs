@@ -46,6 +46,7 @@ mod kinds;
 mod large;
 mod lasting;
 mod leaks;
+mod learn;
 mod left_behind;
 mod lines;
 mod login;

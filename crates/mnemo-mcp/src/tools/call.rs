@@ -28,13 +28,12 @@ impl Call {
         self.session.memory()
     }
 
-    /// Runs a command that changes or removes an entry. During a tidying, the tidying's receipt undoes it too.
+    /// Runs a command that changes or removes an entry. During a learning or a tidying, that one's code undoes it too.
     pub(super) fn run_correction(&self, command: Command) -> Result<Outcome, mnemo_local::Error> {
-        self.session
-            .within_tidying()?
-            .as_ref()
-            .unwrap_or(&self.session)
-            .run(command)
+        self.session.run_if_learning(command, |command| {
+            let tidying = self.session.within_tidying()?;
+            tidying.as_ref().unwrap_or(&self.session).run(command)
+        })
     }
 
     /// Does something with the entry that `key` and `scope` name, and words a miss for an agent.

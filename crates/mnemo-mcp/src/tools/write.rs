@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mnemo_agent::frame;
 use mnemo_entry::text;
-use mnemo_entry::{Form, note, portable_name};
+use mnemo_entry::{EntryType, Form, note, portable_name};
 use mnemo_local::Access;
 use mnemo_orchestrator::{Command, Layer, NewEntry, OutcomeKind, Written};
 
@@ -20,9 +20,10 @@ const SHORT_CHARS: usize = 200;
 impl Call {
     pub(super) fn write(&self) -> Answer {
         let new = self.new_entry()?;
-        let (scope, name) = (new.scope, new.name.clone());
+        let is_users = new.entry_type == Some(EntryType::User);
+        let (scope, name) = (new.scope.filter(|_| is_users), new.name.clone());
         let outcome = if new.supersedes.is_empty() {
-            self.session.run(Command::Add(new))
+            (self.session).run_if_learning(Command::Add(new), |add| self.session.run(add))
         } else {
             self.run_correction(Command::Add(new))
         }?;
