@@ -145,6 +145,7 @@ fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry, Error> {
     }
     if let Some(commands) = &edit.commands {
         content::set_commands(&mut entry, commands)?;
+        crate::rules::check_new_commands(memory, found.entry(), &entry)?;
     }
     content::check(&entry)?;
 

@@ -92,6 +92,21 @@ impl Memory {
     }
 }
 
+/// Refuses an agent's new `commands` that switch a rule off. That is a mute for the whole team.
+pub(crate) fn check_new_commands(
+    memory: &Memory,
+    before: &Entry,
+    entry: &Entry,
+) -> Result<(), Error> {
+    if memory.setup.for_agent && entry.stops().is_empty() && !before.stops().is_empty() {
+        return Err(Error::refused(
+            "the rule would stop no command, and only a person can switch it off",
+            "state narrower commands, or ask the user to set them to none, in a terminal of their own",
+        ));
+    }
+    Ok(())
+}
+
 /// Tells a writer what `entry` stops, if that differs from what it did `before`.
 pub(crate) fn remark(before: Option<&Entry>, entry: &Entry) -> Option<Remark> {
     let stops = entry.stops();

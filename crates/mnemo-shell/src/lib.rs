@@ -8,6 +8,7 @@
 //! assert_eq!(script.commands[1].words, ["npm", "install"]);
 //! ```
 
+mod heredoc;
 mod posix;
 mod script;
 mod simple;

@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::ops::ControlFlow;
 use std::sync::mpsc;
 use std::thread;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
@@ -15,6 +15,8 @@ use crate::simple::{Simple, Split};
 
 /// No line of this length is slow to parse.
 const QUICK_BYTES: usize = 2048;
+/// The time for the start of a line that could not be parsed in time.
+const START_TIME: Duration = Duration::from_millis(250);
 /// The time to parse a pipeline grows with the square of its length.
 const MOST_PIPES: usize = 200;
 /// How many `$(...)` within each other are read.
@@ -44,7 +46,19 @@ const WORDS: [&str; 10] = [
     "variable_assignment",
 ];
 
+/// The commands of `line`, or if that takes too long, of its first whole statements.
 pub(crate) fn split(line: &str, deadline: Instant) -> Split {
+    let of_start = || {
+        let start = &line[..line.floor_char_boundary(QUICK_BYTES)];
+        let end = start.rfind(['\n', ';', '&'])?;
+        split_here(&start[..end], Instant::now() + START_TIME)
+    };
+    split_in_time(line, deadline)
+        .or_else(of_start)
+        .unwrap_or_default()
+}
+
+fn split_in_time(line: &str, deadline: Instant) -> Option<Split> {
     if line.len() <= QUICK_BYTES {
         return split_here(line, deadline);
     }
@@ -52,13 +66,11 @@ pub(crate) fn split(line: &str, deadline: Instant) -> Split {
     let (line, (sender, receiver)) = (line.to_owned(), mpsc::channel());
     let _ = thread::Builder::new().spawn(move || _ = sender.send(split_here(&line, deadline)));
     let wait = deadline.saturating_duration_since(Instant::now());
-    receiver.recv_timeout(wait).unwrap_or_default()
+    receiver.recv_timeout(wait).ok()?
 }
 
-fn split_here(line: &str, deadline: Instant) -> Split {
-    let Some((text, tree)) = parse(line, deadline) else {
-        return Split::default();
-    };
+fn split_here(line: &str, deadline: Instant) -> Option<Split> {
+    let (text, tree) = parse(line, deadline)?;
     let mut reader = Reader {
         text: &text,
         split: Split::default(),
@@ -75,7 +87,7 @@ fn split_here(line: &str, deadline: Instant) -> Split {
                 .map(|it| (it, depth + 1)),
         );
     }
-    reader.split
+    Some(reader.split)
 }
 
 /// The tree, and the text that it is of: the line, changed where the grammar would misread a here-document.
@@ -115,7 +127,12 @@ fn for_parser(text: &str) -> Vec<u8> {
     let mut bytes = Vec::from_iter(text.bytes().map(ascii));
     let pipes = text.match_indices('|').map(|(at, _)| at);
     let pipes = pipes.filter(|at| !text[..*at].ends_with('|') && !text[at + 1..].starts_with('|'));
-    pipes.skip(MOST_PIPES).for_each(|at| bytes[at] = b';');
+    for at in pipes.skip(MOST_PIPES) {
+        bytes[at] = b';';
+        if text[at + 1..].starts_with('&') {
+            bytes[at + 1] = b' ';
+        }
+    }
     bytes
 }
 

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::wrappers::{self, Inner};
-use crate::{Shell, Simple, posix, windows};
+use crate::{Shell, Simple, heredoc, posix, windows};
 
 /// The rest of a longer line is not read.
 const MOST_BYTES: usize = 1 << 20;
@@ -26,20 +26,17 @@ pub struct Script {
 impl Script {
     /// Reads `line`. What cannot be understood, or not within the limits of size, depth and time, is left out.
     pub fn parse(line: &str, shell: Shell) -> Self {
-        let (mut script, line) = (
-            Self::default(),
-            &line[..line.floor_char_boundary(MOST_BYTES)],
-        );
+        let mut script = Self::default();
         script.add_line(line, shell, 0, Instant::now() + MOST_TIME);
         script
     }
 
-    /// All that a rule about commands may mean: each command, the same without git's global options, and each wrapper.
+    /// All that a rule about commands may mean: each command, the same without the options before its subcommand, and each wrapper.
     pub fn readings(&self) -> Vec<Vec<String>> {
         let commands = self.commands.iter().map(|command| &command.words);
         let plain = commands
             .clone()
-            .filter_map(|words| wrappers::without_git_options(words));
+            .filter_map(|words| wrappers::without_global_options(words));
         let all = commands
             .cloned()
             .chain(plain)
@@ -49,8 +46,8 @@ impl Script {
 
     fn add_line(&mut self, line: &str, shell: Shell, depth: usize, deadline: Instant) {
         let split = match shell {
-            Shell::Posix => posix::split(line, deadline),
-            Shell::PowerShell | Shell::Cmd => windows::split(line, shell),
+            Shell::Posix => posix::split(within_limit(&heredoc::emptied(line)), deadline),
+            Shell::PowerShell | Shell::Cmd => windows::split(within_limit(line), shell),
         };
         self.goes_on |= split.goes_on;
         for command in split.commands {
@@ -62,11 +59,10 @@ impl Script {
         command
             .words
             .drain(..wrappers::before_program(&command.words));
-        let may_unwrap = depth < MOST_DEPTH && Instant::now() < deadline;
-        let Some(inner) = may_unwrap
-            .then(|| wrappers::inner(&command.words))
-            .flatten()
-        else {
+        let is_in_time =
+            |inner: &Inner| matches!(inner, Inner::Command(_)) || Instant::now() < deadline;
+        let inner = (depth < MOST_DEPTH).then(|| wrappers::inner(&command.words));
+        let Some(inner) = inner.flatten().filter(is_in_time) else {
             return self.commands.push(command);
         };
         self.wrappers.push(std::mem::take(&mut command.words));
@@ -80,4 +76,8 @@ impl Script {
             }
         }
     }
+}
+
+fn within_limit(line: &str) -> &str {
+    &line[..line.floor_char_boundary(MOST_BYTES)]
 }

@@ -2,6 +2,7 @@
 //!
 //! `uv run`, `npx` and `docker exec` are not among them: a rule against `pytest` often asks for `uv run pytest`.
 
+use crate::heredoc::SHELLS;
 use crate::{Shell, program_name};
 
 /// Each wrapper, its options that take a value, and how many operands stand before the command.
@@ -32,7 +33,27 @@ const WRAPPERS: [(&str, &str, usize); 16] = [
     ),
 ];
 const SHELL_OPTIONS: &str = "-o -O --rcfile --init-file";
-const GIT_OPTIONS: &str = "-C -c --git-dir --work-tree --namespace --config-env";
+/// Programs that take options before their subcommand, and those of them that take a value.
+const GLOBAL_OPTIONS: [(&str, &str); 9] = [
+    ("cargo", "-C -Z --config --color"),
+    ("docker", "-c -H -l --context --host --config --log-level"),
+    (
+        "git",
+        "-C -c --git-dir --work-tree --namespace --config-env",
+    ),
+    ("helm", "-n --namespace --kube-context --kubeconfig"),
+    (
+        "kubectl",
+        "-n -s --namespace --context --kubeconfig --cluster --server --user",
+    ),
+    (
+        "npm",
+        "-C -w --prefix --workspace --registry --loglevel --cache",
+    ),
+    ("pnpm", "-C -F --dir --filter"),
+    ("terraform", ""),
+    ("yarn", "--cwd"),
+];
 /// The parser takes these for programs where it has lost its way, as after `time`.
 const KEYWORDS: [&str; 9] = [
     "!", "{", "do", "elif", "else", "if", "then", "until", "while",
@@ -66,7 +87,7 @@ pub(crate) fn inner(words: &[String]) -> Option<Inner> {
         Some(&arguments[at + 1..])
     };
     match program_name(program).as_str() {
-        "sh" | "bash" | "zsh" | "dash" | "ksh" | "ash" => {
+        name if SHELLS.contains(&name) => {
             let (options, operands) = split_options(arguments, SHELL_OPTIONS);
             let line = operands.first().filter(|_| has_letter(options, &['c']))?;
             Some(Inner::Line(line.clone(), Shell::Posix))
@@ -112,12 +133,15 @@ fn wrapped(name: &str, arguments: &[String]) -> Option<Inner> {
     }
 }
 
-/// `git push` for `git -C . push`. `None` for another program, or if there are no such options.
-pub(crate) fn without_git_options(words: &[String]) -> Option<Vec<String>> {
+/// `git push` for `git -C . push`. `None` for a program that is not known, or if there are no such options.
+pub(crate) fn without_global_options(words: &[String]) -> Option<Vec<String>> {
     let (program, arguments) = words.split_first()?;
-    let (options, operands) = split_options(arguments, GIT_OPTIONS);
-    let is_git = !options.is_empty() && program_name(program) == "git";
-    is_git.then(|| [std::slice::from_ref(program), operands].concat())
+    let name = program_name(program);
+    let (_, valued) = GLOBAL_OPTIONS.iter().find(|it| it.0 == name)?;
+    let (options, operands) = split_options(arguments, valued);
+    // `npm --version` is not a bare `npm`.
+    let has_both = !options.is_empty() && !operands.is_empty();
+    has_both.then(|| [std::slice::from_ref(program), operands].concat())
 }
 
 /// The leading options, and the rest. Those in `valued` take the next word, also at the end of a group such as `-euo`.

@@ -119,7 +119,7 @@ pub(crate) enum OnEntries {
         #[arg(long, value_name = "ENTRY")]
         undo: Option<String>,
     },
-    /// List the entries that need a look: stale, clashing, unmerged, private, duplicate, unenforced, finished diary, never used
+    /// List the entries that need a look: stale, clashing, unmerged, private, duplicate, unenforced, finished diary, often passed, never used
     Tidy {
         /// Say that these are still true and wanted, which clears their flags for the team
         #[arg(long, visible_alias = "still-true", value_name = "ENTRY", num_args = 1..)]

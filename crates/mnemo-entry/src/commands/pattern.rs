@@ -168,12 +168,15 @@ fn is_subcommand(word: &str) -> bool {
 fn has_options(word: &str, group: &str) -> bool {
     fn letters(text: &str) -> Option<&str> {
         let letters = text.strip_prefix('-')?;
-        let is_short = (2..=4).contains(&letters.len());
+        let is_short = (1..=4).contains(&letters.len());
         (is_short && letters.bytes().all(|it| it.is_ascii_alphabetic())).then_some(letters)
     }
     letters(word)
         .zip(letters(group))
-        .is_some_and(|(given, wanted)| wanted.chars().all(|letter| given.contains(letter)))
+        .is_some_and(|(given, wanted)| {
+            // One letter in four is chance: `-file` is no `-f`.
+            given.len() <= wanted.len() + 2 && wanted.chars().all(|letter| given.contains(letter))
+        })
 }
 
 fn parts_of(command: &[Typed<'_>]) -> Vec<Part> {

@@ -71,6 +71,11 @@ fn a_pattern_matches_its_commands_and_is_found_under_their_keys() {
         ),
         ("git branch -D *", "git branch -D a", "git branch -d a"),
         ("rm -rf *", "rm -fr a|/bin/rm -rfv a", "rm -r a"),
+        (
+            "git * -f *",
+            "git push -fu a|git clean -xdf",
+            "git a -file|git a -F",
+        ),
         ("rm -rf ./*", "rm -rf ./*", "rm -rf /tmp/a"),
         (
             "./bin/deploy.sh --env=prod",

@@ -1,7 +1,7 @@
 //! Rules about shell commands.
 
 use mnemo_entry::EntryType;
-use mnemo_orchestrator::{Command, Destination, Edit, Layer, NewEntry};
+use mnemo_orchestrator::{Command, Destination, Edit, Layer, Memory, NewEntry};
 use mnemo_testkit::json;
 
 use crate::rig::Rig;
@@ -63,6 +63,24 @@ fn a_rule_follows_its_edits_a_move_an_undo_and_a_delete() {
     assert_eq!(stopping(&rig, "git stash", None), ["Stash"]);
     remarks(&rig, Command::Delete(vec!["stash".into()]));
     assert!(stopping(&rig, "git stash", None).is_empty());
+}
+
+#[test]
+fn an_agent_sharpens_a_rule_and_cannot_switch_it_off() {
+    let rig = Rig::new();
+    remarks(
+        &rig,
+        Command::Add(rule("Manager", "We have pnpm.", &["npm *"])),
+    );
+    let mut setup = rig.memory.setup().clone();
+    setup.for_agent = true;
+    let agent = Memory::new(setup).unwrap();
+    for off in ["none", ""] {
+        let error = agent.run(stating("manager", off)).unwrap_err().to_string();
+        assert!(error.contains("only a person"), "{error}");
+    }
+    agent.run(stating("manager", "npm install *")).unwrap();
+    assert_eq!(rig.show("manager")["stops"], json!(["npm install *"]));
 }
 
 #[test]

@@ -74,6 +74,9 @@ fn a_command_is_found_wherever_bash_would_run_it() {
             "echo {𱡀 é; npm install",
             "pwsh -NoProfile -Command '$env:A=1; npm install'",
             "cmd.exe //c npm install",
+            "cd x && sudo bash -e <<'END'\nls\nnpm install\nEND",
+            "echo '<<END'\nnpm install\ncat <<END\nEND",
+            "npm --prefix web -g install",
         ],
     );
 }
@@ -101,6 +104,12 @@ fn words_that_bash_would_not_run_are_no_command() {
             "cat <<END\nEND IF;\nnpm install\n  END\nnpm install\nEND",
             "git commit -m \"$(cat <<'END'\nSay \"\nnpm install\nEND\n)\"",
             "cat <<< 'npm install'",
+            "cat <<A <<B\nx\nA\nnpm install\nB",
+            "cat <<é\nxx\nnpm install\né",
+            "bash -n <<END\nnpm install\nEND",
+            "bash x.sh <<END\nnpm install\nEND",
+            "cat > x <<'A'\nbash <<B\nnpm install\nB\nA",
+            "npm --prefix install test",
             "command -v npm install",
             "bash script.sh -c 'npm install'",
             "bash -c 'echo $0' 'npm install'",
@@ -192,4 +201,28 @@ fn deep_huge_and_broken_lines_end() {
     let piped = format!("npm install; {}", "a|".repeat(3000));
     check(Shell::Posix, true, &[&deep, &huge, &piped]);
     check(Shell::PowerShell, true, &[&deep]);
+}
+
+#[test]
+fn a_big_here_document_hides_no_command_around_it() {
+    for (text, times) in [
+        ("some text\n", 120_000),
+        ("a $(b) $x ", 30_000),
+        ("END IF\n", 3000),
+    ] {
+        let document = format!("cat <<END >x\n{}\nEND", text.repeat(times));
+        let line = format!("ls; {document}\nnpm install");
+        assert_eq!(
+            commands(&line, Shell::Posix),
+            "ls;cat;npm,install",
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_line_that_is_too_slow_to_parse_keeps_its_start() {
+    let slow = format!("sudo npm install\n{}", "cat <<A ".repeat(240));
+    let piped = format!("npm install; {}(", "a|&".repeat(3000));
+    check(Shell::Posix, true, &[&slow, &piped]);
 }
