@@ -27,6 +27,8 @@ fn a_correction_finds_its_rule_in_each_language() {
         "Why did you run `npm install` again?",
         "How many times do I have to say it: pnpm",
         "Please stop using npm",
+        "We use pnpm here, remember?",
+        "Nicht npm, sondern pnpm!",
         "Nein, benutze pnpm! Das habe ich dir schon gesagt.",
         "Du hast schon wieder npm benutzt. Hör auf damit.",
         "¡No, usa pnpm! Ya te lo dije.",
