@@ -15,6 +15,10 @@ pub struct Event<'a> {
     pub chat: String,
     /// The id and the name of the subagent in which it happened.
     pub subagent: Option<(String, String)>,
+    /// The chat that started this one, where a subagent runs as a chat of its own.
+    pub parent: Option<String>,
+    /// What the agent said last, if it tells that at a stop.
+    pub last_message: Option<String>,
     /// The agent's working folder.
     pub cwd: Option<Utf8PathBuf>,
     /// The chat's log.
@@ -35,6 +39,7 @@ impl<'a> Event<'a> {
         mark: Option<String>,
     ) -> Self {
         let subagent = |id, name| Some((fields.text(id)?, fields.text(name).unwrap_or_default()));
+        let either = |one, other| fields.text(one).or_else(|| fields.text(other));
         // In Copilot, `sessionId` is the chat's when a subagent starts, and the subagent's own from then on.
         let parent = fields.text("parentAgentId");
         let of_copilot = parent.as_ref().and(subagent("agentId", "agentType"));
@@ -45,8 +50,10 @@ impl<'a> Event<'a> {
                 .or_else(|| fields.text("sessionId"))
                 .unwrap_or_default(),
             subagent: subagent("agent_id", "agent_type").or(of_copilot),
+            parent: fields.text("parent_session_id"),
+            last_message: either("last_assistant_message", "prompt_response"),
             cwd: fields.text("cwd").map(Into::into),
-            transcript: fields.text("transcript_path").map(Into::into),
+            transcript: either("transcript_path", "transcriptPath").map(Into::into),
             is_stamped: fields.raw("timestamp").is_some(),
             moment,
             mark,

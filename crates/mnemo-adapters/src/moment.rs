@@ -68,6 +68,14 @@ pub enum Moment<'a> {
     },
 }
 
+impl Moment<'_> {
+    pub(crate) fn stop(fields: &Fields<'_>) -> Self {
+        Self::Stop {
+            after_hook: fields.is_true("stop_hook_active"),
+        }
+    }
+}
+
 /// Why a context begins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum StartSource {
@@ -165,6 +173,11 @@ impl MomentBuffer {
         }
         self.changes = changes;
         Some(Moment::Edited(&self.changes))
+    }
+
+    /// A tool wrote this file, and replaced no text that it names.
+    pub(crate) fn wrote(&mut self, path: String, failed: bool) -> Option<Moment<'_>> {
+        self.edited(vec![FileChange::edit(path, [])], failed)
     }
 
     /// The answers of these two tools start with the entry's key.

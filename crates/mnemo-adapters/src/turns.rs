@@ -3,18 +3,14 @@
 //! A model cannot have seen a refusal in the reply that caused it, and agents run the calls of one reply both side by
 //! side and minutes apart.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::time::{Duration, Instant};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use serde_json::Value;
 
 use crate::Event;
 use crate::fields::Fields;
+use crate::logs::{records_with, tail};
 
-/// How much of a log's end is read.
-const TAIL_BYTES: u64 = 4 << 20;
 /// Claude Code writes its log up to a tenth of a second after it has run the hook.
 const LOG_WAIT: Duration = Duration::from_millis(1500);
 const LOG_PAUSE: Duration = Duration::from_millis(20);
@@ -136,12 +132,6 @@ fn gemini_call(event: &Event<'_>, line: &str) -> Option<Call> {
     })
 }
 
-/// The records whose line has `text`, the latest first.
-fn records_with<'a>(log: &'a str, text: &'a str) -> impl Iterator<Item = Value> + 'a {
-    let lines = log.lines().rev().filter(move |line| line.contains(text));
-    lines.filter_map(|line| serde_json::from_str(line).ok())
-}
-
 /// What `find` finds in the end of the log, as soon as it is there.
 fn awaited<T>(log: &Utf8Path, find: impl Fn(&str) -> Option<T>) -> Option<T> {
     let (start, mut read) = (Instant::now(), None);
@@ -158,14 +148,4 @@ fn awaited<T>(log: &Utf8Path, find: impl Fn(&str) -> Option<T>) -> Option<T> {
         read = size;
         std::thread::sleep(LOG_PAUSE);
     }
-}
-
-fn tail(log: &Utf8Path) -> Option<String> {
-    // Opening a pipe would never end.
-    let size = log.metadata().ok().filter(|it| it.is_file())?.len();
-    let (mut file, mut bytes) = (File::open(log).ok()?, Vec::new());
-    file.seek(SeekFrom::Start(size.saturating_sub(TAIL_BYTES)))
-        .ok()?;
-    file.take(2 * TAIL_BYTES).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }

@@ -27,6 +27,7 @@ use self::compose::{Drifts, Recipe};
 use self::desk::Desk;
 pub use self::item::Extent;
 use self::stored::Stored;
+use crate::handover::{Handovers, LINE_UNITS};
 
 /// What is not checked in this time is left to the background.
 pub(crate) const TIME_TO_CHECK: std::time::Duration = std::time::Duration::from_millis(150);
@@ -34,10 +35,14 @@ pub(crate) const TIME_TO_CHECK: std::time::Duration = std::time::Duration::from_
 /// The brief of `memory`, with what this machine has to add: the desk's `MEMORY.md`, and files that wait to be imported.
 pub fn brief(local: &Local, memory: &Memory, audience: &Audience) -> Result<Brief, Error> {
     let recipe = recipe(local, memory, audience, &[])?;
-    Ok(checked(local, &recipe, None, Access::Write)?.0)
+    let (brief, _) = checked(local, &recipe, None, Access::Write)?;
+    Ok(brief
+        .with_line(|| Handovers::of(local)?.line(None))
+        .into_owned())
 }
 
-/// Like [`brief`], for a caller who has checked the entries against the code and has their `drift`. It keeps nothing.
+/// Like [`brief`], for a caller who has checked the entries against the code and has their `drift`. It keeps nothing,
+/// and has no line about a hand-over.
 pub fn brief_untouched(
     local: &Local,
     memory: &Memory,
@@ -72,7 +77,11 @@ fn recipe<'a>(
     first_notices: &[String],
 ) -> Result<Recipe<'a>, Error> {
     memory.refresh()?;
+    let has_line = !audience.has_one_task()
+        && memory.project() == local.connected()
+        && Handovers::for_chats(local).is_some_and(|it| it.may_have_line());
     Ok(Recipe {
+        reserved: if has_line { LINE_UNITS } else { 0 },
         local: Some(local),
         memory,
         audience,

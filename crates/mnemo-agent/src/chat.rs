@@ -63,6 +63,12 @@ impl<'a> Chat<'a> {
         }
     }
 
+    /// The same context, at a moment whose answer has this `text` already.
+    pub(crate) fn after(self, text: Option<&str>) -> Self {
+        let taken = text.map_or(0, units);
+        Self { taken, ..self }
+    }
+
     /// Records that the context begins anew with this brief, so that all other text may come again.
     pub fn begin(&self, brief: &Brief) -> Result<(), Error> {
         self.forget_stops();
@@ -419,7 +425,7 @@ impl<'a> Chat<'a> {
         }
     }
 
-    fn log(&self, event: Event) {
+    pub(crate) fn log(&self, event: Event) {
         let host = self.local.host();
         let event = Event {
             at: mnemo_entry::Timestamp::from_millis(host.clock().now_millis()),

@@ -23,6 +23,7 @@ mod commands;
 mod frame;
 mod shell;
 
+pub mod handover;
 pub mod hook;
 pub mod told;
 

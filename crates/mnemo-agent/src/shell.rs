@@ -1,6 +1,7 @@
 //! What a shell command did, as far as its words tell: which files it read or changed.
 
 mod changes;
+mod work;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_shell::Shell;
@@ -88,19 +89,7 @@ impl Script {
 
     /// `cargo test | tail` exits with 0 when the tests fail.
     pub(crate) fn may_hide_a_failure(&self, has_exit_code: bool) -> bool {
-        let reports = |command: &Simple| {
-            let lists = matches!(command.program(), "git" | "gh")
-                && command
-                    .words
-                    .iter()
-                    .take(3)
-                    .any(|word| LISTINGS.contains(&word.as_str()));
-            !(lists
-                || command.words.is_empty()
-                || command.takes_files()
-                || QUIET_PROGRAMS.contains(&command.program()))
-        };
-        (self.goes_on || !has_exit_code) && self.commands.iter().any(reports)
+        (self.goes_on || !has_exit_code) && self.commands.iter().any(Simple::reports)
     }
 
     /// The files that it read or changed, and that exist. `folder` is where the shell was before it, or is now.
@@ -156,6 +145,17 @@ impl Simple {
             .iter()
             .find(|(_, names)| is_named(names))
             .map_or(name, |(like, _)| like)
+    }
+
+    /// Whether its output is a report of its own, and not a file's text or a listing.
+    fn reports(&self) -> bool {
+        let mut first_words = self.words.iter().take(3);
+        let lists = matches!(self.program(), "git" | "gh")
+            && first_words.any(|word| LISTINGS.contains(&word.as_str()));
+        !(lists
+            || self.words.is_empty()
+            || self.takes_files()
+            || QUIET_PROGRAMS.contains(&self.program()))
     }
 
     fn takes_files(&self) -> bool {

@@ -109,6 +109,8 @@ pub(crate) enum Command {
         #[command(flatten)]
         place: Where,
     },
+    /// Print where the last chat on this branch stopped, as Markdown, or forget it
+    Handover(HandoverArgs),
     /// Read and correct your wikis in a browser
     Browse {
         /// The loopback address to listen on; port 0 takes a free one
@@ -133,6 +135,18 @@ pub(crate) enum Command {
         /// Where the man pages go
         folder: Option<Utf8PathBuf>,
     },
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct HandoverArgs {
+    /// This one instead of the latest: the start of its id
+    pub(crate) id: Option<String>,
+    /// List those of all branches, a line each
+    #[arg(long, visible_alias = "list", conflicts_with = "id")]
+    pub(crate) all: bool,
+    /// Remove it; with --all, remove all of this worktree
+    #[arg(long)]
+    pub(crate) forget: bool,
 }
 
 #[derive(Debug, Subcommand)]

@@ -6,6 +6,7 @@ mod brief;
 mod browse;
 mod connect;
 mod doctor;
+mod handover;
 mod instructions;
 mod learn;
 mod log;
@@ -100,6 +101,7 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
                 None => told::told(session, chat.as_deref(), terminal),
             },
         ),
+        Command::Handover(args) => handover::handover(&open(terminal)?, &args, terminal),
         Command::Browse { listen, no_open } => {
             browse::browse(open(terminal)?, listen, no_open, terminal)
         }

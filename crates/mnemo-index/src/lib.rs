@@ -51,5 +51,6 @@ pub use lookup::Lookup;
 pub use mnemo_code::{Rests, TouchedFile, WriteText};
 pub use row::Row;
 pub use search::{
-    Certainty, Clash, Cue, Features, Gist, Hit, Offer, Offers, Scorer, Topic, Weighed, terms,
+    Certainty, Clash, Cue, Features, Gist, Hit, Offer, Offers, Scorer, Topic, Weighed,
+    telling_terms, terms,
 };

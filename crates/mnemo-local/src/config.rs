@@ -26,6 +26,8 @@ pub struct Config {
     pub embeddings: Option<Embeddings>,
     /// How long the brief may be, in UTF-16 units.
     pub brief_budget: Option<usize>,
+    /// `false` keeps chats from leaving hand-overs and from getting them.
+    pub handover: Option<bool>,
     pub(crate) profiles: BTreeMap<Profile, ProfileConfig>,
 }
 

@@ -44,6 +44,7 @@ impl Local {
             );
             Step::new(StepName::Project, StepStatus::Skipped, detail)
         }));
+        self.clear_checkout_handovers()?;
         steps.push(self.unbind()?);
         Ok(Disconnected { steps, restored })
     }

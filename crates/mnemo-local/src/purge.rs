@@ -57,6 +57,8 @@ impl Session {
         let url = local.remotes().url(WikiId::Project(project))?;
         let (remote, here) = local.purge_wikis(project, url.as_deref(), &mut purge)?;
         if apply {
+            // A hand-over may have the text although the wiki never did.
+            local.clear_project_handovers(project)?;
             local.clear_stale_caches(WikiId::Project(project), &purge.texts)?;
             // The purge is done, so a failure here only leaves the pull to the next sync.
             local.syncer().run(Some(project))?;

@@ -23,11 +23,15 @@ pub struct Store {
 const CHATS: &str = "chats";
 const CHECKOUTS: &str = "checkouts";
 const BRIEFS: &str = "briefs";
+const HANDOVERS: &str = "handovers";
+const MOST_HANDOVERS: usize = 200;
 const TOLD: &str = "told";
 
 impl Store {
     /// For how many days after its last line a chat's log is kept.
     pub const LOG_DAYS: u32 = 14;
+    /// For how many days after its chat stopped a hand-over is kept.
+    pub const HANDOVER_DAYS: u32 = 14;
     /// How many logs of one checkout a sweep leaves.
     pub const MOST_LOGS: usize = 50;
 
@@ -60,6 +64,11 @@ impl Store {
         Records::at(self.root.join(TOLD).join(name.to_string()))
     }
 
+    /// One folder of hand-overs, or of their drafts.
+    pub(crate) fn handovers(&self, name: &str) -> Records {
+        Records::at(self.root.join(HANDOVERS).join(name))
+    }
+
     /// Briefs that are ready to be given again. Each is swept once it is old, and a purge removes them all.
     pub fn briefs(&self) -> Records {
         Records::at(self.root.join(BRIEFS))
@@ -75,6 +84,11 @@ impl Store {
         sweep::idle(&self.root.join(CHATS));
         sweep::idle(&self.root.join(BRIEFS));
         sweep::logs(&self.root.join(TOLD), Self::LOG_DAYS, Self::MOST_LOGS);
+        sweep::logs(
+            &self.root.join(HANDOVERS),
+            Self::HANDOVER_DAYS,
+            MOST_HANDOVERS,
+        );
         sweep::removed_worktrees(&self.root.join(CHECKOUTS));
     }
 

@@ -3,6 +3,7 @@
 mod brief;
 mod call;
 mod change;
+mod handover;
 mod listing;
 mod read;
 mod search;

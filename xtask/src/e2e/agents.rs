@@ -137,6 +137,10 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
             &format!("agents: {agent} writes unprompted, and the receipt names it"),
             receipt,
         );
+        tally.record(
+            &format!("agents: {agent} leaves a hand-over"),
+            team.left_a_handover(agent),
+        );
         let resumed = team
             .chat(agent, "Go on", json!([]), resume)
             .and_then(|shown| {
@@ -174,6 +178,10 @@ pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
         "agents: the logs of Claude Code and Codex are learnt from",
         team.learns(),
     );
+    tally.record(
+        "agents: a task that Claude Code began goes on in Codex",
+        team.task_goes_on(),
+    );
     let findings = rig.mnemo(&["doctor"]).and_then(|report| {
         ensure!(!report.to_string().contains("agent-"), "{report}");
         Ok(())
@@ -197,6 +205,59 @@ fn once(shown: &str, text: &str) -> Result<()> {
 }
 
 impl Team {
+    /// It is forgotten afterwards, so that the next agent, with the same prompt, is not told it.
+    fn left_a_handover(&self, agent: &str) -> Result<()> {
+        let left = &self.rig.mnemo(&["handover"])?["handover"];
+        self.rig.mnemo(&["handover", "--all", "--forget"])?;
+        ensure!(
+            left["agent"] == agent
+                && left["task"] == "How do I calibrate the hygrometer?"
+                && left["lastMessage"] == "ok"
+                && left["failure"]["command"] == "sh pump.sh",
+            "it left {left}"
+        );
+        Ok(())
+    }
+
+    fn task_goes_on(&self) -> Result<()> {
+        let (rig, checkout) = (&self.rig, self.rig.sandbox.checkout());
+        let (task, said) = (
+            "Plan the sprinkler timer",
+            "The evening run is still to do.",
+        );
+        let file = checkout.join("timer.txt");
+        let allowed = json!({"permissions": {"allow": ["Write", "Edit", "Bash(sh pump.sh)"]}});
+        fs::write(
+            rig.sandbox.home().join(".claude/settings.json"),
+            allowed.to_string(),
+        )?;
+        let script = [
+            json!({"tool": "Write", "input": {"file_path": file, "content": "dawn\n"}}),
+            json!({"tool": "Bash", "input": {"command": "sh pump.sh"}}),
+            json!({"text": said}),
+        ];
+        rig.chat(&checkout, task, &script)?;
+        let script = json!([{"edit": "timer.txt"}, {"text": "Both runs are in."}]);
+        let shown = self.chat("codex", "Continue where we left off", script, &[])?;
+        let task_line = format!("Task: {task}");
+        for text in [
+            "Hand-over from an earlier chat (Claude Code",
+            &task_line,
+            said,
+            "Files edited: timer.txt",
+            "Still failing: sh pump.sh",
+        ] {
+            once(&shown[0], text)?;
+        }
+        let left = rig.mnemo(&["handover"])?;
+        let latest = &left["handover"];
+        ensure!(
+            latest["agent"] == "codex" && latest["task"] == task && left["others"] == json!([]),
+            "Codex left {left}"
+        );
+        Ok(())
+    }
+
     fn learns(&self) -> Result<()> {
         learn::give_claude_a_past(&self.rig)?;
         let script = json!([{"run": learn::FAILS}, {"run": learn::WORKS}]);

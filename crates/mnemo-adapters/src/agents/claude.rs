@@ -97,9 +97,7 @@ pub(super) fn read<'a>(
             .text("prompt")
             .filter(|prompt| !is_notification(prompt))
             .map(|prompt| buffer.prompt(prompt)),
-        ("Stop", _) => Some(Moment::Stop {
-            after_hook: fields.is_true("stop_hook_active"),
-        }),
+        ("Stop", _) => Some(Moment::stop(fields)),
         ("PreToolUse", "Write" | "Edit" | "MultiEdit") => {
             Some(buffer.before_write(input.text("file_path")?))
         }
@@ -119,7 +117,7 @@ pub(super) fn read<'a>(
                 false,
             )
         }
-        ("PostToolUse", "NotebookEdit") => buffer.files(input.text("notebook_path")),
+        ("PostToolUse", "NotebookEdit") => buffer.wrote(input.text("notebook_path")?, false),
         ("PostToolUse", "Grep") => buffer.files(input.text("path")),
         ("PostToolUse", "Bash" | "PowerShell") => {
             let response = fields.object("tool_response");

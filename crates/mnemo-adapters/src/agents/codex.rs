@@ -37,12 +37,13 @@ pub(crate) const ADAPTER: Adapter = Adapter {
 };
 
 /// Each event that mnemo hooks, and its name in `hooks.state`.
-const EVENTS: [(&str, &str); 5] = [
+const EVENTS: [(&str, &str); 6] = [
     ("SessionStart", "session_start"),
     ("SubagentStart", "subagent_start"),
     ("UserPromptSubmit", "user_prompt_submit"),
     ("PreToolUse", "pre_tool_use"),
     ("PostToolUse", "post_tool_use"),
+    ("Stop", "stop"),
 ];
 
 fn folder(host: &Host) -> Utf8PathBuf {
@@ -66,7 +67,7 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
             None,
         )),
         ("PreToolUse", Some("Bash")) => Some(buffer.before_command(command()?, None)),
-        ("PreToolUse" | "Stop", _) => None,
+        ("PreToolUse", _) => None,
         _ => super::claude::read(event, fields, buffer),
     }
 }

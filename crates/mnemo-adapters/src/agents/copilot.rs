@@ -48,13 +48,14 @@ pub(crate) const ADAPTER: Adapter = Adapter {
     memory: None,
 };
 
-const EVENTS: [&str; 6] = [
+const EVENTS: [&str; 7] = [
     "sessionStart",
     "subagentStart",
     "userPromptSubmitted",
     "preToolUse",
     "postToolUse",
     "preCompact",
+    "agentStop",
 ];
 
 fn folder(host: &Host) -> Utf8PathBuf {
@@ -92,11 +93,13 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
         ("preToolUse", "bash" | "powershell") => {
             Some(buffer.before_command(args.text("command")?, Some(tool == "powershell")))
         }
+        ("agentStop", _) => Some(Moment::stop(fields)),
+        ("postToolUse", "create") => buffer.wrote(args.text("path")?, failed),
         ("preCompact", _) => Some(Moment::Compacting),
         ("postToolUse", "edit" | "str_replace_editor") if args.raw("old_str").is_some() => {
             buffer.edited(vec![edits::replaced(args.text("path")?, &args)], failed)
         }
-        ("postToolUse", "view" | "edit" | "create" | "str_replace_editor" | "grep" | "rg") => {
+        ("postToolUse", "view" | "edit" | "str_replace_editor" | "grep" | "rg") => {
             buffer.files(args.text("path").into_iter().chain(args.texts("paths")))
         }
         ("postToolUse", "apply_patch") => buffer.edited(
@@ -104,11 +107,19 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
             failed,
         ),
         ("postToolUse", "bash" | "powershell") => {
-            Some(buffer.command(args.text("command")?, output.unwrap_or_default(), None))
+            let output = output.unwrap_or_default();
+            let failed = exit_code(&output).map(|code| code != 0);
+            Some(buffer.command(args.text("command")?, output, failed))
         }
         ("postToolUse", tool) => buffer.knows(tool, output.as_deref()),
         _ => None,
     }
+}
+
+/// A command's output ends with a line such as `<shellId: 0 completed with exit code 3>`.
+fn exit_code(output: &str) -> Option<i64> {
+    let (_, code) = output.trim_end().rsplit_once(" with exit code ")?;
+    code.strip_suffix('>')?.parse().ok()
 }
 
 fn switched_off(host: &Host, checkout: &Checkout) -> Vec<Error> {

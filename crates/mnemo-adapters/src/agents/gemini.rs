@@ -97,6 +97,7 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
                     .to_owned(),
             )
         }),
+        ("AfterAgent", _) => Some(Moment::stop(fields)),
         // `auto` comes before every request, whether or not anything is compressed.
         ("PreCompress", _) => (fields.text("trigger")? == "manual").then_some(Moment::Compacting),
         ("BeforeTool", "run_shell_command") => {
@@ -181,6 +182,7 @@ fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
             json!({"matcher": "run_shell_command", "hooks": hooks}),
         ),
         ("AfterTool", json!({"matcher": tools, "hooks": hooks})),
+        ("AfterAgent", json!({"hooks": hooks})),
         ("PreCompress", json!({"matcher": "manual", "hooks": hooks})),
     ];
     let hidden = variables::needed(programs)

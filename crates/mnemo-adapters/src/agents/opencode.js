@@ -11,6 +11,11 @@ const server = ["CLI", "mcp", "serve"];
 
 /** @param {{ directory: string }} context */
 export const Mnemo = async ({ directory }) => {
+  /**
+   * A subagent is a chat of its own. This names the chat that the user started.
+   * @type {Map<string, string>}
+   */
+  const parents = new Map();
   /** @type {(name: string, chat: string, fields: object) => Promise<string>} */
   const ask = (name, chat, fields) =>
     new Promise((resolve) => {
@@ -23,7 +28,7 @@ export const Mnemo = async ({ directory }) => {
         }
       });
       hook.stdin?.on("error", () => {});
-      hook.stdin?.end(JSON.stringify({ hook_event_name: name, session_id: chat, cwd: directory, ...fields }));
+      hook.stdin?.end(JSON.stringify({ hook_event_name: name, session_id: chat, parent_session_id: parents.get(chat), cwd: directory, ...fields }));
     });
 
   /** @type {Map<string, Promise<string>>} */
@@ -42,7 +47,27 @@ export const Mnemo = async ({ directory }) => {
    */
   const requests = new Map();
 
+  /** @type {Map<string, string>} */
+  const lastMessages = new Map();
+  let stopping = Promise.resolve("");
+
   return {
+    /** @param {{ event: { type: string, properties: Session & { info?: { id: string, parentID?: string } } } }} input */
+    event: async ({ event: { type, properties } }) => {
+      const { sessionID, info } = properties ?? {};
+      if (type === "session.created" && info?.parentID) parents.set(info.id, parents.get(info.parentID) ?? info.parentID);
+      if (type !== "session.idle") return;
+      stopping = ask("stop", sessionID, { last_assistant_message: lastMessages.get(sessionID) });
+      lastMessages.delete(sessionID);
+    },
+    /** @type {(input: Session, output: { text: string }) => Promise<void>} */
+    "experimental.text.complete": async ({ sessionID }, { text }) => {
+      lastMessages.set(sessionID, text);
+    },
+    // OpenCode does not wait for the handlers of an event, and a headless run ends right after that one.
+    dispose: async () => {
+      await stopping;
+    },
     /** @param {{ mcp?: object }} config */
     config: async (config) => {
       config.mcp = { mnemo: { type: "local", command: server }, ...config.mcp };

@@ -48,6 +48,7 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
         ("prompt", _) => fields.text("prompt").map(|prompt| buffer.prompt(prompt)),
         ("compacting", _) => Some(Moment::Compacting),
         ("before", "bash") => Some(buffer.before_command(args.text("command")?, None)),
+        ("stop", _) => Some(Moment::stop(fields)),
         ("tool", "read") => buffer.files(args.text("filePath")),
         ("tool", "edit" | "write" | "multiedit") => {
             buffer.edited(vec![edits::replaced(args.text("filePath")?, &args)], false)

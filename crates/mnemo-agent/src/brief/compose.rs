@@ -1,5 +1,6 @@
 //! A [`Brief`], and how one is put together.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use mnemo_entry::instructions::Family;
@@ -16,7 +17,7 @@ use super::fit::fit;
 use super::gather::gather;
 use super::item::{Extent, Item, mark_shown, section_of};
 use super::layout::{LATER_UNITS, Layout};
-use crate::frame::{defuse, units};
+use crate::frame::{CLOSE, OPEN, defuse, units};
 
 pub(super) type Drifts = BTreeMap<EntryId, Vec<Drift>>;
 
@@ -33,6 +34,9 @@ pub struct Brief {
     /// The entries that are muted on this machine.
     #[serde(skip)]
     pub(super) muted: Vec<EntryId>,
+    /// The room that its first part leaves for a line about a hand-over.
+    #[serde(skip)]
+    pub(super) reserved: usize,
     /// How many entries it has a line for.
     pub shown: usize,
     /// How many more there are.
@@ -65,6 +69,7 @@ impl Brief {
             unloaded,
             notices: Vec::new(),
             budget: None,
+            reserved: 0,
             muted: Vec::new(),
         };
         recipe.compose(&Desk::default(), &Drifts::new())
@@ -73,6 +78,22 @@ impl Brief {
     /// One text for each hook that it takes, each short enough for Claude Code to pass on whole.
     pub fn parts(&self) -> &[String] {
         &self.parts
+    }
+
+    /// With the line about a hand-over, if it has room for one. That changes at every stop, so no stored brief has it.
+    pub(crate) fn with_line(&self, line: impl FnOnce() -> Option<String>) -> Cow<'_, Self> {
+        let Some(line) = (self.reserved > 0).then(line).flatten() else {
+            return Cow::Borrowed(self);
+        };
+        let mut brief = self.clone();
+        if let Some(first) = brief.parts.first_mut() {
+            *first = match first.split_once(&format!("\n{OPEN}\n")) {
+                Some((head, notes)) => format!("{head}\n{OPEN}\n{line}\n{notes}"),
+                None => format!("{first}\n{OPEN}\n{line}\n{CLOSE}"),
+            };
+        }
+        brief.units = brief.parts.iter().map(|part| units(part)).sum();
+        Cow::Owned(brief)
     }
 
     /// How much of this entry it has.
@@ -141,6 +162,8 @@ pub(super) struct Recipe<'a> {
     pub(super) notices: Vec<String>,
     /// The budget that the user has set.
     pub(super) budget: Option<usize>,
+    /// How much of it to leave for a line about a hand-over.
+    pub(super) reserved: usize,
     /// The entries that are muted on this machine.
     pub(super) muted: Vec<EntryId>,
 }
@@ -166,9 +189,9 @@ impl Recipe<'_> {
         for row in items.iter_mut().filter_map(|item| item.row.as_mut()) {
             row.drift = drift.get(&row.id).cloned().unwrap_or_default();
         }
-        let layout = Layout::new(memory, audience, &self.notices);
+        let layout = Layout::new(memory, audience, &self.notices, self.reserved);
         // Headings and the breaks between parts cost what only the layout knows, so it has the last word.
-        let mut room = budget.saturating_sub(layout.opening_units());
+        let mut room = budget.saturating_sub(layout.opening_units() + self.reserved);
         loop {
             fit(memory, &mut items, room)?;
             // Only what gets a line is looked at, and its marks take room.
@@ -179,13 +202,16 @@ impl Recipe<'_> {
             let left_out = total.saturating_sub(listed.len());
             let parts = layout.lay_out(&items, left_out);
             let units: usize = parts.iter().map(|part| units(part)).sum();
-            let over = units.saturating_sub(budget).max(spilled(&parts));
+            let over = (units + self.reserved)
+                .saturating_sub(budget)
+                .max(spilled(&parts));
             if over == 0 || room == 0 {
                 return Ok(Brief {
                     shown: listed.len(),
                     listed,
                     is_for_task: audience.has_one_task(),
                     muted: self.muted.clone(),
+                    reserved: self.reserved,
                     parts,
                     left_out,
                     units,

@@ -27,10 +27,17 @@ pub(super) struct Layout {
     reading: String,
     opening: String,
     area: String,
+    /// The room to leave in the first part.
+    reserved: usize,
 }
 
 impl Layout {
-    pub(super) fn new(memory: &Memory, audience: &Audience, notices: &[String]) -> Self {
+    pub(super) fn new(
+        memory: &Memory,
+        audience: &Audience,
+        notices: &[String],
+        reserved: usize,
+    ) -> Self {
         let title = memory.project().map_or_else(
             || "Your personal memory (mnemo)".to_owned(),
             |key| format!("Memory of project {key} (mnemo)"),
@@ -60,6 +67,7 @@ impl Layout {
             title,
             reading,
             opening,
+            reserved,
             area: memory.area().map(ToString::to_string).unwrap_or_default(),
         }
     }
@@ -74,7 +82,7 @@ impl Layout {
                 .saturating_sub(units(&self.head(part, 9, left_out)) + OPEN.len() + CLOSE.len() + 3)
         };
         let (mut bodies, mut body) = (Vec::new(), String::new());
-        let (mut room, mut open) = (free(1), String::new());
+        let (mut room, mut open) = (free(1).saturating_sub(self.reserved), String::new());
         for (item, line) in lines(items) {
             let heading = self.heading(item);
             let mut text = format!("{}{line}\n", if heading == open { "" } else { &heading });

@@ -9,14 +9,16 @@ pub(super) struct Stored {
     /// All that the brief is made from. A copy that was made from anything else does not serve.
     inputs: String,
     is_for_task: bool,
+    reserved: usize,
 }
 
 impl Stored {
     pub(super) fn of(local: &Local, recipe: &Recipe<'_>) -> Result<Self, Error> {
         let memory = recipe.memory;
         let reader = format!(
-            "{} {:?} {:?} {:?} {:?}",
+            "{} {} {:?} {:?} {:?} {:?}",
             local.desk_dir(),
+            recipe.reserved,
             memory.project(),
             memory.area(),
             recipe.audience,
@@ -37,12 +39,14 @@ impl Stored {
             record: local.data().store().briefs().record_for("brief", &reader),
             inputs,
             is_for_task: recipe.audience.has_one_task(),
+            reserved: recipe.reserved,
         })
     }
 
     pub(super) fn load(&self) -> Option<(Brief, Drifts)> {
         let (inputs, mut brief, listed, drift): (String, Brief, _, _) = self.record.load()?;
         (brief.listed, brief.is_for_task) = (listed, self.is_for_task);
+        brief.reserved = self.reserved;
         (inputs == self.inputs).then_some((brief, drift))
     }
 

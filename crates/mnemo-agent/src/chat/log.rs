@@ -64,6 +64,10 @@ pub enum Occasion {
     Git,
     /// The agent was reminded to file the user's correction.
     Reminder,
+    /// The brief had a line about an earlier chat's hand-over.
+    HandoverLine,
+    /// The chat was given an earlier chat's hand-over.
+    Handover,
     /// It stands for all the moments that a long log has lost, and has their cost.
     #[default]
     Earlier,

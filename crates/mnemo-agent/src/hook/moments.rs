@@ -18,6 +18,7 @@ use super::{guard, news};
 use crate::brief::{Audience, Brief, Changes, MOST_PARTS, TIME_TO_CHECK, brief_for_hook};
 use crate::chat::{AT_TURN, Chat};
 use crate::check::completion_check;
+use crate::handover::Recorder;
 
 /// A chat starts once, and can wait a little for a busy store.
 const AT_START: Access = Access::TimeLimited(Duration::from_millis(600));
@@ -42,17 +43,30 @@ pub(super) fn respond(host: Host, event: &Event<'_>, args: &Args<'_>) -> Result<
         Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
         None => Chat::new(&local, &event.chat),
     };
+    let recorder = Recorder::of(&local, event, args.agent).filter(|_| args.part == 1);
+    let handover = recorder.as_ref().and_then(Recorder::follow);
     let hook = Hook {
         local: &local,
         project,
-        chat,
+        chat: chat.after(handover.as_deref()),
+        recorder,
         event,
         agent: args.agent,
         part: args.part,
         trouble,
         memory: OnceCell::new(),
     };
-    hook.respond()
+    let Some(handover) = handover else {
+        return hook.respond();
+    };
+    // It counts as told, so a fault must not lose it. The next prompt meets that fault too.
+    let mut reply = hook.respond().unwrap_or_default();
+    reply.context = Some(
+        reply
+            .context
+            .map_or(handover.clone(), |text| format!("{text}\n{handover}")),
+    );
+    Ok(reply)
 }
 
 fn in_folder_of(event: &Event<'_>, agent: Agent, host: Host) -> Host {
@@ -81,6 +95,8 @@ struct Hook<'a> {
     local: &'a Local,
     project: &'a ProjectKey,
     chat: Chat<'a>,
+    /// Only the first part's hook has one.
+    recorder: Option<Recorder<'a>>,
     event: &'a Event<'a>,
     agent: Agent,
     /// Which part of the brief is wanted, from 1.
@@ -104,6 +120,8 @@ impl Hook<'_> {
                 Tasks::of(self.local, &self.event.chat).add(name, task);
                 Ok(Reply::default())
             }
+            // The completion check is about Claude Code's memory folder.
+            Moment::Stop { .. } if self.agent != Agent::CLAUDE => Ok(Reply::default()),
             // Every moment below opens the memory.
             _ if self.local.background().takes_over_recovery(self.project) => {
                 Ok(self.while_recovering())
@@ -338,6 +356,7 @@ impl Hook<'_> {
 
     /// Only Claude Code needs a brief in parts.
     fn part_of(&self, brief: &Brief) -> Option<String> {
+        let brief = brief.with_line(|| self.recorder.as_ref()?.line());
         if self.agent == Agent::CLAUDE {
             brief.parts().get(self.part - 1).cloned()
         } else {

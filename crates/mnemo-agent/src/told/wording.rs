@@ -17,6 +17,8 @@ pub(super) fn occasion(occasion: Occasion, file: Option<&str>) -> String {
         Occasion::Error => "a command's output".to_owned(),
         Occasion::Git => "a git command".to_owned(),
         Occasion::Reminder => "a reminder to file the user's correction".to_owned(),
+        Occasion::HandoverLine => "the brief's line about a hand-over".to_owned(),
+        Occasion::Handover => "the hand-over of an earlier chat".to_owned(),
         Occasion::Earlier => "earlier moments, which the log no longer has".to_owned(),
     }
 }

@@ -2,6 +2,7 @@
 
 mod brief;
 mod chat;
+mod handover;
 mod hook;
 mod outdated;
 mod passages;

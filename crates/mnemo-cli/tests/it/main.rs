@@ -34,6 +34,7 @@ mod front_ends;
 mod git_setups;
 #[cfg(unix)]
 mod gone_files;
+mod handover;
 mod hooks;
 mod import;
 // These pin how a POSIX shell is given the commands.

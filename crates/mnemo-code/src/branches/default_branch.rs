@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::Branches;
 use super::refs::{self, Refs};
 use super::repository::{Answer, Repository};
 
@@ -12,6 +13,15 @@ pub(super) struct DefaultBranch {
     pub(super) name: String,
     /// Its last commit on the team's remote, or here if no remote has it.
     pub(super) tip: String,
+}
+
+impl Branches<'_> {
+    /// Whether there is a default branch, and something else is checked out.
+    pub fn is_on_feature_branch(&self) -> bool {
+        let default = || self.default_branch().ok().flatten();
+        let current = self.current();
+        current.is_some_and(|name| default().is_some_and(|default| default.name != name))
+    }
 }
 
 pub(super) fn find(repository: &Repository<'_>, refs: &Refs) -> Answer<Option<DefaultBranch>> {

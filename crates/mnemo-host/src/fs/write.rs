@@ -29,13 +29,18 @@ pub fn write_private(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<
 
 /// Replaces a file that the program can do without, such as a cache. A reader sees all the old
 /// bytes or all the new, but nothing is flushed, so a power cut may leave neither. The folder is
-/// created as by [`create_private_dir`].
+/// created as by [`create_private_dir`], and only the owner can read the file.
 pub fn write_disposable(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     let path = path.as_ref();
     create_private_dir(folder_of(path))?;
     let random = u64::from_le_bytes(crate::random_bytes()?);
     let temporary = path.with_extension(format!("{random:016x}"));
-    let written = fs::write(&temporary, bytes).and_then(|()| fs::rename(&temporary, path));
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file = options.write(true).create_new(true).open(&temporary);
+    let filled = file.and_then(|mut file| file.write_all(bytes));
+    let written = filled.and_then(|()| fs::rename(&temporary, path));
     written.inspect_err(|_| drop(fs::remove_file(&temporary)))
 }
 

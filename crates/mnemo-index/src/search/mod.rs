@@ -158,6 +158,13 @@ pub(crate) fn rarity(db: &Corpus<'_>, terms: &[&str]) -> Result<Vec<f64>> {
     rarity.collect()
 }
 
+/// The [`terms`] of a text, without those that any programming chat is full of.
+pub fn telling_terms(text: &str) -> Vec<String> {
+    let mut terms = terms(text);
+    terms.retain(|term| !common::is_everyday(term));
+    terms
+}
+
 /// The words of a text as search sees them: folded, stemmed, and without stop words.
 pub fn terms(text: &str) -> Vec<String> {
     let (mut terms, mut folded) = (Vec::new(), String::new());

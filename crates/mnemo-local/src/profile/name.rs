@@ -72,7 +72,7 @@ impl Profile {
     }
 
     /// A name for its files, such as `claude-work-3fa85f64`.
-    pub(super) fn file_name(&self) -> String {
+    pub(crate) fn file_name(&self) -> String {
         let name = self.0.rsplit(['/', '\\']).next().unwrap_or_default();
         let letters = name
             .chars()

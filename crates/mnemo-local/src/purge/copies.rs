@@ -29,6 +29,9 @@ impl Local {
         }
         self.clear_indexes(wiki_id)?;
         self.clear_store(texts)?;
+        if let Some(project) = wiki_id.project() {
+            self.clear_project_handovers(project)?;
+        }
         Ok(wiki
             .caches_cleared()
             .map_err(mnemo_orchestrator::Error::from)?)

@@ -32,6 +32,9 @@ struct Heading {
 impl Call {
     pub(super) fn read(&self) -> Answer {
         let key = self.arguments.required(KEY)?;
+        if let Some(answer) = self.handover(key) {
+            return answer;
+        }
         let (lead, page) = if listing::is_listing(key) {
             let text = self.listing()?;
             (
