@@ -1,8 +1,10 @@
 //! What a chat should be told now, from what has just happened and what it was told before.
 
+mod agreements;
 mod choose;
 mod context;
 mod corrections;
+mod elsewhere;
 pub(crate) mod log;
 mod note;
 mod outdated;
@@ -15,10 +17,10 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::{Agent, Moment};
-use mnemo_entry::Key;
+use mnemo_entry::{Key, ProjectKey};
 use mnemo_host::{Fate, FileChange};
 use mnemo_index::{Areas, Certainty, Cue, Filter, Instructions, Lookup, Offer, Subagents, Topic};
-use mnemo_local::{Access, Error, Local};
+use mnemo_local::{Access, AreaMap, Error, Local};
 use mnemo_orchestrator::Memory;
 
 use self::choose::{Chooser, best_of_each};
@@ -41,6 +43,10 @@ pub struct Chat<'a> {
     subagent: Option<(&'a str, &'a str)>,
     /// How much of this moment's answer is already taken, in UTF-16 units.
     taken: usize,
+    /// The project of the checkout where the chat started, whose brief it has.
+    home: Option<&'a ProjectKey>,
+    /// The folder that this moment's command ran in.
+    runs_in: Option<&'a Utf8Path>,
 }
 
 impl<'a> Chat<'a> {
@@ -51,6 +57,16 @@ impl<'a> Chat<'a> {
             id,
             subagent: None,
             taken: 0,
+            home: local.connected(),
+            runs_in: None,
+        }
+    }
+
+    /// The context in which `event` happened.
+    pub(crate) fn of(local: &'a Local, event: &'a mnemo_adapters::Event<'_>) -> Self {
+        match &event.subagent {
+            Some((id, name)) => Self::new(local, &event.chat).subagent(id, name),
+            None => Self::new(local, &event.chat),
         }
     }
 
@@ -218,7 +234,7 @@ impl<'a> Chat<'a> {
         files: &[Utf8PathBuf],
     ) -> Result<Option<String>, Error> {
         let notice = self.on_changes(changes)?;
-        let taken = notice.as_deref().map_or(0, units);
+        let taken = self.taken + notice.as_deref().map_or(0, units);
         let notes = Self { taken, ..*self }.on_tool(failure, files)?;
         Ok(notice
             .into_iter()
@@ -260,7 +276,7 @@ impl<'a> Chat<'a> {
         Ok(texts.reduce(|notes, reminder| format!("{notes}\n{reminder}")))
     }
 
-    /// A file or an error calls for its entries in whichever area they are.
+    /// A file or an error calls for its entries in whichever area they are, unless they mean a namesake there.
     fn on_tool(
         &self,
         failure: Option<Cue<'_>>,
@@ -276,6 +292,14 @@ impl<'a> Chat<'a> {
         if let Some(cue) = failure {
             offers = memory.offers(cue, &filter, |_| true)?.entries;
         }
+        let areas = AreaMap::new(self.local, &code, &memory);
+        if let Some(Cue::Failure {
+            command, output, ..
+        }) = failure.filter(|_| !offers.is_empty())
+        {
+            let folder = self.runs_in.unwrap_or(self.local.host().cwd());
+            areas.keep_for_failure(&mut offers, folder, &format!("{command}\n{output}"));
+        }
         let event = match files.first() {
             Some(file) if offers.is_empty() => Event {
                 file: Some(file.path().to_owned()),
@@ -284,17 +308,11 @@ impl<'a> Chat<'a> {
             _ => Event::new(Occasion::Error, 0),
         };
         if !files.is_empty() {
-            let counts = &code.count_paths(memory.ambiguous_anchors(files)?, files);
-            let cue = Cue::Files {
-                files,
-                topic: &self.topic(),
-                counts,
+            let topic = match self.local.is_visit() {
+                true => self.topic().words_only(),
+                false => self.topic(),
             };
-            offers.extend(
-                memory
-                    .offers(cue, &filter, |it| tuning.may_pass(it))?
-                    .entries,
-            );
+            offers.extend(areas.offers(files, &topic, &filter, |it| tuning.may_pass(it))?);
         }
         self.deliver(&memory, &tuning, event, offers, None)
     }

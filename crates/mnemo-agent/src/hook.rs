@@ -5,7 +5,9 @@ mod guard;
 mod moments;
 mod news;
 mod tasks;
+mod tools;
 mod trouble;
+mod unconnected;
 
 use std::ffi::OsString;
 use std::io::{Read, Write};

@@ -1,10 +1,13 @@
 //! What a shell command did, as far as its words tell: which files it read or changed.
 
 mod changes;
+mod folder;
 mod work;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_shell::Shell;
+
+pub(crate) use self::folder::working_folder;
 
 /// Programs that show or change the files that they are given. Their output is no report of their own.
 const FILE_PROGRAMS: [&str; 30] = [

@@ -53,13 +53,15 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
                     instructions::import(&mut local, place.project, args, terminal)
                 }
                 Knowledge::OnEntries(command) => {
+                    let project = place.project.clone();
                     in_session(&local, place, terminal, |session, terminal| {
-                        on_entries(session, command, terminal)
+                        on_entries(session, project, command, terminal)
                     })
                 }
             }
         }
         Command::Page { place, command } => {
+            let project = place.project.clone();
             in_session(&open(terminal)?, place, terminal, |session, terminal| {
                 let change = match command {
                     PageCommand::Create(content) => {
@@ -69,7 +71,7 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
                         Change::AppendSection(page.into(), write::new_entry(content, true)?)
                     }
                 };
-                write::run(session, change, terminal)
+                write::run_in_its_repository(session, project, change, terminal)
             })
         }
         Command::Sync {
@@ -112,7 +114,12 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
     }
 }
 
-fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) -> Outcome {
+fn on_entries(
+    session: &Session,
+    project: Option<ProjectKey>,
+    command: OnEntries,
+    terminal: &mut Terminal,
+) -> Outcome {
     let memory = session.memory();
     let named = |entries: Vec<String>| entries.into_iter().map(Selector::from).collect();
     let change = match command {
@@ -173,7 +180,7 @@ fn on_entries(session: &Session, command: OnEntries, terminal: &mut Terminal) ->
         } => Change::UndoAndShare(code),
         OnEntries::Undo { code, .. } => Change::Undo(code),
     };
-    write::run(session, change, terminal)
+    write::run_in_its_repository(session, project, change, terminal)
 }
 
 /// The project that `--project` names, else the checkout's.

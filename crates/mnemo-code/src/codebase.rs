@@ -93,6 +93,16 @@ impl<'a> Codebase<'a> {
     /// Counts the paths that each of the [patterns](crate::Rivals::pattern) matches. The cached
     /// list of paths is made again if it is old, or lacks one of the `touched` files.
     pub fn count_paths(&self, patterns: Vec<String>, touched: &[TouchedFile]) -> PathCounts {
+        self.count_paths_in("", patterns, touched)
+    }
+
+    /// Like [`count_paths`](Self::count_paths), as if `folder` were the top of the checkout.
+    pub fn count_paths_in(
+        &self,
+        folder: &str,
+        patterns: Vec<String>,
+        touched: &[TouchedFile],
+    ) -> PathCounts {
         if patterns.is_empty() {
             return PathCounts::default();
         }
@@ -101,7 +111,7 @@ impl<'a> Codebase<'a> {
             caches::save(&*self.caches, FILE_LIST, &list);
             list
         });
-        files::count(&list, patterns)
+        files::count(&files::below(list, folder), patterns)
     }
 
     /// Changes when a shallow clone gets more history.

@@ -85,6 +85,21 @@ pub(crate) fn list(host: &Host, checkout: &Checkout) -> Vec<u8> {
     list.into_bytes()
 }
 
+/// The list as it is seen from `folder`.
+pub(crate) fn below(list: Vec<u8>, folder: &str) -> Vec<u8> {
+    if folder.is_empty() {
+        return list;
+    }
+    let start = format!("/{}", comparable_path(folder));
+    let lines = list.split_inclusive(|byte| *byte == b'\n');
+    let rests = lines.filter_map(|line| line.strip_prefix(start.as_bytes()));
+    rests
+        .filter(|rest| rest.starts_with(b"/"))
+        .flatten()
+        .copied()
+        .collect()
+}
+
 pub(crate) fn count(list: &[u8], patterns: Vec<String>) -> PathCounts {
     let mut counts = PathCounts::new();
     for pattern in patterns {

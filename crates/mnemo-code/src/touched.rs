@@ -125,6 +125,16 @@ impl TouchedFile {
         &self.path
     }
 
+    /// The same file as if `folder` were the top of the checkout. `None` unless it is in there.
+    pub fn seen_from(&self, folder: &str) -> Option<Self> {
+        let path = self.path.strip_prefix(folder)?.strip_prefix('/')?;
+        Some(Self {
+            top: folder.rsplit('/').next()?.to_owned(),
+            path: path.to_owned(),
+            ..self.clone()
+        })
+    }
+
     /// The names from code in `text`, such as `retry_count`, that this file uses too. Each comes once.
     pub fn names_shared_with<'a>(&self, text: &'a str) -> Vec<&'a str> {
         // This rules out most words quickly.

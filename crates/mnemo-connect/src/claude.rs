@@ -63,6 +63,20 @@ pub fn register_server(site: &Site, programs: &Programs, dry_run: bool) -> Resul
     Patches::of(site, programs, false).register_server(dry_run)
 }
 
+/// Registers the server and the hooks, and does nothing else.
+pub fn register(
+    site: &Site,
+    programs: &Programs,
+    user_hooks: bool,
+    dry_run: bool,
+) -> Result<[Step; 2], Error> {
+    let patches = Patches::of(site, programs, user_hooks || site.has_hooks_in(Scope::User));
+    Ok([
+        patches.register_server(dry_run)?,
+        patches.register_hooks(site, dry_run)?,
+    ])
+}
+
 /// A warning for hooks in the local settings file, if other worktrees do not read that.
 pub(crate) fn worktree_warning(site: &Site) -> Option<String> {
     let is_per_worktree = matches!(

@@ -31,7 +31,7 @@ mod switch;
 
 pub use agents::{AgentFault, AgentPlan, AgentRecord};
 pub use archiver::unexclude;
-pub use claude::{register_server, unregister};
+pub use claude::{register, register_server, unregister};
 pub use mnemo_adapters::{Programs, SERVER_NAME};
 pub use obstacle::{Cause, Lack, Obstacle, how_to_remove_setting};
 pub use remote::{Remote, Synced};

@@ -20,6 +20,7 @@ macro_rules! report_line {
 }
 
 mod agents;
+mod areas;
 mod backend;
 mod background;
 mod binding;
@@ -51,6 +52,7 @@ mod purge;
 mod readiness;
 mod remotes;
 mod reports;
+mod repositories;
 mod review;
 mod session;
 mod status;
@@ -61,10 +63,12 @@ mod syncing;
 mod tidy;
 mod usage;
 mod verdicts;
+mod visits;
 mod wiki_id;
 
 pub mod json;
 
+pub use areas::AreaMap;
 pub use backend::{Backend, Backends, Joining, Target};
 pub use background::Background;
 pub use branches::OpenVersion;
@@ -87,6 +91,7 @@ pub use profile::{Profile, UnassignedNotes};
 pub use purge::Purged;
 pub use remotes::{Remotes, Sharing};
 pub use reports::{QueuedReport, Reports};
+pub use repositories::Repositories;
 pub use review::Reviews;
 pub use session::Session;
 pub use status::Status;

@@ -49,6 +49,8 @@ pub struct Local {
     pub(crate) backends: Backends,
     /// Where copies of remotes go instead of the data folder.
     pub(crate) cache_dir: Option<Utf8PathBuf>,
+    /// For a visit to another repository, the folder where the chat or the command started.
+    pub(crate) came_from: Option<Utf8PathBuf>,
     /// A chat goes on in spite of a broken `config.json` or `.mnemo.json`.
     is_for_chat: bool,
     /// What is wrong with the `config.json` that it passed over.
@@ -98,6 +100,7 @@ impl Local {
             active,
             backends: Backends::default(),
             cache_dir: None,
+            came_from: None,
             is_for_chat,
             config_fault,
             ranker: SharedRanker::default(),
@@ -137,6 +140,19 @@ impl Local {
             host,
             config,
             ..self
+        }
+    }
+
+    /// The same user in a checkout that they have not connected.
+    pub(crate) fn moved_to(&self, host: Host, checkout: Checkout) -> Self {
+        Self {
+            host,
+            checkout,
+            binding: None,
+            came_from: Some(self.checkout.launch_dir().to_owned()),
+            // Git may know the user by another name there.
+            user: Arc::default(),
+            ..self.clone()
         }
     }
 

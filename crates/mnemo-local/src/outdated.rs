@@ -9,7 +9,7 @@ use mnemo_index::{Cue, Filter, Offer, Row};
 use mnemo_orchestrator::{Error as CommandError, Memory};
 use serde::Serialize;
 
-use crate::{Error, Local, Session};
+use crate::{Access, AreaMap, Error, Local, Session};
 
 /// How long git may take, and how many entries are read for each changed file: after an edit, and for a range.
 const EDIT_TIME: Duration = Duration::from_secs(1);
@@ -71,7 +71,8 @@ impl Session {
             .map_err(|error| CommandError::invalid(error.problem, error.fix))?;
         memory.refresh()?;
         let removals = edits.removals_in_range(&changes);
-        let outdated = find(&edits, &removals, memory, &memory.filter(), RANGE_ENTRIES)?;
+        let outdated =
+            local.outdated(&edits, &removals, memory, &memory.filter(), RANGE_ENTRIES)?;
         Ok(OutdatedSince { base, outdated })
     }
 }
@@ -90,27 +91,34 @@ impl Local {
             .iter()
             .filter(|it| !it.path.starts_with(self.data().root()));
         let removals = edits.removals(&Vec::from_iter(code.cloned()));
-        find(&edits, &removals, memory, filter, EDIT_ENTRIES)
+        self.outdated(&edits, &removals, memory, filter, EDIT_ENTRIES)
+    }
+
+    fn outdated(
+        &self,
+        edits: &Edits<'_>,
+        removals: &[Removal],
+        memory: &Memory,
+        filter: &Filter,
+        most: usize,
+    ) -> Result<Vec<Outdated>, Error> {
+        let mut candidates = Vec::new();
+        for removal in removals {
+            let words = &removal.search_words();
+            let offers = memory.offers(Cue::Removed { words, most }, filter, |_| true)?;
+            candidates.extend(offers.entries.into_iter().map(|offer| read(removal, offer)));
+            candidates.retain(|it| !it.statements.is_empty());
+        }
+        if !candidates.is_empty() {
+            let code = self.codebase(Access::TimeLimited(EDIT_TIME));
+            let areas = AreaMap::new(self, &code, memory);
+            candidates.retain(|it| areas.may_be_about(&it.row, &it.text, &it.file));
+        }
+        Ok(confirmed(edits, candidates))
     }
 }
 
-fn find(
-    edits: &Edits<'_>,
-    removals: &[Removal],
-    memory: &Memory,
-    filter: &Filter,
-    most: usize,
-) -> Result<Vec<Outdated>, Error> {
-    // One repository's code does not outdate what many share.
-    let mut filter = filter.clone();
-    filter.shared = Some(false);
-    let mut candidates = Vec::new();
-    for removal in removals {
-        let words = &removal.search_words();
-        let offers = memory.offers(Cue::Removed { words, most }, &filter, |_| true)?;
-        candidates.extend(offers.entries.into_iter().map(|offer| read(removal, offer)));
-        candidates.retain(|it| !it.statements.is_empty());
-    }
+fn confirmed(edits: &Edits<'_>, mut candidates: Vec<Candidate>) -> Vec<Outdated> {
     edits.confirm(&mut Vec::from_iter(
         candidates.iter_mut().map(|it| &mut it.statements),
     ));
@@ -138,7 +146,7 @@ fn find(
             add(&mut outdated, candidate);
         }
     }
-    Ok(outdated)
+    outdated
 }
 
 fn read(

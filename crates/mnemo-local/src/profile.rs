@@ -16,6 +16,7 @@ use self::active::ActiveProfile;
 pub use self::name::Profile;
 use self::setup::Setup;
 pub use self::unassigned::UnassignedNotes;
+use crate::binding::Binding;
 use crate::{Error, Local};
 
 impl Local {
@@ -59,6 +60,20 @@ impl Local {
         )?;
         active.of_checkout.clone_from(&self.active.of_checkout);
         Ok(self.with_profile(active, host, config))
+    }
+
+    /// Takes on the checkout's `binding`, unless only other profiles have connected it.
+    pub(crate) fn bound_if_own(mut self, binding: Option<Binding>) -> Self {
+        let known = &self.active.known;
+        let profiles = binding
+            .iter()
+            .flat_map(|it| known.of_checkout(&self.host, &self.checkout, it));
+        let profiles = Vec::from_iter(profiles);
+        let is_own = profiles.iter().any(|it| it.is(self.profile(), &self.host));
+        self.binding =
+            binding.filter(|it| is_own || (it.profiles.is_empty() && profiles.is_empty()));
+        self.active.of_checkout = profiles;
+        self
     }
 
     /// What the binding lists once this profile has connected the checkout.

@@ -51,7 +51,12 @@ impl Local {
         let problem = report_line!(
             "mnemo's settings switch auto memory off here, but you have not connected this checkout"
         );
-        Vec::from_iter((is_off && site.has_hooks_in(Scope::Local)).then(|| self.no_wiki(problem)))
+        match self.obstacles_of_parent_folder(site) {
+            Some(obstacles) => obstacles,
+            None => Vec::from_iter(
+                (is_off && site.has_hooks_in(Scope::Local)).then(|| self.no_wiki(problem)),
+            ),
+        }
     }
 
     /// Those of the [`obstacles`](Self::obstacles) that hold for every agent.

@@ -3,11 +3,11 @@
 use camino::Utf8Path;
 use mnemo_entry::Drift;
 use mnemo_entry::ProjectKey;
-use mnemo_host::Checkout;
 use mnemo_index::Row;
 use mnemo_orchestrator::Found;
 use mnemo_orchestrator::{Command, Memory, Outcome, OutcomeKind, Remark, Results, Search, Setup};
 
+use crate::repositories::from_working_folder;
 use crate::{Access, Asker, Error, Local, subagents};
 
 /// One user's memory in one project, with all that their machine adds to a command: the guard
@@ -84,7 +84,7 @@ impl Session {
             other => other.new_entry().map(|new| &mut new.paths),
         };
         for globs in paths.into_iter().flatten() {
-            *globs = from_the_top(&local.checkout, globs);
+            *globs = from_the_top(local, globs);
         }
         let mut outcome = memory.run(command)?;
         let unknown =
@@ -155,12 +155,14 @@ impl Session {
 }
 
 /// Agents name files by their whole path, which means nothing on another machine. What is left absolute lies outside the checkout.
-fn from_the_top(checkout: &Checkout, globs: &str) -> String {
+fn from_the_top(local: &Local, globs: &str) -> String {
+    let checkout = &local.checkout;
     let mut tops = checkout.other_worktrees();
     tops.extend([checkout.worktree_top(), checkout.root()].map(ToOwned::to_owned));
     tops.sort_by_key(|top| std::cmp::Reverse(top.as_str().len()));
     let relative = |glob: &str| {
-        let path = Utf8Path::new(glob.trim());
+        let whole = from_working_folder(local, glob);
+        let path = whole.as_deref().unwrap_or(Utf8Path::new(glob.trim()));
         // The checkout may have been entered through a link.
         let mut starts = path.ancestors().filter(|_| path.is_absolute());
         let top = starts.find(|start| {

@@ -141,10 +141,12 @@ impl Local {
             ),
             (None, None) => (
                 None,
-                format!(
-                    "there is no .mnemo.json and no binding; {} names one",
-                    self.host.words(Task::ConnectTo(None))
-                ),
+                self.parent_folder_reason().unwrap_or_else(|| {
+                    format!(
+                        "there is no .mnemo.json and no binding; {} names one",
+                        self.host.words(Task::ConnectTo(None))
+                    )
+                }),
             ),
         }
     }

@@ -32,11 +32,14 @@ pub(crate) struct Server {
     watcher: Watcher,
     /// The agent that receipts name. It is empty until `initialize`.
     agent: String,
+    /// In milliseconds.
+    started: i64,
 }
 
 impl Server {
     pub(crate) fn new(host: Host, backends: Backends) -> Self {
         Self {
+            started: host.clock().now_millis(),
             host,
             backends,
             watcher: Watcher::default(),
@@ -139,7 +142,14 @@ impl Server {
         let host = self.agents_host();
         // A bug in one tool must not take the others away from the chat.
         let outcome = catch_unwind(AssertUnwindSafe(|| {
-            tools::run(tool, arguments, host, &self.backends, &self.watcher)
+            tools::run(
+                tool,
+                arguments,
+                host,
+                &self.backends,
+                &self.watcher,
+                self.started,
+            )
         }))
         .map_err(|_| {
             RpcError::new(

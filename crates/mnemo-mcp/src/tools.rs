@@ -6,6 +6,7 @@ mod change;
 mod handover;
 mod listing;
 mod read;
+mod repository;
 mod search;
 mod tidy;
 mod window;
@@ -29,23 +30,32 @@ pub(crate) use self::tidy::PROMPT as TIDY_PROMPT;
 /// last call counts.
 pub(crate) fn run(
     tool: Tool,
-    arguments: Map<String, Value>,
+    mut arguments: Map<String, Value>,
     host: Host,
     backends: &Backends,
     watcher: &Watcher,
+    started: i64,
 ) -> Result<String, Refusal> {
     let host = mnemo_agent::naming_commands(host);
+    let project = repository::take_project(&mut arguments)?;
     let answered = Arguments::new(tool, arguments).and_then(|arguments| {
         let local = Local::for_chat(host.clone())?
             .with_watcher(watcher.clone())
             .with_backends(backends.clone());
         let session = mnemo_kit::meaning::attach(local).session(Asker::Chat)?;
-        answer(tool, &Call { session, arguments })
+        let call = Call {
+            session,
+            arguments,
+            project,
+            started,
+        };
+        let (call, line) = call.in_its_repository(tool)?;
+        answer(tool, &call, line)
     });
     answered.map_err(|refusal| refusal.worded(host.wording()))
 }
 
-fn answer(tool: Tool, call: &Call) -> Result<String, Refusal> {
+fn answer(tool: Tool, call: &Call, last_line: Option<String>) -> Result<String, Refusal> {
     let mut result = match tool {
         Tool::Search => call.search(),
         Tool::Read => call.read(),
@@ -62,7 +72,8 @@ fn answer(tool: Tool, call: &Call) -> Result<String, Refusal> {
             .iter()
             .map(|page| format!("Tell the user about {page}.")),
     );
-    if call.memory().project().is_none() {
+    result.extend(last_line);
+    if call.memory().project().is_none() && call.repositories().other_projects().is_empty() {
         result.push(format!(
             "This checkout is not connected to a project, so it has only the desk; {}.",
             how_to_connect(call.local().host().wording())

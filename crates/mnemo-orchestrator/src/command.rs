@@ -84,6 +84,14 @@ impl Command {
         }
     }
 
+    /// The keys or names of the entries that it is about.
+    pub fn names(&self) -> Vec<&str> {
+        self.selectors()
+            .into_iter()
+            .map(|it| it.text.as_str())
+            .collect()
+    }
+
     /// The entry that it adds.
     pub fn new_entry(&mut self) -> Option<&mut NewEntry> {
         match self {

@@ -26,6 +26,9 @@ pub(super) struct Context {
     /// The entries that it knows to be removed. On another branch they may hold again.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub(super) removed: BTreeSet<EntryId>,
+    /// The other projects, and their areas, whose agreements it was told.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub(super) visited: BTreeSet<String>,
 }
 
 /// An entry of which the context has some text.

@@ -3,18 +3,17 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use mnemo_adapters::{Agent, Event, Moment, Reply, StartSource};
 use mnemo_entry::ProjectKey;
-use mnemo_host::{Fate, FileChange, Host, Platform};
+use mnemo_host::Host;
 use mnemo_local::{Access, Error, Local};
 use mnemo_orchestrator::Memory;
-use mnemo_shell::Shell;
 
 use super::args::Args;
 use super::tasks::Tasks;
 use super::trouble::{Trouble, is_first_time, telling_user};
-use super::{guard, news};
+use super::{guard, news, tools, unconnected};
 use crate::brief::{Audience, Brief, Changes, MOST_PARTS, TIME_TO_CHECK, brief_for_hook};
 use crate::chat::{AT_TURN, Chat};
 use crate::check::completion_check;
@@ -35,13 +34,11 @@ pub(super) fn respond(host: Host, event: &Event<'_>, args: &Args<'_>) -> Result<
     } else {
         Trouble::default()
     };
+    let chat = Chat::of(&local, event);
     let Some(project) = local.connected() else {
-        let reply = Reply::context(trouble.agent);
+        let mut reply = unconnected::respond(&local, &chat, event, args.agent, args.part)?;
+        reply.context = trouble.agent.or(reply.context);
         return Ok(telling_once(&local, event, reply, trouble.user.as_deref()));
-    };
-    let chat = match &event.subagent {
-        Some((id, name)) => Chat::new(&local, &event.chat).subagent(id, name),
-        None => Chat::new(&local, &event.chat),
     };
     let recorder = Recorder::of(&local, event, args.agent).filter(|_| args.part == 1);
     let handover = recorder.as_ref().and_then(Recorder::follow);
@@ -130,25 +127,8 @@ impl Hook<'_> {
             Moment::SubagentStart(name) => self.on_subagent_start(name),
             Moment::Compacting => self.chat.lose_brief().map(|()| Reply::default()),
             Moment::Prompt(prompt) => self.on_prompt(prompt),
-            Moment::BeforeCommand {
-                line,
-                is_powershell,
-            } => self.before_command(line, is_powershell),
-            Moment::Files(paths) => self.on_files(paths),
-            Moment::Edited(changes) => self.on_edited(changes),
-            Moment::Command {
-                line,
-                output,
-                failed,
-                ..
-            } => self.tell(Moment::Command {
-                line,
-                folder: self.folder(),
-                output,
-                failed,
-            }),
             Moment::Stop { after_hook } => self.on_stop(after_hook),
-            other => self.tell(other),
+            _ => tools::respond(self.local, &self.chat, self.event, self.agent),
         }
     }
 
@@ -262,23 +242,6 @@ impl Hook<'_> {
         ))
     }
 
-    fn on_files(&self, paths: &[Utf8PathBuf]) -> Result<Reply, Error> {
-        let paths = paths.iter().map(|path| self.folder().join(path));
-        let files = Vec::from_iter(paths.filter(|path| !path.is_dir()));
-        self.tell(Moment::Files(&files))
-    }
-
-    fn on_edited(&self, changes: &[FileChange]) -> Result<Reply, Error> {
-        let mut changes = changes.to_vec();
-        for change in &mut changes {
-            change.path = self.folder().join(&change.path);
-            if let Fate::Moved(target) = &mut change.fate {
-                *target = self.folder().join(&*target);
-            }
-        }
-        self.tell(Moment::Edited(&changes))
-    }
-
     fn before_write(&self, path: &Utf8Path) -> Reply {
         let has_log = self.event.transcript.as_ref().is_some_and(|it| it.exists());
         // A chat that was open during `connect` has the hooks at once, and the tools not at all.
@@ -289,34 +252,6 @@ impl Hook<'_> {
             denial: guard::objection(self.local, &self.folder().join(path)),
             ..Reply::default()
         }
-    }
-
-    fn before_command(&self, line: &str, is_powershell: Option<bool>) -> Result<Reply, Error> {
-        let is_windows = self.local.host().platform() == Platform::Windows;
-        let shell = match is_powershell.unwrap_or(is_windows) {
-            true => Shell::PowerShell,
-            false => Shell::Posix,
-        };
-        let rules = self.chat.rules_against(line, shell)?;
-        if rules.is_empty() {
-            return Ok(Reply::default());
-        }
-        let call = self.agent.call(self.event, line);
-        let unnamed = (call.subagent.as_ref())
-            .map(|id| Chat::new(self.local, &self.event.chat).subagent(id, "without a name"));
-        let is_same_reply = |earlier: &str| self.agent.is_same_reply(self.event, &call, earlier);
-        let chat = unnamed.as_ref().unwrap_or(&self.chat);
-        let Some(refusal) = chat.refusal(&rules, call.mark.as_deref(), is_same_reply)? else {
-            return Ok(Reply::default());
-        };
-        let reply = Reply {
-            denial: Some(refusal.reason),
-            ..Reply::default()
-        };
-        Ok(refusal
-            .line
-            .iter()
-            .fold(reply, |reply, line| telling_user(reply, line)))
     }
 
     fn on_stop(&self, after_hook: bool) -> Result<Reply, Error> {

@@ -7,5 +7,6 @@ mod hook;
 mod outdated;
 mod passages;
 mod recall;
+mod repositories;
 mod rules;
 mod told;

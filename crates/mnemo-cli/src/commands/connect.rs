@@ -33,6 +33,7 @@ pub(super) struct ImportedLocal<'a> {
 
 pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Terminal) -> Outcome {
     let project = super::project_of(local, args.project)?;
+    let is_parent_folder = project.is_none() && local.projects_below().is_some();
     let mut request = Request::default();
     (request.auto_memory, request.import) = (
         args.auto_memory.map(|switch| switch == Switch::On),
@@ -41,7 +42,7 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
     (request.programs, request.user_hooks) = (
         Some(programs(
             local,
-            request.import.dry_run || project.is_none(),
+            request.import.dry_run || (project.is_none() && !is_parent_folder),
         )?),
         args.user_hooks,
     );
@@ -55,6 +56,7 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         None if wikis.project.is_some() || wikis.personal.is_some() || !wikis.shared.is_empty() => {
             return Err(Error::NoProject.into());
         }
+        None if is_parent_folder => local.connect_parent_folder(&request)?,
         None => {
             let detail = report_line!(
                 "this checkout has no project, so nothing is imported and auto memory stays as it is; name one with `{program} connect --project KEY`",

@@ -1,5 +1,6 @@
 //! The commands that change entries.
 
+use mnemo_entry::ProjectKey;
 use mnemo_local::{Error, Session};
 use mnemo_orchestrator::{Command, Edit, Fix, NewEntry, Remark};
 
@@ -7,6 +8,17 @@ use crate::args::{Content, EditArgs};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::{FAINT, Terminal};
 use crate::{input, lines};
+
+/// Like [`run`], in the repository that the command is about. `named` is the value of `--project`.
+pub(super) fn run_in_its_repository(
+    session: &Session,
+    named: Option<ProjectKey>,
+    command: Command,
+    terminal: &mut Terminal,
+) -> Outcome {
+    let other = session.repositories(named, None).for_command(&command)?;
+    run(other.as_ref().unwrap_or(session), command, terminal)
+}
 
 /// Carries a command out, and prints the receipts and the result.
 pub(super) fn run(session: &Session, command: Command, terminal: &mut Terminal) -> Outcome {

@@ -68,6 +68,7 @@ mod purge;
 mod readiness;
 mod reimport;
 mod report_lines;
+mod repositories;
 mod review;
 mod screening;
 mod served;

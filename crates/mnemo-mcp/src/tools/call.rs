@@ -1,6 +1,6 @@
 //! One call of a tool, and the wording that several tools share.
 
-use mnemo_entry::{Area, EntryId, Key, text};
+use mnemo_entry::{Area, EntryId, Key, ProjectKey, text};
 use mnemo_index::Row;
 use mnemo_local::{Local, Session};
 use mnemo_orchestrator::{
@@ -17,6 +17,10 @@ pub(super) type Answer = Result<Vec<String>, Refusal>;
 pub(super) struct Call {
     pub(super) session: Session,
     pub(super) arguments: Arguments,
+    /// The project that the agent has named.
+    pub(super) project: Option<ProjectKey>,
+    /// When the server started, in milliseconds.
+    pub(super) started: i64,
 }
 
 impl Call {

@@ -28,7 +28,7 @@ impl Call {
         if self.arguments.flag(ALL_AREAS)? {
             search.areas = AreaScope::All;
         }
-        let results = self.session.search(&search)?;
+        let results = self.repositories().search(&search)?;
         let mut lines = Vec::new();
         for Match { hit, .. } in &results.hits {
             lines.push(format!("{}\n  {}", self.byline(&hit.row), hit.line()));

@@ -61,7 +61,7 @@ impl Call {
         Ok(result)
     }
 
-    fn new_entry(&self) -> Result<NewEntry, Refusal> {
+    pub(super) fn new_entry(&self) -> Result<NewEntry, Refusal> {
         let arguments = &self.arguments;
         let name = arguments.text(NAME).map(str::trim);
         match name {

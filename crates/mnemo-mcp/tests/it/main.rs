@@ -4,4 +4,5 @@ mod client;
 mod layers;
 mod protocol;
 mod reading;
+mod repositories;
 mod writing;

@@ -8,13 +8,13 @@ use rusqlite::Result;
 use super::offer::{Certainty, Offer, Recency};
 use super::scorer::EntryFacts;
 use super::subject::{Subject, Topic};
-use crate::Filter;
 use crate::search::Corpus;
 use crate::search::anchors::{self, FULL_FOCUS, STATED};
 use crate::search::postings;
 use crate::search::query::Query;
 use crate::search::ranking::{self, Candidate, Effort};
 use crate::search::text::Text;
+use crate::{Areas, Filter};
 
 /// How many entries are weighed, beside those with a stated glob.
 const WEIGHED: usize = 8;
@@ -30,6 +30,7 @@ const COMMON_PATH_WORD: u32 = 500;
 /// An entry is a file's own if it cites it this surely and little else, and at most so many entries do.
 const OWN_EXACTNESS: f64 = 0.7;
 const OWN_CITERS: f64 = 2.0;
+const MOST_CITERS_CHECKED: u32 = 32;
 
 /// What ties an entry to the files.
 #[derive(Default)]
@@ -93,7 +94,7 @@ pub(super) fn offers(
     filter: &Filter,
 ) -> Result<Vec<Offer>> {
     let mut ties = Ties::default();
-    add_cited(db, files, counts, &mut ties)?;
+    add_cited(db, files, counts, filter, &mut ties)?;
     add_stated(db, files, &mut ties)?;
     add_topic(db, files, topic, &mut ties)?;
     let stated = ties.values().filter(|tie| tie.is_stated).count();
@@ -182,6 +183,7 @@ fn add_cited(
     db: &Corpus<'_>,
     files: &[TouchedFile],
     counts: &PathCounts,
+    filter: &Filter,
     ties: &mut Ties,
 ) -> Result<()> {
     for (file, touched) in files.iter().enumerate() {
@@ -190,7 +192,7 @@ fn add_cited(
                 continue;
             };
             let term = anchors::term(fit.style, &fit.cited);
-            let citers = f64::from(db.entries_with(&term)?);
+            let citers = citers(db, &term, filter)?;
             if citers == 0.0 || is_vague {
                 continue;
             }
@@ -218,6 +220,17 @@ fn add_cited(
         }
     }
     Ok(())
+}
+
+/// How many entries have this anchor. Within one area, those of the others mean other files.
+fn citers(db: &Corpus<'_>, term: &str, filter: &Filter) -> Result<f64> {
+    let all = db.entries_with(term)?;
+    if !matches!(filter.areas, Areas::Only(_)) || !(2..=MOST_CITERS_CHECKED).contains(&all) {
+        return Ok(f64::from(all));
+    }
+    let mut rows = Vec::new();
+    postings::rows_with(db, term, |n, _| rows.push(n as i64))?;
+    Ok(ranking::passing(db, rows, filter, all as usize)?.len() as f64)
 }
 
 fn add_stated(db: &Corpus<'_>, files: &[TouchedFile], ties: &mut Ties) -> Result<()> {

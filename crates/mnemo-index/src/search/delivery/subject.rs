@@ -64,6 +64,16 @@ impl Topic {
         self.words.is_empty()
     }
 
+    /// The topic for another project's index, where the rows that led in this one mean nothing.
+    #[must_use]
+    pub fn words_only(self) -> Self {
+        Self {
+            leaders: Vec::new(),
+            clearness: 0.0,
+            ..self
+        }
+    }
+
     /// A prompt with a subject of its own starts a new topic. One like "now the tests" goes on with this one.
     pub fn follow(&mut self, next: Self) {
         let evidence: f64 = next.words.iter().map(|(_, telling)| telling).sum();
