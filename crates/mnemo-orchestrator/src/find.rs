@@ -5,7 +5,6 @@ use mnemo_entry::{Entry, EntryId, Key, ProjectKey, Space, note, portable_name, t
 use mnemo_index::{Areas, Filter, Lookup, Row};
 use mnemo_wiki::Version;
 
-use crate::shared::or_left_out;
 use crate::{Error, ErrorKind, Fix, Layer, Memory};
 
 /// The title of the page that all `feedback` entries of a project make up.
@@ -284,24 +283,6 @@ impl Memory {
     /// Like [`get`](Self::get), but an entry that holds only on another branch is as that has it.
     pub(crate) fn get_anywhere(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
         self.get_nearest(space, id, true)
-    }
-
-    /// A shared wiki's entries are in the project's space too. A page that was copied there by hand keeps its id.
-    fn get_nearest(
-        &self,
-        space: Space,
-        id: EntryId,
-        or_elsewhere: bool,
-    ) -> Result<Option<Found>, Error> {
-        let stored = self.get_stored(space, id)?;
-        let mut nearest = stored.map(|found| self.in_checkout(found, or_elsewhere));
-        for shared in self.shared.iter().filter(|_| space == Space::Project) {
-            if nearest.as_ref().is_some_and(|it| it.entry().is_live()) {
-                break;
-            }
-            nearest = or_left_out(shared.get_nearest(space, id, or_elsewhere)).or(nearest);
-        }
-        Ok(nearest)
     }
 
     pub(crate) fn get_stored(&self, space: Space, id: EntryId) -> Result<Option<Found>, Error> {
