@@ -147,11 +147,10 @@ fn the_chats_topic_ranks_a_files_notes() {
         told(&sandbox, read(&sandbox, "src/ledger.rs")),
         ["Rounding", "Clocks", "Locks"]
     );
-    assert!(
-        sandbox
-            .files_holding(sandbox.data_dir(), "customers")
-            .is_empty()
-    );
+    // Only the draft of the chat's hand-over has the prompt.
+    let holders = sandbox.files_holding(sandbox.data_dir(), "customers");
+    assert_eq!(holders.len(), 1, "{holders:?}");
+    assert!(holders[0].starts_with(sandbox.data_dir().join("state/handovers")));
 }
 
 #[test]
