@@ -36,7 +36,7 @@ pub use mnemo_host::{Host, HostError, Task, Wording};
 pub use mnemo_index::{Areas, Filter, Hit, LogFilter, Row};
 pub use mnemo_local::{
     Asker, Backend, Backends, Coverage, Error, Gap, Joining, Local, OpenVersion, Session,
-    SpaceSync, Status, Target, TidyQueue, UnreadNews, Wikis,
+    SharedStatus, SpaceSync, Status, Target, TidyQueue, UnreadNews, Wikis,
 };
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{

@@ -89,7 +89,7 @@ pub use news::{News, UnreadNews};
 pub use outdated::{Outdated, OutdatedPassage, OutdatedSince};
 pub use profile::{Profile, UnassignedNotes};
 pub use purge::Purged;
-pub use remotes::{Remotes, Sharing};
+pub use remotes::{Remotes, SharedStatus, Sharing};
 pub use reports::{QueuedReport, Reports};
 pub use repositories::Repositories;
 pub use review::Reviews;
