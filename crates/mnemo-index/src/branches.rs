@@ -50,7 +50,7 @@ pub(crate) fn views(all: &Branched) -> Vec<View<'_>> {
     let view = |bits: i64| {
         let differing = || numbered().filter(|(at, _)| bits & (1 << at) != 0);
         let differs = |branch: &BranchRef| differing().any(|(_, it)| it.branch.id == branch.id);
-        let last = differing().filter(|(_, it)| it.branch.is_pending()).last();
+        let last = differing().rfind(|(_, it)| it.branch.is_pending());
         View {
             bits,
             state: all.state_in(&|it| differs(it) == it.is_pending()),

@@ -31,6 +31,7 @@ pub(crate) struct Parameter {
     pub(crate) name: &'static str,
     synonyms: &'static [&'static str],
     shape: Shape,
+    /// Empty where the name says it all, since every chat pays for these words.
     about: &'static str,
 }
 
@@ -71,17 +72,13 @@ const TYPES: Shape = Shape::Word(&["user", "feedback", "project", "reference"]);
 pub(crate) const QUERY: Parameter = parameter(
     "query",
     Shape::Text,
-    "Keywords",
+    "",
     &["q", "text", "search", "keywords"],
 );
-pub(crate) const LIMIT: Parameter = parameter(
-    "limit",
-    Shape::Number,
-    "Most hits",
-    &["max_results", "count"],
-);
+pub(crate) const LIMIT: Parameter =
+    parameter("limit", Shape::Number, "", &["max_results", "count"]);
 pub(crate) const ALL_AREAS: Parameter = parameter("all_areas", Shape::Flag, "Other areas too", &[]);
-pub(crate) const KIND: Parameter = parameter("kind", KINDS, "Usually unset", &[]);
+pub(crate) const KIND: Parameter = parameter("kind", KINDS, "", &[]);
 pub(crate) const KEY: Parameter = parameter(
     "key",
     Shape::Text,
@@ -97,11 +94,11 @@ pub(crate) const KEY: Parameter = parameter(
         "page",
     ],
 );
-pub(crate) const WITHIN: Parameter = parameter("scope", LAYERS, "Its layer", &["layer"]);
+pub(crate) const WITHIN: Parameter = parameter("scope", LAYERS, "", &["layer"]);
 pub(crate) const SECTION: Parameter =
     parameter("section", Shape::Text, "Heading or number", &["heading"]);
 pub(crate) const OFFSET: Parameter = parameter("offset", Shape::Number, "Where to go on", &[]);
-pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "One line", &[]);
+pub(crate) const TITLE: Parameter = parameter("title", Shape::Text, "", &[]);
 pub(crate) const BODY: Parameter =
     parameter("body", Shape::Text, "Whole text", &["content", "text"]);
 pub(crate) const DESCRIPTION: Parameter =
@@ -148,7 +145,7 @@ pub(crate) const OLD_TEXT: Parameter = parameter(
 pub(crate) const NEW_TEXT: Parameter = parameter(
     "new_text",
     Shape::Text,
-    "Replacement",
+    "",
     &["new_string", "new_str", "new"],
 );
 pub(crate) const REVISION: Parameter = parameter(
@@ -172,7 +169,7 @@ pub(crate) const SUPERSEDES: Parameter = parameter(
 pub(crate) const HOLDS: Parameter = parameter(
     "holds",
     Shape::Word(&["everywhere", "branch"]),
-    "Usually unset",
+    "Where it is true. Usually unset",
     &["holds_on", "applies"],
 );
 pub(crate) const BRANCH: Parameter = parameter("branch", Shape::Text, "Whose version", &["of"]);
@@ -204,16 +201,17 @@ impl Tool {
             .accepted()
             .map(|parameter| (parameter.name.to_owned(), parameter.schema()))
             .collect();
+        let only_reads = matches!(self, Self::Search | Self::Read | Self::Brief);
         let mut definition = json!({
             "name": self.as_str(),
             "description": self.description(),
             "inputSchema": {"type": "object", "properties": properties, "required": required},
-            "annotations": {
-                "readOnlyHint": matches!(self, Self::Search | Self::Read | Self::Brief),
-                "destructiveHint": matches!(self, Self::Edit | Self::Delete | Self::Undo),
-                "openWorldHint": false,
-            },
+            "annotations": {"readOnlyHint": only_reads, "openWorldHint": false},
         });
+        if !only_reads {
+            let destroys = matches!(self, Self::Edit | Self::Delete | Self::Undo);
+            definition["annotations"]["destructiveHint"] = destroys.into();
+        }
         if self.is_everyday() {
             definition["_meta"] = json!({"anthropic/alwaysLoad": true});
         }
@@ -317,7 +315,9 @@ impl Parameter {
             Shape::Flag => json!({"type": "boolean"}),
             Shape::Word(words) => json!({"type": "string", "enum": words}),
         };
-        schema["description"] = self.about.into();
+        if !self.about.is_empty() {
+            schema["description"] = self.about.into();
+        }
         schema
     }
 }

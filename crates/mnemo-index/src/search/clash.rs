@@ -83,7 +83,7 @@ pub(crate) fn clashing(
         if others.is_empty() {
             return Ok(Vec::new());
         }
-        let others = passing(db, others.into_iter(), filter, usize::MAX)?;
+        let others = passing(db, others, filter, usize::MAX)?;
         Ok(others.into_iter().map(|(_, row)| row).collect())
     });
     clashing.collect()
