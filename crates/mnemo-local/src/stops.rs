@@ -89,7 +89,7 @@ impl Session {
             let found = memory.get(row.space, row.id)?;
             if found.is_some_and(|found| !memory.has_verdict(&found, Finding::Unwanted)) {
                 let evidence = format!(
-                    "it stopped a command {stopped} times on this machine, and the agent went on {passed} times; narrow its commands, or set them to none"
+                    "it stopped a command {stopped} times on this machine, and the agent went on {passed} times; narrow its commands; a person can also set them to none"
                 );
                 items.push(TidyItem::new(Reason::Passed, row.clone(), &evidence));
             }

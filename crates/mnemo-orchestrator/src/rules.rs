@@ -117,7 +117,7 @@ pub(crate) fn remark(before: Option<&Entry>, entry: &Entry) -> Option<Remark> {
         return Some(Remark::Other("it no longer stops any command".to_owned()));
     }
     let advice = if entry.commands().is_empty() {
-        "; that follows from its words: state its commands to change it, or set them to none"
+        "; that follows from its words: state its commands to change it; a person can also set them to none"
     } else if stops.iter().any(CommandPattern::is_exact) {
         "; a pattern without * matches no further arguments"
     } else {
