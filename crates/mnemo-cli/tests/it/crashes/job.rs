@@ -190,6 +190,12 @@ impl Job {
         }
         assert!(missing.is_empty(), "{from}: {missing:?} is lost");
 
+        // Claude Code's lock counts as abandoned only after ten seconds.
+        if let Ok(lock) = std::fs::File::open(user.home().join(".claude.json.lock")) {
+            let a_minute = std::time::Duration::from_secs(60);
+            lock.set_modified(std::time::SystemTime::now() - a_minute)
+                .unwrap();
+        }
         let again = self.run().output();
         let had_landed = again.code == 1 && self.landed.is_some_and(|text| again.mentions(text));
         assert!(again.code == 0 || had_landed, "{from}:\n{again}");
