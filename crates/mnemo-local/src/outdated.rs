@@ -102,10 +102,13 @@ impl Local {
         filter: &Filter,
         most: usize,
     ) -> Result<Vec<Outdated>, Error> {
+        // One repository's code does not outdate what many share.
+        let mut filter = filter.clone();
+        filter.shared = Some(false);
         let mut candidates = Vec::new();
         for removal in removals {
             let words = &removal.search_words();
-            let offers = memory.offers(Cue::Removed { words, most }, filter, |_| true)?;
+            let offers = memory.offers(Cue::Removed { words, most }, &filter, |_| true)?;
             candidates.extend(offers.entries.into_iter().map(|offer| read(removal, offer)));
             candidates.retain(|it| !it.statements.is_empty());
         }
