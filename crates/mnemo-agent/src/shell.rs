@@ -7,7 +7,7 @@ mod work;
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_shell::Shell;
 
-pub(crate) use self::folder::working_folder;
+pub(crate) use self::folder::{commands_by_folder, working_folder};
 
 /// Programs that show or change the files that they are given. Their output is no report of their own.
 const FILE_PROGRAMS: [&str; 30] = [

@@ -5,6 +5,9 @@ use mnemo_entry::{EntryId, ProjectKey};
 use crate::folders::children;
 use crate::{Error, Local, Record, Records};
 
+/// Stands for the project in the names of a parent folder's hand-overs. No key is spelt like this.
+const PARENT_FOLDER: &str = "_parent";
+
 /// The files for the hand-overs of one worktree, project and profile.
 #[derive(Debug, Clone)]
 pub struct HandoverFiles {
@@ -44,7 +47,7 @@ impl HandoverFiles {
 }
 
 impl Local {
-    /// The files for the hand-overs here. A checkout that is not connected has none.
+    /// The files for the hand-overs here. Only a connected checkout has them, or a parent folder of one.
     pub fn handover_files(&self) -> Option<HandoverFiles> {
         let (store, start) = (self.data.store(), self.handover_folders()?);
         let (top, profile) = (self.checkout.worktree_top(), self.profile().file_name());
@@ -63,6 +66,8 @@ impl Local {
 
     /// Removes the hand-overs of all checkouts of `project`. One may have cut a purged text short, so none is searched.
     pub(crate) fn clear_project_handovers(&self, project: &ProjectKey) -> Result<(), Error> {
+        // A chat in a parent folder may have worked in any project.
+        self.clear_handovers(&format!("{PARENT_FOLDER}."))?;
         self.clear_handovers(&format!("{project}."))
     }
 
@@ -78,6 +83,10 @@ impl Local {
     /// How the names of this checkout's folders start.
     fn handover_folders(&self) -> Option<String> {
         let root = EntryId::derived(&[self.checkout.root().as_str().as_bytes()]);
-        Some(format!("{}.{root}", self.connected()?))
+        match self.connected() {
+            Some(project) => Some(format!("{project}.{root}")),
+            None if self.repositories_below().is_empty() => None,
+            None => Some(format!("{PARENT_FOLDER}.{root}")),
+        }
     }
 }

@@ -11,7 +11,7 @@ const OWN_BYTES: usize = 600;
 const EARLIER: &str = "we left off|you left off|i left off|we leave off|you leave off|i leave off|where we left|\
     where were we|where was i|where we were|where we stopped|where you stopped|where i stopped|where did we stop|where did we get to|\
     what were we doing|what were we working|what was i working|what was i doing|what we were doing|what we were working|\
-    what you were doing|what we started|what you started|chat left off|session left off|chat stopped|claude left off|\
+    what did we do last time|what did you do last time|what you were doing|what we started|what you started|chat left off|session left off|chat stopped|claude left off|\
     codex left off|copilot left off|gemini left off|opencode left off|\
     wo waren wir|wo wir aufgehort|wo du aufgehort|wo wir stehen|ou en etions|ou on en etait|ou en etait on|\
     ou nous en etions|ou on s est arrete|ou nous nous sommes arretes|donde lo dejamos|donde nos quedamos|donde estabamos|\
@@ -37,6 +37,9 @@ const FILLERS: &str = "y n k yes yeah yep yup no nope ok okay sure fine good gre
     grazie per favore pure lo di e lavoro nee graag bedankt alsjeblieft maar het een van met werk \
     да нет ок давай давайте пожалуйста спасибо хорошо работу и в на с \
     はい いいえ ください お願いします をお願いします して 好 好的 是 请 請 吧 谢谢 工作 做 네 예 응 해 해줘 줘 주세요 해주세요 하자 진행";
+/// Words with which a request to go on points at earlier work, and names no subject.
+const OF_EARLIER_WORK: &str = "what where was were has had been doing started began stopped left off before rest of \
+    remaining unfinished other agent claude code codex copilot gemini opencode handover hand over";
 /// Phrases with which a user leaves one task for another, if the prompt starts with one.
 const LEAVING: &str = "new task|next task|another task|different task|other task|now something else|now something different|now for something|unrelated|something unrelated|\
     new topic|different topic|moving on|move on to|switching gears|switch gears|forget that|neue aufgabe|nouvelle tache|nueva tarea|\
@@ -100,7 +103,7 @@ impl Prompt {
             .any(|word| rest.split(' ').next() == Some(word))
         {
             None
-        } else if is_whole_clause || subject_of(rest).is_empty() || is_filler(rest) {
+        } else if is_whole_clause || subject_of(rest).is_empty() || only_points_back(rest) {
             Some(GoingOn::Bare)
         } else {
             Some(GoingOn::WithSubject)
@@ -113,7 +116,7 @@ impl Prompt {
             Some(GoingOn::FromEarlier) => {
                 self.words.split_whitespace().count() <= MOST_REQUEST_WORDS
             }
-            Some(_) => self.after_opening(GO_ON).is_some_and(is_filler),
+            Some(_) => self.after_opening(GO_ON).is_some_and(only_points_back),
             None => false,
         };
         !(only_goes_on || self.is_bare_command || is_filler(&self.words))
@@ -137,20 +140,25 @@ impl Prompt {
         self.subject.len() >= 2 && self.subject.is_disjoint(known) && !refers
     }
 
-    /// How many words it shares with a task, if that is enough to be on it. `around` is the subject of the task's files.
+    /// How many words it shares with a task, if that is enough to be on it. `around` is the subject of the task's files,
+    /// and `said` that of its last message.
     pub(super) fn closeness(
         &self,
         task: &BTreeSet<String>,
         around: &BTreeSet<String>,
+        said: &BTreeSet<String>,
     ) -> Option<usize> {
         let shared = self
             .subject
             .iter()
             .filter(|it| task.contains(*it) || around.contains(*it));
         let shared = shared.count();
+        let is_known = |word: &String| [task, around, said].iter().any(|it| it.contains(word));
         let needed = match self.going_on() {
             Some(_) => 1,
             None if self.subject == *task => 1,
+            // It takes up what the last message left open. One strange word would make it another task.
+            None if self.subject.len() >= 2 && self.subject.iter().all(is_known) => 1,
             None => (self.subject.len().min(task.len()).div_ceil(2)).max(2),
         };
         (shared >= needed).then_some(shared)
@@ -199,6 +207,14 @@ fn is_filler(words: &str) -> bool {
     words.split_whitespace().all(is_listed)
 }
 
+/// As "what Claude was doing" does.
+fn only_points_back(words: &str) -> bool {
+    let is_listed = |word| OF_EARLIER_WORK.split(' ').any(|it| it == word);
+    words
+        .split_whitespace()
+        .all(|word| is_filler(word) || is_listed(word))
+}
+
 /// Chinese and Japanese have no spaces, and Korean joins its endings to the verb.
 fn is_unspaced(phrase: &str) -> bool {
     phrase.starts_with(|letter| letter >= '\u{3000}')
@@ -234,13 +250,14 @@ mod tests {
         let cases = [
             (
                 Some(GoingOn::FromEarlier),
-                "Where were we?|pick up where we left off|ok, what were we working on|Wo waren wir?|Où en étions-nous ?|\
+                "Where were we?|what did we do last time?|pick up where we left off|ok, what were we working on|Wo waren wir?|Où en étions-nous ?|\
                  sigamos donde lo dejamos|На чём мы остановились?|前回の続きをお願いします|继续上次的工作|어디까지 했지?",
             ),
             (
                 Some(GoingOn::Bare),
                 "continue|Continue.|please keep going|hi, let's continue|can you carry on?|continue with the tests|\
-                 continue, but use tokio|resume the last session|mach weiter|continúa por favor|продолжай|続けてください|请继续|계속해줘",
+                 continue, but use tokio|resume the last session|carry on with what Claude was doing|Continue the work Codex started|\
+                 mach weiter|continúa por favor|продолжай|続けてください|请继续|계속해줘",
             ),
             (
                 Some(GoingOn::WithSubject),

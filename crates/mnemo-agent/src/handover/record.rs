@@ -22,7 +22,7 @@ pub struct Handover {
     pub task: String,
     /// The agent's last message. Empty if the agent did not give it.
     pub last_message: String,
-    /// The files that were edited, from the top of the checkout, the latest last.
+    /// The files that were edited, from the top of the checkout, the latest last. Another repository's have their whole path.
     pub files: Vec<String>,
     /// The last command that failed and has not passed since.
     pub failure: Option<Failure>,

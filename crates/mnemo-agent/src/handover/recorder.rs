@@ -118,8 +118,14 @@ impl<'a> Recorder<'a> {
             .into_iter()
             .filter(|it| it.chat != self.chat);
         let mut fitting = Vec::from_iter(others.filter_map(|stored| {
-            let Handover { task, files, .. } = &stored.handover;
-            let closeness = prompt.closeness(&subject_of(task), &subject_of_files(files));
+            let Handover {
+                task,
+                files,
+                last_message,
+                ..
+            } = &stored.handover;
+            let said = subject_of(last_message);
+            let closeness = prompt.closeness(&subject_of(task), &subject_of_files(files), &said);
             Some((closeness.or(takes_any.then_some(0))?, stored))
         }));
         fitting.sort_by_key(|(closeness, _)| std::cmp::Reverse(*closeness));
@@ -268,14 +274,20 @@ impl<'a> Recorder<'a> {
         if !branches.is_on_feature_branch() {
             return None;
         }
+        let mut own = files.to_vec();
+        own.retain(|file| Utf8Path::new(file).is_relative());
+        // Work in another repository alone does not end with this branch.
+        if own.is_empty() && !files.is_empty() {
+            return None;
+        }
         let write = WriteText {
-            paths: files,
+            paths: &own,
             ..WriteText::default()
         };
         branches.evidence_for(&write, Rests::Always).ok()?
     }
 
-    /// The changed files that are in the checkout, from its top.
+    /// The changed files that are in the checkout, from its top, and the whole paths of those in another connected one.
     fn files_of(&self, changes: &[FileChange]) -> Vec<String> {
         let relative = |change: &FileChange| {
             let path: Utf8PathBuf = self.folder().join(match &change.fate {
@@ -283,11 +295,16 @@ impl<'a> Recorder<'a> {
                 _ => &change.path,
             });
             let path = resolve_existing(&path);
-            let below = path
-                .strip_prefix(self.local.checkout().worktree_top())
-                .ok()?;
-            let name = Vec::from_iter(below.iter()).join("/");
-            (!below.starts_with(".git")).then(|| one_line(&screened(&name), 300))
+            let top = self.local.checkout().worktree_top();
+            let name = match path.strip_prefix(top) {
+                Ok(below) => Vec::from_iter(below.iter()).join("/"),
+                Err(_) => {
+                    self.local.visit(&self.event.chat, &path)?.connected()?;
+                    path.to_string()
+                }
+            };
+            (!Utf8Path::new(&name).iter().any(|part| part == ".git"))
+                .then(|| one_line(&screened(&name), 300))
         };
         let names = changes.iter().filter_map(relative);
         names.filter(|name| !name.is_empty()).collect()

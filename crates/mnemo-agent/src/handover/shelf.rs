@@ -40,7 +40,7 @@ pub struct Handovers<'a> {
 }
 
 impl<'a> Handovers<'a> {
-    /// `None` in a checkout that is not connected. Make a new one for each question, since git's time is limited.
+    /// `None` outside a connected checkout or a parent folder of one. Make a new one for each question, since git's time is limited.
     pub fn of(local: &'a Local) -> Option<Self> {
         Some(Self {
             local,

@@ -35,13 +35,13 @@ pub(super) fn respond(host: Host, event: &Event<'_>, args: &Args<'_>) -> Result<
         Trouble::default()
     };
     let chat = Chat::of(&local, event);
-    let Some(project) = local.connected() else {
-        let mut reply = unconnected::respond(&local, &chat, event, args.agent, args.part)?;
-        reply.context = trouble.agent.or(reply.context);
-        return Ok(telling_once(&local, event, reply, trouble.user.as_deref()));
-    };
     let recorder = Recorder::of(&local, event, args.agent).filter(|_| args.part == 1);
     let handover = recorder.as_ref().and_then(Recorder::follow);
+    let Some(project) = local.connected() else {
+        let mut reply = unconnected::respond(&local, &chat, recorder.as_ref(), event, args)?;
+        reply.context = trouble.agent.or(handover).or(reply.context);
+        return Ok(telling_once(&local, event, reply, trouble.user.as_deref()));
+    };
     let hook = Hook {
         local: &local,
         project,

@@ -8,7 +8,7 @@ use mnemo_shell::Shell;
 
 use super::trouble::telling_user;
 use crate::chat::Chat;
-use crate::shell::working_folder;
+use crate::shell::commands_by_folder;
 
 /// Any other moment gets no answer.
 pub(super) fn respond(
@@ -22,22 +22,7 @@ pub(super) fn respond(
         Moment::BeforeCommand {
             line,
             is_powershell,
-        } => {
-            let runs_in = working_folder(line, folder, local.host().home());
-            let visited = local.visit(&event.chat, &runs_in);
-            let there = visited.as_ref().unwrap_or(local);
-            let is_recovering = |it: &Local| {
-                it.connected()
-                    .is_some_and(|key| it.background().takes_over_recovery(key))
-            };
-            // In a repository that is not connected, the user's personal rules still hold.
-            if there.connected().or(local.connected()).is_none()
-                || visited.iter().any(is_recovering)
-            {
-                return Ok(Reply::default());
-            }
-            return before_command(there, event, agent, line, is_powershell);
-        }
+        } => return before_line(local, event, agent, line, is_powershell),
         Moment::Files(paths) => {
             let paths = paths.iter().map(|path| folder.join(path));
             let files = Vec::from_iter(paths.filter(|path| !path.is_dir()));
@@ -72,20 +57,81 @@ fn from(folder: &Utf8Path, changes: &[FileChange]) -> Vec<FileChange> {
     changes
 }
 
-fn before_command(
+/// Each command of the line is held against the rules of the repository that it runs in.
+fn before_line(
     local: &Local,
     event: &Event<'_>,
     agent: Agent,
     line: &str,
     is_powershell: Option<bool>,
 ) -> Result<Reply, Error> {
-    let is_windows = local.host().platform() == Platform::Windows;
-    let shell = match is_powershell.unwrap_or(is_windows) {
-        true => Shell::PowerShell,
-        false => Shell::Posix,
-    };
+    let folder = event.cwd.as_deref().unwrap_or(local.host().cwd());
+    let parts = by_repository(local, &event.chat, line, folder);
+    let is_whole = parts.len() == 1;
+    for Part { visited, commands } in &parts {
+        let there = visited.as_ref().unwrap_or(local);
+        // In a repository that is not connected, the user's personal rules still hold.
+        if there.connected().or(local.connected()).is_none() || visited.iter().any(is_recovering) {
+            continue;
+        }
+        let is_windows = local.host().platform() == Platform::Windows;
+        let script = match (is_whole, is_powershell.unwrap_or(is_windows)) {
+            (true, true) => (line, Shell::PowerShell),
+            (true, false) => (line, Shell::Posix),
+            (false, _) => (commands.as_str(), Shell::Posix),
+        };
+        let reply = before_command(there, event, agent, line, script)?;
+        if reply.denial.is_some() {
+            return Ok(reply);
+        }
+    }
+    Ok(Reply::default())
+}
+
+/// What a command line runs in one repository.
+struct Part {
+    /// `None` for the chat's own.
+    visited: Option<Local>,
+    commands: String,
+}
+
+/// There is at least one part.
+fn by_repository(local: &Local, chat: &str, line: &str, folder: &Utf8Path) -> Vec<Part> {
+    let mut commands = commands_by_folder(line, folder, local.host().home());
+    if commands.is_empty() {
+        commands.push((folder.to_owned(), String::new()));
+    }
+    let top = |it: &Option<Local>| Some(it.as_ref()?.checkout().worktree_top().to_owned());
+    let mut parts: Vec<Part> = Vec::new();
+    for run in commands.chunk_by(|one, next| one.0 == next.0) {
+        let visited = local.visit(chat, &run[0].0);
+        let commands = String::from_iter(run.iter().map(|(_, line)| format!("{line}\n")));
+        match parts
+            .iter_mut()
+            .find(|it| top(&it.visited) == top(&visited))
+        {
+            Some(part) => part.commands += &commands,
+            None => parts.push(Part { visited, commands }),
+        }
+    }
+    parts
+}
+
+fn is_recovering(local: &Local) -> bool {
+    let project = local.connected();
+    project.is_some_and(|key| local.background().takes_over_recovery(key))
+}
+
+/// `script` is what the call of `line` runs in this repository.
+fn before_command(
+    local: &Local,
+    event: &Event<'_>,
+    agent: Agent,
+    line: &str,
+    (script, shell): (&str, Shell),
+) -> Result<Reply, Error> {
     let chat = Chat::of(local, event);
-    let rules = chat.rules_against(line, shell)?;
+    let rules = chat.rules_against(script, shell)?;
     if rules.is_empty() {
         return Ok(Reply::default());
     }

@@ -1,20 +1,22 @@
 //! A chat that started outside any connected checkout, as in a parent folder, and may still work in some.
 
-use mnemo_adapters::{Agent, Event, Moment, Reply, StartSource};
+use mnemo_adapters::{Event, Moment, Reply, StartSource};
 use mnemo_local::{Error, Local};
 
+use super::args::Args;
 use super::tools;
 use crate::chat::Chat;
-use crate::frame::defuse;
+use crate::frame::{defuse, frame};
+use crate::handover::Recorder;
 
-/// `part` is the part of the brief that is wanted, from 1.
 pub(super) fn respond(
     local: &Local,
     chat: &Chat<'_>,
+    recorder: Option<&Recorder<'_>>,
     event: &Event<'_>,
-    agent: Agent,
-    part: usize,
+    args: &Args<'_>,
 ) -> Result<Reply, Error> {
+    let (agent, part) = (args.agent, args.part);
     match event.moment {
         Moment::Start {
             source: StartSource::Resume,
@@ -23,9 +25,11 @@ pub(super) fn respond(
         Moment::Start { .. } | Moment::SubagentStart(_) if part == 1 => {
             chat.begin_without_brief()?;
             chat.forget_stops();
-            Ok(Reply::context(
-                local.projects_below().map(|it| introduction(&it)),
-            ))
+            let mut text = local.projects_below().map(|it| introduction(&it));
+            if let Some((text, line)) = text.as_mut().zip(recorder.and_then(Recorder::line)) {
+                *text += &format!("\n{}", frame(&line));
+            }
+            Ok(Reply::context(text))
         }
         Moment::Compacting => chat.begin_without_brief().map(|()| Reply::default()),
         _ => tools::respond(local, chat, event, agent),

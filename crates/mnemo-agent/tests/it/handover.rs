@@ -166,6 +166,16 @@ fn the_next_chat_gets_a_line_and_on_request_the_whole_once() {
         "{told}"
     );
 
+    assert!(chat(&sandbox, "open", [prompt("add jitter to the backoff")]).contains(WHOLE));
+    assert!(
+        !chat(
+            &sandbox,
+            "apart",
+            [prompt("add jitter to the sprite animation")]
+        )
+        .contains(WHOLE)
+    );
+
     let goes_on = || prompt("continue with the uploader");
     let told = chat(
         &sandbox,
@@ -367,4 +377,37 @@ fn what_the_hooks_of_codex_and_copilot_lack_comes_from_their_logs() {
         (left["lastMessage"].text(), left["failure"]["error"].text()),
         ("It booms.", "boom")
     );
+}
+
+#[test]
+fn it_covers_other_connected_repositories_and_a_parent_folder() {
+    let acme = connected();
+    let parent = acme.plain_folder("parent");
+    let beta = acme.second_checkout("parent/beta");
+    crate::repositories::connect(&beta, "BETA");
+    let stranger = acme.second_checkout("stranger");
+    let [known, strange] = [&beta, &stranger].map(|it| it.write("upload.rs", ""));
+    let token = ["Tr0ub4", "dor3xyz"].concat();
+    let events = [
+        prompt(TASK),
+        edit(known.as_str()),
+        edit(strange.as_str()),
+        fails(&format!("deploy --token {token} prod"), "error: no jitter"),
+        says("Jitter is missing."),
+    ];
+    chat(&acme, "one", events.clone());
+    let left = only(&acme);
+    assert_eq!(left.files, [known.as_str()]);
+    assert_eq!(
+        left.failure.unwrap().command,
+        "deploy --token [redacted] prod"
+    );
+
+    chat(&parent, "two", events);
+    assert_eq!(only(&parent).files, ["beta/upload.rs"]);
+    let told = chat(&parent, "three", [start(), prompt("continue")]);
+    assert!(told.contains(LINE) && told.contains(WHOLE), "{told}");
+    let session = Local::open(beta.host()).unwrap().session(Asker::Command);
+    session.unwrap().purge("Jitter is missing", true).unwrap();
+    assert_eq!(here(&parent), []);
 }

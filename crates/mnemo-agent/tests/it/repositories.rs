@@ -10,7 +10,7 @@ use crate::chat::{context, reply, start};
 
 const RETRY: &str = "src/retry.py";
 
-fn connect(sandbox: &Sandbox, project: &str) {
+pub(crate) fn connect(sandbox: &Sandbox, project: &str) {
     let mut local = Local::open(sandbox.host()).unwrap();
     let report = local.connect(&project.parse().unwrap(), &Request::default(), &mut |_| {});
     assert!(report.unwrap().succeeded());
@@ -118,6 +118,33 @@ fn another_repository_gives_its_own_notes_agreements_and_rules() {
         .text()
         .to_owned();
     assert_told(Some(denial), &["BETA installs with pnpm"], &["ACME"]);
+
+    let there = beta.checkout();
+    for (line, stops, passes) in [
+        (
+            format!("git -C {there} status && npm install x"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("cd {there} && ls && cd - && npm install x"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("git status; cd {there} && npm install 'x y'"),
+            "BETA installs",
+            "ACME",
+        ),
+    ] {
+        let mut call = tool(&line, "Bash", json!({"command": line}));
+        call["hook_event_name"] = json!("PreToolUse");
+        assert_told(
+            reply(&acme, call).map(|it| it.to_string()),
+            &[stops],
+            &[passes],
+        );
+    }
 
     let worktree = beta.worktree("beta-feature");
     assert_told(

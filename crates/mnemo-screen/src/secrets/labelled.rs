@@ -135,7 +135,12 @@ pub(super) fn value_after<'a>(
         return None;
     }
     rest = rest.trim_start_matches(['`', '"', '\'', '\\', '*', ']', ')', '”', '」']);
-    let mut tie = Tie::Adjacent;
+    // `--token value` says as much as `--token=value`.
+    let is_option = text[before_name.len()..].starts_with("--") && rest.starts_with(' ');
+    let mut tie = match label {
+        Label::Token | Label::Secret if is_option => Tie::Stated,
+        _ => Tie::Adjacent,
+    };
     let mut words = 0;
     let mut assigned = false;
     for _ in 0..MOST_WORDS + 4 {
