@@ -139,14 +139,14 @@ impl Repositories<'_> {
 
     /// The session that has the entry of this key or name. The session's own entries come first.
     pub fn for_entry(&self, name: &str) -> Result<Option<Session>, Error> {
-        self.having(|memory| memory.find(name.trim()).is_ok())
+        self.having(|memory| Some(memory.find(name.trim()).ok()?.entry().id))
     }
 
     /// The session that wrote this receipt.
     pub fn for_receipt(&self, receipt: Receipt) -> Result<Option<Session>, Error> {
         let mut filter = LogFilter::default();
         filter.receipt = Some(receipt);
-        let has_it = |memory: &Memory| memory.log(&filter).is_ok_and(|log| !log.is_empty());
+        let has_it = |memory: &Memory| (!memory.log(&filter).ok()?.is_empty()).then_some(receipt);
         if self.session.asker == Asker::Chat || self.named.is_some() {
             return self.having(has_it);
         }
@@ -195,18 +195,23 @@ impl Repositories<'_> {
         Ok(all)
     }
 
-    fn having(&self, has_it: impl Fn(&Memory) -> bool) -> Result<Option<Session>, Error> {
+    /// Projects that read one shared wiki all `find` the same there, and any of them will do.
+    fn having<T: PartialEq>(
+        &self,
+        find: impl Fn(&Memory) -> Option<T>,
+    ) -> Result<Option<Session>, Error> {
         let others = self.connected();
-        if self.named.is_some() || others.is_empty() || has_it(self.session.memory()) {
+        if self.named.is_some() || others.is_empty() || find(self.session.memory()).is_some() {
             return self.named();
         }
-        let mut found = Vec::from_iter(others.into_iter().filter_map(|it| self.open(it).ok()));
-        found.retain(|session| has_it(session.memory()));
+        let sessions = others.into_iter().filter_map(|it| self.open(it).ok());
+        let mut found = Vec::from_iter(sessions.filter_map(|it| Some((find(it.memory())?, it))));
+        found.dedup_by(|next, first| next.0 == first.0);
         if found.len() > 1 {
             let problem = "several of this chat's projects have an entry of that name";
             return Err(CommandError::invalid(problem, "give the entry's key").into());
         }
-        Ok(found.pop())
+        Ok(found.pop().map(|(_, session)| session))
     }
 
     fn for_new(
@@ -217,6 +222,10 @@ impl Repositories<'_> {
         let is_personal = new.scope == Some(Layer::Desk) || new.entry_type == Some(EntryType::User);
         let place = match self.place_of(new, named) {
             Err(_) if is_personal => None,
+            Ok(None) if named.is_none() => self.reader_of_shared(new),
+            Err(error) if named.is_none() && new.paths.is_empty() => {
+                Some(self.reader_of_shared(new).ok_or(error)?)
+            }
             place => place?,
         };
         let Some(Place::Other(top)) = place else {
@@ -226,6 +235,23 @@ impl Repositories<'_> {
         let session = self.open(&other)?;
         self.session.local().note_visit(self.chat, &other);
         Ok(Some(session))
+    }
+
+    /// A repository that reads the shared wiki which `new` names. Without a key, only one wiki may be within reach.
+    fn reader_of_shared(&self, new: &NewEntry) -> Option<Place> {
+        if new.scope != Some(Layer::Shared) && new.shared.is_none() {
+            return None;
+        }
+        let mut readers = Vec::new();
+        for local in [self.session.local()].into_iter().chain(self.connected()) {
+            let keys = local.accepted_shared(local.connected());
+            readers.extend(keys.map(|(key, _)| (key, local)));
+        }
+        readers.retain(|(key, _)| new.shared.as_ref().is_none_or(|it| it == *key));
+        let (key, local) = readers.first()?;
+        let is_clear = readers.iter().all(|(other, _)| other == key);
+        let place = self.cited().place(local.checkout.worktree_top());
+        place.filter(|_| is_clear)
     }
 
     /// The stated paths decide, else the files that the text cites. `None` if nothing points anywhere.

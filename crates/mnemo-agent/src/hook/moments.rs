@@ -39,7 +39,10 @@ pub(super) fn respond(host: Host, event: &Event<'_>, args: &Args<'_>) -> Result<
     let handover = recorder.as_ref().and_then(Recorder::follow);
     let Some(project) = local.connected() else {
         let mut reply = unconnected::respond(&local, &chat, recorder.as_ref(), event, args)?;
-        reply.context = trouble.agent.or(handover).or(reply.context);
+        let texts = [trouble.agent, reply.context, handover]
+            .into_iter()
+            .flatten();
+        reply.context = texts.reduce(|one, next| format!("{one}\n{next}"));
         return Ok(telling_once(&local, event, reply, trouble.user.as_deref()));
     };
     let hook = Hook {
