@@ -268,6 +268,11 @@ impl Repositories<'_> {
             };
         }
         if files.is_empty() {
+            // What a person files outside any project stays personal, whatever its text mentions.
+            if self.session.asker == Asker::Command && self.chat.is_empty() && self.own().is_none()
+            {
+                return Ok(None);
+            }
             let description = new.description.as_deref().unwrap_or_default();
             files = cited.in_text(&format!("{}\n{description}\n{}", new.title, new.body));
         }

@@ -31,8 +31,11 @@ fn a_parent_folder_is_connected_without_a_project() {
     transcript.run(parent.mnemo("connect"));
     assert!(parent.json("status")["obstacles"][0].is_null());
     assert!(!parent.path(".mnemo.json").exists() && parent.switch().is_none());
-    transcript.run(parent.mnemo("knowledge add --title Tabs --body 'We use tabs.'"));
+    let by_agent = parent.mnemo("knowledge add --title Tabs --body 'We use tabs.'");
+    transcript.run(by_agent.var("CLAUDE_CODE_SESSION_ID", "one"));
     assert_snapshot!(transcript);
+    let by_hand = parent.json("knowledge add --title Mine --body 'See beta/src/retry.py.'");
+    assert_eq!(by_hand["layer"], "desk");
 
     let added = shop
         .json("knowledge add --title Backoff --body 'It doubles.' --paths ../beta/src/retry.py");
