@@ -76,6 +76,7 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::MakePersonal(key) => format!("knowledge move {key} --to personal"),
         Task::Share(Some(key)) => format!("knowledge move {key} --to project"),
         Task::Share(None) => "knowledge move".to_owned(),
+        Task::ShareIn(key, wiki) => format!("knowledge move {key} --to project --project {wiki}"),
         Task::ShareEdit(key) => format!("knowledge edit {key} --share"),
         Task::ShareUndo(receipt) => format!("knowledge undo {receipt} --share"),
         Task::Resolve => "knowledge resolve KEY".to_owned(),

@@ -65,6 +65,8 @@ pub enum Task<'a> {
     MakePersonal(&'a str),
     /// Move it, or one that the user has yet to name, to the project.
     Share(Option<&'a str>),
+    /// Share the entry with this key as it stands in the wiki with that key, which is not the checkout's.
+    ShareIn(&'a str, &'a str),
     /// Edit the entry with this key, and share the private matters in the new text.
     ShareEdit(&'a str),
     /// Undo the write with this receipt, and share the private matters that come back.
@@ -135,6 +137,7 @@ impl fmt::Display for Task<'_> {
             Self::MakeProjectFact(key) => ("an edit that gives the type project to ", key),
             Self::MakePersonal(key) => ("a move to the personal space of ", key),
             Self::Share(key) => ("a move to the project of ", key.unwrap_or("the entry")),
+            Self::ShareIn(key, _) => ("a move within its wiki of ", key),
             Self::ShareEdit(key) => ("an edit that shares the new text of ", key),
             Self::ShareUndo(receipt) => ("an undo that shares the text of ", receipt),
             Self::Resolve => ("a resolve", ""),

@@ -92,16 +92,19 @@ pub(crate) fn held_removal(wording: &Wording, held: &Held) -> String {
     )
 }
 
-/// Why an entry is held and, for a private matter, what its owner can do.
-pub(crate) fn why_held(wording: &Wording, held: &Held) -> String {
+/// Why an entry is held and, for a private matter, what its owner can do. `other` is its wiki, if that is not the checkout's.
+pub(crate) fn why_held(wording: &Wording, held: &Held, other: Option<&ProjectKey>) -> String {
     let Some(key) = held.key.as_ref().filter(|_| held.hold == Hold::Private) else {
         return held.reason.clone();
     };
     let key = key.to_string();
+    let share = other.map_or(Task::Share(Some(&key)), |wiki| {
+        Task::ShareIn(&key, wiki.as_str())
+    });
     report_line!(
         "{}, so that text stays on this machine; take it out, or share it with {task}; {other} takes the whole entry from the team",
         held.reason,
-        task = wording.of(Task::Share(Some(&key))),
+        task = wording.of(share),
         other = wording.of(Task::MakePersonal(&key))
     )
 }
@@ -313,9 +316,13 @@ impl Remotes<'_> {
         } else if let Some(held) = first(Hold::Private)
             && let (Some(key), None) = (&held.key, &outbox.failure)
         {
+            let own = self.local.connected();
+            let other = wiki_id
+                .project()
+                .filter(|it| own.is_some_and(|own| own != *it));
             unpushed.reason = Some(format!(
                 "{key}: {}",
-                why_held(self.local.host.wording(), held)
+                why_held(self.local.host.wording(), held, other)
             ));
         }
         Ok(Sharing {

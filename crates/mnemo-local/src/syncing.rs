@@ -97,7 +97,7 @@ impl SpaceSync {
                 held.key
                     .as_ref()
                     .map_or("an entry".to_owned(), ToString::to_string),
-                why_held(&self.wording, held)
+                why_held(&self.wording, held, self.shared.as_ref())
             )
         });
         conflicts

@@ -259,13 +259,11 @@ mod tests {
                  continue, but use tokio|resume the last session|carry on with what Claude was doing|Continue the work Codex started|\
                  mach weiter|continúa por favor|продолжай|続けてください|请继续|계속해줘",
             ),
-            (
-                Some(GoingOn::WithSubject),
-                "finish the uploader|continue statement crashes the parser",
-            ),
+            (Some(GoingOn::WithSubject), "finish the uploader"),
             (
                 None,
-                "fix the continue statement|continue is wrong here|the last session expires early|yes|proceeds are rounded",
+                "fix the continue statement|continue statement crashes the parser|\
+                 continue is wrong here|the last session expires early|yes|proceeds are rounded",
             ),
         ];
         for (expected, prompts) in cases {
