@@ -45,7 +45,7 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
     );
     match (event, tool.as_str()) {
         ("start", _) => Some(buffer.start(fields)),
-        ("prompt", _) => fields.text("prompt").map(|prompt| buffer.prompt(prompt)),
+        ("prompt", _) => Some(buffer.prompt(as_typed(fields.text("prompt")?))),
         ("compacting", _) => Some(Moment::Compacting),
         ("before", "bash") => Some(buffer.before_command(args.text("command")?, None)),
         ("stop", _) => Some(Moment::stop(fields)),
@@ -62,6 +62,15 @@ fn read<'a>(event: &str, fields: &Fields<'_>, buffer: &'a mut MomentBuffer) -> O
         )),
         ("tool", tool) => buffer.knows(tool, fields.raw("output")),
         _ => None,
+    }
+}
+
+/// `opencode run` puts an argument with spaces in quotes, and a backslash before each quote in it.
+fn as_typed(prompt: String) -> String {
+    let inner = prompt.strip_prefix('"').and_then(|it| it.strip_suffix('"'));
+    match inner.filter(|it| !it.replace("\\\"", "").contains('"')) {
+        Some(inner) => inner.replace("\\\"", "\""),
+        None => prompt,
     }
 }
 
@@ -94,4 +103,20 @@ fn patches(&Setup { host, programs, .. }: &Setup<'_>) -> Vec<Patch> {
         folder(host).join("plugins/mnemo.js"),
         plugin,
     )]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::as_typed;
+
+    #[test]
+    fn only_the_quotes_of_opencode_run_are_taken_off() {
+        for (sent, typed) in [
+            (r#""Rename \"a\" here""#, r#"Rename "a" here"#),
+            (r#""a" should be "b""#, r#""a" should be "b""#),
+            ("\"", "\""),
+        ] {
+            assert_eq!(as_typed(sent.to_owned()), typed);
+        }
+    }
 }
