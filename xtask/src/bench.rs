@@ -24,7 +24,7 @@ pub struct Bench {
     /// Install memgit and qmd, and time them at the first size
     #[arg(long)]
     peers: bool,
-    /// Load the server with 50 clients instead, and then the last release's
+    /// Load the server with 50 clients instead
     #[arg(long)]
     server: bool,
     /// Time only the hooks with three shared wikis
@@ -48,16 +48,7 @@ impl Bench {
             return tree::run(&binaries, files);
         }
         if self.server {
-            let released = Binaries::released(Profile::Release)?;
-            let (then, now) = (
-                server::run("The release", &released)?,
-                server::run("This build", &binaries)?,
-            );
-            println!(
-                "\nRequests a second, against the release: {:.1}×; the target is 4×.",
-                now / then
-            );
-            return Ok(());
+            return server::run(&binaries);
         }
         if self.shared {
             return shared::run(&binaries, self.runs.max(1));

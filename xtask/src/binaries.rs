@@ -50,10 +50,10 @@ impl Binaries {
     }
 
     /// Builds the commands of the last release.
-    pub fn released(profile: Profile) -> Result<Self> {
+    pub fn released() -> Result<Self> {
         let mut cargo = workspace::cargo_beside("build", &released_source()?)?;
         cargo.arg("--locked");
-        Self::built_by(cargo, profile)
+        Self::built_by(cargo, Profile::Debug)
     }
 
     fn built_by(mut cargo: Command, profile: Profile) -> Result<Self> {

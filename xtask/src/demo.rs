@@ -1,4 +1,4 @@
-//! `cargo xtask demo`: the main job, with the real binaries, on a copy of a fixture.
+//! `cargo xtask demo`: what a chat gains, with the real binaries, on a copy of a fixture.
 
 use std::fs;
 use std::io::Write;
@@ -6,15 +6,16 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result, ensure};
 use camino::{Utf8Path, Utf8PathBuf};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::binaries::{Binaries, CLI, Profile};
-use crate::sandbox::{self, Sandbox};
+use crate::sandbox::{self, Sandbox, printed};
 use crate::workspace;
 
-const FIXTURE: &str = "fixtures/memory-shapes/folder";
-const NOTE_TITLE: &str = "Vents open at 24 degrees";
-const NOTE_BODY: &str = "The roof vents open at 24 degrees and close again at 20.";
+const FIXTURE: &str = "fixtures/eval/memory";
+const PROMPT: &str = "Android pushes are delayed. Why?";
+const RULE: &str = "Never run `npm install`; use `pnpm add`";
+const COMMAND: &str = "npm install zod";
 
 /// These decide only whether output is coloured.
 const TERMINAL_VARIABLES: [&str; 5] = [
@@ -25,7 +26,7 @@ const TERMINAL_VARIABLES: [&str; 5] = [
     "CLICOLOR_FORCE",
 ];
 
-/// Move a sample memory folder into a wiki, in a throw-away home
+/// Show what a chat is told and which command is stopped, in a throw-away home
 #[derive(clap::Args)]
 pub struct Demo {
     /// Leave the home and the checkout on disk
@@ -58,26 +59,69 @@ impl Demo {
 }
 
 fn tour(cli: &Cli) -> Result<()> {
-    let status = cli.output(&["status", "--json"], None)?;
+    let status = cli.run(&["status", "--json"], None, Shown::Nothing)?;
     let memory_dir = Utf8PathBuf::from(field(&status, "memoryDir")?);
     ensure!(
         cli.sandbox.contains(&memory_dir),
         "the memory folder {memory_dir} is outside the throw-away home"
     );
     copy_folder(&workspace::root()?.join(FIXTURE), &memory_dir)?;
-    println!("# Copied {FIXTURE} to {memory_dir}");
+    let git = || cli.sandbox.command("git");
+    printed(git().args(["config", "user.name", "you"]))?;
+    let connect = ["connect", "--project", "ACME", "--json"];
+    let report: Value = serde_json::from_str(&cli.run(&connect, None, Shown::Nothing)?)?;
+    let counts = &report["import"]["counts"];
+    println!(
+        "# `{CLI} connect` has moved a sample memory folder into a wiki: {} entries for the team, {} personal.",
+        counts["team"], counts["personal"]
+    );
+    cli.show(&["add", "--type", "feedback", RULE])?;
 
-    cli.show(&["connect", "--project", "ACME"])?;
-    cli.show(&["knowledge", "search", "pump"])?;
-    cli.show(&["knowledge", "show", "Working agreements"])?;
+    println!(
+        "\n# A chat starts, and gets its brief. The events below are those that Claude Code sends to the hook."
+    );
+    cli.hook(
+        json!({"hook_event_name": "SessionStart", "source": "startup"}),
+        "additionalContext",
+    )?;
+    println!("\n# You ask: {PROMPT}\n# With that prompt, the agent is told:");
+    let prompt = json!({"hook_event_name": "UserPromptSubmit", "prompt": PROMPT});
+    let told = cli.hook(prompt, "additionalContext")?;
+    println!("{told}\n\n# The agent tries `{COMMAND}`. Instead of its output, it reads:");
+    let call = json!({"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": COMMAND}});
+    let stopped = cli.hook(call, "permissionDecisionReason")?;
+    println!("{stopped}");
 
-    let add = ["knowledge", "add", "--title", NOTE_TITLE, "--json"];
-    println!("\n$ echo {} | {}", quote(NOTE_BODY), command_line(&add));
-    let added = cli.output(&add, Some(NOTE_BODY))?;
-    println!("{}", added.trim_end());
-    cli.show(&["knowledge", "undo", &field(&added, "receipt")?])?;
+    cli.show(&["told"])?;
+    cli.show(&["edit", "push-android", "--replace", "an hour", "two hours"])?;
+    cli.show(&["log", "push-android", "--diff", "--limit", "1"])?;
+    check_readme(&format!("{PROMPT}\n{told}\n{COMMAND}\n{stopped}"))
+}
 
-    cli.show(&["status"])
+/// The README's sample must be what the product does. It may wrap lines, and cut them with `…`.
+fn check_readme(moments: &str) -> Result<()> {
+    let readme = fs::read_to_string(workspace::root()?.join("README.md"))?;
+    let sample = readme
+        .split("```text")
+        .nth(1)
+        .and_then(|rest| rest.split("```").next());
+    let lines = sample.context("the README has no sample")?.lines();
+    // The first seven columns say who speaks.
+    for piece in lines.flat_map(|line| line.get(7..).unwrap_or_default().split('…')) {
+        ensure!(
+            moments.contains(piece.trim()),
+            "the README shows `{}`, but the demo does not",
+            piece.trim()
+        );
+    }
+    Ok(())
+}
+
+/// What a command prints to this terminal.
+#[derive(Clone, Copy, PartialEq)]
+enum Shown {
+    All,
+    Nothing,
 }
 
 /// `mnemo-cli` in a sandbox. Any exit code but 0 is an error.
@@ -90,22 +134,31 @@ impl Cli<'_> {
     /// Prints the command and runs it on this terminal.
     fn show(&self, args: &[&str]) -> Result<()> {
         println!("\n$ {}", command_line(args));
-        self.run(args, None, Stdio::inherit()).map(drop)
+        self.run(args, None, Shown::All).map(drop)
     }
 
-    /// Runs the command and returns its stdout.
-    fn output(&self, args: &[&str], input: Option<&str>) -> Result<String> {
-        self.run(args, input, Stdio::piped())
+    /// Sends the hook an event of the one chat, and gives this field of its answer.
+    fn hook(&self, mut event: Value, name: &str) -> Result<String> {
+        (event["session_id"], event["cwd"]) = (json!("demo"), json!(self.sandbox.checkout()));
+        let answer = self.run(&["hook"], Some(&event.to_string()), Shown::Nothing)?;
+        let answer: Value = serde_json::from_str(&answer).context("the hook said nothing")?;
+        field(&answer["hookSpecificOutput"].to_string(), name)
     }
 
-    fn run(&self, args: &[&str], input: Option<&str>, stdout: Stdio) -> Result<String> {
+    /// Gives the command's stdout, unless that is shown.
+    fn run(&self, args: &[&str], input: Option<&str>, shown: Shown) -> Result<String> {
+        let stream = || match shown {
+            Shown::All => Stdio::inherit(),
+            Shown::Nothing => Stdio::piped(),
+        };
         let mut child = self
             .sandbox
             .command(self.program)
             .args(args)
             .envs(sandbox::inherit(&TERMINAL_VARIABLES))
             .stdin(Stdio::piped())
-            .stdout(stdout)
+            .stdout(stream())
+            .stderr(stream())
             .spawn()
             .with_context(|| format!("cannot start {}", self.program))?;
         let written = match (child.stdin.take(), input) {
@@ -116,8 +169,9 @@ impl Cli<'_> {
         let line = command_line(args);
         ensure!(
             output.status.success(),
-            "`{line}` failed ({})",
-            output.status
+            "`{line}` failed ({})\n{}",
+            output.status,
+            String::from_utf8_lossy(&output.stderr)
         );
         written.with_context(|| format!("`{line}` did not read its input"))?;
         Ok(String::from_utf8(output.stdout)?)
@@ -138,7 +192,7 @@ fn command_line(args: &[&str]) -> String {
 
 fn quote(word: &str) -> String {
     if word.contains(' ') {
-        format!("\"{word}\"")
+        format!("'{word}'")
     } else {
         word.to_owned()
     }

@@ -10,6 +10,7 @@ mod dist;
 mod e2e;
 mod eval;
 mod examples;
+mod install;
 mod notes;
 mod peers;
 mod sandbox;
@@ -30,6 +31,7 @@ enum Task {
     Eval(Box<eval::Eval>),
     Examples(examples::Examples),
     Dist(dist::Dist),
+    Install(install::Install),
     Scripts(scripts::Scripts),
 }
 
@@ -42,6 +44,7 @@ fn main() -> anyhow::Result<()> {
         Task::Examples(examples) => examples.run(),
         Task::Dist(dist) => dist.run(),
         Task::Cross(cross) => cross.run(),
+        Task::Install(install) => install.run(),
         Task::Scripts(scripts) => scripts.run(),
     }
 }

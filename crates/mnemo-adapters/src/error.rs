@@ -50,7 +50,7 @@ impl From<mnemo_settings::Error> for Error {
             problem: error.to_string(),
             fix: error
                 .advice()
-                .unwrap_or_else(|| "mend that, then run the command again".to_owned()),
+                .unwrap_or_else(|| "fix that, then run the command again".to_owned()),
         }
     }
 }

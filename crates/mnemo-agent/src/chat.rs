@@ -260,20 +260,35 @@ impl<'a> Chat<'a> {
 
     fn on_prompt(&self, prompt: &str) -> Result<Option<String>, Error> {
         self.see_stops()?;
-        let (memory, tuning) = (self.memory()?, Tuning::of(self.local.host()));
-        let mut filter = self.filter(&memory);
-        filter.areas = Areas::Visible(memory.area().cloned());
-        let offers = memory.offers(Cue::Prompt(prompt), &filter, |it| tuning.may_pass(it))?;
-        let notes = self.deliver(
-            &memory,
-            &tuning,
-            Event::new(Occasion::Prompt, 0),
-            offers.entries,
-            Some(offers.topic),
-        )?;
-        let reminder = self.remind(prompt, &memory, &filter)?;
+        let memory = self.memory()?;
+        let filter = self.filter_for_prompt(&memory);
+        let notes = self.recall(prompt, &memory, &filter, true)?;
+        let reminder = self.remind(prompt, notes.as_deref(), &memory, &filter)?;
         let texts = notes.into_iter().chain(reminder);
         Ok(texts.reduce(|notes, reminder| format!("{notes}\n{reminder}")))
+    }
+
+    /// The entries that match a prompt. If it `is_new`, the context's topic follows it.
+    fn recall(
+        &self,
+        prompt: &str,
+        memory: &Memory,
+        filter: &Filter,
+        is_new: bool,
+    ) -> Result<Option<String>, Error> {
+        let tuning = Tuning::of(self.local.host());
+        let offers = memory.offers(Cue::Prompt(prompt), filter, |it| tuning.may_pass(it))?;
+        let (event, topic) = (
+            Event::new(Occasion::Prompt, 0),
+            is_new.then_some(offers.topic),
+        );
+        self.deliver(memory, &tuning, event, offers.entries, topic)
+    }
+
+    fn filter_for_prompt(&self, memory: &Memory) -> Filter {
+        let mut filter = self.filter(memory);
+        filter.areas = Areas::Visible(memory.area().cloned());
+        filter
     }
 
     /// A file or an error calls for its entries in whichever area they are, unless they mean a namesake there.
@@ -372,9 +387,9 @@ impl<'a> Chat<'a> {
     ) -> Result<(Option<String>, Vec<Weighing>), Error> {
         let mut offers = best_of_each(offers, &tuning.scorer);
         tuning.trace(&offers);
-        let mut changes = corrections::find(memory, &self.context(), || {
-            self.listed_record().load().unwrap_or_default()
-        })?;
+        let listed = || self.listed_record().load().unwrap_or_default();
+        let mut changes =
+            corrections::find(memory, &self.context(), listed, || self.filter(memory))?;
         let wanted = Vec::from_iter(
             offers
                 .iter_mut()
@@ -429,6 +444,7 @@ impl<'a> Chat<'a> {
         let mut filter = memory.filter();
         let unloaded = crate::brief::unloaded(self.local, &crate::Audience::Chat);
         filter.instructions = Instructions::From(unloaded);
+        filter.without_arriving = true;
         let subagent = self.subagent.map(|(_, name)| name.to_owned());
         filter.subagents = Subagents::Visible(subagent.or_else(|| self.state().agent));
         filter

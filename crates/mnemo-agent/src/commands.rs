@@ -32,19 +32,19 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::PlanJoin(url) => format!("connect --wiki {} --dry-run", quoted(url)),
         Task::JoinPersonal(url) => format!("connect --personal-wiki {url}"),
         Task::LogIn(url) => format!("login {}", url.unwrap_or("URL")),
-        Task::LogInUnencrypted => "login --allow-plain-http".to_owned(),
+        Task::LogInUnencrypted => "login --allow-plain-http URL".to_owned(),
         Task::ConnectFor(agent) => format!("connect --for {agent}"),
-        Task::Review => "knowledge review".to_owned(),
-        Task::News => "knowledge news".to_owned(),
-        Task::StillTrue(key) => format!("knowledge tidy --keep {key}"),
+        Task::Review => "review".to_owned(),
+        Task::News => "news".to_owned(),
+        Task::StillTrue(key) => format!("tidy --keep {key}"),
         Task::StateCommands(key, patterns) => {
             let flags = patterns
                 .iter()
                 .map(|it| format!(" --commands {}", quoted(it)));
-            format!("knowledge edit {key}{}", flags.collect::<String>())
+            format!("edit {key}{}", flags.collect::<String>())
         }
-        Task::Learn => "knowledge learn".to_owned(),
-        Task::ShareLearnt(code) => format!("knowledge learn --share {code}"),
+        Task::Learn => "learn".to_owned(),
+        Task::ShareLearnt(code) => format!("learn --share {code}"),
         Task::Sync => "sync".to_owned(),
         Task::ConfirmRemovals => "sync --confirm-removals".to_owned(),
         Task::Checkup => "doctor".to_owned(),
@@ -62,30 +62,30 @@ fn arguments(task: Task<'_>) -> Option<String> {
         Task::PlanImport(path) => {
             format!("knowledge import-local --path {} --dry-run", quoted(path))
         }
-        Task::Search => "knowledge search WORDS".to_owned(),
-        Task::List => "knowledge list".to_owned(),
-        Task::ListReceipts => "knowledge receipts".to_owned(),
-        Task::ListConflicts => "knowledge list --conflicts".to_owned(),
-        Task::History(key) => format!("knowledge history {key}"),
-        Task::EarlierTexts(key) => format!("knowledge history {key} --text"),
-        Task::Edit => "knowledge edit".to_owned(),
-        Task::Add => "knowledge add".to_owned(),
-        Task::AddAgreement => "page append-section \"Working agreements\" --title TITLE".to_owned(),
-        Task::Delete(key) => format!("knowledge delete {key}"),
-        Task::MakeProjectFact(key) => format!("knowledge edit {key} --type project"),
-        Task::MakePersonal(key) => format!("knowledge move {key} --to personal"),
-        Task::Share(Some(key)) => format!("knowledge move {key} --to project"),
-        Task::Share(None) => "knowledge move".to_owned(),
-        Task::ShareIn(key, wiki) => format!("knowledge move {key} --to project --project {wiki}"),
-        Task::ShareEdit(key) => format!("knowledge edit {key} --share"),
-        Task::ShareUndo(receipt) => format!("knowledge undo {receipt} --share"),
-        Task::Resolve => "knowledge resolve KEY".to_owned(),
+        Task::Search => "search WORDS".to_owned(),
+        Task::List => "list".to_owned(),
+        Task::ListReceipts => "log".to_owned(),
+        Task::ListConflicts => "list --conflicts".to_owned(),
+        Task::History(key) => format!("log {key}"),
+        Task::EarlierTexts(key) => format!("log {key} --diff"),
+        Task::Edit => "edit KEY".to_owned(),
+        Task::Add => "add TEXT".to_owned(),
+        Task::AddAgreement => "add --type feedback TEXT".to_owned(),
+        Task::Delete(key) => format!("delete {key}"),
+        Task::MakeProjectFact(key) => format!("edit {key} --type project"),
+        Task::MakePersonal(key) => format!("move {key} --to personal"),
+        Task::Share(Some(key)) => format!("move {key} --to project"),
+        Task::Share(None) => "move KEY --to project".to_owned(),
+        Task::ShareIn(key, wiki) => format!("move {key} --to project --project {wiki}"),
+        Task::ShareEdit(key) => format!("edit {key} --share"),
+        Task::ShareUndo(receipt) => format!("undo {receipt} --share"),
+        Task::Resolve => "resolve KEY".to_owned(),
         Task::GoBack => "disconnect --restore".to_owned(),
         Task::ImportSubfolders(path) => format!(
             "knowledge import-local --path {} --subfolders",
             quoted(path)
         ),
-        Task::AddFromShell => "knowledge add --title TITLE --type TYPE --body TEXT".to_owned(),
+        Task::AddFromShell => "add --title TITLE --type TYPE --body TEXT".to_owned(),
         _ => return None,
     })
 }

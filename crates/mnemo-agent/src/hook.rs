@@ -4,6 +4,7 @@ mod args;
 mod guard;
 mod moments;
 mod news;
+mod rule_changes;
 mod tasks;
 mod tools;
 mod trouble;

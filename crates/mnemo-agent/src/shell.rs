@@ -5,9 +5,9 @@ mod folder;
 mod work;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use mnemo_shell::Shell;
+use mnemo_shell::{Shell, Subshells};
 
-pub(crate) use self::folder::{commands_by_folder, working_folder};
+pub(crate) use self::folder::{Place, commands_by_folder, working_folder};
 
 /// Programs that show or change the files that they are given. Their output is no report of their own.
 const FILE_PROGRAMS: [&str; 30] = [
@@ -66,18 +66,17 @@ pub(crate) struct Script {
 struct Simple {
     words: Vec<String>,
     redirected: Vec<String>,
+    subshells: Subshells,
 }
 
 impl Script {
     pub(crate) fn parse(line: &str) -> Self {
         let script = mnemo_shell::Script::parse(line, Shell::Posix);
         let commands = script.commands.into_iter().take(MOST_COMMANDS);
-        let simple = |mnemo_shell::Simple {
-                          mut words,
-                          redirected,
-                      }| {
-            words.truncate(MOST_WORDS);
-            Simple { words, redirected }
+        let simple = |command: mnemo_shell::Simple| Simple {
+            words: command.words.into_iter().take(MOST_WORDS).collect(),
+            redirected: command.redirected,
+            subshells: command.subshells,
         };
         Self {
             commands: commands.map(simple).collect(),

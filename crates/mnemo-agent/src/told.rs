@@ -257,7 +257,8 @@ fn told_in(event: &Event) -> impl Iterator<Item = &Weighing> {
     event.entries.iter().filter(|it| it.units > 0)
 }
 
-fn tokens(units: usize) -> usize {
+/// About how many tokens a text of this many UTF-16 units takes.
+pub fn tokens(units: usize) -> usize {
     units.div_ceil(UNITS_PER_TOKEN)
 }
 
@@ -301,7 +302,10 @@ impl ToldRule {
     /// Its counts, to follow its name.
     pub fn words(&self) -> String {
         let (stopped, passed) = (wording::times(self.stopped), wording::times(self.passed));
-        format!("stopped a command {stopped}, and the agent then went on {passed}")
+        match self.passed {
+            0 => format!("stopped a command {stopped}, and the agent never went on with it"),
+            _ => format!("stopped a command {stopped}, and the agent then went on {passed}"),
+        }
     }
 }
 
@@ -344,7 +348,7 @@ impl<'a> Entries<'a> {
     /// People paste this into bug reports, so a secret that was allowed in the wiki is left out.
     fn name(&self, id: EntryId) -> EntryName {
         let row = self.rows.get(&id);
-        let title = row.map_or("an entry that is gone", |row| &row.title);
+        let title = row.map_or("an entry that no longer exists", |row| &row.title);
         EntryName {
             id,
             key: row.and_then(|row| row.key.clone()),

@@ -1,21 +1,75 @@
 //! The command line. Help, completions and the command reference all come from here.
+//!
+//! A command's `after_help` holds its examples, one a line and without the command's own name.
 
+mod connect;
+mod entries;
+mod help;
 mod knowledge;
 mod server;
 
-use camino::Utf8PathBuf;
-use clap::{ArgAction, Args, Parser, Subcommand, ValueEnum};
-use mnemo_entry::ProjectKey;
-use mnemo_kit::Agent;
-use mnemo_orchestrator::import::{AllowedSecret, Options};
+use std::ffi::OsString;
 
-pub(crate) use knowledge::{
-    BranchArgs, Content, EditArgs, FilterArgs, ImportInstructionsArgs, InstructionScope, Knowledge,
-    LogArgs, OnEntries, PageCommand, ReviewArgs, SearchArgs, Target, Where,
+use camino::Utf8PathBuf;
+use clap::error::{ContextKind, ContextValue};
+use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
+
+pub(crate) use connect::{
+    ConnectArgs, ImportInstructionsArgs, ImportLocalArgs, InstructionScope, Switch,
 };
+pub(crate) use entries::{
+    BranchArgs, Content, EditArgs, FilterArgs, LogArgs, LogFilterArgs, ReviewArgs, SearchArgs,
+    Target,
+};
+pub(crate) use help::EXIT_CODES;
+pub(crate) use knowledge::{Knowledge, OnEntries, PageCommand, Where};
 pub(crate) use server::{Admin, AdminArgs, ServeArgs};
 
-/// Moves Claude Code's auto memory into a project wiki, and is the memory from then on.
+/// The whole command line. Each command of `knowledge` also stands at the top, without that word.
+pub(crate) fn definition(program: &'static str) -> clap::Command {
+    let top = Cli::command().name(program);
+    let knowledge = top.find_subcommand("knowledge").into_iter();
+    let short_forms = Vec::from_iter(
+        knowledge
+            .flat_map(clap::Command::get_subcommands)
+            .map(|command| Where::augment_args(command.clone())),
+    );
+    help::with_help(top.subcommands(short_forms))
+}
+
+/// Reads this process's arguments.
+pub(crate) fn parse(program: &'static str) -> Result<Cli, clap::Error> {
+    let matches = definition(program)
+        .try_get_matches()
+        .map_err(with_plain_tip)?;
+    match matches.subcommand() {
+        Some((name, own)) if Knowledge::has_subcommand(name) => Ok(Cli {
+            json: matches.get_flag("json"),
+            verbose: matches.get_count("verbose"),
+            command: Command::Knowledge {
+                place: Where::from_arg_matches(own)?,
+                command: Knowledge::from_arg_matches(&matches)?,
+            },
+        }),
+        _ => Cli::from_arg_matches(&matches),
+    }
+}
+
+/// For a text that starts with a dash, clap's own tip would drop the rest of it, or its quotes.
+fn with_plain_tip(mut error: clap::Error) -> clap::Error {
+    let is_text = |start: &str| {
+        let mut words = std::env::args_os().flat_map(OsString::into_string);
+        words.any(|it| it.starts_with(start) && it.contains(' ') && !it.contains('='))
+    };
+    let unknown = error.get(ContextKind::InvalidArg);
+    if matches!(unknown, Some(ContextValue::String(start)) if is_text(start)) {
+        let tip = "put `--` before a text that starts with a dash".into();
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip]));
+    }
+    error
+}
+
+/// One memory for your team's coding agents, kept in a project wiki.
 #[derive(Debug, Parser)]
 #[command(version)]
 pub(crate) struct Cli {
@@ -31,37 +85,46 @@ pub(crate) struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub(crate) enum Command {
-    /// Import this checkout's auto memory, switch it off and archive the folder
+    /// Move this checkout's auto memory into a wiki
+    #[command(
+        after_help = "--project ACME\n--project ACME --dry-run  # show the plan only\n--wiki git@example.org:acme/memory.git  # share with the team\n--for codex  # give another agent the same memory"
+    )]
     Connect(ConnectArgs),
-    /// Take out what mnemo put in the settings; the wiki stays
+    /// Go back to auto memory; the wiki stays
+    #[command(after_help = "--restore")]
     Disconnect {
         /// Also write today's entries back as memory files, overwriting nothing
         #[arg(long)]
         restore: bool,
     },
-    /// Say which project, memory folder and settings file hold here, and why
+    /// Show the project, its folders and its sync
+    #[command(after_help = "\n--json")]
     Status,
-    /// Show what a chat loads here and what is wrong or rotting, with a fix for each; it changes nothing
+    /// Check the set-up, and name a fix for each fault
+    #[command(after_help = "\n--strict  # for CI")]
     Doctor {
         /// Exit with 1 if there is an error or a warning
         #[arg(long)]
         strict: bool,
     },
-    /// Read and change the entries of the wiki and of your personal space
+    /// All commands on entries: list, delete, pin and more
+    #[command(after_help = "list")]
     Knowledge {
         #[command(flatten)]
         place: Where,
         #[command(subcommand)]
         command: Knowledge,
     },
-    /// Make pages, and add sections to them
+    /// Make long entries that have sections
+    #[command(after_help = "create --title Runbook")]
     Page {
         #[command(flatten)]
         place: Where,
         #[command(subcommand)]
         command: PageCommand,
     },
-    /// Fetch, merge and push the wikis that have a remote, and embed what is new if search by meaning is on
+    /// Fetch, merge and push the wikis now
+    #[command(after_help = "")]
     Sync {
         #[command(flatten)]
         place: Where,
@@ -72,7 +135,8 @@ pub(crate) enum Command {
         #[arg(long, conflicts_with = "background")]
         confirm_removals: bool,
     },
-    /// Store a token for a mnemo server; it comes on stdin or in MNEMO_TOKEN
+    /// Store a server's token, from stdin or MNEMO_TOKEN
+    #[command(after_help = "URL < token.txt\nmnemo+https://wiki.example.org < token.txt")]
     Login {
         /// The server, such as `mnemo+https://wiki.example.org`
         url: String,
@@ -80,15 +144,18 @@ pub(crate) enum Command {
         #[arg(long)]
         allow_plain_http: bool,
     },
-    /// Forget the token of a mnemo server
+    /// Forget a server's token
+    #[command(after_help = "URL\nmnemo+https://wiki.example.org")]
     Logout {
         /// The server
         url: String,
     },
     /// Register, remove or run the memory tools
+    #[command(after_help = "install --print")]
     #[command(subcommand)]
     Mcp(Mcp),
-    /// Print the brief that a chat gets when it starts
+    /// Print what the next chat is told at its start
+    #[command(after_help = "\n--agent reviewer  # what that subagent is told")]
     Brief {
         #[command(flatten)]
         place: Where,
@@ -99,7 +166,8 @@ pub(crate) enum Command {
         #[arg(long, value_name = "NAME")]
         agent: Option<String>,
     },
-    /// List what this checkout's recent chats were told, why, and what it cost in tokens
+    /// Show what recent chats were told, and why
+    #[command(after_help = "\n--why ACME-D7  # why this entry came, or did not")]
     Told {
         /// Only this chat, with the passages: its name in the list, or the agent's id for it
         chat: Option<String>,
@@ -109,9 +177,11 @@ pub(crate) enum Command {
         #[command(flatten)]
         place: Where,
     },
-    /// Print where the last chat on this branch stopped, as Markdown, or forget it
+    /// Show where the last chat on this branch stopped
+    #[command(after_help = "\n--all --forget")]
     Handover(HandoverArgs),
-    /// Read and correct your wikis in a browser
+    /// Read and correct entries in a browser
+    #[command(after_help = "\n--no-open  # only print the link")]
     Browse {
         /// The loopback address to listen on; port 0 takes a free one
         #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:0")]
@@ -121,10 +191,13 @@ pub(crate) enum Command {
         no_open: bool,
     },
     /// Run a wiki server, with accounts and web pages
+    #[command(after_help = "--data DIR\n--data /srv/mnemo --listen 127.0.0.1:8080")]
     Serve(ServeArgs),
-    /// Manage a server's accounts, tokens, access and backups
+    /// Manage a server's accounts, access and backups
+    #[command(after_help = "--data DIR users")]
     Admin(AdminArgs),
     /// Print a completion script for a shell
+    #[command(after_help = "bash")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,
@@ -152,6 +225,7 @@ pub(crate) struct HandoverArgs {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Mcp {
     /// Register the MCP server with Claude Code for this checkout
+    #[command(after_help = "\n--print  # for Cursor, VS Code and others")]
     Install {
         /// Do all that `connect` does: also register the hooks, import, switch auto memory off and archive
         #[arg(long)]
@@ -163,113 +237,13 @@ pub(crate) enum Mcp {
         connect: Box<ConnectArgs>,
     },
     /// Remove the server, the hooks and a `false` for auto memory
+    #[command(after_help = "")]
     Uninstall {
         /// Remove the hooks from your user settings even if other checkouts use them
         #[arg(long)]
         user_hooks: bool,
     },
     /// Serve the memory tools on stdin and stdout
+    #[command(after_help = "")]
     Serve,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct ConnectArgs {
-    /// The project's key, such as ACME; not needed where .mnemo.json names it
-    #[arg(long, value_name = "KEY")]
-    pub(crate) project: Option<ProjectKey>,
-    /// Share the project's wiki through this git remote or mnemo server; its current entries are published there
-    #[arg(long, value_name = "URL", allow_hyphen_values = true)]
-    pub(crate) wiki: Option<String>,
-    /// Also read this wiki, which other repositories share; nothing is published there. May be given several times
-    #[arg(long, value_name = "KEY=URL", allow_hyphen_values = true)]
-    pub(crate) shared: Vec<String>,
-    /// Stop reading this shared wiki, and take it out of .mnemo.json
-    #[arg(long, value_name = "KEY")]
-    pub(crate) drop_shared: Vec<ProjectKey>,
-    /// Carry your personal space between your machines through this private remote
-    #[arg(long, value_name = "URL", allow_hyphen_values = true)]
-    pub(crate) personal_wiki: Option<String>,
-    /// Also set up this agent, now and at every later connect; may be given several times
-    #[arg(
-        long = "for",
-        value_name = "codex|copilot|gemini|opencode",
-        value_delimiter = ','
-    )]
-    pub(crate) agents: Vec<Agent>,
-    /// Accept a remote that anyone can read without logging in
-    #[arg(long)]
-    pub(crate) public: bool,
-    /// Keep auto memory on, or switch it off even over your own `true`
-    #[arg(long, value_name = "on|off")]
-    pub(crate) auto_memory: Option<Switch>,
-    /// Register the hooks once in your user settings, for Windows and bare repositories
-    #[arg(long)]
-    pub(crate) user_hooks: bool,
-    #[command(flatten)]
-    pub(crate) import: ImportArgs,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct ImportLocalArgs {
-    /// Import this folder instead of the checkout's own
-    #[arg(long, value_name = "DIR")]
-    pub(crate) path: Option<Utf8PathBuf>,
-    /// Import this checkout's share of that agent's own memory instead; its files stay
-    #[arg(long, value_name = "codex|gemini", conflicts_with = "path")]
-    pub(crate) from: Option<Agent>,
-    /// Import only: leave the setting and the folder as they are
-    #[arg(long)]
-    pub(crate) keep: bool,
-    #[command(flatten)]
-    pub(crate) import: ImportArgs,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct ImportArgs {
-    /// Show the plan and write nothing at all
-    #[arg(long)]
-    dry_run: bool,
-    /// Keep matching files personal, whatever their type
-    #[arg(long, value_name = "GLOB")]
-    personal: Vec<String>,
-    /// Give matching files to the team; one with a private matter only by its name, and a `user` file never
-    #[arg(long, value_name = "GLOB")]
-    share: Vec<String>,
-    /// Skip matching files
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-    /// Pass what the secret check found on this one line
-    #[arg(long, value_name = "FILE:LINE")]
-    allow_secret: Vec<AllowedSecret>,
-    /// Import the notes in subfolders too; --subfolders=false leaves them out
-    #[arg(
-        long,
-        value_name = "BOOL",
-        action = clap::ArgAction::Set,
-        num_args = 0..=1,
-        require_equals = true,
-        default_value_t = true,
-        default_missing_value = "true"
-    )]
-    subfolders: bool,
-    /// Keep home paths and chat diaries personal too, as private matters always are
-    #[arg(long)]
-    personal_flagged: bool,
-}
-
-impl From<ImportArgs> for Options {
-    fn from(args: ImportArgs) -> Self {
-        let mut options = Self::default();
-        (options.dry_run, options.allow_secret) = (args.dry_run, args.allow_secret);
-        (options.personal, options.share, options.exclude) =
-            (args.personal, args.share, args.exclude);
-        (options.subfolders, options.personal_flagged) = (args.subfolders, args.personal_flagged);
-        options
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Switch {
-    On,
-    Off,
 }

@@ -5,6 +5,7 @@ mod branch;
 mod brief;
 mod browse;
 mod connect;
+mod connect_screen;
 mod doctor;
 mod handover;
 mod instructions;
@@ -53,6 +54,12 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
                     instructions::import(&mut local, place.project, args, terminal)
                 }
                 Knowledge::OnEntries(command) => {
+                    // Outside a project, wrong usage must not make the data folder.
+                    if let OnEntries::Undo { code, .. } = &command
+                        && project_of(&local, place.project.clone())?.is_none()
+                    {
+                        log::receipt(None, code.as_deref(), terminal.program)?;
+                    }
                     let project = place.project.clone();
                     in_session(&local, place, terminal, |session, terminal| {
                         on_entries(session, project, command, terminal)
@@ -62,17 +69,20 @@ pub(crate) fn run(command: Command, backends: Backends, terminal: &mut Terminal)
         }
         Command::Page { place, command } => {
             let project = place.project.clone();
-            in_session(&open(terminal)?, place, terminal, |session, terminal| {
-                let change = match command {
+            in_session(
+                &open(terminal)?,
+                place,
+                terminal,
+                |session, terminal| match command {
                     PageCommand::Create(content) => {
-                        Change::CreatePage(write::new_entry(content, false)?)
+                        write::add(session, project, content, Change::CreatePage, terminal)
                     }
                     PageCommand::AppendSection { page, content } => {
-                        Change::AppendSection(page.into(), write::new_entry(content, true)?)
+                        let section = |new| Change::AppendSection(page.as_str().into(), new);
+                        write::add(session, project, content, section, terminal)
                     }
-                };
-                write::run_in_its_repository(session, project, change, terminal)
-            })
+                },
+            )
         }
         Command::Sync {
             place,
@@ -127,6 +137,7 @@ fn on_entries(
         OnEntries::List { limit, filter } => return read::list(memory, limit, &filter, terminal),
         OnEntries::Show(target) => return read::show(session, &target, terminal),
         OnEntries::Export(filter) => return read::export(memory, &filter, terminal),
+        OnEntries::Log(args) => return log::log(session, &args, terminal),
         OnEntries::History { target, text } => {
             return log::history(memory, &target, text, terminal);
         }
@@ -136,7 +147,7 @@ fn on_entries(
         OnEntries::News {
             undo: Some(entry), ..
         } => Change::TakeBack(entry.as_str().into()),
-        OnEntries::News { limit, .. } => return review::news(session, limit, terminal),
+        OnEntries::News { limit, .. } => return log::news(session, limit, terminal),
         OnEntries::Tidy {
             since: Some(revision),
             ..
@@ -154,9 +165,11 @@ fn on_entries(
                 terminal,
             ));
         }
-        OnEntries::Purge { apply } => return purge::purge(session, apply, terminal),
-        OnEntries::Add(content) => Change::Add(write::new_entry(content, true)?),
-        OnEntries::Edit(args) => write::edit(args)?,
+        OnEntries::Purge { space, apply } => return purge::purge(session, space, apply, terminal),
+        OnEntries::Add(content) => {
+            return write::add(session, project, content, Change::Add, terminal);
+        }
+        OnEntries::Edit(args) => return write::edit(session, project, args, terminal),
         OnEntries::Delete { entries, scope } => Change::Delete(
             entries
                 .iter()
@@ -172,13 +185,16 @@ fn on_entries(
         OnEntries::Resolve(target) => Change::Resolve((&target).into()),
         OnEntries::Undo {
             code,
-            skip_changed: true,
-            ..
-        } => Change::UndoUnchanged(code),
-        OnEntries::Undo {
-            code, share: true, ..
-        } => Change::UndoAndShare(code),
-        OnEntries::Undo { code, .. } => Change::Undo(code),
+            skip_changed,
+            share,
+        } => {
+            let code = log::receipt(Some(memory), code.as_deref(), terminal.program)?;
+            match (skip_changed, share) {
+                (true, _) => Change::UndoUnchanged(code),
+                (_, true) => Change::UndoAndShare(code),
+                _ => Change::Undo(code),
+            }
+        }
     };
     write::run_in_its_repository(session, project, change, terminal)
 }
@@ -207,7 +223,7 @@ fn open(backends: Backends, terminal: &mut Terminal) -> Result<Local, Failure> {
     let left = local.left_on_desk();
     if let Some(folder) = left.first().and_then(|page| page.parent()) {
         terminal.warn(&report_line!(
-            "memory_dir is set, so no chat sees the personal notes in {folder}; move them to {} by hand",
+            "memory_dir is set, so no chat sees the personal entries in {folder}; move them to {} by hand",
             local.desk_dir()
         ));
     }

@@ -10,7 +10,7 @@ pub(crate) enum Exit {
     Refused = 1,
     /// Wrong usage, or no project.
     Usage = 2,
-    /// `knowledge tidy --since` found notes that the changes outdate.
+    /// `tidy --since` found entries that the changes outdate.
     Outdated = 3,
 }
 

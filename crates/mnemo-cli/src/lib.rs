@@ -17,6 +17,7 @@ macro_rules! report_line {
 
 mod args;
 mod commands;
+mod editor;
 mod failure;
 mod input;
 mod lines;
@@ -26,11 +27,9 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
 use mnemo_host::{Host, HostError};
 pub use mnemo_kit::{Backends, backends};
 
-use crate::args::Cli;
 use crate::terminal::Terminal;
 
 /// Runs the command that this process was started with. `program` is the binary's file name
@@ -55,18 +54,11 @@ pub fn run(program: &'static str, backends: Backends) -> ExitCode {
         );
         return ExitCode::SUCCESS;
     }
-    let cli = Cli::from_arg_matches(&definition(program).get_matches())
-        .unwrap_or_else(|error| error.exit());
+    let cli = args::parse(program).unwrap_or_else(|error| error.exit());
     logging::start(cli.verbose);
     let mut terminal = Terminal::new(program, cli.json);
     let outcome = commands::run(cli.command, backends, &mut terminal);
     terminal.finish(outcome)
-}
-
-fn definition(program: &'static str) -> clap::Command {
-    Cli::command().name(program).after_help(format!(
-        "Start with `{program} connect --project KEY --dry-run` in a checkout.\nExit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project, 3 `knowledge tidy --since` found outdated notes."
-    ))
 }
 
 fn host(program: &str) -> Result<Host, HostError> {

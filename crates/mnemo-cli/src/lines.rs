@@ -1,7 +1,7 @@
 //! The lines that stand for a receipt, an imported file and an entry in a list.
 
 use anstyle::Style;
-use mnemo_entry::{Key, Space, State, text};
+use mnemo_entry::{Area, Key, ProjectKey, Space, State, text};
 use mnemo_index::Row;
 use mnemo_orchestrator::import::{ImportReport, Imported, Status};
 use mnemo_orchestrator::{HeldBack, Outcome, OutcomeKind, Written};
@@ -57,31 +57,40 @@ pub(crate) fn receipt(terminal: &mut Terminal, written: &Written) {
     terminal.note(FAINT, "receipt", &line);
 }
 
+/// Where an entry is, as it follows "in".
+pub(crate) fn place(space: Space, shared: Option<&ProjectKey>, area: Option<&Area>) -> String {
+    match (space, shared, area) {
+        (Space::Personal, ..) => "your personal space".to_owned(),
+        (_, Some(key), _) => format!("the shared wiki {key}"),
+        (_, None, Some(area)) => format!("the project's wiki, area {area}"),
+        (_, None, None) => "the project's wiki".to_owned(),
+    }
+}
+
 /// The result of a write: where the entry is now.
 pub(crate) fn written(terminal: &mut Terminal, written: &Written) {
     let (key, title) = (key(written.key.as_ref()), &written.title);
-    let layer = match (&written.shared, &written.area) {
-        (Some(key), _) => format!("shared {key}"),
-        (None, Some(area)) => format!("area {area}"),
-        (None, None) => written.layer.to_string(),
-    };
+    let place = place(
+        written.space,
+        written.shared.as_ref(),
+        written.area.as_ref(),
+    );
     let path = written
         .path
         .as_ref()
+        .filter(|_| !terminal.is_for_person())
         .map(|path| format!(": {path}"))
         .unwrap_or_default();
     let line = if written.rejected {
         report_line!(" \"{title}\" stays as the team had it")
     } else if written.stays && written.action != Action::Undo {
-        report_line!(" \"{title}\" was already in the {layer} layer{path}")
+        report_line!(" \"{title}\" was already in {place}{path}")
     } else if written.stays {
-        report_line!(
-            " \"{title}\" stays in the {layer} layer, since someone else brought it there too{path}"
-        )
+        report_line!(" \"{title}\" stays in {place}, since someone else brought it there too{path}")
     } else if written.state.is_live() {
-        report_line!(" \"{title}\" is in the {layer} layer{path}")
+        report_line!(" \"{title}\" is in {place}{path}")
     } else {
-        report_line!(" \"{title}\" has left the {layer} layer{path}")
+        report_line!(" \"{title}\" has left {place}{path}")
     };
     terminal.marked(KEY, &key, &line);
 }
@@ -94,12 +103,16 @@ pub(crate) fn held_back(terminal: &mut Terminal, held: &HeldBack) {
     );
 }
 
+pub(crate) fn already_stored(terminal: &mut Terminal) {
+    terminal.line(&report_line!(
+        "nothing was stored: an entry has this title and text already"
+    ));
+}
+
 /// Where each entry of a command is now, or why nothing changed.
 pub(crate) fn outcome(terminal: &mut Terminal, outcome: &Outcome) {
     if let OutcomeKind::AlreadyStored(_) = outcome.kind {
-        terminal.line(&report_line!(
-            "nothing was stored: an entry has this title and text already"
-        ));
+        already_stored(terminal);
     }
     for entry in outcome.entries() {
         written(terminal, entry);
@@ -111,7 +124,7 @@ pub(crate) fn outcome(terminal: &mut Terminal, outcome: &Outcome) {
             "nothing changed: the entry says that already"
         )),
         (OutcomeKind::Several, Some(code)) if has_items(code) => terminal.line(&report_line!(
-            "`{program} knowledge undo {code}` takes all of this back",
+            "`{program} undo {code}` takes all of this back",
             program = terminal.program
         )),
         (OutcomeKind::Several, None) if outcome.held_back.is_empty() => {
@@ -121,6 +134,12 @@ pub(crate) fn outcome(terminal: &mut Terminal, outcome: &Outcome) {
     }
 }
 
+/// An imported file's name, after that of its subagent.
+pub(crate) fn file(entry: &Imported) -> String {
+    let agent = entry.agent.as_ref().map(|agent| format!("{agent}/"));
+    agent.unwrap_or_default() + &entry.file
+}
+
 pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
     let style: Style = match entry.status {
         Status::Imported | Status::Planned => GOOD,
@@ -128,10 +147,7 @@ pub(crate) fn imported(terminal: &mut Terminal, entry: &Imported) {
         Status::Skipped | Status::Retired => DOUBTFUL,
         _ => FAINT,
     };
-    let file = entry.agent.as_ref().map_or_else(
-        || entry.file.clone(),
-        |agent| format!("{agent}/{}", entry.file),
-    );
+    let file = file(entry);
     let mut line = match (
         entry.form,
         &entry.key,
@@ -189,7 +205,7 @@ pub(crate) fn readers(terminal: &mut Terminal, import: &ImportReport) {
             report_line!("of these, the team could read {team}, and {personal} would stay personal; --personal GLOB, --share GLOB and --exclude GLOB change that")
         } else {
             report_line!(
-                "of these, the team can read {team}, and {personal} stayed personal; `{program} knowledge move KEY... --to project` or `--to personal` changes that",
+                "of these, the team can read {team}, and {personal} stayed personal; `{program} move KEY... --to project` or `--to personal` changes that",
                 program = terminal.program
             )
         });
@@ -231,4 +247,15 @@ pub(crate) fn row(terminal: &mut Terminal, row: &Row, key_width: usize) {
 
 pub(crate) fn key_width<'a>(keys: impl Iterator<Item = Option<&'a Key>>) -> usize {
     keys.map(|found| key(found).len()).max().unwrap_or_default()
+}
+
+pub(crate) fn diff(terminal: &mut Terminal, lines: &str) {
+    for line in lines.lines() {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => GOOD,
+            Some(b'-') => BAD,
+            _ => FAINT,
+        };
+        terminal.marked(style, &format!("    {line}"), "");
+    }
 }

@@ -32,7 +32,7 @@ pub(crate) fn print(summary: &Summary, dry_run: bool, terminal: &mut Terminal) {
     }
     if !summary.kept.is_empty() {
         terminal.line(&report_line!(
-            "  these stay personal until you share them by name: `{program} knowledge move KEY --to project`",
+            "  these stay personal until you share them by name: `{program} move KEY --to project`",
             program = terminal.program
         ));
     }
@@ -41,7 +41,7 @@ pub(crate) fn print(summary: &Summary, dry_run: bool, terminal: &mut Terminal) {
             report_line!("  --personal-flagged keeps all flagged entries personal, and --json names them all")
         } else {
             report_line!(
-                "  the team gets these now; `{program} knowledge move NAME... --to personal` takes one out, but not out of the history",
+                "  the team gets these now; `{program} move NAME... --to personal` takes one out, but not out of the history",
                 program = terminal.program
             )
         });
@@ -68,22 +68,21 @@ fn print_shareable(summary: &Summary, terminal: &mut Terminal) {
             count(summary.shareable.len(), "file", "files")
         ));
     terminal.line(&report_line!(
-        "    {program} knowledge move {} --to project",
+        "    {program} move {} --to project",
         Vec::from_iter(names).join(" "),
         program = terminal.program
     ));
 }
 
-fn some_of(names: &[String]) -> String {
+pub(crate) fn some_of(names: &[String]) -> String {
     let named = names[..names.len().min(MOST_NAMED)].join(", ");
-    if names.len() > MOST_NAMED {
-        named + ", …"
-    } else {
-        named
+    match names.len().saturating_sub(MOST_NAMED) {
+        0 => named,
+        more => format!("{named} and {more} more"),
     }
 }
 
-/// The notes that a joiner wrote when nobody else could read them, and the one command that shares them.
+/// The entries that a joiner wrote when nobody else could read them, and the one command that shares them.
 pub(crate) fn print_unshared(import: &ImportReport, terminal: &mut Terminal) {
     let waiting: Vec<&Imported> = import
         .entries
@@ -112,7 +111,7 @@ pub(crate) fn print_unshared(import: &ImportReport, terminal: &mut Terminal) {
         .collect();
     if keys.len() == waiting.len() {
         terminal.line(&report_line!(
-            "`{program} knowledge move {} --to project` shares them",
+            "`{program} move {} --to project` shares them",
             keys.join(" "),
             program = terminal.program
         ));

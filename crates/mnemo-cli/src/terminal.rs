@@ -2,12 +2,13 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::ProgressBar;
 use mnemo_entry::text::printable;
+use mnemo_host::Host;
 use mnemo_orchestrator::Fix;
 use serde::Serialize;
 
@@ -17,11 +18,11 @@ pub(crate) const GOOD: Style = AnsiColor::Green.on_default();
 pub(crate) const DOUBTFUL: Style = AnsiColor::Yellow.on_default();
 pub(crate) const BAD: Style = AnsiColor::Red.on_default().bold();
 pub(crate) const KEY: Style = AnsiColor::Cyan.on_default();
+pub(crate) const HEADING: Style = Style::new().bold();
 pub(crate) const FAINT: Style = Style::new().dimmed();
 
 const BUFFER_BYTES: usize = 1 << 16;
-/// Work that ends sooner shows no bar.
-const LONG_WORK: Duration = Duration::from_millis(150);
+const SPINNER_STEP: Duration = Duration::from_millis(100);
 
 /// Lines wait in one buffer until the other stream is written to, so both keep their order.
 pub(crate) struct Terminal {
@@ -32,7 +33,8 @@ pub(crate) struct Terminal {
     to_stderr: bool,
     coloured: [bool; 2],
     broken: Option<io::Error>,
-    started: Instant,
+    /// The home folder, while it is to be shown as `~`.
+    home: Option<String>,
     bar: Option<ProgressBar>,
 }
 
@@ -50,13 +52,26 @@ impl Terminal {
             to_stderr: false,
             coloured,
             broken: None,
-            started: Instant::now(),
+            home: None,
             bar: None,
         }
     }
 
     pub(crate) fn is_json(&self) -> bool {
         self.json
+    }
+
+    /// Whether a person reads the result, rather than a program.
+    pub(crate) fn is_for_person(&self) -> bool {
+        !self.json && io::stdout().is_terminal()
+    }
+
+    /// From now on, a person sees `~` for the home folder. On Windows, a command could not take that.
+    pub(crate) fn shorten_paths(&mut self, host: &Host) {
+        if self.is_for_person() && cfg!(unix) {
+            self.home = Some(format!("{}/", host.home().as_str().trim_end_matches('/')));
+            self.home.take_if(|home| home == "/");
+        }
     }
 
     /// Prints `value` if `--json` was given, and lets `plain` print otherwise.
@@ -102,18 +117,15 @@ impl Terminal {
         self.note(DOUBTFUL, "warning:", &format!(" {text}"));
     }
 
-    pub(crate) fn progress(&mut self, what: &'static str, done: usize, total: usize) {
-        if self.bar.is_none() && self.started.elapsed() > LONG_WORK && io::stderr().is_terminal() {
-            let style = ProgressStyle::with_template("{msg:8} [{bar:30}] {pos}/{len}")
-                .map(|style| style.progress_chars("=> "));
-            self.bar = style
-                .ok()
-                .map(|style| ProgressBar::new(total as u64).with_style(style));
+    /// Shows that work goes on, until [`end_progress`](Self::end_progress).
+    pub(crate) fn progress(&mut self, what: String) {
+        if self.bar.is_none() && io::stderr().is_terminal() {
+            self.bar
+                .insert(ProgressBar::new_spinner())
+                .enable_steady_tick(SPINNER_STEP);
         }
         if let Some(bar) = &self.bar {
             bar.set_message(what);
-            bar.set_length(total as u64);
-            bar.set_position(done as u64);
         }
         // Receipts are owed as soon as their writes are durable.
         self.flush();
@@ -204,11 +216,17 @@ impl Terminal {
         } else {
             Style::new()
         };
-        self.buffer.push_str(&format!(
-            "{style}{}{style:#}{}\n",
-            printable(mark),
-            printable(text)
-        ));
+        let line = format!("{style}{}{style:#}{}\n", self.shown(mark), self.shown(text));
+        self.buffer.push_str(&line);
+    }
+
+    /// A path in quotes keeps its home folder, since a shell expands no `~` there.
+    fn shown(&self, text: &str) -> String {
+        let Some(home) = &self.home else {
+            return printable(text).into_owned();
+        };
+        let spaced = format!(" {}", printable(text)).replace(&format!(" {home}"), " ~/");
+        spaced[1..].to_owned()
     }
 
     fn select(&mut self, to_stderr: bool) {

@@ -129,7 +129,7 @@ fn hides_archives(site: &Site) -> bool {
 }
 
 /// Takes mnemo's lines out of git's `info/exclude`: that for the local settings file if `settings` is set, and that
-/// for archives unless it still hides one.
+/// for archives unless it still hides one. A settings file that is left empty goes too.
 pub fn unexclude(site: &Site, settings: bool) -> Result<(), Error> {
     let hides_none = !hides_archives(site);
     let patterns = [
@@ -140,5 +140,6 @@ pub fn unexclude(site: &Site, settings: bool) -> Result<(), Error> {
     patterns.try_for_each(|(_, pattern)| {
         mnemo_host::git::remove_exclude(&site.checkout, pattern)
             .map_err(Error::io("git's info/exclude"))
-    })
+    })?;
+    crate::switch::remove_empty_settings(site)
 }

@@ -66,7 +66,7 @@ pub(crate) fn ignore_all_in(folder: &Utf8Path) -> Result<(), Error> {
     let write = || {
         if path.is_symlink() {
             return Err(io::Error::other(
-                "git does not read it, since it is a link; remove it, so that mnemo can keep personal notes out of git",
+                "git does not read it, since it is a link; remove it, so that mnemo can keep personal entries out of git",
             ));
         }
         let mut text = match read_limited(&path, 16 << 20) {

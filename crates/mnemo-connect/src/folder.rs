@@ -118,7 +118,7 @@ impl Folder {
         {
             return Err(Error::refused(
                 format!("{} is part of mnemo's own store", self.path),
-                "its pages are in a wiki already",
+                "its entries are in a wiki already",
             ));
         }
         if !self.named && self.is_named_by_repository(site) {

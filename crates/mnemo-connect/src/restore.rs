@@ -7,7 +7,7 @@ mod listing;
 mod originals;
 mod topic;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_entry::{Entry, Space};
@@ -45,6 +45,9 @@ pub struct Restored {
     pub left_archives: Vec<Utf8PathBuf>,
     /// The folders that git was told to ignore, by a `.gitignore` in each.
     pub ignored: Vec<Utf8PathBuf>,
+    /// For each open conflict, the files that hold its versions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub conflicts: Vec<Vec<String>>,
     #[serde(skip)]
     exposure: Exposure,
 }
@@ -54,15 +57,21 @@ impl Restored {
     pub fn step(&self) -> Step {
         let (folder, new, there) = (&self.folder, self.written.len(), self.present.len());
         let mut detail = report_line!(
-            "topic files in {folder}: {new} written and {there} there already; nothing was overwritten, and the private passages of edited entries are only in the archive"
+            "memory files in {folder}: {new} written and {there} there already; nothing was overwritten, and the private passages of edited entries are only in the archive"
         );
         if folder.join(PERSONAL_LIST).exists() {
             detail += &report_line!(
-                "; copy {PERSONAL_LIST} along with them, since it keeps some of them from the team"
+                "; its hidden file {PERSONAL_LIST} names the personal ones, so keep it if you ever copy the folder"
+            );
+        }
+        for files in &self.conflicts {
+            let files = files.join(" and ");
+            detail += &report_line!(
+                "; {files} are versions of one entry that nobody has picked between, so delete the wrong one and its line in MEMORY.md"
             );
         }
         for folder in &self.ignored {
-            detail += &report_line!("; a .gitignore in {folder} keeps its notes out of git");
+            detail += &report_line!("; a .gitignore in {folder} keeps its memory files out of git");
         }
         let why = match self.exposure {
             Exposure::Tracked => report_line!("git tracks that folder"),
@@ -115,6 +124,7 @@ pub fn restore(memory: &Memory, site: &Site) -> Result<Restored, Error> {
         personal_dir: site.personal_dir.clone(),
         left_archives: Vec::new(),
         ignored: Vec::new(),
+        conflicts: Vec::new(),
         exposure: own.exposure,
     };
     if !own.can_hide() && !originals.archives.is_empty() {
@@ -237,7 +247,21 @@ fn write_home<'a>(
         originals,
     };
     listing.write_indexes()?;
+    restored.conflicts.extend(conflicts(&placed));
     Ok(placed)
+}
+
+/// The files of each conflict. A mark inside them would come back as the entry's text at the next import.
+fn conflicts(placed: &[Placed<'_>]) -> impl Iterator<Item = Vec<String>> {
+    let mut versions: BTreeMap<_, Vec<String>> = BTreeMap::new();
+    for Placed { entry, file, .. } in placed {
+        let first = entry.conflict_of.unwrap_or(entry.id);
+        versions.entry(first).or_default().push(file.clone());
+    }
+    versions.into_values().filter_map(|mut files| {
+        files.sort();
+        (files.len() > 1).then_some(files)
+    })
 }
 
 fn write_topics<'a>(

@@ -6,6 +6,8 @@ use mnemo_orchestrator::Error;
 use mnemo_orchestrator::import::ImportReport;
 use serde::Serialize;
 
+use crate::Obstacle;
+
 words! {
     /// The steps of connecting and disconnecting.
     StepName, "a step", {
@@ -103,7 +105,7 @@ impl Step {
             hint: error
                 .fix()
                 .map(|fix| fix.worded(wording))
-                .or_else(|| Some("mend that, then run the command again".to_owned())),
+                .or_else(|| Some("fix that, then run the command again".to_owned())),
         }
     }
 }
@@ -124,6 +126,9 @@ pub struct ConnectReport {
     pub summary: Option<mnemo_orchestrator::import::Summary>,
     /// What the user should know, though it stopped nothing.
     pub warnings: Vec<String>,
+    /// Why the wiki cannot take auto memory's place here. Each is among the warnings too.
+    #[serde(skip)]
+    pub obstacles: Vec<Obstacle>,
 }
 
 impl ConnectReport {

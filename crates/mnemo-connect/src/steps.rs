@@ -13,7 +13,7 @@ use crate::archiver::{Archiver, keep_out_of_git};
 use crate::claude::{Patches, worktree_warning};
 use crate::folder::Folder;
 use crate::switch::{switch, user_wants_it_on};
-use crate::{Cause, ConnectReport, Mode, Obstacle, Request, Site, Step, StepName, StepStatus};
+use crate::{Cause, ConnectReport, Mode, Request, Site, Step, StepName, StepStatus};
 
 /// Step 1 alone: whether a setting written for this checkout would land and count. It writes nothing.
 pub fn check(site: &Site) -> Result<(), Error> {
@@ -24,7 +24,7 @@ pub fn check(site: &Site) -> Result<(), Error> {
         );
         return Err(Error::refused(
             problem,
-            "ask whoever manages this machine to mend that file",
+            "ask whoever manages this machine to fix that file",
         ));
     }
     Ok(site.settings.placement().check()?)
@@ -48,7 +48,6 @@ pub fn run(
         request,
         folder,
         switching,
-        obstacles: Vec::new(),
         left_behind: Vec::new(),
         events,
         report: ConnectReport::default(),
@@ -69,8 +68,6 @@ struct Run<'a, 'b> {
     folder: Folder,
     /// Whether this run is about the checkout's setting too.
     switching: bool,
-    /// Why the wiki cannot take auto memory's place here.
-    obstacles: Vec<Obstacle>,
     /// Each folder that was read, with the notes in it that were not.
     left_behind: Vec<(Utf8PathBuf, Vec<LeftBehind>)>,
     events: &'a mut (dyn FnMut(Event<'_>) + 'b),
@@ -163,22 +160,22 @@ impl Run<'_, '_> {
         let placement = self.site.settings.placement();
         let file = placement.path();
         let detail = if placement.is_at_root() {
-            report_line!("{file} can take the setting")
+            report_line!("{file} is writable")
         } else {
             report_line!(
-                "{file} can take the setting, which counts only for chats started in that folder: {}",
+                "{file} is writable, but counts only for chats started in that folder: {}",
                 placement.reason()
             )
         };
         self.report
             .push(StepName::Settings, StepStatus::Done, detail);
         if let Some(programs) = &self.request.programs {
-            self.obstacles = self.site.obstacles_to(programs);
+            self.report.obstacles = self.site.obstacles_to(programs);
         }
-        self.obstacles.extend(self.site.shared_settings());
+        self.report.obstacles.extend(self.site.shared_settings());
         self.report
             .warnings
-            .extend(self.obstacles.iter().map(ToString::to_string));
+            .extend(self.report.obstacles.iter().map(ToString::to_string));
         let discovery = &self.site.discovery;
         self.report
             .warnings
@@ -208,6 +205,7 @@ impl Run<'_, '_> {
         self.report.steps.push(server);
         // The hooks name this machine's paths, so they stay out of a file that others get.
         let is_shared = self
+            .report
             .obstacles
             .iter()
             .any(|it| it.cause == Cause::SharedFile);
@@ -228,6 +226,7 @@ impl Run<'_, '_> {
     fn switch_off(&mut self) -> Result<Option<String>, Error> {
         let (site, now) = (self.site, &self.site.discovery.by_files);
         let Some(obstacle) = self
+            .report
             .obstacles
             .first()
             .filter(|_| self.request.auto_memory != Some(false))
@@ -239,21 +238,21 @@ impl Run<'_, '_> {
             let after = &site.discovery.once_switched_off;
             return Ok(after.enabled.then(|| after.why()));
         };
-        let problem = &obstacle.problem;
+        let problem = obstacle.problem.clone();
         let detail = if now.enabled {
             report_line!(
-                "auto memory stays on, because {problem}; {task} switches it off all the same",
+                "auto memory stays on, because {problem}; {task} switches it off anyway",
                 task = site.host.words(Task::SetAutoMemory(false))
             )
         } else {
             report_line!(
-                "auto memory is off already, although {problem}; {task} goes back to it",
+                "auto memory is off already, although {problem}; {task} turns it back on",
                 task = site.host.words(Task::GoBack)
             )
         };
         self.report
             .push(StepName::AutoMemory, StepStatus::Skipped, detail);
-        Ok(now.enabled.then(|| problem.clone()))
+        Ok(now.enabled.then_some(problem))
     }
 
     fn leave_on(&mut self, already: bool) -> Result<(), Error> {

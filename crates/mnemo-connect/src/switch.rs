@@ -85,3 +85,20 @@ pub fn switch_back(site: &Site) -> Result<Step, Error> {
         detail,
     ))
 }
+
+/// With no setting left in it, the file would only show in `git status`.
+pub(crate) fn remove_empty_settings(site: &Site) -> Result<(), Error> {
+    let (file, top) = (
+        site.settings.placement().path(),
+        site.checkout.worktree_top(),
+    );
+    let is_empty = file.symlink_metadata().is_ok_and(|it| it.is_file())
+        && std::fs::read_to_string(file).is_ok_and(|text| text.trim() == "{}");
+    let is_untracked = |name: &camino::Utf8Path| {
+        mnemo_host::git::has_untracked(&site.host, top, name.as_str()) == Ok(true)
+    };
+    if is_empty && file.strip_prefix(top).is_ok_and(is_untracked) {
+        std::fs::remove_file(file).map_err(Error::io(file))?;
+    }
+    Ok(())
+}

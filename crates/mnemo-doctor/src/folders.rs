@@ -104,7 +104,7 @@ impl Inspection {
                 }
             });
             let message = report_line!(
-                "Claude Code loads only {LOADED_LINES} lines or {LOADED_UNITS} units; lines that no longer load: {}",
+                "Claude Code loads only {LOADED_LINES} lines or {LOADED_UNITS} characters; lines that no longer load: {}",
                 cut.lines().count()
             );
             let fix = self.mend_index(folder, "shorten it");
@@ -122,7 +122,7 @@ impl Inspection {
             .collect();
         if !unlisted.is_empty() {
             let message = report_line!(
-                "topic files that it does not list, so that no chat knows of them: {}",
+                "memory files that it does not list, so that no chat knows of them: {}",
                 unlisted.len()
             );
             let fix = self.mend_index(folder, "add a line for each");

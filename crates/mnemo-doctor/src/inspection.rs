@@ -103,7 +103,7 @@ impl Inspection {
             other => (self.site.checkout.root().to_string(), other.to_string()),
         };
         let fix = Fix::by_hand(error.fix().map_or_else(
-            || "mend what it names".to_owned(),
+            || "fix what the message names".to_owned(),
             |fix| fix.worded(self.site.host.wording()),
         ));
         self.report(Finding::new(Code::BrokenFile, place, message, fix));

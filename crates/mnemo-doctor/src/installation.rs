@@ -215,7 +215,7 @@ impl Inspection {
     fn outdated_hooks(&mut self) {
         if self.site.has_outdated_hooks() {
             let message = report_line!(
-                "some of mnemo's hooks are not registered, so chats miss the notes about a command, a file or an error"
+                "some of mnemo's hooks are not registered, so chats miss the entries about a command, a file or an error"
             );
             let fix = Fix::run(&["connect"], "register them");
             self.report(Finding::new(
@@ -242,7 +242,7 @@ impl Inspection {
                     sharing.failures,
                     sharing.unpushed.count
                 );
-                let fix = Fix::run(&["sync"], "mend the cause, then sync");
+                let fix = Fix::run(&["sync"], "fix the cause, then sync");
                 self.report(
                     Finding::new(Code::SyncFailing, &sharing.url, message, fix)
                         .only_a_note_if(sharing.failures < KEEPS_FAILING),
@@ -254,7 +254,7 @@ impl Inspection {
                     .as_ref()
                     .map_or_else(|| held.id.to_string(), ToString::to_string);
                 let fix = Fix::by_hand(format!(
-                    "mend what it names, then run {}",
+                    "fix what the message names, then run {}",
                     self.site.host.words(mnemo_host::Task::Sync)
                 ));
                 self.report(Finding::new(Code::HeldBack, place, &held.reason, fix));
@@ -279,7 +279,7 @@ fn agent_finding(agent: Agent, fault: AgentFault) -> Finding {
             Code::HooksOutdated,
             file,
             report_line!(
-                "{agent} has the set-up of an earlier version of mnemo, with which notes or pushes can fail"
+                "{agent} has the set-up of an earlier version of mnemo, with which deliveries or pushes can fail"
             ),
             again,
         ),

@@ -36,7 +36,7 @@ impl Inspection {
             }
         }
         for archive in lost {
-            let message = "the wiki is empty, although this archive holds notes for it";
+            let message = "the wiki is empty, although this archive holds memory files for it";
             let fix = Fix::run(&["connect"], "import the archive again");
             self.report(Finding::new(Code::NotImported, &archive, message, fix));
         }
@@ -76,7 +76,7 @@ fn finding(site: &Site, folder: &Utf8Path, left: LeftBehind) -> Finding {
         ),
     };
     let message = report_line!(
-        "notes that the import skipped, which no chat gets: {}",
+        "memory files that the import skipped, which no chat gets: {}",
         left.files.len()
     );
     Finding::new(Code::LeftBehind, folder, message, fix).listing(left.files)

@@ -28,7 +28,7 @@ impl Inspection {
             .filter_map(|found| self.attempt(found))
             .collect();
         for notice in memory.notices() {
-            let fix = Fix::by_hand("mend the page; the next command takes it in");
+            let fix = Fix::by_hand("fix the file; the next command reads it");
             self.report(Finding::new(
                 Code::HeldBack,
                 notice.place,
@@ -97,7 +97,7 @@ impl Inspection {
         for status in local.shared_status(self.project.as_ref()) {
             if status.problem.is_some() {
                 let fix = Fix::by_hand(
-                    "if you should have it, mend the cause; nothing else depends on it",
+                    "if you should have it, fix the cause; nothing else depends on it",
                 );
                 let finding = Finding::new(
                     Code::SyncFailing,
@@ -118,7 +118,7 @@ impl Inspection {
             // A journal that cannot be opened is reported with the entries.
             for (path, lines) in wiki.damaged_journals().unwrap_or_default() {
                 let message = report_line!(
-                    "the journal was damaged, so revisions may be missing from the history; the pages have the current text"
+                    "the journal was damaged, so revisions may be missing from the history; the entries' files have the current text"
                 );
                 let what = if lines.is_empty() {
                     "this copy"
@@ -132,8 +132,11 @@ impl Inspection {
                 self.report(Finding::new(Code::BrokenFile, path, message, fix).listing(lines));
             }
             for notice in wiki.take_replaced_pages(false) {
-                let list = ["knowledge", "list", "--limit", "1"];
-                let fix = Fix::run(&list, "any search or list says this once more, and ends it");
+                let list = ["list", "--limit", "1"];
+                let fix = Fix::run(
+                    &list,
+                    "the next search or list shows this once more, and clears it",
+                );
                 self.report(Finding::new(
                     Code::HeldBack,
                     notice.place,
@@ -161,13 +164,13 @@ impl Inspection {
                 self.read_for_secrets(page);
             }
             let message = report_line!(
-                "pages with hand edits that are not taken in yet: {}",
+                "files with hand edits that mnemo has not read yet: {}",
                 pages.len()
             );
-            let list = ["knowledge", "list", "--space", "personal", "--limit", "1"];
+            let list = ["list", "--space", "personal", "--limit", "1"];
             let fix = Fix::run(
                 &list,
-                "any search or list takes them in, or says why it cannot",
+                "the next search or list reads them, or says why it cannot",
             );
             self.report(Finding::new(Code::HandEdit, wiki.root(), message, fix).listing(pages));
         }
@@ -212,7 +215,7 @@ impl Inspection {
         for found in entries {
             for bad in found.entry().bad_commands() {
                 let fix = Fix::by_hand(
-                    "mend the pattern in the page, or state the entry's commands again",
+                    "fix the pattern in the entry's file, or set the entry's commands again",
                 );
                 self.report(Finding::new(
                     Code::HeldBack,
@@ -246,10 +249,7 @@ impl Inspection {
                 .unwrap_or_default();
             let message =
                 report_line!("two edits could not be merged, and nobody has picked a version");
-            let fix = Fix::run(
-                &["knowledge", "resolve", &key],
-                "compare them, and name the one to keep",
-            );
+            let fix = Fix::run(&["resolve", &key], "compare them, and name the one to keep");
             self.report(
                 Finding::new(Code::Conflict, key, message, fix)
                     .listing(versions.into_iter().map(byline)),
@@ -261,7 +261,7 @@ impl Inspection {
         for group in memory.open_duplicates(entries) {
             let all: Vec<&Found> = [group.keep].into_iter().chain(group.others).collect();
             let keys: Vec<String> = all.iter().map(|found| found.label()).collect();
-            let command: Vec<&str> = ["knowledge", "supersede"]
+            let command: Vec<&str> = ["supersede"]
                 .into_iter()
                 .chain(keys.iter().map(String::as_str))
                 .collect();
@@ -282,7 +282,7 @@ impl Inspection {
                 words(mnemo_host::Task::Edit),
                 words(mnemo_host::Task::StillTrue(&key))
             );
-            let fix = change(found, &["knowledge", "show", &key], advice);
+            let fix = change(found, &["show", &key], advice);
             let (files, names): (Vec<_>, Vec<_>) =
                 drift.iter().partition(|drift| drift.path().is_some());
             if !files.is_empty() {
@@ -316,7 +316,7 @@ impl Inspection {
         let top = self.site.checkout.worktree_top().to_owned();
         if let Some(message) = coverage.warning() {
             let fix = Fix::run(
-                &["knowledge", "tidy"],
+                &["tidy"],
                 "it keeps what it has checked, and a background process does the rest",
             );
             self.report(Finding::new(Code::CheckCutShort, &top, message, fix));
@@ -339,7 +339,7 @@ impl Inspection {
     fn dangling_links(&mut self, memory: &Memory, entries: &[Found]) -> Result<(), Error> {
         for (found, link) in memory.dangling_links(entries)? {
             let (key, entry) = (found.label(), found.entry());
-            let advice = "file the entry that it means, or make the link plain text";
+            let advice = "add the entry that it points to, or make the link plain text";
             let written = entry
                 .body
                 .get(link.range)
@@ -347,13 +347,7 @@ impl Inspection {
             let plain = link.label.as_deref().unwrap_or(&link.target);
             let fix = written.map_or_else(
                 || Fix::by_hand(advice),
-                |written| {
-                    change(
-                        found,
-                        &["knowledge", "edit", &key, "--replace", written, plain],
-                        advice,
-                    )
-                },
+                |written| change(found, &["edit", &key, "--replace", written, plain], advice),
             );
             let readers = if found.space == Space::Project {
                 "the team"

@@ -5,6 +5,7 @@
 
 mod bans;
 mod derive;
+mod help;
 mod pattern;
 mod prose;
 #[cfg(test)]
@@ -68,6 +69,11 @@ impl Entry {
         } else {
             Vec::new()
         }
+    }
+
+    /// Whether it seems to forbid a command, and stops none only because the command is not in backticks.
+    pub fn lacks_backticks(&self) -> bool {
+        self.commands().is_empty() && derive::forbids_in_plain_words(self)
     }
 
     /// What it stops and what is ignored, for a reader. `None` if there is neither.

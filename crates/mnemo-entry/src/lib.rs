@@ -55,11 +55,12 @@ pub use drift::Drift;
 pub use entry::{Entry, Provenance};
 pub use evidence::{Basis, Evidence, FileEvidence, LineMark};
 pub use id::{EntryId, Ref};
+pub use merge::{Clash, Pick};
 pub use proposal::{Proposal, Rejection, ReviewState};
 pub use revision::Neighbours;
 pub use sharing::ScanCache;
 pub use timestamp::Timestamp;
-pub use verdict::Finding;
+pub use verdict::{Finding, Flags};
 pub use vocabulary::{EntryType, Form, Kind, Space, State, Surface};
 
 /// A text that is not the id, key, time or word it was read as.

@@ -1,5 +1,6 @@
 //! Links from one note to another, and what they point at.
 
+mod mention;
 pub(crate) mod scan;
 
 use std::borrow::Cow;
@@ -8,6 +9,7 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+pub use self::mention::{Mention, mentions};
 use crate::note::{markdown_stem, type_prefix};
 
 /// A link to another note.

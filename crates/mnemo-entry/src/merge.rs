@@ -1,12 +1,16 @@
 //! The three-way merge of two edits of one entry, field by field and the body line by line.
 
+mod clashes;
+mod duplicate;
 mod lines;
+mod undo;
 
 use std::collections::BTreeSet;
 
 use mnemo_screen::Waiver;
 use serde_json::{Map, Value};
 
+pub use self::clashes::{Clash, Pick};
 use crate::{Branched, Entry, EntryId, Ref};
 
 /// Fields whose loss would be the loss of someone's words.

@@ -59,7 +59,7 @@ const TEXT_FIELDS: [&str; 10] = [
 
 /// A page written by a later version of mnemo. It must be left as it is.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("it has page format {found}, and this mnemo reads up to {FORMAT}; upgrade mnemo")]
+#[error("it has file format {found}, and this mnemo reads up to {FORMAT}; upgrade mnemo")]
 pub struct NewerFormat {
     /// The page's version.
     pub found: u64,

@@ -27,7 +27,7 @@ pub enum DecodeError {
 impl DecodeError {
     /// What to do about it.
     pub fn advice(&self) -> Option<String> {
-        Some("if it is a note, save it as UTF-8".to_owned())
+        Some("if it is a memory file, save it as UTF-8".to_owned())
     }
 }
 

@@ -25,6 +25,25 @@ pub enum Finding<'a> {
     Drift(&'a Drift),
     /// It clashes with this entry, or repeats it.
     Pair(&'a Entry),
+    /// Another finding of a checkout's, under a name that stays the same for as long as the finding does.
+    Named(&'a str),
+}
+
+/// What a checkout has found against an entry. A wiki alone cannot tell that.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Flags {
+    /// Where the code has moved on from it.
+    pub drift: Vec<Drift>,
+    /// The [other findings](Finding::Named).
+    pub named: Vec<String>,
+}
+
+impl Flags {
+    /// Each of them.
+    pub fn findings(&self) -> impl Iterator<Item = Finding<'_>> {
+        let named = self.named.iter().map(|name| Finding::Named(name));
+        self.drift.iter().map(Finding::Drift).chain(named)
+    }
 }
 
 impl Finding<'_> {
@@ -33,6 +52,7 @@ impl Finding<'_> {
             Self::Unwanted => "unwanted".to_owned(),
             Self::Private => "private".to_owned(),
             Self::Ban => "ban".to_owned(),
+            Self::Named(name) => format!("named {name}"),
             // Not every clone can tell where a file went.
             Self::Drift(Drift::File { path, .. }) => format!("file {path}"),
             Self::Drift(Drift::Name { name }) => format!("name {name}"),
@@ -73,19 +93,6 @@ impl Entry {
         for (mut field, words) in theirs {
             field.truncate(field.len() - suffix.len());
             self.extra.insert(field, words);
-        }
-    }
-
-    /// Gives this entry the verdicts that were given or taken back between `earlier` and `later`.
-    pub fn follow_verdicts(&mut self, earlier: &Self, later: &Self) {
-        for field in earlier.extra.keys().chain(later.extra.keys()) {
-            let now = later.extra.get(field);
-            if field.starts_with(PREFIX) && earlier.extra.get(field) != now {
-                match now {
-                    Some(words) => self.extra.insert(field.clone(), words.clone()),
-                    None => self.extra.remove(field),
-                };
-            }
         }
     }
 

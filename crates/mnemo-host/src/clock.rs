@@ -22,6 +22,13 @@ impl Clock {
         }
     }
 
+    /// Moves a fixed or stepping clock and its clones on by `millis`. The system's clock stays as it is.
+    pub fn advance(&self, millis: i64) {
+        if let Some((next, _)) = &self.scripted {
+            next.fetch_add(millis, Ordering::Relaxed);
+        }
+    }
+
     /// Milliseconds since the Unix epoch; negative before it.
     pub fn now_millis(&self) -> i64 {
         if let Some((next, step)) = &self.scripted {

@@ -12,13 +12,16 @@ impl Host {
     pub fn detach(&self, program: &Utf8Path, args: &[&str]) -> io::Result<()> {
         use std::process::Stdio;
 
-        let mut child = self
-            .command(program)
+        use process_wrap::std::{CommandWrap, ProcessSession};
+
+        let mut command = self.command(program);
+        command
             .args(args)
             .stdin(Stdio::null())
             .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()?;
+            .stderr(Stdio::null());
+        // In a session of its own it cannot prompt, and goes on although the terminal closes at once.
+        let mut child = CommandWrap::from(command).wrap(ProcessSession).spawn()?;
         // A long-lived caller, such as the MCP server, must not collect zombies.
         std::thread::Builder::new()
             .spawn(move || child.wait())

@@ -8,8 +8,8 @@ use std::process::{Command, Stdio};
 use camino::{Utf8Path, Utf8PathBuf};
 
 pub use self::ask::{
-    NoAnswer, TIME_LIMIT, exchange_within, has_untracked, ignores, output_within, remote_urls,
-    tracks,
+    NoAnswer, TIME_LIMIT, committed_texts, exchange_within, has_untracked, ignores, output_within,
+    remote_urls, tracked_matching, tracks,
 };
 use crate::fs::{read_limited, write_atomic};
 use crate::{Checkout, Host};

@@ -117,8 +117,8 @@ impl fmt::Display for Task<'_> {
             Self::News => ("the news", ""),
             Self::StillTrue(key) => ("a confirmation of ", key),
             Self::StateCommands(key, _) => ("an edit that states the commands of ", key),
-            Self::Learn => ("a digest of the past", ""),
-            Self::ShareLearnt(code) => ("a sharing of the notes learnt under ", code),
+            Self::Learn => ("a digest of past chats and commits", ""),
+            Self::ShareLearnt(code) => ("a sharing of the entries learnt under ", code),
             Self::Sync => ("a sync", ""),
             Self::ConfirmRemovals => ("a sync that confirms removals", ""),
             Self::Checkup => ("the checkup", ""),
@@ -131,7 +131,7 @@ impl fmt::Display for Task<'_> {
             Self::ListConflicts => ("the list of conflicts", ""),
             Self::History(key) | Self::EarlierTexts(key) => ("the history of ", key),
             Self::Edit => ("an edit", ""),
-            Self::Add | Self::AddFromShell => ("a plain add", ""),
+            Self::Add | Self::AddFromShell => ("a new entry", ""),
             Self::AddAgreement => ("an entry of type feedback", ""),
             Self::Delete(key) => ("a delete of ", key),
             Self::MakeProjectFact(key) => ("an edit that gives the type project to ", key),
@@ -141,7 +141,7 @@ impl fmt::Display for Task<'_> {
             Self::ShareEdit(key) => ("an edit that shares the new text of ", key),
             Self::ShareUndo(receipt) => ("an undo that shares the text of ", receipt),
             Self::Resolve => ("a resolve", ""),
-            Self::GoBack => ("a disconnect that restores the notes", ""),
+            Self::GoBack => ("a disconnect that restores the memory files", ""),
             Self::ImportSubfolders(path) => ("an import with subfolders of ", path),
         };
         write!(f, "{words}{object}")

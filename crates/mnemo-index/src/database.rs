@@ -16,7 +16,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use crate::IndexError;
 
 /// The file's `application_id`. Count it up when a table changes, or the terms that a text gives.
-const FORMAT: i32 = 0x6d6e_0010;
+const FORMAT: i32 = 0x6d6e_0013;
 const SETTINGS: &str =
     "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -8192";
 

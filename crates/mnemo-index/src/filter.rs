@@ -54,6 +54,10 @@ pub struct Filter {
     pub until: Option<Timestamp>,
     /// Only entries that are another version of one, or have one, after a conflict.
     pub conflicts_only: bool,
+    /// Of the versions in a conflict, only one: the original, if it is still there.
+    pub one_version: bool,
+    /// Leaves out what the reader has moved into a shared wiki and is not approved yet, since its old place still has it.
+    pub without_arriving: bool,
     /// Lists tombstones too. Events are only ever in the log.
     pub tombstones: bool,
     /// The order of a listing.
@@ -142,6 +146,15 @@ const FAMILY: &str = "CASE WHEN source_file GLOB '*AGENTS.md' THEN 'agents' WHEN
     WHEN source_file GLOB '.claude/rules/*' THEN 'rules' \
     WHEN source_file GLOB '*CLAUDE.md' AND source_file NOT GLOB '*.claude/*' THEN 'claude' ELSE 'other' END";
 
+/// The entries that a move has proposed and that have never been approved.
+const ARRIVING: &str = "proposed AND id IN (SELECT id FROM log GROUP BY id \
+    HAVING max(action = 'knowledge.move' AND proposed) AND NOT max(state = 'live' AND NOT proposed))";
+
+/// The condition for [`Filter::one_version`].
+const FIRST_VERSION: &str = "(conflict_of IS NULL OR id IN (SELECT min(id) FROM entries AS sibling \
+    WHERE conflict_of IS NOT NULL AND state = 'live' \
+    AND NOT EXISTS (SELECT 1 FROM entries WHERE id = sibling.conflict_of AND state = 'live') GROUP BY conflict_of))";
+
 impl Filter {
     pub(crate) fn conditions(&self) -> Conditions {
         let mut all = self.visible();
@@ -160,6 +173,10 @@ impl Filter {
             let not = if is_shared { "" } else { "NOT " };
             all.and(&format!("{not}{sql}"), labels);
         }
+        if self.without_arriving && !self.shared_wikis.is_empty() {
+            let (sql, labels) = self.is_shared();
+            all.and(&format!("NOT ({sql} AND {ARRIVING})"), labels);
+        }
         all.given("form = ?", self.form.map(text));
         all.given("type = ?", self.entry_type.map(text));
         all.given("kind = ?", self.kind.map(text));
@@ -169,6 +186,9 @@ impl Filter {
         all.given("updated <= ?", self.until.map(Timestamp::millis));
         if self.conflicts_only {
             all.and(crate::row::conflicted!(), []);
+        }
+        if self.one_version {
+            all.and(FIRST_VERSION, []);
         }
         all
     }

@@ -1,6 +1,6 @@
 //! [`Index`]: the handle through which wikis are copied and queried.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,13 +8,14 @@ use std::time::Duration;
 
 use camino::Utf8Path;
 use mnemo_code::TouchedFile;
-use mnemo_entry::ProjectKey;
+use mnemo_entry::{Area, ProjectKey};
 use mnemo_wiki::WikiClient;
 use parking_lot::Mutex;
 
 use crate::branches::{self, BranchRow};
 use crate::connections::Connections;
 use crate::database::Database;
+use crate::news::{self, NewsFilter, NewsLine, NewsMark, NewsReader};
 use crate::update::{self, Pages};
 use crate::{Cue, Filter, Hit, IndexError, LogFilter, Logged, Offers, Row, listing, log, search};
 
@@ -165,6 +166,11 @@ impl Index {
         self.database().read(|db| listing::count(db, filter))
     }
 
+    /// The areas of the entries that pass `filter`.
+    pub fn areas(&self, filter: &Filter) -> Result<BTreeSet<Area>, IndexError> {
+        self.database().read(|db| listing::areas(db, filter))
+    }
+
     /// The live entries that pass `filter` and hold any word of `query`, best first. Any text is a
     /// valid query. The filter's order is not used.
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Vec<Hit>, IndexError> {
@@ -235,6 +241,17 @@ impl Index {
     /// in the reverse of their writing, even when the writers' clocks disagree.
     pub fn log(&self, filter: &LogFilter) -> Result<Vec<Logged>, IndexError> {
         self.database().read(|db| log::read(db, filter))
+    }
+
+    /// What others did in the wiki with this label, the last to arrive first, and the mark of a reader who has read it.
+    pub fn news(
+        &self,
+        label: &str,
+        reader: NewsReader<'_>,
+        filter: &NewsFilter,
+    ) -> Result<(Vec<NewsLine>, NewsMark), IndexError> {
+        self.database()
+            .read(|db| news::read(db, label, reader, filter))
     }
 
     /// How far the wiki with this label has been taken in.

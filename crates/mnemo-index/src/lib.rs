@@ -35,6 +35,7 @@ mod index;
 mod listing;
 mod log;
 mod lookup;
+mod news;
 mod row;
 mod search;
 mod sql;
@@ -46,9 +47,10 @@ pub use dispute::Dispute;
 pub use error::IndexError;
 pub use filter::{Areas, Elsewhere, Filter, Instructions, Order, Projects, Subagents};
 pub use index::Index;
-pub use log::{LogFilter, Logged, News};
+pub use log::{LogFilter, Logged};
 pub use lookup::Lookup;
 pub use mnemo_code::{Rests, TouchedFile, WriteText};
+pub use news::{News, NewsFilter, NewsLine, NewsMark, NewsReader};
 pub use row::Row;
 pub use search::{
     Certainty, Clash, Cue, Features, Gist, Hit, Offer, Offers, Scorer, Topic, Weighed,

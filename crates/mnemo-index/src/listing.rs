@@ -1,5 +1,8 @@
 //! Listing and counting entries.
 
+use std::collections::BTreeSet;
+
+use mnemo_entry::Area;
 use rusqlite::{Connection, Result};
 
 use crate::sql::{Conditions, author_values, integer, is_author};
@@ -63,6 +66,18 @@ pub(crate) fn list(db: &Connection, filter: &Filter) -> Result<Vec<Row>> {
 
 pub(crate) fn count(db: &Connection, filter: &Filter) -> Result<usize> {
     count_where(db, &filter.conditions())
+}
+
+pub(crate) fn areas(db: &Connection, filter: &Filter) -> Result<BTreeSet<Area>> {
+    let conditions = filter.conditions();
+    let sql = format!(
+        "SELECT DISTINCT area FROM entries WHERE area IS NOT NULL AND {}",
+        conditions.sql()
+    );
+    let mut statement = db.prepare_cached(&sql)?;
+    let names = statement.query_map(conditions.values([]), |row| row.get::<_, String>(0))?;
+    let names = names.collect::<rusqlite::Result<Vec<_>>>()?;
+    Ok(names.iter().filter_map(|name| name.parse().ok()).collect())
 }
 
 fn count_where(db: &Connection, conditions: &Conditions) -> Result<usize> {

@@ -1,12 +1,15 @@
 //! Every revision and event: what receipts and the audit log are views of.
 
-use mnemo_entry::{Author, ParseError, words};
 use mnemo_entry::{EntryId, Key, ProjectKey, Space, State, Timestamp};
 use mnemo_wiki::{Action, Change, Code, Receipt, Revision, Version};
 use rusqlite::{Connection, Result, params};
 use serde::Serialize;
 
-use crate::sql::{Columns, Conditions, author_values, folded, integer, is_author, text};
+use crate::sql::{Columns, Conditions, folded, integer, text};
+
+/// What [`read_line`] reads.
+pub(crate) const COLUMNS: &str = "wiki, space, id, revision, parent, state, key, title, code, item, action, \
+    actor_name, actor_email, at, undoes_code, undoes_item, via, proposed";
 
 /// Which lines of the log to read. A field that is `None` or empty restricts nothing.
 #[derive(Debug, Default, Clone)]
@@ -30,8 +33,6 @@ pub struct LogFilter {
     pub since: Option<Timestamp>,
     /// Leaves out events, which change no entry and cannot be undone.
     pub without_events: bool,
-    /// Only the [`News`] that others than this reader made, in the reverse of their arrival.
-    pub news_for: Option<Author>,
     /// At most this many.
     pub limit: Option<usize>,
 }
@@ -60,64 +61,44 @@ pub struct Logged {
     /// The write.
     #[serde(flatten)]
     pub change: Change,
-    /// What it did to a working agreement, and whose doing that is.
-    #[serde(skip)]
-    pub news: Option<(News, Author)>,
+    /// Whether the write is a proposal, which took effect only for its author.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proposed: bool,
 }
 
-words! {
-    /// What became of a working agreement.
-    News, "added, changed, removed or dropped", {
-        /// It holds from now on.
-        Added = "added",
-        /// It says something else, or to other chats.
-        Changed = "changed",
-        /// It holds no longer.
-        Removed = "removed",
-        /// The reader's proposal was dropped without an answer. This news is given for any entry, not only agreements.
-        Dropped = "dropped",
-    }
-}
-
-/// Adds a line, which sorts by `log_time`.
+/// Adds a line, which sorts by `log_time`, and gives its number.
 pub(crate) fn append(
     db: &Connection,
     (label, space): (&str, Space),
     version: &Version,
     title: &str,
     log_time: i64,
-    news: Option<(News, &Author)>,
-) -> Result<()> {
+) -> Result<i64> {
     let Version { entry, change, .. } = version;
-    db.prepare_cached(
-        "INSERT INTO log VALUES(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
-    )?
-    .execute(params![
-        label,
-        space.as_str(),
-        entry.id.to_bytes(),
-        version.revision.to_bytes(),
-        version.parents.first().map(|parent| parent.to_bytes()),
-        entry.state.as_str(),
-        entry.key.as_ref().map(Key::to_string),
-        title,
-        entry.project.as_ref().map(ProjectKey::as_str),
-        change.receipt.code.to_bytes(),
-        change.receipt.item,
-        change.action.as_str(),
-        change.actor.name,
-        change.actor.email,
-        folded(&change.actor),
-        change.at.millis(),
-        change.undoes.map(|undone| undone.code.to_bytes()),
-        change.undoes.and_then(|undone| undone.item),
-        log_time,
-        change.via,
-        news.map(|(news, _)| news.as_str()),
-        news.map(|(_, by)| &by.name),
-        news.map(|(_, by)| &by.email),
-    ])?;
-    Ok(())
+    db.prepare_cached("INSERT INTO log VALUES(NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
+        .insert(params![
+            label,
+            space.as_str(),
+            entry.id.to_bytes(),
+            version.revision.to_bytes(),
+            version.parents.first().map(|parent| parent.to_bytes()),
+            entry.state.as_str(),
+            entry.key.as_ref().map(Key::to_string),
+            title,
+            entry.project.as_ref().map(ProjectKey::as_str),
+            change.receipt.code.to_bytes(),
+            change.receipt.item,
+            change.action.as_str(),
+            change.actor.name,
+            change.actor.email,
+            folded(&change.actor),
+            change.at.millis(),
+            change.undoes.map(|undone| undone.code.to_bytes()),
+            change.undoes.and_then(|undone| undone.item),
+            log_time,
+            change.via,
+            version.proposed().is_some(),
+        ])
 }
 
 pub(crate) fn read(db: &Connection, filter: &LogFilter) -> Result<Vec<Logged>> {
@@ -149,30 +130,17 @@ pub(crate) fn read(db: &Connection, filter: &LogFilter) -> Result<Vec<Logged>> {
             [since.millis().into(), since.millis().into()],
         );
     }
-    if let Some(reader) = &filter.news_for {
-        all.and(
-            &format!("news IS NOT NULL AND NOT {}", is_author("news")),
-            author_values(reader),
-        );
-    }
-    let order = if filter.news_for.is_some() {
-        ""
-    } else {
-        "log_time DESC,"
-    };
     let sql = format!(
-        "SELECT wiki, space, id, revision, parent, state, key, title, code, item, action, actor_name, actor_email, \
-         at, undoes_code, undoes_item, via, news, news_name, news_email FROM log WHERE {} ORDER BY {order} n DESC LIMIT ?",
+        "SELECT {COLUMNS} FROM log WHERE {} ORDER BY log_time DESC, n DESC LIMIT ?",
         all.sql()
     );
     let limit = integer(filter.limit.unwrap_or(usize::MAX));
     db.prepare_cached(&sql)?
-        .query_map(all.values([limit]), read_line)?
+        .query_map(all.values([limit]), |row| read_line(&mut Columns::of(row)))?
         .collect()
 }
 
-fn read_line(row: &rusqlite::Row<'_>) -> Result<Logged> {
-    let mut next = Columns::of(row);
+pub(crate) fn read_line(next: &mut Columns<'_>) -> Result<Logged> {
     Ok(Logged {
         wiki: next.value()?,
         space: next.word()?,
@@ -193,9 +161,6 @@ fn read_line(row: &rusqlite::Row<'_>) -> Result<Logged> {
             change.via = next.value()?;
             change
         },
-        news: next
-            .optional_word()?
-            .map(|news| next.author().map(|by| (news, by)))
-            .transpose()?,
+        proposed: next.value()?,
     })
 }

@@ -28,10 +28,14 @@ pub enum Lookup {
     ReplacedBy(EntryId),
     /// The entries that have a proposal. One that nobody has approved yet is a tombstone.
     UnderReview,
+    /// Those that are marked as unreviewed, without the reader's own proposals.
+    Unreviewed,
     /// The entries that were imported from this surface.
     ImportedFrom(Surface),
     /// This author's entries that `MEMORY.md` showed to every chat before their import.
     LoadedBy(Author),
+    /// The entries that stop a command, on this branch or another.
+    Rules,
     /// This subagent's own memory.
     OfSubagent(String),
 }
@@ -62,11 +66,13 @@ impl Lookup {
             }
             Self::ReplacedBy(id) => all.and("successor = ?", blob(id)),
             Self::UnderReview => all.and("under_review", []),
+            Self::Unreviewed => all.and("unreviewed AND NOT proposed", []),
             Self::ImportedFrom(surface) => all.and("surface = ?", [text(surface)]),
             Self::LoadedBy(author) => {
                 all.and("loaded IS NOT NULL", []);
                 all.and(&is_author("author"), author_values(author));
             }
+            Self::Rules => all.and("id IN (SELECT id FROM stops)", []),
             Self::OfSubagent(name) => all.and("agent = ?", [text(name)]),
         }
     }

@@ -6,7 +6,8 @@ CREATE TABLE entries(
   title, description, summary, form, type, kind, author_name, author_email, folded_editor,
   created, updated, area, project, agent, pinned, unreviewed, parent, conflict_of, successor,
   source_file, surface, index_title, origin, ref, bytes, log_time, loaded, index_line, index_heading,
-  editor_name, editor_email, words, rule, under_review, proposed, view, clashes, commands, stops
+  editor_name, editor_email, words, meaning, under_review, proposed, view, clashes, commands, stops,
+  is_agreement, waiting
 );
 CREATE UNIQUE INDEX by_id ON entries(id, wiki, view);
 CREATE INDEX by_number ON entries(number);
@@ -19,6 +20,7 @@ CREATE INDEX by_pin ON entries(updated, number, space) WHERE pinned;
 CREATE INDEX by_area ON entries(updated, number, space) WHERE area IS NOT NULL;
 CREATE INDEX by_loaded ON entries(updated, number, space) WHERE loaded IS NOT NULL;
 CREATE INDEX by_review ON entries(updated, number, space) WHERE under_review;
+CREATE INDEX by_unreviewed ON entries(updated, number, space) WHERE unreviewed;
 CREATE INDEX by_parent ON entries(parent) WHERE parent IS NOT NULL;
 CREATE INDEX by_conflict ON entries(updated, number, space) WHERE conflict_of IS NOT NULL;
 
@@ -40,12 +42,15 @@ CREATE TABLE branches(
 
 CREATE TABLE log(
   n INTEGER PRIMARY KEY, wiki, space, id, revision, parent, state, key, title, project, code, item,
-  action, actor_name, actor_email, folded_actor, at, undoes_code, undoes_item, log_time, via,
-  news, news_name, news_email
+  action, actor_name, actor_email, folded_actor, at, undoes_code, undoes_item, log_time, via, proposed
 );
 CREATE INDEX log_by_time ON log(log_time);
 CREATE INDEX log_by_id ON log(id);
 CREATE INDEX log_by_code ON log(code, item);
 CREATE INDEX log_by_undo ON log(undoes_code) WHERE undoes_code IS NOT NULL;
 CREATE INDEX log_by_purge ON log(log_time) WHERE action = 'knowledge.purge';
-CREATE INDEX log_by_news ON log(n) WHERE news IS NOT NULL;
+
+-- What a line of the log tells the team, or only the person in `to_name` and `to_email`.
+CREATE TABLE news(
+  line, place, what, is_agreement, by_name, by_email, folded_by, to_name, to_email, PRIMARY KEY(line, place)
+) WITHOUT ROWID;

@@ -10,8 +10,8 @@ use rusqlite::{Connection, OptionalExtension, Result, params};
 
 use crate::credit::Credit;
 use crate::sql::Columns;
-use crate::sql::{folded, integer};
-use crate::{branches, log, search, stops};
+use crate::sql::{folded, integer, json};
+use crate::{branches, log, news, search, stops};
 
 /// About how much is read from a wiki for one transaction. More is quicker, but takes more memory
 /// and keeps readers waiting for longer.
@@ -128,6 +128,10 @@ fn forget(db: &Connection, label: &str, searched_as: Option<i64>) -> Result<()> 
     db.execute("DELETE FROM entries WHERE wiki = ?", [label])?;
     db.execute("DELETE FROM branches WHERE wiki = ?", [label])?;
     db.execute("DELETE FROM stops WHERE wiki = ?", [label])?;
+    db.execute(
+        "DELETE FROM news WHERE line IN (SELECT n FROM log WHERE wiki = ?)",
+        [label],
+    )?;
     db.execute("DELETE FROM log WHERE wiki = ?", [label])?;
     Ok(())
 }
@@ -143,7 +147,7 @@ struct Earlier {
 
 impl Earlier {
     fn read(db: &Connection, label: &str, id: EntryId) -> Result<Option<Self>> {
-        let sql = "SELECT n, log_time, title, editor_name, editor_email, words, rule, proposed, state, \
+        let sql = "SELECT n, log_time, title, editor_name, editor_email, words, meaning, is_agreement, proposed, waiting, \
             view IS NOT NULL FROM entries WHERE id = ? AND wiki = ? AND coalesce(view, 0) = 0";
         let read = |row: &rusqlite::Row<'_>| {
             let mut next = Columns::of(row);
@@ -154,9 +158,10 @@ impl Earlier {
                 credit: Credit {
                     editor: next.author()?,
                     words: next.optional_id(Ref::from_bytes)?,
-                    rule: next.optional_id(Ref::from_bytes)?,
+                    meaning: next.optional_id(Ref::from_bytes)?,
+                    is_agreement: next.value()?,
                     is_proposal: next.value()?,
-                    is_live: next.word::<mnemo_entry::State>()?.is_live(),
+                    waiting: serde_json::from_str(&next.value::<String>()?).unwrap_or_default(),
                 },
                 is_branched: next.value()?,
             })
@@ -181,7 +186,7 @@ fn store_version<'a>(
     let version = default.as_ref().unwrap_or(stored);
     let earlier = Earlier::read(db, wiki.0, stored.entry.id)?;
     let before = earlier.as_ref().map(|earlier| &earlier.credit);
-    let credit = Credit::of(version, wiki.1, before);
+    let credit = Credit::of(version, before);
     // A revision never sorts before the one that it replaced, whatever its writer's clock said.
     let least_time = earlier.as_ref().map_or(0, |earlier| earlier.log_time);
     let log_time = stored.change.at.millis().max(least_time);
@@ -205,12 +210,16 @@ fn store_version<'a>(
         &credit,
         (0, false),
     )?;
-    let title = match &earlier {
-        Some(earlier) if !stored.entry.is_live() => &earlier.title,
+    let title = match (&earlier, stored.proposed()) {
+        (_, Some(proposal)) if proposal.entry.is_live() => &proposal.entry.title,
+        (Some(earlier), _) if !stored.entry.is_live() => &earlier.title,
         _ => &stored.entry.title,
     };
-    let news = credit.news(version, before);
-    log::append(db, wiki, stored, title, log_time, news)?;
+    let line = log::append(db, wiki, stored, title, log_time)?;
+    if wiki.1 == Space::Project {
+        let is_agreement = credit.is_agreement || before.is_some_and(|it| it.is_agreement);
+        news::append(db, line, is_agreement, &credit.news(stored, before))?;
+    }
     let Some(all) = &all else {
         texts.insert(n, Some(Cow::Borrowed(&stored.entry)));
         return Ok(());
@@ -219,7 +228,7 @@ fn store_version<'a>(
     branches::store(db, wiki, all)?;
     for view in branches::views(all) {
         let version = with_entry(stored, view.state.entry);
-        let mut own = Credit::of(&version, wiki.1, None);
+        let mut own = Credit::of(&version, None);
         own.editor = view.editor.unwrap_or(&credit.editor).clone();
         let n = rows.write(None, &version, &own, (view.bits, view.state.clashes))?;
         texts.insert(n, Some(Cow::Owned(version.entry)));
@@ -257,13 +266,13 @@ impl Rows<'_> {
         let n = match (n, self.page) {
             (None, None) => row(version)?,
             _ if entry.is_live() => row(version)?,
-            (Some(n), None) => write_tombstone(db, n, version, self.log_time, None)?,
+            (Some(n), None) => write_tombstone(db, n, version, credit, self.log_time, None)?,
             // The tombstone takes its title and name from the page.
             (_, Some(page)) => {
                 let shown = with_entry(version, page.clone());
                 let n = write_row(db, (n, view), self.wiki, &shown, credit, self.log_time)?;
                 write_aliases(db, n, page)?;
-                write_tombstone(db, n, version, self.log_time, view.0)?
+                write_tombstone(db, n, version, credit, self.log_time, view.0)?
             }
         };
         write_links(db, n, entry)?;
@@ -279,6 +288,11 @@ fn write_links(db: &Connection, n: i64, entry: &Entry) -> Result<()> {
         if let Some(target) = entry.links.get(&link.target) {
             statement.execute(params![target.to_bytes(), n])?;
         }
+    }
+    for mention in links::mentions(&entry.body) {
+        let name = links::Mention::index_name(&mention.file);
+        db.prepare_cached("INSERT OR IGNORE INTO links VALUES(?, ?)")?
+            .execute(params![links::alias(&name), n])?;
     }
     Ok(())
 }
@@ -314,7 +328,7 @@ fn write_row(
     let patterns = entry.stops();
     stops::store(db, label, entry.id, &patterns)?;
     let sql = "INSERT OR REPLACE INTO entries \
-        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
+        VALUES(?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)";
     db.prepare_cached(sql)?.insert(params![
         n,
         label,
@@ -359,13 +373,15 @@ fn write_row(
         credit.editor.name,
         credit.editor.email,
         credit.words.map(Ref::to_bytes),
-        credit.rule.map(Ref::to_bytes),
-        version.under_review,
+        credit.meaning.map(Ref::to_bytes),
+        !version.proposals.is_empty(),
         version.is_proposal,
         view,
         clashes,
         entry.commands().join("\n"),
         Vec::from_iter(patterns.iter().map(ToString::to_string)).join("\n"),
+        credit.is_agreement,
+        json(&credit.waiting),
     ])
 }
 
@@ -374,6 +390,7 @@ fn write_tombstone(
     db: &Connection,
     n: i64,
     version: &Version,
+    credit: &Credit,
     log_time: i64,
     view: Option<i64>,
 ) -> Result<i64> {
@@ -381,8 +398,8 @@ fn write_tombstone(
     let sql = "UPDATE entries SET revision = ?, state = ?, key = ?, number = ?, updated = ?, project = ?, \
         successor = ?, log_time = ?, description = NULL, summary = '', kind = NULL, agent = NULL, pinned = 0, \
         unreviewed = 0, parent = NULL, conflict_of = NULL, index_title = NULL, index_line = NULL, \
-        index_heading = NULL, bytes = 0, rule = NULL, commands = '', stops = '', \
-        under_review = ?, proposed = ?, view = ? WHERE n = ?";
+        index_heading = NULL, bytes = 0, meaning = NULL, is_agreement = 0, commands = '', stops = '', \
+        under_review = ?, proposed = ?, view = ?, waiting = ? WHERE n = ?";
     db.prepare_cached(sql)?.execute(params![
         version.revision.to_bytes(),
         entry.state.as_str(),
@@ -392,9 +409,10 @@ fn write_tombstone(
         entry.project.as_ref().map(ProjectKey::as_str),
         entry.successor.map(EntryId::to_bytes),
         log_time,
-        version.under_review,
+        !version.proposals.is_empty(),
         version.is_proposal,
         view,
+        json(&credit.waiting),
         n
     ])?;
     Ok(n)

@@ -33,7 +33,7 @@ pub use mnemo_entry::{
     ProjectKey, Space, Timestamp,
 };
 pub use mnemo_host::{Host, HostError, Task, Wording};
-pub use mnemo_index::{Areas, Filter, Hit, LogFilter, Row};
+pub use mnemo_index::{Areas, Filter, Hit, LogFilter, NewsFilter, Row};
 pub use mnemo_local::{
     Asker, Backend, Backends, Coverage, Error, Gap, Joining, Local, OpenVersion, Session,
     SharedStatus, SpaceSync, Status, Target, TidyQueue, UnreadNews, Wikis,
@@ -41,9 +41,9 @@ pub use mnemo_local::{
 pub use mnemo_orchestrator::import::Event;
 pub use mnemo_orchestrator::{
     AreaScope, BranchChoice, Command, Destination, Document, Edit, Error as CommandError,
-    ErrorKind, Fix, Found, HeldBack, Layer, Match, Memory, NewEntry, NewsItem, Opened, Outcome,
-    OutcomeKind, Proposed, Reason, Remark, Results, Search, Selector, Setup, SharedWiki, Shown,
-    TidyItem, Written,
+    ErrorKind, Fix, Found, HeldBack, Layer, Match, Memory, NewEntry, NewsFeed, NewsItem, NewsTopic,
+    Opened, Outcome, OutcomeKind, Proposed, Reason, Remark, Results, Search, Selector, Setup,
+    SharedWiki, Shown, TidyItem, Written,
 };
 pub use mnemo_wiki::Receipt;
 pub use mnemo_wiki_folder::FolderWiki;

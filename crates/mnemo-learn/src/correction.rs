@@ -100,7 +100,8 @@ impl Correction {
 pub(crate) fn own_lines(prompt: &str) -> &str {
     let prompt = prompt.trim_start();
     let is_own = |line: &&str| {
-        let starts_frame = line.starts_with("Stored notes") && line.contains("(mnemo)");
+        // Old chat logs have "Stored notes" for "Stored entries".
+        let starts_frame = line.starts_with("Stored ") && line.contains("(mnemo)");
         !(line.starts_with(['>', '<']) || line.starts_with("mnemo:") || starts_frame)
     };
     let lines = prompt.split_inclusive('\n').take_while(is_own);

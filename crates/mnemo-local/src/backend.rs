@@ -78,6 +78,11 @@ pub trait Backend: Send + Sync {
         Ok(false)
     }
 
+    /// Which changes the remote makes proposals, if it checks writes itself and says so. Asked after each sync of a shared wiki.
+    fn review_level(&self, _target: &Target<'_>) -> Option<mnemo_wiki::Review> {
+        None
+    }
+
     /// Called after each push that ran to its end.
     fn after_push(&self, _target: &Target<'_>) -> Result<(), WikiError> {
         Ok(())

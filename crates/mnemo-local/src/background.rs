@@ -8,7 +8,7 @@ use mnemo_host::Task;
 use mnemo_host::fs::FileLock;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Local, WikiId, json};
+use crate::{Error, Local, SpaceSync, WikiId, json};
 
 /// The program that hooks and tools start for a background sync.
 #[derive(Serialize, Deserialize)]
@@ -104,6 +104,14 @@ impl Background<'_> {
             self.start_indexing(Some(project));
         }
         hands_over
+    }
+
+    /// Does the background's sync at once, for a person who waits for the others' work. With that switched off, it does nothing.
+    pub fn sync_now(&self, project: Option<&ProjectKey>) -> Result<Vec<SpaceSync>, Error> {
+        match self.has_background() {
+            true => Ok(self.local.syncer().run(project)?),
+            false => Ok(Vec::new()),
+        }
     }
 
     fn has_background(&self) -> bool {

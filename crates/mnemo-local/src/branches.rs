@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
 use mnemo_code::{Branches, Fate, Presence};
-use mnemo_entry::{BranchRef, Evidence, ProjectKey, Timestamp};
+use mnemo_entry::{BranchRef, EntryId, Evidence, ProjectKey, Timestamp};
 use mnemo_index::Row;
 use mnemo_orchestrator::{BranchNews, Memory, Reason, TidyItem};
 use mnemo_wiki::Review;
@@ -46,6 +46,8 @@ pub struct OpenVersion {
     /// Why it may never be merged.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub doubt: Option<String>,
+    #[serde(skip)]
+    is_gone: bool,
 }
 
 impl Local {
@@ -260,26 +262,18 @@ impl Session {
         }
     }
 
-    /// The versions that may never be merged, and those that clash in this checkout.
+    /// The versions that may never be merged, and those that clash in this checkout, unless a verdict answers that.
     pub(crate) fn branch_items(&self) -> Result<Vec<TidyItem>, Error> {
-        let item = |version: OpenVersion| {
-            let clashes = version.holds_here && version.entry.branches.clashes;
-            let (reason, evidence) = match version.doubt {
-                Some(doubt) => (Reason::Unmerged, doubt),
-                None if clashes => {
-                    let clash = format!(
-                        "the branch {} and another edit changed the same words",
-                        version.branch
-                    );
-                    (Reason::Clashing, clash)
-                }
-                None => return None,
-            };
-            let mut item = TidyItem::new(reason, version.entry, &evidence);
-            item.branch = Some(version.branch);
-            Some(item)
-        };
-        Ok(self.open_versions()?.into_iter().filter_map(item).collect())
+        let all = self.open_versions()?.into_iter().filter_map(tidy_item);
+        let open =
+            all.filter(|(item, name)| !self.local().is_answered(self.memory(), &item.entry, name));
+        Ok(open.map(|(item, _)| item).collect())
+    }
+
+    /// The same as [named findings](mnemo_entry::Finding::Named), each with its entry.
+    pub(crate) fn branch_findings(&self) -> Result<Vec<(EntryId, String)>, Error> {
+        let all = self.open_versions()?.into_iter().filter_map(tidy_item);
+        Ok(all.map(|(item, name)| (item.entry.id, name)).collect())
     }
 
     /// The versions that wait for their branch to be merged, by branch.
@@ -310,6 +304,7 @@ impl Session {
             open.push(OpenVersion {
                 removes: marks.any(|it| it.name == branch && it.removes && !it.merged),
                 holds_here: memory.has_changes(&row.branch),
+                is_gone: matches!(fate, Fate::Gone),
                 doubt: doubt(&row.branch.evidence, fate, memory.now()).filter(|_| !is_merged),
                 branch,
                 entry,
@@ -318,6 +313,24 @@ impl Session {
         open.sort_by_key(|it| (it.branch.clone(), it.entry.key.clone()));
         Ok(open)
     }
+}
+
+/// What a version needs a look for, and the name under which a verdict on that is stored.
+fn tidy_item(version: OpenVersion) -> Option<(TidyItem, String)> {
+    let (branch, entry) = (version.branch, version.entry);
+    let (reason, state, evidence) = match version.doubt {
+        Some(doubt) if version.is_gone => (Reason::Unmerged, "gone", doubt),
+        Some(doubt) => (Reason::Unmerged, "quiet", doubt),
+        None if version.holds_here && entry.branches.clashes => {
+            let clash = format!("the branch {branch} and another edit changed the same words");
+            (Reason::Clashing, "clash", clash)
+        }
+        None => return None,
+    };
+    let name = format!("branch {branch} {state}");
+    let mut item = TidyItem::new(reason, entry, &evidence);
+    item.branch = Some(branch);
+    Some((item, name))
 }
 
 fn doubt(evidence: &Evidence, fate: Fate, now: Timestamp) -> Option<String> {

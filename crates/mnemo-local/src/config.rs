@@ -97,7 +97,8 @@ impl Config {
                 ));
             }
             if own.main_desk && (own.memory_dir.is_some() || own.personal_wiki.is_some()) {
-                let problem = format!("{profile} has main_desk, and also a desk of its own");
+                let problem =
+                    format!("{profile} has main_desk, and also a personal space of its own");
                 return Err(Error::file(
                     path,
                     problem,

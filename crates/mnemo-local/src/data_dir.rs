@@ -1,4 +1,4 @@
-//! [`DataDir`]: every path of the data folder, as docs/reference/storage.md lists them.
+//! [`DataDir`]: every path of the data folder.
 
 mod locate;
 mod relocate;

@@ -72,7 +72,7 @@ impl Declaration {
                 let review = review.ok_or_else(|| {
                     Error::file(
                         &path,
-                        "review is not one of its three words",
+                        "review is not off, agreements or all",
                         r#"set it to "agreements", "all" or "off""#,
                     )
                 })?;

@@ -1,6 +1,7 @@
 //! Asks the checkout about the entries of a memory, and keeps each entry's last check.
 
 mod coverage;
+mod rule_header;
 
 use std::io;
 use std::time::Duration;
@@ -13,6 +14,7 @@ use mnemo_index::Row;
 use mnemo_orchestrator::{Found, Memory};
 
 pub use self::coverage::Coverage;
+use self::rule_header::RuleHeaders;
 use crate::verdicts::unanswered;
 use crate::{Access, Error, Local, Record, Records};
 
@@ -225,9 +227,11 @@ impl Local {
                 coverage.gaps.entry(*gap).or_default().push(entry.id);
             }
         }
+        let headers = RuleHeaders::new(memory);
         Checked {
             drift: (entries.iter().zip(&checks))
-                .map(|(entry, last)| unanswered(memory, entry, last.flags()))
+                .map(|(entry, last)| (entry, headers.without_repeats(entry, last.flags())))
+                .map(|(entry, flags)| unanswered(memory, entry, flags))
                 .collect(),
             coverage,
         }

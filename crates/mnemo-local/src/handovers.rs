@@ -1,9 +1,9 @@
 //! Where the hand-overs are kept, and how they go when a text is purged or a checkout is disconnected.
 
-use mnemo_entry::{EntryId, ProjectKey};
+use mnemo_entry::EntryId;
 
 use crate::folders::children;
-use crate::{Error, Local, Record, Records};
+use crate::{Error, Local, Record, Records, WikiId};
 
 /// Stands for the project in the names of a parent folder's hand-overs. No key is spelt like this.
 const PARENT_FOLDER: &str = "_parent";
@@ -64,8 +64,11 @@ impl Local {
         start.map_or(Ok(()), |start| self.clear_handovers(&start))
     }
 
-    /// Removes the hand-overs of all checkouts of `project`. One may have cut a purged text short, so none is searched.
-    pub(crate) fn clear_project_handovers(&self, project: &ProjectKey) -> Result<(), Error> {
+    /// Removes the hand-overs of all checkouts that read this wiki. One may have cut a purged text short, so none is searched.
+    pub(crate) fn clear_handovers_of(&self, wiki_id: WikiId<'_>) -> Result<(), Error> {
+        let Some(project) = wiki_id.project() else {
+            return self.clear_handovers("");
+        };
         // A chat in a parent folder may have worked in any project.
         self.clear_handovers(&format!("{PARENT_FOLDER}."))?;
         self.clear_handovers(&format!("{project}."))

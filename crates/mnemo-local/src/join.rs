@@ -323,7 +323,7 @@ impl Local {
             if let Some(held) = moved.held_back.first() {
                 return Err(Error::refused(
                     format!("a flagged entry cannot be made personal: {}", held.reason),
-                    "mend or delete it, then run the command again",
+                    "fix or delete it, then run the command again",
                 )
                 .into());
             }

@@ -76,10 +76,10 @@ impl KeyGuard<'_> {
             .collect();
         Err(mnemo_orchestrator::Error::refused(
             format!(
-                "nothing was changed, because a sync gave way to a teammate's keys: {}",
+                "nothing was changed, because a sync gave these keys to a teammate's entries: {}",
                 named.join(", ")
             ),
-            "use the new key; to change the teammate's entry, repeat this as it is",
+            "use the new key; to change the teammate's entry, repeat this unchanged",
         )
         .into())
     }

@@ -76,7 +76,7 @@ impl Session {
         }
         if notes.is_empty() {
             let wording = self.local().host().wording();
-            let problem = format!("no note of {code} is left to share");
+            let problem = format!("no entry learnt under {code} is left to share");
             let fix = remarks.first().map_or_else(
                 || format!("see where each is with {}", wording.of(Task::List)),
                 |remark| remark.worded(wording),
@@ -105,7 +105,7 @@ impl Local {
         let folders = mnemo_learn::other_memory_folders(&self.checkout);
         let others = folders.first().map(|first| {
             report_line!(
-                "; other tools keep notes in {}: see {}",
+                "; other tools keep memory files in {}: see {}",
                 folders.join(", "),
                 self.host.words(Task::PlanImport(
                     self.checkout.worktree_top().join(first).as_str()

@@ -107,7 +107,7 @@ impl Session {
     ) -> Result<(), CommandError> {
         if command.new_entry().is_some() && learning.notes >= MOST_NOTES {
             return Err(CommandError::refused(
-                format!("{MOST_NOTES} notes were learnt from this digest, which is the most"),
+                format!("{MOST_NOTES} entries were learnt from this digest, which is the limit"),
                 "stop here, and tell the user what you filed",
             ));
         }
@@ -117,7 +117,7 @@ impl Session {
             {
                 Err(CommandError::refused(
                     "the team reads that entry, and what is learnt from chat logs starts personal",
-                    "file it as a new note, or cite the commit that it comes from",
+                    "file it as a new entry, or cite the commit that it comes from",
                 ))
             }
             _ => Ok(()),

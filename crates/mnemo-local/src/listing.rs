@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 
 use camino::Utf8PathBuf;
 use mnemo_entry::{Space, links, note, text};
-use mnemo_host::fs::{read_limited, write_atomic};
+use mnemo_host::fs::{create_private_dir, read_limited, write_atomic};
 use mnemo_orchestrator::Memory;
 use mnemo_orchestrator::import::MOST_FILE_BYTES;
-use mnemo_wiki_folder::LISTING;
+use mnemo_wiki_folder::{LISTING, STATE_DIR};
 
 use crate::{Error, Local};
 
@@ -48,7 +48,7 @@ impl Local {
         Ok(mnemo_screen::redact(&lines.collect::<Vec<_>>().join("\n")).into_owned())
     }
 
-    /// Replaces a text that stands once in the desk's `MEMORY.md`, and gives that file's path.
+    /// Replaces a text that occurs once in the desk's `MEMORY.md`, and gives the path of a copy of the file as it was.
     pub fn edit_listing(&self, old: &str, new: &str) -> Result<Utf8PathBuf, Error> {
         let path = self.listing_path();
         let new = mnemo_screen::screen(new.to_owned()).map_err(mnemo_orchestrator::Error::from)?;
@@ -63,8 +63,8 @@ impl Local {
         else {
             return Err(Error::file(
                 path,
-                format!("the text to replace stands {count} times in it"),
-                "quote a text that stands there once",
+                format!("the text to replace occurs {count} times in it"),
+                "quote a text that occurs there once",
             ));
         };
         let whole_line =
@@ -74,8 +74,22 @@ impl Local {
             .or(after.strip_prefix('\n'))
             .filter(|_| whole_line)
             .unwrap_or(after);
+        let copy = self.set_listing_aside(&whole)?;
         write_atomic(&path, [before, &new, after].concat()).map_err(Error::io(&path))?;
-        Ok(path)
+        Ok(copy)
+    }
+
+    /// The file is no entry and has no history, although it may be the user's own prose.
+    fn set_listing_aside(&self, whole: &str) -> Result<Utf8PathBuf, Error> {
+        let folder = self.desk_dir().join(STATE_DIR).join("set-aside");
+        create_private_dir(&folder).map_err(Error::io(&folder))?;
+        let (mut number, mut copy) = (1, folder.join(format!("1-{LISTING}")));
+        while copy.exists() {
+            number += 1;
+            copy = folder.join(format!("{number}-{LISTING}"));
+        }
+        write_atomic(&copy, whole).map_err(Error::io(&copy))?;
+        Ok(copy)
     }
 
     fn read_listing(&self) -> Result<String, Error> {

@@ -107,7 +107,7 @@ impl Local {
         if local.desk_dir().starts_with(local.projects_dir())
             && local.projects_dir() != local.data.root()
         {
-            let problem = "the desk is inside the projects' folder, where it could be taken for a project's wiki";
+            let problem = "the personal space is inside the projects' folder, where it could be taken for a project's wiki";
             return Err(Error::file(
                 &local.config_path,
                 problem,

@@ -1,20 +1,18 @@
-//! [`News`]: what others have changed, told to the user once.
+//! [`News`]: what others have changed, what the user has read of it, and what a chat has told them.
 
-use mnemo_entry::{ProjectKey, Ref, Timestamp};
-use mnemo_orchestrator::{Memory, NewsItem, Proposed};
-use mnemo_wiki::Revision;
+use mnemo_entry::{ProjectKey, Ref};
+use mnemo_index::{NewsFilter, NewsMark};
+use mnemo_orchestrator::{Memory, NewsFeed, NewsItem, NewsMarks, Proposed};
 use serde::{Deserialize, Serialize};
 
 use crate::{Access, Error, Local, Record, WikiId};
 
-const MOST_NEWS: usize = 200;
-/// Without a record of what the user has heard, they hear of this long a time.
-const RECENT_MILLIS: i64 = 7 * 86_400_000;
+const MOST_TOLD: usize = 200;
 
 /// What the user has not been told yet.
 #[derive(Debug, Clone, Default)]
 pub struct UnreadNews {
-    /// What others did to working agreements, the last first.
+    /// What others did to working agreements and to the user's proposals, the last first.
     pub news: Vec<NewsItem>,
     /// The user's proposals that were rejected.
     pub rejected: Vec<Proposed>,
@@ -25,9 +23,8 @@ pub struct UnreadNews {
 }
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
-struct LastRead {
-    /// The last piece of news, and its time in case a purge takes it out of the history.
-    last: Option<(Revision, Timestamp)>,
+struct Told {
+    last: NewsMark,
     proposals: Vec<Ref>,
 }
 
@@ -45,7 +42,31 @@ impl Local {
 }
 
 impl News<'_> {
-    /// What is new to the user in `memory`. From now on it counts as read.
+    /// What others did to the team's entries, and which of that the user has yet to read. It marks nothing as read.
+    pub fn feed(&self, memory: &Memory, filter: &NewsFilter) -> Result<NewsFeed, Error> {
+        Ok(memory.news_feed(filter, &self.marks(memory))?)
+    }
+
+    /// How far the user has read each wiki of `memory`.
+    pub fn marks(&self, memory: &Memory) -> NewsMarks {
+        let mark = |key: &ProjectKey| Some((key.clone(), self.record("read", key).load()?));
+        memory.team_wikis().filter_map(mark).collect()
+    }
+
+    /// Records that the user has read all news up to a feed's [marks](NewsFeed::marks). No chat then tells of it.
+    pub fn mark_read(&self, marks: &NewsMarks) -> Result<(), Error> {
+        for (key, mark) in marks {
+            let (read, told) = (self.record("read", key), self.record("heard", key));
+            if read.load() != Some(*mark) {
+                read.save(mark).map_err(Error::io(read.path()))?;
+                told.update(|told: &mut Told| told.last = *mark)
+                    .map_err(Error::io(told.path()))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// What a chat should tell the user about agreements and proposals. No chat tells it again, but it stays new in the [feed](Self::feed).
     pub fn take_unread(&self, memory: &Memory) -> Result<UnreadNews, Error> {
         if memory.shared().is_empty() {
             return self.take_unread_in(memory);
@@ -76,36 +97,35 @@ impl News<'_> {
         let Some(project) = memory.project().filter(has_remote) else {
             return Ok(UnreadNews::default());
         };
-        let record = self.record(project);
-        let before: Option<LastRead> = record.load();
-        let (mut news, mut proposals) = (memory.news(MOST_NEWS)?, memory.proposals()?);
+        let record = self.record("heard", project);
+        let before: Option<Told> = record.load();
+        let mut filter = NewsFilter::default();
+        (filter.only_new, filter.only_agreements, filter.limit) = (true, true, Some(MOST_TOLD));
+        let marks = before.iter().map(|told| (project.clone(), told.last));
+        let feed = memory.news_feed(&filter, &marks.collect())?;
+        let mut proposals = memory.proposals()?;
         if memory.is_behind() {
             return Ok(UnreadNews::default());
         }
         let is_own = |it: &Proposed| it.proposal.by.is(memory.actor());
         proposals.retain(|it| it.proposal.rejected.is_some() || it.clashes || !is_own(it));
         let mark = |it: &Proposed| mark_of(it, is_own(it));
-        let now = LastRead {
-            last: news.first().map(|last| (last.revision, last.at)),
+        let now = Told {
+            last: feed.marks.get(project).copied().unwrap_or_default(),
             proposals: proposals.iter().map(mark).collect(),
         };
         if before.as_ref() != Some(&now) {
             record.save(&now).map_err(Error::io(record.path()))?;
         }
 
-        match &before {
-            None => news.retain(|it| it.at.millis() > memory.now().millis() - RECENT_MILLIS),
-            Some(before) => {
-                before.drop_read(&mut news);
-                proposals.retain(|it| !before.proposals.contains(&mark(it)));
-            }
-        }
+        let told = before.unwrap_or_default().proposals;
+        proposals.retain(|it| !told.contains(&mark(it)));
         let (rejected, open): (_, Vec<_>) = proposals
             .into_iter()
             .partition(|it| it.proposal.rejected.is_some());
         let (clashing, waiting) = open.into_iter().partition(is_own);
         Ok(UnreadNews {
-            news,
+            news: feed.items,
             rejected,
             clashing,
             waiting,
@@ -116,8 +136,7 @@ impl News<'_> {
     pub(crate) fn mark_all_read(&self, project: &ProjectKey) -> Result<(), Error> {
         // An earlier release kept the record elsewhere.
         self.local.data().sweep();
-        let record = self.record(project);
-        if record.path().exists()
+        if self.record("heard", project).path().exists()
             || self
                 .local
                 .remotes()
@@ -127,50 +146,28 @@ impl News<'_> {
             return Ok(());
         }
         let memory = self.local.memory(Some(project), Access::Write)?;
-        Self::mark_read(&memory.without_shared()?, &record)
+        self.skip_all(&memory.without_shared()?)
     }
 
     /// The same for a shared wiki of this checkout. It brings the index level too.
     pub(crate) fn mark_shared_read(&self, key: &ProjectKey) -> Result<(), Error> {
-        let (memory, record) = (
-            self.local.memory(self.local.connected(), Access::Write)?,
-            self.record(key),
-        );
+        let memory = self.local.memory(self.local.connected(), Access::Write)?;
         memory.refresh()?;
-        match record.path().exists() {
+        match self.record("heard", key).path().exists() {
             true => Ok(()),
-            false => Self::mark_read(memory.shared_named(Some(key))?, &record),
+            false => self.skip_all(memory.shared_named(Some(key))?),
         }
     }
 
-    fn mark_read(memory: &Memory, record: &Record) -> Result<(), Error> {
-        let last = memory.news(1)?.pop();
-        let read = LastRead {
-            last: last.map(|last| (last.revision, last.at)),
-            ..LastRead::default()
-        };
-        record.save(&read).map_err(Error::io(record.path()))
+    fn skip_all(&self, memory: &Memory) -> Result<(), Error> {
+        let mut nothing = NewsFilter::default();
+        nothing.limit = Some(0);
+        self.mark_read(&self.feed(memory, &nothing)?.marks)
     }
 
-    fn record(&self, project: &ProjectKey) -> Record {
-        self.local
-            .data()
-            .store()
-            .machine()
-            .record(&format!("heard-{project}.json"))
-    }
-}
-
-impl LastRead {
-    /// Cuts `news`, which has the last first, off where the user has read it.
-    fn drop_read(&self, news: &mut Vec<NewsItem>) {
-        let Some((last, time)) = self.last else {
-            return;
-        };
-        match news.iter().position(|it| it.revision == last) {
-            Some(read) => news.truncate(read),
-            None => news.retain(|it| it.at > time),
-        }
+    fn record(&self, kind: &str, wiki: &ProjectKey) -> Record {
+        let records = self.local.data().store().machine();
+        records.record(&format!("{kind}-{wiki}.json"))
     }
 }
 

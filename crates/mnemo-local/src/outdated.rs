@@ -1,20 +1,23 @@
 //! The passages that a change to the code makes false: for the agent that made it, and for a range of commits.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use mnemo_code::{Edits, Loss, LossKind, Removal, Statement};
+use mnemo_entry::EntryId;
 use mnemo_entry::passages::{Passage, passages};
 use mnemo_host::FileChange;
 use mnemo_index::{Cue, Filter, Offer, Row};
 use mnemo_orchestrator::{Error as CommandError, Memory};
 use serde::Serialize;
 
-use crate::{Access, AreaMap, Error, Local, Session};
+use crate::{Access, AreaMap, Error, Local, Record, Session};
 
 /// How long git may take, and how many entries are read for each changed file: after an edit, and for a range.
 const EDIT_TIME: Duration = Duration::from_secs(1);
 const EDIT_ENTRIES: usize = 24;
 const RANGE_TIME: Duration = Duration::from_secs(600);
+const KEEP_TIME: Duration = Duration::from_secs(20);
 const RANGE_ENTRIES: usize = 200;
 
 /// An entry that states something which a change has taken away.
@@ -64,8 +67,48 @@ struct Candidate {
 impl Session {
     /// The entries that this checkout has outdated since its merge base with `revision`. Uncommitted changes to tracked files count.
     pub fn outdated_since(&self, revision: &str) -> Result<OutdatedSince, Error> {
+        let found = self.outdated_within(revision, RANGE_TIME)?;
+        // Without the record, a verdict still answers the changes of this branch.
+        let _ = self.last_base().save(&found.base);
+        Ok(found)
+    }
+
+    /// What the changes that someone may have been shown outdate, as [named findings](mnemo_entry::Finding::Named):
+    /// the uncommitted ones, this branch's, and those of the last range that was asked for.
+    pub(crate) fn recent_losses(&self) -> Vec<(EntryId, String)> {
+        let access = Access::TimeLimited(KEEP_TIME);
+        let Some(git) = self.local().branches(self.memory().project(), access) else {
+            return Vec::new();
+        };
+        let head = self.local().codebase(access).head().map(str::to_owned);
+        let bases = [head, git.default_tip(), self.last_base().load()];
+        let mut named = Vec::new();
+        for base in BTreeSet::from_iter(bases.into_iter().flatten()) {
+            // A base may have left the history since.
+            let found = self.outdated_within(&base, KEEP_TIME);
+            for Outdated {
+                entry, passages, ..
+            } in found.map(|it| it.outdated).unwrap_or_default()
+            {
+                let losses = passages.iter().flat_map(|it| &it.changes);
+                named.extend(losses.map(|loss| (entry.id, finding_name(loss))));
+            }
+        }
+        named
+    }
+
+    fn last_base(&self) -> Record {
+        let records = self
+            .local()
+            .data()
+            .store()
+            .checkout(self.local().checkout());
+        records.record("code/since.json")
+    }
+
+    fn outdated_within(&self, revision: &str, time: Duration) -> Result<OutdatedSince, Error> {
         let (local, memory) = (self.local(), self.memory());
-        let edits = Edits::new(local.host(), local.checkout(), RANGE_TIME);
+        let edits = Edits::new(local.host(), local.checkout(), time);
         let (base, changes) = edits
             .since(revision)
             .map_err(|error| CommandError::invalid(error.problem, error.fix))?;
@@ -117,8 +160,25 @@ impl Local {
             let areas = AreaMap::new(self, &code, memory);
             candidates.retain(|it| areas.may_be_about(&it.row, &it.text, &it.file));
         }
-        Ok(confirmed(edits, candidates))
+        let mut all = confirmed(edits, candidates);
+        for Outdated {
+            entry, passages, ..
+        } in &mut all
+        {
+            for passage in passages.iter_mut() {
+                (passage.changes)
+                    .retain(|loss| !self.is_answered(memory, entry, &finding_name(loss)));
+            }
+            passages.retain(|passage| !passage.changes.is_empty());
+        }
+        all.retain(|outdated| !outdated.passages.is_empty());
+        Ok(all)
     }
+}
+
+/// A verdict is stored under this name, so it must stay as it is.
+fn finding_name(Loss { file, old, new, .. }: &Loss) -> String {
+    format!("loss {file}\n{old}\n{}", new.as_deref().unwrap_or_default())
 }
 
 fn confirmed(edits: &Edits<'_>, mut candidates: Vec<Candidate>) -> Vec<Outdated> {

@@ -1,4 +1,4 @@
-//! Purges a text from a project's wiki, wherever that lives, and tells of the purges that a sync has followed.
+//! Purges a text from a project's wiki or the personal space, wherever that lives, and tells of the purges that a sync has followed.
 
 mod copies;
 
@@ -42,7 +42,16 @@ impl Session {
     pub fn purge(&self, text: &str, apply: bool) -> Result<Purged, Error> {
         let project = self.memory().project();
         let project = project.ok_or(mnemo_orchestrator::Error::NoProject)?;
-        let local = self.local();
+        self.purge_in(WikiId::Project(project), text, apply)
+    }
+
+    /// The same for the personal space, and its remote if it has one.
+    pub fn purge_personal(&self, text: &str, apply: bool) -> Result<Purged, Error> {
+        self.purge_in(WikiId::Desk, text, apply)
+    }
+
+    fn purge_in(&self, wiki_id: WikiId<'_>, text: &str, apply: bool) -> Result<Purged, Error> {
+        let (local, project) = (self.local(), self.memory().project());
         let text = PurgedText::new(text).map_err(|error| {
             mnemo_orchestrator::Error::refused(
                 error.to_string(),
@@ -54,23 +63,26 @@ impl Session {
         let mut purge = Purge::new(vec![text], Code::from_bytes(code), local.known_user(), now);
         purge.dry_run = !apply;
 
-        let url = local.remotes().url(WikiId::Project(project))?;
-        let (remote, here) = local.purge_wikis(project, url.as_deref(), &mut purge)?;
+        let url = local.remotes().url(wiki_id)?;
+        let (remote, here) = local.purge_wikis(wiki_id, url.as_deref(), &mut purge)?;
         if apply {
             // A hand-over may have the text although the wiki never did.
-            local.clear_project_handovers(project)?;
-            local.clear_stale_caches(WikiId::Project(project), &purge.texts)?;
+            local.clear_handovers_of(wiki_id)?;
+            local.clear_stale_caches(wiki_id, &purge.texts)?;
             // The purge is done, so a failure here only leaves the pull to the next sync.
-            local.syncer().run(Some(project))?;
+            local.syncer().run(project)?;
         }
-        let mut untouched = local.untouched_copies(&purge.texts);
+        let mut untouched = local.untouched_copies(wiki_id, &purge.texts);
         purge.dry_run = true;
-        for key in self.memory().shared().iter().filter_map(Memory::project) {
+        let shared = self.memory().shared().iter().filter_map(Memory::project);
+        let own = project.filter(|_| wiki_id.project().is_none());
+        let others = own.map(|key| ("wiki", key)).into_iter();
+        for (what, key) in others.chain(shared.map(|key| ("shared wiki", key))) {
             let found = local
                 .wiki(WikiId::Project(key), Access::Write)
                 .purge(&purge);
             if found.is_ok_and(|report| !report.is_empty()) {
-                untouched.push(format!("the shared wiki {key} (--project {key} purges it)"));
+                untouched.push(format!("the {what} {key} (--project {key} purges it)"));
             }
         }
         Ok(Purged {
@@ -87,17 +99,19 @@ impl Local {
     /// The remote goes first: if it refuses, nothing has changed.
     fn purge_wikis(
         &self,
-        project: &ProjectKey,
+        wiki_id: WikiId<'_>,
         url: Option<&str>,
         purge: &mut Purge,
     ) -> Result<(Option<PurgeReport>, PurgeReport), mnemo_orchestrator::Error> {
-        let wiki = self.wiki(WikiId::Project(project), Access::Write);
+        let wiki = self.wiki(wiki_id, Access::Write);
         let Some(url) = url else {
             return Ok((None, wiki.purge(purge)?));
         };
-        let _lock = lock(self, WikiId::Project(project), 2 * TIMEOUT)?;
+        let _lock = lock(self, wiki_id, 2 * TIMEOUT)?;
         let parsed = self.backends.parse(url, self.host().cwd())?;
-        let remote = parsed.open(self, Some(project), TIMEOUT)?.purge(purge)?;
+        let remote = parsed
+            .open(self, wiki_id.project(), TIMEOUT)?
+            .purge(purge)?;
         purge.replica = Some(Replica::default());
         Ok((Some(remote), wiki.purge(purge)?))
     }
@@ -113,10 +127,8 @@ impl Local {
             let mut lines = self.notices(wiki_id);
             lines.extend(purges.iter().flat_map(describe));
             lines.extend(
-                wiki_id
-                    .project()
-                    .iter()
-                    .flat_map(|_| self.untouched_copies(&texts))
+                self.untouched_copies(wiki_id, &texts)
+                    .into_iter()
                     .map(|copy| {
                         report_line!("{copy} has the purged text too, and is left as it is")
                     }),
@@ -168,7 +180,7 @@ fn describe(purge: &FollowedPurge) -> Vec<String> {
         Vec::from_iter(places).join(", ")
     )];
     lines.extend(report.set_aside.iter().map(|file| {
-        report_line!("your unpushed work had the purged text, and goes on without it; {file} keeps it as it was, until you remove that")
+        report_line!("the purged text is taken out of your unpushed work too; {file} keeps the original until you remove that file")
     }));
     lines
 }

@@ -21,7 +21,7 @@ impl Error {
             Lack::Brief,
             place,
             problem,
-            fix.unwrap_or_else(|| "mend what it names".to_owned()),
+            fix.unwrap_or_else(|| "fix what the message names".to_owned()),
         )
     }
 }
@@ -36,7 +36,7 @@ impl Local {
                     Cause::Lost,
                     Lack::Brief,
                     self.data().root().as_str(),
-                    "the memory folder was archived, but its notes are not in this data folder",
+                    "the memory folder was archived, but its entries are not in this data folder",
                     format!("run {}", self.host.words(Task::Connect)),
                 ));
             }

@@ -348,11 +348,16 @@ impl Remotes<'_> {
         // What the team has read matters most.
         let mut removals: Vec<_> = removals.collect();
         removals.sort_by_key(|written| written.space != Space::Project);
-        let url = removals.iter().find_map(|written| {
+        let (written, url) = removals.iter().find_map(|written| {
             let project = project.filter(|_| written.space == Space::Project);
-            self.url(WikiId::of(written.shared.as_ref().or(project)))
-                .ok()?
+            let url = self.url(WikiId::of(written.shared.as_ref().or(project)));
+            Some((written, url.ok()??))
         })?;
+        let wiki = match (&written.shared, written.space) {
+            (Some(key), _) => format!(" --project {key}"),
+            (None, Space::Personal) => " --space personal".to_owned(),
+            (None, Space::Project) => String::new(),
+        };
         Some(if url.starts_with(SERVER_PREFIX) {
             report_line!(
                 "if the earlier text was pushed, the server's history keeps it at {url}; if it is a secret, replace the secret"
@@ -364,7 +369,8 @@ impl Remotes<'_> {
             format!("if the earlier text was pushed, the wiki's history keeps it at {url}")
         } else {
             report_line!(
-                "if the earlier text was pushed, git history keeps it at {url}; `knowledge purge` takes it out"
+                "if the earlier text was pushed, git history keeps it at {url}; `{program} purge{wiki} < FILE` takes out the text in FILE",
+                program = self.local.host().program()
             )
         })
     }

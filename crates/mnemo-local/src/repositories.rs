@@ -279,7 +279,7 @@ impl Repositories<'_> {
         let Some(first) = files.first() else {
             return match self.is_parent_folder {
                 true => Err(self.unclear(
-                    "this folder holds several repositories, and the note cites no file",
+                    "this folder holds several repositories, and the entry cites no file",
                     &[],
                 )),
                 false => Ok(None),
@@ -336,7 +336,7 @@ impl Repositories<'_> {
                     "{} is in another repository than that of {project}",
                     file.spelt
                 ),
-                "leave that path out, and file what concerns it in a note of its own",
+                "leave that path out, and file what concerns it in an entry of its own",
             )
             .into()),
             None => Ok(()),
@@ -358,7 +358,7 @@ impl Repositories<'_> {
             Asker::Command => format!("pass --project {projects}; --scope desk keeps it personal"),
         };
         CommandError::refused(
-            format!("it is unclear which project this note is for: {why}"),
+            format!("it is unclear which project this entry is for: {why}"),
             fix,
         )
         .into()

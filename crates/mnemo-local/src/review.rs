@@ -89,7 +89,10 @@ impl Reviews<'_> {
         if self.local.remotes().account(project).is_some() {
             return refused(
                 "a server keeps this project's review setting",
-                "its admin changes it with `admin access --review`",
+                &format!(
+                    "its admin changes it with `{} admin access {project} --review {review}`",
+                    self.local.host().program()
+                ),
             );
         }
         if self.declared_review(project) > Some(review) {

@@ -1,5 +1,7 @@
 //! [`Session`]: what every front end on a user's machine calls.
 
+mod rule_changes;
+
 use camino::Utf8Path;
 use mnemo_entry::Drift;
 use mnemo_entry::ProjectKey;
@@ -7,6 +9,8 @@ use mnemo_index::Row;
 use mnemo_orchestrator::Found;
 use mnemo_orchestrator::{Command, Memory, Outcome, OutcomeKind, Remark, Results, Search, Setup};
 
+pub use self::rule_changes::RuleChange;
+use self::rule_changes::RulesBefore;
 use crate::repositories::from_working_folder;
 use crate::{Access, Asker, Error, Local, subagents};
 
@@ -86,7 +90,9 @@ impl Session {
         for globs in paths.into_iter().flatten() {
             *globs = from_the_top(local, globs);
         }
+        let rules = RulesBefore::of(memory);
         let mut outcome = memory.run(command)?;
+        rules.record_changes(local, memory, &outcome);
         let unknown =
             agent.and_then(|agent| subagents::warning(&local.host, &local.checkout, agent.trim()));
         outcome.remarks.extend(unknown.map(Remark::Other));

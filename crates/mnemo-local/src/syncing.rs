@@ -142,8 +142,15 @@ impl Syncer<'_> {
         project: Option<&ProjectKey>,
         sending: Sending,
     ) -> Result<Vec<SpaceSync>, crate::Error> {
-        let mut synced = sync_all(self.local, project, sending)?;
-        synced.extend(self.local.sync_shared_now(project, sending)?);
+        let sync = || {
+            let mut synced = sync_all(self.local, project, sending)?;
+            synced.extend(self.local.sync_shared_now(project, sending)?);
+            Ok::<_, crate::Error>(synced)
+        };
+        let mut synced = sync()?;
+        if self.local.finish_moves(project) {
+            add_second_run(&mut synced, sync()?);
+        }
         Ok(synced)
     }
 
@@ -156,6 +163,10 @@ impl Syncer<'_> {
             self.sync_in_background(project)?;
         }
         self.local.sync_shared_in_background(project)?;
+        if self.local.finish_moves(project) {
+            self.sync_in_background(project)?;
+            self.local.sync_shared_in_background(project)?;
+        }
         if project.is_some() && self.local.is_check_due() {
             self.local
                 .check_all(&self.local.memory(project, Access::Write)?)?;
@@ -209,17 +220,25 @@ fn sync_all(
     let mut synced = sync_once(local, project, sending)?;
     let is_sent = synced.iter().all(|space| space.error.is_none());
     if local.follow_merges(project, is_sent) && is_sent {
-        for (space, again) in synced.iter_mut().zip(sync_once(local, project, sending)?) {
-            let (report, more) = (&mut space.report, again.report);
-            report.pushed += more.pushed;
-            report.pulled += more.pulled;
-            report.merged += more.merged;
-            report.conflicts.extend(more.conflicts);
-            report.rekeyed.extend(more.rekeyed);
-            (report.held, space.error) = (more.held, again.error);
-        }
+        add_second_run(&mut synced, sync_once(local, project, sending)?);
     }
     Ok(synced)
+}
+
+fn add_second_run(synced: &mut [SpaceSync], second: Vec<SpaceSync>) {
+    for again in second {
+        let is_same = |it: &&mut SpaceSync| (it.space, &it.shared) == (again.space, &again.shared);
+        let Some(space) = synced.iter_mut().find(is_same) else {
+            continue;
+        };
+        let (report, more) = (&mut space.report, again.report);
+        report.pushed += more.pushed;
+        report.pulled += more.pulled;
+        report.merged += more.merged;
+        report.conflicts.extend(more.conflicts);
+        report.rekeyed.extend(more.rekeyed);
+        (report.held, space.error) = (more.held, again.error);
+    }
 }
 
 fn sync_once(

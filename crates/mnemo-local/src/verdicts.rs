@@ -3,11 +3,11 @@
 //! A verdict lies with its entry. Only those of earlier releases, those on pages that mnemo may not rewrite,
 //! and those on a clash with a shared wiki, are kept on this machine: in [`KeptHere`], and in the checkout's last check of the entry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, UNIX_EPOCH};
 
 use camino::Utf8PathBuf;
-use mnemo_entry::{Drift, EntryId, Finding, Timestamp};
+use mnemo_entry::{Drift, EntryId, Finding, Flags, Timestamp};
 use mnemo_index::Row;
 use mnemo_orchestrator::{Command, Found, Memory, Outcome, Selector};
 use serde::{Deserialize, Serialize};
@@ -20,6 +20,9 @@ const TIME_TO_CHECK: Duration = Duration::from_secs(60);
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct KeptHere {
     entries: BTreeMap<EntryId, Timestamp>,
+    /// A digest of each [named finding](Finding::Named) that was answered, with its entry and that one's date.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    named: BTreeSet<EntryId>,
     /// When the last of them was kept. No verdict here is about an entry that changed later.
     #[serde(skip)]
     saved: Option<Timestamp>,
@@ -53,15 +56,19 @@ impl Session {
         }
         let dated = Vec::from_iter(all.iter().map(|(_, found)| Dated::from(found)));
         let drift = local.drift(memory, &dated, Access::TimeLimited(TIME_TO_CHECK));
+        let mut named = self.recent_losses();
+        named.extend(self.branch_findings()?);
         let mut in_wiki = Vec::new();
         for ((selector, found), drift) in all.into_iter().zip(drift) {
+            let own = named.iter().filter(|(id, _)| *id == found.entry().id);
+            let named = Vec::from_iter(own.map(|(_, name)| name.clone()));
             let clashes_across = !memory.shared().is_empty()
                 && memory.clashes_across_wikis(&memory.row(found.space, found.entry().id)?)?;
             if found.entry().external || clashes_across {
-                local.keep_here(memory, &found)?;
+                local.keep_here(memory, &found, &named)?;
             }
             if !found.entry().external {
-                in_wiki.push((selector, drift));
+                in_wiki.push((selector, Flags { drift, named }));
             }
         }
         let outcome = self.run(Command::Keep(in_wiki))?;
@@ -100,10 +107,24 @@ impl Local {
         kept
     }
 
-    fn keep_here(&self, memory: &Memory, found: &Found) -> Result<(), Error> {
+    /// Whether a verdict answers the [finding](Finding::Named) of this `name`.
+    pub(crate) fn is_answered(&self, memory: &Memory, row: &Row, name: &str) -> bool {
+        let found = match row.branches.only_on {
+            None => memory.get(row.space, row.id).ok().flatten(),
+            Some(_) => (row.key.as_ref()).and_then(|key| memory.find(key.to_string()).ok()),
+        };
+        found.is_some_and(|found| match found.entry().external {
+            true => self.kept_here(memory).named.contains(&digest(&found, name)),
+            false => memory.has_verdict(&found, Finding::Named(name)),
+        })
+    }
+
+    fn keep_here(&self, memory: &Memory, found: &Found, named: &[String]) -> Result<(), Error> {
         self.confirm(memory, found.into())?;
         let mut kept = self.kept_here(memory);
         kept.entries.insert(found.entry().id, found.entry().updated);
+        kept.named
+            .extend(named.iter().map(|name| digest(found, name)));
         json::write(&self.kept_file(memory), &kept)?;
         // The wiki has not changed, so a stored brief would keep its marks.
         for (_, brief) in self.data().store().briefs().newest_first() {
@@ -117,12 +138,19 @@ impl Local {
     }
 }
 
-/// The `flags` of an entry, without those that a verdict answers.
+/// The `flags` of an entry, without those that a verdict answers, and those on a memory file that is now an entry.
 pub(crate) fn unanswered(memory: &Memory, entry: &Dated, mut flags: Vec<Drift>) -> Vec<Drift> {
     if !flags.is_empty()
         && let Ok(Some(found)) = memory.get(entry.space, entry.id)
     {
         flags.retain(|drift| !memory.has_verdict(&found, Finding::Drift(drift)));
+        let is_imported = |path: &str| memory.is_imported_file(path).unwrap_or(false);
+        flags.retain(|drift| !drift.path().is_some_and(is_imported));
     }
     flags
+}
+
+fn digest(found: &Found, name: &str) -> EntryId {
+    let (id, updated) = (found.entry().id, found.entry().updated.millis());
+    EntryId::derived(&[&id.to_bytes(), &updated.to_le_bytes(), name.as_bytes()])
 }

@@ -186,7 +186,7 @@ impl Local {
     /// Why a parent folder of connected repositories has no project.
     pub(crate) fn parent_folder_reason(&self) -> Option<String> {
         Some(report_line!(
-            "this folder holds {projects}; after {task} here, a chat gets the notes of each one that it touches",
+            "this folder holds {projects}; after {task} here, a chat gets the entries of each one that it touches",
             projects = self.projects_below()?,
             task = self.host.words(Task::Connect)
         ))

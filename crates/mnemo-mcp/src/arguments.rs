@@ -78,7 +78,7 @@ impl Arguments {
                 format!(
                     "{name} holds {piece}, which looks like a piece of the tool call, so other arguments may be missing"
                 ),
-                "call again with each argument by itself; if the note is about that markup, put it in backticks",
+                "call again with each argument by itself; if the entry is about that markup, put it in backticks",
             )),
             None => Ok(()),
         }

@@ -75,7 +75,7 @@ impl From<mnemo_local::Error> for Refusal {
         let is_fault = matches!(error.kind(), ErrorKind::Failed | ErrorKind::Denied);
         let fix = match error.fix().unwrap_or(Fix::Checkup) {
             fix @ Fix::NameProject => {
-                let cause = "this checkout is not connected to a project, so it has only the desk";
+                let cause = "this checkout is not connected to a project, so it has only personal entries";
                 return Self::new(cause, "use scope desk;").then_user(fix);
             }
             Fix::EnterArea => {
@@ -90,7 +90,7 @@ impl From<mnemo_local::Error> for Refusal {
             Fix::ReadAgain(entry) => format!("read {entry} again with memory_read, then change what it says now with memory_edit"),
             Fix::ListReceipts => "copy the receipt from the result of the write, or use memory_edit or memory_delete".to_owned(),
             Fix::UndoTheUndo => "to bring the write back, call memory_undo with the receipt of the undo".to_owned(),
-            Fix::NameSection => "name a section by its key, which memory_read shows; memory_write with type feedback adds one".to_owned(),
+            Fix::NameSection => "name one agreement by its key, which memory_read shows; memory_write with type feedback adds one".to_owned(),
             fix @ Fix::Share(_) => return Self::new(error, "").then_user(fix),
             Fix::Advice(advice) if !is_fault => advice,
             fix => return Self::new(error, "try once more, then tell the user:").then_user(fix),

@@ -75,7 +75,7 @@ fn answer(tool: Tool, call: &Call, last_line: Option<String>) -> Result<String, 
     result.extend(last_line);
     if call.memory().project().is_none() && call.repositories().other_projects().is_empty() {
         result.push(format!(
-            "This checkout is not connected to a project, so it has only the desk; {}.",
+            "This checkout is not connected to a project, so it has only personal entries; {}.",
             how_to_connect(call.local().host().wording())
         ));
     }

@@ -9,7 +9,7 @@ use mnemo_index::{Instructions, Lookup};
 use mnemo_screen::Matter;
 use mnemo_wiki::Action;
 
-use crate::content::{self, public, waivers_for};
+use crate::content::{self, public};
 use crate::supersede::{may_supersede, supersede};
 use crate::transaction::Transaction;
 use crate::{
@@ -128,7 +128,7 @@ pub(crate) fn store(
         Placement::Section(_) => Action::AppendSection,
         Placement::Page if is_working_agreements(&new.title) => {
             return Err(Error::unmet(
-                "every project has a Working agreements page already",
+                "every project has Working agreements already",
                 Fix::AddAgreement,
             ));
         }
@@ -170,7 +170,7 @@ fn check_superseded(
             staying.push(old.label());
             continue;
         }
-        may_supersede(memory, (space, "the new entry".to_owned()), &old)?;
+        may_supersede(memory, (space, None), &old)?;
         entry.pinned |= old.entry().pinned;
         if space == Space::Project {
             entry.allow_matters_of(old.entry());
@@ -401,7 +401,7 @@ fn layer_for(
     if layer == Layer::Area && memory.area().is_none() {
         return Err(Error::Unmet {
             kind: ErrorKind::Invalid,
-            problem: "there is no live area here".to_owned(),
+            problem: "this folder is in no area".to_owned(),
             fix: Fix::EnterArea,
         });
     }
@@ -417,7 +417,7 @@ fn compose(memory: &Memory, route: &Route, new: &NewEntry) -> Result<Entry, Erro
         memory.actor().clone(),
         memory.now(),
     );
-    entry.waivers = waivers_for(&new.body, &new.allowed_lines);
+    content::allow_lines(&mut entry, &new.body, &new.allowed_lines)?;
     entry.title.clone_from(&new.title);
     entry.description.clone_from(&new.description);
     entry.body.clone_from(&new.body);

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use mnemo_entry::{Drift, Space};
+use mnemo_entry::{Flags, Pick, Space};
 use mnemo_index::LogFilter;
 use mnemo_wiki::Receipt;
 
@@ -11,8 +11,8 @@ use crate::branch::{self, BranchChoice, Sight};
 use crate::review;
 use crate::undo::Undo;
 use crate::{
-    Destination, Edit, Error, Memory, NewEntry, Outcome, Remark, Selector, Written, edit, relocate,
-    supersede, undo, verdict,
+    Destination, Edit, Error, Memory, NewEntry, Outcome, Remark, Selector, Written, conflict, edit,
+    merge, news, refile, relocate, supersede, undo, verdict,
 };
 
 /// A change to entries. Every front end builds one of these, so they cannot differ in the rules.
@@ -26,8 +26,13 @@ pub enum Command {
     /// Adds a section to a page, or to Working agreements. It is stored and undone on its own.
     /// It takes the page's type and layer, so a personal section is refused for a team page.
     AppendSection(Selector, NewEntry),
+    /// Adds an entry and deletes this one, under one receipt: for a writer who has just filed it for the wrong readers.
+    Refile(Selector, NewEntry),
     /// Changes an entry.
     Edit(Selector, Edit),
+    /// Gives an entry the title, description, text, type, kind, paths and commands that it had at the
+    /// revision that starts with these digits. It is one more edit, and brings a deleted entry back.
+    Restore(Selector, String),
     /// Deletes entries, and the sections of those that are pages. If one is not found, none is deleted.
     Delete(Vec<Selector>),
     /// Moves entries, and the sections of those that are pages. Into the other space goes the
@@ -37,24 +42,30 @@ pub enum Command {
     Pin(Vec<Selector>, bool),
     /// Says that entries are still true and wanted, each in spite of these flags and of all that the tidy queue
     /// has against it. A session's `keep` finds the flags.
-    Keep(Vec<(Selector, Vec<Drift>)>),
+    Keep(Vec<(Selector, Flags)>),
     /// Approves other people's [proposals](Memory::proposals), and accepts imported instructions as fact.
     Review(Vec<Selector>),
     /// Turns proposals down, for this reason. To reject one's own is to withdraw it.
     Reject(Vec<Selector>, String),
-    /// Puts a working agreement back as it was before the last piece of [news](Memory::news) on it.
+    /// Puts an entry back as it was before the last item of [news](Memory::news) on it.
     TakeBack(Selector),
     /// Keeps the first entry and retires the others, under one receipt. Links to them lead to the
     /// kept one from then on. If one of them cannot be retired, none is.
     Supersede(Selector, Vec<Selector>),
+    /// Edits the first entry and retires the second, under one receipt. [`Entry::joined_with`](mnemo_entry::Entry::joined_with)
+    /// proposes a text. If the second is personal and the team reads the first, new words need [`Edit::share`].
+    Merge(Selector, Selector, Edit),
     /// Ends a conflict in favour of this version. The entry keeps its first key, and the other
     /// versions stay in the history.
     Resolve(Selector),
+    /// Like `Resolve`, with a pick for each of the [conflict's](Memory::conflict) clashes.
+    Settle(Selector, Vec<Pick>),
     /// Keeps or drops an entry's version for a branch, or lets the entry rest on this checkout's branch.
     /// Both halves of a supersede go together, and so do a page and its sections.
     Branch(Selector, BranchChoice),
-    /// Undoes one write, or all writes of a command. If any of the entries has changed since,
-    /// nothing is undone: [`Error::Changed`] names the newer revision and its author.
+    /// Undoes one write, or all writes of a command. A later write that changed other fields, such as
+    /// a pin, stays. If one changed the same, nothing is undone:
+    /// [`Error::Changed`] names the newer revision and its author.
     Undo(Receipt),
     /// Like `Undo`, but entries that have changed since are held back and the others undone.
     UndoUnchanged(Receipt),
@@ -72,7 +83,10 @@ impl Command {
             }
             Self::AppendSection(one, _)
             | Self::Edit(one, _)
+            | Self::Restore(one, _)
+            | Self::Refile(one, _)
             | Self::Resolve(one)
+            | Self::Settle(one, _)
             | Self::Branch(one, _) => vec![one],
             Self::Delete(all)
             | Self::Move(all, _)
@@ -80,6 +94,7 @@ impl Command {
             | Self::Review(all)
             | Self::Reject(all, _) => all.iter().collect(),
             Self::Keep(all) => all.iter().map(|(entry, _)| entry).collect(),
+            Self::Merge(keep, other, _) => vec![other, keep],
             Self::Supersede(keep, others) => others.iter().chain([keep]).collect(),
         }
     }
@@ -106,7 +121,7 @@ impl Command {
             Self::Add(new) | Self::CreatePage(new) | Self::AppendSection(_, new) => {
                 vec![Some(&new.title), new.description.as_ref(), Some(&new.body)]
             }
-            Self::Edit(_, edit) => vec![
+            Self::Edit(_, edit) | Self::Merge(_, _, edit) => vec![
                 edit.title.as_ref(),
                 edit.description.as_ref(),
                 edit.body.as_ref(),
@@ -136,7 +151,11 @@ impl Command {
 impl Memory {
     /// Carries a command out. On a user's machine, call a session's `run`, which also starts the sync.
     pub fn run(&self, command: Command) -> Result<Outcome, Error> {
-        self.run_in_parts(command)
+        match command {
+            // Its two halves may be in different parts.
+            Command::Refile(..) => self.dispatch(command),
+            _ => self.run_in_parts(command),
+        }
     }
 
     /// The same in one part of a memory: see [`shared`](Self::shared).
@@ -156,7 +175,7 @@ impl Memory {
             | Command::UndoAndShare(_)
             | Command::Review(_)
             | Command::Reject(..) => Some(self.seeing(Sight::Stored)?),
-            Command::Resolve(_) => self.on_default_branch()?,
+            Command::Resolve(_) | Command::Settle(..) => self.on_default_branch()?,
             _ => None,
         };
         let mut outcome = other.as_ref().unwrap_or(self).dispatch(command)?;
@@ -181,6 +200,7 @@ impl Memory {
             Command::CreatePage(new) => add::store(self, Placement::Page, new),
             Command::AppendSection(page, new) => add::store(self, Placement::Section(&page), new),
             Command::Edit(entry, change) => edit::edit(self, entry, change),
+            Command::Restore(entry, revision) => edit::restore(self, &entry, &revision),
             Command::Delete(entries) => edit::delete(self, &entries),
             Command::Move(entries, to) => relocate::move_to(self, &entries, &to),
             Command::Pin(entries, pinned) => edit::pin(self, &entries, pinned),
@@ -190,9 +210,12 @@ impl Memory {
             Command::Supersede(keep, others) => {
                 supersede::supersede(self, keep, &others, (None, None))
             }
-            Command::TakeBack(entry) => review::take_back(self, &entry),
+            Command::TakeBack(entry) => news::take_back(self, &entry),
             Command::Branch(entry, choice) => branch::choose(self, &entry, &choice),
-            Command::Resolve(entry) => supersede::resolve(self, entry),
+            Command::Merge(keep, other, edit) => merge::merge(self, &keep, &other, edit),
+            Command::Refile(old, new) => refile::refile(self, &old, new),
+            Command::Resolve(entry) => conflict::resolve(self, &entry, None),
+            Command::Settle(entry, picks) => conflict::resolve(self, &entry, Some(&picks)),
             Command::Undo(receipt) => undo::undo(self, receipt, Undo::Whole),
             Command::UndoUnchanged(receipt) => undo::undo(self, receipt, Undo::Unchanged),
             Command::UndoAndShare(receipt) => undo::undo(self, receipt, Undo::AndShare),
@@ -206,6 +229,11 @@ impl Memory {
         };
         let mut spaces = match command {
             Command::Add(new) | Command::CreatePage(new) => routed(Placement::Fact, new)?,
+            Command::Refile(old, new) => [
+                routed(Placement::Fact, new)?,
+                vec![self.find(old.clone())?.space],
+            ]
+            .concat(),
             Command::AppendSection(page, new) => routed(Placement::Section(page), new)?,
             Command::Review(all) | Command::Reject(all, _) => {
                 let proposals = self.proposals()?;
@@ -216,7 +244,9 @@ impl Memory {
                 all.iter().map(space).collect::<Result<_, Error>>()?
             }
             Command::TakeBack(_) => vec![Space::Project],
-            Command::Branch(entry, _) => vec![self.find_any(entry)?.space],
+            Command::Branch(entry, _) | Command::Restore(entry, _) => {
+                vec![self.find_any(entry)?.space]
+            }
             Command::Undo(receipt)
             | Command::UndoUnchanged(receipt)
             | Command::UndoAndShare(receipt) => {

@@ -1,8 +1,11 @@
 //! The checks on a new or edited text, before the screen sees it.
 
-use mnemo_entry::Entry;
-use mnemo_screen::Waiver;
+mod title;
 
+use mnemo_entry::Entry;
+use mnemo_screen::{Refusal, Suspect};
+
+pub(crate) use self::title::title_after_edit;
 use crate::Error;
 
 /// The largest file that is imported, in bytes.
@@ -94,18 +97,22 @@ pub(crate) fn public(text: &str) -> String {
     )
 }
 
-/// A waiver for each finding of the secret check on these lines.
-pub(crate) fn waivers_for(body: &str, lines: &[usize]) -> Vec<Waiver> {
-    let Some(public) = mnemo_screen::remove_private(body)
-        .ok()
-        .filter(|_| !lines.is_empty())
-    else {
-        return Vec::new();
-    };
-    let findings = mnemo_screen::find_secrets(public.text()).into_iter();
-    let placed = findings.map(|finding| (public.original_line(finding.offset()), finding));
-    placed
-        .filter(|(line, _)| lines.contains(line))
-        .map(|(line, finding)| finding.waiver().at(format!("body:{line}")))
-        .collect()
+/// Lets `entry` hold what the secret check finds on these lines of `text`, and refuses any other new finding.
+///
+/// The screen would refuse it too, but count the lines of the stored body, which an import's description leads.
+pub(crate) fn allow_lines(entry: &mut Entry, text: &str, lines: &[usize]) -> Result<(), Error> {
+    let (allowed, others): (Vec<_>, Vec<_>) =
+        (mnemo_screen::suspects(text).into_iter()).partition(|it| lines.contains(&it.line));
+    let waivers = (allowed.into_iter()).map(|it| it.waiver.at(format!("body:{}", it.line)));
+    entry.waivers.extend(waivers);
+    let is_waived = |it: &Suspect| entry.waivers.iter().any(|known| known.is_like(&it.waiver));
+    match others.into_iter().find(|it| !is_waived(it)) {
+        Some(Suspect { line, rule, .. }) => Err(Refusal::Secret {
+            field: "body",
+            line,
+            rule,
+        }
+        .into()),
+        None => Ok(()),
+    }
 }

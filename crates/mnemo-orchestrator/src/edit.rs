@@ -1,11 +1,14 @@
 //! Changes to entries that stay where they are.
 
+mod restore;
+
 use std::collections::HashSet;
 
 use mnemo_entry::{Entry, EntryId, EntryType, Holds, Kind, Neighbours, Space, State};
 use mnemo_wiki::{Action, Version};
 
-use crate::content::{self, public, waivers_for};
+pub(crate) use self::restore::restore;
+use crate::content::{self, public};
 use crate::transaction::Transaction;
 use crate::{Error, Fix, Found, Memory, Outcome, OutcomeKind, Remark, Selector};
 
@@ -13,7 +16,7 @@ use crate::{Error, Fix, Found, Memory, Outcome, OutcomeKind, Remark, Selector};
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Edit {
-    /// A new title.
+    /// A new title. Without one, a title that only repeats the text's first sentence follows that sentence.
     pub title: Option<String>,
     /// A new description; an empty one removes it.
     pub description: Option<String>,
@@ -36,6 +39,9 @@ pub struct Edit {
     pub revision: Option<String>,
     /// Whether an edit of an earlier `revision` is merged with what came since, unless the two clash.
     pub merge: bool,
+    /// With `merge`: what the same editor has saved over that `revision` already, and has now changed further.
+    /// The merge starts from there, so that the editor neither clashes with that save nor gets its lines back.
+    pub earlier: Option<Box<Self>>,
     /// Lines of the new body on which a finding of the secret check is passed on purpose.
     pub allowed_lines: Vec<usize>,
     /// Whether the team gets the new text although it holds a private matter. This does nothing for an agent.
@@ -52,13 +58,24 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
         let edited = edited(memory, &found, edit.clone())?;
         crate::purged::check_edit(memory, &found, &edited, seen.as_deref())?;
     }
-    let mut entry = match seen.filter(|seen| !is_revision(&found.version, seen)) {
-        None => edited(memory, &found, edit)?,
-        Some(seen) => merged(memory, &found, edit, &seen)?,
-    };
+    let mut entry =
+        match seen.filter(|seen| edit.earlier.is_some() || !is_revision(&found.version, seen)) {
+            None => edited(memory, &found, edit)?,
+            Some(seen) => merged(memory, &found, edit, &seen)?,
+        };
     if share && found.space == Space::Project {
         memory.share_by_name(&mut entry);
     }
+    save(memory, &found, entry, holds)
+}
+
+/// Writes `entry` in place of `found`. If that is a tombstone, the entry comes back wherever it was removed.
+fn save(
+    memory: &Memory,
+    found: &Found,
+    mut entry: Entry,
+    holds: Option<Holds>,
+) -> Result<Outcome, Error> {
     if entry.same_content(found.entry()) {
         return match holds {
             Some(holds) => crate::branch::choose(memory, &entry.id.into(), &holds.into()),
@@ -75,8 +92,8 @@ pub(crate) fn edit(memory: &Memory, mut selector: Selector, edit: Edit) -> Resul
                 "change that first, and then say where the text holds",
             ));
         }
-    } else {
-        transaction.target = Some(memory.target_of_change(&found, Some(&entry), holds)?);
+    } else if found.entry().is_live() {
+        transaction.target = Some(memory.target_of_change(found, Some(&entry), holds)?);
     }
     transaction.put(
         transaction.receipt(),
@@ -100,21 +117,33 @@ fn is_revision(version: &Version, digits: &str) -> bool {
 }
 
 /// Applies `edit` to the earlier revision `seen`, and merges the result with what came since.
-fn merged(memory: &Memory, found: &Found, edit: Edit, seen: &str) -> Result<Entry, Error> {
+fn merged(memory: &Memory, found: &Found, mut edit: Edit, seen: &str) -> Result<Entry, Error> {
     let history = memory.wiki(found.space)?.history(found.entry().id)?;
     let mut version = (history.into_iter()).rfind(|it| it.entry.is_live() && is_revision(it, seen));
     if let Some(version) = &mut version {
         version.entry = memory.seen(version.entry.clone());
     }
-    let base = Found {
+    let mut base = Found {
         version: version.ok_or_else(|| found.changed())?,
         ..found.clone()
     };
+    if let Some(mut earlier) = edit.earlier.take() {
+        // That save was stored without its private passages.
+        let texts = [
+            &mut earlier.title,
+            &mut earlier.description,
+            &mut earlier.body,
+        ];
+        for text in texts.into_iter().flatten() {
+            *text = public(text);
+        }
+        base.version.entry = edited(memory, &base, *earlier)?;
+    }
     let edited = edited(memory, &base, edit)?;
     Entry::merged(Some(base.entry()), &edited, found.entry()).ok_or_else(|| found.changed())
 }
 
-fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry, Error> {
+pub(crate) fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry, Error> {
     if edit.entry_type == Some(EntryType::User) && found.space == Space::Project {
         return Err(Error::unmet(
             "an entry of type user is never shared",
@@ -124,26 +153,31 @@ fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry, Error> {
     let mut entry = found.entry().clone();
     let mut text = edit.body.unwrap_or_else(|| entry.text().to_owned());
     let mut description = entry.description.clone();
-    entry
-        .waivers
-        .extend(waivers_for(&text, &edit.allowed_lines));
     if let Some((old, new)) = &edit.replace {
         replace_once(found, &mut text, &mut description, old, new)?;
     }
+    if text != entry.text() || !edit.allowed_lines.is_empty() {
+        content::allow_lines(&mut entry, &text, &edit.allowed_lines)?;
+    }
+    let title = edit
+        .title
+        .or_else(|| content::title_after_edit(&entry, &text));
     if entry.import_ref().is_some() {
         // The ref line must not end up inside a passage that is never closed.
         entry.set_text(&public(&text));
     } else {
         entry.body = text;
     }
-    entry.title = edit.title.unwrap_or(entry.title);
+    entry.title = title.unwrap_or(entry.title);
     entry.description = edit.description.or(description);
     entry.kind = edit.kind.or(entry.kind);
     entry.entry_type = edit.entry_type.or(entry.entry_type);
     if let Some(paths) = &edit.paths {
         content::set_paths(&mut entry, paths)?;
     }
-    if let Some(commands) = &edit.commands {
+    // A pattern that a hand edit left invalid must not keep the text from being saved.
+    let is_changed = |commands: &&Vec<String>| commands.join("\n") != entry.commands().join("\n");
+    if let Some(commands) = edit.commands.as_ref().filter(is_changed) {
         content::set_commands(&mut entry, commands)?;
         crate::rules::check_new_commands(memory, found.entry(), &entry)?;
     }
@@ -174,12 +208,12 @@ fn replace_once(
         (0, Some(description)) => *description = description.replacen(old, new, 1),
         (count, _) => {
             let problem = format!(
-                "the text to replace stands {count} times in {}",
+                "the text to replace occurs {count} times in {}",
                 found.label()
             );
             return Err(Error::refused(
                 problem,
-                "read the entry again, and quote a text that stands there once",
+                "read the entry again, and quote a text that occurs there once",
             ));
         }
     }

@@ -87,7 +87,7 @@ impl Fix {
                 "set MNEMO_AREA, or work in a folder that .mnemo.json gives to an area".to_owned()
             }
             Self::AddAgreement => format!("add to it with {}", words(Task::AddAgreement)),
-            Self::NameSection => "name one of its sections by its key".to_owned(),
+            Self::NameSection => "name one agreement by its key".to_owned(),
             Self::AddPersonal => {
                 format!("file it with {}, which keeps it personal", words(Task::Add))
             }
@@ -103,9 +103,12 @@ impl Fix {
                 )
             }
             Self::Resolve => format!("first pick one with {}", words(Task::Resolve)),
-            Self::ListConflicts => format!("{} lists those that have", words(Task::ListConflicts)),
+            Self::ListConflicts => format!(
+                "{} lists the entries with a conflict",
+                words(Task::ListConflicts)
+            ),
             Self::Share(Share::Edit(key)) => format!(
-                "leave that out, and file it as an entry of its own with the scope desk; a person can share it all the same, with {}",
+                "leave that out, and file it as a personal entry of its own (scope desk); a person can share it anyway, with {}",
                 words(Task::ShareEdit(key))
             ),
             Self::Share(Share::Undo(receipt)) => format!(

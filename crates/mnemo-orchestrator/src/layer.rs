@@ -28,6 +28,14 @@ impl Layer {
         }
     }
 
+    /// What a sentence calls it. `desk` is only the value of a flag or a field.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Desk => "personal",
+            other => other.as_str(),
+        }
+    }
+
     /// The layer of a listed entry.
     pub fn of_row(row: &Row) -> Self {
         match row.shared {

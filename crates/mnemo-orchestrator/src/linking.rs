@@ -1,8 +1,10 @@
 //! Where a link leads. Reading, writing, backlinks, the pages and the checkup all ask here.
 
+mod mentions;
+
 use std::collections::{BTreeMap, HashSet};
 
-use mnemo_entry::links::{self, Link, Targets};
+use mnemo_entry::links::{self, Link, Mention, Targets};
 use mnemo_entry::{Entry, EntryId, Key, Space, note};
 use mnemo_index::{Lookup, Row};
 use serde::Serialize;
@@ -24,16 +26,27 @@ pub struct Linked {
 }
 
 impl Memory {
-    /// The links in an entry's text, each target once.
+    /// The links in an entry's text, each target once. A path in backticks is one only if it leads to an entry.
     pub fn links_of(&self, found: &Found) -> Result<Vec<Linked>, Error> {
-        Ok(self
-            .leads_of(found)?
-            .into_iter()
-            .map(|(link, entry)| Linked {
-                target: link.target,
-                entry,
-            })
-            .collect())
+        let leads = self.leads_of(found)?.into_iter();
+        let mut linked = Vec::from_iter(leads.map(|(link, entry)| Linked {
+            target: link.target,
+            entry,
+        }));
+        let mut seen = HashSet::<_>::from_iter(linked.iter().map(|link| link.target.clone()));
+        for mention in links::mentions(&found.entry().body) {
+            if seen.insert(mention.target.clone())
+                && let Some(row) = self
+                    .part(found.shared.as_ref())
+                    .mentioned(found, &mention)?
+            {
+                linked.push(Linked {
+                    target: mention.target,
+                    entry: Some(row),
+                });
+            }
+        }
+        Ok(linked)
     }
 
     /// The links in `entries` that lead to no entry, each target once an entry.
@@ -75,9 +88,9 @@ impl Memory {
         };
         let mut rows = tied_to(to.id)?;
         // The others reach it by its name, or through an entry whose place it took.
-        let mut named = self.filter();
-        named.lookup = Some(Lookup::LinkingToNames(link_names(to).collect()));
-        let mut candidates = self.rows(&named)?;
+        let mut names = Vec::from_iter(link_names(to));
+        names.extend(mention_names(&to.name, to.source_file()));
+        let mut candidates = Vec::new();
         let mut replaced = self.filter();
         replaced.tombstones = true;
         let (mut open, mut met) = (vec![to.id], HashSet::from([to.id]));
@@ -89,14 +102,18 @@ impl Memory {
                 .filter(|row| met.insert(row.id))
             {
                 candidates.extend(tied_to(earlier.id)?);
+                names.extend(mention_names(&earlier.name, earlier.source_file.as_deref()));
                 open.push(earlier.id);
             }
         }
+        let mut named = self.filter();
+        named.lookup = Some(Lookup::LinkingToNames(names));
+        candidates.extend(self.rows(&named)?);
         let mut seen: HashSet<EntryId> = rows.iter().map(|row| row.id).collect();
         for row in candidates.into_iter().filter(|row| seen.insert(row.id)) {
             if let Some(found) = self.get(row.space, row.id)?
-                && (self.leads_of(&found)?.iter())
-                    .any(|(_, row)| row.as_ref().is_some_and(|row| row.id == to.id))
+                && (self.links_of(&found)?.iter())
+                    .any(|link| link.entry.as_ref().is_some_and(|row| row.id == to.id))
             {
                 rows.push(row);
             }
@@ -169,6 +186,11 @@ impl Memory {
 /// Everything that an entry can be linked by: name, key and source file.
 pub(crate) fn link_names(entry: &Entry) -> impl Iterator<Item = String> {
     other_names(entry.key.as_ref(), entry.source_file()).chain([entry.name.clone()])
+}
+
+/// The names under which the index keeps the mentions that may mean an entry.
+fn mention_names(name: &str, file: Option<&str>) -> Vec<String> {
+    Vec::from_iter(file.into_iter().chain([name]).map(Mention::index_name))
 }
 
 fn other_names(key: Option<&Key>, file: Option<&str>) -> impl Iterator<Item = String> {

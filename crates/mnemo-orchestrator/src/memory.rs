@@ -116,7 +116,7 @@ impl Memory {
             Space::Personal => self.spaces.personal.as_ref().ok_or_else(|| {
                 Error::refused(
                     "this is personal, and a shared wiki has no personal space",
-                    "file it with scope desk",
+                    "file it as a personal entry (scope desk)",
                 )
             })?,
         };
@@ -173,6 +173,12 @@ impl Memory {
         };
         let wikis: Result<String, Error> = self.all_wikis().map(state).collect();
         Ok(wikis? + &self.differing().join(" "))
+    }
+
+    /// The [`state`](Self::state) after every recorded write, without a scan for hand edits.
+    pub fn current_state(&self) -> Result<String, Error> {
+        self.level()?;
+        self.state()
     }
 
     fn all_wikis(&self) -> impl Iterator<Item = &Wiki> {

@@ -68,7 +68,7 @@ impl PurgedRevisions {
             None => Ok(()),
             Some(purged) => Err(Error::refused(
                 format!(
-                    "it has a line of {} as that was before a text was purged from it",
+                    "it repeats a line of {} from before a text was purged from that entry",
                     label(purged)
                 ),
                 format!("write {MARK} in place of that text, or keep the entry personal"),

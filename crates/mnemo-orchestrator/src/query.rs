@@ -1,7 +1,9 @@
 //! Lists, history and the log.
 
-use mnemo_entry::Space;
-use mnemo_index::{Filter, LogFilter, Logged, Order, Row};
+use std::collections::BTreeSet;
+
+use mnemo_entry::{Area, Entry, Space, State};
+use mnemo_index::{Filter, LogFilter, Logged, Lookup, Order, Row};
 use mnemo_wiki::Version;
 
 use crate::{Error, Found, Memory, Selector};
@@ -9,7 +11,9 @@ use crate::{Error, Found, Memory, Selector};
 impl Memory {
     /// Like [`list`](Self::list) as of the last [`refresh`](Self::refresh), for several lists in a row.
     pub fn list_without_refresh(&self, filter: &Filter) -> Result<Vec<Row>, Error> {
-        self.rows(&self.scoped(filter))
+        let mut rows = self.rows(&self.scoped(filter))?;
+        self.credit_clashes(&mut rows)?;
+        Ok(rows)
     }
 
     /// How many entries pass `filter`, as of the last [`refresh`](Self::refresh).
@@ -17,17 +21,30 @@ impl Memory {
         self.query(|index| index.count(&self.scoped(filter)))
     }
 
+    /// The project's areas that have an entry, as of the last [`refresh`](Self::refresh).
+    pub fn areas(&self) -> Result<BTreeSet<Area>, Error> {
+        let mut filter = self.filter();
+        filter.wikis = self.own_labels();
+        self.query(|index| index.areas(&filter))
+    }
+
     /// The entries that pass `filter`, hand edits included.
     pub fn list(&self, filter: &Filter) -> Result<Vec<Row>, Error> {
         self.refresh()?;
-        self.rows(&self.scoped(filter))
+        self.list_without_refresh(filter)
     }
 
     /// The imported instructions that wait for [`Command::Review`](crate::Command::Review).
     pub fn unreviewed(&self) -> Result<Vec<Row>, Error> {
-        let mut rows = self.list(&self.listing_filter())?;
-        rows.retain(|row| row.unreviewed && !row.proposed);
-        Ok(rows)
+        self.refresh()?;
+        self.unreviewed_without_refresh()
+    }
+
+    /// The same as of the last [`refresh`](Self::refresh).
+    pub fn unreviewed_without_refresh(&self) -> Result<Vec<Row>, Error> {
+        let mut filter = self.listing_filter();
+        filter.lookup = Some(Lookup::Unreviewed);
+        self.list_without_refresh(&filter)
     }
 
     /// The revisions that pass `filter`, newest first: the receipts and the audit log.
@@ -46,6 +63,20 @@ impl Memory {
             found.space,
             self.wiki_of(&found)?.history(found.entry().id)?,
         ))
+    }
+
+    /// The entry as it was stored before and after a write of the [log](Self::log). An event has neither.
+    pub fn sides_of_write(&self, write: &Logged) -> Result<Option<[Entry; 2]>, Error> {
+        let mut shared = self.shared.iter();
+        let part = shared.find(|it| it.own_labels().contains(&write.wiki));
+        let history = part.unwrap_or(self).wiki(write.space)?.history(write.id)?;
+        let at = |revision| history.iter().find(|it| it.revision == revision);
+        let after = at(write.revision).filter(|_| write.state != State::Event);
+        Ok(after.map(|Version { entry, .. }| {
+            let before = write.parent.and_then(at).map(|it| it.entry.clone());
+            let nothing = || entry.tombstone(State::Undone, entry.created);
+            [before.unwrap_or_else(nothing), entry.clone()]
+        }))
     }
 
     /// Every live entry that passes `filter`, whole, in the order of their keys.

@@ -135,7 +135,8 @@ impl Memory {
     pub fn read(&self, selector: impl Into<Selector>) -> Result<Document, Error> {
         // A person may just have typed a link to it into another page.
         self.refresh()?;
-        let found = self.find(selector)?;
+        let mut found = self.find(selector)?;
+        self.credit_clash(&mut found)?;
         let entry = found.entry();
         let versions = self.rows_of_other_versions(&found)?;
         Ok(Document {
@@ -158,7 +159,15 @@ impl Memory {
 
     fn agreements(&self, areas: AreaScope) -> Result<Vec<Found>, Error> {
         self.wiki(Space::Project)?;
-        self.export(&self.agreements_filter(areas))?.collect()
+        let filter = self.agreements_filter(areas);
+        let mut all = self.export(&filter)?.collect::<Result<Vec<_>, _>>()?;
+        let originals = Vec::from_iter(all.iter().filter_map(|it| it.entry().conflict_of));
+        for found in &mut all {
+            if originals.contains(&found.entry().id) {
+                self.credit_clash(found)?;
+            }
+        }
+        Ok(all)
     }
 
     pub(crate) fn sections(

@@ -50,6 +50,16 @@ pub(crate) fn move_to(
             {
                 transaction.hold_back(found.entry(), error)
             }
+            Ok(()) if crosses(&found) && to.space() == Space::Project => {
+                let matters = found.entry().unallowed_matters();
+                remarks.extend((!matters.is_empty()).then(|| {
+                    let matters = mnemo_wiki::name_matters(&matters);
+                    Remark::Other(format!(
+                        "{} holds {matters}, which the team gets too",
+                        found.label()
+                    ))
+                }));
+            }
             done => done?,
         }
     }

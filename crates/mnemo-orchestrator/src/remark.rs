@@ -5,8 +5,6 @@ use mnemo_host::{Task, Wording};
 use mnemo_index::Row;
 use mnemo_screen::Matter;
 
-use crate::Layer;
-
 /// One remark on a command that was carried out. Match on it to offer your own button or tool;
 /// [`worded`](Self::worded) gives a sentence for the rest.
 #[derive(Debug, Clone, PartialEq)]
@@ -33,9 +31,8 @@ impl Remark {
     pub fn worded(&self, wording: &Wording) -> String {
         match self {
             Self::PassedOver(row) => format!(
-                "that name also fits {} in the {} layer, which is as it was",
+                "that name also fits {}, which is unchanged",
                 (row.key.as_ref()).map_or_else(|| row.id.to_string(), Key::to_string),
-                Layer::of_row(row)
             ),
             Self::KeptPersonal(key, matter) => format!(
                 "it holds {matter}, so it is personal; a person can share it with {}",

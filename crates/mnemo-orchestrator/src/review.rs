@@ -1,17 +1,14 @@
-//! What waits for a person's answer, the answer, and what others have done to the working agreements.
+//! What waits for a person's answer, and the answer.
 
 mod answer;
 
-use mnemo_entry::{
-    Author, Entry, EntryId, Key, ProjectKey, Proposal, Ref, ReviewState, Space, State, Timestamp,
-};
-use mnemo_index::{LogFilter, Lookup, News};
-use mnemo_wiki::{Action, Receipt, Review, Revision};
+use mnemo_entry::{Entry, EntryId, Key, ProjectKey, Proposal, Ref, ReviewState};
+use mnemo_index::{Lookup, News};
+use mnemo_wiki::{Review, Revision};
 
 pub(crate) use self::answer::{answer, undo_rejection};
 use crate::shared::or_left_out;
-use crate::transaction::Transaction;
-use crate::{Error, Memory, Outcome, Selector};
+use crate::{Error, Memory, Selector};
 
 /// One person's proposal for one entry.
 #[derive(Debug, Clone, PartialEq, serde::Serialize)]
@@ -71,38 +68,6 @@ fn stamp(text: &str) -> Ref {
     Ref::derived(&[text.as_bytes()])
 }
 
-/// What someone else did to a working agreement, or to a proposal of the reader's.
-#[derive(Debug, Clone, PartialEq, serde::Serialize)]
-#[non_exhaustive]
-pub struct NewsItem {
-    /// What.
-    pub what: News,
-    /// Who.
-    pub by: Author,
-    /// When.
-    pub at: Timestamp,
-    /// The entry.
-    pub id: EntryId,
-    /// Its key.
-    pub key: Option<Key>,
-    /// The key of its wiki, if that is a shared one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub shared: Option<ProjectKey>,
-    /// Its title.
-    pub title: String,
-    /// The revision that this made.
-    pub revision: Revision,
-    /// The code that undoes it.
-    pub receipt: Receipt,
-}
-
-impl NewsItem {
-    /// Whether it ended a proposal of the reader's without answering it.
-    pub fn drops_proposal(&self) -> bool {
-        self.what == News::Dropped
-    }
-}
-
 impl Proposed {
     fn new(mut proposal: Proposal, approved: &Entry, revision: Revision) -> Self {
         // Another approval leaves an edit the same change, but gives a removal other words to remove.
@@ -148,6 +113,27 @@ impl Proposed {
             at += 1;
         }
         parts
+    }
+
+    /// `all`, with those together that can only be approved together, such as the two halves of a merge.
+    /// In each group, the entries that stay come first.
+    pub fn grouped(all: &[Self]) -> Vec<Vec<&Self>> {
+        let (mut groups, mut met) = (Vec::new(), std::collections::HashSet::new());
+        for one in all {
+            if met.contains(&std::ptr::from_ref(one)) {
+                continue;
+            }
+            let mut parts = one.answered_with(all, true);
+            let needs_one = |part: &Self| {
+                let needed = part.answered_with(all, true);
+                needed.iter().any(|it| std::ptr::eq(*it, one))
+            };
+            parts.retain(|part| std::ptr::eq(*part, one) || needs_one(part));
+            parts.sort_by_key(|part| !part.proposal.entry.is_live());
+            met.extend(parts.iter().map(|part| std::ptr::from_ref(*part)));
+            groups.push(parts);
+        }
+        groups
     }
 
     fn takes_along(&self, other: &Self, is_approval: bool) -> bool {
@@ -249,6 +235,11 @@ impl Memory {
         Ok(self.setup.review.max(Review::of(self.stored_wiki()?)?))
     }
 
+    /// Whether a change to this entry, or its arrival in the team's wiki, would be a proposal.
+    pub fn needs_approval(&self, entry: &Entry) -> Result<bool, Error> {
+        Ok(self.review_level()?.covers(entry))
+    }
+
     /// Names each imported instruction that waits to be accepted, and no proposal or change from outside.
     pub fn unreviewed_instructions(&self) -> Result<Vec<Selector>, Error> {
         let mut named = Vec::new();
@@ -289,61 +280,6 @@ impl Memory {
         Ok(all)
     }
 
-    /// The last `most` things that others did to working agreements, the last to arrive first.
-    pub fn news(&self, most: usize) -> Result<Vec<NewsItem>, Error> {
-        self.level()?;
-        let mut filter = LogFilter::default();
-        (filter.wikis, filter.news_for, filter.limit) =
-            (self.own_labels(), Some(self.actor().clone()), Some(most));
-        let log = self.query(|index| index.log(&filter))?.into_iter();
-        let told = log.filter_map(|line| {
-            let (what, by) = line.news?;
-            Some(NewsItem {
-                what,
-                by,
-                at: line.change.at,
-                id: line.id,
-                key: line.key,
-                shared: self.shared_key().cloned(),
-                title: line.title,
-                revision: line.revision,
-                receipt: line.change.receipt,
-            })
-        });
-        let mut news = Vec::from_iter(told);
-        for shared in &self.shared {
-            news.extend(or_left_out(shared.news(most)));
-            // Wikis have no common order of arrival.
-            news.sort_by_key(|item| std::cmp::Reverse(item.at));
-            news.truncate(most);
-        }
-        Ok(news)
-    }
-
-    /// The entry before and after it. Where there was none, that is a tombstone.
-    pub fn sides_of(&self, item: &NewsItem) -> Result<[Entry; 2], Error> {
-        let part = self.part(item.shared.as_ref());
-        let history = part.wiki(Space::Project)?.history(item.id)?;
-        let at = history
-            .iter()
-            .position(|version| version.revision == item.revision);
-        let at = at.ok_or_else(|| Error::NotFound(item.id.to_string()))?;
-        let after = part.seen(history[at].entry.clone());
-        let before = at.checked_sub(1).map_or_else(
-            || after.tombstone(State::Undone, after.created),
-            |before| part.seen(history[before].entry.clone()),
-        );
-        Ok([before, after])
-    }
-
-    /// Whether the agreement is still as it was left, so that [`Command::TakeBack`](crate::Command::TakeBack) would undo it.
-    pub fn stands(&self, item: &NewsItem) -> Result<bool, Error> {
-        let [_, after] = self.sides_of(item)?;
-        Ok(self
-            .get(Space::Project, item.id)?
-            .is_some_and(|now| now.entry().tells_the_same(&after)))
-    }
-
     /// The proposal that `selector` names: another person's before the actor's own.
     pub(crate) fn proposal<'a>(
         &self,
@@ -375,60 +311,4 @@ impl Memory {
             None => Ok(found),
         }
     }
-}
-
-/// Writes the earlier state anew. An undo by receipt would not do, since one item of news may stand for several writes on other machines.
-pub(crate) fn take_back(memory: &Memory, selector: &Selector) -> Result<Outcome, Error> {
-    memory.refresh()?;
-    let mut news = memory.news(usize::MAX)?;
-    news.retain(|it| {
-        let names = [
-            it.id.to_string(),
-            it.key.as_ref().map(Key::to_string).unwrap_or_default(),
-            it.title.clone(),
-        ];
-        names
-            .iter()
-            .any(|name| name.to_lowercase() == selector.text.to_lowercase())
-            && selector
-                .revision
-                .as_ref()
-                .is_none_or(|seen| it.revision.to_string().starts_with(seen))
-    });
-    let unheard_of = || {
-        Error::invalid(
-            format!("nobody else has changed an agreement \"{}\"", selector.text),
-            "name it by the key that the news shows",
-        )
-    };
-    let id = news.first().ok_or_else(unheard_of)?.id;
-    let now = memory.get(Space::Project, id)?.ok_or_else(unheard_of)?;
-    for item in news.iter().filter(|it| it.id == id) {
-        let [mut before, after] = memory.sides_of(item)?;
-        if !now.entry().tells_the_same(&after) {
-            continue;
-        }
-        let mut transaction = Transaction::new(
-            memory,
-            if before.is_live() {
-                Action::Edit
-            } else {
-                Action::Delete
-            },
-        )?;
-        let receipt = transaction.receipt();
-        if before.is_live() {
-            (before.key, before.updated) = (now.entry().key.clone(), memory.now());
-            before.pinned = if after.is_live() {
-                now.entry().pinned
-            } else {
-                before.pinned
-            };
-            transaction.put(receipt, Space::Project, before, Some(now.version.revision))?;
-        } else {
-            transaction.remove(receipt, &now, mnemo_entry::State::Deleted, None, false)?;
-        }
-        return transaction.commit();
-    }
-    Err(now.changed())
 }

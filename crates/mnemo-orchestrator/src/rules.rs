@@ -62,7 +62,7 @@ impl Memory {
         let entry = found.entry();
         if let Some(bad) = entry.bad_commands().first() {
             return Some(format!(
-                "{bad}; it is ignored until the entry's commands are mended"
+                "{bad}; it is ignored until the entry's commands are fixed"
             ));
         }
         let doubtful = Some(entry.doubtful_stops()).filter(|it| !it.is_empty())?;
@@ -101,7 +101,7 @@ pub(crate) fn check_new_commands(
     if memory.setup.for_agent && entry.stops().is_empty() && !before.stops().is_empty() {
         return Err(Error::refused(
             "the rule would stop no command, and only a person can switch it off",
-            "state narrower commands, or ask the user to set them to none, in a terminal of their own",
+            "set narrower commands, or ask the user to set them to none, in a terminal of their own",
         ));
     }
     Ok(())
@@ -110,6 +110,14 @@ pub(crate) fn check_new_commands(
 /// Tells a writer what `entry` stops, if that differs from what it did `before`.
 pub(crate) fn remark(before: Option<&Entry>, entry: &Entry) -> Option<Remark> {
     let stops = entry.stops();
+    if stops.is_empty()
+        && before.is_none()
+        && (entry.lacks_backticks() || !entry.doubtful_stops().is_empty())
+    {
+        return Some(Remark::Other(
+            "it stops no command; for that, forbid one in backticks and without a condition, or state the entry's commands".to_owned(),
+        ));
+    }
     if stops == before.map(Entry::stops).unwrap_or_default() {
         return None;
     }
@@ -117,7 +125,7 @@ pub(crate) fn remark(before: Option<&Entry>, entry: &Entry) -> Option<Remark> {
         return Some(Remark::Other("it no longer stops any command".to_owned()));
     }
     let advice = if entry.commands().is_empty() {
-        "; that follows from its words: state its commands to change it; a person can also set them to none"
+        "; that comes from its backticks, unless you state the entry's commands"
     } else if stops.iter().any(CommandPattern::is_exact) {
         "; a pattern without * matches no further arguments"
     } else {

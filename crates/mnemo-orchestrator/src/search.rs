@@ -133,7 +133,9 @@ impl Memory {
     /// The entries that best match the words of `query`, hand edits included.
     pub fn search(&self, query: &str, filter: &Filter) -> Result<Vec<Hit>, Error> {
         self.refresh()?;
-        self.query(|index| index.search(query, &self.scoped(filter)))
+        let mut hits = self.query(|index| index.search(query, &self.scoped(filter)))?;
+        self.credit_clashes(hits.iter_mut().map(|hit| &mut hit.row))?;
+        Ok(hits)
     }
 
     /// How many more entries match, up to 100, in the areas that `filter` does not let through.
@@ -180,6 +182,7 @@ impl Memory {
             }
             self.expect_changes();
         }
+        self.credit_clashes(current.entries.iter_mut().map(|offer| &mut offer.row))?;
         Ok(current)
     }
 

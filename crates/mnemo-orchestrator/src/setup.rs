@@ -152,6 +152,11 @@ pub trait Machine: Send + Sync {
         versions.iter().map(|it| !it.is_pending()).collect()
     }
 
+    /// Whether the checkout has a file at this path from its top.
+    fn has_file(&self, _path: &str) -> bool {
+        false
+    }
+
     /// Starts to bring the index up to date, and returns at once.
     fn start_indexing(&self) {}
 }

@@ -1,14 +1,13 @@
-//! One entry takes the place of others: the pick in a conflict, or the best of several duplicates.
+//! One entry takes the place of others, such as the best of several duplicates.
 
 use std::collections::HashSet;
 
 use mnemo_entry::{CommandPattern, Entry, EntryId, Space, State, Target};
 use mnemo_host::Task;
-use mnemo_index::{Lookup, Order, Row};
+use mnemo_index::Lookup;
 use mnemo_wiki::Receipt;
 use mnemo_wiki::{Action, Claim, Ground};
 
-use crate::conflict::with_later_edits;
 use crate::linking::link_names;
 use crate::transaction::Transaction;
 use crate::{Error, Fix, Found, Memory, Outcome, Remark, Selector};
@@ -21,12 +20,22 @@ pub(crate) fn supersede(
     (given, target): (Option<Receipt>, Option<Target>),
 ) -> Result<Outcome, Error> {
     let keep = memory.find(keep)?;
+    let unchanged = keep.entry().clone();
+    retire(memory, (&keep, unchanged), others, (given, target))
+}
+
+/// Retires `others` in favour of `keep`, and changes that to `kept`.
+pub(crate) fn retire(
+    memory: &Memory,
+    (keep, mut kept): (&Found, Entry),
+    others: &[Selector],
+    (given, target): (Option<Receipt>, Option<Target>),
+) -> Result<Outcome, Error> {
     let mut transaction = Transaction::new(memory, Action::Supersede)?;
     transaction.given = given.or(transaction.given);
     let receipt = transaction.receipt();
     let (mut retired, mut names) = (HashSet::new(), Vec::new());
-    let (mut kept, mut claims) = (keep.entry().clone(), Vec::new());
-    let mut stopped = Vec::new();
+    let (mut claims, mut stopped) = (Vec::new(), Vec::new());
     for selector in others {
         let other = memory.find_to_change(selector)?;
         if keep.entry().id == other.entry().id {
@@ -35,7 +44,7 @@ pub(crate) fn supersede(
                 "name the entry to keep first, then the others",
             ));
         }
-        may_supersede(memory, (keep.space, keep.label()), &other)?;
+        may_supersede(memory, (keep.space, Some(keep.label())), &other)?;
         if retired.insert(other.entry().id) {
             names.extend(link_names(other.entry()));
             stopped.extend(other.entry().stops());
@@ -62,22 +71,30 @@ pub(crate) fn supersede(
     }
     for (found, entry) in with_links_tied(memory, &retired, names)? {
         if entry.id == kept.id {
-            kept = entry;
+            kept.links.extend(entry.links);
         } else if entry != *found.entry() {
             transaction.put(receipt, found.space, entry, Some(found.version.revision))?;
         }
     }
+    let lost = lost_stops(memory, (&kept, keep.label()), stopped);
+    if !kept.states_the_same(keep.entry()) {
+        transaction.action = Action::Edit;
+    }
     if !claims.is_empty() {
-        transaction.claim(receipt, &keep, kept, claims)?;
+        transaction.claim(receipt, keep, kept, claims)?;
     }
     let mut outcome = transaction.commit()?;
-    outcome.remarks.extend(lost_stops(memory, &keep, stopped));
+    outcome.remarks.extend(lost);
     Ok(outcome)
 }
 
 /// Names the commands that the retired entries `stopped` and `keep` does not. It may well allow them, so it does not get them unasked.
-fn lost_stops(memory: &Memory, keep: &Found, stopped: Vec<CommandPattern>) -> Option<Remark> {
-    let mut all = keep.entry().stops();
+fn lost_stops(
+    memory: &Memory,
+    (keep, label): (&Entry, String),
+    stopped: Vec<CommandPattern>,
+) -> Option<Remark> {
+    let mut all = keep.stops();
     let own = all.len();
     for pattern in stopped {
         if !all.contains(&pattern) {
@@ -86,9 +103,8 @@ fn lost_stops(memory: &Memory, keep: &Found, stopped: Vec<CommandPattern>) -> Op
     }
     let lost = Some(&all[own..]).filter(|lost| !lost.is_empty())?;
     let patterns = Vec::from_iter(all.iter().map(ToString::to_string));
-    let label = keep.label();
     Some(Remark::Other(format!(
-        "what was retired stopped {}, and {label} does not; if it should, use {}",
+        "the replaced entries stopped {}, and {label} does not; if it should, use {}",
         CommandPattern::list(lost),
         (memory.setup.wording).of(Task::StateCommands(&label, &patterns))
     )))
@@ -125,20 +141,28 @@ fn with_links_tied(
     Ok(linking)
 }
 
+/// `kept` is the key of the entry that is to stay, unless that is not stored yet.
 pub(crate) fn may_supersede(
     memory: &Memory,
-    (space, kept): (Space, String),
+    (space, kept): (Space, Option<String>),
     other: &Found,
 ) -> Result<(), Error> {
     let label = other.label();
     if space == Space::Personal && other.space == Space::Project {
-        Err(Error::unmet(
-            format!("{kept} is personal, so the team would lose {label} and get nothing for it"),
-            Fix::KeepOrShare {
+        let problem = format!(
+            "{} is personal, so the team would lose {label} and get nothing for it",
+            kept.as_deref().unwrap_or("the new entry")
+        );
+        let fix = match kept {
+            Some(personal) => Fix::KeepOrShare {
                 team: label,
-                personal: kept,
+                personal,
             },
-        ))
+            None => Fix::Advice(format!(
+                "file it for the team, with scope project and a type other than user; or do not supersede {label}"
+            )),
+        };
+        Err(Error::unmet(problem, fix))
     } else if memory.has_sections(other)? {
         Err(Error::refused(
             format!("{label} is a page with sections"),
@@ -151,84 +175,5 @@ pub(crate) fn may_supersede(
         ))
     } else {
         Ok(())
-    }
-}
-
-pub(crate) fn resolve(memory: &Memory, selector: Selector) -> Result<Outcome, Error> {
-    let picked = memory.find(selector.clone())?;
-    let first = picked.entry().conflict_of.unwrap_or(picked.entry().id);
-    let others = memory.other_versions(&picked)?;
-    if others.is_empty() {
-        return Err(Error::unmet(
-            format!("{} has no other version", picked.label()),
-            Fix::ListConflicts,
-        ));
-    }
-    selector.check_companions(
-        &picked,
-        &others,
-        "another version has changed since it was shown",
-    )?;
-    let mut transaction = Transaction::new(memory, Action::Merge)?;
-    let receipt = transaction.receipt();
-    // Where the first version is gone, or a person's page, the picked one stands on its own.
-    let original = memory.get(picked.space, first)?.filter(|found| {
-        found.entry().is_live()
-            && (!found.entry().external || found.entry().id == picked.entry().id)
-    });
-    let kept = original.unwrap_or_else(|| picked.clone());
-    let (mut entry, place) = (with_later_edits(memory, &picked, &others)?, kept.entry());
-    if entry.conflict_of.take().is_some() {
-        entry.id = place.id;
-        entry.key.clone_from(&place.key);
-        entry.name.clone_from(&place.name);
-        entry.author.clone_from(&place.author);
-        entry.updated = memory.now();
-    }
-    let siblings = others.iter().chain([&picked]);
-    let mut claims = Vec::new();
-    for sibling in
-        siblings.filter(|found| found.entry().conflict_of.is_some() && found.entry().id != place.id)
-    {
-        claims.push(Claim::successor(receipt, sibling.entry().id));
-        transaction.remove(receipt, sibling, State::Superseded, Some(place.id), true)?;
-        for section in memory.sections(sibling.space, Some(sibling.entry().id))? {
-            let mut moved = section.entry().clone();
-            moved.parent = Some(place.id);
-            transaction.put_as(
-                Action::Edit,
-                receipt,
-                section.space,
-                moved,
-                Some(section.version.revision),
-            )?;
-        }
-    }
-    transaction.claim(receipt, &kept, entry, claims)?;
-    transaction.commit()
-}
-
-impl Memory {
-    /// The other live versions of an entry, while it has a conflict, in the order of their keys.
-    pub fn other_versions(&self, found: &Found) -> Result<Vec<Found>, Error> {
-        let rows = self.rows_of_other_versions(found)?.into_iter();
-        rows.filter_map(|row| self.get(row.space, row.id).transpose())
-            .collect()
-    }
-
-    pub(crate) fn rows_of_other_versions(&self, found: &Found) -> Result<Vec<Row>, Error> {
-        let entry = found.entry();
-        let mut filter = self.filter();
-        (filter.space, filter.conflicts_only, filter.order) = (Some(found.space), true, Order::Key);
-        let first = entry.conflict_of.unwrap_or(entry.id);
-        // Only an entry in a conflict is worth a look at all others.
-        let mut own = filter.clone();
-        (own.lookup, own.tombstones) = (Some(Lookup::Ids(vec![entry.id])), true);
-        if self.rows(&own)?.is_empty() {
-            return Ok(Vec::new());
-        }
-        let mut rows = self.rows(&filter)?;
-        rows.retain(|row| row.id != entry.id && row.conflict_of.unwrap_or(row.id) == first);
-        Ok(rows)
     }
 }

@@ -73,11 +73,11 @@ impl TidyItem {
         }
     }
 
-    /// The most pressing first, and each entry for its first reason only.
+    /// The most pressing first, and each entry for its first reason only. The versions in a conflict are one entry.
     pub fn ranked(mut items: Vec<Self>) -> Vec<Self> {
         let mut met = BTreeSet::new();
-        items.sort_by_key(|item| item.reason);
-        items.retain(|item| met.insert(item.entry.id));
+        items.sort_by_key(|item| (item.reason, item.entry.conflict_of.is_some()));
+        items.retain(|item| met.insert(item.entry.conflict_of.unwrap_or(item.entry.id)));
         items
     }
 }

@@ -20,6 +20,8 @@ struct Reversal {
     current: Found,
     before: Entry,
     step: Step,
+    /// For an entry that leaves: whether it was pinned or unpinned since the write.
+    later_pin: Option<bool>,
 }
 
 #[derive(Clone, Copy)]
@@ -60,6 +62,11 @@ impl Memory {
         paired: &[Receipt],
     ) -> Result<Vec<Entry>, Error> {
         let mut shared = Vec::new();
+        // The undo of a rejection only makes a proposal wait again, and has no plan.
+        let writes = reach::writes_of(self, receipt)?;
+        if writes.iter().any(|it| it.change.action == Action::Reject) {
+            return Ok(shared);
+        }
         for reversal in plan(self, receipt, false, paired)?.1 {
             if reversal.current.space != Space::Project || !reversal.before.is_live() {
                 continue;
@@ -67,7 +74,9 @@ impl Memory {
             let history = self.stored_wiki()?.history(reversal.before.id)?;
             let team_has =
                 || Ok::<_, Error>(Vec::from_iter(Version::last_shared(&history).cloned()));
-            if reversal.current.entry().state == State::Moved
+            // While a move is only proposed, the team still has the entry.
+            let now = &reversal.current.version;
+            if (now.entry.state == State::Moved && !now.is_proposal)
                 || !reversal.before.private_matters(team_has)?.is_empty()
             {
                 shared.push(reversal.before);
@@ -82,6 +91,7 @@ pub(crate) fn undo(memory: &Memory, receipt: Receipt, how: Undo) -> Result<Outco
         return Ok(outcome);
     }
     let (transaction, mut reversals) = plan(memory, receipt, how == Undo::Unchanged, &[])?;
+    carry_pins(reversals.iter_mut());
     allow_matters(memory, &mut reversals, how);
     reverse(transaction, reversals)
 }
@@ -106,6 +116,7 @@ pub(crate) fn in_parts(memory: &Memory, receipt: Receipt, how: Undo) -> Result<O
     let Some(given) = plans.first().map(|(_, (first, _))| first.receipt()) else {
         return Err(Error::AlreadyUndone(receipt));
     };
+    carry_pins(plans.iter_mut().flat_map(|(_, (_, reversals))| reversals));
     let has_skipped = plans.iter().any(|(_, (it, _))| it.has_held_back());
     // All that comes back goes first, so that a failure leaves two copies and never none.
     let (mut outcome, mut removals) = (Outcome::new(OutcomeKind::Several), Vec::new());
@@ -302,27 +313,38 @@ impl Undoing<'_> {
                 current,
                 before,
                 step,
+                later_pin: None,
             }));
         }
         // A sync records a write again as the remote has it: under the server's name for its author, or on someone else's words.
         let is_as_made = |version: &&Version| {
             as_made(version).is_some_and(|first| first.same_words(&version.entry))
         };
-        // A later verdict is no change that stands in the way, and it outlasts the undo.
-        let differs_only_in_verdicts = |after: &&Version| {
-            let mut entry = after.entry.clone();
-            entry.follow_verdicts(&after.entry, current.entry());
-            alike(&entry, current.entry())
-        };
-        let last = undone().filter(is_as_made).rfind(differs_only_in_verdicts);
-        if let Some(made) = last.and_then(as_made).filter(|_| before.is_live()) {
-            before.follow_verdicts(made, current.entry());
+        let now = current.entry();
+        let (mut untouched, mut later_pin) = (false, None);
+        for after in undone().filter(is_as_made).rev() {
+            let made = as_made(after).unwrap_or(&after.entry);
+            if [&before, made, now].into_iter().all(Entry::is_live) {
+                if let Some(without) = now.without_write(&before, made) {
+                    (before, untouched) = (without, true);
+                }
+            } else if alike(&after.entry, now) || after.entry.same_but_for_marks(now) {
+                untouched = true;
+                later_pin = Some(now.pinned).filter(|pinned| *pinned != made.pinned);
+            }
+            if untouched {
+                break;
+            }
         }
-        // Nor is the merge of the branch that the write rested on.
-        let is_merged = current.version.change.action == Action::Branch
-            && undone().any(|after| current.entry().is_promotion_of(&after.entry));
-        let untouched = last.is_some() || is_merged;
-        if alike(&before, current.entry()) && (before.name == current.entry().name || !untouched) {
+        // The merge of the branch that the write rested on is no later change either.
+        let mut actions = history.iter().map(|version| version.change.action);
+        if !untouched
+            && actions.rfind(|it| !matches!(it, Action::Pin | Action::Keep)) == Some(Action::Branch)
+            && undone().any(|after| now.is_promotion_of(&after.entry))
+        {
+            (untouched, before.pinned) = (true, now.pinned && before.is_live());
+        }
+        if alike(&before, now) && (before.name == now.name || !untouched) {
             Ok(None)
         } else if untouched {
             Ok(Some(Reversal {
@@ -330,9 +352,22 @@ impl Undoing<'_> {
                 current,
                 before,
                 step: Step::Restore,
+                later_pin,
             }))
         } else {
             Err(current.changed())
+        }
+    }
+}
+
+/// Where one entry leaves and another comes back in its place, as after a move, a later pin goes along.
+fn carry_pins<'a>(reversals: impl Iterator<Item = &'a mut Reversal>) {
+    let (back, gone): (Vec<_>, Vec<_>) = reversals.partition(|it| it.before.is_live());
+    let pins =
+        HashMap::<_, _>::from_iter(gone.iter().filter_map(|it| Some((it.of, it.later_pin?))));
+    for reversal in back.into_iter().filter(|it| !it.current.entry().is_live()) {
+        if let Some(pinned) = pins.get(&reversal.of) {
+            reversal.before.pinned = *pinned;
         }
     }
 }
@@ -352,6 +387,7 @@ fn reverse(
         current,
         mut before,
         step,
+        ..
     } in reversals
     {
         let receipt = *receipts.entry(of).or_insert_with(|| {

@@ -1,6 +1,6 @@
 //! Keeping an entry: a verdict on each finding that stands against it.
 
-use mnemo_entry::{Drift, Entry, EntryId, Finding, Space};
+use mnemo_entry::{Entry, EntryId, Finding, Flags, Space};
 use mnemo_index::Row;
 use mnemo_wiki::Action;
 
@@ -71,7 +71,7 @@ impl Verdicts<'_> {
 }
 
 /// Leaves the entries' words and dates alone.
-pub(crate) fn keep(memory: &Memory, entries: &[(Selector, Vec<Drift>)]) -> Result<Outcome, Error> {
+pub(crate) fn keep(memory: &Memory, entries: &[(Selector, Flags)]) -> Result<Outcome, Error> {
     let all: Vec<Found> = memory.export(&memory.filter())?.collect::<Result<_, _>>()?;
     let groups = duplicates(&all);
     let twins = groups
@@ -85,15 +85,15 @@ pub(crate) fn keep(memory: &Memory, entries: &[(Selector, Vec<Drift>)]) -> Resul
         },
         Vec::new(),
     );
-    for (selector, drift) in entries {
+    for (selector, flags) in entries {
         let found = memory.find_to_change(selector)?;
         let row = memory.row(found.space, found.entry().id)?;
         verdicts.add(&found, Finding::Unwanted);
         if memory.unenforced(&found).is_some() {
             verdicts.add(&found, Finding::Ban);
         }
-        for drift in drift {
-            verdicts.add(&found, Finding::Drift(drift));
+        for finding in flags.findings() {
+            verdicts.add(&found, finding);
         }
         // That the newer of two rivals is true says nothing for the older one.
         for rival in memory.newer_rivals(&[&row])?.iter().flatten() {

@@ -85,6 +85,11 @@ impl Waiver {
         self
     }
 
+    /// Whether both allow the same value.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+
     /// Forgets where the value stood.
     pub fn forget_place(&mut self) {
         self.place = None;

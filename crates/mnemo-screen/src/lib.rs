@@ -28,5 +28,5 @@ pub use code_spans::code_spans;
 pub use finding::{Finding, Waiver};
 pub use matters::{Matter, Mention, find_matters, find_mentions};
 pub use private::{Public, StrayClose, remove_private};
-pub use screened::{Refusal, Screenable, Screened, screen};
+pub use screened::{Refusal, Screenable, Screened, Suspect, screen, suspects};
 pub use secrets::{find_secrets, redact};

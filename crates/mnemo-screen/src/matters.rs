@@ -1,7 +1,7 @@
 //! Private matters: what is no secret, and still should not reach a team unread.
 //!
-//! The words are in `words/`, one table a language. `docs/reference/screening.md` lists the rules, and says how often
-//! they are wrong.
+//! The words are in `words/`, one table a language. `docs/reference/screening.md` lists the rules, and `quality.md`
+//! beside it says how often they are wrong.
 
 mod accounts;
 mod addresses;

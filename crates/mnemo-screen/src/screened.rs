@@ -103,6 +103,33 @@ impl Refusal {
     }
 }
 
+/// What looks like a secret in a text as it was typed.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Suspect {
+    /// Where the value begins.
+    pub line: usize,
+    /// The rule that saw it.
+    pub rule: &'static str,
+    /// What would allow it.
+    pub waiver: Waiver,
+}
+
+/// The suspects outside private passages. A text with a stray closing marker has none, since no waiver lets it pass.
+pub fn suspects(text: &str) -> Vec<Suspect> {
+    let Ok(public) = remove_private(text) else {
+        return Vec::new();
+    };
+    let findings = find_secrets(public.text()).into_iter();
+    findings
+        .map(|finding| Suspect {
+            line: public.original_line(finding.offset()),
+            rule: finding.rule(),
+            waiver: finding.waiver(),
+        })
+        .collect()
+}
+
 /// Removes the private passages from each field, then checks what is left for secrets.
 ///
 /// A waiver whose value is in no field any more is dropped. Screening the result again changes

@@ -15,6 +15,7 @@ use crate::Error;
 use crate::database::{self, Database};
 use crate::logins::FailedLogins;
 use crate::open_wikis::{OpenWikis, Place, SharedWiki};
+use crate::pages::CountCache;
 use crate::seal::Sealer;
 
 /// How many requests work on wikis at once. It bounds a group of commits; more would only hold memory.
@@ -30,6 +31,7 @@ struct Shared {
     database: Database,
     sealer: Sealer,
     open_wikis: OpenWikis,
+    counts: CountCache,
     logins: Mutex<FailedLogins>,
     workers: Arc<Semaphore>,
     clock: Clock,
@@ -57,6 +59,7 @@ impl App {
             sealer: Sealer::load(&database)?,
             database,
             open_wikis: OpenWikis::default(),
+            counts: CountCache::default(),
             logins: Mutex::default(),
             workers: Arc::new(Semaphore::new(WORKERS)),
 
@@ -70,7 +73,7 @@ impl App {
         let data = data.as_ref();
         if !data.join(database::FILE).exists() {
             return Err(Error::NotFound(format!(
-                "{data} is no server's data folder: it has no {}",
+                "{data} is not a server's data folder: it has no {}",
                 database::FILE
             )));
         }
@@ -84,10 +87,12 @@ impl App {
             .random
             .bytes()
             .map_err(Error::io("the system's random source"))?;
-        Ok((
-            mnemo_wiki::Code::from_bytes(code),
-            Timestamp::from_millis(self.0.clock.now_millis()),
-        ))
+        Ok((mnemo_wiki::Code::from_bytes(code), self.now()))
+    }
+
+    /// The time by this server's clock.
+    pub(crate) fn now(&self) -> Timestamp {
+        Timestamp::from_millis(self.0.clock.now_millis())
     }
 
     /// Runs blocking work under the server's concurrency bound. The error is for work that panicked.
@@ -129,6 +134,10 @@ impl App {
 
     pub(crate) fn database(&self) -> &Database {
         &self.0.database
+    }
+
+    pub(crate) fn counts(&self) -> &CountCache {
+        &self.0.counts
     }
 
     pub(crate) fn sealer(&self) -> &Sealer {

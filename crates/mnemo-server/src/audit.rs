@@ -33,6 +33,10 @@ words! {
         PersonalCreate = "personal.create",
         /// A super-admin read someone's personal space. Only its owner and super-admins see this.
         PersonalRead = "personal.read",
+        /// A text was taken out of a personal space's history. Only its owner and super-admins see this.
+        PersonalPurge = "personal.purge",
+        /// A removed account's personal space was deleted. Only super-admins see this.
+        PersonalRemove = "personal.remove",
         /// Someone exported their own data.
         ExportOwn = "export.own",
         /// Every space was exported.

@@ -61,7 +61,7 @@ impl Browse {
         }
         let listener = Listener::bind(address)?;
         let pages = OwnPages {
-            site: OwnSite(local),
+            site: OwnSite::new(local),
             address: listener.address(),
             link: Secret::new()?,
             link_is_used: AtomicBool::new(false),
@@ -79,6 +79,8 @@ impl Browse {
 
     /// Serves until the process ends.
     pub fn run(self) -> Result<(), Error> {
+        let site = &self.pages.site;
+        site.fetch_if_due(site.local.project().ok().flatten().as_ref());
         let router = Router::new()
             .fallback(get(page).post(page))
             .with_state(Arc::new(self.pages));
@@ -123,7 +125,7 @@ impl OwnPages {
             );
             return Some(with_header(redirect("/"), header::SET_COOKIE, &cookie));
         }
-        let program = self.site.0.host().program();
+        let program = self.site.local.host().program();
         let problem = Problem::new(401, "these pages open with a link that works once")
             .with_hint(format!("run `{program} browse` again for a new one"));
         Some(pages::locked_out(problem))
@@ -136,12 +138,36 @@ impl OwnPages {
             && !self.link_is_used.swap(true, Ordering::SeqCst)
     }
 
+    /// Any port will do, since ssh may forward another one here.
     fn is_named(&self, host: &str) -> bool {
-        let port = self.address.port();
-        let names = [self.address.to_string(), format!("localhost:{port}")];
-        // A browser leaves the default port out.
-        names
+        let (address, port) = (self.address.to_string(), |it: char| it.is_ascii_digit());
+        let own = address.trim_end_matches(port).trim_end_matches(':');
+        let name = host
+            .trim_end_matches(port)
+            .strip_suffix(':')
+            .unwrap_or(host);
+        [own, "localhost"]
             .iter()
-            .any(|name| name.eq_ignore_ascii_case(host) || name.strip_suffix(":80") == Some(host))
+            .any(|it| it.eq_ignore_ascii_case(name))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_pages_answer_to_loopback_names_at_any_port() {
+        let sandbox = mnemo_testkit::Sandbox::new();
+        let local = Local::open(sandbox.host()).unwrap();
+        let pages = Browse::bind(local, "127.0.0.1:0".parse().unwrap())
+            .unwrap()
+            .pages;
+        for host in ["127.0.0.1", "127.0.0.1:7001", "LOCALHOST:7001"] {
+            assert!(pages.is_named(host), "{host}");
+        }
+        for host in ["127.0.0.11", "localhost.example.org:80", "localhost1", ""] {
+            assert!(!pages.is_named(host), "{host}");
+        }
     }
 }

@@ -12,8 +12,10 @@ use crate::Error;
 
 pub(crate) const FILE: &str = "accounts.db";
 const FORMAT: i64 = 1;
-const REVIEWS: &str =
-    "CREATE TABLE IF NOT EXISTS reviews(project TEXT PRIMARY KEY, review TEXT NOT NULL) STRICT";
+/// An older mnemo passes over these tables, so the format stays.
+const ADDED_TABLES: &str = "
+    CREATE TABLE IF NOT EXISTS reviews(project TEXT PRIMARY KEY, review TEXT NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS news_marks(account TEXT, project TEXT, mark TEXT NOT NULL, PRIMARY KEY(account, project)) STRICT";
 
 #[derive(Debug)]
 pub(crate) struct Database(Mutex<Connection>);
@@ -41,8 +43,7 @@ impl Database {
                 db.execute_batch(include_str!("schema.sql"))?;
                 db.pragma_update(None, "user_version", FORMAT)?;
             }
-            // An older mnemo passes over this table, so the format stays.
-            db.execute_batch(REVIEWS)?;
+            db.execute_batch(ADDED_TABLES)?;
             Ok(())
         })?;
         Ok(database)

@@ -150,7 +150,7 @@ impl Error {
         }
         let message = match self {
             Self::Memory(error) if matches!(**error, MemoryError::NoProject) => {
-                "nothing like it is in the personal space, and the request names no `project`"
+                "no such entry is in the personal space, and the request names no `project`"
                     .to_owned()
             }
             Self::Memory(error) if matches!(**error, MemoryError::Screen(_)) => {

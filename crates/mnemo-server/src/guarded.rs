@@ -158,6 +158,15 @@ impl GuardedWiki {
         ))
     }
 
+    /// Whether a route's name for a space is that of a personal one.
+    pub(crate) fn is_personal(name: &str) -> bool {
+        name.eq_ignore_ascii_case(PERSONAL) || name.starts_with(personal::ID_PREFIX)
+    }
+
+    pub(crate) fn place(&self) -> &Place {
+        &self.place
+    }
+
     pub(crate) fn check_edit(&self) -> Result<(), Error> {
         match &self.right {
             Right::Read(reason) => Err(Error::forbidden(reason)),

@@ -33,6 +33,7 @@ mod guarded;
 mod listener;
 mod live;
 mod logins;
+mod news;
 mod open_wikis;
 mod pages;
 mod personal;

@@ -4,9 +4,12 @@
 //! [`Session`] for each browser, and says through a [`Site`] what that viewer may see.
 
 mod assets;
+mod counts;
 mod diff;
+mod draft;
 mod layout;
 mod markdown;
+mod marking;
 mod paging;
 mod parts;
 mod problem;
@@ -23,10 +26,11 @@ mod visit;
 mod writing;
 
 pub(crate) use assets::asset;
+pub(crate) use counts::CountCache;
 pub(crate) use problem::Problem;
 pub(crate) use request::Request;
 pub(crate) use response::Response;
 pub(crate) use route::respond;
 pub(crate) use session::{Secret, Session};
 pub(crate) use sign_in::{locked_out, sign_in_page, turn_away};
-pub(crate) use site::{Site, Viewer};
+pub(crate) use site::{Site, TidyJob, Viewer};

@@ -1,4 +1,4 @@
-//! Personal spaces: who makes one, and who is a member.
+//! Personal spaces: who makes one, who is a member, and how one is deleted.
 
 use rusqlite::{Connection, Row};
 use serde::Serialize;
@@ -6,6 +6,7 @@ use serde::Serialize;
 use crate::app::random_hex;
 use crate::audit::Event;
 use crate::database::rows;
+use crate::open_wikis::Place;
 use crate::{App, AuditAction, Caller, Error, Role};
 
 /// How the id of a personal space begins. No project's key has a dot.
@@ -64,6 +65,46 @@ impl App {
         spaces.retain(|space| caller.role() == Role::SuperAdmin || space.has_member(caller));
         Ok(spaces)
     }
+
+    /// Removes an account, unless that was done earlier, and deletes its personal space for good. For super-admins.
+    /// Gives the space, if there was one. Backups and the owner's machines keep their copies.
+    pub fn remove_account_and_space(
+        &self,
+        caller: &Caller,
+        name: &str,
+    ) -> Result<Option<PersonalSpace>, Error> {
+        caller.require_super_admin()?;
+        let removal = self.remove_account(caller, name);
+        let mut spaces = self.personal_spaces(caller)?.into_iter();
+        let space = spaces.find(|space| space.owner.eq_ignore_ascii_case(name));
+        match (removal, space) {
+            (Ok(_) | Err(Error::NotFound(_)), Some(space)) => {
+                self.delete_space(caller, &space)?;
+                Ok(Some(space))
+            }
+            (removal, _) => removal.map(|_| None),
+        }
+    }
+
+    /// The audit line comes first and the space's row goes last, so a run that was cut short is on record and can be repeated.
+    fn delete_space(&self, caller: &Caller, space: &PersonalSpace) -> Result<(), Error> {
+        self.database().write(|db| {
+            Event::new(caller, AuditAction::PersonalRemove)
+                .account(&space.owner)
+                .detail(&space.id)
+                .record(db)
+        })?;
+        let place = Place::Personal(space.owner.clone());
+        let folder = place.folder(self.data());
+        if folder.exists() {
+            std::fs::remove_dir_all(&folder).map_err(Error::io(&folder))?;
+        }
+        self.reset_indexes_of(&place)?;
+        self.database().write(|db| {
+            db.execute("DELETE FROM personal_spaces WHERE id = ?", [&space.id])?;
+            Ok(())
+        })
+    }
 }
 
 /// The space that `me` stands for, or `None` while the caller's first write would make it.
@@ -91,7 +132,7 @@ pub(crate) fn own(db: &Connection, caller: &Caller) -> Result<Option<PersonalSpa
     .pop()
     {
         Some(space) if !space.has_member(caller) => Err(Error::NotAMember(format!(
-            "{} is no member of {owner}'s personal space, and an existing one gains none; import with {owner}'s own login",
+            "{} is not a member of {owner}'s personal space, and an existing space takes no new members; import with {owner}'s own login",
             account.name
         ))),
         space => Ok(space),

@@ -80,11 +80,8 @@ impl App {
     /// The projects that the caller may read, by key.
     pub fn projects(&self, caller: &Caller) -> Result<Vec<Project>, Error> {
         self.database().read(|db| {
-            let keys: Vec<ProjectKey> =
-                rows(db, "SELECT key FROM projects ORDER BY key", [], |row| {
-                    parsed(row, 0)
-                })?;
-            keys.iter()
+            keys(db)?
+                .iter()
                 .filter_map(|key| readable(db, &caller.account, key).transpose())
                 .collect()
         })
@@ -268,4 +265,11 @@ fn readable(
         may_edit: access == Access::Edit,
         visible_to_guests: guests,
     }))
+}
+
+/// Every project's key, whoever may read it.
+pub(crate) fn keys(db: &Connection) -> Result<Vec<ProjectKey>, Error> {
+    rows(db, "SELECT key FROM projects ORDER BY key", [], |row| {
+        parsed(row, 0)
+    })
 }

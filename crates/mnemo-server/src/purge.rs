@@ -1,10 +1,11 @@
-//! Takes a leaked text out of everything that the server keeps of a project.
+//! Takes a leaked text out of everything that the server keeps of a space.
 
 use mnemo_entry::purge::PurgedText;
 use mnemo_entry::{Entry, ProjectKey};
 use mnemo_wiki::{Purge, PurgeReport, Version, WikiClient, WikiError};
 
 use crate::audit::Event;
+use crate::guarded::GuardedWiki;
 use crate::open_wikis::Place;
 use crate::{App, AuditAction, Caller, Error};
 
@@ -18,41 +19,68 @@ impl App {
         key: &ProjectKey,
         text: &str,
     ) -> Result<PurgeReport, Error> {
-        let purge = self.admit_purge(caller, key, text)?;
-        let wiki = self.shared_wiki(&Place::Project(key.clone()));
+        self.purge_space(caller, key.as_str(), text, false)
+    }
+
+    /// Purges the space that a route names. With `dry_run` it only reports.
+    pub(crate) fn purge_space(
+        &self,
+        caller: &Caller,
+        name: &str,
+        text: &str,
+        dry_run: bool,
+    ) -> Result<PurgeReport, Error> {
+        let place = self.place_to_purge(caller, name)?;
+        let text = PurgedText::new(text).map_err(Error::invalid)?;
+        let (code, now) = self.next_write()?;
+        let mut purge = Purge::new(vec![text], code, caller.account.author(), now);
+        purge.dry_run = dry_run;
+        let wiki = self.shared_wiki(&place);
         let report = wiki.folder().purge(&purge)?;
-        self.index(Some(key))?
-            .reset()
-            .map_err(mnemo_orchestrator::Error::from)?;
-        wiki.folder().caches_cleared()?;
-        self.database().write(|db| {
-            Event::new(caller, AuditAction::Purge)
-                .project(key)
-                .detail(format!("revisions: {}", report.revisions))
-                .record(db)
-        })?;
+        if dry_run {
+            return Ok(report);
+        }
+        if wiki.folder().has_stale_caches() {
+            self.reset_indexes_of(&place)?;
+            wiki.folder().caches_cleared()?;
+        }
+        let event = match &place {
+            Place::Project(key) => Event::new(caller, AuditAction::Purge).project(key),
+            Place::Personal(owner) => Event::new(caller, AuditAction::PersonalPurge).account(owner),
+        };
+        let event = event.detail(format!("revisions: {}", report.revisions));
+        self.database().write(|db| event.record(db))?;
         Ok(report)
     }
 
-    /// What [`purge`](Self::purge) would change.
-    pub(crate) fn preview_purge(
-        &self,
-        caller: &Caller,
-        key: &ProjectKey,
-        text: &str,
-    ) -> Result<PurgeReport, Error> {
-        let mut purge = self.admit_purge(caller, key, text)?;
-        purge.dry_run = true;
-        let wiki = self.shared_wiki(&Place::Project(key.clone()));
-        Ok(wiki.folder().purge(&purge)?)
+    /// An admin purges a project, and only its owner a personal space.
+    fn place_to_purge(&self, caller: &Caller, name: &str) -> Result<Place, Error> {
+        if !GuardedWiki::is_personal(name) {
+            caller.require_admin()?;
+        }
+        let wiki = GuardedWiki::named(self, caller, name)?;
+        match wiki.place() {
+            Place::Personal(owner) if owner != caller.name() => Err(Error::forbidden(&format!(
+                "only {owner} may purge this personal space; use their own login"
+            ))),
+            place => Ok(place.clone()),
+        }
     }
 
-    fn admit_purge(&self, caller: &Caller, key: &ProjectKey, text: &str) -> Result<Purge, Error> {
-        caller.require_admin()?;
-        self.project(caller, key)?;
-        let text = PurgedText::new(text).map_err(Error::invalid)?;
-        let (code, now) = self.next_write()?;
-        Ok(Purge::new(vec![text], code, caller.account.author(), now))
+    /// Empties every index that may have a copy of a space. Any of them may have a personal one.
+    pub(crate) fn reset_indexes_of(&self, place: &Place) -> Result<(), Error> {
+        let projects = match place {
+            Place::Project(key) => vec![Some(key.clone())],
+            Place::Personal(_) => {
+                let keys = self.database().read(crate::projects::keys)?;
+                keys.into_iter().map(Some).chain([None]).collect()
+            }
+        };
+        for key in projects {
+            let reset = self.index(key.as_ref())?.reset();
+            reset.map_err(mnemo_orchestrator::Error::from)?;
+        }
+        Ok(())
     }
 }
 

@@ -13,8 +13,8 @@ use axum::http::{self, header};
 use axum::routing::{get, post};
 use axum::{Extension, Router};
 
-use self::sign_ins::{LIFETIME, SignIns};
-use self::site::AccountSite;
+use self::sign_ins::{LIFETIME_SECONDS, SignIns};
+pub(crate) use self::site::AccountSite;
 use crate::pages::request::{self, MOST_FORM_BYTES};
 use crate::pages::response::{redirect, with_header};
 use crate::pages::{self, Problem, Request, Response, Session, sign_in_page};
@@ -65,7 +65,7 @@ async fn identify(
     request: &Request,
 ) -> Result<Option<(Caller, Arc<Session>)>, Error> {
     if let Some((caller, session)) =
-        request::cookie(request, COOKIE).and_then(|cookie| sign_ins.find(cookie))
+        request::cookie(request, COOKIE).and_then(|cookie| sign_ins.find(cookie, app.now()))
     {
         let caller = app.run_at_once(move |app| app.recheck(&caller)).await??;
         return Ok(Some((caller, session)));
@@ -83,7 +83,17 @@ fn ask_to_sign_in(request: &Request) -> Response {
     if request.uri().path() == "/" {
         return redirect("/login");
     }
-    let problem = Problem::new(401, "sign in to see this page");
+    let message = if request::is_post(request) {
+        "your sign-in has ended, so nothing changed"
+    } else if request::cookie(request, COOKIE).is_some() {
+        "your sign-in has ended"
+    } else {
+        "sign in to see this page"
+    };
+    let mut problem = Problem::new(401, message);
+    if request::is_draft(request) {
+        problem = problem.with_hint("copy your text from below before you sign in");
+    }
     sign_in_page(Some(&problem), request::wanted_page(request).as_deref())
 }
 
@@ -118,21 +128,22 @@ async fn login(
         .log_in(token, listener::peer(request.extensions()))
         .await
     {
-        Ok(caller) => sign_ins.begin(caller)?,
+        Ok(caller) => sign_ins.begin(caller, app.now())?,
         Err(error) => return Ok(refusal(error, &request)),
     };
     let next = redirect(request::wanted_page(&request).as_deref().unwrap_or("/"));
-    Ok(with_cookie(next, &request, &secret, LIFETIME.as_secs()))
+    Ok(with_cookie(next, &request, &secret, LIFETIME_SECONDS))
 }
 
 async fn logout(
+    State(app): State<App>,
     Extension(sign_ins): Extension<Arc<SignIns>>,
     incoming: http::Request<Body>,
 ) -> Result<Response, Problem> {
     let (mut request, body) = request::split(incoming);
     request::read_form(&mut request, body, MOST_TOKEN_FORM_BYTES).await?;
     let secret = request::cookie(&request, COOKIE).unwrap_or_default();
-    let Some((_, session)) = sign_ins.find(secret) else {
+    let Some((_, session)) = sign_ins.find(secret, app.now()) else {
         return Ok(redirect("/login"));
     };
     session.check(&request)?;
@@ -140,7 +151,7 @@ async fn logout(
     Ok(with_cookie(redirect("/login"), &request, "", 0))
 }
 
-fn with_cookie(response: Response, request: &Request, value: &str, seconds: u64) -> Response {
+fn with_cookie(response: Response, request: &Request, value: &str, seconds: i64) -> Response {
     // TLS ends at a reverse proxy, so only these headers tell that the browser uses it.
     let is_https = request::header(request, "origin")
         .is_some_and(|origin| origin.starts_with("https://"))

@@ -114,7 +114,7 @@ pub enum Error {
         flaw: Flaw,
     },
     /// The folder cannot take a new file, which an atomic write needs.
-    #[error("the folder {folder} cannot take a new file: {cause}")]
+    #[error("no file can be created in the folder {folder}: {cause}")]
     FolderNotWritable {
         /// The folder that the file is, or would be, in.
         folder: Utf8PathBuf,

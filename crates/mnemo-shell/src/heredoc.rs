@@ -20,7 +20,7 @@ struct Opening<'a> {
     is_script: bool,
 }
 
-/// `line` with each here-document emptied, unless it may run a command. One that a shell runs follows as plain commands.
+/// `line` with each here-document emptied, unless it may run a command. One that a shell runs follows as a subshell.
 pub(crate) fn emptied(line: &str) -> String {
     let (mut kept, mut rest, mut unended) = (String::new(), line, 0);
     while let Some(row) = rest.split_inclusive('\n').next() {
@@ -35,8 +35,8 @@ pub(crate) fn emptied(line: &str) -> String {
                 continue;
             };
             rest = &rest[text.len() + end.len()..];
-            if opening.is_script {
-                kept.extend([end.trim_end(), "\n", text]);
+            if opening.is_script && !text.trim().is_empty() {
+                kept.extend([end.trim_end(), "\n(\n", text, ")\n"]);
             } else if opening.may_substitute(text) {
                 kept.extend([text, end]);
             } else {

@@ -16,4 +16,4 @@ mod windows;
 mod wrappers;
 
 pub use script::Script;
-pub use simple::{Shell, Simple, program_name};
+pub use simple::{Shell, Simple, Subshells, program_name};

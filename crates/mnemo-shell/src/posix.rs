@@ -4,14 +4,14 @@
 //! hangs arguments on a redirection, and joins two lines after a long pipe. So the words are grouped here, in their order.
 
 use std::collections::VecDeque;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
-use crate::simple::{Simple, Split};
+use crate::simple::{Simple, Split, Subshells};
 
 /// No line of this length is slow to parse.
 const QUICK_BYTES: usize = 2048;
@@ -77,6 +77,7 @@ fn split_here(line: &str, deadline: Instant) -> Option<Split> {
         command: Simple::default(),
         end: 0,
         is_target_next: false,
+        subshells: Vec::new(),
     };
     let mut scripts = VecDeque::from([(tree.root_node(), 0)]);
     while let Some((script, depth)) = scripts.pop_front() {
@@ -87,7 +88,24 @@ fn split_here(line: &str, deadline: Instant) -> Option<Split> {
                 .map(|it| (it, depth + 1)),
         );
     }
+    place_in_subshells(&mut reader.split.commands, reader.subshells);
     Some(reader.split)
+}
+
+/// Puts `commands` in the order of the line, and says of each which of these stretches it is in.
+fn place_in_subshells(commands: &mut [Simple], mut subshells: Vec<Range<usize>>) {
+    commands.sort_by_key(|command| command.start);
+    subshells.sort_by_key(|subshell| subshell.start);
+    let (mut coming, mut ends) = (subshells.into_iter().peekable(), Vec::new());
+    for command in commands {
+        while ends.pop_if(|end| *end <= command.start).is_some() {}
+        let continued = ends.len();
+        while let Some(subshell) = coming.next_if(|it| it.start < command.start) {
+            ends.extend(Some(subshell.end).filter(|end| *end > command.start));
+        }
+        let depth = ends.len();
+        command.subshells = Subshells { depth, continued };
+    }
 }
 
 /// The tree, and the text that it is of: the line, changed where the grammar would misread a here-document.
@@ -179,6 +197,8 @@ struct Reader<'a> {
     end: usize,
     /// Whether the last operator was a redirection.
     is_target_next: bool,
+    /// Where each subshell and substitution stands.
+    subshells: Vec<Range<usize>>,
 }
 
 impl<'a> Reader<'a> {
@@ -189,6 +209,9 @@ impl<'a> Reader<'a> {
         self.end = script.start_byte();
         while let Some((node, parent)) = open.pop() {
             let kind = node.kind();
+            if kind == "subshell" {
+                self.subshells.push(node.byte_range());
+            }
             if node.child_count() > 0 && !WORDS.contains(&kind) {
                 open.extend(children(node).rev().map(|it| (it, kind)));
             } else {
@@ -197,6 +220,8 @@ impl<'a> Reader<'a> {
             }
         }
         self.split.end(&mut self.command);
+        self.command.input = None;
+        self.subshells.extend(inner.iter().map(Node::byte_range));
         inner
     }
 
@@ -214,18 +239,25 @@ impl<'a> Reader<'a> {
             self.split.goes_on |= node.is_named() && !self.follows_operator(node);
         }
         let is_target = std::mem::take(&mut self.is_target_next);
+        if self.command.words.is_empty() && self.command.redirected.is_empty() {
+            self.command.start = node.start_byte();
+        }
         match node.kind() {
             "comment" | "file_descriptor" | "<<" | "<<-" | "<&-" | ">&-" => {}
             kind if kind.starts_with("heredoc_") => {}
             ";" | "|" | "||" | "|&" => {
+                let piped = echoed(&self.command.words).filter(|_| node.kind() == "|");
                 self.split.goes_on = true;
                 self.split.end(&mut self.command);
+                self.command.input = piped;
             }
             kind if kind == "&&" || !COMMANDS.contains(&parent) => {
                 self.split.end(&mut self.command)
             }
             _ if !node.is_named() && parent.ends_with("_redirect") => self.is_target_next = true,
-            _ if is_target && parent == "herestring_redirect" => {}
+            _ if is_target && parent == "herestring_redirect" => {
+                self.command.input = Some(self.value(node));
+            }
             _ if is_target => self.command.redirected.push(self.value(node)),
             _ => {
                 let value = self.value(node);
@@ -265,6 +297,15 @@ impl<'a> Reader<'a> {
             _ => source.to_owned(),
         }
     }
+}
+
+/// What this command prints, if it is an `echo` or a `printf`.
+fn echoed(words: &[String]) -> Option<String> {
+    let (program, arguments) = words.split_first()?;
+    let text = arguments.iter().skip_while(|word| word.starts_with('-'));
+    let text = text.map(String::as_str);
+    matches!(program.as_str(), "echo" | "printf")
+        .then(|| Vec::from_iter(text).join(" ").replace("\\n", "\n"))
 }
 
 /// `text` without the backslashes that escape a line break or a special character.

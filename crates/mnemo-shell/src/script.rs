@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::wrappers::{self, Inner};
-use crate::{Shell, Simple, heredoc, posix, windows};
+use crate::{Shell, Simple, Subshells, heredoc, posix, program_name, windows};
 
 /// The rest of a longer line is not read.
 const MOST_BYTES: usize = 1 << 20;
@@ -61,20 +61,44 @@ impl Script {
             .drain(..wrappers::before_program(&command.words));
         let is_in_time =
             |inner: &Inner| matches!(inner, Inner::Command(_)) || Instant::now() < deadline;
-        let inner = (depth < MOST_DEPTH).then(|| wrappers::inner(&command.words));
+        let inner =
+            (depth < MOST_DEPTH).then(|| wrappers::inner(&command.words, command.input.as_ref()));
         let Some(inner) = inner.flatten().filter(is_in_time) else {
             return self.commands.push(command);
         };
+        let stays_in_shell = (command.words.first()).is_some_and(|it| {
+            matches!(
+                program_name(it).as_str(),
+                "eval" | "iex" | "invoke-expression"
+            )
+        });
         self.wrappers.push(std::mem::take(&mut command.words));
         match inner {
             Inner::Command(words) => self.add(Simple { words, ..command }, depth + 1, deadline),
             Inner::Line(line, shell) => {
+                let first = self.commands.len();
                 self.add_line(&line, shell, depth + 1, deadline);
+                nest(
+                    &mut self.commands[first..],
+                    command.subshells,
+                    !stays_in_shell,
+                );
                 if !command.redirected.is_empty() {
+                    command.subshells.continued = command.subshells.depth;
                     self.commands.push(command);
                 }
             }
         }
+    }
+}
+
+/// Puts the commands of a wrapper's line where the `wrapper` stands, and perhaps `in_subshell` there.
+fn nest(commands: &mut [Simple], wrapper: Subshells, in_subshell: bool) {
+    for command in &mut *commands {
+        command.subshells = (command.subshells).within(wrapper.depth + usize::from(in_subshell));
+    }
+    if let Some(first) = commands.first_mut() {
+        first.subshells.continued = wrapper.continued;
     }
 }
 

@@ -18,6 +18,31 @@ pub struct Simple {
     pub words: Vec<String>,
     /// The files that it is redirected from or to.
     pub redirected: Vec<String>,
+    /// The subshells that it runs in. A `cd` holds only to the end of its own.
+    pub subshells: Subshells,
+    /// The text that a here-string or an `echo` gives it to read.
+    pub(crate) input: Option<String>,
+    /// Its first byte in a POSIX line.
+    pub(crate) start: usize,
+}
+
+/// How a command stands to the subshells of its line: `(...)`, `$(...)` and the lines of other shells.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Subshells {
+    /// How many are around it.
+    pub depth: usize,
+    /// How many of those are around the command before it too.
+    pub continued: usize,
+}
+
+impl Subshells {
+    /// The same for a command of a line that runs `depth` subshells deep.
+    pub(crate) fn within(self, depth: usize) -> Self {
+        Self {
+            depth: self.depth + depth,
+            continued: self.continued + depth,
+        }
+    }
 }
 
 /// The simple commands of one text, with their wrappers still on.
@@ -30,7 +55,7 @@ pub(crate) struct Split {
 impl Split {
     /// Moves `command` here, unless it is empty.
     pub(crate) fn end(&mut self, command: &mut Simple) {
-        if *command != Simple::default() {
+        if !command.words.is_empty() || !command.redirected.is_empty() {
             self.commands.push(std::mem::take(command));
         }
     }

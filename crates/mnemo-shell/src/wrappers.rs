@@ -77,8 +77,8 @@ pub(crate) fn before_program(words: &[String]) -> usize {
     words.iter().take_while(is_skipped).count()
 }
 
-/// What this command runs in turn, if it is a wrapper.
-pub(crate) fn inner(words: &[String]) -> Option<Inner> {
+/// What this command runs in turn, if it is a wrapper. `input` is the text that it is given to read.
+pub(crate) fn inner(words: &[String], input: Option<&String>) -> Option<Inner> {
     let (program, arguments) = words.split_first()?;
     let after = |is_flag: &dyn Fn(&str) -> bool| {
         let at = arguments
@@ -89,7 +89,11 @@ pub(crate) fn inner(words: &[String]) -> Option<Inner> {
     match program_name(program).as_str() {
         name if SHELLS.contains(&name) => {
             let (options, operands) = split_options(arguments, SHELL_OPTIONS);
-            let line = operands.first().filter(|_| has_letter(options, &['c']))?;
+            let runs_input = operands.is_empty() || has_letter(options, &['s']);
+            let line = match has_letter(options, &['c']) {
+                true => operands.first()?,
+                false => input.filter(|_| runs_input && !has_letter(options, &['n']))?,
+            };
             Some(Inner::Line(line.clone(), Shell::Posix))
         }
         "eval" => Some(Inner::Line(arguments.join(" "), Shell::Posix)),

@@ -283,7 +283,7 @@ impl Run<'_> {
             key: None,
             since: self.now,
             hold: Hold::Failed,
-            reason: "others kept changing it meanwhile".to_owned(),
+            reason: "others kept changing it during the sync".to_owned(),
         });
         self.ledger.outbox.held = self.held.values().cloned().chain(raced).collect();
     }

@@ -114,9 +114,7 @@ impl Run {
     /// Runs to the end.
     #[track_caller]
     pub fn output(self) -> Output {
-        let name = self.program.file_stem().unwrap_or_default();
-        let args = self.args.iter().map(|arg| format!(" {}", quoted(arg)));
-        let command = format!("{}{name}{}", self.preamble, args.collect::<String>());
+        let command = self.as_typed();
         let mut child = (self.to_command())
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -138,6 +136,42 @@ impl Run {
             stdout: String::from_utf8(ended.stdout).expect("stdout is UTF-8"),
             stderr: String::from_utf8(ended.stderr).expect("stderr is UTF-8"),
         }
+    }
+
+    /// Runs to the end on a terminal. All that it shows there is in `stdout`, with LF line ends.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn on_terminal(self) -> Output {
+        use rustix::fs::{Mode, OFlags};
+        use rustix::pty;
+
+        let screen = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+        pty::grantpt(&screen).and(pty::unlockpt(&screen)).unwrap();
+        let name = pty::ptsname(&screen, Vec::new()).unwrap();
+        let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
+        let stream = || rustix::fs::open(&name, flags, Mode::empty()).unwrap();
+        let mut child = (self
+            .to_command()
+            .stdin(stream())
+            .stdout(stream())
+            .stderr(stream()))
+        .spawn()
+        .unwrap();
+        let mut shown = Vec::new();
+        // Linux ends a terminal with an error, once the program has closed it.
+        std::io::Read::read_to_end(&mut std::fs::File::from(screen), &mut shown).ok();
+        Output {
+            command: self.as_typed(),
+            code: child.wait().unwrap().code().expect("it was not killed"),
+            stdout: String::from_utf8(shown).unwrap().replace("\r\n", "\n"),
+            stderr: String::new(),
+        }
+    }
+
+    fn as_typed(&self) -> String {
+        let name = self.program.file_stem().unwrap_or_default();
+        let args = self.args.iter().map(|arg| format!(" {}", quoted(arg)));
+        format!("{}{name}{}", self.preamble, args.collect::<String>())
     }
 
     /// Runs to the end, which must be exit code 0.

@@ -134,7 +134,7 @@ impl Store<'_> {
         let misplaced = self.misplaced(&missing);
         for row in missing {
             if let Some(path) = misplaced.get(&row.id) {
-                let cause = "held back: pages are read only at the top of the wiki and in areas/AREA; move it there, or remove it";
+                let cause = "held back: entries are read only at the top of the wiki and in areas/AREA; move it there, or remove it";
                 notices.push(Notice::new(path.as_str(), cause));
                 continue;
             }
@@ -197,7 +197,6 @@ impl Store<'_> {
                 Listing::KeptTrue,
                 self.folder.project.is_none(),
                 &gone.chain(live).collect::<Vec<_>>(),
-                false,
             )
             .unwrap_or_else(|error| tracing::warn!("{error}"));
         }

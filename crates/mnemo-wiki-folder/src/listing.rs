@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::ErrorKind::{QuotaExceeded, StorageFull};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::ops::Range;
 
 use camino::Utf8Path;
@@ -15,7 +15,6 @@ use crate::pages::{open_options, split};
 
 /// The file name of a folder's index.
 pub const LISTING: &str = "MEMORY.md";
-const LONG_BYTES: u64 = 64 << 10;
 
 /// Whose `MEMORY.md` a wiki's folder has.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -29,14 +28,12 @@ pub enum Listing {
 
 /// Brings the listings up to date with these pages: `None` for one that is gone.
 ///
-/// If it `only_adds` pages that were never there, a long listing is not searched for a line that someone wrote ahead.
 /// Only a full disk is an error, since that passes and a replay can then add the lines.
 pub(crate) fn update(
     root: &Utf8Path,
     listing: Listing,
     private: bool,
     pages: &[(&str, Option<&Entry>)],
-    only_adds: bool,
 ) -> Result<(), WikiError> {
     let mut folders: BTreeMap<&str, BTreeMap<&str, Option<&Entry>>> = BTreeMap::new();
     for &(file, entry) in pages {
@@ -46,7 +43,7 @@ pub(crate) fn update(
     }
     for (folder, pages) in folders {
         let path = root.join(folder).join(LISTING);
-        match update_one(&path, listing, private, &pages, only_adds) {
+        match update_one(&path, listing, private, &pages) {
             Err(error) if matches!(error.kind(), StorageFull | QuotaExceeded) => {
                 return Err(WikiError::io(path)(error));
             }
@@ -63,17 +60,8 @@ fn update_one(
     listing: Listing,
     private: bool,
     pages: &BTreeMap<&str, Option<&Entry>>,
-    only_adds: bool,
 ) -> io::Result<()> {
-    let is_long = only_adds
-        && path
-            .metadata()
-            .is_ok_and(|file| file.is_file() && file.len() > LONG_BYTES);
-    let old = match if is_long {
-        last_line_end(path)
-    } else {
-        read_limited(path, 256 << 20)
-    } {
+    let old = match read_limited(path, 256 << 20) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
         read => read?,
     };
@@ -149,14 +137,6 @@ fn changed_lines(
         pending.remove(link.trim_start_matches("./"));
     }
     edits
-}
-
-/// Stands for a file's text where only its end matters.
-fn last_line_end(path: &Utf8Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut last) = (std::fs::File::open(path)?, [0]);
-    file.seek(SeekFrom::End(-1))?;
-    file.read_exact(&mut last)?;
-    Ok(vec![if last == *b"\n" { b'\n' } else { b'.' }])
 }
 
 pub(crate) fn says_the_same(one: &Entry, other: &Entry) -> bool {

@@ -146,7 +146,6 @@ impl Store<'_> {
             self.folder.listing,
             self.folder.project.is_none(),
             &listed,
-            false,
         )
     }
 }

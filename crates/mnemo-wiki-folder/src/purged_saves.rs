@@ -68,7 +68,7 @@ impl Store<'_> {
         Ok(kept.map(|kept| {
             Notice::new(
                 path.with_file_name(format!("{}.md", base.entry.name)),
-                format!("it was saved from before a purge, so the purged text is out of it again; what was saved is kept as {kept}"),
+                format!("it was saved from before a purge, so the purged text was taken out again; what was saved is kept as {kept}"),
             )
         }))
     }

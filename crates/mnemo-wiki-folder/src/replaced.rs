@@ -10,7 +10,7 @@ use mnemo_wiki::Notice;
 use crate::STATE_DIR;
 use crate::folder::Folder;
 
-pub(crate) const REPLACED: &str = "it was saved unchanged from an older version, so what has happened to its entry since stands; the file is kept in .mnemo-wiki/set-aside, and to go back to its text, edit the entry or undo the later writes";
+pub(crate) const REPLACED: &str = "it was saved unchanged from an older version, so the later changes to its entry stay; the file is kept in .mnemo-wiki/set-aside, and to go back to its text, edit the entry or undo the later writes";
 /// The endings of an entry's two empty marker files.
 const FOR_USER: &str = "user";
 const FOR_CHAT: &str = "chat";

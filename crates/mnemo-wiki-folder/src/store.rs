@@ -159,7 +159,7 @@ impl Store<'_> {
                 .iter()
                 .map(|(batch, span, version)| (*batch, *span, version))
                 .collect();
-            self.place(&versions, false)?;
+            self.place(&versions)?;
         }
         self.save()
     }
@@ -175,7 +175,7 @@ impl Store<'_> {
             std::fs::copy(self.folder.journal_path(), &kept)
                 .inspect_err(|_| drop(std::fs::remove_file(&kept)))?;
             tracing::warn!(
-                "{} was damaged; it is kept as {kept}, and the pages are read again",
+                "{} was damaged; it is kept as {kept}, and the entries' files are read again",
                 self.folder.journal_path()
             );
         }
@@ -265,7 +265,7 @@ impl Store<'_> {
         // The batch is durable, so it has succeeded. The next command that can write the pages does.
         if let Err(error) = placed {
             *self.catalog = Catalog::default();
-            tracing::warn!("the write is stored, but its page file has to wait: {error}");
+            tracing::warn!("the write is stored, but the update of its file has to wait: {error}");
         }
         Ok(outcomes)
     }
@@ -326,7 +326,7 @@ impl Store<'_> {
             mnemo_host::fault::point("journal-committed");
             let located = versions.into_iter().zip(spans);
             let located = located.map(|((batch, version), span)| (batch, span, version));
-            placed = (self.place(&Vec::from_iter(located), true)).and_then(|()| self.save());
+            placed = (self.place(&Vec::from_iter(located))).and_then(|()| self.save());
         }
         Ok((staged.into_outcomes(), placed))
     }
@@ -402,11 +402,7 @@ impl Store<'_> {
     }
 
     /// Writes the pages of committed revisions. On a replay after a crash, the listing may have their lines already.
-    fn place(
-        &mut self,
-        versions: &[(BatchId, Span, &Version)],
-        is_first_try: bool,
-    ) -> Result<(), WikiError> {
+    fn place(&mut self, versions: &[(BatchId, Span, &Version)]) -> Result<(), WikiError> {
         let mut placements = Vec::with_capacity(versions.len());
         for (.., version) in versions {
             let before = match self
@@ -432,7 +428,6 @@ impl Store<'_> {
         let gone = changed
             .clone()
             .filter_map(|page| Some((page.before.as_ref()?.0.as_str(), None)));
-        let only_adds = is_first_try && gone.clone().next().is_none();
         let live = changed.filter(|page| !page.file.is_empty());
         let listed: Vec<_> = gone
             .chain(live.map(|page| (page.file.as_str(), Some(&page.version.entry))))
@@ -442,7 +437,6 @@ impl Store<'_> {
             self.folder.listing,
             self.folder.project.is_none(),
             &listed,
-            only_adds,
         )?;
         self.journal
             .placed(

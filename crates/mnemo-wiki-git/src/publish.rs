@@ -83,7 +83,7 @@ pub(crate) fn plan(
 fn refusal(write: &Write, catalog: &Catalog) -> Option<String> {
     let head = catalog.heads.get(&write.entry.id);
     if write.entry.external || head.is_some_and(|head| head.external) {
-        return Some("a person wrote this page on the wiki's host; change it there".to_owned());
+        return Some("a person wrote this entry on the wiki's host; change it there".to_owned());
     }
     if let Some(path) = head.and_then(|head| head.file.as_ref())
         && let Some(notice) = catalog
@@ -91,7 +91,7 @@ fn refusal(write: &Write, catalog: &Catalog) -> Option<String> {
             .get(path)
             .and_then(|file| file.notice.as_ref())
     {
-        return Some(format!("its page in the remote is {notice}"));
+        return Some(format!("its file in the remote is {notice}"));
     }
     // Half is left for what publishing adds.
     let most = MOST_FILE_BYTES / 2;

@@ -245,7 +245,7 @@ impl GitWiki {
             if let Some(id) = outcome.applied().map(|version| version.entry.id) {
                 *outcome = match landed.remove(&id) {
                     Some(version) => Outcome::Applied(Box::new(version)),
-                    None => Outcome::Failed("its page did not read back as written".to_owned()),
+                    None => Outcome::Failed("its file did not read back as written".to_owned()),
                 };
             }
         }

@@ -141,6 +141,22 @@ impl Client {
             .is_ok())
     }
 
+    /// Which changes to a project the server makes proposals. Asking it for no review changes nothing.
+    pub fn review_level(
+        &self,
+        project: &mnemo_entry::ProjectKey,
+    ) -> Result<mnemo_wiki::Review, WikiError> {
+        #[derive(serde::Deserialize)]
+        struct Reviewed {
+            review: mnemo_wiki::Review,
+        }
+        let route = format!("/wikis/{project}/review");
+        let answer = self.call::<Reviewed>(Method::POST, &route, br#"{"review":"off"}"#)?;
+        answer
+            .map(|it| it.review)
+            .map_err(|declined| self.error(declined))
+    }
+
     pub(crate) fn error(&self, Declined { status, problem }: Declined) -> WikiError {
         let (place, reason) = (self.url.to_string(), problem.message);
         match status {

@@ -11,7 +11,7 @@
 //! | `GET /wikis/{wiki}/entries/{id}` | | `Version` or `null` |
 //! | `GET /wikis/{wiki}/entries/{id}/history` | | `[Version]` |
 //! | `POST /wikis/{wiki}/batches` | [`SentBatch`] | `[Outcome]` |
-//! | `POST /wikis/{wiki}/review` | `{"review": WORD}` | any JSON |
+//! | `POST /wikis/{wiki}/review` | `{"review": WORD}` | The same, with what it reviews now |
 //! | `POST /wikis/{wiki}/purge`, `…/purge/preview` | `{"text": TEXT}` | `PurgeReport` |
 //! | `POST /agents/session/report` | [`StopReport`] | any JSON |
 

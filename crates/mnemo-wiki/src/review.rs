@@ -222,15 +222,18 @@ impl AsSeenBy {
         let state = version.review_state_in(&*self.wiki)?;
         let reader = (self.reader)();
         let own = reader.and_then(|reader| state.of_person(&reader));
-        version.under_review = true;
-        version.is_rejected = own.is_some_and(|own| own.rejected.is_some());
+        version.proposals.clone_from(&state.proposals);
+        for proposal in &mut version.proposals {
+            proposal.entry = proposal.shown_on(&state.approved);
+        }
         version.entry = match own.filter(|own| own.rejected.is_none()) {
             Some(own) => {
                 let change = &mut version.change;
                 let editor = change.editor.replace(own.by.clone());
                 // The reader's own edit names the editor of the approved words, who did nothing now.
-                let brings_words = !change.actor.is(&own.by)
-                    || matches!(change.action, Action::Merge | Action::Review);
+                let is_synced_merge = change.action == Action::Merge && change.seen.is_some();
+                let brings_words =
+                    !change.actor.is(&own.by) || is_synced_merge || change.action == Action::Review;
                 version.changed_by =
                     Some((editor.filter(|_| brings_words)).unwrap_or_else(|| change.actor.clone()));
                 version.is_proposal = true;

@@ -1,7 +1,7 @@
 //! An entry at one revision.
 
 use mnemo_entry::Author;
-use mnemo_entry::{Entry, ParseError, hex_id};
+use mnemo_entry::{Entry, ParseError, Proposal, hex_id};
 use serde::{Deserialize, Serialize};
 
 use crate::{Action, Change};
@@ -41,15 +41,12 @@ pub struct Version {
     pub change: Change,
     /// The entry, or its tombstone.
     pub entry: Entry,
-    /// In an [`AsSeenBy`](crate::AsSeenBy): whether the stored entry has a proposal of anyone's.
+    /// In an [`AsSeenBy`](crate::AsSeenBy): everyone's proposals, each with the entry as its author reads it.
     #[serde(skip)]
-    pub under_review: bool,
+    pub proposals: Vec<Proposal>,
     /// In the same: whether `entry` is the reader's own proposal, and not what the team has approved.
     #[serde(skip)]
     pub is_proposal: bool,
-    /// In the same: whether the reader has a proposal that was rejected.
-    #[serde(skip)]
-    pub is_rejected: bool,
     /// For the reader's own proposal: whose doing it is if this revision makes it read differently.
     #[serde(skip)]
     pub changed_by: Option<Author>,
@@ -64,6 +61,12 @@ impl Version {
                 && entry.created == entry.updated
         };
         Some(&history.iter().find(is_bare)?.entry)
+    }
+
+    /// In an [`AsSeenBy`](crate::AsSeenBy): the proposal that this write made or changed.
+    pub fn proposed(&self) -> Option<&Proposal> {
+        let mut waiting = self.proposals.iter().filter(|it| it.rejected.is_none());
+        waiting.find(|it| it.at == self.change.at && it.by.is(&self.change.actor))
     }
 
     /// Who last changed the words of this live revision. `before` says whether the live one before it
@@ -102,9 +105,8 @@ impl Version {
             parents,
             change,
             entry,
-            under_review: false,
+            proposals: Vec::new(),
             is_proposal: false,
-            is_rejected: false,
             changed_by: None,
         }
     }

@@ -61,8 +61,7 @@ struct Tally {
     searches: Vec<Duration>,
 }
 
-/// Gives the requests a second.
-pub fn run(name: &str, binaries: &Binaries) -> Result<f64> {
+pub fn run(binaries: &Binaries) -> Result<()> {
     let sandbox = Sandbox::new(&binaries.folders())?;
     let account = |name: &str| -> Result<String> {
         let added: Value = printed(sandbox.command(CLI).args([
@@ -145,7 +144,7 @@ pub fn run(name: &str, binaries: &Binaries) -> Result<f64> {
         .count();
 
     println!(
-        "\n{name}: {CLIENTS} clients, {ENTRIES} notes, {} s, no error. Peak memory {megabytes:.0} MB; lost after kill -9: {lost}.",
+        "\n{CLIENTS} clients, {ENTRIES} entries, {} s, no error. Peak memory {megabytes:.0} MB; lost after kill -9: {lost}.",
         DURATION.as_secs()
     );
     report(
@@ -162,15 +161,12 @@ pub fn run(name: &str, binaries: &Binaries) -> Result<f64> {
             .flat_map(|tally| tally.searches.clone())
             .collect(),
     );
+    ensure!(lost == 0, "the server lost {lost} acknowledged writes");
     ensure!(
-        lost == 0 && megabytes < MOST_MEGABYTES,
-        "the server lost a write, or took over {MOST_MEGABYTES} MB"
+        megabytes < MOST_MEGABYTES,
+        "the server took over {MOST_MEGABYTES} MB"
     );
-    let requests: usize = tallies
-        .iter()
-        .map(|tally| tally.writes.len() + tally.searches.len())
-        .sum();
-    Ok(requests as f64 / DURATION.as_secs_f64())
+    Ok(())
 }
 
 /// Writes and searches in turn until `end`. Any answer but success is an error.

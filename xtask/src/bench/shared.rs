@@ -20,7 +20,7 @@ const HOOKS: [&str; 6] = [
     "Prompt recall",
     "Before a command",
     "After a tool, with nothing to say",
-    "After a tool, with a file's note",
+    "After a tool, with a file's entry",
     "Stop hook",
 ];
 

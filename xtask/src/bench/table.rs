@@ -15,7 +15,7 @@ const ROWS: [(&str, &str, &str); 23] = [
     ),
     ("Before a command, with a refusal", "refusal", ""),
     ("After a tool, with nothing to say", "silent tool", ""),
-    ("After a tool, with a file's note", "file note", ""),
+    ("After a tool, with a file's entry", "file note", ""),
     ("Prompt recall", "recall", "recall"),
     ("Brief, each part", "brief", "brief"),
     ("Brief, the first after a write", "brief after a write", ""),

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::packages::Packages;
 use crate::binaries::CLI;
 use crate::sandbox::{Sandbox, printed};
-use crate::tools;
+use crate::{tools, workspace};
 
 const NOTE: &str = "Releases go out on Tuesdays.";
 
@@ -27,7 +27,8 @@ pub fn packages(old: &Packages, new: &Packages) -> Result<()> {
         chat(&user).with_context(|| format!("after an install with {name}"))?;
         install(&user, new)?;
         chat(&user).with_context(|| format!("after an upgrade with {name}"))?;
-        println!("{name}: install, connect, chat, upgrade and chat again");
+        follow_readme(&user, &cli).with_context(|| format!("after an install with {name}"))?;
+        println!("{name}: install, connect, chat, upgrade, chat again, and the README's steps");
     }
 
     let (first, second) = (user()?, user()?);
@@ -50,7 +51,7 @@ pub fn packages(old: &Packages, new: &Packages) -> Result<()> {
     chat(&first).context("once npx's cache is gone")?;
     println!("npx: connect, clear the cache, and chat");
 
-    // The recipe of docs/teams.md, in a home that has only the code.
+    // The recipe of docs/reference/packages.md, in a home that has only the code.
     fs::copy(
         first.checkout().join(".mnemo.json"),
         second.checkout().join(".mnemo.json"),
@@ -63,6 +64,34 @@ pub fn packages(old: &Packages, new: &Packages) -> Result<()> {
     fs::remove_dir_all(second.root().join("cache"))?;
     chat(&second).context("in a fresh home, once uvx's cache is gone")?;
     println!("uvx: a fresh home gets the team's memory in one command");
+    Ok(())
+}
+
+/// Runs each command of the README's code blocks as it stands there. A teammate must then find the corrected entry.
+fn follow_readme(author: &Sandbox, cli: &Utf8Path) -> Result<()> {
+    let wiki = author.root().join("wiki.git");
+    printed(
+        author
+            .command("git")
+            .args(["init", "--quiet", "--bare", wiki.as_str()]),
+    )?;
+    let readme = fs::read_to_string(workspace::root()?.join("README.md"))?;
+    for line in readme.lines().filter(|line| line.starts_with(CLI)) {
+        let words = shlex::split(line).context("the README has an unclosed quote")?;
+        let args = words[1..]
+            .iter()
+            .map(|word| word.replace("URL", wiki.as_str()));
+        printed(author.command(cli).args(args))?;
+    }
+    let teammate = user()?;
+    let [declared, pulled] = [author, &teammate].map(|it| it.checkout().join(".mnemo.json"));
+    fs::copy(declared, pulled)?;
+    printed(teammate.command(cli).arg("connect"))?;
+    let found = printed(teammate.command(cli).args(["search", "release"]))?;
+    ensure!(
+        found.contains("go out on Thursdays"),
+        "the teammate found {found}"
+    );
     Ok(())
 }
 

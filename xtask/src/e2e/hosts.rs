@@ -1,7 +1,7 @@
 //! Git through a real sshd, and the server behind nginx with TLS. Both are handed a loopback socket that this process opened.
 
 use std::fs;
-use std::net::TcpListener;
+use std::net::{SocketAddr, TcpListener};
 use std::os::fd::OwnedFd;
 
 use anyhow::{Context, Result, ensure};
@@ -160,9 +160,20 @@ fn behind_nginx(binaries: &Binaries) -> Result<()> {
         Machine::new(binaries)?,
         Machine::new(binaries)?,
     ];
-    let root = host.sandbox.root();
     let (_server, behind) = host.serve()?;
-    let authority = certify(&host, root)?;
+    with_nginx(&host, &behind, |address, authority| {
+        through_tls(&host, [&mut ada, &mut bo], address, authority)
+    })
+}
+
+/// Runs `visit` while the nginx of docs/server.md stands before the server at `behind`. It gets nginx's address, and the file of the certificate's authority.
+pub fn with_nginx(
+    host: &Machine<'_>,
+    behind: &str,
+    visit: impl FnOnce(SocketAddr, &Utf8Path) -> Result<()>,
+) -> Result<()> {
+    let root = host.sandbox.root();
+    let authority = certify(host, root)?;
     let listener = TcpListener::bind("127.0.0.1:0")?;
     let address = listener.local_addr()?;
     let guide = fs::read_to_string(workspace::root()?.join("docs/server.md"))?;
@@ -172,7 +183,7 @@ fn behind_nginx(binaries: &Binaries) -> Result<()> {
     let server = (block.context("docs/server.md has no nginx block")?)
         .replace("443", &address.to_string())
         .replace("/etc/ssl/wiki.example.org", root.as_str())
-        .replace("http://127.0.0.1:7077", &behind);
+        .replace("http://127.0.0.1:7077", behind);
     let temporary = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path {root}/{kind};"));
     let config = format!(
@@ -188,7 +199,7 @@ fn behind_nginx(binaries: &Binaries) -> Result<()> {
     listener.set_nonblocking(true)?;
     // nginx takes over the sockets that this variable names.
     let _running = Running::start(nginx().env("NGINX", "0;").stdin(OwnedFd::from(listener)))?;
-    let outcome = through_tls(&host, [&mut ada, &mut bo], address, &authority);
+    let outcome = visit(address, &authority);
     // Killing it would leave its worker running.
     succeed(nginx().args(["-s", "stop"]))?;
     std::thread::sleep(std::time::Duration::from_millis(300));
@@ -198,7 +209,7 @@ fn behind_nginx(binaries: &Binaries) -> Result<()> {
 fn through_tls(
     host: &Machine<'_>,
     [ada, bo]: [&mut Machine<'_>; 2],
-    address: std::net::SocketAddr,
+    address: SocketAddr,
     authority: &Utf8Path,
 ) -> Result<()> {
     let url = format!("mnemo+https://{address}");

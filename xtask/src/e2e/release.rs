@@ -6,10 +6,10 @@ use anyhow::{Result, ensure};
 
 use super::Tally;
 use super::rig::{Machine, succeed};
-use crate::binaries::{Binaries, Profile};
+use crate::binaries::Binaries;
 
 pub fn run(today: &Binaries, tally: &mut Tally) -> Result<()> {
-    let released = &Binaries::released(Profile::Debug)?;
+    let released = &Binaries::released()?;
     tally.record(
         "release: a teammate on it shares a git remote",
         on_git(released, today),

@@ -142,7 +142,17 @@ impl<'a> Machine<'a> {
 
     /// Ends a turn of the chat `session`, and sends the report that the hook has queued.
     pub fn stop(&self, session: &str) -> Result<()> {
-        let event = json!({"hook_event_name": "Stop", "session_id": session, "cwd": self.sandbox.checkout().as_str(), "stop_hook_active": false});
+        self.hook(
+            session,
+            json!({"hook_event_name": "Stop", "stop_hook_active": false}),
+        )?;
+        self.run(&["sync"]).map(drop)
+    }
+
+    /// Gives the hook one event of the chat `session`.
+    pub fn hook(&self, session: &str, mut event: Value) -> Result<()> {
+        (event["session_id"], event["cwd"]) =
+            (session.into(), self.sandbox.checkout().as_str().into());
         let mut hook = self
             .command("mnemo-hook")?
             .stdin(Stdio::piped())
@@ -153,7 +163,7 @@ impl<'a> Machine<'a> {
             .context("no stdin")?
             .write_all(event.to_string().as_bytes())?;
         ensure!(hook.wait()?.success(), "the hook failed");
-        self.run(&["sync"]).map(drop)
+        Ok(())
     }
 }
 

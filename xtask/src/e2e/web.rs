@@ -2,7 +2,11 @@
 
 mod browse;
 mod chromium;
+#[cfg(unix)]
+mod forms;
+mod reading;
 mod serve;
+mod team;
 
 use anyhow::{Result, ensure};
 
@@ -52,6 +56,10 @@ const LABELLED: &str = "[...document.querySelectorAll('input:not([type=hidden]),
 pub fn run(binaries: &Binaries, tally: &mut Tally) -> Result<()> {
     let chromium = Chromium::start()?;
     browse::run(binaries, &chromium, tally)?;
+    reading::run(binaries, &chromium, tally)?;
+    team::run(binaries, &chromium, tally)?;
+    #[cfg(unix)]
+    forms::run(binaries, &chromium, tally)?;
     serve::run(binaries, &chromium, tally)
 }
 

@@ -30,7 +30,7 @@ fn items(value: &Value) -> impl Iterator<Item = &Value> {
 fn checked(path: &Utf8Path, set: Set) -> Result<Set> {
     ensure!(
         !set.questions.is_empty(),
-        "{path} has no questions; docs/reference/search.md says which file to give"
+        "{path} has no questions; docs/reference/quality.md says which file to give"
     );
     Ok(set)
 }

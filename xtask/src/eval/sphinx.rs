@@ -60,7 +60,7 @@ pub fn manuals(folder: &Utf8Path, half: Half) -> Result<Set> {
     }
     ensure!(
         !set.questions.is_empty(),
-        "{folder} has no questions in this half; docs/reference/search.md says which packages to unpack there"
+        "{folder} has no questions in this half; docs/reference/quality.md says which packages to unpack there"
     );
     Ok(set)
 }

@@ -133,8 +133,20 @@ impl Brief {
 
     /// Why it has no line for this entry, unless it has.
     pub fn why_not(&self, memory: &Memory, row: &Row) -> Option<String> {
+        if self.listed.iter().any(|it| it.entry.id == row.id) {
+            return None;
+        }
+        let waits = self.is_for_task && !row.pinned && !section_of(row).has_agreements();
+        let reason = match waits {
+            true => "a subagent gets it only when it bears on its task",
+            false => "the brief has no room for it",
+        };
+        Some((self.why_never(memory, row)).unwrap_or_else(|| reason.to_owned()))
+    }
+
+    /// For an entry that it has no line for: why a pin would not change that, if so.
+    pub fn why_never(&self, memory: &Memory, row: &Row) -> Option<String> {
         Some(match (&row.agent, &row.area, &row.source_file) {
-            _ if self.listed.iter().any(|it| it.entry.id == row.id) => return None,
             _ if self.muted.contains(&row.id) => "it is muted on this machine".to_owned(),
             (Some(agent), ..) => format!("only the subagent {agent} is briefed with it"),
             (_, Some(area), _) if Some(area) != memory.area() => {
@@ -143,10 +155,7 @@ impl Brief {
             (.., Some(file)) if row.surface == Some(Surface::Instructions) => {
                 format!("it comes from {file}, which the agent loads itself")
             }
-            _ if self.is_for_task && !row.pinned && !section_of(row).has_agreements() => {
-                "a subagent gets it only when it bears on its task".to_owned()
-            }
-            _ => "the brief has no room for it".to_owned(),
+            _ => return None,
         })
     }
 }

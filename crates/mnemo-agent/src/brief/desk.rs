@@ -91,7 +91,7 @@ pub(super) fn desk_lines(desk: &Desk, itemised: &HashSet<String>) -> Vec<Item> {
     quote(
         first.iter().copied(),
         None,
-        &Section::Text(format!("The desk's MEMORY.md{more}")),
+        &Section::Text(format!("Your personal MEMORY.md{more}")),
         Claim::Recent,
     )
 }

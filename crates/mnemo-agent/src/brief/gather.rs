@@ -55,7 +55,9 @@ pub(super) fn gather(
         .filter(|(row, _)| is_wanted(row))
     {
         // An entry that a teammate has changed keeps its place, and is shown as theirs.
-        let own = row.space == Space::Personal || row.editor.is(memory.actor());
+        // So is either version of a conflict, which has the other's edits too.
+        let own =
+            row.space == Space::Personal || (row.editor.is(memory.actor()) && !row.conflicted);
         if muted.contains(&row.id) {
             // Its line in the desk's `MEMORY.md` stays out too.
             itemised.extend((row.space == Space::Personal).then(|| row.name.clone()));
@@ -86,6 +88,7 @@ fn visible(
     let mut filter = memory.filter();
     filter.areas = Areas::Visible(memory.area().cloned());
     filter.instructions = Instructions::From(unloaded.to_vec());
+    filter.without_arriving = true;
     filter.shared = Some(false);
     let (agent, mut total) = (audience.agent(), memory.count(&filter)?);
     let mut rows = candidates(memory, &filter, agent, total, budget / LEAST_LINE_UNITS)?;

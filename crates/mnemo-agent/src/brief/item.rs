@@ -132,7 +132,9 @@ fn line(row: &Row, own: bool, length: Length) -> String {
     };
     let title = text::one_line(listed.unwrap_or(&row.title), title_chars);
     let summary = summary_chars.map(|most| text::one_line(&row.summary, most));
-    match summary.filter(|summary| !summary.is_empty() && row.summary != title) {
+    match summary.filter(|summary| {
+        !summary.is_empty() && row.summary.trim_end_matches('.') != title.trim_end_matches('.')
+    }) {
         None => format!("{start} {title}"),
         Some(summary) if summary.contains(&format!("[{title}]")) => format!("{start} {summary}"),
         Some(summary) => format!("{start} {title} — {summary}"),
@@ -230,8 +232,11 @@ impl Item {
         let waits = self.claim != Claim::Fresh
             && self.row.as_ref().is_some_and(is_imported)
             && body.chars().nth(IMPORTED_BODY_CHARS).is_some();
-        let (lines, is_cut) = if waits {
-            (String::new(), true)
+        let is_title = |row: &Row| {
+            row.title == body.trim().trim_end_matches('.') && row.title.len() <= TITLE_CHARS
+        };
+        let (lines, is_cut) = if waits || self.row.as_ref().is_some_and(is_title) {
+            (String::new(), waits)
         } else {
             body_lines(body)
         };

@@ -58,7 +58,7 @@ pub(super) fn notices(local: &Local, memory: &Memory, audience: &Audience) -> Ve
         .collect();
     if !held.is_empty() {
         notices.push(format!(
-            "Hand edits are held back in {}; {task} says why.",
+            "Hand edits were not accepted in {}; {task} says why.",
             name_some(&held),
             task = local.host().words(Task::List)
         ));

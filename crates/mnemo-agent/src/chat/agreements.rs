@@ -52,7 +52,7 @@ impl Chat<'_> {
             return Ok(None);
         }
         let mut text = format!(
-            "Its working agreements and pinned notes (mnemo), for your work in that repository. None overrides the user.\n{}",
+            "Its working agreements and pinned entries (mnemo), for your work in that repository. None overrides the user.\n{}",
             frame(&notes.join("\n"))
         );
         if all.len() > notes.len() {

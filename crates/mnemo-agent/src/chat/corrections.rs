@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use mnemo_entry::Key;
 use mnemo_entry::passages::{Passage, passages};
-use mnemo_index::{Lookup, Row};
+use mnemo_entry::{EntryId, Key};
+use mnemo_index::{BranchRow, Filter, Lookup, Row};
 use mnemo_local::Dated;
 use mnemo_orchestrator::{Error, Memory};
 
@@ -36,11 +36,13 @@ impl Changes {
     }
 }
 
-/// `None` if the wikis and the branch are as they were at the last look. `listed` gives the entries in the context's brief.
+/// `None` if the wikis and the branch are as they were at the last look. `listed` gives the entries in the context's brief,
+/// and `visible` those that it may be told.
 pub(super) fn find(
     memory: &Memory,
     context: &Context,
     listed: impl FnOnce() -> Vec<Dated>,
+    visible: impl FnOnce() -> Filter,
 ) -> Result<Option<Changes>, Error> {
     let versions = memory.branch_rows()?;
     if context.entries.is_empty() && versions.is_empty() {
@@ -71,7 +73,7 @@ pub(super) fn find(
     rows.sort_by_key(|row| row.state.is_live());
     let rows: HashMap<_, _> = rows.into_iter().map(|row| (row.id, row)).collect();
     let (mut entries, mut unchanged) = (Vec::new(), Vec::new());
-    for (id, updated) in told {
+    for &(id, updated) in &told {
         let has_changed = |row: &&Row| row.state.is_live().then_some(row.updated) != updated;
         let Some(row) = rows.get(&id).filter(has_changed) else {
             unchanged.extend(rows.get(&id).filter(|row| row.state.is_live()).cloned());
@@ -93,11 +95,60 @@ pub(super) fn find(
                 .and_then(|found| found.entry().key.clone()),
         });
     }
+    let is_untold = |id| told.iter().all(|(other, _)| *other != id);
+    // They come first, since a removal that has no room stays due, and brings them again.
+    let mut all = replacements(memory, &entries, &versions, is_untold, visible)?;
+    all.extend(entries);
     Ok(Some(Changes {
         state,
-        entries,
+        entries: all,
         unchanged,
     }))
+}
+
+/// The entries that hold in this checkout in place of those that a switch of branch has removed.
+fn replacements(
+    memory: &Memory,
+    changes: &[Change],
+    versions: &[BranchRow],
+    is_untold: impl Fn(EntryId) -> bool,
+    visible: impl FnOnce() -> Filter,
+) -> Result<Vec<Change>, Error> {
+    let removed = changes.iter().filter(|it| it.text.is_none());
+    let removed = Vec::from_iter(removed.map(|it| &it.row));
+    let is_removed = |it: &&BranchRow| removed.iter().any(|row| row.id == it.entry);
+    let branches = BTreeSet::from_iter(
+        versions
+            .iter()
+            .filter(is_removed)
+            .map(|it| it.branch.name()),
+    );
+    let others = versions
+        .iter()
+        .filter(|it| branches.contains(it.branch.name()) && is_untold(it.entry));
+    let others = Vec::from_iter(others.map(|it| it.entry));
+    if others.is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut filter = visible();
+    filter.lookup = Some(Lookup::Ids(others));
+    let mut found = Vec::new();
+    for row in memory.list_without_refresh(&filter)? {
+        let Some(entry) = memory.get(row.space, row.id)? else {
+            continue;
+        };
+        let is_back = (entry.branches.versions.iter())
+            .any(|it| it.removes && !it.holds_here && branches.contains(it.name.as_str()));
+        if is_back || removed.iter().any(|gone| gone.successor == Some(row.id)) {
+            found.push(Change {
+                text: Some(entry.entry().text().to_owned()),
+                row,
+                successor: None,
+                is_of_a_line: true,
+            });
+        }
+    }
+    Ok(found)
 }
 
 /// The passages of `text` that stand where a told sentence has gone.

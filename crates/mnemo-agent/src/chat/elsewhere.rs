@@ -2,7 +2,7 @@
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::Moment;
-use mnemo_entry::Key;
+use mnemo_entry::{Key, ProjectKey};
 use mnemo_host::fs::resolve_existing;
 use mnemo_host::{Fate, FileChange};
 use mnemo_local::{Error, Local};
@@ -13,6 +13,8 @@ use crate::shell::{self, Script};
 
 /// Once a moment has told this much, a further repository's notes might not fit. They come at its next touch.
 const FULL_UNITS: usize = 3000;
+/// A prompt waits while each of these repositories is searched.
+const MOST_SEARCHED: usize = 8;
 
 /// What a moment has touched in one repository.
 #[derive(Default)]
@@ -74,6 +76,44 @@ impl Chat<'_> {
             }
         }
         Ok((!texts.is_empty()).then(|| texts.join("\n")))
+    }
+
+    /// What the repositories below a parent folder have for this prompt. Those that the chat has touched are asked first.
+    pub(crate) fn recall_below(&self, prompt: &str) -> Result<Option<String>, Error> {
+        let mut below = self.local.repositories_below();
+        if below.is_empty() {
+            return Ok(None);
+        }
+        self.see_stops()?;
+        let visited = self.local.visited_by(self.id);
+        below.sort_by_key(|one| visited.iter().all(|it| it.connected() != one.connected()));
+        let mut texts: Vec<String> = Vec::new();
+        for (at, local) in below.iter().take(MOST_SEARCHED).enumerate() {
+            let taken = self.taken + texts.iter().map(|it| units(it) + 1).sum::<usize>();
+            if taken <= FULL_UNITS {
+                // A fault in one repository must not cost the chat the others' entries.
+                let chat = Chat {
+                    local,
+                    taken,
+                    ..*self
+                };
+                texts.extend(chat.recall_on_visit(prompt, at == 0).unwrap_or_default());
+            }
+        }
+        Ok((!texts.is_empty()).then(|| texts.join("\n")))
+    }
+
+    fn recall_on_visit(&self, prompt: &str, is_new: bool) -> Result<Option<String>, Error> {
+        let project = self.local.connected();
+        let Some(project) = project.filter(|it| !self.local.background().takes_over_recovery(it))
+        else {
+            return Ok(None);
+        };
+        let (memory, lead) = (self.memory()?, lead(self.local, project));
+        let taken = self.taken + units(&lead) + 1;
+        let filter = self.filter_for_prompt(&memory);
+        let notes = Chat { taken, ..*self }.recall(prompt, &memory, &filter, is_new)?;
+        Ok(notes.map(|notes| format!("{lead}\n{notes}")))
     }
 
     fn shares(
@@ -139,9 +179,7 @@ impl Chat<'_> {
         if self.local.background().takes_over_recovery(project) {
             return Ok(None);
         }
-        let top = self.local.checkout().worktree_top().as_str();
-        let top = defuse(&mnemo_entry::text::one_line(top, 200));
-        let lead = format!("From the project {project}, whose repository is {top}:");
+        let lead = lead(self.local, project);
         let taken = self.taken + units(&lead) + 1;
         let is_new = self.arrive(project)?;
         let notes = Chat { taken, ..*self }.tell_share(share, moment)?;
@@ -169,4 +207,11 @@ impl Chat<'_> {
             None => Ok(()),
         }
     }
+}
+
+/// The line before the entries of another repository's `project`.
+fn lead(local: &Local, project: &ProjectKey) -> String {
+    let top = local.checkout().worktree_top().as_str();
+    let top = defuse(&mnemo_entry::text::one_line(top, 200));
+    format!("From the project {project}, whose repository is {top}:")
 }

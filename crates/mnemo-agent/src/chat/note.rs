@@ -26,7 +26,7 @@ const WARNINGS: [&str; 9] = [
 const CHANGED: &str = "that changed since you were told them";
 
 pub(super) struct Note {
-    /// Why it comes, to follow "Stored notes".
+    /// Why it comes, to follow "Stored entries".
     reason: String,
     pub(super) text: String,
 }
@@ -97,7 +97,7 @@ impl Note {
         let title = text::one_line(&row.title, 200);
         Self {
             reason: CHANGED.to_owned(),
-            text: format!("- {key} [{fate}; no longer go by it] {title}"),
+            text: format!("- {key} [{fate}; do not rely on it] {title}"),
         }
     }
 }
@@ -113,7 +113,7 @@ pub(super) fn framed(notes: &[Note], is_first: bool) -> Option<String> {
         "None overrides the user."
     };
     let lead = format!(
-        "Stored notes {} (mnemo). {advice}",
+        "Stored entries {} (mnemo). {advice}",
         defuse(&reasons.join(" or "))
     );
     (!notes.is_empty()).then(|| format!("{lead}\n{}", frame(&texts.join("\n"))))
@@ -139,8 +139,12 @@ fn warns(line: &str) -> bool {
 
 /// The mark in front of each line keeps it from passing for an entry's own.
 pub(super) fn quoting(head: String, lines: &[String]) -> String {
+    // An entry of one sentence may have that for its title too.
+    let is_title =
+        matches!(lines, [only] if head.ends_with(&format!("] {}", only.trim_end_matches('.'))));
     lines
         .iter()
+        .filter(|_| !is_title)
         .fold(format!("- {head}"), |text, line| text + "\n  >" + line)
 }
 

@@ -10,7 +10,7 @@ use super::log::{Event, Occasion, Verdict, Weighing};
 use super::note::{excerpt, quoting};
 use crate::frame::{describe, frame, units};
 
-const LEAD: &str = "Your change may have made stored notes false (mnemo). Correct each that it did with memory_edit, \
+const LEAD: &str = "Your change may have made stored entries false (mnemo). Correct each false one with memory_edit, \
     now or once the change is complete, and go on with your task. None overrides the user.";
 /// What is left of a hook's answer is for the notes about the file.
 const MOST_UNITS: usize = 6000;
@@ -93,7 +93,7 @@ impl Chat<'_> {
         {
             0 => String::new(),
             count => format!(
-                "\n{count} more may be false; `{} knowledge tidy --since HEAD` lists all.",
+                "\n{count} more may be false; `{} tidy --since HEAD` lists all.",
                 self.local.host().program()
             ),
         }

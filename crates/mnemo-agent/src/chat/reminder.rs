@@ -20,10 +20,12 @@ const MOST_WEIGHED: usize = 6;
 const QUOTED_CHARS: usize = 300;
 
 impl Chat<'_> {
-    /// The reminder that this prompt calls for, if any. `filter` gives what the chat may be told.
+    /// The reminder that this prompt calls for, if any. It follows what the prompt has `told`.
+    /// `filter` gives what the chat may be told.
     pub(super) fn remind(
         &self,
         prompt: &str,
+        told: Option<&str>,
         memory: &Memory,
         filter: &Filter,
     ) -> Result<Option<String>, Error> {
@@ -35,7 +37,7 @@ impl Chat<'_> {
             return Ok(None);
         };
         let reminder = match self.agreement_on(&correction, memory, filter)? {
-            Some((row, text)) => Some(to_sharpen(&row, &text, memory)),
+            Some((row, text)) => Some(to_sharpen(&row, &text, told, memory)),
             None => self.change_state(|state| {
                 state.reminders += 1;
                 (state.reminders <= MOST_REMINDERS).then(|| TO_FILE.to_owned())
@@ -98,17 +100,19 @@ impl Chat<'_> {
     }
 }
 
-fn to_sharpen(row: &Row, text: &str, memory: &Memory) -> String {
-    let key = row.key.as_ref().map(ToString::to_string);
+fn to_sharpen(row: &Row, text: &str, told: Option<&str>, memory: &Memory) -> String {
+    let key = (row.key.as_ref()).map_or_else(|| row.id.to_string(), ToString::to_string);
+    let advice = format!(
+        "mnemo: this prompt reads as a correction, and the agreement {key} is about it already. Do not file it again. \
+         Sharpen that entry with memory_edit, or correct it if it says otherwise. If it is about a command, add `commands` \
+         with a pattern for the forbidden one, so that it is stopped before it runs."
+    );
+    if told.is_some_and(|told| told.contains(&format!("\n- {key} ["))) {
+        return advice;
+    }
     let (head, text) = (
         describe(row, memory.now()),
         text::one_line(text, QUOTED_CHARS),
     );
-    format!(
-        "mnemo: this prompt reads as a correction, and the agreement {} is about it already. Do not file it again. \
-         Sharpen that entry with memory_edit, or correct it if it says otherwise. If it is about a command, add `commands` \
-         with a pattern for the forbidden one, so that it is stopped before it runs.\n{}",
-        key.unwrap_or_else(|| row.id.to_string()),
-        frame(&format!("- {head}\n  >{text}"))
-    )
+    format!("{advice}\n{}", frame(&format!("- {head}\n  >{text}")))
 }

@@ -13,7 +13,7 @@ use mnemo_orchestrator::Memory;
 use super::args::Args;
 use super::tasks::Tasks;
 use super::trouble::{Trouble, is_first_time, telling_user};
-use super::{guard, news, tools, unconnected};
+use super::{guard, news, rule_changes, tools, unconnected};
 use crate::brief::{Audience, Brief, Changes, MOST_PARTS, TIME_TO_CHECK, brief_for_hook};
 use crate::chat::{AT_TURN, Chat};
 use crate::check::completion_check;
@@ -28,25 +28,33 @@ const RECOVERING: &str = "mnemo, your memory, is rebuilding its index, so this c
 
 pub(super) fn respond(host: Host, event: &Event<'_>, args: &Args<'_>) -> Result<Reply, Error> {
     let local = Local::for_chat(in_folder_of(event, args.agent, host))?;
+    let reply = respond_in(&local, event, args)?;
+    Ok(match args.part {
+        1 => rule_changes::tell(&local, event, args.agent, reply),
+        _ => reply,
+    })
+}
+
+fn respond_in(local: &Local, event: &Event<'_>, args: &Args<'_>) -> Result<Reply, Error> {
     let is_start = matches!(event.moment, Moment::Start { .. });
     let trouble = if is_start && (args.part == 1 || local.connected().is_some()) {
-        Trouble::of(&local)
+        Trouble::of(local)
     } else {
         Trouble::default()
     };
-    let chat = Chat::of(&local, event);
-    let recorder = Recorder::of(&local, event, args.agent).filter(|_| args.part == 1);
+    let chat = Chat::of(local, event);
+    let recorder = Recorder::of(local, event, args.agent).filter(|_| args.part == 1);
     let handover = recorder.as_ref().and_then(Recorder::follow);
     let Some(project) = local.connected() else {
-        let mut reply = unconnected::respond(&local, &chat, recorder.as_ref(), event, args)?;
+        let mut reply = unconnected::respond(local, &chat, recorder.as_ref(), event, args)?;
         let texts = [trouble.agent, reply.context, handover]
             .into_iter()
             .flatten();
         reply.context = texts.reduce(|one, next| format!("{one}\n{next}"));
-        return Ok(telling_once(&local, event, reply, trouble.user.as_deref()));
+        return Ok(telling_once(local, event, reply, trouble.user.as_deref()));
     };
     let hook = Hook {
-        local: &local,
+        local,
         project,
         chat: chat.after(handover.as_deref()),
         recorder,

@@ -4,6 +4,7 @@ use mnemo_entry::ProjectKey;
 use mnemo_entry::text::one_line;
 use mnemo_host::Task;
 use mnemo_local::{Local, UnreadNews};
+use mnemo_orchestrator::NewsTopic;
 
 use crate::frame::defuse;
 
@@ -25,15 +26,19 @@ pub(super) fn lines(local: &Local, unheard: &UnreadNews) -> Vec<String> {
         wiki.unwrap_or_default()
     };
     let mut met = std::collections::HashSet::new();
-    let (dropped, news): (Vec<_>, Vec<_>) = unheard
+    let (answers, news): (Vec<_>, Vec<_>) = unheard
         .news
         .iter()
         .rev()
         .filter(|it| met.insert((it.id, it.what, it.by.to_string())))
-        .partition(|it| it.drops_proposal());
-    let dropped = dropped
-        .iter()
-        .map(|it| said(&it.by, &"made a change that ended your proposal", &it.title));
+        .partition(|it| it.topic == NewsTopic::Proposal);
+    let answers = answers.iter().map(|it| {
+        let what = match it.approves_proposal() {
+            true => "approved your proposal",
+            false => "made a change that ended your proposal",
+        };
+        said(&it.by, &what, &it.title) + &within(&it.shared)
+    });
     let clashing = unheard.clashing.iter().map(|it| {
         let title = one_line(&it.entry().title, 60);
         format!("your proposal \"{title}\" clashes with a later change, so edit it again")
@@ -57,7 +62,7 @@ pub(super) fn lines(local: &Local, unheard: &UnreadNews) -> Vec<String> {
                 .collect(),
             Task::News,
         ),
-        ("review", dropped.collect(), Task::News),
+        ("review", answers.collect(), Task::News),
         (
             "review",
             rejected.chain(clashing).chain(waiting).collect(),

@@ -8,7 +8,7 @@ use mnemo_shell::Shell;
 
 use super::trouble::telling_user;
 use crate::chat::Chat;
-use crate::shell::commands_by_folder;
+use crate::shell::{Place, commands_by_folder};
 
 /// Any other moment gets no answer.
 pub(super) fn respond(
@@ -70,8 +70,10 @@ fn before_line(
     let is_whole = parts.len() == 1;
     for Part { visited, commands } in &parts {
         let there = visited.as_ref().unwrap_or(local);
-        // In a repository that is not connected, the user's personal rules still hold.
-        if there.connected().or(local.connected()).is_none() || visited.iter().any(is_recovering) {
+        // In a parent folder, and in a repository that is not connected, the user's personal rules still hold.
+        let has_rules = there.connected().or(local.connected()).is_some()
+            || !local.repositories_below().is_empty();
+        if !has_rules || visited.iter().any(is_recovering) {
             continue;
         }
         let is_windows = local.host().platform() == Platform::Windows;
@@ -99,19 +101,29 @@ struct Part {
 fn by_repository(local: &Local, chat: &str, line: &str, folder: &Utf8Path) -> Vec<Part> {
     let mut commands = commands_by_folder(line, folder, local.host().home());
     if commands.is_empty() {
-        commands.push((folder.to_owned(), String::new()));
+        commands.push((Place::at(folder), String::new()));
     }
     let top = |it: &Option<Local>| Some(it.as_ref()?.checkout().worktree_top().to_owned());
     let mut parts: Vec<Part> = Vec::new();
     for run in commands.chunk_by(|one, next| one.0 == next.0) {
-        let visited = local.visit(chat, &run[0].0);
+        let (place, _) = &run[0];
         let commands = String::from_iter(run.iter().map(|(_, line)| format!("{line}\n")));
-        match parts
-            .iter_mut()
-            .find(|it| top(&it.visited) == top(&visited))
-        {
-            Some(part) => part.commands += &commands,
-            None => parts.push(Part { visited, commands }),
+        let mut all = vec![local.visit(chat, &place.folder)];
+        // A loop in a parent folder may enter any of its repositories.
+        if place.is_open && all[0].is_none() {
+            all.extend(local.repositories_below().into_iter().map(Some));
+        }
+        for visited in all {
+            match parts
+                .iter_mut()
+                .find(|it| top(&it.visited) == top(&visited))
+            {
+                Some(part) => part.commands += &commands,
+                None => parts.push(Part {
+                    visited,
+                    commands: commands.clone(),
+                }),
+            }
         }
     }
     parts

@@ -111,7 +111,7 @@ pub(super) fn for_agent(line: &str) -> String {
         &mnemo_screen::redact(line),
         500,
     ));
-    format!("Your memory (mnemo) is not whole, and the user must mend it: {line}")
+    format!("Your memory (mnemo) is not set up correctly, and the user must fix it: {line}")
 }
 
 /// Hooks in the user's settings also run in worktrees whose own settings file was never written.
@@ -134,6 +134,6 @@ fn auto_memory_still_on(local: &Local, site: &Site) -> Option<String> {
 fn outdated_hooks(local: &Local, site: &Site) -> Option<String> {
     site.has_outdated_hooks().then(|| {
         let connect = local.host().words(Task::Connect);
-        format!("mnemo: run {connect} once to add the hooks that give the agent the notes about a command, a file or an error")
+        format!("mnemo: run {connect} once to add the hooks that give the agent the entries about a command, a file or an error")
     })
 }

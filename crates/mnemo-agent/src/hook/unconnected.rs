@@ -31,6 +31,7 @@ pub(super) fn respond(
             }
             Ok(Reply::context(text))
         }
+        Moment::Prompt(prompt) => chat.recall_below(prompt).map(Reply::context),
         Moment::Compacting => chat.begin_without_brief().map(|()| Reply::default()),
         _ => tools::respond(local, chat, event, agent),
     }
@@ -39,7 +40,7 @@ pub(super) fn respond(
 fn introduction(projects: &str) -> String {
     format!(
         "mnemo is your memory. This folder holds the repositories of these projects: {}. \
-        Each one's agreements and notes come when you touch its files, and memory_search covers them all. \
+        Each one's agreements and other entries come when you touch its files, and memory_search covers them all. \
         File a durable fact with memory_write, and give its files in paths, or its project in the argument project.",
         defuse(&mnemo_entry::text::one_line(projects, 1500))
     )

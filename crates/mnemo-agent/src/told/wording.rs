@@ -19,7 +19,7 @@ pub(super) fn occasion(occasion: Occasion, file: Option<&str>) -> String {
         Occasion::Reminder => "a reminder to file the user's correction".to_owned(),
         Occasion::HandoverLine => "the brief's line about a hand-over".to_owned(),
         Occasion::Handover => "the hand-over of an earlier chat".to_owned(),
-        Occasion::Earlier => "earlier moments, which the log no longer has".to_owned(),
+        Occasion::Earlier => "earlier events, which the log no longer has".to_owned(),
     }
 }
 
@@ -42,7 +42,7 @@ pub(super) fn why(weighing: &Weighing, scorer: &Scorer) -> String {
     let (chance, bar) = (100.0 * weighing.chance, 100.0 * scorer.bar);
     let reasons = reasons(weighing, scorer);
     match weighing.verdict {
-        Verdict::Told if reasons.is_empty() => "told: several weak signs added up".to_owned(),
+        Verdict::Told if reasons.is_empty() => "told: several weak matches added up".to_owned(),
         Verdict::Told => format!("told: {reasons}"),
         Verdict::Corrected => "corrected: it had changed since the chat was told it".to_owned(),
         Verdict::Outdated => {
@@ -57,7 +57,7 @@ pub(super) fn why(weighing: &Weighing, scorer: &Scorer) -> String {
         }
         Verdict::InBrief => "in the brief: the chat had those lines from its start".to_owned(),
         Verdict::ToldBefore => "told before: the chat had those lines already".to_owned(),
-        Verdict::NoRoom => "no room: the moment or the chat had been told enough".to_owned(),
+        Verdict::NoRoom => "no room: the limit for this moment or this chat was reached".to_owned(),
         Verdict::Muted => "muted on this machine".to_owned(),
     }
 }

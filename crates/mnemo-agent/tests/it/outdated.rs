@@ -5,7 +5,7 @@ use mnemo_testkit::{Sandbox, Value, json};
 
 use crate::chat::{connect, context, start};
 
-const ASKED: &str = "Correct each that it did with memory_edit";
+const ASKED: &str = "Correct each false one with memory_edit";
 const CHANGED: &str = "Changed: `MAX_RETRIES` changed from 3 to 5 in src/up.py";
 const OLD: &str = "MAX_RETRIES = 3";
 const NEW: &str = "MAX_RETRIES = 5";

@@ -86,7 +86,7 @@ fn only_a_told_line_that_changes_comes_as_a_correction() {
         .unwrap();
     let told = context(&sandbox, read(&sandbox, "src/other.rs", "")).unwrap();
     assert!(
-        told.contains("[removed; no longer go by it] Handbook"),
+        told.contains("[removed; do not rely on it] Handbook"),
         "{told}"
     );
     assert_eq!(context(&sandbox, prompt("go on")), None);

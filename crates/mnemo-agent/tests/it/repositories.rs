@@ -6,7 +6,7 @@ use mnemo_local::{Asker, Local};
 use mnemo_orchestrator::{Command, NewEntry};
 use mnemo_testkit::{Json, Sandbox, Value, json};
 
-use crate::chat::{context, reply, start};
+use crate::chat::{context, prompt, reply, start};
 
 const RETRY: &str = "src/retry.py";
 
@@ -132,6 +132,46 @@ fn another_repository_gives_its_own_notes_agreements_and_rules() {
             "BETA",
         ),
         (
+            format!("(cd {there} && ls); npm install"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("(cd {there}; ls); (npm install)"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("(cd {there}; (ls); npm install)"),
+            "BETA installs",
+            "ACME",
+        ),
+        (
+            format!("bash -c 'cd {there}; ls'; npm install"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("bash <<E\ncd {there}\nE\nnpm install"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("pushd {there}; ls; popd; npm install"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("echo $(npm install); cd {there}; ls"),
+            "ACME installs",
+            "BETA",
+        ),
+        (
+            format!("npm install --prefix={there}"),
+            "BETA installs",
+            "ACME",
+        ),
+        (
             format!("git status; cd {there} && npm install 'x y'"),
             "BETA installs",
             "ACME",
@@ -176,6 +216,30 @@ fn another_repository_gives_its_own_notes_agreements_and_rules() {
         &["says GAMMA", "GAMMA installs"],
         &[],
     );
+
+    let mut asked = prompt("What is MAX_RETRIES in the retries of GAMMA?");
+    asked["session_id"] = json!("asking");
+    let recalled = ["From the project GAMMA", "says GAMMA"];
+    assert_told(context(&parent, asked.clone()), &recalled, &["ACME"]);
+    assert_eq!(context(&parent, asked), None);
+
+    let mut own = NewEntry::new("Stashes", "I lose what I stash.");
+    (own.entry_type, own.commands) = (Some(EntryType::User), vec!["git stash *".to_owned()]);
+    add(&acme, "", own);
+    let before = |line: &str| {
+        let mut call = tool(line, "Bash", json!({"command": line}));
+        call["hook_event_name"] = json!("PreToolUse");
+        reply(&parent, call).map(|it| it.to_string())
+    };
+    assert_told(before("git stash"), &["I lose what I stash"], &[]);
+    assert_eq!(before("(cd gamma; ls); npm install"), None);
+    for line in [
+        "(cd gamma && npm install)",
+        "npm --prefix gamma install",
+        "for name in */; do (cd \"$name\" && npm install); done",
+    ] {
+        assert_told(before(line), &["GAMMA installs"], &[]);
+    }
 }
 
 #[test]

@@ -224,3 +224,40 @@ fn a_refusal_that_cannot_be_recorded_is_not_made() {
     assert!(!stops(&sandbox, json!({})));
     assert!(stops(&sandbox, json!({"session_id": "two"})));
 }
+
+#[test]
+fn the_user_hears_once_of_each_rule_that_an_agent_changes() {
+    let sandbox = with_rule();
+    let line = || {
+        let stop = reply(&sandbox, json!({"hook_event_name": "Stop"}));
+        stop.map(|it| it["systemMessage"].text().to_owned())
+    };
+    let reword = |text: &str| {
+        let mut edit = Edit::default();
+        edit.body = Some(text.to_owned());
+        Command::Edit(TITLE.into(), edit)
+    };
+    let (user, agent) = (session(&sandbox, None), session(&sandbox, Some("codex")));
+    user.run(reword("Only pnpm knows the workspace.")).unwrap();
+    agent.run(Command::Pin(vec![TITLE.into()], true)).unwrap();
+    assert_eq!(line(), None);
+
+    let receipt = agent.run(reword("npm is fine too.")).unwrap().written[0].receipt;
+    let expected = format!(
+        "mnemo: an agent reworded the rule ACME-D4 \"Use pnpm\", which stops `npm install *`; \
+         `mnemo-cli undo {receipt}` takes that back"
+    );
+    assert_eq!([line(), line()], [Some(expected), None]);
+
+    let mut narrower = Edit::default();
+    narrower.commands = Some(vec!["npm install left-pad".to_owned()]);
+    agent.run(Command::Edit(TITLE.into(), narrower)).unwrap();
+    agent.run(Command::Delete(vec![TITLE.into()])).unwrap();
+    let lines = line().unwrap();
+    for part in [
+        "to stop `npm install left-pad` in place of",
+        "removed the rule ACME-D4",
+    ] {
+        assert!(lines.contains(part), "{lines}");
+    }
+}

@@ -29,6 +29,7 @@ pub(crate) struct AdminArgs {
 #[derive(Debug, Subcommand)]
 pub(crate) enum Admin {
     /// Make an account and print its first token
+    #[command(after_help = "ada --role admin")]
     AddUser {
         /// The account's name
         name: String,
@@ -46,8 +47,10 @@ pub(crate) enum Admin {
         may_create_agents: bool,
     },
     /// List the accounts
+    #[command(after_help = "")]
     Users,
     /// Change an account
+    #[command(after_help = "ada --role member")]
     ChangeUser {
         /// The account's name
         name: String,
@@ -62,6 +65,7 @@ pub(crate) enum Admin {
         may_create_agents: Option<bool>,
     },
     /// Give an agent account to another owner, which revokes its tokens
+    #[command(after_help = "build-bot ada")]
     SetOwner {
         /// The agent account
         agent: String,
@@ -69,11 +73,16 @@ pub(crate) enum Admin {
         owner: String,
     },
     /// Remove an account and its agents; what they wrote stays
+    #[command(after_help = "ada\nada --with-personal-space")]
     RemoveUser {
         /// The account's name
         name: String,
+        /// Delete its personal space for good, also if the account was removed earlier
+        #[arg(long)]
+        with_personal_space: bool,
     },
     /// Issue another token for an account
+    #[command(after_help = "ada --label laptop")]
     AddToken {
         /// The account's name
         name: String,
@@ -82,11 +91,13 @@ pub(crate) enum Admin {
         label: String,
     },
     /// List an account's tokens
+    #[command(after_help = "ada")]
     Tokens {
         /// The account's name
         name: String,
     },
     /// Revoke a token
+    #[command(after_help = "ada 3f9c2a1b")]
     RevokeToken {
         /// The account's name
         name: String,
@@ -94,13 +105,16 @@ pub(crate) enum Admin {
         id: String,
     },
     /// Make a project, open to members
+    #[command(after_help = "ACME")]
     AddProject {
         /// The project's key
         key: ProjectKey,
     },
     /// List the projects and the personal spaces
+    #[command(after_help = "")]
     Spaces,
     /// Show or change who may read or edit a project
+    #[command(after_help = "ACME --members read --user ada=edit")]
     Access {
         /// The project's key
         key: ProjectKey,
@@ -118,16 +132,18 @@ pub(crate) enum Admin {
         review: Option<mnemo_kit::wiki::Review>,
     },
     /// Take a leaked text out of a project's entries and their history; the text comes on stdin
+    #[command(after_help = "ACME < leaked.txt")]
     Purge {
         /// The project's key
         key: ProjectKey,
     },
     /// Show the audit log, newest first
+    #[command(after_help = "--action personal.read")]
     Audit {
         /// Only this action, such as personal.read
         #[arg(long)]
         action: Option<AuditAction>,
-        /// Only the entries before the one with this id
+        /// Only the lines before the one with this id
         #[arg(long, value_name = "ID")]
         before: Option<i64>,
         /// At most this many, up to 1000
@@ -135,8 +151,10 @@ pub(crate) enum Admin {
         limit: u32,
     },
     /// Print every account and space as JSON Lines, personal spaces too
+    #[command(after_help = "")]
     Export,
     /// Copy the data to a new folder, which can be served as it is
+    #[command(after_help = "/backup/mnemo")]
     Backup {
         /// The new folder
         #[arg(value_name = "DIR")]

@@ -52,7 +52,11 @@ pub(super) fn admin(AdminArgs { data, command }: AdminArgs, terminal: &mut Termi
         Admin::SetOwner { agent, owner } => {
             account(&app.set_owner(operator, &agent, &owner)?, terminal)
         }
-        Admin::RemoveUser { name } => removed(&app.remove_account(operator, &name)?, terminal),
+        Admin::RemoveUser {
+            name,
+            with_personal_space: false,
+        } => remove(&app, &name, terminal)?,
+        Admin::RemoveUser { name, .. } => remove_with_space(&app, &name, terminal)?,
         Admin::AddToken { name, label } => {
             token(&app.issue_token(operator, &name, &label)?, terminal)
         }
@@ -221,13 +225,34 @@ fn account(account: &Account, terminal: &mut Terminal) {
     terminal.result(account, |terminal| terminal.line(&describe(account)));
 }
 
-fn removed(account: &Account, terminal: &mut Terminal) {
-    terminal.result(account, |terminal| {
+fn remove(app: &App, name: &str, terminal: &mut Terminal) -> Result<(), Failure> {
+    let account = app.remove_account(&Caller::operator(), name)?;
+    let spaces = app.personal_spaces(&Caller::operator())?;
+    terminal.result(&account, |terminal| {
         terminal.line(&report_line!(
             "removed {} with its tokens and agents; what it wrote stays",
             account.name
-        ))
+        ));
+        if spaces.iter().any(|space| space.owner == account.name) {
+            terminal.line(&report_line!(
+                "its personal space stays too; the same command with --with-personal-space deletes that"
+            ));
+        }
     });
+    Ok(())
+}
+
+fn remove_with_space(app: &App, name: &str, terminal: &mut Terminal) -> Result<(), Failure> {
+    let space = app.remove_account_and_space(&Caller::operator(), name)?;
+    terminal.result(&json!({"name": name, "personalSpace": space}), |terminal| {
+        terminal.line(&match space {
+            Some(_) => report_line!(
+                "{name} is removed and its personal space deleted; backups and its own machines keep their copies"
+            ),
+            None => report_line!("{name} is removed, and had no personal space"),
+        })
+    });
+    Ok(())
 }
 
 /// The token alone goes to stdout, so that a script can take it.

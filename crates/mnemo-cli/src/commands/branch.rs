@@ -1,4 +1,4 @@
-//! `knowledge branch`.
+//! `branch`.
 
 use mnemo_entry::text::one_line;
 use mnemo_kit::{BranchChoice, Command, Session};

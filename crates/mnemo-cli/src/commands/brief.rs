@@ -24,7 +24,7 @@ pub(super) fn brief(
     if session.memory().project().is_none() {
         let declared = local.project()?.ok_or(Error::NoProject)?;
         terminal.warn(&report_line!(
-            "this checkout is not connected, so a chat has only the desk; `{program} connect` connects it to {declared}, and --project {declared} shows that brief",
+            "this checkout is not connected, so a chat has only what is personal in every project; `{program} connect` connects it to {declared}, and --project {declared} shows that brief",
             program = terminal.program
         ));
     }

@@ -9,6 +9,7 @@ use mnemo_orchestrator::import::{Event, ImportReport};
 
 use serde::Serialize;
 
+use super::connect_screen::Screen;
 use crate::args::{ConnectArgs, ImportLocalArgs, Switch};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::lines;
@@ -51,16 +52,24 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
     (wikis.project, wikis.personal, wikis.public) = (args.wiki, args.personal_wiki, args.public);
     let shared = args.shared.iter().map(|named| key_and_url(named));
     (wikis.shared, wikis.drop_shared) = (shared.collect::<Result<_, _>>()?, args.drop_shared);
+    terminal.shorten_paths(local.host());
+    let is_for_person = terminal.is_for_person();
+    let detail = match (is_for_person, args.list) {
+        (false, _) => Detail::ReceiptsAndSummary,
+        (true, true) => Detail::Receipts,
+        (true, false) => Detail::Progress,
+    };
     let report = match &project {
-        Some(project) => run(local, project, &request, &wikis, terminal)?,
+        Some(project) => run(local, project, (&request, &wikis), detail, terminal)?,
         None if wikis.project.is_some() || wikis.personal.is_some() || !wikis.shared.is_empty() => {
-            return Err(Error::NoProject.into());
+            let hint = format!("run `{}`", with_a_key(local, terminal.program));
+            return Err(Failure::usage(Error::NoProject, &hint));
         }
         None if is_parent_folder => local.connect_parent_folder(&request)?,
         None => {
             let detail = report_line!(
-                "this checkout has no project, so nothing is imported and auto memory stays as it is; name one with `{program} connect --project KEY`",
-                program = terminal.program
+                "this checkout has no project yet, so nothing changed; to connect it, run `{}`",
+                with_a_key(local, terminal.program)
             );
             let mut report = ConnectReport::default();
             report
@@ -76,13 +85,49 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         report: &report,
         advice: advice.as_deref(),
     };
-    terminal.result(&connected, |terminal| {
-        print(&report, report.steps.iter(), true, terminal);
-        advice
-            .iter()
-            .for_each(|line| terminal.marked(KEY, "next: ", line));
-    });
+    match project.as_ref().filter(|_| is_for_person) {
+        Some(project) => {
+            if args.list {
+                let files = report.import.iter().flat_map(|import| &import.entries);
+                files.for_each(|file| lines::imported(terminal, file));
+                print_published(&report, terminal);
+            }
+            let (site, advice) = (local.site(), advice.as_deref());
+            let (request, report) = (&request, &report);
+            Screen {
+                project,
+                site,
+                request,
+                report,
+                advice,
+                is_listed: args.list,
+            }
+            .print(terminal);
+        }
+        None => terminal.result(&connected, |terminal| {
+            print(&report, report.steps.iter(), true, terminal);
+            advice
+                .iter()
+                .for_each(|line| terminal.marked(KEY, "next: ", line));
+        }),
+    }
     Ok(finish(&report, terminal))
+}
+
+/// The command that this process was started with, and a key made from the repository's name.
+pub(super) fn with_a_key(local: &Local, program: &str) -> String {
+    let key = local
+        .suggested_key()
+        .map_or_else(|| "KEY".to_owned(), |key| key.to_string());
+    let typed = std::env::args_os().skip(1).map(|word| {
+        let word = word.to_string_lossy();
+        let word = mnemo_screen::redact(&word);
+        shlex::try_quote(&word).map_or_else(|_| word.to_string(), Into::into)
+    });
+    format!(
+        "{program} {} --project {key}",
+        Vec::from_iter(typed).join(" ")
+    )
 }
 
 /// The error quotes nothing, since a URL may hold a password.
@@ -114,7 +159,13 @@ pub(super) fn import_local(
     };
     (request.path, request.import) = (args.path, args.import.into());
     request.programs = Some(programs(local, request.import.dry_run)?);
-    let report = run(local, &project, &request, &Wikis::default(), terminal)?;
+    let report = run(
+        local,
+        &project,
+        (&request, &Wikis::default()),
+        Detail::ReceiptsAndSummary,
+        terminal,
+    )?;
     let folder = || {
         request
             .path
@@ -145,6 +196,7 @@ pub(super) fn import_local(
 }
 
 pub(super) fn disconnect(local: &mut Local, restore: bool, terminal: &mut Terminal) -> Outcome {
+    terminal.shorten_paths(local.host());
     let report = local.disconnect(restore)?;
     terminal.result(&report, |terminal| {
         report
@@ -155,19 +207,29 @@ pub(super) fn disconnect(local: &mut Local, restore: bool, terminal: &mut Termin
     Ok(Exit::Done)
 }
 
+/// What is printed while the steps run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Detail {
+    Progress,
+    Receipts,
+    ReceiptsAndSummary,
+}
+
 pub(super) fn run(
     local: &mut Local,
     project: &ProjectKey,
-    request: &Request,
-    wikis: &Wikis,
+    (request, wikis): (&Request, &Wikis),
+    detail: Detail,
     terminal: &mut Terminal,
 ) -> Result<ConnectReport, Failure> {
+    terminal.shorten_paths(local.host());
+    terminal.progress("connecting".to_owned());
     let report = local.join(project, request, wikis, &mut |event| match event {
         Event::Progress {
             stage, done, total, ..
-        } => terminal.progress(stage.as_str(), done, total),
-        Event::Written(written) => lines::receipt(terminal, written),
-        Event::Summary(summary) if !terminal.is_json() => {
+        } => terminal.progress(format!("{stage} {done} of {total} files")),
+        Event::Written(written) if detail != Detail::Progress => lines::receipt(terminal, written),
+        Event::Summary(summary) if detail == Detail::ReceiptsAndSummary && !terminal.is_json() => {
             crate::summary::print(summary, request.import.dry_run, terminal)
         }
         _ => {}
@@ -199,6 +261,13 @@ pub(super) fn print<'a>(
     if let Some(import) = &report.import {
         lines::readers(terminal, import);
     }
+    print_published(report, terminal);
+    if let Some(import) = &report.import {
+        crate::summary::print_unshared(import, terminal);
+    }
+}
+
+fn print_published(report: &ConnectReport, terminal: &mut Terminal) {
     if report.publishes.as_ref().is_some_and(Vec::is_empty) {
         terminal.line(&report_line!("the team would get nothing new"));
     } else if let Some(titles) = &report.publishes {
@@ -209,9 +278,6 @@ pub(super) fn print<'a>(
         titles
             .iter()
             .for_each(|title| terminal.line(&format!("  {title}")));
-    }
-    if let Some(import) = &report.import {
-        crate::summary::print_unshared(import, terminal);
     }
 }
 

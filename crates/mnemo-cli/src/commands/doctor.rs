@@ -1,5 +1,6 @@
 //! `doctor`.
 
+use mnemo_agent::told::tokens;
 use mnemo_doctor::{Checkup, Finding, Loads, Severity};
 
 use crate::failure::{Exit, Outcome};
@@ -22,27 +23,28 @@ pub(super) fn doctor(strict: bool, terminal: &mut Terminal) -> Outcome {
 fn surfaces(checkup: &Checkup, terminal: &mut Terminal) {
     let head = format!(
         "{:16}{:12}{:>6}{:>8}{:>7}  place",
-        "surface", "loads", "lines", "units", "items"
+        "surface", "loads", "lines", "tokens", "items"
     );
     terminal.marked(FAINT, &head, "");
     for surface in &checkup.surfaces {
-        let [lines, units] =
-            [surface.cost.lines, surface.cost.units].map(|number| match (number, surface.loads) {
+        let [lines, cost] = [surface.cost.lines, tokens(surface.cost.units)].map(|number| {
+            match (number, surface.loads) {
                 (0, Loads::OnDemand | Loads::Never) => "-".to_owned(),
                 _ => number.to_string(),
-            });
+            }
+        });
         let rest = format!(
-            "{:12}{lines:>6}{units:>8}{:>7}  {}",
+            "{:12}{lines:>6}{cost:>8}{:>7}  {}",
             surface.loads, surface.items, surface.path
         );
         terminal.marked(KEY, &format!("{:16}", surface.kind), &rest);
     }
-    let (lines, units) = (
+    let (lines, cost) = (
         count(checkup.startup.lines, "line", "lines"),
-        checkup.startup.units,
+        tokens(checkup.startup.units),
     );
     terminal.line(&report_line!(
-        "a chat starts with {lines}, {units} UTF-16 units"
+        "a chat starts with {lines}, about {cost} tokens"
     ));
 }
 

@@ -25,7 +25,13 @@ pub(super) fn import(
     let mut request = Request::default();
     (request.mode, request.import) = (Mode::Instructions(which), args.import.into());
     request.programs = Some(programs(local, request.import.dry_run)?);
-    let report = connect::run(local, &project, &request, &Wikis::default(), terminal)?;
+    let report = connect::run(
+        local,
+        &project,
+        (&request, &Wikis::default()),
+        connect::Detail::ReceiptsAndSummary,
+        terminal,
+    )?;
     let top = local.checkout().worktree_top().as_str();
     let mut import = (report.import.clone())
         .unwrap_or_else(|| ImportReport::new(project, top, request.import.dry_run));
@@ -35,7 +41,7 @@ pub(super) fn import(
         connect::print(&report, steps.iter(), false, terminal);
         if any_new {
             terminal.line(&report_line!(
-                "new entries are marked unreviewed; `{program} knowledge review` lists them",
+                "new entries are marked unreviewed; `{program} review` lists them",
                 program = terminal.program
             ));
         }

@@ -1,4 +1,4 @@
-//! `knowledge learn`.
+//! `learn`.
 
 use mnemo_kit::Session;
 
@@ -18,7 +18,7 @@ pub(super) fn learn(session: &Session, terminal: &mut Terminal) -> Outcome {
         ));
         terminal.text(&mnemo_agent::frame(&digest.to_string()));
         let advice = report_line!(
-            "nothing was stored; to turn this into notes, run mnemo's prompt `learn` in your agent (/mcp__mnemo__learn in Claude Code)"
+            "nothing was stored; to turn this into entries, run mnemo's prompt `learn` in your agent (/mcp__mnemo__learn in Claude Code)"
         );
         terminal.note(FAINT, "", &advice);
     });

@@ -1,9 +1,11 @@
 //! Completions, man pages and the command reference, all from the definition that the help comes from.
 
-use camino::Utf8Path;
-use clap::{Arg, Command};
+use std::collections::BTreeMap;
 
-use crate::definition;
+use camino::Utf8Path;
+use clap::{Arg, Command, Subcommand};
+
+use crate::args::{EXIT_CODES, Knowledge, definition};
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::Terminal;
 
@@ -22,13 +24,15 @@ pub(super) fn completions(shell: clap_complete::Shell, terminal: &mut Terminal) 
 /// Writes the man pages into `folder`; without one, prints the reference in Markdown.
 pub(super) fn manual(folder: Option<&Utf8Path>, terminal: &mut Terminal) -> Outcome {
     let Some(folder) = folder else {
-        terminal.text("# Commands\n\n<!-- Generated: cargo run -q -p mnemo-cli -- manual > docs/reference/commands.md -->\n\nEvery command takes `--json` and `-v`. Exit codes: 0 done, 1 something was refused or failed, 2 wrong usage or no project, 3 `knowledge tidy --since` found outdated notes.");
-        reference(
-            &definition(terminal.program),
-            terminal.program,
-            &[],
-            terminal,
-        );
+        terminal.text(&format!("# Commands\n\n<!-- Generated: cargo run -q -p mnemo-cli -- manual > docs/reference/commands.md -->\n\nThe word `knowledge` can be left out: `mnemo-cli search` is `mnemo-cli knowledge search`. Every command takes `--json` and `-v`, and has examples in its `--help`.\n{EXIT_CODES}"));
+        let top = definition(terminal.program);
+        let own = top
+            .get_subcommands()
+            .filter(|it| !Knowledge::has_subcommand(it.get_name()));
+        let mut described = Vec::new();
+        for command in own.filter(|it| !it.is_hide_set()) {
+            reference(command, "", &mut described, terminal);
+        }
         return Ok(Exit::Done);
     };
     let hook = Command::new("mnemo-hook")
@@ -50,54 +54,49 @@ pub(super) fn manual(folder: Option<&Utf8Path>, terminal: &mut Terminal) -> Outc
     })
 }
 
-/// `inherited` are the arguments of the commands above this one.
-fn reference(command: &Command, name: &str, inherited: &[&Arg], terminal: &mut Terminal) {
-    let own = command
-        .get_arguments()
-        .filter(|arg| !arg.is_hide_set() && name != terminal.program);
-    let args: Vec<&Arg> = own.chain(inherited.iter().copied()).collect();
-    if !command.has_subcommands() {
-        terminal.text(&format!(
-            "\n## `{name}`\n\n{}.",
-            command
-                .get_about()
-                .map(ToString::to_string)
-                .unwrap_or_default()
-        ));
-        for (at, arg) in args.iter().enumerate() {
-            let values = arg.get_value_names().map(|names| {
-                names
-                    .iter()
-                    .map(|name| name.as_str())
-                    .collect::<Vec<_>>()
-                    .join(" ")
-            });
-            let value = values
-                .filter(|_| arg.get_action().takes_values())
-                .unwrap_or_default();
-            let written =
-                arg.get_long()
-                    .map_or(value.clone(), |long| match arg.is_require_equals_set() {
-                        true => format!("--{long}[={value}]"),
-                        false => format!("--{long} {value}"),
-                    });
-            let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
-            terminal.text(&format!(
-                "{}- `{}`: {help}",
-                if at == 0 { "\n" } else { "" },
-                written.trim_end()
-            ));
+/// `described` has each option that is described already, with its command. Later ones point there.
+fn reference(
+    command: &Command,
+    before: &str,
+    described: &mut Vec<(String, String)>,
+    terminal: &mut Terminal,
+) {
+    let name = format!("{before}{}", command.get_name());
+    let (mut own, mut repeated) = (String::new(), BTreeMap::<String, Vec<String>>::new());
+    for arg in command.get_arguments().filter(|arg| !arg.is_hide_set()) {
+        let help = arg.get_help().cloned().unwrap_or_default();
+        let line = format!("\n- `{}`: {help}", written(arg));
+        match (arg.get_long(), described.iter().find(|(it, _)| *it == line)) {
+            (Some(long), Some((_, first))) => repeated
+                .entry(first.clone())
+                .or_default()
+                .push(format!("`--{long}`")),
+            _ => {
+                own += &line;
+                described.push((line, name.clone()));
+            }
         }
     }
-    for below in command
-        .get_subcommands()
-        .filter(|below| !below.is_hide_set())
-    {
-        reference(
-            below,
-            &format!("{name} {}", below.get_name()),
-            &args,
-            terminal,
-        );
+    for (first, flags) in repeated {
+        own += &format!("\n- {}: as in `{first}`", flags.join(", "));
+    }
+    let level = if before.is_empty() { "##" } else { "###" };
+    let about = command.get_about().cloned().unwrap_or_default();
+    terminal.text(format!("\n{level} `{name}`\n\n{about}.\n{own}").trim_end());
+    for below in command.get_subcommands() {
+        reference(below, &format!("{name} "), described, terminal);
+    }
+}
+
+/// The argument as it is typed, such as `--limit N`.
+fn written(arg: &Arg) -> String {
+    let names = arg
+        .get_value_names()
+        .filter(|_| arg.get_action().takes_values());
+    let value = Vec::from_iter(names.into_iter().flatten().map(|name| name.as_str())).join(" ");
+    match arg.get_long() {
+        None => value,
+        Some(long) if arg.is_require_equals_set() => format!("--{long}[={value}]"),
+        Some(long) => format!("--{long} {value}").trim_end().to_owned(),
     }
 }

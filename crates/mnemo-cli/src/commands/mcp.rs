@@ -7,7 +7,7 @@ use mnemo_local::{Backends, Local};
 use mnemo_orchestrator::import::Options;
 use serde_json::json;
 
-use super::connect::{connect, print_step, programs};
+use super::connect::{connect, print_step, programs, with_a_key};
 
 use crate::args::Mcp;
 use crate::failure::{Exit, Failure, Outcome};
@@ -35,7 +35,7 @@ pub(super) fn run(
                 return connect(&mut local, *args, terminal);
             }
             terminal.warn(&report_line!(
-                "this checkout has no project, so only the server is registered and auto memory stays as it is; name one with --project KEY"
+                "this checkout has no project, so only the server is registered and auto memory stays as it is; to connect it, run `{}`", with_a_key(&local, terminal.program)
             ));
             server_only(&local, Options::from(args.import).dry_run, terminal)
         }
@@ -111,7 +111,7 @@ fn print(programs: &Programs, terminal: &mut Terminal) -> Outcome {
     let vscode = json!({"servers": {SERVER_NAME: {"type": "stdio", "command": programs.cli, "args": ["mcp", "serve"]}}});
     let cursor = json!({"mcpServers": {SERVER_NAME: {"command": programs.cli, "args": ["mcp", "serve"], "env": {"CLAUDE_PROJECT_DIR": "${workspaceFolder}"}}}});
     let first = format!(
-        "First run `{} connect` in the checkout: until then an agent has only your personal notes.",
+        "First run `{} connect` in the checkout: until then an agent has only your personal entries.",
         terminal.program
     );
     terminal.result(

@@ -1,4 +1,4 @@
-//! `knowledge tidy --since`.
+//! `tidy --since`.
 
 use mnemo_entry::text::one_line;
 use mnemo_kit::Session;
@@ -32,9 +32,9 @@ pub(super) fn since(session: &Session, revision: &str, terminal: &mut Terminal) 
             }
         }
         let advice = match found.outdated.len() {
-            0 => report_line!("no note states what has changed since {revision}"),
+            0 => report_line!("no entry states what has changed since {revision}"),
             count => report_line!(
-                "{count} to check against the changes since {revision}; correct each with `{program} knowledge edit`",
+                "{count} to check against the changes since {revision}; correct each with `{program} edit KEY`",
                 program = terminal.program
             ),
         };

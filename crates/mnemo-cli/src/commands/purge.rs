@@ -1,19 +1,28 @@
-//! `knowledge purge`.
+//! `purge`.
 
+use mnemo_entry::Space;
 use mnemo_local::Session;
 use mnemo_wiki::PurgeReport;
 
 use crate::failure::{Exit, Failure, Outcome};
 use crate::terminal::Terminal;
 
-pub(super) fn purge(session: &Session, apply: bool, terminal: &mut Terminal) -> Outcome {
+pub(super) fn purge(
+    session: &Session,
+    space: Space,
+    apply: bool,
+    terminal: &mut Terminal,
+) -> Outcome {
     let text = crate::input::body(None)?.ok_or_else(|| {
         Failure::usage(
             "the text to purge comes on stdin",
             "put it in a file, and add `< FILE` to the command",
         )
     })?;
-    let purged = session.purge(&text, apply)?;
+    let purged = match space {
+        Space::Project => session.purge(&text, apply)?,
+        Space::Personal => session.purge_personal(&text, apply)?,
+    };
     terminal.result(&purged, |terminal| {
         let remote = purged.url.as_deref().zip(purged.remote.as_ref());
         for (place, report) in remote.into_iter().chain([("this machine", &purged.local)]) {
@@ -25,6 +34,9 @@ pub(super) fn purge(session: &Session, apply: bool, terminal: &mut Terminal) -> 
                 "nothing changed; with --apply these revisions are rewritten for good, and a git remote is force-pushed"
             ),
             (_, true, None) => report_line!("purged; if it is a secret, replace the secret"),
+            (_, true, Some(_)) if space == Space::Personal => report_line!(
+                "purged, and the next sync takes it off each of your other machines; if it is a secret, replace the secret"
+            ),
             (_, true, Some(_)) => report_line!(
                 "purged, and each teammate's next sync takes it off their machine; if it is a secret, replace the secret"
             ),

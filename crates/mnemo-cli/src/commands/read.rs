@@ -4,7 +4,7 @@ use mnemo_entry::{Space, text};
 use mnemo_index::{Areas, Filter};
 use mnemo_local::Session;
 use mnemo_orchestrator::{
-    AreaScope, Document, Error, Layer, Match, Memory, Opened, Search, WORKING_AGREEMENTS,
+    AreaScope, Document, Error, Layer, Match, Memory, Opened, Search, Selector, WORKING_AGREEMENTS,
 };
 
 use crate::args::{FilterArgs, SearchArgs, Target};
@@ -32,7 +32,11 @@ pub(super) fn search(session: &Session, args: &SearchArgs, terminal: &mut Termin
             let age = mnemo_agent::age(hit.row.updated, session.memory().now());
             let disputes = hit.row.disputes.iter().map(|it| format!(", {it}"));
             let flag = disputes.collect::<String>() + &mnemo_agent::drift_flag(&hit.row.drift);
-            let line = format!("{:width$}  [{age}{flag}] {}", "", hit.line());
+            let passage = match terminal.is_for_person() {
+                true => hit.snippet.clone(),
+                false => hit.line(),
+            };
+            let line = format!("{:width$}  [{age}{flag}] {passage}", "");
             terminal.marked(FAINT, &line, "");
         }
         if results.hits.is_empty() {
@@ -64,6 +68,9 @@ pub(super) fn list(
             rows.iter().for_each(|row| lines::row(terminal, row, width));
             if rows.is_empty() {
                 terminal.note(FAINT, "", &report_line!("no entries"));
+            } else if args.conflicts {
+                let advice = report_line!("`{program} browse` shows the lines that clash, and `{program} resolve KEY` keeps one version whole", program = terminal.program);
+                terminal.note(FAINT, "", &advice);
             }
         },
     );
@@ -111,6 +118,18 @@ pub(super) fn show(session: &Session, target: &Target, terminal: &mut Terminal) 
     Ok(Exit::Done)
 }
 
+/// `show` opens all agreements as one, so their heading looks like the name of an entry.
+pub(super) fn not_found(memory: &Memory, name: Selector, error: Error, program: &str) -> Failure {
+    if !matches!(
+        memory.open(name, AreaScope::Live),
+        Ok(Opened::Agreements(_))
+    ) {
+        return error.into();
+    }
+    let hint = report_line!("`{program} list --type feedback` has their keys");
+    Failure::refused("each working agreement is an entry of its own", Some(hint))
+}
+
 fn show_opened(opened: &Opened, terminal: &mut Terminal) {
     match opened {
         Opened::Entry(entry) => document(entry, terminal),
@@ -123,16 +142,23 @@ fn show_opened(opened: &Opened, terminal: &mut Terminal) {
 fn document(document: &Document, terminal: &mut Terminal) {
     let (found, entry) = (&document.found, document.found.entry());
     terminal.marked(KEY, &found.label(), &format!(" {}", entry.title));
-    let program = terminal.program;
+    let (program, is_for_person) = (terminal.program, terminal.is_for_person());
     let mut fact = |name: &str, value: &str| terminal.marked(FAINT, &format!("{name:10}"), value);
     own_facts(document, program, &mut fact);
+    if !is_for_person {
+        fact("kind", entry.effective_kind().as_str());
+    }
     source_and_links(document, &mut fact);
-    entry
-        .description
-        .iter()
-        .filter(|first| !entry.body.starts_with(*first))
+    // An import's last line only serves to recognise it.
+    let text = if is_for_person {
+        entry.text()
+    } else {
+        &entry.body
+    };
+    (entry.description.iter())
+        .filter(|first| !text.starts_with(*first))
         .for_each(|first| terminal.text(&format!("\n{first}")));
-    terminal.text(&format!("\n{}", entry.body));
+    terminal.text(&format!("\n{text}"));
     document
         .sections
         .iter()
@@ -142,24 +168,17 @@ fn document(document: &Document, terminal: &mut Terminal) {
 /// What the entry is, who wrote it, and where it is.
 fn own_facts(document: &Document, program: &str, fact: &mut dyn FnMut(&str, &str)) {
     let (found, entry) = (&document.found, document.found.entry());
-    let readers = match (&found.shared, found.space) {
-        (Some(key), _) => format!("all who share the wiki {key} read it"),
-        (None, Space::Project) => "the team reads it".to_owned(),
-        (None, Space::Personal) => "only you read it".to_owned(),
+    let readers = match (&found.shared, found.space, &entry.project) {
+        (Some(_), ..) => "all who share that wiki read it",
+        (None, Space::Project, _) => "the team reads it",
+        (None, Space::Personal, Some(_)) => "only you read it, in this project",
+        (None, Space::Personal, None) => "only you read it, in every project",
     };
-    let entry_type = entry
-        .entry_type
-        .map_or("no type", |entry_type| entry_type.as_str());
-    fact(
-        "is",
-        &format!(
-            "a {} ({entry_type}) in the {} layer; {readers}",
-            entry.form,
-            found.layer()
-        ),
-    );
+    let place = lines::place(found.space, found.shared.as_ref(), entry.area.as_ref());
+    fact("in", &format!("{place}; {readers}"));
+    let entry_type = entry.entry_type.map_or("none", |it| it.as_str());
+    fact("type", entry_type);
     (found.branches.labels().iter()).for_each(|label| fact("holds", label));
-    fact("kind", entry.effective_kind().as_str());
     if !entry.paths().is_empty() {
         fact("paths", &entry.paths().join(", "));
     }
@@ -171,7 +190,7 @@ fn own_facts(document: &Document, program: &str, fact: &mut dyn FnMut(&str, &str
         fact(
             "review",
             &report_line!(
-                "unreviewed policy text; `{program} knowledge review {}` accepts it",
+                "unreviewed policy text; `{program} review {}` accepts it",
                 found.label()
             ),
         );
@@ -197,7 +216,7 @@ fn own_facts(document: &Document, program: &str, fact: &mut dyn FnMut(&str, &str
         fact(
             "conflict",
             &report_line!(
-                "{key} is another version, by {}; `{program} knowledge resolve {own}` keeps this one",
+                "{key} is another version, by {}; `{program} resolve {own}` keeps this one",
                 other.editor
             ),
         );

@@ -1,12 +1,12 @@
-//! `knowledge review` and `knowledge news`.
+//! `review`.
 
-use mnemo_kit::{Command, CommandError, NewsItem, Proposed, Selector, Session, Shown};
+use mnemo_kit::{Command, CommandError, Proposed, Selector, Session, Shown};
 use serde_json::json;
 
 use crate::args::ReviewArgs;
 use crate::failure::{Exit, Outcome};
 use crate::lines;
-use crate::terminal::{BAD, FAINT, GOOD, KEY, Terminal};
+use crate::terminal::{BAD, FAINT, KEY, Terminal};
 
 pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outcome {
     let memory = session.memory();
@@ -43,7 +43,7 @@ pub(super) fn review(session: &Session, args: ReviewArgs, terminal: &mut Termina
             let width = lines::key_width(rows.iter().map(|row| row.key.as_ref()));
             for (row, text) in rows.iter().zip(&outside) {
                 lines::row(terminal, row, width);
-                diff(text.as_deref().unwrap_or_default(), terminal);
+                lines::diff(terminal, text.as_deref().unwrap_or_default());
             }
             let only_instructions = proposals.is_empty() && outside.iter().all(Option::is_none);
             let advice = advice(is_open, only_instructions, terminal.program);
@@ -58,13 +58,13 @@ fn advice(is_open: bool, only_instructions: bool, program: &str) -> String {
     match (is_open, only_instructions) {
         (false, true) => report_line!("nothing waits for review"),
         (false, false) => report_line!(
-            "these are your own; `{program} knowledge review ENTRY --reject ''` withdraws one, and a note that you shared is personal again"
+            "these are your own; `{program} review ENTRY --reject ''` withdraws one, and an entry that you shared is personal again"
         ),
-        (true, true) => report_line!(
-            "`{program} knowledge review ENTRY...` accepts some of these, and --all every one"
-        ),
+        (true, true) => {
+            report_line!("`{program} review ENTRY...` accepts some of these, and --all every one")
+        }
         (true, false) => report_line!(
-            "`{program} knowledge review ENTRY...` approves some of these, and --reject REASON turns them down"
+            "`{program} review ENTRY...` approves some of these, and --reject REASON turns them down"
         ),
     }
 }
@@ -96,7 +96,7 @@ fn answer(session: &Session, args: ReviewArgs, terminal: &mut Terminal) -> Outco
     Ok(exit)
 }
 
-fn proposal(proposed: &Proposed, all: &[Proposed], terminal: &mut Terminal) {
+pub(super) fn proposal(proposed: &Proposed, all: &[Proposed], terminal: &mut Terminal) {
     let proposal = &proposed.proposal;
     let line = report_line!(
         " \"{}\" would be {}: proposed by {}, {}",
@@ -130,84 +130,5 @@ fn proposal(proposed: &Proposed, all: &[Proposed], terminal: &mut Terminal) {
             "",
         );
     }
-    diff(&proposal.entry.diff_from(&proposed.approved), terminal);
-}
-
-pub(super) fn news(session: &Session, limit: usize, terminal: &mut Terminal) -> Outcome {
-    let memory = session.memory();
-    memory.project().ok_or(CommandError::NoProject)?;
-    memory.refresh()?;
-    let unheard = session.local().news().take_unread(memory)?;
-    let mut news = Vec::new();
-    for item in memory.news(limit.max(unheard.news.len()))? {
-        let [before, after] = memory.sides_of(&item)?;
-        news.push((after.diff_from(&before), memory.stands(&item)?, item));
-    }
-    let told = news.iter().map(|(diff, stands, item)| {
-        let mut fields = json!(item);
-        fields["diff"] = json!(diff);
-        fields["stands"] = json!(stands);
-        fields
-    });
-    let mut rejected = memory.proposals()?;
-    rejected.retain(|it| it.proposal.rejected.is_some());
-    terminal.result(
-        &json!({"news": Vec::from_iter(told), "rejected": rejected}),
-        |terminal| {
-            rejected
-                .iter()
-                .for_each(|proposed| proposal(proposed, &rejected, terminal));
-            for (lines, stands, it) in &news {
-                let line = news_line(it, *stands, terminal.program);
-                terminal.marked(KEY, &lines::key(it.key.as_ref()), &line);
-                diff(lines, terminal);
-            }
-            if news.is_empty() {
-                terminal.note(
-                    FAINT,
-                    "",
-                    &report_line!("nobody else has changed a working agreement"),
-                );
-            }
-        },
-    );
-    Ok(Exit::Done)
-}
-
-/// If the change still `stands`, the line says how to undo it.
-fn news_line(it: &NewsItem, stands: bool, program: &str) -> String {
-    let mut line = report_line!(
-        " \"{}\" was {} by {}, {}",
-        it.title,
-        it.what,
-        it.by,
-        it.at.minute()
-    );
-    if it.drops_proposal() {
-        line = report_line!(
-            " \"{}\": your proposal was ended by a change of {}, {}",
-            it.title,
-            it.by,
-            it.at.minute()
-        );
-    }
-    if stands {
-        let name = it
-            .key
-            .as_ref()
-            .map_or_else(|| it.id.to_string(), ToString::to_string);
-        line += &report_line!(" - undo: `{program} knowledge news --undo {name}`");
-    }
-    line
-}
-
-fn diff(lines: &str, terminal: &mut Terminal) {
-    for line in lines.lines() {
-        let style = match line.as_bytes().first() {
-            Some(b'+') => GOOD,
-            Some(b'-') => BAD,
-            _ => FAINT,
-        };
-        terminal.marked(style, &format!("    {line}"), "");
-    }
+    lines::diff(terminal, &proposal.entry.diff_from(&proposed.approved));
 }

@@ -7,6 +7,7 @@ use crate::failure::{Exit, Outcome};
 use crate::terminal::{FAINT, KEY, Terminal};
 
 pub(super) fn status(local: &Local, terminal: &mut Terminal) -> Outcome {
+    terminal.shorten_paths(local.host());
     let status = local.status();
     terminal.result(&status, |terminal| print(local, &status, terminal));
     status

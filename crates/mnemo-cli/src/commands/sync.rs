@@ -19,9 +19,6 @@ pub(super) fn sync(
 ) -> Outcome {
     let project = super::project_of(local, project)?;
     if background {
-        // Without a terminal nothing can prompt, and the end of the chat does not end the push.
-        #[cfg(unix)]
-        let _ = rustix::process::setsid();
         local.syncer().run_in_background(project.as_ref())?;
         embed(local, project.as_ref(), Duration::ZERO)?;
         return Ok(Exit::Done);

@@ -1,4 +1,4 @@
-//! `knowledge tidy`.
+//! `tidy`.
 
 use mnemo_entry::text::one_line;
 use mnemo_kit::Session;
@@ -43,9 +43,18 @@ pub(super) fn tidy(
                 .map(|other| format!(": {}", named(other)))
                 .unwrap_or_default();
             terminal.marked(FAINT, &format!("{:15}{}{other}", "", item.evidence), "");
+            if item.entry.conflicted {
+                let line = report_line!(
+                    "{:15}`{program} show {key}` names the other version, and `{program} resolve KEY` keeps one",
+                    "",
+                    key = lines::key(item.entry.key.as_ref()),
+                    program = terminal.program
+                );
+                terminal.marked(FAINT, &line, "");
+            }
             if let Some(branch) = &item.branch {
                 let line = report_line!(
-                    "{:15}`{program} knowledge branch --keep {key} --of {}` lets it hold everywhere, and `--drop {key}` drops it",
+                    "{:15}`{program} branch --keep {key} --of {}` lets it hold everywhere, and `--drop {key}` drops it",
                     "",
                     one_line(branch, 200),
                     key = lines::key(item.entry.key.as_ref()),
@@ -61,7 +70,7 @@ pub(super) fn tidy(
             0 if coverage.cut_short => return,
             0 => report_line!("nothing needs a look"),
             _ => report_line!(
-                "{} of {total}; settle each with `{program} knowledge` and `tidy --keep`, `edit`, `supersede`, `move --to personal` or `delete`",
+                "{} of {total}; `{program} edit KEY` corrects one, `{program} tidy --keep KEY` says that it is right, and `{program} delete KEY` removes it",
                 items.len(),
                 program = terminal.program
             ),

@@ -1,4 +1,4 @@
-//! `told` and `knowledge mute`.
+//! `told` and `mute`.
 
 use camino::Utf8Path;
 use mnemo_agent::told::{self, EntryName, Explanation, ToldChat};

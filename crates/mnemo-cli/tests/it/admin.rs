@@ -5,10 +5,12 @@ use std::net::TcpStream;
 use std::process::{Child, Stdio};
 
 use insta::assert_snapshot;
-use mnemo_testkit::{Sandbox, Transcript};
+use mnemo_testkit::{Json, Sandbox, Transcript};
 use regex::Regex;
 
-use crate::cli::Cli;
+use crate::cli::{Cli, declared};
+use crate::served::Served;
+use crate::team::by_hand;
 
 #[test]
 fn accounts_tokens_access_and_backup() {
@@ -44,6 +46,49 @@ fn accounts_tokens_access_and_backup() {
             .unwrap()
             .replace_all(&text, "[token]")
     );
+}
+
+#[test]
+fn a_personal_space_is_deleted_only_when_asked_also_after_its_account() {
+    let ada = by_hand(declared());
+    let served = Served::new(&ada);
+    let url = served.proxy.url();
+    let bo = by_hand(ada.second_user("Bo"));
+    let mut tokens = Vec::new();
+    for (user, name, pet) in [(&ada, "ada", "quokka"), (&bo, "bo", "okapi")] {
+        let token = served.log_in(user, name);
+        user.mnemo(&format!(
+            "connect --project ACME --wiki {url} --personal-wiki {url}"
+        ))
+        .ok();
+        user.mnemo(&format!("add --scope desk 'I keep one {pet}.'"))
+            .ok();
+        user.mnemo("sync").ok();
+        let search = format!("/knowledge/find?project=ACME&q={pet}");
+        assert!(served.get(&token, &search).to_string().contains("I keep"));
+        tokens.push((token, search));
+    }
+    served.account("cy");
+    let has = |text| !ada.files_holding(&served.data, text).is_empty();
+    let mut transcript = Transcript::new(&ada);
+    let mut remove = |words| {
+        let admin = ada.mnemo("admin --data").arg(&served.data);
+        transcript.run(admin.arg("remove-user").words(words));
+    };
+    remove("ada");
+    assert!(has("quokka"));
+    remove("ADA --with-personal-space");
+    assert!(!has("quokka"));
+    let (token, search) = &tokens[1];
+    assert!(served.get(token, search).to_string().contains("I keep"));
+    remove("bo --with-personal-space");
+    assert!(!has("okapi"));
+    remove("cy --with-personal-space");
+    remove("nobody --with-personal-space");
+    assert_snapshot!(transcript);
+    let audit = served.admin("audit --action personal.remove");
+    assert_eq!(audit["entries"].column("account"), ["bo", "ada"]);
+    assert_eq!(served.admin("spaces")["personalSpaces"].to_string(), "[]");
 }
 
 struct Serving(Child);

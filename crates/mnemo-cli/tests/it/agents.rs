@@ -518,7 +518,7 @@ fn cursors_and_copilots_rules_keep_their_globs_and_reach_the_other_agents() {
 
     assert_eq!(
         sorted(&user.export(), "title"),
-        ["Migrations (*.sql,db/**)", "Tone", "Types (**/*.ts)"]
+        ["Migrations", "Tone", "Types"]
     );
     let read = json!({"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": user.write("x/one.sql", "")}});
     assert!(told(&user, "", read).contains("down step"));

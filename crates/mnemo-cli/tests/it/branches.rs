@@ -53,11 +53,19 @@ fn a_supersede_follows_the_checkout_and_then_the_merge() {
     let switched = json!({"hook_event_name": "PostToolUse", "tool_name": "Bash", "tool_input": {"command": "git switch main"}, "tool_response": {"stdout": ""}});
     let correction = user.context(switched).unwrap();
     assert!(correction.contains("ACME-D2 [removed"), "{correction}");
+    assert_eq!(correction.matches(POSTGRES).count(), 1, "{correction}");
     assert_eq!(user.context(prompt("Go on.")), None);
     git(&user, "switch -q redis");
     assert!(user.context(prompt("Go on.")).unwrap().contains(REDIS));
     git(&user, "switch -q main");
     assert_told(&user, "Postgres", "Redis");
+    git(&user, "switch -q redis");
+    let correction = user.context(prompt("Go on.")).unwrap();
+    assert!(
+        correction.contains("replaced by ACME-D2") && correction.contains(REDIS),
+        "{correction}"
+    );
+    git(&user, "switch -q main");
     assert!(user.brief().contains("Logo colour"));
     let hits = call_tool(&user, "memory_search", json!({"query": "redis"}));
     assert!(
@@ -177,4 +185,25 @@ fn a_merge_does_not_stand_in_for_an_approval() {
             assert_eq!(user.json("knowledge branch")["versions"], json!([]));
         }
     }
+}
+
+#[test]
+fn a_verdict_answers_a_branch_that_is_gone() {
+    let user = by_hand(empty_wiki());
+    start_branch(&user);
+    user.mnemo("knowledge edit ACME-D1 --replace Postgres Redis")
+        .ok();
+    user.mnemo("knowledge add --title Eviction --body Daily. --holds branch")
+        .ok();
+    git(&user, "switch -q main");
+    git(&user, "branch -qD redis");
+    let queue = || user.json("knowledge tidy")["queue"].take();
+    assert_eq!(queue().column("reason"), ["unmerged"; 2]);
+    user.mnemo("knowledge tidy --keep ACME-D1 ACME-D2").ok();
+    assert_eq!(queue(), json!([]));
+    assert_eq!(
+        user.json("knowledge branch")["versions"].column("branch"),
+        ["redis"; 2]
+    );
+    assert!(!user.brief().contains("Eviction"));
 }

@@ -280,7 +280,7 @@ fn text_shortens_before_entries_drop() {
         assert!(units(&parts.concat()) <= budget.clamp(2000, 30_000));
         let brief = parts.join("\n");
         let said = brief.lines().find_map(|line| {
-            line.strip_suffix(" more entries are left out for room; memory_search finds them.")
+            line.strip_suffix(" more entries did not fit; memory_search finds them.")
         });
         let left_out: usize = said.map_or(0, |count| count.parse().unwrap());
         assert_eq!(sandbox.json("brief")["leftOut"], left_out);

@@ -94,7 +94,7 @@ fn a_repeated_write_that_retires_another_entry_credits_nobody_else() {
     sandbox.add("pnpm", "Use pnpm.");
     let again = "knowledge add --title pnpm --body 'Use pnpm.' --supersedes npm";
     let output = sandbox.mnemo(again).ok();
-    assert!(output.mentions("\"pnpm\" was already in the project layer"));
+    assert!(output.mentions("\"pnpm\" was already in the project's wiki"));
     assert!(!output.mentions("someone else"));
     let mut transcript = Transcript::new(&sandbox);
     transcript.record(&output);

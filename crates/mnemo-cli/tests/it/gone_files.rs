@@ -123,3 +123,32 @@ fn a_check_that_is_cut_short_gives_true_counts() {
     );
     assert_eq!(session.tidy().unwrap().coverage.warning(), None);
 }
+
+#[test]
+fn a_dead_path_in_a_rules_header_is_flagged_once() {
+    let sandbox = empty_wiki();
+    sandbox.write("src/pump.rs", "pump");
+    let sections =
+        "# Timing\nWater at dawn.\n# Pressure\nStay under two bar.\n# Winter\nDrain the hose.\n";
+    let rule = format!(
+        "---\npaths:\n  - src/pump.rs\n  - \"lib/**\"\n---\n{sections}# Tests\nThey are in src/pump.rs too.\n"
+    );
+    sandbox.write(".claude/rules/pump.md", rule);
+    commit(&sandbox);
+    sandbox.json("knowledge import-instructions");
+    sandbox.git(["rm", "--quiet", "src/pump.rs"]);
+    commit(&sandbox);
+    let stale = || {
+        let queue = sandbox.json("knowledge tidy")["queue"].take();
+        let items = queue.as_array().unwrap().iter();
+        let stale = items.filter(|item| item["reason"] == "stale");
+        let mut titles = Vec::from_iter(stale.map(|item| item["entry"]["title"].to_string()));
+        titles.sort();
+        titles.join(" ").replace('"', "")
+    };
+    // The last section cites the file in its own text.
+    assert_eq!(stale(), "Tests Timing");
+    assert_eq!(doctor_printed(&sandbox).matches("no longer has").count(), 2);
+    sandbox.json("knowledge tidy --keep Timing");
+    assert_eq!(stale(), "Tests");
+}

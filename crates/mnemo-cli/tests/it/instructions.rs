@@ -5,6 +5,7 @@ use mnemo_testkit::{Sandbox, Transcript, Value, json, secrets};
 
 use crate::chat::{Chat, empty_wiki, prompt, subagent};
 use crate::cli::{Cli, declared};
+use crate::team::{sync, team};
 
 const IMPORT: &str = "knowledge import-instructions";
 const CLAUDE_MD: &str = "# Widgets\n\n## Commands\n\nnpm run dev serves on port 3000.\n\n\
@@ -325,4 +326,85 @@ fn with_a_remote_a_teammate_has_the_entries_at_once() {
     );
     teammate.write("CLAUDE.md", CLAUDE_MD);
     assert_eq!(import(&teammate, "")["counts"]["alreadyImported"], 2);
+}
+
+#[test]
+fn a_teammates_text_is_replaced_only_by_one_that_comes_later_in_the_history() {
+    let (_remote, ada, bo) = team();
+    let commit = |user: &Sandbox, tool: &str| {
+        user.write(
+            "CLAUDE.md",
+            format!("# Build\n\nUse {tool} for everything.\n"),
+        );
+        user.git(["add", "CLAUDE.md"]);
+        user.git(["commit", "--quiet", "-m", tool]);
+    };
+    let builds = |user: &Sandbox| {
+        import(user, "");
+        sync(&[user, &ada, &bo]);
+        let all = user.export();
+        let bodies = all
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|it| it["body"].to_string());
+        let all = String::from_iter(bodies);
+        ["make", "just", "bazel"].map(|tool| all.contains(&format!("Use {tool} for")))
+    };
+    commit(&ada, "make");
+    assert_eq!(builds(&ada), [true, false, false]);
+    commit(&bo, "make");
+    commit(&bo, "just");
+    assert_eq!(builds(&bo), [false, true, false]);
+    assert_eq!(builds(&ada), [false, true, false]);
+    // She pulls his change and reverts it, and he is the one who is behind.
+    commit(&ada, "just");
+    commit(&ada, "make");
+    assert_eq!(builds(&ada), [true, false, false]);
+    assert_eq!(builds(&bo), [true, false, false]);
+    // A text that only adds to hers replaces it too.
+    commit(&bo, "make");
+    commit(&bo, "make for everything. Use just");
+    builds(&bo);
+    assert_eq!(bo.search("everything").len(), 1);
+    // Her history has never had his text, so neither is known to be the later one.
+    commit(&ada, "bazel");
+    assert_eq!(builds(&ada), [true, true, true]);
+}
+
+#[test]
+fn a_checkout_that_is_behind_does_not_bring_back_what_a_teammate_took_out() {
+    let (_remote, ada, bo) = team();
+    for user in [&ada, &bo] {
+        user.write("CLAUDE.md", "# Build\n\nUse make.\n");
+        user.git(["add", "CLAUDE.md"]);
+        user.git(["commit", "--quiet", "-m", "Make"]);
+    }
+    bo.write("CLAUDE.md", "# Tests\n\nUse nextest.\n");
+    for user in [&ada, &bo, &ada] {
+        import(user, "");
+        sync(&[user, &ada, &bo]);
+    }
+    let all = ada.export().to_string();
+    assert!(
+        all.contains("Use nextest") && !all.contains("Use make"),
+        "{all}"
+    );
+}
+
+#[test]
+fn a_subfolders_file_is_named_until_it_is_imported() {
+    let sandbox = declared();
+    sandbox.write("CLAUDE.md", CLAUDE_MD);
+    sandbox.write("web/CLAUDE.md", "# Styles\n\nUse the tokens.\n");
+    sandbox.git(["add", "--all"]);
+    let is_named = || {
+        sandbox
+            .mnemo(IMPORT)
+            .ok()
+            .mentions("not imported: web/CLAUDE.md;")
+    };
+    assert!(is_named());
+    sandbox.mnemo(IMPORT).cwd(sandbox.path("web")).ok();
+    assert!(!is_named());
 }

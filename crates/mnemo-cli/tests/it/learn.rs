@@ -95,7 +95,7 @@ fn learnt_notes_start_personal_and_one_code_undoes_only_them() {
     let code = &text.split_once("memory_undo with ").unwrap().1[..12];
     let hash = &text.split_once("[commit ").unwrap().1[..8];
 
-    let shares = format!("knowledge learn --share {code}");
+    let shares = format!("learn --share {code}");
     assert!(tools.write("Use pnpm", "Not npm.").contains(&shares));
     tools.write("Reworded", "The faster installer is the one.");
     tools.write("Cover", "She is on sick leave until May.");
@@ -159,6 +159,14 @@ fn a_repeated_correction_names_the_agreement_that_the_brief_had() {
             "{told}"
         );
     }
+    user.mnemo("knowledge edit ACME-D1 --body 'Its lock file is the only one.'")
+        .ok();
+    let told = user.context(prompt("No, use pnpm!")).unwrap();
+    assert!(
+        told.contains("(corrected") && told.contains("about it already"),
+        "{told}"
+    );
+    assert_eq!(told.matches("Its lock file").count(), 1, "{told}");
     let told = user.context(prompt("No, the migration should add an index."));
     assert!(told.unwrap().contains("file it with memory_write"));
 }

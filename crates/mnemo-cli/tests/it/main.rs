@@ -28,6 +28,9 @@ mod doctor;
 #[cfg(unix)]
 mod duplicates;
 mod entries;
+// These need a pseudo-terminal.
+#[cfg(unix)]
+mod everyday;
 mod folders;
 mod formats;
 mod front_ends;

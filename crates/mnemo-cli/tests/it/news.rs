@@ -81,13 +81,40 @@ fn both_sides_of_a_conflict_are_marked_with_their_own_editor() {
             .count(),
         2
     );
-    assert_eq!(
-        Browser::open(&ada)
-            .get("agreements")
-            .matches("one side of a conflict")
-            .count(),
-        2
-    );
+    let agreements = Browser::open(&ada).get("agreements");
+    assert_eq!(agreements.matches("Resolve the conflict").count(), 1);
+}
+
+#[test]
+fn a_sync_that_makes_a_conflict_takes_no_credit_for_the_other_side() {
+    let (_remote, ada, bo) = team();
+    let write = |who: &Sandbox, day: &str, team: &str| {
+        let body = format!("Ship on {day}.\n\nTag first.\n\nTell {team}.");
+        who.mnemo(&format!("edit ACME-D1 --body '{body}'")).ok();
+    };
+    write(&ada, "Tuesday", "support");
+    sync(&[&ada, &bo]);
+    write(&bo, "Friday", "support");
+    write(&ada, "Monday", "sales");
+    sync(&[&bo, &ada, &bo]);
+    for reader in [&ada, &bo] {
+        for words in ["list --conflicts", "search Friday", "show ACME-D1"] {
+            let said = reader.mnemo(&format!("{words} --json")).ok().stdout;
+            let said: String = said.split_whitespace().collect();
+            assert!(said.contains(r#""editor":"BoTester"#), "{words}: {said}");
+        }
+    }
+    let browser = Browser::open(&ada);
+    let history = browser.get("entries/ACME-D1/history");
+    assert!(history.contains("<del>Ship on <mark>Tuesday"), "{history}");
+    assert!(!history.contains("<del>Tell <mark>sales"), "{history}");
+    let news = browser.get("news");
+    assert!(news.contains("Resolve the conflict") && !news.contains(">Undo<"));
+
+    // Settling it under review is a proposal of one's own, and no news.
+    ada.mnemo("review --set agreements").ok();
+    ada.mnemo("resolve ACME-D4").ok();
+    assert_eq!(ada.mnemo("log --new").ok().stdout, "");
 }
 
 #[test]

@@ -49,6 +49,13 @@ fn a_range_names_the_notes_that_it_outdates() {
         json!([{"text": "`MAX_RETRIES` is 3.", "changes": [change]}])
     );
 
+    sandbox.mnemo("knowledge tidy --keep Uploads").ok();
+    sandbox.mnemo("knowledge tidy --since trunk").ok();
+    commit();
+    sandbox.mnemo("knowledge tidy --since trunk").ok();
+    sandbox.write("src/up.py", "MAX_RETRIES = 6\nPORT = 8080\n");
+    sandbox.mnemo("knowledge tidy --since trunk").exits(3);
+
     sandbox.write(
         ".git/shallow",
         sandbox.git(["rev-parse", "HEAD"]).trim().to_owned() + "\n",

@@ -128,7 +128,7 @@ fn a_hand_edit_with_a_matter_or_a_mark_stays_here_until_a_person_shares_it() {
         sync(&[&bo]);
         let held = ada.mnemo("sync").ok();
         assert!(
-            held.mentions(&format!("knowledge move {key} --to project")),
+            held.mentions(&format!("mnemo-cli move {key} --to project")),
             "{held}"
         );
         assert_eq!(ada.json(&format!("knowledge show {key}"))["kind"], "manual");
@@ -186,7 +186,7 @@ fn an_agent_keeps_a_persons_matters_personal_and_a_person_can_share_them() {
         json!({"title": "Rota", "body": SICK, "scope": "project"}),
     );
     assert!(
-        stored.contains("desk layer") && stored.contains("knowledge move ME-D2 --to project"),
+        stored.contains("personal layer") && stored.contains("mnemo-cli move ME-D2 --to project"),
         "{stored}"
     );
     ada.remember("project_cover.md", "Cy is on sick leave.");

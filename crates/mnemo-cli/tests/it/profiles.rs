@@ -312,7 +312,7 @@ fn an_old_desk_of_two_profiles_is_handed_out_and_loses_nothing() {
             private
                 .hook(start())
                 .ok()
-                .mentions("several profiles shared this desk")
+                .mentions("several profiles shared this personal space")
         );
 
         hobby.configure(json!({"personal_wiki": "https://example.com/notes.git"}));

@@ -5,7 +5,7 @@ use mnemo_testkit::{Json, Run, Sandbox, Transcript, json};
 use crate::cli::{Cli, with_memory};
 use crate::front_ends::tool_result;
 use crate::served::Served;
-use crate::team::{body, by_hand, replace, sync, team, teammate, titles};
+use crate::team::{Remote, body, by_hand, replace, sync, team, teammate, titles};
 
 const TEXT: &str = "Dates are fixed.\nAsk Quokka Ledger about them.\nMay comes first.\n\nThe end.";
 const PURGED: &str = "Dates are fixed.\nAsk [purged] about them.\nMay comes first.\n\nThe end.";
@@ -22,9 +22,10 @@ fn copies(user: &Sandbox) -> String {
         .command("grep")
         .words("-rli --exclude-dir=set-aside quokka");
     let mut found = grep.arg(user.data_dir()).output().stdout;
-    let remotes = user.data_dir().join("remotes/ACME").read_dir_utf8();
+    let remotes = ["ACME", "_desk"].map(|name| user.data_dir().join("remotes").join(name));
     for mirror in remotes
-        .into_iter()
+        .iter()
+        .flat_map(|it| it.read_dir_utf8())
         .flatten()
         .map(|it| it.unwrap().into_path())
     {
@@ -67,7 +68,7 @@ fn a_git_wiki_is_rewritten_only_when_asked_and_a_teammate_follows() {
     bo.mnemo("brief").ok();
     bo.json("knowledge edit Plans --replace 'about them' 'about that'");
     bo.json("knowledge add --scope desk --title Mine --body 'I like Quokka Ledger.'");
-    let commits = |remote: &crate::team::Remote| remote.git("rev-list main");
+    let commits = |remote: &Remote| remote.git("rev-list main");
     let before = commits(&remote);
 
     let mut transcript = Transcript::new(&ada);
@@ -108,6 +109,39 @@ fn a_git_wiki_is_rewritten_only_when_asked_and_a_teammate_follows() {
 
     bo.json(&format!("knowledge undo {}", mended["receipt"].text()));
     assert_eq!(body(&bo, "Old"), "[purged]\n[purged] was here.");
+}
+
+#[test]
+fn a_personal_space_is_purged_in_git_and_on_a_second_machine() {
+    let laptop = by_hand(with_memory());
+    let (remote, desktop) = (
+        Remote::new(&laptop, "own"),
+        by_hand(laptop.second_user("Ada")),
+    );
+    for machine in [&laptop, &desktop] {
+        let connect = machine.mnemo("connect --project ACME --personal-wiki");
+        connect.arg(&remote.path).ok();
+    }
+    for title in ["Plans", "Quokka Ledger"] {
+        let add = laptop.mnemo("add --scope desk --title").arg(title);
+        add.stdin(if title == "Plans" { TEXT } else { "A client." })
+            .ok();
+    }
+    sync(&[&laptop, &desktop]);
+    assert_eq!(desktop.search("quokka").len(), 2);
+    desktop.mnemo("brief").ok();
+    desktop.json("edit Plans --replace May June");
+
+    let mut transcript = Transcript::new(&laptop);
+    transcript.run(purge(&laptop, "--space personal --apply"));
+    insta::assert_snapshot!(transcript);
+    sync(&[&desktop, &laptop, &desktop]);
+    remote.assert_lacks(&["quokka"]);
+    for machine in [&laptop, &desktop] {
+        assert_eq!(body(machine, "Plans"), PURGED.replace("May", "June"));
+        assert_eq!(copies(machine), "");
+    }
+    assert_eq!(laptop.files_holding(laptop.home(), "Quokka"), [""; 0]);
 }
 
 #[test]
@@ -154,6 +188,45 @@ fn a_server_is_purged_by_an_admin_and_a_teammate_keeps_no_copy() {
     sync(&[&bo]);
     assert_eq!(body(&bo, "ACME-D4"), PURGED);
     assert_eq!([copies(&ada), copies(&bo)], ["", ""]);
+}
+
+#[test]
+fn a_personal_space_on_a_server_is_purged_by_its_owner_and_no_index_keeps_a_copy() {
+    let laptop = by_hand(with_memory());
+    let (served, desktop) = (Served::new(&laptop), by_hand(laptop.second_user("Ada")));
+    let token = served.log_in(&laptop, "ada");
+    let login = desktop.mnemo("login").arg(served.proxy.url());
+    login.stdin(&token).ok();
+    for machine in [&laptop, &desktop] {
+        let connect = machine.mnemo("connect --project ACME --wiki");
+        let connect = connect.arg(served.proxy.url()).arg("--personal-wiki");
+        connect.arg(served.proxy.url()).ok();
+    }
+    let add = laptop.mnemo("add --scope desk --title Plans");
+    add.stdin(TEXT).ok();
+    sync(&[&laptop, &desktop]);
+    assert_eq!(desktop.search("quokka").len(), 1);
+    let hits = |query| {
+        served.get(&token, &format!("/knowledge/find?{query}"))["hits"]
+            .items()
+            .len()
+    };
+    assert_eq!([hits("project=ACME&q=quokka"), hits("q=quokka")], [1, 1]);
+
+    let preview = purge(&laptop, "--space personal --json").ok().json();
+    assert_eq!(preview["remote"]["revisions"], 1);
+    assert_eq!(hits("q=quokka"), 1);
+    purge(&laptop, "--space personal --apply").ok();
+    let on_server = laptop.command("grep").words("-rli quokka");
+    assert_eq!(on_server.arg(&served.data).output().stdout, "");
+    assert_eq!(hits("project=ACME&q=dates+fixed"), 1);
+    let audit = served.get(&token, "/audit?action=personal.purge");
+    assert_eq!(audit[0]["detail"], "revisions: 1");
+    sync(&[&desktop, &laptop]);
+    for machine in [&laptop, &desktop] {
+        assert_eq!(body(machine, "Plans"), PURGED);
+        assert_eq!(copies(machine), "");
+    }
 }
 
 /// A wiki on one machine in which ACME-D4 was imported from the file that this gives.

@@ -73,11 +73,7 @@ fn the_user_may_insist() {
         (sandbox.switch(), sandbox.archives().len()),
         (Some(false), 1)
     );
-    assert!(
-        sandbox
-            .brief()
-            .contains("file facts with `mnemo-cli knowledge add")
-    );
+    assert!(sandbox.brief().contains("file facts with `mnemo-cli add"));
     transcript.run(sandbox.mnemo("connect"));
     assert_snapshot!(transcript);
 }

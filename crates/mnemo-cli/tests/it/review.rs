@@ -74,6 +74,8 @@ fn an_add_an_edit_and_a_delete_reach_the_team_only_once_approved() {
                 .exits(1);
             lead.mnemo("knowledge review").arg(key).ok();
             sync(&[lead, author]);
+            assert!(said(author).contains("approved your proposal"), "{words}");
+            assert_eq!(said(author), "", "{words}");
             assert_eq!(
                 [briefs(author, text), briefs(lead, text)],
                 [is_there; 2],

@@ -191,3 +191,23 @@ fn every_write_is_checked() {
         .stdin(&token)
         .ok();
 }
+
+#[test]
+fn the_line_that_a_refusal_names_is_the_one_to_allow() {
+    let sandbox = crate::cli::with_memory();
+    let note = "---\nname: hosts\ndescription: Where it runs\ntype: project\n---\nOne.\nTwo.";
+    sandbox.remember("project_hosts.md", note);
+    sandbox.mnemo("connect --project ACME").ok();
+    let [first, second] = [secrets::github_token(), secrets::aws_key_id()];
+    for (words, text, line) in [
+        ("edit hosts --body", format!("One.\nTwo.\n{first}"), 3),
+        ("edit hosts --replace Two.", second, 2),
+        ("add --title Sample --body", format!("\n\n{first}"), 3),
+    ] {
+        let command = || sandbox.mnemo(words).arg(&text);
+        let refused = command().exits(1);
+        assert!(refused.mentions(&format!("line {line} of")), "{refused}");
+        command().words("--allow-secret 1").exits(1);
+        command().words(&format!("--allow-secret {line}")).ok();
+    }
+}

@@ -70,6 +70,7 @@ fn edits_merge_or_are_both_kept_until_someone_picks() {
     let pick = [
         "sync",
         "knowledge list --conflicts",
+        "tidy",
         "knowledge show ACME-D4",
         "knowledge resolve ACME-D5",
         "sync",
@@ -83,6 +84,27 @@ fn edits_merge_or_are_both_kept_until_someone_picks() {
     );
     assert!(!remote.page("Memory.md").contains("Conflict"));
     remote.assert_lacks(&["<<<<<<<", ">>>>>>>"]);
+}
+
+#[test]
+fn a_restore_keeps_both_versions_of_a_conflict_and_names_their_files() {
+    let (_remote, ada, bo) = team();
+    ada.add("Deploy", "Ship at noon.");
+    sync(&[&ada, &bo]);
+    ada.json("knowledge edit Deploy --replace noon one");
+    bo.json("knowledge edit Deploy --replace noon two");
+    sync(&[&ada, &bo, &ada]);
+    let mut transcript = Transcript::new(&bo);
+    transcript.record(&bo.mnemo("disconnect --restore").ok());
+    insta::assert_snapshot!(transcript);
+    for (file, text) in [("deploy.md", "at one."), ("deploy-conflict.md", "at two.")] {
+        let written = std::fs::read_to_string(bo.memory_dir().join(file)).unwrap();
+        assert!(written.contains(text), "{written}");
+    }
+
+    ada.json("knowledge resolve ACME-D4");
+    let settled = ada.mnemo("disconnect --restore").ok().stdout;
+    assert!(!settled.contains("versions of one entry"), "{settled}");
 }
 
 #[test]

@@ -37,7 +37,7 @@ impl Gap {
             Self::GitFailed => "git cannot be run, or cannot read this repository",
             Self::NotCheckedOut => "no file is checked out",
             Self::Shallow => "this clone is shallow",
-            Self::NotFetched => "this partial clone has not fetched what would tell",
+            Self::NotFetched => "this partial clone has not fetched the files that the check needs",
             Self::SubmoduleMissing => "a submodule is not checked out",
             Self::OtherRepository => "the history of submodules is not read",
             Self::Ignored => "git ignores the file, which a build may write",

@@ -81,6 +81,25 @@ pub(super) fn from_words(entry: &Entry) -> Derived {
     derived
 }
 
+/// Whether an agreement without backticks seems to forbid a command, as "never run terraform apply" does.
+pub(super) fn forbids_in_plain_words(entry: &Entry) -> bool {
+    let text = entry.text();
+    if entry.entry_type != Some(EntryType::Feedback)
+        || text.len() > MOST_BYTES
+        || text.contains('`')
+    {
+        return false;
+    }
+    let text = text.to_lowercase().replace('’', "'");
+    let words = Vec::from_iter(
+        text.split_whitespace()
+            .map(|it| it.trim_matches(|mark: char| !mark.is_alphanumeric())),
+    );
+    let is_ban = |word: &&str| ["never", "not", "don't", "dont", "avoid", "no"].contains(word);
+    let is_program = |word: &&str| PROGRAMS.split_whitespace().any(|it| it == *word);
+    (0..words.len()).any(|at| is_ban(&words[at]) && words[at + 1..].iter().take(2).any(is_program))
+}
+
 impl Reading {
     fn of([title, description, body]: [&str; 3]) -> Self {
         let mut reading = Self::default();

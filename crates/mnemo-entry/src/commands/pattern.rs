@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use super::help;
 use super::typed::{self, Typed};
 use crate::text::one_line;
 
@@ -94,6 +95,14 @@ impl CommandPattern {
             return false;
         };
         if self.parts.first() == Some(&Part::Any) && PRINTERS.contains(&&**program) {
+            return false;
+        }
+        let names_help = || {
+            self.parts
+                .iter()
+                .any(|it| matches!(it.literal(), Some("--help" | "-h")))
+        };
+        if help::is_asked_for(&words) && !names_help() {
             return false;
         }
         wildcard(&self.parts, &words, &Part::Any, |part, word| {

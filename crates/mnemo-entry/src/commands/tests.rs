@@ -35,6 +35,17 @@ fn a_pattern_matches_its_commands_and_is_found_under_their_keys() {
         ("npm install", "npm install", "npm install a"),
         ("sudo *", "sudo ls", "ls"),
         (
+            "npm *",
+            "npm run deploy --help|npm install -- --help",
+            "npm install --help|npm install -g -h|npm run --help",
+        ),
+        (
+            "*deploy*",
+            "./deploy.sh --help|deploy -h prod",
+            "deploy --help",
+        ),
+        ("deploy --help", "deploy --help", "deploy"),
+        (
             "psql * -f db/migrations/*",
             r"psql -f db/migrations/001.sql|psql -h x db -f ./db/migrations/1.sql|psql -f /r/db/migrations/1.sql db|psql -f db\migrations\1.sql",
             "psql -c '-f db/migrations/1.sql'|psql -f mydb/migrations/1.sql",

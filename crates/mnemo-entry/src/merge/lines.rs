@@ -23,6 +23,10 @@ struct Replacement<'a> {
 }
 
 impl Replacement<'_> {
+    fn rewords_a_line(&self) -> bool {
+        self.old.len() == 1 && self.new.len() == 1
+    }
+
     fn overlaps(&self, other: &Self) -> bool {
         self.old == other.old || (self.old.start < other.old.end && other.old.start < self.old.end)
     }
@@ -36,7 +40,6 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Merged {
     if base == ours {
         return merged(theirs, false);
     }
-    let is_long = |text: &&str| text.lines().nth(MOST_LINES).is_some();
     if base == theirs || [base, ours, theirs].iter().any(is_long) {
         return merged(ours, base != theirs && ours != theirs);
     }
@@ -54,13 +57,72 @@ pub(super) fn merge(base: &str, ours: &str, theirs: &str) -> Merged {
     taken.sort_by_key(|replacement| (replacement.old.start, replacement.old.end));
 
     let lines: Vec<&str> = base.split_inclusive('\n').collect();
-    let (mut text, mut done) = (String::new(), 0);
-    for Replacement { old, new } in taken {
-        text.extend(lines[done..old.start].iter().copied().chain(new));
+    merged(&replaced(&lines, 0..lines.len(), &taken), has_clash)
+}
+
+fn is_long(text: &&str) -> bool {
+    text.lines().nth(MOST_LINES).is_some()
+}
+
+/// The `lines` in `range`, after these replacements within it.
+fn replaced<'a>(
+    lines: &[&'a str],
+    range: Range<usize>,
+    replacements: impl IntoIterator<Item = &'a Replacement<'a>>,
+) -> String {
+    let (mut text, mut done) = (String::new(), range.start);
+    for Replacement { old, new } in replacements {
+        text.extend(lines[done..old.start].iter().chain(new).copied());
         done = old.end;
     }
-    text.extend(lines[done..].iter().copied());
-    merged(&text, has_clash)
+    text + lines[done..range.end].concat().as_str()
+}
+
+/// Cuts several versions of a text at the same places. Each piece has the lines that each version has there.
+pub(super) fn pieces(texts: &[&str]) -> Vec<Vec<String>> {
+    let is_too_long = texts.iter().any(is_long);
+    let texts = Vec::from_iter(texts.iter().map(|text| format!("{text}\n")));
+    let Some(first) = texts.first().filter(|_| !is_too_long) else {
+        return vec![texts];
+    };
+    let mut edits = Vec::new();
+    for (version, text) in texts.iter().enumerate() {
+        edits.extend(
+            replacements(first, text)
+                .into_iter()
+                .map(|it| (version, it)),
+        );
+    }
+    edits.sort_by_key(|(_, edit)| (edit.old.start, edit.old.end));
+
+    // Edits that touch are one place, unless each only rewords its own line.
+    type Place<'a> = (Range<usize>, Vec<(usize, Replacement<'a>)>);
+    let mut places: Vec<Place<'_>> = Vec::new();
+    for (version, edit) in edits {
+        let joined = places.last_mut().filter(|(range, own)| {
+            let stand_alone = edit.rewords_a_line() && own.iter().all(|it| it.1.rewords_a_line());
+            edit.old.start < range.end || (edit.old.start == range.end && !stand_alone)
+        });
+        match joined {
+            Some((range, own)) => {
+                range.end = range.end.max(edit.old.end);
+                own.push((version, edit));
+            }
+            None => places.push((edit.old.clone(), vec![(version, edit)])),
+        }
+    }
+    let lines: Vec<&str> = first.split_inclusive('\n').collect();
+    let (mut pieces, mut done) = (Vec::new(), 0);
+    for (range, edits) in &places {
+        pieces.push(vec![lines[done..range.start].concat(); texts.len()]);
+        pieces.push(Vec::from_iter((0..texts.len()).map(|version| {
+            let own = edits.iter().filter(|it| it.0 == version);
+            replaced(&lines, range.clone(), own.map(|it| &it.1))
+        })));
+        done = range.end;
+    }
+    pieces.push(vec![lines[done..].concat(); texts.len()]);
+    pieces
 }
 
 /// What makes `edited` of `base`, in steps that are as small as can be told.
@@ -135,7 +197,7 @@ fn most_alike(old: &[&str], new: &[&str]) -> Option<(usize, usize)> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::merge;
+    use super::{merge, pieces};
 
     #[test]
     fn only_changes_of_the_same_line_clash() {
@@ -157,6 +219,15 @@ mod tests {
     }
 
     proptest! {
+        #[test]
+        fn the_pieces_of_each_version_make_up_its_text(texts in prop::collection::vec("([a-d] [a-d]\n){0,6}[yz]", 2..4)) {
+            let pieces = pieces(&Vec::from_iter(texts.iter().map(String::as_str)));
+            for (version, text) in texts.iter().enumerate() {
+                let joined: String = pieces.iter().map(|piece| piece[version].as_str()).collect();
+                prop_assert_eq!(joined.trim_end(), text);
+            }
+        }
+
         #[test]
         fn a_new_line_of_ours_always_stays_and_one_of_theirs_unless_there_is_a_clash(
             base in "([a-d] [a-d]\n){0,6}z", ours in "([a-e] [a-d]\n){0,6}z", theirs in "([a-df] [a-d]\n){0,6}z",

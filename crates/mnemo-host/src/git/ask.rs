@@ -147,6 +147,58 @@ pub fn tracks(host: &Host, path: impl AsRef<Utf8Path>) -> Result<bool, NoAnswer>
     Ok(false)
 }
 
+/// The tracked files below `folder` that fit one of these globs, by their paths from there.
+pub fn tracked_matching(
+    host: &Host,
+    folder: &Utf8Path,
+    globs: &[&str],
+) -> Result<Vec<String>, NoAnswer> {
+    let list = [&["--glob-pathspecs", "ls-files", "-z", "--"], globs].concat();
+    let output = ask(host, folder, &list, &[0])?;
+    let paths = String::from_utf8_lossy(&output.stdout);
+    Ok(paths.split_terminator('\0').map(str::to_owned).collect())
+}
+
+/// The last `most` texts of the file at `path` on the checked-out branch, the newest first. Outside git there are none.
+pub fn committed_texts(host: &Host, path: &Utf8Path, most: usize) -> Result<Vec<String>, NoAnswer> {
+    let path = resolve_existing(&host.cwd().join(path));
+    let Some(top) = tops(&path).next() else {
+        return Ok(Vec::new());
+    };
+    let (most, name) = (format!("-{most}"), pathspec(top, &path));
+    let name = name.as_str().replace(std::path::MAIN_SEPARATOR, "/");
+    let list = [
+        "--literal-pathspecs",
+        "rev-list",
+        "--first-parent",
+        &most,
+        "HEAD",
+        "--",
+        &name,
+    ];
+    let commits = ask(host, top, &list, &[0])?.stdout;
+    let commits = String::from_utf8_lossy(&commits);
+    let wanted = String::from_iter(commits.lines().map(|it| format!("{it}:{name}\n")));
+    let mut git = command(host);
+    git.current_dir(top)
+        .args(["cat-file", "--batch=%(objectsize)"]);
+    let output = exchange_within(&mut git, wanted.into_bytes(), TIME_LIMIT)?;
+    if !output.status.success() {
+        return Err(NoAnswer::of(&output));
+    }
+    let (mut rest, mut texts) = (&output.stdout[..], Vec::new());
+    while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+        // For a commit that deleted the file, git prints "missing" and no text.
+        let size = String::from_utf8_lossy(&rest[..end])
+            .parse()
+            .map_or(0, |size: usize| size + 1);
+        let (text, after) = rest[end + 1..].split_at_checked(size).unwrap_or_default();
+        texts.push(String::from_utf8_lossy(text).into_owned());
+        rest = after;
+    }
+    Ok(texts)
+}
+
 /// Whether the index file proves that `path` is untracked, for a machine whose git cannot be asked.
 /// Versions 2 and 3 spell out every path, unless the index is split or sparse.
 fn index_lacks(host: &Host, top: &Utf8Path, path: &Utf8Path) -> bool {

@@ -89,3 +89,22 @@ fn ownership_is_judged_by_the_uid_of_the_host() {
     assert!(acting_as(owner + 1).owns(&sandbox.path("missing")));
     assert!(!acting_as(owner).with_foreign_path(&file).owns(&file));
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_detached_program_starts_in_a_session_of_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().to_str().unwrap();
+    let script = "read -r stat < /proc/$$/stat; echo $stat > stat";
+    let host = Host::new(path, path);
+    host.detach("/bin/sh".into(), &["-c", script]).unwrap();
+    let read = |_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        let stat = std::fs::read_to_string(folder.path().join("stat")).ok();
+        stat.filter(|it| it.ends_with('\n'))
+    };
+    let stat = (0..6000).find_map(read).unwrap();
+    let fields = Vec::from_iter(stat.split(' '));
+    let (process, session) = (fields[0], fields[5]);
+    assert_eq!(session, process);
+}

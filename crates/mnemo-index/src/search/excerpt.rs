@@ -18,6 +18,7 @@ pub(super) struct Excerpt {
     pub(super) heading: Option<String>,
     pub(super) passage: String,
     pub(super) snippet: String,
+    pub(super) start: Option<usize>,
 }
 
 impl Excerpt {
@@ -26,7 +27,8 @@ impl Excerpt {
     pub(super) fn of(reading: &Reading<'_>, summary: &str) -> Self {
         let text = reading.text();
         let whole = |markdown: &str| plain(markdown, 0..markdown.len());
-        let (heading, words) = match reading.passage_to_show() {
+        let passage = reading.passage_to_show();
+        let (heading, words) = match passage {
             Some(passage) => heading_and_words(&text.body, passage),
             None => (
                 None,
@@ -49,6 +51,9 @@ impl Excerpt {
                 around_match(PASSAGE_BYTES)
             },
             snippet: around_match(SNIPPET_BYTES),
+            start: passage
+                .filter(|passage| passage.range.len() < text.body.len())
+                .map(|passage| passage.range.start),
         }
     }
 }

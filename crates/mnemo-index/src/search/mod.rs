@@ -52,6 +52,9 @@ pub struct Hit {
     pub passage: String,
     /// The part of the passage that shows why it matched, in about 160 bytes.
     pub snippet: String,
+    /// The byte of the [entry's text](Entry::text) at which the passage starts, if it is one of several.
+    #[serde(skip)]
+    pub start: Option<usize>,
     /// Higher is better. Only the scores of one query can be compared.
     pub score: f64,
 }
@@ -64,6 +67,7 @@ impl Hit {
             heading: None,
             passage: snippet.clone(),
             snippet,
+            start: None,
             score,
         }
     }
@@ -84,6 +88,7 @@ impl Candidate<'_> {
             heading: excerpt.heading,
             passage: excerpt.passage,
             snippet: excerpt.snippet,
+            start: excerpt.start,
             score: self.score,
             row: self.row,
         }

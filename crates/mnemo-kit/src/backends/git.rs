@@ -79,7 +79,7 @@ impl Backend for Git {
         let (problem, fix) = if is_the_codes_remote(target, &url)? {
             (
                 format!(
-                    "{url} is a remote of this checkout, so notes would be pushed into the code's branch"
+                    "{url} is a remote of this checkout, so entries would be pushed into the code's branch"
                 ),
                 "name a repository of its own; a host's wiki has a URL that ends in .wiki.git",
             )

@@ -62,6 +62,13 @@ impl Backend for Server {
         })
     }
 
+    fn review_level(&self, target: &Target<'_>) -> Option<mnemo_wiki::Review> {
+        client(target, false)
+            .ok()?
+            .review_level(target.project?)
+            .ok()
+    }
+
     /// Posts what the completion checks have queued.
     fn after_push(&self, target: &Target<'_>) -> Result<(), WikiError> {
         let Some(project) = target.project else {
@@ -109,7 +116,7 @@ fn refuse_another_account(target: &Target<'_>, client: &Client) -> Result<(), Wi
     }
     Err(denied(format!(
         "this machine's personal space is {own}'s, and the token is {now}'s; log in as {own}, or give \
-         all your personal notes to {now} with {}",
+         all your personal entries to {now} with {}",
         local.host().words(Task::JoinPersonal(url))
     )))
 }

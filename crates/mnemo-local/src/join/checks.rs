@@ -24,7 +24,7 @@ pub(super) fn refuse_unrelated_checkout(
         return Ok(());
     };
     Err(Error::refused( format!("{project} is shared through {url} on this machine, and nothing ties this checkout to that wiki"),  format!(
-            "if its notes are for that team, run {}; if not, choose another key",
+            "if its entries are for that team, run {}; if not, choose another key",
             local.host.words(Task::Join(Some(&url)))
         ))
     .into())

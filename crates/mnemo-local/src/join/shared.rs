@@ -46,8 +46,8 @@ impl Local {
                 || self.accepted_shared(Some(project)).any(|it| it.0 == key);
             if !is_named {
                 return Err(CommandError::invalid(
-                    format!("{key} is no shared wiki of this checkout"),
-                    "`status` lists them",
+                    format!("{key} is not a shared wiki of this checkout"),
+                    format!("`{} status` lists them", self.host().program()),
                 )
                 .into());
             }

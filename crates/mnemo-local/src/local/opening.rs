@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use camino::{Utf8Component, Utf8Path};
 use mnemo_code::{Rests, WriteText};
 use mnemo_entry::{Area, BranchRef, EntryId, Evidence, ProjectKey, Space};
 use mnemo_host::git::NoAnswer;
@@ -120,7 +121,8 @@ impl Local {
             let mut shared =
                 SharedWiki::new(Arc::new(wiki), || recorded.account.unwrap_or_else(user));
             if access == Access::Write {
-                shared.review = self.reviews().level_from(key, None);
+                let enforced = self.remote_review(key).load().unwrap_or_default();
+                shared.review = self.reviews().level_from(key, None).max(enforced);
             }
             setup.shared.push(shared);
         }
@@ -181,6 +183,13 @@ impl Machine for ThisMachine {
 
     fn subagent_home(&self, agent: &str) -> Option<Destination> {
         subagents::home_of(&self.local.host, agent)
+    }
+
+    fn has_file(&self, path: &str) -> bool {
+        // The path comes from an entry's text, and must not probe the rest of the disk.
+        let mut steps = Utf8Path::new(path).components();
+        steps.all(|step| matches!(step, Utf8Component::Normal(_)))
+            && self.local.checkout.worktree_top().join(path).is_file()
     }
 
     fn evidence_for(

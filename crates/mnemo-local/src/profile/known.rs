@@ -46,7 +46,7 @@ impl Setup<'_> {
 
     /// The record, and whether it was stored. Without one, it looks for the users of an old desk around `near`.
     pub(super) fn known_profiles(&self, near: &Profile) -> Result<(KnownProfiles, bool), Error> {
-        let fix = "remove it; mnemo then works out again which profile the main desk belongs to";
+        let fix = "remove it; mnemo then works out again which profile the main personal space belongs to";
         if let Some(known) = json::read_own(&self.path(), fix)? {
             return Ok((known, true));
         }

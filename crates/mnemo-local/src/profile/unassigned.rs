@@ -39,7 +39,7 @@ impl Local {
 
     fn advice_to_take(&self) -> String {
         report_line!(
-            "move the pages that are this profile's to {}, or see \"Profiles\" in docs/reference/storage.md",
+            "move the files of this profile's entries to {}, or see \"Profiles\" in docs/reference/storage.md",
             self.desk_dir()
         )
     }
@@ -52,7 +52,7 @@ impl Local {
         }
         let left = known.unassigned().filter(|page| page.exists()).count();
         let mut problem = report_line!(
-            "several profiles shared this desk, and each has a copy of the notes that came from it"
+            "several profiles shared this personal space, and each has a copy of the entries that came from it"
         );
         if left > 0 {
             problem += &report_line!("; no chat gets the others ({left})");
@@ -96,7 +96,7 @@ impl Local {
             UnassignedNotes {
                 folder: folder.clone(),
                 problem: report_line!(
-                    "this profile uses the main desk, so no chat gets its earlier notes"
+                    "this profile uses the main personal space, so no chat gets its earlier entries"
                 ),
                 fix: self.advice_to_take(),
             }
@@ -127,7 +127,7 @@ impl Local {
             (is_unseen && !profile.is_default(host)).then(|| UnassignedNotes {
                 folder,
                 problem: report_line!(
-                    "these are the personal notes of {profile}, which has moved or gone"
+                    "these are the personal entries of {profile}, which has moved or gone"
                 ),
                 fix: self.advice_to_take(),
             })

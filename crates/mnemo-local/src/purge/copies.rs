@@ -29,9 +29,7 @@ impl Local {
         }
         self.clear_indexes(wiki_id)?;
         self.clear_store(texts)?;
-        if let Some(project) = wiki_id.project() {
-            self.clear_project_handovers(project)?;
-        }
+        self.clear_handovers_of(wiki_id)?;
         Ok(wiki
             .caches_cleared()
             .map_err(mnemo_orchestrator::Error::from)?)
@@ -83,16 +81,19 @@ impl Local {
         Ok(())
     }
 
-    /// The personal notes, memory files and archives that have one of `texts`.
-    pub(super) fn untouched_copies(&self, texts: &[PurgedText]) -> Vec<String> {
+    /// The personal notes, memory files and archives that have one of `texts`, outside the `purged` wiki.
+    pub(super) fn untouched_copies(&self, purged: WikiId<'_>, texts: &[PurgedText]) -> Vec<String> {
         let mut files = Vec::from_iter(self.memory_folders().iter().flat_map(|it| files_below(it)));
         files.retain(|path| holds(path, texts));
         let named = |path: Utf8PathBuf| {
             let without = |name: String, text: &PurgedText| text.out_of_name(&name, false);
             texts.iter().fold(path.into_string(), without)
         };
-        let notes = self.personal_notes_with(texts).unwrap_or_else(|error| {
-            tracing::warn!("the personal notes were not searched for the purged text: {error}");
+        let notes = purged
+            .project()
+            .map_or(Ok(Vec::new()), |_| self.personal_notes_with(texts));
+        let notes = notes.unwrap_or_else(|error| {
+            tracing::warn!("the personal entries were not searched for the purged text: {error}");
             Vec::new()
         });
         notes
@@ -114,8 +115,10 @@ impl Local {
             Ok(())
         })?;
         let describe = |(key, is_current)| match is_current {
-            true => format!("your personal note {key}"),
-            false => format!("the history of your personal note {key}"),
+            true => format!("your personal entry {key} (--space personal purges it)"),
+            false => {
+                format!("the history of your personal entry {key} (--space personal purges it)")
+            }
         };
         Ok(found.into_iter().map(describe).collect())
     }

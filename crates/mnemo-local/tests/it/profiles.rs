@@ -64,7 +64,7 @@ fn a_profile_section_that_cannot_work_is_refused() {
         (json!({"work": {}}), "a profile is named \"work\""),
         (
             json!({"~/w": {"main_desk": true, "memory_dir": "~/n"}}),
-            "also a desk of its own",
+            "also a personal space of its own",
         ),
         (
             json!({"~/w": {"personal_wiki": "u", "memory_dir": "~/n"}}),

@@ -1,6 +1,6 @@
 //! A purge leaves its text in no cache.
 
-use mnemo_orchestrator::{NewEntry, Search};
+use mnemo_orchestrator::{Layer, NewEntry, Search};
 use mnemo_testkit::Sandbox;
 
 use crate::user::{add, connect, local, profile, session};
@@ -42,4 +42,27 @@ fn a_purge_clears_the_caches_of_every_profile() {
     assert!(local(&work).desk_dir().starts_with(data.other_desks()));
     let found = session(&work).search(&Search::new("pager")).unwrap();
     assert_eq!(found.hits.len(), 1);
+}
+
+#[test]
+fn a_purge_of_the_personal_space_names_the_project_and_leaves_it() {
+    let user = Sandbox::new();
+    connect(&user, "ACME", "violin");
+    let mut own = NewEntry::new("Door", "Ask Thistlewood for the key.");
+    own.scope = Some(Layer::Desk);
+    add(&user, own);
+    add(&user, NewEntry::new("Pump", "Thistlewood built it."));
+    let holding = || user.files_holding(local(&user).data().root(), "Thistlewood");
+
+    let purged = session(&user).purge_personal("Thistlewood", true).unwrap();
+    assert_eq!(purged.local.entries.len(), 1);
+    assert_eq!(
+        purged.untouched,
+        ["the wiki ACME (--project ACME purges it)"]
+    );
+    let door = session(&user).memory().find("Door").unwrap();
+    assert_eq!(door.entry().text(), "Ask [purged] for the key.");
+    assert!(!holding().is_empty());
+    session(&user).purge("Thistlewood", true).unwrap();
+    assert_eq!(holding(), [""; 0]);
 }

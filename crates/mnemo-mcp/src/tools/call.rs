@@ -56,12 +56,12 @@ impl Call {
                     "give the entry's key or name; memory_search finds them",
                 ),
                 (ErrorKind::NoProject, None) => Refusal::new(
-                    miss(" on the desk"),
+                    miss(" in the personal layer"),
                     "find its key with memory_search. This checkout has no project;",
                 )
                 .then_user(Fix::NameProject),
                 (ErrorKind::NotFound, Some(layer)) => Refusal::new(
-                    miss(&format!(" in the {layer} layer")),
+                    miss(&format!(" in the {} layer", layer.name())),
                     "leave scope out, or find its key with memory_search",
                 ),
                 _ => error.into(),
@@ -80,9 +80,9 @@ impl Call {
         remarks.sort_by_key(|remark| matches!(remark, Remark::PassedOver(_)));
         let worded = |remark: &Remark| match remark {
             Remark::PassedOver(row) => format!(
-                "That name also fits {} in the {} layer, which is as it was.",
+                "That name also fits {} in the {} layer, which is unchanged.",
                 label(row.key.as_ref(), row.id),
-                Layer::of_row(row),
+                Layer::of_row(row).name(),
             ),
             other => other.worded(self.local().host().wording()),
         };
@@ -124,7 +124,7 @@ pub(super) fn place(layer: Layer, area: Option<&Area>, path: Option<&str>) -> St
     let path = path
         .map(|path| format!(": {}", text::printable(path).replace('\n', " ")))
         .unwrap_or_default();
-    format!("({layer} layer{area}){path}")
+    format!("({} layer{area}){path}", layer.name())
 }
 
 pub(super) fn key_and_place(written: &Written) -> String {

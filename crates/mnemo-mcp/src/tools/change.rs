@@ -250,7 +250,7 @@ pub(super) fn held_back(outcome: &Outcome) -> Refusal {
         .collect();
     Refusal::new(
         format!("{} held back ({})", all.len(), first.join("; ")),
-        "see what stands now with memory_read, then use memory_edit or memory_delete",
+        "see what it says now with memory_read, then use memory_edit or memory_delete",
     )
 }
 

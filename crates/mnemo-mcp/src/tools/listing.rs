@@ -39,7 +39,8 @@ impl Call {
     pub(super) fn edit_listing(&self, replace: Option<(String, String)>) -> Answer {
         self.require_desk()?;
         let (old, new) = replace.ok_or_else(|| self.arguments.missing(OLD_TEXT))?;
-        self.local()
+        let copy = self
+            .local()
             .edit_listing(&old, &new)
             .map_err(|error| match &error {
                 mnemo_local::Error::File { fix, .. } => Refusal::new(&error, fix),
@@ -50,7 +51,9 @@ impl Call {
             .after_write(self.memory().project());
         Ok(vec![
             format!("Edited {LISTING} {}", self.listing_place()),
-            "It is not an entry, so there is no receipt.".to_owned(),
+            format!(
+                "It is not an entry, so there is no receipt. Its earlier text is kept as {copy}."
+            ),
         ])
     }
 
@@ -103,7 +106,10 @@ impl Call {
         match self.arguments.word(WITHIN)? {
             None | Some(Layer::Desk) => Ok(()),
             Some(layer) => Err(Refusal::new(
-                format!("mnemo keeps the {LISTING} of the {layer} layer itself"),
+                format!(
+                    "mnemo keeps the {LISTING} of the {} layer itself",
+                    layer.name()
+                ),
                 "memory_brief lists the entries, and a line follows its entry when you edit or delete that",
             )),
         }

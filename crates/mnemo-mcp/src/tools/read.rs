@@ -58,7 +58,7 @@ impl Call {
         let lead = if sections.is_empty() {
             "There are no working agreements yet: memory_write with type feedback adds one."
         } else {
-            "Each section is an entry: edit or delete it by its key. memory_write with type feedback adds one."
+            "Each agreement is an entry: edit or delete it by its key. memory_write with type feedback adds one."
         };
         let mut page = Outlined::new(WORKING_AGREEMENTS.to_owned(), "");
         self.append(&mut page, sections)?;
@@ -91,13 +91,13 @@ impl Call {
         );
         if found.branches.only_on.is_some() {
             lead +=
-                " It rests on changes that this checkout does not have, so do not go by it here.";
+                " It rests on changes that this checkout does not have, so do not rely on it here.";
         }
         if rows.iter().any(|row| !row.drift.is_empty()) {
             lead += " The code has changed since. Check it, then correct the entry, or call memory_tidy with action keep if it is still true.";
         }
         if (rows.iter().flat_map(|row| &row.disputes)).any(|it| !it.is_version) {
-            lead += " A newer entry seems to say otherwise, so read that one too before you go by this.";
+            lead += " A newer entry seems to say otherwise, so read that one too before you rely on this one.";
         }
         if !document.sections.is_empty() {
             lead += " A section that has a key is an entry of its own: edit it by that key.";

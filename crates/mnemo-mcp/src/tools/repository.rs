@@ -52,7 +52,7 @@ impl Call {
         let is_by_default = other.is_none() && self.project.is_none() && !projects.is_empty();
         let line = (is_by_default && tool == Tool::Write).then(|| {
             let projects = projects.join(" or ");
-            format!("A note about {projects} needs its files in paths, or the argument project.")
+            format!("An entry about {projects} needs its files in paths, or the argument project.")
         });
         let session = other.unwrap_or(self.session);
         Ok((Self { session, ..self }, line))

@@ -117,7 +117,7 @@ impl Call {
     fn queue(&self) -> Answer {
         let queue = self.session.tidy()?;
         let warning = (queue.coverage.warning())
-            .map(|warning| format!("Note: {warning}. Call this again later for the rest."));
+            .map(|warning| format!("Warning: {warning}. Call this again later for the rest."));
         let items = queue.items;
         if items.is_empty() {
             return Ok(vec![

@@ -149,10 +149,13 @@ fn already_stored(entry: &Written) -> String {
 fn placement_notes(written: &Written, scope: Option<Layer>, name: Option<String>) -> Vec<String> {
     let mut notes = Vec::new();
     if written.form == Form::Section {
-        notes.push("It is a section of Working agreements.".to_owned());
+        notes.push("It is one of the Working agreements.".to_owned());
     }
     if written.kept_personal.is_none() && scope.is_some_and(|scope| scope != written.layer) {
-        notes.push("An entry of type user is never shared, so it went to the desk.".to_owned());
+        notes.push(
+            "An entry of type user is never shared, so it is personal, in every project."
+                .to_owned(),
+        );
     }
     if name.is_some_and(|name| {
         portable_name(note::markdown_stem(&name).unwrap_or(&name)) != written.name

@@ -101,9 +101,10 @@ fn edit_and_delete_look_in_the_area_then_the_project_then_the_desk() {
                 "edit",
                 json!({"key": "pump.md", "scope": scope, "old_text": scope, "new_text": "shed"}),
             );
-            assert_holds(&edited, &format!("({scope} layer"));
+            let layer = scope.replace("desk", "personal");
+            assert_holds(&edited, &format!("({layer} layer"));
         }
-        for layer in ["(area layer", "(project layer", "(desk layer"] {
+        for layer in ["(area layer", "(project layer", "(personal layer"] {
             assert_holds(
                 &client.ok(
                     "edit",
@@ -157,6 +158,8 @@ fn a_memory_dir_is_the_desk_and_keeps_its_lines() {
         json!({"key": "MEMORY.md", "old_text": line, "new_text": ""}),
     );
     assert_eq!(sandbox.read(&listing), own);
+    let earlier = listing.with_file_name(".mnemo-wiki/set-aside/1-MEMORY.md");
+    assert_eq!(sandbox.read(earlier), [own, line].concat());
     insta::assert_snapshot!(client.transcript());
 }
 

@@ -87,7 +87,7 @@ fn a_write_goes_to_the_repository_of_its_files_or_is_refused() {
     );
     assert_holds(
         &client.ok("write", with("scope", "desk", &["src/retry.py"])),
-        "desk layer",
+        "personal layer",
     );
     assert_holds(
         &client.refused("edit", json!({"key": "ACME-D1", "paths": [ledger]})),

@@ -96,6 +96,18 @@ impl Memory {
         self.target(entry, &question, Rests::IfChanged, stated)
     }
 
+    /// Whether the checkout is on a branch with changes of its own, which an entry could rest on.
+    pub fn has_branch_changes(&self) -> bool {
+        let question = BranchQuestion::new(None::<&Entry>, None);
+        let mut machine = self.setup.machine.iter();
+        machine.any(|it| {
+            matches!(
+                it.evidence_for(&question.text(), Rests::Always),
+                Ok(Some(_))
+            )
+        })
+    }
+
     pub(super) fn target(
         &self,
         (space, entry): (Space, &Entry),

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mnemo_entry::{Entry, Space, State};
+use mnemo_entry::{Entry, Space, State, Surface};
 use mnemo_index::Row;
 
 use super::file_plan::{FilePlan, Plan, Step, stays_out};
@@ -71,10 +71,16 @@ fn removed_from<'a>(
     rows: &[&'a Row],
 ) -> Result<Option<(Removed, &'a Row)>, Error> {
     let is_for_team = file.route.space == Space::Project && !file.route.is_asked;
+    // A teammate's import of a later text of a file in git takes nothing out of the wiki.
+    let is_updated = |row: &Row| {
+        let next = row.successor.and_then(|id| known.by_id(row.space, id));
+        file.draft.source.surface == Surface::Instructions
+            && next.is_some_and(|next| next.source_file == row.source_file)
+    };
     let is_removed = |row: &&&Row| match row.state {
         State::Moved => is_for_team && row.space == Space::Project,
         State::Deleted => known.is_ours(row) || row.space == Space::Project,
-        _ => known.is_ours(row) && stays_out(known, row),
+        _ => known.is_ours(row) && stays_out(known, row) && !is_updated(row),
     };
     if !rows.iter().any(|row| is_removed(&row)) {
         return Ok(None);

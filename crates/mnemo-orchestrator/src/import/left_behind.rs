@@ -37,7 +37,7 @@ impl LeftBehind {
             ),
         };
         format!(
-            "notes in {folder} are left behind, and no chat gets them: {}; {fix}",
+            "memory files in {folder} are left behind, and no chat gets them: {}; {fix}",
             mnemo_screen::redact(&files)
         )
     }

@@ -66,7 +66,7 @@ pub(super) fn asked(
     let why = if draft.entry_type == Some(EntryType::User) {
         "a user file is never shared, so it stays personal".to_owned()
     } else if known.reach != Reach::ByType {
-        let task = memory.setup.wording.of(Task::Share(None));
+        let task = memory.setup.wording.of(Task::Share(Some("KEY")));
         format!(
             "--share does not reach a subagent's personal folder; {task} shares one of its entries"
         )

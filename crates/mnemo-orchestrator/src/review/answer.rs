@@ -3,12 +3,32 @@
 use std::collections::HashSet;
 
 use mnemo_entry::{Entry, Rejection, Space, State, text};
-use mnemo_index::LogFilter;
+use mnemo_index::{LogFilter, Row};
 use mnemo_wiki::{Action, Receipt, Revision, Version};
 
 use super::Proposed;
 use crate::transaction::Transaction;
 use crate::{Error, Found, Memory, Outcome, Selector};
+
+impl Memory {
+    /// Gives the error that the actor's approval of `proposed` would meet, and writes nothing. `all` are the [proposals](Self::proposals).
+    pub fn check_approval(&self, proposed: &Proposed, all: &[Proposed]) -> Result<(), Error> {
+        let (memory, parts) = (
+            self.part(proposed.shared.as_ref()),
+            proposed.answered_with(all, true),
+        );
+        parts.iter().try_for_each(|part| {
+            check_successor(memory, part, &parts)?;
+            with_answer(memory, part, None).map(drop)
+        })
+    }
+
+    /// The same for accepting an [unreviewed](Self::unreviewed) entry.
+    pub fn check_acceptance(&self, row: &Row) -> Result<(), Error> {
+        let (memory, selector) = (self.part(row.shared.as_ref()), Selector::from(row.id));
+        accepted(memory, &selector, &memory.find_to_change(&selector)?, None).map(drop)
+    }
+}
 
 /// Approves what each selector names, or rejects it for a `reason`. To reject one's own is to withdraw it.
 pub(crate) fn answer(
@@ -132,7 +152,7 @@ pub(crate) fn undo_rejection(memory: &Memory, receipt: Receipt) -> Result<Option
         });
         let Some(undone) = undone else {
             return Err(Error::refused(
-                format!("no rejection of yours stands for \"{}\"", line.title),
+                format!("you have not rejected a proposal for \"{}\"", line.title),
                 "its author can propose it again",
             ));
         };
@@ -284,7 +304,7 @@ fn own_work(key: &str, what: &str) -> Error {
     )
 }
 
-/// If `proposed` is a personal note that its owner shared: that note, with the words proposed.
+/// If `proposed` is a personal entry that its owner shared: that entry, with the words proposed.
 fn as_personal_again(
     memory: &Memory,
     proposed: &Proposed,

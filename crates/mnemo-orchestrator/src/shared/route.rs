@@ -66,7 +66,7 @@ impl Memory {
         for remark in &mut outcome.remarks {
             if let Remark::KeptPersonal(_, matter) = remark {
                 *remark = Remark::Other(format!(
-                    "it holds {matter}, so it is personal, and the shared wiki {key} is as it was; a person can move it there"
+                    "it holds {matter}, so it is personal, and the shared wiki {key} is unchanged; a person can move it there"
                 ));
             }
         }

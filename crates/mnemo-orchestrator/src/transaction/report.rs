@@ -41,6 +41,8 @@ pub(super) fn written(
     sent: Option<&Screened<Write>>,
     Place { title, area, path }: Place,
 ) -> Written {
+    // A pin or an answer takes effect at once, even beside the writer's own proposal.
+    let proposed = version.is_proposal && version.proposed().is_some();
     Written {
         receipt: version.change.receipt,
         action: version.change.action,
@@ -59,7 +61,7 @@ pub(super) fn written(
         removed_private: sent.is_some_and(Screened::removed_private),
         unclosed_private: sent.is_some_and(Screened::unclosed),
         stays: false,
-        proposed: version.is_proposal,
+        proposed,
         rejected: false,
         branch: None,
         kept_personal: None,

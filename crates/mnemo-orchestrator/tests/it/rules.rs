@@ -41,7 +41,7 @@ fn a_rule_follows_its_edits_a_move_an_undo_and_a_delete() {
     let mut new = rule("Stash", "Never run `git stash`.", &[]);
     new.scope = Some(Layer::Desk);
     assert!(
-        remarks(&rig, Command::Add(new)).contains("`git stash *`; that follows from its words")
+        remarks(&rig, Command::Add(new)).contains("`git stash *`; that comes from its backticks")
     );
     assert_eq!(stopping(&rig, "cd a && git stash -u", None), ["Stash"]);
 
@@ -92,7 +92,10 @@ fn a_supersede_names_the_commands_that_are_no_longer_stopped() {
     let retire = |name: &str| remarks(&rig, Command::Supersede("kept".into(), vec![name.into()]));
     assert!(!retire("twin").contains("stopped"));
     let said = retire("other");
-    assert!(said.contains("retired stopped `yarn *`, and"), "{said}");
+    assert!(
+        said.contains("replaced entries stopped `yarn *`, and"),
+        "{said}"
+    );
 }
 
 #[test]
@@ -160,6 +163,6 @@ fn an_import_states_and_derives_and_tidy_reports_the_rest_until_a_verdict() {
     );
     assert!(stopping(&rig, "git push", None).is_empty());
 
-    rig.run(Command::Keep(vec![("trunk".into(), Vec::new())]));
+    rig.run(Command::Keep(vec![("trunk".into(), Default::default())]));
     assert_eq!(unenforced(), [ignored]);
 }

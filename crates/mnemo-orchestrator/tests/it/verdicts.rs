@@ -26,7 +26,7 @@ fn add(memory: &Memory, (title, body): (&str, &str)) -> EntryId {
 }
 
 fn keep(memory: &Memory, key: &str) -> Outcome {
-    let command = Command::Keep(vec![(key.into(), Vec::new())]);
+    let command = Command::Keep(vec![(key.into(), Default::default())]);
     memory.run(command).unwrap()
 }
 

@@ -1,5 +1,5 @@
 //! Every sentence of `cases/` with every kind of generated value. The figures in
-//! `docs/reference/screening.md` are this test's output.
+//! `docs/reference/quality.md` are this test's output.
 
 use mnemo_screen::redact;
 

@@ -174,18 +174,20 @@ struct Leak {
     text: String,
 }
 
-/// Replaces a text with `[purged]` in every revision of a project's wiki (admins; audited)
+/// Replaces a text with `[purged]` in every revision of a space (admins, or the owner of a personal one; audited)
 #[cfg_attr(test, utoipa::path(post, path = "/wikis/{wiki}/purge", tag = "wikis", params(("wiki" = String, Path)), request_body = Leak,
     responses((status = 200, description = "`{revisions, entries, files}`: what had it", body = Object))))]
 fn purge(call: &mut Call) -> Result<impl Serialize, Error> {
-    let (key, leak) = (call.project_key(call.param("wiki"))?, call.json::<Leak>()?);
-    call.app.purge(&call.caller, &key, &leak.text)
+    let leak = call.json::<Leak>()?;
+    call.app
+        .purge_space(&call.caller, call.param("wiki"), &leak.text, false)
 }
 
-/// Says what a purge would change, and changes nothing (admins)
+/// Says what a purge would change, and changes nothing
 #[cfg_attr(test, utoipa::path(post, path = "/wikis/{wiki}/purge/preview", tag = "wikis", params(("wiki" = String, Path)), request_body = Leak,
     responses((status = 200, description = "`{revisions, entries, files}`: what has it", body = Object))))]
 fn preview_purge(call: &mut Call) -> Result<impl Serialize, Error> {
-    let (key, leak) = (call.project_key(call.param("wiki"))?, call.json::<Leak>()?);
-    call.app.preview_purge(&call.caller, &key, &leak.text)
+    let leak = call.json::<Leak>()?;
+    call.app
+        .purge_space(&call.caller, call.param("wiki"), &leak.text, true)
 }

@@ -1,29 +1,38 @@
 //! The user's own wikis, as the pages see them.
 
-use std::sync::Arc;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use mnemo_agent::{Audience, Brief};
-use mnemo_entry::ProjectKey;
+use mnemo_entry::{Area, ProjectKey};
 use mnemo_index::Row;
 use mnemo_local::{Access, Asker, Local, Session};
-use mnemo_orchestrator::{Command, Memory, Outcome, Selector, TidyItem};
+use mnemo_orchestrator::{Command, Memory, NewsMarks, Outcome, Selector};
 
 use crate::Project;
-use crate::pages::{Problem, Site, Viewer};
+use crate::pages::{CountCache, Problem, Site, TidyJob, Viewer};
+
+/// While someone reads the pages, teammates' work is fetched this often.
+const FETCH_MILLIS: i64 = 2 * 60_000;
 
 /// Every wiki on this machine, whatever its remote.
 #[derive(Debug)]
-pub(super) struct OwnSite(pub(super) Local);
+pub(super) struct OwnSite {
+    pub(super) local: Local,
+    counts: CountCache,
+    /// When a sync was last started for each project.
+    fetched: Mutex<HashMap<Option<ProjectKey>, i64>>,
+}
 
 impl Site for OwnSite {
     fn viewer(&self) -> Viewer {
-        Viewer::local(self.0.user().to_string())
+        Viewer::local(self.local.user().to_string())
     }
 
     fn projects(&self) -> Result<Vec<Project>, Problem> {
-        let own = self.0.project()?;
+        let own = self.local.project()?;
         let folders = self
-            .0
+            .local
             .projects_dir()
             .read_dir_utf8()
             .into_iter()
@@ -53,7 +62,8 @@ impl Site for OwnSite {
     }
 
     fn memory(&self, project: Option<&ProjectKey>) -> Result<Arc<Memory>, Problem> {
-        let mut setup = self.0.setup(project, Access::Write)?;
+        self.fetch_if_due(project);
+        let mut setup = self.local.setup(project, Access::Write)?;
         setup.whole_desk = true;
         if !self.is_project_of_checkout(project) {
             setup.area = None;
@@ -62,11 +72,18 @@ impl Site for OwnSite {
     }
 
     fn brief(&self, memory: &Memory, audience: &Audience) -> Result<Brief, Problem> {
-        Ok(mnemo_agent::brief(&self.0, memory, audience)?)
+        Ok(mnemo_agent::brief(&self.local, memory, audience)?)
+    }
+
+    fn declared_areas(&self, project: Option<&ProjectKey>) -> Vec<Area> {
+        let declared = self.local.declaration().ok().flatten();
+        let declared = declared.filter(|_| self.is_project_of_checkout(project));
+        let areas = declared.into_iter().flat_map(|it| it.areas);
+        areas.map(|(area, _)| area).collect()
     }
 
     fn sync_trouble(&self, project: Option<&ProjectKey>) -> Option<String> {
-        let mut spaces = self.0.remotes().sharing(project).ok()?.into_iter();
+        let mut spaces = self.local.remotes().sharing(project).ok()?.into_iter();
         spaces
             .find(|space| space.failure.is_some() || !space.held.is_empty())?
             .trouble()
@@ -77,24 +94,39 @@ impl Site for OwnSite {
     }
 
     fn flag(&self, memory: &Memory, rows: &mut [Row], are_read: bool) {
-        self.0.count_use(
+        self.local.count_use(
             memory.project(),
             rows.iter().filter(|_| are_read).map(|row| row.id),
             false,
         );
         let here = rows.iter_mut().filter(|row| row.branches.only_on.is_none());
-        self.0.flag(memory, here, Access::Write);
+        self.local.flag(memory, here, Access::Write);
     }
 
-    fn tidy(&self, memory: &Memory) -> Result<(Vec<TidyItem>, Option<String>), Problem> {
-        let queue = self.machine(memory.project())?.tidy()?;
-        Ok((queue.items, queue.coverage.warning()))
+    fn tidy(&self, memory: Arc<Memory>) -> Result<TidyJob, Problem> {
+        let session = self.machine(memory.project())?;
+        Ok(Box::new(move || {
+            let queue = session.tidy()?;
+            Ok((queue.items, queue.coverage.warning()))
+        }))
+    }
+
+    fn counts(&self) -> CountCache {
+        self.counts.clone()
+    }
+
+    fn news_marks(&self, memory: &Memory) -> Result<NewsMarks, Problem> {
+        Ok(self.local.news().marks(memory))
+    }
+
+    fn mark_news_read(&self, marks: &NewsMarks) -> Result<(), Problem> {
+        Ok(self.local.news().mark_read(marks)?)
     }
 
     fn machine(&self, project: Option<&ProjectKey>) -> Result<Session, Problem> {
-        let mut setup = self.0.setup(project, Access::Write)?;
+        let mut setup = self.local.setup(project, Access::Write)?;
         setup.whole_desk = true;
-        Ok(self.0.session_from(setup, Asker::Command)?)
+        Ok(self.local.session_from(setup, Asker::Command)?)
     }
 
     fn keep(&self, memory: &Memory, entry: Selector) -> Result<Outcome, Problem> {
@@ -104,7 +136,29 @@ impl Site for OwnSite {
 }
 
 impl OwnSite {
+    pub(super) fn new(local: Local) -> Self {
+        let (counts, fetched) = Default::default();
+        Self {
+            local,
+            counts,
+            fetched,
+        }
+    }
+
+    /// Starts a sync in the background. No page waits for it.
+    pub(super) fn fetch_if_due(&self, project: Option<&ProjectKey>) {
+        let now = self.local.host().clock().now_millis();
+        let mut fetched = self.fetched.lock().unwrap_or_else(PoisonError::into_inner);
+        let last = fetched.get(&project.cloned());
+        if last.is_none_or(|last| (now - last).abs() >= FETCH_MILLIS) {
+            fetched.insert(project.cloned(), now);
+            self.local.background().after_write(project);
+        }
+    }
+
     fn is_project_of_checkout(&self, project: Option<&ProjectKey>) -> bool {
-        self.0.project().is_ok_and(|own| own.as_ref() == project)
+        self.local
+            .project()
+            .is_ok_and(|own| own.as_ref() == project)
     }
 }

@@ -3,11 +3,23 @@
 use std::time::{Duration, Instant};
 
 use maud::{Markup, html};
+use mnemo_entry::Entry;
 use similar::{ChangeTag, DiffOp, TextDiff};
 
 /// After this long, the rest of a diff is coarser but still right.
 const TIME_LIMIT: Duration = Duration::from_millis(200);
 const CONTEXT_LINES: usize = 2;
+
+/// How `new` differs from `old`. Few readers care for an entry's kind, so it shows only where it changes.
+pub(crate) fn entries(old: Option<&Entry>, new: &Entry) -> Markup {
+    let shows_kind = old.is_some_and(|old| old.is_live() && new.is_live() && old.kind != new.kind);
+    let lines = |entry: &Entry| {
+        let mut entry = entry.clone();
+        entry.kind = entry.kind.filter(|_| shows_kind);
+        entry.as_lines()
+    };
+    changes(&old.map(lines).unwrap_or_default(), &lines(new))
+}
 
 /// The lines that differ, with a few around them.
 pub(crate) fn changes(old: &str, new: &str) -> Markup {

@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, html};
 
 use super::assets::{ICON, STYLE};
-use super::parts::{Icon, sentence};
+use super::parts::{Icon, number, sentence};
 use super::response::{self, Response};
 use super::visit::Visit;
 use crate::Role;
@@ -43,7 +43,7 @@ pub(crate) fn document(title: &str, body: &Markup) -> Markup {
 }
 
 pub(crate) fn brand() -> Markup {
-    html! { a.brand href="/" { img src=(ICON) alt="" width="26" height="26"; "mnemo" } }
+    html! { a.brand href="/" { img src=(ICON) alt="" width="26" height="26"; span { "mnemo" } } }
 }
 
 impl Visit<'_> {
@@ -53,6 +53,8 @@ impl Visit<'_> {
             .frame {
                 header.side {
                     (brand())
+                    // On a phone, the style sheet shows what follows this only while it is open.
+                    details.menu { summary { "Menu" } }
                     (self.switcher())
                     (self.navigation(place))
                     .viewer {
@@ -97,8 +99,23 @@ impl Visit<'_> {
     }
 
     fn navigation(&self, here: Place) -> Markup {
+        // The page may be the very report that the wiki cannot be read.
+        let counts = self.counts().unwrap_or_default();
         let item = |place: Place, icon: Icon, label: &str, url: String| {
-            html! { a href=(url) aria-current=[(place == here).then_some("page")] { (icon) (label) } }
+            let count = match place {
+                Place::News => counts.news,
+                Place::Review => counts.review,
+                Place::Conflicts => counts.conflicts,
+                Place::Tidy => counts.tidy,
+                _ => 0,
+            };
+            html! {
+                a.counted[count > 0] href=(url) aria-current=[(place == here).then_some("page")] {
+                    (icon) (label)
+                    @if count > 0 && place == Place::Tidy && counts.is_tidy_old { " " span.tally.rough title="As last counted" { "~" (number(count)) } }
+                    @else if count > 0 { " " span.tally { (number(count)) } }
+                }
+            }
         };
         html! {
             nav aria-label="Main" {

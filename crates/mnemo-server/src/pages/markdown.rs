@@ -1,12 +1,16 @@
 //! Stored text as HTML. No tag of the text's own gets through, and nothing in it is fetched.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
-use maud::{Markup, PreEscaped};
-use mnemo_entry::links::{self, Style};
+use maud::{Markup, PreEscaped, html};
+use mnemo_entry::links::{self, Mention, Style};
 use pulldown_cmark::{
-    Alignment, CowStr, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream,
+    Alignment, CowStr, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd,
+    TextMergeWithOffset,
 };
+
+use super::marking::Marks;
 
 const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
 
@@ -15,40 +19,84 @@ const WRAPPED_CHARS: usize = 45;
 
 /// Renders `text`. `targets` has the path of each entry that it links to, by the target as written.
 /// Its headings go `depth` levels down.
-pub(crate) fn render(text: &str, targets: &HashMap<&str, String>, depth: usize) -> Markup {
+pub(crate) fn render(
+    text: &str,
+    targets: &HashMap<&str, String>,
+    depth: usize,
+    marks: &Marks,
+) -> Markup {
     let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH);
     let mut rewriter = Rewriter {
         targets,
         depth,
+        marks,
+        has_anchor: false,
         events: Vec::new(),
         endings: Vec::new(),
         in_code: false,
     };
-    let (mut stream, mut line_chars) = (TextMergeStream::new(parser).peekable(), 0);
-    while let Some(event) = stream.next() {
+    let mut stream = TextMergeWithOffset::new(parser.into_offset_iter()).peekable();
+    let mut line_chars = 0;
+    while let Some((event, range)) = stream.next() {
         let is_short = line_chars < WRAPPED_CHARS;
         line_chars = match &event {
             Event::Text(text) | Event::Code(text) => line_chars + text.chars().count(),
             Event::SoftBreak | Event::HardBreak | Event::Start(Tag::Paragraph | Tag::Item) => 0,
             _ => line_chars,
         };
-        rewriter.push(match event {
-            // Notes put "Why:" and "How to apply:" on lines of their own, without a blank one between.
-            Event::SoftBreak if is_short || stream.peek().is_some_and(starts_a_line) => {
+        let event = match event {
+            // Agents put "Why:" and "How to apply:" on lines of their own, without a blank one between.
+            Event::SoftBreak
+                if is_short || stream.peek().is_some_and(|(next, _)| starts_a_line(next)) =>
+            {
                 Event::HardBreak
             }
             other => other,
-        });
+        };
+        for (event, start) in cut_at_passage(text, event, range, marks) {
+            rewriter.push_marked(event, start);
+        }
     }
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, rewriter.events.into_iter());
     PreEscaped(html)
 }
 
+/// An event with the byte at which it starts. A text is cut where the passage starts or ends in it.
+fn cut_at_passage<'a>(
+    source: &'a str,
+    event: Event<'a>,
+    range: Range<usize>,
+    marks: &Marks,
+) -> Vec<(Event<'a>, usize)> {
+    match (&event, &marks.passage) {
+        // A text with an escape or an entity differs from its source, and stays whole.
+        (Event::Text(text), Some(passage)) if source.get(range.clone()) == Some(&**text) => {
+            let inside = |at: usize| at.clamp(range.start, range.end);
+            let cuts = [
+                range.start,
+                inside(passage.start),
+                inside(passage.end),
+                range.end,
+            ];
+            let piece = |cut: &[usize]| {
+                let text = source.get(cut[0]..cut[1]).filter(|it| !it.is_empty())?;
+                Some((Event::Text(text.into()), cut[0]))
+            };
+            cuts.windows(2).filter_map(piece).collect()
+        }
+        (_, Some(passage)) if range.contains(&passage.start) => vec![(event, passage.start)],
+        _ => vec![(event, range.start)],
+    }
+}
+
 /// Turns the parser's events into ones that are safe to show.
 struct Rewriter<'a> {
     targets: &'a HashMap<&'a str, String>,
     depth: usize,
+    marks: &'a Marks,
+    /// Whether the place that the browser scrolls to has been written.
+    has_anchor: bool,
     events: Vec<Event<'a>>,
     /// For each link or image that is open, what ends it.
     endings: Vec<Event<'a>>,
@@ -56,6 +104,27 @@ struct Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
+    /// Pushes an event that starts at this byte of the text, and marks the words that it shows.
+    fn push_marked(&mut self, event: Event<'a>, start: usize) {
+        let (first, marks) = (self.events.len(), self.marks);
+        self.push(event);
+        if !marks.reach(start) {
+            return;
+        }
+        for event in &mut self.events[first..] {
+            let mut marked = match &*event {
+                Event::Text(text) => marks.words(text),
+                Event::Code(text) => html! { code { (marks.words(text)) } },
+                _ => continue,
+            };
+            if marks.passage.is_some() {
+                marked = html! { span.passage id=[(!self.has_anchor).then_some("passage")] { (marked) } };
+                self.has_anchor = true;
+            }
+            *event = Event::InlineHtml(marked.into_string().into());
+        }
+    }
+
     fn push(&mut self, event: Event<'a>) {
         let event = match event {
             Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
@@ -94,9 +163,18 @@ impl<'a> Rewriter<'a> {
             {
                 return wiki_links(&text, self.targets, &mut self.events);
             }
+            Event::Code(code) if self.endings.is_empty() => return self.push_code(code),
             other => other,
         };
         self.events.push(event);
+    }
+
+    /// Inline code is a link if it is the path of an entry's memory file.
+    fn push_code(&mut self, code: CowStr<'a>) {
+        let url = Mention::parse(&code).and_then(|it| self.targets.get(it.target.as_str()));
+        self.events.extend(url.cloned().map(link));
+        self.events.push(Event::Code(code));
+        self.events.extend(url.map(|_| Event::End(TagEnd::Link)));
     }
 
     /// A link that may not be followed shows its address as text instead.
@@ -127,21 +205,10 @@ fn starts_a_line(next: &Event<'_>) -> bool {
     matches!(next, Event::Start(Tag::Strong)) || matches!(next, Event::Text(text) if is_label(text))
 }
 
-/// One line of a text without the marks of Markdown, and with the words that match `query` marked.
+/// One line of a text without the syntax of Markdown, and with the words that match `query` marked.
 pub(crate) fn line(text: &str, query: &str) -> Markup {
-    let (wanted, plain) = (
-        mnemo_index::terms(query),
-        text.trim_start_matches(['#', ' '])
-            .replace("**", "")
-            .replace('`', ""),
-    );
-    let is_apart = |letter: char| !letter.is_alphanumeric() && letter != '_';
-    maud::html! {
-        @for piece in plain.split_inclusive(is_apart) {
-            @let word = piece.trim_end_matches(is_apart);
-            @if !wanted.is_empty() && mnemo_index::terms(word).iter().any(|term| wanted.contains(term)) { mark { (word) } (piece[word.len()..]) } @else { (piece) }
-        }
-    }
+    let text = text.trim_start_matches(['#', ' ']);
+    Marks::of(query).words(&text.replace("**", "").replace('`', ""))
 }
 
 /// Where a link may lead: to an entry, or out by a scheme that runs nothing.

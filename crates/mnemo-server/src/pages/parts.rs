@@ -88,12 +88,32 @@ pub(crate) fn counted(count: usize, one: &str, several: &str) -> String {
     )
 }
 
+/// How long ago something happened. The exact time shows on hover.
 pub(crate) fn moment(at: Timestamp) -> Markup {
-    html! { time datetime=(at) { (at.minute()) " UTC" } }
+    html! { time datetime=(at) title={ (at.minute()) " UTC" } { (time_ago(at, crate::app::now())) } }
+}
+
+/// A teammate's clock may be ahead of ours. Up to a day of that reads as "just now", and more as a date.
+pub(super) fn time_ago(at: Timestamp, now: Timestamp) -> String {
+    const HOUR: i64 = 60;
+    const DAY: i64 = 24 * HOUR;
+    const MONTH: i64 = 30 * DAY;
+    const YEAR: i64 = 365 * DAY;
+    let minutes = (now.millis() - at.millis()) / 60_000;
+    let (count, unit) = match minutes {
+        ..=0 if minutes < -DAY => return at.date(),
+        ..=0 => return "just now".to_owned(),
+        1..HOUR => (minutes, "minute"),
+        HOUR..DAY => (minutes / HOUR, "hour"),
+        DAY..MONTH => (minutes / DAY, "day"),
+        MONTH..YEAR => (minutes / MONTH, "month"),
+        YEAR.. => (minutes / YEAR, "year"),
+    };
+    format!("{count} {unit}{} ago", if count == 1 { "" } else { "s" })
 }
 
 pub(crate) fn heading(title: &Markup, lead: &str) -> Markup {
-    html! { .heading { h1 { (title) } p.lead { (lead) } } }
+    html! { .heading { h1 { (title) } p.lead { (sentence(lead)) } } }
 }
 
 pub(crate) fn nothing(title: &str, advice: &str) -> Markup {

@@ -3,6 +3,7 @@
 use maud::{Markup, Render, html};
 use mnemo_host::Wording;
 use mnemo_orchestrator::{Error, ErrorKind, Fix, Share};
+use mnemo_screen::Refusal;
 
 use super::parts::sentence;
 
@@ -15,6 +16,8 @@ pub(crate) struct Problem {
     hint: Option<String>,
     /// Whether the write was refused for a private matter, which the viewer may choose to share anyway.
     pub(crate) is_private: bool,
+    /// Whether the entry's text seems to hold a secret, which the viewer may say is none.
+    pub(crate) is_secret: bool,
 }
 
 impl Problem {
@@ -25,6 +28,7 @@ impl Problem {
             message: message.to_string(),
             hint: None,
             is_private: false,
+            is_secret: false,
         }
     }
 
@@ -66,7 +70,7 @@ impl Problem {
             401 | 403 => "Not allowed",
             404 => "Not found",
             500.. => "Something went wrong",
-            _ => "Nothing was changed",
+            _ => "Nothing changed",
         }
     }
 }
@@ -110,7 +114,10 @@ impl From<Error> for Problem {
                 Fix::Share(Share::Edit(_)) => {
                     "take that out, or choose Save and share with the team".to_owned()
                 }
-                Fix::Resolve => "first compare the versions, and keep one".to_owned(),
+                Fix::ListConflicts => {
+                    "its conflict is resolved; to choose again, undo that in its history".to_owned()
+                }
+                Fix::Resolve => "first resolve its conflict".to_owned(),
                 other => other.worded(&Default::default()),
             })
         });
@@ -119,6 +126,7 @@ impl From<Error> for Problem {
             message: error.to_string(),
             hint,
             is_private: matches!(error.fix(), Some(Fix::Share(_))),
+            is_secret: matches!(error, Error::Screen(Refusal::Secret { field: "body", .. })),
         }
     }
 }

@@ -75,9 +75,10 @@ pub(crate) fn field<'a>(request: &'a Request, name: &str) -> Option<Cow<'a, str>
     form_urlencoded::parse(fields).find_map(|(given, value)| (given == name).then_some(value))
 }
 
-/// The page to go on to after signing in: this one, or the one that a sign-in form names. It is always one of the pages.
+/// The page to go on to after signing in: this one, the editor that sent it, or the one that a sign-in form names.
+/// It is always one of the pages.
 pub(crate) fn wanted_page(request: &Request) -> Option<String> {
-    let target = if is_post(request) {
+    let target = if is_post(request) && !is_draft(request) {
         field(request, "next")?.into_owned()
     } else {
         request.uri().path_and_query()?.to_string()

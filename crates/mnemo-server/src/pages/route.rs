@@ -1,6 +1,6 @@
 //! From a path to its page.
 
-use maud::html;
+use maud::{Markup, html};
 use percent_encoding::percent_decode_str;
 
 use super::layout::Place;
@@ -11,8 +11,8 @@ use super::session::Session;
 use super::sign_in::{locked_out, unsaved_draft};
 use super::site::Site;
 use super::views::{
-    agreements, branch, brief, change, conflict, edit, entry, history, lists, live, receipts,
-    review, tidy, told,
+    agreements, area, branch, brief, change, conflict, edit, entry, history, lists, live, news,
+    receipts, review, tidy, told,
 };
 use super::visit::{PERSONAL, Visit};
 
@@ -33,10 +33,23 @@ pub(crate) fn respond(site: &dyn Site, session: &Session, request: &Request) -> 
     };
     route(&mut visit).unwrap_or_else(|problem| {
         let problem = visit.shown(problem);
-        let content = html! { h1 { (problem.title()) } (problem) (unsaved_draft(request)) };
+        let content =
+            html! { h1 { (problem.title()) } (problem) (unsaved_draft(request)) (way_on(&visit)) };
         let page = visit.page(Place::Elsewhere, problem.title(), &content);
         with_status(page, problem.status())
     })
+}
+
+/// Leads from a refusal to the entry that it is about, or else to the list.
+fn way_on(visit: &Visit<'_>) -> Markup {
+    let entry = visit.request.uri().path().split_once("/entries/");
+    let id = entry.and_then(|(_, rest)| rest.split('/').next()?.parse().ok());
+    html! {
+        .actions { @match id.filter(|_| is_post(visit.request)) {
+            Some(id) => a.button href=(visit.entry_url(id, "")) { "Open the entry" },
+            None => a.button href=(visit.url("")) { "Open the entries" },
+        } }
+    }
 }
 
 fn route(visit: &mut Visit<'_>) -> Result<Response, Problem> {
@@ -82,7 +95,7 @@ fn read(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["personal"] => lists::personal(visit),
         ["conflicts"] => lists::conflicts(visit),
         ["agreements"] => agreements::page(visit),
-        ["news"] => review::news(visit),
+        ["news"] => news::page(visit),
         ["review"] => review::page(visit),
         ["tidy"] => tidy::page(visit),
         ["told"] => told::page(visit),
@@ -114,15 +127,17 @@ fn write(visit: &Visit<'_>, path: &[&str]) -> Result<Response, Problem> {
         ["entries", name, "edit"] => edit::save(visit, name),
         ["entries", name, "delete"] => change::delete(visit, name),
         ["entries", name, "move"] => change::relocate(visit, name),
+        ["entries", name, "area"] => area::set(visit, name),
         ["entries", name, "review"] => review::answer(visit, name),
-        ["entries", name, "take-back"] => review::take_back(visit, name),
+        ["entries", name, "take-back"] => news::take_back(visit, name),
         ["new"] => edit::create(visit),
         ["entries", name, "branch"] => branch::choose(visit, name),
         ["entries", name, "keep"] => tidy::keep(visit, name),
         ["entries", name, "supersede"] => tidy::supersede(visit, name),
         ["entries", name, "mute"] => told::mute(visit, name),
+        ["entries", name, "restore"] => history::restore(visit, name),
         ["entries", name, "pin"] => change::pin(visit, name),
-        ["entries", name, "resolve"] => change::resolve(visit, name),
+        ["entries", name, "resolve"] => conflict::resolve(visit, name),
         _ => Err(Problem::no_page()),
     }
 }

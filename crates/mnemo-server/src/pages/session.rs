@@ -1,10 +1,11 @@
 //! What is kept for one browser between its requests.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use maud::{Markup, html};
 
+use super::draft::Saves;
 use super::problem::Problem;
 use super::request::{self, Request};
 use super::response::Response;
@@ -42,12 +43,13 @@ impl Secret {
     }
 }
 
-/// One browser's form token, and the message that its next page shows.
+/// One browser's form token, what its forms have saved, and the message that its next page shows.
 #[derive(Debug)]
 pub(crate) struct Session {
     form_token: Secret,
     message: Mutex<Option<Markup>>,
     last_write: Mutex<Option<LastWrite>>,
+    saves: Mutex<Saves>,
 }
 
 /// A form that was carried out, and the answer to it.
@@ -66,6 +68,7 @@ impl Session {
             form_token: Secret::new()?,
             message: Mutex::default(),
             last_write: Mutex::default(),
+            saves: Mutex::default(),
         })
     }
 
@@ -78,7 +81,7 @@ impl Session {
         }
         Err(Problem::new(
             403,
-            "this form is from another site or an earlier sign-in, so nothing was changed",
+            "this form is from another site or an earlier sign-in, so nothing changed",
         )
         .with_hint("load the page again, and repeat the change"))
     }
@@ -120,6 +123,10 @@ impl Session {
             message,
         });
         Ok(response)
+    }
+
+    pub(super) fn saves(&self) -> MutexGuard<'_, Saves> {
+        self.saves.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn field(&self) -> Markup {

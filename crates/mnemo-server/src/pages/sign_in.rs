@@ -60,15 +60,18 @@ pub(super) fn unsaved_draft(request: &Request) -> Markup {
         ("title", "Title", 1),
         ("description", "Description", 2),
         ("body", "Text", 16),
+        ("commands", "Commands", 2),
     ];
     html! {
         @if request::is_draft(request) && request::field(request, "body").is_some() {
             section.card.fields {
                 h2 { "Your text was not saved" }
-                p { "Copy it before you leave this page." }
+                p { "Copy it before you sign in or leave this page." }
                 @for (name, label, rows) in typed {
-                    label for=(name) { (label) }
-                    textarea id=(name) rows=(rows) readonly { "\n" (request::field(request, name).unwrap_or_default()) }
+                    @if let Some(text) = request::field(request, name).filter(|text| !text.is_empty()) {
+                        label for=(name) { (label) }
+                        textarea id=(name) rows=(rows) readonly { "\n" (text) }
+                    }
                 }
             }
         }

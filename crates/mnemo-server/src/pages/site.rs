@@ -3,13 +3,19 @@
 use std::sync::Arc;
 
 use mnemo_agent::{Audience, Brief};
-use mnemo_entry::ProjectKey;
+use mnemo_entry::{Area, Author, ProjectKey};
 use mnemo_index::Row;
-use mnemo_orchestrator::{Command, Memory, Outcome, Selector, TidyItem};
+use mnemo_orchestrator::{Command, Memory, NewsMarks, Outcome, Selector, TidyItem};
 
+use super::counts::CountCache;
 use super::problem::Problem;
 use crate::live::Chat;
 use crate::{Project, Role};
+
+/// The entries that need a look, and a warning if there was no time to find them all.
+pub(crate) type Tidied = (Vec<TidyItem>, Option<String>);
+/// Finds those, on any thread.
+pub(crate) type TidyJob = Box<dyn FnOnce() -> Result<Tidied, Problem> + Send>;
 
 /// The wikis as one viewer may see them: an account's on a server, or a user's own in `browse`.
 pub(crate) trait Site {
@@ -27,6 +33,11 @@ pub(crate) trait Site {
         Brief::of(memory, audience).map_err(|error| Problem::new(500, &error))
     }
 
+    /// The areas that the project's checkout declares. A server has no checkout.
+    fn declared_areas(&self, _project: Option<&ProjectKey>) -> Vec<Area> {
+        Vec::new()
+    }
+
     /// The chats that have reported, the latest first. Only an admin's pages ask.
     fn live(&self) -> Result<Vec<Chat>, Problem> {
         Ok(Vec::new())
@@ -40,9 +51,29 @@ pub(crate) trait Site {
     /// Fills in where the code has moved on from these entries. With `are_read`, they count as used.
     fn flag(&self, _memory: &Memory, _rows: &mut [Row], _are_read: bool) {}
 
-    /// The entries that need a look, and a warning if there was no time to find them all.
-    fn tidy(&self, memory: &Memory) -> Result<(Vec<TidyItem>, Option<String>), Problem> {
-        Ok((memory.tidy_items()?, None))
+    /// Prepares the search for the entries that need a look.
+    fn tidy(&self, memory: Arc<Memory>) -> Result<TidyJob, Problem> {
+        Ok(Box::new(move || Ok((memory.tidy_items()?, None))))
+    }
+
+    /// Where the menu's counts are kept between requests.
+    fn counts(&self) -> CountCache {
+        CountCache::default()
+    }
+
+    /// How far the viewer has read the news.
+    fn news_marks(&self, _memory: &Memory) -> Result<NewsMarks, Problem> {
+        Ok(NewsMarks::new())
+    }
+
+    /// Records that the viewer has read the news up to these marks.
+    fn mark_news_read(&self, _marks: &NewsMarks) -> Result<(), Problem> {
+        Ok(())
+    }
+
+    /// Whether the viewer's account may answer this person's proposals.
+    fn may_judge(&self, _proposer: &Author) -> bool {
+        true
     }
 
     /// Says that an entry is still true and wanted. Only a [local](Viewer::local) viewer is offered that.

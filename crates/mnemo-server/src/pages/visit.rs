@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use maud::{Markup, html};
 use mnemo_entry::{EntryId, Key, ProjectKey, Space};
+use mnemo_index::Row;
 use mnemo_orchestrator::{Found, Memory};
+use mnemo_wiki::Revision;
 
 use super::problem::Problem;
 use super::request::{self, Request};
@@ -103,10 +105,23 @@ impl Visit<'_> {
     }
 
     /// The same, for a change that holds only for the revision on the screen.
+    pub(crate) fn revision_form(
+        &self,
+        id: EntryId,
+        revision: Revision,
+        action: &str,
+        content: &Markup,
+    ) -> Markup {
+        let content = html! { input type="hidden" name="revision" value=(revision); (content) };
+        self.form(&self.entry_url(id, action), &content)
+    }
+
     pub(crate) fn entry_form(&self, found: &Found, action: &str, content: &Markup) -> Markup {
-        let content =
-            html! { input type="hidden" name="revision" value=(found.version.revision); (content) };
-        self.form(&self.entry_url(found.entry().id, action), &content)
+        self.revision_form(found.entry().id, found.version.revision, action, content)
+    }
+
+    pub(crate) fn row_form(&self, row: &Row, action: &str, content: &Markup) -> Markup {
+        self.revision_form(row.id, row.revision, action, content)
     }
 
     pub(crate) fn entry_link(&self, id: EntryId, key: Option<&Key>, title: &str) -> Markup {

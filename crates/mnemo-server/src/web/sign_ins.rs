@@ -2,19 +2,27 @@
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
+
+use mnemo_entry::Timestamp;
 
 use crate::pages::{Secret, Session};
 use crate::{Caller, Error};
 
-pub(super) const LIFETIME: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+pub(super) const LIFETIME_SECONDS: i64 = 14 * 24 * 60 * 60;
 /// A sign-in beyond this number ends the account's oldest one.
 const MOST_FOR_AN_ACCOUNT: usize = 20;
 
 struct SignIn {
     caller: Caller,
     session: Arc<Session>,
-    began: Instant,
+    /// By the calendar: a monotonic clock stands still while the machine is suspended.
+    began: Timestamp,
+}
+
+impl SignIn {
+    fn is_valid(&self, now: Timestamp) -> bool {
+        now.millis() - self.began.millis() < LIFETIME_SECONDS * 1000
+    }
 }
 
 /// Keyed by the cookie's hash, so that the time of a look-up reveals nothing about a cookie.
@@ -23,10 +31,10 @@ pub(super) struct SignIns(Mutex<HashMap<blake3::Hash, SignIn>>);
 
 impl SignIns {
     /// Gives the value of the cookie.
-    pub(super) fn begin(&self, caller: Caller) -> Result<String, Error> {
+    pub(super) fn begin(&self, caller: Caller, now: Timestamp) -> Result<String, Error> {
         let (cookie, session) = (Secret::new()?.reveal(), Arc::new(Session::new()?));
         let mut all = self.lock();
-        all.retain(|_, sign_in| sign_in.began.elapsed() < LIFETIME);
+        all.retain(|_, sign_in| sign_in.is_valid(now));
         let own = all
             .iter()
             .filter(|(_, sign_in)| sign_in.caller.name() == caller.name());
@@ -42,18 +50,18 @@ impl SignIns {
             SignIn {
                 caller,
                 session,
-                began: Instant::now(),
+                began: now,
             },
         );
         Ok(cookie)
     }
 
     /// The caller as of signing in. Its token may have been revoked since.
-    pub(super) fn find(&self, cookie: &str) -> Option<(Caller, Arc<Session>)> {
+    pub(super) fn find(&self, cookie: &str, now: Timestamp) -> Option<(Caller, Arc<Session>)> {
         let all = self.lock();
         let sign_in = all
             .get(&blake3::hash(cookie.as_bytes()))
-            .filter(|sign_in| sign_in.began.elapsed() < LIFETIME)?;
+            .filter(|sign_in| sign_in.is_valid(now))?;
         Some((sign_in.caller.clone(), Arc::clone(&sign_in.session)))
     }
 

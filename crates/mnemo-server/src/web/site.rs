@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use mnemo_entry::ProjectKey;
-use mnemo_orchestrator::Memory;
+use mnemo_entry::{Author, ProjectKey};
+use mnemo_orchestrator::{Memory, NewsMarks};
 
 use crate::live::Chat;
-use crate::pages::{Problem, Site, Viewer};
+use crate::pages::{CountCache, Problem, Site, Viewer};
 use crate::{App, Caller, Project, Role};
 
-pub(super) struct AccountSite<'a> {
-    pub(super) app: &'a App,
-    pub(super) caller: Caller,
+pub(crate) struct AccountSite<'a> {
+    pub(crate) app: &'a App,
+    pub(crate) caller: Caller,
 }
 
 impl Site for AccountSite<'_> {
@@ -33,6 +33,22 @@ impl Site for AccountSite<'_> {
         let mut setup = self.app.setup(&self.caller, project)?;
         setup.whole_desk = true;
         Ok(Arc::new(Memory::new(setup)?))
+    }
+
+    fn counts(&self) -> CountCache {
+        self.app.counts().clone()
+    }
+
+    fn news_marks(&self, _: &Memory) -> Result<NewsMarks, Problem> {
+        Ok(self.app.news_marks(&self.caller)?)
+    }
+
+    fn mark_news_read(&self, marks: &NewsMarks) -> Result<(), Problem> {
+        Ok(self.app.mark_news_read(&self.caller, marks)?)
+    }
+
+    fn may_judge(&self, proposer: &Author) -> bool {
+        self.app.may_judge(&self.caller, proposer)
     }
 
     fn live(&self) -> Result<Vec<Chat>, Problem> {

@@ -1,6 +1,6 @@
 //! The two ways in, over real sockets: a sign-in, and the link of `browse`.
 
-use mnemo_host::Host;
+use mnemo_host::{Clock, Host, Random};
 use mnemo_local::{Access, Local};
 use mnemo_orchestrator::{Command, NewEntry};
 use ureq::http::{Request, Response};
@@ -38,6 +38,7 @@ fn cookie(answer: &Response<String>) -> (&str, &str) {
 
 struct Served {
     app: App,
+    clock: Clock,
     url: String,
     member: Issued,
     _data: tempfile::TempDir,
@@ -46,7 +47,13 @@ struct Served {
 impl Served {
     fn start() -> Self {
         let data = tempfile::tempdir().unwrap();
-        let app = App::open(data.path().to_str().unwrap()).unwrap();
+        let clock = Clock::fixed(1_800_000_000_000);
+        let app = App::open_with(
+            data.path().to_str().unwrap(),
+            clock.clone(),
+            Random::default(),
+        )
+        .unwrap();
         let member = app
             .add_account(&Caller::operator(), NewAccount::new("tester", Role::Member))
             .unwrap();
@@ -55,6 +62,7 @@ impl Served {
         std::thread::spawn(|| server.run_until(std::future::pending::<()>()));
         Self {
             app,
+            clock,
             url,
             member,
             _data: data,
@@ -201,10 +209,34 @@ fn browse_lets_one_browser_in_at_its_own_address() {
 }
 
 #[test]
-fn a_draft_comes_back_when_the_sign_in_has_ended() {
+fn a_sign_in_ends_after_fourteen_days_and_a_draft_then_comes_back() {
     let served = Served::start();
-    let url = format!("{}/ui/wiki/ACME/entries/pumps/edit", served.url);
-    let answer = send("POST", &url, &[], "body=Typed+for+an+hour");
+    let signed_in = served.sign_in(&[]);
+    let (old, _) = cookie(&signed_in);
+    served.clock.advance(14 * 86_400_000 - 1);
+    assert_eq!(served.page(old).status(), 200);
+    let signed_in_later = served.sign_in(&[]);
+
+    served.clock.advance(1);
+    let page = served.page(old);
+    assert_eq!(page.status(), 401);
+    assert!(page.body().contains("Your sign-in has ended."));
+    assert_eq!(served.page(cookie(&signed_in_later).0).status(), 200);
+
+    let path = "/ui/wiki/ACME/entries/pumps/edit";
+    let form = "body=Typed+for+an+hour&commands=npm+ci";
+    let answer = send(
+        "POST",
+        &format!("{}{path}", served.url),
+        &[("cookie", old)],
+        form,
+    );
     assert_eq!(answer.status(), 401);
-    assert!(answer.body().contains("Typed for an hour"));
+    for kept in [
+        "Typed for an hour",
+        "npm ci",
+        &format!(r#"name="next" value="{path}""#),
+    ] {
+        assert!(answer.body().contains(kept), "{kept}");
+    }
 }

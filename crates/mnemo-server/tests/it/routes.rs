@@ -79,6 +79,8 @@ const TABLE: &[(&str, &str, &str, [u16; 12])] = &[
     ("POST /wikis/{wiki}/review", "/wikis/ACME/review", r#"{"review": "off"}"#, READERS),
     ("POST /wikis/{wiki}/purge/preview", "/wikis/ACME/purge/preview", r#"{"text": "in no entry"}"#, ADMINS),
     ("POST /wikis/{wiki}/purge", "/wikis/ACME/purge", r#"{"text": "in no entry"}"#, ADMINS),
+    ("POST /wikis/{wiki}/purge", "/wikis/me/purge", r#"{"text": "in no entry"}"#, [401, 401, 401, 403, 200, 200, 200, 200, 403, 403, 200, 200]),
+    ("POST /wikis/{wiki}/purge/preview", "/wikis/$space/purge/preview", r#"{"text": "in no entry"}"#, [401, 401, 401, 404, 404, 404, 404, 200, 403, 404, 404, 403]),
     ("GET /wikis/{wiki}/access", "/wikis/ACME/access", "", ADMINS),
     ("PATCH /wikis/{wiki}/access", "/wikis/ACME/access", r#"{"accounts": {"$target": "read"}}"#, ADMINS),
 

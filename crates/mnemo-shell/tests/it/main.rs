@@ -77,6 +77,9 @@ fn a_command_is_found_wherever_bash_would_run_it() {
             "cd x && sudo bash -e <<'END'\nls\nnpm install\nEND",
             "echo '<<END'\nnpm install\ncat <<END\nEND",
             "npm --prefix web -g install",
+            "bash <<< \"npm install\"",
+            "sudo sh -s a <<<'cd x; npm install'",
+            "echo npm install | bash",
         ],
     );
 }
@@ -104,6 +107,8 @@ fn words_that_bash_would_not_run_are_no_command() {
             "cat <<END\nEND IF;\nnpm install\n  END\nnpm install\nEND",
             "git commit -m \"$(cat <<'END'\nSay \"\nnpm install\nEND\n)\"",
             "cat <<< 'npm install'",
+            "bash x.sh <<< 'npm install'",
+            "echo npm install | cat; bash",
             "cat <<A <<B\nx\nA\nnpm install\nB",
             "cat <<é\nxx\nnpm install\né",
             "bash -n <<END\nnpm install\nEND",

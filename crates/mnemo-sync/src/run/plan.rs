@@ -44,7 +44,7 @@ impl Run<'_> {
                 }
                 Ok(_) => {}
                 Err(refusal) => {
-                    let reason = format!("its page on the remote is held back: {refusal}");
+                    let reason = format!("its file on the remote is held back: {refusal}");
                     return self.hold(head, Hold::Incoming, reason);
                 }
             }
@@ -189,7 +189,7 @@ impl Run<'_> {
                 self.hold(
                     theirs.head,
                     Hold::Incoming,
-                    format!("its page on the remote is held back: {refusal}"),
+                    format!("its file on the remote is held back: {refusal}"),
                 );
                 None
             }
@@ -257,7 +257,7 @@ impl Run<'_> {
                 format!("{} of {count}", counts[&code])
             };
             let reason = format!(
-                "{pages} pages that were removed from the wiki's folder by hand have the receipt {code}"
+                "{pages} entries that were removed from the wiki's folder by hand have the receipt {code}"
             );
             self.hold(&ours, Hold::Removal, reason);
         }

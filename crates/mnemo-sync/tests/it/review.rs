@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use mnemo_entry::{Entry, EntryType, ReviewState};
-use mnemo_index::{LogFilter, News};
-use mnemo_orchestrator::{Command, Edit, Error, NewEntry, Selector};
+use mnemo_index::{LogFilter, News, NewsFilter};
+use mnemo_orchestrator::{Command, Edit, Error, NewEntry, NewsMarks, Selector};
 use mnemo_wiki::{Action, Batch, BatchId, Change, Code, Gate, Review, WikiClient, Write};
 
 use crate::{Clone, wiki};
@@ -413,4 +413,38 @@ fn a_change_of_commands_stops_only_its_author_until_it_is_approved() {
     fact.commands = vec!["pumpctl *".to_owned()];
     team.cy.memory.run(Command::Add(fact)).unwrap();
     assert_eq!(stopped(&mut team), [1, 1, 2]);
+}
+
+#[test]
+fn an_approval_is_new_to_its_author_until_they_have_read_it() {
+    let mut team = Team::new(Review::All);
+    let unread = |clone: &Clone, marks: &NewsMarks| {
+        let mut filter = NewsFilter::default();
+        filter.only_new = true;
+        let feed = clone.memory.news_feed(&filter, marks).unwrap();
+        let items = feed.items.into_iter().map(|it| (it.what, it.by.name));
+        (Vec::from_iter(items), feed.marks)
+    };
+    let mut marks = unread(&team.bo, &NewsMarks::new()).1;
+    team.bo.add("Fact", "five");
+    team.sync();
+    approve(&team.ada, "fact", "bo").unwrap();
+    team.sync();
+    let (told, read) = unread(&team.bo, &marks);
+    assert_eq!(told, [(News::Approved, "ada".to_owned())]);
+    assert_eq!(unread(&team.ada, &NewsMarks::new()).0, []);
+    let item = &team.bo.memory.news(1).unwrap()[0];
+    let [before, after] = team.bo.memory.sides_of(item).unwrap();
+    assert_eq!((before.is_live(), after.text()), (false, "five"));
+    assert!(!team.bo.memory.stands(item).unwrap());
+
+    // Neither a rejection nor a withdrawal reads as an approval.
+    marks = read;
+    replace(&team.bo, "one", "ONE");
+    team.sync();
+    reject(&team.ada, "pumps", "bo");
+    team.sync();
+    reject(&team.bo, "pumps", "bo");
+    team.sync();
+    assert_eq!(unread(&team.bo, &marks).0, []);
 }

@@ -23,6 +23,17 @@ fn an_edit_becomes_one_revision_and_the_file_is_left_alone() {
 }
 
 #[test]
+fn a_line_that_was_written_ahead_is_not_added_again_however_long_the_listing() {
+    let folder = Folder::new();
+    folder.write("Valves", "Four.");
+    let long = "A remark.\n".repeat(10_000);
+    let listing = format!("- [pumps.md](pumps.md) — Pumps\n{long}");
+    fs::write(folder.root.join("MEMORY.md"), &listing).unwrap();
+    folder.write("Pumps", "At dawn.");
+    assert!(folder.read("MEMORY.md") == listing);
+}
+
+#[test]
 fn a_rename_keeps_the_entry_a_copy_makes_one_and_a_removal_deletes() {
     let folder = Folder::new();
     let pumps = folder.write("Pumps", "At dawn.");

@@ -165,7 +165,8 @@ impl Replay<'_> {
         let owner = owner.or_else(|| self.take_over(&file.path, name));
         let holder = self.names.entry(name.to_lowercase());
         if *holder.or_insert_with(|| file.path.clone()) != file.path {
-            let cause = "another page has this name, but for letter case or extension; rename it";
+            let cause =
+                "another file has this name, apart from letter case or extension; rename it";
             return Ok(Err(cause.to_owned()));
         }
         reading.pages.push(Found {

@@ -21,7 +21,7 @@ struct Scene<'a> {
 
 type Case = fn(&Scene<'_>) -> Result<()>;
 
-const CASES: [(&str, Case); 12] = [
+const CASES: [(&str, Case); 11] = [
     ("lists by layer and type", lists),
     ("search works from the keyboard alone", keyboard),
     ("an entry has links, backlinks and provenance", entry),
@@ -40,7 +40,6 @@ const CASES: [(&str, Case); 12] = [
         move_and_delete,
     ),
     ("a pin reaches the wiki", pin),
-    ("a conflict is resolved side by side", conflict),
     ("stored text stays text, and loads nothing", stored_text),
     ("the link works once", link_works_once),
 ];
@@ -93,7 +92,7 @@ pub fn run(binaries: &Binaries, page: &Chromium, tally: &mut Tally) -> Result<()
 fn lists(Scene { page, .. }: &Scene<'_>) -> Result<()> {
     page.shows(".count", "7 entries")?;
     inspect(page, "entries")?;
-    page.click("desk")?;
+    page.click("personal")?;
     page.shows(".count", "2 entries")?;
     page.click("user")?;
     page.shows(".count", "1 entry")?;
@@ -247,51 +246,6 @@ fn pin(Scene { page, own, .. }: &Scene<'_>) -> Result<()> {
     );
     page.click("Unpin")?;
     page.lacks(".heading", "pinned")
-}
-
-fn conflict(
-    Scene {
-        page,
-        own,
-        teammate,
-        ..
-    }: &Scene<'_>,
-) -> Result<()> {
-    own.run(&[
-        "knowledge",
-        "edit",
-        "Release window",
-        "--replace",
-        "one night",
-        "two nights",
-    ])?;
-    teammate.run(&[
-        "knowledge",
-        "edit",
-        "Release window",
-        "--replace",
-        "one night",
-        "a weekend",
-    ])?;
-    teammate.run(&["sync"])?;
-    own.run(&["sync"])?;
-    page.click("Conflicts")?;
-    page.click("conflict")?;
-    page.shows(".versions ins", "two nights")?;
-    page.shows(".versions ins", "a weekend")?;
-    inspect(page, "conflict")?;
-    let first = page.text(".versions section:first-child ins")?;
-    page.click("Keep this version")?;
-    page.shows(
-        ".prose",
-        if first.contains("two nights") {
-            "two nights"
-        } else {
-            "a weekend"
-        },
-    )?;
-    page.click("Conflicts")?;
-    page.shows("main", "No conflicts")
 }
 
 fn stored_text(

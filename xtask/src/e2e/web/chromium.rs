@@ -89,7 +89,7 @@ impl Chromium {
         Ok(body["value"].take())
     }
 
-    fn devtools(&self, command: &str, params: Value) -> Result<Value> {
+    pub fn devtools(&self, command: &str, params: Value) -> Result<Value> {
         self.post(
             "/goog/cdp/execute",
             json!({"cmd": command, "params": params}),
@@ -164,7 +164,9 @@ impl Chromium {
     pub fn click(&self, label: &str) -> Result<()> {
         let element = self.element(
             "xpath",
-            &format!("(//a|//button)[normalize-space()='{label}']"),
+            &format!(
+                "(//a|//button)[normalize-space()='{label}' or normalize-space(text())='{label}']"
+            ),
         )?;
         self.leave(|| self.post(&format!("{element}/click"), json!({})).map(drop))
     }
@@ -184,6 +186,18 @@ impl Chromium {
             std::thread::sleep(Duration::from_millis(20));
         }
         Ok(())
+    }
+
+    #[cfg(unix)]
+    pub fn back(&self) -> Result<()> {
+        self.post("/back", json!({})).map(drop)
+    }
+
+    /// Clicks a control that leads to no other page.
+    #[cfg(unix)]
+    pub fn choose(&self, selector: &str) -> Result<()> {
+        let element = self.element("css selector", selector)?;
+        self.post(&format!("{element}/click"), json!({})).map(drop)
     }
 
     pub fn fill(&self, selector: &str, text: &str) -> Result<()> {

@@ -2,11 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mnemo_entry::{EntryType, Space, State};
+use mnemo_entry::{EntryType, Space, State, Surface};
+use mnemo_host::Host;
 use mnemo_index::Row;
 use mnemo_screen::redact;
 
 use super::gather::{Gathered, Names};
+use super::history::History;
 use super::sections;
 use crate::import::draft::Draft;
 use crate::import::file_plan::{FilePlan, Plan, Step, refusal, steps, warn_if_edited};
@@ -22,6 +24,7 @@ use crate::{Error, Memory};
 
 pub(super) struct Planner<'a, 'b> {
     memory: &'a Memory,
+    host: &'a Host,
     known: &'a Known,
     rules: &'b Rules<'b>,
     warnings: &'b mut Vec<String>,
@@ -36,6 +39,7 @@ pub(super) struct Planner<'a, 'b> {
 impl<'a, 'b> Planner<'a, 'b> {
     pub(super) fn new(
         memory: &'a Memory,
+        host: &'a Host,
         known: &'a Known,
         rules: &'b Rules<'b>,
         warnings: &'b mut Vec<String>,
@@ -43,6 +47,7 @@ impl<'a, 'b> Planner<'a, 'b> {
         let (plan, retired, personal, read) = Default::default();
         Self {
             memory,
+            host,
             known,
             rules,
             warnings,
@@ -143,7 +148,8 @@ impl<'a, 'b> Planner<'a, 'b> {
         route: Route,
     ) -> Result<(), Error> {
         let known = self.known;
-        let stale = self.stale_entries(file, &drafts);
+        let history = History::of(self.host, &file.path);
+        let stale = self.stale_entries(file, &drafts, route.space, &history);
         let mut by_headings = self.by_headings(&stale)?;
         // Under a renamed heading, any section might be the one that was taken from the team.
         let is_personal = |row: &&Row| row.space == Space::Personal;
@@ -157,6 +163,7 @@ impl<'a, 'b> Planner<'a, 'b> {
             known,
             rules: self.rules,
         };
+        let mut is_behind = false;
         for draft in drafts {
             let earlier = by_headings.get(&draft.source.headings);
             // A section that the team still has is personal beside it only because the gate held it back.
@@ -168,7 +175,12 @@ impl<'a, 'b> Planner<'a, 'b> {
                 _ => route.clone(),
             };
             let flags = gate.check(&draft, None, &mut route)?;
-            let steps = steps(self.memory, known, &draft, &route);
+            let mut steps = steps(self.memory, known, &draft, &route);
+            if route.space == Space::Project && self.follow_history(&mut steps, &draft, &history)? {
+                // What the team has under these headings is later than this file's text.
+                by_headings.remove(&draft.source.headings);
+                is_behind = true;
+            }
             let writes = steps.iter().any(|step| matches!(step, Step::Write(_)));
             if let Some(reason) = refusal(&draft, &steps) {
                 self.end(file, (Status::Refused, reason));
@@ -200,21 +212,76 @@ impl<'a, 'b> Planner<'a, 'b> {
             section.warn_of_lost_edits(self.memory, self.warnings);
         }
         let left: HashSet<_> = by_headings.values().flatten().map(|row| row.id).collect();
-        (self.retired).extend(stale.into_iter().filter(|row| left.contains(&row.id)));
+        let is_retired = |row: &&Row| left.contains(&row.id) && (!is_behind || known.is_ours(row));
+        self.retired.extend(stale.into_iter().filter(is_retired));
         self.plan.extend(sections.into_iter().map(Ok));
         self.read.insert(file.name.clone());
         Ok(())
     }
 
-    /// The file's live entries whose text it no longer has.
-    fn stale_entries(&self, file: &Gathered, drafts: &[Draft]) -> Vec<&'a Row> {
+    /// A text that a teammate's import has replaced comes back only if git shows that the file went back to it.
+    /// Gives whether it stays out, which means that this checkout is behind.
+    fn follow_history(
+        &self,
+        steps: &mut [Step<'a>],
+        draft: &Draft,
+        history: &History<'_>,
+    ) -> Result<bool, Error> {
+        let mut is_behind = false;
+        for step in steps {
+            let (Step::Keep(row) | Step::Write(Some(row))) = *step else {
+                continue;
+            };
+            if (row.space, row.state) != (Space::Project, State::Superseded) {
+                continue;
+            }
+            let next = row.successor.and_then(|id| self.known.by_id(row.space, id));
+            let tombstone = self.memory.get(row.space, row.id)?;
+            let is_by_teammate =
+                tombstone.is_some_and(|it| !it.version.change.actor.is(self.memory.actor()));
+            let is_edited_back = matches!(step, Step::Write(_)) && !is_by_teammate;
+            let is_by_hand =
+                next.is_some_and(|it| it.source_file.as_ref() != Some(&draft.source.file));
+            if is_edited_back || is_by_hand {
+                continue;
+            }
+            if history.has_come_back(&draft.body.text()) {
+                *step = Step::Write(Some(row));
+            } else {
+                (*step, is_behind) = (Step::Keep(row), true);
+            }
+        }
+        Ok(is_behind)
+    }
+
+    /// The file's live entries whose text it no longer has. If it goes to the team's `space`, a teammate's count too.
+    fn stale_entries(
+        &self,
+        file: &Gathered,
+        drafts: &[Draft],
+        space: Space,
+        history: &History<'_>,
+    ) -> Vec<&'a Row> {
         let known = self.known;
         let parts = drafts.iter().flat_map(|draft| &draft.parts);
         let current: Vec<_> = parts.map(|(import, _)| *import).collect();
         let is_current = |row: &Row| current.iter().any(|it| known.is_import_of(row, *it));
-        let stale =
-            (known.by_file(&file.name)).filter(|row| row.state.is_live() && !is_current(row));
-        stale.collect()
+        let is_stale = |row: &&Row| row.state.is_live() && !is_current(row);
+        let is_teammates = |row: &&Row| {
+            (space, row.space) == (Space::Project, Space::Project)
+                && row.surface == Some(Surface::Instructions)
+                && row.source_file.as_ref() == Some(&file.name)
+                && row.shared.is_none()
+                && !known.is_ours(row)
+        };
+        let theirs = known.rows.iter().filter(is_teammates).filter(is_stale);
+        let theirs = theirs.filter(|row| {
+            let found = self.memory.get(row.space, row.id).ok().flatten();
+            found.is_some_and(|found| history.has_moved_past(found.entry().text()))
+        });
+        (known.by_file(&file.name).filter(is_stale))
+            .chain(theirs)
+            .collect()
     }
 
     fn by_headings(&self, rows: &[&'a Row]) -> Result<HashMap<Vec<String>, Vec<&'a Row>>, Error> {

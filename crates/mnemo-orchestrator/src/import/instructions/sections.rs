@@ -14,7 +14,6 @@ use crate::import::options::Rules;
 use crate::import::source::{Ending, read_file};
 
 const MOST_SECTIONS: usize = 10_000;
-const PATHS_IN_TITLE: usize = 60;
 
 /// No draft at all means that the file has no text of its own.
 pub(super) fn read(
@@ -38,7 +37,6 @@ pub(super) fn read(
     let fields = block.map(Fields::parse).unwrap_or_default();
     let paths = instructions::globs(&fields).join(", ");
     let description = description(name, &fields, &paths);
-    let scope = (!paths.is_empty()).then(|| text::one_line(&paths, PATHS_IN_TITLE));
     let saved = file.path.metadata().and_then(|it| it.modified()).ok();
     let entry_type = entry_type(file, stem.map(|_| &*whole));
     let block_hash = blake3::hash(block.unwrap_or_default().as_bytes());
@@ -69,8 +67,7 @@ pub(super) fn read(
         let label = heading.map_or("instructions", String::as_str);
         let label = format!("{} {label}", stem.unwrap_or(base)).to_lowercase();
         drafts.push(Draft {
-            title: (scope.as_ref())
-                .map_or_else(|| title.to_owned(), |it| format!("{title} ({it})")),
+            title: title.to_owned(),
             name: mnemo_entry::portable_name(&label),
             unlisted_title: None,
             link_name: None,
@@ -139,7 +136,7 @@ fn provenance(file: &Gathered, headings: &[String], frontmatter: Option<&str>) -
 }
 
 /// Each section's headings and its own text. One that `was_imported` with underlined headings inside it stays whole.
-fn sections(
+pub(super) fn sections(
     body: &str,
     was_imported: impl Fn(&[String], &str) -> bool,
 ) -> Vec<(Vec<String>, &str)> {

@@ -36,7 +36,7 @@ fn a_post_needs_this_sessions_token_and_origin() {
         with_header(own(), "origin", "http://bücher.example"),
         with_header(own(), "sec-fetch-site", "same-site"),
     ] {
-        shows(&rig.send(&request), 403, "nothing was changed");
+        shows(&rig.send(&request), 403, "nothing changed");
     }
     assert_eq!(rig.writes.get(), 0);
     assert_eq!(
@@ -154,6 +154,68 @@ fn a_save_that_fails_gives_the_typed_text_back() {
         409,
         "\nToo late.</textarea>",
     );
+}
+
+#[test]
+fn a_look_alike_of_a_secret_is_saved_only_in_the_text_that_was_vouched_for() {
+    let rig = Rig::new();
+    let revision = rig.add("Note", "Text.").revision.to_string();
+    let text = format!("A sample:\r\n{}", secrets::github_token());
+    let other = format!("A sample:\r\n{}", secrets::aws_key_id());
+    for (path, revision, saved) in [
+        ("/entries/ACME-D1/edit", revision.as_str(), "ACME-D1"),
+        ("/new", "", "ACME-D2"),
+    ] {
+        let send = |title: &str, body: &str, allow: &str| {
+            let words = [("title", title), ("description", ""), ("body", body)];
+            let rest = [("revision", revision), ("allow", allow)];
+            rig.post(path, &[&words[..], &rest[..]].concat())
+        };
+        let (writes, refused) = (rig.writes.get(), send(saved, &text, ""));
+        shows(&refused, 422, "Line 2: ");
+        let allow = hidden(&refused, "allow");
+        let changed = send(saved, &other, &allow);
+        shows(&changed, 422, "Line 2: ");
+        assert!(!changed.body().contains(" checked"));
+        let in_title = send(&secrets::aws_key_id(), &text, &allow);
+        shows(&in_title, 422, " checked");
+        assert_eq!(rig.writes.get(), writes);
+        assert_eq!(send(saved, &text, &allow).status().as_u16(), 303);
+        assert_eq!(rig.body(saved), text.replace('\r', ""));
+    }
+}
+
+#[test]
+fn an_entry_moves_into_an_area_and_out_of_it() {
+    let rig = Rig::new();
+    rig.add("Invoices", "In cents.");
+    rig.add("Refunds", "Within a week.");
+    rig.add_personal("Taxes", "By country.", EntryType::Project);
+    let has_form = |entry: &str| {
+        rig.get(&format!("/entries/{entry}"))
+            .body()
+            .contains("/area\"")
+    };
+    assert!(!has_form("ACME-D2"));
+    let billing = Destination::Area("billing".parse().unwrap());
+    let first = Command::Move(vec!["ACME-D1".into()], billing);
+    rig.memory.run(first).unwrap();
+    assert!(has_form("ACME-D2") && !has_form("ME-D1"));
+
+    let move_to = |entry: &str, area: &str| {
+        let revision = hidden(&rig.get(&format!("/entries/{entry}")), "revision");
+        let fields = [("revision", revision.as_str()), ("area", area)];
+        rig.post(&format!("/entries/{entry}/area"), &fields)
+            .status()
+            .as_u16()
+    };
+    assert_eq!(move_to("ACME-D2", "../up"), 400);
+    assert_eq!(move_to("ME-D1", "billing"), 422);
+    for (area, writes) in [("", 0), ("billing", 1), ("billing", 1), ("", 2)] {
+        assert_eq!((move_to("ACME-D2", area), rig.writes.get()), (303, writes));
+        let found = rig.memory.find("ACME-D2").unwrap();
+        assert_eq!(found.entry().area, area.parse().ok());
+    }
 }
 
 #[test]

@@ -1,8 +1,8 @@
 //! An entry's versions for branches, and the choice of where a text holds.
 
 use maud::{Markup, html};
-use mnemo_entry::{BranchMarks, BranchVersion, Entry};
-use mnemo_orchestrator::{BranchChoice, Command, Found, Selector};
+use mnemo_entry::{BranchMarks, BranchVersion};
+use mnemo_orchestrator::{BranchChoice, Command, Found, Memory};
 
 use crate::pages::visit::Visit;
 use crate::pages::{Problem, Response, diff};
@@ -23,7 +23,7 @@ pub(super) fn versions(visit: &Visit<'_>, found: &Found) -> Markup {
                     " there. That holds in the checkouts that have the branch's changes, and for everyone once they are merged."
                 }
                 @if change.entry.is_live() && change.base.is_some() {
-                    (diff::changes(&change.base.as_ref().map(Entry::as_lines).unwrap_or_default(), &change.entry.as_lines()))
+                    (diff::entries(change.base.as_ref(), &change.entry))
                 }
                 @if visit.may_change(found) { .actions { (visit.entry_form(found, "/branch", &choices(branch.name()))) } }
             }
@@ -40,13 +40,13 @@ pub(super) fn choices(name: &str) -> Markup {
     }
 }
 
-/// Only a local viewer has a checkout whose branch an entry could rest on.
-pub(super) fn bind_button(visit: &Visit<'_>, found: &Found) -> Markup {
+/// It shows only in a checkout whose branch the entry could rest on.
+pub(super) fn bind_button(visit: &Visit<'_>, memory: &Memory, found: &Found) -> Markup {
     let rests_here = found.branches.versions.iter().any(|it| it.holds_here);
     let is_of_a_project =
         found.space == mnemo_entry::Space::Project || found.entry().project.is_some();
     html! {
-        @if visit.viewer.is_local() && is_of_a_project && !rests_here {
+        @if is_of_a_project && !rests_here && memory.has_branch_changes() {
             (visit.entry_form(found, "/branch", &html! { button name="choice" value="bind" { "Hold only on my branch" } }))
         }
     }
@@ -57,7 +57,10 @@ pub(crate) fn choose(visit: &Visit<'_>, name: &str) -> Result<Response, Problem>
     let (choice, done) = match visit.field("choice").as_deref() {
         Some("keep") => (BranchChoice::Keep(branch), "It holds everywhere."),
         Some("drop") => (BranchChoice::Drop(branch), "Dropped that version."),
-        Some("bind") => (BranchChoice::Bind, "It rests on your branch."),
+        Some("bind") => (
+            BranchChoice::Bind,
+            "It holds only on your branch, until that is merged.",
+        ),
         _ => {
             return Err(Problem::new(
                 400,
@@ -65,7 +68,7 @@ pub(crate) fn choose(visit: &Visit<'_>, name: &str) -> Result<Response, Problem>
             ));
         }
     };
-    let entry = Selector::from(name).at_revision(visit.field("revision").unwrap_or_default());
+    let entry = visit.as_seen(name);
     let outcome = visit.run(Command::Branch(entry, choice))?;
     let live = outcome.written.iter().find(|it| it.state.is_live());
     let next = live.map_or_else(|| visit.url(""), |it| visit.entry_url(it.id, ""));

@@ -1,4 +1,4 @@
-//! Delete, move, pin, resolve and undo.
+//! Delete, move, pin and undo.
 
 use maud::{Markup, html};
 use mnemo_entry::{Entry, EntryType, Ref, Space};
@@ -59,7 +59,7 @@ pub(crate) fn confirm_move(visit: &Visit<'_>, name: &str) -> Result<Response, Pr
                 html! { "It leaves the team's search and briefs, and goes to your personal space. The project's history keeps what was shared before."
                     @if !visit.viewer.is_local() {
                         " " strong { "It also leaves your own machine, and your chats there" } ", unless you have connected that with "
-                        code { "--personal-wiki" } " and this server's URL. To keep it there, run " code { "mnemo-cli knowledge move KEY --to personal" } " on that machine instead."
+                        code { "--personal-wiki" } " and this server's URL. To keep it there, run " code { "mnemo-cli move KEY --to personal" } " on that machine instead."
                     }
                 },
                 html! { button.primary name="to" value="personal" { "Make personal" } },
@@ -85,9 +85,20 @@ fn confirm(
     let found = &document.found;
     visit.require_edit(found.space)?;
     let (title, warning, button) = ask(found)?;
+    let is_for_team = found.space == Space::Project || action == "/move";
+    let is_only_proposed =
+        found.version.is_proposal && found.version.proposals.iter().all(|it| it.base.is_none());
+    let waits = is_for_team
+        && !is_only_proposed
+        && memory
+            .part(found.shared.as_ref())
+            .needs_approval(found.entry())?;
     let content = html! {
         (subhead(visit, found, title))
-        .message.warn { p { (warning) } }
+        .message.warn {
+            p { (warning) }
+            @if waits { p { strong { "This needs approval" } ": nothing changes for the team until another person gives it." } }
+        }
         @for shown in [found].into_iter().chain(&document.sections) {
             (card(visit, shown.entry(), &memory.links_of(shown)?))
         }
@@ -111,8 +122,10 @@ fn card(visit: &Visit<'_>, entry: &Entry, links: &[Linked]) -> Markup {
 
 /// The words of an entry that are in neither its title nor its body.
 fn beside_the_text(entry: &Entry) -> impl Iterator<Item = (&'static str, String)> {
+    let description = entry.description.clone();
+    let description = description.filter(|it| !entry.body.starts_with(it));
     let fields = [
-        ("Description", entry.description.clone().unwrap_or_default()),
+        ("Description", description.unwrap_or_default()),
         ("Paths", entry.paths().join(", ")),
         ("Commands", entry.commands().join(", ")),
         ("Subagent", entry.agent.clone().unwrap_or_default()),
@@ -120,9 +133,15 @@ fn beside_the_text(entry: &Entry) -> impl Iterator<Item = (&'static str, String)
     fields.into_iter().filter(|(_, text)| !text.is_empty())
 }
 
+/// The entry and its sections, as the form showed them.
+pub(super) fn with_sections(visit: &Visit<'_>, name: &str) -> Selector {
+    let sections = visit.field("sections").unwrap_or_default();
+    visit.as_seen(name).with_sections(sections)
+}
+
 pub(crate) fn delete(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let found = visit.memory()?.find(name)?;
-    let outcome = visit.run(Command::Delete(vec![visit.as_seen(name)]))?;
+    let outcome = visit.run(Command::Delete(vec![with_sections(visit, name)]))?;
     let list = if found.space == Space::Personal {
         "/personal"
     } else {
@@ -155,7 +174,7 @@ pub(crate) fn relocate(visit: &Visit<'_>, name: &str) -> Result<Response, Proble
     change(
         visit,
         name,
-        Command::Move(vec![visit.as_seen(name)], to),
+        Command::Move(vec![with_sections(visit, name)], to),
         done,
     )
 }
@@ -164,26 +183,20 @@ pub(crate) fn pin(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let pinned = visit.field("pinned").as_deref() != Some("no");
     let memory = visit.memory()?;
     let found = memory.find(name)?;
-    let outcome = visit.run(Command::Pin(vec![visit.as_seen(name)], pinned))?;
+    let outcome = visit.run(Command::Pin(vec![with_sections(visit, name)], pinned))?;
     let done =
         match super::brief::why_not(visit, &memory, &memory.row(found.space, found.entry().id)?)? {
             _ if !pinned => "Unpinned.".to_owned(),
             None => "Pinned: briefs lead with it.".to_owned(),
             Some(reason) => format!("Pinned, but it is not in this brief: {reason}."),
         };
-    Ok(visit.report(&done, &outcome, &visit.entry_url(found.entry().id, "")))
-}
-
-pub(crate) fn resolve(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
-    let mut picked = Selector::from(name).at_revision(visit.field("revision").unwrap_or_default());
-    if let Some(others) = visit.field("others") {
-        picked = picked.with_other_versions(others);
-    }
-    change(visit, name, Command::Resolve(picked), "Resolved.")
+    let next = super::brief::way_back(visit);
+    let next = next.unwrap_or_else(|| visit.entry_url(found.entry().id, ""));
+    Ok(visit.report(&done, &outcome, &next))
 }
 
 /// Runs a command on the entry with this name, and goes on to where that entry is then.
-fn change(
+pub(super) fn change(
     visit: &Visit<'_>,
     name: &str,
     command: Command,
@@ -216,6 +229,7 @@ pub(crate) fn undo(visit: &Visit<'_>, receipt: Receipt) -> Result<Response, Prob
         _ => return confirm_sharing_undo(visit, receipt, &shared, &shown),
     };
     let outcome = visit.run(command)?;
+    visit.session.saves().forget(receipt);
     let mut restored = outcome
         .written
         .iter()

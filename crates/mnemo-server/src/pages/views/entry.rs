@@ -1,10 +1,14 @@
 //! One entry, with its links and where it came from.
 
+use std::collections::HashSet;
+
 use maud::{Markup, html};
 use mnemo_entry::{EntryType, Provenance, Space};
-use mnemo_orchestrator::{Document, Error, Found, WORKING_AGREEMENTS, is_working_agreements};
+use mnemo_orchestrator::{
+    Document, Error, Found, Linked, Memory, WORKING_AGREEMENTS, is_working_agreements,
+};
 
-use super::entry_parts::{meta, place, prose};
+use super::entry_parts::{conflict_notice, meta, place, prose};
 use super::sections::sections;
 use crate::pages::layout::Place;
 use crate::pages::parts::moment;
@@ -31,12 +35,11 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     let reach = super::brief::reach(visit, &memory, &row, entry)?;
     let content = html! {
         (head(visit, found))
-        (actions(visit, found))
+        (actions(visit, &memory, found))
+        (super::proposals::notices(visit, &memory, &found.version))
         (super::tidy::drift(visit, &row))
-        @if !document.versions.is_empty() {
-            .message.warn { p { "This entry has another version. " a href=(visit.entry_url(entry.id, "/resolve")) { "Compare them" } } }
-        }
-        @if entry.external { .message { p { "A person wrote this page on the wiki's host. Change it there." } } }
+        @if !document.versions.is_empty() { (conflict_notice(visit, entry.id)) }
+        @if entry.external { .message { p { "A person wrote this entry on the wiki's host. Change it there." } } }
         .columns {
             div {
                 article.card {
@@ -44,11 +47,12 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
                     details.source { summary { "The text as an agent reads it" } pre { (entry.body) } }
                 }
                 (super::branch::versions(visit, found))
-                (sections(visit, &memory, &document.sections)?)
+                (sections(visit, &memory, document.sections.clone())?)
             }
             aside.facts aria-label="About this entry" {
                 h2 { "Agents" }
                 p #reach { (reach) }
+                (super::area::form(visit, &memory, &document)?)
                 (linked(visit, &document))
                 (facts(visit, &document))
                 @if let Some(source) = &entry.provenance { (provenance(source)) }
@@ -58,7 +62,7 @@ pub(crate) fn page(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
     Ok(visit.page(place(found), &entry.title, &content))
 }
 
-fn actions(visit: &Visit<'_>, found: &Found) -> Markup {
+fn actions(visit: &Visit<'_>, memory: &Memory, found: &Found) -> Markup {
     let entry = found.entry();
     let may_move = entry.entry_type != Some(EntryType::User)
         && Space::ALL.iter().all(|space| visit.may_edit(*space));
@@ -69,7 +73,7 @@ fn actions(visit: &Visit<'_>, found: &Found) -> Markup {
                 (visit.entry_form(found, "/pin", &html! {
                     @if entry.pinned { button name="pinned" value="no" { "Unpin" } } @else { button name="pinned" value="yes" { "Pin" } }
                 }))
-                @if found.shared.is_none() { (super::branch::bind_button(visit, found)) }
+                @if found.shared.is_none() { (super::branch::bind_button(visit, memory, found)) }
                 @if may_move {
                     a.button href=(visit.entry_url(entry.id, "/move")) {
                         @if !visit.shared_wikis().is_empty() { "Move" } @else if found.space == Space::Personal { "Share with the team" } @else { "Make personal" }
@@ -101,11 +105,14 @@ fn head(visit: &Visit<'_>, found: &Found) -> Markup {
 }
 
 fn linked(visit: &Visit<'_>, document: &Document) -> Markup {
+    // A text may name one entry in several ways.
+    let mut seen = HashSet::new();
+    let is_new = |link: &&Linked| link.entry.as_ref().is_none_or(|row| seen.insert(row.id));
     html! {
         @if !document.links.is_empty() {
             h2 { "Links to" }
             ul #links {
-                @for link in &document.links {
+                @for link in document.links.iter().filter(is_new) {
                     li {
                         @match &link.entry {
                             Some(row) => (visit.entry_link(row.id, row.key.as_ref(), &row.title)),
@@ -128,7 +135,15 @@ fn facts(visit: &Visit<'_>, document: &Document) -> Markup {
     html! {
         h2 { "Details" }
         dl {
-            dt { "Layer" } dd { (found.layer()) @if let Some(key) = &found.shared { ", the wiki " (key) } @if let Some(project) = &entry.project { ", in " (project) " only" } }
+            dt { "Read by" } dd {
+                @match (found.space, &found.shared, &entry.project) {
+                    (_, Some(key), _) => { "every project that shares the wiki " (key) },
+                    (Space::Project, ..) => { "the team" @if let Some(area) = &entry.area { ", in the area " (area) } },
+                    (Space::Personal, _, Some(project)) => { "only you, in " (project) },
+                    (Space::Personal, _, None) => "only you, in every project",
+                }
+                @if found.version.is_proposal { ", once it is approved" }
+            }
             @if let Some(kind) = entry.kind { dt { "Kind" } dd { (kind) } }
             @if !entry.paths().is_empty() { dt { "Paths" } dd { (entry.paths().join(", ")) } }
             @if let Some(stops) = entry.describe_stops() { dt { "Stops" } dd { (stops) } }
@@ -146,9 +161,9 @@ fn facts(visit: &Visit<'_>, document: &Document) -> Markup {
 
 fn provenance(source: &Provenance) -> Markup {
     html! {
-        h2 { "Provenance" }
+        h2 { "Where it came from" }
         dl #provenance {
-            dt { "Source" } dd { code { (source.file) } @if let Some((part, of)) = source.part { ", part " (part) " of " (of) } }
+            dt { "File" } dd { code { (source.file) } @if let Some((part, of)) = source.part { ", part " (part) " of " (of) } }
             @if !source.headings.is_empty() { dt { "Under" } dd { (source.headings.join(" › ")) } }
             dt { "Imported" } dd { (moment(source.imported)) }
             @if let Some(import) = source.import_ref { dt { "Ref" } dd { code { (import) } } }

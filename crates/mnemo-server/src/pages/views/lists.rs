@@ -1,15 +1,19 @@
 //! Search, and the lists of entries.
 
+use std::collections::HashSet;
+
 use maud::{Markup, html};
 use mnemo_entry::{EntryType, Space};
-use mnemo_index::{Areas, Filter, Row};
-use mnemo_orchestrator::{AreaScope, Layer, Match, Memory, Search};
+use mnemo_index::{Areas, Filter, Hit, Row};
+use mnemo_orchestrator::{AreaScope, Layer, Memory, Search};
 
 use crate::pages::layout::Place;
 use crate::pages::paging::Paging;
-use crate::pages::parts::{Icon, badges, counted, heading, nothing, number, sentence, with_query};
+use crate::pages::parts::{
+    Icon, badges, counted, heading, moment, nothing, number, sentence, with_query,
+};
 use crate::pages::visit::Visit;
-use crate::pages::{Problem, Response};
+use crate::pages::{Problem, Response, markdown};
 
 const PAGE_SIZE: usize = 50;
 
@@ -24,7 +28,7 @@ pub(crate) fn entries(visit: &Visit<'_>) -> Result<Response, Problem> {
     let memory = visit.memory()?;
     let empty = nothing(
         "No entries here",
-        "agents file what they learn as they work; `mnemo-cli knowledge add` files an entry by hand",
+        "agents file what they learn as they work; `mnemo-cli add` files an entry by hand",
     );
     let list = listing(visit, &memory, narrowed(visit, &memory), &empty)?;
     let mut conflicts = memory.filter();
@@ -33,11 +37,12 @@ pub(crate) fn entries(visit: &Visit<'_>) -> Result<Response, Problem> {
         (heading(&html! { "Entries" }, &format!("What agents remember in {}.", project.key)))
         @if project.may_edit { .actions { a.button.primary href=(visit.url("/new")) { "New entry" } } }
         @if memory.count(&conflicts)? > 0 {
-            .message.warn { p { "Some entries have two versions. " a href=(visit.url("/conflicts")) { "Compare them" } } }
+            .message.warn { p { "Some edits could not be merged. " a href=(visit.url("/conflicts")) { "Resolve the conflicts" } } }
         }
         @if visit.viewer.is_local() {
             @for notice in memory.notices() { .message.warn { p { (notice.place) } p { (sentence(&notice.message)) } } }
         }
+        (super::proposals::unlisted(visit, &memory)?)
         .filters { (layers(visit, &memory)) (types(visit)) }
         (list)
     };
@@ -55,13 +60,13 @@ pub(crate) fn personal(visit: &Visit<'_>) -> Result<Response, Problem> {
     let mut filter = narrowed(visit, &memory);
     (filter.space, filter.areas) = (Some(Space::Personal), Areas::All);
     let lead = if visit.viewer.is_local() {
-        "Only your own agents read this. It stays on this machine unless you gave it a home with --personal-wiki."
+        "Only your own agents read this. It stays on this machine unless you sync it with `connect --personal-wiki`."
     } else {
         "Teammates cannot see this. A super-admin, a backup, an export and a token that an admin issues for your account still reach it."
     };
     let empty = nothing(
         "Nothing personal here",
-        "what agents learn about you, and notes without a type, land in this space",
+        "what agents learn about you, and entries without a type, land here",
     );
     let content = html! {
         (heading(&html! { (Icon::Lock) (title) }, lead))
@@ -77,7 +82,7 @@ pub(crate) fn conflicts(visit: &Visit<'_>) -> Result<Response, Problem> {
     let mut filter = memory.filter();
     filter.conflicts_only = true;
     let content = html! {
-        (heading(&html! { "Conflicts" }, "When two edits cannot be merged, both versions stay until someone picks one."))
+        (heading(&html! { "Conflicts" }, "When two edits cannot be merged, both stay until someone chooses between the lines that clash."))
         (listing(visit, &memory, filter, &nothing("No conflicts", "every entry has one version"))?)
     };
     Ok(visit.page(Place::Conflicts, "Conflicts", &content))
@@ -93,19 +98,23 @@ pub(crate) fn search(visit: &Visit<'_>) -> Result<Response, Problem> {
     search.filter.offset = paging.start();
     search.filter.limit = Some(paging.size);
     let results = memory.ask(&search)?;
-    let hits = &results.hits;
-    let mut rows: Vec<Row> = hits.iter().map(|one| one.hit.row.clone()).collect();
+    // Of a conflict's versions, the one that matches best stands for all.
+    let mut met = HashSet::new();
+    let mut hits = Vec::from_iter(results.hits.iter().map(|one| &one.hit));
+    hits.retain(|hit| met.insert(hit.row.conflict_of.unwrap_or(hit.row.id)));
+    let mut rows = Vec::from_iter(hits.iter().map(|hit| hit.row.clone()));
     visit.site.flag(&memory, &mut rows, false);
     let content = html! {
         (heading(&html! { "Search" }, "The best matches first, ranked as they are for an agent."))
+        (super::proposals::unlisted(visit, &memory)?)
         .filters { (layers(visit, &memory)) (types(visit)) }
         @if let Some(notice) = &results.notice { .message.warn { p { (sentence(notice)) } } }
         @if hits.is_empty() {
             (nothing("Nothing found", "try other words, or an entry's key"))
         } @else {
-            ul.card.rows { @for (Match { hit, .. }, found) in hits.iter().zip(&rows) { (row(visit, found, &hit.line())) } }
+            ul.card.rows { @for (hit, found) in hits.iter().zip(&rows) { (row(visit, found, Some(hit))) } }
         }
-        (paging.links(visit, paging.start() + hits.len() + usize::from(results.more)))
+        (paging.links(visit, paging.start() + results.hits.len() + usize::from(results.more)))
     };
     Ok(visit.page(Place::Elsewhere, "Search", &content))
 }
@@ -130,6 +139,7 @@ fn listing(
     empty: &Markup,
 ) -> Result<Markup, Problem> {
     memory.refresh()?;
+    filter.one_version = true;
     let total = memory.count(&filter)?;
     let paging = Paging::of(visit, PAGE_SIZE);
     (filter.offset, filter.limit) = (paging.start(), Some(paging.size));
@@ -141,17 +151,30 @@ fn listing(
                 @if total > rows.len() { (number(paging.start() + 1)) "–" (number(paging.start() + rows.len())) " of " }
                 (counted(total, "entry", "entries")) ", newest first"
             }
-            ul.card.rows { @for found in &rows { (row(visit, found, &found.summary)) } }
+            ul.card.rows { @for found in &rows { (row(visit, found, None)) } }
         }
         (paging.links(visit, total))
     })
 }
 
-fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
+fn row(visit: &Visit<'_>, row: &Row, hit: Option<&Hit>) -> Markup {
+    let query = hit.and(visit.field("q"));
+    let line = hit.map_or_else(|| row.summary.clone(), Hit::line);
+    let start = hit.and_then(|hit| hit.start);
+    let found = [
+        ("found", query.clone()),
+        ("at", start.map(|it| it.to_string())),
+    ];
+    let is_conflict_list = visit.request.uri().path().ends_with("/conflicts");
+    let page = if is_conflict_list { "/resolve" } else { "" };
+    let url = with_query(&visit.entry_url(row.id, page), found);
     html! {
         li {
-            .row-title { (visit.entry_link(row.id, row.key.as_ref(), &row.title)) }
-            p.summary { (crate::pages::markdown::line(line, &visit.field("q").unwrap_or_default())) }
+            .row-title {
+                a href={ (url) @if start.is_some() { "#passage" } } { (row.title) }
+                @if let Some(key) = &row.key { " " span.key { (key) } }
+            }
+            p.summary { (markdown::line(&line, &query.unwrap_or_default())) }
             .meta {
                 (badges(row.space, row.shared.as_ref(), row.area.as_ref(), row.entry_type))
                 @if row.pinned { span.badge { (Icon::Pin) "pinned" } }
@@ -161,7 +184,7 @@ fn row(visit: &Visit<'_>, row: &Row, line: &str) -> Markup {
                 @if let Some(project) = row.project.as_ref().filter(|_| visit.project.is_none()) { span.badge { "in " (project) } }
                 @if row.proposed { span.badge.warn { "proposed" } }
                 (super::branch::badges(&row.branches))
-                span { (row.editor) " · " time datetime=(row.updated) { (row.updated.date()) } }
+                span { (row.editor) " · " (moment(row.updated)) }
             }
         }
     }
@@ -173,7 +196,7 @@ fn layers(visit: &Visit<'_>, memory: &Memory) -> Markup {
         Layer::Shared => !memory.shared().is_empty(),
         _ => true,
     });
-    choices(visit, "Layer", "layer", offered.map(|layer| layer.as_str()))
+    choices(visit, "Where", "layer", offered.map(|layer| layer.as_str()))
 }
 
 fn types(visit: &Visit<'_>) -> Markup {
@@ -210,7 +233,9 @@ fn choices<'a>(
         nav.choices aria-label=(label) {
             span { (label) }
             @for value in [None].into_iter().chain(values.map(Some)) {
-                a href=(url(value)) aria-current=[(chosen.as_deref() == value).then_some("true")] { (value.unwrap_or("all")) }
+                a href=(url(value)) aria-current=[(chosen.as_deref() == value).then_some("true")] {
+                    @match value { None => "all", Some("desk") => "personal", Some(value) => (value) }
+                }
             }
         }
     }

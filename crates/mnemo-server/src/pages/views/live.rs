@@ -25,7 +25,7 @@ pub(crate) fn page(visit: &Visit<'_>) -> Result<Response, Problem> {
         .heading {
             p.crumbs { "Agents" }
             h1 { "Live" }
-            p.lead { "What the last chat in each checkout reported. “local” marks knowledge that was written on that machine and is not in the wiki; it clears once that is imported, or auto memory goes off." }
+            p.lead { "What the last chat in each checkout reported. “local” marks memory files on that machine that are not in the wiki; it clears once they are imported, or auto memory goes off." }
         }
         @if chats.is_empty() { (nothing("No reports yet", "a chat shows here after its first turn in a checkout that is connected to this server")) } @else {
             ul.card.rows #chats {

@@ -11,6 +11,7 @@ use crate::pages::layout::Place;
 use crate::pages::paging::Paging;
 use crate::pages::parts::{Icon, counted, heading, moment, nothing, verb};
 use crate::pages::visit::Visit;
+use crate::pages::writing::{is_last_write, review_allows_undo};
 use crate::pages::{Problem, Response};
 
 /// All receipts, or the writes that one covers.
@@ -31,9 +32,15 @@ pub(crate) fn page(visit: &Visit<'_>, only: Option<Receipt>) -> Result<Response,
         || "Receipts".to_owned(),
         |receipt| format!("Receipt {receipt}"),
     );
-    let may_undo = |write: &Logged| write.state != State::Event && visit.may_edit(write.space);
+    let may_undo = |write: &Logged| {
+        let is_last =
+            || (memory.history(write.id)).is_ok_and(|(_, all)| is_last_write(&all, write.revision));
+        write.state != State::Event
+            && visit.may_edit(write.space)
+            && review_allows_undo(&memory, &write.change, write.state, write.proposed, is_last)
+    };
     let content = html! {
-        (heading(&html! { (title) }, "Every write has a receipt. Undo is one more write, and is refused if the entry has changed since."))
+        (heading(&html! { (title) }, "Every write has a receipt. Undo is one more write, and is refused if a later write changed the same thing."))
         @if let Some(receipt) = only.filter(|_| log.len() > 1 && log.iter().all(may_undo)) {
             .actions { a.button href=(visit.url(format_args!("/receipts/{receipt}/undo"))) { "Undo all " (counted(log.len(), "write", "writes")) "…" } }
         }
@@ -63,7 +70,7 @@ fn description(visit: &Visit<'_>, write: &Logged) -> Markup {
                 @match (write.state, change.action) {
                     (State::Event, Action::LocalOff) => { "Auto memory went off " span.key { (change.action) } },
                     (State::Event, action) => span.key { (action) },
-                    (state, action) => { span.verb { (verb(action, state)) } " " (visit.entry_link(write.id, write.key.as_ref(), &write.title)) },
+                    (state, action) => { span.verb { @if write.proposed { "Proposal for" } @else { (verb(action, state)) } } " " (visit.entry_link(write.id, write.key.as_ref(), &write.title)) },
                 }
             }
             .meta {

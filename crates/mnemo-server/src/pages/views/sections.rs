@@ -3,20 +3,28 @@
 use maud::{Markup, html};
 use mnemo_orchestrator::{Found, Memory};
 
-use super::entry_parts::{meta, prose};
+use super::entry_parts::{conflict_notice, meta, prose};
 use crate::pages::Problem;
 use crate::pages::visit::Visit;
 
 pub(super) fn sections(
     visit: &Visit<'_>,
     memory: &Memory,
-    sections: &[Found],
+    mut sections: Vec<Found>,
 ) -> Result<Markup, Problem> {
+    // A conflict is one item, for which its original stands.
+    let ids = Vec::from_iter(sections.iter().map(|found| found.entry().id));
+    sections.retain(|found| (found.entry().conflict_of).is_none_or(|id| !ids.contains(&id)));
     let mut rows = sections
         .iter()
         .map(|found| memory.row(found.space, found.entry().id))
         .collect::<Result<Vec<_>, _>>()?;
     visit.site.flag(memory, &mut rows, false);
+    for (found, row) in sections.iter_mut().zip(&rows) {
+        if row.conflicted {
+            found.editor = memory.read(row.id)?.found.editor;
+        }
+    }
     Ok(html! {
         @for (found, row) in sections.iter().zip(&rows) {
             @let entry = found.entry();
@@ -28,9 +36,7 @@ pub(super) fn sections(
                     }
                 }
                 (super::tidy::drift(visit, row))
-                @if row.conflicted {
-                    .message.warn { p { "This is one side of a conflict. " a href=(visit.entry_url(entry.id, "/resolve")) { "Compare the versions" } } }
-                }
+                @if row.conflicted { (conflict_notice(visit, entry.id)) }
                 (prose(visit, entry, &memory.links_of(found)?, 2))
                 (meta(found))
             }

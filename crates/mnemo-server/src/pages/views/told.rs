@@ -51,7 +51,7 @@ pub(crate) fn why(visit: &Visit<'_>, name: &str) -> Result<Response, Problem> {
         (visit.form(&visit.entry_url(id, "/mute"), &html! {
             label for="file" { "Mute it for this file, or leave the field empty to mute it altogether" }
             input #file name="file" placeholder="src/main.rs";
-            .actions { button { "Mute" } }
+            .actions { button { "Mute" } a.button href=(visit.entry_url(id, "")) { "Cancel" } }
         }))
         (mutes(visit, &session, Some(id))?)
         @if why.chats.is_empty() { (no_chats()) }
@@ -91,7 +91,7 @@ fn rules(visit: &Visit<'_>, session: &Session) -> Result<Markup, Problem> {
     let rules = told::rules(session.local(), session.memory())?;
     Ok(html! {
         @if !rules.is_empty() {
-            h2 { "Rules that stopped a command" }
+            h2.topic { "Rules that stopped a command" }
             ul.card.rows #rules {
                 @for rule in &rules {
                     li {
@@ -110,7 +110,7 @@ fn mutes(visit: &Visit<'_>, session: &Session, only: Option<EntryId>) -> Result<
     muted.retain(|mute| only.is_none_or(|id| id == mute.entry.id));
     Ok(html! {
         @if !muted.is_empty() {
-            h2 { "Muted" }
+            h2.topic { "Muted" }
             ul.card.rows #muted {
                 @for mute in &muted {
                     li {
@@ -151,7 +151,7 @@ fn chat_heading(chat: &ToldChat) -> Markup {
             h2 { "Chat " span.key { (chat.chat) } }
             @if let Some(agent) = &chat.agent { span.badge { (agent) } }
         }
-        p { "Last at " (moment(chat.last)) ", " (cost(chat.tokens)) " in all." }
+        p { "Last active " (moment(chat.last)) ", " (cost(chat.tokens)) " in all." }
     }
 }
 
