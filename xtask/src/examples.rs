@@ -65,10 +65,7 @@ fn check(root: &Utf8Path, folder: &Utf8Path) -> Result<()> {
         .lines()
         .map(by_git)
         .collect();
-    fs::write(
-        folder.join("Cargo.toml"),
-        manifest + &workspace::profiles()?,
-    )?;
+    fs::write(folder.join("Cargo.toml"), manifest)?;
     // The same versions as the workspace, so that nothing more is downloaded.
     fs::copy(root.join("Cargo.lock"), folder.join("Cargo.lock"))?;
     let mut cargo = workspace::cargo_beside("check", folder)?;

@@ -42,6 +42,9 @@ pub fn cargo_beside(subcommand: &str, folder: &Utf8Path) -> Result<Command> {
     let mut cargo = cargo_elsewhere(subcommand);
     cargo.arg("--manifest-path").arg(folder.join("Cargo.toml"));
     cargo.arg("--target-dir").arg(folder.join("target"));
+    let settings = folder.join("profiles.toml");
+    std::fs::write(&settings, profiles()?)?;
+    cargo.arg("--config").arg(settings);
     cargo.env("CARGO_BUILD_BUILD_DIR", root()?.join("target"));
     // Cargo keeps the members apart from ours, which have the same names, when they have a wrapper.
     cargo.env("RUSTC_WORKSPACE_WRAPPER", "env");
@@ -49,7 +52,7 @@ pub fn cargo_beside(subcommand: &str, folder: &Utf8Path) -> Result<Command> {
 }
 
 /// The `[profile]` tables at the end of the workspace's manifest.
-pub fn profiles() -> Result<String> {
+fn profiles() -> Result<String> {
     let manifest = std::fs::read_to_string(root()?.join("Cargo.toml"))?;
     let start = manifest.find("\n[profile.").context("no profiles")?;
     Ok(manifest[start..].to_owned())

@@ -192,11 +192,18 @@ mod tests {
         }
     }
 
+    fn long_text() -> impl Strategy<Value = String> {
+        let marks = "-#`|:a温A.。 \t\r\n".split_inclusive(|_: char| true);
+        let longer = ["\n\n", "```", "word word word. Word "];
+        let pieces = Vec::from_iter(marks.chain(longer.repeat(14)));
+        prop::collection::vec(prop::sample::select(pieces), 0..=900).prop_map(|it| it.concat())
+    }
+
     proptest! {
         #![proptest_config(seeded())]
 
         #[test]
-        fn passages_join_back(text in "([-#`|:a温A.。 \t\r\n]|\n\n|```|word word word\\. Word ){0,900}") {
+        fn passages_join_back(text in long_text()) {
             prop_assert_eq!(texts(&text).concat(), text);
         }
     }
