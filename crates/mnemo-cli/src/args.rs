@@ -4,6 +4,7 @@
 
 mod connect;
 mod entries;
+mod filters;
 mod help;
 mod knowledge;
 mod server;
@@ -17,10 +18,8 @@ use clap::{ArgAction, Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 pub(crate) use connect::{
     ConnectArgs, ImportInstructionsArgs, ImportLocalArgs, InstructionScope, Switch,
 };
-pub(crate) use entries::{
-    BranchArgs, Content, EditArgs, FilterArgs, LogArgs, LogFilterArgs, ReviewArgs, SearchArgs,
-    Target,
-};
+pub(crate) use entries::{BranchArgs, Content, EditArgs, ReviewArgs, SearchArgs, Target};
+pub(crate) use filters::{FilterArgs, LogArgs, LogFilterArgs};
 pub(crate) use help::EXIT_CODES;
 pub(crate) use knowledge::{Knowledge, OnEntries, PageCommand, Where};
 pub(crate) use server::{Admin, AdminArgs, ServeArgs};

@@ -47,6 +47,8 @@ pub struct Request {
     pub remote: Option<std::sync::Arc<dyn Remote>>,
     /// Whether the project's wiki has a remote, or in a dry run would have.
     pub shared: bool,
+    /// Whether this run gives that remote the entries which earlier runs have imported.
+    pub is_first_push: bool,
     /// The agents to set up beside Claude Code. That takes `programs`, and a `Local` to run it.
     pub agents: Vec<mnemo_adapters::Agent>,
 }

@@ -3,6 +3,7 @@
 mod importing;
 mod instructions;
 mod recovery;
+mod rerouting;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_host::Task;
@@ -107,6 +108,9 @@ impl Run<'_, '_> {
         self.folder
             .admit(self.site)
             .map_err(during(StepName::Import))?;
+        if !self.reroute().map_err(during(StepName::Import))? {
+            return Ok(());
+        }
         // Teammates' entries come first, so that a file which they imported is recognised. Nothing is
         // pushed yet, since the import may still take entries out of the team's space.
         self.sync(false, None).map_err(during(StepName::Sync))?;

@@ -279,6 +279,12 @@ impl Entry {
             .unwrap_or_else(|| crate::markdown::opening(self.text()))
     }
 
+    /// The [summary](Self::summary), if it is from the old index and stands nowhere else in the entry.
+    pub fn line_of_its_own(&self) -> Option<&str> {
+        let line = self.provenance.as_ref()?.index_summary.as_deref()?;
+        (!self.body.contains(line) && self.description.as_deref() != Some(line)).then_some(line)
+    }
+
     /// Renames the page and its source file after the title, where their names say more than it does.
     /// A name outlives the title that it was made from, and a reader of the entry does not see it.
     pub fn name_after_title(&mut self) {

@@ -91,6 +91,7 @@ impl Local {
             && reads_own_folder
             && is_new.is_some_and(|is_new| is_new || !self.has_joined(project));
         request.shared = urls.team.is_some();
+        request.is_first_push = is_new == Some(true);
         let summary = (!dry_run && is_new == Some(true))
             .then(|| self.before_first_push(project, &request, urls.team.as_ref(), events))
             .transpose()?;
@@ -292,14 +293,15 @@ impl Local {
             let plan = self
                 .clone()
                 .run_steps(project, &trial, preview, &mut |_| {})?;
-            outlook(
-                self,
-                project,
-                &plan,
-                preview,
-                Some(true),
-                request.import.personal_flagged,
-            )
+            let keeps_flagged = request.import.personal_flagged;
+            let seen = outlook(self, project, &plan, preview, Some(true), keeps_flagged)?;
+            // Once the remote is recorded, any sync pushes what a glob was meant to keep back.
+            let is_at_stake = request.import.has_globs() && !seen.titles.is_empty();
+            let mut imports = plan.steps.iter().filter(|it| it.name == StepName::Import);
+            match imports.find_map(|it| Some((&it.detail, it.hint.as_ref()?))) {
+                Some((problem, fix)) if is_at_stake => Err(Error::refused(problem, fix).into()),
+                _ => Ok::<_, crate::Error>(seen),
+            }
         };
         let mut preview = Preview::default();
         let mut seen = look(&preview)?;

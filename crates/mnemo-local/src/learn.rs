@@ -2,7 +2,7 @@
 
 use mnemo_adapters::Agent;
 use mnemo_discovery::{instruction_files, other_instruction_files};
-use mnemo_entry::Space;
+use mnemo_entry::{Space, Surface};
 use mnemo_host::Task;
 use mnemo_host::fs::read_limited;
 use mnemo_index::LogFilter;
@@ -101,6 +101,15 @@ impl Local {
         filter.shared = Some(false);
         if !memory.list_without_refresh(&filter).ok()?.is_empty() || memory.is_behind() {
             return None;
+        }
+        (filter.space, filter.limit) = (Some(Space::Personal), None);
+        let mut personal = memory.list_without_refresh(&filter).ok()?;
+        personal.retain(|row| row.project.is_some() && row.surface == Some(Surface::Memory));
+        if !personal.is_empty() {
+            return Some(report_line!(
+                "the wiki is empty, since all that you imported is personal; --share GLOB changes that, and {} finds more",
+                self.host.words(Task::Learn)
+            ));
         }
         let folders = mnemo_learn::other_memory_folders(&self.checkout);
         let others = folders.first().map(|first| {

@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use std::collections::HashMap;
+
 use camino::Utf8Path;
 use mnemo_entry::{EntryId, ProjectKey, Timestamp};
 use mnemo_host::fs::{FileLock, create_private_dir};
@@ -73,6 +75,23 @@ impl Local {
         let mutes = self.mutes().unwrap_or_default().into_iter();
         let altogether = mutes.filter(|mute| mute.file.is_none());
         altogether.map(|mute| mute.entry).collect()
+    }
+
+    /// Gives each entry's mutes to its new id too. The old ones serve again after an undo.
+    pub(crate) fn copy_mutes(&self, new_ids: &HashMap<EntryId, EntryId>) -> Result<(), Error> {
+        let copy = |mute: Mute| {
+            let entry = *new_ids.get(&mute.entry)?;
+            Some(Mute { entry, ..mute })
+        };
+        let copies = Vec::from_iter(self.mutes()?.into_iter().filter_map(copy));
+        if copies.is_empty() {
+            return Ok(());
+        }
+        self.change_mutes(|mutes| {
+            mutes.retain(|old| !copies.contains(old));
+            mutes.extend(copies);
+            Ok(())
+        })
     }
 
     fn change_mutes(

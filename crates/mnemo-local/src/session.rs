@@ -1,5 +1,6 @@
 //! [`Session`]: what every front end on a user's machine calls.
 
+mod moves;
 mod rule_changes;
 
 use camino::Utf8Path;
@@ -93,6 +94,7 @@ impl Session {
         let rules = RulesBefore::of(memory);
         let mut outcome = memory.run(command)?;
         rules.record_changes(local, memory, &outcome);
+        moves::follow(local, memory.project(), &outcome);
         let unknown =
             agent.and_then(|agent| subagents::warning(&local.host, &local.checkout, agent.trim()));
         outcome.remarks.extend(unknown.map(Remark::Other));

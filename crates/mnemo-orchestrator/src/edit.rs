@@ -192,7 +192,7 @@ pub(crate) fn edited(memory: &Memory, found: &Found, edit: Edit) -> Result<Entry
     Ok(entry)
 }
 
-/// Replaces `old` where it stands once: in the text, else in the description.
+/// Replaces `old` where it stands once: in the text, else in the description, else in the line that briefs show.
 fn replace_once(
     found: &Found,
     text: &mut String,
@@ -203,10 +203,13 @@ fn replace_once(
     let described = description
         .as_mut()
         .filter(|description| description.matches(old).count() == 1);
-    match (text.matches(old).count(), described) {
-        (1, _) if !old.is_empty() => *text = text.replacen(old, new, 1),
-        (0, Some(description)) => *description = description.replacen(old, new, 1),
-        (count, _) => {
+    let briefed = (found.entry().line_of_its_own()).filter(|line| line.matches(old).count() == 1);
+    match (text.matches(old).count(), described, briefed) {
+        (1, ..) if !old.is_empty() => *text = text.replacen(old, new, 1),
+        (0, Some(description), _) => *description = description.replacen(old, new, 1),
+        // An edit ends the old index line, so the description takes its place.
+        (0, None, Some(line)) => *description = Some(line.replacen(old, new, 1)),
+        (count, ..) => {
             let problem = format!(
                 "the text to replace occurs {count} times in {}",
                 found.label()

@@ -74,13 +74,15 @@ pub enum Error {
         keys: Vec<String>,
     },
     /// The entry has left the wiki.
-    #[error("{entry} is no longer in the wiki: it was {state}")]
+    #[error("{entry} is no longer in the wiki: it was {state}{}", .successor.as_ref().map(|it| format!(", and {it} took its place")).unwrap_or_default())]
     #[non_exhaustive]
     Gone {
         /// Its key.
         entry: String,
         /// Why it left.
         state: State,
+        /// The key of the entry that took its place.
+        successor: Option<String>,
     },
     /// Someone changed the entry since the revision that the command builds on.
     #[error("{entry} has changed since: revision {} by {author} is newer", .revision.short())]

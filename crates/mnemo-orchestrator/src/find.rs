@@ -103,9 +103,13 @@ impl Memory {
         let found = self.find_any(&selector)?;
         let state = found.entry().state;
         if !state.is_live() {
+            let spaces = [found.space, Space::Project];
+            let successor = (found.entry().successor)
+                .and_then(|id| spaces.iter().find_map(|it| self.get(*it, id).ok()?));
             return Err(Error::Gone {
                 entry: found.label(),
                 state,
+                successor: successor.map(|it| it.label()),
             });
         }
         selector.check_revision(&found)?;

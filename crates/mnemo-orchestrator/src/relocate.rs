@@ -26,7 +26,7 @@ pub(crate) fn move_to(
         .map(|found| (found.entry().id, id_across(memory, found)))
         .collect();
     let mut transaction = Transaction::new(memory, Action::Move)?;
-    let mut remarks = Vec::new();
+    let (mut remarks, mut unlisted) = (Vec::new(), Vec::new());
     for found in &moving {
         let receipt = transaction.receipt_among(moving.len());
         let moved = relocate(
@@ -51,6 +51,7 @@ pub(crate) fn move_to(
                 transaction.hold_back(found.entry(), error)
             }
             Ok(()) if crosses(&found) && to.space() == Space::Project => {
+                unlisted.extend(found.entry().line_of_its_own().map(|_| found.label()));
                 let matters = found.entry().unallowed_matters();
                 remarks.extend((!matters.is_empty()).then(|| {
                     let matters = mnemo_wiki::name_matters(&matters);
@@ -63,6 +64,12 @@ pub(crate) fn move_to(
             done => done?,
         }
     }
+    remarks.extend((!unlisted.is_empty()).then(|| {
+        Remark::Other(format!(
+            "what your old MEMORY.md said of {} is not shared, so briefs show the description instead",
+            unlisted.join(", ")
+        ))
+    }));
     Ok(Outcome {
         remarks,
         ..transaction.commit()?

@@ -1,13 +1,13 @@
 //! The options of the commands that read and change entries.
 
 use clap::{Args, ValueEnum};
-use mnemo_entry::{Area, EntryType, Form, Holds, Kind, ProjectKey, Space, Timestamp};
+use mnemo_entry::{Area, EntryType, Holds, Kind, ProjectKey};
 use mnemo_orchestrator::{Destination, Layer};
-use mnemo_wiki::Action;
 
+use super::filters::FilterArgs;
 use crate::failure::Failure;
 
-const MORE: &str = "More options";
+pub(super) const MORE: &str = "More options";
 
 #[derive(Debug, Args)]
 pub(crate) struct ReviewArgs {
@@ -52,7 +52,7 @@ pub(crate) struct SearchArgs {
     #[arg(required = true)]
     pub(crate) query: Vec<String>,
     /// Show at most this many
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(short = 'n', long, value_name = "N", default_value_t = 10)]
     pub(crate) limit: usize,
     /// Look in every area, not only the one that you are in
     #[arg(help_heading = MORE, long)]
@@ -235,90 +235,4 @@ impl MoveArgs {
         let hint = "pass --to project, --to personal, --to desk, --to shared or --area NAME";
         destination.ok_or_else(|| Failure::usage("that names no one place to move to", hint))
     }
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct FilterArgs {
-    /// Only the team's entries, or only your personal ones
-    #[arg(long, value_name = "project|personal")]
-    pub(crate) space: Option<Space>,
-    /// Only there; `desk` is your personal space
-    #[arg(
-        help_heading = MORE,
-        long,
-        value_name = "desk|project|area|shared",
-        conflicts_with = "space"
-    )]
-    pub(crate) scope: Option<Layer>,
-    /// Only this type
-    #[arg(long = "type", value_name = "user|feedback|project|reference")]
-    pub(crate) entry_type: Option<EntryType>,
-    /// Only this kind
-    #[arg(
-        help_heading = MORE,
-        long,
-        value_name = "preference|pattern|decision|discovery|config|manual"
-    )]
-    pub(crate) kind: Option<Kind>,
-    /// Only pages, only their sections, or only the other entries
-    #[arg(help_heading = MORE, long, value_name = "source|page|section")]
-    pub(crate) form: Option<Form>,
-    /// Only entries last changed by someone whose name or e-mail address holds this
-    #[arg(long, value_name = "TEXT")]
-    pub(crate) author: Option<String>,
-    /// Only entries that have two versions, after edits that could not be merged
-    #[arg(help_heading = MORE, long)]
-    pub(crate) conflicts: bool,
-    /// Only this area
-    #[arg(help_heading = MORE, long, value_name = "NAME")]
-    pub(crate) area: Option<Area>,
-    /// Only entries last changed on or after this day (2026-01-31) or time, in UTC
-    #[arg(long, value_name = "DATE")]
-    pub(crate) since: Option<Timestamp>,
-    /// Only entries last changed on or before this day or time
-    #[arg(help_heading = MORE, long, value_name = "DATE", value_parser = end_of)]
-    pub(crate) until: Option<Timestamp>,
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct LogArgs {
-    /// Only this entry: a key, a name or a title
-    pub(crate) entry: Option<String>,
-    /// Only what others changed since you last looked, agreements first, with the diffs
-    #[arg(long, conflicts_with_all = ["all", "action"])]
-    pub(crate) new: bool,
-    /// Show the lines that each write changed
-    #[arg(short = 'p', long)]
-    pub(crate) diff: bool,
-    /// Give each entry of an import a line, and add the events that change no entry
-    #[arg(long)]
-    pub(crate) all: bool,
-    #[command(flatten)]
-    pub(crate) filter: LogFilterArgs,
-}
-
-#[derive(Debug, Default, Args)]
-pub(crate) struct LogFilterArgs {
-    /// Show at most this many; 50 unless given, and all with --json
-    #[arg(short = 'n', long, value_name = "N")]
-    pub(crate) limit: Option<usize>,
-    /// Only writers whose name or e-mail address holds this
-    #[arg(long, value_name = "TEXT")]
-    pub(crate) author: Option<String>,
-    /// Only this action, such as knowledge.import
-    #[arg(help_heading = MORE, long)]
-    pub(crate) action: Option<Action>,
-    /// Only writes on or after this day (2026-01-31) or time, in UTC
-    #[arg(long, value_name = "DATE")]
-    pub(crate) since: Option<Timestamp>,
-}
-
-/// A day alone stands for its last moment.
-fn end_of(text: &str) -> Result<Timestamp, mnemo_entry::ParseError> {
-    let start: Timestamp = text.parse()?;
-    Ok(if text.contains(':') {
-        start
-    } else {
-        Timestamp::from_millis(start.millis() + 86_399_999)
-    })
 }

@@ -46,7 +46,7 @@ pub(crate) enum OnEntries {
     #[command(alias = "ls", after_help = "\n--space personal")]
     List {
         /// Show at most this many
-        #[arg(long, value_name = "N")]
+        #[arg(short = 'n', long, value_name = "N")]
         limit: Option<usize>,
         #[command(flatten)]
         filter: FilterArgs,
@@ -108,7 +108,7 @@ pub(crate) enum OnEntries {
     #[command(after_help = "\n--undo ACME-D7")]
     News {
         /// Show at most this many
-        #[arg(long, value_name = "N", default_value_t = 10)]
+        #[arg(short = 'n', long, value_name = "N", default_value_t = 10)]
         limit: usize,
         /// Put this entry back as it was before its last piece of news
         #[arg(long, value_name = "ENTRY")]
@@ -126,7 +126,7 @@ pub(crate) enum OnEntries {
         #[arg(long, value_name = "REV", conflicts_with_all = ["keep", "limit"])]
         since: Option<String>,
         /// Show at most this many; 20 unless given, and all with --json
-        #[arg(long, value_name = "N", conflicts_with = "keep")]
+        #[arg(short = 'n', long, value_name = "N", conflicts_with = "keep")]
         limit: Option<usize>,
     },
     /// List, keep or drop what waits for a merge

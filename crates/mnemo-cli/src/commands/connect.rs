@@ -79,7 +79,10 @@ pub(super) fn connect(local: &mut Local, args: ConnectArgs, terminal: &mut Termi
         }
     };
     let is_done = report.succeeded() && !request.import.dry_run;
-    let advice = is_done.then(|| local.advice_for_empty_wiki()).flatten();
+    let shares_nothing = is_for_person && report.publishes.as_ref().is_some_and(Vec::is_empty);
+    let advice = (is_done || shares_nothing)
+        .then(|| local.advice_for_empty_wiki())
+        .flatten();
     let connected = Connected {
         project: project.as_ref(),
         report: &report,

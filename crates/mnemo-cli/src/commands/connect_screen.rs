@@ -103,7 +103,9 @@ impl Screen<'_> {
             (StepName::Sync, _) if step.status == StepStatus::Unchanged && has_synced => {
                 return None;
             }
-            (StepName::Import, None) if is_again && !site.discovery.folder.path.exists() => {
+            (StepName::Import, _)
+                if is_skipped && is_again && !site.discovery.folder.path.exists() =>
+            {
                 return None;
             }
             (StepName::Import, None) if is_skipped && !site.discovery.folder.path.exists() => {
@@ -213,7 +215,7 @@ impl Screen<'_> {
             if !self.is_listed {
                 line += &report_line!(". With --list, it shows where each file goes");
             }
-            return vec![line];
+            return Vec::from_iter(self.advice.map(str::to_owned).into_iter().chain([line]));
         }
         let is_new = |step: &Step| step.status == StepStatus::Done;
         let mut lines = Vec::new();
@@ -316,7 +318,7 @@ fn kept_personal(files: &[Imported], dry_run: bool, program: &str) -> Vec<String
     if !lines.is_empty() {
         lines.push(match dry_run {
             true => report_line!("  --share FILE gives one to the team"),
-            false => report_line!("  `{program} list --space personal` has their keys, and `{program} move KEY --to project` shares one"),
+            false => report_line!("  `{program} connect --share FILE` gives one to the team; FILE can be a glob, such as '*'"),
         });
     }
     lines

@@ -4,7 +4,7 @@ mod news;
 
 use std::collections::HashMap;
 
-use mnemo_entry::{Branched, Entry, State, Timestamp};
+use mnemo_entry::{Branched, Entry, Space, State, Timestamp};
 use mnemo_index::{LogFilter, Logged};
 use mnemo_kit::Session;
 use mnemo_orchestrator::{Error, Memory, Selector};
@@ -27,7 +27,9 @@ const MOST_UNFOLDED: usize = 5;
 struct View {
     entry: Option<Selector>,
     with_events: bool,
-    folds_commands: bool,
+    /// Whether a large command takes one line, and what a sync only adjusted takes none.
+    is_short: bool,
+    space: Option<Space>,
     below: Below,
 }
 
@@ -69,7 +71,8 @@ pub(super) fn log(session: &Session, args: &LogArgs, terminal: &mut Terminal) ->
     let view = View {
         entry: args.entry.as_ref().map(Selector::from),
         with_events: args.all,
-        folds_commands: !args.all,
+        is_short: !args.all,
+        space: args.space.chosen(),
         below: if args.diff {
             Below::Diff
         } else {
@@ -146,7 +149,7 @@ fn last_write(memory: &Memory, typed: Option<&str>, program: &str) -> Option<Lin
     let entry = typed.filter(|it| memory.history(*it).is_ok());
     let view = View {
         entry: entry.map(Selector::from),
-        folds_commands: true,
+        is_short: true,
         ..View::default()
     };
     let writes = view
@@ -213,14 +216,18 @@ impl View {
         (filter.actor, filter.action, filter.since) =
             (args.author.clone(), args.action, args.since);
         filter.without_events = !self.with_events;
-        let Some(entry) = &self.entry else {
+        if let Some(entry) = &self.entry {
+            let (_, versions) = (memory.history(entry.clone()))
+                .map_err(|error| not_found(memory, entry.clone(), error, program))?;
+            filter.entry = versions.first().map(|it| it.entry.id);
+        } else {
             memory.project().ok_or(Error::NoProject)?;
-            return Ok(memory.log(&filter)?);
-        };
-        let (_, versions) = (memory.history(entry.clone()))
-            .map_err(|error| not_found(memory, entry.clone(), error, program))?;
-        filter.entry = versions.first().map(|it| it.entry.id);
-        Ok(memory.log(&filter)?)
+        }
+        let mut writes = memory.log(&filter)?;
+        let hides_renames = self.is_short && args.action.is_none();
+        writes.retain(|it| !(hides_renames && it.change.action == Action::Rename));
+        writes.retain(|it| self.space.is_none_or(|space| it.space == space));
+        Ok(writes)
     }
 
     fn groups<'a>(&self, writes: &'a [Logged]) -> Vec<Vec<&'a Logged>> {
@@ -231,7 +238,7 @@ impl View {
             )
         };
         let mut commands: HashMap<_, Vec<&Logged>> = HashMap::new();
-        for write in writes.iter().filter(|_| self.folds_commands) {
+        for write in writes.iter().filter(|_| self.is_short) {
             commands.entry(command(write)).or_default().push(write);
         }
         let groups = writes.iter().filter_map(|write| {
@@ -256,7 +263,10 @@ impl View {
         } else {
             change.action
         };
-        let verb = lines::verb(action, write.state);
+        let verb = match action {
+            Action::Rename => "synced the key, name or date of",
+            _ => lines::verb(action, write.state),
+        };
         let mut line = Line {
             receipt: change.receipt,
             at: change.at,

@@ -147,6 +147,8 @@ fn document(document: &Document, terminal: &mut Terminal) {
     own_facts(document, program, &mut fact);
     if !is_for_person {
         fact("kind", entry.effective_kind().as_str());
+    } else if let Some(line) = entry.line_of_its_own() {
+        fact("in briefs", line);
     }
     source_and_links(document, &mut fact);
     // An import's last line only serves to recognise it.
@@ -256,16 +258,17 @@ fn source_and_links(document: &Document, fact: &mut dyn FnMut(&str, &str)) {
 }
 
 fn filter(memory: &Memory, args: &FilterArgs) -> Result<Filter, Failure> {
-    let space = args.space.or(args.scope.map(Layer::space));
+    let space = args.space.chosen().or(args.scope.map(Layer::space));
     if memory.project().is_none() && space != Some(Space::Personal) {
         return Err(Error::NoProject.into());
     }
     let mut filter = memory.listing_filter();
-    (filter.space, filter.entry_type, filter.form) = (args.space, args.entry_type, args.form);
+    (filter.space, filter.entry_type, filter.form) =
+        (args.space.chosen(), args.entry_type, args.form);
     (filter.author, filter.since, filter.until) = (args.author.clone(), args.since, args.until);
     (filter.conflicts_only, filter.kind) = (args.conflicts, args.kind);
     filter.areas = args.area.clone().map_or(Areas::All, Areas::Only);
-    filter.shared = args.space.map(|_| false);
+    filter.shared = args.space.chosen().map(|_| false);
     if let Some(layer) = args.scope {
         layer.narrow(&mut filter);
     }

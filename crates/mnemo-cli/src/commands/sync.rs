@@ -43,10 +43,15 @@ pub(super) fn sync(
     terminal.result(
         &json!({"wikis": told.collect::<Vec<_>>(), "embedded": count}),
         |terminal| {
-            spaces
-                .iter()
-                .filter(|space| space.error.is_none())
-                .for_each(|space| terminal.line(&space.summary()));
+            for space in spaces.iter().filter(|space| space.error.is_none()) {
+                let report = &space.report;
+                let is_level = report.pushed + report.pulled + report.merged == 0;
+                if is_level && space.warnings().is_empty() && terminal.is_for_person() {
+                    terminal.line(&report_line!("up to date with {}", space.url));
+                } else {
+                    terminal.line(&space.summary());
+                }
+            }
             if let Some(count) = count {
                 terminal.line(&report_line!(
                     "search by meaning is up to date; entries embedded now: {count}"

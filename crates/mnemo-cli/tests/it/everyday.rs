@@ -419,3 +419,26 @@ fn edit_opens_the_editor_and_loses_nothing() {
     transcript.record(&failed);
     assert_snapshot!(transcript);
 }
+
+#[test]
+fn filters_are_spelt_alike_and_the_log_leaves_out_what_a_sync_adjusted() {
+    let (_, ada, bo) = team();
+    let edit = bo.json("edit ACME-D2 --replace noon dusk");
+    sync(&[&bo, &ada]);
+    ada.json(&format!("undo {}", edit["receipt"].text()));
+    sync(&[&ada]);
+    ada.json("add --personal 'The dusk train is slow'");
+    let actions = |words: &str| ada.json(words)["entries"].column("action").join(" ");
+    assert_eq!(actions("log --personal -n 1"), "knowledge.add");
+    let of_team = "log --space project -n 1 --since yesterday";
+    assert_eq!(actions(of_team), "knowledge.undo");
+    assert!(ada.mnemo("log --all").ok().mentions("synced the key"));
+    assert_eq!(ada.json("search dusk --personal")["hits"].items().len(), 1);
+    let listed = |words: &str| ada.json(words)["entries"].items().len();
+    assert_eq!(listed("list -n 2"), 2);
+    assert_eq!(listed("list --personal --since 1h"), 1);
+    assert_eq!(
+        listed("list --personal --until 1h"),
+        listed("list --personal") - 1
+    );
+}

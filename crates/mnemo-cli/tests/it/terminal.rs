@@ -98,7 +98,7 @@ fn wrong_usage_is_exit_2_and_changes_nothing() {
             "FILE:LINE",
         ),
         ("knowledge undo nonsense", "receipt code"),
-        ("knowledge list --since yesterday", "yesterday"),
+        ("knowledge list --since soon", "soon"),
     ] {
         let output = sandbox.mnemo(words).exits(2);
         assert!(

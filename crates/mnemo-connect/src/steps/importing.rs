@@ -1,6 +1,6 @@
 //! Step 2: the import of the folder and of subagents' memory, its push, and its summary.
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::{Agent, Notes};
 use mnemo_discovery::AgentMemory;
 use mnemo_entry::Space;
@@ -167,16 +167,26 @@ impl Run<'_, '_> {
         }
     }
 
-    /// The files of every folder of this run. One that cannot be read is reported by its own import.
-    fn all_names(&self) -> Vec<String> {
-        let agents = self
-            .agent_memories()
-            .into_iter()
-            .map(|memory| self.site.agent_source(&memory));
-        let sources: Vec<Source> = agents
-            .chain([self.source(&self.folder.path)])
-            .flatten()
-            .collect();
+    /// The folders that this run imports. One that cannot be read is reported by its own import.
+    pub(super) fn present_sources(&self) -> Vec<Source> {
+        let agents = self.agent_memories().into_iter();
+        let agents = agents.map(|memory| self.site.agent_source(&memory));
+        let own = [self.source(&self.folder.path)].into_iter();
+        own.chain(agents).flatten().collect()
+    }
+
+    /// Where the files of the checkout's own folder are now, if they were archived.
+    pub(super) fn archives(&self) -> Vec<Utf8PathBuf> {
+        match self.folder.own && is_archived(self.site, &self.folder.entry) {
+            true => self.site.unrestored_archives(),
+            false => Vec::new(),
+        }
+    }
+
+    /// Every file that a glob may be meant for.
+    pub(super) fn all_names(&self) -> Vec<String> {
+        let mut sources = self.present_sources();
+        sources.extend(self.archives().iter().flat_map(|it| self.source(it)));
         sources.iter().flat_map(Source::names).collect()
     }
 
@@ -187,15 +197,32 @@ impl Run<'_, '_> {
         options: &Options,
         archived: bool,
     ) -> Result<bool, Error> {
+        if !archived {
+            self.left_behind
+                .push((source.label().into(), source.left_behind(options)?));
+        }
+        let mut import = self.import_source(source, options)?;
+        let pushed = self.sync(true, Some(&mut import));
+        let complete = import.is_complete() && pushed.is_ok();
+        self.summarise(import, archived);
+        self.report.steps.extend(
+            pushed
+                .err()
+                .map(|error| Step::failed(StepName::Sync, &error, self.site.host.wording())),
+        );
+        Ok(complete)
+    }
+
+    pub(super) fn import_source(
+        &mut self,
+        source: &Source,
+        options: &Options,
+    ) -> Result<ImportReport, Error> {
         let beside = if options.has_globs() {
             self.all_names()
         } else {
             Vec::new()
         };
-        if !archived {
-            self.left_behind
-                .push((source.label().into(), source.left_behind(options)?));
-        }
         let mut kept = Kept::load(self.site, source.place())?;
         let mut wishes = options.wishes(source)?;
         wishes.retain(|_| !options.dry_run);
@@ -215,20 +242,11 @@ impl Run<'_, '_> {
             kept_lines: Some(kept.lines()),
             archives: &archives,
         };
-        let mut import = self
+        let import = self
             .memory
             .import_within(&context, source, options, self.events)?;
         kept.note(source, wishes)?;
-
-        let pushed = self.sync(true, Some(&mut import));
-        let complete = import.is_complete() && pushed.is_ok();
-        self.summarise(import, archived);
-        self.report.steps.extend(
-            pushed
-                .err()
-                .map(|error| Step::failed(StepName::Sync, &error, self.site.host.wording())),
-        );
-        Ok(complete)
+        Ok(import)
     }
 
     pub(super) fn sync(

@@ -138,6 +138,14 @@ impl Options {
             .collect())
     }
 
+    /// A warning for each glob that fits none of `names`. One that looks meant for a `shared` file is an error.
+    pub fn unmatched(&self, names: &[String], shared: &[String]) -> Result<Vec<String>, Error> {
+        let rules = self.rules()?;
+        let unmatched = rules.unmatched(names.iter().map(String::as_str));
+        rules.check_near_misses(shared.iter().map(String::as_str), &unmatched)?;
+        Ok(unmatched.iter().map(ToString::to_string).collect())
+    }
+
     /// Whether any option names files by a glob.
     pub fn has_globs(&self) -> bool {
         !(self.personal.is_empty() && self.share.is_empty() && self.exclude.is_empty())

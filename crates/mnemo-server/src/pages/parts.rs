@@ -156,6 +156,7 @@ pub(crate) fn verb(action: Action, state: State) -> &'static str {
         (Action::Branch, _) => "Branch version settled",
         (Action::Supersede, _) => "Kept",
         (Action::Merge, _) => "Merged",
+        (Action::Rename, _) => "Key, name or date synced",
         (Action::HandEdit, _) => "Edited by hand",
         _ => "Edited",
     }
