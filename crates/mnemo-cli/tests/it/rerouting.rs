@@ -3,7 +3,7 @@
 use insta::assert_snapshot;
 use mnemo_testkit::{Json, Run, Sandbox, Transcript};
 
-use crate::cli::{Cli, declared};
+use crate::cli::{Cli, declared, sorted};
 use crate::team::{Remote, body, by_hand, sync};
 
 const PAY: &str = "Ask for a raise in March.";
@@ -103,4 +103,24 @@ fn notes_without_a_type_are_shared_after_the_archive() {
     assert_snapshot!(transcript);
     assert!(remote.everything().contains("warmed at six"));
     remote.assert_lacks(&["sick leave"]);
+}
+
+#[test]
+fn sharing_everything_leaves_what_was_kept_on_purpose() {
+    for run in ["connect", "import-local --keep"] {
+        let ada = with_notes();
+        ada.remember("diary.md", "A slow week.");
+        ada.remember("ports.md", "The API is on port 8080.");
+        ada.json(&format!(
+            "{run} --personal project_pay.md --personal diary.md"
+        ));
+        ada.json("move ACME-D1 --to personal");
+        let shared = || sorted(&ada.json("list --space project")["entries"], "title");
+        for glob in ["*", "*", "*.md"] {
+            ada.json(&format!("{run} --share {glob}"));
+            assert_eq!(shared(), ["Ports"], "{run} {glob}");
+        }
+        ada.json(&format!("{run} --share diary.md --share project_pay.md"));
+        assert_eq!(shared().len(), 3, "{run}");
+    }
 }

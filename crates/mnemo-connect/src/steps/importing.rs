@@ -1,5 +1,7 @@
 //! Step 2: the import of the folder and of subagents' memory, its push, and its summary.
 
+use std::collections::HashSet;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use mnemo_adapters::{Agent, Notes};
 use mnemo_discovery::AgentMemory;
@@ -245,6 +247,13 @@ impl Run<'_, '_> {
         let import = self
             .memory
             .import_within(&context, source, options, self.events)?;
+        // A file that --share did not move is still kept.
+        let personal = import
+            .entries
+            .iter()
+            .filter(|it| it.space == Some(Space::Personal));
+        let personal = HashSet::<&str>::from_iter(personal.map(|it| it.file.as_str()));
+        wishes.retain(|(file, space)| *space == Space::Personal || !personal.contains(file));
         kept.note(source, wishes)?;
         Ok(import)
     }

@@ -236,6 +236,12 @@ impl Rules<'_> {
                 .any(|glob| self.fits(glob, file))
     }
 
+    /// Whether `--share` has this file only by a glob that fits any, such as `*` or `*.md`.
+    pub(super) fn shares_unseen(&self, file: &str) -> bool {
+        let mut fitting = self.share.iter().filter(|glob| self.fits(glob, file));
+        fitting.all(|glob| matches!(glob.glob().glob().trim_matches(['*', '/', '.']), "" | "md"))
+    }
+
     fn fits(&self, glob: &GlobMatcher, file: &str) -> bool {
         fits(glob, file) || (self.agent.is_some() && fits(glob, &self.shown(file)))
     }

@@ -72,6 +72,8 @@ pub(super) fn asked(
         )
     } else if (draft.is_personal || known.marked.contains(file)) && !is_named {
         "it is marked as personal, so only a person can share it, and only by its name".to_owned()
+    } else if rules.shares_unseen(file) && was_kept_on_purpose(known, draft) {
+        "you kept it personal before, so it is shared only by its name".to_owned()
     } else {
         return asked;
     };
