@@ -97,6 +97,9 @@ impl Run<'_, '_> {
             if kept_on || self.request.auto_memory == Some(true) {
                 self.leave_on(kept_on)
                     .map_err(during(StepName::AutoMemory))?;
+                if !self.reroute(false).map_err(during(StepName::Import))? {
+                    return Ok(());
+                }
                 return self.sync(true, None).map_err(during(StepName::Sync));
             }
         }
@@ -108,7 +111,7 @@ impl Run<'_, '_> {
         self.folder
             .admit(self.site)
             .map_err(during(StepName::Import))?;
-        if !self.reroute().map_err(during(StepName::Import))? {
+        if !self.reroute(true).map_err(during(StepName::Import))? {
             return Ok(());
         }
         // Teammates' entries come first, so that a file which they imported is recognised. Nothing is

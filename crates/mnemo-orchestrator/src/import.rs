@@ -21,6 +21,7 @@ mod file_plan;
 mod gate;
 mod imports;
 mod instructions;
+mod keep_back;
 mod keep_out;
 mod known;
 mod left_behind;
@@ -35,6 +36,7 @@ mod summary;
 
 pub use imports::{ImportState, PathImport, path_imports};
 pub use instructions::Instructions;
+pub use keep_back::Upcoming;
 pub use left_behind::LeftBehind;
 pub use options::{AllowedSecret, Options};
 pub use report::{Counts, Event, ImportReport, Imported, Stage, Status};
@@ -59,6 +61,8 @@ pub struct Context<'a> {
     pub kept_lines: Option<&'a std::collections::HashSet<mnemo_entry::EntryId>>,
     /// The folder's archives, if it may have started again from nothing.
     pub archives: &'a [camino::Utf8PathBuf],
+    /// Whether the folder is an archive, of which only what `--share` asks for is wanted.
+    pub only_shares: bool,
 }
 
 impl Memory {
@@ -82,6 +86,7 @@ impl Memory {
             is_kept,
             kept_lines,
             archives,
+            only_shares,
         }: &Context<'_>,
         source: &Source,
         options: &Options,
@@ -125,7 +130,7 @@ impl Memory {
                 .iter()
                 .filter_map(|line| line.parse::<mnemo_entry::EntryId>().ok()),
         );
-        let plan = plan::plan(
+        let mut plan = plan::plan(
             memory,
             &known,
             &rules,
@@ -133,6 +138,9 @@ impl Memory {
             &unmatched,
             &mut report.warnings,
         )?;
+        if only_shares {
+            plan::keep_only_shared(&mut plan, &rules);
+        }
         apply::apply(memory, &known, plan, &[], report, events)
     }
 }

@@ -156,7 +156,7 @@ fn after_a_run_that_was_stopped_before_it_could_share() {
     sandbox.remember("project_pay.md", "</private>");
     import("--personal project_pay.md").exits(1);
     sandbox.remember("project_pay.md", PAY);
-    import("--share '*' --personal pay").exits(1);
+    import("--share 'project_*' --personal pay").exits(1);
     import("").ok();
     assert_personal(&sandbox);
 }

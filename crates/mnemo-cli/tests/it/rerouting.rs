@@ -4,7 +4,7 @@ use insta::assert_snapshot;
 use mnemo_testkit::{Json, Run, Sandbox, Transcript};
 
 use crate::cli::{Cli, declared, sorted};
-use crate::team::{Remote, body, by_hand, sync};
+use crate::team::{Remote, body, by_hand, sync, teammate};
 
 const PAY: &str = "Ask for a raise in March.";
 const CACHE: &str = "The cache is warmed at six.";
@@ -116,11 +116,91 @@ fn sharing_everything_leaves_what_was_kept_on_purpose() {
         ));
         ada.json("move ACME-D1 --to personal");
         let shared = || sorted(&ada.json("list --space project")["entries"], "title");
-        for glob in ["*", "*", "*.md"] {
+        for glob in ["*", "*", "*.md", "?*"] {
             ada.json(&format!("{run} --share {glob}"));
             assert_eq!(shared(), ["Ports"], "{run} {glob}");
         }
         ada.json(&format!("{run} --share diary.md --share project_pay.md"));
         assert_eq!(shared().len(), 3, "{run}");
     }
+}
+
+#[test]
+fn an_entry_is_kept_back_whatever_became_of_its_file() {
+    let changes: [fn(&Sandbox); 3] = [
+        |ada| std::fs::remove_dir_all(&ada.archives()[0]).unwrap(),
+        |ada| _ = ada.write(ada.archives()[0].join("project_pay.md"), [0, 1, 0, 2]),
+        |ada| {
+            ada.mnemo("disconnect --restore").ok();
+            ada.remember("project_pay.md", "Other words.");
+        },
+    ];
+    for (number, change) in changes.iter().enumerate() {
+        for flags in ["--personal", "--exclude", "--auto-memory on --personal"] {
+            let ada = with_notes();
+            ada.mnemo("connect").ok();
+            change(&ada);
+            let remote = Remote::new(&ada, "team");
+            publish(&ada, &remote, &format!("{flags} project_pay.md")).ok();
+            let pushed = remote.everything();
+            let is_right = pushed.contains("warmed at six") && !pushed.contains("a raise");
+            assert!(is_right, "change {number}, {flags}");
+        }
+    }
+}
+
+#[test]
+fn a_wish_holds_in_later_runs_although_it_moved_nothing_or_had_no_remote() {
+    let ada = with_notes();
+    ada.remember("diary.md", "A slow week.");
+    ada.remember("ports.md", "The API is on port 8080.");
+    ada.mnemo("connect --exclude ports.md").ok();
+    ada.mnemo("connect --personal diary.md --exclude project_pay.md")
+        .ok();
+    let remote = Remote::new(&ada, "team");
+    publish(&ada, &remote, "--share *").ok();
+    remote.assert_lacks(&[PAY, "slow week", "port 8080"]);
+    ada.mnemo("connect --share ports.md").ok();
+    assert!(remote.everything().contains("port 8080"));
+}
+
+#[test]
+fn no_other_files_index_line_is_shared_and_none_is_kept_back_too_late() {
+    let ada = with_notes();
+    let index = "- [Pay](project_pay.md) — overdue\n- [Cache](project_cache.md) — warm\n\nDeploys go out at noon.";
+    ada.remember("MEMORY.md", index);
+    ada.mnemo("connect --personal project_pay.md").ok();
+    let remote = Remote::new(&ada, "team");
+    let late = publish(&ada, &remote, "--personal MEMORY.md").exits(1);
+    assert!(late.mentions("undo that import"), "{late}");
+    publish(&ada, &remote, "--share *").ok();
+    assert!(remote.everything().contains("go out at noon"));
+    remote.assert_lacks(&["overdue", "project_pay"]);
+}
+
+#[test]
+fn a_teammates_file_of_the_same_name_stays() {
+    let ada = with_notes();
+    let remote = Remote::new(&ada, "team");
+    publish(&ada, &remote, "").ok();
+    let bo = teammate(&ada, "Bo");
+    bo.mnemo("connect --personal project_pay.md --exclude project_cache.md")
+        .ok();
+    sync(&[&bo, &ada]);
+    assert_eq!(ada.json("list --space project")["entries"].items().len(), 2);
+}
+
+#[test]
+fn a_glob_for_new_files_leaves_the_earlier_ones_alone() {
+    let ada = with_notes();
+    ada.remember("diary.md", "A slow week.");
+    ada.mnemo("connect").ok();
+    let shared = || sorted(&ada.json("list --space project")["entries"], "title");
+    let second = ada.second_checkout("second");
+    second.mnemo("connect --project ACME --personal *").ok();
+    ada.remember("project_late.md", "Written later.");
+    ada.mnemo("connect --personal *").ok();
+    ada.remember("ports.md", "The API is on port 8080.");
+    ada.mnemo("connect --share *").ok();
+    assert_eq!(shared(), ["Cache", "Pay", "Ports"]);
 }

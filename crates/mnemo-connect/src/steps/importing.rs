@@ -177,9 +177,13 @@ impl Run<'_, '_> {
         own.chain(agents).flatten().collect()
     }
 
-    /// Where the files of the checkout's own folder are now, if they were archived.
+    pub(super) fn has_files(&self) -> bool {
+        (self.source(&self.folder.path)).is_ok_and(|source| !source.is_empty())
+    }
+
+    /// Where the files of the checkout's own folder are now, unless it has new ones, which the globs are then meant for.
     pub(super) fn archives(&self) -> Vec<Utf8PathBuf> {
-        match self.folder.own && is_archived(self.site, &self.folder.entry) {
+        match self.folder.own && is_archived(self.site, &self.folder.entry) && !self.has_files() {
             true => self.site.unrestored_archives(),
             false => Vec::new(),
         }
@@ -203,7 +207,7 @@ impl Run<'_, '_> {
             self.left_behind
                 .push((source.label().into(), source.left_behind(options)?));
         }
-        let mut import = self.import_source(source, options)?;
+        let mut import = self.import_source(source, options, false)?;
         let pushed = self.sync(true, Some(&mut import));
         let complete = import.is_complete() && pushed.is_ok();
         self.summarise(import, archived);
@@ -219,6 +223,7 @@ impl Run<'_, '_> {
         &mut self,
         source: &Source,
         options: &Options,
+        only_shares: bool,
     ) -> Result<ImportReport, Error> {
         let beside = if options.has_globs() {
             self.all_names()
@@ -243,17 +248,18 @@ impl Run<'_, '_> {
             is_kept: Some(&|file| kept.has(file)),
             kept_lines: Some(kept.lines()),
             archives: &archives,
+            only_shares,
         };
         let import = self
             .memory
             .import_within(&context, source, options, self.events)?;
-        // A file that --share did not move is still kept.
-        let personal = import
+        // A file that --share has not taken to the team is still kept.
+        let shared = import
             .entries
             .iter()
-            .filter(|it| it.space == Some(Space::Personal));
-        let personal = HashSet::<&str>::from_iter(personal.map(|it| it.file.as_str()));
-        wishes.retain(|(file, space)| *space == Space::Personal || !personal.contains(file));
+            .filter(|it| it.space == Some(Space::Project));
+        let shared = HashSet::<&str>::from_iter(shared.map(|it| it.file.as_str()));
+        wishes.retain(|(file, space)| *space == Space::Personal || shared.contains(file));
         kept.note(source, wishes)?;
         Ok(import)
     }

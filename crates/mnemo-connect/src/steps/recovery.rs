@@ -63,10 +63,7 @@ impl Run<'_, '_> {
             return Ok(Vec::new());
         }
         // With auto memory on, a folder that has files was restored, and is newer than its archives.
-        let is_restored = self.site.discovery.by_files.enabled
-            && self
-                .source(&self.folder.path)
-                .is_ok_and(|source| !source.is_empty());
+        let is_restored = self.site.discovery.by_files.enabled && self.has_files();
         if is_restored {
             return Ok(Vec::new());
         }

@@ -138,14 +138,6 @@ impl Options {
             .collect())
     }
 
-    /// A warning for each glob that fits none of `names`. One that looks meant for a `shared` file is an error.
-    pub fn unmatched(&self, names: &[String], shared: &[String]) -> Result<Vec<String>, Error> {
-        let rules = self.rules()?;
-        let unmatched = rules.unmatched(names.iter().map(String::as_str));
-        rules.check_near_misses(shared.iter().map(String::as_str), &unmatched)?;
-        Ok(unmatched.iter().map(ToString::to_string).collect())
-    }
-
     /// Whether any option names files by a glob.
     pub fn has_globs(&self) -> bool {
         !(self.personal.is_empty() && self.share.is_empty() && self.exclude.is_empty())
@@ -188,6 +180,10 @@ impl Options {
 }
 
 impl<'a> Rules<'a> {
+    pub(super) fn for_agent(self, agent: Option<&'a str>) -> Self {
+        Self { agent, ..self }
+    }
+
     pub(super) fn within(self, source: &'a Source) -> Self {
         Self {
             agent: source.agent.as_deref(),
@@ -239,14 +235,14 @@ impl Rules<'_> {
     /// Whether `--share` has this file only by a glob that fits any, such as `*` or `*.md`.
     pub(super) fn shares_unseen(&self, file: &str) -> bool {
         let mut fitting = self.share.iter().filter(|glob| self.fits(glob, file));
-        fitting.all(|glob| matches!(glob.glob().glob().trim_matches(['*', '/', '.']), "" | "md"))
+        fitting.all(|glob| glob.is_match("#no such name#.md"))
     }
 
     fn fits(&self, glob: &GlobMatcher, file: &str) -> bool {
         fits(glob, file) || (self.agent.is_some() && fits(glob, &self.shown(file)))
     }
 
-    fn shown(&self, file: &str) -> String {
+    pub(super) fn shown(&self, file: &str) -> String {
         self.agent
             .map_or_else(|| file.to_owned(), |agent| format!("{agent}/{file}"))
     }

@@ -17,7 +17,7 @@ use super::route::{Route, asked, route, was_held_for_joining};
 use super::{Imported, Status};
 use crate::{Error, Memory};
 
-const INDEX: &str = "MEMORY.md";
+pub(super) const INDEX: &str = "MEMORY.md";
 
 pub(super) fn plan<'a>(
     memory: &Memory,
@@ -186,4 +186,18 @@ fn superseded<'a>(
         return Ok(earlier);
     }
     continued_by(memory, &known.archives, draft, earlier)
+}
+
+/// Keeps the files that `--share` takes to the team. To import more of an archive could bring back what was undone or left out.
+pub(super) fn keep_only_shared(plan: &mut Plan<'_>, rules: &Rules<'_>) {
+    plan.retain(|file| match file {
+        Ok(file) if file.route.is_asked && file.route.space == Space::Project => {
+            let is_named = rules.shares_by_name(&file.draft.source.file);
+            let writes = file.steps.iter().any(|it| matches!(it, Step::Write(_)));
+            let moves = file.steps.iter().any(|it| matches!(it, Step::Move(_)));
+            if writes { is_named } else { moves }
+        }
+        Ok(_) => false,
+        Err(ended) => rules.shares_by_name(&ended.file),
+    });
 }

@@ -211,13 +211,6 @@ impl Source {
         })
     }
 
-    /// Leaves out all but these files.
-    #[must_use]
-    pub fn only(mut self, files: &HashSet<&str>) -> Self {
-        self.files.retain(|file| files.contains(file.name.as_str()));
-        self
-    }
-
     /// Whether there are no files at all.
     pub fn is_empty(&self) -> bool {
         self.files.is_empty()
