@@ -9,9 +9,11 @@ mod serve;
 mod team;
 
 use anyhow::{Result, ensure};
+use camino::Utf8PathBuf;
 
 use self::chromium::{Chromium, Look};
 use super::Tally;
+use super::rig::{Machine, succeed};
 use crate::binaries::Binaries;
 use crate::workspace;
 
@@ -87,4 +89,22 @@ fn inspect(chromium: &Chromium, name: &str) -> Result<()> {
         "the page breaks its own policy: {violations:?}"
     );
     Ok(())
+}
+
+/// The user's machine, a teammate's, and an empty git repository for their wiki.
+fn two_people(binaries: &Binaries) -> Result<(Machine<'_>, Machine<'_>, Utf8PathBuf)> {
+    let (own, teammate) = (Machine::new(binaries)?, Machine::new(binaries)?);
+    let remote = own.sandbox.root().join("wiki.git");
+    let git =
+        |machine: &Machine<'_>, args: [&str; 4]| succeed(machine.sandbox.command("git").args(args));
+    git(&own, ["init", "--quiet", "--bare", remote.as_str()])?;
+    git(
+        &teammate,
+        ["config", "--global", "user.name", "Demo Teammate"],
+    )?;
+    git(
+        &teammate,
+        ["config", "--global", "user.email", "teammate@example.com"],
+    )?;
+    Ok((own, teammate, remote))
 }

@@ -6,7 +6,7 @@ use std::net::TcpListener;
 use anyhow::{Result, ensure};
 
 use super::chromium::{Chromium, ENTER, TAB};
-use super::{NOTES, inspect};
+use super::{NOTES, inspect, two_people};
 use crate::binaries::Binaries;
 use crate::e2e::Tally;
 use crate::e2e::rig::{Machine, Running, succeed};
@@ -45,25 +45,7 @@ const CASES: [(&str, Case); 11] = [
 ];
 
 pub fn run(binaries: &Binaries, page: &Chromium, tally: &mut Tally) -> Result<()> {
-    let (own, teammate) = (Machine::new(binaries)?, Machine::new(binaries)?);
-    let remote = own.sandbox.root().join("wiki.git");
-    succeed(
-        own.sandbox
-            .command("git")
-            .args(["init", "--quiet", "--bare", remote.as_str()]),
-    )?;
-    succeed(teammate.sandbox.command("git").args([
-        "config",
-        "--global",
-        "user.name",
-        "Demo Teammate",
-    ]))?;
-    succeed(teammate.sandbox.command("git").args([
-        "config",
-        "--global",
-        "user.email",
-        "teammate@example.com",
-    ]))?;
+    let (own, teammate, remote) = two_people(binaries)?;
     NOTES
         .iter()
         .try_for_each(|(file, text)| own.remember(file, text))?;

@@ -4,30 +4,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::chromium::{Chromium, Look};
-use super::inspect;
+use super::{inspect, two_people};
 use crate::binaries::Binaries;
 use crate::e2e::Tally;
-use crate::e2e::rig::{Machine, Running, succeed};
+use crate::e2e::rig::{Machine, Running};
 
 pub fn run(binaries: &Binaries, page: &Chromium, tally: &mut Tally) -> Result<()> {
-    let (own, teammate) = (Machine::new(binaries)?, Machine::new(binaries)?);
-    let remote = own.sandbox.root().join("wiki.git");
-    succeed(
-        own.sandbox
-            .command("git")
-            .args(["init", "--quiet", "--bare", remote.as_str()]),
-    )?;
-    for (name, value) in [
-        ("user.name", "Demo Teammate"),
-        ("user.email", "teammate@example.com"),
-    ] {
-        succeed(
-            teammate
-                .sandbox
-                .command("git")
-                .args(["config", "--global", name, value]),
-        )?;
-    }
+    let (own, teammate, remote) = two_people(binaries)?;
     let connect = ["connect", "--project", "ACME", "--wiki", remote.as_str()];
     own.remember(
         "project_units.md",
